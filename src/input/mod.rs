@@ -1,0 +1,74 @@
+//! Turns what the user named into streams of bytes. It knows nothing of goroutines.
+
+mod archive;
+mod lines;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+pub use lines::for_each_block;
+
+use crate::limits::{self, Limit};
+use archive::Unpacker;
+
+/// A file to read, or standard input.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub path: PathBuf,
+    /// The user named this file itself, and not a folder that holds it.
+    pub is_named: bool,
+}
+
+/// Receives each file once it is out of its archives and compression.
+pub trait Visitor {
+    /// `head` is the start of `bytes`, for telling what they are.
+    fn file(&mut self, name: &str, head: &[u8], bytes: &mut dyn Read) -> Result<(), Limit>;
+    fn damaged(&mut self, name: &str, cause: &io::Error);
+}
+
+/// Lists the files of a folder in natural order, or else the path itself.
+pub fn list(path: &Path) -> io::Result<Vec<Source>> {
+    if !path.is_dir() {
+        return Ok(vec![Source { path: path.to_owned(), is_named: true }]);
+    }
+    let mut sources = Vec::new();
+    for entry in walkdir::WalkDir::new(path) {
+        let path = match entry {
+            Ok(entry) if !entry.path().is_file() => continue,
+            Ok(entry) => entry.into_path(),
+            // Opening it fails again later, and is reported with the other unreadable files.
+            Err(error) => error.path().unwrap_or(path).to_owned(),
+        };
+        sources.push(Source { path, is_named: false });
+        Limit::Members.check(sources.len() > limits::MEMBERS)?;
+    }
+    sources.sort_by(|a, b| natord::compare(&a.path.to_string_lossy(), &b.path.to_string_lossy()));
+    Ok(sources)
+}
+
+impl Source {
+    pub fn name(&self) -> String {
+        if self.is_stdin() {
+            return "standard input".to_owned();
+        }
+        self.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    /// Fails only when the source cannot be opened or passes a limit; damage goes to the visitor.
+    pub fn visit(&self, max_bytes: u64, visitor: &mut dyn Visitor) -> io::Result<()> {
+        if self.is_stdin() {
+            return visit_bytes(&self.name(), &mut io::stdin().lock(), max_bytes, visitor);
+        }
+        Ok(Unpacker::new(max_bytes, visitor).file(&self.name(), File::open(&self.path)?)?)
+    }
+
+    fn is_stdin(&self) -> bool {
+        self.path == Path::new("-")
+    }
+}
+
+/// Visits bytes that come from somewhere other than a file.
+pub fn visit_bytes(name: &str, bytes: &mut dyn Read, max_bytes: u64, visitor: &mut dyn Visitor) -> io::Result<()> {
+    Ok(Unpacker::new(max_bytes, visitor).stream(name, bytes, archive::Nesting::default())?)
+}

@@ -1,0 +1,170 @@
+//! Reads all the inputs side by side, and keeps account of what held no dump.
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use foldhash::HashSet;
+
+use crate::input::{self, Source, Visitor};
+use crate::limits::Limit;
+use crate::model::Snapshot;
+use crate::parse::{NoDump, Parser};
+
+#[derive(Default)]
+pub struct Loaded {
+    /// In the order in which the inputs show them.
+    pub snapshots: Vec<Snapshot>,
+    pub problems: Vec<Problem>,
+}
+
+/// Something about one file that the reader of the report should know.
+#[derive(Debug)]
+pub struct Problem {
+    pub source: String,
+    pub kind: ProblemKind,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ProblemKind {
+    #[error("{0}")]
+    NoDump(NoDump),
+    /// The same, for a file that was only found in a folder or an archive.
+    #[error("{0}")]
+    PassedOver(NoDump),
+    #[error("could not be read to its end ({0}); what came before was used")]
+    Damaged(String),
+    #[error("could not be opened ({0})")]
+    Unreadable(String),
+    #[error("was given more than once and is counted once")]
+    Repeated,
+    #[error("also holds {0} stack trace(s) of single running goroutines, which are not dumps and were left out")]
+    LoneTraces(usize),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("cannot open {name}: {cause}. Check the path, or run gdiff --help to see what it takes")]
+    Open { name: String, cause: io::Error },
+    #[error("refusing {name}: {limit}")]
+    Limit { name: String, limit: Limit },
+}
+
+impl LoadError {
+    fn new(name: String, cause: io::Error) -> LoadError {
+        match Limit::within(&cause) {
+            Some(limit) => LoadError::Limit { name, limit },
+            None => LoadError::Open { name, cause },
+        }
+    }
+}
+
+pub fn load(paths: &[PathBuf], max_bytes: u64) -> Result<Loaded, LoadError> {
+    let mut loaded = Loaded::default();
+    let mut seen = HashSet::default();
+    let mut sources = Vec::new();
+    for path in paths {
+        for source in input::list(path).map_err(|cause| LoadError::new(path.display().to_string(), cause))? {
+            match seen.insert(source.path.canonicalize().unwrap_or_else(|_| source.path.clone())) {
+                true => sources.push(source),
+                false => loaded.problems.push(Problem { source: source.name(), kind: ProblemKind::Repeated }),
+            }
+        }
+    }
+    for part in read_all(&sources, max_bytes) {
+        let Loaded { snapshots, problems } = part?;
+        loaded.snapshots.extend(snapshots);
+        loaded.problems.extend(problems);
+    }
+    Ok(loaded)
+}
+
+/// Reads bytes that are not in a file, as [`load`] would read a file called `name`.
+pub fn load_bytes(name: &str, bytes: &mut dyn Read, max_bytes: u64) -> Result<Loaded, LoadError> {
+    let mut collector = Collector { parser: &mut Parser::default(), named: Some(name), loaded: Loaded::default() };
+    input::visit_bytes(name, bytes, max_bytes, &mut collector)
+        .map_err(|cause| LoadError::new(name.to_owned(), cause))?;
+    Ok(collector.loaded)
+}
+
+fn read_all(sources: &[Source], max_bytes: u64) -> Vec<Result<Loaded, LoadError>> {
+    let next = AtomicUsize::new(0);
+    // Each worker keeps one parser for all its files, which a pool of short tasks would not allow.
+    let work = || {
+        let mut parser = Parser::default();
+        let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let read = |index: usize| {
+            let outcome = read_one(sources.get(index)?, max_bytes, &mut parser);
+            if outcome.is_err() {
+                next.fetch_max(sources.len(), Ordering::Relaxed);
+            }
+            Some((index, outcome))
+        };
+        claims.map_while(read).collect::<Vec<_>>()
+    };
+    // One worker more than there are cores, so that three dumps on two cores end together.
+    let workers = sources.len().min(std::thread::available_parallelism().map_or(1, usize::from) + 1);
+    let mut parts = std::thread::scope(|scope| {
+        let others: Vec<_> = (1..workers).map(|_| scope.spawn(work)).collect();
+        let mut parts = work();
+        parts.extend(
+            others.into_iter().flat_map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+        );
+        parts
+    });
+    parts.sort_by_key(|(index, _)| *index);
+    parts.into_iter().map(|(_, part)| part).collect()
+}
+
+fn read_one(source: &Source, max_bytes: u64, parser: &mut Parser) -> Result<Loaded, LoadError> {
+    let name = source.name();
+    let mut collector = Collector { parser, named: source.is_named.then_some(&name), loaded: Loaded::default() };
+    match source.visit(max_bytes, &mut collector) {
+        Err(cause) if source.is_named || Limit::within(&cause).is_some() => return Err(LoadError::new(name, cause)),
+        Err(cause) => collector.note(&name, ProblemKind::Unreadable(cause.to_string())),
+        Ok(()) => {}
+    }
+    Ok(collector.loaded)
+}
+
+struct Collector<'a> {
+    parser: &'a mut Parser,
+    /// The name that the user gave, as opposed to those of files found below it.
+    named: Option<&'a str>,
+    loaded: Loaded,
+}
+
+impl Collector<'_> {
+    fn note(&mut self, source: &str, kind: ProblemKind) {
+        self.loaded.problems.push(Problem { source: source.to_owned(), kind });
+    }
+}
+
+impl Visitor for Collector<'_> {
+    fn file(&mut self, name: &str, head: &[u8], bytes: &mut dyn Read) -> Result<(), Limit> {
+        let parsed = self.parser.parse(head, bytes)?;
+        if let Some(cause) = &parsed.damage {
+            self.damaged(name, cause);
+        }
+        match parsed.snapshots {
+            Ok(snapshots) => {
+                let source = Arc::<str>::from(name);
+                self.loaded
+                    .snapshots
+                    .extend(snapshots.into_iter().map(|snapshot| Snapshot { source: source.clone(), ..snapshot }));
+                if parsed.lone_traces > 0 {
+                    self.note(name, ProblemKind::LoneTraces(parsed.lone_traces));
+                }
+            }
+            Err(_) if parsed.damage.is_some() => {}
+            Err(no_dump) if self.named == Some(name) => self.note(name, ProblemKind::NoDump(no_dump)),
+            Err(no_dump) => self.note(name, ProblemKind::PassedOver(no_dump)),
+        }
+        Ok(())
+    }
+
+    fn damaged(&mut self, name: &str, cause: &io::Error) {
+        self.note(name, ProblemKind::Damaged(cause.to_string()));
+    }
+}

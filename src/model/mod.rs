@@ -1,0 +1,11 @@
+//! What a dump says, whichever form it came in. Every stage may use this and nothing here uses a stage.
+
+mod snapshot;
+mod stack;
+mod symbol;
+mod wait;
+
+pub use snapshot::{Ending, Extent, Form, Goroutine, Group, Snapshot};
+pub use stack::{Frame, Stack, stable_hash};
+pub use symbol::Symbol;
+pub use wait::Wait;

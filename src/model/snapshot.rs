@@ -1,0 +1,144 @@
+//! One dump: the goroutines of one process at one moment.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::{Stack, Wait};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Snapshot {
+    /// The file that held the dump, with the path inside any archive.
+    pub source: Arc<str>,
+    /// Tells apart the programs that wrote to one log. Zero when the lines have no prefix.
+    pub writer: u64,
+    pub form: Form,
+    pub extent: Extent,
+    /// The total that a debug=1 header gives.
+    pub announced: Option<u64>,
+    pub time: Option<Timestamp>,
+    /// A `goroutineleak` profile, which holds only goroutines that the runtime proved stuck.
+    pub only_leaked: bool,
+    pub ending: Option<Ending>,
+    /// In the order of the dump, so after a crash the failing goroutine is the first of the first.
+    pub groups: Vec<Group>,
+}
+
+impl Snapshot {
+    pub fn new(form: Form, groups: Vec<Group>) -> Snapshot {
+        Snapshot {
+            source: Arc::default(),
+            writer: 0,
+            form,
+            extent: Extent::Whole,
+            announced: None,
+            time: None,
+            only_leaked: false,
+            ending: None,
+            groups,
+        }
+    }
+
+    pub fn total(&self) -> u64 {
+        self.groups.iter().map(|group| group.count).sum()
+    }
+
+    pub fn goroutines(&self) -> impl Iterator<Item = (&Group, &Goroutine)> {
+        self.groups.iter().flat_map(|group| group.goroutines.iter().map(move |goroutine| (group, goroutine)))
+    }
+}
+
+/// Ordered by how much each form says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Form {
+    /// debug=1
+    Counted,
+    /// debug=0
+    Protobuf,
+    /// debug=2, and what a crash or SIGQUIT prints.
+    Traceback,
+}
+
+/// Ordered by how much of the process each shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Extent {
+    /// A few chosen stacks.
+    Excerpt,
+    /// A dump that lost its start or its end.
+    Cut,
+    Whole,
+}
+
+/// Why the process printed the dump and ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// SIGQUIT or SIGABRT, which is only a way to take a dump.
+    Signal,
+    /// The one-line message of a panic, a fatal error or a fatal log call.
+    Crash(String),
+}
+
+/// The goroutines of one dump that share a stack, a creator and a state.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Group {
+    pub stack: Arc<Stack>,
+    pub wait: Wait,
+    /// The state as a traceback printed it.
+    pub state: Option<Arc<str>>,
+    /// The runtime proved that nothing can wake these goroutines.
+    pub leaked: bool,
+    pub count: u64,
+    /// Empty in the forms that have no ids.
+    pub goroutines: Vec<Goroutine>,
+    /// A few of the profiler label sets seen, as printed.
+    pub labels: Vec<String>,
+    receivers: Vec<u64>,
+}
+
+impl Group {
+    const LABEL_SETS: usize = 3;
+
+    pub fn new(stack: Arc<Stack>, wait: Wait) -> Group {
+        let (goroutines, labels, receivers) = Default::default();
+        Group { stack, wait, state: None, leaked: false, count: 0, goroutines, labels, receivers }
+    }
+
+    pub fn add(&mut self, mut goroutine: Goroutine, receivers: &[u64]) {
+        if self.goroutines.is_empty() {
+            // Most groups hold one goroutine, and a first push would make room for four.
+            self.goroutines.reserve_exact(1);
+        }
+        self.receivers.extend_from_slice(receivers);
+        goroutine.receivers = (self.receivers.len() - receivers.len()) as u32..self.receivers.len() as u32;
+        self.goroutines.push(goroutine);
+        self.count += 1;
+    }
+
+    pub fn add_labels(&mut self, labels: String) {
+        if self.labels.len() < Self::LABEL_SETS && !self.labels.contains(&labels) {
+            self.labels.push(labels);
+        }
+    }
+
+    /// The objects whose methods the goroutine is in, innermost first, where the dump is sure of them.
+    pub fn receivers(&self, goroutine: &Goroutine) -> &[u64] {
+        &self.receivers[goroutine.receivers.start as usize..goroutine.receivers.end as usize]
+    }
+
+    pub fn state(&self) -> &str {
+        self.state.as_deref().unwrap_or(self.wait.name())
+    }
+}
+
+/// All that is kept for each goroutine of a traceback. Zero stands for "not given".
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Goroutine {
+    pub id: u64,
+    pub parent: u64,
+    /// The address of the lock that it waits for.
+    pub lock: u64,
+    pub minutes: u32,
+    /// A hash of the arguments on its stack, which change when it starts another piece of work.
+    pub arguments: u32,
+    pub(crate) receivers: std::ops::Range<u32>,
+}

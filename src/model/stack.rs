@@ -1,0 +1,102 @@
+//! Frames and stacks, reduced to what all three forms of dump have in common.
+
+use std::hash::Hasher;
+use std::sync::Arc;
+
+use super::Symbol;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Frame {
+    pub function: Arc<str>,
+    pub file: Arc<str>,
+    pub line: u32,
+    /// A hash of the function's name.
+    pub function_key: u64,
+    pub is_standard: bool,
+    pub is_runtime: bool,
+}
+
+impl Frame {
+    pub fn new(function: Arc<str>, file: Arc<str>, line: u32) -> Frame {
+        let function_key = stable_hash(function.bytes());
+        let symbol = Symbol::new(&function);
+        let (is_standard, is_runtime) = (symbol.is_standard(), symbol.is_runtime());
+        Frame { function, file, line, function_key, is_standard, is_runtime }
+    }
+
+    pub fn symbol(&self) -> Symbol<'_> {
+        Symbol::new(&self.function)
+    }
+
+    /// A hash of function and line. The file is left out because its folder depends on the build machine.
+    pub fn key(&self) -> u64 {
+        self.function_key.rotate_left(17) ^ u64::from(self.line)
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Stack {
+    /// Innermost first, without the runtime's frames unless there are no others.
+    pub frames: Vec<Arc<Frame>>,
+    /// The `go` statement that started the goroutine.
+    pub creator: Option<Arc<Frame>>,
+    /// A hash of functions and lines, the same from run to run.
+    pub signature: u64,
+    /// A hash of the functions alone, which survives edits that only move lines.
+    pub shape: u64,
+}
+
+impl Stack {
+    /// Every form keeps at least this many inner frames; they lose the outer ones at different depths.
+    const SHARED_DEPTH: usize = 20;
+
+    pub fn new(frames: Vec<Arc<Frame>>, creator: Option<Arc<Frame>>) -> Stack {
+        let signature = hash_frames(&frames, Frame::key);
+        let shape = hash_frames(&frames, |frame| frame.function_key);
+        Stack { frames, creator, signature, shape }
+    }
+
+    /// The signature by which stacks from different forms of dump can be compared.
+    pub fn inner_signature(&self) -> u64 {
+        hash_frames(self.inner_frames(), Frame::key)
+    }
+
+    /// The shape by which stacks from different forms of dump can be compared.
+    pub fn inner_shape(&self) -> u64 {
+        hash_frames(self.inner_frames(), |frame| frame.function_key)
+    }
+
+    pub fn find(&self, function: &str) -> Option<&Arc<Frame>> {
+        self.frames.iter().find(|frame| &*frame.function == function)
+    }
+
+    /// Whether this goroutine is the one that wrote the dump.
+    pub fn is_taking_dump(&self) -> bool {
+        let writers = ["runtime/pprof.writeGoroutine", "runtime/pprof.writeRuntimeProfile"];
+        self.frames.iter().take(4).any(|frame| writers.iter().any(|writer| frame.function.starts_with(writer)))
+    }
+
+    /// The call of a logger's `Fatal` that printed this stack on its way out.
+    pub fn fatal_call(&self) -> Option<&Arc<Frame>> {
+        let is_fatal = |frame: &&Arc<Frame>| {
+            let symbol = frame.symbol();
+            symbol.name.starts_with("Fatal") && symbol.package != "testing"
+        };
+        self.frames.iter().take(10).rfind(is_fatal)
+    }
+
+    fn inner_frames(&self) -> &[Arc<Frame>] {
+        &self.frames[..self.frames.len().min(Self::SHARED_DEPTH)]
+    }
+}
+
+/// A hash that is the same on every platform and in every run.
+pub fn stable_hash(bytes: impl IntoIterator<Item = u8>) -> u64 {
+    let mut hasher = fnv::FnvHasher::default();
+    bytes.into_iter().for_each(|byte| hasher.write_u8(byte));
+    hasher.finish()
+}
+
+fn hash_frames(frames: &[Arc<Frame>], key: impl Fn(&Frame) -> u64) -> u64 {
+    stable_hash(frames.iter().flat_map(|frame| key(frame).to_le_bytes()))
+}

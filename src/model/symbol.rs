@@ -1,0 +1,92 @@
+//! The parts of a Go function name.
+
+/// The first path element of every standard package. A module path need not hold a dot, so the
+/// absence of one does not mark the standard library.
+const STANDARD_ROOTS: &str = "archive bufio bytes cmp compress container context crypto database debug embed \
+    encoding errors expvar flag fmt go hash html image index internal io iter log maps math mime net os path \
+    plugin reflect regexp runtime slices sort strconv strings structs sync syscall testing text time unicode \
+    unique unsafe uuid vendor weak";
+
+/// A function name such as `example.com/shop.(*Cart).Add.func1`, taken apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Symbol<'a> {
+    /// `example.com/shop`
+    pub package: &'a str,
+    /// `Cart`, or empty for a plain function.
+    pub receiver: &'a str,
+    /// `Add`
+    pub name: &'a str,
+    pub is_closure: bool,
+    /// `shop.(*Cart).Add.func1`
+    pub short: &'a str,
+}
+
+impl<'a> Symbol<'a> {
+    pub fn new(function: &'a str) -> Symbol<'a> {
+        let last_element = function.rfind('/').map_or(0, |slash| slash + 1);
+        let short = &function[last_element..];
+        let (package, local) = match short.find('.') {
+            Some(dot) => (&function[..last_element + dot], &short[dot + 1..]),
+            None => ("", short),
+        };
+        // Splitting `(*Queue[...]).Pop` at dots leaves pieces of brackets, which trim to nothing.
+        let mut parts =
+            local.split('.').map(|part| part.trim_matches(['(', '*', ')', '[', ']'])).filter(|part| !part.is_empty());
+        let first = parts.next().unwrap_or_default();
+        let (receiver, name, is_closure) = match parts.next() {
+            None => ("", first, false),
+            Some(second) if is_generated(second) => ("", first, true),
+            Some(second) => (first, second, parts.next().is_some()),
+        };
+        // `-range1` marks a loop body and `-fm` a method value.
+        let name = name.split('-').next().unwrap_or(name);
+        Symbol { package, receiver, name, is_closure, short }
+    }
+
+    /// Whether the Go project ships this package, as standard library or under `golang.org/x`.
+    pub fn is_standard(&self) -> bool {
+        let root = self.package.split('/').next().unwrap_or_default();
+        STANDARD_ROOTS.split_ascii_whitespace().any(|known| known == root) || self.package.contains("golang.org/x/")
+    }
+
+    /// Whether this is one of the scheduler's frames, which some forms show and others hide.
+    pub fn is_runtime(&self) -> bool {
+        self.package == "runtime" || self.package.starts_with("internal/runtime/") || self.short == "panic"
+    }
+
+    /// The type that a method belongs to, or else the function that a closure belongs to.
+    pub fn owner(&self) -> (&'a str, &'a str) {
+        (self.package, if self.receiver.is_empty() { self.name } else { self.receiver })
+    }
+}
+
+fn is_generated(part: &str) -> bool {
+    let stem = part.trim_end_matches(|c: char| c.is_ascii_digit());
+    stem.len() < part.len() && matches!(stem, "" | "func" | "gowrap" | "deferwrap")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn takes_names_apart() {
+        for (function, parts) in [
+            ("main.main", ("main", "", "main", false)),
+            ("a.io/b/c%2ev2.(*Decoder).Next", ("a.io/b/c%2ev2", "Decoder", "Next", false)),
+            ("main.(*Queue[...]).Pop.func1.2", ("main", "Queue", "Pop", true)),
+            ("iter.Pull[...].func1", ("iter", "", "Pull", true)),
+            ("net/http.HandlerFunc.ServeHTTP", ("net/http", "HandlerFunc", "ServeHTTP", false)),
+            ("main.walk-range1", ("main", "", "walk", false)),
+        ] {
+            let symbol = Symbol::new(function);
+            assert_eq!((symbol.package, symbol.receiver, symbol.name, symbol.is_closure), parts);
+        }
+    }
+
+    #[test]
+    fn a_module_without_a_dot_is_not_standard() {
+        assert!(Symbol::new("net/http.Get").is_standard());
+        assert!(!Symbol::new("shop/rpc.Send").is_standard());
+    }
+}

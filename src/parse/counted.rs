@@ -1,0 +1,157 @@
+//! Builds snapshots from debug=1 records.
+
+use super::grammar::Mark;
+use super::lexicon::{Lexicon, RawFrame};
+use super::token::{Token, is_frame_of};
+use super::{Harvest, pcs};
+use crate::limits::{self, Limit};
+use crate::model::{Extent, Form, Group, Snapshot};
+
+/// With fewer records, a profile that lacks its header was chosen by hand and not cut.
+const SMALLEST_CUT_PROFILE: usize = 8;
+
+#[derive(Default)]
+pub struct Counted {
+    pub writer: u64,
+    profile: Option<Profile>,
+    open: Option<OpenRecord>,
+    /// The records that follow belong to a heap profile or the like.
+    is_other_profile: bool,
+    has_stray_frames: bool,
+}
+
+#[derive(Default)]
+struct Profile {
+    line: u64,
+    announced: Option<u64>,
+    only_leaked: bool,
+    follows_stray_frames: bool,
+    total: u64,
+    records: Vec<Record>,
+    ends_torn: bool,
+}
+
+struct OpenRecord {
+    count: u64,
+    pcs: Box<[u64]>,
+    labels: Option<Box<str>>,
+    frames: Vec<RawFrame>,
+    /// The indexes in `pcs` of the first and last frames printed.
+    printed: Option<(usize, usize)>,
+}
+
+struct Record {
+    count: u64,
+    stack: u32,
+    hidden: Box<[u64]>,
+    last_pc: u64,
+    labels: Option<Box<str>>,
+}
+
+impl Counted {
+    pub fn push(&mut self, token: Token, line: u64, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
+        match (token, &mut self.open) {
+            (Token::Mark(mark), _) => {
+                self.close_profile(lexicon, harvest)?;
+                self.is_other_profile = matches!(mark, Mark::OtherProfile(_));
+                match mark {
+                    Mark::Profile { total, only_leaked } => {
+                        self.profile =
+                            Some(Profile { line, announced: Some(total), only_leaked, ..Profile::default() });
+                    }
+                    Mark::OtherProfile(name) => harvest.other_profile = Some(name),
+                    _ => {}
+                }
+            }
+            _ if self.is_other_profile => {}
+            (Token::Record { count, pcs }, _) => {
+                harvest.count_record()?;
+                self.close_record(lexicon);
+                if self
+                    .profile
+                    .as_ref()
+                    .is_some_and(|profile| profile.announced.is_some_and(|total| profile.total >= total))
+                {
+                    self.close_profile(lexicon, harvest)?;
+                }
+                let follows_stray_frames = std::mem::take(&mut self.has_stray_frames);
+                self.profile
+                    .get_or_insert_with(|| Profile { line, follows_stray_frames, ..Profile::default() })
+                    .total += count;
+                self.open = Some(OpenRecord { count, pcs, labels: None, frames: Vec::new(), printed: None });
+            }
+            (Token::Labels(labels), Some(open)) if open.frames.is_empty() => open.labels = Some(labels),
+            (Token::RecordFrame { address, frame }, Some(open)) => {
+                Limit::Frames.check(open.frames.len() == limits::FRAMES_PER_STACK)?;
+                let from = open.printed.map_or(0, |(_, last)| last);
+                let index = open.pcs[from..].iter().position(|&pc| is_frame_of(pc, address)).map(|index| from + index);
+                open.printed =
+                    index.map(|index| (open.printed.map_or(index, |(first, _)| first), index)).or(open.printed);
+                open.frames.push(frame);
+            }
+            (Token::RecordFrame { .. }, None) => self.has_stray_frames = true,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
+        self.close_profile(lexicon, harvest)
+    }
+
+    fn close_record(&mut self, lexicon: &mut Lexicon) {
+        let (Some(open), Some(profile)) = (self.open.take(), &mut self.profile) else { return };
+        let (first, last) = open.printed.unwrap_or_default();
+        // Every PC after the first printed one has a line, apart from `goexit` at the end.
+        profile.ends_torn = last + 2 < open.pcs.len() && open.frames.len() + first + 1 < open.pcs.len();
+        profile.records.push(Record {
+            count: open.count,
+            stack: lexicon.add_stack(&open.frames, None),
+            hidden: open.pcs[..first].into(),
+            last_pc: open.pcs.last().copied().unwrap_or(0),
+            labels: open.labels,
+        });
+    }
+
+    fn close_profile(&mut self, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
+        self.close_record(lexicon);
+        let Some(profile) = self.profile.take() else { return Ok(()) };
+        let has_frames = profile.records.iter().any(|record| !lexicon.stack(record.stack).stack.frames.is_empty());
+        // Prose can quote a header or a count. An empty leak profile, though, is a real answer.
+        if !(has_frames || profile.only_leaked) {
+            return Ok(());
+        }
+        let extent = match profile.announced {
+            Some(total) if profile.total >= total && !profile.ends_torn => Extent::Whole,
+            None if profile.records.len() < SMALLEST_CUT_PROFILE && !profile.follows_stray_frames => Extent::Excerpt,
+            _ => Extent::Cut,
+        };
+        let Profile { line, announced, only_leaked, .. } = profile;
+        let groups = profile.into_groups(lexicon);
+        harvest.add(
+            line,
+            Snapshot { writer: self.writer, extent, announced, only_leaked, ..Snapshot::new(Form::Counted, groups) },
+        )
+    }
+}
+
+impl Profile {
+    fn into_groups(self, lexicon: &Lexicon) -> Vec<Group> {
+        let shapes = self.records.iter().map(|record| pcs::Record {
+            hidden: &record.hidden,
+            last_pc: record.last_pc,
+            named: lexicon.stack(record.stack).wait,
+        });
+        let waits = pcs::waits(&shapes.collect::<Vec<_>>());
+        let group = |(record, wait): (Record, _)| {
+            let stack = &lexicon.stack(record.stack).stack;
+            // The runtime's own goroutines print all their frames, so they have no hidden PCs to judge by.
+            let shows_park = stack.frames.first().is_some_and(|top| &*top.function == "runtime.gopark");
+            let mut group = Group::new(stack.clone(), if shows_park { crate::model::Wait::Unknown } else { wait });
+            (group.count, group.leaked) = (record.count, self.only_leaked);
+            record.labels.into_iter().for_each(|labels| group.add_labels(labels.into()));
+            group
+        };
+        self.records.into_iter().zip(waits).map(group).collect()
+    }
+}

@@ -1,0 +1,166 @@
+//! Undoes the ways in which logs and markup write line breaks, tabs and punctuation.
+//!
+//! A dump's own lines hold none of these sequences outside labels, so they can be undone wherever
+//! they stand, with no need to know which quoting is in force or how many times it was applied.
+
+use crate::limits::Limit;
+
+const ESCAPE: u8 = 0x1b;
+
+const SPELLINGS: [(&str, u8); 24] = [
+    ("#011", b'\t'),
+    ("#012", b'\n'),
+    ("#015", b'\n'),
+    ("#033", ESCAPE),
+    ("^I", b'\t'),
+    ("^J", b'\n'),
+    ("^M", b'\n'),
+    ("^[", ESCAPE),
+    ("%09", b'\t'),
+    ("%0A", b'\n'),
+    ("%0D", b'\n'),
+    ("<br>", b'\n'),
+    ("<br/>", b'\n'),
+    ("<br />", b'\n'),
+    ("&lt;", b'<'),
+    ("&gt;", b'>'),
+    ("&amp;", b'&'),
+    ("&quot;", b'"'),
+    ("&nbsp;", b' '),
+    ("\u{a0}", b' '),
+    ("\u{21b5}", b'\n'),
+    ("\u{23ce}", b'\n'),
+    ("\u{2028}", b'\n'),
+    ("\r", b'\n'),
+];
+
+/// Calls `line` with each line that `text` stands for.
+pub fn for_each_line(
+    mut text: &[u8],
+    scratch: &mut Vec<u8>,
+    mut line: impl FnMut(&[u8]) -> Result<(), Limit>,
+) -> Result<(), Limit> {
+    scratch.clear();
+    while let Some(start) = find_lead_byte(text) {
+        let (byte, length) = decode(&text[start..]).unwrap_or((text[start], 1));
+        let before = &text[..start];
+        text = &text[start + length..];
+        match byte {
+            b'\n' if scratch.is_empty() => line(before)?,
+            b'\n' => {
+                scratch.extend_from_slice(before);
+                line(scratch)?;
+                scratch.clear();
+            }
+            ESCAPE => {
+                scratch.extend_from_slice(before);
+                text = &text[colour_code_length(text)..];
+            }
+            _ => {
+                scratch.extend_from_slice(before);
+                scratch.push(byte);
+            }
+        }
+    }
+    if scratch.is_empty() {
+        return line(text);
+    }
+    scratch.extend_from_slice(text);
+    line(scratch)
+}
+
+fn find_lead_byte(text: &[u8]) -> Option<usize> {
+    // Written without branches, so that the compiler checks a whole chunk in a few vector steps.
+    let is_lead = |byte: u8| {
+        (byte.wrapping_sub(b'#') < 4)
+            | (byte == b'\\')
+            | (byte == b'^')
+            | (byte == b'<')
+            | (byte == b'\r')
+            | (byte == ESCAPE)
+            | (byte >= 0xc2)
+    };
+    let (chunks, _) = text.as_chunks::<16>();
+    let clear =
+        chunks.iter().take_while(|chunk| !chunk.iter().fold(false, |any, &byte| any | is_lead(byte))).count() * 16;
+    text[clear..].iter().position(|&byte| is_lead(byte)).map(|at| clear + at)
+}
+
+/// The byte that the sequence at the start of `text` stands for, and the sequence's length.
+fn decode(text: &[u8]) -> Option<(u8, usize)> {
+    match text {
+        [b'\\', ..] => Some(backslashed(text)),
+        [b'&', b'#', b'x' | b'X', digits @ ..] => {
+            character_reference(digits, 16).map(|(byte, length)| (byte, length + 3))
+        }
+        [b'&', b'#', digits @ ..] => character_reference(digits, 10).map(|(byte, length)| (byte, length + 2)),
+        _ => SPELLINGS
+            .iter()
+            .find(|(spelling, _)| spelling.as_bytes()[0] == text[0] && text.starts_with(spelling.as_bytes()))
+            .map(|&(spelling, byte)| (byte, spelling.len())),
+    }
+}
+
+/// Each layer of quoting doubles the backslashes, so a run of any length counts as one.
+fn backslashed(text: &[u8]) -> (u8, usize) {
+    let run = text.iter().take_while(|&&byte| byte == b'\\').count();
+    let coded = |digits: Option<&[u8]>, radix, length| Some((ascii_code(digits?, radix)?, length));
+    let decoded = match &text[run..] {
+        [b'n' | b'r', ..] => Some((b'\n', 1)),
+        [b't', ..] => Some((b'\t', 1)),
+        [b'u', rest @ ..] => coded(rest.get(..4), 16, 5),
+        [b'x', rest @ ..] => coded(rest.get(..2), 16, 3),
+        rest @ [b'0', ..] => coded(rest.get(..3), 8, 3),
+        [byte, ..] if byte.is_ascii_punctuation() => Some((*byte, 1)),
+        _ => None,
+    };
+    decoded.map_or((b'\\', run), |(byte, length)| (byte, run + length))
+}
+
+fn character_reference(text: &[u8], radix: u32) -> Option<(u8, usize)> {
+    let end = text.iter().take(5).position(|&byte| byte == b';')?;
+    Some((ascii_code(&text[..end], radix)?, end + 1))
+}
+
+fn ascii_code(digits: &[u8], radix: u32) -> Option<u8> {
+    let byte = u8::from_str_radix(str::from_utf8(digits).ok()?, radix).ok().filter(u8::is_ascii)?;
+    Some(if byte == b'\r' { b'\n' } else { byte })
+}
+
+/// The length of `[36;1m` after an escape byte.
+fn colour_code_length(text: &[u8]) -> usize {
+    let [b'[', rest @ ..] = text else { return 0 };
+    rest.iter().take(32).position(u8::is_ascii_alphabetic).map_or(0, |end| end + 2)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines(text: &str) -> Vec<String> {
+        let mut lines = Vec::new();
+        for_each_line(text.as_bytes(), &mut Vec::new(), |line| {
+            lines.push(String::from_utf8_lossy(line).into_owned());
+            Ok(())
+        })
+        .unwrap();
+        lines
+    }
+
+    #[test]
+    fn every_spelling_of_a_break_and_a_tab_is_undone() {
+        for text in [r"a\n\tb", r"a\\\\n\\\\tb", r"a\u000a\x09b", "a#012#011b", "a&#xA;&#9;b", "a%0A%09b", "a<br>\tb"] {
+            assert_eq!(lines(text), ["a", "\tb"], "{text}");
+        }
+    }
+
+    #[test]
+    fn colour_codes_vanish_even_when_escaped() {
+        assert_eq!(lines("\x1b[36;1mweb |\\u001b[0m main.f()"), ["web | main.f()"]);
+    }
+
+    #[test]
+    fn what_only_looks_like_an_escape_is_kept() {
+        assert_eq!(lines("a/codec%2ev2.é#1 & <x>"), ["a/codec%2ev2.é#1 & <x>"]);
+    }
+}

@@ -1,0 +1,275 @@
+//! The one grammar of the lines that Go prints in a dump.
+//!
+//! Each parser starts where its piece starts and leaves what follows, so the same ones serve clean
+//! lines and pieces found in the middle of a log record.
+
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_till, take_while, take_while_m_n, take_while1};
+use nom::character::complete::{char, digit1, hex_digit1, space0, space1, u32, u64};
+use nom::combinator::{eof, fail, map_opt, not, opt, recognize, value, verify};
+use nom::multi::many1_count;
+use nom::sequence::{delimited, preceded, terminated};
+use nom::{IResult, Parser};
+
+pub type Parsed<'a, T = Piece<'a>> = IResult<&'a [u8], T, ()>;
+
+/// No name, path or argument list is longer. It keeps the search of a huge line linear.
+pub const LONGEST_PART: usize = 1024;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Piece<'a> {
+    Header(Header<'a>),
+    Call {
+        function: &'a [u8],
+        arguments: &'a [u8],
+    },
+    Creator {
+        function: &'a [u8],
+        parent: u64,
+    },
+    Location(Location<'a>),
+    Mark(Mark),
+    /// The line with which a crash opens.
+    Crash(&'a [u8]),
+    Record {
+        count: u64,
+        pcs: &'a [u8],
+    },
+    Labels(&'a [u8]),
+    RecordFrame {
+        address: u64,
+        function: &'a [u8],
+        location: Location<'a>,
+    },
+}
+
+/// The pieces that carry no text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Signal,
+    /// The signal came from C code, so it was a crash and not a request for a dump.
+    SignalInC,
+    ThreadStack,
+    StackUnavailable,
+    Ancestor,
+    Profile {
+        total: u64,
+        only_leaked: bool,
+    },
+    OtherProfile(&'static str),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Header<'a> {
+    pub id: u64,
+    pub state: &'a [u8],
+    pub minutes: u32,
+    pub locked_to_thread: bool,
+    pub labels: Option<&'a [u8]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location<'a> {
+    /// File, line and offset as printed.
+    pub text: &'a [u8],
+    pub file: &'a [u8],
+    pub line: u32,
+    pub has_offset: bool,
+}
+
+/// The profiles whose debug=1 records look like those of goroutines.
+pub const OTHER_PROFILES: [(&str, &str); 4] = [
+    ("heap profile: ", "heap"),
+    ("threadcreate profile: ", "threadcreate"),
+    ("--- mutex:", "mutex"),
+    ("--- contention:", "block"),
+];
+
+/// ```text
+/// goroutine 7 gp=0xc000007a40 m=nil [chan receive (nil chan), 12 minutes, locked to thread]:
+/// goroutine 67 [select labels:{"tenant": "odd]: \"x\", 5 minutes"}]:
+/// goroutine 60 [select] {route: "GET /items/{id}"}:
+/// ```
+pub fn header(input: &[u8]) -> Parsed<'_> {
+    let scheduler = (tag("gp="), take_while_m_n(1, 80, |byte| byte != b'['));
+    let (input, id) = delimited(tag("goroutine "), u64, (space1, opt(scheduler), char('['))).parse(input)?;
+    let (after, inside) = take_while_m_n(1, 200, |byte| !matches!(byte, b']' | b'{')).parse(input)?;
+    let (rest, inside, labels) = match inside.strip_suffix(b" labels:") {
+        Some(inside) => {
+            let (rest, labels) = terminated(label_set, opt(tag("]:"))).parse(after)?;
+            (rest, inside, Some(labels))
+        }
+        None => {
+            let labels = terminated(preceded(space1, label_set), opt(char(':')));
+            let ending = alt((value(None, tag(":")), value(None, eof), labels.map(Some)));
+            let (rest, labels) = preceded(char(']'), ending).parse(after)?;
+            (rest, inside, labels)
+        }
+    };
+    let mut fields = inside.split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
+    let state = fields.next().unwrap_or_default();
+    let mut header = Header { id, state, minutes: 0, locked_to_thread: false, labels };
+    for field in fields {
+        header.locked_to_thread |= field == b"locked to thread";
+        if let Ok((_, minutes)) = terminated(u32::<_, ()>, tag(" minute")).parse(field) {
+            header.minutes = minutes;
+        }
+    }
+    Ok((rest, Piece::Header(header)))
+}
+
+/// Braces around quoted values. Without a closing brace it runs to the end, because undoing a log's
+/// escapes can break a label value across lines.
+fn label_set(input: &[u8]) -> Parsed<'_, &[u8]> {
+    char('{').parse(input)?;
+    let (mut quoted, mut escaped) = (false, false);
+    let end = input.iter().take(8 * LONGEST_PART).position(|&byte| {
+        quoted ^= byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        byte == b'}' && !quoted
+    });
+    let (labels, rest) = input.split_at(end.map_or(input.len().min(LONGEST_PART), |end| end + 1));
+    Ok((rest, labels))
+}
+
+/// `(0x28f064cbc2c0?, {0x786f29, 0x4}, _, ...)`
+pub fn arguments(input: &[u8]) -> Parsed<'_, &[u8]> {
+    let is_argument = |byte: u8| byte.is_ascii_hexdigit() || b"x, {}?._".contains(&byte);
+    let starts_well = |list: &[u8]| matches!(list, [] | [b'0', b'x', ..] | [b'{' | b'.' | b'_', ..]);
+    delimited(char('('), verify(take_while(is_argument), starts_well), char(')')).parse(input)
+}
+
+/// The first argument, unless it is marked `?` as a stale value.
+pub fn first_argument(arguments: &[u8]) -> Option<u64> {
+    terminated(address, not(char('?'))).parse(arguments).ok().map(|(_, value)| value)
+}
+
+/// `created by main.acceptLoop in goroutine 31`
+pub fn creator(input: &[u8]) -> Parsed<'_> {
+    (preceded(tag("created by "), function_name), opt(preceded(tag(" in goroutine "), u64)))
+        .map(|(function, parent)| Piece::Creator { function, parent: parent.unwrap_or(0) })
+        .parse(input)
+}
+
+fn function_name(input: &[u8]) -> Parsed<'_, &[u8]> {
+    let is_name_byte = |byte| is_symbol_byte(byte) || b"()[]".contains(&byte);
+    verify(take_while1(is_name_byte), is_function_name).parse(input)
+}
+
+pub fn is_function_name(name: &[u8]) -> bool {
+    name == b"panic" || (name.len() <= LONGEST_PART && memchr::memchr(b'.', name).is_some())
+}
+
+/// Whether a byte can be in a function's name, apart from the brackets of `(*T)` and `[...]`.
+pub const fn is_symbol_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'/' | b'-' | b'~' | b'%' | b'*' | 0x80..)
+}
+
+/// `C:/my app (old)/main.go:79 +0x59 fp=0xc0017e4d00 sp=0xc0017e4cd0 pc=0x102e132`
+pub fn location(input: &[u8]) -> Parsed<'_, Location<'_>> {
+    let within = &input[..input.len().min(LONGEST_PART)];
+    let is_line_next = |&colon: &usize| input.get(colon + 1).is_some_and(u8::is_ascii_digit);
+    let Some(colon) = memchr::memchr_iter(b':', within).find(is_line_next) else { return fail().parse(input) };
+    let offset = opt((space1, tag("+0x"), hex_digit1));
+    let (rest, (line, offset)) = (u32, offset).parse(&input[colon + 1..])?;
+    let text = &input[..input.len() - rest.len()];
+    let (rest, registers) = opt(many1_count((alt((tag(" fp="), tag(" sp="), tag(" pc="))), address))).parse(rest)?;
+    Ok((rest, Location { text, file: &input[..colon], line, has_offset: offset.is_some() || registers.is_some() }))
+}
+
+/// `goroutine profile: total 64`
+pub fn profile_header(input: &[u8]) -> Parsed<'_> {
+    (preceded(tag("goroutine"), opt(tag("leak"))), preceded(tag(" profile: total "), u64))
+        .map(|(leak, total)| Piece::Mark(Mark::Profile { total, only_leaked: leak.is_some() }))
+        .parse(input)
+}
+
+/// `2 @ 0x488bae 0x41896e 0x4907a1`
+pub fn record(input: &[u8]) -> Parsed<'_> {
+    // With the line breaks and `#` gone, the address of the first frame follows like one more PC.
+    let pc = (char(' '), not(record_frame), address);
+    (terminated(u32, tag(" @")), recognize(many1_count(pc)))
+        .map(|(count, pcs)| Piece::Record { count: count.into(), pcs })
+        .parse(input)
+}
+
+pub fn pcs(text: &[u8]) -> impl Iterator<Item = u64> {
+    text.split(|&byte| byte == b' ').filter_map(|pc| address(pc).ok()).map(|(_, pc)| pc)
+}
+
+/// `labels: {"route":"GET /items/{id}", "tenant":"acme"}`
+pub fn labels(input: &[u8]) -> Parsed<'_> {
+    preceded(tag("labels: "), label_set).map(Piece::Labels).parse(input)
+}
+
+/// `0x68a218 main.tenantJob.func1+0x18 /home/dev/app/labels.go:13`
+pub fn record_frame(input: &[u8]) -> Parsed<'_> {
+    (terminated(address, space1), terminated(function_name, (tag("+0x"), hex_digit1, space1)), location)
+        .map(|(address, function, location)| Piece::RecordFrame { address, function, location })
+        .parse(input)
+}
+
+/// `SIGQUIT: quit`, or `SIGSEGV: segmentation violation` for a fault outside Go code.
+pub fn signal(input: &[u8]) -> Parsed<'_> {
+    let request = value(Piece::Mark(Mark::Signal), alt((tag("SIGQUIT: quit"), tag("SIGABRT: abort"))));
+    let faults = alt((tag("SEGV"), tag("BUS"), tag("ILL"), tag("FPE"), tag("TRAP"), tag("SYS")));
+    let description = take_while1(|byte: u8| byte.is_ascii_lowercase() || b" -".contains(&byte));
+    alt((request, recognize((tag("SIG"), faults, tag(": "), description)).map(Piece::Crash))).parse(input)
+}
+
+/// `F0218 14:52:57.366704 1 election.go:209] `, after which glog and klog print a fatal message.
+pub fn fatal_log_prefix(input: &[u8]) -> Parsed<'_, ()> {
+    let word = || (take_till(|byte| byte == b' '), space0);
+    value((), (char('F'), digit1, space1, word(), digit1, space1, eof)).parse(input)
+}
+
+fn address(input: &[u8]) -> Parsed<'_, u64> {
+    let number = |digits: &[u8]| {
+        digits.iter().try_fold(0u64, |sum, &digit| Some(sum << 4 | u64::from(char::from(digit).to_digit(16)?)))
+    };
+    map_opt(preceded(tag("0x"), hex_digit1), number).parse(input)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn header_of(line: &str) -> Header<'_> {
+        match header(line.as_bytes()) {
+            Ok(([], Piece::Header(header))) => header,
+            other => panic!("{line}: {other:?}"),
+        }
+    }
+
+    #[test]
+    fn reads_every_part_of_a_header() {
+        let header = header_of("goroutine 7 gp=0xc0 m=nil [chan receive (nil chan), 12 minutes, locked to thread]:");
+        assert_eq!((header.id, header.minutes, header.locked_to_thread), (7, 12, true));
+        assert_eq!(header.state, b"chan receive (nil chan)");
+    }
+
+    #[test]
+    fn label_values_are_not_header_fields() {
+        for line in [
+            r#"goroutine 67 [select labels:{"tenant": "odd]: \"x\", 5 minutes\n}"}]:"#,
+            r#"goroutine 67 [select] {route: "GET /items/{id}, 5 minutes", tenant: acme}:"#,
+        ] {
+            let header = header_of(line);
+            assert_eq!((header.state, header.minutes), (&b"select"[..], 0));
+            assert!(header.labels.is_some());
+        }
+    }
+
+    #[test]
+    fn a_path_may_hold_a_drive_and_spaces() {
+        let (rest, found) = location(b"C:/my app (old)/main.go:79 +0x59 fp=0xc0 sp=0xb0 pc=0x10").unwrap();
+        assert_eq!((rest, found.file, found.line), (&b""[..], &b"C:/my app (old)/main.go"[..], 79));
+    }
+
+    #[test]
+    fn a_stale_argument_is_not_trusted() {
+        assert_eq!(first_argument(b"0xc000a8, 0x1?"), Some(0xc000a8));
+        assert_eq!(first_argument(b"0xc000a8?"), None);
+        assert_eq!(first_argument(b"{0xc000a8, 0x4}"), None);
+    }
+}

@@ -1,0 +1,212 @@
+//! Remembers each function, location and stack, so that a repeated one costs one look-up.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::grammar::Location;
+use super::wait;
+use crate::limits::{self, Limit};
+use crate::model::{Frame, Stack, Symbol, Wait};
+
+/// A frame as the dump printed it: indexes of a function and a place.
+pub type RawFrame = (u32, u32);
+
+/// One reader's memory, kept from file to file so that the processes of a fleet share their stacks.
+#[derive(Default)]
+pub struct Lexicon {
+    functions: Table<Function>,
+    places: Table<Place>,
+    states: Table<State>,
+    frames: HashMap<RawFrame, Arc<Frame>>,
+    stack_indexes: HashMap<Box<[u64]>, u32>,
+    stacks: Vec<KnownStack>,
+    stack_key: Vec<u64>,
+    stack_bytes: usize,
+}
+
+pub struct Function {
+    pub name: Arc<str>,
+    pub argument: Argument,
+}
+
+/// What a function's first argument tells.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Argument {
+    Nothing,
+    Receiver,
+    Lock,
+    /// A semaphore that lies a few bytes inside its lock.
+    Semaphore,
+}
+
+pub struct Place {
+    pub file: Arc<str>,
+    pub line: u32,
+    pub has_offset: bool,
+}
+
+pub struct State {
+    pub text: Arc<str>,
+    pub wait: Wait,
+    pub leaked: bool,
+}
+
+pub struct KnownStack {
+    pub stack: Arc<Stack>,
+    /// The wait that the visible frames name, if any.
+    pub wait: Option<Wait>,
+    /// Something called `panic`, and deferred code is running above it.
+    pub is_recovering: bool,
+}
+
+impl Lexicon {
+    pub fn known_function(&self, name: &[u8]) -> Option<u32> {
+        self.functions.indexes.get(name).copied()
+    }
+
+    pub fn known_place(&self, text: &[u8]) -> Option<u32> {
+        self.places.indexes.get(text).copied()
+    }
+
+    pub fn add_function(&mut self, name: &[u8]) -> u32 {
+        self.functions.add(name, || {
+            let name: Arc<str> = without_type_arguments(&String::from_utf8_lossy(name)).into();
+            Function { argument: argument_of(&name), name }
+        })
+    }
+
+    pub fn add_place(&mut self, location: &Location) -> u32 {
+        let Location { text, file, line, has_offset } = *location;
+        self.places.add(text, || Place { file: String::from_utf8_lossy(file).into(), line, has_offset })
+    }
+
+    pub fn add_state(&mut self, text: &[u8]) -> u32 {
+        self.states.add(text, || {
+            let text = String::from_utf8_lossy(text);
+            let leaked = text.contains("leaked");
+            let text = [" (leaked)", " (scan)"].iter().fold(text.into_owned(), |text, mark| text.replace(mark, ""));
+            State { wait: wait::from_state(&text), text: text.into(), leaked }
+        })
+    }
+
+    pub fn function(&self, index: u32) -> &Function {
+        &self.functions.values[index as usize]
+    }
+
+    pub fn place(&self, index: u32) -> &Place {
+        &self.places.values[index as usize]
+    }
+
+    pub fn state(&self, index: u32) -> &State {
+        &self.states.values[index as usize]
+    }
+
+    pub fn stack(&self, index: u32) -> &KnownStack {
+        &self.stacks[index as usize]
+    }
+
+    pub fn add_stack(&mut self, frames: &[RawFrame], creator: Option<RawFrame>) -> u32 {
+        let packed = |&(function, place): &RawFrame| u64::from(function) << 32 | u64::from(place);
+        self.stack_key.clear();
+        self.stack_key.extend(frames.iter().map(packed));
+        self.stack_key.push(creator.as_ref().map_or(u64::MAX, packed));
+        if let Some(&index) = self.stack_indexes.get(self.stack_key.as_slice()) {
+            return index;
+        }
+        let printed: Vec<_> = frames.iter().map(|&frame| self.frame(frame)).collect();
+        let creator = creator.map(|frame| self.frame(frame));
+        let is_recovering = printed.iter().skip(1).any(|frame| &*frame.function == "panic");
+        let stack = Arc::new(Stack::new(visible_frames(printed, creator.as_deref()), creator));
+        let index = self.stacks.len() as u32;
+        self.stack_bytes += ENTRY_BYTES + 16 * frames.len();
+        self.stacks.push(KnownStack { wait: wait::from_frames(&stack.frames), stack, is_recovering });
+        self.stack_indexes.insert(self.stack_key.as_slice().into(), index);
+        index
+    }
+
+    pub fn check_size(&self) -> Result<(), Limit> {
+        let tables = self.functions.bytes + self.places.bytes + self.states.bytes;
+        Limit::Distinct.check(tables + self.stack_bytes + ENTRY_BYTES * self.frames.len() > limits::DISTINCT_BYTES)
+    }
+
+    fn frame(&mut self, raw: RawFrame) -> Arc<Frame> {
+        let (function, place) = (&self.functions.values[raw.0 as usize], &self.places.values[raw.1 as usize]);
+        let new = || Arc::new(Frame::new(function.name.clone(), place.file.clone(), place.line));
+        self.frames.entry(raw).or_insert_with(new).clone()
+    }
+}
+
+/// Roughly what an entry costs apart from its text.
+const ENTRY_BYTES: usize = 200;
+
+struct Table<T> {
+    indexes: HashMap<Box<[u8]>, u32>,
+    values: Vec<T>,
+    bytes: usize,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Table { indexes: HashMap::default(), values: Vec::new(), bytes: 0 }
+    }
+}
+
+impl<T> Table<T> {
+    fn add(&mut self, key: &[u8], value: impl FnOnce() -> T) -> u32 {
+        if let Some(&index) = self.indexes.get(key) {
+            return index;
+        }
+        let index = self.values.len() as u32;
+        self.values.push(value());
+        self.indexes.insert(key.into(), index);
+        self.bytes += ENTRY_BYTES + 2 * key.len();
+        index
+    }
+}
+
+/// Protobuf profiles spell out the type arguments that the text forms print as `[...]`.
+fn without_type_arguments(name: &str) -> String {
+    match (name.find('['), name.rfind(']')) {
+        (Some(open), Some(close)) if open < close => format!("{}[...]{}", &name[..open], &name[close + 1..]),
+        _ => name.to_owned(),
+    }
+}
+
+fn argument_of(function: &str) -> Argument {
+    let symbol = Symbol::new(function);
+    match symbol.short {
+        "runtime.semacquire1" => Argument::Semaphore,
+        // Other frames of a lock wait print rubbish in Go 1.17, without the `?` that would say so.
+        "sync.(*Mutex).lockSlow" | "poll.(*fdMutex).rwlock" if symbol.is_standard() => Argument::Lock,
+        short if short.contains(".(*") && !symbol.is_closure && !symbol.is_standard() => Argument::Receiver,
+        _ => Argument::Nothing,
+    }
+}
+
+/// Drops the frames that only some forms of dump show, so that all forms agree on a stack.
+fn visible_frames(mut frames: Vec<Arc<Frame>>, creator: Option<&Frame>) -> Vec<Arc<Frame>> {
+    let shows_wrappers = frames.last().is_some_and(|frame| &*frame.function == "runtime.goexit");
+    if shows_wrappers && frames.len() > 1 {
+        frames.pop();
+    }
+    let is_hidden = |frame: &Frame| frame.is_runtime || is_wrapper(frame);
+    if frames.iter().all(|frame| is_hidden(frame)) {
+        return frames;
+    }
+    frames.retain(|frame| !is_hidden(frame));
+    // Go 1.18 to 1.21 name the wrapper of a `go` statement like a closure. Only its line gives it away.
+    if let (true, [_, .., outermost], Some(creator)) = (shows_wrappers, frames.as_slice(), creator)
+        && (&outermost.file, outermost.line) == (&creator.file, creator.line)
+        && outermost.symbol().is_closure
+    {
+        frames.pop();
+    }
+    frames
+}
+
+fn is_wrapper(frame: &Frame) -> bool {
+    let stem = frame.function.trim_end_matches(|c: char| c.is_ascii_digit());
+    [".gowrap", ".deferwrap", "·dwrap·"].iter().any(|suffix| stem.ends_with(suffix))
+        || frame.file.starts_with("<autogenerated")
+}

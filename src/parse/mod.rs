@@ -1,0 +1,111 @@
+//! Turns the bytes of one file into snapshots. Reading always yields a result with its problems;
+//! only a limit stops it.
+
+mod counted;
+mod direction;
+mod envelope;
+mod grammar;
+mod lexicon;
+mod no_dump;
+mod pcs;
+mod protobuf;
+mod record;
+mod text;
+mod token;
+mod traceback;
+mod wait;
+mod writers;
+
+use std::io::{self, Read};
+
+pub use no_dump::NoDump;
+
+use crate::input;
+use crate::limits::{self, Limit};
+use crate::model::Snapshot;
+use lexicon::Lexicon;
+use text::TextReader;
+
+/// Reads one file after another, and remembers the stacks it has seen.
+#[derive(Default)]
+pub struct Parser {
+    lexicon: Lexicon,
+    buffer: Vec<u8>,
+}
+
+/// What one file held.
+pub struct Parsed {
+    pub snapshots: Result<Vec<Snapshot>, NoDump>,
+    /// Traces of single running goroutines that were passed over.
+    pub lone_traces: usize,
+    /// Why the file could not be read to its end.
+    pub damage: Option<io::Error>,
+}
+
+impl Parser {
+    /// `head` is the start of `bytes`.
+    pub fn parse(&mut self, head: &[u8], bytes: &mut dyn Read) -> Result<Parsed, Limit> {
+        if protobuf::is_profile(head) { self.profile(bytes) } else { self.text(head, bytes) }
+    }
+
+    fn profile(&mut self, bytes: &mut dyn Read) -> Result<Parsed, Limit> {
+        let mut profile = Vec::new();
+        let damage = damage(bytes.take(limits::HELD_BYTES as u64).read_to_end(&mut profile).map(drop))?;
+        Limit::ProfileBytes.check(profile.len() == limits::HELD_BYTES)?;
+        let snapshots = match protobuf::read(&profile, &mut self.lexicon) {
+            Ok(snapshot) => Ok(vec![snapshot]),
+            Err(protobuf::Failure::NoDump(no_dump)) => Err(no_dump),
+            Err(protobuf::Failure::Limit(limit)) => return Err(limit),
+        };
+        Ok(Parsed { snapshots, lone_traces: 0, damage })
+    }
+
+    fn text(&mut self, head: &[u8], bytes: &mut dyn Read) -> Result<Parsed, Limit> {
+        let mut reader = TextReader::new(&mut self.lexicon);
+        let damage = match damage(input::for_each_block(bytes, &mut self.buffer, |block| reader.block(block))) {
+            // A database or a core file in a bundle has no lines, and is no reason to refuse the bundle.
+            Err(Limit::LineBytes) if NoDump::from_head(head) == NoDump::Binary => None,
+            outcome => outcome?,
+        };
+        let Harvest { mut snapshots, lone_traces, other_profile, .. } = reader.finish(damage.is_some())?;
+        snapshots.sort_by_key(|(line, _)| *line);
+        let snapshots = match other_profile {
+            _ if !snapshots.is_empty() => Ok(snapshots.into_iter().map(|(_, snapshot)| snapshot).collect()),
+            _ if lone_traces > 0 => Err(NoDump::LoneTraces),
+            Some(name) if NoDump::from_head(head) == NoDump::Text => Err(NoDump::OtherProfile(name)),
+            _ => Err(NoDump::from_head(head)),
+        };
+        Ok(Parsed { snapshots, lone_traces, damage })
+    }
+}
+
+fn damage(outcome: io::Result<()>) -> Result<Option<io::Error>, Limit> {
+    match outcome.as_ref().err().and_then(Limit::within) {
+        Some(limit) => Err(limit),
+        None => Ok(outcome.err()),
+    }
+}
+
+/// What the assemblers have found in one text so far.
+#[derive(Default)]
+struct Harvest {
+    /// Each with the line on which it starts.
+    snapshots: Vec<(u64, Snapshot)>,
+    lone_traces: usize,
+    other_profile: Option<&'static str>,
+    records: usize,
+    /// The latest line that held a piece of a dump.
+    last_line: u64,
+}
+
+impl Harvest {
+    fn add(&mut self, line: u64, snapshot: Snapshot) -> Result<(), Limit> {
+        self.snapshots.push((line, snapshot));
+        Limit::Dumps.check(self.snapshots.len() > limits::DUMPS_PER_FILE)
+    }
+
+    fn count_record(&mut self) -> Result<(), Limit> {
+        self.records += 1;
+        Limit::Records.check(self.records > limits::RECORDS_PER_FILE)
+    }
+}

@@ -1,0 +1,55 @@
+//! Says what a file is when it holds no dump.
+
+use memchr::memmem;
+
+/// What a file without a dump seems to be. Each message completes "the file ...".
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NoDump {
+    #[error("is empty")]
+    Empty,
+    #[error("is a {0} profile, not a goroutine profile")]
+    OtherProfile(&'static str),
+    #[error("is a delta profile, which holds differences and not goroutines; fetch it without ?seconds=")]
+    DeltaProfile,
+    #[error("is a protobuf profile that is damaged or cut short")]
+    DamagedProfile,
+    #[error("is pprof's index page; the dump is at goroutine?debug=2 below it")]
+    PprofIndex,
+    #[error("is a 404 page: the server has no pprof at that address")]
+    NotFoundPage,
+    #[error("is a web page, perhaps a proxy's error or a login form")]
+    WebPage,
+    #[error("holds only stack traces of single running goroutines, as debug.Stack() and recovered panics print")]
+    LoneTraces,
+    #[error("is compressed with {0}, which gdiff does not read; unpack it first")]
+    Compressed(&'static str),
+    #[error(
+        "is a binary file; if it is a profile, it may have been saved as text (PowerShell's > does that; use curl -o)"
+    )]
+    Binary,
+    #[error("is text with no goroutine stacks in it")]
+    Text,
+}
+
+const COMPRESSIONS: [(&[u8], &str); 4] =
+    [(b"\x28\xb5\x2f\xfd", "zstd"), (b"\xfd7zXZ", "xz"), (b"BZh9", "bzip2"), (b"7z\xbc\xaf", "7-Zip")];
+
+impl NoDump {
+    /// Guesses from the first bytes of a file.
+    pub fn from_head(head: &[u8]) -> NoDump {
+        if let Some((_, name)) = COMPRESSIONS.iter().find(|(magic, _)| head.starts_with(magic)) {
+            return NoDump::Compressed(name);
+        }
+        let text = encoding_rs::UTF_8.decode(head).0.to_lowercase();
+        let has = |part: &str| memmem::find(text.as_bytes(), part.as_bytes()).is_some();
+        let is_page = has("<html") || has("<!doctype html");
+        match text.trim() {
+            "" => NoDump::Empty,
+            _ if text.bytes().any(|byte| byte < b'\t') => NoDump::Binary,
+            _ if is_page && has("<title>/debug/pprof/") => NoDump::PprofIndex,
+            short if has("404") && (is_page || short.len() < 400) => NoDump::NotFoundPage,
+            _ if is_page => NoDump::WebPage,
+            _ => NoDump::Text,
+        }
+    }
+}

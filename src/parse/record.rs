@@ -1,0 +1,178 @@
+//! Builds one goroutine of a traceback from its lines.
+
+use super::envelope::Found;
+use super::lexicon::{Argument, Lexicon, RawFrame};
+use super::token::{Call, Header};
+use super::wait;
+use crate::limits::{self, Limit};
+use crate::model::{Goroutine, Wait};
+
+/// Enough to get from a library's objects out to the one that owns a lock.
+const RECEIVERS: usize = 6;
+
+/// A goroutine whose lines have all been read.
+pub struct Record {
+    pub goroutine: Goroutine,
+    pub header: Header,
+    pub stack: u32,
+    pub wait: Wait,
+    pub receivers: Receivers,
+    /// It was running on another thread, so the runtime printed no frames.
+    pub is_unavailable: bool,
+    /// The text ends before the stack does.
+    pub is_torn: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Receivers {
+    addresses: [u64; RECEIVERS],
+    count: usize,
+}
+
+impl Receivers {
+    pub fn as_slice(&self) -> &[u64] {
+        &self.addresses[..self.count]
+    }
+
+    fn add(&mut self, address: u64) {
+        if self.count < RECEIVERS && !self.as_slice().contains(&address) {
+            self.addresses[self.count] = address;
+            self.count += 1;
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct RecordBuilder {
+    header: Option<Header>,
+    frames: Vec<RawFrame>,
+    parts: Parts,
+}
+
+#[derive(Default)]
+struct Parts {
+    /// The line that is waiting for its location.
+    pending: Option<Pending>,
+    creator: Option<RawFrame>,
+    parent: u64,
+    lock: u64,
+    semaphore: u64,
+    receivers: Receivers,
+    arguments_hash: u32,
+    /// How sure the last frame's location is, while a better one may still follow.
+    certainty: Option<u8>,
+    is_closed: bool,
+    is_unavailable: bool,
+}
+
+enum Pending {
+    Call(Call),
+    Creator(u32),
+}
+
+impl RecordBuilder {
+    pub fn start(&mut self, header: Header) {
+        self.header = Some(header);
+        self.frames.clear();
+        self.parts = Parts::default();
+    }
+
+    /// Whether frame lines belong to this record.
+    pub fn is_open(&self) -> bool {
+        self.header.is_some() && !self.parts.is_closed
+    }
+
+    #[inline]
+    pub fn call(&mut self, call: Call) {
+        self.parts.pending = Some(Pending::Call(call));
+    }
+
+    pub fn creator(&mut self, function: u32, parent: u64) {
+        if self.is_open() {
+            (self.parts.pending, self.parts.parent) = (Some(Pending::Creator(function)), parent);
+        }
+    }
+
+    /// What follows describes the goroutine's ancestors or a thread, not its stack.
+    pub fn close(&mut self) {
+        self.parts.is_closed = true;
+    }
+
+    pub fn mark_unavailable(&mut self) {
+        self.parts.is_unavailable |= self.frames.is_empty();
+    }
+
+    #[inline]
+    pub fn location(&mut self, place: u32, certainty: u8, lexicon: &Lexicon) -> Result<(), Limit> {
+        if !self.is_open() {
+            return Ok(());
+        }
+        let parts = &mut self.parts;
+        match parts.pending {
+            Some(Pending::Call(call)) if call.is_inlined || certainty >= Found::FIRM => {
+                Limit::Frames.check(self.frames.len() == limits::FRAMES_PER_STACK)?;
+                self.frames.push((call.function, place));
+                parts.arguments_hash = parts.arguments_hash.rotate_left(5) ^ call.arguments_hash;
+                parts.certainty = call.is_inlined.then_some(certainty);
+                parts.pending = None;
+                if call.pointer != 0 {
+                    match lexicon.function(call.function).argument {
+                        Argument::Receiver => parts.receivers.add(call.pointer),
+                        Argument::Lock => parts.lock = call.pointer,
+                        Argument::Semaphore => parts.semaphore = call.pointer,
+                        Argument::Nothing => {}
+                    }
+                }
+            }
+            Some(Pending::Creator(function)) if certainty >= Found::FIRM => {
+                (parts.creator, parts.pending, parts.is_closed) = (Some((function, place)), None, true);
+            }
+            // An inlined call has no offset to prove its location, so a likelier one replaces the first.
+            None if parts.certainty.is_some_and(|before| before < certainty) && certainty < Found::PROVED => {
+                parts.certainty = Some(certainty);
+                self.frames.last_mut().into_iter().for_each(|frame| frame.1 = place);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Returns nothing for a header with no frames, which is prose that quotes one.
+    pub fn finish(&mut self, lexicon: &mut Lexicon) -> Option<Record> {
+        let (header, parts) = (self.header.take()?, &self.parts);
+        if self.frames.is_empty() && !parts.is_unavailable {
+            return None;
+        }
+        let stack = lexicon.add_stack(&self.frames, parts.creator);
+        let known = lexicon.stack(stack);
+        let wait = wait::resolve(lexicon.state(header.state).wait, known.wait);
+        // The runtime hides a creator that is one of its own functions, and C threads have none.
+        let needs_creator = || {
+            let outermost = known.stack.frames.last();
+            header.id > 1 && !header.locked_to_thread && outermost.is_some_and(|frame| !frame.is_runtime)
+        };
+        let is_torn = match parts.pending {
+            Some(Pending::Creator(_)) => true,
+            _ => !parts.is_closed && needs_creator(),
+        };
+        let lock = match (wait, parts.lock) {
+            (wait, _) if !wait.is_lock() => 0,
+            // An RWMutex holds a Mutex, then the writer's semaphore, then the readers'.
+            (Wait::WriteLock, 0) => parts.semaphore.saturating_sub(8),
+            (Wait::ReadLock, 0) => parts.semaphore.saturating_sub(12),
+            (_, 0) => parts.semaphore.saturating_sub(4),
+            (_, lock) => lock,
+        };
+        let (id, minutes, arguments) = (header.id, header.minutes, parts.arguments_hash);
+        let goroutine = Goroutine { id, parent: parts.parent, lock, minutes, arguments, ..Goroutine::default() };
+        Some(Record {
+            goroutine,
+            header,
+            stack,
+            wait,
+            receivers: parts.receivers,
+            is_unavailable: parts.is_unavailable,
+            is_torn,
+        })
+    }
+}

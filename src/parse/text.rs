@@ -1,0 +1,171 @@
+//! Reads dumps from text, line by line.
+//!
+//! A large dump repeats a few hundred lines, apart from their arguments. A line that has been seen
+//! before is recognised by one look-up; the envelope and the grammar run only on the others.
+
+use memchr::{memchr, memchr_iter, memrchr};
+
+use super::Harvest;
+use super::direction::Direction;
+use super::envelope::{self, Envelope, Found};
+use super::grammar::{self, Piece};
+use super::lexicon::Lexicon;
+use super::token::{Call, Token};
+use super::writers::Writers;
+use crate::limits::Limit;
+
+/// After this many lines with nothing of a dump, it is quicker to search ahead than to read each.
+const QUIET_LINES: u64 = 16;
+/// `runtime/pprof` stops a debug=2 dump at this size, with no mark.
+const DEBUG2_LIMIT: u64 = 64 << 20;
+
+pub struct TextReader<'a> {
+    envelope: Envelope,
+    sink: Sink<'a>,
+    bytes: u64,
+    is_torn: bool,
+}
+
+/// Where tokens go.
+struct Sink<'a> {
+    lexicon: &'a mut Lexicon,
+    harvest: Harvest,
+    /// Present until the lines are known to run forwards.
+    direction: Option<Direction>,
+    writers: Writers,
+    line: u64,
+}
+
+impl<'a> TextReader<'a> {
+    pub fn new(lexicon: &'a mut Lexicon) -> TextReader<'a> {
+        let sink = Sink {
+            lexicon,
+            harvest: Harvest::default(),
+            direction: Some(Direction::default()),
+            writers: Writers::default(),
+            line: 0,
+        };
+        TextReader { envelope: Envelope::default(), sink, bytes: 0, is_torn: false }
+    }
+
+    /// Reads whole lines; only the last block may end without a line break.
+    pub fn block(&mut self, mut block: &[u8]) -> Result<(), Limit> {
+        self.bytes += block.len() as u64;
+        while !block.is_empty() {
+            if self.sink.line - self.sink.harvest.last_line > QUIET_LINES && !self.envelope.is_joining() {
+                block = self.skip_to_candidate(block);
+            }
+            let Some(end) = memchr(b'\n', block) else {
+                self.last_line(block)?;
+                break;
+            };
+            self.line(&block[..end])?;
+            block = &block[end + 1..];
+        }
+        self.sink.lexicon.check_size()
+    }
+
+    pub fn finish(mut self, is_damaged: bool) -> Result<Harvest, Limit> {
+        self.sink.release()?;
+        let Sink { lexicon, mut harvest, writers, .. } = self.sink;
+        writers.finish(self.is_torn || is_damaged || self.bytes == DEBUG2_LIMIT, lexicon, &mut harvest)?;
+        Ok(harvest)
+    }
+
+    fn skip_to_candidate<'b>(&mut self, block: &'b [u8]) -> &'b [u8] {
+        let candidate = envelope::next_candidate(block).unwrap_or(block.len());
+        let skipped = memrchr(b'\n', &block[..candidate]).map_or(0, |end| end + 1);
+        self.sink.line += memchr_iter(b'\n', &block[..skipped]).count() as u64;
+        &block[skipped..]
+    }
+
+    fn last_line(&mut self, line: &[u8]) -> Result<(), Limit> {
+        let is_in_dump = self.sink.line - self.sink.harvest.last_line <= 1;
+        self.line(line)?;
+        let last_word = line.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
+        let is_header_start = memchr::memmem::rfind(line, b"goroutine ").is_some_and(|at| line.len() - at < 64)
+            || (last_word.len() > 1 && b"goroutine".starts_with(last_word));
+        self.is_torn = is_in_dump && is_header_start && self.sink.harvest.last_line < self.sink.line;
+        Ok(())
+    }
+
+    #[inline]
+    fn line(&mut self, line: &[u8]) -> Result<(), Limit> {
+        self.sink.line += 1;
+        let line = line.strip_suffix(b"\r").unwrap_or(line);
+        if line.is_empty() || (self.sink.direction.is_none() && self.sink.known_line(line)?) {
+            return Ok(());
+        }
+        self.new_line(line)
+    }
+
+    fn new_line(&mut self, line: &[u8]) -> Result<(), Limit> {
+        let sink = &mut self.sink;
+        match clean_piece(line) {
+            Some(found) => sink.push(found),
+            None => self.envelope.open(line, |found| sink.push(found)),
+        }
+    }
+}
+
+/// Reads a line that is one piece and nothing else, where undoing escapes could only do harm.
+fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
+    let mut certainty = Found::PROVED;
+    let (rest, piece) = match line {
+        [b'g', ..] => grammar::header(line).ok()?,
+        [b'c', ..] => grammar::creator(line).ok()?,
+        [b'#', b' ', labels @ ..] => grammar::labels(labels).ok()?,
+        [b'#', b'\t', frame @ ..] => grammar::record_frame(frame).ok()?,
+        [b'\t', place @ ..] if !place.starts_with(b"panic") => {
+            let (rest, location) = grammar::location(place.trim_ascii_start()).ok()?;
+            certainty = if location.has_offset { Found::PROVED } else { Found::FIRM };
+            (rest, Piece::Location(location))
+        }
+        _ => return None,
+    };
+    rest.is_empty().then_some(Found { piece, prefix: &[], certainty })
+}
+
+impl Sink<'_> {
+    #[inline]
+    fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
+        let builder = &mut self.writers.latest().tracebacks.builder;
+        match line {
+            [b'\t' | b' ', ..] if builder.is_open() => {
+                let Some(place) = self.lexicon.known_place(line.trim_ascii_start()) else { return Ok(false) };
+                let certainty = if self.lexicon.place(place).has_offset { Found::PROVED } else { Found::FIRM };
+                builder.location(place, certainty, self.lexicon)?;
+            }
+            [call @ .., b')'] => {
+                let Some(open) = memrchr(b'(', call) else { return Ok(false) };
+                let Some(function) = self.lexicon.known_function(&call[..open]) else { return Ok(false) };
+                builder.call(Call::new(function, &call[open + 1..], self.lexicon));
+            }
+            _ => return Ok(false),
+        }
+        self.harvest.last_line = self.line;
+        Ok(true)
+    }
+
+    fn push(&mut self, found: Found) -> Result<(), Limit> {
+        let token = Token::new(found.piece, found.certainty, self.lexicon);
+        self.lexicon.check_size()?;
+        if !token.is_doubtful() {
+            self.harvest.last_line = self.line;
+        }
+        match &mut self.direction {
+            None => self.writers.push(token, found.prefix, self.line, self.lexicon, &mut self.harvest),
+            Some(direction) => match direction.hold(token, found.prefix, self.line)? {
+                true => self.release(),
+                false => Ok(()),
+            },
+        }
+    }
+
+    fn release(&mut self) -> Result<(), Limit> {
+        for held in self.direction.take().map(Direction::release).unwrap_or_default() {
+            self.writers.push(held.token, &held.prefix, held.line, self.lexicon, &mut self.harvest)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+//! The pieces of a dump with their text interned, which is all that the assemblers see.
+
+use std::hash::BuildHasher;
+
+use super::envelope::Found;
+use super::grammar::{self, Mark, Piece};
+use super::lexicon::{Argument, Lexicon, RawFrame};
+
+#[derive(Clone, Debug)]
+pub enum Token {
+    Header(Box<Header>),
+    Call(Call),
+    Creator { function: u32, parent: u64 },
+    Location { place: u32, certainty: u8 },
+    Mark(Mark),
+    Crash(Box<str>),
+    Record { count: u64, pcs: Box<[u64]> },
+    Labels(Box<str>),
+    RecordFrame { address: u64, frame: RawFrame },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Header {
+    pub id: u64,
+    pub state: u32,
+    pub minutes: u32,
+    pub locked_to_thread: bool,
+    pub labels: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    pub function: u32,
+    pub is_inlined: bool,
+    /// The first argument where it tells something, else zero.
+    pub pointer: u64,
+    pub arguments_hash: u32,
+}
+
+impl Call {
+    #[inline]
+    pub fn new(function: u32, arguments: &[u8], lexicon: &Lexicon) -> Call {
+        let pointer = match lexicon.function(function).argument {
+            Argument::Nothing => 0,
+            _ => grammar::first_argument(arguments).unwrap_or(0),
+        };
+        let arguments_hash = foldhash::fast::FixedState::default().hash_one(arguments) as u32;
+        Call { function, is_inlined: arguments == b"...", pointer, arguments_hash }
+    }
+}
+
+impl Token {
+    pub fn new(piece: Piece, certainty: u8, lexicon: &mut Lexicon) -> Token {
+        let text = String::from_utf8_lossy;
+        match piece {
+            Piece::Header(header) => Token::Header(Box::new(Header {
+                id: header.id,
+                state: lexicon.add_state(header.state),
+                minutes: header.minutes,
+                locked_to_thread: header.locked_to_thread,
+                labels: header.labels.map(|labels| text(labels).into_owned()),
+            })),
+            Piece::Call { function, arguments } => {
+                Token::Call(Call::new(lexicon.add_function(function), arguments, lexicon))
+            }
+            Piece::Creator { function, parent } => Token::Creator { function: lexicon.add_function(function), parent },
+            Piece::Location(location) => Token::Location { place: lexicon.add_place(&location), certainty },
+            Piece::Mark(mark) => Token::Mark(mark),
+            Piece::Crash(message) => Token::Crash(text(message).into()),
+            Piece::Record { count, pcs } => Token::Record { count, pcs: grammar::pcs(pcs).collect() },
+            Piece::Labels(labels) => Token::Labels(text(labels).into()),
+            Piece::RecordFrame { address, function, location } => {
+                Token::RecordFrame { address, frame: (lexicon.add_function(function), lexicon.add_place(&location)) }
+            }
+        }
+    }
+
+    /// Whether this may just as well be a logger naming its own source line.
+    pub fn is_doubtful(&self) -> bool {
+        matches!(self, Token::Location { certainty, .. } if *certainty < Found::FIRM)
+    }
+}
+
+/// Whether a debug=1 frame line belongs to this PC. It prints the PC less one, or at times the PC.
+pub fn is_frame_of(pc: u64, address: u64) -> bool {
+    pc.wrapping_sub(address) <= 1
+}

@@ -1,0 +1,76 @@
+//! Tells what a goroutine waits for, from its header's state and from its frames.
+
+use std::sync::Arc;
+
+use crate::model::{Frame, Wait};
+
+/// Joins what the scheduler says (in a header, in PCs or in runtime frames) with what the visible
+/// frames say. The frames are more exact: one state covers several kinds of lock.
+pub fn resolve(scheduler: Wait, frames: Option<Wait>) -> Wait {
+    match (scheduler, frames) {
+        (Wait::Running, _) | (_, None) => scheduler,
+        (Wait::Syscall, Some(named)) if named != Wait::Write => scheduler,
+        (_, Some(named)) => named,
+    }
+}
+
+/// Like [`resolve`] for a goroutine of a profile that is not parked, where nothing but the frames
+/// tells a system call from running.
+pub fn unparked(frames: Option<Wait>) -> Wait {
+    frames.filter(|wait| matches!(wait, Wait::Syscall | Wait::Write)).unwrap_or(Wait::Running)
+}
+
+pub fn from_state(state: &str) -> Wait {
+    let is_nil = state.contains("(nil chan)");
+    match state.split(" (").next().unwrap_or(state) {
+        "running" | "runnable" | "preempted" | "copystack" | "GC assist marking" | "GC assist wait" => Wait::Running,
+        "syscall" => Wait::Syscall,
+        "IO wait" => Wait::Read,
+        "sleep" => Wait::Sleep,
+        "select" if state.contains("(no cases)") => Wait::Forever,
+        "select" => Wait::Select,
+        "chan send" if is_nil => Wait::NilSend,
+        "chan send" => Wait::Send,
+        "chan receive" if is_nil => Wait::NilReceive,
+        "chan receive" => Wait::Receive,
+        "sync.Mutex.Lock" => Wait::Mutex,
+        "sync.RWMutex.Lock" => Wait::WriteLock,
+        "sync.RWMutex.RLock" => Wait::ReadLock,
+        "sync.WaitGroup.Wait" => Wait::WaitGroup,
+        "sync.Cond.Wait" => Wait::Cond,
+        _ => Wait::Unknown,
+    }
+}
+
+pub fn from_frames(frames: &[Arc<Frame>]) -> Option<Wait> {
+    let top = frames.first()?.symbol();
+    if top.name.starts_with("_Cfunc_") || top.name.starts_with("_C2func_") {
+        return Some(Wait::Syscall);
+    }
+    let mut wait = None;
+    for frame in frames.iter().take_while(|frame| frame.is_standard).take(8) {
+        let symbol = frame.symbol();
+        wait = Some(match (wait, symbol.short) {
+            (None, "time.Sleep") => return Some(Wait::Sleep),
+            (None, "sync.(*Cond).Wait") => return Some(Wait::Cond),
+            (None, "sync.(*WaitGroup).Wait") => return Some(Wait::WaitGroup),
+            (None, "sync.(*RWMutex).RLock") => return Some(Wait::ReadLock),
+            (None | Some(Wait::Mutex), "sync.(*RWMutex).Lock") => return Some(Wait::WriteLock),
+            (None | Some(Wait::Mutex), "sync.(*Mutex).Lock" | "sync.(*Mutex).lockSlow") => Wait::Mutex,
+            (Some(Wait::Mutex), "sync.(*Once).doSlow" | "sync.(*Once).Do") => return Some(Wait::Once),
+            (Some(Wait::Mutex), _) => break,
+            (None, "poll.(*fdMutex).rwlock" | "net.(*fdMutex).rwlock") => return Some(Wait::FileLock),
+            (None, "poll.runtime_pollWait" | "net.runtime_pollWait") => Wait::Read,
+            (None, "signal.signal_recv") => return Some(Wait::Syscall),
+            (None, _) if symbol.package == "syscall" || symbol.package.contains("/sys/") => Wait::Syscall,
+            (None, _) if symbol.name.starts_with("runtime_") => continue,
+            (None, _) => break,
+            // A connect waits until the socket can be written, but it is no write.
+            (Some(_), "net.(*netFD).connect") => return Some(Wait::Read),
+            (Some(_), "poll.(*pollDesc).waitWrite" | "net.(*pollDesc).waitWrite") => Wait::Write,
+            (Some(_), "poll.(*FD).Write" | "poll.(*FD).Writev" | "syscall.Write" | "syscall.write") => Wait::Write,
+            (Some(found), _) => found,
+        });
+    }
+    wait
+}
