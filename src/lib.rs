@@ -1,5 +1,17 @@
+//! Triages Go goroutine dumps. This library is the inside of the `gdiff` command, not a stable API.
+//!
+//! Data flows one way: `input`, `parse`, `series`, `triage`, `report`. `docs/architecture.md` has the map.
+
+pub mod cli;
 pub mod input;
 pub mod limits;
 pub mod load;
 pub mod model;
+mod output;
 pub mod parse;
+pub mod report;
+pub mod rules;
+pub mod run;
+pub mod series;
+pub mod triage;
+mod words;

@@ -17,6 +17,8 @@ pub struct Loaded {
     /// In the order in which the inputs show them.
     pub snapshots: Vec<Snapshot>,
     pub problems: Vec<Problem>,
+    /// The files on disk that held a dump.
+    pub dump_files: Vec<PathBuf>,
 }
 
 /// Something about one file that the reader of the report should know.
@@ -73,7 +75,8 @@ pub fn load(paths: &[PathBuf], max_bytes: u64) -> Result<Loaded, LoadError> {
         }
     }
     for part in read_all(&sources, max_bytes) {
-        let Loaded { snapshots, problems } = part?;
+        let Loaded { snapshots, problems, dump_files } = part?;
+        loaded.dump_files.extend(dump_files);
         loaded.snapshots.extend(snapshots);
         loaded.problems.extend(problems);
     }
@@ -124,6 +127,9 @@ fn read_one(source: &Source, max_bytes: u64, parser: &mut Parser) -> Result<Load
         Err(cause) if source.is_named || Limit::within(&cause).is_some() => return Err(LoadError::new(name, cause)),
         Err(cause) => collector.note(&name, ProblemKind::Unreadable(cause.to_string())),
         Ok(()) => {}
+    }
+    if !collector.loaded.snapshots.is_empty() {
+        collector.loaded.dump_files.push(source.path.clone());
     }
     Ok(collector.loaded)
 }

@@ -5,7 +5,7 @@ mod stack;
 mod symbol;
 mod wait;
 
-pub use snapshot::{Ending, Extent, Form, Goroutine, Group, Snapshot};
+pub use snapshot::{Ending, Extent, Form, Goroutine, Group, Seat, Snapshot};
 pub use stack::{Frame, Stack, stable_hash};
 pub use symbol::Symbol;
 pub use wait::Wait;

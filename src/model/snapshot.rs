@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::{Stack, Wait};
 
@@ -22,10 +24,29 @@ pub struct Snapshot {
     pub ending: Option<Ending>,
     /// In the order of the dump, so after a crash the failing goroutine is the first of the first.
     pub groups: Vec<Group>,
+    /// Every goroutine that has an id, in the order of the ids.
+    pub seats: Vec<Seat>,
+}
+
+/// Where a goroutine is in its snapshot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seat {
+    pub id: u64,
+    pub group: u32,
+    pub index: u32,
 }
 
 impl Snapshot {
     pub fn new(form: Form, groups: Vec<Group>) -> Snapshot {
+        let mut seats = Vec::with_capacity(groups.iter().map(|group| group.goroutines.len()).sum());
+        for (members, group) in groups.iter().zip(0..) {
+            seats.extend(members.goroutines.iter().zip(0..).map(|(goroutine, index)| Seat {
+                id: goroutine.id,
+                group,
+                index,
+            }));
+        }
+        seats.sort_unstable_by_key(|seat| seat.id);
         Snapshot {
             source: Arc::default(),
             writer: 0,
@@ -36,6 +57,7 @@ impl Snapshot {
             only_leaked: false,
             ending: None,
             groups,
+            seats,
         }
     }
 
@@ -43,13 +65,28 @@ impl Snapshot {
         self.groups.iter().map(|group| group.count).sum()
     }
 
-    pub fn goroutines(&self) -> impl Iterator<Item = (&Group, &Goroutine)> {
-        self.groups.iter().flat_map(|group| group.goroutines.iter().map(move |goroutine| (group, goroutine)))
+    pub fn at(&self, seat: Seat) -> (&Group, &Goroutine) {
+        let group = &self.groups[seat.group as usize];
+        (group, &group.goroutines[seat.index as usize])
+    }
+
+    pub fn seat_of(&self, id: u64) -> Option<Seat> {
+        self.seats.binary_search_by_key(&id, |seat| seat.id).ok().map(|index| self.seats[index])
+    }
+
+    /// For each of this snapshot's seats, the index of the same goroutine's seat in an earlier one.
+    pub fn seats_in<'a>(&'a self, earlier: &'a Snapshot) -> impl Iterator<Item = (Seat, Option<usize>)> + 'a {
+        let mut next = 0;
+        self.seats.iter().map(move |&seat| {
+            next += earlier.seats[next..].iter().take_while(|before| before.id < seat.id).count();
+            (seat, earlier.seats.get(next).is_some_and(|before| before.id == seat.id).then_some(next))
+        })
     }
 }
 
 /// Ordered by how much each form says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Form {
     /// debug=1
     Counted,

@@ -1,0 +1,67 @@
+//! Puts reports where they were asked for: on standard output, and in files.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use anstream::{AutoStream, StripStream};
+use clap::{ColorChoice, CommandFactory};
+use clap_complete::Shell;
+
+use crate::cli::{Cli, Generated};
+use crate::report::view::Report;
+use crate::report::{self, Format, Layout};
+
+const BUFFER_BYTES: usize = 64 << 10;
+
+pub fn print(report: &Report, format: Format, all: bool, color: ColorChoice) -> io::Result<()> {
+    let columns = || std::env::var("COLUMNS").ok()?.parse().ok();
+    let width = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0)).or_else(columns);
+    let choice = match color {
+        // The other forms have no colours, and need not be searched for any.
+        _ if format != Format::Terminal => anstream::ColorChoice::AlwaysAnsi,
+        ColorChoice::Auto => anstream::ColorChoice::Auto,
+        ColorChoice::Always => anstream::ColorChoice::Always,
+        ColorChoice::Never => anstream::ColorChoice::Never,
+    };
+    let layout = Layout { all, width: width.unwrap_or(Layout::FILE_WIDTH) };
+    ignoring_closed_pipe(buffered(AutoStream::new(io::stdout().lock(), choice), |out| {
+        format.write(report, layout, out)
+    }))
+}
+
+/// Writes beside the target and renames, so that the file is there whole or not at all.
+pub fn save(report: &Report, path: &Path, format: Format, all: bool) -> io::Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let create = |path: &Path| std::fs::File::create_new(path);
+    let mut file = tempfile::Builder::new().prefix(".gdiff-").make_in(folder, create)?;
+    let write = |out: &mut dyn Write| format.write(report, Layout { all, width: Layout::FILE_WIDTH }, out);
+    match format {
+        Format::Terminal => buffered(StripStream::new(file.as_file_mut()), write)?,
+        _ => buffered(file.as_file_mut(), write)?,
+    }
+    file.persist(path).map(drop).map_err(|error| error.error)
+}
+
+pub fn generate(what: Generated) -> io::Result<()> {
+    let mut text = Vec::new();
+    let mut complete = |shell| clap_complete::generate(shell, &mut Cli::command(), "gdiff", &mut text);
+    match what {
+        Generated::Bash => complete(Shell::Bash),
+        Generated::Zsh => complete(Shell::Zsh),
+        Generated::Fish => complete(Shell::Fish),
+        Generated::Powershell => complete(Shell::PowerShell),
+        Generated::Man => clap_mangen::Man::new(Cli::command()).render(&mut text)?,
+        Generated::Schema => text = report::json_schema().into_bytes(),
+    }
+    ignoring_closed_pipe(io::stdout().write_all(&text))
+}
+
+fn buffered(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
+    write(&mut out)?;
+    out.flush()
+}
+
+fn ignoring_closed_pipe(outcome: io::Result<()>) -> io::Result<()> {
+    outcome.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}

@@ -1,0 +1,309 @@
+//! The report for a GitHub issue.
+
+mod escape;
+
+use std::fmt::{self, Write};
+
+use super::outline::{Exhibit, Row, size};
+use super::view::{Bucket, Changes, Fault, Finding, Frame, Process, Report, Tier, census};
+use crate::words::counted;
+use escape::{cell, code, fenced, mermaid_label, prose};
+
+/// The most characters that GitHub takes in an issue or a comment.
+const LIMIT: usize = 65_536;
+
+/// How much of each part is shown.
+#[derive(Clone, Copy)]
+struct Detail {
+    findings: usize,
+    /// Frames of each whole stack.
+    frames: usize,
+    /// Rows of the parked list, and of a finding's related stacks.
+    rows: usize,
+    /// Rows of the lists that only `--all` asks for.
+    idle_rows: usize,
+    moves: usize,
+    processes: usize,
+}
+
+const FULL: Detail = Detail { findings: 30, frames: 100, rows: 100, idle_rows: 0, moves: 5, processes: 20 };
+const WITH_ALL: Detail = Detail { rows: 400, idle_rows: 400, moves: 10, ..FULL };
+/// Tried in turn until one fits, so the least important parts go first.
+const SHORTER: [Detail; 7] = [
+    Detail { idle_rows: 50, ..FULL },
+    FULL,
+    Detail { rows: 30, moves: 0, processes: 8, ..FULL },
+    Detail { findings: 10, frames: 40, rows: 10, idle_rows: 0, moves: 0, processes: 4 },
+    Detail { findings: 5, frames: 15, rows: 5, idle_rows: 0, moves: 0, processes: 2 },
+    Detail { findings: 2, frames: 0, rows: 3, idle_rows: 0, moves: 0, processes: 1 },
+    Detail { findings: 0, frames: 0, rows: 0, idle_rows: 0, moves: 0, processes: 0 },
+];
+const PARKED_IN_VIEW: usize = 5;
+
+pub fn render(report: &Report, all: bool) -> String {
+    let asked = if all { WITH_ALL } else { FULL };
+    let shorter = SHORTER.into_iter().skip(if all { 0 } else { 2 }).map(|detail| (detail, true));
+    let mut page = String::new();
+    for (detail, is_shortened) in std::iter::once((asked, false)).chain(shorter) {
+        page.clear();
+        // Writing fails only when the page passes the limit.
+        if (Page { out: Limited { page: &mut page, length: 0 }, detail }).report(report, is_shortened).is_ok() {
+            break;
+        }
+    }
+    page
+}
+
+/// Counts as a browser does, which is never less than GitHub's count of characters.
+struct Limited<'a> {
+    page: &'a mut String,
+    length: usize,
+}
+
+impl Write for Limited<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        // A form sends each line break as two characters.
+        self.length += text.encode_utf16().count() + text.matches('\n').count();
+        if self.length > LIMIT { Err(fmt::Error) } else { self.page.write_str(text) }
+    }
+}
+
+struct Page<'a> {
+    out: Limited<'a>,
+    detail: Detail,
+}
+
+impl Page<'_> {
+    fn report(&mut self, report: &Report, is_shortened: bool) -> fmt::Result {
+        writeln!(self.out, "## {}\n", prose(&report.headline))?;
+        if is_shortened {
+            writeln!(
+                self.out,
+                "> Shortened to fit a GitHub issue: the longer lists and stacks are cut. `-o report.html` has everything.\n"
+            )?;
+        }
+        for (number, fault) in report.faults.iter().take(self.detail.findings).enumerate() {
+            self.fault(report, number + 1, fault)?;
+        }
+        self.more(report.faults.len(), self.detail.findings, "finding")?;
+        if let Some(ruled_out) = &report.ruled_out {
+            writeln!(self.out, "**Ruled out:** {}.\n\n**If the problem is real:**\n", prose(ruled_out))?;
+            self.bullets(&report.next_steps)?;
+        }
+        for process in report.featured().into_iter().take(self.detail.processes) {
+            match report.processes.len() {
+                1 => writeln!(self.out, "### The other goroutines\n")?,
+                _ => writeln!(self.out, "### {} · {}\n", code(&process.name), census(process))?,
+            }
+            self.lists(process)?;
+        }
+        writeln!(self.out, "### Input\n")?;
+        let label = if report.processes.len() > 1 { "Read as one process" } else { "Read" };
+        let groupings = report
+            .processes
+            .iter()
+            .take(self.detail.processes)
+            .map(|process| format!("{label}: {}.", process.grouping));
+        let notes = report.notes.iter().map(|note| format!("Note: {note}"));
+        self.bullets(&groupings.chain(notes).collect::<Vec<_>>())?;
+        self.more(report.processes.len(), self.detail.processes, "process")?;
+        let privacy =
+            if report.redacted { "Arguments, label values and local paths are left out." } else { "**Not redacted.**" };
+        writeln!(self.out, "<sub>gdiff {}. {privacy}</sub>", report.version)
+    }
+
+    fn fault(&mut self, report: &Report, number: usize, fault: &Fault) -> fmt::Result {
+        let (process, finding) = report.finding(fault);
+        writeln!(self.out, "### {number}. {} ({})\n", finding.kind.name().to_uppercase(), finding.confidence.name())?;
+        writeln!(self.out, "{}.\n", prose(&finding.summary))?;
+        self.bullets(&fault.spread.iter().chain(&finding.evidence).cloned().collect::<Vec<_>>())?;
+        let exhibits = finding.exhibits(process);
+        exhibits.iter().try_for_each(|exhibit| self.exhibit(exhibit))?;
+        if finding.chain.iter().any(|link| link.lock.is_some()) {
+            self.out.write_str(&fenced("mermaid", &diagram(process, finding)))?;
+        }
+        writeln!(self.out, "**Check** {}.\n", prose(&finding.check))?;
+        if !finding.modules.is_empty() {
+            writeln!(
+                self.out,
+                "**Modules:** {}\n",
+                finding.modules.iter().take(20).map(|module| code(module)).collect::<Vec<_>>().join(", ")
+            )?;
+        }
+        let stacks: Vec<_> =
+            exhibits.iter().filter(|exhibit| !exhibit.is_repeat).map(|exhibit| exhibit.bucket).collect();
+        self.whole_stacks("Whole stacks", &stacks)?;
+        let dragged = finding.dragged(process);
+        self.folded_table(&format!("Dragged along: {}", size(&dragged)), &dragged, self.detail.rows)
+    }
+
+    fn exhibit(&mut self, exhibit: &Exhibit) -> fmt::Result {
+        let bucket = exhibit.bucket;
+        let reason = exhibit.reason.map_or(String::new(), |reason| format!("; {}", prose(reason)));
+        if exhibit.is_repeat {
+            return writeln!(self.out, "**{}:** {}, shown above{reason}.\n", exhibit.role, code(bucket.place()));
+        }
+        let lock = exhibit.lock.map_or(String::new(), |lock| format!(" on {lock}"));
+        let place = bucket.focus_frame().map_or(String::new(), |frame| format!(" at {}", location(frame)));
+        writeln!(
+            self.out,
+            "**{}:** {}{place}, {}{lock}{reason}.\n",
+            exhibit.role,
+            counts(bucket),
+            prose(&bucket.facts())
+        )?;
+        let line = |row: Row| match row {
+            Row::Frame { frame, is_focus } => {
+                format!("{} {}  {}\n", if is_focus { '>' } else { ' ' }, frame.short_function(), frame.short_location())
+            }
+            Row::Gap(gap) => format!("  {gap}\n"),
+        };
+        self.out.write_str(&fenced("text", &bucket.excerpt().into_iter().map(line).collect::<String>()))
+    }
+
+    fn lists(&mut self, process: &Process) -> fmt::Result {
+        let parked = process.all(&process.parked);
+        if !parked.is_empty() {
+            let (first, rest) = parked.split_at(parked.len().min(PARKED_IN_VIEW).min(self.detail.rows));
+            writeln!(self.out, "**{}:** {}\n", process.parked_title(), size(&parked))?;
+            self.table(first)?;
+            self.whole_stacks("Their whole stacks", first)?;
+            self.folded_table(&format!("The other {}", size(rest)), rest, self.detail.rows - first.len())?;
+        }
+        if let Some(changes) = &process.changes {
+            writeln!(self.out, "**Changed between dumps:** {}\n", changes.summary())?;
+            self.changes(process, changes)?;
+        }
+        if process.idle.iter().any(|idle| idle.goroutines > 0) {
+            writeln!(self.out, "**Idle as expected:** {}\n", prose(&process.idle_summary()))?;
+        }
+        for (title, tier) in [("Idle", Tier::Idle), ("Coming and going", Tier::Busy)]
+            .into_iter()
+            .filter(|_| self.detail.idle_rows > 0)
+            .collect::<Vec<_>>()
+        {
+            let buckets = process.in_tier(tier);
+            self.folded_table(&format!("{title}: {}", size(&buckets)), &buckets, self.detail.idle_rows)?;
+        }
+        Ok(())
+    }
+
+    fn changes(&mut self, process: &Process, changes: &Changes) -> fmt::Result {
+        let shown = self.detail.moves;
+        if shown == 0 {
+            return Ok(());
+        }
+        self.folded_table("Stacks that came", &process.all(&changes.came), 2 * shown)?;
+        self.folded_table("Stacks that went", &process.all(&changes.went), 2 * shown)?;
+        let mut diffs = String::new();
+        for moved in changes.moved.iter().take(shown) {
+            writeln!(diffs, "@@ {} @@", counted(moved.goroutines, "move"))?;
+            moved.diff.iter().try_for_each(|line| {
+                writeln!(diffs, "{} {}  {}", line.sign, line.frame.short_function(), line.frame.short_location())
+            })?;
+        }
+        self.folded("How goroutines moved", !diffs.is_empty(), |page| page.out.write_str(&fenced("diff", &diffs)))
+    }
+
+    fn whole_stacks(&mut self, title: &str, buckets: &[&Bucket]) -> fmt::Result {
+        let depth = self.detail.frames;
+        let mut text = String::new();
+        for bucket in buckets {
+            writeln!(text, "{} [{}]", bucket.series(), bucket.facts())?;
+            bucket.labels.iter().try_for_each(|labels| writeln!(text, "labels {labels}"))?;
+            bucket
+                .frames
+                .iter()
+                .take(depth)
+                .try_for_each(|frame| writeln!(text, "  {}\n      {}:{}", frame.function, frame.file, frame.line))?;
+            if bucket.frames.len() > depth {
+                writeln!(text, "  … {}", counted(bucket.frames.len() - depth, "more frame"))?;
+            }
+            bucket.creator.iter().try_for_each(|creator| {
+                writeln!(text, "  started by {}\n      {}:{}", creator.function, creator.file, creator.line)
+            })?;
+            writeln!(text)?;
+        }
+        self.folded(title, depth > 0 && !buckets.is_empty(), |page| page.out.write_str(&fenced("text", &text)))
+    }
+
+    fn folded_table(&mut self, title: &str, buckets: &[&Bucket], rows: usize) -> fmt::Result {
+        self.folded(title, !buckets.is_empty(), |page| {
+            page.table(&buckets[..buckets.len().min(rows)])?;
+            page.more(buckets.len(), rows, "stack")
+        })
+    }
+
+    /// `title` is HTML, so it must be gdiff's own words.
+    fn folded(
+        &mut self,
+        title: &str,
+        has_content: bool,
+        content: impl FnOnce(&mut Self) -> fmt::Result,
+    ) -> fmt::Result {
+        if !has_content {
+            return Ok(());
+        }
+        writeln!(self.out, "<details><summary>{title}</summary>\n")?;
+        content(self)?;
+        writeln!(self.out, "</details>\n")
+    }
+
+    fn table(&mut self, buckets: &[&Bucket]) -> fmt::Result {
+        if buckets.is_empty() {
+            return Ok(());
+        }
+        writeln!(self.out, "| Goroutines | State | Function | Where |\n|--:|---|---|---|")?;
+        for bucket in buckets {
+            let reason = bucket.reason.as_ref().map_or(String::new(), |reason| format!(": {reason}"));
+            let cells = [
+                counts(bucket),
+                prose(&(bucket.state.clone() + &reason)),
+                code(bucket.place()),
+                bucket.focus_frame().map_or(String::new(), location),
+            ];
+            writeln!(self.out, "| {} |", cells.map(|text| cell(&text)).join(" | "))?;
+        }
+        writeln!(self.out)
+    }
+
+    fn bullets(&mut self, items: &[String]) -> fmt::Result {
+        items.iter().try_for_each(|item| writeln!(self.out, "- {}", prose(item)))?;
+        writeln!(self.out)
+    }
+
+    fn more(&mut self, total: usize, shown: usize, noun: &str) -> fmt::Result {
+        match total.saturating_sub(shown) {
+            0 => Ok(()),
+            more => writeln!(self.out, "… and {}.\n", counted(more, &format!("more {noun}"))),
+        }
+    }
+}
+
+fn counts(bucket: &Bucket) -> String {
+    format!("{} {}", bucket.series(), bucket.trend()).trim_end().to_owned()
+}
+
+fn location(frame: &Frame) -> String {
+    let text = code(&frame.short_location());
+    frame.url.as_ref().map_or(text.clone(), |url| format!("[{text}]({url})"))
+}
+
+fn diagram(process: &Process, finding: &Finding) -> String {
+    let mut lines = vec!["flowchart LR".to_owned()];
+    for exhibit in finding.exhibits(process).iter().filter(|exhibit| !exhibit.is_repeat) {
+        let label = format!("{} in {}", exhibit.bucket.last_count(), exhibit.bucket.place());
+        lines.push(format!("  s{}[{}]", exhibit.bucket.id.index, mermaid_label(&label)));
+    }
+    for (step, link) in finding.chain.iter().enumerate() {
+        let (waiter, awaited) = (link.waiter.index, link.awaited.index);
+        lines.push(match &link.lock {
+            Some(lock) => format!(
+                "  s{waiter} -- waits for --> l{step}(({})) -. probably held by .-> s{awaited}",
+                mermaid_label(lock)
+            ),
+            None => format!("  s{waiter} -- waits for --> s{awaited}"),
+        });
+    }
+    lines.join("\n")
+}

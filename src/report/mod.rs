@@ -1,0 +1,61 @@
+//! Shows the results: one redacted view, in the syntax of each form.
+
+mod markdown;
+mod outline;
+mod terminal;
+pub mod view;
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use terminal::Terminal;
+use view::Report;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Terminal,
+    Markdown,
+    Json,
+}
+
+/// How much to show, for the forms that do not always show everything.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub all: bool,
+    pub width: usize,
+}
+
+impl Layout {
+    /// The width of a report that does not go to a terminal.
+    pub const FILE_WIDTH: usize = 100;
+    const NARROWEST: usize = 40;
+}
+
+impl Format {
+    pub fn of_file(path: &Path) -> Option<Format> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "txt" => Some(Format::Terminal),
+            "md" | "markdown" => Some(Format::Markdown),
+            "json" => Some(Format::Json),
+            _ => None,
+        }
+    }
+
+    /// The terminal form has colours, which the caller strips where they are unwanted.
+    pub fn write(self, report: &Report, Layout { all, width }: Layout, mut out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Format::Terminal => Terminal { out, width: width.max(Layout::NARROWEST), all }.report(report),
+            Format::Markdown => out.write_all(markdown::render(report, all).as_bytes()),
+            Format::Json => {
+                serde_json::to_writer(&mut out, report)?;
+                writeln!(out)
+            }
+        }
+    }
+}
+
+/// The JSON Schema of the JSON form.
+pub fn json_schema() -> String {
+    let generator = schemars::generate::SchemaSettings::draft2020_12().for_serialize().into_generator();
+    format!("{:#}\n", generator.into_root_schema_for::<Report>().as_value())
+}

@@ -1,0 +1,231 @@
+//! The wording and the choice of detail that the forms for people share.
+
+use std::cmp::Reverse;
+use std::ops::Index;
+
+use foldhash::HashSet;
+
+use super::view::{Bucket, BucketId, Changes, Fault, Finding, Frame, Process, Report, Tier};
+use crate::model::Symbol;
+use crate::triage::{Kind, Origin};
+use crate::words::{self, counted};
+
+/// How many frames are shown from the one that a maintainer would open.
+const CALLERS_SHOWN: usize = 3;
+const TREND_WIDTH: usize = 12;
+
+/// One line of a shortened stack.
+pub enum Row<'a> {
+    Frame {
+        frame: &'a Frame,
+        is_focus: bool,
+    },
+    /// Such as `… 6 frames of net/http`.
+    Gap(String),
+}
+
+/// One stack of a finding, with what it is to that finding.
+pub struct Exhibit<'a> {
+    pub role: &'a str,
+    pub reason: Option<&'a str>,
+    pub bucket: &'a Bucket,
+    /// The lock that it waits for.
+    pub lock: Option<&'a str>,
+    /// The stack is shown further up: the chain has come round.
+    pub is_repeat: bool,
+}
+
+impl Index<BucketId> for Process {
+    type Output = Bucket;
+
+    fn index(&self, id: BucketId) -> &Bucket {
+        &self.buckets[id.index]
+    }
+}
+
+impl Report {
+    pub fn finding(&self, fault: &Fault) -> (&Process, &Finding) {
+        let process = &self.processes[fault.process];
+        (process, &process.findings[fault.finding])
+    }
+
+    /// The processes whose lists are worth showing: one for each build, with a finding if any has one.
+    pub fn featured(&self) -> Vec<&Process> {
+        let mut builds = HashSet::default();
+        let with_findings = self.faults.iter().map(|fault| &self.processes[fault.process]);
+        let mut others: Vec<&Process> = self.processes.iter().collect();
+        others.sort_by_key(|process| Reverse(process.snapshots.len()));
+        with_findings.chain(others).filter(|process| builds.insert(process.build)).collect()
+    }
+}
+
+impl Finding {
+    pub fn exhibits<'a>(&'a self, process: &'a Process) -> Vec<Exhibit<'a>> {
+        let lock = |step: usize| self.chain.get(step).and_then(|link| link.lock.as_deref());
+        let role = match self.kind {
+            Kind::Crash => "Failing",
+            Kind::Leak => "Growing",
+            Kind::Spin => "Running",
+            Kind::Deadlock | Kind::Hang => "Waiting",
+        };
+        let lead = Exhibit { role, reason: None, bucket: &process[self.bucket], lock: lock(0), is_repeat: false };
+        let awaited = self.chain.iter().enumerate().map(|(step, link)| Exhibit {
+            role: &link.role,
+            reason: Some(&link.reason),
+            bucket: &process[link.awaited],
+            lock: lock(step + 1),
+            is_repeat: self.chain[..=step].iter().any(|earlier| earlier.waiter.index == link.awaited.index),
+        });
+        std::iter::once(lead).chain(awaited).collect()
+    }
+
+    /// The related stacks that are not among the exhibits.
+    pub fn dragged<'a>(&self, process: &'a Process) -> Vec<&'a Bucket> {
+        let is_exhibit = |id: &BucketId| self.chain.iter().any(|link| link.awaited.index == id.index);
+        self.related.iter().filter(|id| !is_exhibit(id)).map(|&id| &process[id]).collect()
+    }
+}
+
+impl Process {
+    pub fn all(&self, ids: &[BucketId]) -> Vec<&Bucket> {
+        ids.iter().map(|&id| &self[id]).collect()
+    }
+
+    /// Largest first.
+    pub fn in_tier(&self, tier: Tier) -> Vec<&Bucket> {
+        let mut buckets: Vec<_> = self.buckets.iter().filter(|bucket| bucket.tier == tier).collect();
+        buckets.sort_by_key(|bucket| Reverse(bucket.last_count()));
+        buckets
+    }
+
+    pub fn parked_title(&self) -> &'static str {
+        if self.snapshots.len() == 1 { "Parked, reason unknown" } else { "Parked in every dump, reason unknown" }
+    }
+
+    /// `131 goroutines (net/http 61, grpc 40, …)`
+    pub fn idle_summary(&self) -> String {
+        let present = self.idle.iter().filter(|idle| idle.goroutines > 0);
+        let mut libraries: Vec<_> =
+            present.map(|idle| format!("{} {}", idle.library, words::number(idle.goroutines))).collect();
+        if libraries.len() > 5 {
+            libraries.splice(4.., ["…".to_owned()]);
+        }
+        format!(
+            "{} ({})",
+            counted(self.idle.iter().map(|idle| idle.goroutines).sum::<u64>(), "goroutine"),
+            libraries.join(", ")
+        )
+    }
+}
+
+impl Changes {
+    pub fn summary(&self) -> String {
+        let parts = [
+            (self.came.len() as u64, "stack", "came"),
+            (self.went.len() as u64, "stack", "went"),
+            (self.moves, "goroutine", "moved"),
+        ];
+        let parts: Vec<_> = parts
+            .iter()
+            .filter(|(count, ..)| *count > 0)
+            .map(|(count, noun, verb)| format!("{} {verb}", counted(*count, noun)))
+            .collect();
+        if parts.is_empty() { "no stack came or went".to_owned() } else { parts.join(", ") }
+    }
+}
+
+/// `19 goroutines in 9 stacks`
+pub fn size(buckets: &[&Bucket]) -> String {
+    format!(
+        "{} in {}",
+        counted(buckets.iter().map(|bucket| bucket.last_count()).sum::<u64>(), "goroutine"),
+        counted(buckets.len(), "stack")
+    )
+}
+
+impl Bucket {
+    pub fn last_count(&self) -> u64 {
+        self.counts.last().copied().unwrap_or(0)
+    }
+
+    pub fn series(&self) -> String {
+        words::series(self.counts.iter().copied())
+    }
+
+    /// A bar for each dump, or for evenly spaced dumps of a long series. Empty for one dump.
+    pub fn trend(&self) -> String {
+        const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+        let (dumps, width) = (self.counts.len(), self.counts.len().min(TREND_WIDTH));
+        let (least, most) =
+            self.counts.iter().fold((u64::MAX, 0), |(least, most), &count| (least.min(count), most.max(count)));
+        // A change of a few per cent should not fill the whole height.
+        let range = most.saturating_sub(least).max(most / 4).max(3);
+        let bar = |step: usize| BARS[((self.counts[step * (dumps - 1) / (width - 1)] - least) * 7 / range) as usize];
+        if width < 2 { String::new() } else { (0..width).map(bar).collect() }
+    }
+
+    pub fn focus_frame(&self) -> Option<&Frame> {
+        self.frames.get(self.focus).map(|frame| &**frame)
+    }
+
+    /// The short name of the function that a maintainer would open.
+    pub fn place(&self) -> &str {
+        self.focus_frame().map_or("(no stack)", Frame::short_function)
+    }
+
+    /// `goroutine 69, IO wait, 4 minutes`
+    pub fn facts(&self) -> String {
+        let who = match (self.goroutines.as_slice(), self.turnover) {
+            ([id], _) => Some(format!("goroutine {id}")),
+            (_, Some(turnover)) if turnover.came + turnover.left > 0 => {
+                Some(format!("{} stayed, {} came, {} left", turnover.stayed, turnover.came, turnover.left))
+            }
+            _ => None,
+        };
+        let age = (self.minutes > 0).then(|| counted(self.minutes, "minute"));
+        who.into_iter().chain([self.state.clone()]).chain(age).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The frames that matter: what it waits in, the code that called that, and the focus with its callers.
+    pub fn excerpt(&self) -> Vec<Row<'_>> {
+        let site =
+            self.frames.iter().position(|frame| frame.origin != Origin::Standard).unwrap_or(self.focus).min(self.focus);
+        let is_caller = |depth: usize| {
+            (self.focus..self.focus + CALLERS_SHOWN).contains(&depth) && self.frames[depth].origin != Origin::Standard
+        };
+        let is_shown = |depth: &usize| [site.saturating_sub(1), site, self.focus].contains(depth) || is_caller(*depth);
+        let depths: Vec<usize> = (0..self.frames.len()).collect();
+        let mut rows = Vec::new();
+        for run in depths.chunk_by(|a, b| is_shown(a) == is_shown(b)) {
+            match run {
+                // The frames above the wait's own name are the same for every wait of its kind.
+                [0, ..] if !is_shown(&0) => {}
+                [first, _, ..] if !is_shown(first) => {
+                    let package = |&depth: &usize| Symbol::new(&self.frames[depth].function).package;
+                    let of = if run.iter().all(|depth| package(depth) == package(first)) {
+                        format!(" of {}", package(first))
+                    } else {
+                        String::new()
+                    };
+                    rows.push(Row::Gap(format!("… {}{of}", counted(run.len(), "frame"))));
+                }
+                _ => rows.extend(
+                    run.iter().map(|&depth| Row::Frame { frame: &self.frames[depth], is_focus: depth == self.focus }),
+                ),
+            }
+        }
+        rows
+    }
+}
+
+impl Frame {
+    /// Without the folders of its import path.
+    pub fn short_function(&self) -> &str {
+        Symbol::new(&self.function).short
+    }
+
+    /// `handlers.go:109`
+    pub fn short_location(&self) -> String {
+        format!("{}:{}", self.file.rsplit('/').next().unwrap_or_default(), self.line)
+    }
+}

@@ -1,0 +1,40 @@
+//! What to say when there is no finding: what was ruled out, and the next step that fits.
+
+use super::Analysis;
+use super::types::Verdict;
+use crate::model::{Ending, Form};
+use crate::triage::Basis;
+
+pub fn ruled_out(analyses: &[Analysis]) -> String {
+    let has_series = |analysis: &Analysis| analysis.process.compared.len() >= 3 && analysis.process.is_whole();
+    if analyses.iter().any(has_series) {
+        "a lock that is never granted, a blocked write, a stuck request or outgoing call, an abandoned send, a spin, a count that keeps growing, and a crash"
+    } else {
+        "only what shows without a series: a crash, a lock cycle, and waits that the runtime puts at three minutes or more"
+    }
+    .to_owned()
+}
+
+pub fn next_steps(analyses: &[Analysis], verdict: Verdict) -> Vec<String> {
+    let snapshots = || analyses.iter().flat_map(|analysis| &analysis.process.run.snapshots);
+    let is_by_signal = snapshots().any(|snapshot| snapshot.ending == Some(Ending::Signal));
+    let steps = [
+        (
+            verdict == Verdict::Inconclusive,
+            "Take three whole dumps, five seconds apart, while the problem shows: gdiff http://localhost:6060 does it for you.",
+        ),
+        (
+            snapshots().all(|snapshot| snapshot.form != Form::Traceback),
+            "These dumps have no goroutine ids or ages, so one stuck request looks like a busy one. Add ?debug=2 to the URL.",
+        ),
+        (
+            analyses.iter().any(|analysis| analysis.triage.basis != Basis::Age),
+            "A slow leak needs a longer series, such as --count 30 --interval 1m.",
+        ),
+        (
+            !is_by_signal,
+            "A stall during start-up may be over before pprof is listening. To catch one, send SIGQUIT (kill -QUIT), which prints a dump and ends the program.",
+        ),
+    ];
+    steps.into_iter().filter(|(applies, _)| *applies).map(|(_, step)| step.to_owned()).collect()
+}

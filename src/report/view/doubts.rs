@@ -1,0 +1,122 @@
+//! Doubts about the input. They are part of the report, since that is all that a maintainer sees.
+
+use super::Analysis;
+use super::sources::Sources;
+use crate::load::{Problem, ProblemKind};
+use crate::model::{Extent, Form};
+use crate::triage::{Filter, Hider, SHORTEST_SPAN_SECONDS, Tier};
+use crate::words::{counted, number};
+
+/// Past this many doubts of one sort, the rest are only counted.
+const NAMED: usize = 5;
+
+pub fn doubts(analyses: &[Analysis], problems: &[Problem], filter: &Filter, sources: &Sources) -> Vec<String> {
+    let (passed_over, problems): (Vec<_>, Vec<_>) =
+        problems.iter().partition(|problem| matches!(problem.kind, ProblemKind::PassedOver(_)));
+    let mut doubts =
+        capped(problems.iter().map(|problem| {
+            format!("{} {}.", sources.name(&problem.source), super::printable(&problem.kind.to_string()))
+        }));
+    if !passed_over.is_empty() {
+        doubts.push(format!("Passed over {} with no goroutine dump.", counted(passed_over.len(), "other file")));
+    }
+    doubts.extend(capped(analyses.iter().flat_map(|analysis| of_process(analysis, sources))));
+    let builds = analyses.iter().map(|analysis| analysis.process.run.build).max().map_or(0, |last| last + 1);
+    if builds > 1 {
+        doubts.push(format!(
+            "The dumps come from {builds} different builds or programs, which are not compared with each other."
+        ));
+    }
+    let doubles = analyses.iter().map(|analysis| analysis.process.run.doubles.len()).sum::<usize>();
+    if doubles > 0 {
+        doubts.push(format!(
+            "Left out {} of a moment that another file shows as well or better.",
+            counted(doubles, "duplicate")
+        ));
+    }
+    doubts.extend(filter.hiders().map(|hider| hidden(analyses, hider)));
+    doubts
+}
+
+fn capped(doubts: impl Iterator<Item = String>) -> Vec<String> {
+    let mut doubts: Vec<String> = doubts.collect();
+    if doubts.len() > NAMED + 1 {
+        let more = doubts.split_off(NAMED).len();
+        doubts.push(format!("There are {more} more notes like those."));
+    }
+    doubts
+}
+
+fn of_process(Analysis { process, .. }: &Analysis, sources: &Sources) -> Vec<String> {
+    let snapshots = &process.run.snapshots;
+    let mut doubts = Vec::new();
+    for (index, snapshot) in snapshots.iter().enumerate() {
+        let (name, total) = (sources.name(&snapshot.source), snapshot.total());
+        let effect = if process.compared.contains(&index) {
+            "What is missing is not taken as gone"
+        } else {
+            "It is not compared with the others"
+        };
+        match (snapshot.extent, snapshot.announced) {
+            (Extent::Whole, _) => {}
+            (Extent::Cut, Some(announced)) if announced > total => {
+                doubts.push(format!(
+                    "A dump in {name} is cut short: it holds {} of {} goroutines. {effect}.",
+                    number(total),
+                    number(announced)
+                ));
+            }
+            (Extent::Cut, _) => doubts.push(format!("A dump in {name} has lost its start or its end. {effect}.")),
+            (Extent::Excerpt, _) if snapshot.ending.is_some() => {
+                doubts.push(format!(
+                    "The crash in {name} shows only the failing goroutine. GOTRACEBACK=all would show them all."
+                ));
+            }
+            (Extent::Excerpt, _) => {
+                doubts.push(format!("{name} holds an excerpt of {}, not a whole dump.", counted(total, "goroutine")))
+            }
+        }
+    }
+    let first = sources.name(&snapshots[0].source);
+    if process.run.follows_restart {
+        doubts.push(format!("A dump in {first} is of another run of the program (a restart or another instance), so it starts a new series."));
+    }
+    if snapshots.len() > 1 && snapshots.iter().all(|snapshot| snapshot.groups == snapshots[0].groups) {
+        let why =
+            if snapshots[0].form == Form::Traceback { "nothing moved at all" } else { "the program is quite still" };
+        doubts.push(format!(
+            "The {} dumps from {first} on are identical: either {why}, or they are copies of one dump.",
+            snapshots.len()
+        ));
+    }
+    if process.seconds().is_some_and(|span| span < SHORTEST_SPAN_SECONDS) {
+        doubts
+            .push(format!("The dumps from {first} on were taken too close together to tell a hang from a short wait."));
+    }
+    if !process.has_names() {
+        doubts.push(format!(
+            "{first} has addresses but no function names, as Go 1.8 wrote profiles. Take debug=2 dumps instead."
+        ));
+    }
+    if snapshots[0].only_leaked {
+        doubts
+            .push(format!("{first} is a leak profile, which holds only the goroutines that the runtime proved stuck."));
+    }
+    doubts
+}
+
+fn hidden(analyses: &[Analysis], hider: Hider) -> String {
+    let verdicts = analyses.iter().flat_map(|analysis| &analysis.triage.verdicts);
+    let hidden: Vec<_> = verdicts.filter(|verdict| matches!(verdict.tier, Tier::Hidden(by) if by == hider)).collect();
+    let option = match hider {
+        Hider::Focus => "--focus",
+        Hider::Ignore => "--ignore",
+        Hider::Baseline => "--baseline",
+    };
+    let goroutines = counted(hidden.iter().map(|verdict| verdict.stay.last).sum::<u64>(), "goroutine");
+    let suspects = match hidden.iter().filter(|verdict| verdict.is_suspect).count() {
+        0 => "none of them suspect".to_owned(),
+        count => format!("{count} of them suspect"),
+    };
+    format!("{option} hid {goroutines} in {}, {suspects}.", counted(hidden.len(), "stack"))
+}

@@ -1,0 +1,51 @@
+//! Turns the model's frames into the report's, once each however many stacks and processes have them.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::redact::Redactor;
+use super::source_link::{self, SourceUrl};
+use super::types::Frame;
+use crate::model;
+use crate::triage::Origin;
+
+pub struct Frames<'a> {
+    redactor: Redactor,
+    /// With the folder in which the main module was built.
+    source: Option<(&'a SourceUrl, &'a str)>,
+    /// Keyed by address, since the reader has interned the model's frames and stacks.
+    frames: HashMap<(*const model::Frame, Origin), Arc<Frame>>,
+    stacks: HashMap<*const model::Stack, Arc<[Arc<Frame>]>>,
+}
+
+impl<'a> Frames<'a> {
+    pub fn new(redactor: Redactor, source: Option<(&'a SourceUrl, &'a str)>) -> Frames<'a> {
+        Frames { redactor, source, frames: HashMap::default(), stacks: HashMap::default() }
+    }
+
+    pub fn stack(&mut self, stack: &'a model::Stack, origins: &[Origin]) -> Arc<[Arc<Frame>]> {
+        if let Some(known) = self.stacks.get(&std::ptr::from_ref(stack)) {
+            return known.clone();
+        }
+        let frames: Arc<[_]> =
+            stack.frames.iter().zip(origins).map(|(frame, &origin)| self.frame(frame, origin)).collect();
+        self.stacks.entry(stack).or_insert(frames).clone()
+    }
+
+    pub fn frame(&mut self, frame: &'a model::Frame, origin: Origin) -> Arc<Frame> {
+        let Frames { redactor, source, frames, .. } = self;
+        let new = || {
+            let own_link = source.filter(|_| origin == Origin::Own).and_then(|(source, root)| source.link(root, frame));
+            let url = own_link.or_else(|| source_link::dependency_link(frame));
+            Arc::new(Frame {
+                function: redactor.text(&frame.function),
+                file: redactor.file(frame),
+                line: frame.line,
+                origin,
+                url,
+            })
+        };
+        frames.entry((frame, origin)).or_insert_with(new).clone()
+    }
+}

@@ -1,0 +1,239 @@
+//! The content of a report. Every form shows this and nothing else, and JSON is this serialised.
+//!
+//! All text in it is already redacted and free of control characters.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
+
+use crate::model::Form;
+use crate::triage::{Confidence, Kind, Origin};
+
+/// A gdiff report.
+#[derive(Serialize, JsonSchema)]
+pub struct Report {
+    /// The version of this format. Fields may be added without changing it.
+    pub schema: u32,
+    /// The version of gdiff.
+    pub version: &'static str,
+    pub verdict: Verdict,
+    pub headline: String,
+    /// False under `--unredacted`.
+    pub redacted: bool,
+    /// Doubts about the input, and how much the filters hid.
+    pub notes: Vec<String>,
+    /// Each distinct finding once, most suspicious first.
+    pub faults: Vec<Fault>,
+    /// With no finding: what was looked for and is not there.
+    pub ruled_out: Option<String>,
+    /// With no finding: what these dumps cannot show, and how to get it.
+    pub next_steps: Vec<String>,
+    /// In the order in which the input first shows them.
+    pub processes: Vec<Process>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// There is a finding.
+    Suspect,
+    /// Three whole dumps of each process show none.
+    Clear,
+    /// There is no finding, but too little to go on.
+    Inconclusive,
+}
+
+/// One finding, and the processes of its build that have it.
+#[derive(Serialize, JsonSchema)]
+pub struct Fault {
+    /// The index of the process that shows it best.
+    pub process: usize,
+    /// Its index in that process's findings.
+    pub finding: usize,
+    /// The indexes of all the processes that have it.
+    pub processes: Vec<usize>,
+    /// Such as "In 3 of 40 processes: a, b and c." Null when the report is of one process.
+    pub spread: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Process {
+    pub name: String,
+    /// Processes of one build have the same number.
+    pub build: usize,
+    pub verdict: Verdict,
+    /// Which dumps were taken as this process, and what their order rests on.
+    pub grouping: String,
+    pub snapshots: Vec<Snapshot>,
+    /// Most suspicious first.
+    pub findings: Vec<Finding>,
+    /// Stacks that stayed put for no known reason, most suspicious first.
+    pub parked: Vec<BucketId>,
+    /// Known resting places by library, largest first.
+    pub idle: Vec<IdleLibrary>,
+    /// Null unless there are two whole dumps.
+    pub changes: Option<Changes>,
+    /// Every goroutine is in exactly one.
+    pub buckets: Vec<Bucket>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Snapshot {
+    pub source: String,
+    pub format: Form,
+    pub goroutines: u64,
+    /// It lost its start or its end.
+    pub truncated: bool,
+    /// It is a few chosen stacks, and no part of a series.
+    pub partial: bool,
+    /// RFC 3339, from the profile or the file's name.
+    pub time: Option<String>,
+}
+
+/// The id of one of the process's buckets.
+#[derive(Clone, Copy, JsonSchema)]
+#[schemars(with = "String")]
+pub struct BucketId {
+    pub index: usize,
+    pub hash: u64,
+}
+
+impl std::fmt::Display for BucketId {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{:016x}", self.hash)
+    }
+}
+
+impl Serialize for BucketId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Finding {
+    pub kind: Kind,
+    pub confidence: Confidence,
+    /// The stuck or growing stack.
+    pub bucket: BucketId,
+    /// What it waits for.
+    pub cause: Option<BucketId>,
+    /// Stacks that the same fault drags along.
+    pub related: Vec<BucketId>,
+    pub summary: String,
+    pub evidence: Vec<String>,
+    /// Completes "Check ...".
+    pub check: String,
+    /// Who waits for whom, from `bucket` to the root or round a cycle.
+    pub chain: Vec<Link>,
+    /// The modules in its stacks, as `path@version`.
+    pub modules: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Link {
+    pub waiter: BucketId,
+    pub awaited: BucketId,
+    /// The lock, as `L1`, when that is what is waited for.
+    pub lock: Option<String>,
+    /// What the awaited stack is to the waiter, such as "Probable holder of L1".
+    pub role: String,
+    /// Why gdiff thinks so.
+    pub reason: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct IdleLibrary {
+    pub library: String,
+    /// In the last dump.
+    pub goroutines: u64,
+    pub buckets: Vec<BucketId>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Changes {
+    /// Stacks in the last dump and not the first, largest first.
+    pub came: Vec<BucketId>,
+    /// Stacks in the first dump and not the last, largest first.
+    pub went: Vec<BucketId>,
+    /// How often a goroutine was at another stack in the next dump.
+    pub moves: u64,
+    /// The commonest of those moves.
+    pub moved: Vec<Move>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Move {
+    pub from: BucketId,
+    pub to: BucketId,
+    pub goroutines: u64,
+    /// The frames that differ, with one that does not on either side.
+    pub diff: Vec<DiffLine>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct DiffLine {
+    /// `-` for a frame that it left, `+` for one that it entered, and a space for one that it kept.
+    pub sign: char,
+    pub frame: Arc<Frame>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Bucket {
+    /// A hash of its functions and lines, the same from run to run.
+    pub id: BucketId,
+    pub tier: Tier,
+    pub state: String,
+    /// One for each snapshot.
+    pub counts: Vec<u64>,
+    /// The longest wait that the runtime gives, or zero.
+    pub minutes: u32,
+    /// Null unless two dumps have ids.
+    pub turnover: Option<Turnover>,
+    /// The ids of its first few goroutines in the last dump that has ids.
+    pub goroutines: Vec<u64>,
+    /// Why it is idle or hidden.
+    pub reason: Option<String>,
+    /// A few profiler label sets, only under `--unredacted`.
+    pub labels: Vec<String>,
+    /// The index of the frame that a maintainer would open.
+    pub focus: usize,
+    /// Innermost first, without the creator.
+    pub frames: Arc<[Arc<Frame>]>,
+    pub creator: Option<Arc<Frame>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    /// Part of a finding.
+    Finding,
+    /// Parked in every dump, reason unknown.
+    Parked,
+    /// Idle as expected.
+    Idle,
+    /// Its goroutines come and go.
+    Busy,
+    /// Hidden by `--focus` or `--ignore`.
+    Hidden,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub struct Turnover {
+    /// Goroutines that are here in every dump.
+    pub stayed: u64,
+    pub came: u64,
+    pub left: u64,
+}
+
+#[derive(PartialEq, Eq, Hash, Serialize, JsonSchema)]
+pub struct Frame {
+    pub function: String,
+    pub file: String,
+    pub line: u32,
+    pub origin: Origin,
+    /// A link to the line, where the dump gives enough to make one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+}

@@ -1,0 +1,77 @@
+//! Matches function names despite what changes between builds: vendor folders, major versions, type
+//! arguments and the numbers of closures.
+
+use crate::model::Symbol;
+
+/// A function as a rule names it.
+pub struct Pattern {
+    /// The import path, or a tail of it.
+    pub package: String,
+    pub name: String,
+}
+
+impl Pattern {
+    /// A person may write `nats.go` for `nats%2ego`, so the package can end at either of two dots.
+    pub fn readings(text: &str) -> Result<Vec<Pattern>, String> {
+        let symbol = Symbol::new(text);
+        let body = text.strip_suffix(".*").unwrap_or(text).replace("(*", "");
+        if symbol.package.is_empty() || symbol.name.is_empty() || body.contains(['*', ' ', '\\', '^', '$', '|']) {
+            return Err(format!(
+                "{text:?} is not a function name such as \"example.com/shop.(*Cart).Add\" or \"shop.(*Cart).*\""
+            ));
+        }
+        let escaped = format!("{}%2e{}", symbol.package, &text[symbol.package.len() + 1..]);
+        let readings = [text, &escaped].into_iter().filter_map(|text| {
+            let (text, is_wildcard) = text.strip_suffix(".*").map_or((text, false), |stem| (stem, true));
+            let numbered = text.strip_suffix(".func").map(|stem| format!("{stem}.func1"));
+            let symbol = Symbol::new(numbered.as_deref().unwrap_or(text));
+            let name = if is_wildcard { format!("{}.*", symbol.name) } else { exact_name(&symbol) };
+            let is_whole = !symbol.package.is_empty() && !symbol.package.contains('(');
+            is_whole.then(|| Pattern { package: plain_package(symbol.package), name })
+        });
+        Ok(readings.collect())
+    }
+}
+
+/// A function as a dump names it.
+pub struct Key<'a> {
+    symbol: Symbol<'a>,
+    package: String,
+}
+
+impl Key<'_> {
+    pub fn new(function: &str) -> Key<'_> {
+        let symbol = Symbol::new(function);
+        Key { symbol, package: plain_package(symbol.package) }
+    }
+
+    /// The names under which a pattern for this function would be filed.
+    pub fn names(&self) -> [String; 2] {
+        [exact_name(&self.symbol), [self.symbol.receiver, ".*"].concat()]
+    }
+
+    pub fn is_in(&self, package_tail: &str) -> bool {
+        // The standard library is never vendored, so `net` must not match `example.com/net`.
+        let is_standard = || Symbol::new(&[package_tail, ".f"].concat()).is_standard();
+        match self.package.strip_suffix(package_tail) {
+            Some("") => true,
+            Some(head) => head.ends_with('/') && !is_standard(),
+            None => false,
+        }
+    }
+
+    /// The import path and each path above it, longest first.
+    pub fn package_prefixes(&self) -> impl Iterator<Item = &str> {
+        std::iter::successors(Some(self.package.as_str()), |path| Some(path.rsplit_once('/')?.0))
+    }
+}
+
+fn exact_name(symbol: &Symbol) -> String {
+    [symbol.receiver, ".", symbol.name, if symbol.is_closure { ".func" } else { "" }].concat()
+}
+
+pub fn plain_package(path: &str) -> String {
+    let is_version = |element: &&str| element.strip_prefix('v').is_some_and(|number| number.parse::<u8>().is_ok());
+    let path = path.rsplit("vendor/").next().unwrap_or(path).replace("%2e", ".");
+    path.split('/').filter(|element| !is_version(element)).collect::<Vec<_>>().join("/")
+}

@@ -1,0 +1,109 @@
+//! The whole job, from the command line to the reports.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::cli::Cli;
+use crate::load::{self, LoadError, Loaded, Problem, ProblemKind};
+use crate::report::view::{self, Analysis, Report, Verdict};
+use crate::rules::{Rules, RulesError};
+use crate::triage::{self, Filter, Judge};
+use crate::{output, series};
+
+const DEFAULT_RULES: &str = ".gdiff.toml";
+const FILES_NAMED: usize = 10;
+const HOW_TO_DUMP: &str = "\
+To take goroutine dumps from a program that serves net/http/pprof, run
+  gdiff http://localhost:6060
+or save three of these, five seconds apart:
+  curl -o dump1 'http://localhost:6060/debug/pprof/goroutine?debug=2'
+Without pprof, kill -QUIT PID makes a Go program print one to its standard error, and ends it.";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("no input was given\n\n{HOW_TO_DUMP}")]
+    NoInput,
+    #[error("no goroutine dump found\n{0}\n{HOW_TO_DUMP}")]
+    NoDump(String),
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    #[error("cannot read the rules file {path}: {cause}")]
+    RulesFile { path: PathBuf, cause: io::Error },
+    #[error("{path}, {cause}")]
+    Rules { path: PathBuf, cause: RulesError },
+    #[error("{0} is one of the inputs; choose another name for the report")]
+    Overwrite(PathBuf),
+    #[error("cannot write {path}: {cause}")]
+    Write { path: PathBuf, cause: io::Error },
+    #[error("cannot write to standard output: {0}")]
+    Print(#[from] io::Error),
+}
+
+/// Returns whether `--check` should fail.
+pub fn run(cli: Cli) -> Result<bool, Error> {
+    if let Some(what) = cli.generate {
+        return Ok(output::generate(what).map(|()| false)?);
+    }
+    if cli.inputs.is_empty() {
+        return Err(Error::NoInput);
+    }
+    let rules = rules(cli.rules.as_deref())?;
+    let mut filter = Filter::new(cli.focus.clone(), cli.ignore.clone());
+    let baseline = if cli.baseline.is_empty() { Loaded::default() } else { dumps(&cli.baseline, cli.max_size)? };
+    baseline.snapshots.iter().for_each(|snapshot| filter.add_baseline(snapshot));
+    let Loaded { snapshots, problems, dump_files } = dumps(&cli.inputs, cli.max_size)?;
+    let read =
+        || cli.inputs.iter().chain(&cli.baseline).chain(&cli.rules).chain(&dump_files).chain(&baseline.dump_files);
+    if let Some(file) =
+        cli.output.iter().find(|file| file.path.exists() && read().any(|input| is_same_file(input, &file.path)))
+    {
+        return Err(Error::Overwrite(file.path.clone()));
+    }
+
+    let processes = series::processes(snapshots);
+    let mut judge = Judge::new(&rules);
+    let analyses: Vec<_> = processes
+        .iter()
+        .map(|process| Analysis { process, triage: triage::triage(process, &mut judge, &filter) })
+        .collect();
+    let options = view::Options { unredacted: cli.unredacted, source_url: cli.source_url.clone(), notes: Vec::new() };
+    let report = Report::new(&analyses, &problems, &filter, &options);
+
+    for file in &cli.output {
+        output::save(&report, &file.path, file.format, cli.all)
+            .map_err(|cause| Error::Write { path: file.path.clone(), cause })?;
+    }
+    output::print(&report, cli.format, cli.all, cli.color)?;
+    Ok(cli.check && report.verdict == Verdict::Suspect)
+}
+
+fn rules(named: Option<&Path>) -> Result<Rules, Error> {
+    let mut rules = Rules::embedded();
+    if let Some(path) = named.or(Some(Path::new(DEFAULT_RULES)).filter(|path| path.exists())) {
+        let bytes = std::fs::read(path).map_err(|cause| Error::RulesFile { path: path.to_owned(), cause })?;
+        rules
+            .add_project(&encoding_rs::UTF_8.decode(&bytes).0)
+            .map_err(|cause| Error::Rules { path: path.to_owned(), cause })?;
+    }
+    Ok(rules)
+}
+
+fn dumps(paths: &[PathBuf], max_bytes: u64) -> Result<Loaded, Error> {
+    let mut loaded = load::load(paths, max_bytes)?;
+    if !loaded.snapshots.is_empty() {
+        return Ok(loaded);
+    }
+    loaded.problems.sort_by_key(|problem| matches!(problem.kind, ProblemKind::PassedOver(_)));
+    let line = |problem: &Problem| format!("  {} {}\n", view::printable(&problem.source), problem.kind);
+    let mut lines: String = loaded.problems.iter().take(FILES_NAMED).map(line).collect();
+    match loaded.problems.len() {
+        0 => lines.extend(paths.iter().map(|path| format!("  {} holds no files\n", path.display()))),
+        count if count > FILES_NAMED => lines += &format!("  and {} more files hold none\n", count - FILES_NAMED),
+        _ => {}
+    }
+    Err(Error::NoDump(lines))
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}

@@ -1,0 +1,52 @@
+//! Puts the goroutines of a process into buckets, one for each stack.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::model::{Group, Snapshot, Stack, Wait};
+
+pub struct Bucket {
+    /// The hash of its signature.
+    pub id: u64,
+    pub stack: Arc<Stack>,
+    /// What most of its goroutines wait for, in the last dump that shows them waiting.
+    pub wait: Wait,
+    /// One for each snapshot.
+    pub counts: Vec<u64>,
+    /// The snapshot and group that `stack` and `wait` come from.
+    pub(super) sample: (usize, usize),
+}
+
+/// Returns the buckets and, for each snapshot, the bucket of each of its groups.
+pub fn fill(snapshots: &[Snapshot]) -> (Vec<Bucket>, Vec<Vec<usize>>) {
+    let is_mixed = snapshots.iter().any(|snapshot| snapshot.form != snapshots[0].form);
+    let mut buckets: Vec<Bucket> = Vec::new();
+    let mut indexes = HashMap::<u64, usize>::default();
+    let rank = |(snapshot, group): (usize, usize)| {
+        let Group { wait, count, .. } = snapshots[snapshot].groups[group];
+        (wait != Wait::Running, snapshots[snapshot].form, snapshot, count)
+    };
+    let mut place = |sample: (usize, usize), group: &Group| {
+        let key = if is_mixed { group.stack.inner_signature() } else { group.stack.signature };
+        let index = *indexes.entry(key).or_insert(buckets.len());
+        let (id, stack, wait) = (group.stack.signature, group.stack.clone(), group.wait);
+        match buckets.get_mut(index) {
+            None => buckets.push(Bucket { id, stack, wait, counts: vec![0; snapshots.len()], sample }),
+            Some(bucket) if rank(sample) > rank(bucket.sample) => {
+                (bucket.id, bucket.stack, bucket.wait, bucket.sample) = (id, stack, wait, sample)
+            }
+            Some(_) => {}
+        }
+        buckets[index].counts[sample.0] += group.count;
+        index
+    };
+    let of_groups = snapshots
+        .iter()
+        .enumerate()
+        .map(|(number, snapshot)| {
+            snapshot.groups.iter().enumerate().map(|(index, group)| place((number, index), group)).collect()
+        })
+        .collect();
+    (buckets, of_groups)
+}

@@ -1,0 +1,83 @@
+//! Tells whether dumps come from one build: the same functions at the same lines.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::model::Snapshot;
+
+/// The number of each snapshot's build, counted from zero in order of appearance.
+pub fn number_builds(snapshots: &[Snapshot]) -> Vec<usize> {
+    let mut builds: Vec<Build> = Vec::new();
+    let number = |snapshot| {
+        let build = Build::of(snapshot);
+        let recent = builds.len().saturating_sub(BUILDS_COMPARED);
+        match builds[recent..].iter().position(|known| known.admits(&build)) {
+            Some(index) => {
+                builds[recent + index].absorb(build);
+                recent + index
+            }
+            None => {
+                builds.push(build);
+                builds.len() - 1
+            }
+        }
+    };
+    snapshots.iter().map(number).collect()
+}
+
+/// Keeps the work linear when every dump is of another program.
+const BUILDS_COMPARED: usize = 200;
+
+/// What the dumps of one build have shown so far.
+#[derive(Default)]
+struct Build {
+    /// For each chain of functions, whether it has a frame outside the standard library.
+    shapes: HashMap<u64, bool>,
+    /// The shape of each signature.
+    signatures: HashMap<u64, u64>,
+    own_shapes: usize,
+    main_file: Option<Arc<str>>,
+}
+
+impl Build {
+    fn of(snapshot: &Snapshot) -> Build {
+        let mut build = Build::default();
+        for stack in snapshot.groups.iter().map(|group| &group.stack) {
+            let shape = stack.inner_shape();
+            build.add_shape(shape, stack.frames.iter().any(|frame| !frame.is_standard));
+            build.signatures.insert(stack.inner_signature(), shape);
+            if let Some(main) = stack.frames.last().filter(|frame| &*frame.function == "main.main") {
+                build.main_file = Some(main.file.clone());
+            }
+        }
+        build
+    }
+
+    fn add_shape(&mut self, shape: u64, is_own: bool) {
+        self.own_shapes += usize::from(self.shapes.insert(shape, is_own).is_none() && is_own);
+    }
+
+    fn admits(&self, other: &Build) -> bool {
+        if self.main_file.as_ref().zip(other.main_file.as_ref()).is_some_and(|(mine, theirs)| mine != theirs) {
+            return false;
+        }
+        let known = other.signatures.iter().filter(|(signature, _)| self.signatures.contains_key(signature));
+        let agreeing: HashSet<u64> = known.map(|(_, &shape)| shape).collect();
+        let tally = |own: bool| {
+            let shared =
+                other.shapes.iter().filter(|&(shape, &is_own)| is_own == own && self.shapes.contains_key(shape));
+            shared.fold((0, 0), |(all, moved), (shape, _)| (all + 1, moved + usize::from(!agreeing.contains(shape))))
+        };
+        // Within one build, only a busy goroutine now and then is caught at another line of its function.
+        let has_moved = |(shared, moved): (usize, usize)| moved >= 3 && moved * 3 > shared;
+        let (own, fewer) = (tally(true), self.own_shapes.min(other.own_shapes));
+        !has_moved(own) && !has_moved(tally(false)) && (fewer < 3 || own.0 * 4 >= fewer)
+    }
+
+    fn absorb(&mut self, other: Build) {
+        other.shapes.into_iter().for_each(|(shape, is_own)| self.add_shape(shape, is_own));
+        self.signatures.extend(other.signatures);
+        self.main_file = self.main_file.take().or(other.main_file);
+    }
+}

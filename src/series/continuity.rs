@@ -1,0 +1,72 @@
+//! What goroutine ids say about two tracebacks: whether one process printed both, and which first.
+
+use std::cmp::Ordering;
+
+use crate::model::{Extent, Snapshot};
+
+/// Each P takes 16 ids at a time, so on a large machine ids this close say nothing about order.
+const ID_SLACK: u64 = 2048;
+/// With fewer goroutines in common, shares of them mean little.
+const ENOUGH: usize = 8;
+
+#[derive(Default)]
+pub struct Continuity {
+    /// One id was started by different code in the two dumps, which no process can do.
+    is_contradicted: bool,
+    /// Goroutines with the same id and stack in both.
+    unmoved: usize,
+    same_arguments: usize,
+    older: usize,
+    younger: usize,
+    newest_ids: (u64, u64),
+}
+
+impl Continuity {
+    pub fn between(earlier: &Snapshot, later: &Snapshot) -> Continuity {
+        let newest = |snapshot: &Snapshot| {
+            snapshot.seats.last().filter(|_| snapshot.extent == Extent::Whole).map_or(0, |seat| seat.id)
+        };
+        let mut found = Continuity { newest_ids: (newest(earlier), newest(later)), ..Continuity::default() };
+        // A crash prints more frames, and so more arguments, than debug=2 does.
+        let prints_alike = earlier.ending.is_none() && later.ending.is_none();
+        for (seat, before) in later.seats_in(earlier) {
+            let Some(before) = before else { continue };
+            let ((old_group, old), (group, new)) = (earlier.at(earlier.seats[before]), later.at(seat));
+            if let (Some(old_creator), Some(creator)) = (&old_group.stack.creator, &group.stack.creator) {
+                found.is_contradicted |= old_creator.function_key != creator.function_key || old.parent != new.parent;
+            }
+            if old_group.stack.signature == group.stack.signature {
+                found.unmoved += 1;
+                found.same_arguments += usize::from(old.arguments == new.arguments || !prints_alike);
+                found.older += usize::from(new.minutes > old.minutes);
+                found.younger += usize::from(new.minutes < old.minutes);
+            }
+        }
+        found
+    }
+
+    /// Another run of a program may hand out the same ids, but puts its objects at other addresses.
+    pub fn is_another_run(&self) -> bool {
+        self.is_contradicted || (self.unmoved >= ENOUGH && self.same_arguments * 8 < self.unmoved)
+    }
+
+    /// Whether the two have so much in common that only one process can have printed both.
+    pub fn is_same_run(&self) -> bool {
+        !self.is_contradicted && self.unmoved > 0 && self.same_arguments * 3 >= self.unmoved * 2
+    }
+
+    /// `Less` when the dump given as earlier clearly is, `Equal` when nothing proves an order.
+    pub fn order(&self) -> Ordering {
+        let most = |count: usize, against: usize| count >= 3 && count > 4 * against;
+        let (earlier, later) = self.newest_ids;
+        if most(self.older, self.younger) {
+            Ordering::Less
+        } else if most(self.younger, self.older) {
+            Ordering::Greater
+        } else if earlier.min(later) > 0 && earlier.abs_diff(later) > ID_SLACK {
+            earlier.cmp(&later)
+        } else {
+            Ordering::Equal
+        }
+    }
+}

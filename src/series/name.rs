@@ -1,0 +1,252 @@
+//! Reads from a dump's path which instance it is of, and which moment.
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use nom::bytes::complete::take_while_m_n;
+use nom::character::complete::{char, one_of};
+use nom::combinator::{map_res, opt};
+use nom::sequence::preceded;
+use nom::{IResult, Parser};
+
+/// Words that tell a dump's form, and so neither its instance nor its moment.
+const FORM_WORDS: &str = "goroutine goroutines goroutineleak stack stacks stacktrace stacktraces traceback dump dumps \
+    pprof prof profile profiles proto protobuf pb gz tgz tar zip txt text log out full with labels binary bin raw";
+/// Words whose number counts machines or processes.
+const INSTANCE_WORDS: &str = "node nodes n pod pods host hosts server servers member members replica replicas instance \
+    instances peer peers shard worker agent broker master pid port target process vm";
+/// Words whose number counts moments.
+const MOMENT_WORDS: &str = "t time run round sample snapshot snap capture step try take iteration iter attempt day \
+    bundle support debug diagnostics";
+/// Words that name a moment, in the order of time.
+const ORDINALS: &str = "before start first initial early second during middle third after later late end last final";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Name {
+    /// The folders' part of what is left of the path without times, counters and form words.
+    pub folder: String,
+    /// The file's part of the same.
+    pub stem: String,
+    /// The path names a machine or a process in so many words.
+    pub names_instance: bool,
+    /// Times and counters, outermost first. Comparing them gives the order.
+    pub moment: Vec<i128>,
+    pub time: Option<Timestamp>,
+}
+
+enum Token<'a> {
+    Word(&'a str),
+    /// Numbers with only punctuation between them.
+    Numbers(Vec<&'a str>),
+    Time(Timestamp),
+    /// A hash or a random suffix.
+    Code(&'a str),
+}
+
+impl Name {
+    pub fn new(path: &str) -> Name {
+        let path = path.to_lowercase();
+        let components: Vec<Vec<Token>> = path.split('/').map(tokens).collect();
+        let mut name = Name::default();
+        let mut word_before = "";
+        let file_counts = components
+            .last()
+            .is_some_and(|file| file.iter().any(|token| matches!(token, Token::Numbers(_) | Token::Time(_))));
+        for (depth, tokens) in components.iter().enumerate() {
+            let is_file = depth + 1 == components.len();
+            let counter = counter_index(tokens, word_before, is_file, file_counts);
+            let mut kept = String::new();
+            for (index, token) in tokens.iter().enumerate() {
+                match token {
+                    Token::Time(time) => {
+                        name.time = Some(*time);
+                        name.moment.push(time.as_nanosecond());
+                    }
+                    Token::Numbers(numbers) if counter == Some(index) => {
+                        name.moment.extend(numbers.iter().map(|number| number.parse().unwrap_or(i128::MAX)));
+                    }
+                    Token::Numbers(numbers) => {
+                        name.names_instance |= is_in(INSTANCE_WORDS, word_before) || is_address(numbers);
+                        kept += &numbers.join(".");
+                    }
+                    Token::Code(code) => {
+                        // Kubernetes ends a pod's name with five random characters after a hash.
+                        name.names_instance |= index > 0 && matches!(tokens[index - 1], Token::Code(_));
+                        kept += code;
+                    }
+                    Token::Word(word) => match ORDINALS.split_ascii_whitespace().position(|ordinal| ordinal == *word) {
+                        Some(rank) => name.moment.push(rank as i128),
+                        None if is_in(FORM_WORDS, word) => {}
+                        None => {
+                            name.names_instance |= is_in(INSTANCE_WORDS, word_before) && word.len() == 1;
+                            kept += word;
+                        }
+                    },
+                }
+                word_before = if let Token::Word(word) = token { word } else { "" };
+            }
+            match is_file {
+                true => name.stem = kept,
+                false if kept.is_empty() => {}
+                false => name.folder += &(kept + "/"),
+            }
+        }
+        name
+    }
+}
+
+/// Which numbers of one path component count moments, if any do.
+fn counter_index(tokens: &[Token], folder_word: &str, is_file: bool, file_counts: bool) -> Option<usize> {
+    let word_before = |index: usize| match index.checked_sub(1).map(|before| &tokens[before]) {
+        Some(Token::Word(word)) => *word,
+        None if !is_file => folder_word,
+        _ => "",
+    };
+    let candidates = || {
+        (0..tokens.len()).filter(|&index| {
+            matches!(&tokens[index], Token::Numbers(numbers) if !is_address(numbers))
+                && !is_in(INSTANCE_WORDS, word_before(index))
+        })
+    };
+    let is_bare = matches!(tokens, [Token::Numbers(_)]);
+    let has_time = tokens.iter().any(|token| matches!(token, Token::Time(_)));
+    let says_moment = |&index: &usize| is_in(MOMENT_WORDS, word_before(index)) || is_in(FORM_WORDS, word_before(index));
+    match candidates().rfind(says_moment) {
+        Some(_) if is_bare && !is_file && file_counts => None,
+        Some(index) => Some(index),
+        None if (is_file && !has_time) || (is_bare && !file_counts) => candidates().next_back(),
+        None => None,
+    }
+}
+
+fn is_address(numbers: &[&str]) -> bool {
+    matches!(numbers, ["10" | "127" | "172" | "192", _, _, _] | ["10" | "127" | "172" | "192", _, _, _, _])
+}
+
+fn is_in(words: &str, word: &str) -> bool {
+    words.split_ascii_whitespace().any(|known| known == word)
+}
+
+fn tokens(mut text: &str) -> Vec<Token<'_>> {
+    let mut tokens = Vec::new();
+    while let Some(start) = text.find(char::is_alphanumeric) {
+        text = &text[start..];
+        let word = &text[..text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len())];
+        let is_number = word.starts_with(|c: char| c.is_ascii_digit());
+        let run = &word[..word.find(|c: char| c.is_ascii_digit() != is_number).unwrap_or(word.len())];
+        let mut length = run.len();
+        if let Some((rest, time)) = time(text, run).filter(|_| is_number) {
+            tokens.push(Token::Time(time));
+            length = text.len() - rest.len();
+        } else if is_code(word) {
+            tokens.push(Token::Code(word));
+            length = word.len();
+        } else if let Some(rest) = debug_level(text) {
+            length = text.len() - rest.len();
+        } else if !is_number {
+            tokens.push(Token::Word(run));
+        } else if let Some(Token::Numbers(numbers)) = tokens.last_mut().filter(|last| !is_whole_address(last)) {
+            numbers.push(run);
+        } else {
+            tokens.push(Token::Numbers(vec![run]));
+        }
+        text = &text[length..];
+    }
+    tokens
+}
+
+fn is_whole_address(token: &Token) -> bool {
+    matches!(token, Token::Numbers(numbers) if is_address(numbers))
+}
+
+/// Letters and digits that take turns more often than in `node1dump2`, or as often in a short word.
+fn is_code(word: &str) -> bool {
+    let turns = word.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count();
+    turns >= 4 || (turns >= 2 && word.len() <= 5)
+}
+
+/// Skips `debug2` or `debug=2`. In `debug-2` the number more likely counts.
+fn debug_level(text: &str) -> Option<&str> {
+    let rest = text.strip_prefix("debug")?;
+    let rest = rest.strip_prefix('=').unwrap_or(rest).strip_prefix(['0', '1', '2'])?;
+    (!rest.starts_with(|c: char| c.is_ascii_digit())).then_some(rest)
+}
+
+/// A date with a time of day, or a Unix time in seconds, milliseconds or nanoseconds.
+fn time<'a>(text: &'a str, digits: &str) -> Option<(&'a str, Timestamp)> {
+    if let Ok(found) = date_time(text) {
+        return Some(found);
+    }
+    let is_recent = matches!(digits.len(), 10 | 13 | 16 | 19) && matches!(digits.as_bytes(), [b'1', b'4'..=b'9', ..]);
+    let nanoseconds = digits.parse::<i128>().ok().filter(|_| is_recent)? * 10i128.pow(19 - digits.len() as u32);
+    Some((&text[digits.len()..], Timestamp::from_nanosecond(nanoseconds).ok()?))
+}
+
+fn date_time(text: &str) -> IResult<&str, Timestamp, ()> {
+    let digits = |least, most| take_while_m_n(least, most, |c: char| c.is_ascii_digit());
+    let field = || preceded(opt(one_of("-_.:t ")), map_res(digits(2, 2), str::parse::<i8>));
+    let milliseconds = opt(preceded(char('.'), (map_res(digits(3, 3), str::parse::<i32>), digits(0, 6))));
+    let fields = (
+        map_res(digits(4, 4), str::parse::<i16>),
+        field(),
+        field(),
+        field(),
+        field(),
+        opt(field()),
+        milliseconds,
+        opt(char('z')),
+    );
+    // Only the gaps between dumps matter, so a time with no zone may as well be UTC.
+    map_res(fields, |(year, month, day, hour, minute, second, fraction, _)| {
+        let nanoseconds = fraction.map_or(0, |(milliseconds, _)| milliseconds * 1_000_000);
+        let time = DateTime::new(year, month, day, hour, minute, second.unwrap_or(0), nanoseconds).map_err(drop)?;
+        TimeZone::UTC.to_timestamp(time).ok().filter(|_| (2009..2200).contains(&year)).ok_or(())
+    })
+    .parse(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn instance(path: &str) -> (String, String) {
+        let name = Name::new(path);
+        (name.folder, name.stem)
+    }
+
+    #[test]
+    fn moments_of_one_instance_sort_by_time() {
+        for (earlier, later) in [
+            ("dump9", "dump10"),
+            ("before.txt", "after.txt"),
+            ("debug/2026-11-03T10-15-00Z/goroutine.prof", "debug/2026-11-03T10-15-30Z/goroutines.txt"),
+            ("1/goroutine.txt", "2/goroutine.txt"),
+            ("round9/node1.txt", "round10/node1.txt"),
+            ("web-1-1793700907.txt", "web-1-1793700912.txt"),
+            ("10.0.0.1_6060-1.txt", "10.0.0.1_6060-2.txt"),
+            ("stacks-10-15-59.txt", "stacks-10-16-04.txt"),
+        ] {
+            assert_eq!(instance(earlier), instance(later), "{earlier}");
+            assert!(Name::new(earlier).moment < Name::new(later).moment, "{earlier}");
+        }
+    }
+
+    #[test]
+    fn instances_are_told_apart() {
+        for (one, other) in [
+            ("nodes/1/stacks.txt", "nodes/2/stacks.txt"),
+            ("node1-dump1.txt", "node2-dump1.txt"),
+            ("dump1-web1.txt", "dump1-web2.txt"),
+            ("etcd-0/1.txt", "etcd-1/1.txt"),
+            ("api-7c9d5b6f4-x2k8p.txt", "api-7c9d5b6f4-b4n7q.txt"),
+        ] {
+            assert_ne!(instance(one), instance(other), "{one}");
+        }
+    }
+
+    #[test]
+    fn the_form_is_no_part_of_the_name() {
+        assert_eq!(Name::new("a/goroutine?debug=2"), Name::new("a/goroutine.pb.gz"));
+        assert_eq!(Name::new("debug1/3.txt"), Name::new("proto/3.pb.gz"));
+    }
+}

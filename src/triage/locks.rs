@@ -1,0 +1,286 @@
+//! Groups the waiters of each lock and names its probable holder. No dump says who holds a lock.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use petgraph::unionfind::UnionFind;
+use similar::{Algorithm, DiffOp};
+
+use super::finding::{Link, Tie};
+use super::naming;
+use super::scene::{Owner, RELATIVES, Scene, Spot};
+use crate::model::{Frame, Wait};
+
+/// A lock lies at most this far into the object that it guards.
+const OBJECT_BYTES: u64 = 1024;
+/// The least score at which a goroutine is worth naming as the holder.
+const PROBABLE: i32 = 3;
+
+/// A lock, or the same lock of several objects, with the buckets that wait for it.
+pub struct Lock<'s, 'a> {
+    /// Largest first.
+    pub waiters: Vec<&'s Spot<'a>>,
+    /// The commonest address, or zero.
+    pub address: u64,
+    /// How many objects' locks these are.
+    pub instances: usize,
+    pub holder: Option<Holder<'s, 'a>>,
+    /// Goroutines that got past the lock call are seen to be at work.
+    pub is_changing_hands: bool,
+}
+
+pub struct Holder<'s, 'a> {
+    pub spot: &'s Spot<'a>,
+    /// It is further on in a function in which others wait for the lock.
+    pub has_passed: bool,
+    pub is_firm: bool,
+    reason: String,
+    score: i32,
+}
+
+impl Lock<'_, '_> {
+    pub fn links(&self, number: usize) -> impl Iterator<Item = Link> {
+        let tie = Tie::Holder { lock: number, address: self.address };
+        self.holder.iter().flat_map(move |holder| {
+            let link = move |waiter: &&Spot| Link {
+                waiter: waiter.index,
+                awaited: holder.spot.index,
+                tie,
+                reason: holder.reason.clone(),
+                is_firm: holder.is_firm,
+            };
+            self.waiters.iter().map(link)
+        })
+    }
+}
+
+pub fn find<'s, 'a>(scene: &'s Scene<'a>) -> Vec<Lock<'s, 'a>> {
+    let waiters: Vec<&Spot> = scene.spots.iter().filter(|spot| spot.wait.is_lock() && locker(spot).is_some()).collect();
+    let mut same_lock = UnionFind::<usize>::new(waiters.len());
+    let mut by_address = HashMap::<u64, usize>::default();
+    let mut by_name = HashMap::default();
+    let addresses: Vec<_> = waiters.iter().map(|spot| addresses(scene, spot)).collect();
+    for (index, spot) in waiters.iter().enumerate() {
+        let address = addresses[index].0;
+        if address != 0 {
+            same_lock.union(index, *by_address.entry(address).or_insert(index));
+        }
+        // Readers and the first writer of an RWMutex show no address, so its writers join them by name.
+        if address == 0 || spot.wait == Wait::WriteLock {
+            same_lock.union(index, *by_name.entry(lock_name(spot)).or_insert(index));
+        }
+    }
+    let mut members = vec![Vec::new(); waiters.len()];
+    (0..waiters.len()).for_each(|index| members[same_lock.find_mut(index)].push(index));
+    let mut strangers = HashMap::<&str, Vec<&Spot>>::default();
+    for spot in scene.spots.iter().filter(|spot| oddness(spot) >= 2) {
+        strangers.entry(spot.site().map_or("", |site| &site.file)).or_default().push(spot);
+    }
+    let lock = |mut members: Vec<usize>| {
+        members.sort_by_key(|&index| std::cmp::Reverse(waiters[index].stay.last));
+        let address = members.iter().map(|&index| addresses[index].0).find(|&address| address != 0).unwrap_or(0);
+        let instances = members.iter().map(|&index| addresses[index].1).max().unwrap_or(0).max(1);
+        let waiters = members.into_iter().map(|index| waiters[index]).collect();
+        let mut lock = Lock { waiters, address, instances, holder: None, is_changing_hands: false };
+        lock.find_holder(scene, &strangers);
+        lock
+    };
+    members.into_iter().filter(|members| !members.is_empty()).map(lock).collect()
+}
+
+/// The function that asked for the lock.
+pub fn locker<'a>(spot: &Spot<'a>) -> Option<&'a Frame> {
+    let is_machinery = |frame: &&Frame| {
+        let symbol = frame.symbol();
+        frame.is_standard
+            && (symbol.name.starts_with("runtime_")
+                || symbol.receiver.ends_with("Mutex")
+                || matches!(symbol.name, "writeLock" | "readLock")
+                || symbol.receiver == "rlocker")
+    };
+    spot.stack.frames.iter().map(Arc::as_ref).find(|frame| !is_machinery(frame))
+}
+
+/// What a lock goes by when it has no address: its kind, and its type or else its file.
+fn lock_name<'a>(spot: &Spot<'a>) -> (Wait, Owner<'a>) {
+    let kind = if spot.wait == Wait::ReadLock { Wait::WriteLock } else { spot.wait };
+    let Some(frame) = (if spot.wait == Wait::Once { spot.site() } else { locker(spot) }) else {
+        return (kind, ("", ""));
+    };
+    let symbol = frame.symbol();
+    (kind, if symbol.receiver.is_empty() { (symbol.package, &frame.file) } else { symbol.owner() })
+}
+
+/// The commonest lock address in a bucket, and how many there are.
+fn addresses(scene: &Scene, spot: &Spot) -> (u64, usize) {
+    let mut counts = HashMap::<u64, usize>::default();
+    scene
+        .goroutines(spot)
+        .filter(|goroutine| goroutine.lock != 0)
+        .for_each(|goroutine| *counts.entry(goroutine.lock).or_default() += 1);
+    (counts.iter().max_by_key(|&(address, count)| (count, address)).map_or(0, |(&address, _)| address), counts.len())
+}
+
+/// How unusual it is to rest in this wait, which is how likely it is to be what keeps a lock held.
+fn oddness(spot: &Spot) -> i32 {
+    match spot.wait {
+        _ if spot.role.has_rule(crate::rules::Kind::Idle) || spot.stack.is_taking_dump() => -4,
+        _ if spot.role.is_calling() => 3,
+        Wait::Send | Wait::NilSend | Wait::Write => 3,
+        wait if wait.is_lock() => 2,
+        Wait::Read | Wait::Syscall | Wait::NilReceive => 2,
+        Wait::Select | Wait::Range | Wait::Sleep if spot.role.depth() == 1 => -2,
+        Wait::WaitGroup | Wait::Receive | Wait::Running | Wait::Sleep | Wait::Select => 1,
+        // Waiting for a Cond gives up the Cond's own lock.
+        _ => 0,
+    }
+}
+
+impl<'s, 'a> Lock<'s, 'a> {
+    fn find_holder(&mut self, scene: &'s Scene<'a>, strangers: &HashMap<&str, Vec<&'s Spot<'a>>>) {
+        let lead = self.waiters[0];
+        let Some(lead_locker) = locker(lead) else { return };
+        let lockers: Vec<&Frame> = self.waiters.iter().take(RELATIVES).filter_map(|waiter| locker(waiter)).collect();
+        let mut owners: Vec<Owner> = lockers.iter().map(|frame| frame.symbol().owner()).collect();
+        owners.sort_unstable();
+        owners.dedup();
+        let waiting: HashSet<usize> = self.waiters.iter().map(|waiter| waiter.index).collect();
+        let receivers: Vec<u64> = scene
+            .process
+            .present(lead.index)
+            .take(8)
+            .filter_map(|(_, group, goroutine)| group.receivers(goroutine).first().copied())
+            .collect();
+        let mut best: Option<Holder> = None;
+        for spot in owners.iter().take(8).flat_map(|&owner| scene.of_owner(owner)) {
+            let candidate = match waiting.contains(&spot.index) {
+                true => self.as_own_holder(spot, &lockers),
+                false => self.as_holder(scene, spot, &lockers, &owners, &receivers),
+            };
+            let Some(candidate) = candidate else { continue };
+            self.is_changing_hands |= candidate.has_passed && spot.stay.is_moving;
+            if spot.stay.last > 0 && candidate.score > best.as_ref().map_or(PROBABLE - 1, |best| best.score) {
+                best = Some(candidate);
+            }
+        }
+        // A package-level lock has no type to search, but its users tend to share a file.
+        self.holder = best.or_else(|| {
+            let is_global = lead_locker.symbol().receiver.is_empty() && !lead_locker.is_standard;
+            let in_file = strangers.get(&*lead_locker.file).filter(|_| is_global)?.iter().take(RELATIVES);
+            let is_free = |spot: &&&Spot| {
+                !waiting.contains(&spot.index)
+                    && spot.stay.last == 1
+                    && spot.site().is_some_and(|site| site.symbol().receiver.is_empty())
+            };
+            let spot = in_file
+                .filter(is_free)
+                .filter(|spot| !spot.stay.is_moving)
+                .max_by_key(|spot| (oddness(spot), spot.role.depth()))?;
+            let reason = "it is blocked in a function of the same file".to_owned();
+            Some(Holder { spot, has_passed: false, is_firm: false, reason, score: PROBABLE })
+        });
+    }
+
+    fn as_holder(
+        &self,
+        scene: &Scene,
+        spot: &'s Spot<'a>,
+        lockers: &[&Frame],
+        owners: &[Owner],
+        receivers: &[u64],
+    ) -> Option<Holder<'s, 'a>> {
+        let lead = self.waiters[0];
+        let passed = lockers.iter().find(|locker| spot.frame_of(locker).is_some_and(|frame| frame.line > locker.line));
+        let of_owner =
+            spot.stack.frames.iter().map(|frame| frame.symbol()).find(|symbol| owners.contains(&symbol.owner()))?;
+        let is_same_object = scene
+            .process
+            .present(spot.index)
+            .take(RELATIVES)
+            .flat_map(|(_, group, goroutine)| group.receivers(goroutine))
+            .any(|receiver| {
+                receivers.contains(receiver)
+                    || self.address.checked_sub(*receiver).is_some_and(|offset| offset < OBJECT_BYTES)
+            });
+        let mut score = 2 + oddness(spot) + 2 * i32::from(is_same_object) + 5 * i32::from(passed.is_some());
+        if lockers[0].is_standard {
+            // Every Once, file and logger runs the same standard code, so the callers must match too.
+            let shared = shared_frames(lead, spot);
+            passed.filter(|_| shared > 0 || lead.wait != Wait::Once || lead.owner() == spot.owner())?;
+            score += shared.min(4) as i32;
+        }
+        score += 2 * i32::from(spot.stack.frames.iter().any(|frame| naming::needs_lock(&frame.symbol())));
+        score -= 2 * i32::from(spot.stay.last > self.instances as u64 && lead.wait != Wait::WriteLock);
+        // Whoever holds the lock has been blocked for at least as long as those who wait for it.
+        score -= 2 * i32::from(!spot.wait.ends_by_itself() && spot.stay.minutes + 2 < lead.stay.minutes);
+        score -= 2 * i32::from(spot.stay.present == 0);
+        let reason = match passed {
+            Some(locker) => format!("it is past the lock call in {}", locker.symbol().short),
+            None if is_same_object => format!("it is in a method of the same {} object", of_owner.owner().1),
+            None if of_owner.receiver.is_empty() => format!("it is in the same function, {}", of_owner.name),
+            None => format!("it is in a method of {}", of_owner.receiver),
+        };
+        let has_addresses = self.address != 0 && scene.goroutines(spot).any(|goroutine| goroutine.lock != 0);
+        Some(Holder {
+            spot,
+            has_passed: passed.is_some(),
+            is_firm: passed.is_some() || is_same_object || has_addresses,
+            reason,
+            score,
+        })
+    }
+
+    /// A waiter can hold the very lock that it waits for, or the same lock of another object.
+    fn as_own_holder(&self, spot: &'s Spot<'a>, lockers: &[&Frame]) -> Option<Holder<'s, 'a>> {
+        let own_locker = locker(spot).filter(|locker| !locker.is_standard)?;
+        let callers =
+            || spot.stack.frames.iter().skip_while(|frame| frame.function_key != own_locker.function_key).skip(1);
+        let holder = |score, is_firm, reason| Some(Holder { spot, has_passed: false, is_firm, reason, score });
+        // Any number of readers can hold a read lock, but only one goroutine any other.
+        let could_hold = spot.wait == Wait::ReadLock || spot.stay.last <= self.instances as u64;
+        let passed = callers().find(|caller| {
+            lockers.iter().any(|locker| locker.function_key == caller.function_key && caller.line > locker.line)
+        });
+        let is_second_lock =
+            lockers.iter().any(|other| other.function_key == own_locker.function_key && other.line < own_locker.line);
+        let owner = own_locker.symbol().owner();
+        let outer = callers()
+            .find(|caller| caller.symbol().owner() == owner && caller.symbol().name != own_locker.symbol().name);
+        let has_writer = self.waiters.iter().take(RELATIVES).any(|waiter| waiter.wait == Wait::WriteLock);
+        match (passed, outer) {
+            (Some(caller), _) if could_hold => {
+                holder(8, true, format!("it is past the lock call in {}, and asks again", caller.symbol().short))
+            }
+            _ if is_second_lock && could_hold => {
+                holder(4, false, format!("it is past an earlier lock call in {}", own_locker.symbol().short))
+            }
+            (_, Some(caller)) if could_hold => {
+                let is_behind_writer = spot.wait == Wait::ReadLock && has_writer;
+                let reason =
+                    format!("it was called from {}, which may have taken the lock already", caller.symbol().short);
+                holder(PROBABLE + i32::from(is_behind_writer), false, reason)
+            }
+            _ if self.instances > 1 && spot.stay.last == self.instances as u64 => holder(
+                PROBABLE,
+                false,
+                "each waits at this line for another object's lock, as when two are taken in no fixed order".to_owned(),
+            ),
+            _ => None,
+        }
+    }
+}
+
+/// How many frames of the program and its libraries two stacks have in common, in order.
+fn shared_frames(one: &Spot, other: &Spot) -> usize {
+    let keys = |spot: &Spot| {
+        spot.stack
+            .frames
+            .iter()
+            .filter(|frame| !frame.is_standard)
+            .take(16)
+            .map(|frame| frame.function_key)
+            .collect::<Vec<_>>()
+    };
+    let operations = similar::capture_diff_slices(Algorithm::Myers, &keys(one), &keys(other));
+    operations.iter().map(|operation| if let DiffOp::Equal { len, .. } = operation { *len } else { 0 }).sum()
+}

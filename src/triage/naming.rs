@@ -1,0 +1,80 @@
+//! What Go programmers' names say about the code behind them.
+
+use crate::model::Symbol;
+
+/// Work that stays open for as long as its client wishes.
+const STREAMING: &str = "stream streaming streams watch watcher watches subscribe subscription subscriber events sse \
+    poll longpoll follow tail listen websocket ws upgrade upgraded hijack tunnel relay attach keepalive heartbeat \
+    notify notifications blocking observe campaign live feed session splice";
+/// Functions whose job is to block until the program or a component ends.
+const RESTING: &str = "main run start serve wait await block loop listen daemon supervise join execute forever \
+    done signal signals shutdown stop close cancel cleanup monitor watch";
+/// Functions that are meant to wait, with their next value ready, until someone wants it.
+const PRODUCING: &str = "generate generator gen produce producer emit yield source iterate iterator iter walk scan \
+    lex sequence fill refill prefetch tick ticks pump";
+const STARTING: &str = "init initialize initialise setup load preload restore recover replay migrate bootstrap connect \
+    dial open new warm warmup prime prepare ensure register fetch sync ready";
+const STOPPING: [&str; 6] = ["close", "stop", "shutdown", "gracefulstop", "drain", "terminate"];
+
+pub fn is_streaming(symbol: &Symbol) -> bool {
+    has_word(symbol.name, STREAMING) || has_word(symbol.receiver, STREAMING)
+}
+
+/// Like [`is_streaming`] for the caller of an outgoing call, whose type says little about that call.
+pub fn is_long_poll(symbol: &Symbol) -> bool {
+    has_word(symbol.name, STREAMING) || has_word(symbol.name, "wait await")
+}
+
+pub fn is_resting(symbol: &Symbol) -> bool {
+    has_word(symbol.name, RESTING)
+}
+
+pub fn is_producing(symbol: &Symbol) -> bool {
+    has_word(symbol.name, PRODUCING) || has_word(symbol.receiver, PRODUCING)
+}
+
+pub fn is_starting(symbol: &Symbol) -> bool {
+    has_word(symbol.name, STARTING)
+}
+
+/// Only the bare verb counts: `closeWhenDone` is meant to wait.
+pub fn is_stopping(symbol: &Symbol) -> bool {
+    !symbol.is_closure && STOPPING.iter().any(|verb| symbol.name.eq_ignore_ascii_case(verb))
+}
+
+/// Go's convention for a function that must be called with a lock held.
+pub fn needs_lock(symbol: &Symbol) -> bool {
+    symbol.name.ends_with("Locked")
+}
+
+fn has_word(identifier: &str, vocabulary: &str) -> bool {
+    words(identifier).any(|word| vocabulary.split_ascii_whitespace().any(|known| known.eq_ignore_ascii_case(word)))
+}
+
+/// Splits `serveHTTPStream_v2` into `serve`, `HTTP`, `Stream` and `v`.
+fn words(identifier: &str) -> impl Iterator<Item = &str> {
+    identifier.split(|c: char| !c.is_ascii_alphabetic()).flat_map(|mut rest| {
+        std::iter::from_fn(move || {
+            let bytes = rest.as_bytes();
+            let starts_word = |&at: &usize| {
+                bytes[at].is_ascii_uppercase()
+                    && (bytes[at - 1].is_ascii_lowercase() || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase))
+            };
+            let word;
+            (word, rest) = rest.split_at((1..bytes.len()).find(starts_word).unwrap_or(bytes.len()));
+            (!word.is_empty()).then_some(word)
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn identifiers_split_into_whole_words() {
+        assert_eq!(words("serveHTTPStream_v2").collect::<Vec<_>>(), ["serve", "HTTP", "Stream", "v"]);
+        assert!(is_streaming(&Symbol::new("main.handleWS")));
+        assert!(!is_streaming(&Symbol::new("main.callUpstream")));
+    }
+}

@@ -1,0 +1,83 @@
+//! A crash: a panic, a fatal error, a fatal log call or a test timeout. SIGQUIT is none; it is only
+//! a way to take a dump.
+
+use crate::model::{Ending, Snapshot, Wait};
+use crate::triage::finding::{Confidence, Finding, Kind, Link, Signal, Tie, activity};
+use crate::triage::scene::{Scene, Spot};
+
+pub fn judge(scene: &Scene) -> Option<Finding> {
+    let number = scene.process.run.snapshots.len() - 1;
+    let snapshot = &scene.process.run.snapshots[number];
+    let Some(Ending::Crash(message)) = &snapshot.ending else { return None };
+    let spot_of = |group: usize| &scene.spots[scene.process.bucket_of(number, group)];
+    let spots = || (0..snapshot.groups.len()).map(spot_of);
+    let failing = spots().next()?;
+    let (mut lead, mut chain) = (failing, Vec::new());
+    let (what, check) = if message.contains("test timed out") {
+        // The deepest test is the one that the others wait for. One that is only busy ranks last.
+        let tests = spots().filter(|spot| spot.role.work.is_some() && spot.stack.find("testing.tRunner").is_some());
+        lead = tests.max_by_key(|spot| (spot.stay.minutes, spot.wait != Wait::Running)).unwrap_or(failing);
+        let test =
+            lead.stack.frames.iter().rfind(|frame| !frame.is_standard).map_or("A test", |frame| frame.symbol().short);
+        (
+            format!("{test} timed out while {}", activity(lead)),
+            "what the test waits for; if it is only slow, raise -timeout",
+        )
+    } else if message.contains("all goroutines are asleep") {
+        (
+            "Every goroutine is blocked, so the runtime ended the program".to_owned(),
+            "what the main goroutine waits for, and who should have provided it",
+        )
+    } else if message.contains("concurrent map") {
+        chain.extend(other_party(snapshot, failing, spot_of));
+        (
+            format!("Two goroutines used one map at once in {}", failing.place()),
+            "which lock should guard that map; a build with -race names both sides",
+        )
+    } else {
+        (format!("The program crashed in {}", failing.place()), "the marked line, and the values that reach it")
+    };
+    let (kind, confidence, signal) = (Kind::Crash, Confidence::Certain, Signal::Crash);
+    let cause = chain.first().map(|link| link.awaited);
+    Some(Finding {
+        kind,
+        confidence,
+        signal,
+        bucket: lead.index,
+        cause,
+        chain,
+        related: Vec::new(),
+        summary: what,
+        message: Some(message.clone()),
+        evidence: Vec::new(),
+        check: check.to_owned(),
+    })
+}
+
+/// The goroutine that was at work on the same object as the one that noticed the race.
+fn other_party<'s, 'a: 's>(
+    snapshot: &Snapshot,
+    failing: &Spot,
+    spot_of: impl Fn(usize) -> &'s Spot<'a>,
+) -> Option<Link> {
+    let first = snapshot.groups.first()?;
+    let object = first.receivers(first.goroutines.first()?).first();
+    let owner = failing.owner()?;
+    let running = snapshot.groups.iter().enumerate().skip(1).filter(|(_, group)| group.wait == Wait::Running);
+    let (is_same_object, _, spot) = running
+        .map(|(index, group)| {
+            let is_same_object = object.is_some_and(|object| {
+                group.goroutines.iter().any(|goroutine| group.receivers(goroutine).contains(object))
+            });
+            let depth = group.stack.frames.iter().position(|frame| frame.symbol().owner() == owner);
+            (is_same_object, depth.map(std::cmp::Reverse), spot_of(index))
+        })
+        .filter(|(is_same_object, depth, _)| *is_same_object || depth.is_some())
+        .max_by_key(|&(is_same_object, depth, _)| (is_same_object, depth))?;
+    let reason = format!(
+        "it was running in {} {}",
+        if is_same_object { "a method of the very same" } else { "code of" },
+        owner.1
+    );
+    Some(Link { waiter: failing.index, awaited: spot.index, tie: Tie::OtherParty, reason, is_firm: is_same_object })
+}

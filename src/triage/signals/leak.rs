@@ -1,0 +1,187 @@
+//! A leak: a count that goes up in every interval, of goroutines that never end.
+//!
+//! Chance, warm-up that levels off, a burst, and connections that come and go all make counts rise.
+//! So growth must be steady and must outrun the noise that the stack's own turnover explains.
+
+use std::collections::BTreeMap;
+
+use crate::model::Wait;
+use crate::triage::finding::{Kind, Signal, Suspect, activity, likely_if};
+use crate::triage::scene::{Scene, Spot};
+use crate::triage::stay::Basis;
+use crate::words;
+
+/// From this many dumps on, a series is judged by the trend of its quarters.
+const LONG_SERIES: usize = 8;
+
+pub fn judge(scene: &Scene) -> Vec<Suspect> {
+    if scene.process.compared.len() < 2 || !scene.process.is_whole() {
+        return Vec::new();
+    }
+    // One leak can be split over several lines of a function.
+    let mut families = BTreeMap::<u64, Vec<&Spot>>::new();
+    scene.spots.iter().for_each(|spot| families.entry(spot.stack.shape).or_default().push(spot));
+    let judge_family = |family: Vec<&Spot>| {
+        let singly =
+            || family.iter().filter(|_| family.len() > 1).flat_map(|&spot| judge_together(scene, &[spot])).collect();
+        Some(judge_together(scene, &family)).filter(|suspects| !suspects.is_empty()).unwrap_or_else(singly)
+    };
+    families.into_values().flat_map(judge_family).collect()
+}
+
+/// How many goroutines a bucket gained from the first compared dump to the last.
+pub fn gain(scene: &Scene, bucket: usize) -> i64 {
+    let mut counts = scene.process.counts(bucket);
+    let first = counts.next().unwrap_or(0);
+    counts.next_back().unwrap_or(first) as i64 - first as i64
+}
+
+fn judge_together(scene: &Scene, family: &[&Spot]) -> Vec<Suspect> {
+    let process = scene.process;
+    let Some(lead) =
+        family.iter().max_by_key(|spot| gain(scene, spot.index)).filter(|lead| gain(scene, lead.index) > 0)
+    else {
+        return Vec::new();
+    };
+    let counts: Vec<u64> = process
+        .compared
+        .iter()
+        .map(|&dump| family.iter().map(|spot| process.buckets[spot.index].counts[dump]).sum())
+        .collect();
+    let turnover = || family.iter().map(|spot| &process.tracks.turnover[spot.index]);
+    let (started, ended) =
+        turnover().fold((0, 0), |(started, ended), each| (started + each.started, ended + each.ended));
+    let growth = Growth { counts: &counts, lead, ids: (scene.basis == Basis::Ids).then_some(Ids { started, ended }) };
+    let is_leak =
+        if counts.len() >= LONG_SERIES { growth.has_trend() || piles_up(scene, family) } else { growth.is_steady() };
+    if !is_leak {
+        return Vec::new();
+    }
+    let mut evidence = vec![growth.rate(process.seconds())];
+    match growth.ids {
+        Some(Ids { ended: 0, .. }) => evidence.push("None of them has ended.".to_owned()),
+        Some(Ids { started, ended }) => evidence.push(format!("{started} were started and only {ended} ended.")),
+        None => {}
+    }
+    let check = lead.role.rule.and_then(|rule| rule.check.as_deref()).unwrap_or(match lead.wait {
+        Wait::Send => "whether the receiver can give up first; a buffer or a select on cancellation frees the sender",
+        Wait::Range => "whether the channel is closed on every path",
+        _ => "what should make each of them return: a cancel, a close or a deadline",
+    });
+    let is_clear = growth.ids.is_some_and(|ids| ids.ended == 0) || counts.len() >= LONG_SERIES || lead.wait.is_send();
+    let suspect = |spot: &&Spot| Suspect {
+        bucket: spot.index,
+        signal: Signal::Leak,
+        kind: Kind::Leak,
+        confidence: likely_if(is_clear && growth.total() >= 5 && counts.len() > 2),
+        claim: activity(spot),
+        evidence: evidence.clone(),
+        check: check.to_owned(),
+    };
+    family.iter().filter(|spot| gain(scene, spot.index) > 0).map(suspect).collect()
+}
+
+/// Whether each quarter of a long series has left goroutines behind that are still there at its end.
+fn piles_up(scene: &Scene, family: &[&Spot]) -> bool {
+    let dumps = scene.process.tracks.snapshots.len();
+    let mut quarters = [0; 4];
+    for track in
+        family.iter().flat_map(|spot| &scene.process.tracks.turnover[spot.index].present).filter(|track| track.born > 0)
+    {
+        quarters[track.born as usize * 4 / dumps] += 1;
+    }
+    let none_ended = family.iter().all(|spot| scene.process.tracks.turnover[spot.index].ended == 0);
+    dumps >= LONG_SERIES && none_ended && quarters.iter().all(|&born| born > 0) && is_even(&quarters)
+}
+
+#[derive(Clone, Copy)]
+struct Ids {
+    started: u64,
+    ended: u64,
+}
+
+struct Growth<'s> {
+    counts: &'s [u64],
+    lead: &'s Spot<'s>,
+    ids: Option<Ids>,
+}
+
+impl Growth<'_> {
+    fn total(&self) -> u64 {
+        self.counts[self.counts.len() - 1].saturating_sub(self.counts[0])
+    }
+
+    fn is_steady(&self) -> bool {
+        let steps = steps(self.counts);
+        let (total, start) = (self.total(), self.counts[0] as f64);
+        // A slow leak can miss an interval of a longer series, but not the last two.
+        let missed = steps.iter().filter(|&&step| step == 0).count();
+        let rises: Vec<i64> = steps.iter().copied().filter(|&step| step != 0).collect();
+        let may_miss = steps.len() >= 4 && missed * 4 <= steps.len() && steps.last() != Some(&0);
+        if rises.iter().any(|&step| step < 0) || (missed > 0 && !may_miss) || !is_even(&rises) {
+            return false;
+        }
+        // Goroutines in passing come and go at random, and such a count varies by about its square root.
+        let is_passing = self.lead.wait.ends_by_itself()
+            || self.lead.role.rest.is_some()
+            || self.lead.role.is_calling()
+            || self.lead.role.may_last;
+        let is_odd = self.lead.wait.is_send() || self.lead.wait.is_lock();
+        let least = match self.ids {
+            _ if steps.len() == 1 => {
+                if is_odd {
+                    20.0
+                } else {
+                    50.0 + start
+                }
+            }
+            Some(Ids { ended: 0, started }) if started * 2 >= total => {
+                if is_passing {
+                    6.0
+                } else {
+                    3.0
+                }
+            }
+            Some(Ids { started, ended }) if ended * 3 > started || started * 2 < total => return false,
+            _ if is_passing => 6.0 + 1.5 * start.sqrt(),
+            _ if is_odd => 5.0,
+            _ => 5f64.max(start.sqrt().min(20.0)),
+        };
+        total as f64 >= least
+    }
+
+    /// Whether the level rises from each quarter of the series to the next, by more than its noise.
+    fn has_trend(&self) -> bool {
+        let length = self.counts.len();
+        let level = |quarter: usize| {
+            let mut counts = self.counts[quarter * length / 4..(quarter + 1) * length / 4].to_vec();
+            counts.sort_unstable();
+            counts[counts.len() / 2]
+        };
+        let rises = steps(&[0, 1, 2, 3].map(level));
+        let falls: Vec<i64> = steps(self.counts).into_iter().filter(|&step| step < 0).collect();
+        let noise = -falls.iter().sum::<i64>() as f64 / falls.len().max(1) as f64;
+        rises.iter().all(|&rise| rise > 0) && is_even(&rises) && rises.iter().sum::<i64>() as f64 >= 3.0 + 3.0 * noise
+    }
+
+    fn rate(&self, seconds: Option<f64>) -> String {
+        let rounded = |rate: f64| if rate < 10.0 { format!("{rate:.1}") } else { words::number(rate.round() as u64) };
+        let per_interval = rounded(self.total() as f64 / (self.counts.len() - 1) as f64);
+        let per_minute = seconds.map_or(String::new(), |seconds| {
+            format!(", or {} a minute", rounded(self.total() as f64 * 60.0 / seconds))
+        });
+        format!(
+            "The count goes {}: up {per_interval} an interval{per_minute}.",
+            words::series(self.counts.iter().copied())
+        )
+    }
+}
+
+fn steps(counts: &[u64]) -> Vec<i64> {
+    counts.windows(2).map(|pair| pair[1] as i64 - pair[0] as i64).collect()
+}
+
+/// A burst has one step far above the others, and warm-up has a last one far below.
+fn is_even(steps: &[i64]) -> bool {
+    steps.iter().min().zip(steps.iter().max()).is_some_and(|(least, most)| most - 1 <= 4 * least)
+}

@@ -1,0 +1,126 @@
+//! Finds the buckets that a suspect drags along: its waiting parents, its children, and its twins.
+
+use foldhash::HashMap;
+
+use super::finding::{Kind, Link, Signal, Suspect, Tie};
+use super::scene::{RELATIVES, Scene, Spot};
+use super::signals::leak::gain;
+use crate::model::Wait;
+
+/// Links from parents to the children that they wait for, likeliest child first.
+pub fn child_links<'a>(scene: &Scene<'a>, involved: &[bool]) -> Vec<Link> {
+    let link = |parent: &Spot, child: &Spot, reason: &str, is_firm| Link {
+        waiter: parent.index,
+        awaited: child.index,
+        tie: Tie::Child,
+        reason: reason.to_owned(),
+        is_firm,
+    };
+    let mut links = Vec::new();
+    let mut queue: Vec<&Spot> = scene.spots.iter().filter(|spot| involved[spot.index]).collect();
+    let mut is_queued = involved.to_vec();
+    queue.sort_by_key(|spot| spot.stay.last);
+    while let Some(child) = queue.pop() {
+        for parent in scene.parents(child).filter(|parent| parent.waits_for_others() && parent.stay.present > 0) {
+            // A supervisor rests beside its workers whatever they do, and could join unrelated faults.
+            let is_held_up = involved[parent.index]
+                || parent.role.work.is_some()
+                || (parent.stay.last > 1 && parent.stay.last <= child.stay.last)
+                || (parent.wait == Wait::WaitGroup && !parent.role.is_main);
+            if is_held_up && child.role.rest.is_none() {
+                links.push(link(
+                    parent,
+                    child,
+                    "it was started by the waiting goroutine",
+                    parent.wait == Wait::WaitGroup,
+                ));
+                if !std::mem::replace(&mut is_queued[parent.index], true) {
+                    queue.push(parent);
+                }
+            }
+        }
+    }
+    // A stuck parent may wait for a worker that looks idle, because it was never told to stop.
+    for parent in
+        scene.spots.iter().filter(|spot| involved[spot.index] && spot.waits_for_others() && spot.wait != Wait::Select)
+    {
+        let is_worker = |other: &&Spot| {
+            other.stay.present > 0 && other.role.rest.is_none() && other.stack.shape != parent.stack.shape
+        };
+        let started =
+            scene.children(parent).take(RELATIVES).filter(|_| !parent.role.is_main).map(|child| (child, true));
+        let kin = scene
+            .kin(parent)
+            .filter(|_| parent.role.work.is_none() && parent.wait != Wait::Cond)
+            .map(|other| (other, false));
+        let best = started
+            .chain(kin)
+            .filter(|(other, _)| is_worker(other))
+            .max_by_key(|&(other, is_child)| (is_child, other.wait != Wait::Select, other.stay.last));
+        if let Some((worker, is_child)) = best {
+            let reason = if is_child {
+                "it was started by the waiting goroutine and has not ended"
+            } else {
+                "it works for the same type and has not ended"
+            };
+            links.push(link(parent, worker, reason, false));
+        }
+    }
+    links
+}
+
+/// Pairs of suspect buckets that are one fault though neither waits for the other.
+pub fn twins(scene: &Scene, suspects: &[Suspect]) -> Vec<(usize, usize)> {
+    let mut pairs = Vec::new();
+    let mut first_with = HashMap::default();
+    for suspect in suspects {
+        let spot = &scene.spots[suspect.bucket];
+        // One unanswered dependency, or one full pool, stops every caller that reaches it.
+        let through =
+            spot.role.rule.filter(|_| spot.role.is_calling()).map(|rule| std::ptr::from_ref(rule).addr() as u64);
+        let function =
+            spot.site().filter(|_| suspect.signal != Signal::Lock).map_or(spot.stack.shape, |site| site.function_key);
+        pairs.push((suspect.bucket, *first_with.entry(through.unwrap_or(function)).or_insert(suspect.bucket)));
+    }
+    let mut leaks: Vec<&Spot> = suspects
+        .iter()
+        .filter(|suspect| suspect.signal == Signal::Leak && suspect.kind == Kind::Leak)
+        .map(|suspect| &scene.spots[suspect.bucket])
+        .collect();
+    leaks.sort_by_key(|spot| (gain(scene, spot.index), spot.index));
+    let is_leak = |spot: &&Spot| {
+        leaks
+            .binary_search_by_key(&(gain(scene, spot.index), spot.index), |leak| (gain(scene, leak.index), leak.index))
+            .is_ok()
+    };
+    for (position, &leak) in leaks.iter().enumerate() {
+        let relatives = scene.parents(leak).chain(
+            scene.siblings(leak).filter(|_| leak.stack.creator.as_ref().is_some_and(|creator| !creator.is_standard)),
+        );
+        let in_step =
+            leaks[position + 1..].iter().copied().take(RELATIVES).filter(|other| grow_together(scene, leak, other));
+        pairs.extend(relatives.filter(is_leak).chain(in_step).map(|other| (leak.index, other.index)));
+    }
+    pairs
+}
+
+/// Whether every step of `larger` is the same multiple of `smaller`'s, as when each request leaves several.
+fn grow_together(scene: &Scene, smaller: &Spot, larger: &Spot) -> bool {
+    let gains = [smaller, larger].map(|spot| gain(scene, spot.index) as f64);
+    // A library's helpers belong to someone's leak, and other traffic blurs their counts.
+    let is_helper = smaller.role.rest.is_some() || larger.role.rest.is_some();
+    let ratio = (gains[1] / gains[0]).round();
+    let slack = if is_helper { 2.0 + 0.35 * gains[1] } else { 0.5 + 0.08 * gains[1] };
+    let [small, large] = [smaller, larger].map(|spot| {
+        let counts = scene.process.counts(spot.index);
+        let first = counts.clone().next().unwrap_or(0);
+        counts.map(move |count| count as f64 - first as f64)
+    });
+    let is_related = is_helper || smaller.owner() == larger.owner() || {
+        // Two leaks can share a rate by chance, but hardly their totals too.
+        (larger.stay.last as f64 - ratio * smaller.stay.last as f64).abs() <= slack
+            || !smaller.role.is_own()
+            || !larger.role.is_own()
+    };
+    is_related && small.zip(large).all(|(small, large)| (large - ratio * small).abs() <= slack)
+}

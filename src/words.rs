@@ -1,0 +1,50 @@
+//! Small pieces of English that findings and reports share.
+
+/// `1 stack`, `1,200 stacks`.
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with("sh") || noun.ends_with("ss") => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", number(count))
+}
+
+/// `1,200`
+pub fn number(value: u64) -> String {
+    let digits = value.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// `50 → 51 → 53`, with the middle of a long series left out.
+pub fn series(counts: impl IntoIterator<Item = u64>) -> String {
+    let mut counts: Vec<String> = counts.into_iter().map(number).collect();
+    if counts.len() > 5 {
+        counts.splice(2..counts.len() - 2, ["…".to_owned()]);
+    }
+    counts.join(" → ")
+}
+
+/// `a`, `a and b`, `a, b and c`.
+pub fn list(items: &[String]) -> String {
+    match items {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_read_as_english() {
+        assert_eq!(
+            [counted(1, "crash"), counted(2, "crash"), counted(1_234_567, "stack")],
+            ["1 crash", "2 crashes", "1,234,567 stacks"]
+        );
+        assert_eq!(series(1..=9), "1 → 2 → … → 8 → 9");
+    }
+}
