@@ -1,7 +1,8 @@
 //! Triages Go goroutine dumps. This library is the inside of the `gdiff` command, not a stable API.
 //!
-//! Data flows one way: `input`, `parse`, `series`, `triage`, `report`. `docs/architecture.md` has the map.
+//! Data flows one way: `capture`, `input`, `parse`, `series`, `triage`, `report`. `docs/architecture.md` has the map.
 
+pub mod capture;
 pub mod cli;
 pub mod input;
 pub mod limits;

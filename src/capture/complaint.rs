@@ -1,0 +1,57 @@
+//! Makes a command's standard error fit to show: short, inert, and without the command's own secrets.
+
+const LINES: usize = 5;
+const LINE_CHARS: usize = 300;
+
+/// The last lines of `said`, indented. Tools repeat their arguments when they fail, so those are masked.
+pub fn quote(said: &str, command: &str) -> String {
+    let secrets = secrets(command);
+    let mut lines: Vec<_> = said.lines().rev().filter(|line| !line.trim().is_empty()).take(LINES).collect();
+    lines.reverse();
+    let quote_line = |line: &str| {
+        let masked = line.split_inclusive(is_separator).flat_map(|piece| {
+            let token = piece.trim_end_matches(is_separator);
+            [if secrets.contains(&token) { "***" } else { token }, &piece[token.len()..]]
+        });
+        let inert = masked.flat_map(str::chars).map(|c| if c.is_control() { ' ' } else { c });
+        format!("  {}", inert.take(LINE_CHARS).collect::<String>())
+    };
+    lines.into_iter().map(quote_line).collect::<Vec<_>>().join("\n")
+}
+
+/// The letters and digits of every word that could be a credential: all but plain lower-case words, and those
+/// too where a value is due.
+fn secrets(command: &str) -> Vec<&str> {
+    let mut secrets = Vec::new();
+    let mut is_value = false;
+    for word in command.split_whitespace().map(|word| word.trim_matches(['\'', '"', ';'])) {
+        let is_plain = word.chars().all(|c| c.is_ascii_lowercase() || c == '-');
+        if is_value || !is_plain {
+            // A lone character is no secret, and is likely to be a line number or an exit code.
+            secrets.extend(word.split(is_separator).filter(|token| token.len() > 1));
+        }
+        is_value = word.starts_with('-') || word.ends_with(':') || word.eq_ignore_ascii_case("bearer");
+    }
+    secrets
+}
+
+fn is_separator(c: char) -> bool {
+    !c.is_alphanumeric()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn masks_what_the_command_was_given() {
+        let command = "fetch --password swordfish -H 'Authorization: Bearer abc' http://me:pw@box/?key=k3y";
+        let said = "fetch: swordfish and abc were denied for http://me:pw@box/?key=k3y";
+        assert_eq!(quote(said, command), "  fetch: *** and *** were denied for ***://***:***@***/?***=***");
+    }
+
+    #[test]
+    fn keeps_the_last_lines_as_inert_text() {
+        assert_eq!(quote("1\n2\n3\n4\n\n5\n\x1b[2Jgone\u{9b}\n", ""), "  2\n  3\n  4\n  5\n   [2Jgone ");
+    }
+}

@@ -1,0 +1,138 @@
+//! What can go wrong, and what to do next. No message holds a URL, a host, a header or a command.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::parse::NoDump;
+
+/// Why there is nothing to report on.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "URL {0} is not valid ({1}). Write it as http://host:port, with any / ? or # in a password percent-encoded"
+    )]
+    Url(usize, String),
+    #[error(
+        "files cannot be mixed with URLs or --exec. Put quotes around a command or a header, \
+         and use --baseline to compare with an earlier dump"
+    )]
+    Mixed,
+    #[error("{0} has no effect without a URL to take dumps from")]
+    Unused(&'static str),
+    #[error("--header {0} is not valid. Write it as --header 'Name: value'")]
+    Header(usize),
+    #[error("cannot use the file given to {flag}: {cause}")]
+    Pem { flag: &'static str, cause: String },
+    #[error("cannot write {}: {cause}. Name another folder with --save", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+    /// One message for each target.
+    #[error("no dump was taken:{}{}", if .0.len() > 1 { "\n" } else { " " }, .0.join("\n"))]
+    NoDumps(Vec<String>),
+}
+
+/// Why one dump could not be taken. The messages go into reports, so they quote nothing that a peer sent.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error(
+        "the connection was refused. Check the port: pprof may be off, or the program has ended or is still starting. \
+         If it hangs before pprof listens, SIGQUIT (kill -QUIT PID) makes it print a dump to standard error, and ends it"
+    )]
+    Refused,
+    #[error("the host name was not found. Check its spelling; if you meant a file, there is none by that name")]
+    UnknownHost,
+    #[error("the network failed ({0}). Check the address, or use --exec to fetch from a machine that reaches it")]
+    Network(io::ErrorKind),
+    #[error(
+        "the server hung up or did not answer in HTTP. Check that the program still runs, that this is its pprof port, \
+         and whether it needs https:// or --cert"
+    )]
+    NoAnswer,
+    #[error("the server answered {0}. {advice}", advice = advice(*.0))]
+    Status(u16),
+    #[error(
+        "the answer was cut short. The program may have ended, or its WriteTimeout or a proxy cut the connection; \
+         goroutine?debug=0 is much smaller"
+    )]
+    CutShort,
+    #[error(
+        "it stalled, and timed out after {0:?}. Raise --timeout. If the program is frozen, \
+         SIGQUIT (kill -QUIT PID) makes it print a dump to standard error, and ends it"
+    )]
+    Stalled(Duration),
+    #[error(
+        "the answer is larger than the limit of {0} bytes. Check that it is a dump; goroutine?debug=0 is the smallest"
+    )]
+    TooLarge(u64),
+    #[error(
+        "the answer {0}. Check that it comes from the program's /debug/pprof/goroutine, and whether it needs a login"
+    )]
+    NoDump(NoDump),
+    #[error("the answer could not be read: {0}")]
+    Unreadable(String),
+    #[error("the server's redirects go round in a loop, or lead to no http(s) URL. Give the final URL")]
+    Redirects,
+    #[error("the server redirected to another origin, which is sent no credentials. There, {0}")]
+    Elsewhere(Box<Failure>),
+    #[error("through the proxy, {0}. To go without the proxy, add the host to NO_PROXY")]
+    Proxied(Box<Failure>),
+    #[error("the proxy refused the connection to the server. Check its credentials")]
+    Tunnel,
+    #[error("{0} does not hold a proxy's URL. Correct it or unset it")]
+    ProxyVariable(&'static str),
+    #[error("the server's certificate {0}. Name its authority with --cacert, and use a host name that it lists")]
+    ServerCertificate(&'static str),
+    #[error(
+        "the server ended the TLS handshake. It may want a client certificate that it trusts: use --cert and --key"
+    )]
+    ClientCertificate,
+    #[error("the TLS handshake failed. If the port serves plain HTTP, use http://")]
+    Handshake,
+    #[error("the command could not be run ({0})")]
+    Spawn(io::ErrorKind),
+    #[error("the command {problem}. Run it by itself, and check that it prints a dump to standard output")]
+    Command {
+        problem: String,
+        /// The end of its standard error, which is for the terminal only.
+        complaint: String,
+    },
+    #[error("the dump could not be saved ({0}). Name another folder with --save")]
+    Save(io::ErrorKind),
+    #[error("interrupted by Ctrl-C")]
+    Interrupted,
+}
+
+impl Failure {
+    /// The message for the terminal, which may say more than a report does.
+    pub fn in_full(&self) -> String {
+        match self {
+            Failure::Command { complaint, .. } if !complaint.is_empty() => format!("{self}. It said:\n{complaint}"),
+            _ => self.to_string(),
+        }
+    }
+
+    /// The failure itself, without the way that led to it.
+    pub fn cause(&self) -> &Failure {
+        match self {
+            Failure::Elsewhere(inner) | Failure::Proxied(inner) => inner.cause(),
+            _ => self,
+        }
+    }
+}
+
+fn advice(status: u16) -> &'static str {
+    match status {
+        400 => "If the port serves TLS, use https://",
+        401 => {
+            "It wants credentials: give --header 'Authorization: ...', user:password@ in the URL, or --cert and --key"
+        }
+        403 => "It denies access to pprof: give credentials that allow it, with --header or with --cert and --key",
+        404 => {
+            "It has no pprof at that path: turn profiling on (import net/http/pprof), \
+             or give the port and the path of its pprof index"
+        }
+        407 => "A proxy wants credentials: put user:password@ in the proxy's URL",
+        502..=504 => "A gateway may have failed to reach the program: try the program's own port",
+        _ => "Check that this is the pprof port, and see the server's log",
+    }
+}

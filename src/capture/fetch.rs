@@ -1,0 +1,46 @@
+//! What every target shares: the HTTP client, the limits, and Ctrl-C.
+
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use url::Url;
+
+use super::dump::Dump;
+use super::error::Failure;
+use super::http::Client;
+use super::interrupt::Interrupt;
+use super::{Error, Options};
+use crate::limits;
+
+pub struct Fetcher {
+    pub interrupt: Interrupt,
+    client: Arc<Client>,
+    pub timeout: Duration,
+    /// The limit on an answer as it comes, which is held in memory.
+    pub answer_bytes: u64,
+    unpacked_bytes: u64,
+}
+
+impl Fetcher {
+    pub fn new(options: &Options, unpacked_bytes: u64) -> Result<Fetcher, Error> {
+        let answer_bytes = unpacked_bytes.min(limits::HELD_BYTES as u64);
+        let client = Arc::new(Client::new(options, answer_bytes)?);
+        Ok(Fetcher { interrupt: Interrupt::catch(), client, timeout: options.timeout, answer_bytes, unpacked_bytes })
+    }
+
+    pub fn get(&self, url: Url) -> Result<Dump, Failure> {
+        let time = Timestamp::now();
+        let (sender, answer) = mpsc::channel();
+        let client = self.client.clone();
+        // A blocked request cannot be called off, so Ctrl-C leaves it behind on a thread of its own.
+        std::thread::spawn(move || drop(sender.send(client.get(&url))));
+        // The client keeps the time limit itself, and can say more about where it ran out.
+        let outcome = self.interrupt.poll(2 * self.timeout, || answer.try_recv().ok())?;
+        self.check(outcome.unwrap_or(Err(Failure::Stalled(self.timeout)))?, time)
+    }
+
+    pub fn check(&self, bytes: Vec<u8>, time: Timestamp) -> Result<Dump, Failure> {
+        Dump::new(bytes, time, self.unpacked_bytes)
+    }
+}

@@ -1,0 +1,120 @@
+//! Takes dumps from running programs and keeps them as files, which the later stages read like any others.
+//!
+//! URLs, headers and commands may hold credentials, so nothing that leaves this module quotes them.
+
+mod command;
+mod complaint;
+mod dump;
+mod error;
+mod fetch;
+mod folder;
+mod http;
+mod interrupt;
+mod options;
+mod pprof;
+mod proxy;
+mod series;
+mod target;
+mod tls;
+
+use std::path::PathBuf;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+pub use error::Error;
+pub use options::Options;
+pub use target::{Inputs, Target, split_inputs};
+
+use fetch::Fetcher;
+use folder::Folder;
+use series::{Plan, Series};
+
+const REPORT: &str = "report.md";
+
+/// What was taken: at least one dump.
+#[derive(Default)]
+pub struct Captured {
+    pub folder: PathBuf,
+    /// Target by target, in the order taken, with any leak profile after its dumps.
+    pub files: Vec<PathBuf>,
+    /// Sentences for the report.
+    pub notes: Vec<String>,
+    /// For the terminal only, as they may quote a command's standard error.
+    warnings: Vec<String>,
+}
+
+/// Takes the dumps of all targets side by side. A target that fails keeps what it has, and stops no other.
+pub fn capture(targets: &[Target], options: &Options, max_bytes: u64) -> Result<Captured, Error> {
+    let fetcher = Fetcher::new(options, max_bytes)?;
+    let root = options.save.clone().map_or_else(Folder::fresh, Folder::at)?;
+    let was_in_use = root.holds_files();
+    let names: Vec<_> =
+        (1..=targets.len()).map(|number| (targets.len() > 1).then(|| format!("target-{number}"))).collect();
+    let folders =
+        names.iter().map(|name| Folder::at(root.path.iter().chain(name.as_ref().map(AsRef::as_ref)).collect()));
+    let folders = folders.collect::<Result<Vec<_>, _>>()?;
+
+    let progress = progress(targets.len() as u64 * u64::from(options.count));
+    let plan = &Plan { options, fetcher: &fetcher, progress: &progress };
+    let all: Vec<Series> = std::thread::scope(|scope| {
+        let threads: Vec<_> =
+            targets.iter().zip(&folders).map(|(target, folder)| scope.spawn(|| plan.take(target, folder))).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    });
+    progress.finish_and_clear();
+
+    let labels = names.iter().map(|name| name.as_ref().map_or_else(String::new, |name| format!("{name}: ")));
+    if all.iter().all(|series| series.dumps.is_empty()) {
+        let failures = labels.zip(all).filter_map(|(label, series)| Some(label + &series.failure?.in_full()));
+        return Err(Error::NoDumps(failures.collect()));
+    }
+    let mut captured = Captured { folder: root.path.clone(), ..Captured::default() };
+    for (label, series) in labels.zip(all) {
+        captured.add(&label, series, options.count);
+    }
+    if was_in_use {
+        captured.warnings.push("The folder already held files, which this report leaves out".to_owned());
+    }
+    Ok(captured)
+}
+
+impl Captured {
+    /// Writes the Markdown report beside the dumps, in place of any earlier one.
+    pub fn save_report(&self, markdown: &str) -> Result<(), Error> {
+        let path = self.folder.join(REPORT);
+        let written = folder::draft(&self.folder, markdown.as_bytes()).and_then(|file| Ok(file.persist(&path)?));
+        written.map(drop).map_err(|cause| Error::Write { path, cause })
+    }
+
+    /// The last words on the terminal: what went wrong, and which file may be shared.
+    pub fn closing_lines(&self, is_redacted: bool) -> String {
+        let warnings: String = self.warnings.iter().map(|warning| format!("gdiff: {warning}\n")).collect();
+        let verdict = if is_redacted { "Safe to post" } else { "Not redacted, so read it before you post it" };
+        format!(
+            "{warnings}{verdict}: {}\n\
+             The raw dumps in that folder are not redacted: they hold paths, argument values and labels.\n",
+            self.folder.join(REPORT).display()
+        )
+    }
+
+    fn add(&mut self, label: &str, series: Series, count: u32) {
+        self.notes.extend(series.notes.iter().map(|note| format!("{label}{note}.")));
+        if let Some(failure) = series.failure {
+            let lead = format!("{label}Took {} of {count} dumps", series.dumps.len());
+            self.notes.push(format!("{lead}: {failure}."));
+            self.warnings.push(format!("{lead}: {}", failure.in_full()));
+        }
+        self.files.extend(series.dumps.into_iter().chain(series.leak_profile));
+    }
+}
+
+/// Drawn only on a terminal, and only when a dump arrives, so that it leaves a password prompt alone.
+fn progress(dumps: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("Taking dumps {bar:20} {pos}/{len}  Ctrl-C reports on those taken");
+    let progress = ProgressBar::new(dumps).with_style(style.expect("the template is valid"));
+    progress.tick();
+    progress
+}

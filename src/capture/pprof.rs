@@ -1,0 +1,160 @@
+//! Finds the goroutine profile below a URL, and asks for the form that the program can afford.
+
+use url::Url;
+
+use super::dump::Dump;
+use super::error::Failure;
+use super::fetch::Fetcher;
+
+/// debug=2 stops the whole program: for about 0.1 s at this many goroutines, and 1.7 s at ten times as many.
+const TRACEBACK_GOROUTINES: u64 = 10_000;
+/// A series that began with ids is worth more if it keeps them, so it may grow this far.
+const TRACEBACK_GOROUTINES_LATER: u64 = 2 * TRACEBACK_GOROUTINES;
+
+pub struct Pprof {
+    /// The places where the profile may be, until one has answered.
+    places: Vec<Url>,
+    choice: Choice,
+}
+
+enum Choice {
+    Open,
+    Named,
+    Traceback { goroutines: u64 },
+    Protobuf { goroutines: u64, is_switch: bool },
+}
+
+impl Pprof {
+    pub fn new(url: &Url) -> Pprof {
+        let choice = if url.query_pairs().any(|(key, _)| key == "debug") { Choice::Named } else { Choice::Open };
+        Pprof { places: places(url), choice }
+    }
+
+    pub fn dump(&mut self, fetcher: &Fetcher) -> Result<Dump, Failure> {
+        if let Choice::Open | Choice::Traceback { .. } = self.choice {
+            // Each time, since a leak can go far in a long interval. debug=1 barely pauses the program.
+            let goroutines = self.get(fetcher, Some(1))?.goroutines;
+            let is_later = !matches!(self.choice, Choice::Open);
+            if goroutines > if is_later { TRACEBACK_GOROUTINES_LATER } else { TRACEBACK_GOROUTINES } {
+                self.choice = Choice::Protobuf { goroutines, is_switch: is_later };
+            } else if !is_later {
+                self.choice = Choice::Traceback { goroutines };
+            }
+        }
+        let debug = match self.choice {
+            Choice::Traceback { .. } => Some(2),
+            Choice::Protobuf { .. } => Some(0),
+            Choice::Open | Choice::Named => None,
+        };
+        self.get(fetcher, debug)
+    }
+
+    /// Gives `None` when the server has no such profile, as before Go 1.27 most have not.
+    pub fn leak_profile(&self, fetcher: &Fetcher) -> Result<Option<Dump>, Failure> {
+        let Some(url) = self.places.first().filter(|url| is_profile(url)) else { return Ok(None) };
+        match fetcher.get(with_form(&with_path(url, &format!("{}leak", url.path())), 1)) {
+            Ok(dump) => Ok(dump.only_leaked.then_some(dump)),
+            Err(failure) if is_absent(&failure) => Ok(None),
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// Says which form was taken, and why.
+    pub fn note(&self) -> Option<String> {
+        Some(match self.choice {
+            Choice::Open => return None,
+            Choice::Named => "Dumps were taken in the form that the URL names".to_owned(),
+            Choice::Traceback { goroutines } => {
+                format!("Dumps were taken with debug=2, as {goroutines} goroutines are few enough for a short pause")
+            }
+            Choice::Protobuf { goroutines, is_switch } => format!(
+                "{} as protobuf, which has no goroutine ids or ages, because debug=2 would stop a program of \
+                 {goroutines} goroutines for too long. To use it anyway, end the URL with /goroutine?debug=2",
+                if is_switch { "Later dumps were taken" } else { "Dumps were taken" }
+            ),
+        })
+    }
+
+    fn get(&mut self, fetcher: &Fetcher, debug: Option<u8>) -> Result<Dump, Failure> {
+        let mut telling = Failure::Status(404);
+        for place in &self.places {
+            let url =
+                debug.filter(|_| is_profile(place)).map_or_else(|| place.clone(), |debug| with_form(place, debug));
+            match fetcher.get(url) {
+                Ok(dump) => {
+                    if !is_profile(place) {
+                        self.choice = Choice::Named;
+                    }
+                    self.places = vec![place.clone()];
+                    return Ok(dump);
+                }
+                // Another path will not help when the server itself is out of reach.
+                Err(failure) if !matches!(failure.cause(), Failure::Status(_) | Failure::NoDump(_)) => {
+                    return Err(failure);
+                }
+                Err(failure) if matches!(telling.cause(), Failure::Status(404)) => telling = failure,
+                Err(_) => {}
+            }
+        }
+        Err(telling)
+    }
+}
+
+/// An unknown path may be an index, the root of a service behind a gateway, or a handler that prints stacks.
+fn places(url: &Url) -> Vec<Url> {
+    let path = url.path().trim_end_matches('/');
+    let below = |parent: &str, rest: &str| with_path(url, &format!("{parent}/{rest}"));
+    match path.rsplit_once('/') {
+        None => vec![below("", "debug/pprof/goroutine")],
+        Some((_, "pprof")) => vec![below(path, "goroutine")],
+        Some((parent, name)) if name == "goroutine" || parent.ends_with("/debug/pprof") => {
+            vec![below(parent, "goroutine")]
+        }
+        Some(_) => vec![below(path, "goroutine"), below(path, "debug/pprof/goroutine"), url.clone()],
+    }
+}
+
+fn is_profile(url: &Url) -> bool {
+    url.path().ends_with("/goroutine")
+}
+
+/// Some servers answer every unknown path with their home page.
+fn is_absent(failure: &Failure) -> bool {
+    matches!(failure.cause(), Failure::Status(404) | Failure::NoDump(_))
+}
+
+fn with_path(url: &Url, path: &str) -> Url {
+    let mut url = url.clone();
+    url.set_path(path);
+    url
+}
+
+/// Keeps the rest of the query as it was typed, since it may be a token.
+fn with_form(url: &Url, debug: u8) -> Url {
+    let form = format!("debug={debug}");
+    let others = url.query().unwrap_or_default().split('&');
+    let pairs: Vec<_> = others.filter(|pair| !pair.is_empty() && !pair.starts_with("debug=")).chain([&*form]).collect();
+    let mut url = url.clone();
+    url.set_query(Some(&pairs.join("&")));
+    url
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn knows_where_to_look() {
+        for (path, expected) in [
+            ("", &["/debug/pprof/goroutine"][..]),
+            ("/debug/pprof", &["/debug/pprof/goroutine"]),
+            ("/admin/pprof/", &["/admin/pprof/goroutine"]),
+            ("/admin/goroutine", &["/admin/goroutine"]),
+            ("/debug/pprof/profile", &["/debug/pprof/goroutine"]),
+            ("/app/", &["/app/goroutine", "/app/debug/pprof/goroutine", "/app/"]),
+        ] {
+            let places = places(&format!("http://localhost{path}").parse().unwrap());
+            assert_eq!(places.iter().map(Url::path).collect::<Vec<_>>(), expected, "{path}");
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Takes the dumps of one target, one after another.
+
+use std::path::PathBuf;
+
+use indicatif::ProgressBar;
+
+use super::dump::Dump;
+use super::error::Failure;
+use super::fetch::Fetcher;
+use super::folder::Folder;
+use super::pprof::Pprof;
+use super::{Options, Target, command};
+
+/// Each pause is longer by up to this share, so that dumps do not fall in step with the program's timers.
+const JITTER: f64 = 0.1;
+
+#[derive(Default)]
+pub struct Series {
+    pub dumps: Vec<PathBuf>,
+    pub leak_profile: Option<PathBuf>,
+    pub notes: Vec<String>,
+    /// What ended the series early.
+    pub failure: Option<Failure>,
+}
+
+/// What the series of all targets share.
+pub struct Plan<'a> {
+    pub options: &'a Options,
+    pub fetcher: &'a Fetcher,
+    pub progress: &'a ProgressBar,
+}
+
+impl Plan<'_> {
+    pub fn take(&self, target: &Target, folder: &Folder) -> Series {
+        let url = match target {
+            Target::Command(text) => return self.repeat(folder, || command::dump(text, &folder.path, self.fetcher)),
+            Target::Url(url) => url,
+        };
+        let mut pprof = Pprof::new(url);
+        let mut series = self.repeat(folder, || pprof.dump(self.fetcher));
+        series.notes.extend(pprof.note().filter(|_| !series.dumps.is_empty()));
+        if series.failure.is_none() {
+            // Last, because it runs a garbage collection and leaves marks in later dumps.
+            let profile = pprof.leak_profile(self.fetcher);
+            match profile.and_then(|profile| profile.map(|profile| save(folder, &profile)).transpose()) {
+                Ok(path) => series.leak_profile = path,
+                Err(failure) => series.notes.push(format!("The optional leak profile was not taken: {failure}")),
+            }
+        }
+        series
+    }
+
+    fn repeat(&self, folder: &Folder, mut take: impl FnMut() -> Result<Dump, Failure>) -> Series {
+        let mut dumps = Vec::new();
+        let outcome = (0..self.options.count).try_for_each(|index| {
+            if index > 0 {
+                self.fetcher.interrupt.sleep(self.options.interval.mul_f64(1.0 + JITTER * fastrand::f64()))?;
+            }
+            dumps.push(save(folder, &take()?)?);
+            self.progress.inc(1);
+            Ok(())
+        });
+        Series { dumps, failure: outcome.err(), ..Series::default() }
+    }
+}
+
+fn save(folder: &Folder, dump: &Dump) -> Result<PathBuf, Failure> {
+    folder.save(dump).map_err(|cause| Failure::Save(cause.kind()))
+}

@@ -1,0 +1,88 @@
+//! Tells the inputs that are places to take dumps from, from those that are files.
+
+use std::path::{Path, PathBuf};
+
+use url::Url;
+
+use super::{Error, Options};
+
+/// A program to take dumps from. Not `Debug`, since it may hold credentials.
+pub enum Target {
+    Url(Url),
+    Command(String),
+}
+
+/// What the command line asks gdiff to read.
+pub enum Inputs {
+    Paths(Vec<PathBuf>),
+    /// URLs in the order given, then commands.
+    Targets(Vec<Target>),
+}
+
+/// Sorts the positional arguments. A path that exists is a path, even if it looks like `host:port`.
+pub fn split_inputs(inputs: &[PathBuf], options: &Options) -> Result<Inputs, Error> {
+    let mut targets = Vec::new();
+    for (index, address) in inputs.iter().filter_map(|input| address(input)).enumerate() {
+        targets.push(Target::Url(parse(&address).map_err(|cause| Error::Url(index + 1, cause))?));
+    }
+    let urls = targets.len();
+    targets.extend(options.exec.iter().cloned().map(Target::Command));
+    if !targets.is_empty() && urls < inputs.len() {
+        return Err(Error::Mixed);
+    }
+    let idle_save = (targets.is_empty() && options.save.is_some()).then_some("--save");
+    if let Some(flag) = options.request_flag().filter(|_| urls == 0).or(idle_save) {
+        return Err(Error::Unused(flag));
+    }
+    Ok(if targets.is_empty() { Inputs::Paths(inputs.to_vec()) } else { Inputs::Targets(targets) })
+}
+
+pub(super) fn is_http(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
+/// The input with a scheme, if it is meant as an address. A wrong one counts too: as a path, it would be
+/// quoted in an error, password and all.
+fn address(input: &Path) -> Option<String> {
+    let text = input.to_str()?;
+    let authority = text.split(['/', '?']).next()?;
+    let has_port = authority.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u32>().is_ok());
+    let has_password = text.contains('@') && authority.contains(':') && !authority.contains('\\');
+    let address = if text.contains("://") {
+        text.to_owned()
+    } else if has_port && text.starts_with(':') {
+        format!("http://localhost{text}")
+    } else if has_port || has_password && !input.is_absolute() {
+        format!("http://{text}")
+    } else {
+        return None;
+    };
+    input.symlink_metadata().is_err().then_some(address)
+}
+
+fn parse(address: &str) -> Result<Url, String> {
+    let url = Url::parse(address).map_err(|cause| cause.to_string())?;
+    if is_http(&url) { Ok(url) } else { Err("only http and https are fetched; use --exec for the rest".to_owned()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tells_addresses_from_paths() {
+        for (input, expected) in [
+            ("https://example.com", Some("https://example.com")),
+            ("localhost:6060", Some("http://localhost:6060")),
+            (":6060", Some("http://localhost:6060")),
+            ("[::1]:6060/debug/pprof/", Some("http://[::1]:6060/debug/pprof/")),
+            ("me:secret@example.com", Some("http://me:secret@example.com")),
+            ("dump1.txt", None),
+            ("dumps/node:1", None),
+            (r"C:\dumps\me@home", None),
+            ("-", None),
+        ] {
+            assert_eq!(address(Path::new(input)).as_deref(), expected, "{input}");
+        }
+    }
+}
