@@ -1,0 +1,101 @@
+//! Each failure names its cause and the next step, and keeps what was taken before it.
+
+use std::net::{TcpListener, TcpStream};
+
+use crate::capture;
+use crate::mock::{self, HANG, Mock, Reply, ok, pprof, pprof_until_third, response};
+
+fn half_a_dump() -> Vec<u8> {
+    response(200, "", HANG[2].as_bytes())[..2000].to_vec()
+}
+
+#[test]
+fn connection_refused() {
+    // The near end of a connection holds a port that nothing listens on, and that no other test can take.
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let near_end = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+    capture(&[&near_end.local_addr().unwrap().to_string()]).run().assert_failed(&["refused", "SIGQUIT", "ends it"]);
+}
+
+#[test]
+fn an_error_status() {
+    for (status, advice) in [(401, "--header"), (403, "--cert"), (404, "net/http/pprof"), (502, "gateway")] {
+        let server = Mock::new(move |_| mock::status(status));
+        capture(&[&server.url()]).run().assert_failed(&[&status.to_string(), advice]);
+    }
+}
+
+#[test]
+fn an_answer_that_is_no_dump() {
+    for (bytes, words) in [
+        (response(200, "", b"<!doctype html><html>Sign in</html>"), "web page"),
+        (response(200, "", b""), "empty"),
+        (b"SSH-2.0-server\r\n".to_vec(), "did not answer in HTTP"),
+        (Vec::new(), "hung up"),
+        (response(302, "Location: /again\r\n", b""), "loop"),
+        (response(302, "Location: file:///dump\r\n", b""), "no http(s) URL"),
+    ] {
+        capture(&[&Mock::new(move |_| Reply::Bytes(bytes.clone())).url()]).run().assert_failed(&[words]);
+    }
+}
+
+#[test]
+fn a_stall_before_or_within_the_body() {
+    for sent in [Vec::new(), half_a_dump()] {
+        let server = Mock::new(move |_| Reply::Stall(sent.clone()));
+        capture(&[&server.url(), "--timeout=200ms"]).run().assert_failed(&["timed out", "--timeout"]);
+    }
+}
+
+#[test]
+fn an_answer_past_the_size_limit() {
+    let server = Mock::new(|_| ok(HANG[0]));
+    capture(&[&server.url(), "--max-size=1000"]).run().assert_failed(&["limit of 1000 bytes"]);
+}
+
+#[test]
+fn a_body_cut_short_is_not_kept() {
+    let chunks = format!("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n{:x}\r\n{}\r\n", HANG[2].len(), HANG[2]);
+    for sent in [half_a_dump(), chunks.into_bytes()] {
+        let server = pprof_until_third(move || Reply::Bytes(sent.clone()));
+        capture(&[&server.url()]).run().assert_kept_two("cut short");
+    }
+}
+
+#[test]
+fn a_server_that_dies_after_the_second_dump() {
+    let mut program = pprof("/debug/pprof");
+    let second = response(200, "", HANG[1].as_bytes());
+    let server = Mock::new(move |target| match program(target) {
+        Reply::Bytes(bytes) if bytes == second => Reply::Last(bytes),
+        reply => reply,
+    });
+    capture(&[&server.url()]).run().assert_kept_two("Took 2 of 3 dumps");
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_reports_on_what_was_taken() {
+    let (stalling, stalled) = std::sync::mpsc::channel();
+    let server = pprof_until_third(move || {
+        stalling.send(()).unwrap();
+        Reply::Stall(Vec::new())
+    });
+    let outcome = capture(&[&server.url()]).run_while(|gdiff| {
+        stalled.recv_timeout(std::time::Duration::from_mins(1)).unwrap();
+        std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", gdiff.id())]).status().unwrap();
+    });
+    outcome.assert_kept_two("Ctrl-C");
+}
+
+#[test]
+fn a_wrong_command_line_troubles_no_server() {
+    let server = Mock::new(pprof("/debug/pprof"));
+    for (argument, words) in
+        [("dump.txt", "cannot be mixed"), ("--save=dump.txt/below", "--save"), ("--count=0", "--count")]
+    {
+        capture(&[&server.url(), argument]).file("dump.txt", HANG[0]).run().assert_failed(&[words]);
+    }
+    capture(&["dump.txt", "--save=kept"]).run().assert_failed(&["--save has no effect"]);
+    assert!(server.requests().is_empty());
+}

@@ -1,0 +1,136 @@
+//! What is asked of a server, and what is kept.
+
+use std::fs;
+
+use crate::capture;
+use crate::mock::{self, HANG, Mock, counted, ok, pprof};
+
+#[test]
+fn counts_before_each_dump_and_asks_for_leaks_last() {
+    let server = Mock::new(pprof("/debug/pprof"));
+    let outcome = capture(&[&server.url()]).run();
+    outcome.assert_found_the_hang();
+    outcome.assert_reports("debug=2");
+    let mut expected = ["/debug/pprof/goroutine?debug=1", "/debug/pprof/goroutine?debug=2"].repeat(3);
+    expected.push("/debug/pprof/goroutineleak?debug=1");
+    assert_eq!(server.targets(), expected);
+    let last_lines: Vec<_> = outcome.stderr.lines().collect();
+    assert!(matches!(last_lines[..], [safe, raw] if safe.ends_with("report.md") && raw.contains("not redacted")));
+}
+
+#[test]
+fn finds_pprof_from_any_kind_of_address() {
+    for (index, typed) in [
+        ("/debug/pprof", ""),
+        ("/debug/pprof", "/debug/pprof/goroutine"),
+        ("/admin/pprof", "/admin/pprof/"),
+        ("/profiles", "/profiles"),
+        ("/app/debug/pprof", "/app"),
+    ] {
+        let server = Mock::new(pprof(index));
+        capture(&[&format!("127.0.0.1:{}{typed}", server.port)]).run().assert_found_the_hang();
+    }
+}
+
+#[test]
+fn takes_a_handler_of_the_programs_own() {
+    let server = Mock::new(|target| if target == "/stacks" { ok(HANG[0]) } else { mock::status(404) });
+    assert_eq!(capture(&[&format!("{}/stacks", server.url())]).run().dumps(), [HANG[0]; 3]);
+}
+
+#[test]
+fn obeys_a_form_named_in_the_url() {
+    let server = Mock::new(pprof("/debug/pprof"));
+    capture(&[&format!("{}/debug/pprof/goroutine?debug=2", server.url())]).run().assert_found_the_hang();
+    assert_eq!(server.targets()[..3], ["/debug/pprof/goroutine?debug=2"; 3]);
+}
+
+#[test]
+fn spares_a_large_program_the_pause() {
+    for (counts, forms) in [([10_001, 5, 5], "000"), ([10_000, 20_000, 20_001], "220")] {
+        let mut counts = counts.into_iter();
+        let server = Mock::new(move |target| match target {
+            "/debug/pprof/goroutine?debug=1" => ok(counted("goroutine", counts.next().unwrap())),
+            _ => ok(HANG[0]),
+        });
+        capture(&[&server.url()]).run().assert_reports("as protobuf");
+        let asked = server.targets().iter().filter_map(|target| target.chars().last()).collect::<String>();
+        assert_eq!(asked.replace('1', ""), forms);
+    }
+}
+
+#[test]
+fn keeps_the_leak_profile_apart_from_the_dumps() {
+    for profile in [counted("goroutineleak", 4), "goroutineleak profile: total 0\n".to_owned()] {
+        let (mut program, served) = (pprof("/debug/pprof"), profile.clone());
+        let server = Mock::new(move |target| if target.contains("leak") { ok(&served) } else { program(target) });
+        let outcome = capture(&[&server.url()]).run();
+        assert_eq!(fs::read_to_string(&outcome.files("goroutineleak-")[0]).unwrap(), profile);
+        assert_eq!(outcome.json()["processes"][0]["snapshots"].as_array().unwrap().len(), 3);
+    }
+}
+
+#[test]
+fn the_folder_gives_the_same_analysis_later() {
+    let server = Mock::new(pprof("/debug/pprof"));
+    let outcome = capture(&[&server.url()]).run();
+    let later = capture(&[outcome.folder().to_str().unwrap()]).run();
+    assert_eq!(later.json()["processes"], outcome.json()["processes"]);
+    assert!(!later.stdout.contains("report.md"), "{}", later.stdout);
+}
+
+#[cfg(unix)]
+#[test]
+fn only_the_user_can_read_what_is_kept() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let outcome = capture(&[&Mock::new(pprof("/debug/pprof")).url()]).run();
+    for path in outcome.files("").into_iter().chain([outcome.folder()]) {
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+    }
+}
+
+#[test]
+fn a_folder_in_use_loses_only_its_report() {
+    let server = Mock::new(pprof("/debug/pprof"));
+    let outcome = capture(&[&server.url(), "--save=kept"]).file("kept/report.md", "old").file("kept/mine", "old").run();
+    outcome.assert_found_the_hang();
+    let read = |name| fs::read_to_string(outcome.folder().join(name)).unwrap();
+    assert!(read("mine") == "old" && read("report.md") != "old");
+}
+
+#[test]
+fn a_fleet_outlives_one_of_its_members() {
+    let servers =
+        [Mock::new(pprof("/debug/pprof")), Mock::new(|_| mock::status(403)), Mock::new(pprof("/debug/pprof"))];
+    let outcome = capture(&[&servers[0].url(), &servers[1].url(), &servers[2].url()]).run();
+    assert_eq!(outcome.json()["processes"].as_array().unwrap().len(), 2);
+    outcome.assert_reports("target-2: Took 0 of 3 dumps");
+    assert_eq!(fs::read_dir(outcome.folder().join("target-3")).unwrap().count(), 3);
+}
+
+#[test]
+fn a_restart_between_two_dumps_is_not_compared_across() {
+    let fresh = "goroutine 1 [sleep]:\ntime.Sleep(0x1)\n\t/go/src/runtime/time.go:363 +0x165\n\n";
+    let mut dumps = [HANG[0], HANG[1], fresh].into_iter();
+    let server = Mock::new(move |_| dumps.next().map_or(mock::status(404), ok));
+    let outcome = capture(&[&format!("{}/?debug=2", server.url())]).run();
+    assert_eq!(outcome.json()["processes"].as_array().unwrap().len(), 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_wins_over_an_address() {
+    let server = Mock::new(pprof("/debug/pprof"));
+    let name = format!("localhost:{}", server.port);
+    capture(&[&name]).file(&name, HANG[0]).run().json();
+    assert!(server.requests().is_empty());
+}
+
+#[test]
+fn a_proxy_is_used_except_for_loopback() {
+    let proxy = Mock::new(pprof("http://service.invalid/debug/pprof"));
+    capture(&["http://service.invalid"]).env("http_proxy", &proxy.url()).run().assert_found_the_hang();
+    let server = Mock::new(pprof("/debug/pprof"));
+    capture(&[&server.url()]).env("http_proxy", &proxy.url()).run().assert_found_the_hang();
+}
