@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::{ColorChoice, Parser, ValueEnum, ValueHint};
 use regex::Regex;
 
-use crate::limits;
 use crate::report::Format;
 use crate::report::view::SourceUrl;
+use crate::{capture, limits};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -80,6 +80,9 @@ pub struct Cli {
     /// Print man, schema, or bash, zsh, fish, powershell completions
     #[arg(long, value_name = "WHAT", hide_possible_values = true, exclusive = true)]
     pub generate: Option<Generated>,
+
+    #[command(flatten)]
+    pub capture: capture::Options,
 }
 
 #[derive(Clone)]

@@ -1,10 +1,12 @@
 //! The whole job, from the command line to the reports.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::cli::Cli;
+use crate::capture;
+use crate::cli::{Cli, ReportFile};
 use crate::load::{self, LoadError, Loaded, Problem, ProblemKind};
+use crate::report::Format;
 use crate::report::view::{self, Analysis, Report, Verdict};
 use crate::rules::{Rules, RulesError};
 use crate::triage::{self, Filter, Judge};
@@ -26,6 +28,8 @@ pub enum Error {
     #[error("no goroutine dump found\n{0}\n{HOW_TO_DUMP}")]
     NoDump(String),
     #[error(transparent)]
+    Capture(#[from] capture::Error),
+    #[error(transparent)]
     Load(#[from] LoadError),
     #[error("cannot read the rules file {path}: {cause}")]
     RulesFile { path: PathBuf, cause: io::Error },
@@ -40,17 +44,26 @@ pub enum Error {
 }
 
 /// Returns whether `--check` should fail.
-pub fn run(cli: Cli) -> Result<bool, Error> {
+pub fn run(mut cli: Cli) -> Result<bool, Error> {
     if let Some(what) = cli.generate {
         return Ok(output::generate(what).map(|()| false)?);
     }
-    if cli.inputs.is_empty() {
+    let targets = capture::targets(&cli.inputs, &cli.capture)?;
+    if cli.inputs.is_empty() && targets.is_empty() {
         return Err(Error::NoInput);
     }
     let rules = rules(cli.rules.as_deref())?;
     let mut filter = Filter::new(cli.focus.clone(), cli.ignore.clone());
     let baseline = if cli.baseline.is_empty() { Loaded::default() } else { dumps(&cli.baseline, cli.max_size)? };
     baseline.snapshots.iter().for_each(|snapshot| filter.add_baseline(snapshot));
+    let (mut notes, mut closing_lines) = Default::default();
+    if !targets.is_empty() {
+        let captured = capture::capture(&targets, &cli.capture, cli.max_size)?;
+        // First, so that it is there even if another report cannot be written.
+        cli.output.insert(0, ReportFile { path: captured.report_path(), format: Format::Markdown });
+        closing_lines = captured.closing_lines(!cli.unredacted);
+        (cli.inputs, notes) = (captured.files, captured.notes);
+    }
     let Loaded { snapshots, problems, dump_files } = dumps(&cli.inputs, cli.max_size)?;
     let read =
         || cli.inputs.iter().chain(&cli.baseline).chain(&cli.rules).chain(&dump_files).chain(&baseline.dump_files);
@@ -66,7 +79,7 @@ pub fn run(cli: Cli) -> Result<bool, Error> {
         .iter()
         .map(|process| Analysis { process, triage: triage::triage(process, &mut judge, &filter) })
         .collect();
-    let options = view::Options { unredacted: cli.unredacted, source_url: cli.source_url.clone(), notes: Vec::new() };
+    let options = view::Options { unredacted: cli.unredacted, source_url: cli.source_url.clone(), notes };
     let report = Report::new(&analyses, &problems, &filter, &options);
 
     for file in &cli.output {
@@ -74,6 +87,8 @@ pub fn run(cli: Cli) -> Result<bool, Error> {
             .map_err(|cause| Error::Write { path: file.path.clone(), cause })?;
     }
     output::print(&report, cli.format, cli.all, cli.color)?;
+    // The reports are written, so a closed standard error is no reason to fail.
+    _ = io::stderr().write_all(closing_lines.as_bytes());
     Ok(cli.check && report.verdict == Verdict::Suspect)
 }
 

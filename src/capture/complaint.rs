@@ -1,5 +1,7 @@
 //! Makes a command's standard error fit to show: short, inert, and without the command's own secrets.
 
+use crate::report::view::printable;
+
 const LINES: usize = 5;
 const LINE_CHARS: usize = 300;
 
@@ -13,8 +15,7 @@ pub fn quote(said: &str, command: &str) -> String {
             let token = piece.trim_end_matches(is_separator);
             [if secrets.contains(&token) { "***" } else { token }, &piece[token.len()..]]
         });
-        let inert = masked.flat_map(str::chars).map(|c| if c.is_control() { ' ' } else { c });
-        format!("  {}", inert.take(LINE_CHARS).collect::<String>())
+        format!("  {}", printable(&masked.flat_map(str::chars).take(LINE_CHARS).collect::<String>()))
     };
     lines.into_iter().map(quote_line).collect::<Vec<_>>().join("\n")
 }
@@ -52,6 +53,6 @@ mod tests {
 
     #[test]
     fn keeps_the_last_lines_as_inert_text() {
-        assert_eq!(quote("1\n2\n3\n4\n\n5\n\x1b[2Jgone\u{9b}\n", ""), "  2\n  3\n  4\n  5\n   [2Jgone ");
+        assert_eq!(quote("1\n2\n3\n4\n\n5\n\x1b[2Jgone\u{9b}\n", ""), "  2\n  3\n  4\n  5\n  \\u{1b}[2Jgone\\u{9b}");
     }
 }

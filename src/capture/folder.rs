@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
 use tempfile::NamedTempFile;
@@ -51,7 +51,9 @@ impl Folder {
     pub fn save(&self, dump: &Dump) -> io::Result<PathBuf> {
         let stem = if dump.only_leaked { "goroutineleak" } else { "goroutines" };
         let extension = if dump.form == Form::Protobuf { "pb.gz" } else { "txt" };
-        let mut file = draft(&self.path, &dump.bytes)?;
+        // The file is private, and gets its name only once it is whole, so a full disk leaves no half of a dump.
+        let mut file = NamedTempFile::new_in(&self.path)?;
+        file.write_all(&dump.bytes)?;
         let mut time = dump.time;
         loop {
             let path = self.path.join(format!("{stem}-{}.{extension}", time.strftime("%Y-%m-%dT%H-%M-%S%.3fZ")));
@@ -72,13 +74,6 @@ impl Drop for Folder {
             let _ = fs::remove_dir(&self.path);
         }
     }
-}
-
-/// A private file that gets its name only once it is whole, so that a full disk leaves no half of a dump.
-pub fn draft(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let mut file = NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
-    Ok(file)
 }
 
 #[cfg(unix)]

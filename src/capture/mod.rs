@@ -23,13 +23,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 pub use error::Error;
 pub use options::Options;
-pub use target::{Inputs, Target, split_inputs};
+pub use target::{Target, targets};
 
 use fetch::Fetcher;
 use folder::Folder;
 use series::{Plan, Series};
-
-const REPORT: &str = "report.md";
 
 /// What was taken: at least one dump.
 #[derive(Default)]
@@ -82,11 +80,8 @@ pub fn capture(targets: &[Target], options: &Options, max_bytes: u64) -> Result<
 }
 
 impl Captured {
-    /// Writes the Markdown report beside the dumps, in place of any earlier one.
-    pub fn save_report(&self, markdown: &str) -> Result<(), Error> {
-        let path = self.folder.join(REPORT);
-        let written = folder::draft(&self.folder, markdown.as_bytes()).and_then(|file| Ok(file.persist(&path)?));
-        written.map(drop).map_err(|cause| Error::Write { path, cause })
+    pub fn report_path(&self) -> PathBuf {
+        self.folder.join("report.md")
     }
 
     /// The last words on the terminal: what went wrong, and which file may be shared.
@@ -96,7 +91,7 @@ impl Captured {
         format!(
             "{warnings}{verdict}: {}\n\
              The raw dumps in that folder are not redacted: they hold paths, argument values and labels.\n",
-            self.folder.join(REPORT).display()
+            self.report_path().display()
         )
     }
 

@@ -5,6 +5,7 @@ use url::Url;
 use super::dump::Dump;
 use super::error::Failure;
 use super::fetch::Fetcher;
+use crate::words::counted;
 
 /// debug=2 stops the whole program: for about 0.1 s at this many goroutines, and 1.7 s at ten times as many.
 const TRACEBACK_GOROUTINES: u64 = 10_000;
@@ -65,12 +66,16 @@ impl Pprof {
             Choice::Open => return None,
             Choice::Named => "Dumps were taken in the form that the URL names".to_owned(),
             Choice::Traceback { goroutines } => {
-                format!("Dumps were taken with debug=2, as {goroutines} goroutines are few enough for a short pause")
+                format!(
+                    "Dumps were taken with debug=2, which pauses a program of {} only briefly",
+                    counted(goroutines, "goroutine")
+                )
             }
             Choice::Protobuf { goroutines, is_switch } => format!(
                 "{} as protobuf, which has no goroutine ids or ages, because debug=2 would stop a program of \
-                 {goroutines} goroutines for too long. To use it anyway, end the URL with /goroutine?debug=2",
-                if is_switch { "Later dumps were taken" } else { "Dumps were taken" }
+                 {} for too long. To use it anyway, end the URL with /goroutine?debug=2",
+                if is_switch { "Later dumps were taken" } else { "Dumps were taken" },
+                counted(goroutines, "goroutine")
             ),
         })
     }

@@ -12,15 +12,9 @@ pub enum Target {
     Command(String),
 }
 
-/// What the command line asks gdiff to read.
-pub enum Inputs {
-    Paths(Vec<PathBuf>),
-    /// URLs in the order given, then commands.
-    Targets(Vec<Target>),
-}
-
-/// Sorts the positional arguments. A path that exists is a path, even if it looks like `host:port`.
-pub fn split_inputs(inputs: &[PathBuf], options: &Options) -> Result<Inputs, Error> {
+/// The URLs among the inputs and then the commands, or nothing if the inputs are paths. A path that exists is
+/// a path, even if it looks like `host:port`.
+pub fn targets(inputs: &[PathBuf], options: &Options) -> Result<Vec<Target>, Error> {
     let mut targets = Vec::new();
     for (index, address) in inputs.iter().filter_map(|input| address(input)).enumerate() {
         targets.push(Target::Url(parse(&address).map_err(|cause| Error::Url(index + 1, cause))?));
@@ -34,7 +28,7 @@ pub fn split_inputs(inputs: &[PathBuf], options: &Options) -> Result<Inputs, Err
     if let Some(flag) = options.request_flag().filter(|_| urls == 0).or(idle_save) {
         return Err(Error::Unused(flag));
     }
-    Ok(if targets.is_empty() { Inputs::Paths(inputs.to_vec()) } else { Inputs::Targets(targets) })
+    Ok(targets)
 }
 
 pub(super) fn is_http(url: &Url) -> bool {

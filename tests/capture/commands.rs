@@ -43,7 +43,7 @@ fn a_stalled_command_is_ended_with_all_that_it_started() {
     let mut run = capture(&["--exec", "(sleep 20; echo survived >/dev/fd/3) | cat", "--timeout=500ms"]);
     let mut shell = std::process::Command::new("sh");
     shell.args(["-c", r#"exec "$@" 3>&0"#, "sh"]).arg(run.command.get_program()).args(run.command.get_args());
-    shell.current_dir(&run.home).stdin(writer).stderr(std::process::Stdio::piped());
+    shell.current_dir(run.home.path()).stdin(writer).stderr(std::process::Stdio::piped());
     run.command = shell;
     run.run().assert_failed(&["stalled", "--timeout"]);
     let mut heard = String::new();

@@ -2,6 +2,8 @@
 
 #[cfg(unix)]
 mod commands;
+#[path = "../common/mod.rs"]
+mod common;
 mod credentials;
 mod failures;
 mod mock;
@@ -13,28 +15,28 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
-use tempfile::TempDir;
+
+use common::Folder;
 
 /// Stands for any credential. No run may show it anywhere.
 const SECRET: &str = "hunter2";
 
 /// A run of gdiff in a folder of its own.
 struct Capture {
-    home: TempDir,
+    home: Folder,
     command: Command,
 }
 
 struct Outcome {
-    home: TempDir,
+    home: Folder,
     code: Option<i32>,
     stdout: String,
     stderr: String,
 }
 
 fn capture(arguments: &[&str]) -> Capture {
-    let home = tempfile::tempdir().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gdiff"));
-    command.current_dir(&home).args(["--format=json", "--interval=0"]).args(arguments);
+    let home = Folder::new();
+    let mut command = home.command(&[&["--format=json", "--interval=0"], arguments].concat());
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     for name in ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"] {
         command.env_remove(name).env_remove(name.to_lowercase());
@@ -49,9 +51,7 @@ impl Capture {
     }
 
     fn file(self, name: &str, content: &str) -> Capture {
-        let path = self.home.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
+        self.home.write(name, content);
         self
     }
 
@@ -77,7 +77,7 @@ impl Capture {
 impl Outcome {
     /// The files below the run's folder whose names start so, in order.
     fn files(&self, prefix: &str) -> Vec<PathBuf> {
-        let entries = walkdir::WalkDir::new(&self.home).sort_by_file_name().into_iter().map(Result::unwrap);
+        let entries = walkdir::WalkDir::new(self.home.path()).sort_by_file_name().into_iter().map(Result::unwrap);
         entries
             .filter(|entry| entry.file_type().is_file() && entry.file_name().to_string_lossy().starts_with(prefix))
             .map(walkdir::DirEntry::into_path)
@@ -112,7 +112,7 @@ impl Outcome {
     fn assert_failed(&self, words: &[&str]) {
         assert_eq!(self.code, Some(2), "{}", self.stderr);
         assert!(words.iter().all(|words| self.stderr.contains(words)), "{words:?} are not in {}", self.stderr);
-        let mut left = fs::read_dir(&self.home).unwrap();
+        let mut left = fs::read_dir(self.home.path()).unwrap();
         assert!(!left.any(|entry| entry.unwrap().path().is_dir()), "an empty folder was left behind");
     }
 

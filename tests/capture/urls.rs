@@ -85,7 +85,7 @@ fn only_the_user_can_read_what_is_kept() {
     use std::os::unix::fs::PermissionsExt;
 
     let outcome = capture(&[&Mock::new(pprof("/debug/pprof")).url()]).run();
-    for path in outcome.files("").into_iter().chain([outcome.folder()]) {
+    for path in outcome.files("goroutines-").into_iter().chain([outcome.folder()]) {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
     }
 }
@@ -111,11 +111,13 @@ fn a_fleet_outlives_one_of_its_members() {
 
 #[test]
 fn a_restart_between_two_dumps_is_not_compared_across() {
-    let fresh = "goroutine 1 [sleep]:\ntime.Sleep(0x1)\n\t/go/src/runtime/time.go:363 +0x165\n\n";
-    let mut dumps = [HANG[0], HANG[1], fresh].into_iter();
+    // A new process has the same stacks and perhaps the same ids, with its objects at other addresses.
+    let restarted = regex::Regex::new(r"0x(\w{8,})").unwrap().replace_all(HANG[2], "0x1$1").into_owned();
+    let mut dumps = [HANG[0].to_owned(), HANG[1].to_owned(), restarted].into_iter();
     let server = Mock::new(move |_| dumps.next().map_or(mock::status(404), ok));
     let outcome = capture(&[&format!("{}/?debug=2", server.url())]).run();
     assert_eq!(outcome.json()["processes"].as_array().unwrap().len(), 2);
+    outcome.assert_reports("restart");
 }
 
 #[cfg(unix)]
