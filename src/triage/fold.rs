@@ -76,7 +76,7 @@ impl<'s, 'a> Case<'s, 'a> {
         let lead = self.lead(graph, &scene.spots[first.bucket]);
         let chain = graph.chain(lead.index);
         let is_deadlock = graph.is_deadlocked(lead.index);
-        let grows = own().any(|suspect| suspect.signal == Signal::Leak);
+        let grows = self.suspects.iter().any(|suspect| suspect.signal == Signal::Leak) && gain(scene, lead.index) > 0;
         let kind = match () {
             () if is_deadlock => Kind::Deadlock,
             () if grows => Kind::Leak,

@@ -8,7 +8,11 @@ const STREAMING: &str = "stream streaming streams watch watcher watches subscrib
     notify notifications blocking observe campaign live feed session splice";
 /// Functions whose job is to block until the program or a component ends.
 const RESTING: &str = "main run start serve wait await block loop listen daemon supervise join execute forever \
-    done signal signals shutdown stop close cancel cleanup monitor watch";
+    monitor watch";
+/// Functions that wait for the word to stop, and then tidy up.
+const TIDYING: &str = "done signal signals shutdown stop close cancel cleanup";
+/// Functions that hand a value on, even when they do it in a select.
+const SENDING: &str = "send push publish enqueue submit put offer";
 /// Functions that are meant to wait, with their next value ready, until someone wants it.
 const PRODUCING: &str = "generate generator gen produce producer emit yield source iterate iterator iter walk scan \
     lex sequence fill refill prefetch tick ticks pump";
@@ -27,6 +31,14 @@ pub fn is_long_poll(symbol: &Symbol) -> bool {
 
 pub fn is_resting(symbol: &Symbol) -> bool {
     has_word(symbol.name, RESTING)
+}
+
+pub fn is_tidying(symbol: &Symbol) -> bool {
+    has_word(symbol.name, TIDYING)
+}
+
+pub fn is_sending(symbol: &Symbol) -> bool {
+    has_word(symbol.name, SENDING) && !is_resting(symbol)
 }
 
 pub fn is_producing(symbol: &Symbol) -> bool {

@@ -28,6 +28,9 @@ fn suspicion<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> i32 {
     };
     let is_in_request = role.work.is_some() && !role.may_last;
     let is_named_to_rest = spot.site().is_some_and(|site| naming::is_resting(&site.symbol()));
+    let is_sending_select = spot.wait == Wait::Select
+        && role.depth() > 1
+        && spot.site().is_some_and(|site| naming::is_sending(&site.symbol()));
     let is_rising = scene.basis != Basis::Age && stay.is_frozen && gain(scene, spot.index) > 1;
     // A pool is started once, by one goroutine. Leftovers have each their own parent, long gone.
     let is_left_over = scene.is_orphaned(spot);
@@ -36,6 +39,7 @@ fn suspicion<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> i32 {
         (role.is_own(), 4),
         (is_in_request && spot.wait != Wait::Sleep, 6),
         (is_rising, 6),
+        (is_sending_select, 5),
         (is_left_over, 3),
         (is_crowd, 2),
         (stay.last >= 100, 2),

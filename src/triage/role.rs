@@ -93,7 +93,8 @@ impl<'a> Role<'a> {
             _ if !frames.is_empty() && frames.iter().all(|frame| frame.is_runtime) => {
                 Some(Rest { library: "runtime", reason: "a goroutine of Go's own runtime" })
             }
-            Some(rule) if rule.kind >= Kind::Paced => Some(Rest {
+            // The main goroutine behind a rate limit may be a start-up that will take hours.
+            Some(rule) if rule.kind > Kind::Paced || (rule.kind == Kind::Paced && !is_main) => Some(Rest {
                 library: if rule.is_project { "your rules" } else { library.unwrap_or("other") },
                 reason: &rule.reason,
             }),

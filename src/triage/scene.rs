@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::role::{Judge, Role};
 use super::stay::{Basis, Stay};
-use crate::model::{Extent, Frame, Goroutine, Stack, Wait};
+use crate::model::{Extent, Frame, Goroutine, Stack, Symbol, Wait};
 use crate::series::Process;
 
 /// The most relatives that are looked at for one stack, which keeps every search linear.
@@ -168,10 +168,19 @@ impl<'a> Scene<'a> {
         let mut ids =
             self.goroutines(child).take(8).map(|goroutine| goroutine.parent).filter(|&parent| parent != 0).peekable();
         let mut parents: Vec<usize> = match (ids.peek(), self.process.latest_traceback()) {
-            (Some(_), Some((number, latest))) => ids
-                .filter_map(|id| latest.seat_of(id))
-                .map(|seat| self.process.bucket_of(number, seat.group as usize))
-                .collect(),
+            (Some(_), Some((number, latest))) => {
+                // A connection's or a worker's goroutine goes on to other work, and outlives its interest.
+                let creator = child.stack.creator.as_deref().filter(|creator| !creator.is_standard).map(Frame::symbol);
+                let is_same_work = |&parent: &usize| {
+                    let parent = &self.spots[parent];
+                    let has_creator = |creator: Symbol| {
+                        parent.stack.frames.iter().any(|frame| frame.symbol().owner() == creator.owner())
+                    };
+                    parent.role.work.is_none() || creator.is_none_or(has_creator)
+                };
+                let seats = ids.filter_map(|id| latest.seat_of(id));
+                seats.map(|seat| self.process.bucket_of(number, seat.group as usize)).filter(is_same_work).collect()
+            }
             _ => {
                 // With no creator, the outermost function that is not a library's launcher stands in.
                 let entry = || child.stack.frames.iter().rfind(|frame| !frame.is_standard);

@@ -5,6 +5,8 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use crate::model::Wait;
 use crate::triage::finding::{Kind, Signal, Suspect, activity, likely_if};
 use crate::triage::scene::{Scene, Spot};
@@ -18,9 +20,14 @@ pub fn judge(scene: &Scene) -> Vec<Suspect> {
     if scene.process.compared.len() < 2 || !scene.process.is_whole() {
         return Vec::new();
     }
+    // Workers that finish their jobs gather at their queue, but there are no more of them than before.
+    let mut entry_gains = HashMap::<u64, i64>::default();
+    let entry = |spot: &Spot| spot.entry().map_or(0, |entry| entry.function_key);
+    scene.spots.iter().for_each(|spot| *entry_gains.entry(entry(spot)).or_default() += gain(scene, spot.index));
+    let is_new = |spot: &&Spot| spot.role.work.is_some() || 2 * entry_gains[&entry(spot)] >= gain(scene, spot.index);
     // One leak can be split over several lines of a function.
     let mut families = BTreeMap::<u64, Vec<&Spot>>::new();
-    scene.spots.iter().for_each(|spot| families.entry(spot.stack.shape).or_default().push(spot));
+    scene.spots.iter().filter(is_new).for_each(|spot| families.entry(spot.stack.shape).or_default().push(spot));
     let judge_family = |family: Vec<&Spot>| {
         let singly =
             || family.iter().filter(|_| family.len() > 1).flat_map(|&spot| judge_together(scene, &[spot])).collect();
@@ -121,31 +128,24 @@ impl Growth<'_> {
         if rises.iter().any(|&step| step < 0) || (missed > 0 && !may_miss) || !is_even(&rises) {
             return false;
         }
-        // Goroutines in passing come and go at random, and such a count varies by about its square root.
-        let is_passing = self.lead.wait.ends_by_itself()
-            || self.lead.role.rest.is_some()
-            || self.lead.role.is_calling()
-            || self.lead.role.may_last;
-        let is_odd = self.lead.wait.is_send() || self.lead.wait.is_lock();
+        let (wait, role) = (self.lead.wait, &self.lead.role);
+        let is_odd = wait.is_send() || wait.is_lock();
+        // These come and go with the traffic, and such a count varies by about its square root.
+        let is_passing = wait.ends_by_itself()
+            || wait == Wait::Read
+            || role.is_calling()
+            || (role.work.is_some() && !is_odd && !role.may_last);
+        let is_expected = role.rest.is_some() || role.may_last;
         let least = match self.ids {
-            _ if steps.len() == 1 => {
-                if is_odd {
-                    20.0
-                } else {
-                    50.0 + start
-                }
-            }
-            Some(Ids { ended: 0, started }) if started * 2 >= total => {
-                if is_passing {
-                    6.0
-                } else {
-                    3.0
-                }
-            }
+            _ if steps.len() == 1 && is_odd => 20.0,
+            _ if steps.len() == 1 => 50.0 + start,
             Some(Ids { started, ended }) if ended * 3 > started || started * 2 < total => return false,
-            _ if is_passing => 6.0 + 1.5 * start.sqrt(),
+            Some(Ids { ended: 0, .. }) if is_passing || is_expected => 6.0,
+            Some(Ids { ended: 0, .. }) => 3.0,
+            _ if is_passing => 8.0 + 2.0 * start.sqrt(),
+            _ if is_expected => (2.0 * start.sqrt()).max(6.0),
             _ if is_odd => 5.0,
-            _ => 5f64.max(start.sqrt().min(20.0)),
+            _ => (0.6 * start.sqrt()).clamp(5.0, 15.0),
         };
         total as f64 >= least
     }

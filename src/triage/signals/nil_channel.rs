@@ -3,7 +3,7 @@
 //! Healthy programs receive from one on purpose: `<-ctx.Done()` is nil for a context that is never
 //! cancelled. That happens in `Run` and its like, and in small closures that wait to clean up.
 
-use crate::model::Wait;
+use crate::model::{Frame, Symbol, Wait};
 use crate::triage::finding::{Confidence, Signal, Suspect, activity};
 use crate::triage::naming;
 use crate::triage::scene::{Scene, Spot};
@@ -29,8 +29,9 @@ pub fn judge<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> Option<Suspect> {
 /// Whether the goroutine was meant to block for the life of the program.
 pub fn is_deliberate(spot: &Spot) -> bool {
     let looks_like_stop_signal = || {
-        let is_lasting = |site: &crate::model::Frame| site.symbol().is_closure || naming::is_resting(&site.symbol());
-        spot.role.work.is_none() && (spot.role.is_main || !spot.role.is_own() || spot.site().is_none_or(is_lasting))
+        let is_lasting = |site: Symbol| site.is_closure || naming::is_resting(&site) || naming::is_tidying(&site);
+        spot.role.work.is_none()
+            && (spot.role.is_main || !spot.role.is_own() || spot.site().map(Frame::symbol).is_none_or(is_lasting))
     };
     spot.wait == Wait::Forever
         || (spot.wait == Wait::NilReceive

@@ -42,7 +42,7 @@ fn judge_function<'a>(scene: &Scene<'a>, spots: &[&Spot<'a>]) -> Option<Suspect>
             let total = |&dump: &usize| spots.iter().map(|spot| process.buckets[spot.index].counts[dump]).sum::<u64>();
             let is_unshared = scene.kin(lead).all(|other| {
                 !other.stay.is_moving
-                    || spots.iter().any(|spot| spot.index == other.index)
+                    || is_among(spots, other.index)
                     || lead.site().is_none_or(|site| other.frame_of(site).is_none())
             });
             lead.stay.last > 0
@@ -53,7 +53,7 @@ fn judge_function<'a>(scene: &Scene<'a>, spots: &[&Spot<'a>]) -> Option<Suspect>
     let is_in_work = lead.role.work.is_some() && !lead.role.may_last;
     let is_bare_loop = || {
         let is_alone = spots.iter().map(|spot| spot.stay.last).sum::<u64>() == 1
-            && !scene.kin(lead).any(|other| other.wait.is_send());
+            && scene.kin(lead).all(|other| is_among(spots, other.index));
         is_alone
             && !lead.role.is_main
             && spots.iter().all(|spot| {
@@ -76,6 +76,10 @@ fn judge_function<'a>(scene: &Scene<'a>, spots: &[&Spot<'a>]) -> Option<Suspect>
     })
 }
 
+fn is_among(spots: &[&Spot], bucket: usize) -> bool {
+    spots.binary_search_by_key(&bucket, |spot| spot.index).is_ok()
+}
+
 /// What a loop calls when it only looks whether it may stop.
 fn is_polling(function: &str) -> bool {
     ["context.", "sync/atomic.", "sync.", "internal/sync.", "time."].iter().any(|package| function.starts_with(package))
@@ -86,9 +90,7 @@ fn runs_throughout(scene: &Scene, spots: &[&Spot], track: &Track) -> bool {
     let span = window(followed.len());
     let is_here = |&dump: &usize| {
         let seat = process.run.snapshots[dump].seat_of(track.seat.id);
-        seat.is_some_and(|seat| {
-            spots.binary_search_by_key(&process.bucket_of(dump, seat.group as usize), |spot| spot.index).is_ok()
-        })
+        seat.is_some_and(|seat| is_among(spots, process.bucket_of(dump, seat.group as usize)))
     };
     // A keep-alive connection's goroutine starts a new helper for each request that it serves.
     let is_same_work = track.last_child as usize + span <= followed.len();
