@@ -64,7 +64,8 @@ impl Finding {
         let lock = |step: usize| self.chain.get(step).and_then(|link| link.lock.as_deref());
         let role = match self.kind {
             Kind::Crash => "Failing",
-            Kind::Leak => "Growing",
+            Kind::Leak if process[self.bucket].counts.first() < process[self.bucket].counts.last() => "Growing",
+            Kind::Leak => "Leaked",
             Kind::Spin => "Running",
             Kind::Deadlock | Kind::Hang => "Waiting",
         };

@@ -190,6 +190,8 @@ pub enum Tie {
         address: u64,
     },
     Child,
+    /// The awaited bucket is the loop that should take what the waiter offers, or answer it.
+    Server,
     /// Both were using one object when the program crashed.
     OtherParty,
 }

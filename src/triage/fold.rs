@@ -8,7 +8,7 @@ use petgraph::unionfind::UnionFind;
 use super::finding::{Confidence, Finding, Kind, Link, Signal, Suspect, Tie, activity};
 use super::graph::WaitGraph;
 use super::locks::Lock;
-use super::scene::{Scene, Spot};
+use super::scene::{RELATIVES, Scene, Spot};
 use super::signals::leak::gain;
 use super::ties;
 use crate::model::Wait;
@@ -70,7 +70,8 @@ struct Case<'s, 'a> {
 impl<'s, 'a> Case<'s, 'a> {
     fn into_finding(mut self, scene: &'s Scene<'a>, graph: &WaitGraph) -> Option<Finding> {
         self.suspects.sort_by_key(|suspect| suspect.signal);
-        let chosen = self.suspects.iter().max_by_key(|suspect| prominence(scene, graph, suspect))?;
+        let is_suspect = |bucket: usize| self.suspects.iter().take(RELATIVES).any(|suspect| suspect.bucket == bucket);
+        let chosen = self.suspects.iter().max_by_key(|suspect| prominence(scene, graph, suspect, is_suspect))?;
         let own = || self.suspects.iter().filter(|suspect| suspect.bucket == chosen.bucket);
         let first = own().next()?;
         let lead = self.lead(graph, &scene.spots[first.bucket]);
@@ -82,10 +83,14 @@ impl<'s, 'a> Case<'s, 'a> {
             () if grows => Kind::Leak,
             () => first.kind,
         };
-        let confidence =
-            own().map(|suspect| suspect.confidence).chain(is_deadlock.then_some(Confidence::Likely)).min()?;
+        let confidence = self
+            .suspects
+            .iter()
+            .map(|suspect| suspect.confidence)
+            .chain(is_deadlock.then_some(Confidence::Likely))
+            .min()?;
         // Past the last lock, the chain only explains why that lock's holder is slow.
-        let locks = chain.iter().take_while(|link| link.tie != Tie::Child).count();
+        let locks = chain.iter().take_while(|link| matches!(link.tie, Tie::Holder { .. })).count();
         let decisive = if is_deadlock { chain.first() } else { chain[..locks].last().or(chain.last()) };
         let cause = decisive.map(|link| link.awaited);
         self.members.retain(|member| member.index != lead.index && Some(member.index) != cause);
@@ -136,25 +141,44 @@ impl<'s, 'a> Case<'s, 'a> {
 }
 
 /// Which suspect of a fault a maintainer would want to see first.
-fn prominence(scene: &Scene, graph: &WaitGraph, suspect: &Suspect) -> impl Ord + use<> {
+fn prominence(scene: &Scene, graph: &WaitGraph, suspect: &Suspect, is_suspect: impl Fn(usize) -> bool) -> Prominence {
     let spot = &scene.spots[suspect.bucket];
-    let link = graph.link_from(spot.index);
-    let waits_for_suspect_child = link.is_some_and(|link| link.tie == Tie::Child) && spot.wait == Wait::Select;
-    let waits_in_own_code = spot.role.site == Some(spot.role.focus) && spot.role.is_own() && !spot.role.is_calling();
-    (
-        (
-            graph.is_deadlocked(spot.index),
-            spot.wait.is_lock(),
-            spot.role.rest.is_none(),
-            suspect.signal == Signal::Stall,
-        ),
-        (
-            suspect.signal < Signal::Leak && !waits_for_suspect_child,
-            spot.role.work.is_some() || spot.role.may_last && spot.role.depth() > 2,
-            spot.role.is_own(),
-        ),
-        (gain(scene, spot.index).max(0) as u64 / 4, spot.stay.last, waits_in_own_code, spot.role.depth()),
-    )
+    let role = &spot.role;
+    let is_symptom = graph.link_from(spot.index).is_some_and(|link| {
+        is_suspect(link.awaited) && (link.tie == Tie::Server || (link.tie == Tie::Child && spot.wait == Wait::Select))
+    });
+    Prominence {
+        is_deadlocked: graph.is_deadlocked(spot.index),
+        may_hold_own_lock: graph.link_from(spot.index).is_some_and(|link| link.awaited == spot.index),
+        is_on_lock: spot.wait.is_lock(),
+        is_unexpected: role.rest.is_none(),
+        is_stall: suspect.signal == Signal::Stall,
+        is_stuck_itself: suspect.signal < Signal::Leak && !is_symptom,
+        is_work: role.work.is_some() || (role.may_last && role.depth() > 2),
+        is_own: role.is_own(),
+        // Coarse, so that two stacks of one leak are not told apart by a stray goroutine.
+        growth: gain(scene, spot.index).max(1).ilog2(),
+        count: spot.stay.last,
+        waits_in_own_code: role.site == Some(role.focus) && !role.is_calling(),
+        depth: role.depth(),
+    }
+}
+
+/// Compared field by field, from the top.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Prominence {
+    is_deadlocked: bool,
+    may_hold_own_lock: bool,
+    is_on_lock: bool,
+    is_unexpected: bool,
+    is_stall: bool,
+    is_stuck_itself: bool,
+    is_work: bool,
+    is_own: bool,
+    growth: u32,
+    count: u64,
+    waits_in_own_code: bool,
+    depth: usize,
 }
 
 fn summary(scene: &Scene, lead: &Spot, claim: &str, grows: bool, link: Option<&Link>, cycle: Option<usize>) -> String {
@@ -170,7 +194,8 @@ fn summary(scene: &Scene, lead: &Spot, claim: &str, grows: bool, link: Option<&L
     let Some(link) = link else { return start };
     let awaited = &scene.spots[link.awaited];
     match (link.tie, cycle) {
-        (_, Some(1)) => format!("{start}, a lock that it already holds"),
+        (_, Some(1)) if count == 1 => format!("{start}, a lock that it already holds"),
+        (_, Some(1)) => format!("{start}, a lock that one of them already holds"),
         (_, Some(length)) => format!("{start}, in a cycle of {length} that wait for each other"),
         _ if link.awaited == lead.index => format!("{start}, and may be holding it already"),
         (Tie::Holder { .. }, _) => {

@@ -13,6 +13,8 @@ use crate::model::{Frame, Wait};
 
 /// A lock lies at most this far into the object that it guards.
 const OBJECT_BYTES: u64 = 1024;
+/// More objects than this, each with one waiter, more likely share a holder than form a ring.
+const LONGEST_RING: usize = 4;
 /// The least score at which a goroutine is worth naming as the holder.
 const PROBABLE: i32 = 3;
 
@@ -61,25 +63,25 @@ pub fn find<'s, 'a>(scene: &'s Scene<'a>) -> Vec<Lock<'s, 'a>> {
     let mut by_name = HashMap::default();
     let addresses: Vec<_> = waiters.iter().map(|spot| addresses(scene, spot)).collect();
     for (index, spot) in waiters.iter().enumerate() {
-        let address = addresses[index].0;
-        if address != 0 {
+        for &address in addresses[index].keys() {
             same_lock.union(index, *by_address.entry(address).or_insert(index));
         }
         // Readers and the first writer of an RWMutex show no address, so its writers join them by name.
-        if address == 0 || spot.wait == Wait::WriteLock {
+        if addresses[index].is_empty() || spot.wait == Wait::WriteLock {
             same_lock.union(index, *by_name.entry(lock_name(spot)).or_insert(index));
         }
     }
     let mut members = vec![Vec::new(); waiters.len()];
     (0..waiters.len()).for_each(|index| members[same_lock.find_mut(index)].push(index));
     let mut strangers = HashMap::<&str, Vec<&Spot>>::default();
-    for spot in scene.spots.iter().filter(|spot| oddness(spot) >= 2) {
+    for spot in scene.spots.iter().filter(|spot| spot.oddness() >= 2) {
         strangers.entry(spot.site().map_or("", |site| &site.file)).or_default().push(spot);
     }
     let lock = |mut members: Vec<usize>| {
         members.sort_by_key(|&index| std::cmp::Reverse(waiters[index].stay.last));
-        let address = members.iter().map(|&index| addresses[index].0).find(|&address| address != 0).unwrap_or(0);
-        let instances = members.iter().map(|&index| addresses[index].1).max().unwrap_or(0).max(1);
+        let commonest = |&index: &usize| addresses[index].iter().max_by_key(|&(address, count)| (count, address));
+        let address = members.iter().find_map(commonest).map_or(0, |(&address, _)| address);
+        let instances = members.iter().flat_map(|&index| addresses[index].keys()).collect::<HashSet<_>>().len().max(1);
         let waiters = members.into_iter().map(|index| waiters[index]).collect();
         let mut lock = Lock { waiters, address, instances, holder: None, is_changing_hands: false };
         lock.find_holder(scene, &strangers);
@@ -92,11 +94,10 @@ pub fn find<'s, 'a>(scene: &'s Scene<'a>) -> Vec<Lock<'s, 'a>> {
 pub fn locker<'a>(spot: &Spot<'a>) -> Option<&'a Frame> {
     let is_machinery = |frame: &&Frame| {
         let symbol = frame.symbol();
-        frame.is_standard
-            && (symbol.name.starts_with("runtime_")
-                || symbol.receiver.ends_with("Mutex")
-                || matches!(symbol.name, "writeLock" | "readLock")
-                || symbol.receiver == "rlocker")
+        let is_internal = symbol.name.starts_with("runtime_") || symbol.receiver == "rlocker";
+        // Programs wrap mutexes too, under names such as `MutexWrap` and `timedMutex`.
+        symbol.receiver.contains("Mutex")
+            || (frame.is_standard && (is_internal || matches!(symbol.name, "writeLock" | "readLock")))
     };
     spot.stack.frames.iter().map(Arc::as_ref).find(|frame| !is_machinery(frame))
 }
@@ -111,29 +112,12 @@ fn lock_name<'a>(spot: &Spot<'a>) -> (Wait, Owner<'a>) {
     (kind, if symbol.receiver.is_empty() { (symbol.package, &frame.file) } else { symbol.owner() })
 }
 
-/// The commonest lock address in a bucket, and how many there are.
-fn addresses(scene: &Scene, spot: &Spot) -> (u64, usize) {
-    let mut counts = HashMap::<u64, usize>::default();
-    scene
-        .goroutines(spot)
-        .filter(|goroutine| goroutine.lock != 0)
-        .for_each(|goroutine| *counts.entry(goroutine.lock).or_default() += 1);
-    (counts.iter().max_by_key(|&(address, count)| (count, address)).map_or(0, |(&address, _)| address), counts.len())
-}
-
-/// How unusual it is to rest in this wait, which is how likely it is to be what keeps a lock held.
-fn oddness(spot: &Spot) -> i32 {
-    match spot.wait {
-        _ if spot.role.has_rule(crate::rules::Kind::Idle) || spot.stack.is_taking_dump() => -4,
-        _ if spot.role.is_calling() => 3,
-        Wait::Send | Wait::NilSend | Wait::Write => 3,
-        wait if wait.is_lock() => 2,
-        Wait::Read | Wait::Syscall | Wait::NilReceive => 2,
-        Wait::Select | Wait::Range | Wait::Sleep if spot.role.depth() == 1 => -2,
-        Wait::WaitGroup | Wait::Receive | Wait::Running | Wait::Sleep | Wait::Select => 1,
-        // Waiting for a Cond gives up the Cond's own lock.
-        _ => 0,
-    }
+/// How many of a bucket's goroutines wait for each lock address.
+fn addresses(scene: &Scene, spot: &Spot) -> HashMap<u64, usize> {
+    let mut counts = HashMap::default();
+    let locks = scene.goroutines(spot).map(|goroutine| goroutine.lock).filter(|&lock| lock != 0);
+    locks.for_each(|lock| *counts.entry(lock).or_default() += 1);
+    counts
 }
 
 impl<'s, 'a> Lock<'s, 'a> {
@@ -175,7 +159,7 @@ impl<'s, 'a> Lock<'s, 'a> {
             let spot = in_file
                 .filter(is_free)
                 .filter(|spot| !spot.stay.is_moving)
-                .max_by_key(|spot| (oddness(spot), spot.role.depth()))?;
+                .max_by_key(|spot| (spot.oddness(), spot.role.depth()))?;
             let reason = "it is blocked in a function of the same file".to_owned();
             Some(Holder { spot, has_passed: false, is_firm: false, reason, score: PROBABLE })
         });
@@ -202,7 +186,7 @@ impl<'s, 'a> Lock<'s, 'a> {
                 receivers.contains(receiver)
                     || self.address.checked_sub(*receiver).is_some_and(|offset| offset < OBJECT_BYTES)
             });
-        let mut score = 2 + oddness(spot) + 2 * i32::from(is_same_object) + 5 * i32::from(passed.is_some());
+        let mut score = 2 + spot.oddness() + 2 * i32::from(is_same_object) + 5 * i32::from(passed.is_some());
         if lockers[0].is_standard {
             // Every Once, file and logger runs the same standard code, so the callers must match too.
             let shared = shared_frames(lead, spot);
@@ -247,6 +231,13 @@ impl<'s, 'a> Lock<'s, 'a> {
         let outer = callers()
             .find(|caller| caller.symbol().owner() == owner && caller.symbol().name != own_locker.symbol().name);
         let has_writer = self.waiters.iter().take(RELATIVES).any(|waiter| waiter.wait == Wait::WriteLock);
+        // With no addresses, two that came through one caller to a lock that others queue for may be a pair.
+        let may_be_pair = self.address == 0
+            && self.waiters.len() > 1
+            && spot.stay.last == 2
+            && spot.wait == Wait::Mutex
+            && spot.role.work.is_none()
+            && callers().any(|caller| !caller.is_standard && !caller.symbol().is_closure);
         match (passed, outer) {
             (Some(caller), _) if could_hold => {
                 holder(8, true, format!("it is past the lock call in {}, and asks again", caller.symbol().short))
@@ -260,9 +251,9 @@ impl<'s, 'a> Lock<'s, 'a> {
                     format!("it was called from {}, which may have taken the lock already", caller.symbol().short);
                 holder(PROBABLE + i32::from(is_behind_writer), false, reason)
             }
-            _ if self.instances > 1 && spot.stay.last == self.instances as u64 => holder(
+            _ if spot.stay.last == self.instances as u64 && self.instances > 1 || may_be_pair => holder(
                 PROBABLE,
-                false,
+                self.instances > 1 && spot.stay.held == spot.stay.last && self.instances <= LONGEST_RING,
                 "each waits at this line for another object's lock, as when two are taken in no fixed order".to_owned(),
             ),
             _ => None,

@@ -12,12 +12,14 @@ mod scene;
 mod signals;
 mod stay;
 mod ties;
+mod trend;
 
 pub use filter::{Filter, Hider};
 pub use finding::{Confidence, Finding, Kind, Link, Signal, Tie};
 pub use role::{Judge, Origin, Rest, Role};
 pub use stay::{Basis, Stay};
 
+use crate::model::Wait;
 use crate::series::Process;
 use finding::Suspect;
 use graph::WaitGraph;
@@ -77,7 +79,7 @@ pub fn triage<'r: 'a, 'a>(process: &'a Process, judge: &mut Judge<'r>, filter: &
         .spots
         .iter()
         .zip(&hiders)
-        .map(|(spot, hider)| hider.map_or_else(|| quiet_tier(spot), Tier::Hidden))
+        .map(|(spot, hider)| hider.map_or_else(|| quiet_tier(&scene, spot), Tier::Hidden))
         .collect();
     for finding in &findings {
         finding
@@ -117,16 +119,19 @@ fn holds_without_series(scene: &Scene, graph: &WaitGraph, suspect: &mut Suspect)
 fn add_crash(findings: &mut Vec<Finding>, mut crash: Finding) {
     if let Some(position) = findings.iter().position(|finding| finding.bucket == crash.bucket) {
         let Finding { cause, chain, related, evidence, .. } = findings.remove(position);
-        (crash.cause, crash.chain, crash.related) = (cause, chain, related);
+        (crash.cause, crash.chain) = (cause, chain);
+        crash.related.extend(related);
         crash.evidence.extend(evidence);
     }
     findings.insert(0, crash);
 }
 
-fn quiet_tier<'a>(spot: &Spot<'a>) -> Tier<'a> {
+fn quiet_tier<'a>(scene: &Scene, spot: &Spot<'a>) -> Tier<'a> {
+    let is_just_running = spot.stack.frames.is_empty()
+        || (spot.wait == Wait::Running && scene.basis == Basis::Age && spot.role.work.is_none());
     match spot.role.rest {
         Some(rest) => Tier::Idle(rest),
-        None if spot.stay.present > 0 => Tier::Parked,
+        None if spot.stay.present > 0 && !is_just_running => Tier::Parked,
         None => Tier::Busy,
     }
 }

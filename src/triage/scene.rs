@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use super::role::{Judge, Role};
 use super::stay::{Basis, Stay};
 use crate::model::{Extent, Frame, Goroutine, Stack, Symbol, Wait};
-use crate::series::Process;
+use crate::rules::Kind;
+use crate::series::{Bucket, Process};
 
 /// The most relatives that are looked at for one stack, which keeps every search linear.
 pub const RELATIVES: usize = 48;
@@ -55,6 +56,32 @@ impl<'a> Spot<'a> {
         self.stack.frames.iter().map(Arc::as_ref).find(|frame| frame.function_key == function.function_key)
     }
 
+    /// The outermost function that is not a library's launcher, such as errgroup's.
+    pub fn own_entry(&self) -> Option<&'a Frame> {
+        self.stack.frames.iter().map(Arc::as_ref).rfind(|frame| !frame.is_standard)
+    }
+
+    /// Whether it is trying to hand something on, through a channel or an `io.Pipe`.
+    pub fn is_sending(&self) -> bool {
+        let is_pipe_write = |top: &Arc<Frame>| top.function.eq_ignore_ascii_case("io.(*pipe).write");
+        self.wait.is_send() || self.stack.frames.first().is_some_and(is_pipe_write)
+    }
+
+    /// How unusual it is to rest in this wait, which is how likely it is to be holding others up.
+    pub fn oddness(&self) -> i32 {
+        match self.wait {
+            _ if self.role.has_rule(Kind::Idle) || self.stack.is_taking_dump() => -4,
+            _ if self.role.is_calling() || self.is_sending() => 3,
+            Wait::Write => 3,
+            wait if wait.is_lock() => 2,
+            Wait::Read | Wait::Syscall | Wait::NilReceive => 2,
+            Wait::Select | Wait::Range if self.stack.frames.len() == 1 => -2,
+            Wait::WaitGroup | Wait::Receive | Wait::Running | Wait::Sleep | Wait::Select => 1,
+            // Waiting for a Cond gives up the Cond's own lock.
+            _ => 0,
+        }
+    }
+
     /// The short name of the function that a maintainer would open.
     pub fn place(&self) -> &'a str {
         self.stack.frames.get(self.role.focus).map_or("an unknown function", |frame| frame.symbol().short)
@@ -74,7 +101,7 @@ impl<'a> Scene<'a> {
             .buckets
             .iter()
             .find_map(|bucket| bucket.stack.frames.last().filter(|frame| &*frame.function == "main.main"));
-        let spot = |(index, bucket): (usize, &'a crate::series::Bucket)| Spot {
+        let spot = |(index, bucket): (usize, &'a Bucket)| Spot {
             index,
             stack: &bucket.stack,
             wait: bucket.wait,
@@ -183,13 +210,12 @@ impl<'a> Scene<'a> {
             }
             _ => {
                 // With no creator, the outermost function that is not a library's launcher stands in.
-                let entry = || child.stack.frames.iter().rfind(|frame| !frame.is_standard);
-                let Some(starter) = child.stack.creator.as_ref().filter(|creator| !creator.is_standard).or_else(entry)
-                else {
+                let creator = child.stack.creator.as_deref().filter(|creator| !creator.is_standard);
+                let Some(starter) = creator.or(child.own_entry()) else {
                     return Vec::new();
                 };
                 let symbol = starter.symbol();
-                let is_named = child.stack.creator.as_ref() == Some(starter) || symbol.is_closure;
+                let is_named = creator.is_some() || symbol.is_closure;
                 let started = |parent: &&Spot<'a>| {
                     let site = parent.site().map(Frame::symbol).filter(|site| site.owner() == symbol.owner());
                     site.is_some_and(

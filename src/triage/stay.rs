@@ -41,6 +41,8 @@ pub struct Stay {
     pub is_frozen: bool,
     /// The count has not changed.
     pub is_flat: bool,
+    /// Several have stayed, and at most a few have passed through beside them.
+    pub is_nearly_flat: bool,
     /// Its goroutines are seen to get work done.
     pub is_moving: bool,
 }
@@ -75,7 +77,8 @@ impl Stay {
         };
         let is_moving = wait.ends_by_itself() || !is_frozen || (basis == Basis::Ids && held == 0 && present > 0);
         let held = if last == 0 || wait == Wait::Running { 0 } else { held };
-        Stay { last, present: present.min(last), held, minutes, is_frozen, is_flat, is_moving }
+        let is_nearly_flat = held >= 5 && counts.iter().all(|&count| count <= held + 1 + held / 8);
+        Stay { last, is_nearly_flat, present: present.min(last), held, minutes, is_frozen, is_flat, is_moving }
     }
 
     pub fn is_aged(&self) -> bool {

@@ -40,33 +40,75 @@ pub fn child_links<'a>(scene: &Scene<'a>, involved: &[bool]) -> Vec<Link> {
             }
         }
     }
-    // A stuck parent may wait for a worker that looks idle, because it was never told to stop.
-    for parent in
-        scene.spots.iter().filter(|spot| involved[spot.index] && spot.waits_for_others() && spot.wait != Wait::Select)
-    {
-        let is_worker = |other: &&Spot| {
-            other.stay.present > 0 && other.role.rest.is_none() && other.stack.shape != parent.stack.shape
-        };
-        let started =
-            scene.children(parent).take(RELATIVES).filter(|_| !parent.role.is_main).map(|child| (child, true));
-        let kin = scene
-            .kin(parent)
-            .filter(|_| parent.role.work.is_none() && parent.wait != Wait::Cond)
-            .map(|other| (other, false));
-        let best = started
-            .chain(kin)
-            .filter(|(other, _)| is_worker(other))
-            .max_by_key(|&(other, is_child)| (is_child, other.wait != Wait::Select, other.stay.last));
-        if let Some((worker, is_child)) = best {
-            let reason = if is_child {
-                "it was started by the waiting goroutine and has not ended"
-            } else {
-                "it works for the same type and has not ended"
-            };
-            links.push(link(parent, worker, reason, false));
-        }
+    for waiter in scene.spots.iter().filter(|spot| involved[spot.index]) {
+        links.extend(server_link(scene, waiter, involved).or_else(|| worker_link(scene, waiter)));
     }
     links
+}
+
+/// Callers that hand work to a type's own loop are stuck because that loop is.
+fn server_link<'a>(scene: &Scene<'a>, waiter: &Spot<'a>, involved: &[bool]) -> Option<Link> {
+    let uses_channel = matches!(waiter.wait, Wait::Send | Wait::Receive | Wait::Select) && !waiter.role.is_calling();
+    let is_stuck_loop = |other: &&Spot| {
+        let is_loop =
+            other.role.work.is_none() && other.own_entry().map(|entry| entry.symbol().owner()) == waiter.owner();
+        is_loop
+            && other.entry() != waiter.entry()
+            && other.stay.held > 0
+            && other.oddness() >= 2
+            && (involved[other.index] || other.wait != Wait::Read)
+    };
+    let server = scene
+        .kin(waiter)
+        .filter(|_| uses_channel)
+        .filter(is_stuck_loop)
+        .max_by_key(|other| (involved[other.index], other.oddness()))?;
+    let reason = "it is that type's own goroutine, and is not at its usual wait".to_owned();
+    Some(Link { waiter: waiter.index, awaited: server.index, tie: Tie::Server, reason, is_firm: false })
+}
+
+/// A stuck parent may wait for a worker that looks idle, because it was never told to stop.
+fn worker_link<'a>(scene: &Scene<'a>, parent: &Spot<'a>) -> Option<Link> {
+    if !parent.waits_for_others() || parent.wait == Wait::Select {
+        return None;
+    }
+    let is_worker =
+        |other: &Spot| other.stay.present > 0 && other.role.rest.is_none() && other.stack.shape != parent.stack.shape;
+    // Nearly every goroutine is main's child, so there it takes more than that.
+    let is_telling = |child: &&Spot| !parent.role.is_main || (child.oddness() >= 3 && child.stay.held > 0);
+    let started = scene.children(parent).filter(is_telling).take(RELATIVES).map(|child| (child, true));
+    let of_callers = parent
+        .stack
+        .frames
+        .iter()
+        .filter(|frame| !frame.is_standard)
+        .take(3)
+        .flat_map(|frame| scene.of_owner(frame.symbol().owner()));
+    let is_kin = |other: &&Spot<'a>| other.owner() == parent.owner() || other.oddness() >= 3;
+    let kin = of_callers
+        .filter(is_kin)
+        .filter(|_| parent.role.work.is_none() && parent.wait != Wait::Cond)
+        .map(|other| (other, false));
+    let package = |spot: &Spot<'a>| spot.owner().map(|(package, _)| package);
+    let neighbours = scene.spots.iter().take(if parent.role.is_main { usize::MAX } else { 0 });
+    let neighbours =
+        neighbours.filter(|other| other.is_sending() && other.stay.held > 0 && package(other) == package(parent));
+    let candidates =
+        started.chain(kin).chain(neighbours.map(|other| (other, false))).filter(|(other, _)| is_worker(other));
+    let (worker, is_child) = candidates
+        .max_by_key(|&(other, is_child)| (is_child, other.oddness(), other.wait != Wait::Select, other.stay.last))?;
+    let reason = if is_child {
+        "it was started by the waiting goroutine and has not ended"
+    } else {
+        "it works for the same code and has not ended"
+    };
+    Some(Link {
+        waiter: parent.index,
+        awaited: worker.index,
+        tie: Tie::Child,
+        reason: reason.to_owned(),
+        is_firm: false,
+    })
 }
 
 /// Pairs of suspect buckets that are one fault though neither waits for the other.

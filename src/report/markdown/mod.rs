@@ -88,7 +88,9 @@ impl Page<'_> {
         self.more(report.faults.len(), self.detail.findings, "finding")?;
         if let Some(ruled_out) = &report.ruled_out {
             writeln!(self.out, "**Ruled out:** {}.\n\n**If the problem is real:**\n", prose(ruled_out))?;
-            self.bullets(&report.next_steps)?;
+            // These are gdiff's own words, with their commands already marked as code.
+            report.next_steps.iter().try_for_each(|step| writeln!(self.out, "- {step}"))?;
+            writeln!(self.out)?;
         }
         for process in report.featured().into_iter().take(self.detail.processes) {
             match report.processes.len() {

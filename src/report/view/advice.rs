@@ -21,19 +21,19 @@ pub fn next_steps(analyses: &[Analysis], verdict: Verdict) -> Vec<String> {
     let steps = [
         (
             verdict == Verdict::Inconclusive,
-            "Take three whole dumps, five seconds apart, while the problem shows: gdiff http://localhost:6060 does it for you.",
+            "Take three whole dumps, five seconds apart, while the problem shows. Given the pprof URL, gdiff takes them itself.",
         ),
         (
             snapshots().all(|snapshot| snapshot.form != Form::Traceback),
-            "These dumps have no goroutine ids or ages, so one stuck request looks like a busy one. Add ?debug=2 to the URL.",
+            "These dumps have no goroutine ids or ages, so one stuck request looks like a busy one. Add `?debug=2` to the URL.",
         ),
         (
             analyses.iter().any(|analysis| analysis.triage.basis != Basis::Age),
-            "A slow leak needs a longer series, such as --count 30 --interval 1m.",
+            "A slow leak needs a longer series, such as `--count 30 --interval 1m`.",
         ),
         (
             !is_by_signal,
-            "A stall during start-up may be over before pprof is listening. To catch one, send SIGQUIT (kill -QUIT), which prints a dump and ends the program.",
+            "A stall during start-up may be over before pprof is listening. To catch one, send SIGQUIT, which prints a dump and ends the program.",
         ),
     ];
     steps.into_iter().filter(|(applies, _)| *applies).map(|(_, step)| step.to_owned()).collect()

@@ -81,7 +81,10 @@ fn of_process(Analysis { process, .. }: &Analysis, sources: &Sources) -> Vec<Str
     if process.run.follows_restart {
         doubts.push(format!("A dump in {first} is of another run of the program (a restart or another instance), so it starts a new series."));
     }
-    if snapshots.len() > 1 && snapshots.iter().all(|snapshot| snapshot.groups == snapshots[0].groups) {
+    if snapshots.len() > 1
+        && process.seconds().is_none()
+        && snapshots.iter().all(|snapshot| snapshot.groups == snapshots[0].groups)
+    {
         let why =
             if snapshots[0].form == Form::Traceback { "nothing moved at all" } else { "the program is quite still" };
         doubts.push(format!(

@@ -137,7 +137,7 @@ fn finding(
                 };
                 (Some(name.clone()), format!("Probable holder of {name}"))
             }
-            Tie::Child => (None, "Waits for".to_owned()),
+            Tie::Child | Tie::Server => (None, "Waits for".to_owned()),
             Tie::OtherParty => (None, "Other party".to_owned()),
         };
         Link { waiter: id(link.waiter), awaited: id(link.awaited), lock, role, reason: redactor.text(&link.reason) }

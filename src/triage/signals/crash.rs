@@ -46,7 +46,7 @@ pub fn judge(scene: &Scene) -> Option<Finding> {
         bucket: lead.index,
         cause,
         chain,
-        related: Vec::new(),
+        related: Vec::from_iter((lead.index != failing.index).then_some(failing.index)),
         summary: what,
         message: Some(message.clone()),
         evidence: Vec::new(),

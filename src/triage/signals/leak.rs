@@ -9,12 +9,16 @@ use foldhash::HashMap;
 
 use crate::model::Wait;
 use crate::triage::finding::{Kind, Signal, Suspect, activity, likely_if};
-use crate::triage::scene::{Scene, Spot};
+use crate::triage::scene::{RELATIVES, Scene, Spot};
 use crate::triage::stay::Basis;
+use crate::triage::trend;
 use crate::words;
 
-/// From this many dumps on, a series is judged by the trend of its quarters.
+/// From this many dumps on, a series is judged by its trend and not interval by interval.
 const LONG_SERIES: usize = 8;
+/// In standard errors. Far above the usual two, since a program has hundreds of stacks to be lucky.
+const TREND_WITHOUT_IDS: f64 = 6.0;
+const TREND_WITH_IDS: f64 = 3.5;
 
 pub fn judge(scene: &Scene) -> Vec<Suspect> {
     if scene.process.compared.len() < 2 || !scene.process.is_whole() {
@@ -28,12 +32,23 @@ pub fn judge(scene: &Scene) -> Vec<Suspect> {
     // One leak can be split over several lines of a function.
     let mut families = BTreeMap::<u64, Vec<&Spot>>::new();
     scene.spots.iter().filter(is_new).for_each(|spot| families.entry(spot.stack.shape).or_default().push(spot));
-    let judge_family = |family: Vec<&Spot>| {
-        let singly =
-            || family.iter().filter(|_| family.len() > 1).flat_map(|&spot| judge_together(scene, &[spot])).collect();
-        Some(judge_together(scene, &family)).filter(|suspects| !suspects.is_empty()).unwrap_or_else(singly)
+    let judge_family = |family: &[&Spot], helpers: &[i64]| {
+        let singly = || {
+            family
+                .iter()
+                .filter(|_| family.len() > 1)
+                .flat_map(|&spot| judge_together(scene, &[spot], helpers))
+                .collect()
+        };
+        Some(judge_together(scene, family, helpers)).filter(|suspects| !suspects.is_empty()).unwrap_or_else(singly)
     };
-    families.into_values().flat_map(judge_family).collect()
+    let judge_all =
+        |helpers: &[i64]| families.values().flat_map(|family| judge_family(family, helpers)).collect::<Vec<_>>();
+    let suspects = judge_all(&[]);
+    // When a library's helpers leak, whatever grows in step with them is what they are helping.
+    let helpers = suspects.iter().filter(|suspect| scene.spots[suspect.bucket].role.rest.is_some());
+    let helpers: Vec<i64> = helpers.take(RELATIVES).map(|helper| gain(scene, helper.bucket)).collect();
+    if helpers.is_empty() { suspects } else { judge_all(&helpers) }
 }
 
 /// How many goroutines a bucket gained from the first compared dump to the last.
@@ -43,7 +58,7 @@ pub fn gain(scene: &Scene, bucket: usize) -> i64 {
     counts.next_back().unwrap_or(first) as i64 - first as i64
 }
 
-fn judge_together(scene: &Scene, family: &[&Spot]) -> Vec<Suspect> {
+fn judge_together(scene: &Scene, family: &[&Spot], helper_gains: &[i64]) -> Vec<Suspect> {
     let process = scene.process;
     let Some(lead) =
         family.iter().max_by_key(|spot| gain(scene, spot.index)).filter(|lead| gain(scene, lead.index) > 0)
@@ -59,8 +74,11 @@ fn judge_together(scene: &Scene, family: &[&Spot]) -> Vec<Suspect> {
     let (started, ended) =
         turnover().fold((0, 0), |(started, ended), each| (started + each.started, ended + each.ended));
     let growth = Growth { counts: &counts, lead, ids: (scene.basis == Basis::Ids).then_some(Ids { started, ended }) };
-    let is_leak =
-        if counts.len() >= LONG_SERIES { growth.has_trend() || piles_up(scene, family) } else { growth.is_steady() };
+    let is_leak = if counts.len() >= LONG_SERIES {
+        growth.has_trend(has_survivors(scene, family))
+    } else {
+        growth.is_steady(helper_gains)
+    };
     if !is_leak {
         return Vec::new();
     }
@@ -89,16 +107,12 @@ fn judge_together(scene: &Scene, family: &[&Spot]) -> Vec<Suspect> {
 }
 
 /// Whether each quarter of a long series has left goroutines behind that are still there at its end.
-fn piles_up(scene: &Scene, family: &[&Spot]) -> bool {
+fn has_survivors(scene: &Scene, family: &[&Spot]) -> bool {
     let dumps = scene.process.tracks.snapshots.len();
-    let mut quarters = [0; 4];
-    for track in
-        family.iter().flat_map(|spot| &scene.process.tracks.turnover[spot.index].present).filter(|track| track.born > 0)
-    {
-        quarters[track.born as usize * 4 / dumps] += 1;
-    }
-    let none_ended = family.iter().all(|spot| scene.process.tracks.turnover[spot.index].ended == 0);
-    dumps >= LONG_SERIES && none_ended && quarters.iter().all(|&born| born > 0) && is_even(&quarters)
+    let mut quarters = [false; 4];
+    let present = family.iter().flat_map(|spot| &scene.process.tracks.turnover[spot.index].present);
+    present.filter(|track| track.born > 0).for_each(|track| quarters[track.born as usize * 4 / dumps] = true);
+    quarters == [true; 4]
 }
 
 #[derive(Clone, Copy)]
@@ -118,7 +132,7 @@ impl Growth<'_> {
         self.counts[self.counts.len() - 1].saturating_sub(self.counts[0])
     }
 
-    fn is_steady(&self) -> bool {
+    fn is_steady(&self, helper_gains: &[i64]) -> bool {
         let steps = steps(self.counts);
         let (total, start) = (self.total(), self.counts[0] as f64);
         // A slow leak can miss an interval of a longer series, but not the last two.
@@ -135,11 +149,12 @@ impl Growth<'_> {
             || wait == Wait::Read
             || role.is_calling()
             || (role.work.is_some() && !is_odd && !role.may_last);
-        let is_expected = role.rest.is_some() || role.may_last;
+        let is_expected = role.rest.is_some() || (role.may_last && role.work.is_some());
         let least = match self.ids {
             _ if steps.len() == 1 && is_odd => 20.0,
             _ if steps.len() == 1 => 50.0 + start,
             Some(Ids { started, ended }) if ended * 3 > started || started * 2 < total => return false,
+            _ if helper_gains.iter().any(|gain| gain.abs_diff(total as i64) * 8 <= total) => 0.0,
             Some(Ids { ended: 0, .. }) if is_passing || is_expected => 6.0,
             Some(Ids { ended: 0, .. }) => 3.0,
             _ if is_passing => 8.0 + 2.0 * start.sqrt(),
@@ -150,18 +165,14 @@ impl Growth<'_> {
         total as f64 >= least
     }
 
-    /// Whether the level rises from each quarter of the series to the next, by more than its noise.
-    fn has_trend(&self) -> bool {
-        let length = self.counts.len();
-        let level = |quarter: usize| {
-            let mut counts = self.counts[quarter * length / 4..(quarter + 1) * length / 4].to_vec();
-            counts.sort_unstable();
-            counts[counts.len() / 2]
+    fn has_trend(&self, has_survivors: bool) -> bool {
+        // Traffic that swells also makes a trend, but then the early goroutines are long gone.
+        let least = match self.ids {
+            Some(_) if has_survivors => TREND_WITH_IDS,
+            Some(Ids { ended: 1.., .. }) => return false,
+            _ => TREND_WITHOUT_IDS,
         };
-        let rises = steps(&[0, 1, 2, 3].map(level));
-        let falls: Vec<i64> = steps(self.counts).into_iter().filter(|&step| step < 0).collect();
-        let noise = -falls.iter().sum::<i64>() as f64 / falls.len().max(1) as f64;
-        rises.iter().all(|&rise| rise > 0) && is_even(&rises) && rises.iter().sum::<i64>() as f64 >= 3.0 + 3.0 * noise
+        self.total() >= 3 && trend::rise_strength(self.counts) >= least
     }
 
     fn rate(&self, seconds: Option<f64>) -> String {

@@ -4,7 +4,7 @@
 //! a pipeline are always found in one. Both have goroutines at work nearby, or are named for the job.
 
 use crate::model::{Frame, Wait};
-use crate::triage::finding::{Signal, Suspect, likely_if};
+use crate::triage::finding::{Signal, Suspect, activity, likely_if};
 use crate::triage::naming;
 use crate::triage::scene::{Scene, Spot};
 use crate::triage::stay::Basis;
@@ -16,7 +16,7 @@ pub fn judge<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> Option<Suspect> {
     let stay = spot.stay;
     let is_crowd = stay.last >= CROWD;
     let is_stuck = stay.is_stuck() || (scene.basis == Basis::Age && is_crowd);
-    if spot.wait != Wait::Send
+    if !spot.is_sending()
         || spot.role.rest.is_some()
         || spot.role.work.is_some()
         || !is_stuck
@@ -32,6 +32,7 @@ pub fn judge<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> Option<Suspect> {
             && !parent.role.is_main
             && parent.site().is_some_and(|site| !naming::is_resting(&site.symbol()))
     });
+    let calls = spot.stack.frames.iter().filter(|frame| !frame.is_standard && !frame.symbol().is_closure).count();
     let (is_strong, why) = match () {
         () if is_crowd => (
             is_orphaned || stay.is_aged(),
@@ -42,12 +43,14 @@ pub fn judge<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> Option<Suspect> {
             (true, "The goroutine that started it waits for it to finish, and so cannot be receiving.")
         }
         () if is_orphaned => (stay.is_aged() || stay.held > 1, "The goroutine that started it has ended."),
-        () if spot.role.depth() > 1 => {
-            (false, "It stopped in the middle of a call, not at the top of a producer's loop.")
-        }
+        () if calls > 1 => (false, "It stopped in the middle of a call, not at the top of a producer's loop."),
         () => return None,
     };
-    let claim = "waiting to send on a channel that nobody receives from".to_owned();
+    let claim = if spot.wait == Wait::Send {
+        "waiting to send on a channel that nobody receives from".to_owned()
+    } else {
+        activity(spot)
+    };
     let check =
         "who should receive, and whether it can return early; a buffer or a select on cancellation frees the sender";
     Some(Suspect::hang(scene, spot, Signal::Send, likely_if(is_strong), claim, check).because(why))
@@ -57,7 +60,7 @@ pub fn judge<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> Option<Suspect> {
 fn has_consumer<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> bool {
     let is_at_work = |other: &Spot| other.stay.is_moving && other.role.rest.is_none();
     let starter = spot.stack.creator.as_deref().map(Frame::symbol).filter(|creator| creator.short != "main.main");
-    let entry = spot.entry().filter(|entry| !entry.is_standard).map(Frame::symbol);
+    let entry = spot.own_entry().map(Frame::symbol);
     let owners = [starter, entry].into_iter().flatten().filter(|symbol| symbol.name != "main" && symbol.name != "init");
     scene.kin(spot).any(is_at_work)
         || owners.flat_map(|symbol| scene.of_owner(symbol.owner())).any(is_at_work)

@@ -10,24 +10,21 @@ use crate::triage::stay::Basis;
 
 pub fn judge<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> Option<Suspect> {
     let (role, stay) = (&spot.role, spot.stay);
-    let work = role.work.filter(|_| stay.is_stuck() && role.rest.is_none() && !role.is_calling())?;
-    let children = || scene.children(spot).filter(|child| !child.stack.frames.iter().all(|frame| frame.is_standard));
-    if (scene.basis == Basis::Counts && (!stay.is_flat || scene.is_passed_by(spot)))
-        || children().any(|child| child.stay.is_moving)
-    {
+    // Requests that pass by can blur the count of those that are stuck in a wait that never lasts.
+    let is_blurred = stay.is_nearly_flat && (spot.is_sending() || matches!(spot.wait, Wait::WaitGroup | Wait::Cond));
+    let work = role.work.filter(|_| (stay.is_stuck() || is_blurred) && role.rest.is_none() && !role.is_calling())?;
+    let children = || scene.children(spot).filter(|child| child.own_entry().is_some());
+    let busy_children: u64 = children().filter(|child| child.stay.is_moving).map(|child| child.stay.last.max(1)).sum();
+    let is_unsteady = scene.basis == Basis::Counts && (!(stay.is_flat || is_blurred) || scene.is_passed_by(spot));
+    if is_unsteady || 2 * busy_children >= stay.held {
         return None;
     }
-    let is_pipe_write = |spot: &Spot| {
-        spot.stack.frames.first().is_some_and(|top| top.function.eq_ignore_ascii_case("io.(*pipe).write"))
-    };
-    let has_blocked_child =
-        children().any(|child| child.stay.held > 0 && (child.wait.is_send() || is_pipe_write(child)));
+    let has_blocked_child = children().any(|child| child.stay.held > 0 && child.is_sending());
     // The handler itself is one frame; a stream waits there, and a request for a reply deeper down.
     let is_in_helper =
         spot.stack.frames.iter().skip(role.site.unwrap_or(0)).take_while(|frame| !frame.is_standard).count() > 1;
     let is_strong = match spot.wait {
-        Wait::Send => true,
-        _ if is_pipe_write(spot) => true,
+        _ if spot.is_sending() => true,
         _ if role.may_last => return None,
         Wait::WaitGroup | Wait::Cond => true,
         Wait::Sleep | Wait::Unknown => return None,
