@@ -4,6 +4,7 @@
 
 pub mod capture;
 pub mod cli;
+mod clock;
 pub mod input;
 pub mod limits;
 pub mod load;

@@ -19,6 +19,8 @@ pub struct Snapshot {
     /// The total that a debug=1 header gives.
     pub announced: Option<u64>,
     pub time: Option<Timestamp>,
+    /// When a log recorded it, which may be when a collector got to it.
+    pub logged: Option<Timestamp>,
     /// A `goroutineleak` profile, which holds only goroutines that the runtime proved stuck.
     pub only_leaked: bool,
     pub ending: Option<Ending>,
@@ -54,6 +56,7 @@ impl Snapshot {
             extent: Extent::Whole,
             announced: None,
             time: None,
+            logged: None,
             only_leaked: false,
             ending: None,
             groups,

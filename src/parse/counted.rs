@@ -3,16 +3,15 @@
 use super::grammar::Mark;
 use super::lexicon::{Lexicon, RawFrame};
 use super::token::{Token, is_frame_of};
-use super::{Harvest, pcs};
+use super::{Harvest, Position, pcs};
 use crate::limits::{self, Limit};
-use crate::model::{Extent, Form, Group, Snapshot};
+use crate::model::{Extent, Form, Group, Snapshot, Wait};
 
 /// With fewer records, a profile that lacks its header was chosen by hand and not cut.
 const SMALLEST_CUT_PROFILE: usize = 8;
 
 #[derive(Default)]
 pub struct Counted {
-    pub writer: u64,
     profile: Option<Profile>,
     open: Option<OpenRecord>,
     /// The records that follow belong to a heap profile or the like.
@@ -22,7 +21,7 @@ pub struct Counted {
 
 #[derive(Default)]
 struct Profile {
-    line: u64,
+    start: Position,
     announced: Option<u64>,
     only_leaked: bool,
     follows_stray_frames: bool,
@@ -49,7 +48,13 @@ struct Record {
 }
 
 impl Counted {
-    pub fn push(&mut self, token: Token, line: u64, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
+    pub fn push(
+        &mut self,
+        token: Token,
+        start: Position,
+        lexicon: &mut Lexicon,
+        harvest: &mut Harvest,
+    ) -> Result<(), Limit> {
         match (token, &mut self.open) {
             (Token::Mark(mark), _) => {
                 self.close_profile(lexicon, harvest)?;
@@ -57,7 +62,7 @@ impl Counted {
                 match mark {
                     Mark::Profile { total, only_leaked } => {
                         self.profile =
-                            Some(Profile { line, announced: Some(total), only_leaked, ..Profile::default() });
+                            Some(Profile { start, announced: Some(total), only_leaked, ..Profile::default() });
                     }
                     Mark::OtherProfile(name) => harvest.other_profile = Some(name),
                     _ => {}
@@ -76,7 +81,7 @@ impl Counted {
                 }
                 let follows_stray_frames = std::mem::take(&mut self.has_stray_frames);
                 self.profile
-                    .get_or_insert_with(|| Profile { line, follows_stray_frames, ..Profile::default() })
+                    .get_or_insert_with(|| Profile { start, follows_stray_frames, ..Profile::default() })
                     .total += count;
                 self.open = Some(OpenRecord { count, pcs, labels: None, frames: Vec::new(), printed: None });
             }
@@ -126,12 +131,9 @@ impl Counted {
             None if profile.records.len() < SMALLEST_CUT_PROFILE && !profile.follows_stray_frames => Extent::Excerpt,
             _ => Extent::Cut,
         };
-        let Profile { line, announced, only_leaked, .. } = profile;
+        let Profile { start, announced, only_leaked, .. } = profile;
         let groups = profile.into_groups(lexicon);
-        harvest.add(
-            line,
-            Snapshot { writer: self.writer, extent, announced, only_leaked, ..Snapshot::new(Form::Counted, groups) },
-        )
+        harvest.add(start, Snapshot { extent, announced, only_leaked, ..Snapshot::new(Form::Counted, groups) })
     }
 }
 
@@ -147,7 +149,7 @@ impl Profile {
             let stack = &lexicon.stack(record.stack).stack;
             // The runtime's own goroutines print all their frames, so they have no hidden PCs to judge by.
             let shows_park = stack.frames.first().is_some_and(|top| &*top.function == "runtime.gopark");
-            let mut group = Group::new(stack.clone(), if shows_park { crate::model::Wait::Unknown } else { wait });
+            let mut group = Group::new(stack.clone(), if shows_park { Wait::Unknown } else { wait });
             (group.count, group.leaked) = (record.count, self.only_leaked);
             record.labels.into_iter().for_each(|labels| group.add_labels(labels.into()));
             group

@@ -1,5 +1,6 @@
 //! Notices a dump that was copied from a viewer which shows the newest line first.
 
+use super::byline::Byline;
 use super::token::{Token, is_frame_of};
 use crate::limits::{self, Limit};
 
@@ -11,7 +12,7 @@ const LOOK_BACK: usize = 4 * limits::FRAMES_PER_STACK;
 /// A token with the place where it was found.
 pub struct Held {
     pub token: Token,
-    pub prefix: Box<[u8]>,
+    pub byline: Byline,
     pub line: u64,
 }
 
@@ -25,14 +26,14 @@ pub struct Direction {
 
 impl Direction {
     /// Returns true once the tokens are known to run forwards.
-    pub fn hold(&mut self, token: Token, prefix: &[u8], line: u64) -> Result<bool, Limit> {
+    pub fn hold(&mut self, token: Token, byline: &Byline, line: u64) -> Result<bool, Limit> {
         self.records += usize::from(matches!(token, Token::Header(_) | Token::Record { .. }));
         if self.records == 0 && self.held.len() == 2 * LOOK_BACK {
             self.held.drain(..LOOK_BACK);
         }
-        let prefix = if self.is_reversed { Box::default() } else { prefix[..prefix.len().min(256)].into() };
-        self.held.push(Held { token, prefix, line });
-        Limit::Records.check(self.held.len() > limits::RECORDS_PER_FILE / 2)?;
+        let byline = if self.is_reversed { Byline::default() } else { byline.clone() };
+        self.held.push(Held { token, byline, line });
+        Limit::Records.check(self.held.len() > limits::RECORDS_PER_FILE / 4)?;
         if self.is_reversed || (self.records <= VOTERS && self.held.len() <= 3 * LOOK_BACK) {
             return Ok(false);
         }
@@ -47,7 +48,7 @@ impl Direction {
             self.held.reverse();
             let last_line = self.held.first().map_or(0, |held| held.line);
             for held in &mut self.held {
-                (held.line, held.prefix) = (last_line - held.line, Box::default());
+                (held.line, held.byline) = (last_line - held.line, Byline::default());
             }
         }
         self.held

@@ -1,6 +1,7 @@
 //! Turns the bytes of one file into snapshots. Reading always yields a result with its problems;
 //! only a limit stops it.
 
+mod byline;
 mod counted;
 mod direction;
 mod envelope;
@@ -86,6 +87,14 @@ fn damage(outcome: io::Result<()>) -> Result<Option<io::Error>, Limit> {
     }
 }
 
+/// Where in a text a token stands.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    line: u64,
+    writer: u64,
+    time: Option<jiff::Timestamp>,
+}
+
 /// What the assemblers have found in one text so far.
 #[derive(Default)]
 struct Harvest {
@@ -99,8 +108,14 @@ struct Harvest {
 }
 
 impl Harvest {
-    fn add(&mut self, line: u64, snapshot: Snapshot) -> Result<(), Limit> {
-        self.snapshots.push((line, snapshot));
+    fn add(&mut self, start: Position, snapshot: Snapshot) -> Result<(), Limit> {
+        // One record may hold the same output twice, as text and as a list of lines.
+        let is_echo = |(line, last): &(u64, Snapshot)| {
+            *line == start.line && snapshot.ending.is_some() && last.groups == snapshot.groups
+        };
+        if !self.snapshots.last().is_some_and(is_echo) {
+            self.snapshots.push((start.line, Snapshot { writer: start.writer, logged: start.time, ..snapshot }));
+        }
         Limit::Dumps.check(self.snapshots.len() > limits::DUMPS_PER_FILE)
     }
 

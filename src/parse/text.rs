@@ -6,12 +6,13 @@
 use memchr::{memchr, memchr_iter, memrchr};
 
 use super::Harvest;
+use super::byline::Byline;
 use super::direction::Direction;
-use super::envelope::{self, Envelope, Found};
+use super::envelope::{self, Envelope, Found, Rows, Unwrapper};
 use super::grammar::{self, Piece};
 use super::lexicon::Lexicon;
 use super::token::{Call, Token};
-use super::writers::Writers;
+use super::writers::{self, Writers};
 use crate::limits::Limit;
 
 /// After this many lines with nothing of a dump, it is quicker to search ahead than to read each.
@@ -21,6 +22,7 @@ const DEBUG2_LIMIT: u64 = 64 << 20;
 
 pub struct TextReader<'a> {
     envelope: Envelope,
+    unwrapper: Unwrapper,
     sink: Sink<'a>,
     bytes: u64,
     is_torn: bool,
@@ -33,6 +35,7 @@ struct Sink<'a> {
     /// Present until the lines are known to run forwards.
     direction: Option<Direction>,
     writers: Writers,
+    byline: Byline,
     line: u64,
 }
 
@@ -43,9 +46,10 @@ impl<'a> TextReader<'a> {
             harvest: Harvest::default(),
             direction: Some(Direction::default()),
             writers: Writers::default(),
+            byline: Byline::default(),
             line: 0,
         };
-        TextReader { envelope: Envelope::default(), sink, bytes: 0, is_torn: false }
+        TextReader { envelope: Envelope::default(), unwrapper: Unwrapper::default(), sink, bytes: 0, is_torn: false }
     }
 
     /// Reads whole lines; only the last block may end without a line break.
@@ -66,6 +70,8 @@ impl<'a> TextReader<'a> {
     }
 
     pub fn finish(mut self, is_damaged: bool) -> Result<Harvest, Limit> {
+        let unfinished = self.unwrapper.take();
+        self.new_line(&unfinished)?;
         self.sink.release()?;
         let Sink { lexicon, mut harvest, writers, .. } = self.sink;
         writers.finish(self.is_torn || is_damaged || self.bytes == DEBUG2_LIMIT, lexicon, &mut harvest)?;
@@ -93,17 +99,37 @@ impl<'a> TextReader<'a> {
     fn line(&mut self, line: &[u8]) -> Result<(), Limit> {
         self.sink.line += 1;
         let line = line.strip_suffix(b"\r").unwrap_or(line);
+        if self.unwrapper.wants(line) && !line.is_empty() {
+            return self.wrapped_row(line);
+        }
         if line.is_empty() || (self.sink.direction.is_none() && self.sink.known_line(line)?) {
             return Ok(());
         }
-        self.new_line(line)
+        self.new_line(line)?;
+        let is_lost_in_dump = self.sink.harvest.last_line + 1 == self.sink.line;
+        if is_lost_in_dump && Unwrapper::may_start(line) {
+            self.unwrapper.push(line);
+        }
+        Ok(())
+    }
+
+    fn wrapped_row(&mut self, row: &[u8]) -> Result<(), Limit> {
+        match self.unwrapper.push(row) {
+            Rows::Wait => Ok(()),
+            Rows::Joined(line) => self.new_line(&line),
+            Rows::Apart(line) => {
+                self.sink.line -= 1;
+                self.new_line(&line)?;
+                self.line(row)
+            }
+        }
     }
 
     fn new_line(&mut self, line: &[u8]) -> Result<(), Limit> {
         let sink = &mut self.sink;
         match clean_piece(line) {
-            Some(found) => sink.push(found),
-            None => self.envelope.open(line, |found| sink.push(found)),
+            Some(found) => sink.push(found, line),
+            None => self.envelope.open(line, |found| sink.push(found, line)),
         }
     }
 }
@@ -147,15 +173,22 @@ impl Sink<'_> {
         Ok(true)
     }
 
-    fn push(&mut self, found: Found) -> Result<(), Limit> {
+    /// `record` is the line of the input in which the piece was found.
+    fn push(&mut self, found: Found, record: &[u8]) -> Result<(), Limit> {
         let token = Token::new(found.piece, found.certainty, self.lexicon);
         self.lexicon.check_size()?;
+        let opens_dump = writers::opens_dump(&token, self.lexicon);
+        let is_byline_needed = opens_dump || self.writers.are_several() || self.direction.is_some();
+        match is_byline_needed && !found.prefix.is_empty() && !token.is_doubtful() {
+            true => self.byline.read(found.prefix, record, opens_dump),
+            false => self.byline.clear(),
+        }
         if !token.is_doubtful() {
             self.harvest.last_line = self.line;
         }
         match &mut self.direction {
-            None => self.writers.push(token, found.prefix, self.line, self.lexicon, &mut self.harvest),
-            Some(direction) => match direction.hold(token, found.prefix, self.line)? {
+            None => self.writers.push(token, &self.byline, self.line, self.lexicon, &mut self.harvest),
+            Some(direction) => match direction.hold(token, &self.byline, self.line)? {
                 true => self.release(),
                 false => Ok(()),
             },
@@ -164,7 +197,7 @@ impl Sink<'_> {
 
     fn release(&mut self) -> Result<(), Limit> {
         for held in self.direction.take().map(Direction::release).unwrap_or_default() {
-            self.writers.push(held.token, &held.prefix, held.line, self.lexicon, &mut self.harvest)?;
+            self.writers.push(held.token, &held.byline, held.line, self.lexicon, &mut self.harvest)?;
         }
         Ok(())
     }

@@ -4,16 +4,18 @@
 //! `debug.Stack()` trace opens the same way, and so does each thread's block under
 //! `GOTRACEBACK=crash`. So an opening is held until the record after it shows which it was.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
 
-use super::Harvest;
 use super::envelope::Found;
 use super::grammar::Mark;
 use super::lexicon::Lexicon;
 use super::record::{Record, RecordBuilder};
 use super::token::Token;
+use super::{Harvest, Position};
 use crate::limits::Limit;
-use crate::model::{Ending, Extent, Form, Group, Snapshot};
+use crate::model::{Ending, Extent, Form, Frame, Group, Snapshot};
 
 /// A message further above its stacks than this many lines is about something else.
 const MESSAGE_REACH: u64 = 200;
@@ -31,13 +33,14 @@ pub struct Tracebacks {
     dump: Option<Dump>,
     /// The line of the latest frame that belonged to no record.
     stray_frame: Option<u64>,
+    /// The frames that follow are an ancestor's or a thread's.
+    is_in_aside: bool,
 }
 
 #[derive(Default)]
 struct Start {
     ending: Option<Ending>,
-    line: u64,
-    writer: u64,
+    position: Position,
     follows_stray_frames: bool,
 }
 
@@ -55,22 +58,24 @@ struct Dump {
     group_indexes: HashMap<(u32, u32), usize>,
     ids: HashSet<u64>,
     ends_torn: bool,
+    /// Frames turned up whose header was lost.
+    has_gap: bool,
 }
 
 impl Tracebacks {
     pub fn push(
         &mut self,
         token: Token,
-        line: u64,
-        writer: u64,
+        position: Position,
         lexicon: &mut Lexicon,
         harvest: &mut Harvest,
     ) -> Result<(), Limit> {
+        let line = position.line;
         match token {
             Token::Call(call) => self.builder.call(call),
             Token::Creator { function, parent } => self.builder.creator(function, parent),
             Token::Location { place, certainty } => {
-                if certainty == Found::PROVED && !self.builder.is_open() {
+                if certainty == Found::PROVED && !self.builder.is_open() && !self.is_in_aside {
                     self.stray_frame = Some(line);
                 }
                 self.builder.location(place, certainty, lexicon)?;
@@ -79,9 +84,9 @@ impl Tracebacks {
                 self.finish_record(lexicon, harvest)?;
                 let announcement = self.announcement.take().filter(|(_, above)| line - above <= MESSAGE_REACH);
                 let follows_stray_frames = self.stray_frame.take().is_some_and(|above| line - above <= 3);
-                self.start =
-                    Start { ending: announcement.map(|(ending, _)| ending), line, writer, follows_stray_frames };
+                self.start = Start { ending: announcement.map(|(ending, _)| ending), position, follows_stray_frames };
                 self.builder.start(*header);
+                self.is_in_aside = false;
             }
             Token::Crash(message) => self.announcement = Some((Ending::Crash(message.into()), line)),
             Token::Mark(Mark::Signal) => self.announcement = Some((Ending::Signal, line)),
@@ -91,7 +96,10 @@ impl Tracebacks {
                 }
             }
             Token::Mark(Mark::StackUnavailable) => self.builder.mark_unavailable(),
-            Token::Mark(Mark::Ancestor | Mark::ThreadStack) => self.builder.close(),
+            Token::Mark(Mark::Ancestor | Mark::ThreadStack) => {
+                self.builder.close();
+                self.is_in_aside = true;
+            }
             _ => {}
         }
         Ok(())
@@ -107,7 +115,7 @@ impl Tracebacks {
         let has_last_record = self.finish_record(lexicon, harvest)?;
         if let (Some(dump), None) = (&mut self.dump, &self.opening) {
             dump.ends_torn |=
-                is_torn || (ends_in_header && !has_last_record && harvest.last_line - self.start.line <= 1);
+                is_torn || (ends_in_header && !has_last_record && harvest.last_line - self.start.position.line <= 1);
         }
         self.settle_opening(lexicon, harvest)?;
         self.close_dump(harvest)
@@ -166,7 +174,8 @@ impl Tracebacks {
                 self.close_dump(harvest)?;
                 self.dump = Some(Dump { start: Start { ending: None, ..start }, ..Dump::default() });
             }
-            (None, _) => {}
+            (None, Some(dump)) => dump.has_gap |= start.follows_stray_frames,
+            (None, None) => {}
         }
         if self.dump.as_ref().is_some_and(|dump| dump.ids.contains(&record.goroutine.id)) {
             self.close_dump(harvest)?;
@@ -217,13 +226,13 @@ impl Tracebacks {
         let Some(mut dump) = self.dump.take() else { return Ok(()) };
         let extent = dump.extent();
         dump.groups.retain(|group| group.count > 0);
-        let Start { ending, line, writer, .. } = dump.start;
-        harvest.add(line, Snapshot { extent, ending, writer, ..Snapshot::new(Form::Traceback, dump.groups) })
+        let Start { ending, position, .. } = dump.start;
+        harvest.add(position, Snapshot { extent, ending, ..Snapshot::new(Form::Traceback, dump.groups) })
     }
 }
 
 /// Whether a panic with deferred code above it still ended the program.
-fn is_unhandled(message: &str, frames: &[std::sync::Arc<crate::model::Frame>]) -> bool {
+fn is_unhandled(message: &str, frames: &[Arc<Frame>]) -> bool {
     message.contains("[recovered")
         || message.starts_with("fatal error")
         || frames.first().is_some_and(|top| top.function.starts_with("testing."))
@@ -267,7 +276,7 @@ impl Dump {
         let has_start =
             self.has_opening && (self.ids.contains(&1) || (self.start.ending.is_some() && self.ids.len() > 1));
         let is_lone_crash = self.ids.len() == 1 && self.start.ending.is_some();
-        match (has_start && !is_lone_crash, self.ends_torn) {
+        match (has_start && !is_lone_crash, self.ends_torn || self.has_gap) {
             (true, false) => Extent::Whole,
             (true, true) => Extent::Cut,
             (false, _) if self.ids.len() >= SMALLEST_CUT_DUMP => Extent::Cut,

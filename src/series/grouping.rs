@@ -25,6 +25,7 @@ struct Entry {
 }
 
 pub fn group(snapshots: Vec<Snapshot>) -> Vec<Run> {
+    let (snapshots, unpacked_copies) = without_unpacked_copies(snapshots);
     let builds = number_builds(&snapshots);
     let mut dumps_in = HashMap::<Arc<str>, usize>::default();
     snapshots.iter().for_each(|snapshot| *dumps_in.entry(snapshot.source.clone()).or_default() += 1);
@@ -44,7 +45,29 @@ pub fn group(snapshots: Vec<Snapshot>) -> Vec<Run> {
         runs.extend(runs_of(instance));
     }
     runs.sort_by_key(|run| run.position);
+    runs.iter_mut().take(1).for_each(|run| run.doubles.extend_from_slice(&unpacked_copies));
     runs
+}
+
+/// Someone who looked into an archive often leaves its files lying beside it.
+fn without_unpacked_copies(snapshots: Vec<Snapshot>) -> (Vec<Snapshot>, Vec<Arc<str>>) {
+    let mut kept: Vec<Snapshot> = Vec::new();
+    let mut copies = Vec::new();
+    let mut by_path = HashMap::<String, usize>::default();
+    for snapshot in snapshots {
+        let unpacked = |part| {
+            [".zip", ".tar.gz", ".tgz", ".tar"].iter().fold(part, |part: &str, ending| part.trim_end_matches(ending))
+        };
+        let mut parts: Vec<&str> = snapshot.source.split('/').map(unpacked).collect();
+        parts.dedup();
+        match kept.get(*by_path.entry(parts.join("/")).or_insert(kept.len())) {
+            Some(first) if first.source != snapshot.source && first.groups == snapshot.groups => {
+                copies.push(snapshot.source)
+            }
+            _ => kept.push(snapshot),
+        }
+    }
+    (kept, copies)
 }
 
 fn new_run(entry: Entry, order: Order) -> Run {
@@ -64,7 +87,8 @@ fn new_run(entry: Entry, order: Order) -> Run {
 fn instances(entries: Vec<Entry>) -> Vec<Vec<Entry>> {
     let mut named = BTreeMap::<_, Vec<Entry>>::new();
     for entry in entries {
-        let writer = if entry.shares_file { entry.snapshot.writer } else { 0 };
+        // The first program in each log goes by the log's name, so that a series can span rotated files.
+        let writer = if entry.snapshot.writer > 1 { entry.snapshot.writer } else { 0 };
         named.entry((entry.name.folder.clone(), entry.name.stem.clone(), writer)).or_default().push(entry);
     }
     // `low.txt` and `high.txt` differ only because someone named them freely. Names mark instances
@@ -76,8 +100,7 @@ fn instances(entries: Vec<Entry>) -> Vec<Vec<Entry>> {
     let mut loose: Vec<Vec<Entry>> = Vec::new();
     let common_marker = named.len() > 1 && named.keys().all(|key| key.2 == 0) && shares_marker(&named);
     for group in named.into_values() {
-        let is_marked =
-            (group[0].name.names_instance && !common_marker) || (group[0].shares_file && group[0].snapshot.writer != 0);
+        let is_marked = (group[0].name.names_instance && !common_marker) || group[0].shares_file;
         match loose.iter_mut().rev().take(RUNS_COMPARED).find(|known| belong_together(&known[0], &group[0])) {
             _ if several_series || is_marked => instances.push(group),
             Some(known) => known.extend(group),
@@ -162,6 +185,15 @@ fn sort(entries: &mut [Entry]) -> Order {
     if entries.len() > 1 && entries.iter().all(|entry| entry.snapshot.time.is_some()) {
         entries.sort_by_key(|entry| entry.snapshot.time);
         return Order::Time;
+    }
+    if entries.len() > 1 && entries.iter().all(|entry| entry.snapshot.logged.is_some()) {
+        entries.sort_by_key(|entry| entry.snapshot.logged);
+        // A log that was collected or replayed in one go has times that say nothing of the dumps.
+        let seconds = |entry: &Entry| entry.snapshot.logged.map(|time| time.as_second());
+        if entries.windows(2).all(|pair| seconds(&pair[1]) > seconds(&pair[0]).map(|second| second + 1)) {
+            entries.iter_mut().for_each(|entry| entry.snapshot.time = entry.snapshot.logged);
+            return Order::Time;
+        }
     }
     // A browser saves `dump.txt` and then `dump (1).txt`, so one name may lack its number.
     let unnumbered = entries.iter().filter(|entry| entry.name.moment.is_empty()).count();

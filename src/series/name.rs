@@ -1,13 +1,8 @@
 //! Reads from a dump's path which instance it is of, and which moment.
 
 use jiff::Timestamp;
-use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
-use nom::bytes::complete::take_while_m_n;
-use nom::character::complete::{char, one_of};
-use nom::combinator::{map_res, opt};
-use nom::sequence::preceded;
-use nom::{IResult, Parser};
+
+use crate::clock;
 
 /// Words that tell a dump's form, and so neither its instance nor its moment.
 const FORM_WORDS: &str = "goroutine goroutines goroutineleak stack stacks stacktrace stacktraces traceback dump dumps \
@@ -46,6 +41,7 @@ enum Token<'a> {
 impl Name {
     pub fn new(path: &str) -> Name {
         let path = path.to_lowercase();
+        let (path, rotations) = without_rotation(&path);
         let components: Vec<Vec<Token>> = path.split('/').map(tokens).collect();
         let mut name = Name::default();
         let mut word_before = "";
@@ -91,8 +87,22 @@ impl Name {
                 false => name.folder += &(kept + "/"),
             }
         }
+        name.moment.extend(rotations.map(|rotations| -rotations));
         name
     }
+}
+
+/// logrotate counts backwards: `app.log.2` is older than `app.log.1`, which is older than `app.log`.
+fn without_rotation(path: &str) -> (&str, Option<i128>) {
+    let plain = path.trim_end_matches(".gz");
+    let (log, number) =
+        plain.rsplit_once('.').and_then(|(log, number)| Some((log, number.parse::<u8>().ok()?))).unwrap_or((plain, 0));
+    let file = log.rsplit('/').next().unwrap_or(log);
+    // wget numbers repeated downloads the same way, but forwards.
+    let is_log = file.strip_suffix(".log").map_or(matches!(file, "syslog" | "messages"), |stem| {
+        !is_in(FORM_WORDS, stem) && !stem.contains(|c: char| c.is_ascii_digit())
+    });
+    if is_log { (log, Some(number.into())) } else { (path, None) }
 }
 
 /// Which numbers of one path component count moments, if any do.
@@ -135,7 +145,7 @@ fn tokens(mut text: &str) -> Vec<Token<'_>> {
         let is_number = word.starts_with(|c: char| c.is_ascii_digit());
         let run = &word[..word.find(|c: char| c.is_ascii_digit() != is_number).unwrap_or(word.len())];
         let mut length = run.len();
-        if let Some((rest, time)) = time(text, run).filter(|_| is_number) {
+        if let Some((rest, time)) = clock::at_start(text) {
             tokens.push(Token::Time(time));
             length = text.len() - rest.len();
         } else if is_code(word) {
@@ -172,39 +182,6 @@ fn debug_level(text: &str) -> Option<&str> {
     (!rest.starts_with(|c: char| c.is_ascii_digit())).then_some(rest)
 }
 
-/// A date with a time of day, or a Unix time in seconds, milliseconds or nanoseconds.
-fn time<'a>(text: &'a str, digits: &str) -> Option<(&'a str, Timestamp)> {
-    if let Ok(found) = date_time(text) {
-        return Some(found);
-    }
-    let is_recent = matches!(digits.len(), 10 | 13 | 16 | 19) && matches!(digits.as_bytes(), [b'1', b'4'..=b'9', ..]);
-    let nanoseconds = digits.parse::<i128>().ok().filter(|_| is_recent)? * 10i128.pow(19 - digits.len() as u32);
-    Some((&text[digits.len()..], Timestamp::from_nanosecond(nanoseconds).ok()?))
-}
-
-fn date_time(text: &str) -> IResult<&str, Timestamp, ()> {
-    let digits = |least, most| take_while_m_n(least, most, |c: char| c.is_ascii_digit());
-    let field = || preceded(opt(one_of("-_.:t ")), map_res(digits(2, 2), str::parse::<i8>));
-    let milliseconds = opt(preceded(char('.'), (map_res(digits(3, 3), str::parse::<i32>), digits(0, 6))));
-    let fields = (
-        map_res(digits(4, 4), str::parse::<i16>),
-        field(),
-        field(),
-        field(),
-        field(),
-        opt(field()),
-        milliseconds,
-        opt(char('z')),
-    );
-    // Only the gaps between dumps matter, so a time with no zone may as well be UTC.
-    map_res(fields, |(year, month, day, hour, minute, second, fraction, _)| {
-        let nanoseconds = fraction.map_or(0, |(milliseconds, _)| milliseconds * 1_000_000);
-        let time = DateTime::new(year, month, day, hour, minute, second.unwrap_or(0), nanoseconds).map_err(drop)?;
-        TimeZone::UTC.to_timestamp(time).ok().filter(|_| (2009..2200).contains(&year)).ok_or(())
-    })
-    .parse(text)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -219,6 +196,9 @@ mod tests {
         for (earlier, later) in [
             ("dump9", "dump10"),
             ("before.txt", "after.txt"),
+            ("app.log.2.gz", "app.log.1"),
+            ("app.log.1", "app.log"),
+            ("g_Mar-31-2025_23.55.txt", "g_Apr-01-2025_00.05.txt"),
             ("debug/2026-11-03T10-15-00Z/goroutine.prof", "debug/2026-11-03T10-15-30Z/goroutines.txt"),
             ("1/goroutine.txt", "2/goroutine.txt"),
             ("round9/node1.txt", "round10/node1.txt"),

@@ -7,8 +7,10 @@
 mod rejoin;
 mod search;
 mod unescape;
+mod unwrap;
 
 pub use search::{Found, next_candidate};
+pub use unwrap::{Rows, Unwrapper};
 
 use crate::limits::Limit;
 

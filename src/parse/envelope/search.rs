@@ -233,8 +233,19 @@ fn function_start(text: &[u8]) -> usize {
 
 /// The length of a marker that touches the text, such as grep's `12-`, a diff's `-` or a `│`.
 fn marker_length(text: &[u8]) -> usize {
-    let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let number = if text.get(digits) == Some(&b'-') { digits } else { 0 };
+    // With several files, grep starts each line with `app.log-12-`.
+    let is_file_end = |&dash: &usize| {
+        text[..dash]
+            .rsplit(|byte| !byte.is_ascii_lowercase())
+            .next()
+            .is_some_and(|extension| extension.len() == 3 && text[..dash - 3].ends_with(b"."))
+    };
+    let number_end = |start: usize| {
+        let end = start + text[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        (end > start && text.get(end) == Some(&b'-')).then_some(end)
+    };
+    let after_file = || memchr::memchr_iter(b'-', text).filter(is_file_end).find_map(|dash| number_end(dash + 1));
+    let number = number_end(0).or_else(after_file).unwrap_or(0);
     number + text[number..].iter().take_while(|&&byte| byte == b'-' || !byte.is_ascii()).count()
 }
 

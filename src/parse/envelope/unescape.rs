@@ -5,6 +5,8 @@
 
 use crate::limits::Limit;
 
+/// A record that holds a whole dump is longer than this.
+const BARRED_LENGTH: usize = 400;
 const ESCAPE: u8 = 0x1b;
 
 const SPELLINGS: [(&str, u8); 24] = [
@@ -41,8 +43,11 @@ pub fn for_each_line(
     mut line: impl FnMut(&[u8]) -> Result<(), Limit>,
 ) -> Result<(), Limit> {
     scratch.clear();
-    while let Some(start) = find_lead_byte(text) {
-        let (byte, length) = decode(&text[start..]).unwrap_or((text[start], 1));
+    // A bar is common in prefixes, so it counts as an escape only where it escapes a header's bracket.
+    let is_barred = text.len() > BARRED_LENGTH && memchr::memmem::find(text, b"|]:|n").is_some();
+    let escape = if is_barred { b'|' } else { b'\\' };
+    while let Some(start) = find_lead_byte(text, escape) {
+        let (byte, length) = decode(&text[start..], escape).unwrap_or((text[start], 1));
         let before = &text[..start];
         text = &text[start + length..];
         match byte {
@@ -69,11 +74,11 @@ pub fn for_each_line(
     line(scratch)
 }
 
-fn find_lead_byte(text: &[u8]) -> Option<usize> {
+fn find_lead_byte(text: &[u8], escape: u8) -> Option<usize> {
     // Written without branches, so that the compiler checks a whole chunk in a few vector steps.
     let is_lead = |byte: u8| {
         (byte.wrapping_sub(b'#') < 4)
-            | (byte == b'\\')
+            | (byte == escape)
             | (byte == b'^')
             | (byte == b'<')
             | (byte == b'\r')
@@ -87,9 +92,9 @@ fn find_lead_byte(text: &[u8]) -> Option<usize> {
 }
 
 /// The byte that the sequence at the start of `text` stands for, and the sequence's length.
-fn decode(text: &[u8]) -> Option<(u8, usize)> {
+fn decode(text: &[u8], escape: u8) -> Option<(u8, usize)> {
     match text {
-        [b'\\', ..] => Some(backslashed(text)),
+        [first, ..] if *first == escape => Some(backslashed(text)),
         [b'&', b'#', b'x' | b'X', digits @ ..] => {
             character_reference(digits, 16).map(|(byte, length)| (byte, length + 3))
         }
@@ -103,7 +108,7 @@ fn decode(text: &[u8]) -> Option<(u8, usize)> {
 
 /// Each layer of quoting doubles the backslashes, so a run of any length counts as one.
 fn backslashed(text: &[u8]) -> (u8, usize) {
-    let run = text.iter().take_while(|&&byte| byte == b'\\').count();
+    let run = text.iter().take_while(|&&byte| byte == text[0]).count();
     let coded = |digits: Option<&[u8]>, radix, length| Some((ascii_code(digits?, radix)?, length));
     let decoded = match &text[run..] {
         [b'n' | b'r', ..] => Some((b'\n', 1)),
@@ -114,7 +119,7 @@ fn backslashed(text: &[u8]) -> (u8, usize) {
         [byte, ..] if byte.is_ascii_punctuation() => Some((*byte, 1)),
         _ => None,
     };
-    decoded.map_or((b'\\', run), |(byte, length)| (byte, run + length))
+    decoded.map_or((text[0], run), |(byte, length)| (byte, run + length))
 }
 
 fn character_reference(text: &[u8], radix: u32) -> Option<(u8, usize)> {

@@ -66,7 +66,9 @@ fn of_process(Analysis { process, .. }: &Analysis, sources: &Sources) -> Vec<Str
                     number(announced)
                 ));
             }
-            (Extent::Cut, _) => doubts.push(format!("A dump in {name} has lost its start or its end. {effect}.")),
+            (Extent::Cut, _) => {
+                doubts.push(format!("A dump in {name} has lost its start, its end or some lines between. {effect}."))
+            }
             (Extent::Excerpt, _) if snapshot.ending.is_some() => {
                 doubts.push(format!(
                     "The crash in {name} shows only the failing goroutine. GOTRACEBACK=all would show them all."

@@ -68,7 +68,7 @@ fn grouping(Analysis { process, .. }: &Analysis, mut names: Vec<String>) -> Stri
     let span = process.seconds().map_or(String::new(), |seconds| format!(", over {seconds:.0} s"));
     let order = match process.run.order {
         _ if dumps == 1 => String::new(),
-        _ if is_one_file => format!(" ({dumps} dumps, in the order of the file)"),
+        Order::Given if is_one_file => format!(" ({dumps} dumps, in the order of the file)"),
         Order::Time => format!(" (in order of time{span})"),
         Order::Name => " (in the order of their names)".to_owned(),
         Order::Ages => " (in the order that ids and ages prove)".to_owned(),

@@ -1,0 +1,117 @@
+//! Reads times as people and loggers write them. Only the gaps between dumps matter, so a time
+//! without a zone is taken as UTC.
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use nom::branch::alt;
+use nom::bytes::complete::{take_while, take_while_m_n};
+use nom::character::complete::{one_of, satisfy};
+use nom::combinator::{map_opt, map_res, not, opt, verify};
+use nom::sequence::{preceded, terminated};
+use nom::{IResult, Parser};
+
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+
+type Parsed<'a, T> = IResult<&'a str, T, ()>;
+
+/// The first time in `text`.
+pub fn find(text: &str) -> Option<Timestamp> {
+    let is_word_start = |&(at, c): &(usize, char)| {
+        c.is_ascii_alphanumeric() && !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric())
+    };
+    text.char_indices().filter(is_word_start).find_map(|(at, _)| at_start(&text[at..])).map(|(_, time)| time)
+}
+
+/// A time at the start of `text`, and what follows it.
+pub fn at_start(text: &str) -> Option<(&str, Timestamp)> {
+    alt((date_and_time, unix_time)).parse(text).ok()
+}
+
+/// Whether a word is a month's name, or the first three letters of one.
+pub fn is_month(word: &str) -> bool {
+    month_number(word).is_some()
+}
+
+/// `2026-11-03T10:15:07.104Z`, `20261103-101507`, `Nov 3, 2026 @ 10:15:07`, `03-Nov-2026_10.15`
+fn date_and_time(text: &str) -> Parsed<'_, Timestamp> {
+    let year = || verify(number::<i16>(4, 4), |year| (2009..2200).contains(year));
+    let month = || map_opt(take_while_m_n(3, 9, |c: char| c.is_ascii_alphabetic()), month_number);
+    let date = alt((
+        (year(), after_gap(alt((number(2, 2), month()))), after_gap(number(2, 2))),
+        (month(), after_gap(number(1, 2)), after_gap(year())).map(|(month, day, year)| (year, month, day)),
+        (number(1, 2), after_gap(month()), after_gap(year())).map(|(day, month, year)| (year, month, day)),
+    ));
+    let field = || preceded(opt(one_of("-_.:")), number::<i8>(2, 2));
+    let milliseconds =
+        preceded(one_of(".,"), terminated(number::<i32>(3, 3), take_while(|c: char| c.is_ascii_digit())));
+    let time = (after_gap(number::<i8>(2, 2)), field(), opt(field()), terminated(opt(milliseconds), opt(one_of("zZ"))));
+    map_opt((date, time), |((year, month, day), (hour, minute, second, milliseconds))| {
+        let time =
+            DateTime::new(year, month, day, hour, minute, second.unwrap_or(0), milliseconds.unwrap_or(0) * 1_000_000);
+        TimeZone::UTC.to_timestamp(time.ok()?).ok()
+    })
+    .parse(text)
+}
+
+/// In seconds, milliseconds, microseconds or nanoseconds.
+fn unix_time(text: &str) -> Parsed<'_, Timestamp> {
+    let digits = terminated(take_while_m_n(10, 19, |c: char| c.is_ascii_digit()), not(satisfy(|c| c.is_ascii_digit())));
+    map_opt(digits, |digits: &str| {
+        let is_recent = digits.len() % 3 == 1 && matches!(digits.as_bytes(), [b'1', b'4'..=b'9', ..]);
+        let number = digits.parse::<i128>().ok().filter(|_| is_recent)?;
+        Timestamp::from_nanosecond(number * 10i128.pow(19 - digits.len() as u32)).ok()
+    })
+    .parse(text)
+}
+
+fn number<'a, T: std::str::FromStr>(least: usize, most: usize) -> impl Parser<&'a str, Output = T, Error = ()> {
+    map_res(take_while_m_n(least, most, |c: char| c.is_ascii_digit()), str::parse)
+}
+
+fn after_gap<'a, T>(
+    parser: impl Parser<&'a str, Output = T, Error = ()>,
+) -> impl Parser<&'a str, Output = T, Error = ()> {
+    preceded(take_while_m_n(0, 3, |c| "-_./,:@ tT".contains(c)), parser)
+}
+
+fn month_number(word: &str) -> Option<i8> {
+    let is_named = |month: &&str| word.eq_ignore_ascii_case(month) || word.eq_ignore_ascii_case(&month[..3]);
+    MONTHS.iter().zip(1..).find(|(month, _)| is_named(month)).map(|(_, number)| number)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_moment_in_many_spellings() {
+        for text in [
+            "at 2026-11-03T10:15:07Z",
+            "x_20261103-101507.txt",
+            "\"Nov 3, 2026 @ 10:15:07\"",
+            "03-Nov-2026_10.15.07",
+            "ts=1793700907000",
+        ] {
+            assert_eq!(find(text).map(|time| time.to_string()).as_deref(), Some("2026-11-03T10:15:07Z"), "{text}");
+        }
+    }
+
+    #[test]
+    fn other_numbers_are_no_times() {
+        assert_eq!(find("dump 2026-13-45 10:15, pid 123456789012"), None);
+    }
+}

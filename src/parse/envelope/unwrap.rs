@@ -1,0 +1,84 @@
+//! Rejoins lines that a terminal or a mail program broke at a fixed width.
+
+use crate::parse::grammar;
+
+const WIDTHS: std::ops::RangeInclusive<usize> = 60..=250;
+
+#[derive(Default)]
+pub struct Unwrapper {
+    held: Vec<u8>,
+    /// The length of the first row of `held`.
+    row: usize,
+    /// The width at which a rejoined line has been seen to parse, or zero.
+    width: usize,
+}
+
+/// What to read in place of the row that was pushed.
+pub enum Rows {
+    Wait,
+    Joined(Vec<u8>),
+    /// What was held is a line by itself, and the row that was pushed is still to be dealt with.
+    Apart(Vec<u8>),
+}
+
+impl Unwrapper {
+    /// Whether this row is, or may be, part of a broken line.
+    #[inline]
+    pub fn wants(&self, row: &[u8]) -> bool {
+        !self.held.is_empty() || row.len() == self.width
+    }
+
+    /// Whether a row in which no piece was found could be the start of one.
+    pub fn may_start(row: &[u8]) -> bool {
+        let name = row.trim_ascii_start().split(|&byte| byte == b'(').next().unwrap_or_default();
+        WIDTHS.contains(&row.len()) && name.iter().all(|&byte| grammar::is_symbol_byte(byte) || b"@:=".contains(&byte))
+    }
+
+    pub fn push(&mut self, row: &[u8]) -> Rows {
+        let before = self.held.len();
+        if before == 0 {
+            self.row = row.len();
+        }
+        // Quoted-printable mail marks each break with `=`.
+        let soft = usize::from(self.held.ends_with(b"="));
+        let mut joined = [&self.held[..before - soft], row].concat();
+        if before > 0 && is_whole_piece(&joined) {
+            (self.width, self.held) = (self.row, Vec::new());
+            return Rows::Joined(joined);
+        }
+        let starts_anew = before > 0 && (row.starts_with(b" ") || row.starts_with(b"\t") || is_whole_piece(&self.held));
+        if row.len() == self.row && joined.len() < grammar::LONGEST_PART && !starts_anew {
+            std::mem::swap(&mut self.held, &mut joined);
+            return Rows::Wait;
+        }
+        Rows::Apart(self.take())
+    }
+
+    pub fn take(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.held)
+    }
+}
+
+fn is_whole_piece(line: &[u8]) -> bool {
+    let is_all = |parsed: grammar::Parsed| parsed.is_ok_and(|(rest, _)| rest.is_empty());
+    let is_location = || {
+        line.first().is_some_and(u8::is_ascii_whitespace)
+            && grammar::location(line.trim_ascii_start())
+                .is_ok_and(|(rest, found)| rest.is_empty() && !found.file.contains(&b'\t'))
+    };
+    let is_call = || {
+        let (name, arguments) = line.split_at(memchr::memrchr(b'(', line).unwrap_or(0));
+        let has_one_list = memchr::memchr_iter(b'(', name).all(|open| name.get(open + 1) == Some(&b'*'));
+        has_one_list
+            && !name.contains(&b' ')
+            && !name.contains(&b':')
+            && grammar::arguments(arguments).is_ok_and(|(rest, _)| rest.is_empty())
+    };
+    let frame = line.strip_prefix(b"#").unwrap_or(line).trim_ascii_start();
+    is_all(grammar::header(line))
+        || is_all(grammar::creator(line))
+        || is_all(grammar::record(line))
+        || is_all(grammar::record_frame(frame))
+        || is_location()
+        || is_call()
+}
