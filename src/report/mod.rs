@@ -1,5 +1,6 @@
 //! Shows the results: one redacted view, in the syntax of each form.
 
+mod html;
 mod markdown;
 mod outline;
 mod terminal;
@@ -16,6 +17,7 @@ pub enum Format {
     Terminal,
     Markdown,
     Json,
+    Html,
 }
 
 /// How much to show, for the forms that do not always show everything.
@@ -37,6 +39,7 @@ impl Format {
             "txt" => Some(Format::Terminal),
             "md" | "markdown" => Some(Format::Markdown),
             "json" => Some(Format::Json),
+            "html" | "htm" => Some(Format::Html),
             _ => None,
         }
     }
@@ -46,6 +49,7 @@ impl Format {
         match self {
             Format::Terminal => Terminal { out, width: width.max(Layout::NARROWEST), all }.report(report),
             Format::Markdown => out.write_all(markdown::render(report, all).as_bytes()),
+            Format::Html => html::write(report, out),
             Format::Json => {
                 serde_json::to_writer(&mut out, report)?;
                 writeln!(out)

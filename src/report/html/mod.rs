@@ -1,0 +1,47 @@
+//! The report as one web page that needs nothing else.
+//!
+//! The templates write what a reader must see even where scripts are blocked. The script builds the
+//! rest from embedded data, one process and one page of stacks at a time.
+
+mod assets;
+mod data;
+
+use std::io::{self, Write};
+
+use askama::Template;
+
+use super::outline::{Row, size};
+use super::view::{Process, Report, census};
+use crate::triage::Origin;
+use crate::words::counted;
+use assets::Assets;
+use data::Data;
+
+/// Later findings start folded, so that a browser need not lay them out.
+const FINDINGS_OPEN: usize = 5;
+/// The lists that are written out stop at these lengths. The script shows the rest.
+const ROWS_SHOWN: usize = 20;
+const PARKED_SHOWN: usize = 5;
+const PROCESSES_SHOWN: usize = 5;
+
+#[derive(Template)]
+#[template(path = "page.html", config = "src/report/html/askama.toml")]
+struct Page<'a> {
+    report: &'a Report,
+    assets: Assets,
+    data: Data<'a>,
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    Page { report, assets: Assets::new(), data: Data::new(report) }.write_into(out)?;
+    writeln!(out)
+}
+
+fn has_idle(process: &Process) -> bool {
+    process.idle.iter().any(|idle| idle.goroutines > 0)
+}
+
+/// The verdict, and the totals that may follow it.
+fn split_headline(report: &Report) -> (&str, &str) {
+    report.headline.split_once(" · ").unwrap_or((&report.headline, ""))
+}

@@ -1,0 +1,111 @@
+// Unpacks what data.rs embeds, one process at a time.
+
+/**
+ * @typedef {"finding" | "parked" | "busy" | "idle" | "hidden"} Tier
+ * @typedef {{source: string, time: string | null, truncated: boolean, partial: boolean}} Dump
+ * @typedef {ReturnType<typeof unpackFrame>} Frame
+ * @typedef {ReturnType<typeof unpackStack>} Stack
+ * @typedef {ReturnType<typeof unpackProcess>} Process
+ *
+ * @typedef {[number, number, number, number, string, string, string | null]} PackedFrame
+ * @typedef {[number, number, number | null, Tier, number[], number, number, number, number | null, string[]]} PackedBucket
+ * @typedef {[number, number, number, [string, number][]]} PackedMove
+ *
+ * @typedef {object} PackedProcess
+ * @property {string} name
+ * @property {string} census
+ * @property {Dump[]} dumps
+ * @property {PackedBucket[]} buckets
+ * @property {number[]} ranked
+ * @property {{kind: string, chain: [number, number, string | null, string][]}[]} findings
+ * @property {{summary: string, came: number[], went: number[], moved: PackedMove[]} | null} changes
+ */
+
+/** @type {{texts: string[], frames: PackedFrame[], stacks: number[][], processes: PackedProcess[], featured: number}} */
+export const report = JSON.parse(document.getElementById("data")?.textContent ?? "");
+
+/** Most suspicious first. @type {Map<Tier, string>} */
+export const TIERS = new Map([
+  ["finding", "Finding"],
+  ["parked", "Parked"],
+  ["busy", "Coming and going"],
+  ["idle", "Idle"],
+  ["hidden", "Filtered out"],
+]);
+
+const allFrames = report.frames.map(unpackFrame);
+
+/** @param {PackedFrame} packed */
+function unpackFrame([name, shortName, file, line, shortLocation, origin, url]) {
+  const { texts } = report;
+  const location = `${texts[file]}:${line}`;
+  const searchText = `${texts[name]} ${location}`.toLowerCase();
+  return { name: texts[name], shortName: texts[shortName], location, shortLocation, origin, url, searchText };
+}
+
+/** @param {PackedBucket} packed */
+function unpackStack([stack, focus, creator, tier, counts, series, state, facts, reason, labels]) {
+  const { texts } = report;
+  const frames = report.stacks[stack].map((index) => allFrames[index]);
+  return {
+    frames,
+    focus,
+    place: frames.at(focus)?.shortName ?? "(no stack)",
+    creator: creator === null ? null : allFrames[creator],
+    tier,
+    counts,
+    last: counts.at(-1) ?? 0,
+    series: texts[series],
+    state: texts[state],
+    facts: texts[facts],
+    reason: reason === null ? null : texts[reason],
+    labels,
+  };
+}
+
+/** Its stacks come most suspicious first. @param {number} index */
+export function unpackProcess(index) {
+  const { census, dumps, buckets, ranked, findings, changes } = report.processes[index];
+  const stacks = buckets.map(unpackStack);
+  const pick = (/** @type {number[]} */ indexes) => indexes.map((bucket) => stacks[bucket]);
+  const tiers = [...TIERS.keys()];
+  const byTier = [...stacks].sort((a, b) => tiers.indexOf(a.tier) - tiers.indexOf(b.tier) || b.last - a.last);
+  return {
+    census,
+    dumps,
+    stacks: [...new Set([...pick(ranked), ...byTier])],
+    findings: findings.map(({ kind, chain }) => ({
+      kind,
+      chain: chain.map(([from, to, lock, role]) => ({ waiter: stacks[from], awaited: stacks[to], lock, role })),
+    })),
+    changes: changes && {
+      summary: changes.summary,
+      came: pick(changes.came),
+      went: pick(changes.went),
+      moved: changes.moved.map(([from, to, goroutines, diff]) => ({
+        from: stacks[from],
+        to: stacks[to],
+        goroutines,
+        diff: diff.map(([sign, frame]) => ({ sign, frame: allFrames[frame] })),
+      })),
+    },
+  };
+}
+
+/** @param {Stack[]} stacks @param {number} dump */
+export function goroutinesIn(stacks, dump) {
+  return stacks.reduce((sum, stack) => sum + stack.counts[dump], 0);
+}
+
+/** @param {Dump} dump @param {number} index */
+export function dumpTitle({ source, time, truncated, partial }, index) {
+  return [`${index + 1}: ${source}`, time, truncated && "cut short", partial && "an excerpt"]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** The indexes of every dump, or of `most` evenly spaced ones. @param {unknown[]} dumps @param {number} most */
+export function spacedDumps(dumps, most) {
+  const length = Math.min(dumps.length, most);
+  return Array.from({ length }, (_, step) => Math.round((step * (dumps.length - 1)) / Math.max(length - 1, 1)));
+}

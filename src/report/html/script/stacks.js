@@ -1,0 +1,43 @@
+// The grid: a row for each stack and a column for each dump. A row opens to show its frames.
+
+/** @import { Dump, Stack } from "./data.js" */
+import { TIERS, dumpTitle, spacedDumps } from "./data.js";
+import { element, number, paged, remark } from "./dom.js";
+import { foldedStack } from "./frames.js";
+
+const MOST_COLUMNS = 40;
+/** With more columns than this there is room only for their shades. */
+const NUMBERED_COLUMNS = 6;
+
+/** @param {Stack[]} stacks @param {Dump[]} dumps @param {number} pageSize */
+export function stackGrid(stacks, dumps, pageSize) {
+  if (stacks.length === 0) return remark("No stack matches.");
+  const columns = spacedDumps(dumps, MOST_COLUMNS);
+  const hasNumbers = columns.length <= NUMBERED_COLUMNS;
+  const largest = stacks.reduce((most, stack) => Math.max(most, ...columns.map((dump) => stack.counts[dump])), 1);
+
+  /** @param {HTMLElement[]} children */
+  const cells = (children) => element("span", hasNumbers ? "cells" : "cells dense", ...children);
+
+  /** @param {number} count @param {number} dump */
+  const cell = (count, dump) => {
+    const node = element("span", "cell", hasNumbers ? number(count) : null);
+    node.title = `${number(count)} in dump ${dumpTitle(dumps[dump], dump)}`;
+    // On a linear scale one crowd would leave every other row blank.
+    node.style.setProperty("--heat", String(Math.log1p(count) / Math.log1p(Math.max(largest, 20))));
+    return node;
+  };
+
+  /** @param {Stack} stack */
+  const row = (stack) => {
+    const about = [TIERS.get(stack.tier), stack.state, stack.frames.at(stack.focus)?.shortLocation];
+    const counts = cells(columns.map((dump) => cell(stack.counts[dump], dump)));
+    return foldedStack(stack, about.filter(Boolean).join(" · "), counts);
+  };
+
+  const sample = columns.length < dumps.length ? `${columns.length} of ` : "";
+  const titles = hasNumbers ? columns.map((dump) => `dump ${dump + 1}`) : [`${sample}dumps 1 to ${dumps.length}`];
+  const headings = cells(titles.map((title) => element("span", "", title)));
+  const head = element("div", "head", element("span", "name", "Stack"), headings);
+  return element("div", "", head, paged(stacks, pageSize, row));
+}
