@@ -1,0 +1,112 @@
+// Dumps for the cases that the examples do not cover. Each function gives `{path: text}`.
+
+import { gzipSync } from "node:zlib";
+
+/** Without a creator, the last goroutine of a dump would look cut short. */
+const CREATOR = "created by main.main in goroutine 1\n\tapp/main.go:5 +0x1d\n";
+
+/** Frames are `[function, location]`, innermost first. */
+function goroutine(id, header, ...frames) {
+  const calls = frames.map(([name, location]) => `${name}()\n\t${location} +0x1d\n`).join("");
+  return `goroutine ${id} [${header}]:\n${calls}${id === 1 ? "" : CREATOR}\n`;
+}
+
+/** A whole dump opens with the goroutine that wrote it. */
+const WRITER = ["runtime/pprof.writeGoroutineStacks", "runtime/pprof/pprof.go:819"];
+const MAIN = goroutine(1, "running", WRITER, ["main.main", "app/main.go:10"]);
+
+function series(length, dump, folder = "") {
+  return Object.fromEntries(
+    Array.from({ length }, (_, index) => [`${folder}dump${index + 1}.txt`, MAIN + dump(index)]),
+  );
+}
+
+function many(length, each) {
+  return Array.from({ length }, (_, index) => each(index)).join("");
+}
+
+/** Twenty more goroutines in each dump, and none leaves. */
+function leaked(dump, ...frames) {
+  return many(20 * (dump + 1), (index) => goroutine(100 + index, "chan send", ...frames));
+}
+
+export function distinctStacks(count) {
+  const stack = (n) => [
+    [`main.worker${n}`, `app/worker.go:${n + 1}`],
+    [`main.pool${n % 7}`, "app/pool.go:5"],
+  ];
+  return series(3, () => many(count, (n) => goroutine(n + 2, "select", ...stack(n))));
+}
+
+/** Only `node7` leaks. */
+export function fleet(size) {
+  const node = (n) => {
+    const workers = many(1 + (n % 5), (index) => goroutine(index + 2, "select", ["main.work", "app/work.go:8"]));
+    return series(
+      3,
+      (dump) => workers + (n === 7 ? leaked(dump, ["main.notify", "app/notify.go:3"]) : ""),
+      `node${n}/`,
+    );
+  };
+  return Object.assign({}, ...Array.from({ length: size }, (_, n) => node(n)));
+}
+
+export const LIBRARY_FILE = "github.com/acme/queue@v1.2.3/push.go";
+
+/** A leak in a library, and a goroutine that moves after the first dump. */
+export function leakAndMove(dumps) {
+  const step = (dump) => (dump === 0 ? ["main.fetch", "app/job.go:20"] : ["main.store", "app/job.go:30"]);
+  const library = ["github.com/acme/queue.Push", `${LIBRARY_FILE}:12`];
+  return series(dumps, (dump) => {
+    const mover = goroutine(2, "select", step(dump), ["main.job", "app/job.go:9"]);
+    return mover + leaked(dump, library, ["main.publish", "app/publish.go:7"]);
+  });
+}
+
+/** Two goroutines that each hold the lock that the other wants. */
+export function deadlock() {
+  const waiter = (id, lock, inner, outer) =>
+    `goroutine ${id} [sync.Mutex.Lock, 5 minutes]:
+sync.(*Mutex).lockSlow(${lock})\n\tsync/mutex.go:171 +0x15d
+sync.(*Mutex).Lock(...)\n\tsync/mutex.go:90
+main.(*${inner}).read(${lock})\n\tapp/${inner}.go:10 +0x1d
+main.(*${outer}).update(0xc000300000)\n\tapp/${outer}.go:20 +0x1d\n${CREATOR}\n`;
+  return series(3, () => waiter(2, "0xc000100000", "Ledger", "Index") + waiter(3, "0xc000200000", "Index", "Ledger"));
+}
+
+/** A protobuf profile of one goroutine. It is the one form in which a function can have any name. */
+function profile(name) {
+  // Every number and length here fits in one byte.
+  const number = (field, value) => [field << 3, value];
+  const nested = (field, ...parts) => [(field << 3) | 2, parts.flat().length, ...parts.flat()];
+  const fields = [
+    nested(1, number(1, 1), number(2, 2)), // The type of the samples.
+    nested(2, number(1, 1), number(2, 1)), // A sample.
+    nested(4, number(1, 1), nested(4, number(1, 1), number(2, 7))), // Its location.
+    nested(5, number(1, 1), number(2, 3), number(4, 4)), // Its function.
+    ...["", "goroutine", "count", name, "third/odd.go"].map((text) => nested(6, [...Buffer.from(text)])),
+  ];
+  return gzipSync(Buffer.from(fields.flat()));
+}
+
+export const HOSTILE = {
+  name: `main.<img src=x onerror=alert(0)>&amp;"'<!--`,
+  file: `<img src=x onerror=alert(1)>"'<!--<script>`,
+  state: `</script><img src=x onerror=alert(2)>`,
+  label: `</script><img src=x onerror=alert(3)>`,
+  source: `<img src=x onerror=alert(4)>"'`,
+  message: `</title></script><img src=x onerror=alert(5)><!--`,
+};
+
+export function hostile() {
+  const frame = ["main.send", `app/${HOSTILE.file}.go:3`];
+  const labelled = goroutine(2, `${HOSTILE.state} labels:{"user": "${HOSTILE.label}"}`, frame, [
+    "main.odd",
+    "app/odd.go:1",
+  ]);
+  return {
+    ...series(3, (dump) => labelled + leaked(dump, frame), `${HOSTILE.source}/`),
+    "profile/goroutine.pb.gz": profile(HOSTILE.name),
+    "crash/crash.txt": `panic: ${HOSTILE.message}\n\n${goroutine(1, "running", ["main.fail", "other/fail.go:4"])}`,
+  };
+}
