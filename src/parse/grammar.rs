@@ -6,7 +6,7 @@
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till, take_while, take_while_m_n, take_while1};
 use nom::character::complete::{char, digit1, hex_digit1, space0, space1, u32, u64};
-use nom::combinator::{eof, fail, map_opt, not, opt, recognize, value, verify};
+use nom::combinator::{eof, fail, not, opt, recognize, value, verify};
 use nom::multi::many1_count;
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
@@ -134,7 +134,8 @@ fn label_set(input: &[u8]) -> Parsed<'_, &[u8]> {
 
 /// `(0x28f064cbc2c0?, {0x786f29, 0x4}, _, ...)`
 pub fn arguments(input: &[u8]) -> Parsed<'_, &[u8]> {
-    let is_argument = |byte: u8| byte.is_ascii_hexdigit() || b"x, {}?._".contains(&byte);
+    let is_argument =
+        |byte: u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'x' | b',' | b' ' | b'{' | b'}' | b'?' | b'.' | b'_');
     let starts_well = |list: &[u8]| matches!(list, [] | [b'0', b'x', ..] | [b'{' | b'.' | b'_', ..]);
     delimited(char('('), verify(take_while(is_argument), starts_well), char(')')).parse(input)
 }
@@ -152,7 +153,7 @@ pub fn creator(input: &[u8]) -> Parsed<'_> {
 }
 
 fn function_name(input: &[u8]) -> Parsed<'_, &[u8]> {
-    let is_name_byte = |byte| is_symbol_byte(byte) || b"()[]".contains(&byte);
+    let is_name_byte = |byte| is_symbol_byte(byte) || matches!(byte, b'(' | b')' | b'[' | b']');
     verify(take_while1(is_name_byte), is_function_name).parse(input)
 }
 
@@ -161,8 +162,17 @@ pub fn is_function_name(name: &[u8]) -> bool {
 }
 
 /// Whether a byte can be in a function's name, apart from the brackets of `(*T)` and `[...]`.
-pub const fn is_symbol_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'/' | b'-' | b'~' | b'%' | b'*' | 0x80..)
+pub fn is_symbol_byte(byte: u8) -> bool {
+    const TABLE: [bool; 256] = {
+        let (mut table, mut index) = ([true; 256], 0u8);
+        while index.is_ascii() {
+            table[index as usize] =
+                index.is_ascii_alphanumeric() || matches!(index, b'_' | b'.' | b'/' | b'-' | b'~' | b'%' | b'*');
+            index += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 /// `C:/my app (old)/main.go:79 +0x59 fp=0xc0017e4d00 sp=0xc0017e4cd0 pc=0x102e132`
@@ -224,10 +234,10 @@ pub fn fatal_log_prefix(input: &[u8]) -> Parsed<'_, ()> {
 }
 
 fn address(input: &[u8]) -> Parsed<'_, u64> {
-    let number = |digits: &[u8]| {
-        digits.iter().try_fold(0u64, |sum, &digit| Some(sum << 4 | u64::from(char::from(digit).to_digit(16)?)))
-    };
-    map_opt(preceded(tag("0x"), hex_digit1), number).parse(input)
+    // Without a branch for each digit, which random addresses would defeat.
+    let nibble = |digit: u8| u64::from((digit & 0xf) + 9 * (digit >> 6));
+    let number = |digits: &[u8]| digits.iter().fold(0, |sum, &digit| sum << 4 | nibble(digit));
+    preceded(tag("0x"), hex_digit1).map(number).parse(input)
 }
 
 #[cfg(test)]

@@ -65,6 +65,24 @@ impl Lexicon {
         self.functions.indexes.get(name).copied()
     }
 
+    /// The place that last followed a function, and its text.
+    pub fn likely_place(&self, function: u32) -> Option<(u32, &[u8])> {
+        self.functions.successors[function as usize].map(|place| (place, &*self.places.texts[place as usize]))
+    }
+
+    /// The function that last followed a place, and its text.
+    pub fn likely_caller(&self, place: u32) -> Option<(u32, &[u8])> {
+        self.places.successors[place as usize].map(|function| (function, &*self.functions.texts[function as usize]))
+    }
+
+    pub fn expect_place(&mut self, function: u32, place: u32) {
+        self.functions.successors[function as usize] = Some(place);
+    }
+
+    pub fn expect_caller(&mut self, place: u32, function: u32) {
+        self.places.successors[place as usize] = Some(function);
+    }
+
     pub fn known_place(&self, text: &[u8]) -> Option<u32> {
         self.places.indexes.get(text).copied()
     }
@@ -141,14 +159,17 @@ impl Lexicon {
 const ENTRY_BYTES: usize = 200;
 
 struct Table<T> {
-    indexes: HashMap<Box<[u8]>, u32>,
+    indexes: HashMap<Arc<[u8]>, u32>,
     values: Vec<T>,
+    texts: Vec<Arc<[u8]>>,
+    /// For each entry, the line that last came after it.
+    successors: Vec<Option<u32>>,
     bytes: usize,
 }
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Table { indexes: HashMap::default(), values: Vec::new(), bytes: 0 }
+        Table { indexes: HashMap::default(), values: Vec::new(), texts: Vec::new(), successors: Vec::new(), bytes: 0 }
     }
 }
 
@@ -159,7 +180,9 @@ impl<T> Table<T> {
         }
         let index = self.values.len() as u32;
         self.values.push(value());
-        self.indexes.insert(key.into(), index);
+        self.texts.push(key.into());
+        self.successors.push(None);
+        self.indexes.insert(self.texts[index as usize].clone(), index);
         self.bytes += ENTRY_BYTES + 2 * key.len();
         index
     }

@@ -102,6 +102,12 @@ impl RecordBuilder {
         self.parts.is_unavailable |= self.frames.is_empty();
     }
 
+    /// For a location that stands alone on its line.
+    #[inline]
+    pub fn known_location(&mut self, place: u32, lexicon: &Lexicon) -> Result<(), Limit> {
+        self.location(place, Found::certainty_alone(lexicon.place(place).has_offset), lexicon)
+    }
+
     #[inline]
     pub fn location(&mut self, place: u32, certainty: u8, lexicon: &Lexicon) -> Result<(), Limit> {
         if !self.is_open() {

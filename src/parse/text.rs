@@ -37,6 +37,15 @@ struct Sink<'a> {
     writers: Writers,
     byline: Byline,
     line: u64,
+    last: Last,
+}
+
+/// The latest line, where it tells what the next is likely to be.
+#[derive(Clone, Copy)]
+enum Last {
+    Function(u32),
+    Place(u32),
+    Other,
 }
 
 impl<'a> TextReader<'a> {
@@ -48,6 +57,7 @@ impl<'a> TextReader<'a> {
             writers: Writers::default(),
             byline: Byline::default(),
             line: 0,
+            last: Last::Other,
         };
         TextReader { envelope: Envelope::default(), unwrapper: Unwrapper::default(), sink, bytes: 0, is_torn: false }
     }
@@ -64,7 +74,7 @@ impl<'a> TextReader<'a> {
                 break;
             };
             self.line(&block[..end])?;
-            block = &block[end + 1..];
+            block = self.sink.expected_lines(&block[end + 1..])?;
         }
         self.sink.lexicon.check_size()
     }
@@ -100,6 +110,7 @@ impl<'a> TextReader<'a> {
         self.sink.line += 1;
         let line = line.strip_suffix(b"\r").unwrap_or(line);
         if self.unwrapper.wants(line) && !line.is_empty() {
+            self.sink.last = Last::Other;
             return self.wrapped_row(line);
         }
         if line.is_empty() || (self.sink.direction.is_none() && self.sink.known_line(line)?) {
@@ -144,7 +155,7 @@ fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
         [b'#', b'\t', frame @ ..] => grammar::record_frame(frame).ok()?,
         [b'\t', place @ ..] if !place.starts_with(b"panic") => {
             let (rest, location) = grammar::location(place.trim_ascii_start()).ok()?;
-            certainty = if location.has_offset { Found::PROVED } else { Found::FIRM };
+            certainty = Found::certainty_alone(location.has_offset);
             (rest, Piece::Location(location))
         }
         _ => return None,
@@ -153,30 +164,72 @@ fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
 }
 
 impl Sink<'_> {
-    #[inline]
+    /// Reads a call or a location that has been seen before.
     fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
         let builder = &mut self.writers.latest().tracebacks.builder;
-        match line {
+        let last = match line {
             [b'\t' | b' ', ..] if builder.is_open() => {
                 let Some(place) = self.lexicon.known_place(line.trim_ascii_start()) else { return Ok(false) };
-                let certainty = if self.lexicon.place(place).has_offset { Found::PROVED } else { Found::FIRM };
-                builder.location(place, certainty, self.lexicon)?;
+                builder.known_location(place, self.lexicon)?;
+                if let Last::Function(function) = self.last {
+                    self.lexicon.expect_place(function, place);
+                }
+                Last::Place(place)
             }
             [call @ .., b')'] => {
                 let Some(open) = memrchr(b'(', call) else { return Ok(false) };
                 let Some(function) = self.lexicon.known_function(&call[..open]) else { return Ok(false) };
                 builder.call(Call::new(function, &call[open + 1..], self.lexicon));
+                if let Last::Place(place) = self.last {
+                    self.lexicon.expect_caller(place, function);
+                }
+                Last::Function(function)
             }
             _ => return Ok(false),
-        }
-        self.harvest.last_line = self.line;
+        };
+        (self.last, self.harvest.last_line) = (last, self.line);
         Ok(true)
+    }
+
+    /// Reads on for as long as each line is the one that came next last time, which takes one
+    /// comparison and neither a search for the line's end nor a look-up. Returns what is left.
+    fn expected_lines<'b>(&mut self, mut block: &'b [u8]) -> Result<&'b [u8], Limit> {
+        let (builder, lexicon) = (&mut self.writers.latest().tracebacks.builder, &*self.lexicon);
+        loop {
+            (self.last, block) = match (self.last, block) {
+                (Last::Function(function), [b'\t', text @ ..]) => {
+                    let Some((place, expected)) = lexicon.likely_place(function) else { break };
+                    let Some([b'\n', rest @ ..]) = text.strip_prefix(expected) else { break };
+                    builder.known_location(place, lexicon)?;
+                    (Last::Place(place), rest)
+                }
+                (Last::Place(place), _) => {
+                    let Some((function, expected)) = lexicon.likely_caller(place) else { break };
+                    let Some([b'(', text @ ..]) = block.strip_prefix(expected) else { break };
+                    let Some((arguments @ [.., b')'], rest)) = memchr(b'\n', text).map(|end| text.split_at(end)) else {
+                        break;
+                    };
+                    builder.call(Call::new(function, &arguments[..arguments.len() - 1], lexicon));
+                    (Last::Function(function), &rest[1..])
+                }
+                _ => break,
+            };
+            self.line += 1;
+            self.harvest.last_line = self.line;
+        }
+        Ok(block)
     }
 
     /// `record` is the line of the input in which the piece was found.
     fn push(&mut self, found: Found, record: &[u8]) -> Result<(), Limit> {
         let token = Token::new(found.piece, found.certainty, self.lexicon);
         self.lexicon.check_size()?;
+        self.last = match token {
+            Token::Creator { function, .. } if self.direction.is_none() && !self.writers.are_several() => {
+                Last::Function(function)
+            }
+            _ => Last::Other,
+        };
         let opens_dump = writers::opens_dump(&token, self.lexicon);
         let is_byline_needed = opens_dump || self.writers.are_several() || self.direction.is_some();
         match is_byline_needed && !found.prefix.is_empty() && !token.is_doubtful() {

@@ -203,7 +203,7 @@ pub struct Finding {
     pub signal: Signal,
     /// The stuck or growing bucket that a maintainer would open.
     pub bucket: usize,
-    /// What it waits for.
+    /// What it waits for, or the bucket itself when that is the root which others wait for.
     pub cause: Option<usize>,
     /// The way from `bucket` to the root, or round the cycle.
     pub chain: Vec<Link>,

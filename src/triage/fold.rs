@@ -92,11 +92,18 @@ impl<'s, 'a> Case<'s, 'a> {
         // Past the last lock, the chain only explains why that lock's holder is slow.
         let locks = chain.iter().take_while(|link| matches!(link.tie, Tie::Holder { .. })).count();
         let decisive = if is_deadlock { chain.first() } else { chain[..locks].last().or(chain.last()) };
-        let cause = decisive.map(|link| link.awaited);
+        let is_behind_lead = |member: &&&Spot| {
+            member.index != lead.index && graph.link_from(member.index).is_some_and(|link| link.awaited == lead.index)
+        };
+        let behind: u64 = self.members.iter().filter(is_behind_lead).map(|member| member.stay.last).sum();
+        let cause = decisive.map(|link| link.awaited).or((behind > 0).then_some(lead.index));
         self.members.retain(|member| member.index != lead.index && Some(member.index) != cause);
         self.members.sort_by_key(|member| Reverse(member.stay.last));
         let claim = if lead.index == first.bucket { first.claim.clone() } else { activity(lead) };
-        let summary = summary(scene, lead, &claim, grows, decisive, is_deadlock.then_some(chain.len()));
+        let mut summary = summary(scene, lead, &claim, grows, decisive, is_deadlock.then_some(chain.len()));
+        if behind > 0 && cause == Some(lead.index) {
+            summary += &format!(", with {} waiting behind", words::counted(behind, "more goroutine"));
+        }
         let mut evidence: Vec<String> = own().flat_map(|suspect| suspect.evidence.iter().cloned()).collect();
         if let Some(creator) = lead.stack.creator.as_ref().filter(|creator| kind == Kind::Leak && !creator.is_standard)
         {

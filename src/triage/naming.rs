@@ -8,7 +8,7 @@ const STREAMING: &str = "stream streaming streams watch watcher watches subscrib
     notify notifications blocking observe campaign live feed session splice";
 /// Functions whose job is to block until the program or a component ends.
 const RESTING: &str = "main run start serve wait await block loop listen daemon supervise join execute forever \
-    monitor watch";
+    monitor watch when after until";
 /// Functions that wait for the word to stop, and then tidy up.
 const TIDYING: &str = "done signal signals shutdown stop close cancel cleanup";
 /// Functions that hand a value on, even when they do it in a select.
@@ -16,6 +16,9 @@ const SENDING: &str = "send push publish enqueue submit put offer";
 /// Functions that are meant to wait, with their next value ready, until someone wants it.
 const PRODUCING: &str = "generate generator gen produce producer emit yield source iterate iterator iter walk scan \
     lex sequence fill refill prefetch tick ticks pump";
+/// Functions that work out one result, so that their send is their last act.
+const ANSWERING: &str = "query fetch get load lookup find search call request ask do check verify probe ping dial \
+    resolve compute handle process work worker reply respond report notify try";
 const STARTING: &str = "init initialize initialise setup load preload restore recover replay migrate bootstrap connect \
     dial open new warm warmup prime prepare ensure register fetch sync ready";
 const STOPPING: [&str; 6] = ["close", "stop", "shutdown", "gracefulstop", "drain", "terminate"];
@@ -43,6 +46,10 @@ pub fn is_sending(symbol: &Symbol) -> bool {
 
 pub fn is_producing(symbol: &Symbol) -> bool {
     has_word(symbol.name, PRODUCING) || has_word(symbol.receiver, PRODUCING)
+}
+
+pub fn is_answering(symbol: &Symbol) -> bool {
+    symbol.is_closure || has_word(symbol.name, ANSWERING) || is_sending(symbol)
 }
 
 pub fn is_starting(symbol: &Symbol) -> bool {

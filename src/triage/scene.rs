@@ -76,8 +76,7 @@ impl<'a> Spot<'a> {
             wait if wait.is_lock() => 2,
             Wait::Read | Wait::Syscall | Wait::NilReceive => 2,
             Wait::Select | Wait::Range if self.stack.frames.len() == 1 => -2,
-            Wait::WaitGroup | Wait::Receive | Wait::Running | Wait::Sleep | Wait::Select => 1,
-            // Waiting for a Cond gives up the Cond's own lock.
+            Wait::WaitGroup | Wait::Receive | Wait::Running | Wait::Sleep | Wait::Select | Wait::Cond => 1,
             _ => 0,
         }
     }
@@ -90,7 +89,7 @@ impl<'a> Spot<'a> {
     /// Whether it could be waiting for goroutines of its own program to finish something.
     pub fn waits_for_others(&self) -> bool {
         self.role.rest.is_none()
-            && (self.wait.is_receive() || matches!(self.wait, Wait::WaitGroup | Wait::Select | Wait::Cond))
+            && matches!(self.wait, Wait::Receive | Wait::Range | Wait::WaitGroup | Wait::Select | Wait::Cond)
     }
 }
 

@@ -41,9 +41,24 @@ pub fn child_links<'a>(scene: &Scene<'a>, involved: &[bool]) -> Vec<Link> {
         }
     }
     for waiter in scene.spots.iter().filter(|spot| involved[spot.index]) {
-        links.extend(server_link(scene, waiter, involved).or_else(|| worker_link(scene, waiter)));
+        let link = leader_link(scene, waiter, involved).or_else(|| server_link(scene, waiter, involved));
+        links.extend(link.or_else(|| worker_link(scene, waiter)));
     }
     links
+}
+
+/// Callers of a singleflight, a cache or a semaphore wait for those that got further in the same function.
+fn leader_link<'a>(scene: &Scene<'a>, waiter: &Spot<'a>, involved: &[bool]) -> Option<Link> {
+    let site = waiter
+        .site()
+        .filter(|_| (waiter.waits_for_others() && !waiter.role.is_calling()) || waiter.wait == Wait::Send)?;
+    let is_further = |other: &&Spot| other.frame_of(site).is_some_and(|frame| frame.line != site.line);
+    let is_stuck = |other: &&Spot| {
+        other.stay.held > 0 && other.wait != Wait::Send && (involved[other.index] || other.oddness() >= 3)
+    };
+    let leader = scene.kin(waiter).filter(is_further).filter(is_stuck).find(|other| other.oddness() >= 2)?;
+    let reason = format!("it got further in {}, and is stuck there", site.symbol().short);
+    Some(Link { waiter: waiter.index, awaited: leader.index, tie: Tie::Server, reason, is_firm: false })
 }
 
 /// Callers that hand work to a type's own loop are stuck because that loop is.

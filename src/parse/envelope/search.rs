@@ -23,6 +23,11 @@ impl Found<'_> {
     pub const FIRM: u8 = 4;
     /// A location with a `+0x` offset.
     pub const PROVED: u8 = 5;
+
+    /// The certainty of a location with nothing after it.
+    pub fn certainty_alone(has_offset: bool) -> u8 {
+        if has_offset { Found::PROVED } else { Found::FIRM }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -124,10 +129,8 @@ impl Searcher {
     }
 
     fn certainty(&self, location: &Location, before: &[u8], is_adjacent: bool, rest: &[u8]) -> u8 {
-        if location.has_offset {
-            Found::PROVED
-        } else if is_adjacent || rest.trim_ascii().is_empty() {
-            Found::FIRM
+        if location.has_offset || is_adjacent || rest.trim_ascii().is_empty() {
+            Found::certainty_alone(location.has_offset)
         } else {
             2 * u8::from(lead_in(before) == self.lead_in) + u8::from(before.ends_with(b"\t") || before.ends_with(b"  "))
         }
@@ -208,23 +211,14 @@ fn run_start(text: &[u8], matches: impl Fn(u8) -> bool) -> usize {
     text.iter().rposition(|&byte| !matches(byte)).map_or(0, |last| last + 1)
 }
 
-const SYMBOL_BYTES: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0);
-    while byte < 256 {
-        table[byte] = grammar::is_symbol_byte(byte as u8);
-        byte += 1;
-    }
-    table
-};
-
 fn function_start(text: &[u8]) -> usize {
     let mut start = text.len();
     loop {
-        start = run_start(&text[..start], |byte| SYMBOL_BYTES[usize::from(byte)]);
+        start = run_start(&text[..start], grammar::is_symbol_byte);
         start -= match (&text[..start], text.get(start)) {
             (before, _) if before.ends_with(b"[...]") => "[...]".len(),
             ([.., b'.', b'('], _) => 1,
-            ([.., inner, b')'], Some(b'.')) if SYMBOL_BYTES[usize::from(*inner)] || *inner == b']' => 1,
+            ([.., inner, b')'], Some(b'.')) if grammar::is_symbol_byte(*inner) || *inner == b']' => 1,
             _ => break,
         };
     }
@@ -250,7 +244,8 @@ fn marker_length(text: &[u8]) -> usize {
 }
 
 fn path_start(text: &[u8]) -> usize {
-    let is_word_byte = |byte: u8| SYMBOL_BYTES[usize::from(byte)] || b"@!+()$?".contains(&byte);
+    let is_word_byte =
+        |byte: u8| grammar::is_symbol_byte(byte) || matches!(byte, b'@' | b'!' | b'+' | b'(' | b')' | b'$' | b'?');
     let with_drive = |start: usize| match text[..start] {
         [.., drive, b':']
             if drive.is_ascii_alphabetic() && run_start(&text[..start - 1], is_word_byte) == start - 2 =>

@@ -117,7 +117,7 @@ pub struct Finding {
     pub confidence: Confidence,
     /// The stuck or growing stack.
     pub bucket: BucketId,
-    /// What it waits for.
+    /// What it waits for; `bucket` itself when that is the root which the related stacks wait for.
     pub cause: Option<BucketId>,
     /// Stacks that the same fault drags along.
     pub related: Vec<BucketId>,

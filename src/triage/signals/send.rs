@@ -42,8 +42,15 @@ pub fn judge<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> Option<Suspect> {
         () if has_waiting_parent => {
             (true, "The goroutine that started it waits for it to finish, and so cannot be receiving.")
         }
-        () if is_orphaned => (stay.is_aged() || stay.held > 1, "The goroutine that started it has ended."),
-        () if calls > 1 => (false, "It stopped in the middle of a call, not at the top of a producer's loop."),
+        // One goroutine that sends from its own top function is just what a generator looks like.
+        () if is_orphaned
+            && (stay.held > 1 || calls > 1 || spot.site().is_some_and(|site| naming::is_answering(&site.symbol()))) =>
+        {
+            (stay.is_aged() || stay.held > 1, "The goroutine that started it has ended.")
+        }
+        () if calls > 1 || (spot.wait == Wait::Send && spot.role.site > Some(0) && stay.held > 1) => {
+            (false, "It stopped in the middle of a call, not at the top of a producer's loop.")
+        }
         () => return None,
     };
     let claim = if spot.wait == Wait::Send {
