@@ -89,7 +89,11 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
     output::print(&report, cli.format, cli.all, cli.color)?;
     // The reports are written, so a closed standard error is no reason to fail.
     _ = io::stderr().write_all(closing_lines.as_bytes());
-    Ok(cli.check && report.verdict == Verdict::Suspect)
+    let has_failed_check = cli.check && report.verdict == Verdict::Suspect;
+    // The process is about to end, and freeing a large run piece by piece takes a tenth of its time.
+    std::mem::forget((report, analyses));
+    std::mem::forget(processes);
+    Ok(has_failed_check)
 }
 
 fn rules(named: Option<&Path>) -> Result<Rules, Error> {

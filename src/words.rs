@@ -1,4 +1,28 @@
-//! Small pieces of English that findings and reports share.
+//! Small pieces of English that several stages share.
+
+use std::sync::OnceLock;
+
+/// A set of words, written as one string.
+pub struct Vocabulary {
+    text: &'static str,
+    sorted: OnceLock<Vec<&'static str>>,
+}
+
+impl Vocabulary {
+    pub const fn new(text: &'static str) -> Vocabulary {
+        Vocabulary { text, sorted: OnceLock::new() }
+    }
+
+    /// The vocabulary is in lower case, and `word` may be in any.
+    pub fn contains(&self, word: &str) -> bool {
+        let sorted = self.sorted.get_or_init(|| {
+            let mut words: Vec<_> = self.text.split_ascii_whitespace().collect();
+            words.sort_unstable();
+            words
+        });
+        sorted.binary_search_by(|known| known.bytes().cmp(word.bytes().map(|byte| byte.to_ascii_lowercase()))).is_ok()
+    }
+}
 
 /// `1 stack`, `1,200 stacks`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {

@@ -1,6 +1,7 @@
 //! Frames and stacks, reduced to what all three forms of dump have in common.
 
 use std::hash::Hasher;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::Symbol;
@@ -14,6 +15,9 @@ pub struct Frame {
     pub function_key: u64,
     pub is_standard: bool,
     pub is_runtime: bool,
+    /// Where package, receiver, name and short name lie in `function`, since triage asks again and again.
+    parts: [Range<u32>; 4],
+    is_closure: bool,
 }
 
 impl Frame {
@@ -21,11 +25,19 @@ impl Frame {
         let function_key = stable_hash(function.bytes());
         let symbol = Symbol::new(&function);
         let (is_standard, is_runtime) = (symbol.is_standard(), symbol.is_runtime());
-        Frame { function, file, line, function_key, is_standard, is_runtime }
+        let span = |part: &str| {
+            let start = if part.is_empty() { 0 } else { part.as_ptr().addr() - function.as_ptr().addr() };
+            start as u32..(start + part.len()) as u32
+        };
+        let (parts, is_closure) =
+            ([symbol.package, symbol.receiver, symbol.name, symbol.short].map(span), symbol.is_closure);
+        Frame { function, file, line, function_key, is_standard, is_runtime, parts, is_closure }
     }
 
     pub fn symbol(&self) -> Symbol<'_> {
-        Symbol::new(&self.function)
+        let [package, receiver, name, short] =
+            self.parts.each_ref().map(|part| &self.function[part.start as usize..part.end as usize]);
+        Symbol { package, receiver, name, is_closure: self.is_closure, short }
     }
 
     /// A hash of function and line. The file is left out because its folder depends on the build machine.

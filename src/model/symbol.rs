@@ -1,11 +1,15 @@
 //! The parts of a Go function name.
 
+use crate::words::Vocabulary;
+
 /// The first path element of every standard package. A module path need not hold a dot, so the
 /// absence of one does not mark the standard library.
-const STANDARD_ROOTS: &str = "archive bufio bytes cmp compress container context crypto database debug embed \
+static STANDARD_ROOTS: Vocabulary = Vocabulary::new(
+    "archive bufio bytes cmp compress container context crypto database debug embed \
     encoding errors expvar flag fmt go hash html image index internal io iter log maps math mime net os path \
     plugin reflect regexp runtime slices sort strconv strings structs sync syscall testing text time unicode \
-    unique unsafe uuid vendor weak";
+    unique unsafe uuid vendor weak",
+);
 
 /// A function name such as `example.com/shop.(*Cart).Add.func1`, taken apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +50,10 @@ impl<'a> Symbol<'a> {
     /// Whether the Go project ships this package, as standard library or under `golang.org/x`.
     pub fn is_standard(&self) -> bool {
         let root = self.package.split('/').next().unwrap_or_default();
-        STANDARD_ROOTS.split_ascii_whitespace().any(|known| known == root) || self.package.contains("golang.org/x/")
+        match root.contains('.') {
+            true => self.package.contains("golang.org/x/"),
+            false => STANDARD_ROOTS.contains(root),
+        }
     }
 
     /// Whether this is one of the scheduler's frames, which some forms show and others hide.

@@ -4,7 +4,7 @@
 //! lines and pieces found in the middle of a log record.
 
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take_till, take_while, take_while_m_n, take_while1};
+use nom::bytes::complete::{tag, take_till, take_while, take_while1};
 use nom::character::complete::{char, digit1, hex_digit1, space0, space1, u32, u64};
 use nom::combinator::{eof, fail, not, opt, recognize, value, verify};
 use nom::multi::many1_count;
@@ -12,6 +12,8 @@ use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
 pub type Parsed<'a, T = Piece<'a>> = IResult<&'a [u8], T, ()>;
+
+pub const CREATED_BY: &str = "created by ";
 
 /// No name, path or argument list is longer. It keeps the search of a huge line linear.
 pub const LONGEST_PART: usize = 1024;
@@ -91,9 +93,9 @@ pub const OTHER_PROFILES: [(&str, &str); 4] = [
 /// goroutine 60 [select] {route: "GET /items/{id}"}:
 /// ```
 pub fn header(input: &[u8]) -> Parsed<'_> {
-    let scheduler = (tag("gp="), take_while_m_n(1, 80, |byte| byte != b'['));
-    let (input, id) = delimited(tag("goroutine "), u64, (space1, opt(scheduler), char('['))).parse(input)?;
-    let (after, inside) = take_while_m_n(1, 200, |byte| !matches!(byte, b']' | b'{')).parse(input)?;
+    let (input, id) = delimited(tag("goroutine "), u64, space1).parse(input)?;
+    let (input, _) = if input.starts_with(b"gp=") { take_near(input, b'[', b'[')? } else { (input, input) };
+    let (after, inside) = preceded(char('['), |input| take_near(input, b']', b'{')).parse(input)?;
     let (rest, inside, labels) = match inside.strip_suffix(b" labels:") {
         Some(inside) => {
             let (rest, labels) = terminated(label_set, opt(tag("]:"))).parse(after)?;
@@ -116,6 +118,14 @@ pub fn header(input: &[u8]) -> Parsed<'_> {
         }
     }
     Ok((rest, Piece::Header(header)))
+}
+
+/// Takes up to the first of two bytes, which must come soon.
+fn take_near(input: &[u8], one: u8, other: u8) -> Parsed<'_, &[u8]> {
+    match memchr::memchr2(one, other, &input[..input.len().min(200)]) {
+        Some(end @ 1..) => Ok((&input[end..], &input[..end])),
+        _ => fail().parse(input),
+    }
 }
 
 /// Braces around quoted values. Without a closing brace it runs to the end, because undoing a log's
@@ -147,9 +157,14 @@ pub fn first_argument(arguments: &[u8]) -> Option<u64> {
 
 /// `created by main.acceptLoop in goroutine 31`
 pub fn creator(input: &[u8]) -> Parsed<'_> {
-    (preceded(tag("created by "), function_name), opt(preceded(tag(" in goroutine "), u64)))
-        .map(|(function, parent)| Piece::Creator { function, parent: parent.unwrap_or(0) })
+    (preceded(tag(CREATED_BY), function_name), parent)
+        .map(|(function, parent)| Piece::Creator { function, parent })
         .parse(input)
+}
+
+/// What follows a creator's name since Go 1.21. Zero when it is not there.
+pub fn parent(input: &[u8]) -> Parsed<'_, u64> {
+    opt(preceded(tag(" in goroutine "), u64)).map(Option::unwrap_or_default).parse(input)
 }
 
 fn function_name(input: &[u8]) -> Parsed<'_, &[u8]> {
@@ -234,10 +249,22 @@ pub fn fatal_log_prefix(input: &[u8]) -> Parsed<'_, ()> {
 }
 
 fn address(input: &[u8]) -> Parsed<'_, u64> {
-    // Without a branch for each digit, which random addresses would defeat.
-    let nibble = |digit: u8| u64::from((digit & 0xf) + 9 * (digit >> 6));
-    let number = |digits: &[u8]| digits.iter().fold(0, |sum, &digit| sum << 4 | nibble(digit));
-    preceded(tag("0x"), hex_digit1).map(number).parse(input)
+    // One pass by table: this runs for most goroutines, and random digits defeat branch prediction.
+    const NOT_HEX: u8 = 16;
+    const NIBBLES: [u8; 256] = {
+        let (mut table, mut nibble) = ([NOT_HEX; 256], 0);
+        while nibble < NOT_HEX {
+            table[b"0123456789abcdef"[nibble as usize] as usize] = nibble;
+            nibble += 1;
+        }
+        table
+    };
+    let (digits, _) = tag("0x").parse(input)?;
+    let nibbles = digits.iter().map(|&digit| NIBBLES[usize::from(digit)]).take_while(|&nibble| nibble != NOT_HEX);
+    match nibbles.fold((0, 0), |(length, sum), nibble| (length + 1, sum << 4 | u64::from(nibble))) {
+        (0, _) => fail().parse(input),
+        (length, value) => Ok((&digits[length..], value)),
+    }
 }
 
 #[cfg(test)]

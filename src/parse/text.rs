@@ -113,7 +113,7 @@ impl<'a> TextReader<'a> {
             self.sink.last = Last::Other;
             return self.wrapped_row(line);
         }
-        if line.is_empty() || (self.sink.direction.is_none() && self.sink.known_line(line)?) {
+        if line.is_empty() || (self.sink.direction.is_none() && self.known_line(line)?) {
             return Ok(());
         }
         self.new_line(line)?;
@@ -122,6 +122,17 @@ impl<'a> TextReader<'a> {
             self.unwrapper.push(line);
         }
         Ok(())
+    }
+
+    fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
+        // With several writers, each record has to say whose it is.
+        if let Some(inner) = self.envelope.guess(line).filter(|_| !self.sink.writers.are_several())
+            && self.sink.known_line(inner)?
+        {
+            return Ok(true);
+        }
+        let is_frame_line = matches!(line, [b'\t' | b' ' | b'c', ..] | [.., b')']);
+        Ok(is_frame_line && self.sink.known_line(line.trim_ascii_start())?)
     }
 
     fn wrapped_row(&mut self, row: &[u8]) -> Result<(), Limit> {
@@ -164,18 +175,10 @@ fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
 }
 
 impl Sink<'_> {
-    /// Reads a call or a location that has been seen before.
+    /// Reads a call, a creator or a location that has been seen before.
     fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
         let builder = &mut self.writers.latest().tracebacks.builder;
         let last = match line {
-            [b'\t' | b' ', ..] if builder.is_open() => {
-                let Some(place) = self.lexicon.known_place(line.trim_ascii_start()) else { return Ok(false) };
-                builder.known_location(place, self.lexicon)?;
-                if let Last::Function(function) = self.last {
-                    self.lexicon.expect_place(function, place);
-                }
-                Last::Place(place)
-            }
             [call @ .., b')'] => {
                 let Some(open) = memrchr(b'(', call) else { return Ok(false) };
                 let Some(function) = self.lexicon.known_function(&call[..open]) else { return Ok(false) };
@@ -184,6 +187,23 @@ impl Sink<'_> {
                     self.lexicon.expect_caller(place, function);
                 }
                 Last::Function(function)
+            }
+            _ if let Some(creator) = line.strip_prefix(grammar::CREATED_BY.as_bytes()) => {
+                let (name, rest) = creator.split_at(memchr(b' ', creator).unwrap_or(creator.len()));
+                let (Some(function), Ok(([], parent))) = (self.lexicon.known_function(name), grammar::parent(rest))
+                else {
+                    return Ok(false);
+                };
+                builder.creator(function, parent);
+                Last::Function(function)
+            }
+            _ if builder.is_open() => {
+                let Some(place) = self.lexicon.known_place(line) else { return Ok(false) };
+                builder.known_location(place, self.lexicon)?;
+                if let Last::Function(function) = self.last {
+                    self.lexicon.expect_place(function, place);
+                }
+                Last::Place(place)
             }
             _ => return Ok(false),
         };
@@ -224,12 +244,7 @@ impl Sink<'_> {
     fn push(&mut self, found: Found, record: &[u8]) -> Result<(), Limit> {
         let token = Token::new(found.piece, found.certainty, self.lexicon);
         self.lexicon.check_size()?;
-        self.last = match token {
-            Token::Creator { function, .. } if self.direction.is_none() && !self.writers.are_several() => {
-                Last::Function(function)
-            }
-            _ => Last::Other,
-        };
+        self.last = Last::Other;
         let opens_dump = writers::opens_dump(&token, self.lexicon);
         let is_byline_needed = opens_dump || self.writers.are_several() || self.direction.is_some();
         match is_byline_needed && !found.prefix.is_empty() && !token.is_doubtful() {

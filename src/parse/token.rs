@@ -8,7 +8,7 @@ use super::lexicon::{Argument, Lexicon, RawFrame};
 
 #[derive(Clone, Debug)]
 pub enum Token {
-    Header(Box<Header>),
+    Header(Header),
     Call(Call),
     Creator { function: u32, parent: u64 },
     Location { place: u32, certainty: u8 },
@@ -25,7 +25,7 @@ pub struct Header {
     pub state: u32,
     pub minutes: u32,
     pub locked_to_thread: bool,
-    pub labels: Option<String>,
+    pub labels: Option<Box<str>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +44,12 @@ impl Call {
             Argument::Nothing => 0,
             _ => grammar::first_argument(arguments).unwrap_or(0),
         };
-        let arguments_hash = foldhash::fast::FixedState::default().hash_one(arguments) as u32;
+        // The receiver comes first and the request or its context last, so the two ends are enough.
+        let hasher = foldhash::fast::FixedState::default();
+        let arguments_hash = match (arguments.first_chunk(), arguments.last_chunk()) {
+            (Some(&first), Some(&last)) => hasher.hash_one((u128::from_le_bytes(first), u128::from_le_bytes(last))),
+            _ => hasher.hash_one(arguments),
+        } as u32;
         Call { function, is_inlined: arguments == b"...", pointer, arguments_hash }
     }
 }
@@ -53,13 +58,13 @@ impl Token {
     pub fn new(piece: Piece, certainty: u8, lexicon: &mut Lexicon) -> Token {
         let text = String::from_utf8_lossy;
         match piece {
-            Piece::Header(header) => Token::Header(Box::new(Header {
+            Piece::Header(header) => Token::Header(Header {
                 id: header.id,
                 state: lexicon.add_state(header.state),
                 minutes: header.minutes,
                 locked_to_thread: header.locked_to_thread,
-                labels: header.labels.map(|labels| text(labels).into_owned()),
-            })),
+                labels: header.labels.map(|labels| text(labels).into()),
+            }),
             Piece::Call { function, arguments } => {
                 Token::Call(Call::new(lexicon.add_function(function), arguments, lexicon))
             }

@@ -85,7 +85,7 @@ impl Tracebacks {
                 let announcement = self.announcement.take().filter(|(_, above)| line - above <= MESSAGE_REACH);
                 let follows_stray_frames = self.stray_frame.take().is_some_and(|above| line - above <= 3);
                 self.start = Start { ending: announcement.map(|(ending, _)| ending), position, follows_stray_frames };
-                self.builder.start(*header);
+                self.builder.start(header);
                 self.is_in_aside = false;
             }
             Token::Crash(message) => self.announcement = Some((Ending::Crash(message.into()), line)),
@@ -255,7 +255,7 @@ impl Dump {
         self.ends_torn = record.is_torn;
         let group = &mut self.groups[index];
         group.add(record.goroutine, record.receivers.as_slice());
-        record.header.labels.into_iter().for_each(|labels| group.add_labels(labels));
+        record.header.labels.into_iter().for_each(|labels| group.add_labels(labels.into()));
     }
 
     /// A thread's block shows the stack that the list before it called unavailable.

@@ -6,6 +6,7 @@ use crate::model::{Extent, Snapshot};
 
 /// Each P takes 16 ids at a time, so on a large machine ids this close say nothing about order.
 const ID_SLACK: u64 = 2048;
+const SAMPLE: usize = 1000;
 /// With fewer goroutines in common, shares of them mean little.
 const ENOUGH: usize = 8;
 
@@ -29,7 +30,11 @@ impl Continuity {
         let mut found = Continuity { newest_ids: (newest(earlier), newest(later)), ..Continuity::default() };
         // A crash prints more frames, and so more arguments, than debug=2 does.
         let prints_alike = earlier.ending.is_none() && later.ending.is_none();
-        for (seat, before) in later.seats_in(earlier) {
+        // The oldest goroutines and a spread of the others say as much as all of them would.
+        let stride = later.seats.len() / SAMPLE + 1;
+        for (_, (seat, before)) in
+            later.seats_in(earlier).enumerate().filter(|(index, _)| *index < SAMPLE || index % stride == 0)
+        {
             let Some(before) = before else { continue };
             let ((old_group, old), (group, new)) = (earlier.at(earlier.seats[before]), later.at(seat));
             if let (Some(old_creator), Some(creator)) = (&old_group.stack.creator, &group.stack.creator) {

@@ -3,16 +3,23 @@
 use jiff::Timestamp;
 
 use crate::clock;
+use crate::words::Vocabulary;
 
 /// Words that tell a dump's form, and so neither its instance nor its moment.
-const FORM_WORDS: &str = "goroutine goroutines goroutineleak stack stacks stacktrace stacktraces traceback dump dumps \
-    pprof prof profile profiles proto protobuf pb gz tgz tar zip txt text log out full with labels binary bin raw";
+static FORM_WORDS: Vocabulary = Vocabulary::new(
+    "goroutine goroutines goroutineleak stack stacks stacktrace stacktraces traceback dump dumps \
+    pprof prof profile profiles proto protobuf pb gz tgz tar zip txt text log out full with labels binary bin raw",
+);
 /// Words whose number counts machines or processes.
-const INSTANCE_WORDS: &str = "node nodes n pod pods host hosts server servers member members replica replicas instance \
-    instances peer peers shard worker agent broker master pid port target process vm";
+static INSTANCE_WORDS: Vocabulary = Vocabulary::new(
+    "node nodes n pod pods host hosts server servers member members replica replicas instance \
+    instances peer peers shard worker agent broker master pid port target process vm",
+);
 /// Words whose number counts moments.
-const MOMENT_WORDS: &str = "t time run round sample snapshot snap capture step try take iteration iter attempt day \
-    bundle support debug diagnostics";
+static MOMENT_WORDS: Vocabulary = Vocabulary::new(
+    "t time run round sample snapshot snap capture step try take iteration iter attempt day \
+    bundle support debug diagnostics",
+);
 /// Words that name a moment, in the order of time.
 const ORDINALS: &str = "before start first initial early second during middle third after later late end last final";
 
@@ -62,7 +69,7 @@ impl Name {
                         name.moment.extend(numbers.iter().map(|number| number.parse().unwrap_or(i128::MAX)));
                     }
                     Token::Numbers(numbers) => {
-                        name.names_instance |= is_in(INSTANCE_WORDS, word_before) || is_address(numbers);
+                        name.names_instance |= INSTANCE_WORDS.contains(word_before) || is_address(numbers);
                         kept += &numbers.join(".");
                     }
                     Token::Code(code) => {
@@ -72,9 +79,9 @@ impl Name {
                     }
                     Token::Word(word) => match ORDINALS.split_ascii_whitespace().position(|ordinal| ordinal == *word) {
                         Some(rank) => name.moment.push(rank as i128),
-                        None if is_in(FORM_WORDS, word) => {}
+                        None if FORM_WORDS.contains(word) => {}
                         None => {
-                            name.names_instance |= is_in(INSTANCE_WORDS, word_before) && word.len() == 1;
+                            name.names_instance |= INSTANCE_WORDS.contains(word_before) && word.len() == 1;
                             kept += word;
                         }
                     },
@@ -100,7 +107,7 @@ fn without_rotation(path: &str) -> (&str, Option<i128>) {
     let file = log.rsplit('/').next().unwrap_or(log);
     // wget numbers repeated downloads the same way, but forwards.
     let is_log = file.strip_suffix(".log").map_or(matches!(file, "syslog" | "messages"), |stem| {
-        !is_in(FORM_WORDS, stem) && !stem.contains(|c: char| c.is_ascii_digit())
+        !FORM_WORDS.contains(stem) && !stem.contains(|c: char| c.is_ascii_digit())
     });
     if is_log { (log, Some(number.into())) } else { (path, None) }
 }
@@ -115,12 +122,13 @@ fn counter_index(tokens: &[Token], folder_word: &str, is_file: bool, file_counts
     let candidates = || {
         (0..tokens.len()).filter(|&index| {
             matches!(&tokens[index], Token::Numbers(numbers) if !is_address(numbers))
-                && !is_in(INSTANCE_WORDS, word_before(index))
+                && !INSTANCE_WORDS.contains(word_before(index))
         })
     };
     let is_bare = matches!(tokens, [Token::Numbers(_)]);
     let has_time = tokens.iter().any(|token| matches!(token, Token::Time(_)));
-    let says_moment = |&index: &usize| is_in(MOMENT_WORDS, word_before(index)) || is_in(FORM_WORDS, word_before(index));
+    let says_moment =
+        |&index: &usize| MOMENT_WORDS.contains(word_before(index)) || FORM_WORDS.contains(word_before(index));
     match candidates().rfind(says_moment) {
         Some(_) if is_bare && !is_file && file_counts => None,
         Some(index) => Some(index),
@@ -131,10 +139,6 @@ fn counter_index(tokens: &[Token], folder_word: &str, is_file: bool, file_counts
 
 fn is_address(numbers: &[&str]) -> bool {
     matches!(numbers, ["10" | "127" | "172" | "192", _, _, _] | ["10" | "127" | "172" | "192", _, _, _, _])
-}
-
-fn is_in(words: &str, word: &str) -> bool {
-    words.split_ascii_whitespace().any(|known| known == word)
 }
 
 fn tokens(mut text: &str) -> Vec<Token<'_>> {

@@ -4,6 +4,7 @@
 //! is left for the dump's own grammar. No step parses a record, so prefixes, JSON, logfmt, CSV and
 //! lost line breaks are all just text between the pieces of a dump.
 
+mod framing;
 mod rejoin;
 mod search;
 mod unescape;
@@ -12,23 +13,43 @@ mod unwrap;
 pub use search::{Found, next_candidate};
 pub use unwrap::{Rows, Unwrapper};
 
+use super::grammar::Piece;
 use crate::limits::Limit;
+use framing::Framing;
 
 #[derive(Default)]
 pub struct Envelope {
     rejoiner: rejoin::Rejoiner,
     unescaped: Vec<u8>,
     searcher: search::Searcher,
+    framing: Option<Framing>,
 }
 
 impl Envelope {
     /// Hands over each piece of a dump that one line of the input holds.
     pub fn open(&mut self, line: &[u8], mut found: impl FnMut(Found) -> Result<(), Limit>) -> Result<(), Limit> {
-        let Some(line) = self.rejoiner.push(line)? else { return Ok(()) };
-        let mut is_first = true;
-        unescape::for_each_line(line, &mut self.unescaped, |line| {
+        let is_one_record = !self.is_joining();
+        let Some(record) = self.rejoiner.push(line)? else { return Ok(()) };
+        let (mut is_first, mut pieces, mut framing) = (true, 0, None);
+        let mut found = |next: Found| {
+            pieces += usize::from(next.certainty >= Found::FIRM);
+            if let (1, Piece::Call { function, .. }) = (pieces, &next.piece) {
+                framing = Framing::learn(record, function);
+            }
+            found(next)
+        };
+        unescape::for_each_line(record, &mut self.unescaped, |line| {
             self.searcher.search(line, std::mem::take(&mut is_first), &mut found)
-        })
+        })?;
+        if pieces == 1 && is_one_record && framing.is_some() {
+            self.framing = framing;
+        }
+        Ok(())
+    }
+
+    /// Where the dump's line would be if this record is framed like the ones before it.
+    pub fn guess<'a>(&self, record: &'a [u8]) -> Option<&'a [u8]> {
+        self.framing.as_ref().filter(|_| !self.is_joining())?.guess(record)
     }
 
     /// Whether the last line was only the start of a record.

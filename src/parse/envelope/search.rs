@@ -49,7 +49,7 @@ const ANCHORS: [(&str, Anchor); 23] = [
     ("goroutine running on other thread", Anchor::Mark(Mark::StackUnavailable)),
     ("goroutine ", Anchor::Start(grammar::header)),
     ("[originating from goroutine", Anchor::Mark(Mark::Ancestor)),
-    ("created by ", Anchor::Start(grammar::creator)),
+    (grammar::CREATED_BY, Anchor::Start(grammar::creator)),
     ("labels: {", Anchor::Start(grammar::labels)),
     ("runtime stack:", Anchor::Mark(Mark::ThreadStack)),
     ("signal arrived during ", Anchor::Mark(Mark::SignalInC)),

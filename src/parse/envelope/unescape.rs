@@ -85,9 +85,13 @@ fn find_lead_byte(text: &[u8], escape: u8) -> Option<usize> {
             | (byte == ESCAPE)
             | (byte >= 0xc2)
     };
-    let (chunks, _) = text.as_chunks::<16>();
-    let clear =
-        chunks.iter().take_while(|chunk| !chunk.iter().fold(false, |any, &byte| any | is_lead(byte))).count() * 16;
+    let has_lead = |chunk: &[u8; 16]| chunk.iter().fold(false, |any, &byte| any | is_lead(byte));
+    let (chunks, _) = text.as_chunks();
+    let clear = match chunks.iter().position(has_lead) {
+        Some(chunk) => chunk * 16,
+        None if text.last_chunk().is_some_and(|last| !has_lead(last)) => return None,
+        None => chunks.len() * 16,
+    };
     text[clear..].iter().position(|&byte| is_lead(byte)).map(|at| clear + at)
 }
 
