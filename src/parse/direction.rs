@@ -1,11 +1,12 @@
 //! Notices a dump that was copied from a viewer which shows the newest line first.
 
 use super::byline::Byline;
+use super::grammar::Mark;
 use super::token::{Token, is_frame_of};
 use crate::limits::{self, Limit};
 
-/// How many records vote.
-const VOTERS: usize = 4;
+/// The fewest records that may decide.
+const VOTERS: usize = 3;
 /// Enough to keep the deepest stack that can come before the first header.
 const LOOK_BACK: usize = 4 * limits::FRAMES_PER_STACK;
 
@@ -22,29 +23,34 @@ pub struct Direction {
     held: Vec<Held>,
     records: usize,
     is_reversed: bool,
+    is_forward: bool,
 }
 
 impl Direction {
     /// Returns true once the tokens are known to run forwards.
     pub fn hold(&mut self, token: Token, byline: &Byline, line: u64) -> Result<bool, Limit> {
-        self.records += usize::from(matches!(token, Token::Header(_) | Token::Record { .. }));
+        let is_record = matches!(token, Token::Header(_) | Token::Record { .. });
+        self.records += usize::from(is_record);
         if self.records == 0 && self.held.len() == 2 * LOOK_BACK {
             self.held.drain(..LOOK_BACK);
         }
         let byline = if self.is_reversed { Byline::default() } else { byline.clone() };
         self.held.push(Held { token, byline, line });
         Limit::Records.check(self.held.len() > limits::RECORDS_PER_FILE / 4)?;
-        if self.is_reversed || (self.records <= VOTERS && self.held.len() <= 3 * LOOK_BACK) {
+        let is_full = self.held.len() > 3 * LOOK_BACK;
+        if self.is_reversed || !(is_full || (is_record && self.records > VOTERS && self.records.is_power_of_two())) {
             return Ok(false);
         }
-        // The header that ends the vote has no frame after it yet, so it would only vote one way.
-        self.is_reversed = runs_backwards(&self.held[..self.held.len() - 1]);
-        Ok(!self.is_reversed)
+        // The header that calls the vote has no frame after it yet, so it would only vote one way.
+        let votes = votes(&self.held[..self.held.len() - 1]);
+        self.is_reversed = votes < 0;
+        self.is_forward = votes > 0 || (votes == 0 && is_full);
+        Ok(self.is_forward)
     }
 
     /// The tokens in the order in which Go printed them.
     pub fn release(mut self) -> Vec<Held> {
-        if self.is_reversed || (self.records <= VOTERS && runs_backwards(&self.held)) {
+        if self.is_reversed || (!self.is_forward && votes(&self.held) < 0) {
             self.held.reverse();
             let last_line = self.held.first().map_or(0, |held| held.line);
             for held in &mut self.held {
@@ -55,17 +61,27 @@ impl Direction {
     }
 }
 
-/// A record's first frame follows its header, so it comes before the header when lines are reversed.
-fn runs_backwards(held: &[Held]) -> bool {
+/// Above zero for forwards. A record's first frames follow its header, innermost first, and so come
+/// before it when the lines are reversed.
+fn votes(held: &[Held]) -> isize {
     let is_voter = |token: &&Token| !token.is_doubtful() && !matches!(token, Token::Labels(_));
-    let tokens: Vec<&Token> = held.iter().map(|held| &held.token).filter(is_voter).collect();
-    let opens = |header: &Token, frame: &Token| match (header, frame) {
-        (Token::Header(_), Token::Call(_)) => true,
-        (Token::Record { pcs, .. }, Token::RecordFrame { address, .. }) => {
-            pcs.iter().any(|&pc| is_frame_of(pc, *address))
+    let mut tokens: Vec<&Token> = held.iter().map(|held| &held.token).filter(is_voter).collect();
+    let forwards = well_begun(&tokens);
+    tokens.reverse();
+    forwards - well_begun(&tokens)
+}
+
+fn well_begun(tokens: &[&Token]) -> isize {
+    let is_well_begun = |start: &usize| match tokens[*start..] {
+        [Token::Header(_), Token::Call(_), ..] | [Token::Mark(Mark::Profile { .. }), Token::Record { .. }, ..] => true,
+        [Token::Record { pcs, .. }, Token::RecordFrame { address, .. }, ref rest @ ..] => {
+            let mut later = pcs.iter().skip_while(|&&pc| !is_frame_of(pc, *address)).peekable();
+            match rest.first() {
+                Some(Token::RecordFrame { address, .. }) => later.any(|&pc| is_frame_of(pc, *address)),
+                _ => later.peek().is_some(),
+            }
         }
         _ => false,
     };
-    let pairs = || tokens.windows(2);
-    pairs().filter(|pair| opens(pair[1], pair[0])).count() > pairs().filter(|pair| opens(pair[0], pair[1])).count()
+    (0..tokens.len()).filter(is_well_begun).count() as isize
 }

@@ -217,7 +217,7 @@ impl Sink<'_> {
         let (builder, lexicon) = (&mut self.writers.latest().tracebacks.builder, &*self.lexicon);
         loop {
             (self.last, block) = match (self.last, block) {
-                (Last::Function(function), [b'\t', text @ ..]) => {
+                (Last::Function(function), [b'\t', text @ ..]) if builder.is_open() => {
                     let Some((place, expected)) = lexicon.likely_place(function) else { break };
                     let Some([b'\n', rest @ ..]) = text.strip_prefix(expected) else { break };
                     builder.known_location(place, lexicon)?;

@@ -30,9 +30,16 @@ pub struct Exhibit<'a> {
     pub reason: Option<&'a str>,
     pub bucket: &'a Bucket,
     /// The lock that it waits for.
-    pub lock: Option<&'a str>,
+    lock: Option<&'a str>,
     /// The stack is shown further up: the chain has come round.
     pub is_repeat: bool,
+}
+
+impl Exhibit<'_> {
+    /// `goroutine 7, sync.Mutex.Lock on L1, 4 minutes`
+    pub fn facts(&self) -> String {
+        self.bucket.facts_on(self.lock)
+    }
 }
 
 impl Index<BucketId> for Process {
@@ -44,6 +51,18 @@ impl Index<BucketId> for Process {
 }
 
 impl Report {
+    pub fn privacy(&self) -> &'static str {
+        if self.redacted { "Arguments, label values and local paths are left out." } else { "Not redacted." }
+    }
+
+    /// One line for each process, which says what was taken to belong to it.
+    pub fn groupings(&self) -> impl Iterator<Item = String> {
+        self.processes.iter().zip(1..).map(|(process, number)| match self.processes.len() {
+            1 => format!("Read: {}", process.grouping),
+            _ => format!("Read as process {number}: {}", process.grouping),
+        })
+    }
+
     pub fn finding(&self, fault: &Fault) -> (&Process, &Finding) {
         let process = &self.processes[fault.process];
         (process, &process.findings[fault.finding])
@@ -101,6 +120,10 @@ impl Process {
 
     pub fn parked_title(&self) -> &'static str {
         if self.snapshots.len() == 1 { "Parked, reason unknown" } else { "Parked in every dump, reason unknown" }
+    }
+
+    pub fn has_idle(&self) -> bool {
+        self.idle.iter().any(|idle| idle.goroutines > 0)
     }
 
     /// `131 goroutines (net/http 61, grpc 40, …)`
@@ -176,6 +199,11 @@ impl Bucket {
 
     /// `goroutine 69, IO wait, 4 minutes`
     pub fn facts(&self) -> String {
+        self.facts_on(None)
+    }
+
+    fn facts_on(&self, lock: Option<&str>) -> String {
+        let state = lock.map_or(self.state.clone(), |lock| format!("{} on {lock}", self.state));
         let who = match (self.goroutines.as_slice(), self.turnover) {
             ([id], _) => Some(format!("goroutine {id}")),
             (_, Some(turnover)) if turnover.came + turnover.left > 0 => {
@@ -184,7 +212,7 @@ impl Bucket {
             _ => None,
         };
         let age = (self.minutes > 0).then(|| counted(self.minutes, "minute"));
-        who.into_iter().chain([self.state.clone()]).chain(age).collect::<Vec<_>>().join(", ")
+        who.into_iter().chain([state]).chain(age).collect::<Vec<_>>().join(", ")
     }
 
     /// The frames that matter: what it waits in, the code that called that, and the focus with its callers.
@@ -223,6 +251,13 @@ impl Frame {
     /// Without the folders of its import path.
     pub fn short_function(&self) -> &str {
         Symbol::new(&self.function).short
+    }
+
+    /// `audit/log/backend.go:87`, since a package's own name is often too common to place it.
+    pub fn near_location(&self) -> String {
+        let folders = if self.origin == Origin::Standard { 0 } else { 2 };
+        let start = self.file.rmatch_indices('/').nth(folders).map_or(0, |(slash, _)| slash + 1);
+        format!("{}:{}", &self.file[start..], self.line)
     }
 
     /// `handlers.go:109`

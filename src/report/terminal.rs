@@ -88,10 +88,9 @@ impl Terminal<'_> {
 
     fn exhibit(&mut self, exhibit: &Exhibit) -> io::Result<()> {
         let bucket = exhibit.bucket;
-        let lock = exhibit.lock.map_or(String::new(), |lock| format!(" on {lock}"));
         let what = match exhibit.is_repeat {
             true => format!("{}, shown above", bucket.place()),
-            false => [format!("{} {}", bucket.series(), bucket.trend()).trim(), &(bucket.facts() + &lock)].join("  "),
+            false => [format!("{} {}", bucket.series(), bucket.trend()).trim(), &exhibit.facts()].join("  "),
         };
         writeln!(self.out)?;
         let reason = exhibit.reason.map_or(String::new(), |reason| format!("; {reason}"));
@@ -153,7 +152,7 @@ impl Terminal<'_> {
                 self.table(INDENT, if tier == Tier::Hidden { &[] } else { &buckets })?;
             }
         }
-        if process.idle.iter().any(|idle| idle.goroutines > 0) {
+        if process.has_idle() {
             let hint = if self.all { "" } else { ". --all lists them." };
             self.labelled("", "Idle as expected:", &(process.idle_summary() + hint))?;
         }
@@ -192,9 +191,8 @@ impl Terminal<'_> {
 
     fn inputs(&mut self, report: &Report) -> io::Result<()> {
         writeln!(self.out)?;
-        for process in report.processes.iter().take(self.most(PROCESSES_SHOWN)) {
-            let label = if report.processes.len() > 1 { "Read as one process:" } else { "Read:" };
-            self.paragraph("", "", &format!("{label} {}", process.grouping), Style::new().dimmed())?;
+        for grouping in report.groupings().take(self.most(PROCESSES_SHOWN)) {
+            self.paragraph("", "", &grouping, Style::new().dimmed())?;
         }
         self.more(report.processes.len(), PROCESSES_SHOWN, "process")?;
         report.notes.iter().try_for_each(|note| self.paragraph("", "Note: ", note, Style::new().yellow()))
@@ -223,11 +221,11 @@ impl Terminal<'_> {
     /// The widths for functions and for locations, in a line of which `taken` columns are used.
     fn frame_columns<'f>(&self, frames: impl Iterator<Item = &'f Frame>, taken: usize) -> (usize, usize) {
         let widest = |(function, location): (usize, usize), frame: &Frame| {
-            (function.max(frame.short_function().width()), location.max(frame.short_location().width()))
+            (function.max(frame.short_function().width()), location.max(frame.near_location().width()))
         };
         let (function, location) = frames.fold((0, 0), widest);
         let room = self.width.saturating_sub(taken + 2);
-        let location = location.min(room.saturating_sub(function).max(room * 2 / 5));
+        let location = location.min(room.saturating_sub(function).max(room / 3));
         (function.min(room - location), location)
     }
 
@@ -271,7 +269,16 @@ fn wrapping<'a>(width: usize) -> textwrap::Options<'a> {
 }
 
 fn frame_line(frame: &Frame, (function, location): (usize, usize)) -> String {
-    format!("{}  {}", fit(frame.short_function(), function), fit(&frame.short_location(), location).trim_end())
+    format!(
+        "{}  {}",
+        fit(frame.short_function(), function),
+        fit(&widest_location(frame, location), location).trim_end()
+    )
+}
+
+/// With folders where they fit whole.
+fn widest_location(frame: &Frame, width: usize) -> String {
+    Some(frame.near_location()).filter(|near| near.width() <= width).unwrap_or_else(|| frame.short_location())
 }
 
 /// Pads to `width`, or cuts from the left, since the end of a name or a path says the most.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Extent, Seat, Snapshot, Wait};
+use crate::model::{Extent, Group, Seat, Snapshot, Wait};
 
 /// What ids tell about the goroutines of a process.
 #[derive(Default)]
@@ -97,7 +97,7 @@ impl Tracks {
                     track.seen = old.seen + 1;
                     track.still = if has_run { 1 } else { old.still + 1 };
                     track.changes = old.changes + u32::from(goroutine.arguments != was.arguments && prints_alike);
-                } else {
+                } else if !is_torn(later, group) && !is_torn(earlier, old_group) {
                     *self.moves.entry((old_bucket, bucket)).or_default() += 1;
                     self.turnover[bucket].came += 1;
                     self.turnover[old_bucket].depart(step);
@@ -123,6 +123,11 @@ impl Tracks {
         }
         tracks
     }
+}
+
+/// Whether a group may be the record at which a dump was cut, with only part of its stack.
+fn is_torn(snapshot: &Snapshot, group: &Group) -> bool {
+    snapshot.extent != Extent::Whole && group.stack.creator.is_none()
 }
 
 impl Turnover {

@@ -203,8 +203,12 @@ fn summary(scene: &Scene, lead: &Spot, claim: &str, grows: bool, link: Option<&L
     match (link.tie, cycle) {
         (_, Some(1)) if count == 1 => format!("{start}, a lock that it already holds"),
         (_, Some(1)) => format!("{start}, a lock that one of them already holds"),
+        (_, Some(2)) => format!("{start}, while {} waits for it in turn", awaited.place()),
         (_, Some(length)) => format!("{start}, in a cycle of {length} that wait for each other"),
         _ if link.awaited == lead.index => format!("{start}, and may be holding it already"),
+        (Tie::Holder { .. }, _) if awaited.place() == lead.place() => {
+            format!("{start}; the one that has the turn is {}", activity(awaited))
+        }
         (Tie::Holder { .. }, _) => {
             format!("{start}; the probable holder, {}, is {}", awaited.place(), activity(awaited))
         }

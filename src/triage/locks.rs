@@ -135,7 +135,7 @@ impl<'s, 'a> Lock<'s, 'a> {
             .take(8)
             .filter_map(|(_, group, goroutine)| group.receivers(goroutine).first().copied())
             .collect();
-        let mut best: Option<Holder> = None;
+        let mut candidates: Vec<Holder> = Vec::new();
         for spot in owners.iter().take(8).flat_map(|&owner| scene.of_owner(owner)) {
             let candidate = match waiting.contains(&spot.index) {
                 true => self.as_own_holder(spot, &lockers),
@@ -143,10 +143,13 @@ impl<'s, 'a> Lock<'s, 'a> {
             };
             let Some(candidate) = candidate else { continue };
             self.is_changing_hands |= candidate.has_passed && spot.stay.is_moving;
-            if spot.stay.last > 0 && candidate.score > best.as_ref().map_or(PROBABLE - 1, |best| best.score) {
-                best = Some(candidate);
-            }
+            candidates.extend((spot.stay.last > 0 && candidate.score >= PROBABLE).then_some(candidate));
         }
+        candidates.sort_by_key(|candidate| (std::cmp::Reverse(candidate.score), candidate.spot.index));
+        candidates.dedup_by_key(|candidate| candidate.spot.index);
+        // Several goroutines that rest on the object in ordinary waits give no reason to pick one.
+        let is_toss_up = matches!(candidates.as_slice(), [first, second, ..] if first.score == second.score && first.spot.oddness() <= 0 && !first.has_passed);
+        let best = candidates.into_iter().next().filter(|_| !is_toss_up);
         // A package-level lock has no type to search, but its users tend to share a file.
         self.holder = best.or_else(|| {
             let is_global = lead_locker.symbol().receiver.is_empty() && !lead_locker.is_standard;

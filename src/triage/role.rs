@@ -106,7 +106,9 @@ impl<'a> Role<'a> {
             _ => None,
         };
         let work = of_kind(Kind::Work).filter(|_| rule.is_none_or(|rule| rule.kind != Kind::Idle));
-        let own = origins.iter().position(|&origin| origin == Origin::Own);
+        // Own code that only passed the request on to a library, as middleware does, is not where to look.
+        let is_middleware = |depth: usize| Some(depth) != site && frames[depth].symbol().name == "ServeHTTP";
+        let own = origins.iter().position(|&origin| origin == Origin::Own).filter(|&depth| !is_middleware(depth));
         let focus = own.or(site).or(matched.map(|(depth, _)| depth)).unwrap_or(frames.len().saturating_sub(1));
         Role { site, focus, origins, rule, work, may_last, is_main, rest }
     }

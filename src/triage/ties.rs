@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::finding::{Kind, Link, Signal, Suspect, Tie};
+use super::naming;
 use super::scene::{RELATIVES, Scene, Spot};
 use super::signals::leak::gain;
 use crate::model::Wait;
@@ -92,6 +93,8 @@ fn worker_link<'a>(scene: &Scene<'a>, parent: &Spot<'a>) -> Option<Link> {
     // Nearly every goroutine is main's child, so there it takes more than that.
     let is_telling = |child: &&Spot| !parent.role.is_main || (child.oddness() >= 3 && child.stay.held > 0);
     let started = scene.children(parent).filter(is_telling).take(RELATIVES).map(|child| (child, true));
+    let is_stopping = parent.site().is_some_and(|site| naming::is_stopping(&site.symbol()));
+    let waits_for_kin = is_stopping || (parent.role.work.is_none() && parent.wait == Wait::WaitGroup);
     let of_callers = parent
         .stack
         .frames
@@ -100,10 +103,7 @@ fn worker_link<'a>(scene: &Scene<'a>, parent: &Spot<'a>) -> Option<Link> {
         .take(3)
         .flat_map(|frame| scene.of_owner(frame.symbol().owner()));
     let is_kin = |other: &&Spot<'a>| other.owner() == parent.owner() || other.oddness() >= 3;
-    let kin = of_callers
-        .filter(is_kin)
-        .filter(|_| parent.role.work.is_none() && parent.wait != Wait::Cond)
-        .map(|other| (other, false));
+    let kin = of_callers.filter(is_kin).filter(|_| waits_for_kin).map(|other| (other, false));
     let package = |spot: &Spot<'a>| spot.owner().map(|(package, _)| package);
     let neighbours = scene.spots.iter().take(if parent.role.is_main { usize::MAX } else { 0 });
     let neighbours =

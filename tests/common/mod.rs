@@ -1,6 +1,8 @@
 //! Drives the real binary, and writes small dumps for it.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod dump;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -72,4 +74,31 @@ pub fn example(name: &str) -> PathBuf {
 /// The text of the three dumps of one of the example programs.
 pub fn example_dumps(name: &str) -> [String; 3] {
     [1, 2, 3].map(|number| std::fs::read_to_string(example(name).join(format!("dump{number}.txt"))).unwrap())
+}
+
+pub fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)).unwrap()
+}
+
+/// A folder that holds these dumps as `dump1`, `dump2` and so on.
+pub fn series(dumps: &[String]) -> Folder {
+    let folder = Folder::new();
+    dumps.iter().zip(1..).for_each(|(dump, number)| _ = folder.write(&format!("dump{number}"), dump));
+    folder
+}
+
+pub fn array(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
+}
+
+/// The number of goroutines in each snapshot of each process.
+pub fn totals(report: &Value) -> Vec<Vec<u64>> {
+    let of_process = |process: &Value| {
+        array(&process["snapshots"]).iter().map(|snapshot| snapshot["goroutines"].as_u64().unwrap()).collect()
+    };
+    array(&report["processes"]).iter().map(of_process).collect()
+}
+
+pub fn has_note(report: &Value, part: &str) -> bool {
+    array(&report["notes"]).iter().any(|note| note.as_str().unwrap().contains(part))
 }

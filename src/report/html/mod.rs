@@ -11,7 +11,7 @@ use std::io::{self, Write};
 use askama::Template;
 
 use super::outline::{Row, size};
-use super::view::{Process, Report, census};
+use super::view::{Report, census};
 use crate::triage::Origin;
 use crate::words::counted;
 use assets::Assets;
@@ -35,10 +35,6 @@ struct Page<'a> {
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     Page { report, assets: Assets::new(), data: Data::new(report) }.write_into(out)?;
     writeln!(out)
-}
-
-fn has_idle(process: &Process) -> bool {
-    process.idle.iter().any(|idle| idle.goroutines > 0)
 }
 
 /// The verdict, and the totals that may follow it.

@@ -100,18 +100,11 @@ impl Page<'_> {
             self.lists(process)?;
         }
         writeln!(self.out, "### Input\n")?;
-        let label = if report.processes.len() > 1 { "Read as one process" } else { "Read" };
-        let groupings = report
-            .processes
-            .iter()
-            .take(self.detail.processes)
-            .map(|process| format!("{label}: {}.", process.grouping));
+        let groupings = report.groupings().take(self.detail.processes);
         let notes = report.notes.iter().map(|note| format!("Note: {note}"));
         self.bullets(&groupings.chain(notes).collect::<Vec<_>>())?;
         self.more(report.processes.len(), self.detail.processes, "process")?;
-        let privacy =
-            if report.redacted { "Arguments, label values and local paths are left out." } else { "**Not redacted.**" };
-        writeln!(self.out, "<sub>gdiff {}. {privacy}</sub>", report.version)
+        writeln!(self.out, "<sub>gdiff {}. {}</sub>", report.version, report.privacy())
     }
 
     fn fault(&mut self, report: &Report, number: usize, fault: &Fault) -> fmt::Result {
@@ -125,6 +118,14 @@ impl Page<'_> {
             self.out.write_str(&fenced("mermaid", &diagram(process, finding)))?;
         }
         writeln!(self.out, "**Check** {}.\n", prose(&finding.check))?;
+        let frames = exhibits.iter().filter(|exhibit| !exhibit.is_repeat).flat_map(|exhibit| exhibit.bucket.excerpt());
+        let linked = frames.filter_map(|row| {
+            if let Row::Frame { frame, .. } = row { frame.url.as_ref().map(|_| location(frame)) } else { None }
+        });
+        let links: Vec<String> = linked.collect();
+        if !links.is_empty() {
+            writeln!(self.out, "**Source:** {}\n", links.join(", "))?;
+        }
         if !finding.modules.is_empty() {
             writeln!(
                 self.out,
@@ -145,18 +146,11 @@ impl Page<'_> {
         if exhibit.is_repeat {
             return writeln!(self.out, "**{}:** {}, shown above{reason}.\n", exhibit.role, code(bucket.place()));
         }
-        let lock = exhibit.lock.map_or(String::new(), |lock| format!(" on {lock}"));
         let place = bucket.focus_frame().map_or(String::new(), |frame| format!(" at {}", location(frame)));
-        writeln!(
-            self.out,
-            "**{}:** {}{place}, {}{lock}{reason}.\n",
-            exhibit.role,
-            counts(bucket),
-            prose(&bucket.facts())
-        )?;
+        writeln!(self.out, "**{}:** {}{place}, {}{reason}.\n", exhibit.role, counts(bucket), prose(&exhibit.facts()))?;
         let line = |row: Row| match row {
             Row::Frame { frame, is_focus } => {
-                format!("{} {}  {}\n", if is_focus { '>' } else { ' ' }, frame.short_function(), frame.short_location())
+                format!("{} {}  {}\n", if is_focus { '>' } else { ' ' }, frame.short_function(), frame.near_location())
             }
             Row::Gap(gap) => format!("  {gap}\n"),
         };
@@ -176,7 +170,7 @@ impl Page<'_> {
             writeln!(self.out, "**Changed between dumps:** {}\n", changes.summary())?;
             self.changes(process, changes)?;
         }
-        if process.idle.iter().any(|idle| idle.goroutines > 0) {
+        if process.has_idle() {
             writeln!(self.out, "**Idle as expected:** {}\n", prose(&process.idle_summary()))?;
         }
         for (title, tier) in [("Idle", Tier::Idle), ("Coming and going", Tier::Busy)]

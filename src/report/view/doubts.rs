@@ -90,13 +90,14 @@ fn of_process(Analysis { process, .. }: &Analysis, sources: &Sources) -> Vec<Str
         let why =
             if snapshots[0].form == Form::Traceback { "nothing moved at all" } else { "the program is quite still" };
         doubts.push(format!(
-            "The {} dumps from {first} on are identical: either {why}, or they are copies of one dump.",
+            "The {} dumps that start with {first} are identical: either {why}, or they are copies of one dump.",
             snapshots.len()
         ));
     }
     if process.seconds().is_some_and(|span| span < SHORTEST_SPAN_SECONDS) {
-        doubts
-            .push(format!("The dumps from {first} on were taken too close together to tell a hang from a short wait."));
+        doubts.push(format!(
+            "The dumps that start with {first} were taken too close together to tell a hang from a short wait."
+        ));
     }
     if !process.has_names() {
         doubts.push(format!(

@@ -54,9 +54,16 @@ impl Report {
             analyses.iter().map(|analysis| process::process(analysis, &sources, &mut frames, redactor)).collect();
         number_namesakes(&mut processes);
         let faults = faults(&processes);
+        let is_clear = |process: &Process| process.verdict == Verdict::Clear;
+        let is_fragment =
+            |process: &Process| process.snapshots.iter().all(|snapshot| snapshot.partial || snapshot.truncated);
         let verdict = match () {
             () if !faults.is_empty() => Verdict::Suspect,
-            () if processes.iter().all(|process| process.verdict == Verdict::Clear) => Verdict::Clear,
+            () if processes.iter().any(is_clear)
+                && processes.iter().all(|process| is_clear(process) || is_fragment(process)) =>
+            {
+                Verdict::Clear
+            }
             () => Verdict::Inconclusive,
         };
         let mut notes: Vec<String> = options.notes.iter().map(|note| redactor.text(note)).collect();

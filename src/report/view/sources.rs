@@ -44,7 +44,7 @@ pub fn process_name(names: &[String]) -> String {
     match others.iter().map(shared).min().filter(|&length| length < first.len()) {
         None => first.clone(),
         Some(length) => match first[..length].rsplit_once('/') {
-            Some((folder, _)) => folder.to_owned(),
+            Some((folder, _)) => format!("{folder}/"),
             None => format!("{first} to {}", others.last().unwrap_or(first)),
         },
     }

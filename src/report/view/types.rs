@@ -38,7 +38,7 @@ pub struct Report {
 pub enum Verdict {
     /// There is a finding.
     Suspect,
-    /// Three whole dumps of each process show none.
+    /// Three whole dumps of each process show none. Excerpts and cut dumps beside them do not count.
     Clear,
     /// There is no finding, but too little to go on.
     Inconclusive,

@@ -31,7 +31,10 @@ pub fn judge(scene: &Scene) -> Option<Finding> {
     } else if message.contains("concurrent map") {
         chain.extend(other_party(snapshot, failing, spot_of));
         (
-            format!("Two goroutines used one map at once in {}", failing.place()),
+            format!(
+                "Two goroutines used one map at once in {}",
+                failing.site().map_or(failing.place(), |site| site.symbol().short)
+            ),
             "which lock should guard that map; a build with -race names both sides",
         )
     } else {
@@ -74,10 +77,8 @@ fn other_party<'s, 'a: 's>(
         })
         .filter(|(is_same_object, depth, _)| *is_same_object || depth.is_some())
         .max_by_key(|&(is_same_object, depth, _)| (is_same_object, depth))?;
-    let reason = format!(
-        "it was running in {} {}",
-        if is_same_object { "a method of the very same" } else { "code of" },
-        owner.1
-    );
+    let method = spot.stack.frames.iter().map(|frame| frame.symbol()).find(|symbol| symbol.owner() == owner);
+    let object = if is_same_object { format!(", on the very same {}", owner.1) } else { String::new() };
+    let reason = format!("it was running in {}{object}", method.map_or(spot.place(), |method| method.short));
     Some(Link { waiter: failing.index, awaited: spot.index, tie: Tie::OtherParty, reason, is_firm: is_same_object })
 }

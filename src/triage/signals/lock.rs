@@ -76,7 +76,7 @@ fn suspect(scene: &Scene, lock: &Lock, waiter: &Spot, confidence: Confidence) ->
     let suspect = Suspect::hang(scene, waiter, Signal::Lock, confidence, activity(waiter), check);
     match &lock.holder {
         None if scene.process.is_whole() => {
-            suspect.because("No goroutine looks like the holder, so it may have gone without unlocking.")
+            suspect.because("No goroutine stands out as the holder, so it may have gone without unlocking.")
         }
         None => suspect.because("The holder may be in the part of the dump that is missing."),
         Some(_) => suspect,

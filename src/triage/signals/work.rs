@@ -43,6 +43,7 @@ pub fn judge<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> Option<Suspect> {
         Wait::Syscall => "the file, device or child process that the system call waits for",
         _ => "what should answer, and whether the wait has a deadline",
     };
+    let check = work.check.as_deref().unwrap_or(check);
     let suspect = Suspect::hang(scene, spot, Signal::Work, likely_if(is_strong), activity(spot), check);
     Some(suspect.because(format!("This is in the middle of work that should finish ({}).", work.reason)))
 }

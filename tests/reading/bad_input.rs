@@ -1,0 +1,64 @@
+use crate::common::dump::{debug2, one};
+use crate::common::{Folder, fixture, has_note};
+use crate::{gzip, tar};
+
+#[track_caller]
+fn assert_refused(bytes: impl AsRef<[u8]>, options: &[&str], cause: &str) -> String {
+    let outcome = Folder::new().write("the-file", bytes).run(&[options, &["the-file"]].concat());
+    assert_eq!((outcome.code, outcome.stdout.as_str()), (2, ""));
+    assert!(outcome.stderr.contains("the-file") && outcome.stderr.contains(cause), "{}", outcome.stderr);
+    outcome.stderr
+}
+
+#[test]
+fn a_file_with_no_dump_is_named_with_what_it_is_and_what_to_do() {
+    let trace = one(7, "running", &["runtime/debug.Stack:26", "main.logError:20"]).records();
+    for (bytes, cause) in [
+        (Vec::new(), "is empty"),
+        (fixture("heap.pb.gz"), "is a heap profile"),
+        (fixture("delta.pb.gz"), "is a delta profile"),
+        (
+            b"threadcreate profile: total 1\n1 @ 0x11 0x21\n#\t0x10\tmain.f+0x1\tmain.go:3\n".into(),
+            "is a threadcreate profile",
+        ),
+        (b"404 page not found\n".into(), "is a 404 page"),
+        (b"<html><head><title>/debug/pprof/</title>".into(), "is pprof's index page"),
+        (b"goroutine count is 62\nsee goroutine 1 [running]: above\n".into(), "no goroutine stacks"),
+        (b"\x28\xb5\x2f\xfd\0\0".into(), "compressed with zstd"),
+        (trace.into(), "single running goroutines"),
+    ] {
+        assert!(assert_refused(bytes, &[], cause).contains("goroutine?debug=2"));
+    }
+}
+
+#[test]
+fn a_missing_file_is_an_error_but_a_useless_one_is_a_note() {
+    let folder = Folder::new();
+    folder.write("dump", debug2(0, &[])).write("page", "404 page not found");
+    let outcome = folder.run(&["dump", "missing"]);
+    assert!(outcome.code == 2 && outcome.stderr.contains("cannot open missing"));
+    assert!(has_note(&folder.json(&["dump", "page"]), "page is a 404 page"));
+}
+
+#[test]
+fn each_limit_is_named_when_it_is_passed() {
+    assert_refused(
+        gzip("a line\n".repeat(100_000)),
+        &["--max-size", "100kB"],
+        "more than 100000 bytes; raise --max-size",
+    );
+    let nested = (0..5).fold(Vec::new(), |inner, _| tar(&[("inner", &inner)]));
+    assert_refused(nested, &[], "nested deeper than the limit of 4");
+    assert_refused((0..5).fold(Vec::new(), |inner, _| gzip(inner)), &[], "nested deeper than the limit of 4");
+    assert_refused(debug2(0, &[one(7, "select", &["main.down:9"; 4097])]), &[], "limit of 4096 frames");
+}
+
+#[test]
+fn a_profile_with_absurd_lengths_or_dangling_ids_is_damaged() {
+    let start = b"\x0a\x04\x08\x01\x10\x01\x32\x00\x32\x09goroutine";
+    let absurd_length = b"\x12\xff\xff\xff\xff\xff\xff\xff\xff\x7f";
+    let dangling_location = b"\x12\x04\x08\x63\x10\x01";
+    for rest in [&absurd_length[..], dangling_location] {
+        assert_refused([&start[..], rest].concat(), &[], "damaged or cut short");
+    }
+}

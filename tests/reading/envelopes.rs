@@ -1,0 +1,142 @@
+//! What logs, editors and pastes do to a dump. `properties` stacks these on each other.
+
+use crate::common::{example_dumps, fixture, totals};
+use crate::read;
+
+pub type Envelope = fn(&str) -> String;
+
+fn each_line(text: &str, record: impl Fn(usize, &str) -> String) -> String {
+    text.lines().enumerate().map(|(index, line)| record(index + 1, line) + "\n").collect()
+}
+
+fn quoted(text: &str) -> String {
+    serde_json::to_string(text).unwrap()
+}
+
+fn chunks(line: &str, length: usize) -> Vec<String> {
+    let chars: Vec<char> = line.chars().collect();
+    chars.chunks(length).map(String::from_iter).collect()
+}
+
+/// What a logger or collector adds. Any of these may wrap any other.
+pub const RECORDS: [Envelope; 12] = [
+    |text| each_line(text, |number, line| format!("Nov  3 10:15:{:02} host api[812]: {line}", number % 60)),
+    |text| each_line(text, |number, line| format!("{number}: {line}")),
+    |text| each_line(text, |_, line| format!("> {line}")),
+    |text| each_line(text, |_, line| format!("\x1b[36mapi-1  |\x1b[0m {line}")),
+    |text| {
+        each_line(text, |number, line| {
+            format!(r#"{{"log":{},"stream":"stderr","n":{number}}}"#, quoted(&format!("{line}\n")))
+        })
+    },
+    |text| {
+        each_line(text, |_, line| format!(r#"{{"caller":"relay/pipe.go:41","msg":{},"level":"info"}}"#, quoted(line)))
+    },
+    |text| each_line(text, |_, line| format!("level=info msg={} app=shop", quoted(line))),
+    |text| format!("starting\n{{\"level\":\"warn\",\"stacks\":{},\"caller\":\"dump.go:12\"}}\ndone\n", quoted(text)),
+    |text| format!("Nov  3 10:15:07 host api: {}\n", text.replace('\n', "#012").replace('\t', "#011")),
+    |text| {
+        each_line(text, |number, line| {
+            if number % 3 == 0 {
+                format!("{line}\nI1103 1 pool.go:88] dial(try=3) count is 62")
+            } else {
+                line.to_owned()
+            }
+        })
+    },
+    |text| text.replace('\n', "\r\n"),
+    |text| {
+        format!(
+            "<pre>{}</pre>\n",
+            text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+        )
+    },
+];
+
+/// What happens to the dump's own text, before anything wraps it.
+pub const DAMAGE: [Envelope; 6] = [
+    |text| text.to_owned(),
+    |text| text.replace('\t', "        "),
+    |text| text.replace("\n\n", "\n"),
+    |text| each_line(text, |_, line| line.trim_start_matches(['#', '\t']).replace('\t', " ")),
+    |text| text.split_whitespace().collect::<Vec<_>>().join(" "),
+    |text| text.lines().rev().map(|line| format!("{line}\n")).collect(),
+];
+
+/// What is only ever the outermost layer.
+const SPLITS: [Envelope; 4] = [
+    |text| {
+        let record = |(index, chunk): (usize, &String), last| {
+            format!("2026-11-03T10:15:07Z stderr {} {chunk}\n", if index == last { 'F' } else { 'P' })
+        };
+        text.lines()
+            .map(|line| chunks(line, 50))
+            .flat_map(|parts| parts.iter().enumerate().map(|part| record(part, parts.len() - 1)).collect::<Vec<_>>())
+            .collect()
+    },
+    |text| {
+        chunks(&format!("{{\"msg\":{}}}\n", quoted(text)), 1500)
+            .iter()
+            .map(|chunk| format!("{{\"log\":{},\"stream\":\"stderr\"}}\n", quoted(chunk)))
+            .collect()
+    },
+    |text| each_line(text, |number, line| format!("logs/app.log-{number}-{line}")),
+    |text| each_line(text, |_, line| format!("\"Nov 3, 2026 @ 10:15:07\",\"{}\",stderr", line.replace('"', "\"\""))),
+];
+
+#[test]
+fn a_real_dump_in_any_envelope_gives_the_same_buckets() {
+    let [traceback, ..] = example_dumps("hang");
+    for dump in [traceback, String::from_utf8(fixture("go1.26-debug1.txt")).unwrap()] {
+        let buckets = |text: &str| {
+            let mut buckets = crate::common::array(&read(text)["processes"][0]["buckets"]).to_vec();
+            buckets.sort_by_key(|bucket| bucket["id"].to_string());
+            buckets
+        };
+        let clean = buckets(&dump);
+        for (index, envelope) in RECORDS.iter().chain(&DAMAGE).chain(&SPLITS).enumerate() {
+            assert!(buckets(&envelope(&dump)) == clean, "envelope {index}");
+        }
+    }
+}
+
+#[test]
+fn lines_broken_at_a_terminals_width_are_rejoined() {
+    let [dump, ..] = example_dumps("hang");
+    let wrapped = each_line(&dump.replace('\t', "        "), |_, line| chunks(line, 60).join("\n"));
+    assert_eq!(read(wrapped)["processes"][0]["buckets"], read(dump)["processes"][0]["buckets"]);
+}
+
+#[test]
+fn a_bar_is_an_escape_only_where_it_escapes_a_header() {
+    let [dump, ..] = example_dumps("hang");
+    let barred = dump.replace('[', "|[").replace(']', "|]").replace('\n', "|n");
+    for text in [format!("##ci[failed details='{barred}']"), each_line(&dump, |_, line| format!("api|{line}"))] {
+        assert_eq!(read(text), read(&dump));
+    }
+}
+
+#[test]
+fn what_powershell_writes_is_read() {
+    let [dump, ..] = example_dumps("hang");
+    let utf16: Vec<u8> =
+        format!("\u{feff}{}", dump.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(read(utf16), read(dump));
+}
+
+#[test]
+fn two_programs_that_dump_at_once_are_pulled_apart() {
+    let ([hang, ..], [leak, ..]) = (example_dumps("hang"), example_dumps("leak"));
+    let records: [fn(&str, &str) -> String; 2] = [
+        |name, line| format!("{name} | {line}\n"),
+        |name, line| format!("{{\"msg\":{},\"pod\":\"{name}\"}}\n", quoted(line)),
+    ];
+    for record in records {
+        let mut others = leak.lines();
+        let log: String = hang
+            .lines()
+            .map(|line| record("web-1", line) + &others.next().map_or(String::new(), |line| record("web-2", line)))
+            .collect();
+        assert_eq!(totals(&read(log)), [totals(&read(&hang)).remove(0), totals(&read(&leak)).remove(0)]);
+    }
+}

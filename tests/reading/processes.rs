@@ -1,0 +1,95 @@
+use crate::common::dump::*;
+use crate::common::{Folder, example_dumps, has_note, totals};
+use crate::read;
+
+fn workers(count: u64) -> [Crowd; 1] {
+    [crowd(10, count - 2, "select", &["main.work:20"])]
+}
+
+/// The totals that gdiff finds in debug=1 dumps with these names and totals, given in this order.
+fn grouped(files: &[(&str, u64)]) -> Vec<Vec<u64>> {
+    let folder = Folder::new();
+    files.iter().for_each(|(name, total)| _ = folder.write(name, debug1(0, &workers(*total))));
+    totals(&folder.json(&files.iter().map(|(name, _)| *name).collect::<Vec<_>>()))
+}
+
+#[test]
+fn names_give_the_order() {
+    assert_eq!(grouped(&[("dump10", 7), ("dump8", 5), ("dump9", 6)]), [[5, 6, 7]]);
+    assert_eq!(grouped(&[("after.txt", 7), ("before.txt", 5)]), [[5, 7]]);
+    assert_eq!(grouped(&[("high.txt", 7), ("low.txt", 5)]), [[7, 5]]);
+}
+
+#[test]
+fn nodes_are_told_apart_by_folder_or_by_stem() {
+    assert_eq!(grouped(&[("a/1", 5), ("a/2", 6), ("b/1", 8), ("b/2", 9)]), [[5, 6], [8, 9]]);
+    assert_eq!(grouped(&[("t1/a", 5), ("t1/b", 8), ("t2/a", 6), ("t2/b", 9)]), [[5, 6], [8, 9]]);
+    assert_eq!(grouped(&[("node1.txt", 5), ("node2.txt", 8)]), [[5], [8]]);
+}
+
+#[test]
+fn another_build_is_another_process() {
+    let build = |line: u32| {
+        debug1(
+            0,
+            &(0..4).map(|index| one(10 + index, "select", &[&format!("main.f{index}:{line}")])).collect::<Vec<_>>(),
+        )
+    };
+    let report = read([build(10), build(14), build(14)].concat());
+    assert_eq!(totals(&report), [vec![6], vec![6, 6]]);
+    assert!(has_note(&report, "2 different builds"));
+}
+
+#[test]
+fn a_restart_starts_a_new_series() {
+    let run = |moment, creator| debug2(moment, &[one(10, "select", &["main.work:20"]).started_by(creator, 1)]);
+    let report = crate::common::series(&[run(0, "main.a"), run(1, "main.a"), run(2, "main.b")]).json(&["."]);
+    assert_eq!(totals(&report), [vec![3, 3], vec![3]]);
+    assert!(has_note(&report, "restart"));
+}
+
+#[test]
+fn one_moment_in_two_forms_is_its_richer_form() {
+    let report = Folder::new()
+        .write("1/goroutine.txt", debug1(0, &workers(5)))
+        .write("1/stacks.txt", debug2(0, &workers(5)))
+        .json(&["."]);
+    assert_eq!(totals(&report), [[5]]);
+    assert_eq!(report["processes"][0]["snapshots"][0]["format"], "traceback");
+}
+
+#[test]
+fn a_file_given_twice_or_copied_is_no_series() {
+    let [dump, ..] = example_dumps("hang");
+    let report = Folder::new().write("dump1", &dump).write("dump2", &dump).json(&["dump1", "./dump1", "dump2"]);
+    assert_eq!(totals(&report), totals(&read(&dump)));
+    assert!(has_note(&report, "given more than once") && has_note(&report, "1 duplicate"));
+}
+
+#[test]
+fn ages_prove_an_order_that_names_do_not_give() {
+    let at =
+        |minutes: u64| debug2(minutes, &[crowd(10, minutes, &format!("select, {minutes} minutes"), &["main.work:20"])]);
+    assert_eq!(totals(&Folder::new().write("x", at(9)).write("y", at(4)).json(&["x", "y"])), [[6, 11]]);
+}
+
+#[test]
+fn a_logs_own_times_order_its_dumps() {
+    let record =
+        |minute: u64| format!("2026-11-03T10:{minute}:00Z {}\n", serde_json::json!(debug2(minute, &workers(minute))));
+    assert_eq!(totals(&read([17, 16, 15].map(record).concat())), [[15, 16, 17]]);
+}
+
+#[test]
+fn a_fleet_reports_a_finding_once_with_the_processes_that_have_it() {
+    let folder = Folder::new();
+    for (node, moment) in (1..=5).flat_map(|node| (0..3).map(move |moment| (node, moment))) {
+        folder.write(
+            &format!("node{node}/dump{moment}"),
+            debug2(moment, &if node % 2 == 0 { lock_cycle() } else { vec![] }),
+        );
+    }
+    let faults = folder.json(&["."])["faults"].clone();
+    assert_eq!(crate::common::array(&faults).len(), 1);
+    assert_eq!(faults[0]["spread"], "In 2 of 5 processes: node2/ and node4/.");
+}

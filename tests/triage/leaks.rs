@@ -1,0 +1,103 @@
+use crate::common::dump::*;
+use crate::common::{array, series};
+use crate::{assert_quiet, findings, findings_in};
+
+fn consumers(first_id: u64, count: u64) -> Crowd {
+    crowd(first_id, count, "chan receive", &["main.consume:20"])
+}
+
+fn with_counts(counts: &[u64], form: fn(u64, &[Crowd]) -> String) -> Vec<String> {
+    counts.iter().zip(0..).map(|(&count, moment)| form(moment, &[consumers(10, count)])).collect()
+}
+
+#[test]
+fn steady_growth_is_a_leak_in_either_form() {
+    for form in [debug2, debug1] {
+        assert_eq!(findings(&with_counts(&[20, 30, 41], form)), ["leak main.consume"]);
+    }
+}
+
+#[test]
+fn chance_warm_up_and_a_burst_are_not() {
+    for counts in [&[53, 54, 55][..], &[10, 40, 64, 64, 64], &[10, 12, 400], &[400, 200, 10]] {
+        assert_quiet(&with_counts(counts, debug2));
+        assert_quiet(&with_counts(counts, debug1));
+    }
+}
+
+#[test]
+fn growth_among_goroutines_that_end_is_traffic() {
+    assert_quiet(&three(|moment| vec![consumers(100 * (moment + 1), 20 + 10 * moment)]));
+}
+
+#[test]
+fn a_slow_leak_shows_in_a_long_series_under_noisy_traffic() {
+    let dumps = |leaked: fn(u64) -> u64| {
+        let mut random = fastrand::Rng::with_seed(7);
+        let dump =
+            |moment| debug2(moment, &[consumers(10, leaked(moment)), consumers(100 + 20 * moment, random.u64(5..13))]);
+        (0..30).map(dump).collect::<Vec<_>>()
+    };
+    assert_eq!(findings(&dumps(|moment| moment / 2)), ["leak main.consume"]);
+    assert_quiet(&dumps(|_| 5));
+}
+
+#[test]
+fn the_helpers_that_grow_with_a_leak_are_folded_into_it() {
+    let dumps = three(|moment| {
+        let count = 10 + 10 * moment;
+        let helpers = crowd(200, count, "select", &["net/http.(*persistConn).writeLoop:2600"]);
+        vec![crowd(100, count, "select", &[ROUND_TRIP, "main.notifyPeer:20"]), helpers]
+    });
+    assert_eq!(findings(&dumps), ["leak main.notifyPeer"]);
+}
+
+#[test]
+fn times_in_file_names_give_a_rate_per_minute() {
+    let folder = crate::common::Folder::new();
+    for (dump, time) in with_counts(&[20, 30, 40], debug2).iter().zip(["10-15-00", "10-15-30", "10-16-00"]) {
+        folder.write(&format!("dump-2026-11-03T{time}.txt"), dump);
+    }
+    let report = folder.json(&["."]);
+    let evidence = array(&report["processes"][0]["findings"][0]["evidence"]);
+    assert_eq!(evidence[0], "The count goes 20 → 30 → 40: up 10 an interval, or 20 a minute.");
+}
+
+#[test]
+fn a_cut_dump_makes_no_leak_and_no_departure() {
+    let mut dumps = with_counts(&[40, 40, 40], debug2);
+    for (dump, length) in dumps.iter_mut().zip([700, 2000]) {
+        dump.truncate(dump[..length].rfind("created by").unwrap());
+    }
+    let report = series(&dumps).json(&["."]);
+    assert_eq!(findings_in(&report), [""; 0]);
+    assert_eq!(
+        report["processes"][0]["buckets"][2]["turnover"],
+        serde_json::json!({ "stayed": 3, "came": 0, "left": 0 })
+    );
+    assert!(report["processes"][0]["changes"].is_null());
+}
+
+#[test]
+fn the_runtimes_proof_is_certain_but_spares_a_deliberate_wait() {
+    let crowds = [
+        one(10, "chan receive (leaked)", &["main.consume:20"]),
+        one(11, "select (no cases) (leaked)", &["main.hold:30"]),
+    ];
+    let report = series(&[debug2(0, &crowds)]).json(&["."]);
+    assert_eq!(findings_in(&report), ["leak main.consume"]);
+    assert_eq!(report["processes"][0]["findings"][0]["confidence"], "certain");
+}
+
+#[test]
+fn a_leak_profile_beside_the_dumps_is_proof_and_no_snapshot() {
+    let folder = series(&with_counts(&[2, 2, 2], debug2));
+    let profile = debug1(0, &[consumers(10, 2)]);
+    folder.write(
+        "goroutineleak.txt",
+        format!("goroutineleak profile: total 2\n{}", &profile[profile.find("2 @").unwrap()..]),
+    );
+    let report = folder.json(&["."]);
+    assert_eq!(findings_in(&report), ["leak main.consume"]);
+    assert_eq!(crate::common::totals(&report), [[4, 4, 4]]);
+}

@@ -1,0 +1,101 @@
+use crate::common::dump::*;
+use crate::{assert_quiet, findings};
+
+const LOCK: u64 = 0xc0001008;
+
+fn waiters(first_id: u64, count: u64) -> Crowd {
+    crowd(first_id, count, "sync.Mutex.Lock", &[&mutex(LOCK), "main.(*Rates).get(0xc0001000):20", REQUEST])
+}
+
+#[test]
+fn a_lock_held_across_a_read_names_its_holder_and_not_the_idle_loop() {
+    let crowds = |_| {
+        vec![
+            waiters(10, 5),
+            one(20, "select", &["main.(*Rates).run(0xc0001000):60"]),
+            one(21, "IO wait", &[READ, "main.(*Rates).refresh(0xc0001000):40"]),
+        ]
+    };
+    for dumps in [three(crowds), three_counted(crowds)] {
+        assert_eq!(findings(&dumps), ["hang main.(*Rates).get <- main.(*Rates).refresh"]);
+    }
+}
+
+#[test]
+fn a_holder_that_is_gone_is_not_made_up() {
+    assert_eq!(findings(&three(|_| vec![waiters(10, 3)])), ["hang main.(*Rates).get"]);
+}
+
+#[test]
+fn waiters_at_several_call_sites_are_one_finding() {
+    let others = crowd(30, 2, "sync.Mutex.Lock", &[&mutex(LOCK), "main.report:90"]);
+    assert_eq!(findings(&three(|_| vec![waiters(10, 5), others.clone()])), ["hang main.(*Rates).get"]);
+}
+
+#[test]
+fn a_chain_of_locks_is_followed_to_its_root() {
+    let dumps = three(|_| {
+        vec![
+            waiters(10, 5),
+            one(20, "sync.Mutex.Lock", &[&mutex(0xc0005000), "main.(*Store).read:70", "main.(*Rates).reload:30"]),
+            one(21, "IO wait", &[WRITE, "main.(*Store).flush:80"]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.(*Rates).get <- main.(*Store).flush"]);
+}
+
+#[test]
+fn opposite_lock_orders_are_a_deadlock_even_in_one_dump() {
+    for dumps in [three(|_| lock_cycle()), vec![debug2(0, &lock_cycle())]] {
+        assert_eq!(findings(&dumps), ["deadlock main.(*Ledger).append <- main.(*Ledger).compact"]);
+    }
+}
+
+#[test]
+fn two_objects_locked_in_either_order_are_a_deadlock() {
+    let transfer =
+        |id, lock| one(id, "sync.Mutex.Lock", &[&mutex(lock), "main.(*Account).credit:20", "main.transfer:40"]);
+    let dumps = three(|_| vec![transfer(10, 0xc0001000), transfer(11, 0xc0002000)]);
+    assert_eq!(findings(&dumps), ["deadlock main.(*Account).credit <- main.(*Account).credit"]);
+}
+
+#[test]
+fn a_second_read_lock_behind_a_writer_leads_its_victims() {
+    let dumps = three(|_| {
+        vec![
+            crowd(10, 5, "sync.RWMutex.RLock", &[READ_LOCK, "main.(*Menu).list:20", REQUEST]),
+            one(20, "sync.RWMutex.Lock", &[WRITE_LOCK, "main.(*Menu).update:30", REQUEST]),
+            one(21, "sync.RWMutex.RLock", &[READ_LOCK, "main.(*Menu).price:10", "main.(*Menu).list:23", REQUEST]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["deadlock main.(*Menu).price <- main.(*Menu).price"]);
+}
+
+#[test]
+fn a_wrapped_mutex_is_seen_through() {
+    let dumps = three(|_| {
+        vec![
+            crowd(10, 5, "sync.Mutex.Lock", &[&mutex(LOCK), "main.(*TimedMutex).Lock:5", "main.(*Log).print:20"]),
+            one(20, "IO wait", &[WRITE, "main.(*Log).flush:40", "main.(*Log).print:24"]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.(*TimedMutex).Lock <- main.(*Log).flush"]);
+}
+
+#[test]
+fn contention_is_quiet_because_the_holder_changes() {
+    let crowds = |moment: u64| {
+        let waiting = |id| one(id, "sync.Mutex.Lock", &[&mutex(LOCK), "main.(*Tally).add:20", "main.count:40"]);
+        let holding = |id| one(id, "sleep", &[SLEEP, "main.(*Tally).add:22", "main.count:40"]);
+        (10..30).map(|id| if id == 10 + moment { holding(id) } else { waiting(id) }).collect()
+    };
+    assert_quiet(&three(crowds));
+    assert_quiet(&three_counted(crowds));
+}
+
+#[test]
+fn in_one_dump_only_age_makes_a_lock_wait_a_finding() {
+    let waiter = |state| debug2(0, &[one(10, state, &[&mutex(LOCK), "main.save:20"])]);
+    assert_eq!(findings(&[waiter("sync.Mutex.Lock, 40 minutes")]), ["hang main.save"]);
+    assert_quiet(&[waiter("sync.Mutex.Lock, 2 minutes")]);
+}

@@ -1,0 +1,84 @@
+use crate::common::dump::*;
+use crate::common::{Folder, has_note, series};
+use crate::findings_in;
+
+const DUMPS: [&str; 3] = ["dump1", "dump2", "dump3"];
+
+fn feeder(line: u32, count: u64) -> Crowd {
+    crowd(10, count, "chan send", &[&format!("main.hand:{line}"), &format!("main.supply:{}", line + 10)])
+}
+
+fn stuck_feeder() -> Folder {
+    series(&three(|_| vec![feeder(20, 1)]))
+}
+
+fn findings(folder: &Folder, options: &[&str]) -> Vec<String> {
+    findings_in(&folder.json(&[options, &DUMPS].concat()))
+}
+
+#[test]
+fn a_baseline_excuses_a_stack_whose_lines_have_moved() {
+    let folder = stuck_feeder();
+    folder.write("healthy", debug1(0, &[feeder(25, 1)]));
+    assert_eq!(findings(&folder, &[]), ["hang main.hand"]);
+    let report = folder.json(&["--baseline", "healthy", "dump1", "dump2", "dump3"]);
+    assert_eq!(report["verdict"], "clear");
+    assert!(has_note(&report, "--baseline hid 1 goroutine in 1 stack, 1 of them suspect."));
+}
+
+#[test]
+fn a_baseline_excuses_neither_growth_nor_a_lock() {
+    let waiter = one(500, "sync.Mutex.Lock", &[&mutex(0xc0001000), "main.save:20"]);
+    let workers = |count| crowd(10, count, "select", &["main.work:30"]);
+    let folder = series(&three(|moment| vec![workers(10 + 20 * moment), waiter.clone()]));
+    folder.write("healthy", debug2(0, &[workers(10), waiter.clone()]));
+    assert_eq!(findings(&folder, &["--baseline", "healthy"]), ["hang main.save", "leak main.work"]);
+}
+
+#[test]
+fn focus_and_ignore_say_what_they_hid() {
+    let folder = stuck_feeder();
+    assert_eq!(findings(&folder, &["--focus", "supply"]), ["hang main.hand"]);
+    for (option, pattern, note) in
+        [("--ignore", "supp.y", "--ignore hid 1 goroutine"), ("--focus", "nothing", "--focus hid 3 goroutines")]
+    {
+        let report = folder.json(&[option, pattern, "."]);
+        assert_eq!(findings_in(&report), [""; 0]);
+        assert!(has_note(&report, note), "{}", report["notes"]);
+    }
+}
+
+#[test]
+fn the_rules_file_is_read_as_editors_save_it() {
+    let rules = "[[idle]]\nfunctions = [\"main.hand\"]\nreason = \"the supply waits for a taker\"\n";
+    let utf16 = format!("\u{feff}{rules}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [rules.into(), format!("\u{feff}{}", rules.replace('\n', "\r\n")).into_bytes(), utf16] {
+        assert_eq!(findings(stuck_feeder().write(".gdiff.toml", bytes), &[]), [""; 0]);
+    }
+}
+
+#[test]
+fn a_project_can_name_its_own_unit_of_work() {
+    let folder = series(&three(|_| vec![one(10, "select", &["main.bill:20", "main.(*Worker).handle:30"])]));
+    folder
+        .write("rules.toml", "[[work]]\nfunctions = [\"main.(*Worker).handle\"]\nreason = \"order\"\nbounded = true\n");
+    assert_eq!(findings(&folder, &[]), [""; 0]);
+    assert_eq!(findings(&folder, &["--rules", "rules.toml"]), ["hang main.bill"]);
+}
+
+#[test]
+fn a_mistake_in_the_rules_is_an_error_with_its_line() {
+    for (rules, message) in [
+        ("[[idle]]\nfunctions = [\"main.f\"]\nreasn = \"x\"\n", "line 3: unknown field `reasn`"),
+        ("\n[[idel]]\n", "line 2: unknown field `idel`"),
+        (
+            "[[idle]]\nreason = \"x\"\nfunctions = [\n  \"main.*.run\",\n]\n",
+            "line 4: \"main.*.run\" is not a function name",
+        ),
+        ("[[idle]]\nreason = \"x\"\nfunctions = []\n", "line 3: `functions` is empty"),
+    ] {
+        let outcome = stuck_feeder().write(".gdiff.toml", rules).run(&DUMPS);
+        assert_eq!(outcome.code, 2);
+        assert!(outcome.stderr.contains(&format!(".gdiff.toml, {message}")), "{}", outcome.stderr);
+    }
+}

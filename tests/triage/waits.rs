@@ -1,0 +1,124 @@
+use crate::common::dump::*;
+use crate::{assert_quiet, findings};
+
+#[test]
+fn a_write_that_stays_blocked_is_a_hang() {
+    assert_eq!(findings(&three(|_| vec![crowd(10, 3, "IO wait", &[WRITE, "main.push:20"])])), ["hang main.push"]);
+    assert_quiet(&three(|moment| vec![crowd(10 + 3 * moment, 3, "IO wait", &[WRITE, "main.push:20"])]));
+}
+
+#[test]
+fn an_unanswered_call_is_a_hang_but_a_long_poll_is_not() {
+    let calls = |caller: &'static str| three(move |_| vec![crowd(10, 4, "select", &[ROUND_TRIP, caller, REQUEST])]);
+    assert_eq!(findings(&calls("main.fetchRates:20")), ["hang main.fetchRates"]);
+    assert_quiet(&calls("main.pollUpdates:20"));
+}
+
+#[test]
+fn a_loop_caught_in_a_new_call_each_time_is_quiet() {
+    assert_quiet(&three(|moment| {
+        vec![crowd(10, 4, "select", &[ROUND_TRIP, &format!("main.scrape(0xc000{moment}000):20")])]
+    }));
+}
+
+#[test]
+fn a_keep_alive_connection_on_a_new_request_each_time_is_quiet() {
+    assert_quiet(&three(|moment| {
+        let helper = one(50 + moment, "IO wait", &[READ, "net/http.(*connReader).backgroundRead:700"]);
+        vec![
+            one(10, "select", &[ROUND_TRIP, "main.proxy:20", REQUEST]),
+            helper.started_by("net/http.(*connReader).startBackgroundRead", 10),
+        ]
+    }));
+}
+
+#[test]
+fn a_request_may_rest_in_a_select_but_a_unary_call_may_not() {
+    let unary = "google.golang.org/grpc.(*Server).processUnaryRPC:1400";
+    assert_quiet(&three(|_| vec![crowd(10, 40, "select, 30 minutes", &["main.handleNews:20", REQUEST])]));
+    assert_eq!(findings(&three(|_| vec![crowd(10, 2, "select", &["main.put:20", unary])])), ["hang main.put"]);
+}
+
+#[test]
+fn a_full_semaphore_is_a_hang_unless_its_holders_are_at_work() {
+    let queued = crowd(10, 9, "chan send", &["main.(*Till).charge:20", REQUEST]);
+    let working = crowd(30, 5, "sleep", &[SLEEP, "main.(*Till).charge:22", REQUEST]);
+    assert_eq!(findings(&three_counted(|_| vec![queued.clone()])), ["hang main.(*Till).charge"]);
+    assert_quiet(&three_counted(|_| vec![queued.clone(), working.clone()]));
+}
+
+#[test]
+fn a_send_whose_starter_is_gone_is_abandoned_but_a_generator_is_not() {
+    let sender =
+        |function: &'static str| three(move |_| vec![one(10, "chan send", &[function]).started_by("main.search", 77)]);
+    assert_eq!(findings(&sender("main.search.func1:20")), ["hang main.search.func1"]);
+    assert_quiet(&sender("main.serialNumbers:20"));
+}
+
+#[test]
+fn back_pressure_is_quiet() {
+    let stage = crowd(10, 12, "chan send", &["main.(*Line).pass:10", "main.(*Line).parse:20"]);
+    assert_quiet(&three(|_| vec![stage.clone(), one(30, "sleep", &[SLEEP, "main.(*Line).commit:30"])]));
+}
+
+#[test]
+fn a_huge_crowd_of_senders_needs_no_series() {
+    assert_eq!(findings(&[debug2(0, &[crowd(10, 500, "chan send", &["main.compose:20"])])]), ["hang main.compose"]);
+    assert_quiet(&[debug2(0, &[crowd(10, 500, "chan receive", &["main.work:20"])])]);
+}
+
+#[test]
+fn a_parent_is_folded_with_the_child_that_it_waits_for() {
+    let dumps = three(|_| {
+        let child = one(11, "chan send", &["main.sum:30"]).started_by("main.closeBooks", 10);
+        vec![one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.closeBooks:20"]), child]
+    });
+    assert_eq!(findings(&dumps), ["hang main.closeBooks <- main.sum"]);
+}
+
+#[test]
+fn a_stuck_event_loop_leads_the_callers_that_wait_for_it() {
+    let callers = crowd(10, 6, "chan send", &["main.(*Hub).Post:20", REQUEST]);
+    let dumps =
+        three(|_| vec![callers.clone(), one(30, "chan send", &["main.(*Hub).evict:40", "main.(*Hub).loop:50"])]);
+    assert_eq!(findings(&dumps), ["hang main.(*Hub).evict <- main.(*Hub).evict"]);
+}
+
+#[test]
+fn a_wait_group_is_stuck_only_when_its_workers_are_gone() {
+    let waiter = one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Batch).flush:20"]);
+    let worker = one(11, "select", &["main.work:30"]).started_by("main.(*Batch).flush", 10);
+    assert_eq!(findings(&three(|_| vec![waiter.clone()])), ["hang main.(*Batch).flush"]);
+    assert_quiet(&three(|_| vec![waiter.clone(), worker.clone()]));
+}
+
+#[test]
+fn a_nil_channel_is_a_fault_unless_it_is_a_stop_signal() {
+    let receiver = |function: &'static str| three(move |_| vec![one(10, "chan receive (nil chan)", &[function])]);
+    assert_eq!(findings(&receiver("main.(*List).propagate:20")), ["hang main.(*List).propagate"]);
+    assert_quiet(&receiver("main.(*List).Run:20"));
+}
+
+#[test]
+fn main_stalls_in_start_up_and_shutdown_but_not_at_its_final_wait() {
+    let main = |state: &'static str, frames: [&'static str; 2]| {
+        three(move |_| {
+            vec![
+                one(1, state, &[frames[0], frames[1], "main.main:50"]),
+                one(10, "chan receive", &["main.(*Outbox).forward:70"]),
+            ]
+        })
+    };
+    assert_eq!(findings(&main("sleep", [SLEEP, "main.connectDatabase:20"])), ["hang main.connectDatabase"]);
+    let closing = main("sync.WaitGroup.Wait", [WAIT_GROUP, "main.(*Outbox).Close:20"]);
+    assert_eq!(findings(&closing), ["hang main.(*Outbox).Close <- main.(*Outbox).forward"]);
+    assert_quiet(&main("sync.WaitGroup.Wait", [WAIT_GROUP, "main.(*Outbox).Run:20"]));
+}
+
+#[test]
+fn a_request_that_never_stops_running_is_a_spin_but_a_busy_worker_is_not() {
+    let at = |moment: u64| format!("main.pickName:{}", 20 + moment);
+    assert_eq!(findings(&three(|moment| vec![one(10, "runnable", &[&at(moment), REQUEST])])), ["spin main.pickName"]);
+    assert_quiet(&three(|moment| vec![one(10 + moment, "runnable", &[&at(moment), REQUEST])]));
+    assert_quiet(&three(|_| vec![crowd(10, 2, "runnable", &["crypto/sha256.Sum256:60", "main.hash:20"])]));
+}
