@@ -1,6 +1,5 @@
 //! Reads gzip, tar and zip in place, telling them apart by content.
 
-use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::rc::Rc;
@@ -8,6 +7,7 @@ use std::rc::Rc;
 use flate2::read::MultiGzDecoder;
 
 use super::Visitor;
+use super::meter::Meter;
 use crate::limits::{self, Limit};
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
@@ -18,8 +18,7 @@ const HEAD_BYTES: u64 = 1024;
 
 pub struct Unpacker<'a> {
     visitor: &'a mut dyn Visitor,
-    max_bytes: u64,
-    unpacked_bytes: Rc<Cell<u64>>,
+    meter: Rc<Meter>,
     held_bytes: usize,
     members: usize,
 }
@@ -34,8 +33,13 @@ pub struct Nesting {
 }
 
 impl<'a> Unpacker<'a> {
-    pub fn new(max_bytes: u64, visitor: &'a mut dyn Visitor) -> Unpacker<'a> {
-        Unpacker { visitor, max_bytes, unpacked_bytes: Rc::default(), held_bytes: 0, members: 0 }
+    pub fn new(meter: Rc<Meter>, visitor: &'a mut dyn Visitor) -> Unpacker<'a> {
+        Unpacker { visitor, meter, held_bytes: 0, members: 0 }
+    }
+
+    pub fn is_compressed(file: &mut File) -> io::Result<bool> {
+        let (head, _) = read_head(file);
+        file.rewind().map(|()| head.starts_with(GZIP_MAGIC) || head.starts_with(ZIP_MAGIC))
     }
 
     /// A zip on disk is read through its index, so it need not fit in memory.
@@ -60,7 +64,7 @@ impl<'a> Unpacker<'a> {
         } else if nesting.is_metered {
             self.visitor.file(name, &head, bytes).map_err(Into::into)
         } else {
-            let mut bytes = self.metered(bytes);
+            let mut bytes = self.meter.wrap(bytes);
             self.visitor.file(name, &head, &mut bytes).map_err(Into::into)
         };
         self.settle(name, outcome)
@@ -69,7 +73,7 @@ impl<'a> Unpacker<'a> {
     fn gzip(&mut self, name: &str, bytes: &mut dyn Read, nesting: Nesting) -> io::Result<()> {
         Limit::ArchiveDepth.check(nesting.gzips >= limits::ARCHIVE_DEPTH)?;
         let nesting = Nesting { gzips: nesting.gzips + 1, is_metered: true, ..nesting };
-        Ok(self.stream(name, &mut self.metered(MultiGzDecoder::new(bytes)), nesting)?)
+        Ok(self.stream(name, &mut self.meter.wrap(MultiGzDecoder::new(bytes)), nesting)?)
     }
 
     fn tar(&mut self, name: &str, bytes: &mut dyn Read, nesting: Nesting) -> io::Result<()> {
@@ -124,7 +128,7 @@ impl<'a> Unpacker<'a> {
             return Ok(());
         }
         let path = entry.name_raw().to_owned();
-        self.member(name, &path, &mut self.metered(entry), Nesting { is_metered: true, ..nesting })
+        self.member(name, &path, &mut self.meter.wrap(entry), Nesting { is_metered: true, ..nesting })
     }
 
     fn member(&mut self, archive: &str, path: &[u8], bytes: &mut dyn Read, nesting: Nesting) -> Result<(), Limit> {
@@ -136,13 +140,9 @@ impl<'a> Unpacker<'a> {
         self.stream(&name, bytes, Nesting { archives: nesting.archives + 1, gzips: 0, ..nesting })
     }
 
-    fn metered<R: Read>(&self, bytes: R) -> Metered<R> {
-        Metered { bytes, total: Rc::clone(&self.unpacked_bytes), max_bytes: self.max_bytes }
-    }
-
     /// A limit ends the run; any other failure costs only the rest of this file.
     fn settle(&mut self, name: &str, outcome: io::Result<()>) -> Result<(), Limit> {
-        Limit::InputBytes(self.max_bytes).check(self.unpacked_bytes.get() > self.max_bytes)?;
+        self.meter.check()?;
         let Err(error) = outcome else { return Ok(()) };
         match Limit::within(&error) {
             Some(limit) => return Err(limit),
@@ -164,20 +164,5 @@ struct Failed(Option<io::Error>);
 impl Read for Failed {
     fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
         self.0.take().map_or(Ok(0), Err)
-    }
-}
-
-struct Metered<R> {
-    bytes: R,
-    total: Rc<Cell<u64>>,
-    max_bytes: u64,
-}
-
-impl<R: Read> Read for Metered<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.bytes.read(buffer)?;
-        self.total.set(self.total.get() + count as u64);
-        Limit::InputBytes(self.max_bytes).check(self.total.get() > self.max_bytes)?;
-        Ok(count)
     }
 }

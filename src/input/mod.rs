@@ -2,6 +2,7 @@
 
 mod archive;
 mod lines;
+mod meter;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -11,6 +12,7 @@ pub use lines::for_each_block;
 
 use crate::limits::{self, Limit};
 use archive::Unpacker;
+use meter::Meter;
 
 /// A file to read, or standard input.
 #[derive(Clone, Debug)]
@@ -60,7 +62,12 @@ impl Source {
         if self.is_stdin() {
             return visit_bytes(&self.name(), &mut io::stdin().lock(), max_bytes, visitor);
         }
-        Ok(Unpacker::new(max_bytes, visitor).file(&self.name(), File::open(&self.path)?)?)
+        let mut file = File::open(&self.path)?;
+        let metadata = file.metadata()?;
+        let is_compressed = metadata.is_file() && Unpacker::is_compressed(&mut file)?;
+        Limit::InputBytes(max_bytes).check(!is_compressed && metadata.len() > max_bytes)?;
+        let meter = Meter::new(max_bytes, is_compressed.then(|| self.path.clone()));
+        Ok(Unpacker::new(meter, visitor).file(&self.name(), file)?)
     }
 
     fn is_stdin(&self) -> bool {
@@ -70,5 +77,5 @@ impl Source {
 
 /// Visits bytes that come from somewhere other than a file.
 pub fn visit_bytes(name: &str, bytes: &mut dyn Read, max_bytes: u64, visitor: &mut dyn Visitor) -> io::Result<()> {
-    Ok(Unpacker::new(max_bytes, visitor).stream(name, bytes, archive::Nesting::default())?)
+    Ok(Unpacker::new(Meter::new(max_bytes, None), visitor).stream(name, bytes, archive::Nesting::default())?)
 }

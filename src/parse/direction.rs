@@ -48,6 +48,14 @@ impl Direction {
         Ok(self.is_forward)
     }
 
+    pub fn has_records(&self) -> bool {
+        self.records > 0
+    }
+
+    pub fn is_voting(&self) -> bool {
+        self.has_records() && !self.is_reversed
+    }
+
     /// The tokens in the order in which Go printed them.
     pub fn release(mut self) -> Vec<Held> {
         if self.is_reversed || (!self.is_forward && votes(&self.held) < 0) {

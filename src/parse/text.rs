@@ -16,7 +16,9 @@ use super::writers::{self, Writers};
 use crate::limits::Limit;
 
 /// After this many lines with nothing of a dump, it is quicker to search ahead than to read each.
-const QUIET_LINES: u64 = 16;
+const QUIET_LINES: u64 = 200;
+/// Lines before a candidate that are read too: a fatal log line, or frames that show no offset.
+const LEAD_IN_LINES: usize = 64;
 /// `runtime/pprof` stops a debug=2 dump at this size, with no mark.
 const DEBUG2_LIMIT: u64 = 64 << 20;
 
@@ -25,6 +27,8 @@ pub struct TextReader<'a> {
     unwrapper: Unwrapper,
     sink: Sink<'a>,
     bytes: u64,
+    /// No search ahead is needed before this line.
+    searched_to: u64,
     is_torn: bool,
 }
 
@@ -59,14 +63,23 @@ impl<'a> TextReader<'a> {
             line: 0,
             last: Last::Other,
         };
-        TextReader { envelope: Envelope::default(), unwrapper: Unwrapper::default(), sink, bytes: 0, is_torn: false }
+        TextReader {
+            envelope: Envelope::default(),
+            unwrapper: Unwrapper::default(),
+            sink,
+            bytes: 0,
+            searched_to: 0,
+            is_torn: false,
+        }
     }
 
     /// Reads whole lines; only the last block may end without a line break.
     pub fn block(&mut self, mut block: &[u8]) -> Result<(), Limit> {
         self.bytes += block.len() as u64;
         while !block.is_empty() {
-            if self.sink.line - self.sink.harvest.last_line > QUIET_LINES && !self.envelope.is_joining() {
+            let is_quiet =
+                self.sink.line - self.sink.harvest.last_line > QUIET_LINES && self.sink.line > self.searched_to;
+            if is_quiet && !self.envelope.is_joining() && !self.sink.is_in_record() {
                 block = self.skip_to_candidate(block);
             }
             let Some(end) = memchr(b'\n', block) else {
@@ -90,8 +103,9 @@ impl<'a> TextReader<'a> {
 
     fn skip_to_candidate<'b>(&mut self, block: &'b [u8]) -> &'b [u8] {
         let candidate = envelope::next_candidate(block).unwrap_or(block.len());
-        let skipped = memrchr(b'\n', &block[..candidate]).map_or(0, |end| end + 1);
+        let skipped = memchr::memrchr_iter(b'\n', &block[..candidate]).nth(LEAD_IN_LINES).map_or(0, |end| end + 1);
         self.sink.line += memchr_iter(b'\n', &block[..skipped]).count() as u64;
+        self.searched_to = self.sink.line + LEAD_IN_LINES as u64;
         &block[skipped..]
     }
 
@@ -175,6 +189,10 @@ fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
 }
 
 impl Sink<'_> {
+    fn is_in_record(&mut self) -> bool {
+        self.direction.as_ref().map_or(self.writers.latest().tracebacks.builder.is_open(), Direction::has_records)
+    }
+
     /// Reads a call, a creator or a location that has been seen before.
     fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
         let builder = &mut self.writers.latest().tracebacks.builder;
@@ -246,12 +264,14 @@ impl Sink<'_> {
         self.lexicon.check_size()?;
         self.last = Last::Other;
         let opens_dump = writers::opens_dump(&token, self.lexicon);
-        let is_byline_needed = opens_dump || self.writers.are_several() || self.direction.is_some();
+        let is_byline_needed =
+            opens_dump || self.writers.are_several() || self.direction.as_ref().is_some_and(Direction::is_voting);
         match is_byline_needed && !found.prefix.is_empty() && !token.is_doubtful() {
             true => self.byline.read(found.prefix, record, opens_dump),
             false => self.byline.clear(),
         }
-        if !token.is_doubtful() {
+        let is_stray_call = matches!(token, Token::Call(_)) && !self.is_in_record();
+        if !token.is_doubtful() && !is_stray_call {
             self.harvest.last_line = self.line;
         }
         match &mut self.direction {

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use super::envelope::Found;
 use super::grammar::{self, Mark, Piece};
 use super::lexicon::{Argument, Lexicon, RawFrame};
+use crate::limits;
 
 #[derive(Clone, Debug)]
 pub enum Token {
@@ -72,7 +73,9 @@ impl Token {
             Piece::Location(location) => Token::Location { place: lexicon.add_place(&location), certainty },
             Piece::Mark(mark) => Token::Mark(mark),
             Piece::Crash(message) => Token::Crash(text(message).into()),
-            Piece::Record { count, pcs } => Token::Record { count, pcs: grammar::pcs(pcs).collect() },
+            Piece::Record { count, pcs } => {
+                Token::Record { count, pcs: grammar::pcs(pcs).take(2 * limits::FRAMES_PER_STACK).collect() }
+            }
             Piece::Labels(labels) => Token::Labels(text(labels).into()),
             Piece::RecordFrame { address, function, location } => {
                 Token::RecordFrame { address, frame: (lexicon.add_function(function), lexicon.add_place(&location)) }

@@ -24,6 +24,8 @@ pub struct Writer {
     name: Vec<u8>,
     /// Zero until it has a name.
     number: u64,
+    /// Its name has been seen on a second line, so it is not just what stood before the first.
+    is_confirmed: bool,
     pub tracebacks: Tracebacks,
     counted: Counted,
 }
@@ -37,7 +39,7 @@ impl Default for Writers {
 /// Whether a token can be the first of a dump.
 pub fn opens_dump(token: &Token, lexicon: &Lexicon) -> bool {
     match token {
-        Token::Header(header) => header.id <= 1 || lexicon.state(header.state).wait == Wait::Running,
+        Token::Header(header) => header.id == 0 || lexicon.state(header.state).wait == Wait::Running,
         Token::Crash(_) | Token::Mark(Mark::Signal | Mark::Profile { .. }) => true,
         _ => false,
     }
@@ -99,6 +101,7 @@ impl Writers {
         if let Some(index) = self.open.iter().rposition(is_same) {
             self.open[index..].rotate_left(1);
             self.latest().name.truncate(name.len());
+            self.latest().is_confirmed = true;
         } else if opens_dump(token, lexicon) {
             let latest = self.latest();
             let continues_message = matches!(token, Token::Header(_)) && latest.tracebacks.has_just_opened();
@@ -112,6 +115,8 @@ impl Writers {
                 self.named += 1;
                 self.latest().number = self.named;
             }
+            self.latest().name = name.to_owned();
+        } else if !self.latest().is_confirmed {
             self.latest().name = name.to_owned();
         }
         Ok(())

@@ -148,7 +148,7 @@ impl<'s, 'a> Lock<'s, 'a> {
         candidates.sort_by_key(|candidate| (std::cmp::Reverse(candidate.score), candidate.spot.index));
         candidates.dedup_by_key(|candidate| candidate.spot.index);
         // Several goroutines that rest on the object in ordinary waits give no reason to pick one.
-        let is_toss_up = matches!(candidates.as_slice(), [first, second, ..] if first.score == second.score && first.spot.oddness() <= 0 && !first.has_passed);
+        let is_toss_up = matches!(candidates.as_slice(), [first, second, ..] if first.score == second.score && first.spot.oddness() <= 1 && first.spot.stack.frames.len() == 1 && !first.has_passed);
         let best = candidates.into_iter().next().filter(|_| !is_toss_up);
         // A package-level lock has no type to search, but its users tend to share a file.
         self.holder = best.or_else(|| {

@@ -76,7 +76,7 @@ impl<'a> Spot<'a> {
             wait if wait.is_lock() => 2,
             Wait::Read | Wait::Syscall | Wait::NilReceive => 2,
             Wait::Select | Wait::Range if self.stack.frames.len() == 1 => -2,
-            Wait::Receive if self.stack.frames.len() == 1 => 0,
+
             Wait::WaitGroup | Wait::Receive | Wait::Running | Wait::Sleep | Wait::Select | Wait::Cond => 1,
             _ => 0,
         }

@@ -27,6 +27,15 @@ fn a_holder_that_is_gone_is_not_made_up() {
 }
 
 #[test]
+fn no_holder_is_picked_among_equally_idle_loops() {
+    let idle = |id, name| one(id, "chan receive", &[&format!("main.(*Rates).{name}(0xc0001000):60")]);
+    assert_eq!(
+        findings(&three(|_| vec![waiters(10, 3), idle(20, "errors"), idle(21, "results")])),
+        ["hang main.(*Rates).get"]
+    );
+}
+
+#[test]
 fn waiters_at_several_call_sites_are_one_finding() {
     let others = crowd(30, 2, "sync.Mutex.Lock", &[&mutex(LOCK), "main.report:90"]);
     assert_eq!(findings(&three(|_| vec![waiters(10, 5), others.clone()])), ["hang main.(*Rates).get"]);

@@ -78,9 +78,18 @@ static AUTOMATON: LazyLock<(AhoCorasick, Vec<Anchor>)> = LazyLock::new(|| {
     (automaton.expect("a few short patterns always fit"), anchors)
 });
 
-/// The first place in `text` where a dump could be.
+/// Logs are full of `main.go:12` and `f()`, but no dump goes far without one of these.
+static RARE_ANCHORS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let texts = ["goroutine", "+0x", " @ 0x", "SIG", "Exception 0x"]
+        .into_iter()
+        .chain(CRASHES)
+        .chain(OTHER_PROFILES.map(|(text, _)| text));
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(texts).expect("a few short patterns always fit")
+});
+
+/// The first place in `text` near which a dump could be.
 pub fn next_candidate(text: &[u8]) -> Option<usize> {
-    AUTOMATON.0.find(text).map(|anchor| anchor.start())
+    RARE_ANCHORS.find(text).map(|anchor| anchor.start())
 }
 
 #[derive(Default)]

@@ -120,6 +120,8 @@ fn backslashed(text: &[u8]) -> (u8, usize) {
         [b'u', rest @ ..] => coded(rest.get(..4), 16, 5),
         [b'x', rest @ ..] => coded(rest.get(..2), 16, 3),
         rest @ [b'0', ..] => coded(rest.get(..3), 8, 3),
+        // Markup has since been put around what the backslash escaped.
+        [b'&', ..] => decode(&text[run..], text[0]),
         [byte, ..] if byte.is_ascii_punctuation() => Some((*byte, 1)),
         _ => None,
     };
@@ -161,6 +163,11 @@ mod tests {
         for text in [r"a\n\tb", r"a\\\\n\\\\tb", r"a\u000a\x09b", "a#012#011b", "a&#xA;&#9;b", "a%0A%09b", "a<br>\tb"] {
             assert_eq!(lines(text), ["a", "\tb"], "{text}");
         }
+    }
+
+    #[test]
+    fn markup_around_an_escape_is_undone_too() {
+        assert_eq!(lines(r"\&quot;a"), ["\"a"]);
     }
 
     #[test]
