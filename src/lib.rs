@@ -2,6 +2,9 @@
 //!
 //! Data flows one way: `capture`, `input`, `parse`, `series`, `triage`, `report`. `docs/architecture.md` has the map.
 
+// With `-D warnings` in CI, this is the check for unused dependencies.
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 pub mod capture;
 pub mod cli;
 mod clock;

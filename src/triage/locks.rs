@@ -145,10 +145,15 @@ impl<'s, 'a> Lock<'s, 'a> {
             self.is_changing_hands |= candidate.has_passed && spot.stay.is_moving;
             candidates.extend((spot.stay.last > 0 && candidate.score >= PROBABLE).then_some(candidate));
         }
-        candidates.sort_by_key(|candidate| (std::cmp::Reverse(candidate.score), candidate.spot.index));
+        candidates.sort_by_key(|candidate| {
+            (std::cmp::Reverse(candidate.score), waiting.contains(&candidate.spot.index), candidate.spot.index)
+        });
         candidates.dedup_by_key(|candidate| candidate.spot.index);
         // Several goroutines that rest on the object in ordinary waits give no reason to pick one.
-        let is_toss_up = matches!(candidates.as_slice(), [first, second, ..] if first.score == second.score && first.spot.oddness() <= 1 && first.spot.stack.frames.len() == 1 && !first.has_passed);
+        let is_at_rest = |candidate: &Holder| {
+            candidate.spot.oddness() <= 1 && candidate.spot.stack.frames.len() == 1 && !candidate.has_passed
+        };
+        let is_toss_up = matches!(candidates.as_slice(), [first, second, ..] if first.score == second.score && is_at_rest(first) && is_at_rest(second));
         let best = candidates.into_iter().next().filter(|_| !is_toss_up);
         // A package-level lock has no type to search, but its users tend to share a file.
         self.holder = best.or_else(|| {

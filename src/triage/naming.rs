@@ -48,6 +48,11 @@ pub fn is_resting(symbol: &Symbol) -> bool {
     has_word(symbol.name, &RESTING)
 }
 
+/// Like [`is_resting`], but not for a function that waits for one event, which may never come.
+pub fn is_lifelong(symbol: &Symbol) -> bool {
+    is_resting(symbol) && !has_word(symbol.name, &WAITING)
+}
+
 pub fn is_tidying(symbol: &Symbol) -> bool {
     has_word(symbol.name, &TIDYING)
 }

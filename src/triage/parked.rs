@@ -27,7 +27,7 @@ fn suspicion<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> i32 {
         _ => 0,
     };
     let is_in_request = role.work.is_some() && !role.may_last;
-    let is_named_to_rest = spot.site().is_some_and(|site| naming::is_resting(&site.symbol()));
+    let is_named_to_rest = spot.site().is_some_and(|site| naming::is_lifelong(&site.symbol()));
     let is_sending_select = spot.wait == Wait::Select
         && role.depth() > 1
         && spot.site().is_some_and(|site| naming::is_sending(&site.symbol()));

@@ -88,3 +88,10 @@ fn the_published_schema_is_current_and_fits_every_report() {
     }
     assert!(!validator.is_valid(&serde_json::json!({ "schema": 1 })));
 }
+
+#[test]
+fn the_readme_shows_a_real_report() {
+    let readme = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("README.md")).unwrap();
+    let report = Folder::new().run(&[crate::common::example("hang").to_str().unwrap()]).stdout;
+    assert!(readme.contains(&format!("```text\n{report}```")), "{report}");
+}
