@@ -4,6 +4,7 @@ mod filter;
 mod finding;
 mod fold;
 mod graph;
+mod holder;
 mod locks;
 mod naming;
 mod parked;

@@ -31,7 +31,7 @@ impl Redactor {
             && (root.contains('.') || package.starts_with(root) || frame.is_standard);
         let public = match () {
             () if !self.is_on => Some(file),
-            () if frame.is_standard => after("/src/").or(after("/mod/")),
+            () if frame.is_standard && !package.contains('.') => after("/src/"),
             () => after("/mod/").filter(|rest| rest.contains('@')).or(after("/vendor/")),
         };
         let name = after("/").unwrap_or(file);
@@ -138,6 +138,7 @@ mod tests {
             ("a.io/shop/cart.Add", "C:/Users/Ana Ruiz/shop/cart/add.go", "a.io/shop/cart/add.go"),
             ("a.io/lib.Do", "/root/go/pkg/mod/a.io/lib@v1.2.0/do.go", "a.io/lib@v1.2.0/do.go"),
             ("sync.runtime_Semacquire", "/var/lib/ana/go/src/runtime/sema.go", "runtime/sema.go"),
+            ("golang.org/x/net.F", "/ana/src/app/vendor/golang.org/x/net/f.go", "golang.org/x/net/f.go"),
             ("main.run", "a.io/shop/cmd/main.go", "a.io/shop/cmd/main.go"),
             ("_/home/ana/app/cart.Add", "/home/ana/app/cart/add.go", "_/~/app/cart/add.go"),
         ] {
