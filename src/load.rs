@@ -43,6 +43,8 @@ pub enum ProblemKind {
     Repeated,
     #[error("also holds {0} stack trace(s) of single running goroutines, which are not dumps and were left out")]
     LoneTraces(usize),
+    #[error("also holds a report of the race detector, which gdiff does not read: look for DATA RACE in it")]
+    RaceReport,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -159,6 +161,9 @@ impl Visitor for Collector<'_> {
                 self.loaded
                     .snapshots
                     .extend(snapshots.into_iter().map(|snapshot| Snapshot { source: source.clone(), ..snapshot }));
+                if parsed.has_race_report {
+                    self.note(name, ProblemKind::RaceReport);
+                }
                 if parsed.lone_traces > 0 {
                     self.note(name, ProblemKind::LoneTraces(parsed.lone_traces));
                 }

@@ -3,13 +3,15 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use same_file::Handle;
+
 use crate::capture;
 use crate::cli::{Cli, ReportFile};
 use crate::load::{self, LoadError, Loaded, Problem, ProblemKind};
 use crate::report::Format;
 use crate::report::view::{self, Analysis, Report, Verdict};
 use crate::rules::{Rules, RulesError};
-use crate::triage::{self, Filter, Judge};
+use crate::triage::{self, Filter, Hider, Judge, Tier};
 use crate::{output, series};
 
 const DEFAULT_RULES: &str = ".gdiff.toml";
@@ -37,6 +39,8 @@ pub enum Error {
     Rules { path: PathBuf, cause: RulesError },
     #[error("{0} is one of the inputs; choose another name for the report")]
     Overwrite(PathBuf),
+    #[error("--focus matches no function in these dumps, so there is nothing to judge")]
+    NothingInFocus,
     #[error("cannot write {path}: {cause}")]
     Write { path: PathBuf, cause: io::Error },
     #[error("cannot write to standard output: {0}")]
@@ -68,7 +72,7 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
     let read =
         || cli.inputs.iter().chain(&cli.baseline).chain(&cli.rules).chain(&dump_files).chain(&baseline.dump_files);
     if let Some(file) =
-        cli.output.iter().find(|file| file.path.exists() && read().any(|input| is_same_file(input, &file.path)))
+        cli.output.iter().find(|file| file.path.is_file() && read().any(|input| is_same_file(input, &file.path)))
     {
         return Err(Error::Overwrite(file.path.clone()));
     }
@@ -79,6 +83,10 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
         .iter()
         .map(|process| Analysis { process, triage: triage::triage(process, &mut judge, &filter) })
         .collect();
+    let is_out_of_focus = |verdict: &triage::Verdict| matches!(verdict.tier, Tier::Hidden(Hider::Focus));
+    if !cli.focus.is_empty() && analyses.iter().flat_map(|analysis| &analysis.triage.verdicts).all(is_out_of_focus) {
+        return Err(Error::NothingInFocus);
+    }
     let options = view::Options { unredacted: cli.unredacted, source_url: cli.source_url.clone(), notes };
     let report = Report::new(&analyses, &problems, &filter, &options);
 
@@ -123,6 +131,14 @@ fn dumps(paths: &[PathBuf], max_bytes: u64) -> Result<Loaded, Error> {
     Err(Error::NoDump(lines))
 }
 
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+/// Hard links and redirected standard input count too.
+fn is_same_file(input: &Path, output: &Path) -> bool {
+    let input = if input == Path::new("-") {
+        Handle::stdin()
+    } else if input.is_file() {
+        Handle::from_path(input)
+    } else {
+        return false;
+    };
+    input.is_ok_and(|input| Handle::from_path(output).is_ok_and(|output| input == output))
 }

@@ -24,7 +24,8 @@ impl Frame {
     pub fn new(function: Arc<str>, file: Arc<str>, line: u32) -> Frame {
         let function_key = stable_hash(function.bytes());
         let symbol = Symbol::new(&function);
-        let (is_standard, is_runtime) = (symbol.is_standard(), symbol.is_runtime());
+        let (is_standard, is_runtime) =
+            (symbol.is_standard() || is_inlined_helper(&symbol, &file), symbol.is_runtime());
         let span = |part: &str| {
             let start = if part.is_empty() { 0 } else { part.as_ptr().addr() - function.as_ptr().addr() };
             start as u32..(start + part.len()) as u32
@@ -44,6 +45,14 @@ impl Frame {
     pub fn key(&self) -> u64 {
         self.function_key.rotate_left(17) ^ u64::from(self.line)
     }
+}
+
+/// A closure of `sync.OnceFunc` or `slices.Values` is named for the function that it was inlined into.
+fn is_inlined_helper(symbol: &Symbol, file: &str) -> bool {
+    symbol.is_closure
+        && ["sync/oncefunc.go", "iter/iter.go", "slices/iter.go", "maps/iter.go"]
+            .iter()
+            .any(|helper| file.ends_with(helper))
 }
 
 #[derive(Debug, PartialEq, Eq)]

@@ -16,12 +16,14 @@ pub struct Byline {
     /// Words that each end in a space. Empty when the record names nobody.
     pub name: Vec<u8>,
     pub time: Option<Timestamp>,
+    pub lead_in: [u8; 4],
 }
 
 impl Byline {
     /// `prefix` is the text before the piece, and `record` the whole line as it was in the log.
     pub fn read(&mut self, prefix: &[u8], record: &[u8], needs_time: bool) {
         self.name.clear();
+        self.lead_in = super::envelope::lead_in(prefix);
         let (head, rest) = record.split_at(record.len().min(REACH));
         let tail = &rest[rest.len().saturating_sub(REACH)..];
         [head, tail].into_iter().for_each(|part| self.add_fields(part));
@@ -34,7 +36,7 @@ impl Byline {
 
     pub fn clear(&mut self) {
         self.name.clear();
-        self.time = None;
+        (self.time, self.lead_in) = Default::default();
     }
 
     /// The values of JSON fields such as `"pod_name":"web-1"`, wherever in the record they are.

@@ -54,6 +54,7 @@ pub enum Mark {
     ThreadStack,
     StackUnavailable,
     Ancestor,
+    RaceReport,
     Profile {
         total: u64,
         only_leaked: bool,

@@ -134,7 +134,8 @@ impl Lexicon {
         }
         let printed: Vec<_> = frames.iter().map(|&frame| self.frame(frame)).collect();
         let creator = creator.map(|frame| self.frame(frame));
-        let is_recovering = printed.iter().skip(1).any(|frame| &*frame.function == "panic");
+        let is_recovering =
+            printed.iter().skip_while(|frame| frame.is_runtime).any(|frame| &*frame.function == "panic");
         let stack = Arc::new(Stack::new(visible_frames(printed, creator.as_deref()), creator));
         let index = self.stacks.len() as u32;
         self.stack_bytes += ENTRY_BYTES + 16 * frames.len();

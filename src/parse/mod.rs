@@ -1,6 +1,7 @@
 //! Turns the bytes of one file into snapshots. Reading always yields a result with its problems;
 //! only a limit stops it.
 
+mod announcement;
 mod byline;
 mod counted;
 mod direction;
@@ -39,6 +40,7 @@ pub struct Parsed {
     pub snapshots: Result<Vec<Snapshot>, NoDump>,
     /// Traces of single running goroutines that were passed over.
     pub lone_traces: usize,
+    pub has_race_report: bool,
     /// Why the file could not be read to its end.
     pub damage: Option<io::Error>,
 }
@@ -58,7 +60,7 @@ impl Parser {
             Err(protobuf::Failure::NoDump(no_dump)) => Err(no_dump),
             Err(protobuf::Failure::Limit(limit)) => return Err(limit),
         };
-        Ok(Parsed { snapshots, lone_traces: 0, damage })
+        Ok(Parsed { snapshots, lone_traces: 0, has_race_report: false, damage })
     }
 
     fn text(&mut self, head: &[u8], bytes: &mut dyn Read) -> Result<Parsed, Limit> {
@@ -68,15 +70,17 @@ impl Parser {
             Err(Limit::LineBytes) if NoDump::from_head(head) == NoDump::Binary => None,
             outcome => outcome?,
         };
-        let Harvest { mut snapshots, lone_traces, other_profile, .. } = reader.finish(damage.is_some())?;
+        let Harvest { mut snapshots, lone_traces, other_profile, has_race_report, .. } =
+            reader.finish(damage.is_some())?;
         snapshots.sort_by_key(|(line, _)| *line);
         let snapshots = match other_profile {
             _ if !snapshots.is_empty() => Ok(snapshots.into_iter().map(|(_, snapshot)| snapshot).collect()),
+            _ if has_race_report => Err(NoDump::RaceReport),
             _ if lone_traces > 0 => Err(NoDump::LoneTraces),
             Some(name) if NoDump::from_head(head) == NoDump::Text => Err(NoDump::OtherProfile(name)),
             _ => Err(NoDump::from_head(head)),
         };
-        Ok(Parsed { snapshots, lone_traces, damage })
+        Ok(Parsed { snapshots, lone_traces, has_race_report, damage })
     }
 }
 
@@ -91,6 +95,10 @@ fn damage(outcome: io::Result<()>) -> Result<Option<io::Error>, Limit> {
 #[derive(Clone, Copy, Default)]
 struct Position {
     line: u64,
+    /// The line of the token before it.
+    previous_line: u64,
+    /// The last bytes of its line's prefix.
+    lead_in: [u8; 4],
     writer: u64,
     time: Option<jiff::Timestamp>,
 }
@@ -102,9 +110,12 @@ struct Harvest {
     snapshots: Vec<(u64, Snapshot)>,
     lone_traces: usize,
     other_profile: Option<&'static str>,
+    has_race_report: bool,
     records: usize,
     /// The latest line that held a piece of a dump.
     last_line: u64,
+    /// The line of the latest piece that an assembler has been given.
+    assembled_line: u64,
 }
 
 impl Harvest {

@@ -271,6 +271,9 @@ impl Sink<'_> {
             false => self.byline.clear(),
         }
         let is_stray_call = matches!(token, Token::Call(_)) && !self.is_in_record();
+        if self.direction.is_none() {
+            self.harvest.assembled_line = self.harvest.last_line;
+        }
         if !token.is_doubtful() && !is_stray_call {
             self.harvest.last_line = self.line;
         }

@@ -4,10 +4,9 @@
 //! `debug.Stack()` trace opens the same way, and so does each thread's block under
 //! `GOTRACEBACK=crash`. So an opening is held until the record after it shows which it was.
 
-use std::sync::Arc;
-
 use foldhash::{HashMap, HashSet};
 
+use super::announcement::Announcement;
 use super::envelope::Found;
 use super::grammar::Mark;
 use super::lexicon::Lexicon;
@@ -15,18 +14,17 @@ use super::record::{Record, RecordBuilder};
 use super::token::Token;
 use super::{Harvest, Position};
 use crate::limits::Limit;
-use crate::model::{Ending, Extent, Form, Frame, Group, Snapshot};
+use crate::model::{Ending, Extent, Form, Group, Snapshot};
 
-/// A message further above its stacks than this many lines is about something else.
-const MESSAGE_REACH: u64 = 200;
 /// With fewer goroutines, a dump that lacks its start was chosen by hand and not cut.
 const SMALLEST_CUT_DUMP: usize = 12;
 
 #[derive(Default)]
 pub struct Tracebacks {
     pub builder: RecordBuilder,
-    /// The latest message or signal, and its line.
-    announcement: Option<(Ending, u64)>,
+    announcement: Option<Announcement>,
+    /// The one that came before the record being built.
+    heading: Option<Announcement>,
     /// Where the record being built started.
     start: Start,
     opening: Option<Opening>,
@@ -82,16 +80,17 @@ impl Tracebacks {
             }
             Token::Header(header) => {
                 self.finish_record(lexicon, harvest)?;
-                let announcement = self.announcement.take().filter(|(_, above)| line - above <= MESSAGE_REACH);
+                self.heading = self.announcement.take();
                 let follows_stray_frames = self.stray_frame.take().is_some_and(|above| line - above <= 3);
-                self.start = Start { ending: announcement.map(|(ending, _)| ending), position, follows_stray_frames };
+                self.start = Start { ending: None, position, follows_stray_frames };
                 self.builder.start(header);
                 self.is_in_aside = false;
             }
-            Token::Crash(message) => self.announcement = Some((Ending::Crash(message.into()), line)),
-            Token::Mark(Mark::Signal) => self.announcement = Some((Ending::Signal, line)),
+            Token::Crash(message) => self.announce(Ending::Crash(message.into()), position),
+            Token::Mark(Mark::Signal) => self.announce(Ending::Signal, position),
+            Token::Mark(Mark::RaceReport) => harvest.has_race_report = true,
             Token::Mark(Mark::SignalInC) => {
-                if let Some((ending @ Ending::Signal, _)) = &mut self.announcement {
+                if let Some(Announcement { ending: ending @ Ending::Signal, .. }) = &mut self.announcement {
                     *ending = Ending::Crash("SIGABRT: abort in C code".to_owned());
                 }
             }
@@ -103,6 +102,10 @@ impl Tracebacks {
             _ => {}
         }
         Ok(())
+    }
+
+    fn announce(&mut self, ending: Ending, position: Position) {
+        self.announcement = Some(Announcement::new(ending, position, self.announcement.take()));
     }
 
     /// Whether the last thing seen was a message that no stack has followed yet.
@@ -125,19 +128,16 @@ impl Tracebacks {
         let Some(record) = self.builder.finish(lexicon) else { return Ok(false) };
         harvest.count_record()?;
         let mut start = std::mem::take(&mut self.start);
+        let announcement = self.heading.take();
         let id = record.goroutine.id;
         let known = lexicon.stack(record.stack);
         let is_running = &*lexicon.state(record.header.state).text == "running" && !record.is_unavailable;
         if is_running && known.stack.frames.first().is_some_and(|top| &*top.function == "runtime/debug.Stack") {
             harvest.lone_traces += 1;
+            self.announcement = self.announcement.take().or(announcement.map(Announcement::across_trace));
             return Ok(true);
         }
-        // A recovered panic is often logged in the words of a real one, and a dump may follow any log line.
-        if let Some(Ending::Crash(message)) = &start.ending
-            && (known.stack.is_taking_dump() || (known.is_recovering && !is_unhandled(message, &known.stack.frames)))
-        {
-            start.ending = None;
-        }
+        start.ending = announcement.and_then(|announcement| announcement.ending_for(start.position, known));
         let is_known = self.dump.as_ref().is_none_or(|dump| dump.ids.contains(&id));
         let is_announced =
             start.ending.is_some() && (is_running || is_known || id <= 1 || start.ending == Some(Ending::Signal));
@@ -189,12 +189,15 @@ impl Tracebacks {
         let Some(opening) = self.opening.take() else { return Ok(()) };
         let Some(first) = &opening.first else { return Ok(()) };
         let stack = &lexicon.stack(first.stack).stack;
+        let is_adjacent = opening.start.position.line - opening.start.position.previous_line <= 2
+            && !lexicon.stack(first.stack).is_recovering;
         let is_listed = self.dump.as_ref().is_some_and(|dump| dump.ids.contains(&first.goroutine.id));
         match (&opening.start.ending, &mut self.dump) {
             (Some(Ending::Signal), Some(dump)) if is_listed && dump.start.ending.is_some() => {
                 opening.first.into_iter().for_each(|repeat| dump.replace(repeat, lexicon));
             }
-            (None, Some(dump)) if !is_listed && stack.is_taking_dump() => {
+            // debug=2 can show a second goroutine as running, and that one can come last.
+            (None, Some(dump)) if !is_listed && (stack.is_taking_dump() || (dump.has_opening && is_adjacent)) => {
                 dump.has_opening = true;
                 opening.first.into_iter().for_each(|last| dump.add(last, lexicon));
             }
@@ -229,17 +232,6 @@ impl Tracebacks {
         let Start { ending, position, .. } = dump.start;
         harvest.add(position, Snapshot { extent, ending, ..Snapshot::new(Form::Traceback, dump.groups) })
     }
-}
-
-/// Whether a panic with deferred code above it still ended the program.
-fn is_unhandled(message: &str, frames: &[Arc<Frame>]) -> bool {
-    message.contains("[recovered")
-        || message.starts_with("fatal error")
-        || frames.first().is_some_and(|top| top.function.starts_with("testing."))
-        || !frames
-            .iter()
-            .take(3)
-            .any(|frame| frame.symbol().is_closure || frame.function.to_lowercase().contains("recover"))
 }
 
 impl Dump {

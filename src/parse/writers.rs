@@ -67,7 +67,9 @@ impl Writers {
             self.choose(&byline.name, &token, lexicon, harvest)?;
         }
         let writer = self.latest();
-        let position = Position { line, writer: writer.number, time: byline.time };
+        let previous_line = std::mem::replace(&mut harvest.assembled_line, line).min(line);
+        let position =
+            Position { line, previous_line, lead_in: byline.lead_in, writer: writer.number, time: byline.time };
         match token {
             Token::Record { .. }
             | Token::RecordFrame { .. }

@@ -4,8 +4,10 @@ use std::cmp::Ordering;
 
 use crate::model::{Extent, Snapshot};
 
-/// Each P takes 16 ids at a time, so on a large machine ids this close say nothing about order.
-const ID_SLACK: u64 = 2048;
+/// Each P takes 16 ids at a time, so on a large machine ids this close prove nothing about order.
+pub const PROVING_GAP: u64 = 2048;
+/// Ids this far apart are still better evidence than the alphabet.
+pub const HINTING_GAP: u64 = 48;
 const SAMPLE: usize = 1000;
 /// With fewer goroutines in common, shares of them mean little.
 const ENOUGH: usize = 8;
@@ -61,14 +63,14 @@ impl Continuity {
     }
 
     /// `Less` when the dump given as earlier clearly is, `Equal` when nothing proves an order.
-    pub fn order(&self) -> Ordering {
+    pub fn order(&self, id_gap: u64) -> Ordering {
         let most = |count: usize, against: usize| count >= 3 && count > 4 * against;
         let (earlier, later) = self.newest_ids;
         if most(self.older, self.younger) {
             Ordering::Less
         } else if most(self.younger, self.older) {
             Ordering::Greater
-        } else if earlier.min(later) > 0 && earlier.abs_diff(later) > ID_SLACK {
+        } else if earlier.min(later) > 0 && earlier.abs_diff(later) > id_gap {
             earlier.cmp(&later)
         } else {
             Ordering::Equal

@@ -1,4 +1,4 @@
-//! Sorts snapshots into processes, and each process's into the order of time.
+//! Sorts snapshots into processes.
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
@@ -7,17 +7,17 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::build::number_builds;
-use super::continuity::Continuity;
+use super::continuity::{Continuity, PROVING_GAP};
 use super::name::Name;
-use super::{Order, Run};
+use super::{Order, Run, order};
 use crate::model::{Extent, Form, Snapshot};
 
 /// How many of the latest runs a dump is tried against, when several are mixed under one name.
-const RUNS_COMPARED: usize = 64;
+pub const RUNS_COMPARED: usize = 64;
 
-struct Entry {
-    snapshot: Snapshot,
-    name: Name,
+pub struct Entry {
+    pub snapshot: Snapshot,
+    pub name: Name,
     position: usize,
     build: usize,
     /// Its file holds other dumps too.
@@ -120,7 +120,7 @@ fn shares_marker(named: &BTreeMap<(String, String, u64), Vec<Entry>>) -> bool {
 
 fn belong_together(one: &Entry, other: &Entry) -> bool {
     let have_ids = one.snapshot.form == Form::Traceback && other.snapshot.form == Form::Traceback;
-    one.name.folder == other.name.folder
+    (one.name.folder == other.name.folder && !one.name.may_name_instance)
         || (have_ids && Continuity::between(&one.snapshot, &other.snapshot).is_same_run())
 }
 
@@ -132,7 +132,7 @@ fn runs_of(entries: Vec<Entry>) -> Vec<Run> {
     }
     entries.sort_by_key(|entry| entry.position);
     let (mut entries, mut doubles) = one_for_each_moment(entries);
-    let order = sort(&mut entries);
+    let order = order::sort(&mut entries);
     let mut runs: Vec<Run> = Vec::new();
     for entry in entries {
         let is_first = runs.is_empty();
@@ -181,50 +181,6 @@ fn one_for_each_moment(entries: Vec<Entry>) -> (Vec<Entry>, Vec<Arc<str>>) {
     (kept, doubles)
 }
 
-fn sort(entries: &mut [Entry]) -> Order {
-    if entries.len() > 1 && entries.iter().all(|entry| entry.snapshot.time.is_some()) {
-        entries.sort_by_key(|entry| entry.snapshot.time);
-        return Order::Time;
-    }
-    if entries.len() > 1 && entries.iter().all(|entry| entry.snapshot.logged.is_some()) {
-        entries.sort_by_key(|entry| entry.snapshot.logged);
-        // A log that was collected or replayed in one go has times that say nothing of the dumps.
-        let seconds = |entry: &Entry| entry.snapshot.logged.map(|time| time.as_second());
-        if entries.windows(2).all(|pair| seconds(&pair[1]) > seconds(&pair[0]).map(|second| second + 1)) {
-            entries.iter_mut().for_each(|entry| entry.snapshot.time = entry.snapshot.logged);
-            return Order::Time;
-        }
-    }
-    // A browser saves `dump.txt` and then `dump (1).txt`, so one name may lack its number.
-    let unnumbered = entries.iter().filter(|entry| entry.name.moment.is_empty()).count();
-    let one_stem = entries.iter().all(|entry| entry.name.stem == entries[0].name.stem);
-    if unnumbered <= usize::from(one_stem) && entries.iter().any(|entry| entry.name.moment != entries[0].name.moment) {
-        entries.sort_by(|a, b| a.name.moment.cmp(&b.name.moment));
-        return Order::Name;
-    }
-    let is_backwards = |earlier: &Entry, later: &Entry| {
-        let continuity = Continuity::between(&earlier.snapshot, &later.snapshot);
-        earlier.snapshot.source != later.snapshot.source
-            && continuity.is_same_run()
-            && continuity.order() == Ordering::Greater
-    };
-    // The evidence is not transitive, so only an insertion sort can use it safely.
-    let mut order = Order::Given;
-    for next in 1..entries.len() {
-        let later = entries[..next]
-            .iter()
-            .rev()
-            .take(RUNS_COMPARED)
-            .take_while(|earlier| is_backwards(earlier, &entries[next]))
-            .count();
-        if later > 0 {
-            entries[next - later..=next].rotate_right(1);
-            order = Order::Ages;
-        }
-    }
-    order
-}
-
 fn continues(run: &Run, snapshot: &Snapshot, order: Order) -> bool {
     let Some(last) = run.snapshots.last() else { return false };
     if last.ending.is_some() {
@@ -234,7 +190,8 @@ fn continues(run: &Run, snapshot: &Snapshot, order: Order) -> bool {
     traceback.is_none_or(|earlier| {
         let continuity = Continuity::between(earlier, snapshot);
         // Where time is known to run forwards, goroutines that all got younger are new ones.
-        let went_back = order != Order::Ages && continuity.order() == Ordering::Greater && !continuity.is_same_run();
+        let went_back =
+            order != Order::Ages && continuity.order(PROVING_GAP) == Ordering::Greater && !continuity.is_same_run();
         !continuity.is_another_run() && !went_back
     })
 }

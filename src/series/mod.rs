@@ -5,6 +5,7 @@ mod build;
 mod continuity;
 mod grouping;
 mod name;
+mod order;
 mod tracks;
 
 use std::sync::Arc;

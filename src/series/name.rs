@@ -12,16 +12,17 @@ static FORM_WORDS: Vocabulary = Vocabulary::new(
 );
 /// Words whose number counts machines or processes.
 static INSTANCE_WORDS: Vocabulary = Vocabulary::new(
-    "node nodes n pod pods host hosts server servers member members replica replicas instance \
-    instances peer peers shard worker agent broker master pid port target process vm",
+    "node nodes pod pods host hosts member members replica replicas instance instances peer peers shard pid port target",
 );
+/// Words that may be the name of the program as well as of one of its instances.
+static PROGRAM_WORDS: Vocabulary = Vocabulary::new("n server servers worker agent broker master process vm");
 /// Words whose number counts moments.
 static MOMENT_WORDS: Vocabulary = Vocabulary::new(
     "t time run round sample snapshot snap capture step try take iteration iter attempt day \
     bundle support debug diagnostics",
 );
 /// Words that name a moment, in the order of time.
-const ORDINALS: &str = "before start first initial early second during middle third after later late end last final";
+const ORDINALS: &str = "first initial start early before second during middle third after later late end last final";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Name {
@@ -31,6 +32,10 @@ pub struct Name {
     pub stem: String,
     /// The path names a machine or a process in so many words.
     pub names_instance: bool,
+    /// It has a number that may count instances or moments, as in `server2`.
+    pub may_name_instance: bool,
+    /// It has a date that could be day first or month first.
+    pub has_unclear_date: bool,
     /// Times and counters, outermost first. Comparing them gives the order.
     pub moment: Vec<i128>,
     pub time: Option<Timestamp>,
@@ -66,10 +71,13 @@ impl Name {
                         name.moment.push(time.as_nanosecond());
                     }
                     Token::Numbers(numbers) if counter == Some(index) => {
+                        name.has_unclear_date |=
+                            matches!(numbers.as_slice(), [day, _, year, ..] if day.len() <= 2 && year.len() == 4);
                         name.moment.extend(numbers.iter().map(|number| number.parse().unwrap_or(i128::MAX)));
                     }
                     Token::Numbers(numbers) => {
                         name.names_instance |= INSTANCE_WORDS.contains(word_before) || is_address(numbers);
+                        name.may_name_instance |= PROGRAM_WORDS.contains(word_before);
                         kept += &numbers.join(".");
                     }
                     Token::Code(code) => {
@@ -121,8 +129,11 @@ fn counter_index(tokens: &[Token], folder_word: &str, is_file: bool, file_counts
     };
     let candidates = || {
         (0..tokens.len()).filter(|&index| {
-            matches!(&tokens[index], Token::Numbers(numbers) if !is_address(numbers))
-                && !INSTANCE_WORDS.contains(word_before(index))
+            let Token::Numbers(numbers) = &tokens[index] else { return false };
+            let is_time_of_day = numbers.len() == 3 || numbers[0].len() == 6;
+            let counts_instances = INSTANCE_WORDS.contains(word_before(index))
+                || (PROGRAM_WORDS.contains(word_before(index)) && !is_time_of_day);
+            !is_address(numbers) && !counts_instances
         })
     };
     let is_bare = matches!(tokens, [Token::Numbers(_)]);
@@ -208,6 +219,7 @@ mod tests {
             ("round9/node1.txt", "round10/node1.txt"),
             ("web-1-1793700907.txt", "web-1-1793700912.txt"),
             ("10.0.0.1_6060-1.txt", "10.0.0.1_6060-2.txt"),
+            ("server-101559.txt", "server-101604.txt"),
             ("stacks-10-15-59.txt", "stacks-10-16-04.txt"),
         ] {
             assert_eq!(instance(earlier), instance(later), "{earlier}");

@@ -58,7 +58,9 @@ impl<'s, 'a> Lock<'s, 'a> {
         let is_at_rest = |candidate: &Holder| {
             candidate.spot.oddness() <= 1 && candidate.spot.stack.frames.len() == 1 && !candidate.has_passed
         };
-        let is_toss_up = matches!(candidates.as_slice(), [first, second, ..] if first.score == second.score && is_at_rest(first) && is_at_rest(second));
+        let is_toss_up = candidates
+            .first_chunk()
+            .is_some_and(|[first, second]| first.score == second.score && is_at_rest(first) && is_at_rest(second));
         let best = candidates.into_iter().next().filter(|_| !is_toss_up);
         // A package-level lock has no type to search, but its users tend to share a file.
         self.holder = best.or_else(|| {
@@ -129,7 +131,7 @@ impl<'s, 'a> Lock<'s, 'a> {
 
     /// A waiter can hold the very lock that it waits for, or the same lock of another object.
     fn as_own_holder(&self, spot: &'s Spot<'a>, lockers: &[&Frame]) -> Option<Holder<'s, 'a>> {
-        let own_locker = locker(spot).filter(|locker| !locker.is_standard)?;
+        let own_locker = locker(spot).filter(|locker| !locker.is_standard || spot.wait == Wait::Once)?;
         let callers =
             || spot.stack.frames.iter().skip_while(|frame| frame.function_key != own_locker.function_key).skip(1);
         let holder = |score, is_firm, reason| Some(Holder { spot, has_passed: false, is_firm, reason, score });
@@ -152,6 +154,10 @@ impl<'s, 'a> Lock<'s, 'a> {
             && spot.role.work.is_none()
             && callers().any(|caller| !caller.is_standard && !caller.symbol().is_closure);
         match (passed, outer) {
+            (Some(_), _) if could_hold && spot.wait == Wait::Once => {
+                holder(4, false, "it is inside a Once's function already, which may be the same Once".to_owned())
+            }
+            _ if spot.wait == Wait::Once => None,
             (Some(caller), _) if could_hold => {
                 holder(8, true, format!("it is past the lock call in {}, and asks again", caller.symbol().short))
             }

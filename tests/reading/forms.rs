@@ -99,3 +99,17 @@ fn excerpts_are_partial_and_never_a_series() {
     assert_eq!(totals(&report), [[2], [2]]);
     assert_eq!(report["processes"][0]["snapshots"][0]["partial"], true);
 }
+
+#[test]
+fn a_second_running_goroutine_may_end_a_dump() {
+    let dump = |moment| debug2(moment, &[one(10 + moment, "running", &["net/http.(*connReader).backgroundRead:700"])]);
+    assert_eq!(totals(&read(dump(0) + &dump(1))), [[3, 3]]);
+}
+
+#[test]
+fn a_race_report_is_pointed_out() {
+    assert!(has_note(
+        &read(format!("WARNING: DATA RACE\nWrite at 0x00c0 by goroutine 7:\n{}", debug2(0, &[]))),
+        "race detector"
+    ));
+}

@@ -93,3 +93,31 @@ fn a_fleet_reports_a_finding_once_with_the_processes_that_have_it() {
     assert_eq!(crate::common::array(&faults).len(), 1);
     assert_eq!(faults[0]["spread"], "In 2 of 5 processes: node2/ and node4/.");
 }
+
+#[test]
+fn names_that_are_no_count_leave_the_order_given() {
+    for names in [
+        ["30s", "1m", "2m"],
+        ["11am", "12pm", "1pm"],
+        ["dec30", "dec31", "jan1"],
+        ["30-01-2026", "31-01-2026", "01-02-2026"],
+    ] {
+        assert_eq!(grouped(&[(names[0], 5), (names[1], 6), (names[2], 7)]), [[5, 6, 7]], "{names:?}");
+    }
+}
+
+#[test]
+fn ids_settle_what_names_leave_open() {
+    for names in [["2358", "2359", "0001"], ["server1", "server2", "server3"]] {
+        let folder = Folder::new();
+        names.iter().zip(0..).for_each(|(name, moment)| _ = folder.write(name, debug2(moment, &workers(5 + moment))));
+        assert_eq!(totals(&folder.json(&names)), [[5, 6, 7]], "{names:?}");
+    }
+}
+
+#[test]
+fn ids_outrank_the_alphabet() {
+    let (folder, dumps) = (Folder::new(), example_dumps("leak"));
+    ["30s", "1m", "2m"].iter().zip(&dumps).for_each(|(name, dump)| _ = folder.write(name, dump));
+    assert_eq!(totals(&folder.json(&["."])), totals(&read(dumps.concat())));
+}

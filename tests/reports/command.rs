@@ -38,6 +38,8 @@ fn an_input_is_never_overwritten() {
         let outcome = folder.run(arguments);
         assert!(outcome.code == 2 && outcome.stderr.contains("is one of the inputs"), "{}", outcome.stderr);
     }
+    let redirected = std::fs::File::open(folder.path().join("dumps/1.txt")).unwrap();
+    assert_eq!(Outcome::of(folder.command(&["-", "-o", "dumps/1.txt"]).stdin(redirected)).code, 2);
     assert_eq!((folder.read("dumps/1.txt"), folder.read("notes.txt")), (dump, "no dump".to_owned()));
 }
 

@@ -57,3 +57,48 @@ fn sigquit_is_only_a_way_to_take_a_dump() {
 fn a_logged_panic_does_not_make_a_later_dump_a_crash() {
     assert_quiet(&[format!("recovered from panic: boom\n{}", debug2(0, &[]))]);
 }
+
+fn in_deferred_code() -> Crowd {
+    one(7, "running", &["main.cleanUp:30", "runtime.gopanic:860", "main.pay:20"])
+}
+
+/// The runtime prints `gopanic` under another name.
+fn as_printed([dump]: [String; 1]) -> [String; 1] {
+    [dump.replace("runtime.gopanic(", "panic(")]
+}
+
+#[test]
+fn a_panic_in_deferred_code_is_a_crash_but_a_recovered_one_is_not() {
+    assert_eq!(findings(&as_printed(after("panic: one\n\tpanic: two", &[in_deferred_code()]))), ["crash main.cleanUp"]);
+    let [logged] = as_printed(after("panic: one", &[in_deferred_code()]));
+    assert_quiet(&[logged + &debug2(0, &[])]);
+}
+
+#[test]
+fn a_panic_may_carry_a_stack_or_many_lines_in_its_value() {
+    let trace = one(5, "running", &["runtime/debug.Stack:26", "main.guard:40"]).records();
+    for value in [trace.trim_end().replace('\n', "\n\t"), "line\n\t".repeat(300)] {
+        assert_eq!(
+            findings(&after(&format!("panic: boom\n\t{value}"), &[one(1, "running", &["main.main:50"])])),
+            ["crash main.main"]
+        );
+    }
+}
+
+#[test]
+fn a_log_line_that_mentions_a_panic_does_not_head_a_later_stack_dump() {
+    let crowds = [one(9, "running", &["main.dumpStacks:10"]), one(1, "chan receive", &["main.main:50"])];
+    assert_quiet(&after(&format!("job failed: panic: boom{}", "\nserving".repeat(20)), &crowds));
+}
+
+#[test]
+fn a_blocked_test_leads_one_that_sleeps_and_both_are_named() {
+    let crowds = [
+        one(1, "chan receive", &["testing.(*T).Run:2109", "main.main:50"]),
+        one(5, "sleep", &[SLEEP, "example.com/shop.TestSlow:10", "testing.tRunner:2036"]),
+        one(6, "chan receive", &["example.com/shop.TestStuck:20", "testing.tRunner:2036"]),
+    ];
+    let dumps = after("fatal error: all goroutines are asleep - deadlock!", &crowds);
+    assert_eq!(findings(&dumps), ["crash example.com/shop.TestStuck"]);
+    assert!(series(&dumps).run(&["."]).stdout.contains("shop.TestSlow had not finished either"));
+}

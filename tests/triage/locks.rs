@@ -108,3 +108,19 @@ fn in_one_dump_only_age_makes_a_lock_wait_a_finding() {
     assert_eq!(findings(&[waiter("sync.Mutex.Lock, 40 minutes")]), ["hang main.save"]);
     assert_quiet(&[waiter("sync.Mutex.Lock, 2 minutes")]);
 }
+
+#[test]
+fn a_once_inside_its_own_function_may_wait_for_itself() {
+    let frames = [
+        &mutex(LOCK),
+        "sync.(*Once).doSlow:74",
+        "main.settings:10",
+        "main.read:20",
+        "sync.(*Once).doSlow:78",
+        "main.settings:10",
+    ];
+    assert_eq!(
+        findings(&three(|_| vec![one(10, "sync.Mutex.Lock", &frames)])),
+        ["hang main.settings <- main.settings"]
+    );
+}

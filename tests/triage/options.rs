@@ -40,12 +40,17 @@ fn focus_and_ignore_say_what_they_hid() {
     let folder = stuck_feeder();
     assert_eq!(findings(&folder, &["--focus", "supply"]), ["hang main.hand"]);
     for (option, pattern, note) in
-        [("--ignore", "supp.y", "--ignore hid 1 goroutine"), ("--focus", "nothing", "--focus hid 3 goroutines")]
+        [("--ignore", "supp.y", "--ignore hid 1 goroutine"), ("--focus", "pprof", "--focus hid 2 goroutines")]
     {
         let report = folder.json(&[option, pattern, "."]);
         assert_eq!(findings_in(&report), [""; 0]);
         assert!(has_note(&report, note), "{}", report["notes"]);
     }
+}
+
+#[test]
+fn a_focus_that_matches_nothing_is_an_error_and_no_all_clear() {
+    assert_eq!(stuck_feeder().run(&["--focus", "typo", "."]).code, 2);
 }
 
 #[test]

@@ -10,7 +10,7 @@ mod search;
 mod unescape;
 mod unwrap;
 
-pub use search::{Found, next_candidate};
+pub use search::{Found, lead_in, next_candidate};
 pub use unwrap::{Rows, Unwrapper};
 
 use super::grammar::Piece;

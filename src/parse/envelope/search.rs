@@ -43,7 +43,7 @@ enum Anchor {
     Crash,
 }
 
-const ANCHORS: [(&str, Anchor); 23] = [
+const ANCHORS: [(&str, Anchor); 24] = [
     ("goroutine profile: ", Anchor::Start(grammar::profile_header)),
     ("goroutineleak profile: ", Anchor::Start(grammar::profile_header)),
     ("goroutine running on other thread", Anchor::Mark(Mark::StackUnavailable)),
@@ -53,6 +53,7 @@ const ANCHORS: [(&str, Anchor); 23] = [
     ("labels: {", Anchor::Start(grammar::labels)),
     ("runtime stack:", Anchor::Mark(Mark::ThreadStack)),
     ("signal arrived during ", Anchor::Mark(Mark::SignalInC)),
+    (RACE, Anchor::Mark(Mark::RaceReport)),
     ("(0x", Anchor::Arguments),
     ("({0x", Anchor::Arguments),
     ("({{", Anchor::Arguments),
@@ -68,6 +69,7 @@ const ANCHORS: [(&str, Anchor); 23] = [
     ("SIG", Anchor::Signal),
     ("Exception 0x", Anchor::Crash),
 ];
+const RACE: &str = "WARNING: DATA RACE";
 const CRASHES: [&str; 2] = ["panic: ", "fatal error: "];
 
 static AUTOMATON: LazyLock<(AhoCorasick, Vec<Anchor>)> = LazyLock::new(|| {
@@ -80,7 +82,7 @@ static AUTOMATON: LazyLock<(AhoCorasick, Vec<Anchor>)> = LazyLock::new(|| {
 
 /// Logs are full of `main.go:12` and `f()`, but no dump goes far without one of these.
 static RARE_ANCHORS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let texts = ["goroutine", "+0x", " @ 0x", "SIG", "Exception 0x"]
+    let texts = ["goroutine", "+0x", " @ 0x", "SIG", "Exception 0x", RACE]
         .into_iter()
         .chain(CRASHES)
         .chain(OTHER_PROFILES.map(|(text, _)| text));
@@ -146,7 +148,8 @@ impl Searcher {
     }
 }
 
-fn lead_in(before: &[u8]) -> [u8; 4] {
+/// The last bytes before a piece, with all digits alike.
+pub fn lead_in(before: &[u8]) -> [u8; 4] {
     let mut bytes = [0; 4];
     for (slot, &byte) in bytes.iter_mut().zip(before.trim_ascii_end().iter().rev()) {
         *slot = if byte.is_ascii_digit() { b'0' } else { byte };

@@ -40,6 +40,7 @@ pub fn doubts(analyses: &[Analysis], problems: &[Problem], filter: &Filter, sour
 
 fn capped(doubts: impl Iterator<Item = String>) -> Vec<String> {
     let mut doubts: Vec<String> = doubts.collect();
+    doubts.dedup();
     if doubts.len() > NAMED + 1 {
         let more = doubts.split_off(NAMED).len();
         doubts.push(format!("There are {more} more notes like those."));

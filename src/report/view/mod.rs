@@ -4,6 +4,7 @@ mod advice;
 mod changes;
 mod doubts;
 mod frames;
+mod mask;
 mod process;
 mod redact;
 mod source_link;

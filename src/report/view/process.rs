@@ -71,7 +71,7 @@ fn grouping(Analysis { process, .. }: &Analysis, mut names: Vec<String>) -> Stri
         Order::Given if is_one_file => format!(" ({dumps} dumps, in the order of the file)"),
         Order::Time => format!(" (in order of time{span})"),
         Order::Name => " (in the order of their names)".to_owned(),
-        Order::Ages => " (in the order that ids and ages prove)".to_owned(),
+        Order::Ages => " (in the order that ids and ages show)".to_owned(),
         Order::Given => " (in the order given)".to_owned(),
     };
     names + &order

@@ -1,11 +1,9 @@
 //! Makes text from a dump safe to post: nothing private, and nothing that a terminal would obey.
 
+use super::mask;
 use crate::model::Frame;
 
 const MESSAGE_CHARS: usize = 300;
-const SECRET_WORDS: [&str; 10] =
-    ["password", "passwd", "pwd", "secret", "token", "key", "credential", "auth", "bearer", "cookie"];
-
 #[derive(Clone, Copy)]
 pub struct Redactor {
     pub is_on: bool,
@@ -46,11 +44,7 @@ impl Redactor {
     pub fn message(self, message: &str) -> String {
         let mut message = printable(message);
         if self.is_on {
-            let mut follows_secret_word = false;
-            let words = message
-                .split(' ')
-                .map(|word| private_word(word, &mut follows_secret_word).unwrap_or_else(|| word.to_owned()));
-            message = without_home(words.collect::<Vec<_>>().join(" "));
+            message = without_home(mask::mask(&message));
         }
         match message.char_indices().nth(MESSAGE_CHARS) {
             Some((end, _)) => format!("{}…", &message[..end]),
@@ -71,11 +65,11 @@ pub fn printable(text: &str) -> String {
 }
 
 fn without_home(mut text: String) -> String {
-    for folder in ["/home/", "/Users/", "\\Users\\"] {
+    for folder in ["/home/", "/Users/", "\\Users\\", "\\users\\", ":/users/"] {
         let mut from = 0;
         while let Some(start) = text[from..].find(folder).map(|at| from + at) {
             from = start + folder.len();
-            let word = text[..start].rsplit([' ', '"', '\'', '=']).next().unwrap_or_default();
+            let word = text[..start].rsplit([' ', '"', '\'', '=', ':', '(']).next().unwrap_or_default();
             // In an import path such as `example.com/home/api` it is no one's home.
             if word.split('/').next().is_some_and(|host| host.contains('.') && !host.starts_with('.')) {
                 continue;
@@ -91,38 +85,6 @@ fn without_home(mut text: String) -> String {
         }
     }
     text
-}
-
-/// What to show in place of one word of a crash message, if it should not be shown.
-fn private_word(word: &str, follows_secret_word: &mut bool) -> Option<String> {
-    let lower = word.to_ascii_lowercase();
-    let secret_end = SECRET_WORDS.iter().filter_map(|secret| Some(lower.find(secret)? + secret.len())).min();
-    let value_start = secret_end.and_then(|end| Some(end + word[end..].find(['=', ':'])? + 1));
-    let introduces_value = value_start == Some(word.len())
-        || matches!(lower.as_str(), "bearer" | "basic" | "password" | "token" | "secret");
-    if std::mem::replace(follows_secret_word, introduces_value) && !introduces_value {
-        return Some("[hidden]".to_owned());
-    }
-    let runs = || word.split(|c: char| !c.is_ascii_alphanumeric());
-    let has_host =
-        word.split_once('@').is_some_and(|(user, host)| !user.is_empty() && (user.contains(':') || host.contains('.')));
-    let is_ip = |part: &str| part.trim_matches('.').parse::<std::net::Ipv4Addr>().is_ok();
-    let is_ipv6 = |part: &str| part.len() > 2 && part.parse::<std::net::Ipv6Addr>().is_ok();
-    let is_code = |run: &str| {
-        (run.starts_with("0x") && run.len() >= 8) || (run.len() >= 20 && run.contains(|c: char| c.is_ascii_digit()))
-    };
-    match value_start {
-        _ if word.contains("://") => Some("[url]".to_owned()),
-        _ if has_host
-            || word.split(|c: char| !c.is_ascii_digit() && c != '.').any(is_ip)
-            || word.split(['[', ']']).any(is_ipv6) =>
-        {
-            Some("[address]".to_owned())
-        }
-        Some(start) if start < word.len() => Some(format!("{}[hidden]", &word[..start])),
-        _ if runs().any(is_code) => Some("[hidden]".to_owned()),
-        _ => None,
-    }
 }
 
 #[cfg(test)]
@@ -147,19 +109,14 @@ mod tests {
     }
 
     #[test]
-    fn a_message_loses_what_could_be_private() {
-        for (message, shown) in [
-            ("panic: dial postgres://ana:pw@db/shop failed", "panic: dial [url] failed"),
-            ("panic: bad dsn ana:pw@tcp(db)/shop", "panic: bad dsn [address]"),
-            (
-                "panic: api_key=abc password: hunter2 at 10.1.2.3:80",
-                "panic: api_key=[hidden] password: [hidden] at [address]",
-            ),
-            ("panic: Authorization: Bearer abc", "panic: Authorization: Bearer [hidden]"),
-            ("panic: open /Users/Ana Ruiz/x.db: denied", "panic: open /~/x.db: denied"),
-            ("panic: index out of range [5] with length 3", "panic: index out of range [5] with length 3"),
+    fn a_home_folder_goes_however_it_is_written() {
+        for (text, shown) in [
+            ("open /Users/Ana Ruiz/x.db: denied", "open /~/x.db: denied"),
+            ("config.go:/home/ana/x", "config.go:/~/x"),
+            (r"c:\users\ana\x", r"c:/~\x"),
+            ("example.com/home/api.Get", "example.com/home/api.Get"),
         ] {
-            assert_eq!(ON.message(message), shown);
+            assert_eq!(ON.text(text), shown);
         }
     }
 }

@@ -5,6 +5,8 @@ use crate::model::{Ending, Snapshot, Wait};
 use crate::triage::finding::{Confidence, Finding, Kind, Link, Signal, Tie, activity};
 use crate::triage::scene::{Scene, Spot};
 
+const TESTS_NAMED: usize = 5;
+
 pub fn judge(scene: &Scene) -> Option<Finding> {
     let number = scene.process.run.snapshots.len() - 1;
     let snapshot = &scene.process.run.snapshots[number];
@@ -12,22 +14,33 @@ pub fn judge(scene: &Scene) -> Option<Finding> {
     let spot_of = |group: usize| &scene.spots[scene.process.bucket_of(number, group)];
     let spots = || (0..snapshot.groups.len()).map(spot_of);
     let failing = spots().next()?;
-    let (mut lead, mut chain) = (failing, Vec::new());
-    let (what, check) = if message.contains("test timed out") {
-        // The deepest test is the one that the others wait for. One that is only busy ranks last.
-        let tests = spots().filter(|spot| spot.role.work.is_some() && spot.stack.find("testing.tRunner").is_some());
-        lead = tests.max_by_key(|spot| (spot.stay.minutes, spot.wait != Wait::Running)).unwrap_or(failing);
-        let test =
-            lead.stack.frames.iter().rfind(|frame| !frame.is_standard).map_or("A test", |frame| frame.symbol().short);
-        (
-            format!("{test} timed out while {}", activity(lead)),
-            "what the test waits for; if it is only slow, raise -timeout",
-        )
-    } else if message.contains("all goroutines are asleep") {
-        (
-            "Every goroutine is blocked, so the runtime ended the program".to_owned(),
-            "what the main goroutine waits for, and who should have provided it",
-        )
+
+    let is_timeout = message.contains("test timed out");
+    let is_all_asleep = message.contains("all goroutines are asleep");
+    // The tests that only wait for other tests are idle, which leaves those that hold the run up.
+    let is_test = |spot: &&Spot| spot.role.work.is_some() && spot.stack.find("testing.tRunner").is_some();
+    let mut tests: Vec<&Spot> = spots().filter(|_| is_timeout || is_all_asleep).filter(is_test).collect();
+    tests.sort_by_key(|test| (test.wait.ends_by_itself(), std::cmp::Reverse(test.stay.minutes), test.index));
+    tests.dedup_by_key(|test| test.index);
+    let lead = tests.first().copied().unwrap_or(failing);
+    let test_name = |test: &Spot| test.own_entry().map_or("A test", |frame| frame.symbol().short).to_owned();
+    let others = tests.iter().skip(1);
+    let evidence = others
+        .clone()
+        .take(TESTS_NAMED)
+        .map(|test| format!("{} had not finished either; it was {}.", test_name(test), activity(test)))
+        .collect();
+    let mut chain = Vec::new();
+    let (what, check) = if is_timeout {
+        let check = "what the test waits for; if it is only slow, raise -timeout";
+        (format!("{} timed out while {}", test_name(lead), activity(lead)), check)
+    } else if is_all_asleep {
+        let what = format!(
+            "Every goroutine is blocked, so the runtime ended the program; {} was {}",
+            lead.place(),
+            activity(lead)
+        );
+        (what, "what the marked line waits for, and who should have provided it")
     } else if message.contains("concurrent map") {
         chain.extend(other_party(snapshot, failing, spot_of));
         (
@@ -49,10 +62,10 @@ pub fn judge(scene: &Scene) -> Option<Finding> {
         bucket: lead.index,
         cause,
         chain,
-        related: Vec::from_iter((lead.index != failing.index).then_some(failing.index)),
+        related: others.map(|test| test.index).collect(),
         summary: what,
-        message: Some(message.clone()),
-        evidence: Vec::new(),
+        message: Some(message.clone()).filter(|message| !message.ends_with(':')),
+        evidence,
         check: check.to_owned(),
     })
 }

@@ -1,0 +1,50 @@
+//! Tells the message of a real crash from a log line that only sounds like one.
+
+use super::Position;
+use super::lexicon::KnownStack;
+use crate::model::Ending;
+
+/// A panic's value can run to many lines, but a message further up than this is about something else.
+const REACH: u64 = 5000;
+/// Between a short message and its stack stand at most a signal's details and a blank line.
+const NEAR: u64 = 4;
+
+/// A crash message or a signal that no stack has followed yet.
+pub struct Announcement {
+    pub ending: Ending,
+    position: Position,
+    /// It is the second of two panics, as the runtime prints when deferred code panics again.
+    is_repanic: bool,
+    /// A stack came after it that was part of the panic's value.
+    follows_value: bool,
+}
+
+impl Announcement {
+    pub fn new(ending: Ending, position: Position, before: Option<Announcement>) -> Announcement {
+        let is_repanic =
+            before.is_some_and(|before| !before.follows_value && position.line - before.position.line <= NEAR);
+        Announcement { ending, position, is_repanic, follows_value: false }
+    }
+
+    /// Keeps the message across a `debug.Stack()` trace, which a wrapped panic carries in its value.
+    pub fn across_trace(self) -> Announcement {
+        Announcement { follows_value: true, ..self }
+    }
+
+    /// How the program ended, if this announces the stack whose header is at `header`.
+    pub fn ending_for(self, header: Position, stack: &KnownStack) -> Option<Ending> {
+        let distance = header.line - self.position.line;
+        let Ending::Crash(message) = &self.ending else { return (distance <= REACH).then_some(self.ending) };
+        let is_real = if stack.stack.is_taking_dump() {
+            false
+        } else if stack.is_recovering {
+            self.is_repanic || message.contains("[recovered") || !message.starts_with("panic")
+        } else if self.follows_value {
+            header.line - header.previous_line <= NEAR
+        } else {
+            // The runtime starts a line with its message, so the same text precedes it as precedes the header.
+            distance <= NEAR || (distance <= REACH && self.position.lead_in == header.lead_in)
+        };
+        is_real.then_some(self.ending)
+    }
+}
