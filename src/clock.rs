@@ -5,9 +5,9 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use nom::branch::alt;
-use nom::bytes::complete::{take_while, take_while_m_n};
+use nom::bytes::complete::{tag, tag_no_case, take_while, take_while_m_n};
 use nom::character::complete::{one_of, satisfy};
-use nom::combinator::{map_opt, map_res, not, opt, verify};
+use nom::combinator::{map_opt, map_res, not, opt, value, verify};
 use nom::sequence::{preceded, terminated};
 use nom::{IResult, Parser};
 
@@ -58,8 +58,11 @@ fn date_and_time(text: &str) -> Parsed<'_, Timestamp> {
     let field = || preceded(opt(one_of("-_.:")), number::<i8>(2, 2));
     let milliseconds =
         preceded(one_of(".,"), terminated(number::<i32>(3, 3), take_while(|c: char| c.is_ascii_digit())));
-    let time = (after_gap(number::<i8>(2, 2)), field(), opt(field()), terminated(opt(milliseconds), opt(one_of("zZ"))));
-    map_opt((date, time), |((year, month, day), (hour, minute, second, milliseconds))| {
+    let hour = preceded(opt(tag(" at")), after_gap(number::<i8>(1, 2)));
+    let half = preceded(opt(one_of(" _-\u{202f}")), alt((value(0, tag_no_case("am")), value(12, tag_no_case("pm")))));
+    let time = (hour, field(), opt(field()), terminated(opt(milliseconds), opt(one_of("zZ"))), opt(half));
+    map_opt((date, time), |((year, month, day), (hour, minute, second, milliseconds, half))| {
+        let hour = half.map_or(hour, |half| hour % 12 + half);
         let time =
             DateTime::new(year, month, day, hour, minute, second.unwrap_or(0), milliseconds.unwrap_or(0) * 1_000_000);
         TimeZone::UTC.to_timestamp(time.ok()?).ok()

@@ -6,6 +6,8 @@ use crate::model::Ending;
 
 /// A panic's value can run to many lines, but a message further up than this is about something else.
 const REACH: u64 = 5000;
+/// Other messages are one line, which at most a thread's stack follows.
+const FATAL_REACH: u64 = 200;
 /// Between a short message and its stack stand at most a signal's details and a blank line.
 const NEAR: u64 = 4;
 
@@ -43,7 +45,8 @@ impl Announcement {
             header.line - header.previous_line <= NEAR
         } else {
             // The runtime starts a line with its message, so the same text precedes it as precedes the header.
-            distance <= NEAR || (distance <= REACH && self.position.lead_in == header.lead_in)
+            let reach = if message.starts_with("panic") { REACH } else { FATAL_REACH };
+            distance <= NEAR || (distance <= reach && self.position.lead_in == header.lead_in)
         };
         is_real.then_some(self.ending)
     }

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use foldhash::HashMap;
+
 use crate::model::{Extent, Snapshot};
 
 /// Each P takes 16 ids at a time, so on a large machine ids this close prove nothing about order.
@@ -19,6 +21,10 @@ pub struct Continuity {
     /// Goroutines with the same id and stack in both.
     unmoved: usize,
     same_arguments: usize,
+    /// Stacks that have one goroutine in each dump.
+    singles: usize,
+    /// Of those, the ones whose goroutine is an old one in both dumps, yet not the same.
+    renumbered: usize,
     older: usize,
     younger: usize,
     newest_ids: (u64, u64),
@@ -30,6 +36,7 @@ impl Continuity {
             snapshot.seats.last().filter(|_| snapshot.extent == Extent::Whole).map_or(0, |seat| seat.id)
         };
         let mut found = Continuity { newest_ids: (newest(earlier), newest(later)), ..Continuity::default() };
+        found.count_singles(earlier, later);
         // A crash prints more frames, and so more arguments, than debug=2 does.
         let prints_alike = earlier.ending.is_none() && later.ending.is_none();
         // The oldest goroutines and a spread of the others say as much as all of them would.
@@ -52,14 +59,34 @@ impl Continuity {
         found
     }
 
+    /// A goroutine that replaced another in one process would have one of the newest ids.
+    fn count_singles(&mut self, earlier: &Snapshot, later: &Snapshot) {
+        let singles = |snapshot: &Snapshot| {
+            let mut ids = HashMap::<u64, Option<u64>>::default();
+            for group in snapshot.groups.iter().filter(|group| !group.wait.ends_by_itself()).take(SAMPLE) {
+                let only = group.goroutines.first().filter(|_| group.count == 1).map(|goroutine| goroutine.id);
+                ids.entry(group.stack.signature).and_modify(|id| *id = None).or_insert(only);
+            }
+            ids
+        };
+        let (before, newest) = (singles(earlier), self.newest_ids.0.min(self.newest_ids.1));
+        for (old, new) in singles(later).into_iter().filter_map(|(stack, id)| before.get(&stack).copied()?.zip(id)) {
+            self.singles += 1;
+            self.renumbered +=
+                usize::from(old.max(new) < newest && later.seat_of(old).is_none() && earlier.seat_of(new).is_none());
+        }
+    }
+
     /// Another run of a program may hand out the same ids, but puts its objects at other addresses.
     pub fn is_another_run(&self) -> bool {
-        self.is_contradicted || (self.unmoved >= ENOUGH && self.same_arguments * 8 < self.unmoved)
+        self.is_contradicted
+            || (self.renumbered >= 3 && self.renumbered * 4 >= self.singles)
+            || (self.unmoved >= ENOUGH && self.same_arguments * 8 < self.unmoved)
     }
 
     /// Whether the two have so much in common that only one process can have printed both.
     pub fn is_same_run(&self) -> bool {
-        !self.is_contradicted && self.unmoved > 0 && self.same_arguments * 3 >= self.unmoved * 2
+        !self.is_another_run() && self.renumbered < 2 && self.unmoved > 0 && self.same_arguments * 3 >= self.unmoved * 2
     }
 
     /// `Less` when the dump given as earlier clearly is, `Equal` when nothing proves an order.

@@ -120,8 +120,8 @@ fn shares_marker(named: &BTreeMap<(String, String, u64), Vec<Entry>>) -> bool {
 
 fn belong_together(one: &Entry, other: &Entry) -> bool {
     let have_ids = one.snapshot.form == Form::Traceback && other.snapshot.form == Form::Traceback;
-    (one.name.folder == other.name.folder && !one.name.may_name_instance)
-        || (have_ids && Continuity::between(&one.snapshot, &other.snapshot).is_same_run())
+    let is_same_run = || have_ids && Continuity::between(&one.snapshot, &other.snapshot).is_same_run();
+    one.name.folder == other.name.folder && (!one.name.may_name_instance || is_same_run())
 }
 
 /// Orders one instance's dumps, and splits them where the process was started again.
@@ -163,7 +163,11 @@ fn one_for_each_moment(entries: Vec<Entry>) -> (Vec<Entry>, Vec<Arc<str>>) {
     for mut entry in entries {
         let moment = (entry.name.folder.clone(), entry.name.stem.clone(), entry.name.moment.clone());
         let twin = moments.get(&moment).map(|&index| &mut kept[index]);
-        match twin.filter(|twin| !entry.shares_file && !twin.shares_file && twin.snapshot.form != entry.snapshot.form) {
+        match twin.filter(|twin| {
+            !entry.shares_file
+                && !twin.shares_file
+                && (twin.snapshot.form != entry.snapshot.form || twin.snapshot.groups == entry.snapshot.groups)
+        }) {
             Some(twin) => {
                 let (time, position) = (twin.snapshot.time.or(entry.snapshot.time), twin.position);
                 if (entry.snapshot.extent, entry.snapshot.form) > (twin.snapshot.extent, twin.snapshot.form) {
@@ -190,8 +194,7 @@ fn continues(run: &Run, snapshot: &Snapshot, order: Order) -> bool {
     traceback.is_none_or(|earlier| {
         let continuity = Continuity::between(earlier, snapshot);
         // Where time is known to run forwards, goroutines that all got younger are new ones.
-        let went_back =
-            order != Order::Ages && continuity.order(PROVING_GAP) == Ordering::Greater && !continuity.is_same_run();
+        let went_back = order != Order::Ages && continuity.order(PROVING_GAP) == Ordering::Greater;
         !continuity.is_another_run() && !went_back
     })
 }

@@ -8,7 +8,7 @@ use crate::words::Vocabulary;
 /// Words that tell a dump's form, and so neither its instance nor its moment.
 static FORM_WORDS: Vocabulary = Vocabulary::new(
     "goroutine goroutines goroutineleak stack stacks stacktrace stacktraces traceback dump dumps \
-    pprof prof profile profiles proto protobuf pb gz tgz tar zip txt text log out full with labels binary bin raw",
+    pprof prof profile profiles proto protobuf pb gz tgz tar zip txt text log out full with labels binary bin raw copy bak orig",
 );
 /// Words whose number counts machines or processes.
 static INSTANCE_WORDS: Vocabulary = Vocabulary::new(
@@ -18,7 +18,7 @@ static INSTANCE_WORDS: Vocabulary = Vocabulary::new(
 static PROGRAM_WORDS: Vocabulary = Vocabulary::new("n server servers worker agent broker master process vm");
 /// Words whose number counts moments.
 static MOMENT_WORDS: Vocabulary = Vocabulary::new(
-    "t time run round sample snapshot snap capture step try take iteration iter attempt day \
+    "t time run round sample snapshot snap capture step try take iteration iter attempt day date hour minute \
     bundle support debug diagnostics",
 );
 /// Words that name a moment, in the order of time.
@@ -34,8 +34,8 @@ pub struct Name {
     pub names_instance: bool,
     /// It has a number that may count instances or moments, as in `server2`.
     pub may_name_instance: bool,
-    /// It has a date that could be day first or month first.
-    pub has_unclear_date: bool,
+    /// Where in `moment` there is a date that could be day first or month first.
+    pub unclear_date: Option<usize>,
     /// Times and counters, outermost first. Comparing them gives the order.
     pub moment: Vec<i128>,
     pub time: Option<Timestamp>,
@@ -46,6 +46,8 @@ enum Token<'a> {
     /// Numbers with only punctuation between them.
     Numbers(Vec<&'a str>),
     Time(Timestamp),
+    /// Such as `30s` or `5min`, in seconds.
+    Elapsed(i128),
     /// A hash or a random suffix.
     Code(&'a str),
 }
@@ -70,9 +72,15 @@ impl Name {
                         name.time = Some(*time);
                         name.moment.push(time.as_nanosecond());
                     }
+                    Token::Elapsed(seconds) => name.moment.push(*seconds),
                     Token::Numbers(numbers) if counter == Some(index) => {
-                        name.has_unclear_date |=
-                            matches!(numbers.as_slice(), [day, _, year, ..] if day.len() <= 2 && year.len() == 4);
+                        if matches!(numbers.as_slice(), [day, _, year, ..] if day.len() <= 2 && year.len() == 4) {
+                            name.unclear_date = Some(name.moment.len());
+                        }
+                        // In `nats-0-2` the first number is the replica's. A time of day would have two digits.
+                        let (replica, numbers) =
+                            numbers.split_at(usize::from(numbers.len() == 2 && numbers[0].len() == 1));
+                        kept += &replica.concat();
                         name.moment.extend(numbers.iter().map(|number| number.parse().unwrap_or(i128::MAX)));
                     }
                     Token::Numbers(numbers) => {
@@ -163,6 +171,9 @@ fn tokens(mut text: &str) -> Vec<Token<'_>> {
         if let Some((rest, time)) = clock::at_start(text) {
             tokens.push(Token::Time(time));
             length = text.len() - rest.len();
+        } else if let Some(seconds) = elapsed(run, &word[run.len()..]) {
+            tokens.push(Token::Elapsed(seconds));
+            length = word.len();
         } else if is_code(word) {
             tokens.push(Token::Code(word));
             length = word.len();
@@ -188,6 +199,16 @@ fn is_whole_address(token: &Token) -> bool {
 fn is_code(word: &str) -> bool {
     let turns = word.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count();
     turns >= 4 || (turns >= 2 && word.len() <= 5)
+}
+
+fn elapsed(number: &str, unit: &str) -> Option<i128> {
+    let seconds = match unit {
+        "s" | "sec" => 1,
+        "m" | "min" => 60,
+        "h" | "hr" => 3600,
+        _ => return None,
+    };
+    Some(i128::from(number.parse::<u32>().ok()?) * seconds)
 }
 
 /// Skips `debug2` or `debug=2`. In `debug-2` the number more likely counts.
@@ -220,6 +241,8 @@ mod tests {
             ("web-1-1793700907.txt", "web-1-1793700912.txt"),
             ("10.0.0.1_6060-1.txt", "10.0.0.1_6060-2.txt"),
             ("server-101559.txt", "server-101604.txt"),
+            ("after-30s.txt", "after-5min.txt"),
+            ("Dump 2026-10-14 at 11.52.10 AM.txt", "Dump 2026-10-14 at 1.05.02 PM.txt"),
             ("stacks-10-15-59.txt", "stacks-10-16-04.txt"),
         ] {
             assert_eq!(instance(earlier), instance(later), "{earlier}");
@@ -233,6 +256,7 @@ mod tests {
             ("nodes/1/stacks.txt", "nodes/2/stacks.txt"),
             ("node1-dump1.txt", "node2-dump1.txt"),
             ("dump1-web1.txt", "dump1-web2.txt"),
+            ("nats-0-1.txt", "nats-1-1.txt"),
             ("etcd-0/1.txt", "etcd-1/1.txt"),
             ("api-7c9d5b6f4-x2k8p.txt", "api-7c9d5b6f4-b4n7q.txt"),
         ] {

@@ -20,6 +20,7 @@ pub fn sort(entries: &mut [Entry]) -> Order {
             return Order::Time;
         }
     }
+    settle_dates(entries);
     if names_give_order(entries) {
         entries.sort_by(|a, b| a.name.moment.cmp(&b.name.moment));
         return Order::Name;
@@ -51,13 +52,30 @@ pub fn sort(entries: &mut [Entry]) -> Order {
     order
 }
 
+/// Reads `01.10.2026` as day first or month first, whichever puts the dumps closer together.
+fn settle_dates(entries: &mut [Entry]) {
+    let span = |month: usize| {
+        let days = entries.iter().filter_map(|entry| Some(&entry.name.moment[entry.name.unclear_date?..]));
+        let days: Option<Vec<i128>> = days
+            .map(|date| (date[month] <= 12).then(|| date[2] * 372 + date[month] * 31 + date[1 - month].min(31)))
+            .collect();
+        days.and_then(|days| Some(days.iter().max()? - days.iter().min()?)).unwrap_or(i128::MAX)
+    };
+    let month = usize::from(span(1) <= span(0));
+    for name in entries.iter_mut().map(|entry| &mut entry.name) {
+        if let Some(date) = name.unclear_date.map(|start| &mut name.moment[start..start + 3]) {
+            date.copy_from_slice(&[date[2], date[month], date[1 - month]]);
+        }
+    }
+}
+
 /// Whether the names' numbers and words are one count, and the ids do not speak for the order given.
 fn names_give_order(entries: &[Entry]) -> bool {
     let names = || entries.iter().map(|entry| &entry.name);
     let one_stem = names().all(|name| name.stem == entries[0].name.stem);
     // A browser saves `dump.txt` and then `dump (1).txt`, so one name may lack its number.
     let are_numbered = names().filter(|name| name.moment.is_empty()).count() <= usize::from(one_stem);
-    // `1-low` and `2-high` count, but `30s` and `1m` do not.
+    // `1-low` and `2-high` count, but `11am` and `1pm` do not.
     let firsts = || names().filter_map(|name| name.moment.first());
     let is_count = one_stem
         || firsts()
@@ -73,5 +91,5 @@ fn names_give_order(entries: &[Entry]) -> bool {
             .is_sorted_by(|earlier, later| earlier.is_some() && earlier < later)
     };
     let is_given_better = ids_rise(&mut entries.iter()) && !ids_rise(&mut by_name.into_iter());
-    are_numbered && is_count && differ && !is_given_better && !names().any(|name| name.has_unclear_date)
+    are_numbered && is_count && differ && !is_given_better
 }

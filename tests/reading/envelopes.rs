@@ -64,7 +64,8 @@ pub const DAMAGE: [Envelope; 6] = [
 ];
 
 /// What is only ever the outermost layer.
-const SPLITS: [Envelope; 4] = [
+const SPLITS: [Envelope; 5] = [
+    |text| format!("message: {}\n", quoted(text).replace(" +0x", "\\\n    \\ +0x")),
     |text| {
         let record = |(index, chunk): (usize, &String), last| {
             format!("2026-11-03T10:15:07Z stderr {} {chunk}\n", if index == last { 'F' } else { 'P' })

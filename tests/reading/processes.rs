@@ -49,6 +49,28 @@ fn a_restart_starts_a_new_series() {
 }
 
 #[test]
+fn a_restart_shows_when_old_goroutines_have_other_ids() {
+    let run = |moment, first_id: u64| {
+        debug2(
+            moment,
+            &(0..4)
+                .map(|index| one(first_id + index, "select", &[&format!("main.loop{index}:20")]))
+                .collect::<Vec<_>>(),
+        )
+    };
+    assert_eq!(
+        totals(&crate::common::series(&[run(0, 10), run(1, 10), run(2, 20)]).json(&["."])),
+        [vec![6, 6], vec![6]]
+    );
+}
+
+#[test]
+fn dates_are_read_whichever_way_keeps_them_close() {
+    assert_eq!(grouped(&[("01.10.2026", 6), ("30.09.2026", 5)]), [[5, 6]]);
+    assert_eq!(grouped(&[("01-01-2027", 6), ("12-31-2026", 5)]), [[5, 6]]);
+}
+
+#[test]
 fn one_moment_in_two_forms_is_its_richer_form() {
     let report = Folder::new()
         .write("1/goroutine.txt", debug1(0, &workers(5)))

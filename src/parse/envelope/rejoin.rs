@@ -33,7 +33,11 @@ struct Chunk {
 impl Rejoiner {
     /// Returns the whole line, or nothing while more of it is to come.
     pub fn push<'a>(&'a mut self, record: &'a [u8]) -> Result<Option<&'a [u8]>, Limit> {
-        let Some(chunk) = self.json_chunk(record).or_else(|| tagged_chunk(record)) else { return Ok(Some(record)) };
+        let Some(chunk) =
+            self.folded_chunk(record).or_else(|| self.json_chunk(record)).or_else(|| tagged_chunk(record))
+        else {
+            return Ok(Some(record));
+        };
         let start = match self.open_stream {
             Some(stream) if stream == chunk.stream => chunk.message.start,
             None if chunk.continues => {
@@ -52,15 +56,24 @@ impl Rejoiner {
         self.open_stream.is_some()
     }
 
+    /// A long quoted string, as YAML folds it: a backslash ends each row, and the next is indented.
+    fn folded_chunk(&self, record: &[u8]) -> Option<Chunk> {
+        let is_open = self.open_stream == Some(b'y');
+        let continues = is_escaped(record, record.len()) && (is_open || memchr::memmem::find(record, br"\n").is_some());
+        let end = record.len() - usize::from(continues);
+        let start = (record.len() - record.trim_ascii_start().len()).min(end);
+        (is_open || continues).then_some(Chunk { message: start..end, stream: b'y', continues })
+    }
+
     /// `{"log":"the first 16 KiB of a li","stream":"stderr"}`
     fn json_chunk(&mut self, record: &[u8]) -> Option<Chunk> {
         if !record.ends_with(b"}") {
             return None;
         }
         let start = CHUNK_KEYS.iter().find_map(|key| Some(key.find(record)? + key.needle().len()))?;
-        let is_unescaped =
-            |&quote: &usize| record[..quote].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0;
-        let end = memchr::memchr_iter(b'"', &record[start..]).map(|quote| start + quote).find(is_unescaped)?;
+        let end = memchr::memchr_iter(b'"', &record[start..])
+            .map(|quote| start + quote)
+            .find(|&quote| !is_escaped(record, quote))?;
         let has_break = record[start..end].ends_with(br"\n");
         self.keeps_line_breaks |= has_break;
         // Before any break has been seen, only a long message that stops in mid-record is a chunk.
@@ -68,6 +81,10 @@ impl Rejoiner {
         let continues = !has_break && (self.keeps_line_breaks || looks_cut);
         Some(Chunk { message: start..end, stream: b'j', continues })
     }
+}
+
+fn is_escaped(record: &[u8], at: usize) -> bool {
+    record[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
 }
 
 /// `2026-11-03T10:15:07Z stderr P the first 16 KiB of a li`, as the Container Runtime Interface has it.

@@ -122,7 +122,7 @@ fn backslashed(text: &[u8]) -> (u8, usize) {
         rest @ [b'0', ..] => coded(rest.get(..3), 8, 3),
         // Markup has since been put around what the backslash escaped.
         [b'&', ..] => decode(&text[run..], text[0]),
-        [byte, ..] if byte.is_ascii_punctuation() => Some((*byte, 1)),
+        [byte, ..] if byte.is_ascii_punctuation() || *byte == b' ' => Some((*byte, 1)),
         _ => None,
     };
     decoded.map_or((text[0], run), |(byte, length)| (byte, run + length))
