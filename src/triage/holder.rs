@@ -89,7 +89,11 @@ impl<'s, 'a> Lock<'s, 'a> {
         receivers: &[u64],
     ) -> Option<Holder<'s, 'a>> {
         let lead = self.waiters[0];
-        let passed = lockers.iter().find(|locker| spot.frame_of(locker).is_some_and(|frame| frame.line > locker.line));
+        // On the lock call's own line, whoever is not waiting for a lock has got it.
+        let is_past = |frame: &Frame, locker: &Frame| {
+            frame.line > locker.line || (frame.line == locker.line && !spot.wait.is_lock())
+        };
+        let passed = lockers.iter().find(|locker| spot.frame_of(locker).is_some_and(|frame| is_past(frame, locker)));
         let of_owner =
             spot.stack.frames.iter().map(|frame| frame.symbol()).find(|symbol| owners.contains(&symbol.owner()))?;
         let is_same_object = scene

@@ -30,7 +30,7 @@ static ANSWERING: Vocabulary = Vocabulary::new(
 );
 static STARTING: Vocabulary = Vocabulary::new(
     "init initialize initialise setup load preload restore recover replay migrate bootstrap connect \
-    dial open new warm warmup prime prepare ensure register fetch sync ready",
+    dial open new warm warmup prime prepare ensure register ready",
 );
 static STOPPING: Vocabulary = Vocabulary::new("close stop shutdown gracefulstop drain terminate");
 static WAITING: Vocabulary = Vocabulary::new("wait await");

@@ -103,6 +103,12 @@ fn contention_is_quiet_because_the_holder_changes() {
 }
 
 #[test]
+fn a_holder_on_the_lock_calls_own_line_shows_contention_too() {
+    let waiting = crowd(10, 11, "sync.Mutex.Lock", &[&mutex(LOCK), "main.(*Tally).add:20"]);
+    assert_quiet(&three_counted(|_| vec![waiting.clone(), crowd(30, 3, "sleep", &[SLEEP, "main.(*Tally).add:20"])]));
+}
+
+#[test]
 fn in_one_dump_only_age_makes_a_lock_wait_a_finding() {
     let waiter = |state| debug2(0, &[one(10, state, &[&mutex(LOCK), "main.save:20"])]);
     assert_eq!(findings(&[waiter("sync.Mutex.Lock, 40 minutes")]), ["hang main.save"]);

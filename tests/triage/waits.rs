@@ -112,6 +112,7 @@ fn main_stalls_in_start_up_and_shutdown_but_not_at_its_final_wait() {
     assert_eq!(findings(&main("sleep", [SLEEP, "main.connectDatabase:20"])), ["hang main.connectDatabase"]);
     let closing = main("sync.WaitGroup.Wait", [WAIT_GROUP, "main.(*Outbox).Close:20"]);
     assert_eq!(findings(&closing), ["hang main.(*Outbox).Close <- main.(*Outbox).forward"]);
+    assert_quiet(&main("sleep", [SLEEP, "main.syncOnce:20"]));
     assert_quiet(&main("sync.WaitGroup.Wait", [WAIT_GROUP, "main.(*Outbox).Run:20"]));
 }
 

@@ -51,7 +51,8 @@ fn confidence(scene: &Scene, lock: &Lock, is_in_cycle: bool) -> Option<Confidenc
                 .then_some(Confidence::Likely)
         }
         Basis::Counts => {
-            let is_steady = waiters().all(|stay| stay.is_flat) || held >= 5;
+            let is_type_at_work = scene.kin(lock.waiters[0]).any(|other| other.stay.is_moving && !other.wait.is_lock());
+            let is_steady = waiters().all(|stay| stay.is_flat) || (held >= 5 && !is_type_at_work);
             (is_frozen && is_steady && !lock.is_changing_hands && !takes_turns).then_some(Confidence::Possible)
         }
         Basis::Age => {
