@@ -151,6 +151,13 @@ pub fn arguments(input: &[u8]) -> Parsed<'_, &[u8]> {
     delimited(char('('), verify(take_while(is_argument), starts_well), char(')')).parse(input)
 }
 
+/// `indexbytebody()` or `_cgoexp_65ad_goSleep(0x1)`. Only a line by itself shows that such a name is a frame's.
+pub fn assembly_call(input: &[u8]) -> Parsed<'_> {
+    (take_while1(|byte: u8| byte.is_ascii_alphanumeric() || byte == b'_'), arguments)
+        .map(|(function, arguments)| Piece::Call { function, arguments })
+        .parse(input)
+}
+
 /// The first argument, unless it is marked `?` as a stale value.
 pub fn first_argument(arguments: &[u8]) -> Option<u64> {
     terminated(address, not(char('?'))).parse(arguments).ok().map(|(_, value)| value)

@@ -98,6 +98,11 @@ impl RecordBuilder {
         self.parts.is_closed = true;
     }
 
+    /// Whether the record just finished ran through to its creator, so it was no quotation in prose.
+    pub fn had_creator(&self) -> bool {
+        self.parts.creator.is_some()
+    }
+
     pub fn mark_unavailable(&mut self) {
         self.parts.is_unavailable |= self.frames.is_empty();
     }

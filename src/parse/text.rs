@@ -174,6 +174,7 @@ impl<'a> TextReader<'a> {
 fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
     let mut certainty = Found::PROVED;
     let (rest, piece) = match line {
+        [.., b')'] => grammar::assembly_call(line).ok()?,
         [b'g', ..] => grammar::header(line).ok()?,
         [b'c', ..] => grammar::creator(line).ok()?,
         [b'#', b' ', labels @ ..] => grammar::labels(labels).ok()?,

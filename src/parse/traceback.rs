@@ -56,7 +56,7 @@ struct Dump {
     group_indexes: HashMap<(u32, u32), usize>,
     ids: HashSet<u64>,
     ends_torn: bool,
-    /// Frames turned up whose header was lost.
+    /// A goroutine lost its header, or all of its frames.
     has_gap: bool,
 }
 
@@ -125,7 +125,10 @@ impl Tracebacks {
     }
 
     fn finish_record(&mut self, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<bool, Limit> {
-        let Some(record) = self.builder.finish(lexicon) else { return Ok(false) };
+        let Some(record) = self.builder.finish(lexicon) else {
+            self.dump.iter_mut().for_each(|dump| dump.has_gap |= self.builder.had_creator());
+            return Ok(false);
+        };
         harvest.count_record()?;
         let mut start = std::mem::take(&mut self.start);
         let announcement = self.heading.take();

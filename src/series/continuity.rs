@@ -27,6 +27,8 @@ pub struct Continuity {
     renumbered: usize,
     older: usize,
     younger: usize,
+    /// The longest wait among the unmoved, in each dump.
+    longest_waits: (u32, u32),
     newest_ids: (u64, u64),
 }
 
@@ -54,6 +56,7 @@ impl Continuity {
                 found.same_arguments += usize::from(old.arguments == new.arguments || !prints_alike);
                 found.older += usize::from(new.minutes > old.minutes);
                 found.younger += usize::from(new.minutes < old.minutes);
+                found.longest_waits = (found.longest_waits.0.max(old.minutes), found.longest_waits.1.max(new.minutes));
             }
         }
         found
@@ -93,9 +96,11 @@ impl Continuity {
     pub fn order(&self, id_gap: u64) -> Ordering {
         let most = |count: usize, against: usize| count >= 3 && count > 4 * against;
         let (earlier, later) = self.newest_ids;
-        if most(self.older, self.younger) {
+        // Workers that wake get younger all the time, but in one process the longest wait does not.
+        let (waited_before, waited) = self.longest_waits;
+        if most(self.older, self.younger) && waited > waited_before {
             Ordering::Less
-        } else if most(self.younger, self.older) {
+        } else if most(self.younger, self.older) && waited < waited_before {
             Ordering::Greater
         } else if earlier.min(later) > 0 && earlier.abs_diff(later) > id_gap {
             earlier.cmp(&later)

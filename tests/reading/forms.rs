@@ -89,6 +89,7 @@ fn a_cut_is_noticed_at_either_end_and_in_the_middle() {
     }
     assert!(is_cut(&read(debug2(0, &crowds).replace("goroutine 20 [select]:\n", ""))));
     assert!(is_cut(&read(debug2(0, &crowds) + "goroutine 31 [sel")));
+    assert!(is_cut(&read(debug2(0, &[one(10, "select", &["main.f(garbled):20"])]))));
 }
 
 #[test]
@@ -112,4 +113,12 @@ fn a_race_report_is_pointed_out() {
         &read(format!("WARNING: DATA RACE\nWrite at 0x00c0 by goroutine 7:\n{}", debug2(0, &[]))),
         "race detector"
     ));
+}
+
+#[test]
+fn a_function_in_assembly_has_no_package() {
+    assert_eq!(
+        stacks(&read("goroutine 1 [runnable]:\nindexbytebody()\n\tindexbyte.s:9 +0x2\n")),
+        ["runnable: indexbytebody"]
+    );
 }

@@ -143,3 +143,11 @@ fn ids_outrank_the_alphabet() {
     ["30s", "1m", "2m"].iter().zip(&dumps).for_each(|(name, dump)| _ = folder.write(name, dump));
     assert_eq!(totals(&folder.json(&["."])), totals(&read(dumps.concat())));
 }
+
+#[test]
+fn workers_that_wake_are_no_sign_of_a_restart() {
+    let at = |moment, state| {
+        debug2(moment, &[crowd(10, 20, state, &["main.work:20"]), one(50, "select, 9 minutes", &["main.watch:30"])])
+    };
+    assert_eq!(totals(&crate::common::series(&[at(0, "select, 2 minutes"), at(1, "select")]).json(&["."])), [[23, 23]]);
+}
