@@ -13,8 +13,13 @@ const DIFF_DEPTH: usize = 100;
 
 pub fn changes(process: &Process, buckets: &[Bucket]) -> Option<Changes> {
     let (&[first, .., last], true) = (process.compared.as_slice(), process.is_whole()) else { return None };
-    // The goroutine that writes the dump is in a different place for each form, and is never news.
-    let is_news = |index: usize| !process.buckets[index].stack.is_taking_dump();
+    // Taking a dump moves the goroutine that writes it, and a lone helper of net/http beside that one.
+    let is_news = |index: usize| {
+        let crate::series::Bucket { stack, counts, .. } = &process.buckets[index];
+        let is_lone_helper =
+            counts.iter().all(|&count| count <= 1) && stack.frames.iter().all(|frame| frame.is_standard);
+        !stack.is_taking_dump() && !is_lone_helper
+    };
     let only_in = |here: usize, not_here: usize| {
         let is_only_here =
             |bucket: &&Bucket| bucket.counts[here] > 0 && bucket.counts[not_here] == 0 && is_news(bucket.id.index);
