@@ -8,7 +8,23 @@ import tarfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-WORDS = "cache watch store queue lease peer index route batch shard stream event token probe sync".split()
+WORDS = [
+    "cache",
+    "watch",
+    "store",
+    "queue",
+    "lease",
+    "peer",
+    "index",
+    "route",
+    "batch",
+    "shard",
+    "stream",
+    "event",
+    "token",
+    "probe",
+    "sync",
+]
 STATES = ["select", "chan receive", "IO wait", "select, 3 minutes", "sync.Cond.Wait", "chan receive, 3 minutes"]
 DUMPER = (
     "goroutine {id} [running]:\nruntime/pprof.writeGoroutineStacks({{0xa80d40, 0xc000080000}})\n"
