@@ -122,3 +122,11 @@ fn a_function_in_assembly_has_no_package() {
         ["runnable: indexbytebody"]
     );
 }
+
+#[test]
+fn a_dump_of_exactly_the_size_at_which_go_stops_is_cut() {
+    let dump = debug2(0, &[]);
+    let filler = |length: usize| format!("{}\n", "-".repeat(length - dump.len() - 1));
+    assert!(is_cut(&read(filler(64 << 20) + &dump)));
+    assert!(!is_cut(&read(filler(1 << 20) + &dump)));
+}

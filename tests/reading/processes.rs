@@ -113,7 +113,7 @@ fn a_fleet_reports_a_finding_once_with_the_processes_that_have_it() {
     }
     let faults = folder.json(&["."])["faults"].clone();
     assert_eq!(crate::common::array(&faults).len(), 1);
-    assert_eq!(faults[0]["spread"], "In 2 of 5 processes: node2/ and node4/.");
+    assert_eq!(faults[0]["spread"], "In 2 of 5 processes: node2 and node4.");
 }
 
 #[test]

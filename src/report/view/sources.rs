@@ -44,7 +44,9 @@ pub fn process_name(names: &[String]) -> String {
     match others.iter().map(shared).min().filter(|&length| length < first.len()) {
         None => first.clone(),
         Some(length) => match first[..length].rsplit_once('/') {
-            Some((folder, _)) => format!("{folder}/"),
+            Some((folder, _)) if folder.contains(char::is_alphabetic) => folder.to_owned(),
+            // A bare number would not read as a name.
+            Some((folder, _)) => format!("folder {folder}"),
             None => format!("{first} to {}", others.last().unwrap_or(first)),
         },
     }
