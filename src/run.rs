@@ -133,7 +133,7 @@ fn dumps(paths: &[PathBuf], max_bytes: u64) -> Result<Loaded, Error> {
 
 /// Hard links and redirected standard input count too.
 fn is_same_file(input: &Path, output: &Path) -> bool {
-    let input = if input == Path::new("-") {
+    let input = if crate::input::is_stdin(input) {
         Handle::stdin()
     } else if input.is_file() {
         Handle::from_path(input)

@@ -29,6 +29,10 @@ pub trait Visitor {
     fn damaged(&mut self, name: &str, cause: &io::Error);
 }
 
+pub fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
 /// Lists the files of a folder in natural order, or else the path itself.
 pub fn list(path: &Path) -> io::Result<Vec<Source>> {
     if !path.is_dir() {
@@ -51,7 +55,7 @@ pub fn list(path: &Path) -> io::Result<Vec<Source>> {
 
 impl Source {
     pub fn name(&self) -> String {
-        if self.is_stdin() {
+        if is_stdin(&self.path) {
             return "standard input".to_owned();
         }
         self.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
@@ -59,7 +63,7 @@ impl Source {
 
     /// Fails only when the source cannot be opened or passes a limit; damage goes to the visitor.
     pub fn visit(&self, max_bytes: u64, visitor: &mut dyn Visitor) -> io::Result<()> {
-        if self.is_stdin() {
+        if is_stdin(&self.path) {
             return visit_bytes(&self.name(), &mut io::stdin().lock(), max_bytes, visitor);
         }
         let mut file = File::open(&self.path)?;
@@ -68,10 +72,6 @@ impl Source {
         Limit::InputBytes(max_bytes).check(!is_compressed && metadata.len() > max_bytes)?;
         let meter = Meter::new(max_bytes, is_compressed.then(|| self.path.clone()));
         Ok(Unpacker::new(meter, visitor).file(&self.name(), file)?)
-    }
-
-    fn is_stdin(&self) -> bool {
-        self.path == Path::new("-")
     }
 }
 

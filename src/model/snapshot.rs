@@ -68,6 +68,11 @@ impl Snapshot {
         self.groups.iter().map(|group| group.count).sum()
     }
 
+    /// Whether arguments can be compared. A crash prints more frames, and so more of them, than debug=2.
+    pub fn prints_like(&self, other: &Snapshot) -> bool {
+        self.ending.is_none() && other.ending.is_none()
+    }
+
     pub fn at(&self, seat: Seat) -> (&Group, &Goroutine) {
         let group = &self.groups[seat.group as usize];
         (group, &group.goroutines[seat.index as usize])

@@ -91,6 +91,21 @@ impl Stack {
         self.frames.iter().find(|frame| &*frame.function == function)
     }
 
+    /// `main.main`, if this is the main goroutine's stack.
+    pub fn main_frame(&self) -> Option<&Frame> {
+        self.frames.last().map(Arc::as_ref).filter(|frame| &*frame.function == "main.main")
+    }
+
+    /// The frames outside the standard library, innermost first.
+    pub fn non_standard_frames(&self) -> impl DoubleEndedIterator<Item = &Frame> {
+        self.frames.iter().map(Arc::as_ref).filter(|frame| !frame.is_standard)
+    }
+
+    /// The creator, unless it is only a launcher such as errgroup's or net/http's.
+    pub fn non_standard_creator(&self) -> Option<&Frame> {
+        self.creator.as_deref().filter(|creator| !creator.is_standard)
+    }
+
     /// Whether this goroutine is the one that wrote the dump.
     pub fn is_taking_dump(&self) -> bool {
         let writers = ["runtime/pprof.writeGoroutine", "runtime/pprof.writeRuntimeProfile"];

@@ -140,7 +140,8 @@ impl<'a> TextReader<'a> {
 
     fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
         // With several writers, each record has to say whose it is.
-        if let Some(inner) = self.envelope.guess(line).filter(|_| !self.sink.writers.are_several())
+        if !self.sink.writers.are_several()
+            && let Some(inner) = self.envelope.guess(line)
             && self.sink.known_line(inner)?
         {
             return Ok(true);

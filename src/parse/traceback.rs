@@ -117,8 +117,10 @@ impl Tracebacks {
         let ends_in_header = self.builder.is_open();
         let has_last_record = self.finish_record(lexicon, harvest)?;
         if let (Some(dump), None) = (&mut self.dump, &self.opening) {
-            dump.ends_torn |=
-                is_torn || (ends_in_header && !has_last_record && harvest.last_line - self.start.position.line <= 1);
+            dump.ends_torn |= is_torn
+                || (ends_in_header
+                    && !has_last_record
+                    && matches!(harvest.last_line.checked_sub(self.start.position.line), Some(0 | 1)));
         }
         self.settle_opening(lexicon, harvest)?;
         self.close_dump(harvest)

@@ -45,9 +45,9 @@ impl Build {
         let mut build = Build::default();
         for stack in snapshot.groups.iter().map(|group| &group.stack) {
             let shape = stack.inner_shape();
-            build.add_shape(shape, stack.frames.iter().any(|frame| !frame.is_standard));
+            build.add_shape(shape, stack.non_standard_frames().next().is_some());
             build.signatures.insert(stack.inner_signature(), shape);
-            if let Some(main) = stack.frames.last().filter(|frame| &*frame.function == "main.main") {
+            if let Some(main) = stack.main_frame() {
                 build.main_file = Some(main.file.clone());
             }
         }

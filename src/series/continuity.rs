@@ -39,8 +39,7 @@ impl Continuity {
         };
         let mut found = Continuity { newest_ids: (newest(earlier), newest(later)), ..Continuity::default() };
         found.count_singles(earlier, later);
-        // A crash prints more frames, and so more arguments, than debug=2 does.
-        let prints_alike = earlier.ending.is_none() && later.ending.is_none();
+        let prints_alike = earlier.prints_like(later);
         // The oldest goroutines and a spread of the others say as much as all of them would.
         let stride = later.seats.len() / SAMPLE + 1;
         for (_, (seat, before)) in

@@ -101,8 +101,11 @@ fn instances(entries: Vec<Entry>) -> Vec<Vec<Entry>> {
     let common_marker = named.len() > 1 && named.keys().all(|key| key.2 == 0) && shares_marker(&named);
     for group in named.into_values() {
         let is_marked = (group[0].name.names_instance && !common_marker) || group[0].shares_file;
+        if several_series || is_marked {
+            instances.push(group);
+            continue;
+        }
         match loose.iter_mut().rev().take(RUNS_COMPARED).find(|known| belong_together(&known[0], &group[0])) {
-            _ if several_series || is_marked => instances.push(group),
             Some(known) => known.extend(group),
             None => loose.push(group),
         }

@@ -15,6 +15,9 @@ pub use tracks::{Track, Tracks, Turnover};
 
 use crate::model::{Extent, Form, Goroutine, Group, Snapshot};
 
+/// Dumps that span less time than this catch the same requests in flight.
+const SHORTEST_SPAN_SECONDS: f64 = 1.5;
+
 /// The dumps that one run of a program printed.
 pub struct Run {
     /// In the order of time.
@@ -72,6 +75,16 @@ impl Process {
         self.compared.iter().all(|&index| self.run.snapshots[index].extent == Extent::Whole)
     }
 
+    /// Whether there are the three whole dumps that it takes to rule a fault out.
+    pub fn is_series(&self) -> bool {
+        self.compared.len() >= 3 && self.is_whole()
+    }
+
+    /// Whether the dumps are known to be too close together to tell a hang from a short wait.
+    pub fn is_brief(&self) -> bool {
+        self.seconds().is_some_and(|span| span < SHORTEST_SPAN_SECONDS)
+    }
+
     /// Go 1.8 wrote protobuf profiles with addresses only.
     pub fn has_names(&self) -> bool {
         let mut frames = self.buckets.iter().flat_map(|bucket| &bucket.stack.frames).peekable();
@@ -81,6 +94,13 @@ impl Process {
     /// A bucket's counts in the compared dumps.
     pub fn counts(&self, bucket: usize) -> impl DoubleEndedIterator<Item = u64> + Clone + '_ {
         self.compared.iter().map(move |&index| self.buckets[bucket].counts[index])
+    }
+
+    /// How many goroutines a bucket gained from the first compared dump to the last.
+    pub fn gain(&self, bucket: usize) -> i64 {
+        let mut counts = self.counts(bucket);
+        let first = counts.next().unwrap_or(0);
+        counts.next_back().unwrap_or(first) as i64 - first as i64
     }
 
     pub fn bucket_of(&self, snapshot: usize, group: usize) -> usize {

@@ -78,7 +78,7 @@ impl Tracks {
         (earlier, was_in): (&Snapshot, &[usize]),
         (later, is_in): (&Snapshot, &[usize]),
     ) -> Vec<Track> {
-        let prints_alike = earlier.ending.is_none() && later.ending.is_none();
+        let prints_alike = earlier.prints_like(later);
         let mut is_alive = vec![false; before.len()];
         let mut parents = Vec::new();
         let mut tracks = Vec::with_capacity(later.seats.len());

@@ -9,7 +9,6 @@ use super::finding::{Confidence, Finding, Kind, Link, Signal, Suspect, Tie, acti
 use super::graph::WaitGraph;
 use super::locks::Lock;
 use super::scene::{RELATIVES, Scene, Spot};
-use super::signals::leak::gain;
 use super::ties;
 use crate::model::Wait;
 use crate::words;
@@ -77,7 +76,8 @@ impl<'s, 'a> Case<'s, 'a> {
         let lead = self.lead(graph, &scene.spots[first.bucket]);
         let chain = graph.chain(lead.index);
         let is_deadlock = graph.is_deadlocked(lead.index);
-        let grows = self.suspects.iter().any(|suspect| suspect.signal == Signal::Leak) && gain(scene, lead.index) > 0;
+        let grows =
+            self.suspects.iter().any(|suspect| suspect.signal == Signal::Leak) && scene.process.gain(lead.index) > 0;
         let kind = match () {
             () if is_deadlock => Kind::Deadlock,
             () if grows => Kind::Leak,
@@ -105,8 +105,7 @@ impl<'s, 'a> Case<'s, 'a> {
             summary += &format!(", with {} waiting behind", words::counted(behind, "more goroutine"));
         }
         let mut evidence: Vec<String> = own().flat_map(|suspect| suspect.evidence.iter().cloned()).collect();
-        if let Some(creator) = lead.stack.creator.as_ref().filter(|creator| kind == Kind::Leak && !creator.is_standard)
-        {
+        if let Some(creator) = lead.stack.non_standard_creator().filter(|_| kind == Kind::Leak) {
             evidence.push(format!("They are started by {}, line {}.", creator.symbol().short, creator.line));
         }
         if lead.wait == Wait::ReadLock && self.members.iter().any(|member| member.wait == Wait::WriteLock) {
@@ -164,7 +163,7 @@ fn prominence(scene: &Scene, graph: &WaitGraph, suspect: &Suspect, is_suspect: i
         is_work: role.work.is_some() || (role.may_last && role.depth() > 2),
         is_own: role.is_own(),
         // Coarse, so that two stacks of one leak are not told apart by a stray goroutine.
-        growth: gain(scene, spot.index).max(1).ilog2(),
+        growth: scene.process.gain(spot.index).max(1).ilog2(),
         count: spot.stay.last,
         waits_in_own_code: role.site == Some(role.focus) && !role.is_calling(),
         depth: role.depth(),

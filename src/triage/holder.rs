@@ -186,15 +186,8 @@ impl<'s, 'a> Lock<'s, 'a> {
 
 /// How many frames of the program and its libraries two stacks have in common, in order.
 fn shared_frames(one: &Spot, other: &Spot) -> usize {
-    let keys = |spot: &Spot| {
-        spot.stack
-            .frames
-            .iter()
-            .filter(|frame| !frame.is_standard)
-            .take(16)
-            .map(|frame| frame.function_key)
-            .collect::<Vec<_>>()
-    };
+    let keys =
+        |spot: &Spot| spot.stack.non_standard_frames().take(16).map(|frame| frame.function_key).collect::<Vec<_>>();
     let operations = similar::capture_diff_slices(Algorithm::Myers, &keys(one), &keys(other));
     operations.iter().map(|operation| if let DiffOp::Equal { len, .. } = operation { *len } else { 0 }).sum()
 }

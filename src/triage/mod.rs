@@ -26,9 +26,6 @@ use finding::Suspect;
 use graph::WaitGraph;
 use scene::{Scene, Spot};
 
-/// Dumps that span less time than this catch the same requests in flight.
-pub const SHORTEST_SPAN_SECONDS: f64 = 1.5;
-
 pub struct Triage<'a> {
     pub basis: Basis,
     /// Most suspicious first.
@@ -104,8 +101,7 @@ pub fn triage<'r: 'a, 'a>(process: &'a Process, judge: &mut Judge<'r>, filter: &
 
 /// Two dumps, or several in one breath, show too little: a suspect loses a grade, or its place.
 fn holds_without_series(scene: &Scene, graph: &WaitGraph, suspect: &mut Suspect) -> bool {
-    let is_brief =
-        scene.process.compared.len() == 2 || scene.process.seconds().is_some_and(|span| span < SHORTEST_SPAN_SECONDS);
+    let is_brief = scene.process.compared.len() == 2 || scene.process.is_brief();
     let stands_alone = scene.spots[suspect.bucket].stay.is_aged()
         || graph.is_deadlocked(suspect.bucket)
         || matches!(suspect.signal, Signal::NilChannel | Signal::ProvedLeak);

@@ -3,7 +3,6 @@
 
 use super::naming;
 use super::scene::{Scene, Spot};
-use super::signals::leak::gain;
 use super::stay::Basis;
 use crate::model::Wait;
 
@@ -31,7 +30,7 @@ fn suspicion<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> i32 {
     let is_sending_select = spot.wait == Wait::Select
         && role.depth() > 1
         && spot.site().is_some_and(|site| naming::is_sending(&site.symbol()));
-    let is_rising = scene.basis != Basis::Age && stay.is_frozen && gain(scene, spot.index) > 1;
+    let is_rising = scene.basis != Basis::Age && stay.is_frozen && scene.process.gain(spot.index) > 1;
     // A pool is started once, by one goroutine. Leftovers have each their own parent, long gone.
     let is_left_over = scene.is_orphaned(spot);
     let is_crowd = stay.last >= 10;

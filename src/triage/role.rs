@@ -87,7 +87,7 @@ impl<'a> Role<'a> {
             Some(Kind::Call) => near_site().any(|frame| naming::is_long_poll(&frame.symbol())),
             _ => of_kind(Kind::Stream).is_some() || near_site().any(|frame| naming::is_streaming(&frame.symbol())),
         };
-        let is_main = frames.last().is_some_and(|frame| &*frame.function == "main.main");
+        let is_main = stack.main_frame().is_some();
         let rest = match rule {
             _ if stack.is_taking_dump() => Some(Rest { library: "runtime", reason: "it is writing this dump" }),
             _ if !frames.is_empty() && frames.iter().all(|frame| frame.is_runtime) => {

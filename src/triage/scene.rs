@@ -58,7 +58,7 @@ impl<'a> Spot<'a> {
 
     /// The outermost function that is not a library's launcher, such as errgroup's.
     pub fn own_entry(&self) -> Option<&'a Frame> {
-        self.stack.frames.iter().map(Arc::as_ref).rfind(|frame| !frame.is_standard)
+        self.stack.non_standard_frames().next_back()
     }
 
     /// Whether it is trying to hand something on, through a channel or an `io.Pipe`.
@@ -76,7 +76,6 @@ impl<'a> Spot<'a> {
             wait if wait.is_lock() => 2,
             Wait::Read | Wait::Syscall | Wait::NilReceive => 2,
             Wait::Select | Wait::Range if self.stack.frames.len() == 1 => -2,
-
             Wait::WaitGroup | Wait::Receive | Wait::Running | Wait::Sleep | Wait::Select | Wait::Cond => 1,
             _ => 0,
         }
@@ -97,10 +96,7 @@ impl<'a> Spot<'a> {
 impl<'a> Scene<'a> {
     pub fn new<'r: 'a>(process: &'a Process, judge: &mut Judge<'r>) -> Scene<'a> {
         let basis = Basis::of(process);
-        let main_file = process
-            .buckets
-            .iter()
-            .find_map(|bucket| bucket.stack.frames.last().filter(|frame| &*frame.function == "main.main"));
+        let main_file = process.buckets.iter().find_map(|bucket| bucket.stack.main_frame());
         let spot = |(index, bucket): (usize, &'a Bucket)| Spot {
             index,
             stack: &bucket.stack,
@@ -110,12 +106,9 @@ impl<'a> Scene<'a> {
         };
         let spots: Vec<Spot> = process.buckets.iter().enumerate().map(spot).collect();
         let mut by_owner = HashMap::<Owner, Vec<usize>>::default();
-        let mut owners = HashMap::<u64, Owner>::default();
         for spot in &spots {
             for frame in &spot.stack.frames {
-                let members = by_owner
-                    .entry(*owners.entry(frame.function_key).or_insert_with(|| frame.symbol().owner()))
-                    .or_default();
+                let members = by_owner.entry(frame.symbol().owner()).or_default();
                 if members.last() != Some(&spot.index) {
                     members.push(spot.index);
                 }
@@ -192,25 +185,24 @@ impl<'a> Scene<'a> {
 
     /// The buckets whose goroutines started this one's, by the best evidence that the dump has.
     fn parents_of(&self, child: &Spot<'a>) -> Vec<usize> {
+        let creator = child.stack.non_standard_creator();
         let mut ids =
             self.goroutines(child).take(8).map(|goroutine| goroutine.parent).filter(|&parent| parent != 0).peekable();
         let mut parents: Vec<usize> = match (ids.peek(), self.process.latest_traceback()) {
             (Some(_), Some((number, latest))) => {
                 // A connection's or a worker's goroutine goes on to other work, and outlives its interest.
-                let creator = child.stack.creator.as_deref().filter(|creator| !creator.is_standard).map(Frame::symbol);
                 let is_same_work = |&parent: &usize| {
                     let parent = &self.spots[parent];
                     let has_creator = |creator: Symbol| {
                         parent.stack.frames.iter().any(|frame| frame.symbol().owner() == creator.owner())
                     };
-                    parent.role.work.is_none() || creator.is_none_or(has_creator)
+                    parent.role.work.is_none() || creator.map(Frame::symbol).is_none_or(has_creator)
                 };
                 let seats = ids.filter_map(|id| latest.seat_of(id));
                 seats.map(|seat| self.process.bucket_of(number, seat.group as usize)).filter(is_same_work).collect()
             }
             _ => {
                 // With no creator, the outermost function that is not a library's launcher stands in.
-                let creator = child.stack.creator.as_deref().filter(|creator| !creator.is_standard);
                 let Some(starter) = creator.or(child.own_entry()) else {
                     return Vec::new();
                 };

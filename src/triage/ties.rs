@@ -2,21 +2,13 @@
 
 use foldhash::HashMap;
 
-use super::finding::{Kind, Link, Signal, Suspect, Tie};
+use super::finding::{Link, Signal, Suspect, Tie};
 use super::naming;
 use super::scene::{RELATIVES, Scene, Spot};
-use super::signals::leak::gain;
 use crate::model::Wait;
 
 /// Links from parents to the children that they wait for, likeliest child first.
 pub fn child_links<'a>(scene: &Scene<'a>, involved: &[bool]) -> Vec<Link> {
-    let link = |parent: &Spot, child: &Spot, reason: &str, is_firm| Link {
-        waiter: parent.index,
-        awaited: child.index,
-        tie: Tie::Child,
-        reason: reason.to_owned(),
-        is_firm,
-    };
     let mut links = Vec::new();
     let mut queue: Vec<&Spot> = scene.spots.iter().filter(|spot| involved[spot.index]).collect();
     let mut is_queued = involved.to_vec();
@@ -29,12 +21,13 @@ pub fn child_links<'a>(scene: &Scene<'a>, involved: &[bool]) -> Vec<Link> {
                 || (parent.stay.last > 1 && parent.stay.last <= child.stay.last)
                 || (parent.wait == Wait::WaitGroup && !parent.role.is_main);
             if is_held_up && child.role.rest.is_none() {
-                links.push(link(
-                    parent,
-                    child,
-                    "it was started by the waiting goroutine",
-                    parent.wait == Wait::WaitGroup,
-                ));
+                links.push(Link {
+                    waiter: parent.index,
+                    awaited: child.index,
+                    tie: Tie::Child,
+                    reason: "it was started by the waiting goroutine".to_owned(),
+                    is_firm: parent.wait == Wait::WaitGroup,
+                });
                 if !std::mem::replace(&mut is_queued[parent.index], true) {
                     queue.push(parent);
                 }
@@ -95,13 +88,8 @@ fn worker_link<'a>(scene: &Scene<'a>, parent: &Spot<'a>) -> Option<Link> {
     let started = scene.children(parent).filter(is_telling).take(RELATIVES).map(|child| (child, true));
     let is_stopping = parent.site().is_some_and(|site| naming::is_stopping(&site.symbol()));
     let waits_for_kin = is_stopping || (parent.role.work.is_none() && parent.wait == Wait::WaitGroup);
-    let of_callers = parent
-        .stack
-        .frames
-        .iter()
-        .filter(|frame| !frame.is_standard)
-        .take(3)
-        .flat_map(|frame| scene.of_owner(frame.symbol().owner()));
+    let of_callers =
+        parent.stack.non_standard_frames().take(3).flat_map(|frame| scene.of_owner(frame.symbol().owner()));
     let is_kin = |other: &&Spot<'a>| other.owner() == parent.owner() || other.oddness() >= 3;
     let kin = of_callers.filter(is_kin).filter(|_| waits_for_kin).map(|other| (other, false));
     let package = |spot: &Spot<'a>| spot.owner().map(|(package, _)| package);
@@ -141,19 +129,20 @@ pub fn twins(scene: &Scene, suspects: &[Suspect]) -> Vec<(usize, usize)> {
     }
     let mut leaks: Vec<&Spot> = suspects
         .iter()
-        .filter(|suspect| suspect.signal == Signal::Leak && suspect.kind == Kind::Leak)
+        .filter(|suspect| suspect.signal == Signal::Leak)
         .map(|suspect| &scene.spots[suspect.bucket])
         .collect();
-    leaks.sort_by_key(|spot| (gain(scene, spot.index), spot.index));
+    leaks.sort_by_key(|spot| (scene.process.gain(spot.index), spot.index));
     let is_leak = |spot: &&Spot| {
         leaks
-            .binary_search_by_key(&(gain(scene, spot.index), spot.index), |leak| (gain(scene, leak.index), leak.index))
+            .binary_search_by_key(&(scene.process.gain(spot.index), spot.index), |leak| {
+                (scene.process.gain(leak.index), leak.index)
+            })
             .is_ok()
     };
     for (position, &leak) in leaks.iter().enumerate() {
-        let relatives = scene.parents(leak).chain(
-            scene.siblings(leak).filter(|_| leak.stack.creator.as_ref().is_some_and(|creator| !creator.is_standard)),
-        );
+        let relatives =
+            scene.parents(leak).chain(scene.siblings(leak).filter(|_| leak.stack.non_standard_creator().is_some()));
         let in_step =
             leaks[position + 1..].iter().copied().take(RELATIVES).filter(|other| grow_together(scene, leak, other));
         pairs.extend(relatives.filter(is_leak).chain(in_step).map(|other| (leak.index, other.index)));
@@ -163,7 +152,7 @@ pub fn twins(scene: &Scene, suspects: &[Suspect]) -> Vec<(usize, usize)> {
 
 /// Whether every step of `larger` is the same multiple of `smaller`'s, as when each request leaves several.
 fn grow_together(scene: &Scene, smaller: &Spot, larger: &Spot) -> bool {
-    let gains = [smaller, larger].map(|spot| gain(scene, spot.index) as f64);
+    let gains = [smaller, larger].map(|spot| scene.process.gain(spot.index) as f64);
     // A library's helpers belong to someone's leak, and other traffic blurs their counts.
     let is_helper = smaller.role.rest.is_some() || larger.role.rest.is_some();
     let ratio = (gains[1] / gains[0]).round();

@@ -6,8 +6,7 @@ use crate::model::{Ending, Extent, Form};
 use crate::triage::{self, Basis};
 
 pub fn ruled_out(analyses: &[Analysis]) -> String {
-    let has_series = |analysis: &Analysis| analysis.process.compared.len() >= 3 && analysis.process.is_whole();
-    let faults = match analyses.iter().any(has_series) {
+    let faults = match analyses.iter().any(|analysis| analysis.process.is_series()) {
         true => {
             "a lock that is never granted, a blocked write, a stuck request or outgoing call, an abandoned send, a spin, a count that keeps growing, and a crash"
         }

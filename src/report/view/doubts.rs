@@ -4,7 +4,7 @@ use super::Analysis;
 use super::sources::Sources;
 use crate::load::{Problem, ProblemKind};
 use crate::model::{Extent, Form};
-use crate::triage::{Filter, Hider, SHORTEST_SPAN_SECONDS, Tier};
+use crate::triage::{Filter, Hider, Tier};
 use crate::words::{counted, number};
 
 /// Past this many doubts of one sort, the rest are only counted.
@@ -95,7 +95,7 @@ fn of_process(Analysis { process, .. }: &Analysis, sources: &Sources) -> Vec<Str
             snapshots.len()
         ));
     }
-    if process.seconds().is_some_and(|span| span < SHORTEST_SPAN_SECONDS) {
+    if process.is_brief() {
         doubts.push(format!(
             "The dumps that start with {first} were taken too close together to tell a hang from a short wait."
         ));

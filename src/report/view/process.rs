@@ -10,7 +10,7 @@ use super::types::{Bucket, BucketId, Finding, IdleLibrary, Link, Process, Snapsh
 use super::{Analysis, changes, source_link};
 use crate::model::Extent;
 use crate::series::Order;
-use crate::triage::{self, Basis, Hider, Origin, SHORTEST_SPAN_SECONDS, Tie};
+use crate::triage::{self, Basis, Hider, Origin, Tie};
 use crate::words;
 
 const IDS_SHOWN: usize = 5;
@@ -49,11 +49,10 @@ pub fn process<'a>(analysis: &Analysis<'a>, sources: &Sources, frames: &mut Fram
 }
 
 fn verdict(Analysis { process, triage }: &Analysis) -> Verdict {
-    let is_brief = process.seconds().is_some_and(|span| span < SHORTEST_SPAN_SECONDS);
-    let is_series = process.compared.len() >= 3 && process.is_whole() && !process.run.snapshots[0].only_leaked;
+    let is_series = process.is_series() && !process.run.snapshots[0].only_leaked;
     match triage.findings.is_empty() {
         false => Verdict::Suspect,
-        true if is_series && !is_brief && process.has_names() => Verdict::Clear,
+        true if is_series && !process.is_brief() && process.has_names() => Verdict::Clear,
         true => Verdict::Inconclusive,
     }
 }

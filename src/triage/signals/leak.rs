@@ -27,8 +27,9 @@ pub fn judge(scene: &Scene) -> Vec<Suspect> {
     // Workers that finish their jobs gather at their queue, but there are no more of them than before.
     let mut entry_gains = HashMap::<u64, i64>::default();
     let entry = |spot: &Spot| spot.entry().map_or(0, |entry| entry.function_key);
-    scene.spots.iter().for_each(|spot| *entry_gains.entry(entry(spot)).or_default() += gain(scene, spot.index));
-    let is_new = |spot: &&Spot| spot.role.work.is_some() || 2 * entry_gains[&entry(spot)] >= gain(scene, spot.index);
+    scene.spots.iter().for_each(|spot| *entry_gains.entry(entry(spot)).or_default() += scene.process.gain(spot.index));
+    let is_new =
+        |spot: &&Spot| spot.role.work.is_some() || 2 * entry_gains[&entry(spot)] >= scene.process.gain(spot.index);
     // One leak can be split over several lines of a function.
     let mut families = BTreeMap::<u64, Vec<&Spot>>::new();
     scene.spots.iter().filter(is_new).for_each(|spot| families.entry(spot.stack.shape).or_default().push(spot));
@@ -47,21 +48,16 @@ pub fn judge(scene: &Scene) -> Vec<Suspect> {
     let suspects = judge_all(&[]);
     // When a library's helpers leak, whatever grows in step with them is what they are helping.
     let helpers = suspects.iter().filter(|suspect| scene.spots[suspect.bucket].role.rest.is_some());
-    let helpers: Vec<i64> = helpers.take(RELATIVES).map(|helper| gain(scene, helper.bucket)).collect();
+    let helpers: Vec<i64> = helpers.take(RELATIVES).map(|helper| scene.process.gain(helper.bucket)).collect();
     if helpers.is_empty() { suspects } else { judge_all(&helpers) }
-}
-
-/// How many goroutines a bucket gained from the first compared dump to the last.
-pub fn gain(scene: &Scene, bucket: usize) -> i64 {
-    let mut counts = scene.process.counts(bucket);
-    let first = counts.next().unwrap_or(0);
-    counts.next_back().unwrap_or(first) as i64 - first as i64
 }
 
 fn judge_together(scene: &Scene, family: &[&Spot], helper_gains: &[i64]) -> Vec<Suspect> {
     let process = scene.process;
-    let Some(lead) =
-        family.iter().max_by_key(|spot| gain(scene, spot.index)).filter(|lead| gain(scene, lead.index) > 0)
+    let Some(lead) = family
+        .iter()
+        .max_by_key(|spot| scene.process.gain(spot.index))
+        .filter(|lead| scene.process.gain(lead.index) > 0)
     else {
         return Vec::new();
     };
@@ -103,7 +99,7 @@ fn judge_together(scene: &Scene, family: &[&Spot], helper_gains: &[i64]) -> Vec<
         evidence: evidence.clone(),
         check: check.to_owned(),
     };
-    family.iter().filter(|spot| gain(scene, spot.index) > 0).map(suspect).collect()
+    family.iter().filter(|spot| scene.process.gain(spot.index) > 0).map(suspect).collect()
 }
 
 /// Whether each quarter of a long series has left goroutines behind that are still there at its end.

@@ -2,7 +2,7 @@
 
 mod call;
 pub mod crash;
-pub mod leak;
+mod leak;
 mod lock;
 mod nil_channel;
 mod proved_leak;

@@ -24,15 +24,14 @@ pub fn judge<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> Option<Suspect> {
     {
         return None;
     }
-    let is_producer =
-        spot.stack.frames.iter().filter(|frame| !frame.is_standard).any(|frame| naming::is_producing(&frame.symbol()));
+    let is_producer = spot.stack.non_standard_frames().any(|frame| naming::is_producing(&frame.symbol()));
     let is_orphaned = scene.is_orphaned(spot);
     let has_waiting_parent = scene.parents(spot).any(|parent| {
         parent.wait == Wait::WaitGroup
             && !parent.role.is_main
             && parent.site().is_some_and(|site| !naming::is_resting(&site.symbol()))
     });
-    let calls = spot.stack.frames.iter().filter(|frame| !frame.is_standard && !frame.symbol().is_closure).count();
+    let calls = spot.stack.non_standard_frames().filter(|frame| !frame.symbol().is_closure).count();
     let (is_strong, why) = match () {
         () if is_crowd => (
             is_orphaned || stay.is_aged(),

@@ -18,7 +18,7 @@ pub fn judge<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> Option<Suspect> {
 }
 
 fn shutdown<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> Option<Suspect> {
-    let near_top = spot.stack.frames.iter().filter(|frame| !frame.is_standard).take(4);
+    let near_top = spot.stack.non_standard_frames().take(4);
     let stop = near_top.map(|frame| frame.symbol()).find(naming::is_stopping)?;
     // `go s.shutdown()` that starts by waiting for a stop signal is as common as a real stall.
     let waits_for_signal = spot.role.depth() == 1 && (spot.wait.is_receive() || spot.wait == Wait::Select);
@@ -40,7 +40,7 @@ fn start_up<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> Option<Suspect> {
     if !spot.role.is_main && !is_in_init {
         return None;
     }
-    let near_top = spot.stack.frames.iter().filter(|frame| !frame.is_standard).take(3).map(|frame| frame.symbol());
+    let near_top = spot.stack.non_standard_frames().take(3).map(|frame| frame.symbol());
     // `Run` nearer the top than `loadConfig` means that start-up is over.
     let step = near_top
         .into_iter()
