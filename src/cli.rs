@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::report::Format;
 use crate::report::view::SourceUrl;
-use crate::{capture, limits};
+use crate::{capture, limits, series};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -80,6 +80,9 @@ pub struct Cli {
     /// Print man, schema, or bash, zsh, fish, powershell completions
     #[arg(long, value_name = "WHAT", hide_possible_values = true, exclusive = true)]
     pub generate: Option<Generated>,
+
+    #[command(flatten)]
+    pub series: series::Options,
 
     #[command(flatten)]
     pub capture: capture::Options,

@@ -14,6 +14,8 @@ pub struct Snapshot {
     pub source: Arc<str>,
     /// Tells apart the programs that wrote to one log. Zero when the lines have no prefix.
     pub writer: u64,
+    /// The line of the file on which it starts, or on which its crash message stands. Zero for a profile.
+    pub line: u64,
     pub form: Form,
     pub extent: Extent,
     /// The total that a debug=1 header gives.
@@ -52,6 +54,7 @@ impl Snapshot {
         Snapshot {
             source: Arc::default(),
             writer: 0,
+            line: 0,
             form,
             extent: Extent::Whole,
             announced: None,

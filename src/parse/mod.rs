@@ -125,7 +125,10 @@ impl Harvest {
             *line == start.line && snapshot.ending.is_some() && last.groups == snapshot.groups
         };
         if !self.snapshots.last().is_some_and(is_echo) {
-            self.snapshots.push((start.line, Snapshot { writer: start.writer, logged: start.time, ..snapshot }));
+            self.snapshots.push((
+                start.line,
+                Snapshot { line: start.line, writer: start.writer, logged: start.time, ..snapshot },
+            ));
         }
         Limit::Dumps.check(self.snapshots.len() > limits::DUMPS_PER_FILE)
     }

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::build::number_builds;
 use super::continuity::{Continuity, PROVING_GAP};
 use super::name::Name;
-use super::{Order, Run, order};
+use super::{Options, Order, Run, order};
 use crate::model::{Extent, Form, Snapshot};
 
 /// How many of the latest runs a dump is tried against, when several are mixed under one name.
@@ -24,7 +24,7 @@ pub struct Entry {
     shares_file: bool,
 }
 
-pub fn group(snapshots: Vec<Snapshot>) -> Vec<Run> {
+pub fn group(snapshots: Vec<Snapshot>, _: &Options) -> Vec<Run> {
     let (snapshots, unpacked_copies) = without_unpacked_copies(snapshots);
     let builds = number_builds(&snapshots);
     let mut dumps_in = HashMap::<Arc<str>, usize>::default();

@@ -6,42 +6,17 @@ mod continuity;
 mod grouping;
 mod name;
 mod order;
+mod run;
 mod tracks;
 
-use std::sync::Arc;
-
 pub use bucket::Bucket;
+pub use run::*;
 pub use tracks::{Track, Tracks, Turnover};
 
 use crate::model::{Extent, Form, Goroutine, Group, Snapshot};
 
 /// Dumps that span less time than this catch the same requests in flight.
 const SHORTEST_SPAN_SECONDS: f64 = 1.5;
-
-/// The dumps that one run of a program printed.
-pub struct Run {
-    /// In the order of time.
-    pub snapshots: Vec<Snapshot>,
-    /// Runs of one build have the same number.
-    pub build: usize,
-    pub order: Order,
-    /// An earlier run went by the same name.
-    pub follows_restart: bool,
-    /// Files that only repeat one of the moments in `snapshots`.
-    pub doubles: Vec<Arc<str>>,
-    /// A leak profile taken beside the dumps.
-    pub leak_proof: Option<Snapshot>,
-    position: usize,
-}
-
-/// What the order of a run's dumps rests on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Order {
-    Time,
-    Name,
-    Ages,
-    Given,
-}
 
 pub struct Process {
     pub run: Run,
@@ -53,8 +28,8 @@ pub struct Process {
 }
 
 /// In the order in which the input first shows them.
-pub fn processes(snapshots: Vec<Snapshot>) -> Vec<Process> {
-    grouping::group(snapshots).into_iter().map(Process::new).collect()
+pub fn processes(snapshots: Vec<Snapshot>, options: &Options) -> Vec<Process> {
+    grouping::group(snapshots, options).into_iter().map(Process::new).collect()
 }
 
 impl Process {

@@ -1,9 +1,9 @@
 //! Doubts about the input. They are part of the report, since that is all that a maintainer sees.
 
-use super::Analysis;
 use super::sources::Sources;
+use super::{Analysis, grouping};
 use crate::load::{Problem, ProblemKind};
-use crate::model::{Extent, Form};
+use crate::model::Extent;
 use crate::triage::{Filter, Hider, Tier};
 use crate::words::{counted, number};
 
@@ -81,20 +81,7 @@ fn of_process(Analysis { process, .. }: &Analysis, sources: &Sources) -> Vec<Str
         }
     }
     let first = sources.name(&snapshots[0].source);
-    if process.run.follows_restart {
-        doubts.push(format!("A dump in {first} is of another run of the program (a restart or another instance), so it starts a new series."));
-    }
-    if snapshots.len() > 1
-        && process.seconds().is_none()
-        && snapshots.iter().all(|snapshot| snapshot.groups == snapshots[0].groups)
-    {
-        let why =
-            if snapshots[0].form == Form::Traceback { "nothing moved at all" } else { "the program is quite still" };
-        doubts.push(format!(
-            "The {} dumps that start with {first} are identical: either {why}, or they are copies of one dump.",
-            snapshots.len()
-        ));
-    }
+    doubts.extend(grouping::doubts(process, sources));
     if process.is_brief() {
         doubts.push(format!(
             "The dumps that start with {first} were taken too close together to tell a hang from a short wait."

@@ -4,6 +4,7 @@ mod advice;
 mod changes;
 mod doubts;
 mod frames;
+mod grouping;
 mod mask;
 mod process;
 mod redact;

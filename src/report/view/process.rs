@@ -7,9 +7,8 @@ use super::frames::Frames;
 use super::redact::Redactor;
 use super::sources::{Sources, process_name};
 use super::types::{Bucket, BucketId, Finding, IdleLibrary, Link, Process, Snapshot, Tier, Turnover, Verdict};
-use super::{Analysis, changes, source_link};
+use super::{Analysis, changes, grouping, source_link};
 use crate::model::Extent;
-use crate::series::Order;
 use crate::triage::{self, Basis, Hider, Origin, Tie};
 use crate::words;
 
@@ -38,7 +37,7 @@ pub fn process<'a>(analysis: &Analysis<'a>, sources: &Sources, frames: &mut Fram
         name: process_name(&names),
         build: process.run.build,
         verdict: verdict(analysis),
-        grouping: grouping(analysis, names),
+        grouping: grouping::describe(process, names),
         snapshots,
         findings: triage.findings.iter().map(|found| finding(found, &buckets, &mut locks, redactor)).collect(),
         parked: triage.parked.iter().map(|&index| buckets[index].id).collect(),
@@ -55,25 +54,6 @@ fn verdict(Analysis { process, triage }: &Analysis) -> Verdict {
         true if is_series && !process.is_brief() && process.has_names() => Verdict::Clear,
         true => Verdict::Inconclusive,
     }
-}
-
-fn grouping(Analysis { process, .. }: &Analysis, mut names: Vec<String>) -> String {
-    let dumps = process.run.snapshots.len();
-    let is_one_file = names.len() == 1;
-    if names.len() > 5 {
-        names.splice(2..names.len() - 1, ["…".to_owned()]);
-    }
-    let names = names.join(", ");
-    let span = process.seconds().map_or(String::new(), |seconds| format!(", over {seconds:.0} s"));
-    let order = match process.run.order {
-        _ if dumps == 1 => String::new(),
-        Order::Given if is_one_file => format!(" ({dumps} dumps, in the order of the file)"),
-        Order::Time => format!(" (in order of time{span})"),
-        Order::Name => " (in the order of their names)".to_owned(),
-        Order::Ages => " (in the order that ids and ages show)".to_owned(),
-        Order::Given => " (in the order given)".to_owned(),
-    };
-    names + &order
 }
 
 fn bucket<'a>(
