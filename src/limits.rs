@@ -13,6 +13,8 @@ pub const DUMPS_PER_FILE: usize = 100_000;
 pub const RECORDS_PER_FILE: usize = 10_000_000;
 pub const FRAMES_PER_STACK: usize = 4096;
 pub const DISTINCT_BYTES: usize = 384 << 20;
+/// JSON has a count for every stack in every dump, at two bytes or more each.
+pub const JSON_COUNTS: usize = 50_000_000;
 
 /// A limit that an input went past.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

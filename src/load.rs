@@ -9,16 +9,42 @@ use foldhash::HashSet;
 
 use crate::input::{self, Source, Visitor};
 use crate::limits::Limit;
-use crate::model::Snapshot;
+use crate::model::{CaptureLog, Snapshot};
 use crate::parse::{NoDump, Parser};
+
+/// A capture's log is a few sentences.
+const CAPTURE_LOG_BYTES: u64 = 16 << 10;
 
 #[derive(Default)]
 pub struct Loaded {
     /// In the order in which the inputs show them.
     pub snapshots: Vec<Snapshot>,
     pub problems: Vec<Problem>,
+    pub captures: Vec<Capture>,
     /// The files on disk that held a dump.
     pub dump_files: Vec<PathBuf>,
+}
+
+/// The log of a capture, and the folder that holds its dumps.
+pub struct Capture {
+    /// As the sources of its dumps start.
+    folder: String,
+    pub log: CaptureLog,
+}
+
+impl Capture {
+    /// `source` is the name of the log's own file.
+    pub fn new(source: &str, log: CaptureLog) -> Capture {
+        Capture { folder: folder_of(source).to_owned(), log }
+    }
+
+    pub fn holds(&self, source: &str) -> bool {
+        folder_of(source) == self.folder
+    }
+}
+
+fn folder_of(source: &str) -> &str {
+    source.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 /// Something about one file that the reader of the report should know.
@@ -77,7 +103,8 @@ pub fn load(paths: &[PathBuf], max_bytes: u64) -> Result<Loaded, LoadError> {
         }
     }
     for part in read_all(&sources, max_bytes) {
-        let Loaded { snapshots, problems, dump_files } = part?;
+        let Loaded { snapshots, problems, captures, dump_files } = part?;
+        loaded.captures.extend(captures);
         loaded.dump_files.extend(dump_files);
         loaded.snapshots.extend(snapshots);
         loaded.problems.extend(problems);
@@ -151,6 +178,13 @@ impl Collector<'_> {
 
 impl Visitor for Collector<'_> {
     fn file(&mut self, name: &str, head: &[u8], bytes: &mut dyn Read) -> Result<(), Limit> {
+        if CaptureLog::starts(head) {
+            match serde_json::from_reader(io::BufReader::new(bytes.take(CAPTURE_LOG_BYTES))) {
+                Ok(log) => self.loaded.captures.push(Capture::new(name, log)),
+                Err(_) => self.damaged(name, &io::ErrorKind::InvalidData.into()),
+            }
+            return Ok(());
+        }
         let parsed = self.parser.parse(head, bytes)?;
         if let Some(cause) = &parsed.damage {
             self.damaged(name, cause);

@@ -7,12 +7,12 @@ use same_file::Handle;
 
 use crate::capture;
 use crate::cli::{Cli, ReportFile};
-use crate::load::{self, LoadError, Loaded, Problem, ProblemKind};
-use crate::report::Format;
+use crate::load::{self, Capture, LoadError, Loaded, Problem, ProblemKind};
 use crate::report::view::{self, Analysis, Report, Verdict};
+use crate::report::{Format, JsonTooLarge};
 use crate::rules::{Rules, RulesError};
 use crate::triage::{self, Filter, Hider, Judge, Tier};
-use crate::{output, series};
+use crate::{input, output, series};
 
 const DEFAULT_RULES: &str = ".gdiff.toml";
 const FILES_NAMED: usize = 10;
@@ -41,6 +41,8 @@ pub enum Error {
     Overwrite(PathBuf),
     #[error("--focus matches no function in these dumps, so there is nothing to judge")]
     NothingInFocus,
+    #[error(transparent)]
+    JsonSize(#[from] JsonTooLarge),
     #[error("cannot write {path}: {cause}")]
     Write { path: PathBuf, cause: io::Error },
     #[error("cannot write to standard output: {0}")]
@@ -60,15 +62,16 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
     let mut filter = Filter::new(cli.focus.clone(), cli.ignore.clone());
     let baseline = if cli.baseline.is_empty() { Loaded::default() } else { dumps(&cli.baseline, cli.max_size)? };
     baseline.snapshots.iter().for_each(|snapshot| filter.add_baseline(snapshot));
-    let (mut notes, mut closing_lines) = Default::default();
+    let (mut logs, mut closing_lines) = Default::default();
     if !targets.is_empty() {
         let captured = capture::capture(&targets, &cli.capture, cli.max_size)?;
         // First, so that it is there even if another report cannot be written.
         cli.output.insert(0, ReportFile { path: captured.report_path(), format: Format::Markdown });
         closing_lines = captured.closing_lines(!cli.unredacted);
-        (cli.inputs, notes) = (captured.files, captured.notes);
+        (cli.inputs, logs) = (captured.files, captured.logs);
     }
-    let Loaded { snapshots, problems, dump_files } = dumps(&cli.inputs, cli.max_size)?;
+    let Loaded { snapshots, problems, mut captures, dump_files } = dumps(&cli.inputs, cli.max_size)?;
+    captures.extend(logs.into_iter().map(|(path, log)| Capture::new(&input::name_of(&path), log)));
     let read =
         || cli.inputs.iter().chain(&cli.baseline).chain(&cli.rules).chain(&dump_files).chain(&baseline.dump_files);
     if let Some(file) =
@@ -87,9 +90,11 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
     if !cli.focus.is_empty() && analyses.iter().flat_map(|analysis| &analysis.triage.verdicts).all(is_out_of_focus) {
         return Err(Error::NothingInFocus);
     }
-    let options = view::Options { unredacted: cli.unredacted, source_url: cli.source_url.clone(), notes };
-    let report = Report::new(&analyses, &problems, &filter, &options);
+    let options = view::Options { unredacted: cli.unredacted, source_url: cli.source_url.clone() };
+    let report = Report::new(&analyses, &problems, &captures, &filter, &options);
 
+    let mut formats = cli.output.iter().map(|file| file.format).chain([cli.format]);
+    formats.try_for_each(|format| format.check_size(&report))?;
     for file in &cli.output {
         output::save(&report, &file.path, file.format, cli.all)
             .map_err(|cause| Error::Write { path: file.path.clone(), cause })?;
@@ -133,7 +138,7 @@ fn dumps(paths: &[PathBuf], max_bytes: u64) -> Result<Loaded, Error> {
 
 /// Hard links and redirected standard input count too.
 fn is_same_file(input: &Path, output: &Path) -> bool {
-    let input = if crate::input::is_stdin(input) {
+    let input = if input::is_stdin(input) {
         Handle::stdin()
     } else if input.is_file() {
         Handle::from_path(input)

@@ -43,12 +43,14 @@ pub fn number(value: u64) -> String {
 }
 
 /// `50 → 51 → 53`, with the middle of a long series left out.
-pub fn series(counts: impl IntoIterator<Item = u64>) -> String {
-    let mut counts: Vec<String> = counts.into_iter().map(number).collect();
-    if counts.len() > 5 {
-        counts.splice(2..counts.len() - 2, ["…".to_owned()]);
+pub fn series(mut counts: impl DoubleEndedIterator<Item = u64> + ExactSizeIterator) -> String {
+    const LONGEST: usize = 5;
+    if counts.len() <= LONGEST {
+        return counts.map(number).collect::<Vec<_>>().join(" → ");
     }
-    counts.join(" → ")
+    let ends = [counts.next(), counts.next(), counts.next_back(), counts.next_back()];
+    let [first, second, last, last_but_one] = ends.map(|count| number(count.unwrap_or(0)));
+    format!("{first} → {second} → … → {last_but_one} → {last}")
 }
 
 /// `a`, `a and b`, `a, b and c`.
@@ -69,6 +71,6 @@ mod tests {
             [counted(1, "crash"), counted(2, "crash"), counted(1_234_567, "stack")],
             ["1 crash", "2 crashes", "1,234,567 stacks"]
         );
-        assert_eq!(series(1..=9), "1 → 2 → … → 8 → 9");
+        assert_eq!(series((1..10u32).map(u64::from)), "1 → 2 → … → 8 → 9");
     }
 }

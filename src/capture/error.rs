@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::model::EndCause;
 use crate::parse::NoDump;
 
 /// Why there is nothing to report on.
@@ -108,6 +109,20 @@ impl Failure {
         match self {
             Failure::Command { complaint, .. } if !complaint.is_empty() => format!("{self}. It said:\n{complaint}"),
             _ => self.to_string(),
+        }
+    }
+
+    /// What this failure says about a program that has answered before.
+    pub fn end_cause(&self) -> EndCause {
+        use Failure::*;
+        match self.cause() {
+            Refused | UnknownHost | Network(_) | NoAnswer | CutShort | Stalled(_) | Tunnel | Handshake => {
+                EndCause::Silence
+            }
+            // A gateway, or kubectl, stands in for the program that it cannot reach.
+            Status(500..) | Command { .. } | NoDump(_) => EndCause::Silence,
+            Interrupted => EndCause::User,
+            _ => EndCause::Other,
         }
     }
 

@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 
 use super::Error;
 use super::dump::Dump;
-use crate::model::Form;
+use crate::model::{CaptureLog, Form};
 
 pub struct Folder {
     pub path: PathBuf,
@@ -51,10 +51,17 @@ impl Folder {
     pub fn save(&self, dump: &Dump) -> io::Result<PathBuf> {
         let stem = if dump.only_leaked { "goroutineleak" } else { "goroutines" };
         let extension = if dump.form == Form::Protobuf { "pb.gz" } else { "txt" };
+        self.write(stem, dump.time, extension, &dump.bytes)
+    }
+
+    pub fn save_log(&self, log: &CaptureLog) -> io::Result<PathBuf> {
+        self.write("capture", Timestamp::now(), "json", &serde_json::to_vec_pretty(log)?)
+    }
+
+    fn write(&self, stem: &str, mut time: Timestamp, extension: &str, bytes: &[u8]) -> io::Result<PathBuf> {
         // The file is private, and gets its name only once it is whole, so a full disk leaves no half of a dump.
         let mut file = NamedTempFile::new_in(&self.path)?;
-        file.write_all(&dump.bytes)?;
-        let mut time = dump.time;
+        file.write_all(bytes)?;
         loop {
             let path = self.path.join(format!("{stem}-{}.{extension}", time.strftime("%Y-%m-%dT%H-%M-%S%.3fZ")));
             match file.persist_noclobber(&path) {

@@ -25,6 +25,7 @@ pub use error::Error;
 pub use options::Options;
 pub use target::{Target, targets};
 
+use crate::model::CaptureLog;
 use fetch::Fetcher;
 use folder::Folder;
 use series::{Plan, Series};
@@ -35,8 +36,8 @@ pub struct Captured {
     pub folder: PathBuf,
     /// Target by target, in the order taken, with any leak profile after its dumps.
     pub files: Vec<PathBuf>,
-    /// Sentences for the report.
-    pub notes: Vec<String>,
+    /// The log of each target, with a path in its folder.
+    pub logs: Vec<(PathBuf, CaptureLog)>,
     /// For the terminal only, as they may quote a command's standard error.
     warnings: Vec<String>,
 }
@@ -64,14 +65,15 @@ pub fn capture(targets: &[Target], options: &Options, max_bytes: u64) -> Result<
     });
     progress.finish_and_clear();
 
-    let labels = names.iter().map(|name| name.as_ref().map_or_else(String::new, |name| format!("{name}: ")));
+    let number = |index: usize| (targets.len() > 1).then_some(index + 1);
+    let logs: Vec<_> = all.iter().enumerate().map(|(index, series)| series.log(number(index), options.count)).collect();
     if all.iter().all(|series| series.dumps.is_empty()) {
-        let failures = labels.zip(all).filter_map(|(label, series)| Some(label + &series.failure?.in_full()));
+        let failures = logs.iter().zip(all).filter_map(|(log, series)| Some(log.label() + &series.failure?.in_full()));
         return Err(Error::NoDumps(failures.collect()));
     }
     let mut captured = Captured { folder: root.path.clone(), ..Captured::default() };
-    for (label, series) in labels.zip(all) {
-        captured.add(&label, series, options.count);
+    for ((log, series), folder) in logs.into_iter().zip(all).zip(&folders) {
+        captured.add(log, series, folder);
     }
     if was_in_use {
         captured.warnings.push("The folder already held files, which this report leaves out".to_owned());
@@ -95,13 +97,21 @@ impl Captured {
         )
     }
 
-    fn add(&mut self, label: &str, series: Series, count: u32) {
-        self.notes.extend(series.notes.iter().map(|note| format!("{label}{note}.")));
+    fn add(&mut self, log: CaptureLog, series: Series, folder: &Folder) {
         if let Some(failure) = series.failure {
-            let lead = format!("{label}Took {} of {count} dumps", series.dumps.len());
-            self.notes.push(format!("{lead}: {failure}."));
-            self.warnings.push(format!("{lead}: {}", failure.in_full()));
+            self.warnings.push(format!(
+                "{}Took {} of {} dumps: {}",
+                log.label(),
+                log.taken,
+                log.asked,
+                failure.in_full()
+            ));
         }
+        let path = folder.save_log(&log).unwrap_or_else(|cause| {
+            self.warnings.push(format!("The log of this capture could not be saved ({})", cause.kind()));
+            folder.path.join("capture.json")
+        });
+        self.logs.push((path, log));
         self.files.extend(series.dumps.into_iter().chain(series.leak_profile));
     }
 }

@@ -10,6 +10,7 @@ use super::fetch::Fetcher;
 use super::folder::Folder;
 use super::pprof::Pprof;
 use super::{Options, Target, command};
+use crate::model::{CaptureLog, EarlyEnd, EndCause};
 
 /// Each pause is longer by up to this share, so that dumps do not fall in step with the program's timers.
 const JITTER: f64 = 0.1;
@@ -21,6 +22,20 @@ pub struct Series {
     pub notes: Vec<String>,
     /// What ended the series early.
     pub failure: Option<Failure>,
+}
+
+impl Series {
+    pub fn log(&self, target: Option<usize>, asked: u32) -> CaptureLog {
+        let ending = |failure: &Failure| EarlyEnd { cause: failure.end_cause(), message: failure.to_string() };
+        CaptureLog {
+            gdiff_capture: CaptureLog::VERSION,
+            target,
+            asked,
+            taken: self.dumps.len() as u32,
+            notes: self.notes.clone(),
+            ending: self.failure.as_ref().map(ending),
+        }
+    }
 }
 
 /// What the series of all targets share.
@@ -44,7 +59,13 @@ impl Plan<'_> {
             let profile = pprof.leak_profile(self.fetcher);
             match profile.and_then(|profile| profile.map(|profile| save(folder, &profile)).transpose()) {
                 Ok(path) => series.leak_profile = path,
-                Err(failure) => series.notes.push(format!("The optional leak profile was not taken: {failure}")),
+                Err(failure) => {
+                    series.notes.push(format!("The optional leak profile was not taken: {failure}"));
+                    // Only an ordinary request shows whether it was that profile or the program that failed.
+                    if failure.end_cause() == EndCause::Silence {
+                        series.failure = pprof.dump(self.fetcher).err();
+                    }
+                }
             }
         }
         series

@@ -1,16 +1,14 @@
-//! Reads gzip, tar and zip in place, telling them apart by content.
+//! Reads compressed files, tar and zip in place, telling them apart by content.
 
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::rc::Rc;
 
-use flate2::read::MultiGzDecoder;
-
 use super::Visitor;
+use super::compression::Compression;
 use super::meter::Meter;
 use crate::limits::{self, Limit};
 
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 const TAR_MAGIC: &[u8] = b"ustar";
 const TAR_MAGIC_OFFSET: usize = 257;
@@ -26,8 +24,8 @@ pub struct Unpacker<'a> {
 #[derive(Clone, Copy, Default)]
 pub struct Nesting {
     archives: usize,
-    /// Layers of gzip directly around this stream.
-    gzips: usize,
+    /// Layers of compression directly around this stream.
+    compressions: usize,
     /// Some layer around this stream already counts its bytes.
     is_metered: bool,
 }
@@ -39,7 +37,7 @@ impl<'a> Unpacker<'a> {
 
     pub fn is_compressed(file: &mut File) -> io::Result<bool> {
         let (head, _) = read_head(file);
-        file.rewind().map(|()| head.starts_with(GZIP_MAGIC) || head.starts_with(ZIP_MAGIC))
+        file.rewind().map(|()| Compression::of(&head).is_some() || head.starts_with(ZIP_MAGIC))
     }
 
     /// A zip on disk is read through its index, so it need not fit in memory.
@@ -55,8 +53,8 @@ impl<'a> Unpacker<'a> {
     pub fn stream(&mut self, name: &str, bytes: &mut dyn Read, nesting: Nesting) -> Result<(), Limit> {
         let (head, damage) = read_head(bytes);
         let bytes = &mut head.as_slice().chain(Failed(damage)).chain(bytes);
-        let outcome = if head.starts_with(GZIP_MAGIC) {
-            self.gzip(name, bytes, nesting)
+        let outcome = if let Some(compression) = Compression::of(&head) {
+            self.decompress(name, compression, bytes, nesting)
         } else if head.starts_with(ZIP_MAGIC) {
             self.held_zip(name, bytes, nesting)
         } else if head.get(TAR_MAGIC_OFFSET..).is_some_and(|magic| magic.starts_with(TAR_MAGIC)) {
@@ -70,16 +68,23 @@ impl<'a> Unpacker<'a> {
         self.settle(name, outcome)
     }
 
-    fn gzip(&mut self, name: &str, bytes: &mut dyn Read, nesting: Nesting) -> io::Result<()> {
-        Limit::ArchiveDepth.check(nesting.gzips >= limits::ARCHIVE_DEPTH)?;
-        let nesting = Nesting { gzips: nesting.gzips + 1, is_metered: true, ..nesting };
-        Ok(self.stream(name, &mut self.meter.wrap(MultiGzDecoder::new(bytes)), nesting)?)
+    fn decompress(
+        &mut self,
+        name: &str,
+        compression: Compression,
+        bytes: &mut dyn Read,
+        nesting: Nesting,
+    ) -> io::Result<()> {
+        Limit::ArchiveDepth.check(nesting.compressions >= limits::ARCHIVE_DEPTH)?;
+        let nesting = Nesting { compressions: nesting.compressions + 1, is_metered: true, ..nesting };
+        Ok(self.stream(name, &mut self.meter.wrap(compression.decoder(bytes)?), nesting)?)
     }
 
     fn tar(&mut self, name: &str, bytes: &mut dyn Read, nesting: Nesting) -> io::Result<()> {
         for entry in tar::Archive::new(bytes).entries()? {
             let mut entry = entry?;
-            if entry.header().entry_type().is_file() {
+            // A symbolic link counts as an empty file, so that a dump left outside the archive is missed.
+            if entry.header().entry_type().is_file() || entry.header().entry_type().is_symlink() {
                 let path = entry.path_bytes().into_owned();
                 self.member(name, &path, &mut entry, nesting)?;
             }
@@ -137,7 +142,7 @@ impl<'a> Unpacker<'a> {
         Limit::ArchiveDepth.check(nesting.archives >= limits::ARCHIVE_DEPTH)?;
         let path = String::from_utf8_lossy(path).replace('\\', "/");
         let name = format!("{archive}/{}", path.trim_start_matches("./"));
-        self.stream(&name, bytes, Nesting { archives: nesting.archives + 1, gzips: 0, ..nesting })
+        self.stream(&name, bytes, Nesting { archives: nesting.archives + 1, compressions: 0, ..nesting })
     }
 
     /// A limit ends the run; any other failure costs only the rest of this file.

@@ -1,6 +1,7 @@
 //! Turns what the user named into streams of bytes. It knows nothing of goroutines.
 
 mod archive;
+mod compression;
 mod lines;
 mod meter;
 
@@ -33,16 +34,26 @@ pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// What a file is called in snapshots and problems.
+pub fn name_of(path: &Path) -> String {
+    if is_stdin(path) {
+        return "standard input".to_owned();
+    }
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 /// Lists the files of a folder in natural order, or else the path itself.
 pub fn list(path: &Path) -> io::Result<Vec<Source>> {
     if !path.is_dir() {
         return Ok(vec![Source { path: path.to_owned(), is_named: true }]);
     }
     let mut sources = Vec::new();
-    for entry in walkdir::WalkDir::new(path) {
+    for entry in walkdir::WalkDir::new(path).follow_links(true) {
         let path = match entry {
             Ok(entry) if !entry.path().is_file() => continue,
             Ok(entry) => entry.into_path(),
+            // A link back up the tree leads only to files that are listed anyway.
+            Err(error) if error.loop_ancestor().is_some() => continue,
             // Opening it fails again later, and is reported with the other unreadable files.
             Err(error) => error.path().unwrap_or(path).to_owned(),
         };
@@ -55,10 +66,7 @@ pub fn list(path: &Path) -> io::Result<Vec<Source>> {
 
 impl Source {
     pub fn name(&self) -> String {
-        if is_stdin(&self.path) {
-            return "standard input".to_owned();
-        }
-        self.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        name_of(&self.path)
     }
 
     /// Fails only when the source cannot be opened or passes a limit; damage goes to the visitor.

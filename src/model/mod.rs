@@ -1,10 +1,12 @@
 //! What a dump says, whichever form it came in. Every stage may use this and nothing here uses a stage.
 
+mod capture_log;
 mod snapshot;
 mod stack;
 mod symbol;
 mod wait;
 
+pub use capture_log::{CaptureLog, EarlyEnd, EndCause};
 pub use snapshot::{Ending, Extent, Form, Goroutine, Group, Seat, Snapshot};
 pub use stack::{Frame, Stack, stable_hash};
 pub use symbol::Symbol;

@@ -33,8 +33,14 @@ pub enum NoDump {
     Text,
 }
 
-const COMPRESSIONS: [(&[u8], &str); 4] =
-    [(b"\x28\xb5\x2f\xfd", "zstd"), (b"\xfd7zXZ", "xz"), (b"BZh9", "bzip2"), (b"7z\xbc\xaf", "7-Zip")];
+const COMPRESSIONS: [(&[u8], &str); 6] = [
+    (b"BZh", "bzip2"),
+    (b"7z\xbc\xaf", "7-Zip"),
+    (b"\x04\x22\x4d\x18", "LZ4"),
+    (b"Rar!\x1a", "RAR"),
+    (b"\xff\x06\0\0sNaPpY", "Snappy"),
+    (b"LZIP", "lzip"),
+];
 
 impl NoDump {
     /// Guesses from the first bytes of a file.

@@ -9,6 +9,8 @@ pub mod view;
 use std::io::{self, Write};
 use std::path::Path;
 
+use crate::limits;
+use crate::words::number;
 use terminal::Terminal;
 use view::Report;
 
@@ -33,7 +35,20 @@ impl Layout {
     const NARROWEST: usize = 40;
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "JSON would hold {} counts, one for each stack in each dump, and its limit is {}. Give fewer dumps, or use another form",
+    number(*.0 as u64),
+    number(limits::JSON_COUNTS as u64)
+)]
+pub struct JsonTooLarge(usize);
+
 impl Format {
+    pub fn check_size(self, report: &Report) -> Result<(), JsonTooLarge> {
+        let counts = report.processes.iter().map(|process| process.snapshots.len() * process.buckets.len()).sum();
+        if self == Format::Json && counts > limits::JSON_COUNTS { Err(JsonTooLarge(counts)) } else { Ok(()) }
+    }
+
     pub fn of_file(path: &Path) -> Option<Format> {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "txt" => Some(Format::Terminal),

@@ -169,22 +169,21 @@ pub fn size(buckets: &[&Bucket]) -> String {
 
 impl Bucket {
     pub fn last_count(&self) -> u64 {
-        self.counts.last().copied().unwrap_or(0)
+        self.counts.last()
     }
 
     pub fn series(&self) -> String {
-        words::series(self.counts.iter().copied())
+        words::series(self.counts.iter())
     }
 
     /// A bar for each dump, or for evenly spaced dumps of a long series. Empty for one dump.
     pub fn trend(&self) -> String {
         const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-        let (dumps, width) = (self.counts.len(), self.counts.len().min(TREND_WIDTH));
-        let (least, most) =
-            self.counts.iter().fold((u64::MAX, 0), |(least, most), &count| (least.min(count), most.max(count)));
+        let (dumps, width) = (self.counts.dumps(), self.counts.dumps().min(TREND_WIDTH));
+        let (least, most) = (self.counts.least(), self.counts.peak());
         // A change of a few per cent should not fill the whole height.
         let range = most.saturating_sub(least).max(most / 4).max(3);
-        let bar = |step: usize| BARS[((self.counts[step * (dumps - 1) / (width - 1)] - least) * 7 / range) as usize];
+        let bar = |step: usize| BARS[((self.counts.at(step * (dumps - 1) / (width - 1)) - least) * 7 / range) as usize];
         if width < 2 { String::new() } else { (0..width).map(bar).collect() }
     }
 

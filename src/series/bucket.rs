@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::counts::Counts;
 use crate::model::{Group, Snapshot, Stack, Wait};
 
 pub struct Bucket {
@@ -12,8 +13,7 @@ pub struct Bucket {
     pub stack: Arc<Stack>,
     /// What most of its goroutines wait for, in the last dump that shows them waiting.
     pub wait: Wait,
-    /// One for each snapshot.
-    pub counts: Vec<u64>,
+    pub counts: Counts,
     /// The snapshot and group that `stack` and `wait` come from.
     pub(super) sample: (usize, usize),
 }
@@ -32,13 +32,13 @@ pub fn fill(snapshots: &[Snapshot]) -> (Vec<Bucket>, Vec<Vec<usize>>) {
         let index = *indexes.entry(key).or_insert(buckets.len());
         let (id, stack, wait) = (group.stack.signature, group.stack.clone(), group.wait);
         match buckets.get_mut(index) {
-            None => buckets.push(Bucket { id, stack, wait, counts: vec![0; snapshots.len()], sample }),
+            None => buckets.push(Bucket { id, stack, wait, counts: Counts::new(snapshots.len()), sample }),
             Some(bucket) if rank(sample) > rank(bucket.sample) => {
                 (bucket.id, bucket.stack, bucket.wait, bucket.sample) = (id, stack, wait, sample)
             }
             Some(_) => {}
         }
-        buckets[index].counts[sample.0] += group.count;
+        buckets[index].counts.add(sample.0, group.count);
         index
     };
     let of_groups = snapshots

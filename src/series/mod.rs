@@ -3,6 +3,7 @@
 mod bucket;
 mod build;
 mod continuity;
+mod counts;
 mod grouping;
 mod name;
 mod order;
@@ -10,6 +11,7 @@ mod run;
 mod tracks;
 
 pub use bucket::Bucket;
+pub use counts::Counts;
 pub use run::*;
 pub use tracks::{Track, Tracks, Turnover};
 
@@ -68,7 +70,7 @@ impl Process {
 
     /// A bucket's counts in the compared dumps.
     pub fn counts(&self, bucket: usize) -> impl DoubleEndedIterator<Item = u64> + Clone + '_ {
-        self.compared.iter().map(move |&index| self.buckets[bucket].counts[index])
+        self.compared.iter().map(move |&index| self.buckets[bucket].counts.at(index))
     }
 
     /// How many goroutines a bucket gained from the first compared dump to the last.

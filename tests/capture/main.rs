@@ -7,6 +7,7 @@ mod common;
 mod credentials;
 mod failures;
 mod mock;
+mod outages;
 mod tls;
 mod urls;
 
@@ -36,7 +37,10 @@ struct Outcome {
 
 fn capture(arguments: &[&str]) -> Capture {
     let home = Folder::new();
-    let mut command = home.command(&[&["--format=json", "--interval=0"], arguments].concat());
+    let mut command = home.command(&[&["--format=json"], arguments].concat());
+    if !arguments.iter().any(|argument| argument.starts_with("--interval")) {
+        command.arg("--interval=0");
+    }
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     for name in ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"] {
         command.env_remove(name).env_remove(name.to_lowercase());

@@ -106,7 +106,7 @@ fn a_fleet_outlives_one_of_its_members() {
     let outcome = capture(&[&servers[0].url(), &servers[1].url(), &servers[2].url()]).run();
     assert_eq!(outcome.json()["processes"].as_array().unwrap().len(), 2);
     outcome.assert_reports("target-2: Took 0 of 3 dumps");
-    assert_eq!(fs::read_dir(outcome.folder().join("target-3")).unwrap().count(), 3);
+    assert_eq!(fs::read_dir(outcome.folder().join("target-3")).unwrap().count(), 4);
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn a_file_with_no_dump_is_named_with_what_it_is_and_what_to_do() {
         (b"404 page not found\n".into(), "is a 404 page"),
         (b"<html><head><title>/debug/pprof/</title>".into(), "is pprof's index page"),
         (b"goroutine count is 62\nsee goroutine 1 [running]: above\n".into(), "no goroutine stacks"),
-        (b"\x28\xb5\x2f\xfd\0\0".into(), "compressed with zstd"),
+        (b"BZh91AY".into(), "compressed with bzip2"),
         (trace.into(), "single running goroutines"),
     ] {
         assert!(assert_refused(bytes, &[], cause).contains("goroutine?debug=2"));

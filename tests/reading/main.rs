@@ -5,6 +5,7 @@ mod common;
 
 mod bad_input;
 mod bundles;
+mod coverage;
 mod envelopes;
 mod forms;
 mod processes;

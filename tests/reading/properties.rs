@@ -35,16 +35,16 @@ fn load(bytes: &[u8], step: usize) -> Loaded {
 fn report_on(bytes: &[u8]) {
     let Loaded { snapshots, problems, .. } = load(bytes, usize::MAX);
     let (rules, filter, options) = (gdiff::rules::Rules::embedded(), Filter::default(), Options::default());
-    let (processes, mut judge) = (gdiff::series::processes(snapshots), Judge::new(&rules));
+    let (processes, mut judge) = (gdiff::series::processes(snapshots, &Default::default()), Judge::new(&rules));
     let analyses: Vec<_> =
         processes.iter().map(|process| Analysis { process, triage: triage(process, &mut judge, &filter) }).collect();
-    let report = Report::new(&analyses, &problems, &filter, &options);
+    let report = Report::new(&analyses, &problems, &[], &filter, &options);
     for (process, (index, snapshot)) in report
         .processes
         .iter()
         .flat_map(|process| process.snapshots.iter().enumerate().map(move |each| (process, each)))
     {
-        assert_eq!(process.buckets.iter().map(|bucket| bucket.counts[index]).sum::<u64>(), snapshot.goroutines);
+        assert_eq!(process.buckets.iter().map(|bucket| bucket.counts.at(index)).sum::<u64>(), snapshot.goroutines);
     }
     for format in [Format::Terminal, Format::Markdown, Format::Json, Format::Html] {
         format.write(&report, Layout { all: true, width: 40 }, &mut io::sink()).unwrap();

@@ -11,6 +11,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::report::view::{Bucket, BucketId, Changes, Finding, Frame, Process, Report, Snapshot, Tier, census};
+use crate::series::Counts;
 use crate::triage::{Kind, Origin};
 
 type TextIndex = usize;
@@ -40,13 +41,16 @@ struct Tables<'a> {
 /// Function, short function, file, line, short location, origin and link.
 type PackedFrame<'a> = (TextIndex, TextIndex, TextIndex, u32, String, Origin, Option<&'a str>);
 
+/// The first of several dumps in a row, and the count in each.
+type Stretch = (usize, Vec<u64>);
+
 /// Stack, focus, creator, tier, counts, series, state, facts, reason and labels.
 type PackedBucket<'a> = (
     StackIndex,
     usize,
     Option<FrameIndex>,
     Tier,
-    &'a [u64],
+    Vec<Stretch>,
     TextIndex,
     TextIndex,
     TextIndex,
@@ -116,7 +120,7 @@ impl<'a> Tables<'a> {
             bucket.focus,
             bucket.creator.as_ref().map(|creator| self.frame(creator)),
             bucket.tier,
-            &bucket.counts,
+            stretches(&bucket.counts),
             self.text(bucket.series()),
             self.text(&bucket.state),
             self.text(bucket.facts()),
@@ -166,6 +170,12 @@ fn finding(finding: &Finding) -> PackedFinding<'_> {
     let links = finding.chain.iter();
     let chain = links.map(|link| (link.waiter.index, link.awaited.index, link.lock.as_deref(), link.role.as_str()));
     PackedFinding { kind: finding.kind, chain: chain.collect() }
+}
+
+fn stretches(counts: &Counts) -> Vec<Stretch> {
+    let seen: Vec<_> = counts.seen().collect();
+    let in_a_row = seen.chunk_by(|(earlier, _), (later, _)| earlier + 1 == *later);
+    in_a_row.map(|dumps| (dumps[0].0, dumps.iter().map(|&(_, count)| count).collect())).collect()
 }
 
 fn indexes(ids: &[BucketId]) -> Vec<BucketIndex> {

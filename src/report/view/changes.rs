@@ -16,15 +16,15 @@ pub fn changes(process: &Process, buckets: &[Bucket]) -> Option<Changes> {
     // Taking a dump moves the goroutine that writes it, and a lone helper of net/http beside that one.
     let is_news = |index: usize| {
         let crate::series::Bucket { stack, counts, .. } = &process.buckets[index];
-        let is_lone_helper =
-            counts.iter().all(|&count| count <= 1) && stack.frames.iter().all(|frame| frame.is_standard);
+        let is_lone_helper = counts.peak() <= 1 && stack.frames.iter().all(|frame| frame.is_standard);
         !stack.is_taking_dump() && !is_lone_helper
     };
     let only_in = |here: usize, not_here: usize| {
-        let is_only_here =
-            |bucket: &&Bucket| bucket.counts[here] > 0 && bucket.counts[not_here] == 0 && is_news(bucket.id.index);
+        let is_only_here = |bucket: &&Bucket| {
+            bucket.counts.at(here) > 0 && bucket.counts.at(not_here) == 0 && is_news(bucket.id.index)
+        };
         let mut found: Vec<_> = buckets.iter().filter(is_only_here).collect();
-        found.sort_by_key(|bucket| Reverse(bucket.counts[here]));
+        found.sort_by_key(|bucket| Reverse(bucket.counts.at(here)));
         found.into_iter().map(|bucket| bucket.id).collect()
     };
     let mut moves: Vec<_> =

@@ -1,8 +1,9 @@
 //! Doubts about the input. They are part of the report, since that is all that a maintainer sees.
 
+use super::coverage::Coverage;
 use super::sources::Sources;
 use super::{Analysis, grouping};
-use crate::load::{Problem, ProblemKind};
+use crate::load::{Capture, Problem, ProblemKind};
 use crate::model::Extent;
 use crate::triage::{Filter, Hider, Tier};
 use crate::words::{counted, number};
@@ -10,9 +11,22 @@ use crate::words::{counted, number};
 /// Past this many doubts of one sort, the rest are only counted.
 const NAMED: usize = 5;
 
-pub fn doubts(analyses: &[Analysis], problems: &[Problem], filter: &Filter, sources: &Sources) -> Vec<String> {
-    let (passed_over, problems): (Vec<_>, Vec<_>) =
-        problems.iter().partition(|problem| matches!(problem.kind, ProblemKind::PassedOver(_)));
+pub fn of_capture(Capture { log, .. }: &Capture) -> impl Iterator<Item = String> {
+    let ending =
+        log.ending.iter().map(|ending| format!("Took {} of {} dumps: {}", log.taken, log.asked, ending.message));
+    log.notes.iter().cloned().chain(ending).map(|note| format!("{}{note}.", log.label()))
+}
+
+pub fn doubts(
+    analyses: &[Analysis],
+    problems: &[Problem],
+    filter: &Filter,
+    sources: &Sources,
+    coverage: &Coverage,
+) -> Vec<String> {
+    let is_harmless =
+        |problem: &&Problem| matches!(problem.kind, ProblemKind::PassedOver(_)) && !coverage.has_lost_dump(problem);
+    let (passed_over, problems): (Vec<_>, Vec<_>) = problems.iter().partition(is_harmless);
     let mut doubts =
         capped(problems.iter().map(|problem| {
             format!("{} {}.", sources.name(&problem.source), super::printable(&problem.kind.to_string()))

@@ -2,6 +2,7 @@
 
 mod advice;
 mod changes;
+mod coverage;
 mod doubts;
 mod frames;
 mod grouping;
@@ -21,9 +22,10 @@ pub use redact::printable;
 pub use source_link::SourceUrl;
 pub use types::*;
 
-use crate::load::Problem;
+use crate::load::{Capture, Problem};
 use crate::triage::{Filter, Origin, Triage};
 use crate::{series, words};
+use coverage::Coverage;
 use frames::Frames;
 use redact::Redactor;
 use sources::Sources;
@@ -40,12 +42,16 @@ pub struct Analysis<'a> {
 pub struct Options {
     pub unredacted: bool,
     pub source_url: Option<SourceUrl>,
-    /// Notes on how the dumps were taken.
-    pub notes: Vec<String>,
 }
 
 impl Report {
-    pub fn new<'a>(analyses: &[Analysis<'a>], problems: &[Problem], filter: &Filter, options: &'a Options) -> Report {
+    pub fn new<'a>(
+        analyses: &[Analysis<'a>],
+        problems: &[Problem],
+        captures: &[Capture],
+        filter: &Filter,
+        options: &'a Options,
+    ) -> Report {
         let redactor = Redactor { is_on: !options.unredacted };
         let dump_names =
             analyses.iter().flat_map(|analysis| &analysis.process.run.snapshots).map(|snapshot| &*snapshot.source);
@@ -56,20 +62,16 @@ impl Report {
             analyses.iter().map(|analysis| process::process(analysis, &sources, &mut frames, redactor)).collect();
         number_namesakes(&mut processes);
         let faults = faults(&processes);
-        let is_clear = |process: &Process| process.verdict == Verdict::Clear;
-        let is_fragment =
-            |process: &Process| process.snapshots.iter().all(|snapshot| snapshot.partial || snapshot.truncated);
+        let coverage = Coverage::of(analyses, problems, captures, &sources);
+        let is_all_clear = processes.iter().all(|process| process.verdict == Verdict::Clear);
         let verdict = match () {
-            () if !faults.is_empty() => Verdict::Suspect,
-            () if processes.iter().any(is_clear)
-                && processes.iter().all(|process| is_clear(process) || is_fragment(process)) =>
-            {
-                Verdict::Clear
-            }
+            () if !faults.is_empty() || !coverage.outages.is_empty() => Verdict::Suspect,
+            () if is_all_clear && coverage.unjudged.is_empty() => Verdict::Clear,
             () => Verdict::Inconclusive,
         };
-        let mut notes: Vec<String> = options.notes.iter().map(|note| redactor.text(note)).collect();
-        notes.extend(doubts::doubts(analyses, problems, filter, &sources));
+        let mut notes: Vec<String> =
+            captures.iter().flat_map(doubts::of_capture).map(|note| redactor.text(&note)).collect();
+        notes.extend(doubts::doubts(analyses, problems, filter, &sources, &coverage));
         if options.source_url.is_some() && source.is_none() {
             notes.push(
                 "No frame is in a module named like the repository of --source-url. Give it as MODULE=URL.".to_owned(),
@@ -79,11 +81,13 @@ impl Report {
             schema: SCHEMA_VERSION,
             version: env!("CARGO_PKG_VERSION"),
             verdict,
-            headline: headline(verdict, &faults, &processes),
+            headline: headline(verdict, &faults, &processes, &coverage),
             redacted: redactor.is_on,
             notes,
-            ruled_out: faults.is_empty().then(|| advice::ruled_out(analyses)),
-            next_steps: if faults.is_empty() { advice::next_steps(analyses, verdict) } else { Vec::new() },
+            ruled_out: (verdict != Verdict::Suspect).then(|| advice::ruled_out(analyses)),
+            next_steps: if verdict != Verdict::Suspect { advice::next_steps(analyses, verdict) } else { Vec::new() },
+            outages: coverage.outages,
+            unjudged: coverage.unjudged,
             faults,
             processes,
         }
@@ -145,21 +149,32 @@ fn faults(processes: &[Process]) -> Vec<Fault> {
     faults
 }
 
-fn headline(verdict: Verdict, faults: &[Fault], processes: &[Process]) -> String {
+fn headline(verdict: Verdict, faults: &[Fault], processes: &[Process], coverage: &Coverage) -> String {
     let mut kinds = BTreeMap::<_, usize>::new();
     faults
         .iter()
         .for_each(|fault| *kinds.entry(processes[fault.process].findings[fault.finding].kind).or_default() += 1);
     let found = match verdict {
+        Verdict::Suspect if faults.is_empty() => "no finding".to_owned(),
         Verdict::Suspect => {
             words::list(&kinds.into_iter().map(|(kind, count)| words::counted(count, kind.name())).collect::<Vec<_>>())
         }
         Verdict::Clear => "No hang or leak".to_owned(),
         Verdict::Inconclusive => "Inconclusive: no finding".to_owned(),
     };
+    let outage = match coverage.outages.as_slice() {
+        [] => String::new(),
+        [only] => format!("Outage: {only}; "),
+        several => format!("Outage: {} targets stopped answering or restarted; ", several.len()),
+    };
+    let unjudged = match coverage.unjudged.as_slice() {
+        [] => String::new(),
+        [only] => format!("; {only} could not be judged"),
+        several => format!("; {} inputs could not be judged", words::number(several.len() as u64)),
+    };
     let dumps = words::counted(processes.iter().map(|process| process.snapshots.len()).sum::<usize>(), "dump");
     match processes {
-        [only] => format!("{found} in {dumps} · {}", census(only)),
-        _ => format!("{found} in {dumps} of {} processes", words::number(processes.len() as u64)),
+        [only] => format!("{outage}{found} in {dumps}{unjudged} · {}", census(only)),
+        _ => format!("{outage}{found} in {dumps} of {} processes{unjudged}", words::number(processes.len() as u64)),
     }
 }

@@ -48,7 +48,10 @@ pub fn process<'a>(analysis: &Analysis<'a>, sources: &Sources, frames: &mut Fram
 }
 
 fn verdict(Analysis { process, triage }: &Analysis) -> Verdict {
-    let is_series = process.is_series() && !process.run.snapshots[0].only_leaked;
+    let snapshots = &process.run.snapshots;
+    // A dump that is cut at 64 MiB after whole ones is what a leak looks like.
+    let ends_whole = process.compared.last() == Some(&(snapshots.len() - 1));
+    let is_series = process.is_series() && ends_whole && !snapshots[0].only_leaked && !process.run.is_ambiguous();
     match triage.findings.is_empty() {
         false => Verdict::Suspect,
         true if is_series && !process.is_brief() && process.has_names() => Verdict::Clear,
@@ -170,6 +173,6 @@ pub fn census(process: &Process) -> String {
     let stacks = words::counted(process.buckets.iter().filter(|bucket| bucket.last_count() > 0).count(), "stack");
     match totals.as_slice() {
         [only] => format!("{} in {stacks}", words::counted(*only, "goroutine")),
-        _ => format!("{} goroutines in {stacks}", words::series(totals)),
+        _ => format!("{} goroutines in {stacks}", words::series(totals.into_iter())),
     }
 }

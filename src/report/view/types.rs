@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::model::Form;
+use crate::series::Counts;
 use crate::triage::{Confidence, Kind, Origin};
 
 /// A gdiff report.
@@ -23,6 +24,10 @@ pub struct Report {
     pub redacted: bool,
     /// Doubts about the input, and how much the filters hid.
     pub notes: Vec<String>,
+    /// Programs that stopped answering or restarted while gdiff took their dumps.
+    pub outages: Vec<String>,
+    /// Targets and files that should have given dumps and did not.
+    pub unjudged: Vec<String>,
     /// Each distinct finding once, most suspicious first.
     pub faults: Vec<Fault>,
     /// With no finding: what was looked for and is not there.
@@ -36,9 +41,9 @@ pub struct Report {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
-    /// There is a finding.
+    /// There is a finding or an outage.
     Suspect,
-    /// Three whole dumps of each process show none. Excerpts and cut dumps beside them do not count.
+    /// Three whole dumps of each process show none, and nothing is left unjudged.
     Clear,
     /// There is no finding, but too little to go on.
     Inconclusive,
@@ -186,7 +191,9 @@ pub struct Bucket {
     pub tier: Tier,
     pub state: String,
     /// One for each snapshot.
-    pub counts: Vec<u64>,
+    #[serde(serialize_with = "in_every_dump")]
+    #[schemars(with = "Vec<u64>")]
+    pub counts: Counts,
     /// The longest wait that the runtime gives, or zero.
     pub minutes: u32,
     /// Null unless two dumps have ids.
@@ -202,6 +209,10 @@ pub struct Bucket {
     /// Innermost first, without the creator.
     pub frames: Arc<[Arc<Frame>]>,
     pub creator: Option<Arc<Frame>>,
+}
+
+fn in_every_dump<S: Serializer>(counts: &Counts, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(counts.iter())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]

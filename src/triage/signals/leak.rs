@@ -64,7 +64,7 @@ fn judge_together(scene: &Scene, family: &[&Spot], helper_gains: &[i64]) -> Vec<
     let counts: Vec<u64> = process
         .compared
         .iter()
-        .map(|&dump| family.iter().map(|spot| process.buckets[spot.index].counts[dump]).sum())
+        .map(|&dump| family.iter().map(|spot| process.buckets[spot.index].counts.at(dump)).sum())
         .collect();
     let turnover = || family.iter().map(|spot| &process.tracks.turnover[spot.index]);
     let (started, ended) =

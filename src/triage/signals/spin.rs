@@ -39,7 +39,8 @@ fn judge_function<'a>(scene: &Scene<'a>, spots: &[&Spot<'a>]) -> Option<Suspect>
             .iter()
             .any(|spot| process.present(spot.index).take(8).any(|(track, ..)| runs_throughout(scene, spots, track))),
         _ => {
-            let total = |&dump: &usize| spots.iter().map(|spot| process.buckets[spot.index].counts[dump]).sum::<u64>();
+            let total =
+                |&dump: &usize| spots.iter().map(|spot| process.buckets[spot.index].counts.at(dump)).sum::<u64>();
             let is_unshared = scene.kin(lead).all(|other| {
                 !other.stay.is_moving
                     || is_among(spots, other.index)

@@ -8,7 +8,8 @@
  * @typedef {ReturnType<typeof unpackProcess>} Process
  *
  * @typedef {[number, number, number, number, string, string, string | null]} PackedFrame
- * @typedef {[number, number, number | null, Tier, number[], number, number, number, number | null, string[]]} PackedBucket
+ * @typedef {[number, number[]]} Stretch
+ * @typedef {[number, number, number | null, Tier, Stretch[], number, number, number, number | null, string[]]} PackedBucket
  * @typedef {[number, number, number, [string, number][]]} PackedMove
  *
  * @typedef {object} PackedProcess
@@ -43,18 +44,20 @@ function unpackFrame([name, shortName, file, line, shortLocation, origin, url]) 
   return { name: texts[name], shortName: texts[shortName], location, shortLocation, origin, url, searchText };
 }
 
-/** @param {PackedBucket} packed */
-function unpackStack([stack, focus, creator, tier, counts, series, state, facts, reason, labels]) {
+/** @param {PackedBucket} packed @param {number} dumps */
+function unpackStack([stack, focus, creator, tier, stretches, series, state, facts, reason, labels], dumps) {
   const { texts } = report;
   const frames = report.stacks[stack].map((index) => allFrames[index]);
+  const counts = new Map(stretches.flatMap(([first, values]) => values.map((count, step) => [first + step, count])));
+  const countIn = (/** @type {number} */ dump) => counts.get(dump) ?? 0;
   return {
     frames,
     focus,
     place: frames.at(focus)?.shortName ?? "(no stack)",
     creator: creator === null ? null : allFrames[creator],
     tier,
-    counts,
-    last: counts.at(-1) ?? 0,
+    countIn,
+    last: countIn(dumps - 1),
     series: texts[series],
     state: texts[state],
     facts: texts[facts],
@@ -66,7 +69,7 @@ function unpackStack([stack, focus, creator, tier, counts, series, state, facts,
 /** Its stacks come most suspicious first. @param {number} index */
 export function unpackProcess(index) {
   const { census, dumps, buckets, ranked, findings, changes } = report.processes[index];
-  const stacks = buckets.map(unpackStack);
+  const stacks = buckets.map((bucket) => unpackStack(bucket, dumps.length));
   const pick = (/** @type {number[]} */ indexes) => indexes.map((bucket) => stacks[bucket]);
   const tiers = [...TIERS.keys()];
   const byTier = [...stacks].sort((a, b) => tiers.indexOf(a.tier) - tiers.indexOf(b.tier) || b.last - a.last);
@@ -94,7 +97,7 @@ export function unpackProcess(index) {
 
 /** @param {Stack[]} stacks @param {number} dump */
 export function goroutinesIn(stacks, dump) {
-  return stacks.reduce((sum, stack) => sum + stack.counts[dump], 0);
+  return stacks.reduce((sum, stack) => sum + stack.countIn(dump), 0);
 }
 
 /** @param {Dump} dump @param {number} index */

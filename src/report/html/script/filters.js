@@ -8,7 +8,7 @@ import { byId, element, fill, number } from "./dom.js";
 const ORDERS = {
   "Most suspicious": () => 0,
   "Most goroutines": (stack) => stack.last,
-  "Most growth": (stack) => stack.last - stack.counts[0],
+  "Most growth": (stack) => stack.last - stack.countIn(0),
 };
 
 const searchBox = byId("search", HTMLInputElement);

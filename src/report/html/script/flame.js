@@ -42,7 +42,7 @@ function branchesOf({ stacks, depth }, dump) {
     if (!step) continue;
     const branch = branches.get(step.name) ?? { ...step, depth: depth + 1, stacks: [], goroutines: 0 };
     branch.stacks.push(stack);
-    branch.goroutines += stack.counts[dump];
+    branch.goroutines += stack.countIn(dump);
     branches.set(step.name, branch);
   }
   return [...branches.values()].filter((branch) => branch.goroutines > 0).sort((a, b) => b.goroutines - a.goroutines);
@@ -92,7 +92,7 @@ export function flame(stacks, dump, onZoom) {
 
     /** @param {Branch} branch @param {number} whole Its parent's goroutines. @param {HTMLElement[]} below */
     const box = (branch, whole, below) => {
-      const tiers = new Set(branch.stacks.filter((stack) => stack.counts[dump] > 0).map((stack) => stack.tier));
+      const tiers = new Set(branch.stacks.filter((stack) => stack.countIn(dump) > 0).map((stack) => stack.tier));
       const size = counted(branch.goroutines, "goroutine");
       const colour = tiers.size === 1 ? [...tiers][0] : tiers.has("finding") ? "mixed suspect" : "mixed";
       const button = element("button", colour, branch.label, " ", element("small", "", size));

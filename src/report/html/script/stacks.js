@@ -14,7 +14,7 @@ export function stackGrid(stacks, dumps, pageSize) {
   if (stacks.length === 0) return remark("No stack matches.");
   const columns = spacedDumps(dumps, MOST_COLUMNS);
   const hasNumbers = columns.length <= NUMBERED_COLUMNS;
-  const largest = stacks.reduce((most, stack) => Math.max(most, ...columns.map((dump) => stack.counts[dump])), 1);
+  const largest = stacks.reduce((most, stack) => Math.max(most, ...columns.map((dump) => stack.countIn(dump))), 1);
 
   /** @param {HTMLElement[]} children */
   const cells = (children) => element("span", hasNumbers ? "cells" : "cells dense", ...children);
@@ -31,7 +31,7 @@ export function stackGrid(stacks, dumps, pageSize) {
   /** @param {Stack} stack */
   const row = (stack) => {
     const about = [TIERS.get(stack.tier), stack.state, stack.frames.at(stack.focus)?.shortLocation];
-    const counts = cells(columns.map((dump) => cell(stack.counts[dump], dump)));
+    const counts = cells(columns.map((dump) => cell(stack.countIn(dump), dump)));
     return foldedStack(stack, about.filter(Boolean).join(" · "), counts);
   };
 

@@ -1,0 +1,87 @@
+//! What the dumps do not cover: programs that fell silent, and inputs that could not be judged.
+
+use foldhash::HashSet;
+
+use super::Analysis;
+use super::sources::Sources;
+use crate::load::{Capture, Problem, ProblemKind};
+use crate::model::{EndCause, Snapshot};
+use crate::parse::NoDump;
+use crate::series::Run;
+use crate::words::counted;
+
+pub struct Coverage {
+    /// Clauses for the headline, such as "the program stopped answering after 2 dumps".
+    pub outages: Vec<String>,
+    /// The targets and files that should have given dumps and did not.
+    pub unjudged: Vec<String>,
+    /// The patterns of the names of the files that held dumps.
+    dump_names: HashSet<String>,
+}
+
+impl Coverage {
+    pub fn of(analyses: &[Analysis], problems: &[Problem], captures: &[Capture], sources: &Sources) -> Coverage {
+        let runs = || analyses.iter().map(|analysis| &analysis.process.run);
+        let dump_names: HashSet<String> =
+            runs().flat_map(|run| &run.snapshots).map(|snapshot| pattern_of(&snapshot.source)).collect();
+        let lost_files = problems.iter().filter(|problem| has_lost_dump(problem, &dump_names));
+        let is_cut_short = |capture: &&Capture| {
+            let cause = capture.log.ending.as_ref().map(|ending| ending.cause);
+            !capture.log.fell_silent() && (capture.log.taken == 0 || cause == Some(EndCause::Other))
+        };
+        let lost_targets = captures.iter().filter(is_cut_short).map(subject);
+        let mut unjudged: Vec<String> =
+            lost_targets.chain(lost_files.map(|problem| sources.name(&problem.source))).collect();
+        unjudged.dedup();
+        Coverage {
+            outages: captures.iter().filter_map(|capture| outage(capture, runs())).collect(),
+            unjudged,
+            dump_names,
+        }
+    }
+
+    pub fn has_lost_dump(&self, problem: &Problem) -> bool {
+        has_lost_dump(problem, &self.dump_names)
+    }
+}
+
+fn subject(capture: &Capture) -> String {
+    capture.log.target.map_or("the program".to_owned(), |number| format!("target-{number}"))
+}
+
+fn outage<'a>(capture: &Capture, runs: impl Iterator<Item = &'a Run>) -> Option<String> {
+    if capture.log.fell_silent() {
+        return Some(format!("{} stopped answering after {}", subject(capture), counted(capture.log.taken, "dump")));
+    }
+    let runs = runs.filter(|run| capture.holds(&run.snapshots[0].source));
+    has_restarted(runs.map(|run| run.snapshots.as_slice()).collect(), capture.log.taken)
+        .then(|| format!("{} restarted while the dumps were taken", subject(capture)))
+}
+
+/// Replicas behind a load balancer answer in turn, while one run of a program follows another.
+fn has_restarted(mut runs: Vec<&[Snapshot]>, taken: u32) -> bool {
+    let is_one_capture = runs.iter().map(|run| run.len()).sum::<usize>() == taken as usize;
+    runs.sort_by_key(|run| run[0].time);
+    let follows = |pair: &[&[Snapshot]]| pair[0].last().is_some_and(|last| last.time < pair[1][0].time);
+    is_one_capture && runs.len() > 1 && runs.iter().any(|run| run.len() > 1) && runs.windows(2).all(follows)
+}
+
+/// Whether a file that gave no whole dump may well have been meant to.
+fn has_lost_dump(problem: &Problem, dump_names: &HashSet<String>) -> bool {
+    let is_named_like_dump = || dump_names.contains(&pattern_of(&problem.source));
+    match &problem.kind {
+        ProblemKind::Damaged(_) | ProblemKind::Unreadable(_) => true,
+        ProblemKind::NoDump(NoDump::Empty | NoDump::NotFoundPage | NoDump::WebPage | NoDump::PprofIndex) => true,
+        ProblemKind::NoDump(what) | ProblemKind::PassedOver(what) => match what {
+            NoDump::Compressed(_) | NoDump::DamagedProfile => true,
+            NoDump::OtherProfile(_) => false,
+            _ => is_named_like_dump(),
+        },
+        _ => false,
+    }
+}
+
+/// A file's own name without its digits, which the dumps of a series or a fleet share.
+fn pattern_of(source: &str) -> String {
+    source.rsplit('/').next().unwrap_or(source).replace(|c: char| c.is_ascii_digit(), "")
+}

@@ -1,0 +1,61 @@
+//! A program that falls silent or restarts during a capture is never clear, at once or later.
+
+use serde_json::Value;
+
+use crate::common::dump::{crowd, debug2};
+use crate::mock::{self, Mock, Reply, ok};
+use crate::{Outcome, capture};
+
+/// A healthy program, whose answer to each request for a dump `twist` may replace.
+fn program(mut twist: impl FnMut(u64) -> Option<Reply> + Send + 'static) -> Mock {
+    let mut dumps = 0;
+    Mock::new(move |target| {
+        dumps += u64::from(target.ends_with("debug=2"));
+        match twist(dumps) {
+            Some(reply) => reply,
+            None if target.contains("leak") => mock::status(404),
+            None if target.ends_with("debug=1") => ok(mock::counted("goroutine", 6)),
+            None => ok(debug2(dumps, &[crowd(10, 4, "select", &["main.work:40"])])),
+        }
+    })
+}
+
+/// The report, which the saved folder must give again, with the same exit code.
+fn report(outcome: &Outcome, code: i32) -> Value {
+    let later = outcome.home.run(&["--check", "--format=json", outcome.folder().to_str().unwrap()]);
+    assert_eq!((outcome.code, later.code), (Some(code), code), "{}", outcome.stderr);
+    let [now, later] = [&outcome.stdout, &later.stdout].map(|text| serde_json::from_str::<Value>(text).unwrap());
+    for field in ["verdict", "headline", "outages", "unjudged"] {
+        assert_eq!(now[field], later[field]);
+    }
+    now
+}
+
+#[test]
+fn a_program_that_freezes_or_dies_fails_the_check() {
+    let endings: [fn() -> Reply; 3] = [|| Reply::Stall(Vec::new()), || Reply::Last(Vec::new()), || mock::status(502)];
+    for ending in endings {
+        let server = program(move |dumps| (dumps > 3).then(ending));
+        let report = report(&capture(&[&server.url(), "--count=5", "--timeout=2s", "--check"]).run(), 1);
+        assert_eq!(report["verdict"], "suspect");
+        assert!(report["headline"].as_str().unwrap().contains("stopped answering after 3 dumps"), "{report}");
+    }
+}
+
+#[test]
+fn a_restart_between_two_dumps_fails_the_check() {
+    let reborn = |dumps| debug2(dumps, &[crowd(10, 4, "select", &["main.work:40"]).started_by("main.reload", 1)]);
+    let mut last = 0;
+    let server =
+        program(move |dumps| (std::mem::replace(&mut last, dumps) < dumps && dumps > 3).then(|| ok(reborn(dumps))));
+    let report = report(&capture(&[&server.url(), "--count=6", "--interval=5ms", "--check"]).run(), 1);
+    assert_eq!(report["outages"][0], "the program restarted while the dumps were taken");
+}
+
+#[test]
+fn a_target_that_never_answers_is_unjudged() {
+    let (healthy, absent) = (program(|_| None), Mock::new(|_| Reply::Last(Vec::new())));
+    let report = report(&capture(&[&healthy.url(), &absent.url(), "--interval=800ms", "--check"]).run(), 0);
+    assert_eq!((&report["verdict"], &report["processes"][0]["verdict"]), (&"inconclusive".into(), &"clear".into()));
+    assert_eq!(report["unjudged"][0], "target-2");
+}
