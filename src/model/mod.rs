@@ -2,6 +2,7 @@
 
 mod capture_log;
 mod snapshot;
+pub mod source_path;
 mod stack;
 mod symbol;
 mod wait;

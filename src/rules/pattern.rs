@@ -1,7 +1,7 @@
 //! Matches function names despite what changes between builds: vendor folders, major versions, type
 //! arguments and the numbers of closures.
 
-use crate::model::Symbol;
+use crate::model::{Symbol, source_path};
 
 /// A function as a rule names it.
 pub struct Pattern {
@@ -72,6 +72,6 @@ fn exact_name(symbol: &Symbol) -> String {
 
 pub fn plain_package(path: &str) -> String {
     let is_version = |element: &&str| element.strip_prefix('v').is_some_and(|number| number.parse::<u8>().is_ok());
-    let path = path.rsplit("vendor/").next().unwrap_or(path).replace("%2e", ".");
+    let path = source_path::import_path(path);
     path.split('/').filter(|element| !is_version(element)).collect::<Vec<_>>().join("/")
 }

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::naming;
+use crate::model::source_path::{SourcePath, module_folder};
 use crate::model::{Frame, Stack, Wait};
 use crate::rules::{Kind, Knowledge, Rule, Rules};
 
@@ -163,17 +164,14 @@ fn wait_rule<'a>(frames: &[Arc<Frame>], wait: Wait, known: &[&Knowledge<'a>]) ->
 }
 
 fn origin(frame: &Frame, known: &Knowledge, main_file: Option<&str>) -> Origin {
-    // `go install` builds the program itself from the module cache.
-    let is_main_module = || {
-        let module = |file: &'_ str| Some(file.split_once('@')?.0.len());
-        module(&frame.file)
-            .zip(main_file)
-            .is_some_and(|(length, main)| main.get(..=length) == frame.file.get(..=length))
+    let is_dependency = || match module_folder(&frame.file) {
+        // `go install` builds the program itself from the module cache.
+        Some(module) => main_file.and_then(module_folder) != Some(module),
+        None => matches!(SourcePath::of(frame), SourcePath::Vendored(_)),
     };
-    let is_dependency = frame.file.contains("@v") || frame.file.contains("/pkg/mod/") || frame.file.contains("vendor/");
     match frame.is_standard {
         true => Origin::Standard,
-        false if known.library.is_some() || (is_dependency && !is_main_module()) => Origin::Library,
+        false if known.library.is_some() || is_dependency() => Origin::Library,
         false => Origin::Own,
     }
 }

@@ -4,8 +4,10 @@
 mod common;
 
 mod command;
+mod private_text;
 mod safety;
 mod snapshots;
+mod source_links;
 
 const FORMS: [&str; 4] = ["terminal", "markdown", "json", "html"];
 

@@ -23,7 +23,7 @@ fn private_things_appear_only_when_asked_for() {
             folder.run(&[options, &["--all", "--format", form, inputs.to_str().unwrap()]].concat()).stdout
         };
         let (public, private) = (report(&[]), report(&["--unredacted"]));
-        assert!(public.contains("compact") && public.contains("panic: open"), "{form}");
+        assert!(public.contains("compact") && private.contains("panic: open"), "{form}");
         for secret in ["ana/", "ana:", "acme", "c0001008", "hunter2", "swordfish", "db-host", "5ec2e7"] {
             assert!(!public.contains(secret), "{secret} in {form}");
         }

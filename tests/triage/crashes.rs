@@ -39,7 +39,8 @@ fn a_test_timeout_names_the_test_that_hung() {
 #[test]
 fn a_fatal_log_call_is_a_crash_with_its_message() {
     let crowds = [one(1, "running", &["k8s.io/klog/v2.stacks:1038", "k8s.io/klog/v2.Fatal(...):1512", "main.main:50"])];
-    let report = series(&after("F0218 14:52:57.366704       1 main.go:50] stopped leading", &crowds)).json(&["."]);
+    let report = series(&after("F0218 14:52:57.366704       1 main.go:50] stopped leading", &crowds))
+        .json(&["--unredacted", "."]);
     assert_eq!(report["processes"][0]["findings"][0]["evidence"][0], "Its last words: stopped leading");
 }
 

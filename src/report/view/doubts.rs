@@ -27,10 +27,7 @@ pub fn doubts(
     let is_harmless =
         |problem: &&Problem| matches!(problem.kind, ProblemKind::PassedOver(_)) && !coverage.has_lost_dump(problem);
     let (passed_over, problems): (Vec<_>, Vec<_>) = problems.iter().partition(is_harmless);
-    let mut doubts =
-        capped(problems.iter().map(|problem| {
-            format!("{} {}.", sources.name(&problem.source), super::printable(&problem.kind.to_string()))
-        }));
+    let mut doubts = capped(problems.iter().map(|problem| sources.problem(problem)));
     if !passed_over.is_empty() {
         doubts.push(format!("Passed over {} with no goroutine dump.", counted(passed_over.len(), "other file")));
     }

@@ -39,7 +39,7 @@ impl<'a> Frames<'a> {
             let own_link = source.filter(|_| origin == Origin::Own).and_then(|(source, root)| source.link(root, frame));
             let url = own_link.or_else(|| source_link::dependency_link(frame));
             Arc::new(Frame {
-                function: redactor.text(&frame.function),
+                function: redactor.symbol(&frame.function),
                 file: redactor.file(frame),
                 line: frame.line,
                 origin,

@@ -6,9 +6,11 @@ mod coverage;
 mod doubts;
 mod frames;
 mod grouping;
-mod mask;
+mod last_words;
+mod private_name;
 mod process;
 mod redact;
+mod repository;
 mod source_link;
 mod sources;
 mod types;
@@ -72,9 +74,10 @@ impl Report {
         let mut notes: Vec<String> =
             captures.iter().flat_map(doubts::of_capture).map(|note| redactor.text(&note)).collect();
         notes.extend(doubts::doubts(analyses, problems, filter, &sources, &coverage));
+        notes.extend(sources.note().filter(|_| processes.len() > 1));
         if options.source_url.is_some() && source.is_none() {
             notes.push(
-                "No frame is in a module named like the repository of --source-url. Give it as MODULE=URL.".to_owned(),
+                "No frame is in a module named like the repository of --source-url. Give it as MODULE=URL or BUILD_FOLDER=URL.".to_owned(),
             );
         }
         Report {

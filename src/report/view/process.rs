@@ -7,8 +7,9 @@ use super::frames::Frames;
 use super::redact::Redactor;
 use super::sources::{Sources, process_name};
 use super::types::{Bucket, BucketId, Finding, IdleLibrary, Link, Process, Snapshot, Tier, Turnover, Verdict};
-use super::{Analysis, changes, grouping, source_link};
-use crate::model::Extent;
+use super::{Analysis, changes, grouping, last_words};
+use crate::model::source_path::ModuleFile;
+use crate::model::{Extent, Symbol};
 use crate::triage::{self, Basis, Hider, Origin, Tie};
 use crate::words;
 
@@ -33,13 +34,20 @@ pub fn process<'a>(analysis: &Analysis<'a>, sources: &Sources, frames: &mut Fram
     let mut names: Vec<String> = snapshots.iter().map(|snapshot| snapshot.source.clone()).collect();
     names.dedup();
     let mut locks = BTreeMap::new();
+    let last_words = |found: &triage::Finding| {
+        Some(last_words::evidence(found.message.as_ref()?, process.run.snapshots.last()?, sources, redactor))
+    };
     Process {
         name: process_name(&names),
         build: process.run.build,
         verdict: verdict(analysis),
         grouping: grouping::describe(process, names),
         snapshots,
-        findings: triage.findings.iter().map(|found| finding(found, &buckets, &mut locks, redactor)).collect(),
+        findings: triage
+            .findings
+            .iter()
+            .map(|found| finding(found, last_words(found), &buckets, &mut locks, redactor))
+            .collect(),
         parked: triage.parked.iter().map(|&index| buckets[index].id).collect(),
         idle: idle(analysis, &buckets, redactor),
         changes: changes::changes(process, &buckets),
@@ -102,6 +110,7 @@ fn bucket<'a>(
 /// `locks` numbers the locks of a process in the order in which its findings mention them.
 fn finding(
     found: &triage::Finding,
+    last_words: Option<String>,
     buckets: &[Bucket],
     locks: &mut BTreeMap<usize, usize>,
     redactor: Redactor,
@@ -124,12 +133,11 @@ fn finding(
         };
         Link { waiter: id(link.waiter), awaited: id(link.awaited), lock, role, reason: redactor.text(&link.reason) }
     };
-    let message = found.message.iter().map(|message| format!("Its last words: {}", redactor.message(message)));
     let stacks = found.chain.iter().map(|link| link.awaited).chain([found.bucket]);
     let modules: BTreeSet<String> = stacks
         .flat_map(|index| buckets[index].frames.iter())
-        .filter_map(|frame| source_link::module_of(&frame.file))
-        .map(|(module, version, _)| format!("{module}@{version}"))
+        .filter_map(|frame| ModuleFile::new(&frame.file, Symbol::new(&frame.function).package))
+        .map(|ModuleFile { module, version, .. }| format!("{module}@{version}"))
         .collect();
     Finding {
         kind: found.kind,
@@ -138,7 +146,7 @@ fn finding(
         cause: found.cause.map(id),
         related: found.related.iter().map(|&index| id(index)).collect(),
         summary: redactor.text(&found.summary),
-        evidence: message.chain(found.evidence.iter().map(|evidence| redactor.text(evidence))).collect(),
+        evidence: last_words.into_iter().chain(found.evidence.iter().map(|evidence| redactor.text(evidence))).collect(),
         check: redactor.text(&found.check),
         chain: found.chain.iter().take(LINKS_SHOWN).map(link).collect(),
         modules: modules.into_iter().collect(),

@@ -1,54 +1,49 @@
 //! Makes text from a dump safe to post: nothing private, and nothing that a terminal would obey.
 
-use super::mask;
 use crate::model::Frame;
+use crate::model::source_path::{ModuleFile, SourcePath, import_path};
 
-const MESSAGE_CHARS: usize = 300;
 #[derive(Clone, Copy)]
 pub struct Redactor {
     pub is_on: bool,
 }
 
 impl Redactor {
-    /// For any text that may quote a dump or a file's name.
+    /// For any text that may quote a dump.
     pub fn text(self, text: &str) -> String {
         let text = printable(text);
         if self.is_on { without_home(text) } else { text }
     }
 
-    /// A source path without the folders of the machine that built the program.
-    pub fn file(self, frame: &Frame) -> String {
-        let file = &*frame.file;
-        let after = |marker: &str| file.rsplit_once(marker).map(|(_, rest)| rest);
-        let package = frame.symbol().package;
-        let root = file.split('/').next().unwrap_or_default();
-        // Under -trimpath a path starts with its module, as the function's name does.
-        let is_trimmed = !root.is_empty()
-            && !root.starts_with('.')
-            && !root.contains([':', ' '])
-            && (root.contains('.') || package.starts_with(root) || frame.is_standard);
-        let public = match () {
-            () if !self.is_on => Some(file),
-            () if frame.is_standard && !package.contains('.') => after("/src/"),
-            () => after("/mod/").filter(|rest| rest.contains('@')).or(after("/vendor/")),
-        };
-        let name = after("/").unwrap_or(file);
-        match public.or(is_trimmed.then_some(file)) {
-            Some(path) => self.text(path),
-            None if package == "main" || package.is_empty() => self.text(name),
-            None => self.text(&format!("{}/{name}", package.replace("%2e", "."))),
+    /// A function's name or a package's. Before modules, a package outside GOPATH was named for its folder.
+    pub fn symbol(self, name: &str) -> String {
+        match name.strip_prefix("_/").filter(|_| self.is_on) {
+            Some(path) => printable(&format!("_/…/{}", path.rsplit('/').next().unwrap_or(path))),
+            None => printable(name),
         }
     }
 
-    /// A crash message is the program's own text, and may quote anything.
-    pub fn message(self, message: &str) -> String {
-        let mut message = printable(message);
-        if self.is_on {
-            message = without_home(mask::mask(&message));
+    /// A source path without the folders of the machine that built the program.
+    pub fn file(self, frame: &Frame) -> String {
+        if !self.is_on {
+            return printable(&frame.file);
         }
-        match message.char_indices().nth(MESSAGE_CHARS) {
-            Some((end, _)) => format!("{}…", &message[..end]),
-            None => message,
+        match (SourcePath::of(frame), frame.symbol().package) {
+            (SourcePath::Module(ModuleFile { module, version, path }), _) => {
+                printable(&format!("{module}@{version}/{path}"))
+            }
+            (SourcePath::Standard(path) | SourcePath::Vendored(path) | SourcePath::Trimmed(path), _)
+            | (SourcePath::Local(path), "main" | "") => printable(path),
+            (SourcePath::Local(name), package) => format!("{}/{}", self.symbol(&import_path(package)), printable(name)),
+        }
+    }
+
+    /// What is wrong with a file. The cause in brackets is a library's, and may quote a name or a path.
+    pub fn problem(self, text: &str) -> String {
+        let parts = text.split_once(" (").and_then(|(start, rest)| Some((start, rest.rsplit_once(')')?)));
+        match parts.filter(|(_, (cause, _))| self.is_on && cause.contains([':', '/', '\\', '`', '"', '.'])) {
+            Some((start, (_, end))) => printable(&format!("{start} (--unredacted shows why){end}")),
+            None => printable(text),
         }
     }
 }
@@ -102,7 +97,7 @@ mod tests {
             ("sync.runtime_Semacquire", "/var/lib/ana/go/src/runtime/sema.go", "runtime/sema.go"),
             ("golang.org/x/net.F", "/ana/src/app/vendor/golang.org/x/net/f.go", "golang.org/x/net/f.go"),
             ("main.run", "a.io/shop/cmd/main.go", "a.io/shop/cmd/main.go"),
-            ("_/home/ana/app/cart.Add", "/home/ana/app/cart/add.go", "_/~/app/cart/add.go"),
+            ("_/home/ana/app/cart.Add", "/home/ana/app/cart/add.go", "_/…/cart/add.go"),
         ] {
             assert_eq!(ON.file(&Frame::new(function.into(), file.into(), 1)), shown);
         }

@@ -2,23 +2,14 @@
 
 use std::str::FromStr;
 
+use super::repository::{Location, below, is_major};
 use crate::model::Frame;
-
-/// Import paths that are served from GitHub under another name.
-const MIRRORS: [(&str, &str); 6] = [
-    ("golang.org/x/", "github.com/golang/"),
-    ("google.golang.org/grpc", "github.com/grpc/grpc-go"),
-    ("k8s.io/", "github.com/kubernetes/"),
-    ("sigs.k8s.io/", "github.com/kubernetes-sigs/"),
-    ("go.uber.org/", "github.com/uber-go/"),
-    ("go.etcd.io/", "github.com/etcd-io/"),
-];
-/// Nearly all modules keep a major version at their root. These keep it in a folder.
-const MAJOR_VERSION_FOLDERS: [&str; 1] = ["github.com/googleapis/gax-go"];
+use crate::model::source_path::{ModuleFile, SourcePath, folder_of, import_path, starts_with_host};
 
 /// The value of `--source-url`: where the root of the main module can be browsed.
 #[derive(Clone, Debug)]
 pub struct SourceUrl {
+    /// The module's path, or the folder in which it was built.
     module: Option<String>,
     url: String,
 }
@@ -27,9 +18,9 @@ impl FromStr for SourceUrl {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<SourceUrl, &'static str> {
-        let (module, url) = text
-            .split_once("=http")
-            .map_or((None, text), |(module, _)| (Some(module.to_owned()), &text[module.len() + 1..]));
+        let (module, url) = text.split_once("=http").map_or((None, text), |(module, _)| {
+            (Some(module.trim_end_matches('/').to_owned()), &text[module.len() + 1..])
+        });
         let rest = url.strip_prefix("https://").or(url.strip_prefix("http://"));
         match rest.filter(|rest| rest.chars().all(|c| is_url_safe(c) || ":%".contains(c))) {
             Some(_) => Ok(SourceUrl { module, url: url.trim_end_matches('/').to_owned() }),
@@ -41,70 +32,103 @@ impl FromStr for SourceUrl {
 impl SourceUrl {
     /// The folder in which the main module was built, if this frame shows it.
     pub fn root<'a>(&self, frame: &'a Frame) -> Option<&'a str> {
-        let folder = frame.file.rsplit_once('/')?.0;
-        let package = frame.symbol().package;
-        // Under -trimpath a path is an import path, which also serves for package main.
-        let import_path = if package == "main" { folder } else { package };
-        let repository = self.url.split("/-/").next()?.split("/blob/").next()?.rsplit('/').next()?;
-        let below = match &self.module {
-            Some(module) => import_path.strip_prefix(module)?,
-            None => without_major(import_path.split_once(&format!("/{repository}"))?.1),
-        };
-        folder.strip_suffix(below).filter(|_| below.is_empty() || below.starts_with('/'))
+        let folder = folder_of(&frame.file);
+        Some(folder.strip_suffix(&self.folder_below_url(frame)?).unwrap_or(folder))
     }
 
+    /// `root` places the frames that cannot place themselves, as those of package main.
     pub fn link(&self, root: &str, frame: &Frame) -> Option<String> {
-        let path = frame.file.strip_prefix(root)?;
-        (path.starts_with('/') && is_plain_path(path)).then(|| format!("{}{path}#L{}", self.url, frame.line))
+        let (folder, name) = frame.file.rsplit_once('/')?;
+        let folder = self.folder_below_url(frame).or_else(|| below(folder, root).map(str::to_owned))?;
+        let path = format!("{folder}/{name}");
+        is_plain_path(&path).then(|| format!("{}{path}#L{}", self.url, frame.line))
+    }
+
+    /// Empty, or starting with a slash.
+    fn folder_below_url(&self, frame: &Frame) -> Option<String> {
+        let folder = folder_of(&frame.file);
+        let package = match frame.symbol().package {
+            // Its folder is its import path under -trimpath and in a GOPATH, and otherwise says nothing.
+            "main" => {
+                let in_gopath = folder.split_once("/src/").map(|(_, path)| path);
+                [Some(folder), in_gopath].into_iter().flatten().find(|path| starts_with_host(path)).map(str::to_owned)
+            }
+            package => Some(import_path(package)),
+        };
+        if let Some(module) = &self.module {
+            let by_package = package.as_ref().and_then(|package| below(package, module));
+            return by_package.filter(|path| folder.ends_with(path)).or(below(folder, module)).map(str::to_owned);
+        }
+        let package = package?;
+        let path = self.without_url_folder(self.below_repository(&package)?);
+        if folder == package {
+            return Some(trimmed_folder(&package, path));
+        }
+        // The real folder shows whether a major version is one.
+        [path.to_owned(), without_major(path)].into_iter().find(|path| folder.ends_with(path))
+    }
+
+    /// What an import path has after the name of the URL's repository.
+    fn below_repository<'a>(&self, package: &'a str) -> Option<&'a str> {
+        let mut names = self.split_url().0.rsplit('/');
+        let (repository, owner) = (names.next()?, names.next()?);
+        let elements: Vec<&str> = package.split('/').collect();
+        let after_owner = elements.windows(2).position(|pair| pair == [owner, repository]).map(|index| index + 1);
+        // Further down, the name is more likely that of a package in some other module.
+        let usual_places = if elements[0] == "github.com" { 2..3 } else { 0..2 };
+        let index = after_owner.or(usual_places.into_iter().find(|&index| elements.get(index) == Some(&repository)))?;
+        package.get(elements[..=index].join("/").len()..)
+    }
+
+    /// The URL may lead to a folder of the repository.
+    fn without_url_folder<'a>(&self, path: &'a str) -> &'a str {
+        let revision_and_folder = self.split_url().1;
+        let mut folders = revision_and_folder.match_indices('/').map(|(slash, _)| &revision_and_folder[slash..]);
+        folders.find_map(|folder| below(path, folder)).unwrap_or(path)
+    }
+
+    /// The repository's URL, and the revision and folder within it.
+    fn split_url(&self) -> (&str, &str) {
+        let marks = ["/-/blob/", "/-/tree/", "/blob/", "/tree/"];
+        marks.iter().find_map(|mark| self.url.split_once(mark)).unwrap_or((&self.url, ""))
     }
 }
 
-/// The module, version and path within it of a file from the module cache.
-pub fn module_of(file: &str) -> Option<(String, &str, &str)> {
-    let (module, rest) = file.rsplit_once("/mod/").map_or(file, |(_, rest)| rest).split_once('@')?;
-    let (version, path) = rest.split_once('/')?;
-    // The cache writes a capital letter as `!` and its lower case.
-    let mut parts = module.split('!');
-    let mut module = parts.next()?.to_owned();
-    for part in parts {
-        module += &(part.get(..1)?.to_uppercase() + &part[1..]);
+/// Under -trimpath nothing shows whether `v2` is a folder. The URL is the module's root, so the module's
+/// own major version is none, and one further down is a package's name.
+fn trimmed_folder(package: &str, path: &str) -> String {
+    let location = Location::of(package);
+    let has_major =
+        path.split('/').nth(1).is_some_and(is_major) || location.as_ref().is_some_and(Location::has_nested_majors);
+    match has_major && !location.is_some_and(|location| location.is_in_major_folder()) {
+        true => without_major(path),
+        false => path.to_owned(),
     }
-    let is_module = version.starts_with('v') && module.split('/').next()?.contains('.');
-    is_module.then_some((module, version, path))
 }
 
 pub fn dependency_link(frame: &Frame) -> Option<String> {
-    let (module, version, path) = module_of(&frame.file)?;
-    let mirrored = MIRRORS.iter().find_map(|(name, mirror)| Some(format!("{mirror}{}", module.strip_prefix(name)?)));
-    let module = mirrored.unwrap_or(module);
-    let elements: Vec<&str> = module.split('/').collect();
-    let ["github.com", owner, repository, below @ ..] = elements.as_slice() else { return None };
-    let folder: String = below.iter().map(|element| format!("{element}/")).collect();
-    let tag_folder = below
-        .split_last()
-        .filter(|(last, _)| is_major(last))
-        .map_or(&*folder, |(last, _)| &folder[..folder.len() - last.len() - 1]);
+    let SourcePath::Module(ModuleFile { module, version, path }) = SourcePath::of(frame) else { return None };
+    let location = Location::of(&module)?;
     let version = version.trim_end_matches("+incompatible");
-    let reference = match version.rsplit_once('-') {
+    let revision = match version.rsplit_once('-') {
         // A module that is replaced by a local folder has a version that names nothing.
         _ if version == "v0.0.0" || version.ends_with("-000000000000") => return None,
         Some((_, commit)) if commit.len() == 12 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
             commit.to_owned()
         }
-        _ => format!("{tag_folder}{version}"),
+        _ => location.tag(version),
     };
-    let folder = if MAJOR_VERSION_FOLDERS.iter().any(|known| module.starts_with(known)) { &folder } else { tag_folder };
-    let rest = format!("{owner}/{repository}/blob/{reference}/{folder}{path}");
+    let rest = format!("{}/blob/{revision}{}/{path}", location.repository, location.module_folder()?);
     is_plain_path(&rest).then(|| format!("https://github.com/{rest}#L{}", frame.line))
 }
 
-fn without_major(below: &str) -> &str {
-    let first = below.split('/').nth(1).filter(|first| is_major(first));
-    first.map_or(below, |major| &below[major.len() + 1..])
-}
-
-fn is_major(element: &str) -> bool {
-    element.strip_prefix('v').and_then(|number| number.parse::<u32>().ok()).is_some_and(|major| major >= 2)
+/// Without the first element that could be a major version.
+fn without_major(path: &str) -> String {
+    let mut elements: Vec<&str> = path.split('/').collect();
+    if let Some(major) = elements.iter().position(|element| is_major(element)) {
+        elements.remove(major);
+    }
+    elements.join("/")
 }
 
 fn is_plain_path(path: &str) -> bool {
@@ -113,49 +137,4 @@ fn is_plain_path(path: &str) -> bool {
 
 fn is_url_safe(c: char) -> bool {
     c.is_ascii_alphanumeric() || "/._-~".contains(c)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn frame(function: &str, file: &str) -> Frame {
-        Frame::new(function.into(), file.into(), 7)
-    }
-
-    #[test]
-    fn a_dependency_links_to_its_tag_or_commit() {
-        for (file, link) in [
-            ("/go/pkg/mod/github.com/!i!b!m/sarama@v1.4.0/a.go", "IBM/sarama/blob/v1.4.0/a.go"),
-            ("github.com/o/r/v2@v2.1.0/x/a.go", "o/r/blob/v2.1.0/x/a.go"),
-            ("github.com/o/r/sub/v3@v3.0.1/a.go", "o/r/blob/sub/v3.0.1/sub/a.go"),
-            ("github.com/o/r/sub@v0.0.0-20200101000000-0123456789ab/a.go", "o/r/blob/0123456789ab/sub/a.go"),
-            ("github.com/o/r@v4.0.0+incompatible/a.go", "o/r/blob/v4.0.0/a.go"),
-            ("golang.org/x/net@v0.1.0/http2/a.go", "golang/net/blob/v0.1.0/http2/a.go"),
-        ] {
-            assert_eq!(dependency_link(&frame("p.F", file)), Some(format!("https://github.com/{link}#L7")));
-        }
-    }
-
-    #[test]
-    fn a_doubtful_path_gets_no_link() {
-        for file in
-            ["github.com/o/r/a.go", "a.io/r@v1.0.0/a.go", "k8s.io/api@v0.0.0/a.go", "github.com/o/r@v1.0.0/a).go"]
-        {
-            assert_eq!(dependency_link(&frame("p.F", file)), None, "{file}");
-        }
-    }
-
-    #[test]
-    fn the_main_module_is_found_by_its_name() {
-        for (option, function, file) in [
-            ("https://h.io/o/shop/blob/v2", "a.io/shop/v2/cart.Add", "/build/cart/add.go"),
-            ("https://h.io/o/shop/blob/v2", "main.main", "a.io/shop/cart/add.go"),
-            ("a.io/store=https://h.io/o/shop/blob/v2/", "a.io/store/cart.Add", "a.io/store/cart/add.go"),
-        ] {
-            let (source, frame) = (option.parse::<SourceUrl>().unwrap(), frame(function, file));
-            let link = source.root(&frame).and_then(|root| source.link(root, &frame));
-            assert_eq!(link.as_deref(), Some("https://h.io/o/shop/blob/v2/cart/add.go#L7"), "{option}");
-        }
-    }
 }

@@ -1,32 +1,54 @@
 //! What the report calls the input files.
 
-use super::redact::Redactor;
+use std::cell::RefCell;
 
-/// Drops the folders that all the inputs share, which are the user's own business.
+use foldhash::HashMap;
+
+use super::private_name::private_part;
+use super::redact::{Redactor, printable};
+use crate::load::Problem;
+
+/// Drops the folders that all the inputs share, and numbers what could be private in the rest.
 pub struct Sources {
     redactor: Redactor,
-    shared_length: usize,
+    shared_folder: String,
+    /// The number that stands for each private part, in the order in which they were first asked for.
+    numbers: RefCell<HashMap<String, usize>>,
 }
 
 impl Sources {
     pub fn new<'a>(redactor: Redactor, names: impl Iterator<Item = &'a str>) -> Sources {
-        let shared = names.reduce(|shared, name| &shared[..shared_folder(shared, name)]).filter(|_| redactor.is_on);
-        // Dropping just `/home/` would leave the user's name with nothing to mark it as one.
-        let shared = shared.map(|shared| &shared[..shared_folder(shared, shared)]);
-        let is_above_homes =
-            |shared: &&str| *shared == "/" || [":/", "/home/", "/Users/"].iter().any(|top| shared.ends_with(top));
-        let shared_length = shared.filter(|shared| !is_above_homes(shared)).map_or(0, str::len);
-        Sources { redactor, shared_length }
+        let shared = names.reduce(|shared, name| &shared[..shared_folder(shared, name)]).unwrap_or_default();
+        let shared_folder = shared[..shared_folder(shared, shared)].to_owned();
+        Sources { redactor, shared_folder, numbers: RefCell::default() }
     }
 
+    /// Files with different paths get different names.
     pub fn name(&self, source: &str) -> String {
-        let name = self.redactor.text(source.get(self.shared_length..).unwrap_or(source));
-        let is_far = name.starts_with('/') || name.get(1..3) == Some(":/") || name.starts_with("../");
-        // Of a path from elsewhere on the machine only the last folder stays, as it often names a node.
-        match name.rmatch_indices('/').nth(1).filter(|_| is_far && self.redactor.is_on) {
-            Some((slash, _)) => format!("…{}", &name[slash..]),
-            None => name,
+        if !self.redactor.is_on {
+            return printable(source);
         }
+        let path = source.strip_prefix(&self.shared_folder).unwrap_or(source);
+        path.split('/').map(|name| self.public_name(name)).collect::<Vec<_>>().join("/")
+    }
+
+    /// A sentence on what is wrong with a file.
+    pub fn problem(&self, problem: &Problem) -> String {
+        format!("{} {}.", self.name(&problem.source), self.redactor.problem(&problem.kind.to_string()))
+    }
+
+    /// How to learn which node is which, once a name has been replaced.
+    pub fn note(&self) -> Option<String> {
+        let note = "Names that could be private are shown as [name1] and so on. --unredacted shows them.";
+        (!self.numbers.borrow().is_empty()).then(|| note.to_owned())
+    }
+
+    fn public_name(&self, name: &str) -> String {
+        let Some(private) = private_part(name) else { return name.to_owned() };
+        let mut numbers = self.numbers.borrow_mut();
+        let next = numbers.len() + 1;
+        let number = *numbers.entry(name[private.clone()].to_owned()).or_insert(next);
+        format!("{}[name{number}]{}", &name[..private.start], &name[private.end..])
     }
 }
 

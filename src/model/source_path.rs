@@ -1,0 +1,142 @@
+//! What a frame's source path says once the folders of the machine that built it are set aside.
+//!
+//! Those folders can have any name, `vendor`, `mod` and `src` among them. So a path is believed only
+//! where it agrees with the function's package, or has a shape that only Go's own tools make.
+
+use super::{Frame, Symbol};
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum SourcePath<'a> {
+    /// The path below `GOROOT/src`.
+    Standard(&'a str),
+    Module(ModuleFile<'a>),
+    /// The path below a vendor folder.
+    Vendored(&'a str),
+    /// An import path and a file's name, as `-trimpath` leaves those of the main module.
+    Trimmed(&'a str),
+    /// Only the file's name is the same on every machine.
+    Local(&'a str),
+}
+
+/// A file of a module whose version is known.
+#[derive(Debug, PartialEq, Eq)]
+pub struct ModuleFile<'a> {
+    /// As `go.mod` spells it.
+    pub module: String,
+    pub version: &'a str,
+    /// From the root of the module.
+    pub path: &'a str,
+}
+
+impl<'a> SourcePath<'a> {
+    pub fn of(frame: &'a Frame) -> SourcePath<'a> {
+        let (file, package) = (&*frame.file, frame.symbol().package);
+        let folder = import_path(package);
+        let below_goroot = file.rsplit_once("/src/").map_or(file, |(_, path)| path);
+        if frame.is_standard && is_standard_folder(folder_of(below_goroot), package) {
+            SourcePath::Standard(below_goroot)
+        } else if let Some(file) = ModuleFile::new(file, package) {
+            SourcePath::Module(file)
+        } else if let Some(path) = below_vendor(file).filter(|path| folder_of(path) == folder) {
+            SourcePath::Vendored(path)
+        } else if folder_of(file) == folder || (package == "main" && starts_with_host(file)) {
+            SourcePath::Trimmed(file)
+        } else {
+            SourcePath::Local(file.rsplit(['/', '\\']).next().unwrap_or(file))
+        }
+    }
+}
+
+impl<'a> ModuleFile<'a> {
+    /// Reads a path in the module cache, or what `-trimpath` leaves of one.
+    pub fn new(file: &'a str, package: &str) -> Option<ModuleFile<'a>> {
+        let root = module_folder(file)?;
+        let (head, version) = root.rsplit_once('@')?;
+        let (head, path) = (with_capitals(head), &file[root.len() + 1..]);
+        // The cache can be anywhere, but a package's import path is its module's and then its folder.
+        let package = import_path(package);
+        let by_package = package.strip_suffix(folder_of(path)).map(|module| module.trim_end_matches('/'));
+        let ends_head =
+            |module: &&str| head.strip_suffix(module).is_some_and(|cache| cache.is_empty() || cache.ends_with('/'));
+        // That fails for package main, and for a module that is replaced by a fork.
+        let by_cache = head.rsplit_once("/pkg/mod/").map_or(&*head, |(_, module)| module);
+        let module = (Some(by_cache).filter(|module| starts_with_host(module)))
+            .or(by_package.filter(|module| !module.is_empty()).filter(ends_head))?;
+        Some(ModuleFile { module: module.to_owned(), version, path })
+    }
+}
+
+/// The start of a path, up to the end of a folder such as `zap@v1.27.0`.
+pub fn module_folder(file: &str) -> Option<&str> {
+    let start = file.rfind("@v")? + "@v".len();
+    let (version, _) = file[start..].split_once('/')?;
+    let numbers = version.split(['-', '+']).next()?.split('.');
+    numbers.map(|number| number.parse::<u64>().is_ok()).eq([true; 3]).then(|| &file[..start + version.len()])
+}
+
+/// The path by which the package of a function's name is imported.
+pub fn import_path(package: &str) -> String {
+    let package = below_vendor(package).unwrap_or(package);
+    // A package's external tests lie in its own folder.
+    package.strip_suffix("_test").unwrap_or(package).replace("%2e", ".")
+}
+
+/// Whether a path starts as the name of a module that can be fetched must.
+pub fn starts_with_host(path: &str) -> bool {
+    let host = path.split('/').next().unwrap_or_default();
+    let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b".-".contains(&byte);
+    host.contains('.') && !host.starts_with('.') && host.bytes().all(is_allowed)
+}
+
+/// Empty for a bare name.
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+fn below_vendor(path: &str) -> Option<&str> {
+    path.rsplit_once("/vendor/").map(|(_, below)| below).or(path.strip_prefix("vendor/"))
+}
+
+/// The runtime holds functions of other packages, and a helper is named for the function it was inlined into.
+fn is_standard_folder(folder: &str, package: &str) -> bool {
+    let is_top_package = !folder.contains(['/', '.']) && Symbol::new(&format!("{folder}.f")).is_standard();
+    is_top_package || folder.starts_with("internal/runtime/") || (folder == package && !package.contains('.'))
+}
+
+/// The module cache writes a capital letter as `!` and its lower case.
+fn with_capitals(path: &str) -> String {
+    let mut letters = path.chars();
+    let next = || match letters.next()? {
+        '!' => letters.next().map(|letter| letter.to_ascii_uppercase()),
+        other => Some(other),
+    };
+    std::iter::from_fn(next).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::SourcePath::*;
+    use super::*;
+
+    #[test]
+    fn a_path_is_believed_where_it_agrees_with_its_package() {
+        let module = |module: &str, path| Module(ModuleFile { module: module.to_owned(), version: "v1.2.0", path });
+        for (function, file, expected) in [
+            ("sync.runtime_Semacquire", "/ana/src/go/src/runtime/sema.go", Standard("runtime/sema.go")),
+            ("os.Open", "/go/pkg/mod/golang.org/toolchain@v0.0.1-go1.26.3/src/os/file.go", Standard("os/file.go")),
+            ("log/ship.Send", "/src/ana/log/ship/send.go", Local("send.go")),
+            ("a.io/IBM/x.F", "/any/cache/a.io/!i!b!m@v1.2.0/x/f.go", module("a.io/IBM", "x/f.go")),
+            ("a.io/lib.F", "/go/pkg/mod/b.io/fork@v1.2.0/f.go", module("b.io/fork", "f.go")),
+            ("gopkg.in/x%2ev1.F", "/cache/gopkg.in/x.v1@v1.2.0/f.go", module("gopkg.in/x.v1", "f.go")),
+            ("main.main", "/srv/mod/a.io/ana@v1.2.0/main.go", Local("main.go")),
+            ("main.main", "/go/pkg/mod/a.io/ana@vpn/main.go", Local("main.go")),
+            ("a.io/lib.F", "/app/vendor/a.io/lib/f.go", Vendored("a.io/lib/f.go")),
+            ("a.io/app/vendor/a.io/lib.F", "/go/src/a.io/app/vendor/a.io/lib/f.go", Vendored("a.io/lib/f.go")),
+            ("a.io/shop.F", "/opt/vendor/ana/shop/f.go", Local("f.go")),
+            ("a.io/multivendor/x.F", "a.io/multivendor/x/f.go", Trimmed("a.io/multivendor/x/f.go")),
+            ("main.main", r"C:\Users\ana\main.go", Local("main.go")),
+        ] {
+            assert_eq!(SourcePath::of(&Frame::new(function.into(), file.into(), 1)), expected, "{file}");
+        }
+    }
+}
