@@ -5,6 +5,10 @@
 
 use super::{Frame, Symbol};
 
+/// An inlined closure is named for its caller's package, so only such a host vouches for its path.
+const PUBLIC_HOSTS: [&str; 7] =
+    ["github.com/", "golang.org/", "google.golang.org/", "gopkg.in/", "k8s.io/", "sigs.k8s.io/", "go.uber.org/"];
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum SourcePath<'a> {
     /// The path below `GOROOT/src`.
@@ -12,7 +16,7 @@ pub enum SourcePath<'a> {
     Module(ModuleFile<'a>),
     /// The path below a vendor folder.
     Vendored(&'a str),
-    /// An import path and a file's name, as `-trimpath` leaves those of the main module.
+    /// An import path and a file's name, as `-trimpath` leaves them where there is no version.
     Trimmed(&'a str),
     /// Only the file's name is the same on every machine.
     Local(&'a str),
@@ -33,13 +37,17 @@ impl<'a> SourcePath<'a> {
         let (file, package) = (&*frame.file, frame.symbol().package);
         let folder = import_path(package);
         let below_goroot = file.rsplit_once("/src/").map_or(file, |(_, path)| path);
+        let is_vendored = |path: &&str| {
+            folder_of(path) == folder
+                || (frame.symbol().is_closure && PUBLIC_HOSTS.iter().any(|host| path.starts_with(host)))
+        };
         if frame.is_standard && is_standard_folder(folder_of(below_goroot), package) {
             SourcePath::Standard(below_goroot)
         } else if let Some(file) = ModuleFile::new(file, package) {
             SourcePath::Module(file)
-        } else if let Some(path) = below_vendor(file).filter(|path| folder_of(path) == folder) {
+        } else if let Some(path) = below_vendor(file).filter(is_vendored) {
             SourcePath::Vendored(path)
-        } else if folder_of(file) == folder || (package == "main" && starts_with_host(file)) {
+        } else if folder_of(file) == folder || starts_with_host(file) {
             SourcePath::Trimmed(file)
         } else {
             SourcePath::Local(file.rsplit(['/', '\\']).next().unwrap_or(file))
@@ -132,6 +140,9 @@ mod tests {
             ("main.main", "/go/pkg/mod/a.io/ana@vpn/main.go", Local("main.go")),
             ("a.io/lib.F", "/app/vendor/a.io/lib/f.go", Vendored("a.io/lib/f.go")),
             ("a.io/app/vendor/a.io/lib.F", "/go/src/a.io/app/vendor/a.io/lib/f.go", Vendored("a.io/lib/f.go")),
+            ("main.run.Until.func1", "/app/vendor/k8s.io/wait/f.go", Vendored("k8s.io/wait/f.go")),
+            ("a.io/shop.Run.Until.func1", "a.io/lib/f.go", Trimmed("a.io/lib/f.go")),
+            ("main.run.func1", "/opt/vendor/ana.example/f.go", Local("f.go")),
             ("a.io/shop.F", "/opt/vendor/ana/shop/f.go", Local("f.go")),
             ("a.io/multivendor/x.F", "a.io/multivendor/x/f.go", Trimmed("a.io/multivendor/x/f.go")),
             ("main.main", r"C:\Users\ana\main.go", Local("main.go")),
