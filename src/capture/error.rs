@@ -77,16 +77,27 @@ pub enum Failure {
     Elsewhere(Box<Failure>),
     #[error("through the proxy, {0}. To go without the proxy, add the host to NO_PROXY")]
     Proxied(Box<Failure>),
-    #[error("the proxy refused the connection to the server. Check its credentials")]
+    #[error("the proxy did not connect to the server. Check the server's name and port, and the proxy's credentials")]
     Tunnel,
     #[error("{0} does not hold a proxy's URL. Correct it or unset it")]
     ProxyVariable(&'static str),
-    #[error("the server's certificate {0}. Name its authority with --cacert, and use a host name that it lists")]
+    #[error("HTTP_PROXY is not trusted where REQUEST_METHOD is set, as in a CGI script. Unset one of them")]
+    ProxyInCgi,
+    #[error("the server's certificate {0}")]
     ServerCertificate(&'static str),
     #[error(
         "the server ended the TLS handshake. It may want a client certificate that it trusts: use --cert and --key"
     )]
     ClientCertificate,
+    #[error(
+        "the server ended the TLS handshake. It wants a client certificate (--cert and --key), \
+         or a cipher or kind of key that gdiff lacks: if curl can connect, use --exec 'curl ...'"
+    )]
+    NoAgreement,
+    #[error("the server has no TLS version or cipher in common with gdiff. If curl can connect, use --exec 'curl ...'")]
+    UnsupportedTls,
+    #[error("the server ended the TLS handshake. It may have no certificate for this host name: see its log")]
+    NoCertificateForName,
     #[error("the TLS handshake failed. If the port serves plain HTTP, use http://")]
     Handshake,
     #[error("the command could not be run ({0})")]

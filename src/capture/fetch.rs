@@ -26,7 +26,10 @@ impl Fetcher {
     pub fn new(options: &Options, unpacked_bytes: u64) -> Result<Fetcher, Error> {
         let answer_bytes = unpacked_bytes.min(limits::HELD_BYTES as u64);
         let client = Arc::new(Client::new(options, answer_bytes)?);
-        Ok(Fetcher { interrupt: Interrupt::catch(), client, timeout: options.timeout, answer_bytes, unpacked_bytes })
+        let interrupt = Interrupt::catch();
+        #[cfg(unix)]
+        let interrupt = if options.exec.is_empty() { interrupt } else { interrupt.with_termination() };
+        Ok(Fetcher { interrupt, client, timeout: options.timeout, answer_bytes, unpacked_bytes })
     }
 
     pub fn get(&self, url: Url) -> Result<Dump, Failure> {

@@ -7,11 +7,13 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use percent_encoding::percent_decode_str;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Request, header};
+use ureq::unversioned::resolver::DefaultResolver;
+use ureq::unversioned::transport::{ConnectProxyConnector, Connector, SocksConnector, TcpConnector};
 use ureq::{Agent, Proxy, ProxyProtocol};
 use url::{Position, Url};
 
 use super::error::Failure;
-use super::tls::{self, Tls};
+use super::tls::{self, Tls, TlsConnector};
 use super::{Error, Options, proxy, target};
 
 const REDIRECTS: usize = 10;
@@ -72,21 +74,31 @@ impl Client {
         let proxy = proxy::for_url(url)?;
         let is_proxied = proxy.is_some();
         let agent = self.agent(url, proxy, credentials.is_some(), deadline);
-        self.request(&agent, url, credentials.unwrap_or_default())
-            .map_err(|failure| if is_proxied { Failure::Proxied(failure.into()) } else { failure })
+        self.request(&agent, url, credentials.unwrap_or_default()).map_err(|failure| match failure {
+            // ureq gives these kinds to the refusals of a SOCKS proxy.
+            Failure::Network(io::ErrorKind::Other | io::ErrorKind::PermissionDenied) if is_proxied => {
+                Failure::Proxied(Failure::Tunnel.into())
+            }
+            _ if is_proxied => Failure::Proxied(failure.into()),
+            _ => failure,
+        })
     }
 
     /// An agent serves one request: a connection kept open would show in the dumps as a parked goroutine.
     fn agent(&self, url: &Url, proxy: Option<Proxy>, with_identity: bool, deadline: Instant) -> Agent {
-        let mut config = Agent::config_builder()
+        let config = Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
             .user_agent(concat!("gdiff/", env!("CARGO_PKG_VERSION")))
             .timeout_global(Some(deadline.saturating_duration_since(Instant::now())));
-        if url.scheme() == "https" || proxy.as_ref().is_some_and(|proxy| proxy.protocol() == ProxyProtocol::Https) {
-            config = config.tls_config(self.tls.config(with_identity));
-        }
-        config.proxy(proxy).build().into()
+        let needs_tls =
+            url.scheme() == "https" || proxy.as_ref().is_some_and(|proxy| proxy.protocol() == ProxyProtocol::Https);
+        let connector =
+            ().chain(SocksConnector::default())
+                .chain(ConnectProxyConnector::default())
+                .chain(TcpConnector::default())
+                .chain(TlsConnector(needs_tls.then(|| self.tls.config(with_identity))));
+        Agent::with_parts(config.proxy(proxy).build(), connector, DefaultResolver::default())
     }
 
     fn request(&self, agent: &Agent, url: &Url, headers: HeaderMap) -> Result<Answer, Failure> {
@@ -125,8 +137,6 @@ impl Client {
             ureq::Error::Timeout(_) => Failure::Stalled(self.timeout),
             ureq::Error::HostNotFound => Failure::UnknownHost,
             ureq::Error::ConnectProxyFailed(_) => Failure::Tunnel,
-            ureq::Error::Rustls(error) => tls::failure(&error),
-            ureq::Error::Tls(_) => Failure::Handshake,
             ureq::Error::Io(error) => match (error.get_ref().and_then(|inner| inner.downcast_ref()), error.kind()) {
                 (Some(error), _) => tls::failure(error),
                 (_, ConnectionRefused) => Failure::Refused,

@@ -1,7 +1,7 @@
-//! Waiting that Ctrl-C can end.
+//! Waiting that Ctrl-C, or a signal to terminate, can end.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use super::error::Failure;
@@ -11,7 +11,12 @@ const POLL: Duration = Duration::from_millis(10);
 const EXIT_INTERRUPTED: i32 = 130;
 
 /// While this lives, the first Ctrl-C only ends the waits. Any other ends the process.
-pub struct Interrupt(Arc<AtomicBool>);
+pub struct Interrupt {
+    pressed: Arc<AtomicBool>,
+    /// The number of a signal whose effect has been put off, or 0.
+    pending: Arc<AtomicUsize>,
+    is_over: Arc<AtomicBool>,
+}
 
 impl Interrupt {
     pub fn catch() -> Interrupt {
@@ -23,13 +28,27 @@ impl Interrupt {
                 std::process::exit(EXIT_INTERRUPTED);
             }
         });
-        Interrupt(pressed)
+        Interrupt { pressed, pending: Arc::default(), is_over: Arc::default() }
+    }
+
+    /// Makes SIGTERM and SIGHUP end the waits first, so that commands are ended. The signal has its usual effect
+    /// when this is dropped.
+    #[cfg(unix)]
+    pub fn with_termination(self) -> Interrupt {
+        use signal_hook::{consts, flag};
+
+        for signal in [consts::SIGTERM, consts::SIGHUP].into_iter().filter(|signal| !is_ignored(*signal)) {
+            // Without these handlers the signal ends gdiff at once.
+            let _ = flag::register_conditional_default(signal, self.is_over.clone());
+            let _ = flag::register_usize(signal, self.pending.clone(), signal as usize);
+        }
+        self
     }
 
     /// Asks `ready` until it gives a value, or gives `None` once `limit` has passed.
     pub fn poll<T>(&self, limit: Duration, mut ready: impl FnMut() -> Option<T>) -> Result<Option<T>, Failure> {
         let start = Instant::now();
-        while !self.0.load(Ordering::Relaxed) {
+        while !self.pressed.load(Ordering::Relaxed) && self.pending.load(Ordering::SeqCst) == 0 {
             let value = ready();
             if value.is_some() || start.elapsed() >= limit {
                 return Ok(value);
@@ -46,6 +65,18 @@ impl Interrupt {
 
 impl Drop for Interrupt {
     fn drop(&mut self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.pressed.store(true, Ordering::Relaxed);
+        self.is_over.store(true, Ordering::SeqCst);
+        #[cfg(unix)]
+        if let signal @ 1.. = self.pending.load(Ordering::SeqCst) {
+            let _ = signal_hook::low_level::emulate_default_handler(signal as i32);
+        }
     }
+}
+
+/// A handler would undo nohup. Only unsafe code can ask the system, but a child inherits what is ignored.
+#[cfg(unix)]
+fn is_ignored(signal: i32) -> bool {
+    let survival = std::process::Command::new("sh").args(["-c", &format!("kill -{signal} $$")]).output();
+    survival.is_ok_and(|output| output.status.success())
 }

@@ -11,6 +11,11 @@ use crate::words::counted;
 const TRACEBACK_GOROUTINES: u64 = 10_000;
 /// A series that began with ids is worth more if it keeps them, so it may grow this far.
 const TRACEBACK_GOROUTINES_LATER: u64 = 2 * TRACEBACK_GOROUTINES;
+/// The other pages of net/http/pprof.
+const PAGES: [&str; 10] =
+    ["allocs", "block", "cmdline", "goroutineleak", "heap", "mutex", "profile", "symbol", "threadcreate", "trace"];
+/// With `seconds`, the goroutine profile is refused, or is only the change over that time. `gc` is the heap's.
+const OTHER_PARAMETERS: [&str; 2] = ["seconds", "gc"];
 
 pub struct Pprof {
     /// The places where the profile may be, until one has answered.
@@ -27,8 +32,9 @@ enum Choice {
 
 impl Pprof {
     pub fn new(url: &Url) -> Pprof {
-        let choice = if url.query_pairs().any(|(key, _)| key == "debug") { Choice::Named } else { Choice::Open };
-        Pprof { places: places(url), choice }
+        let places = places(url);
+        let names_form = places[0].query_pairs().any(|(key, _)| key == "debug");
+        Pprof { places, choice: if names_form { Choice::Named } else { Choice::Open } }
     }
 
     pub fn dump(&mut self, fetcher: &Fetcher) -> Result<Dump, Failure> {
@@ -108,14 +114,18 @@ impl Pprof {
 /// An unknown path may be an index, the root of a service behind a gateway, or a handler that prints stacks.
 fn places(url: &Url) -> Vec<Url> {
     let path = url.path().trim_end_matches('/');
-    let below = |parent: &str, rest: &str| with_path(url, &format!("{parent}/{rest}"));
+    let below = |parent: &str, rest: &str| without(&with_path(url, &format!("{parent}/{rest}")), &OTHER_PARAMETERS);
+    // The form of another page, as in the index's link to heap?debug=1, is no choice for the dumps.
+    let beside = |parent: &str| without(&below(parent, "goroutine"), &["debug"]);
+    let unknown = || vec![below(path, "goroutine"), below(path, "debug/pprof/goroutine"), url.clone()];
     match path.rsplit_once('/') {
         None => vec![below("", "debug/pprof/goroutine")],
         Some((_, "pprof")) => vec![below(path, "goroutine")],
-        Some((parent, name)) if name == "goroutine" || parent.ends_with("/debug/pprof") => {
-            vec![below(parent, "goroutine")]
-        }
-        Some(_) => vec![below(path, "goroutine"), below(path, "debug/pprof/goroutine"), url.clone()],
+        Some((parent, "goroutine")) => vec![below(parent, "goroutine")],
+        Some((parent, _)) if parent.ends_with("/debug/pprof") => vec![beside(parent)],
+        Some((parent, name)) if PAGES.contains(&name) && parent.ends_with("/pprof") => vec![beside(parent)],
+        Some((parent, name)) if PAGES.contains(&name) => [vec![beside(parent)], unknown()].concat(),
+        Some(_) => unknown(),
     }
 }
 
@@ -134,13 +144,18 @@ fn with_path(url: &Url, path: &str) -> Url {
     url
 }
 
-/// Keeps the rest of the query as it was typed, since it may be a token.
 fn with_form(url: &Url, debug: u8) -> Url {
-    let form = format!("debug={debug}");
-    let others = url.query().unwrap_or_default().split('&');
-    let pairs: Vec<_> = others.filter(|pair| !pair.is_empty() && !pair.starts_with("debug=")).chain([&*form]).collect();
+    let mut url = without(url, &["debug"]);
+    url.query_pairs_mut().append_pair("debug", &debug.to_string());
+    url
+}
+
+/// Keeps the rest of the query as it was typed, since it may be a token.
+fn without(url: &Url, keys: &[&str]) -> Url {
+    let is_kept = |pair: &&str| !pair.is_empty() && !keys.iter().any(|key| pair.split('=').next() == Some(key));
+    let query = url.query().unwrap_or_default().split('&').filter(is_kept).collect::<Vec<_>>().join("&");
     let mut url = url.clone();
-    url.set_query(Some(&pairs.join("&")));
+    url.set_query(Some(&*query).filter(|query| !query.is_empty()));
     url
 }
 

@@ -1,6 +1,8 @@
 //! `--exec`, with commands for a POSIX shell.
 
-use std::io::Read;
+use std::io::{PipeReader, Read};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, Stdio};
 
 use crate::mock::HANG;
 use crate::{Capture, SECRET, capture};
@@ -36,17 +38,75 @@ fn output_that_is_no_dump() {
     capture(&["--exec", "cat 1; sleep 600", "--max-size=1000"]).file("1", HANG[0]).run().assert_failed(&["limit"]);
 }
 
+/// Writes to the pipe of `watched`, unless it is ended first.
+const SURVIVOR: &str = "sleep 20; echo survived >&3";
+
+/// Gives the command a pipe as descriptor 3, which closes when the last process that holds it has gone.
+fn watched(prelude: &str, arguments: &[&str]) -> (Capture, PipeReader) {
+    let (reader, writer) = std::io::pipe().unwrap();
+    let mut run = capture(arguments);
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!(r#"{prelude} exec "$@" 3>&0"#), "sh"]);
+    shell.arg(run.command.get_program()).args(run.command.get_args());
+    shell.current_dir(run.home.path()).stdin(writer).stdout(Stdio::piped()).stderr(Stdio::piped());
+    run.command = shell;
+    (run, reader)
+}
+
+fn heard(pipe: PipeReader) -> String {
+    std::io::read_to_string(pipe).unwrap()
+}
+
+/// Waits for the command to write a line break to the pipe.
+fn signal_once_started(gdiff: &Child, signal: i32, mut pipe: &PipeReader) {
+    pipe.read_exact(&mut [0]).unwrap();
+    Command::new("sh").args(["-c", &format!("kill -{signal} {}", gdiff.id())]).status().unwrap();
+}
+
 #[test]
 fn a_stalled_command_is_ended_with_all_that_it_started() {
-    // The pipe closes when the last process that holds it has gone, and a survivor would write to it first.
-    let (mut reader, writer) = std::io::pipe().unwrap();
-    let mut run = capture(&["--exec", "(sleep 20; echo survived >/dev/fd/3) | cat", "--timeout=500ms"]);
-    let mut shell = std::process::Command::new("sh");
-    shell.args(["-c", r#"exec "$@" 3>&0"#, "sh"]).arg(run.command.get_program()).args(run.command.get_args());
-    shell.current_dir(run.home.path()).stdin(writer).stderr(std::process::Stdio::piped());
-    run.command = shell;
-    run.run().assert_failed(&["stalled", "--timeout"]);
-    let mut heard = String::new();
-    reader.read_to_string(&mut heard).unwrap();
-    assert_eq!(heard, "");
+    for command in [
+        format!("({SURVIVOR}) | cat"),
+        format!("( ({SURVIVOR}) & ); sleep 20"),
+        format!("( (trap '' TERM; {SURVIVOR}) & ); sleep 20"),
+        format!("env -i sh -c \"trap '' TERM; {SURVIVOR}\"; true"),
+    ] {
+        let (run, pipe) = watched("", &["--exec", &command, "--timeout=500ms"]);
+        run.run().assert_failed(&["stalled", "--timeout"]);
+        assert_eq!(heard(pipe), "", "{command}");
+    }
+}
+
+#[test]
+fn only_a_command_that_succeeds_may_leave_something_running() {
+    let (run, pipe) = watched("", &["--exec", &format!("({SURVIVOR}) & exit 1")]);
+    run.run().assert_failed(&["status: 1"]);
+    assert_eq!(heard(pipe), "");
+
+    // As ssh's control master does, it outlives both gdiff and the failure of another command.
+    let master = "(while kill -0 $PPID; do sleep 1; done; echo survived >&3) & cat 1";
+    let (run, pipe) = watched("", &["--exec", master, "--exec", "sleep 20", "--timeout=2s", "--count=1"]);
+    assert_eq!(run.file("1", HANG[0]).run().dumps(), [HANG[0]]);
+    assert_eq!(heard(pipe), "survived\n");
+}
+
+#[test]
+fn a_signal_that_ends_gdiff_ends_the_command_first() {
+    for signal in [signal_hook::consts::SIGTERM, signal_hook::consts::SIGHUP] {
+        // Under nohup gdiff would inherit the ignored signal. A handler is not inherited.
+        signal_hook::flag::register_conditional_default(signal, std::sync::Arc::new(true.into())).unwrap();
+        let (mut run, pipe) = watched("", &["--exec", &format!("( ({SURVIVOR}) & ); echo >&3; {SURVIVOR}")]);
+        let mut gdiff = run.command.spawn().unwrap();
+        drop(run.command);
+        signal_once_started(&gdiff, signal, &pipe);
+        assert_eq!(gdiff.wait().unwrap().signal(), Some(signal));
+        assert_eq!(heard(pipe), "");
+    }
+}
+
+#[test]
+fn nohup_keeps_its_effect() {
+    let (run, pipe) = watched("trap '' HUP;", &["--exec", "echo >&3; sleep 1; cat 1", "--count=1"]);
+    let hang_up = |gdiff: &Child| signal_once_started(gdiff, signal_hook::consts::SIGHUP, &pipe);
+    assert_eq!(run.file("1", HANG[0]).run_while(hang_up).dumps(), [HANG[0]]);
 }

@@ -1,5 +1,6 @@
 //! Drives the binary as it takes dumps from mocks on loopback and from commands.
 
+mod certificates;
 #[cfg(unix)]
 mod commands;
 #[path = "../common/mod.rs"]
@@ -8,6 +9,7 @@ mod credentials;
 mod failures;
 mod mock;
 mod outages;
+mod proxies;
 mod tls;
 mod urls;
 

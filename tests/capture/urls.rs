@@ -33,6 +33,21 @@ fn finds_pprof_from_any_kind_of_address() {
 }
 
 #[test]
+fn leaves_out_what_a_pasted_page_asked_for() {
+    for (index, typed) in [
+        ("/debug/pprof", "/profile?seconds=30&token=a%20b"),
+        ("/debug/pprof", "/heap?gc=1&token=a%20b&debug=1"),
+        ("/debug/pprof", "/goroutine?token=a%20b&seconds=5"),
+        ("/admin/pprof", "/trace?seconds=5&token=a%20b"),
+        ("/profiles", "/allocs?debug=1&token=a%20b"),
+    ] {
+        let server = Mock::new(pprof(index));
+        capture(&[&format!("{}{index}{typed}", server.url())]).run().assert_found_the_hang();
+        assert_eq!(server.targets()[..2], [1, 2].map(|form| format!("{index}/goroutine?token=a%20b&debug={form}")));
+    }
+}
+
+#[test]
 fn takes_a_handler_of_the_programs_own() {
     let server = Mock::new(|target| if target == "/stacks" { ok(HANG[0]) } else { mock::status(404) });
     assert_eq!(capture(&[&format!("{}/stacks", server.url())]).run().dumps(), [HANG[0]; 3]);
@@ -127,12 +142,4 @@ fn a_file_wins_over_an_address() {
     let name = format!("localhost:{}", server.port);
     capture(&[&name]).file(&name, HANG[0]).run().json();
     assert!(server.requests().is_empty());
-}
-
-#[test]
-fn a_proxy_is_used_except_for_loopback() {
-    let proxy = Mock::new(pprof("http://service.invalid/debug/pprof"));
-    capture(&["http://service.invalid"]).env("http_proxy", &proxy.url()).run().assert_found_the_hang();
-    let server = Mock::new(pprof("/debug/pprof"));
-    capture(&[&server.url()]).env("http_proxy", &proxy.url()).run().assert_found_the_hang();
 }

@@ -1,0 +1,95 @@
+//! Ends a command with all that it started.
+//!
+//! A process group would be simpler, but would cut the command off from the terminal, where ssh and sudo ask for
+//! passwords. So the processes are found by their parents and, as a parent may be gone, by a variable that they inherit.
+
+use std::collections::HashSet;
+use std::io;
+use std::process::{Child, Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, RefreshKind, Signal, System, UpdateKind};
+
+/// The time between SIGTERM and SIGKILL, in which a password prompt restores the terminal, and sudo passes the
+/// signal on.
+const GRACE: Duration = Duration::from_millis(500);
+/// Another user's process cannot be ended, so the attempts have a limit.
+const PATIENCE: Duration = Duration::from_secs(2);
+const PAUSE: Duration = Duration::from_millis(10);
+
+/// An id alone may pass to another process, so it goes with the start time.
+type Identity = (Pid, u64);
+
+pub struct Family {
+    shell: Child,
+    /// The name of the variable. It differs for each command, so a gdiff within the command keeps the outer one.
+    mark: String,
+}
+
+impl Family {
+    pub fn start(command: &mut Command) -> io::Result<Family> {
+        let mark = format!("GDIFF_EXEC_{:016X}", fastrand::u64(..));
+        Ok(Family { shell: command.env(&mark, "1").spawn()?, mark })
+    }
+
+    pub fn status(&mut self) -> io::Result<Option<ExitStatus>> {
+        self.shell.try_wait()
+    }
+
+    /// Looks again until none is left, because a process may start another before it ends.
+    pub fn end(mut self) {
+        let start = Instant::now();
+        let mut asked = HashSet::new();
+        let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
+        while let Ok(system) = System::new_with_specifics(RefreshKind::nothing().with_processes(details)) {
+            let members = self.members(&system, &asked);
+            for member in &members {
+                // A signal may fail because the process has just ended, which is as good. Windows has no SIGTERM.
+                let must_kill = if asked.insert(identity(member)) {
+                    member.kill_with(Signal::Term).is_none()
+                } else {
+                    start.elapsed() > GRACE
+                };
+                if must_kill {
+                    member.kill();
+                }
+            }
+            if members.is_empty() || start.elapsed() > PATIENCE {
+                break;
+            }
+            std::thread::sleep(PAUSE);
+        }
+        // For a system that does not list its processes.
+        if self.shell.kill().is_ok() {
+            let _ = self.shell.wait();
+        }
+    }
+
+    /// Parents come first, so that no shell sees its command end and goes on to the next.
+    fn members<'a>(&mut self, system: &'a System, known: &HashSet<Identity>) -> Vec<&'a Process> {
+        // Once the shell has been waited for, its id may be another's.
+        let shell = matches!(self.status(), Ok(None)).then(|| Pid::from_u32(self.shell.id()));
+        let is_marked = |process: &Process| {
+            process.environ().iter().any(|variable| variable.as_encoded_bytes().starts_with(self.mark.as_bytes()))
+        };
+        let is_ours = |process: &Process| {
+            Some(process.pid()) == shell || known.contains(&identity(process)) || is_marked(process)
+        };
+        let living = system.processes().values().filter(|process| process.status() != ProcessStatus::Zombie);
+        let mut members: Vec<_> = living.filter(|process| lineage(process, system).any(is_ours)).collect();
+        members.sort_by_cached_key(|member| lineage(member, system).count());
+        members
+    }
+}
+
+fn identity(process: &Process) -> Identity {
+    (process.pid(), process.start_time())
+}
+
+/// The process and its ancestors. Windows keeps the id of a dead parent, so a younger parent is a stranger, and
+/// the line may even go round.
+fn lineage<'a>(process: &'a Process, system: &'a System) -> impl Iterator<Item = &'a Process> {
+    let parent =
+        |child: &&Process| system.process(child.parent()?).filter(|parent| parent.start_time() <= child.start_time());
+    std::iter::successors(Some(process), parent).take(system.processes().len())
+}
