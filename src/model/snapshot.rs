@@ -25,7 +25,11 @@ pub struct Snapshot {
     pub logged: Option<Timestamp>,
     /// A `goroutineleak` profile, which holds only goroutines that the runtime proved stuck.
     pub only_leaked: bool,
+    /// goleak listed these goroutines, so it is goleak and not the runtime that calls them leaked.
+    pub is_from_goleak: bool,
     pub ending: Option<Ending>,
+    /// The tests and subtests that Go lists after a test timeout.
+    pub running_tests: Vec<String>,
     /// In the order of the dump, so after a crash the failing goroutine is the first of the first.
     pub groups: Vec<Group>,
     /// Every goroutine that has an id, in the order of the ids.
@@ -61,7 +65,9 @@ impl Snapshot {
             time: None,
             logged: None,
             only_leaked: false,
+            is_from_goleak: false,
             ending: None,
+            running_tests: Vec::new(),
             groups,
             seats,
         }
@@ -133,7 +139,7 @@ pub struct Group {
     pub wait: Wait,
     /// The state as a traceback printed it.
     pub state: Option<Arc<str>>,
-    /// The runtime proved that nothing can wake these goroutines.
+    /// The runtime proved that nothing can wake these goroutines, or goleak found that they outlived a test.
     pub leaked: bool,
     pub count: u64,
     /// Empty in the forms that have no ids.

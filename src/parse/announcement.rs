@@ -14,7 +14,8 @@ const NEAR: u64 = 4;
 /// A crash message or a signal that no stack has followed yet.
 pub struct Announcement {
     pub ending: Ending,
-    position: Position,
+    pub position: Position,
+    pub running_tests: Vec<String>,
     /// It is the second of two panics, as the runtime prints when deferred code panics again.
     is_repanic: bool,
     /// A stack came after it that was part of the panic's value.
@@ -24,8 +25,8 @@ pub struct Announcement {
 impl Announcement {
     pub fn new(ending: Ending, position: Position, before: Option<Announcement>) -> Announcement {
         let is_repanic =
-            before.is_some_and(|before| !before.follows_value && position.line - before.position.line <= NEAR);
-        Announcement { ending, position, is_repanic, follows_value: false }
+            before.is_some_and(|before| !before.follows_value && position.own_line - before.position.own_line <= NEAR);
+        Announcement { ending, position, running_tests: Vec::new(), is_repanic, follows_value: false }
     }
 
     /// Keeps the message across a `debug.Stack()` trace, which a wrapped panic carries in its value.
@@ -33,21 +34,27 @@ impl Announcement {
         Announcement { follows_value: true, ..self }
     }
 
-    /// How the program ended, if this announces the stack whose header is at `header`.
-    pub fn ending_for(self, header: Position, stack: &KnownStack) -> Option<Ending> {
-        let distance = header.line - self.position.line;
-        let Ending::Crash(message) = &self.ending else { return (distance <= REACH).then_some(self.ending) };
-        let is_real = if stack.stack.is_taking_dump() {
+    /// Only a timeout lists the tests that are running.
+    pub fn add_running_test(&mut self, name: &str) {
+        if matches!(&self.ending, Ending::Crash(message) if message.contains("test timed out")) {
+            self.running_tests.push(name.to_owned());
+        }
+    }
+
+    /// Whether this announces the stack whose header is at `header`.
+    pub fn announces(&self, header: Position, stack: &KnownStack) -> bool {
+        let distance = header.own_line - self.position.own_line;
+        let Ending::Crash(message) = &self.ending else { return distance <= REACH };
+        if stack.stack.is_taking_dump() {
             false
         } else if stack.is_recovering {
             self.is_repanic || message.contains("[recovered") || !message.starts_with("panic")
         } else if self.follows_value {
-            header.line - header.previous_line <= NEAR
+            header.gap <= NEAR
         } else {
             // The runtime starts a line with its message, so the same text precedes it as precedes the header.
             let reach = if message.starts_with("panic") { REACH } else { FATAL_REACH };
             distance <= NEAR || (distance <= reach && self.position.lead_in == header.lead_in)
-        };
-        is_real.then_some(self.ending)
+        }
     }
 }

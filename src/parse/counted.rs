@@ -3,7 +3,7 @@
 use super::grammar::Mark;
 use super::lexicon::{Lexicon, RawFrame};
 use super::token::{Token, is_frame_of};
-use super::{Harvest, Position, pcs};
+use super::{Harvest, Position, pcs, wait};
 use crate::limits::{self, Limit};
 use crate::model::{Extent, Form, Group, Snapshot, Wait};
 
@@ -148,7 +148,9 @@ impl Profile {
         let group = |(record, wait): (Record, _)| {
             let stack = &lexicon.stack(record.stack).stack;
             // The runtime's own goroutines print all their frames, so they have no hidden PCs to judge by.
-            let shows_park = stack.frames.first().is_some_and(|top| &*top.function == "runtime.gopark");
+            let shows_park = stack.frames.first().is_some_and(|top| {
+                &*top.function == "runtime.gopark" || (record.hidden.len() <= 1 && wait::is_coroutine_switch(top))
+            });
             let mut group = Group::new(stack.clone(), if shows_park { Wait::Unknown } else { wait });
             (group.count, group.leaked) = (record.count, self.only_leaked);
             record.labels.into_iter().for_each(|labels| group.add_labels(labels.into()));

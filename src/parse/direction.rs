@@ -29,7 +29,7 @@ pub struct Direction {
 impl Direction {
     /// Returns true once the tokens are known to run forwards.
     pub fn hold(&mut self, token: Token, byline: &Byline, line: u64) -> Result<bool, Limit> {
-        let is_record = matches!(token, Token::Header(_) | Token::Record { .. });
+        let is_record = matches!(token, Token::Header(_) | Token::Record { .. } | Token::Listed(_));
         self.records += usize::from(is_record);
         if self.records == 0 && self.held.len() == 2 * LOOK_BACK {
             self.held.drain(..LOOK_BACK);
@@ -56,24 +56,36 @@ impl Direction {
         self.has_records() && !self.is_reversed
     }
 
-    /// The tokens in the order in which Go printed them.
-    pub fn release(mut self) -> Vec<Held> {
+    /// The tokens in the order in which Go printed them and, if that reverses them, the line that is now zero.
+    pub fn release(mut self) -> (Vec<Held>, Option<u64>) {
         if self.is_reversed || (!self.is_forward && votes(&self.held) < 0) {
             self.held.reverse();
             let last_line = self.held.first().map_or(0, |held| held.line);
             for held in &mut self.held {
                 (held.line, held.byline) = (last_line - held.line, Byline::default());
             }
+            return (self.held, Some(last_line));
         }
-        self.held
+        (self.held, None)
     }
 }
 
 /// Above zero for forwards. A record's first frames follow its header, innermost first, and so come
 /// before it when the lines are reversed.
 fn votes(held: &[Held]) -> isize {
+    // Where programs write at once, a line's neighbours are another's and say nothing about it.
+    let mut by_writer: Vec<&Held> = held.iter().collect();
+    by_writer.sort_by_key(|held| &held.byline.name);
+    let writers = by_writer.chunk_by(|one, other| one.byline.name == other.byline.name);
+    match writers.map(|own| votes_of(own.iter().copied())).sum() {
+        0 => votes_of(held.iter()),
+        votes => votes,
+    }
+}
+
+fn votes_of<'a>(held: impl Iterator<Item = &'a Held>) -> isize {
     let is_voter = |token: &&Token| !token.is_doubtful() && !matches!(token, Token::Labels(_));
-    let mut tokens: Vec<&Token> = held.iter().map(|held| &held.token).filter(is_voter).collect();
+    let mut tokens: Vec<&Token> = held.map(|held| &held.token).filter(is_voter).collect();
     let forwards = well_begun(&tokens);
     tokens.reverse();
     forwards - well_begun(&tokens)
@@ -82,6 +94,7 @@ fn votes(held: &[Held]) -> isize {
 fn well_begun(tokens: &[&Token]) -> isize {
     let is_well_begun = |start: &usize| match tokens[*start..] {
         [Token::Header(_), Token::Call(_), ..] | [Token::Mark(Mark::Profile { .. }), Token::Record { .. }, ..] => true,
+        [Token::Listed(_), Token::ListedFrame { depth: 0, .. }, ..] => true,
         [Token::Record { pcs, .. }, Token::RecordFrame { address, .. }, ref rest @ ..] => {
             let mut later = pcs.iter().skip_while(|&&pc| !is_frame_of(pc, *address)).peekable();
             match rest.first() {

@@ -11,74 +11,14 @@ use nom::multi::many1_count;
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
+pub use super::piece::{Header, Listed, Location, Mark, Piece};
+
 pub type Parsed<'a, T = Piece<'a>> = IResult<&'a [u8], T, ()>;
 
 pub const CREATED_BY: &str = "created by ";
 
 /// No name, path or argument list is longer. It keeps the search of a huge line linear.
 pub const LONGEST_PART: usize = 1024;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Piece<'a> {
-    Header(Header<'a>),
-    Call {
-        function: &'a [u8],
-        arguments: &'a [u8],
-    },
-    Creator {
-        function: &'a [u8],
-        parent: u64,
-    },
-    Location(Location<'a>),
-    Mark(Mark),
-    /// The line with which a crash opens.
-    Crash(&'a [u8]),
-    Record {
-        count: u64,
-        pcs: &'a [u8],
-    },
-    Labels(&'a [u8]),
-    RecordFrame {
-        address: u64,
-        function: &'a [u8],
-        location: Location<'a>,
-    },
-}
-
-/// The pieces that carry no text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {
-    Signal,
-    /// The signal came from C code, so it was a crash and not a request for a dump.
-    SignalInC,
-    ThreadStack,
-    StackUnavailable,
-    Ancestor,
-    RaceReport,
-    Profile {
-        total: u64,
-        only_leaked: bool,
-    },
-    OtherProfile(&'static str),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Header<'a> {
-    pub id: u64,
-    pub state: &'a [u8],
-    pub minutes: u32,
-    pub locked_to_thread: bool,
-    pub labels: Option<&'a [u8]>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Location<'a> {
-    /// File, line and offset as printed.
-    pub text: &'a [u8],
-    pub file: &'a [u8],
-    pub line: u32,
-    pub has_offset: bool,
-}
 
 /// The profiles whose debug=1 records look like those of goroutines.
 pub const OTHER_PROFILES: [(&str, &str); 4] = [
@@ -109,16 +49,7 @@ pub fn header(input: &[u8]) -> Parsed<'_> {
             (rest, inside, labels)
         }
     };
-    let mut fields = inside.split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
-    let state = fields.next().unwrap_or_default();
-    let mut header = Header { id, state, minutes: 0, locked_to_thread: false, labels };
-    for field in fields {
-        header.locked_to_thread |= field == b"locked to thread";
-        if let Ok((_, minutes)) = terminated(u32::<_, ()>, tag(" minute")).parse(field) {
-            header.minutes = minutes;
-        }
-    }
-    Ok((rest, Piece::Header(header)))
+    Ok((rest, Piece::Header(Header::new(id, inside, labels))))
 }
 
 /// Takes up to the first of two bytes, which must come soon.
@@ -126,6 +57,14 @@ fn take_near(input: &[u8], one: u8, other: u8) -> Parsed<'_, &[u8]> {
     match memchr::memchr2(one, other, &input[..input.len().min(200)]) {
         Some(end @ 1..) => Ok((&input[end..], &input[..end])),
         _ => fail().parse(input),
+    }
+}
+
+/// Takes up to `end`, which must come soon, and drops that.
+pub fn take_through<'a>(input: &'a [u8], end: &str) -> Parsed<'a, &'a [u8]> {
+    match memchr::memmem::find(&input[..input.len().min(LONGEST_PART)], end.as_bytes()) {
+        Some(at) => Ok((&input[at + end.len()..], &input[..at])),
+        None => fail().parse(input),
     }
 }
 
@@ -145,17 +84,31 @@ fn label_set(input: &[u8]) -> Parsed<'_, &[u8]> {
 
 /// `(0x28f064cbc2c0?, {0x786f29, 0x4}, _, ...)`
 pub fn arguments(input: &[u8]) -> Parsed<'_, &[u8]> {
-    let is_argument =
-        |byte: u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'x' | b',' | b' ' | b'{' | b'}' | b'?' | b'.' | b'_');
-    let starts_well = |list: &[u8]| matches!(list, [] | [b'0', b'x', ..] | [b'{' | b'.' | b'_', ..]);
-    delimited(char('('), verify(take_while(is_argument), starts_well), char(')')).parse(input)
+    delimited(char('('), verify(take_while(is_argument_byte), starts_like_arguments), char(')')).parse(input)
 }
 
-/// `indexbytebody()` or `_cgoexp_65ad_goSleep(0x1)`. Only a line by itself shows that such a name is a frame's.
-pub fn assembly_call(input: &[u8]) -> Parsed<'_> {
-    (take_while1(|byte: u8| byte.is_ascii_alphanumeric() || byte == b'_'), arguments)
-        .map(|(function, arguments)| Piece::Call { function, arguments })
-        .parse(input)
+/// Whether [`arguments`] would take this between its brackets.
+pub fn are_arguments(list: &[u8]) -> bool {
+    // With no early exit, the compiler checks many bytes at a time.
+    starts_like_arguments(list) && list.iter().fold(true, |all, &byte| all & is_argument_byte(byte))
+}
+
+fn is_argument_byte(byte: u8) -> bool {
+    matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'x' | b',' | b' ' | b'{' | b'}' | b'?' | b'.' | b'_')
+}
+
+fn starts_like_arguments(list: &[u8]) -> bool {
+    matches!(list, [] | [b'0', b'x', ..] | [b'{' | b'.' | b'_', ..])
+}
+
+/// `indexbytebody()`, or `main.login(REDACTED)`. Only a line by itself shows that these are frames.
+pub fn lone_call(line: &[u8]) -> Option<Piece<'_>> {
+    let call = line.strip_suffix(b")")?;
+    let open = memchr::memrchr(b'(', call)?;
+    let (function, arguments) = (&call[..open], &call[open + 1..]);
+    let is_assembly = open > 0 && function.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let is_edited = || !are_arguments(arguments) && matches!(function_name(function), Ok(([], _)));
+    (is_assembly || is_edited()).then_some(Piece::Call { function, arguments })
 }
 
 /// The first argument, unless it is marked `?` as a stale value.
@@ -176,12 +129,15 @@ pub fn parent(input: &[u8]) -> Parsed<'_, u64> {
 }
 
 fn function_name(input: &[u8]) -> Parsed<'_, &[u8]> {
-    let is_name_byte = |byte| is_symbol_byte(byte) || matches!(byte, b'(' | b')' | b'[' | b']');
     verify(take_while1(is_name_byte), is_function_name).parse(input)
 }
 
+pub fn is_name_byte(byte: u8) -> bool {
+    is_symbol_byte(byte) || matches!(byte, b'(' | b')' | b'[' | b']')
+}
+
 pub fn is_function_name(name: &[u8]) -> bool {
-    name == b"panic" || (name.len() <= LONGEST_PART && memchr::memchr(b'.', name).is_some())
+    name == b"panic" || (name.len() <= LONGEST_PART && name.contains(&b'.') && !name.ends_with(b"."))
 }
 
 /// Whether a byte can be in a function's name, apart from the brackets of `(*T)` and `[...]`.
@@ -256,7 +212,7 @@ pub fn fatal_log_prefix(input: &[u8]) -> Parsed<'_, ()> {
     value((), (char('F'), digit1, space1, word(), digit1, space1, eof)).parse(input)
 }
 
-fn address(input: &[u8]) -> Parsed<'_, u64> {
+pub fn address(input: &[u8]) -> Parsed<'_, u64> {
     // One pass by table: this runs for most goroutines, and random digits defeat branch prediction.
     const NOT_HEX: u8 = 16;
     const NIBBLES: [u8; 256] = {

@@ -58,11 +58,20 @@ pub struct KnownStack {
     pub wait: Option<Wait>,
     /// Something called `panic`, and deferred code is running above it.
     pub is_recovering: bool,
+    /// The runtime started it, as it does for a cleanup, and so prints no creator.
+    pub is_started_by_runtime: bool,
 }
 
 impl Lexicon {
+    /// Makes every line new again. A known line takes a short cut, and what a file yields must not
+    /// depend on which files its thread happened to read before.
+    pub fn start_text(&mut self) {
+        self.functions.text += 1;
+        self.places.text += 1;
+    }
+
     pub fn known_function(&self, name: &[u8]) -> Option<u32> {
-        self.functions.indexes.get(name).copied()
+        self.functions.known(name)
     }
 
     /// The place that last followed a function, and its text.
@@ -84,12 +93,12 @@ impl Lexicon {
     }
 
     pub fn known_place(&self, text: &[u8]) -> Option<u32> {
-        self.places.indexes.get(text).copied()
+        self.places.known(text)
     }
 
     pub fn add_function(&mut self, name: &[u8]) -> u32 {
         self.functions.add(name, || {
-            let name: Arc<str> = without_type_arguments(&String::from_utf8_lossy(name)).into();
+            let name: Arc<str> = with_star(without_type_arguments(&String::from_utf8_lossy(name))).into();
             Function { argument: argument_of(&name), name }
         })
     }
@@ -97,6 +106,11 @@ impl Lexicon {
     pub fn add_place(&mut self, location: &Location) -> u32 {
         let Location { text, file, line, has_offset } = *location;
         self.places.add(text, || Place { file: String::from_utf8_lossy(file).into(), line, has_offset })
+    }
+
+    /// The place of a frame for which the dump gives none.
+    pub fn unknown_place(&mut self) -> u32 {
+        self.add_place(&Location { text: b":0", file: b"", line: 0, has_offset: false })
     }
 
     pub fn add_state(&mut self, text: &[u8]) -> u32 {
@@ -136,10 +150,17 @@ impl Lexicon {
         let creator = creator.map(|frame| self.frame(frame));
         let is_recovering =
             printed.iter().skip_while(|frame| frame.is_runtime).any(|frame| &*frame.function == "panic");
+        let outermost = printed.iter().rfind(|frame| &*frame.function != "runtime.goexit");
+        let is_started_by_runtime = outermost.is_none_or(|frame| frame.is_runtime);
         let stack = Arc::new(Stack::new(visible_frames(printed, creator.as_deref()), creator));
         let index = self.stacks.len() as u32;
         self.stack_bytes += ENTRY_BYTES + 16 * frames.len();
-        self.stacks.push(KnownStack { wait: wait::from_frames(&stack.frames), stack, is_recovering });
+        self.stacks.push(KnownStack {
+            wait: wait::from_frames(&stack.frames),
+            stack,
+            is_recovering,
+            is_started_by_runtime,
+        });
         self.stack_indexes.insert(self.stack_key.as_slice().into(), index);
         index
     }
@@ -160,7 +181,10 @@ impl Lexicon {
 const ENTRY_BYTES: usize = 200;
 
 struct Table<T> {
-    indexes: HashMap<Arc<[u8]>, u32>,
+    /// Each entry's index, and the latest text that had it.
+    indexes: HashMap<Arc<[u8]>, (u32, u32)>,
+    /// The number of the text being read.
+    text: u32,
     values: Vec<T>,
     texts: Vec<Arc<[u8]>>,
     /// For each entry, the line that last came after it.
@@ -170,20 +194,34 @@ struct Table<T> {
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Table { indexes: HashMap::default(), values: Vec::new(), texts: Vec::new(), successors: Vec::new(), bytes: 0 }
+        Table {
+            indexes: HashMap::default(),
+            text: 0,
+            values: Vec::new(),
+            texts: Vec::new(),
+            successors: Vec::new(),
+            bytes: 0,
+        }
     }
 }
 
 impl<T> Table<T> {
+    fn known(&self, key: &[u8]) -> Option<u32> {
+        self.indexes.get(key).filter(|(_, text)| *text == self.text).map(|(index, _)| *index)
+    }
+
     fn add(&mut self, key: &[u8], value: impl FnOnce() -> T) -> u32 {
-        if let Some(&index) = self.indexes.get(key) {
-            return index;
+        if let Some((index, text)) = self.indexes.get_mut(key) {
+            if std::mem::replace(text, self.text) != self.text {
+                self.successors[*index as usize] = None;
+            }
+            return *index;
         }
         let index = self.values.len() as u32;
         self.values.push(value());
         self.texts.push(key.into());
         self.successors.push(None);
-        self.indexes.insert(self.texts[index as usize].clone(), index);
+        self.indexes.insert(self.texts[index as usize].clone(), (index, self.text));
         self.bytes += ENTRY_BYTES + 2 * key.len();
         index
     }
@@ -194,6 +232,17 @@ fn without_type_arguments(name: &str) -> String {
     match (name.find('['), name.rfind(']')) {
         (Some(open), Some(close)) if open < close => format!("{}[...]{}", &name[..open], &name[close + 1..]),
         _ => name.to_owned(),
+    }
+}
+
+/// Markdown takes the star of `(*T)` for emphasis, and drops it or writes it back as `_`. Go puts a
+/// receiver in brackets only for its star, or in old releases for a method value.
+fn with_star(name: String) -> String {
+    match name.split_once(".(") {
+        Some((package, rest)) if !rest.starts_with('*') && !rest.ends_with("-fm") => {
+            format!("{package}.(*{}", rest.strip_prefix('_').unwrap_or(rest))
+        }
+        _ => name,
     }
 }
 
@@ -222,6 +271,7 @@ fn visible_frames(mut frames: Vec<Arc<Frame>>, creator: Option<&Frame>) -> Vec<A
     // Go 1.18 to 1.21 name the wrapper of a `go` statement like a closure. Only its line gives it away.
     if let (true, [_, .., outermost], Some(creator)) = (shows_wrappers, frames.as_slice(), creator)
         && (&outermost.file, outermost.line) == (&creator.file, creator.line)
+        && outermost.line > 0
         && outermost.symbol().is_closure
     {
         frames.pop();

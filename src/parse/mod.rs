@@ -4,18 +4,28 @@
 mod announcement;
 mod byline;
 mod counted;
+mod delve;
 mod direction;
+mod dump;
 mod envelope;
+mod goleak;
 mod grammar;
+mod identity;
 mod lexicon;
+mod listing;
+mod messages;
 mod no_dump;
 mod pcs;
+mod piece;
 mod protobuf;
 mod record;
+mod roster;
+mod summary;
 mod text;
 mod token;
 mod traceback;
 mod wait;
+mod writer;
 mod writers;
 
 use std::io::{self, Read};
@@ -64,18 +74,20 @@ impl Parser {
     }
 
     fn text(&mut self, head: &[u8], bytes: &mut dyn Read) -> Result<Parsed, Limit> {
+        self.lexicon.start_text();
         let mut reader = TextReader::new(&mut self.lexicon);
         let damage = match damage(input::for_each_block(bytes, &mut self.buffer, |block| reader.block(block))) {
             // A database or a core file in a bundle has no lines, and is no reason to refuse the bundle.
             Err(Limit::LineBytes) if NoDump::from_head(head) == NoDump::Binary => None,
             outcome => outcome?,
         };
-        let Harvest { mut snapshots, lone_traces, other_profile, has_race_report, .. } =
+        let Harvest { mut snapshots, lone_traces, other_profile, summary_by, has_race_report, .. } =
             reader.finish(damage.is_some())?;
         snapshots.sort_by_key(|(line, _)| *line);
         let snapshots = match other_profile {
             _ if !snapshots.is_empty() => Ok(snapshots.into_iter().map(|(_, snapshot)| snapshot).collect()),
             _ if has_race_report => Err(NoDump::RaceReport),
+            _ if let Some(tool) = summary_by.or_else(|| summary::tool_of(head)) => Err(NoDump::Summary(tool)),
             _ if lone_traces > 0 => Err(NoDump::LoneTraces),
             Some(name) if NoDump::from_head(head) == NoDump::Text => Err(NoDump::OtherProfile(name)),
             _ => Err(NoDump::from_head(head)),
@@ -94,9 +106,12 @@ fn damage(outcome: io::Result<()>) -> Result<Option<io::Error>, Limit> {
 /// Where in a text a token stands.
 #[derive(Clone, Copy, Default)]
 struct Position {
+    /// Counted in the order in which Go printed the lines.
     line: u64,
-    /// The line of the token before it.
-    previous_line: u64,
+    /// The same without the lines of other writers, which is how distances are measured.
+    own_line: u64,
+    /// How many of the writer's lines lead from the token before to this one.
+    gap: u64,
     /// The last bytes of its line's prefix.
     lead_in: [u8; 4],
     writer: u64,
@@ -110,6 +125,10 @@ struct Harvest {
     snapshots: Vec<(u64, Snapshot)>,
     lone_traces: usize,
     other_profile: Option<&'static str>,
+    /// The tool whose summary of a dump was seen.
+    summary_by: Option<&'static str>,
+    /// Where the newest line comes first, the line of the input from which positions count back.
+    reversed_from: Option<u64>,
     has_race_report: bool,
     records: usize,
     /// The latest line that held a piece of a dump.
@@ -125,10 +144,8 @@ impl Harvest {
             *line == start.line && snapshot.ending.is_some() && last.groups == snapshot.groups
         };
         if !self.snapshots.last().is_some_and(is_echo) {
-            self.snapshots.push((
-                start.line,
-                Snapshot { line: start.line, writer: start.writer, logged: start.time, ..snapshot },
-            ));
+            let line = self.reversed_from.map_or(start.line, |last| last - start.line);
+            self.snapshots.push((start.line, Snapshot { line, writer: start.writer, logged: start.time, ..snapshot }));
         }
         Limit::Dumps.check(self.snapshots.len() > limits::DUMPS_PER_FILE)
     }

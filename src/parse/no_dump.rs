@@ -21,6 +21,10 @@ pub enum NoDump {
     WebPage,
     #[error("holds only stack traces of single running goroutines, as debug.Stack() and recovered panics print")]
     LoneTraces,
+    #[error(
+        "is a summary by {0}, which leaves out what gdiff needs; give gdiff the dump or profile that it was made from"
+    )]
+    Summary(&'static str),
     #[error("holds a report of the race detector, which names both sides itself, and no dump")]
     RaceReport,
     #[error("is compressed with {0}, which gdiff does not read; unpack it first")]

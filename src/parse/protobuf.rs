@@ -7,7 +7,9 @@ use jiff::Timestamp;
 use prost::Message;
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 
+use super::identity::Identity;
 use super::lexicon::{Lexicon, RawFrame};
+use super::messages::{Function, Label, Location, Sample, ValueType};
 use super::{NoDump, grammar, wait};
 use crate::limits::{self, Limit};
 use crate::model::{Form, Group, Snapshot, Wait};
@@ -22,60 +24,6 @@ const DURATION: u32 = 10;
 
 /// More than the deepest stack takes with its labels.
 const SAMPLE_BYTES: usize = 1 << 20;
-
-#[derive(Message)]
-struct ValueType {
-    #[prost(uint64, tag = "1")]
-    name: u64,
-}
-
-#[derive(Message)]
-struct Sample {
-    #[prost(uint64, repeated, tag = "1")]
-    locations: Vec<u64>,
-    #[prost(int64, repeated, tag = "2")]
-    values: Vec<i64>,
-    #[prost(message, repeated, tag = "3")]
-    labels: Vec<Label>,
-}
-
-#[derive(Message)]
-struct Label {
-    #[prost(uint64, tag = "1")]
-    key: u64,
-    #[prost(uint64, tag = "2")]
-    text: u64,
-}
-
-#[derive(Message)]
-struct Location {
-    #[prost(uint64, tag = "1")]
-    id: u64,
-    #[prost(uint64, tag = "3")]
-    address: u64,
-    #[prost(message, repeated, tag = "4")]
-    lines: Vec<Line>,
-}
-
-#[derive(Message)]
-struct Line {
-    #[prost(uint64, tag = "1")]
-    function: u64,
-    #[prost(uint32, tag = "2")]
-    line: u32,
-}
-
-#[derive(Message)]
-struct Function {
-    #[prost(uint64, tag = "1")]
-    id: u64,
-    #[prost(uint64, tag = "2")]
-    name: u64,
-    #[prost(uint64, tag = "4")]
-    file: u64,
-    #[prost(uint32, tag = "5")]
-    start_line: u32,
-}
 
 pub enum Failure {
     Limit(Limit),
@@ -119,29 +67,34 @@ pub fn read(bytes: &[u8], lexicon: &mut Lexicon) -> Result<Snapshot, Failure> {
     };
     let locations = tables.frames(lexicon)?;
     let mut groups = Vec::new();
-    let mut group_indexes = HashMap::<Vec<u64>, usize>::default();
+    let mut group_indexes = HashMap::<(Vec<u64>, Option<&[u8]>), usize>::default();
     let mut samples = 0;
     for_each_field(bytes, |tag, field| {
         let (SAMPLE, Field::Bytes(sample)) = (tag, field) else { return Ok(()) };
         samples += 1;
         Limit::Records.check(samples > limits::RECORDS_PER_FILE)?;
         Limit::Frames.check(sample.len() > SAMPLE_BYTES)?;
-        let sample = Sample::decode(sample)?;
+        let mut sample = Sample::decode(sample)?;
         let count = sample.values.first().and_then(|&count| u32::try_from(count).ok()).ok_or(DAMAGED)?;
-        let index = match group_indexes.get(&sample.locations) {
+        let Identity { goroutine, state } = tables.take_identity(&mut sample.labels)?;
+        let key = (sample.locations, state);
+        let index = match group_indexes.get(&key) {
             Some(&index) => index,
             None => {
                 let mut frames = Vec::new();
-                for id in &sample.locations {
+                for id in &key.0 {
                     frames.extend_from_slice(locations.get(id).ok_or(DAMAGED)?);
-                    Limit::Frames.check(frames.len().max(sample.locations.len()) > limits::FRAMES_PER_STACK)?;
+                    Limit::Frames.check(frames.len().max(key.0.len()) > limits::FRAMES_PER_STACK)?;
                 }
-                groups.push(tables.group(&frames, only_leaked, lexicon));
+                groups.push(tables.group(&frames, state, only_leaked, lexicon));
                 lexicon.check_size()?;
-                *group_indexes.entry(sample.locations).or_insert(groups.len() - 1)
+                *group_indexes.entry(key).or_insert(groups.len() - 1)
             }
         };
-        groups[index].count += u64::from(count);
+        match (goroutine.id, count) {
+            (1.., 1) => groups[index].add(goroutine, &[]),
+            _ => groups[index].count += u64::from(count),
+        }
         if !sample.labels.is_empty() {
             groups[index].add_labels(tables.labels(&sample.labels)?);
         }
@@ -151,7 +104,10 @@ pub fn read(bytes: &[u8], lexicon: &mut Lexicon) -> Result<Snapshot, Failure> {
     if groups.is_empty() && !only_leaked {
         return Err(DAMAGED);
     }
-    Ok(Snapshot { time: tables.time, only_leaked, ..Snapshot::new(Form::Protobuf, groups) })
+    // With an id for every goroutine, it says all that a traceback does.
+    let has_ids = !groups.is_empty() && groups.iter().all(|group| group.goroutines.len() as u64 == group.count);
+    let form = if has_ids { Form::Traceback } else { Form::Protobuf };
+    Ok(Snapshot { time: tables.time, only_leaked, ..Snapshot::new(form, groups) })
 }
 
 /// Everything in a profile but its samples.
@@ -238,31 +194,34 @@ impl<'a> Tables<'a> {
         Ok(locations)
     }
 
-    fn group(&self, frames: &[RawFrame], leaked: bool, lexicon: &mut Lexicon) -> Group {
-        let stack = lexicon.add_stack(frames, None);
-        let known = lexicon.stack(stack);
+    fn group(&self, frames: &[RawFrame], state: Option<&[u8]>, leaked: bool, lexicon: &mut Lexicon) -> Group {
+        let (stack, state) = (lexicon.add_stack(frames, None), state.map(|state| lexicon.add_state(state)));
+        let (known, state) = (lexicon.stack(stack), state.map(|state| lexicon.state(state)));
         let name = |depth: usize| frames.get(depth).map_or("", |frame| &*lexicon.function(frame.0).name);
-        let operation = (1..4).find(|&depth| name(depth) != "runtime.goparkunlock").unwrap_or(1);
-        let is_nil = |index: usize| lexicon.place(frames[operation].1).line <= self.nil_lines[index];
-        let scheduler = match (name(operation), name(operation + 1)) {
-            ("runtime.selectgo", _) => Wait::Select,
-            ("runtime.block", _) => Wait::Forever,
-            ("runtime.chansend", _) if is_nil(0) => Wait::NilSend,
-            ("runtime.chansend", _) => Wait::Send,
-            ("runtime.chanrecv", "runtime.chanrecv2") if is_nil(1) => Wait::NilRange,
-            ("runtime.chanrecv", "runtime.chanrecv2") => Wait::Range,
-            ("runtime.chanrecv", _) if is_nil(1) => Wait::NilReceive,
-            ("runtime.chanrecv", _) => Wait::Receive,
-            _ => Wait::Unknown,
-        };
-        let wait = match name(0) {
-            "runtime.gopark" => wait::resolve(scheduler, known.wait),
-            unnamed if unnamed.is_empty() || unnamed.starts_with("0x") => Wait::Unknown,
-            _ => wait::unparked(known.wait),
+        let is_nil = |index: usize| lexicon.place(frames[wait::operation_depth(name)].1).line <= self.nil_lines[index];
+        let wait = match wait::from_runtime_frames(name) {
+            _ if let Some(state) = state => wait::resolve(state.wait, known.wait),
+            Wait::Running => wait::unparked(known.wait),
+            Wait::Send if is_nil(0) => Wait::NilSend,
+            Wait::Range if is_nil(1) => Wait::NilRange,
+            Wait::Receive if is_nil(1) => Wait::NilReceive,
+            scheduler => wait::resolve(scheduler, known.wait),
         };
         let mut group = Group::new(known.stack.clone(), wait);
-        group.leaked = leaked;
+        group.state = state.map(|state| state.text.clone());
+        group.leaked = leaked || state.is_some_and(|state| state.leaked);
         group
+    }
+
+    /// Leaves only the program's own labels.
+    fn take_identity(&self, labels: &mut Vec<Label>) -> Result<Identity<'a>, Failure> {
+        let mut identity = Identity::default();
+        for label in std::mem::take(labels) {
+            if !identity.absorb(self.string(label.key)?, self.string(label.text)?, label.number) {
+                labels.push(label);
+            }
+        }
+        Ok(identity)
     }
 
     fn labels(&self, labels: &[Label]) -> Result<String, Failure> {

@@ -46,7 +46,11 @@ impl Receivers {
 pub struct RecordBuilder {
     header: Option<Header>,
     frames: Vec<RawFrame>,
+    /// The calls that no location followed, each with the number of frames before it.
+    unplaced: Vec<(usize, Call)>,
     parts: Parts,
+    /// Whether the record before this one had its file lines.
+    had_places: Option<bool>,
 }
 
 #[derive(Default)]
@@ -70,8 +74,29 @@ enum Pending {
     Creator(u32),
 }
 
+impl Parts {
+    #[inline]
+    fn add_arguments(&mut self, call: Call, lexicon: &Lexicon) {
+        self.arguments_hash = self.arguments_hash.rotate_left(5) ^ call.arguments_hash;
+        if call.pointer != 0 {
+            match lexicon.function(call.function).argument {
+                Argument::Receiver => self.receivers.add(call.pointer),
+                Argument::Lock => self.lock = call.pointer,
+                Argument::Semaphore => self.semaphore = call.pointer,
+                Argument::Nothing => {}
+            }
+        }
+    }
+}
+
 impl RecordBuilder {
+    /// Whether all that has been read of the record is goleak's sentence about this goroutine.
+    pub fn is_goleak_preface(&self, id: u64) -> bool {
+        self.frames.is_empty() && self.header.as_ref().is_some_and(|header| header.is_from_goleak && header.id == id)
+    }
+
     pub fn start(&mut self, header: Header) {
+        self.unplaced.clear();
         self.header = Some(header);
         self.frames.clear();
         self.parts = Parts::default();
@@ -84,11 +109,26 @@ impl RecordBuilder {
 
     #[inline]
     pub fn call(&mut self, call: Call) {
+        match self.parts.pending {
+            Some(Pending::Creator(_)) => return,
+            Some(Pending::Call(_)) => self.set_call_aside(),
+            None => {}
+        }
         self.parts.pending = Some(Pending::Call(call));
+    }
+
+    fn set_call_aside(&mut self) {
+        if let Some(Pending::Call(call)) = self.parts.pending
+            && self.is_open()
+            && self.unplaced.len() < limits::FRAMES_PER_STACK
+        {
+            self.unplaced.push((self.frames.len(), call));
+        }
     }
 
     pub fn creator(&mut self, function: u32, parent: u64) {
         if self.is_open() {
+            self.set_call_aside();
             (self.parts.pending, self.parts.parent) = (Some(Pending::Creator(function)), parent);
         }
     }
@@ -123,17 +163,9 @@ impl RecordBuilder {
             Some(Pending::Call(call)) if call.is_inlined || certainty >= Found::FIRM => {
                 Limit::Frames.check(self.frames.len() == limits::FRAMES_PER_STACK)?;
                 self.frames.push((call.function, place));
-                parts.arguments_hash = parts.arguments_hash.rotate_left(5) ^ call.arguments_hash;
+                parts.add_arguments(call, lexicon);
                 parts.certainty = call.is_inlined.then_some(certainty);
                 parts.pending = None;
-                if call.pointer != 0 {
-                    match lexicon.function(call.function).argument {
-                        Argument::Receiver => parts.receivers.add(call.pointer),
-                        Argument::Lock => parts.lock = call.pointer,
-                        Argument::Semaphore => parts.semaphore = call.pointer,
-                        Argument::Nothing => {}
-                    }
-                }
             }
             Some(Pending::Creator(function)) if certainty >= Found::FIRM => {
                 (parts.creator, parts.pending, parts.is_closed) = (Some((function, place)), None, true);
@@ -148,23 +180,53 @@ impl RecordBuilder {
         Ok(())
     }
 
+    /// Whether someone removed the file lines. Otherwise calls without one are a log's, or were cut short.
+    fn lacks_places(&self, lexicon: &Lexicon) -> bool {
+        let has_creator = self.parts.creator.is_some() || matches!(self.parts.pending, Some(Pending::Creator(_)));
+        let within_stack = self.unplaced.iter().filter(|(before, _)| has_creator || *before < self.frames.len());
+        if has_creator || !self.frames.is_empty() {
+            return within_stack.count() > self.frames.len();
+        }
+        match (self.had_places, self.unplaced.as_slice()) {
+            (Some(true), _) | (_, []) => false,
+            (None, [(_, only)]) => &*lexicon.function(only.function).name == "main.main",
+            _ => true,
+        }
+    }
+
+    /// Makes frames of the calls that have no location.
+    fn add_unplaced(&mut self, lexicon: &mut Lexicon) {
+        let place = lexicon.unknown_place();
+        for (added, &(before, call)) in self.unplaced.iter().enumerate() {
+            self.frames.insert(before + added, (call.function, place));
+            self.parts.add_arguments(call, lexicon);
+        }
+        if let Some(Pending::Creator(function)) = self.parts.pending.take() {
+            (self.parts.creator, self.parts.is_closed) = (Some((function, place)), true);
+        }
+    }
+
     /// Returns nothing for a header with no frames, which is prose that quotes one.
     pub fn finish(&mut self, lexicon: &mut Lexicon) -> Option<Record> {
-        let (header, parts) = (self.header.take()?, &self.parts);
+        self.set_call_aside();
+        let header = self.header.take()?;
+        let lacks_places = self.lacks_places(lexicon);
+        if lacks_places {
+            self.add_unplaced(lexicon);
+        }
+        let parts = &self.parts;
         if self.frames.is_empty() && !parts.is_unavailable {
             return None;
         }
+        self.had_places = Some(!lacks_places);
         let stack = lexicon.add_stack(&self.frames, parts.creator);
         let known = lexicon.stack(stack);
         let wait = wait::resolve(lexicon.state(header.state).wait, known.wait);
         // The runtime hides a creator that is one of its own functions, and C threads have none.
-        let needs_creator = || {
-            let outermost = known.stack.frames.last();
-            header.id > 1 && !header.locked_to_thread && outermost.is_some_and(|frame| !frame.is_runtime)
-        };
+        let needs_creator = header.id > 1 && !header.locked_to_thread && !known.is_started_by_runtime;
         let is_torn = match parts.pending {
             Some(Pending::Creator(_)) => true,
-            _ => !parts.is_closed && needs_creator(),
+            _ => !parts.is_closed && needs_creator,
         };
         let lock = match (wait, parts.lock) {
             (wait, _) if !wait.is_lock() => 0,

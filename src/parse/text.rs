@@ -3,7 +3,7 @@
 //! A large dump repeats a few hundred lines, apart from their arguments. A line that has been seen
 //! before is recognised by one look-up; the envelope and the grammar run only on the others.
 
-use memchr::{memchr, memchr_iter, memrchr};
+use memchr::{memchr, memchr_iter, memchr2, memrchr};
 
 use super::Harvest;
 use super::byline::Byline;
@@ -142,6 +142,7 @@ impl<'a> TextReader<'a> {
         // With several writers, each record has to say whose it is.
         if !self.sink.writers.are_several()
             && let Some(inner) = self.envelope.guess(line)
+            && has_plain_arguments(inner)
             && self.sink.known_line(inner)?
         {
             return Ok(true);
@@ -171,16 +172,22 @@ impl<'a> TextReader<'a> {
     }
 }
 
+/// Amid a log's own text, it takes the arguments that Go prints to make a call.
+fn has_plain_arguments(line: &[u8]) -> bool {
+    let [call @ .., b')'] = line else { return true };
+    memrchr(b'(', call).is_some_and(|open| grammar::are_arguments(&call[open + 1..]))
+}
+
 /// Reads a line that is one piece and nothing else, where undoing escapes could only do harm.
 fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
     let mut certainty = Found::PROVED;
     let (rest, piece) = match line {
-        [.., b')'] => grammar::assembly_call(line).ok()?,
+        [.., b')'] => (&[][..], grammar::lone_call(line.trim_ascii_start())?),
         [b'g', ..] => grammar::header(line).ok()?,
         [b'c', ..] => grammar::creator(line).ok()?,
         [b'#', b' ', labels @ ..] => grammar::labels(labels).ok()?,
         [b'#', b'\t', frame @ ..] => grammar::record_frame(frame).ok()?,
-        [b'\t', place @ ..] if !place.starts_with(b"panic") => {
+        [b'\t', place @ ..] if !place.starts_with(b"panic") && !place.trim_ascii_start().starts_with(b"at ") => {
             let (rest, location) = grammar::location(place.trim_ascii_start()).ok()?;
             certainty = Found::certainty_alone(location.has_offset);
             (rest, Piece::Location(location))
@@ -191,8 +198,8 @@ fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
 }
 
 impl Sink<'_> {
-    fn is_in_record(&mut self) -> bool {
-        self.direction.as_ref().map_or(self.writers.latest().tracebacks.builder.is_open(), Direction::has_records)
+    fn is_in_record(&self) -> bool {
+        self.direction.as_ref().map_or(self.writers.is_any_in_record(), Direction::has_records)
     }
 
     /// Reads a call, a creator or a location that has been seen before.
@@ -246,11 +253,13 @@ impl Sink<'_> {
                 (Last::Place(place), _) => {
                     let Some((function, expected)) = lexicon.likely_caller(place) else { break };
                     let Some([b'(', text @ ..]) = block.strip_prefix(expected) else { break };
-                    let Some((arguments @ [.., b')'], rest)) = memchr(b'\n', text).map(|end| text.split_at(end)) else {
+                    let Some((arguments @ [.., b')'], [b'\n', rest @ ..])) =
+                        memchr2(b'\n', b'(', text).map(|end| text.split_at(end))
+                    else {
                         break;
                     };
                     builder.call(Call::new(function, &arguments[..arguments.len() - 1], lexicon));
-                    (Last::Function(function), &rest[1..])
+                    (Last::Function(function), rest)
                 }
                 _ => break,
             };
@@ -289,7 +298,9 @@ impl Sink<'_> {
     }
 
     fn release(&mut self) -> Result<(), Limit> {
-        for held in self.direction.take().map(Direction::release).unwrap_or_default() {
+        let (tokens, reversed_from) = self.direction.take().map(Direction::release).unwrap_or_default();
+        self.harvest.reversed_from = reversed_from;
+        for held in tokens {
             self.writers.push(held.token, &held.byline, held.line, self.lexicon, &mut self.harvest)?;
         }
         Ok(())

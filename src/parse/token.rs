@@ -15,6 +15,9 @@ pub enum Token {
     Location { place: u32, certainty: u8 },
     Mark(Mark),
     Crash(Box<str>),
+    RunningTest(Box<str>),
+    Listed(Box<Listed>),
+    ListedFrame { depth: u32, function: u32 },
     Record { count: u64, pcs: Box<[u64]> },
     Labels(Box<str>),
     RecordFrame { address: u64, frame: RawFrame },
@@ -27,6 +30,17 @@ pub struct Header {
     pub minutes: u32,
     pub locked_to_thread: bool,
     pub labels: Option<Box<str>>,
+    pub is_from_goleak: bool,
+}
+
+/// A goroutine's line in one of Delve's listings.
+#[derive(Clone, Debug)]
+pub struct Listed {
+    pub id: u64,
+    pub frame: RawFrame,
+    pub shows_creator: bool,
+    pub is_on_thread: bool,
+    pub wait: Box<str>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -65,7 +79,20 @@ impl Token {
                 minutes: header.minutes,
                 locked_to_thread: header.locked_to_thread,
                 labels: header.labels.map(|labels| text(labels).into()),
+                is_from_goleak: header.is_from_goleak,
             }),
+            Piece::Listed(grammar::Listed { id, function, location, shows_creator, is_on_thread, wait }) => {
+                let place = match location {
+                    Some(location) => lexicon.add_place(&location),
+                    None => lexicon.unknown_place(),
+                };
+                let frame = (lexicon.add_function(function), place);
+                Token::Listed(Box::new(Listed { id, frame, shows_creator, is_on_thread, wait: text(wait).into() }))
+            }
+            Piece::ListedFrame { depth, function } => {
+                Token::ListedFrame { depth, function: lexicon.add_function(function) }
+            }
+            Piece::RunningTest(name) => Token::RunningTest(text(name).into()),
             Piece::Call { function, arguments } => {
                 Token::Call(Call::new(lexicon.add_function(function), arguments, lexicon))
             }

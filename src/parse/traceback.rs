@@ -4,9 +4,8 @@
 //! `debug.Stack()` trace opens the same way, and so does each thread's block under
 //! `GOTRACEBACK=crash`. So an opening is held until the record after it shows which it was.
 
-use foldhash::{HashMap, HashSet};
-
 use super::announcement::Announcement;
+use super::dump::{Dump, Start};
 use super::envelope::Found;
 use super::grammar::Mark;
 use super::lexicon::Lexicon;
@@ -14,10 +13,7 @@ use super::record::{Record, RecordBuilder};
 use super::token::Token;
 use super::{Harvest, Position};
 use crate::limits::Limit;
-use crate::model::{Ending, Extent, Form, Group, Snapshot};
-
-/// With fewer goroutines, a dump that lacks its start was chosen by hand and not cut.
-const SMALLEST_CUT_DUMP: usize = 12;
+use crate::model::Ending;
 
 #[derive(Default)]
 pub struct Tracebacks {
@@ -29,35 +25,18 @@ pub struct Tracebacks {
     start: Start,
     opening: Option<Opening>,
     dump: Option<Dump>,
+    /// The report of goleak's that is being read.
+    leaks: Option<Dump>,
     /// The line of the latest frame that belonged to no record.
     stray_frame: Option<u64>,
     /// The frames that follow are an ancestor's or a thread's.
     is_in_aside: bool,
 }
 
-#[derive(Default)]
-struct Start {
-    ending: Option<Ending>,
-    position: Position,
-    follows_stray_frames: bool,
-}
-
 struct Opening {
     start: Start,
     is_thread: bool,
     first: Option<Record>,
-}
-
-#[derive(Default)]
-struct Dump {
-    start: Start,
-    has_opening: bool,
-    groups: Vec<Group>,
-    group_indexes: HashMap<(u32, u32), usize>,
-    ids: HashSet<u64>,
-    ends_torn: bool,
-    /// A goroutine lost its header, or all of its frames.
-    has_gap: bool,
 }
 
 impl Tracebacks {
@@ -68,7 +47,7 @@ impl Tracebacks {
         lexicon: &mut Lexicon,
         harvest: &mut Harvest,
     ) -> Result<(), Limit> {
-        let line = position.line;
+        let line = position.own_line;
         match token {
             Token::Call(call) => self.builder.call(call),
             Token::Creator { function, parent } => self.builder.creator(function, parent),
@@ -78,16 +57,25 @@ impl Tracebacks {
                 }
                 self.builder.location(place, certainty, lexicon)?;
             }
-            Token::Header(header) => {
+            Token::Header(mut header) => {
+                header.is_from_goleak |= self.builder.is_goleak_preface(header.id);
                 self.finish_record(lexicon, harvest)?;
                 self.heading = self.announcement.take();
                 let follows_stray_frames = self.stray_frame.take().is_some_and(|above| line - above <= 3);
-                self.start = Start { ending: None, position, follows_stray_frames };
+                self.start = Start { position, follows_stray_frames, ..Start::default() };
                 self.builder.start(header);
                 self.is_in_aside = false;
             }
             Token::Crash(message) => self.announce(Ending::Crash(message.into()), position),
             Token::Mark(Mark::Signal) => self.announce(Ending::Signal, position),
+            Token::RunningTest(name) => {
+                self.announcement.iter_mut().for_each(|timeout| timeout.add_running_test(&name))
+            }
+            Token::Mark(Mark::LeakReport) => {
+                self.finish_record(lexicon, harvest)?;
+                self.close_leaks(harvest)?;
+            }
+            Token::Mark(Mark::Summary(tool)) => harvest.summary_by = Some(tool),
             Token::Mark(Mark::RaceReport) => harvest.has_race_report = true,
             Token::Mark(Mark::SignalInC) => {
                 if let Some(Announcement { ending: ending @ Ending::Signal, .. }) = &mut self.announcement {
@@ -123,6 +111,7 @@ impl Tracebacks {
                     && matches!(harvest.last_line.checked_sub(self.start.position.line), Some(0 | 1)));
         }
         self.settle_opening(lexicon, harvest)?;
+        self.close_leaks(harvest)?;
         self.close_dump(harvest)
     }
 
@@ -134,6 +123,10 @@ impl Tracebacks {
         harvest.count_record()?;
         let mut start = std::mem::take(&mut self.start);
         let announcement = self.heading.take();
+        if record.header.is_from_goleak {
+            self.add_leak(record, start, lexicon, harvest)?;
+            return Ok(true);
+        }
         let id = record.goroutine.id;
         let known = lexicon.stack(record.stack);
         let is_running = &*lexicon.state(record.header.state).text == "running" && !record.is_unavailable;
@@ -142,8 +135,10 @@ impl Tracebacks {
             self.announcement = self.announcement.take().or(announcement.map(Announcement::across_trace));
             return Ok(true);
         }
-        start.ending = announcement.and_then(|announcement| announcement.ending_for(start.position, known));
-        let is_known = self.dump.as_ref().is_none_or(|dump| dump.ids.contains(&id));
+        if let Some(announcement) = announcement.filter(|announcement| announcement.announces(start.position, known)) {
+            start.follow(announcement);
+        }
+        let is_known = self.dump.as_ref().is_none_or(|dump| dump.has(id));
         let is_announced =
             start.ending.is_some() && (is_running || is_known || id <= 1 || start.ending == Some(Ending::Signal));
         match &mut self.opening {
@@ -158,6 +153,24 @@ impl Tracebacks {
         Ok(true)
     }
 
+    fn add_leak(
+        &mut self,
+        record: Record,
+        start: Start,
+        lexicon: &Lexicon,
+        harvest: &mut Harvest,
+    ) -> Result<(), Limit> {
+        if self.leaks.as_ref().is_some_and(|leaks| leaks.has(record.goroutine.id)) {
+            self.close_leaks(harvest)?;
+        }
+        self.leaks.get_or_insert_with(|| Dump::new(start)).add(record, lexicon);
+        Ok(())
+    }
+
+    fn close_leaks(&mut self, harvest: &mut Harvest) -> Result<(), Limit> {
+        self.leaks.take().map_or(Ok(()), |leaks| leaks.close_as_leaks(harvest))
+    }
+
     fn add_parked(
         &mut self,
         record: Record,
@@ -169,7 +182,7 @@ impl Tracebacks {
         match (self.opening.take(), &mut self.dump) {
             // Tools that sort a dump put the running goroutine anywhere in it.
             (Some(Opening { start: Start { ending: None, .. }, is_thread: false, first: Some(first) }), Some(dump))
-                if !is_known && record.goroutine.id != 1 && !dump.ids.contains(&first.goroutine.id) =>
+                if !is_known && record.goroutine.id != 1 && !dump.has(first.goroutine.id) =>
             {
                 dump.has_opening = true;
                 dump.add(first, lexicon);
@@ -177,12 +190,12 @@ impl Tracebacks {
             (Some(opening), _) => self.open_dump(opening, lexicon, harvest)?,
             (None, _) if is_known => {
                 self.close_dump(harvest)?;
-                self.dump = Some(Dump { start: Start { ending: None, ..start }, ..Dump::default() });
+                self.dump = Some(Dump::new(Start { ending: None, ..start }));
             }
             (None, Some(dump)) => dump.has_gap |= start.follows_stray_frames,
             (None, None) => {}
         }
-        if self.dump.as_ref().is_some_and(|dump| dump.ids.contains(&record.goroutine.id)) {
+        if self.dump.as_ref().is_some_and(|dump| dump.has(record.goroutine.id)) {
             self.close_dump(harvest)?;
         }
         self.dump.get_or_insert_default().add(record, lexicon);
@@ -194,9 +207,8 @@ impl Tracebacks {
         let Some(opening) = self.opening.take() else { return Ok(()) };
         let Some(first) = &opening.first else { return Ok(()) };
         let stack = &lexicon.stack(first.stack).stack;
-        let is_adjacent = opening.start.position.line - opening.start.position.previous_line <= 2
-            && !lexicon.stack(first.stack).is_recovering;
-        let is_listed = self.dump.as_ref().is_some_and(|dump| dump.ids.contains(&first.goroutine.id));
+        let is_adjacent = opening.start.position.gap <= 2 && !lexicon.stack(first.stack).is_recovering;
+        let is_listed = self.dump.as_ref().is_some_and(|dump| dump.has(first.goroutine.id));
         match (&opening.start.ending, &mut self.dump) {
             (Some(Ending::Signal), Some(dump)) if is_listed && dump.start.ending.is_some() => {
                 opening.first.into_iter().for_each(|repeat| dump.replace(repeat, lexicon));
@@ -219,7 +231,8 @@ impl Tracebacks {
 
     fn open_dump(&mut self, opening: Opening, lexicon: &Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
         self.close_dump(harvest)?;
-        let mut dump = Dump { start: opening.start, has_opening: true, ..Dump::default() };
+        let mut dump = Dump::new(opening.start);
+        dump.has_opening = true;
         if let Some(first) = opening.first {
             if let (None, Some(call)) = (&dump.start.ending, lexicon.stack(first.stack).stack.fatal_call()) {
                 dump.start.ending = Some(Ending::Crash(format!("the program called {}", call.symbol().short)));
@@ -231,54 +244,6 @@ impl Tracebacks {
     }
 
     fn close_dump(&mut self, harvest: &mut Harvest) -> Result<(), Limit> {
-        let Some(mut dump) = self.dump.take() else { return Ok(()) };
-        let extent = dump.extent();
-        dump.groups.retain(|group| group.count > 0);
-        let Start { ending, position, .. } = dump.start;
-        harvest.add(position, Snapshot { extent, ending, ..Snapshot::new(Form::Traceback, dump.groups) })
-    }
-}
-
-impl Dump {
-    fn add(&mut self, record: Record, lexicon: &Lexicon) {
-        let index = *self.group_indexes.entry((record.stack, record.header.state)).or_insert_with(|| {
-            let state = lexicon.state(record.header.state);
-            let mut group = Group::new(lexicon.stack(record.stack).stack.clone(), record.wait);
-            (group.state, group.leaked) = (Some(state.text.clone()), state.leaked);
-            self.groups.push(group);
-            self.groups.len() - 1
-        });
-        self.ids.insert(record.goroutine.id);
-        self.ends_torn = record.is_torn;
-        let group = &mut self.groups[index];
-        group.add(record.goroutine, record.receivers.as_slice());
-        record.header.labels.into_iter().for_each(|labels| group.add_labels(labels.into()));
-    }
-
-    /// A thread's block shows the stack that the list before it called unavailable.
-    fn replace(&mut self, record: Record, lexicon: &Lexicon) {
-        let id = record.goroutine.id;
-        let unavailable = self.groups.iter_mut().filter(|group| group.stack.frames.is_empty());
-        let found = unavailable
-            .filter_map(|group| Some((group.goroutines.iter().position(|listed| listed.id == id)?, group)))
-            .next();
-        if let Some((index, group)) = found {
-            group.goroutines.remove(index);
-            group.count -= 1;
-            self.add(Record { is_torn: false, ..record }, lexicon);
-        }
-    }
-
-    fn extent(&self) -> Extent {
-        let has_start =
-            self.has_opening && (self.ids.contains(&1) || (self.start.ending.is_some() && self.ids.len() > 1));
-        let is_lone_crash = self.ids.len() == 1 && self.start.ending.is_some();
-        match (has_start && !is_lone_crash, self.ends_torn || self.has_gap) {
-            (true, false) => Extent::Whole,
-            (true, true) => Extent::Cut,
-            (false, _) if self.ids.len() >= SMALLEST_CUT_DUMP => Extent::Cut,
-            (false, _) if self.start.follows_stray_frames && !self.has_opening => Extent::Cut,
-            (false, _) => Extent::Excerpt,
-        }
+        self.dump.take().map_or(Ok(()), |dump| dump.close(harvest))
     }
 }

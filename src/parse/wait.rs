@@ -20,6 +20,33 @@ pub fn unparked(frames: Option<Wait>) -> Wait {
     frames.filter(|wait| matches!(wait, Wait::Syscall | Wait::Write)).unwrap_or(Wait::Running)
 }
 
+/// What the scheduler's frames say, in the forms that print them. `name` gives the function at a depth.
+pub fn from_runtime_frames<'a>(name: impl Fn(usize) -> &'a str) -> Wait {
+    let operation = operation_depth(&name);
+    match (name(0), name(operation), name(operation + 1)) {
+        ("runtime.gopark", "runtime.selectgo", _) => Wait::Select,
+        ("runtime.gopark", "runtime.block", _) => Wait::Forever,
+        ("runtime.gopark", "runtime.chansend", _) => Wait::Send,
+        ("runtime.gopark", "runtime.chanrecv", "runtime.chanrecv2") => Wait::Range,
+        ("runtime.gopark", "runtime.chanrecv", _) => Wait::Receive,
+        // A coroutine is parked without `gopark`, both before its first turn and between turns.
+        ("runtime.gopark" | "runtime.coroswitch" | "runtime.corostart", ..) => Wait::Unknown,
+        (unnamed, ..) if unnamed.is_empty() || unnamed.starts_with("0x") => Wait::Unknown,
+        _ => Wait::Running,
+    }
+}
+
+/// The depth of the function that asked to be parked.
+pub fn operation_depth<'a>(name: impl Fn(usize) -> &'a str) -> usize {
+    (1..4).find(|&depth| name(depth) != "runtime.goparkunlock").unwrap_or(1)
+}
+
+/// Whether the innermost frame that debug=1 prints is one in which `iter.Pull` parks a goroutine.
+pub fn is_coroutine_switch(top: &Frame) -> bool {
+    let symbol = top.symbol();
+    (symbol.is_closure && top.file.ends_with("iter/iter.go")) || symbol.short == "runtime.corostart"
+}
+
 pub fn from_state(state: &str) -> Wait {
     let is_nil = state.contains("(nil chan)");
     match state.split(" (").next().unwrap_or(state) {

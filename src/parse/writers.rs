@@ -1,58 +1,52 @@
-//! Sorts the lines of one log by the program that wrote them, and hands each to its assembler.
+//! Sorts the lines of one log by the program that wrote them.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
 
 use super::byline::Byline;
-use super::counted::Counted;
 use super::grammar::Mark;
 use super::lexicon::Lexicon;
 use super::token::Token;
-use super::traceback::Tracebacks;
+use super::writer::Writer;
 use super::{Harvest, Position};
-use crate::limits::Limit;
+use crate::limits::{self, Limit};
 use crate::model::Wait;
 
-/// More than this many programs in mid-dump at once is not a log that anyone has.
-const OPEN_WRITERS: usize = 64;
-
-pub struct Writers {
-    /// The one that wrote last is at the end.
-    open: Vec<Writer>,
-    named: u64,
-}
+/// A file may hold no more dumps than this, so further names are those of lone traces, long finished.
+const OPEN_WRITERS: usize = limits::DUMPS_PER_FILE;
 
 #[derive(Default)]
-pub struct Writer {
-    name: Vec<u8>,
-    /// Zero until it has a name.
-    number: u64,
-    /// Its name has been seen on a second line, so it is not just what stood before the first.
-    is_confirmed: bool,
-    pub tracebacks: Tracebacks,
-    counted: Counted,
-}
-
-impl Default for Writers {
-    fn default() -> Writers {
-        Writers { open: vec![Writer::default()], named: 0 }
-    }
+pub struct Writers {
+    latest: Box<Writer>,
+    latest_name: Vec<u8>,
+    others: BTreeMap<Vec<u8>, Box<Writer>>,
+    /// How many of the others are in the middle of a goroutine.
+    others_in_record: usize,
+    named: u64,
 }
 
 /// Whether a token can be the first of a dump.
 pub fn opens_dump(token: &Token, lexicon: &Lexicon) -> bool {
     match token {
         Token::Header(header) => header.id == 0 || lexicon.state(header.state).wait == Wait::Running,
-        Token::Crash(_) | Token::Mark(Mark::Signal | Mark::Profile { .. }) => true,
+        Token::Listed(listed) => listed.id == 1,
+        Token::Crash(_) | Token::Mark(Mark::Signal | Mark::Profile { .. } | Mark::LeakReport) => true,
         _ => false,
     }
 }
 
 impl Writers {
     pub fn latest(&mut self) -> &mut Writer {
-        self.open.last_mut().expect("there is always a writer")
+        &mut self.latest
     }
 
     /// While one program has written, only the start of a dump needs a byline.
     pub fn are_several(&self) -> bool {
-        self.open.len() > 1
+        !self.others.is_empty()
+    }
+
+    pub fn is_any_in_record(&self) -> bool {
+        self.others_in_record > 0 || self.latest.tracebacks.builder.is_open()
     }
 
     pub fn push(
@@ -63,71 +57,88 @@ impl Writers {
         lexicon: &mut Lexicon,
         harvest: &mut Harvest,
     ) -> Result<(), Limit> {
-        if !byline.name.is_empty() && !token.is_doubtful() {
-            self.choose(&byline.name, &token, lexicon, harvest)?;
+        self.latest.left_at = std::mem::replace(&mut harvest.assembled_line, line).min(line);
+        let mut gap = line - self.latest.left_at;
+        if !byline.name.is_empty()
+            && !token.is_doubtful()
+            && let Some((name, writer)) = self.choose(&byline.name, &token, line, lexicon)
+        {
+            gap = self.switch_to(name, writer, line);
+            self.retire_oldest(line, lexicon, harvest)?;
         }
-        let writer = self.latest();
-        let previous_line = std::mem::replace(&mut harvest.assembled_line, line).min(line);
-        let position =
-            Position { line, previous_line, lead_in: byline.lead_in, writer: writer.number, time: byline.time };
-        match token {
-            Token::Record { .. }
-            | Token::RecordFrame { .. }
-            | Token::Labels(_)
-            | Token::Mark(Mark::Profile { .. } | Mark::OtherProfile(_)) => {
-                writer.counted.push(token, position, lexicon, harvest)
-            }
-            token => writer.tracebacks.push(token, position, lexicon, harvest),
-        }
+        let (writer, own_line) = (self.latest.number, line - self.latest.others_lines);
+        let position = Position { line, own_line, gap, lead_in: byline.lead_in, writer, time: byline.time };
+        self.latest.push(token, position, lexicon, harvest)
     }
 
     /// `is_torn` says that the text stopped in the middle of a line of the dump.
     pub fn finish(self, is_torn: bool, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
-        let last = self.open.len() - 1;
-        self.open
-            .into_iter()
-            .enumerate()
-            .try_for_each(|(index, writer)| writer.finish(is_torn && index == last, lexicon, harvest))
+        self.others.into_values().try_for_each(|writer| writer.finish(false, lexicon, harvest))?;
+        self.latest.finish(is_torn, lexicon, harvest)
     }
 
-    fn choose(
-        &mut self,
-        name: &[u8],
-        token: &Token,
-        lexicon: &mut Lexicon,
-        harvest: &mut Harvest,
-    ) -> Result<(), Limit> {
+    /// The writer of a token with its name, unless that is the latest one.
+    fn choose(&mut self, name: &[u8], token: &Token, line: u64, lexicon: &Lexicon) -> Option<(Vec<u8>, Box<Writer>)> {
         // The first line of a message has more before it than the others, so one name may extend another.
-        let is_same =
-            |writer: &Writer| writer.number > 0 && (writer.name.starts_with(name) || name.starts_with(&writer.name));
-        if let Some(index) = self.open.iter().rposition(is_same) {
-            self.open[index..].rotate_left(1);
-            self.latest().name.truncate(name.len());
-            self.latest().is_confirmed = true;
-        } else if opens_dump(token, lexicon) {
-            let latest = self.latest();
-            let continues_message = matches!(token, Token::Header(_)) && latest.tracebacks.has_just_opened();
-            if latest.number > 0 && !continues_message {
-                if self.open.len() == OPEN_WRITERS {
-                    self.open.remove(0).finish(false, lexicon, harvest)?;
-                }
-                self.open.push(Writer::default());
-            }
-            if self.latest().number == 0 {
-                self.named += 1;
-                self.latest().number = self.named;
-            }
-            self.latest().name = name.to_owned();
-        } else if !self.latest().is_confirmed {
-            self.latest().name = name.to_owned();
+        let is_related = self.latest_name.starts_with(name) || name.starts_with(&self.latest_name);
+        if self.latest.number > 0 && is_related && !self.others.contains_key(name) {
+            self.latest_name.truncate(name.len());
+            self.latest.is_confirmed = true;
+            return None;
         }
-        Ok(())
+        if let Some((mut known, mut writer)) = self.take_other(name) {
+            self.others_in_record -= usize::from(writer.tracebacks.builder.is_open());
+            known.truncate(name.len());
+            writer.is_confirmed = true;
+            return Some((known, writer));
+        }
+        let opens_dump = opens_dump(token, lexicon);
+        let continues_message = matches!(token, Token::Header(_)) && self.latest.tracebacks.has_just_opened();
+        if opens_dump && self.latest.number == 0 {
+            self.named += 1;
+            self.latest.number = self.named;
+        } else if opens_dump && !continues_message {
+            self.named += 1;
+            let mut writer = Box::<Writer>::default();
+            (writer.number, writer.left_at) = (self.named, line);
+            return Some((name.to_owned(), writer));
+        }
+        if opens_dump || !self.latest.is_confirmed {
+            self.latest_name = name.to_owned();
+        }
+        None
     }
-}
 
-impl Writer {
-    fn finish(self, is_torn: bool, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
-        self.tracebacks.finish(is_torn, lexicon, harvest)?;
-        self.counted.finish(lexicon, harvest)
+    /// Removes the writer that has this name, or one that is longer or shorter by whole words.
+    fn take_other(&mut self, name: &[u8]) -> Option<(Vec<u8>, Box<Writer>)> {
+        let mut shortenings = memchr::memrchr_iter(b' ', name).map(|space| &name[..=space]);
+        shortenings.find_map(|shorter| self.others.remove_entry(shorter)).or_else(|| {
+            let (next, _) = self.others.range::<[u8], _>((Bound::Included(name), Bound::Unbounded)).next()?;
+            let longer = next.starts_with(name).then(|| next.clone())?;
+            self.others.remove_entry(&longer)
+        })
+    }
+
+    /// Returns how many of its own lines the writer is taken to have written since its last token.
+    fn switch_to(&mut self, name: Vec<u8>, writer: Box<Writer>, line: u64) -> u64 {
+        let before = std::mem::replace(&mut self.latest, writer);
+        self.others_in_record += usize::from(before.tracebacks.builder.is_open());
+        self.others.insert(std::mem::replace(&mut self.latest_name, name), before);
+        // A line with no piece in it names nobody, so the lines in between are shared out evenly.
+        let between = line - self.latest.left_at;
+        let own = between.div_ceil(self.others.len() as u64 + 1);
+        self.latest.others_lines += between - own;
+        own
+    }
+
+    fn retire_oldest(&mut self, line: u64, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
+        if self.others.len() < OPEN_WRITERS {
+            return Ok(());
+        }
+        for (_, writer) in self.others.extract_if(.., |_, writer| line - writer.left_at > OPEN_WRITERS as u64 / 2) {
+            self.others_in_record -= usize::from(writer.tracebacks.builder.is_open());
+            writer.finish(false, lexicon, harvest)?;
+        }
+        Limit::Dumps.check(self.others.len() >= OPEN_WRITERS)
     }
 }

@@ -3,11 +3,16 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod agreement;
 mod bad_input;
 mod bundles;
 mod coverage;
+mod crash_messages;
+mod crowded_logs;
 mod envelopes;
 mod forms;
+mod other_tools;
+mod pastes;
 mod processes;
 mod properties;
 
@@ -36,6 +41,10 @@ fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
         writer.write_all(bytes).unwrap();
     }
     writer.finish().unwrap().into_inner()
+}
+
+fn snapshots(bytes: impl AsRef<[u8]>) -> Vec<gdiff::model::Snapshot> {
+    gdiff::load::load_bytes("input", &mut bytes.as_ref(), u64::MAX).unwrap().snapshots
 }
 
 /// The report on one file.

@@ -5,8 +5,10 @@
 //! lost line breaks are all just text between the pieces of a dump.
 
 mod framing;
+mod message;
 mod rejoin;
 mod search;
+mod start;
 mod unescape;
 mod unwrap;
 
@@ -16,6 +18,7 @@ pub use unwrap::{Rows, Unwrapper};
 use super::grammar::Piece;
 use crate::limits::Limit;
 use framing::Framing;
+use message::Messages;
 
 #[derive(Default)]
 pub struct Envelope {
@@ -31,10 +34,16 @@ impl Envelope {
         let is_one_record = !self.is_joining();
         let Some(record) = self.rejoiner.push(line)? else { return Ok(()) };
         let (mut is_first, mut pieces, mut framing) = (true, 0, None);
+        let mut messages = None;
         let mut found = |next: Found| {
             pieces += usize::from(next.certainty >= Found::FIRM);
             if let (1, Piece::Call { function, .. }) = (pieces, &next.piece) {
                 framing = Framing::learn(record, function);
+            }
+            if let Piece::Crash(message) = next.piece
+                && let Some(exact) = messages.get_or_insert_with(|| Messages::new(record)).reread(message)
+            {
+                return found(Found { piece: Piece::Crash(&exact), ..next });
             }
             found(next)
         };

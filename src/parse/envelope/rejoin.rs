@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+use super::search::CRASHES;
 use crate::limits::{self, Limit};
 
 /// A tag stands near the start of its record, after at most a time and a pod's name.
@@ -59,7 +60,7 @@ impl Rejoiner {
     /// A long quoted string, as YAML folds it: a backslash ends each row, and the next is indented.
     fn folded_chunk(&self, record: &[u8]) -> Option<Chunk> {
         let is_open = self.open_stream == Some(b'y');
-        let continues = is_escaped(record, record.len()) && (is_open || memchr::memmem::find(record, br"\n").is_some());
+        let continues = is_escaped(record, record.len()) && (is_open || starts_folded_string(record));
         let end = record.len() - usize::from(continues);
         let start = (record.len() - record.trim_ascii_start().len()).min(end);
         (is_open || continues).then_some(Chunk { message: start..end, stream: b'y', continues })
@@ -81,6 +82,12 @@ impl Rejoiner {
         let continues = !has_break && (self.keeps_line_breaks || looks_cut);
         Some(Chunk { message: start..end, stream: b'j', continues })
     }
+}
+
+/// A crash message outside quotes may end in a Windows folder, such as `C:\new\`.
+fn starts_folded_string(record: &[u8]) -> bool {
+    let has = |part: &str| memchr::memmem::find(record, part.as_bytes()).is_some();
+    has(r"\n") && (has("\"") || !CRASHES.into_iter().any(has))
 }
 
 fn is_escaped(record: &[u8], at: usize) -> bool {

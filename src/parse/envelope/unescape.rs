@@ -9,7 +9,7 @@ use crate::limits::Limit;
 const BARRED_LENGTH: usize = 400;
 const ESCAPE: u8 = 0x1b;
 
-const SPELLINGS: [(&str, u8); 24] = [
+const SPELLINGS: [(&str, u8); 26] = [
     ("#011", b'\t'),
     ("#012", b'\n'),
     ("#015", b'\n'),
@@ -24,6 +24,8 @@ const SPELLINGS: [(&str, u8); 24] = [
     ("<br>", b'\n'),
     ("<br/>", b'\n'),
     ("<br />", b'\n'),
+    ("<em>", b'*'),
+    ("</em>", b'*'),
     ("&lt;", b'<'),
     ("&gt;", b'>'),
     ("&amp;", b'&'),
@@ -43,9 +45,7 @@ pub fn for_each_line(
     mut line: impl FnMut(&[u8]) -> Result<(), Limit>,
 ) -> Result<(), Limit> {
     scratch.clear();
-    // A bar is common in prefixes, so it counts as an escape only where it escapes a header's bracket.
-    let is_barred = text.len() > BARRED_LENGTH && memchr::memmem::find(text, b"|]:|n").is_some();
-    let escape = if is_barred { b'|' } else { b'\\' };
+    let escape = if is_barred(text) { b'|' } else { b'\\' };
     while let Some(start) = find_lead_byte(text, escape) {
         let (byte, length) = decode(&text[start..], escape).unwrap_or((text[start], 1));
         let before = &text[..start];
@@ -72,6 +72,11 @@ pub fn for_each_line(
     }
     scratch.extend_from_slice(text);
     line(scratch)
+}
+
+/// A bar is common in prefixes, so it counts as an escape only where it escapes a header's bracket.
+pub fn is_barred(text: &[u8]) -> bool {
+    text.len() > BARRED_LENGTH && memchr::memmem::find(text, b"|]:|n").is_some()
 }
 
 fn find_lead_byte(text: &[u8], escape: u8) -> Option<usize> {

@@ -10,13 +10,15 @@ use super::types::Frame;
 use crate::model;
 use crate::triage::Origin;
 
+type Stack = Arc<[Arc<Frame>]>;
+
 pub struct Frames<'a> {
     redactor: Redactor,
     /// With the folder in which the main module was built.
     source: Option<(&'a SourceUrl, &'a str)>,
     /// Keyed by address, since the reader has interned the model's frames and stacks.
     frames: HashMap<(*const model::Frame, Origin), Arc<Frame>>,
-    stacks: HashMap<*const model::Stack, Arc<[Arc<Frame>]>>,
+    stacks: HashMap<(*const model::Stack, Vec<Origin>), Stack>,
 }
 
 impl<'a> Frames<'a> {
@@ -25,12 +27,13 @@ impl<'a> Frames<'a> {
     }
 
     pub fn stack(&mut self, stack: &'a model::Stack, origins: &[Origin]) -> Arc<[Arc<Frame>]> {
-        if let Some(known) = self.stacks.get(&std::ptr::from_ref(stack)) {
+        let key = (std::ptr::from_ref(stack), origins.to_vec());
+        if let Some(known) = self.stacks.get(&key) {
             return known.clone();
         }
         let frames: Arc<[_]> =
             stack.frames.iter().zip(origins).map(|(frame, &origin)| self.frame(frame, origin)).collect();
-        self.stacks.entry(stack).or_insert(frames).clone()
+        self.stacks.entry(key).or_insert(frames).clone()
     }
 
     pub fn frame(&mut self, frame: &'a model::Frame, origin: Origin) -> Arc<Frame> {

@@ -1,0 +1,112 @@
+//! The pieces that a dump is made of, as slices of its text.
+
+use nom::Parser;
+use nom::bytes::complete::tag;
+use nom::character::complete::u32;
+use nom::sequence::terminated;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Piece<'a> {
+    Header(Header<'a>),
+    Call {
+        function: &'a [u8],
+        arguments: &'a [u8],
+    },
+    Creator {
+        function: &'a [u8],
+        parent: u64,
+    },
+    Location(Location<'a>),
+    Mark(Mark),
+    /// The line with which a crash opens.
+    Crash(&'a [u8]),
+    /// A test that a timeout lists as still running.
+    RunningTest(&'a [u8]),
+    Listed(Listed<'a>),
+    /// A frame of Delve's, whose location is on the next line.
+    ListedFrame {
+        depth: u32,
+        function: &'a [u8],
+    },
+    Record {
+        count: u64,
+        pcs: &'a [u8],
+    },
+    Labels(&'a [u8]),
+    RecordFrame {
+        address: u64,
+        function: &'a [u8],
+        location: Location<'a>,
+    },
+}
+
+/// The pieces that carry no text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Signal,
+    /// The signal came from C code, so it was a crash and not a request for a dump.
+    SignalInC,
+    ThreadStack,
+    StackUnavailable,
+    Ancestor,
+    RaceReport,
+    Profile {
+        total: u64,
+        only_leaked: bool,
+    },
+    OtherProfile(&'static str),
+    /// Part of a summary by the tool of this name.
+    Summary(&'static str),
+    /// The start of one of goleak's reports.
+    LeakReport,
+    /// The number of goroutines in one of Delve's listings.
+    ListingTotal(u64),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Header<'a> {
+    pub id: u64,
+    pub state: &'a [u8],
+    pub minutes: u32,
+    pub locked_to_thread: bool,
+    pub labels: Option<&'a [u8]>,
+    pub is_from_goleak: bool,
+}
+
+impl<'a> Header<'a> {
+    /// `status` is what the runtime prints between the brackets.
+    pub fn new(id: u64, status: &'a [u8], labels: Option<&'a [u8]>) -> Header<'a> {
+        let mut fields = status.split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
+        let state = fields.next().unwrap_or_default();
+        let mut header = Header { id, state, minutes: 0, locked_to_thread: false, labels, is_from_goleak: false };
+        for field in fields {
+            header.locked_to_thread |= field == b"locked to thread";
+            if let Ok((_, minutes)) = terminated(u32::<_, ()>, tag(" minute")).parse(field) {
+                header.minutes = minutes;
+            }
+        }
+        header
+    }
+}
+
+/// A goroutine's line in one of Delve's listings.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listed<'a> {
+    pub id: u64,
+    pub function: &'a [u8],
+    pub location: Option<Location<'a>>,
+    /// The location is the `go` statement that started it.
+    pub shows_creator: bool,
+    pub is_on_thread: bool,
+    /// The reason and the time of its wait, as printed.
+    pub wait: &'a [u8],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location<'a> {
+    /// File, line and offset as printed.
+    pub text: &'a [u8],
+    pub file: &'a [u8],
+    pub line: u32,
+    pub has_offset: bool,
+}

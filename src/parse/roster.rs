@@ -1,0 +1,31 @@
+//! Sorts the goroutines of one dump into groups, for the forms that give each an id.
+
+use foldhash::{HashMap, HashSet};
+
+use super::lexicon::Lexicon;
+use crate::model::{Group, Wait};
+
+/// With fewer goroutines, a dump that lacks its start was chosen by hand and not cut.
+pub const SMALLEST_CUT_DUMP: usize = 12;
+
+#[derive(Default)]
+pub struct Roster {
+    pub groups: Vec<Group>,
+    pub ids: HashSet<u64>,
+    group_indexes: HashMap<(u32, u32), usize>,
+}
+
+impl Roster {
+    /// Notes the id, and returns the group to which its goroutine is to be added.
+    pub fn enrol(&mut self, id: u64, (stack, state): (u32, u32), wait: Wait, lexicon: &Lexicon) -> &mut Group {
+        let index = *self.group_indexes.entry((stack, state)).or_insert_with(|| {
+            let state = lexicon.state(state);
+            let mut group = Group::new(lexicon.stack(stack).stack.clone(), wait);
+            (group.state, group.leaked) = (Some(state.text.clone()), state.leaked);
+            self.groups.push(group);
+            self.groups.len() - 1
+        });
+        self.ids.insert(id);
+        &mut self.groups[index]
+    }
+}

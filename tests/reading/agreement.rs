@@ -1,0 +1,84 @@
+//! What an input yields depends on no short cut, on no file read before it, and on no thread.
+
+use gdiff::model::{Snapshot, Stack};
+use gdiff::parse::Parser;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+
+use crate::common::dump::{Crowd, crowd, debug2};
+use crate::common::{Folder, array};
+use crate::envelopes::RECORDS;
+use crate::snapshots;
+
+/// Goroutines that share a few functions and places, with arguments that Go prints and some that it does not.
+fn crowds() -> impl Strategy<Value = Vec<Crowd>> {
+    let function = select(vec!["main.serve", "main.(*Shop).sell", "main.(_Shop).sell", "a.io/b.Run.func1"]);
+    let arguments = select(vec!["", "...", "0xc000012345", "{0x1, 0x2?}, _", "REDACTED", "0x1, <hidden>"]);
+    let frame = (function, arguments, 1..3).prop_map(|(name, arguments, line)| format!("{name}({arguments}):{line}"));
+    prop::collection::vec(prop::collection::vec(frame, 0..4), 6..16).prop_map(|stacks| {
+        let build = |(frames, id): (Vec<String>, u64)| {
+            crowd(id, 1, "select", &[&[frames, vec!["main.work:9".to_owned()]].concat().join(" < ")])
+        };
+        stacks.into_iter().zip(10..).map(build).collect()
+    })
+}
+
+fn wrapped(text: &str, record: Option<usize>) -> String {
+    record.map_or(text.to_owned(), |record| RECORDS[record](text))
+}
+
+fn parse(parser: &mut Parser, text: &str) -> Vec<Snapshot> {
+    parser.parse(text.as_bytes(), &mut text.as_bytes()).unwrap().snapshots.unwrap()
+}
+
+fn stack_of(snapshot: &Snapshot, id: u64) -> (&Stack, u32) {
+    let (group, goroutine) = snapshot.at(snapshot.seat_of(id).unwrap());
+    (&group.stack, goroutine.arguments)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    /// A goroutine by itself is too short for the fast path, so only the grammar reads it.
+    #[test]
+    fn the_fast_path_agrees_with_the_grammar(crowds in crowds(), record in prop::option::of(0..RECORDS.len())) {
+        let text = wrapped(&debug2(0, &crowds), record);
+        let whole = snapshots(&text);
+        for crowd in &crowds {
+            let alone = snapshots(wrapped(&crowd.records(), record));
+            prop_assert_eq!(stack_of(&whole[0], crowd.first_id), stack_of(&alone[0], crowd.first_id), "{}", text);
+        }
+    }
+
+    #[test]
+    fn one_parser_for_all_files_agrees_with_one_for_each(
+        files in prop::collection::vec((crowds(), prop::option::of(0..RECORDS.len())), 2..5),
+    ) {
+        let texts: Vec<_> = files.iter().map(|(crowds, record)| wrapped(&debug2(0, crowds), *record)).collect();
+        let mut shared = Parser::default();
+        for text in texts.iter().chain(texts.iter().rev()) {
+            prop_assert!(parse(&mut shared, text) == parse(&mut Parser::default(), text), "{}", text);
+        }
+    }
+}
+
+#[test]
+fn a_stack_that_two_processes_share_has_the_origins_of_each() {
+    let workers = [crowd(10, 20, "select", &["example.com/shop/batch.flush:20"])];
+    let in_module = |text: String| text.replace("\texample.com/shop/", "\t/go/pkg/mod/example.com/shop@v1.0.0/");
+    let (whole, headless) = (in_module(debug2(0, &workers)), in_module(workers[0].records()));
+    let origins = |report: &serde_json::Value| -> Vec<_> {
+        let of_workers = |process: &serde_json::Value| {
+            let bucket = array(&process["buckets"]).iter().find(|bucket| bucket["counts"][0] == 20).unwrap();
+            bucket["frames"][0]["origin"].clone()
+        };
+        array(&report["processes"]).iter().map(of_workers).collect()
+    };
+    // One archive is read by one thread, and two files by two.
+    let folder = Folder::new();
+    folder.write("node1", &whole).write("node2", &headless);
+    folder.write("both.tar", crate::tar(&[("node1", whole.as_bytes()), ("node2", headless.as_bytes())]));
+    assert_eq!(origins(&folder.json(&["both.tar"])), ["own", "library"]);
+    assert_eq!(origins(&folder.json(&["node1", "node2"])), ["own", "library"]);
+}

@@ -1,0 +1,54 @@
+//! A crash's message, its line and its list of tests come through any log as Go printed them.
+
+use gdiff::model::Ending;
+
+use crate::common::dump::one;
+use crate::envelopes::{DAMAGE, RECORDS};
+use crate::snapshots;
+
+fn crash(message: &str) -> String {
+    let stacks = [one(7, "running", &["main.load:14"]), one(1, "chan receive", &["main.main:50"])];
+    format!("starting\nready\n{message}\n\n{}{}", stacks[0].records(), stacks[1].records())
+}
+
+#[test]
+fn backslashes_in_a_message_are_kept() {
+    for message in [r"panic: open C:\data\new\report.txt: denied", r"panic: no \\host\temp\new\", r"panic: bad \n"] {
+        let text = crash(message);
+        let twice = [RECORDS[4](&RECORDS[7](&text)), RECORDS[7](&RECORDS[5](&text))];
+        for text in RECORDS.iter().map(|record| record(&text)).chain(twice).chain([text.clone()]) {
+            assert_eq!(snapshots(&text)[0].ending, Some(Ending::Crash(message.to_owned())), "{text}");
+        }
+    }
+}
+
+#[test]
+fn quotes_in_a_quoted_message_are_kept() {
+    let message = r#"panic: key "a\tb" is missing"#;
+    for record in &RECORDS[..9] {
+        assert_eq!(snapshots(record(&crash(message)))[0].ending, Some(Ending::Crash(message.to_owned())));
+    }
+}
+
+#[test]
+fn the_line_of_a_crash_is_that_of_its_message() {
+    let text = "quiet\n".repeat(1000) + &crash("panic: boom");
+    for text in RECORDS.iter().chain(&DAMAGE).map(|envelope| envelope(&text)) {
+        let line = text.lines().position(|line| line.contains("panic: boom")).unwrap() as u64 + 1;
+        assert_eq!(snapshots(&text)[0].line, line);
+    }
+}
+
+#[test]
+fn a_timeout_keeps_the_tests_that_were_running() {
+    let list = "\trunning tests:\n\t\tTestPublish (10m0s)\n\t\tTestPublish/to_host:80#01 (3s)";
+    let text = crash(&format!("--- PASS: TestOpen (0.00s)\npanic: test timed out after 10m0s\n{list}"));
+    let event = |line| {
+        let output = serde_json::json!(format!("{line}\n"));
+        format!("{{\"Action\":\"output\",\"Package\":\"shop\",\"Test\":\"TestPublish\",\"Output\":{output}}}\n")
+    };
+    let events: String = text.lines().map(event).collect();
+    for text in RECORDS.iter().chain(&DAMAGE).map(|envelope| envelope(&text)).chain([events]) {
+        assert_eq!(snapshots(&text)[0].running_tests, ["TestPublish", "TestPublish/to_host:80#01"], "{text}");
+    }
+}

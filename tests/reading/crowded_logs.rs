@@ -1,0 +1,45 @@
+//! One log into which many programs dump at once.
+
+use gdiff::model::{Ending, Extent};
+
+use crate::common::dump::{crowd, debug2, map_crash};
+use crate::snapshots;
+
+/// `turn` picks, from the number of pods that have lines left, the one that writes next.
+fn interleaved(dumps: &[String], mut turn: impl FnMut(usize) -> usize) -> String {
+    let mut pods: Vec<_> = dumps.iter().map(|dump| dump.lines()).enumerate().collect();
+    let mut log = String::new();
+    while !pods.is_empty() {
+        let index = turn(pods.len());
+        match pods[index].1.next() {
+            Some(line) => log += &format!("[pod/web-{}/app] {line}\n", pods[index].0),
+            None => _ = pods.swap_remove(index),
+        }
+    }
+    log
+}
+
+#[test]
+fn every_pod_is_read_whole_in_whatever_order_they_write() {
+    let dumps: Vec<_> = (0..300).map(|pod| debug2(0, &[crowd(10, 1 + pod % 5, "select", &["main.work:9"])])).collect();
+    let mut expected: Vec<_> = (0..300).map(|pod| (Extent::Whole, 3 + pod % 5)).collect();
+    expected.sort();
+    for seed in 0..6 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let log = interleaved(&dumps, |pods| random.usize(..pods));
+        let mut read: Vec<_> = snapshots(log).iter().map(|snapshot| (snapshot.extent, snapshot.total())).collect();
+        read.sort();
+        assert_eq!(read, expected, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_crash_message_reaches_its_stack_across_the_lines_of_other_pods() {
+    let mut turns = 0..;
+    let read = snapshots(interleaved(&vec![map_crash(); 3000], |pods| turns.next().unwrap() % pods));
+    assert_eq!(read.len(), 3000);
+    for snapshot in read {
+        assert_eq!(snapshot.total(), 4);
+        assert_eq!(snapshot.ending, Some(Ending::Crash("fatal error: concurrent map writes".to_owned())));
+    }
+}
