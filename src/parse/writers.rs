@@ -22,6 +22,8 @@ pub struct Writers {
     others: BTreeMap<Vec<u8>, Box<Writer>>,
     /// How many of the others are in the middle of a goroutine.
     others_in_record: usize,
+    /// A goroutine has gone on after another writer's lines, so a new name is a new program's.
+    are_interleaved: bool,
     named: u64,
 }
 
@@ -86,18 +88,20 @@ impl Writers {
             self.latest.is_confirmed = true;
             return None;
         }
+        let opens_dump = opens_dump(token, lexicon);
         if let Some((mut known, mut writer)) = self.take_other(name) {
-            self.others_in_record -= usize::from(writer.tracebacks.builder.is_open());
+            let is_in_record = writer.tracebacks.builder.is_open();
+            self.others_in_record -= usize::from(is_in_record);
+            self.are_interleaved |= is_in_record && !opens_dump && known == name;
             known.truncate(name.len());
             writer.is_confirmed = true;
             return Some((known, writer));
         }
-        let opens_dump = opens_dump(token, lexicon);
         let continues_message = matches!(token, Token::Header(_)) && self.latest.tracebacks.has_just_opened();
         if opens_dump && self.latest.number == 0 {
             self.named += 1;
             self.latest.number = self.named;
-        } else if opens_dump && !continues_message {
+        } else if self.are_interleaved || (opens_dump && !continues_message) {
             self.named += 1;
             let mut writer = Box::<Writer>::default();
             (writer.number, writer.left_at) = (self.named, line);

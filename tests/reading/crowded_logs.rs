@@ -43,3 +43,14 @@ fn a_crash_message_reaches_its_stack_across_the_lines_of_other_pods() {
         assert_eq!(snapshot.ending, Some(Ending::Crash("fatal error: concurrent map writes".to_owned())));
     }
 }
+
+#[test]
+fn a_pod_that_only_logs_takes_no_lines_from_one_that_dumps() {
+    let dump = debug2(0, &[crowd(10, 3, "select", &["main.work:9"])]);
+    let chatter = "ready\n".repeat(3) + &"retrying db.Ping() soon\n".repeat(30);
+    let late = "ready\n".repeat(5) + &dump;
+    let mut turns = 0..;
+    let log = interleaved(&[dump.clone(), dump.clone(), late, chatter], |pods| turns.next().unwrap() % pods);
+    let groups: Vec<_> = snapshots(log).into_iter().map(|snapshot| snapshot.groups).collect();
+    assert_eq!(groups, vec![snapshots(dump).remove(0).groups; 3]);
+}
