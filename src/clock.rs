@@ -38,7 +38,7 @@ pub fn find(text: &str) -> Option<Timestamp> {
 
 /// A time at the start of `text`, and what follows it.
 pub fn at_start(text: &str) -> Option<(&str, Timestamp)> {
-    alt((date_and_time, unix_time)).parse(text).ok()
+    alt((date_and_time, date_command, unix_time)).parse(text).ok()
 }
 
 /// Whether a word is a month's name, or the first three letters of one.
@@ -48,8 +48,6 @@ pub fn is_month(word: &str) -> bool {
 
 /// `2026-11-03T10:15:07.104Z`, `20261103-101507`, `Nov 3, 2026 @ 10:15:07`, `03-Nov-2026_10.15`
 fn date_and_time(text: &str) -> Parsed<'_, Timestamp> {
-    let year = || verify(number::<i16>(4, 4), |year| (2009..2200).contains(year));
-    let month = || map_opt(take_while_m_n(3, 9, |c: char| c.is_ascii_alphabetic()), month_number);
     let date = alt((
         (year(), after_gap(alt((number(2, 2), month()))), after_gap(number(2, 2))),
         (month(), after_gap(number(1, 2)), after_gap(year())).map(|(month, day, year)| (year, month, day)),
@@ -70,6 +68,20 @@ fn date_and_time(text: &str) -> Parsed<'_, Timestamp> {
     .parse(text)
 }
 
+/// `Tue Nov  3 10:15:07 UTC 2026`, as `date` prints it.
+fn date_command(text: &str) -> Parsed<'_, Timestamp> {
+    let letters = |least, most| take_while_m_n(least, most, |c: char| c.is_ascii_alphabetic());
+    let gap = || take_while_m_n(1, 2, |c| " _-".contains(c));
+    let field = || preceded(one_of("-_.:"), number::<i8>(2, 2));
+    let day = (preceded((letters(3, 3), gap()), month()), preceded(gap(), number(1, 2)));
+    let time = (preceded(gap(), number(2, 2)), field(), field());
+    let year = preceded((gap(), opt((letters(3, 5), gap()))), year());
+    map_opt((day, time, year), |((month, day), (hour, minute, second), year)| {
+        TimeZone::UTC.to_timestamp(DateTime::new(year, month, day, hour, minute, second, 0).ok()?).ok()
+    })
+    .parse(text)
+}
+
 /// In seconds, milliseconds, microseconds or nanoseconds.
 fn unix_time(text: &str) -> Parsed<'_, Timestamp> {
     let digits = terminated(take_while_m_n(10, 19, |c: char| c.is_ascii_digit()), not(satisfy(|c| c.is_ascii_digit())));
@@ -79,6 +91,14 @@ fn unix_time(text: &str) -> Parsed<'_, Timestamp> {
         Timestamp::from_nanosecond(number * 10i128.pow(19 - digits.len() as u32)).ok()
     })
     .parse(text)
+}
+
+fn year<'a>() -> impl Parser<&'a str, Output = i16, Error = ()> {
+    verify(number(4, 4), |year| (2009..2200).contains(year))
+}
+
+fn month<'a>() -> impl Parser<&'a str, Output = i8, Error = ()> {
+    map_opt(take_while_m_n(3, 9, |c: char| c.is_ascii_alphabetic()), month_number)
 }
 
 fn number<'a, T: std::str::FromStr>(least: usize, most: usize) -> impl Parser<&'a str, Output = T, Error = ()> {
@@ -107,6 +127,7 @@ mod tests {
             "x_20261103-101507.txt",
             "\"Nov 3, 2026 @ 10:15:07\"",
             "03-Nov-2026_10.15.07",
+            "dump-Tue Nov  3 10:15:07 UTC 2026.txt",
             "ts=1793700907000",
         ] {
             assert_eq!(find(text).map(|time| time.to_string()).as_deref(), Some("2026-11-03T10:15:07Z"), "{text}");

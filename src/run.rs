@@ -80,7 +80,7 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
         return Err(Error::Overwrite(file.path.clone()));
     }
 
-    let processes = series::processes(snapshots, &cli.series);
+    let processes = series::processes(snapshots, &cli.inputs, &cli.series);
     let mut judge = Judge::new(&rules);
     let analyses: Vec<_> = processes
         .iter()

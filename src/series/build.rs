@@ -6,8 +6,17 @@ use foldhash::{HashMap, HashSet};
 
 use crate::model::Snapshot;
 
+/// Keeps the work linear when every dump is of another program.
+const BUILDS_COMPARED: usize = 200;
+/// Shares of fewer stacks than this mean little.
+const ENOUGH_SHAPES: usize = 3;
+/// Within one build, only a busy goroutine now and then is caught at another line: under one stack in this many.
+const MOVED_ONE_IN: usize = 3;
+/// Load changes which stacks a dump shows, but one in this many of the program's own is always there.
+const SHARED_ONE_IN: usize = 4;
+
 /// The number of each snapshot's build, counted from zero in order of appearance.
-pub fn number_builds(snapshots: &[Snapshot]) -> Vec<usize> {
+pub fn number_builds<'a>(snapshots: impl Iterator<Item = &'a Snapshot>) -> Vec<usize> {
     let mut builds: Vec<Build> = Vec::new();
     let number = |snapshot| {
         let build = Build::of(snapshot);
@@ -23,11 +32,12 @@ pub fn number_builds(snapshots: &[Snapshot]) -> Vec<usize> {
             }
         }
     };
-    snapshots.iter().map(number).collect()
+    snapshots.map(number).collect()
 }
 
-/// Keeps the work linear when every dump is of another program.
-const BUILDS_COMPARED: usize = 200;
+pub fn is_one_build(one: &Snapshot, other: &Snapshot) -> bool {
+    Build::of(one).admits(&Build::of(other))
+}
 
 /// What the dumps of one build have shown so far.
 #[derive(Default)]
@@ -69,10 +79,9 @@ impl Build {
                 other.shapes.iter().filter(|&(shape, &is_own)| is_own == own && self.shapes.contains_key(shape));
             shared.fold((0, 0), |(all, moved), (shape, _)| (all + 1, moved + usize::from(!agreeing.contains(shape))))
         };
-        // Within one build, only a busy goroutine now and then is caught at another line of its function.
-        let has_moved = |(shared, moved): (usize, usize)| moved >= 3 && moved * 3 > shared;
+        let has_moved = |(shared, moved): (usize, usize)| moved >= ENOUGH_SHAPES && moved * MOVED_ONE_IN > shared;
         let (own, fewer) = (tally(true), self.own_shapes.min(other.own_shapes));
-        !has_moved(own) && !has_moved(tally(false)) && (fewer < 3 || own.0 * 4 >= fewer)
+        !has_moved(own) && !has_moved(tally(false)) && (fewer < ENOUGH_SHAPES || own.0 * SHARED_ONE_IN >= fewer)
     }
 
     fn absorb(&mut self, other: Build) {

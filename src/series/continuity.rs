@@ -10,9 +10,29 @@ use crate::model::{Extent, Snapshot};
 pub const PROVING_GAP: u64 = 2048;
 /// Ids this far apart are still better evidence than the alphabet.
 pub const HINTING_GAP: u64 = 48;
+/// This many goroutines say as much as a million would.
 const SAMPLE: usize = 1000;
 /// With fewer goroutines in common, shares of them mean little.
 const ENOUGH: usize = 8;
+/// One or two goroutines can be replaced or woken by chance.
+const SEVERAL: usize = 3;
+/// A program restarts a few of its loops; a new run renumbers at least one in this many.
+const RENUMBERED_ONE_IN: usize = 4;
+/// Even after stacks have moved, one goroutine in this many keeps its arguments.
+const SAME_ARGUMENTS_ONE_IN: usize = 8;
+/// Ages show a direction when this many go one way for each that goes the other.
+const MAJORITY: usize = 4;
+
+/// Known only for a whole traceback.
+pub fn newest_id(snapshot: &Snapshot) -> Option<u64> {
+    snapshot.seats.last().filter(|_| snapshot.extent == Extent::Whole).map(|seat| seat.id)
+}
+
+/// Whether goroutines that `middle` lacks are in the dumps on both sides of it, which no process can do.
+pub fn have_returned(first: &Snapshot, middle: &Snapshot, last: &Snapshot) -> bool {
+    let seats = last.seats_in(first).zip(last.seats_in(middle));
+    seats.filter(|((_, in_first), (_, in_middle))| in_first.is_some() && in_middle.is_none()).count() >= SEVERAL
+}
 
 #[derive(Default)]
 pub struct Continuity {
@@ -34,9 +54,7 @@ pub struct Continuity {
 
 impl Continuity {
     pub fn between(earlier: &Snapshot, later: &Snapshot) -> Continuity {
-        let newest = |snapshot: &Snapshot| {
-            snapshot.seats.last().filter(|_| snapshot.extent == Extent::Whole).map_or(0, |seat| seat.id)
-        };
+        let newest = |snapshot| newest_id(snapshot).unwrap_or(0);
         let mut found = Continuity { newest_ids: (newest(earlier), newest(later)), ..Continuity::default() };
         found.count_singles(earlier, later);
         let prints_alike = earlier.prints_like(later);
@@ -82,18 +100,19 @@ impl Continuity {
     /// Another run of a program may hand out the same ids, but puts its objects at other addresses.
     pub fn is_another_run(&self) -> bool {
         self.is_contradicted
-            || (self.renumbered >= 3 && self.renumbered * 4 >= self.singles)
-            || (self.unmoved >= ENOUGH && self.same_arguments * 8 < self.unmoved)
+            || (self.renumbered >= SEVERAL && self.renumbered * RENUMBERED_ONE_IN >= self.singles)
+            || (self.unmoved >= ENOUGH && self.same_arguments * SAME_ARGUMENTS_ONE_IN < self.unmoved)
     }
 
     /// Whether the two have so much in common that only one process can have printed both.
     pub fn is_same_run(&self) -> bool {
-        !self.is_another_run() && self.renumbered < 2 && self.unmoved > 0 && self.same_arguments * 3 >= self.unmoved * 2
+        let most_keep_arguments = self.unmoved > 0 && self.same_arguments * 3 >= self.unmoved * 2;
+        !self.is_another_run() && self.renumbered <= 1 && most_keep_arguments
     }
 
     /// `Less` when the dump given as earlier clearly is, `Equal` when nothing proves an order.
     pub fn order(&self, id_gap: u64) -> Ordering {
-        let most = |count: usize, against: usize| count >= 3 && count > 4 * against;
+        let most = |count: usize, against: usize| count >= SEVERAL && count > MAJORITY * against;
         let (earlier, later) = self.newest_ids;
         // Workers that wake get younger all the time, but in one process the longest wait does not.
         let (waited_before, waited) = self.longest_waits;

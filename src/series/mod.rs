@@ -1,19 +1,29 @@
 //! Turns snapshots into processes: dumps in order, with their stacks in buckets.
 
+mod ambiguity;
 mod bucket;
 mod build;
 mod continuity;
+mod copies;
 mod counts;
+mod entry;
 mod grouping;
+mod instances;
+mod listing;
 mod name;
+mod name_tokens;
+mod options;
 mod order;
 mod run;
 mod tracks;
 
 pub use bucket::Bucket;
 pub use counts::Counts;
+pub use options::Options;
 pub use run::*;
 pub use tracks::{Track, Tracks, Turnover};
+
+use std::path::PathBuf;
 
 use crate::model::{Extent, Form, Goroutine, Group, Snapshot};
 
@@ -29,9 +39,9 @@ pub struct Process {
     buckets_of: Vec<Vec<usize>>,
 }
 
-/// In the order in which the input first shows them.
-pub fn processes(snapshots: Vec<Snapshot>, options: &Options) -> Vec<Process> {
-    grouping::group(snapshots, options).into_iter().map(Process::new).collect()
+/// In the order in which the input first shows them. `arguments` are the inputs as the user typed them.
+pub fn processes(snapshots: Vec<Snapshot>, arguments: &[PathBuf], options: &Options) -> Vec<Process> {
+    grouping::group(snapshots, arguments, options).into_iter().map(Process::new).collect()
 }
 
 impl Process {

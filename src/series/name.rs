@@ -1,8 +1,10 @@
 //! Reads from a dump's path which instance it is of, and which moment.
 
+use std::cmp::Ordering;
+
 use jiff::Timestamp;
 
-use crate::clock;
+use super::name_tokens::{Token, is_address, time_of_day, tokens};
 use crate::words::Vocabulary;
 
 /// Words that tell a dump's form, and so neither its instance nor its moment.
@@ -21,8 +23,24 @@ static MOMENT_WORDS: Vocabulary = Vocabulary::new(
     "t time run round sample snapshot snap capture step try take iteration iter attempt day date hour minute \
     bundle support debug diagnostics",
 );
-/// Words that name a moment, in the order of time.
-const ORDINALS: &str = "first initial start early before second during middle third after later late end last final";
+/// Words that say what a file is for, and so are no program's name.
+static PURPOSE_WORDS: Vocabulary = Vocabulary::new(
+    "leak leaks hang hung stuck deadlock crash test output file result report data thread threads routines \
+    go gr grs bt dlv delve sigquit stderr stdout tmp temp part load idle",
+);
+/// The same, at the end of a word such as `threaddump`.
+const PURPOSE_ENDINGS: [&str; 8] = ["dump", "dumps", "stacks", "trace", "goroutine", "goroutines", "prof", "profile"];
+/// Words for a moment before one that has no such word, and for one after it, in the order of time.
+const EARLY_WORDS: [&str; 11] =
+    ["baseline", "first", "initial", "begin", "start", "early", "old", "previous", "prev", "pre", "before"];
+const LATE_WORDS: [&str; 17] = [
+    "second", "during", "mid", "middle", "third", "fourth", "fifth", "post", "after", "later", "late", "new",
+    "current", "latest", "end", "last", "final",
+];
+/// Larger than any number or time in a name, so that `before` and `after` enclose those.
+const STAGE_STEP: i128 = 1 << 100;
+/// A replica's number may be its port or pid, but is no longer than that.
+const REPLICA_DIGITS: usize = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Name {
@@ -30,88 +48,173 @@ pub struct Name {
     pub folder: String,
     /// The file's part of the same.
     pub stem: String,
-    /// The path names a machine or a process in so many words.
-    pub names_instance: bool,
-    /// It has a number that may count instances or moments, as in `server2`.
+    /// A folder names a machine or a process in so many words.
+    pub folder_names_instance: bool,
+    pub file_names_instance: bool,
+    /// It has a number that more likely counts instances than moments, as in `server2`.
     pub may_name_instance: bool,
+    /// A number that is read as a moment, but follows what may be a program's name, as in `etcd-2`.
+    pub replica_number: Option<u32>,
     /// Where in `moment` there is a date that could be day first or month first.
     pub unclear_date: Option<usize>,
-    /// Times and counters, outermost first. Comparing them gives the order.
-    pub moment: Vec<i128>,
+    /// Where in `moment` there is what may be a time of day, and its seconds since midnight.
+    pub time_of_day: Option<(usize, u32)>,
+    /// Times and counters, outermost first.
+    pub moment: Vec<Mark>,
     pub time: Option<Timestamp>,
 }
 
-enum Token<'a> {
-    Word(&'a str),
-    /// Numbers with only punctuation between them.
-    Numbers(Vec<&'a str>),
-    Time(Timestamp),
-    /// Such as `30s` or `5min`, in seconds.
-    Elapsed(i128),
-    /// A hash or a random suffix.
-    Code(&'a str),
+/// One time, counter or word such as `before`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Mark {
+    pub value: i128,
+    /// A bare number, which may as well be random.
+    pub is_number: bool,
+    /// What stands before it in its file's or folder's name.
+    pub lead: String,
+}
+
+/// One folder's or file's name, as it is being read.
+#[derive(Default)]
+struct Part {
+    label: String,
+    names_instance: bool,
 }
 
 impl Name {
     pub fn new(path: &str) -> Name {
         let path = path.to_lowercase();
         let (path, rotations) = without_rotation(&path);
-        let components: Vec<Vec<Token>> = path.split('/').map(tokens).collect();
+        let mut folders: Vec<Vec<Token>> = path.split('/').map(tokens).collect();
+        let file = folders.pop().unwrap_or_default();
+        let file_counts = file.iter().any(|token| matches!(token, Token::Numbers(_) | Token::Time(_)));
         let mut name = Name::default();
-        let mut word_before = "";
-        let file_counts = components
-            .last()
-            .is_some_and(|file| file.iter().any(|token| matches!(token, Token::Numbers(_) | Token::Time(_))));
-        for (depth, tokens) in components.iter().enumerate() {
-            let is_file = depth + 1 == components.len();
-            let counter = counter_index(tokens, word_before, is_file, file_counts);
-            let mut kept = String::new();
-            for (index, token) in tokens.iter().enumerate() {
-                match token {
-                    Token::Time(time) => {
-                        name.time = Some(*time);
-                        name.moment.push(time.as_nanosecond());
-                    }
-                    Token::Elapsed(seconds) => name.moment.push(*seconds),
-                    Token::Numbers(numbers) if counter == Some(index) => {
-                        if matches!(numbers.as_slice(), [day, _, year, ..] if day.len() <= 2 && year.len() == 4) {
-                            name.unclear_date = Some(name.moment.len());
-                        }
-                        // In `nats-0-2` the first number is the replica's. A time of day would have two digits.
-                        let (replica, numbers) =
-                            numbers.split_at(usize::from(numbers.len() == 2 && numbers[0].len() == 1));
-                        kept += &replica.concat();
-                        name.moment.extend(numbers.iter().map(|number| number.parse().unwrap_or(i128::MAX)));
-                    }
-                    Token::Numbers(numbers) => {
-                        name.names_instance |= INSTANCE_WORDS.contains(word_before) || is_address(numbers);
-                        name.may_name_instance |= PROGRAM_WORDS.contains(word_before);
-                        kept += &numbers.join(".");
-                    }
-                    Token::Code(code) => {
-                        // Kubernetes ends a pod's name with five random characters after a hash.
-                        name.names_instance |= index > 0 && matches!(tokens[index - 1], Token::Code(_));
-                        kept += code;
-                    }
-                    Token::Word(word) => match ORDINALS.split_ascii_whitespace().position(|ordinal| ordinal == *word) {
-                        Some(rank) => name.moment.push(rank as i128),
-                        None if FORM_WORDS.contains(word) => {}
-                        None => {
-                            name.names_instance |= INSTANCE_WORDS.contains(word_before) && word.len() == 1;
-                            kept += word;
-                        }
-                    },
-                }
-                word_before = if let Token::Word(word) = token { word } else { "" };
+        let mut outer_word = "";
+        for folder in &folders {
+            let part = name.read_part(folder, outer_word, folder_counter(folder, outer_word, file_counts));
+            name.folder_names_instance |= part.names_instance;
+            if !part.label.is_empty() {
+                name.folder += &(part.label + "/");
             }
-            match is_file {
-                true => name.stem = kept,
-                false if kept.is_empty() => {}
-                false => name.folder += &(kept + "/"),
+            outer_word = word_before(folder, folder.len(), outer_word);
+        }
+        let part = name.read_part(&file, outer_word, file_counter(&file));
+        (name.stem, name.file_names_instance) = (part.label, part.names_instance);
+        if let Some(rotations) = rotations {
+            name.mark(-rotations, &Part::default());
+        }
+        name
+    }
+
+    /// The mark at a place in `moment`. A name that has none there lies between `before` and `1`.
+    pub fn value_at(&self, place: usize) -> i128 {
+        self.moment.get(place).map_or(0, |mark| mark.value)
+    }
+
+    pub fn compare_moments(&self, other: &Name) -> Ordering {
+        let places = 0..self.moment.len().max(other.moment.len());
+        let by_value = places.clone().map(|place| self.value_at(place)).cmp(places.map(|place| other.value_at(place)));
+        by_value.then(self.moment.len().cmp(&other.moment.len()))
+    }
+
+    /// `outer_word` ends the name of the folder around it, and `counter` is the token that counts moments.
+    fn read_part(&mut self, tokens: &[Token], outer_word: &str, counter: Option<usize>) -> Part {
+        let mut part = Part::default();
+        for (index, token) in tokens.iter().enumerate() {
+            let word_before = word_before(tokens, index, outer_word);
+            match token {
+                Token::Time(time) => {
+                    self.time = Some(*time);
+                    self.mark(time.as_nanosecond(), &part);
+                }
+                Token::Elapsed(seconds) => self.mark(*seconds, &part),
+                Token::Numbers(numbers) if counter == Some(index) => {
+                    self.read_counter(numbers, index > 0 && may_name_program(word_before), &mut part)
+                }
+                Token::Numbers(numbers) => {
+                    part.names_instance |= INSTANCE_WORDS.contains(word_before) || is_address(numbers);
+                    self.may_name_instance |= PROGRAM_WORDS.contains(word_before);
+                    part.label += &numbers.join(".");
+                }
+                Token::Code(code) => {
+                    // Kubernetes ends a pod's name with five random characters after a hash.
+                    part.names_instance |= matches!(tokens[..index], [.., Token::Code(_)]);
+                    part.label += code;
+                }
+                Token::Word(word) => self.read_word(word, word_before, &mut part),
             }
         }
-        name.moment.extend(rotations.map(|rotations| -rotations));
-        name
+        part
+    }
+
+    fn read_word(&mut self, word: &str, word_before: &str, part: &mut Part) {
+        if FORM_WORDS.contains(word) {
+            return;
+        }
+        match stage(word) {
+            Some(stage) => self.mark(stage * STAGE_STEP, part),
+            None => {
+                part.names_instance |= INSTANCE_WORDS.contains(word_before) && word.len() == 1;
+                part.label += word;
+            }
+        }
+    }
+
+    fn read_counter(&mut self, numbers: &[&str], follows_program: bool, part: &mut Part) {
+        let (replica, numbers) = split_replica(numbers);
+        part.label += replica;
+        let place = self.moment.len();
+        let seconds = time_of_day(numbers);
+        self.time_of_day = seconds.map(|seconds| (place, seconds));
+        match numbers {
+            [day, _, year, ..] if day.len() <= 2 && year.len() == 4 => self.unclear_date = Some(place),
+            [number]
+                if follows_program && replica.is_empty() && seconds.is_none() && number.len() <= REPLICA_DIGITS =>
+            {
+                self.replica_number = number.parse().ok()
+            }
+            _ => {}
+        }
+        self.moment.extend(numbers.iter().map(|number| Mark {
+            value: number.parse::<u64>().unwrap_or(u64::MAX).into(),
+            is_number: true,
+            lead: part.label.clone(),
+        }));
+    }
+
+    fn mark(&mut self, value: i128, part: &Part) {
+        self.moment.push(Mark { value, is_number: false, lead: part.label.clone() });
+    }
+}
+
+/// How far before or after a plain name a word puts a dump.
+fn stage(word: &str) -> Option<i128> {
+    let early = EARLY_WORDS.iter().rev().zip(1..).map(|(known, rank)| (known, -rank));
+    early.chain(LATE_WORDS.iter().zip(1..)).find(|(known, _)| **known == word).map(|(_, rank)| rank)
+}
+
+fn may_name_program(word: &str) -> bool {
+    let is_known = says_moment(word) || PURPOSE_WORDS.contains(word) || stage(word).is_some();
+    word.len() > 1 && !is_known && !PURPOSE_ENDINGS.iter().any(|ending| word.ends_with(ending))
+}
+
+fn says_moment(word: &str) -> bool {
+    MOMENT_WORDS.contains(word) || FORM_WORDS.contains(word)
+}
+
+/// In `nats-0-2` and `nats-0-10-15-07` the first number is the replica's.
+fn split_replica<'a, 'b>(numbers: &'a [&'b str]) -> (&'b str, &'a [&'b str]) {
+    match numbers {
+        [replica, rest @ ..] if replica.len() == 1 && matches!(rest.len(), 1 | 3) => (replica, rest),
+        _ => ("", numbers),
+    }
+}
+
+fn word_before<'a>(tokens: &[Token<'a>], index: usize, outer_word: &'a str) -> &'a str {
+    match tokens[..index] {
+        [] => outer_word,
+        [.., Token::Word(word)] => word,
+        _ => "",
     }
 }
 
@@ -128,94 +231,33 @@ fn without_rotation(path: &str) -> (&str, Option<i128>) {
     if is_log { (log, Some(number.into())) } else { (path, None) }
 }
 
-/// Which numbers of one path component count moments, if any do.
-fn counter_index(tokens: &[Token], folder_word: &str, is_file: bool, file_counts: bool) -> Option<usize> {
-    let word_before = |index: usize| match index.checked_sub(1).map(|before| &tokens[before]) {
-        Some(Token::Word(word)) => *word,
-        None if !is_file => folder_word,
-        _ => "",
-    };
-    let candidates = || {
-        (0..tokens.len()).filter(|&index| {
-            let Token::Numbers(numbers) = &tokens[index] else { return false };
-            let is_time_of_day = numbers.len() == 3 || numbers[0].len() == 6;
-            let counts_instances = INSTANCE_WORDS.contains(word_before(index))
-                || (PROGRAM_WORDS.contains(word_before(index)) && !is_time_of_day);
-            !is_address(numbers) && !counts_instances
-        })
-    };
-    let is_bare = matches!(tokens, [Token::Numbers(_)]);
+/// A file's last number counts moments, unless a word marks another or the name has a full time.
+fn file_counter(tokens: &[Token]) -> Option<usize> {
     let has_time = tokens.iter().any(|token| matches!(token, Token::Time(_)));
-    let says_moment =
-        |&index: &usize| MOMENT_WORDS.contains(word_before(index)) || FORM_WORDS.contains(word_before(index));
-    match candidates().rfind(says_moment) {
-        Some(_) if is_bare && !is_file && file_counts => None,
-        Some(index) => Some(index),
-        None if (is_file && !has_time) || (is_bare && !file_counts) => candidates().next_back(),
-        None => None,
+    announced_counter(tokens, "").or_else(|| possible_counters(tokens, "").next_back().filter(|_| !has_time))
+}
+
+/// A folder's number counts moments after a word such as `round`, or alone if the files have no count.
+fn folder_counter(tokens: &[Token], outer_word: &str, file_counts: bool) -> Option<usize> {
+    match tokens {
+        [Token::Numbers(_)] => possible_counters(tokens, outer_word).next().filter(|_| !file_counts),
+        _ => announced_counter(tokens, outer_word),
     }
 }
 
-fn is_address(numbers: &[&str]) -> bool {
-    matches!(numbers, ["10" | "127" | "172" | "192", _, _, _] | ["10" | "127" | "172" | "192", _, _, _, _])
+fn announced_counter(tokens: &[Token], outer_word: &str) -> Option<usize> {
+    possible_counters(tokens, outer_word).rfind(|&index| says_moment(word_before(tokens, index, outer_word)))
 }
 
-fn tokens(mut text: &str) -> Vec<Token<'_>> {
-    let mut tokens = Vec::new();
-    while let Some(start) = text.find(char::is_alphanumeric) {
-        text = &text[start..];
-        let word = &text[..text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len())];
-        let is_number = word.starts_with(|c: char| c.is_ascii_digit());
-        let run = &word[..word.find(|c: char| c.is_ascii_digit() != is_number).unwrap_or(word.len())];
-        let mut length = run.len();
-        if let Some((rest, time)) = clock::at_start(text) {
-            tokens.push(Token::Time(time));
-            length = text.len() - rest.len();
-        } else if let Some(seconds) = elapsed(run, &word[run.len()..]) {
-            tokens.push(Token::Elapsed(seconds));
-            length = word.len();
-        } else if is_code(word) {
-            tokens.push(Token::Code(word));
-            length = word.len();
-        } else if let Some(rest) = debug_level(text) {
-            length = text.len() - rest.len();
-        } else if !is_number {
-            tokens.push(Token::Word(run));
-        } else if let Some(Token::Numbers(numbers)) = tokens.last_mut().filter(|last| !is_whole_address(last)) {
-            numbers.push(run);
-        } else {
-            tokens.push(Token::Numbers(vec![run]));
-        }
-        text = &text[length..];
-    }
-    tokens
-}
-
-fn is_whole_address(token: &Token) -> bool {
-    matches!(token, Token::Numbers(numbers) if is_address(numbers))
-}
-
-/// Letters and digits that take turns more often than in `node1dump2`, or as often in a short word.
-fn is_code(word: &str) -> bool {
-    let turns = word.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count();
-    turns >= 4 || (turns >= 2 && word.len() <= 5)
-}
-
-fn elapsed(number: &str, unit: &str) -> Option<i128> {
-    let seconds = match unit {
-        "s" | "sec" => 1,
-        "m" | "min" => 60,
-        "h" | "hr" => 3600,
-        _ => return None,
-    };
-    Some(i128::from(number.parse::<u32>().ok()?) * seconds)
-}
-
-/// Skips `debug2` or `debug=2`. In `debug-2` the number more likely counts.
-fn debug_level(text: &str) -> Option<&str> {
-    let rest = text.strip_prefix("debug")?;
-    let rest = rest.strip_prefix('=').unwrap_or(rest).strip_prefix(['0', '1', '2'])?;
-    (!rest.starts_with(|c: char| c.is_ascii_digit())).then_some(rest)
+/// The numbers that are neither an address nor said to count instances.
+fn possible_counters(tokens: &[Token], outer_word: &str) -> impl DoubleEndedIterator<Item = usize> {
+    (0..tokens.len()).filter(move |&index| {
+        let Token::Numbers(numbers) = &tokens[index] else { return false };
+        let word = word_before(tokens, index, outer_word);
+        let is_date_or_time = numbers.len() == 3 || numbers[0].len() == "hhmmss".len();
+        let counts_instances = INSTANCE_WORDS.contains(word) || (PROGRAM_WORDS.contains(word) && !is_date_or_time);
+        !is_address(numbers) && !counts_instances
+    })
 }
 
 #[cfg(test)]
@@ -232,6 +274,10 @@ mod tests {
         for (earlier, later) in [
             ("dump9", "dump10"),
             ("before.txt", "after.txt"),
+            ("x-before.txt", "x.txt"),
+            ("x.txt", "x-after.txt"),
+            ("previous.log", "current.log"),
+            ("11am.txt", "1pm.txt"),
             ("app.log.2.gz", "app.log.1"),
             ("app.log.1", "app.log"),
             ("g_Mar-31-2025_23.55.txt", "g_Apr-01-2025_00.05.txt"),
@@ -246,7 +292,7 @@ mod tests {
             ("stacks-10-15-59.txt", "stacks-10-16-04.txt"),
         ] {
             assert_eq!(instance(earlier), instance(later), "{earlier}");
-            assert!(Name::new(earlier).moment < Name::new(later).moment, "{earlier}");
+            assert!(Name::new(earlier).compare_moments(&Name::new(later)).is_lt(), "{earlier}");
         }
     }
 

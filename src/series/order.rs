@@ -1,95 +1,135 @@
 //! Puts the dumps of one instance into the order of time.
+//!
+//! Full times decide, then ids and ages. Without them, what the user typed holds, and names order the rest.
 
 use std::cmp::Ordering;
 
-use super::Order;
-use super::continuity::{Continuity, HINTING_GAP, PROVING_GAP};
-use super::grouping::{Entry, RUNS_COMPARED};
+use foldhash::HashMap;
+use jiff::Timestamp;
 
-pub fn sort(entries: &mut [Entry]) -> Order {
-    if entries.len() > 1 && entries.iter().all(|entry| entry.snapshot.time.is_some()) {
-        entries.sort_by_key(|entry| entry.snapshot.time);
-        return Order::Time;
-    }
-    if entries.len() > 1 && entries.iter().all(|entry| entry.snapshot.logged.is_some()) {
-        entries.sort_by_key(|entry| entry.snapshot.logged);
-        // A log that was collected or replayed in one go has times that say nothing of the dumps.
-        let seconds = |entry: &Entry| entry.snapshot.logged.map(|time| time.as_second());
-        if entries.windows(2).all(|pair| seconds(&pair[1]) > seconds(&pair[0]).map(|second| second + 1)) {
-            entries.iter_mut().for_each(|entry| entry.snapshot.time = entry.snapshot.logged);
-            return Order::Time;
+use super::continuity::{Continuity, HINTING_GAP, PROVING_GAP, newest_id};
+use super::entry::{COMPARED, Entry};
+use super::listing;
+use super::options::OrderBy;
+use super::run::Order;
+
+type Clock = fn(&Entry) -> Option<Timestamp>;
+
+/// Where a time can come from, best first. Sources are mixed only at need, as a name's zone is unknown.
+const CLOCKS: [Clock; 5] = [
+    |entry| entry.snapshot.time,
+    time_in_name,
+    |entry| entry.snapshot.time.or(time_in_name(entry)),
+    |entry| entry.snapshot.logged,
+    |entry| entry.name.time,
+];
+
+/// `entries` come in the order of the input.
+pub fn sort(entries: &mut [Entry], order_by: Option<OrderBy>) -> Order {
+    let order = match order_by {
+        Some(OrderBy::Given) => Order::Given,
+        Some(OrderBy::Reversed) => {
+            entries.reverse();
+            Order::Reversed
         }
-    }
-    settle_dates(entries);
-    if names_give_order(entries) {
-        entries.sort_by(|a, b| a.name.moment.cmp(&b.name.moment));
-        return Order::Name;
-    }
-    // A folder or a shell's glob lists files by name, which is then nobody's word on their order.
-    let is_alphabetical = entries.is_sorted_by_key(|entry| entry.snapshot.source.clone())
-        || entries.is_sorted_by(|a, b| natord::compare(&a.snapshot.source, &b.snapshot.source).is_le());
-    let id_gap = if is_alphabetical { HINTING_GAP } else { PROVING_GAP };
-    let is_backwards = |earlier: &Entry, later: &Entry| {
-        let continuity = Continuity::between(&earlier.snapshot, &later.snapshot);
-        earlier.snapshot.source != later.snapshot.source
-            && continuity.is_same_run()
-            && continuity.order(id_gap) == Ordering::Greater
+        Some(OrderBy::Name) => {
+            listing::sort_by_name(entries);
+            Order::Name
+        }
+        None => guess(entries),
     };
-    // The evidence is not transitive, so only an insertion sort can use it safely.
-    let mut order = Order::Given;
-    for next in 1..entries.len() {
-        let later = entries[..next]
-            .iter()
-            .rev()
-            .take(RUNS_COMPARED)
-            .take_while(|earlier| is_backwards(earlier, &entries[next]))
-            .count();
-        if later > 0 {
-            entries[next - later..=next].rotate_right(1);
-            order = Order::Ages;
-        }
-    }
+    adopt_times(entries);
     order
 }
 
-/// Reads `01.10.2026` as day first or month first, whichever puts the dumps closer together.
-fn settle_dates(entries: &mut [Entry]) {
-    let span = |month: usize| {
-        let days = entries.iter().filter_map(|entry| Some(&entry.name.moment[entry.name.unclear_date?..]));
-        let days: Option<Vec<i128>> = days
-            .map(|date| (date[month] <= 12).then(|| date[2] * 372 + date[month] * 31 + date[1 - month].min(31)))
-            .collect();
-        days.and_then(|days| Some(days.iter().max()? - days.iter().min()?)).unwrap_or(i128::MAX)
+fn guess(entries: &mut [Entry]) -> Order {
+    let listed = listing::sort_listed(entries);
+    let order = match sort_by_time(entries) {
+        Some(Timing::Complete) => return Order::Time,
+        Some(Timing::WithTies) if listed != Order::Listed => Order::Time,
+        _ => listed,
     };
-    let month = usize::from(span(1) <= span(0));
-    for name in entries.iter_mut().map(|entry| &mut entry.name) {
-        if let Some(date) = name.unclear_date.map(|start| &mut name.moment[start..start + 3]) {
-            date.copy_from_slice(&[date[2], date[month], date[1 - month]]);
-        }
+    // A listing is nobody's word on the order, so less proof will do.
+    let id_gap = if order == Order::Listed { HINTING_GAP } else { PROVING_GAP };
+    let by_ids = sort_by_ids(entries, id_gap);
+    let by_ages = sort_neighbours(entries, id_gap);
+    if by_ids || by_ages { Order::Ages } else { order }
+}
+
+enum Timing {
+    Complete,
+    /// Some files have the same time, as when it is their folder's. They keep their order.
+    WithTies,
+}
+
+fn sort_by_time(entries: &mut [Entry]) -> Option<Timing> {
+    let tells_apart = |clock: &&Clock| {
+        entries.iter().all(|entry| clock(entry).is_some())
+            && entries.iter().any(|entry| clock(entry) != clock(&entries[0]))
+    };
+    let clock = CLOCKS.iter().find(tells_apart)?;
+    entries.sort_by_key(clock);
+    let is_tie = |pair: &[Entry]| clock(&pair[0]) == clock(&pair[1]) && !pair[0].is_in_file_of(&pair[1]);
+    Some(if entries.windows(2).any(is_tie) { Timing::WithTies } else { Timing::Complete })
+}
+
+/// The time in a log's name is not that of each dump in it.
+fn time_in_name(entry: &Entry) -> Option<Timestamp> {
+    entry.name.time.filter(|_| !entry.shares_file)
+}
+
+/// Gives the dumps the times of their names or log records, where those say when each was taken.
+fn adopt_times(entries: &mut [Entry]) {
+    let mut uses = HashMap::<Timestamp, usize>::default();
+    entries.iter().filter_map(time_in_name).for_each(|time| *uses.entry(time).or_default() += 1);
+    for entry in entries.iter_mut() {
+        entry.snapshot.time = entry.snapshot.time.or(time_in_name(entry).filter(|time| uses[time] == 1));
+    }
+    // A log that was collected or replayed in one go has times that say nothing of the dumps.
+    let second = |entry: &Entry| entry.snapshot.logged.map(Timestamp::as_second);
+    let is_spaced = |pair: &[Entry]| second(&pair[0]).zip(second(&pair[1])).is_some_and(|(a, b)| b > a + 1);
+    let lacks_times = entries.iter().any(|entry| entry.snapshot.time.is_none());
+    if entries.len() > 1 && lacks_times && entries.windows(2).all(is_spaced) {
+        entries.iter_mut().for_each(|entry| entry.snapshot.time = entry.snapshot.logged);
     }
 }
 
-/// Whether the names' numbers and words are one count, and the ids do not speak for the order given.
-fn names_give_order(entries: &[Entry]) -> bool {
-    let names = || entries.iter().map(|entry| &entry.name);
-    let one_stem = names().all(|name| name.stem == entries[0].name.stem);
-    // A browser saves `dump.txt` and then `dump (1).txt`, so one name may lack its number.
-    let are_numbered = names().filter(|name| name.moment.is_empty()).count() <= usize::from(one_stem);
-    // `1-low` and `2-high` count, but `11am` and `1pm` do not.
-    let firsts = || names().filter_map(|name| name.moment.first());
-    let is_count = one_stem
-        || firsts()
-            .max()
-            .zip(firsts().min())
-            .is_some_and(|(most, least)| most.abs_diff(*least) < 2 * entries.len() as u128);
-    let differ = names().any(|name| name.moment != entries[0].name.moment);
-    let mut by_name: Vec<&Entry> = entries.iter().collect();
-    by_name.sort_by_key(|entry| &entry.name.moment);
-    let ids_rise = |order: &mut dyn Iterator<Item = &Entry>| {
-        order
-            .map(|entry| entry.snapshot.seats.last().map(|seat| seat.id))
-            .is_sorted_by(|earlier, later| earlier.is_some() && earlier < later)
-    };
-    let is_given_better = ids_rise(&mut entries.iter()) && !ids_rise(&mut by_name.into_iter());
-    are_numbered && is_count && differ && !is_given_better
+fn is_backwards(earlier: &Entry, later: &Entry, id_gap: u64) -> bool {
+    // Nothing follows a crash, and a file's own order is that in which it was written.
+    if earlier.is_in_file_of(later) || later.snapshot.ending.is_some() {
+        return false;
+    }
+    let continuity = Continuity::between(&earlier.snapshot, &later.snapshot);
+    continuity.is_same_run() && continuity.order(id_gap) == Ordering::Greater
+}
+
+/// Once ids prove the order wrong anywhere, they are the best guide everywhere. Returns whether they did.
+fn sort_by_ids(entries: &mut [Entry], id_gap: u64) -> bool {
+    let id = |entry: &Entry| newest_id(&entry.snapshot);
+    if entries.iter().any(|entry| entry.shares_file || id(entry).is_none()) {
+        return false;
+    }
+    let mut newest = &entries[0];
+    let is_disproved = entries.iter().any(|entry| {
+        newest = std::cmp::max_by_key(newest, entry, |entry| id(entry));
+        id(entry) < id(newest) && is_backwards(newest, entry, id_gap)
+    });
+    let is_one_run = |pair: &[Entry]| Continuity::between(&pair[0].snapshot, &pair[1].snapshot).is_same_run();
+    let should_sort = is_disproved && entries.windows(2).all(is_one_run);
+    if should_sort {
+        entries.sort_by_key(id);
+    }
+    should_sort
+}
+
+/// What ages show is not transitive, so only an insertion sort can use it. Returns whether anything moved.
+fn sort_neighbours(entries: &mut [Entry], id_gap: u64) -> bool {
+    let mut has_moved = false;
+    for next in 1..entries.len() {
+        let before = entries[..next].iter().rev().take(COMPARED);
+        let later = before.take_while(|earlier| is_backwards(earlier, &entries[next], id_gap)).count();
+        entries[next - later..=next].rotate_right(1);
+        has_moved |= later > 0;
+    }
+    has_moved
 }

@@ -4,12 +4,6 @@ use std::sync::Arc;
 
 use crate::model::Snapshot;
 
-/// What the user said about grouping and order.
-#[derive(Clone, Default, clap::Args)]
-#[group(id = "series")]
-#[command(about = None, long_about = None)]
-pub struct Options {}
-
 /// The dumps that one run of a program printed.
 pub struct Run {
     /// In the order of time.
@@ -17,9 +11,10 @@ pub struct Run {
     /// Runs of one build have the same number.
     pub build: usize,
     pub order: Order,
+    pub ambiguity: Option<Ambiguity>,
     /// An earlier run went by the same name.
     pub follows_restart: bool,
-    /// Files that only repeat one of the moments in `snapshots`.
+    /// The file of each dump that was left out because it only repeats a moment.
     pub doubles: Vec<Arc<str>>,
     /// A leak profile taken beside the dumps.
     pub leak_proof: Option<Snapshot>,
@@ -33,11 +28,30 @@ pub enum Order {
     Name,
     Ages,
     Given,
+    /// As typed, though the names count the other way.
+    GivenAgainstNames,
+    Reversed,
+    /// As a folder, an archive or a glob listed them, which says nothing of time.
+    Listed,
+}
+
+/// Why a run's dumps may not be successive moments of one process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ambiguity {
+    /// `etcd-0`, `etcd-1`: the numbers may count replicas.
+    NumberedNames,
+    /// A profiler label such as `pod` differs from dump to dump.
+    Labels,
+    /// Goroutines vanish and come back, as when a load balancer picks who answers.
+    Alternation,
+    /// They have ids, and are equal in every one.
+    Identical,
+    UnknownOrder,
 }
 
 impl Run {
-    /// Whether these dumps may as well be of several processes, so that they can rule nothing out.
+    /// Whether these dumps may be of several processes, or out of order, so that they can rule nothing out.
     pub fn is_ambiguous(&self) -> bool {
-        false
+        self.ambiguity.is_some()
     }
 }

@@ -2,15 +2,20 @@ use crate::common::dump::*;
 use crate::common::{Folder, example_dumps, has_note, totals};
 use crate::read;
 
-fn workers(count: u64) -> [Crowd; 1] {
+pub fn workers(count: u64) -> [Crowd; 1] {
     [crowd(10, count - 2, "select", &["main.work:20"])]
 }
 
-/// The totals that gdiff finds in debug=1 dumps with these names and totals, given in this order.
-fn grouped(files: &[(&str, u64)]) -> Vec<Vec<u64>> {
+/// A folder of debug=1 dumps with these names and totals.
+pub fn counted(files: &[(&str, u64)]) -> Folder {
     let folder = Folder::new();
     files.iter().for_each(|(name, total)| _ = folder.write(name, debug1(0, &workers(*total))));
-    totals(&folder.json(&files.iter().map(|(name, _)| *name).collect::<Vec<_>>()))
+    folder
+}
+
+/// The totals that gdiff finds in those dumps, given in this order.
+fn grouped(files: &[(&str, u64)]) -> Vec<Vec<u64>> {
+    totals(&counted(files).json(&files.iter().map(|(name, _)| *name).collect::<Vec<_>>()))
 }
 
 #[test]
@@ -150,4 +155,108 @@ fn workers_that_wake_are_no_sign_of_a_restart() {
         debug2(moment, &[crowd(10, 20, state, &["main.work:20"]), one(50, "select, 9 minutes", &["main.watch:30"])])
     };
     assert_eq!(totals(&crate::common::series(&[at(0, "select, 2 minutes"), at(1, "select")]).json(&["."])), [[23, 23]]);
+}
+
+/// The report on three dumps of a still program.
+fn still(names: [&str; 3], options: &[&str]) -> serde_json::Value {
+    counted(&names.map(|name| (name, 5))).json(&[&names, options].concat())
+}
+
+#[test]
+fn names_that_may_number_replicas_are_never_clear() {
+    for names in [
+        ["etcd-0.txt", "etcd-1.txt", "etcd-2.txt"],
+        ["web01", "web02", "web03"],
+        ["kafka-1-goroutines.txt", "kafka-2-goroutines.txt", "kafka-3-goroutines.txt"],
+        ["dump-db1", "dump-db2", "dump-db3"],
+        ["api-8081", "api-8082", "api-8083"],
+        ["etcd-0-20261103T101500.txt", "etcd-1-20261103T101505.txt", "etcd-2-20261103T101510.txt"],
+        ["etcd-0-10-15-00", "etcd-1-10-15-05", "etcd-2-10-15-10"],
+        ["web-a", "web-b", "web-c"],
+        ["frankfurt", "london", "paris"],
+    ] {
+        let report = still(names, &[]);
+        assert_eq!(report["verdict"], "inconclusive", "{names:?}");
+        assert!(has_note(&report, "--group"), "{names:?}");
+    }
+}
+
+#[test]
+fn ordinary_series_are_not_in_doubt() {
+    for pattern in [
+        "dump#",
+        "#.txt",
+        "goroutine-#.txt",
+        "g#",
+        "etcd-dump-#",
+        "threaddump#",
+        "leak_#",
+        "etcd/#",
+        "app-10150#",
+        "app-#0",
+    ] {
+        let names = ["1", "2", "3"].map(|number| pattern.replace('#', number));
+        assert_eq!(still(names.each_ref().map(String::as_str), &[])["verdict"], "clear", "{pattern}");
+    }
+    for names in [["a.txt", "b.txt", "c.txt"], ["after", "before", "during"], ["low", "medium", "high"]] {
+        assert_eq!(still(names, &[])["verdict"], "clear", "{names:?}");
+    }
+}
+
+#[test]
+fn ids_show_that_numbered_names_are_one_process() {
+    let folder = Folder::new();
+    (0..3).for_each(|moment| _ = folder.write(&format!("etcd-{moment}"), debug2(moment, &workers(5))));
+    assert_eq!(folder.json(&["."])["verdict"], "clear");
+}
+
+#[test]
+fn replicas_with_a_series_each_are_judged_apart() {
+    let log = |total| debug1(0, &workers(total)).repeat(3);
+    assert_eq!(
+        totals(&Folder::new().write("etcd-0.log", log(5)).write("etcd-1.log", log(9)).json(&["."])),
+        [[5; 3], [9; 3]]
+    );
+}
+
+#[test]
+fn replicas_behind_one_url_show_by_taking_turns() {
+    let loops =
+        |role: &str| (0..3).map(|index| one(10 + index, "select", &[&format!("main.{role}{index}:20")])).collect();
+    let with_common = |own: Vec<Crowd>| [own, loops("common")].concat();
+    let by_role = ["leader", "follower", "leader"].map(|role| debug1(0, &with_common(loops(role))));
+    let by_crowd = [400, 12, 390].map(|total| debug1(0, &workers(total)));
+    let by_label = ["a", "b", "c"]
+        .map(|pod| debug1(0, &workers(5)).replacen("\n#\t", &format!("\n# labels: {{\"pod\":\"{pod}\"}}\n#\t"), 1));
+    let by_ids = [(0, 9), (1, 5), (2, 9)].map(|(moment, total)| debug2(moment, &workers(total)));
+    for dumps in [by_role, by_crowd, by_label, by_ids] {
+        let folder = Folder::new();
+        dumps
+            .iter()
+            .zip(1..)
+            .for_each(|(dump, minute)| _ = folder.write(&format!("2026-11-03T10-0{minute}-00Z"), dump));
+        let report = folder.json(&["."]);
+        assert!(report["verdict"] != "clear" && has_note(&report, "--group"), "{}", dumps[1]);
+        assert!(!has_note(&folder.json(&[".", "--group", "one"]), "--group"));
+    }
+}
+
+#[test]
+fn the_user_overrules_the_grouping() {
+    let names = ["etcd-0", "etcd-1", "etcd-2"];
+    assert_eq!(still(names, &["--group", "one"])["verdict"], "clear");
+    assert_eq!(totals(&still(names, &["--group", "file"])), [[5], [5], [5]]);
+    let folder = counted(&[("t1/a1", 5), ("t1/b1", 8), ("t2/a2", 6), ("t2/b2", 9)]);
+    assert_eq!(totals(&folder.json(&[".", "--group", "folder"])), [[5, 8], [6, 9]]);
+    assert_eq!(totals(&folder.json(&[".", "--group", "name=[12]$"])), [[5, 8], [6, 9]]);
+    assert_eq!(totals(&folder.json(&[".", "--group", "one"])), [[5, 8, 6, 9]]);
+    let refusal = folder.run(&[".", "--group", "pod"]);
+    assert!(refusal.code == 2 && refusal.stderr.contains("name=REGEX"), "{}", refusal.stderr);
+}
+
+#[test]
+fn one_process_by_the_users_word_has_no_restart() {
+    let run = |moment, creator| debug2(moment, &[one(10, "select", &["main.work:20"]).started_by(creator, 1)]);
+    let folder = crate::common::series(&[run(0, "main.a"), run(1, "main.b")]);
+    assert_eq!(totals(&folder.json(&[".", "--group", "one"])), [[3, 3]]);
 }

@@ -35,7 +35,7 @@ fn load(bytes: &[u8], step: usize) -> Loaded {
 fn report_on(bytes: &[u8]) {
     let Loaded { snapshots, problems, .. } = load(bytes, usize::MAX);
     let (rules, filter, options) = (gdiff::rules::Rules::embedded(), Filter::default(), Options::default());
-    let (processes, mut judge) = (gdiff::series::processes(snapshots, &Default::default()), Judge::new(&rules));
+    let (processes, mut judge) = (gdiff::series::processes(snapshots, &[], &Default::default()), Judge::new(&rules));
     let analyses: Vec<_> =
         processes.iter().map(|process| Analysis { process, triage: triage(process, &mut judge, &filter) }).collect();
     let report = Report::new(&analyses, &problems, &[], &filter, &options);

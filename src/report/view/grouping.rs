@@ -1,8 +1,7 @@
 //! Says how dumps were grouped and ordered, and what is in doubt about that.
 
 use super::sources::Sources;
-use crate::model::Form;
-use crate::series::{Order, Process};
+use crate::series::{Ambiguity, Order, Process};
 
 pub fn describe(process: &Process, mut names: Vec<String>) -> String {
     let dumps = process.run.snapshots.len();
@@ -18,7 +17,9 @@ pub fn describe(process: &Process, mut names: Vec<String>) -> String {
         Order::Time => format!(" (in order of time{span})"),
         Order::Name => " (in the order of their names)".to_owned(),
         Order::Ages => " (in the order that ids and ages show)".to_owned(),
-        Order::Given => " (in the order given)".to_owned(),
+        Order::Given | Order::GivenAgainstNames => " (in the order given)".to_owned(),
+        Order::Reversed => " (in the reverse of the order given)".to_owned(),
+        Order::Listed => " (in the order listed)".to_owned(),
     };
     names + &order
 }
@@ -28,18 +29,47 @@ pub fn doubts(process: &Process, sources: &Sources) -> Vec<String> {
     let first = sources.name(&snapshots[0].source);
     let mut doubts = Vec::new();
     if process.run.follows_restart {
-        doubts.push(format!("A dump in {first} is of another run of the program (a restart or another instance), so it starts a new series."));
-    }
-    if snapshots.len() > 1
-        && process.seconds().is_none()
-        && snapshots.iter().all(|snapshot| snapshot.groups == snapshots[0].groups)
-    {
-        let why =
-            if snapshots[0].form == Form::Traceback { "nothing moved at all" } else { "the program is quite still" };
         doubts.push(format!(
-            "The {} dumps that start with {first} are identical: either {why}, or they are copies of one dump.",
-            snapshots.len()
+            "A dump in {first} is of another run of the program (a restart, or another instance, as behind a load \
+             balancer), so it starts a new series. --group overrules this."
         ));
     }
+    let dumps = format!("The {} dumps that start with {first}", snapshots.len());
+    if process.run.order == Order::GivenAgainstNames {
+        doubts
+            .push(format!("{dumps} are read as given, though their names count down. --order name turns them round."));
+    }
+    let are_identical = || snapshots.windows(2).all(|pair| pair[0].groups == pair[1].groups);
+    match process.run.ambiguity {
+        Some(ambiguity) => doubts.push(format!("{dumps} {}", explain(ambiguity))),
+        None if snapshots.len() > 1 && process.seconds().is_none() && are_identical() => doubts
+            .push(format!("{dumps} are identical: either the program is quite still, or they are copies of one dump.")),
+        None => {}
+    }
     doubts
+}
+
+fn explain(ambiguity: Ambiguity) -> &'static str {
+    match ambiguity {
+        Ambiguity::NumberedNames => {
+            "are read as one process, but their names may as well number replicas. \
+             Say which with --group one, or --group file."
+        }
+        Ambiguity::Labels => {
+            "are read as one process, but their profiler labels name different instances. \
+             Take dumps of one instance, or sort them with --group."
+        }
+        Ambiguity::Alternation => {
+            "are read as one process, but goroutines vanish and come back, as when replicas take turns behind a \
+             load balancer. Take dumps of one instance, or confirm with --group one."
+        }
+        Ambiguity::Identical => {
+            "are identical: either nothing moved at all, or they are copies of one dump. \
+             If they were taken at different times, confirm with --order given."
+        }
+        Ambiguity::UnknownOrder => {
+            "have no times, ids or names that show their order. Name them oldest first, with --order given; \
+             or, if they are of different processes, use --group file."
+        }
+    }
 }

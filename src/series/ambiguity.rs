@@ -1,0 +1,114 @@
+//! Notices when the dumps of a run may as well be of several processes, or in another order.
+
+use foldhash::{HashMap, HashSet};
+
+use super::continuity::{Continuity, have_returned, newest_id};
+use super::entry::Entry;
+use super::options::Options;
+use super::run::{Ambiguity, Order};
+use crate::model::{Extent, Form, Snapshot};
+use crate::words::Vocabulary;
+
+/// Profiler labels that a program sets to say which instance it is.
+static INSTANCE_LABELS: Vocabulary = Vocabulary::new("pod pod_name hostname instance instance_id replica pid");
+/// A crowd this large is no chance handful of requests.
+const CROWD: u64 = 50;
+/// A crowd has vanished when no more than one in this many is left.
+const LEFT_ONE_IN: u64 = 5;
+/// This many kinds of goroutine do not end and start again together by chance,
+const SEVERAL_KINDS: usize = 3;
+/// unless they are fewer than one in this many of the program's kinds.
+const KINDS_ONE_IN: usize = 4;
+/// One process has a lull now and then; behind a load balancer, at least one dump in this many is the odd one.
+const TURNS_ONE_IN: usize = 5;
+/// Numbers that are all multiples of this count seconds or minutes.
+const ROUND_STEP: u32 = 5;
+
+/// `entries` are one run, in order. What the user has said is not doubted.
+pub fn find(entries: &[Entry], order: Order, options: &Options) -> Option<Ambiguity> {
+    if entries.len() < 2 {
+        return None;
+    }
+    let dumps: Vec<&Snapshot> = entries.iter().map(|entry| &entry.snapshot).collect();
+    let of_grouping = options.group.is_none().then(|| of_grouping(entries, &dumps)).flatten();
+    of_grouping.or_else(|| options.order.is_none().then(|| of_order(&dumps, order)).flatten())
+}
+
+fn of_grouping(entries: &[Entry], dumps: &[&Snapshot]) -> Option<Ambiguity> {
+    let is_one_run = |pair: &[&Snapshot]| Continuity::between(pair[0], pair[1]).is_same_run();
+    if names_may_number_replicas(entries) && !dumps.windows(2).all(is_one_run) {
+        Some(Ambiguity::NumberedNames)
+    } else if labels_differ(dumps) {
+        Some(Ambiguity::Labels)
+    } else {
+        take_turns(dumps).then_some(Ambiguity::Alternation)
+    }
+}
+
+fn of_order(dumps: &[&Snapshot], order: Order) -> Option<Ambiguity> {
+    let have_ids = dumps.iter().all(|dump| dump.form == Form::Traceback);
+    if have_ids && order != Order::Time && dumps.windows(2).all(|pair| pair[0].groups == pair[1].groups) {
+        return Some(Ambiguity::Identical);
+    }
+    let agrees = |pair: &[&Snapshot]| {
+        newest_id(pair[0]) <= newest_id(pair[1]) || Continuity::between(pair[0], pair[1]).order(u64::MAX).is_lt()
+    };
+    let is_borne_out = || have_ids && dumps.windows(2).all(agrees);
+    (order == Order::Listed && !is_borne_out()).then_some(Ambiguity::UnknownOrder)
+}
+
+/// `etcd-0` beside `etcd-1`, whether the number was read as a moment or is followed by one.
+fn names_may_number_replicas(entries: &[Entry]) -> bool {
+    let numbers: HashSet<u32> = entries.iter().filter_map(|entry| entry.name.replica_number).collect();
+    let are_elapsed_times = numbers.iter().all(|number| number % ROUND_STEP == 0);
+    let stems: HashSet<&str> = entries.iter().map(|entry| entry.name.stem.as_str()).collect();
+    let words: HashSet<String> = stems.iter().map(|stem| stem.replace(|c: char| c.is_ascii_digit(), "")).collect();
+    (numbers.len() > 1 && !are_elapsed_times) || words.len() < stems.len()
+}
+
+/// Whether two dumps have such labels, and none in common.
+fn labels_differ(dumps: &[&Snapshot]) -> bool {
+    let labelled: Vec<_> = dumps.iter().map(|dump| instance_labels(dump)).filter(|labels| !labels.is_empty()).collect();
+    labelled.windows(2).any(|pair| pair[0].is_disjoint(&pair[1]))
+}
+
+/// From sets that are printed as `{"pod":"web-1", "job":"sync"}`.
+fn instance_labels(dump: &Snapshot) -> HashSet<(&str, &str)> {
+    let sets = dump.groups.iter().flat_map(|group| &group.labels);
+    let pairs = sets.flat_map(|set| set.split(',')).filter_map(|pair| pair.split_once(':'));
+    let bare = |text| str::trim_matches(text, ['{', '}', '"', ' ']);
+    pairs.map(|(key, value)| (bare(key), bare(value))).filter(|(key, _)| INSTANCE_LABELS.contains(key)).collect()
+}
+
+/// Whether some dump lacks what the dumps on both sides of it have.
+fn take_turns(dumps: &[&Snapshot]) -> bool {
+    let whole: Vec<&Snapshot> = dumps.iter().copied().filter(|dump| dump.extent == Extent::Whole).collect();
+    if whole.iter().all(|dump| dump.form == Form::Traceback) {
+        return whole.windows(3).any(|three| have_returned(three[0], three[1], three[2]));
+    }
+    let kinds: Vec<Kinds> = whole.into_iter().map(kinds).collect();
+    let turns = kinds.windows(3).filter(|three| kinds_return(&three[0], &three[1], &three[2])).count();
+    turns > 0 && turns * TURNS_ONE_IN >= kinds.len() - 2
+}
+
+/// How many goroutines started in each function of the program's own. That does not change as they work.
+type Kinds = HashMap<u64, u64>;
+
+fn kinds(dump: &Snapshot) -> Kinds {
+    let mut kinds = Kinds::default();
+    for group in &dump.groups {
+        if let Some(outermost) = group.stack.frames.last().filter(|frame| !frame.is_standard) {
+            *kinds.entry(outermost.function_key).or_default() += group.count;
+        }
+    }
+    kinds
+}
+
+fn kinds_return(first: &Kinds, middle: &Kinds, last: &Kinds) -> bool {
+    let count = |kinds: &Kinds, kind| kinds.get(kind).copied().unwrap_or(0);
+    let counts = || first.iter().map(|(kind, &before)| (before, count(middle, kind), count(last, kind)));
+    let crowd_returns = counts()
+        .any(|(before, between, after)| before.min(after) >= CROWD && between * LEFT_ONE_IN <= before.min(after));
+    let returned = counts().filter(|&(before, between, after)| between == 0 && before == after).count();
+    crowd_returns || (returned >= SEVERAL_KINDS && returned * KINDS_ONE_IN >= first.len())
+}

@@ -1,0 +1,255 @@
+//! Recognises a dump that the input shows more than once, so that it counts once.
+//!
+//! Two honest dumps of a still program can be equal, so equality alone never makes a copy.
+
+use std::cmp::Reverse;
+use std::hash::BuildHasher;
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::build::is_one_build;
+use super::entry::{COMPARED, Entry};
+use super::options::GroupBy;
+use crate::model::{Extent, Form, Group, Snapshot, Wait};
+
+/// `curl -i` and the like put up to this many lines before a dump. One that starts further down is in a log.
+const PREAMBLE_LINES: u64 = 12;
+/// The record at which a save ends may have lost some of its frames.
+const TORN_RECORDS: usize = 1;
+const ARCHIVE_ENDINGS: [&str; 6] = [".zip", ".tar.gz", ".tgz", ".tar.xz", ".tar.zst", ".tar"];
+
+/// Returns the dumps that count, and the file of each that does not.
+pub fn remove(entries: Vec<Entry>, group_by: Option<&GroupBy>) -> (Vec<Entry>, Vec<Arc<str>>) {
+    let mut search = Search::new(entries, group_by);
+    search.unpacked_archives();
+    let logs = search.earlier_saves();
+    search.overlapping_saves(&logs);
+    search.unrepeatable_dumps();
+    search.other_forms();
+    search.finish()
+}
+
+struct Search {
+    entries: Vec<Entry>,
+    /// Idle replicas print equal dumps, so dumps are compared only where their paths allow one process.
+    scopes: Vec<String>,
+    fingerprints: Vec<u64>,
+    is_copy: Vec<bool>,
+}
+
+/// The entries of one file.
+type File = Range<usize>;
+
+impl Search {
+    fn new(entries: Vec<Entry>, group_by: Option<&GroupBy>) -> Search {
+        let scope = |Entry { snapshot, name, .. }: &Entry| match group_by {
+            Some(group_by) => group_by.process_of(&snapshot.source).to_owned(),
+            None if name.file_names_instance => format!("{}{}", name.folder, name.stem),
+            None => name.folder.clone(),
+        };
+        Search {
+            scopes: entries.iter().map(scope).collect(),
+            fingerprints: entries.iter().map(|entry| fingerprint(&entry.snapshot)).collect(),
+            is_copy: vec![false; entries.len()],
+            entries,
+        }
+    }
+
+    fn remaining(&self) -> Vec<usize> {
+        (0..self.entries.len()).filter(|&index| !self.is_copy[index]).collect()
+    }
+
+    fn dump(&self, index: usize) -> &Snapshot {
+        &self.entries[index].snapshot
+    }
+
+    fn are_equal(&self, one: usize, other: usize) -> bool {
+        self.fingerprints[one] == self.fingerprints[other] && self.dump(one).groups == self.dump(other).groups
+    }
+
+    /// Someone who looked into an archive often leaves its files lying beside it.
+    fn unpacked_archives(&mut self) {
+        let mut firsts = HashMap::default();
+        for index in self.remaining() {
+            let dump = self.dump(index);
+            let first = *firsts.entry((unpacked_path(&dump.source), dump.line, dump.writer)).or_insert(index);
+            self.is_copy[index] = self.dump(first).source != dump.source && self.are_equal(first, index);
+        }
+    }
+
+    /// A log that was saved again and again starts the same way each time. Returns the other files.
+    fn earlier_saves(&mut self) -> Vec<File> {
+        let remaining = self.remaining();
+        let by_file = remaining.chunk_by(|&a, &b| a + 1 == b && self.entries[a].is_in_file_of(&self.entries[b]));
+        let mut files: Vec<File> = by_file.map(|file| file[0]..file[0] + file.len()).collect();
+        let fullness = |dump: &Snapshot| (dump.extent, dump.total());
+        files.sort_by_cached_key(|file| Reverse((file.len(), fullness(self.dump(file.end - 1)))));
+        let mut by_start = HashMap::<_, Vec<File>>::default();
+        for file in files {
+            let longer = by_start.entry((&self.scopes[file.start], self.dump(file.start).line)).or_default();
+            match longer.iter().rev().take(COMPARED).any(|longer| self.is_earlier_save(&file, longer)) {
+                true => self.is_copy[file].fill(true),
+                false => longer.push(file),
+            }
+        }
+        let mut files: Vec<File> = by_start.into_values().flatten().collect();
+        files.sort_by_key(|file| file.start);
+        files
+    }
+
+    fn is_earlier_save(&self, file: &File, longer: &File) -> bool {
+        let pairs = || file.clone().zip(longer.clone());
+        let is_in_place = |(one, other)| {
+            let (one, other) = (self.dump(one), self.dump(other));
+            one.line == other.line && one.logged == other.logged && one.time == other.time
+        };
+        let (last, counterpart) = (file.end - 1, longer.start + file.len() - 1);
+        let (part, whole) = (self.dump(last), self.dump(counterpart));
+        let is_same_log = file.len() > 1 || is_in_log(part);
+        // The first dump of a leak is part of the second too, so a part needs more to show for itself.
+        let may_be_part = || is_same_log || (longer.len() > 1 && (part.extent != Extent::Whole || has_new_id(part)));
+        (is_same_log || longer.len() > 1)
+            && pairs().all(is_in_place)
+            && pairs().take(file.len() - 1).all(|(one, other)| self.are_equal(one, other))
+            && (self.are_equal(last, counterpart) || (may_be_part() && is_start_of(part, whole)))
+    }
+
+    /// With `logs --tail` or `--since`, each save starts with the last dumps of the one before.
+    fn overlapping_saves(&mut self, files: &[File]) {
+        for (earlier, later) in files.iter().zip(files.iter().skip(1)) {
+            if earlier.len() < 2 || later.len() < 2 || self.scopes[earlier.start] != self.scopes[later.start] {
+                continue;
+            }
+            let pairs = |length: usize| (earlier.end - length..earlier.end).zip(later.clone());
+            let is_repeat =
+                |(one, other)| self.dump(one).logged == self.dump(other).logged && self.are_equal(one, other);
+            let longest = earlier.len().min(later.len()).min(COMPARED);
+            if let Some(length) = (1..=longest).rfind(|&length| pairs(length).all(is_repeat)) {
+                self.is_copy[later.start..later.start + length].fill(true);
+                self.join_files(earlier.start, later.start);
+            }
+        }
+    }
+
+    /// Equal dumps that bear the same mark of one moment, in one file or in several.
+    fn unrepeatable_dumps(&mut self) {
+        let mut firsts = HashMap::default();
+        let mut joined = HashSet::default();
+        for index in self.remaining() {
+            let dump = self.dump(index);
+            let time = match dump.time.or(dump.logged) {
+                _ if has_new_id(dump) => None,
+                None if dump.ending.is_none() => continue,
+                time => time,
+            };
+            let writer = if self.entries[index].shares_file { dump.writer.max(1) } else { 1 };
+            let key = (self.scopes[index].clone(), writer, self.fingerprints[index], time);
+            let first = *firsts.entry(key).or_insert(index);
+            let is_in_one_file = self.dump(first).source == dump.source;
+            // A program in a crash loop can end the same way each time.
+            let may_have_recurred = is_in_one_file && dump.ending.is_some() && time.is_none();
+            if first != index && !may_have_recurred && self.are_equal(first, index) {
+                self.is_copy[index] = true;
+                if !is_in_one_file && joined.insert(self.dump(index).source.clone()) {
+                    self.join_files(first, index);
+                }
+            }
+        }
+    }
+
+    /// Files that share a dump are of one process, whatever they are called.
+    fn join_files(&mut self, original: usize, copy: usize) {
+        let stem = self.entries[original].name.stem.clone();
+        let number = self.entries[original].name.replica_number;
+        let source = self.dump(copy).source.clone();
+        for entry in self.entries[copy..].iter_mut().take_while(|entry| entry.snapshot.source == source) {
+            (entry.name.stem, entry.name.replica_number) = (stem.clone(), number);
+        }
+    }
+
+    /// `goroutine.pb.gz` beside `stacks.txt` is one moment, of which the richest form is kept.
+    fn other_forms(&mut self) {
+        let mut richest = HashMap::<_, usize>::default();
+        for index in self.remaining() {
+            let Entry { snapshot, name, shares_file, .. } = &self.entries[index];
+            if *shares_file || snapshot.extent == Extent::Excerpt {
+                continue;
+            }
+            let moment = (name.folder.clone(), name.stem.clone(), name.moment.clone());
+            let kept = richest.entry((self.scopes[index].clone(), moment, snapshot.only_leaked)).or_insert(index);
+            let (twin, other) = (*kept, self.dump(*kept));
+            let is_other_form = other.form != snapshot.form && is_one_build(other, snapshot);
+            if twin == index || !(is_other_form || self.are_equal(twin, index)) {
+                *kept = index;
+                continue;
+            }
+            let time = other.time.or(snapshot.time);
+            let is_richer = (snapshot.extent, snapshot.form) > (other.extent, other.form);
+            let (richer, poorer) = if is_richer { (index, twin) } else { (twin, index) };
+            (*kept, self.is_copy[poorer], self.entries[richer].snapshot.time) = (richer, true, time);
+        }
+    }
+
+    fn finish(self) -> (Vec<Entry>, Vec<Arc<str>>) {
+        let (mut kept, mut copies) = (Vec::new(), Vec::new());
+        for (entry, is_copy) in self.entries.into_iter().zip(self.is_copy) {
+            if is_copy { copies.push(entry.snapshot.source) } else { kept.push(entry) }
+        }
+        (kept, copies)
+    }
+}
+
+/// Equal for equal dumps, and quick however many goroutines they have.
+fn fingerprint(dump: &Snapshot) -> u64 {
+    let outline = |group: &Group| (group.stack.signature, group.count, group.goroutines.last().map(|last| last.id));
+    foldhash::fast::FixedState::default().hash_one(dump.groups.iter().map(outline).collect::<Vec<_>>())
+}
+
+fn unpacked_path(path: &str) -> String {
+    let unpacked = |part| ARCHIVE_ENDINGS.iter().fold(part, |part: &str, ending| part.trim_end_matches(ending));
+    let mut parts: Vec<&str> = path.split('/').map(unpacked).collect();
+    parts.dedup();
+    parts.join("/")
+}
+
+/// Whether an HTTP handler took the dump. A traceback starts with the goroutine that takes it.
+fn is_fetched(dump: &Snapshot) -> bool {
+    let first = dump.groups.first().filter(|first| dump.form == Form::Traceback && first.wait == Wait::Running);
+    let taker = dump.groups.iter().find(|group| group.stack.is_taking_dump()).or(first);
+    taker.is_some_and(|Group { stack, .. }| {
+        stack.frames.iter().chain(&stack.creator).any(|frame| frame.function.starts_with("net/http."))
+    })
+}
+
+/// `net/http` starts a goroutine for every request, so no two dumps that it served have the same ids.
+/// A cut dump may have lost that goroutine.
+fn has_new_id(dump: &Snapshot) -> bool {
+    dump.form == Form::Traceback && dump.extent == Extent::Whole && is_fetched(dump)
+}
+
+/// Whether the dump's line tells it from the next one: in a file of its own, each starts at the top.
+fn is_in_log(dump: &Snapshot) -> bool {
+    dump.line > PREAMBLE_LINES || (dump.line > 1 && !is_fetched(dump))
+}
+
+/// Whether `part` is what a log held while `whole` was still being written.
+fn is_start_of(part: &Snapshot, whole: &Snapshot) -> bool {
+    if part.form != whole.form || part.announced != whole.announced || part.total() > whole.total() {
+        return false;
+    }
+    if part.form != Form::Traceback {
+        let records: HashSet<_> = whole.groups.iter().map(|group| (group.stack.signature, group.count)).collect();
+        let strangers = part.groups.iter().filter(|group| !records.contains(&(group.stack.signature, group.count)));
+        return part.extent != Extent::Whole && strangers.count() <= TORN_RECORDS;
+    }
+    let mut changed = 0;
+    part.seats_in(whole).all(|(seat, index)| {
+        let Some(index) = index else { return false };
+        let ((group, goroutine), (whole_group, original)) = (part.at(seat), whole.at(whole.seats[index]));
+        let is_same = group.stack.signature == whole_group.stack.signature && goroutine.minutes == original.minutes;
+        changed += usize::from(!is_same);
+        changed <= TORN_RECORDS
+    })
+}

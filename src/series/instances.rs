@@ -1,0 +1,90 @@
+//! Splits dumps by the instance of a program that each is of.
+
+use std::collections::BTreeMap;
+
+use super::build::number_builds;
+use super::continuity::Continuity;
+use super::entry::{COMPARED, Entry};
+use super::options::GroupBy;
+use crate::model::Form;
+
+/// A file with this many dumps can be judged without its neighbours.
+const SERIES_DUMPS: usize = 3;
+
+/// What a dump's path and log prefix call its instance.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Label {
+    folder: String,
+    stem: String,
+    writer: u64,
+}
+
+/// Splits them as the user said, and numbers the builds.
+pub fn as_told(entries: Vec<Entry>, group_by: &GroupBy) -> Vec<Vec<Entry>> {
+    let mut instances = split(entries, |entry| group_by.process_of(&entry.snapshot.source).to_owned());
+    instances.sort_by_key(|instance| instance[0].position);
+    let builds = number_builds(instances.iter().map(|instance| &instance[0].snapshot));
+    for (instance, build) in instances.iter_mut().zip(builds) {
+        instance.iter_mut().for_each(|entry| entry.build = build);
+    }
+    instances
+}
+
+/// Splits them by build, and then by what their paths and log prefixes call them.
+pub fn guess(entries: Vec<Entry>) -> Vec<Vec<Entry>> {
+    split(entries, |entry| entry.build).into_iter().flat_map(of_one_build).flat_map(split_replica_logs).collect()
+}
+
+fn split<K: Ord>(entries: Vec<Entry>, key: impl Fn(&Entry) -> K) -> Vec<Vec<Entry>> {
+    let mut groups = BTreeMap::<K, Vec<Entry>>::new();
+    entries.into_iter().for_each(|entry| groups.entry(key(&entry)).or_default().push(entry));
+    groups.into_values().collect()
+}
+
+fn label(Entry { snapshot, name, .. }: &Entry) -> Label {
+    // The first program in each log goes by the log's name, so that a series can span rotated files.
+    let writer = if snapshot.writer > 1 { snapshot.writer } else { 0 };
+    Label { folder: name.folder.clone(), stem: name.stem.clone(), writer }
+}
+
+/// `low.txt` and `high.txt` differ only because someone named them freely. Names mark instances
+/// when they say so, or when several of them each have a series.
+fn of_one_build(entries: Vec<Entry>) -> Vec<Vec<Entry>> {
+    let has_one_folder = entries.iter().all(|entry| entry.name.folder == entries[0].name.folder);
+    let groups = split(entries, label);
+    let has_series =
+        |group: &&Vec<Entry>| group.iter().any(|entry| entry.name.moment != group[0].name.moment || entry.shares_file);
+    if groups.iter().filter(has_series).count() > 1 {
+        return groups;
+    }
+    let is_marked = |Entry { name, shares_file, .. }: &Entry| {
+        *shares_file || name.file_names_instance || (name.folder_names_instance && !has_one_folder)
+    };
+    let (marked, loose): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| is_marked(&group[0]));
+    let mut merged: Vec<Vec<Entry>> = Vec::new();
+    for group in loose {
+        match merged.iter_mut().rev().take(COMPARED).find(|known| belong_together(&known[0], &group[0])) {
+            Some(known) => known.extend(group),
+            None => merged.push(group),
+        }
+    }
+    merged.extend(marked);
+    merged
+}
+
+fn belong_together(one: &Entry, other: &Entry) -> bool {
+    let have_ids = one.snapshot.form == Form::Traceback && other.snapshot.form == Form::Traceback;
+    let is_same_run = || have_ids && Continuity::between(&one.snapshot, &other.snapshot).is_same_run();
+    one.name.folder == other.name.folder && (!one.name.may_name_instance || is_same_run())
+}
+
+/// `etcd-0.log` and `etcd-1.log`, with a series in each and no ids to join them, are judged apart.
+fn split_replica_logs(instance: Vec<Entry>) -> Vec<Vec<Entry>> {
+    let is_replica_log = |file: &[Entry]| {
+        file.len() >= SERIES_DUMPS && file[0].name.replica_number.is_some() && file[0].snapshot.form != Form::Traceback
+    };
+    match instance.chunk_by(Entry::is_in_file_of).all(is_replica_log) {
+        true => split(instance, |entry| entry.name.replica_number),
+        false => vec![instance],
+    }
+}

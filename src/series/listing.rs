@@ -1,0 +1,144 @@
+//! Orders dumps by their names, where a folder, an archive or a shell's glob listed them.
+
+use super::entry::Entry;
+use super::name::{Mark, Name};
+use super::run::Order;
+
+/// Where a shell puts `<(command)`. The numbers there are descriptors, which bash hands out downwards.
+const PIPE_FOLDERS: [&str; 2] = ["/dev/fd/", "/proc/self/fd/"];
+/// Numbers that are on average further apart than this are no count, unless they are round or start alike.
+const WIDEST_STEP: i128 = 100;
+/// Times of day with this long a gap between them are closer together across midnight.
+const NIGHT_GAP_SECONDS: u32 = 18 * 3600;
+
+/// Leaves what the user typed as it is, and sorts the rest.
+pub fn sort_listed(entries: &mut [Entry]) -> Order {
+    let is_piped = |entry: &Entry| PIPE_FOLDERS.iter().any(|folder| entry.argument.starts_with(folder));
+    if entries.iter().all(|entry| entry.is_in_file_of(&entries[0])) || entries.iter().any(is_piped) {
+        return Order::Given;
+    }
+    if may_be_listed(entries) {
+        return if sort_if_names_count(entries) { Order::Name } else { Order::Listed };
+    }
+    // `gdiff monday/* tuesday/*` is typed as a whole, and listed in each part.
+    let mut order = Order::Given;
+    for part in entries.chunk_by_mut(may_be_one_listing).filter(|part| may_be_listed(part)) {
+        let is_one_file = part.iter().all(|entry| entry.is_in_file_of(&part[0]));
+        if !is_one_file && !sort_if_names_count(part) {
+            order = Order::Listed;
+        }
+    }
+    let counts_down = entries.is_sorted_by(|a, b| a.name.compare_moments(&b.name).is_ge()) && names_count(entries);
+    if counts_down { Order::GivenAgainstNames } else { order }
+}
+
+/// For a user who says that the names give the order.
+pub fn sort_by_name(entries: &mut [Entry]) {
+    entries.sort_by(|a, b| natord::compare(&a.snapshot.source, &b.snapshot.source));
+    sort_if_names_count(entries);
+}
+
+/// A shell sorts a glob by bytes, by a locale that skips case and punctuation, or by number.
+fn may_be_listed(entries: &[Entry]) -> bool {
+    let arguments = || entries.iter().map(|entry| &*entry.argument);
+    let collated = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    arguments().is_sorted()
+        || arguments().is_sorted_by_key(collated)
+        || arguments().is_sorted_by_key(str::to_lowercase)
+        || arguments().is_sorted_by(|a, b| natord::compare(a, b).is_le())
+}
+
+/// One folder or archive, or files that a pattern such as `logs/dump*` would match.
+fn may_be_one_listing(one: &Entry, other: &Entry) -> bool {
+    let pattern = |entry: &Entry| {
+        let (folder, file) = entry.argument.rsplit_once('/').unwrap_or(("", &entry.argument));
+        (folder.to_owned(), file.replace(|c: char| c.is_ascii_digit(), ""))
+    };
+    one.argument == other.argument || pattern(one) == pattern(other)
+}
+
+fn sort_if_names_count(entries: &mut [Entry]) -> bool {
+    settle_dates(entries);
+    if names_count(entries) {
+        entries.sort_by(|a, b| a.name.compare_moments(&b.name));
+        cross_midnight(entries);
+        return true;
+    }
+    let are_lettered = are_lettered(entries);
+    if are_lettered {
+        entries.sort_by(|a, b| a.name.stem.cmp(&b.name.stem));
+    }
+    are_lettered
+}
+
+/// `dump-a`, `dump-b`, `dump-c`.
+fn are_lettered(entries: &[Entry]) -> bool {
+    let stems = || entries.iter().map(|entry| &entry.name.stem);
+    stems().all(|stem| stem.len() == 1) && stems().any(|stem| *stem != entries[0].name.stem)
+}
+
+/// Whether the first thing in which the names' moments differ is one count.
+fn names_count(entries: &[Entry]) -> bool {
+    let names: Vec<&Name> = entries.chunk_by(Entry::is_in_file_of).map(|file| &file[0].name).collect();
+    let places = names.iter().map(|name| name.moment.len()).max().unwrap_or(0);
+    let value = |name: &Name, place: usize| name.moment.get(place).map(|mark| mark.value);
+    let Some(place) = (0..places).find(|&place| names.iter().any(|name| value(name, place) != value(names[0], place)))
+    else {
+        return false;
+    };
+    let marks: Vec<&Mark> = names.iter().filter_map(|name| name.moment.get(place)).collect();
+    let numbers: Vec<i128> = marks.iter().filter(|mark| mark.is_number).map(|mark| mark.value).collect();
+    let unmarked = names.len() - marks.len();
+    let are_times_of_day = names.iter().all(|name| name.time_of_day.is_some());
+    if names.iter().all(|name| name.stem == names[0].stem) {
+        // A browser saves `dump.txt` and then `dump (1).txt`, so one name may lack its number.
+        return unmarked <= 1 && (are_times_of_day || !look_random(&numbers));
+    }
+    // `1-low` and `2-high` count, but the digits in `ab3cde` and `q2wert` do not.
+    let are_aligned = marks.iter().all(|mark| mark.lead == marks[0].lead);
+    let are_consecutive = spread(&numbers) < 2 * names.len() as i128;
+    unmarked == 0 && are_aligned && (are_times_of_day || are_consecutive)
+}
+
+fn spread(numbers: &[i128]) -> i128 {
+    numbers.iter().max().zip(numbers.iter().min()).map_or(0, |(most, least)| most - least)
+}
+
+/// As from `$RANDOM` or `os.CreateTemp`.
+fn look_random(numbers: &[i128]) -> bool {
+    let are_close = spread(numbers) <= WIDEST_STEP * numbers.len() as i128;
+    let start_alike = numbers.iter().all(|&number| number > spread(numbers) * WIDEST_STEP);
+    let are_round = numbers.iter().all(|number| number % 10 == 0 || *number == 1);
+    !are_close && !start_alike && !are_round
+}
+
+/// Moves `0001` behind `2358` and `2359`, in names that are sorted and give no day.
+fn cross_midnight(entries: &mut [Entry]) {
+    let first = &entries[0].name;
+    let seconds = |Entry { name, .. }: &Entry| {
+        let (place, seconds) = name.time_of_day?;
+        (name.moment.get(..place) == first.moment.get(..place)).then_some(seconds)
+    };
+    let times: Vec<u32> = entries.iter().map(seconds).collect::<Option<_>>().unwrap_or_default();
+    if let Some(last_of_morning) = times.windows(2).position(|pair| pair[1] >= pair[0] + NIGHT_GAP_SECONDS) {
+        entries.rotate_left(last_of_morning + 1);
+    }
+}
+
+/// Reads `01.10.2026` as day first or month first, whichever puts the dumps closer together.
+fn settle_dates(entries: &mut [Entry]) {
+    let date = |name: &Name| name.unclear_date.map(|start| [0, 1, 2].map(|field| name.value_at(start + field)));
+    let day_first = |[day, month, year]: [i128; 3]| [year, month, day];
+    let month_first = |[month, day, year]: [i128; 3]| [year, month, day];
+    let span = |read: fn([i128; 3]) -> [i128; 3]| {
+        let day_number = |[year, month, day]: [i128; 3]| (month <= 12).then(|| (year * 12 + month) * 31 + day);
+        let days = entries.iter().filter_map(|entry| date(&entry.name)).map(read).map(day_number);
+        days.collect::<Option<Vec<_>>>().map_or(i128::MAX, |days| spread(&days))
+    };
+    let read = if span(day_first) <= span(month_first) { day_first } else { month_first };
+    for name in entries.iter_mut().map(|entry| &mut entry.name) {
+        if let Some((fields, start)) = date(name).zip(name.unclear_date.take()) {
+            name.moment[start..].iter_mut().zip(read(fields)).for_each(|(mark, value)| mark.value = value);
+        }
+    }
+}

@@ -1,0 +1,106 @@
+use crate::common::dump::*;
+use crate::common::{Folder, example_dumps, has_note, totals};
+use crate::processes::workers;
+use crate::read;
+
+/// Three moments of a leak: without ids, with ids and served over HTTP, and with ids from a signal handler.
+fn leaks() -> [Vec<String>; 3] {
+    let at = |moment: u64| workers(10 + 10 * moment).to_vec();
+    let from_signal = three(at).iter().map(|dump| dump.replace("net/http.(*Server).Serve", "main.onSignal")).collect();
+    [three_counted(at), three(at), from_signal]
+}
+
+fn log(dumps: &[String]) -> String {
+    dumps.iter().map(|dump| format!("taking a dump\n{dump}")).collect()
+}
+
+fn saved(names: [&str; 3], saves: [&str; 3]) -> serde_json::Value {
+    let folder = Folder::new();
+    names.iter().zip(saves).for_each(|(name, save)| _ = folder.write(name, save));
+    folder.json(&["."])
+}
+
+#[test]
+fn a_growing_log_counts_each_dump_once() {
+    for dumps in leaks() {
+        for names in
+            [["app-1.log", "app-2.log", "app-3.log"], ["mon", "tue", "wed"], ["1793700900", "1793700905", "1793700910"]]
+        {
+            let report = saved(names, [&log(&dumps[..1]), &log(&dumps[..2]), &log(&dumps)]);
+            assert_eq!(totals(&report), [[10, 20, 30]], "{names:?}");
+            assert!(has_note(&report, "3 duplicates") && !has_note(&report, "--group"), "{names:?}");
+        }
+    }
+}
+
+#[test]
+fn a_save_may_end_anywhere_in_a_dump() {
+    for dumps in leaks() {
+        let (whole, first, second) = (log(&dumps), log(&dumps[..1]).len(), log(&dumps[..2]).len());
+        for short in (10..150).step_by(23) {
+            let report =
+                saved(["1.log", "2.log", "3.log"], [&whole[..first - short], &whole[..second - short], &whole]);
+            assert_eq!(totals(&report), [[10, 20, 30]], "{}", &whole[..second - short]);
+        }
+    }
+}
+
+#[test]
+fn saves_of_a_logs_tail_overlap() {
+    for dumps in leaks() {
+        let report =
+            Folder::new().write("app-1.log", log(&dumps[..2])).write("app-2.log", log(&dumps[1..])).json(&["."]);
+        assert_eq!(totals(&report), [[10, 20, 30]]);
+        assert!(!has_note(&report, "--group"));
+    }
+}
+
+#[test]
+fn a_log_that_did_not_grow_is_one_moment() {
+    for dumps in leaks() {
+        let log = log(&dumps[..1]);
+        assert_eq!(totals(&saved(["1793700900", "1793700905", "1793700910"], [&log; 3])), [[10]]);
+    }
+}
+
+#[test]
+fn one_dump_three_times_in_a_log_is_one_moment() {
+    let [dump, ..] = example_dumps("healthy");
+    let report = read(dump.repeat(3));
+    assert_eq!(totals(&report), totals(&read(&dump)));
+    assert_eq!(report["verdict"], "inconclusive");
+}
+
+#[test]
+fn log_times_tell_a_copy_from_an_equal_dump() {
+    let record = |minute| format!("2026-11-03T10:{minute}:00Z {}\n", serde_json::json!(debug1(0, &workers(5))));
+    assert_eq!(totals(&read([15, 15, 15].map(record).concat())), [[5]]);
+    assert_eq!(totals(&read([15, 16, 17].map(record).concat())), [[5, 5, 5]]);
+}
+
+#[test]
+fn equal_dumps_of_a_still_program_all_count() {
+    let dump = debug1(0, &workers(5));
+    for report in [saved(["1", "2", "3"], [&dump; 3]), read(dump.repeat(3))] {
+        assert_eq!(totals(&report), [[5, 5, 5]]);
+        assert_eq!(report["verdict"], "clear");
+    }
+}
+
+#[test]
+fn equal_tracebacks_that_may_be_honest_are_in_doubt() {
+    let [.., from_signal] = leaks();
+    let folder = crate::common::series(&vec![from_signal[0].clone(); 3]);
+    assert_eq!(totals(&folder.json(&["."])), [[10, 10, 10]]);
+    assert_eq!(folder.json(&["."])["verdict"], "inconclusive");
+    assert_eq!(folder.json(&[".", "--order", "given"])["verdict"], "clear");
+}
+
+#[test]
+fn equal_dumps_of_two_nodes_are_no_copies() {
+    let log = log(&leaks()[0]);
+    assert_eq!(
+        totals(&Folder::new().write("node1.log", &log).write("node2.log", &log).json(&["."])),
+        [[10, 20, 30]; 2]
+    );
+}

@@ -1,0 +1,105 @@
+use crate::common::dump::*;
+use crate::common::{Folder, has_note, totals};
+use crate::processes::{counted, workers};
+
+const RISING: [[u64; 3]; 1] = [[5, 6, 7]];
+
+/// Three debug=1 dumps that grow in the order of these names.
+fn rising(names: [&str; 3]) -> Folder {
+    counted(&[(names[0], 5), (names[1], 6), (names[2], 7)])
+}
+
+#[test]
+fn a_typed_order_holds() {
+    for names in [
+        ["63", "62", "61"],
+        ["235950", "235955", "000000"],
+        ["dump.x8f2k", "dump.a1b9z", "dump.m3c7q"],
+        ["dump-30122", "dump-2931", "dump-18234"],
+        ["x-before.txt", "x.txt", "x-after.txt"],
+        ["2026-11-03T10-15-00/warm", "2026-11-03T10-15-00/hot", "2026-11-03T10-15-00/melting"],
+        ["t3/dump", "t1/dump", "t2/dump"],
+        ["after", "during", "before"],
+    ] {
+        let report = rising(names).json(&names);
+        assert_eq!(totals(&report), RISING, "{names:?}");
+        assert!(!has_note(&report, "--group"), "{names:?}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn process_substitutions_are_read_as_typed() {
+    let folder = rising(["a", "b", "c"]);
+    let script = r#""$0" --format json <(cat a) <(cat b) <(cat c)"#;
+    let mut bash = std::process::Command::new("bash");
+    let outcome =
+        crate::common::Outcome::of(bash.current_dir(folder.path()).args(["-c", script, env!("CARGO_BIN_EXE_gdiff")]));
+    let report = serde_json::from_str(&outcome.stdout).unwrap();
+    assert_eq!(totals(&report), RISING);
+    assert!(!has_note(&report, "--order"));
+}
+
+#[test]
+fn names_order_what_a_folder_a_glob_or_an_archive_lists() {
+    for names in [
+        ["dump8", "dump9", "dump10"],
+        ["g-235950", "g-235955", "g-000000"],
+        ["23-59", "00-04", "00-09"],
+        ["day1/000100", "day1/235900", "day2/000100"],
+        ["x-before.txt", "x.txt", "x-after.txt"],
+        ["before", "1", "after"],
+        ["11am", "12pm", "1pm"],
+        ["dump.txt", "dump (1).txt", "dump (2).txt"],
+        ["app.log.2", "app.log.1", "app.log"],
+        ["after-500", "after-5000", "after-20000"],
+        ["2026-11-03T10-15-00/before", "2026-11-03T10-15-00/during", "2026-11-03T10-15-00/after"],
+        ["2026-11-03T10-15-00/9", "2026-11-03T10-15-00/10", "2026-11-03T10-20-00/1"],
+        ["Fri Nov  6 23:59:00 UTC 2026", "Sat Nov  7 00:04:00 UTC 2026", "Mon Nov  9 08:00:00 UTC 2026"],
+    ] {
+        let folder = rising(names);
+        let mut glob = names;
+        glob.sort_unstable();
+        let dumps = [1, 2, 0].map(|index| (names[index], folder.read(names[index])));
+        let archive = crate::tar(&dumps.each_ref().map(|(name, dump)| (*name, dump.as_bytes())));
+        for report in [folder.json(&["."]), folder.json(&glob), crate::read(archive)] {
+            assert_eq!(totals(&report), RISING, "{names:?}");
+            assert!(!has_note(&report, "--order"), "{names:?}");
+        }
+    }
+}
+
+#[test]
+fn globs_within_a_typed_order_are_sorted_each_alone() {
+    let folder = rising(["t2/dump9", "t2/dump10", "t1/dump1"]);
+    assert_eq!(totals(&folder.json(&["t2/dump10", "t2/dump9", "t1/dump1"])), RISING);
+    assert_eq!(totals(&folder.json(&["t2", "t1"])), RISING);
+}
+
+#[test]
+fn a_listing_of_random_names_is_never_clear() {
+    for names in [["dump.x8f2k", "dump.m3c7q", "dump.a1b9z"], ["dump3918273645", "dump2746501928", "dump918273645"]] {
+        let report = rising(names).json(&["."]);
+        assert!(report["verdict"] != "clear" && has_note(&report, "--order given"), "{names:?}");
+    }
+}
+
+#[test]
+fn full_times_and_ids_outrank_a_typed_order() {
+    let names = ["2026-11-03T23-59-00", "2026-11-04T00-04-00", "2026-11-04T00-09-00"];
+    assert_eq!(totals(&rising(names).json(&[names[2], names[0], names[1]])), RISING);
+    let folder = Folder::new();
+    (0..3).for_each(|index| _ = folder.write(&format!("dump{index}"), debug2(1500 * index, &workers(5 + index))));
+    assert_eq!(totals(&folder.json(&["dump2", "dump1", "dump0"])), RISING);
+}
+
+#[test]
+fn names_that_count_down_are_noted_and_the_user_overrules_any_order() {
+    let folder = rising(["dump1", "dump2", "dump3"]);
+    let typed = |options: &[&str]| folder.json(&[&["dump3", "dump2", "dump1"], options].concat());
+    assert!(totals(&typed(&[])) == [[7, 6, 5]] && has_note(&typed(&[]), "--order name"));
+    assert_eq!(totals(&typed(&["--order", "name"])), RISING);
+    assert_eq!(totals(&typed(&["--order", "reversed"])), RISING);
+    let names = ["2026-11-03T10-15-00", "2026-11-03T09-15-00", "2026-11-03T09-20-00"];
+    assert_eq!(totals(&rising(names).json(&[&names[..], &["--order", "given"]].concat())), RISING);
+}
