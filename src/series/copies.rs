@@ -109,7 +109,8 @@ impl Search {
         let (part, whole) = (self.dump(last), self.dump(counterpart));
         let is_same_log = file.len() > 1 || is_in_log(part);
         // The first dump of a leak is part of the second too, so a part needs more to show for itself.
-        let may_be_part = || is_same_log || (longer.len() > 1 && (part.extent != Extent::Whole || has_new_id(part)));
+        let is_known_part = || part.extent != Extent::Whole || part.logged.is_some() || has_new_id(part);
+        let may_be_part = || (is_same_log && longer.len() > 1) || is_known_part();
         (is_same_log || longer.len() > 1)
             && pairs().all(is_in_place)
             && pairs().take(file.len() - 1).all(|(one, other)| self.are_equal(one, other))
@@ -231,7 +232,8 @@ fn has_new_id(dump: &Snapshot) -> bool {
 
 /// Whether the dump's line tells it from the next one: in a file of its own, each starts at the top.
 fn is_in_log(dump: &Snapshot) -> bool {
-    dump.line > PREAMBLE_LINES || (dump.line > 1 && !is_fetched(dump))
+    let is_pasted = dump.extent == Extent::Excerpt && dump.ending.is_none();
+    !is_pasted && (dump.line > PREAMBLE_LINES || (dump.line > 1 && !is_fetched(dump)))
 }
 
 /// Whether `part` is what a log held while `whole` was still being written.
@@ -241,8 +243,8 @@ fn is_start_of(part: &Snapshot, whole: &Snapshot) -> bool {
     }
     if part.form != Form::Traceback {
         let records: HashSet<_> = whole.groups.iter().map(|group| (group.stack.signature, group.count)).collect();
-        let strangers = part.groups.iter().filter(|group| !records.contains(&(group.stack.signature, group.count)));
-        return part.extent != Extent::Whole && strangers.count() <= TORN_RECORDS;
+        let mut finished = part.groups.iter().rev().skip(TORN_RECORDS);
+        return finished.all(|group| records.contains(&(group.stack.signature, group.count)));
     }
     let mut changed = 0;
     part.seats_in(whole).all(|(seat, index)| {

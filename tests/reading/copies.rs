@@ -104,3 +104,11 @@ fn equal_dumps_of_two_nodes_are_no_copies() {
         [[10, 20, 30]; 2]
     );
 }
+
+#[test]
+fn dumps_of_a_leak_under_one_heading_are_not_parts_of_each_other() {
+    let at = |total| {
+        format!("taking a dump\n{}", debug2(0, &workers(total)).replace("net/http.(*Server).Serve", "main.onSignal"))
+    };
+    assert_eq!(totals(&saved(["1", "2", "3"], [&at(10), &at(20), &at(30)])), [[10, 20, 30]]);
+}
