@@ -59,11 +59,13 @@ fn of_order(dumps: &[&Snapshot], order: Order) -> Option<Ambiguity> {
 
 /// `etcd-0` beside `etcd-1`, whether the number was read as a moment or is followed by one.
 fn names_may_number_replicas(entries: &[Entry]) -> bool {
-    let numbers: HashSet<u32> = entries.iter().filter_map(|entry| entry.name.replica_number).collect();
-    let are_elapsed_times = numbers.iter().all(|number| number % ROUND_STEP == 0);
+    let numbered: HashSet<(&str, u32)> =
+        entries.iter().filter_map(|Entry { name, .. }| Some((name.stem.as_str(), name.replica_number?))).collect();
+    let programs: HashSet<&str> = numbered.iter().map(|&(stem, _)| stem).collect();
+    let are_elapsed_times = numbered.iter().all(|(_, number)| number % ROUND_STEP == 0);
     let stems: HashSet<&str> = entries.iter().map(|entry| entry.name.stem.as_str()).collect();
     let words: HashSet<String> = stems.iter().map(|stem| stem.replace(|c: char| c.is_ascii_digit(), "")).collect();
-    (numbers.len() > 1 && !are_elapsed_times) || words.len() < stems.len()
+    (programs.len() < numbered.len() && !are_elapsed_times) || words.len() < stems.len()
 }
 
 /// Whether two dumps have such labels, and none in common.

@@ -39,6 +39,8 @@ const LATE_WORDS: [&str; 17] = [
 ];
 /// Larger than any number or time in a name, so that `before` and `after` enclose those.
 const STAGE_STEP: i128 = 1 << 100;
+/// Kubernetes ends a pod's name with this many random characters, after a hash.
+const POD_SUFFIX_LENGTH: usize = 5;
 /// A replica's number may be its port or pid, but is no longer than that.
 const REPLICA_DIGITS: usize = 5;
 
@@ -137,8 +139,8 @@ impl Name {
                     part.label += &numbers.join(".");
                 }
                 Token::Code(code) => {
-                    // Kubernetes ends a pod's name with five random characters after a hash.
-                    part.names_instance |= matches!(tokens[..index], [.., Token::Code(_)]);
+                    part.names_instance |=
+                        code.len() == POD_SUFFIX_LENGTH && matches!(tokens[..index], [.., Token::Code(_)]);
                     part.label += code;
                 }
                 Token::Word(word) => self.read_word(word, word_before, &mut part),

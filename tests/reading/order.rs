@@ -15,6 +15,8 @@ fn a_typed_order_holds() {
         ["63", "62", "61"],
         ["235950", "235955", "000000"],
         ["dump.x8f2k", "dump.a1b9z", "dump.m3c7q"],
+        ["dump.XqT7ab", "dump.Abc3Zk", "dump.mmRw9y"],
+        ["9b2f4c1e-7a3d-4e8b", "1c9e7f2a-b4d6-4a1f", "5d8a3b6c-2e9f-4c7d"],
         ["dump-30122", "dump-2931", "dump-18234"],
         ["x-before.txt", "x.txt", "x-after.txt"],
         ["2026-11-03T10-15-00/warm", "2026-11-03T10-15-00/hot", "2026-11-03T10-15-00/melting"],
