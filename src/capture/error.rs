@@ -110,7 +110,7 @@ pub enum Failure {
     },
     #[error("the dump could not be saved ({0}). Name another folder with --save")]
     Save(io::ErrorKind),
-    #[error("interrupted by Ctrl-C")]
+    #[error("interrupted by Ctrl-C or another signal")]
     Interrupted,
 }
 

@@ -256,11 +256,20 @@ impl Frame {
     pub fn near_location(&self) -> String {
         let folders = if self.origin == Origin::Standard { 0 } else { 2 };
         let start = self.file.rmatch_indices('/').nth(folders).map_or(0, |(slash, _)| slash + 1);
-        format!("{}:{}", &self.file[start..], self.line)
+        self.at_line(&self.file[start..])
     }
 
     /// `handlers.go:109`
     pub fn short_location(&self) -> String {
-        format!("{}:{}", self.file.rsplit('/').next().unwrap_or_default(), self.line)
+        self.at_line(self.file.rsplit('/').next().unwrap_or_default())
+    }
+
+    pub fn location(&self) -> String {
+        self.at_line(&self.file)
+    }
+
+    /// A pasted stack may have lost its file lines.
+    fn at_line(&self, file: &str) -> String {
+        if file.is_empty() { "(no file)".to_owned() } else { format!("{file}:{}", self.line) }
     }
 }

@@ -75,7 +75,7 @@ impl Process {
     /// Go 1.8 wrote protobuf profiles with addresses only.
     pub fn has_names(&self) -> bool {
         let mut frames = self.buckets.iter().flat_map(|bucket| &bucket.stack.frames).peekable();
-        frames.peek().is_none() || frames.any(|frame| !frame.file.is_empty())
+        frames.peek().is_none() || frames.any(|frame| !frame.function.starts_with("0x"))
     }
 
     /// A bucket's counts in the compared dumps.

@@ -211,12 +211,12 @@ impl Page<'_> {
                 .frames
                 .iter()
                 .take(depth)
-                .try_for_each(|frame| writeln!(text, "  {}\n      {}:{}", frame.function, frame.file, frame.line))?;
+                .try_for_each(|frame| writeln!(text, "  {}\n      {}", frame.function, frame.location()))?;
             if bucket.frames.len() > depth {
                 writeln!(text, "  … {}", counted(bucket.frames.len() - depth, "more frame"))?;
             }
             bucket.creator.iter().try_for_each(|creator| {
-                writeln!(text, "  started by {}\n      {}:{}", creator.function, creator.file, creator.line)
+                writeln!(text, "  started by {}\n      {}", creator.function, creator.location())
             })?;
             writeln!(text)?;
         }

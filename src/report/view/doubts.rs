@@ -41,7 +41,7 @@ pub fn doubts(
     let doubles = analyses.iter().map(|analysis| analysis.process.run.doubles.len()).sum::<usize>();
     if doubles > 0 {
         doubts.push(format!(
-            "Left out {} of a moment that another file shows as well or better.",
+            "Left out {} of a moment that the input shows elsewhere, as well or better.",
             counted(doubles, "duplicate")
         ));
     }

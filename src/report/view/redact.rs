@@ -25,7 +25,7 @@ impl Redactor {
 
     /// A source path without the folders of the machine that built the program.
     pub fn file(self, frame: &Frame) -> String {
-        if !self.is_on {
+        if !self.is_on || frame.file.is_empty() {
             return printable(&frame.file);
         }
         match (SourcePath::of(frame), frame.symbol().package) {

@@ -39,7 +39,7 @@ const allFrames = report.frames.map(unpackFrame);
 /** @param {PackedFrame} packed */
 function unpackFrame([name, shortName, file, line, shortLocation, origin, url]) {
   const { texts } = report;
-  const location = `${texts[file]}:${line}`;
+  const location = texts[file] ? `${texts[file]}:${line}` : shortLocation;
   const searchText = `${texts[name]} ${location}`.toLowerCase();
   return { name: texts[name], shortName: texts[shortName], location, shortLocation, origin, url, searchText };
 }
