@@ -233,7 +233,10 @@ fn has_new_id(dump: &Snapshot) -> bool {
 /// Whether the dump's line tells it from the next one: in a file of its own, each starts at the top.
 fn is_in_log(dump: &Snapshot) -> bool {
     let is_pasted = dump.extent == Extent::Excerpt && dump.ending.is_none();
-    !is_pasted && (dump.line > PREAMBLE_LINES || (dump.line > 1 && !is_fetched(dump)))
+    // A program that prints its own dump is running. A debugger stops it, and puts a banner above its listing.
+    let is_stopped = dump.groups.iter().all(|group| group.wait != Wait::Running);
+    let is_from_debugger = dump.form == Form::Traceback && dump.ending.is_none() && is_stopped;
+    !is_pasted && (dump.line > PREAMBLE_LINES || (dump.line > 1 && !is_fetched(dump) && !is_from_debugger))
 }
 
 /// Whether `part` is what a log held while `whole` was still being written.

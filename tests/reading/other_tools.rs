@@ -100,3 +100,12 @@ fn a_summary_is_refused_by_the_name_of_its_tool() {
         assert!(outcome.stderr.contains(tool) && outcome.stderr.contains("made from"), "{}", outcome.stderr);
     }
 }
+
+#[test]
+fn equal_listings_of_a_frozen_program_are_a_series_and_no_copies() {
+    let listing = "Type 'help' for list of commands.\n\
+        (dlv)   Goroutine 1 - User: ./main.go:44 main.main (0x6b12c5) [chan receive]\n\
+        \x20 Goroutine 2 - User: ./loom.go:50 main.rest (0x6a2310) [select]\n[2 goroutines]\n";
+    let report = crate::common::series(&[(); 3].map(|()| listing.to_owned())).json(&["."]);
+    assert_eq!(crate::common::totals(&report), [[2, 2, 2]]);
+}
