@@ -31,12 +31,12 @@ pub struct Rules {
 
 #[derive(Debug)]
 pub struct Rule {
-    pub kind: Kind,
+    pub kind: RuleKind,
     pub reason: String,
     pub check: Option<String>,
     /// It applies only when its function is the innermost frame.
     pub on_top: bool,
-    /// This kind of work has no form that lasts for ever.
+    /// This kind of work or rest has no form that lasts for ever.
     pub bounded: bool,
     /// It comes from the project's rules file, which outranks the embedded tables.
     pub is_project: bool,
@@ -44,10 +44,11 @@ pub struct Rule {
 
 /// The kinds that describe a wait are in order of precedence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub enum RuleKind {
     Trouble,
     Call,
     Paced,
+    Transfer,
     Stream,
     Idle,
     Work,
@@ -77,6 +78,7 @@ struct Table {
     call: Vec<Entry>,
     trouble: Vec<Entry>,
     paced: Vec<Entry>,
+    transfer: Vec<Entry>,
 }
 
 #[derive(Deserialize)]
@@ -133,12 +135,13 @@ impl Rules {
             self.libraries.push(library.name);
         }
         let kinds = [
-            (Kind::Idle, table.idle),
-            (Kind::Work, table.work),
-            (Kind::Stream, table.stream),
-            (Kind::Call, table.call),
-            (Kind::Trouble, table.trouble),
-            (Kind::Paced, table.paced),
+            (RuleKind::Idle, table.idle),
+            (RuleKind::Work, table.work),
+            (RuleKind::Stream, table.stream),
+            (RuleKind::Call, table.call),
+            (RuleKind::Trouble, table.trouble),
+            (RuleKind::Paced, table.paced),
+            (RuleKind::Transfer, table.transfer),
         ];
         for (kind, entry) in
             kinds.into_iter().flat_map(|(kind, entries)| entries.into_iter().map(move |entry| (kind, entry)))

@@ -141,7 +141,7 @@ fn persistence(scene: &Scene, spot: &Spot) -> Vec<String> {
 
 /// What a stack is doing, to follow "is": `waiting for an HTTP response`.
 pub fn activity(spot: &Spot) -> String {
-    if let Some(rule) = spot.role.rule.filter(|rule| rule.kind <= crate::rules::Kind::Paced && !spot.wait.is_lock()) {
+    if let Some(rule) = spot.role.rule.filter(|rule| rule.kind <= crate::rules::RuleKind::Paced && !spot.wait.is_lock()) {
         return format!("waiting for {}", rule.reason);
     }
     let is_pipe = spot.stack.frames.first().is_some_and(|top| top.function.starts_with("io.(*pipe)"));

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::naming;
 use crate::model::source_path::{SourcePath, module_folder};
 use crate::model::{Frame, Stack, Wait};
-use crate::rules::{Kind, Knowledge, Rule, Rules};
+use crate::rules::{Knowledge, Rule, RuleKind as Kind, Rules};
 
 #[derive(Clone)]
 pub struct Role<'a> {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::role::{Judge, Role};
 use super::stay::{Basis, Stay};
 use crate::model::{Extent, Frame, Goroutine, Stack, Symbol, Wait};
-use crate::rules::Kind;
+use crate::rules::RuleKind as Kind;
 use crate::series::{Bucket, Process};
 
 /// The most relatives that are looked at for one stack, which keeps every search linear.

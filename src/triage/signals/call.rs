@@ -3,7 +3,7 @@
 //! A long poll looks alike, and so does a busy loop that spends nearly all its time in the call.
 //! Ids and changing arguments expose the loop; only its name can expose the long poll.
 
-use crate::rules::Kind;
+use crate::rules::RuleKind as Kind;
 use crate::triage::finding::{Signal, Suspect, activity, likely_if};
 use crate::triage::scene::{Scene, Spot};
 use crate::triage::stay::Basis;

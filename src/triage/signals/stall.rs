@@ -4,7 +4,7 @@
 //! stopping, and must not be the kind in which a server spends its life.
 
 use crate::model::{Frame, Wait};
-use crate::rules::Kind;
+use crate::rules::RuleKind as Kind;
 use crate::triage::finding::{Signal, Suspect, activity, likely_if};
 use crate::triage::naming;
 use crate::triage::scene::{Scene, Spot};
