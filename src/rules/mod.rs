@@ -1,6 +1,8 @@
 //! What is known about library functions, as TOML tables: the embedded ones and a project's own.
 
 mod pattern;
+#[cfg(test)]
+mod table_tests;
 
 use std::ops::Range;
 
@@ -10,13 +12,15 @@ use toml::Spanned;
 
 use pattern::{Key, Pattern};
 
-const TABLES: [&str; 6] = [
+const TABLES: [&str; 8] = [
     include_str!("tables/std.toml"),
     include_str!("tables/grpc.toml"),
     include_str!("tables/kubernetes.toml"),
     include_str!("tables/databases.toml"),
     include_str!("tables/messaging.toml"),
     include_str!("tables/services.toml"),
+    include_str!("tables/network.toml"),
+    include_str!("tables/cloud.toml"),
 ];
 
 #[derive(Default)]
