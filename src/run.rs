@@ -8,10 +8,10 @@ use same_file::Handle;
 use crate::capture;
 use crate::cli::{Cli, ReportFile};
 use crate::load::{self, Capture, LoadError, Loaded, Problem, ProblemKind};
-use crate::report::view::{self, Analysis, Report, Verdict};
+use crate::report::view::{self, Analysis, Report};
 use crate::report::{Format, JsonTooLarge};
 use crate::rules::{Rules, RulesError};
-use crate::triage::{self, Filter, Hider, Judge, Tier};
+use crate::triage::{self, Filter, Hider, Roles, Tier, Verdict};
 use crate::{input, output, series};
 
 const DEFAULT_RULES: &str = ".gdiff.toml";
@@ -81,13 +81,13 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
     }
 
     let processes = series::processes(snapshots, &cli.inputs, &cli.series);
-    let mut judge = Judge::new(&rules);
+    let mut roles = Roles::new(&rules);
     let analyses: Vec<_> = processes
         .iter()
-        .map(|process| Analysis { process, triage: triage::triage(process, &mut judge, &filter) })
+        .map(|process| Analysis { process, triage: triage::triage(process, &mut roles, &filter) })
         .collect();
-    let is_out_of_focus = |verdict: &triage::Verdict| matches!(verdict.tier, Tier::Hidden(Hider::Focus));
-    if !cli.focus.is_empty() && analyses.iter().flat_map(|analysis| &analysis.triage.verdicts).all(is_out_of_focus) {
+    let is_out_of_focus = |placement: &triage::Placement| matches!(placement.tier, Tier::Hidden(Hider::Focus));
+    if !cli.focus.is_empty() && analyses.iter().flat_map(|analysis| &analysis.triage.placements).all(is_out_of_focus) {
         return Err(Error::NothingInFocus);
     }
     let options = view::Options { unredacted: cli.unredacted, source_url: cli.source_url.clone() };

@@ -189,8 +189,8 @@ impl Group {
 pub struct Goroutine {
     pub id: u64,
     pub parent: u64,
-    /// The address of the lock that it waits for.
-    pub lock: u64,
+    /// The address of the lock that it waits for, or the nanoseconds for which it sleeps.
+    pub operand: u64,
     pub minutes: u32,
     /// A hash of the arguments on its stack, which change when it starts another piece of work.
     pub arguments: u32,

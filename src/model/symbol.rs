@@ -61,6 +61,11 @@ impl<'a> Symbol<'a> {
         self.package == "runtime" || self.package.starts_with("internal/runtime/") || self.short == "panic"
     }
 
+    /// Go's convention for a function that must be called with a lock held.
+    pub fn needs_lock(&self) -> bool {
+        self.name.ends_with("Locked") && !self.is_closure
+    }
+
     /// The type that a method belongs to, or else the function that a closure belongs to.
     pub fn owner(&self) -> (&'a str, &'a str) {
         (self.package, if self.receiver.is_empty() { self.name } else { self.receiver })

@@ -35,7 +35,8 @@ pub struct Function {
 pub enum Argument {
     Nothing,
     Receiver,
-    Lock,
+    /// The address of a lock, or the length of a sleep.
+    Operand,
     /// A semaphore that lies a few bytes inside its lock.
     Semaphore,
 }
@@ -251,7 +252,9 @@ fn argument_of(function: &str) -> Argument {
     match symbol.short {
         "runtime.semacquire1" => Argument::Semaphore,
         // Other frames of a lock wait print rubbish in Go 1.17, without the `?` that would say so.
-        "sync.(*Mutex).lockSlow" | "poll.(*fdMutex).rwlock" if symbol.is_standard() => Argument::Lock,
+        "sync.(*Mutex).lockSlow" | "poll.(*fdMutex).rwlock" | "time.Sleep" if symbol.is_standard() => Argument::Operand,
+        // Such a function is usually given the locked object first.
+        _ if symbol.needs_lock() && !symbol.is_standard() => Argument::Receiver,
         short if short.contains(".(*") && !symbol.is_closure && !symbol.is_standard() => Argument::Receiver,
         _ => Argument::Nothing,
     }

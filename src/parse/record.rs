@@ -59,7 +59,7 @@ struct Parts {
     pending: Option<Pending>,
     creator: Option<RawFrame>,
     parent: u64,
-    lock: u64,
+    operand: u64,
     semaphore: u64,
     receivers: Receivers,
     arguments_hash: u32,
@@ -77,15 +77,16 @@ enum Pending {
 impl Parts {
     #[inline]
     fn add_arguments(&mut self, call: Call, lexicon: &Lexicon) {
-        self.arguments_hash = self.arguments_hash.rotate_left(5) ^ call.arguments_hash;
         if call.pointer != 0 {
             match lexicon.function(call.function).argument {
                 Argument::Receiver => self.receivers.add(call.pointer),
-                Argument::Lock => self.lock = call.pointer,
+                // A retry loop sleeps for another time on each round of the same work.
+                Argument::Operand => return self.operand = call.pointer,
                 Argument::Semaphore => self.semaphore = call.pointer,
                 Argument::Nothing => {}
             }
         }
+        self.arguments_hash = self.arguments_hash.rotate_left(5) ^ call.arguments_hash;
     }
 }
 
@@ -228,7 +229,8 @@ impl RecordBuilder {
             Some(Pending::Creator(_)) => true,
             _ => !parts.is_closed && needs_creator,
         };
-        let lock = match (wait, parts.lock) {
+        let operand = match (wait, parts.operand) {
+            (Wait::Sleep, nanoseconds) => nanoseconds,
             (wait, _) if !wait.is_lock() => 0,
             // An RWMutex holds a Mutex, then the writer's semaphore, then the readers'.
             (Wait::WriteLock, 0) => parts.semaphore.saturating_sub(8),
@@ -237,7 +239,7 @@ impl RecordBuilder {
             (_, lock) => lock,
         };
         let (id, minutes, arguments) = (header.id, header.minutes, parts.arguments_hash);
-        let goroutine = Goroutine { id, parent: parts.parent, lock, minutes, arguments, ..Goroutine::default() };
+        let goroutine = Goroutine { id, parent: parts.parent, operand, minutes, arguments, ..Goroutine::default() };
         Some(Record {
             goroutine,
             header,

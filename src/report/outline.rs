@@ -1,17 +1,20 @@
 //! The wording and the choice of detail that the forms for people share.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::Index;
 
 use foldhash::HashSet;
 
-use super::view::{Bucket, BucketId, Changes, Fault, Finding, Frame, Process, Report, Tier};
+use super::view::{Bucket, BucketId, Changes, Fault, Finding, Frame, Process, Question, Report, Tier, Undecided};
 use crate::model::Symbol;
-use crate::triage::{Kind, Origin};
+use crate::triage::{FaultKind, Origin};
 use crate::words::{self, counted};
 
 /// How many frames are shown from the one that a maintainer would open.
 const CALLERS_SHOWN: usize = 3;
+const PARKED_SHOWN: usize = 5;
+const BUSY_SHOWN: usize = 3;
 const TREND_WIDTH: usize = 12;
 
 /// One line of a shortened stack.
@@ -33,6 +36,14 @@ pub struct Exhibit<'a> {
     lock: Option<&'a str>,
     /// The stack is shown further up: the chain has come round.
     pub is_repeat: bool,
+}
+
+/// The stacks of one tier, or those that grew.
+pub struct List<'a> {
+    pub title: &'static str,
+    pub buckets: Vec<&'a Bucket>,
+    /// How many rows are in view unless the reader asks for all.
+    pub shown: usize,
 }
 
 impl Exhibit<'_> {
@@ -68,10 +79,17 @@ impl Report {
         (process, &process.findings[fault.finding])
     }
 
+    pub fn undecided(&self, question: &Question) -> (&Process, &Undecided) {
+        let process = &self.processes[question.process];
+        (process, &process.undecided[question.undecided])
+    }
+
     /// The processes whose lists are worth showing: one for each build, with a finding if any has one.
     pub fn featured(&self) -> Vec<&Process> {
         let mut builds = HashSet::default();
-        let with_findings = self.faults.iter().map(|fault| &self.processes[fault.process]);
+        let suspects =
+            self.faults.iter().map(|fault| fault.process).chain(self.questions.iter().map(|question| question.process));
+        let with_findings = suspects.map(|index| &self.processes[index]);
         let mut others: Vec<&Process> = self.processes.iter().collect();
         others.sort_by_key(|process| Reverse(process.snapshots.len()));
         with_findings.chain(others).filter(|process| builds.insert(process.build)).collect()
@@ -82,13 +100,14 @@ impl Finding {
     pub fn exhibits<'a>(&'a self, process: &'a Process) -> Vec<Exhibit<'a>> {
         let lock = |step: usize| self.chain.get(step).and_then(|link| link.lock.as_deref());
         let role = match self.kind {
-            Kind::Crash => "Failing",
-            Kind::Leak if process[self.bucket].counts.first() < process[self.bucket].counts.last() => "Growing",
-            Kind::Leak => "Leaked",
-            Kind::Spin => "Running",
-            Kind::Deadlock | Kind::Hang => "Waiting",
+            FaultKind::Crash => "Failing",
+            FaultKind::Leak if process[self.bucket].counts.first() < process[self.bucket].counts.last() => "Growing",
+            FaultKind::Leak => "Leaked",
+            FaultKind::Spin => "Running",
+            FaultKind::Deadlock | FaultKind::Hang => "Waiting",
         };
-        let lead = Exhibit { role, reason: None, bucket: &process[self.bucket], lock: lock(0), is_repeat: false };
+        let lead =
+            Exhibit { role, reason: None, bucket: &process[self.bucket], lock: self.lock.as_deref(), is_repeat: false };
         let awaited = self.chain.iter().enumerate().map(|(step, link)| Exhibit {
             role: &link.role,
             reason: Some(&link.reason),
@@ -96,7 +115,14 @@ impl Finding {
             lock: lock(step + 1),
             is_repeat: self.chain[..=step].iter().any(|earlier| earlier.waiter.index == link.awaited.index),
         });
-        std::iter::once(lead).chain(awaited).collect()
+        let candidates = self.candidates.iter().map(|link| Exhibit {
+            role: &link.role,
+            reason: Some(&link.reason),
+            bucket: &process[link.awaited],
+            lock: None,
+            is_repeat: link.awaited.index == self.bucket.index,
+        });
+        std::iter::once(lead).chain(awaited).chain(candidates).collect()
     }
 
     /// The related stacks that are not among the exhibits.
@@ -118,8 +144,37 @@ impl Process {
         buckets
     }
 
-    pub fn parked_title(&self) -> &'static str {
-        if self.snapshots.len() == 1 { "Parked, reason unknown" } else { "Parked in every dump, reason unknown" }
+    /// `64 goroutines: 25 in findings, 30 coming and going, 9 idle`, which leaves none out.
+    pub fn account(&self) -> String {
+        let part = |bucket: &Bucket| match bucket.tier {
+            Tier::Finding => (0, "in findings"),
+            Tier::Parked if bucket.undecided => (1, "undecided"),
+            Tier::Parked => (2, "parked"),
+            Tier::Busy => (3, "coming and going"),
+            Tier::Idle => (4, "idle"),
+            Tier::Hidden => (5, "hidden by a filter"),
+        };
+        let mut parts = BTreeMap::<_, u64>::new();
+        self.buckets.iter().for_each(|bucket| *parts.entry(part(bucket)).or_default() += bucket.last_count());
+        parts.retain(|_, count| *count > 0);
+        let named: Vec<_> =
+            parts.iter().map(|((_, name), count)| format!("{} {name}", words::number(*count))).collect();
+        format!("{}: {}", counted(parts.values().sum::<u64>(), "goroutine"), named.join(", "))
+    }
+
+    /// The lists that have stacks in them. With `all`, stacks that have gone by the last dump are listed too.
+    pub fn lists(&self, all: bool) -> Vec<List<'_>> {
+        let parked = self.all(&self.parked).into_iter().filter(|bucket| !bucket.undecided).collect();
+        let parked_title =
+            if self.snapshots.len() == 1 { "Parked, reason unknown" } else { "Parked in every dump, reason unknown" };
+        let busy = self.in_tier(Tier::Busy).into_iter().filter(|bucket| all || bucket.last_count() > 0).collect();
+        let mut lists = vec![
+            List { title: parked_title, buckets: parked, shown: PARKED_SHOWN },
+            List { title: "Coming and going", buckets: busy, shown: BUSY_SHOWN },
+            List { title: "Grew most", buckets: self.all(&self.grew), shown: self.grew.len() },
+        ];
+        lists.retain(|list| !list.buckets.is_empty());
+        lists
     }
 
     pub fn has_idle(&self) -> bool {
@@ -139,6 +194,13 @@ impl Process {
             counted(self.idle.iter().map(|idle| idle.goroutines).sum::<u64>(), "goroutine"),
             libraries.join(", ")
         )
+    }
+}
+
+impl Undecided {
+    /// Its own stack, and then those that are one question with it.
+    pub fn stacks<'a>(&self, process: &'a Process) -> Vec<&'a Bucket> {
+        [&self.bucket].into_iter().chain(&self.related).map(|&id| &process[id]).collect()
     }
 }
 

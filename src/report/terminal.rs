@@ -6,12 +6,12 @@ use owo_colors::{OwoColorize, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::outline::{Exhibit, Row, size};
-use super::view::{Bucket, Changes, Fault, Frame, Process, Report, Tier, Verdict, census};
-use crate::triage::{Confidence, Origin};
+use super::view::{Bucket, Changes, Fault, Frame, Process, Question, Report, Tier, census};
+use crate::triage::{Confidence, Origin, Verdict};
 use crate::words::counted;
 
 const FINDINGS_SHOWN: usize = 10;
-const PARKED_SHOWN: usize = 5;
+const QUESTIONS_SHOWN: usize = 3;
 const DRAGGED_SHOWN: usize = 3;
 const PROCESSES_SHOWN: usize = 8;
 const INDENT: &str = "   ";
@@ -35,9 +35,16 @@ impl Terminal<'_> {
             self.fault(report, number + 1, fault)?;
         }
         self.more(report.faults.len(), FINDINGS_SHOWN, "finding")?;
-        if let Some(ruled_out) = &report.ruled_out {
+        for question in report.questions.iter().take(self.most(QUESTIONS_SHOWN)) {
+            self.question(report, question)?;
+        }
+        self.more(report.questions.len(), QUESTIONS_SHOWN, "undecided stack")?;
+        if !report.next_steps.is_empty() {
             writeln!(self.out)?;
-            self.labelled("", "Ruled out:", &format!("{ruled_out}."))?;
+            report
+                .ruled_out
+                .iter()
+                .try_for_each(|faults| self.labelled("", "Looked for, and not seen:", &format!("{faults}.")))?;
             writeln!(self.out, "{}", "If the problem is real:".bold())?;
             report.next_steps.iter().try_for_each(|step| self.paragraph(INDENT, "- ", step, Style::new()))?;
         }
@@ -60,7 +67,7 @@ impl Terminal<'_> {
     fn fault(&mut self, report: &Report, number: usize, fault: &Fault) -> io::Result<()> {
         let (process, finding) = report.finding(fault);
         let style = if finding.confidence == Confidence::Possible { Style::new().yellow() } else { Style::new().red() };
-        let kind = finding.kind.name().to_uppercase();
+        let kind = finding.title.to_uppercase();
         writeln!(
             self.out,
             "\n{} {}",
@@ -84,6 +91,17 @@ impl Terminal<'_> {
             self.labelled(INDENT, "Modules:", &finding.modules.join(", "))?;
         }
         self.labelled(INDENT, "Check", &format!("{}.", finding.check))
+    }
+
+    fn question(&mut self, report: &Report, question: &Question) -> io::Result<()> {
+        let (process, undecided) = report.undecided(question);
+        writeln!(self.out)?;
+        self.paragraph("", "?  ", &format!("{}.", undecided.summary), Style::new().yellow().bold())?;
+        let stacks = undecided.stacks(process);
+        self.table(INDENT, &stacks[..stacks.len().min(self.most(DRAGGED_SHOWN))])?;
+        let advice =
+            [format!("That is normal if {}.", undecided.normal_if), format!("To settle it, {}.", undecided.to_settle)];
+        question.spread.iter().chain(&advice).try_for_each(|line| self.paragraph(INDENT, "", line, Style::new()))
     }
 
     fn exhibit(&mut self, exhibit: &Exhibit) -> io::Result<()> {
@@ -133,23 +151,16 @@ impl Terminal<'_> {
     }
 
     fn lists(&mut self, process: &Process) -> io::Result<()> {
-        let parked = process.all(&process.parked);
-        if !parked.is_empty() {
-            self.labelled("", &format!("{}:", process.parked_title()), &size(&parked))?;
-            self.table(INDENT, &parked[..parked.len().min(self.most(PARKED_SHOWN))])?;
-            self.more(parked.len(), PARKED_SHOWN, "stack")?;
+        self.labelled("", "In the last dump,", &process.account())?;
+        for list in process.lists(self.all) {
+            self.labelled("", &format!("{}:", list.title), &size(&list.buckets))?;
+            self.table(INDENT, &list.buckets[..list.buckets.len().min(self.most(list.shown))])?;
+            self.more(list.buckets.len(), list.shown, "stack")?;
         }
         if let Some(changes) = &process.changes {
             self.labelled("", "Changed between dumps:", &changes.summary())?;
             if self.all {
                 self.moves(process, changes)?;
-            }
-        }
-        for (title, tier) in [("Coming and going:", Tier::Busy), ("Hidden:", Tier::Hidden)] {
-            let buckets = process.in_tier(tier);
-            if self.all && !buckets.is_empty() {
-                self.labelled("", title, &size(&buckets))?;
-                self.table(INDENT, if tier == Tier::Hidden { &[] } else { &buckets })?;
             }
         }
         if process.has_idle() {

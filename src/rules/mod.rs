@@ -50,8 +50,8 @@ pub struct Rule {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RuleKind {
     Trouble,
-    Call,
     Paced,
+    Call,
     Transfer,
     Stream,
     Idle,

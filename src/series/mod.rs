@@ -15,17 +15,17 @@ mod name_tokens;
 mod options;
 mod order;
 mod run;
-mod tracks;
+mod stays;
 
 pub use bucket::Bucket;
 pub use counts::Counts;
 pub use options::Options;
 pub use run::*;
-pub use tracks::{Track, Tracks, Turnover};
+pub use stays::{Stay, StayEnd, Stays};
 
 use std::path::PathBuf;
 
-use crate::model::{Extent, Form, Goroutine, Group, Snapshot};
+use crate::model::{Extent, Goroutine, Group, Snapshot};
 
 /// Dumps that span less time than this catch the same requests in flight.
 const SHORTEST_SPAN_SECONDS: f64 = 1.5;
@@ -35,7 +35,7 @@ pub struct Process {
     pub buckets: Vec<Bucket>,
     /// The snapshots that can be compared: the whole ones, or all if fewer than two are whole.
     pub compared: Vec<usize>,
-    pub tracks: Tracks,
+    pub stays: Stays,
     buckets_of: Vec<Vec<usize>>,
 }
 
@@ -52,9 +52,8 @@ impl Process {
         if snapshots.iter().filter(|snapshot| snapshot.extent == Extent::Whole).count() >= 2 {
             compared.retain(|&index| snapshots[index].extent == Extent::Whole);
         }
-        let followed = compared.iter().copied().filter(|&index| snapshots[index].form == Form::Traceback).collect();
-        let tracks = Tracks::follow(snapshots, followed, &buckets_of, buckets.len());
-        Process { run, buckets, compared, tracks, buckets_of }
+        let stays = Stays::follow(snapshots, &buckets_of);
+        Process { run, buckets, compared, stays, buckets_of }
     }
 
     /// Whether a goroutine that is missing from a compared dump was really gone.
@@ -78,18 +77,6 @@ impl Process {
         frames.peek().is_none() || frames.any(|frame| !frame.function.starts_with("0x"))
     }
 
-    /// A bucket's counts in the compared dumps.
-    pub fn counts(&self, bucket: usize) -> impl DoubleEndedIterator<Item = u64> + Clone + '_ {
-        self.compared.iter().map(move |&index| self.buckets[bucket].counts.at(index))
-    }
-
-    /// How many goroutines a bucket gained from the first compared dump to the last.
-    pub fn gain(&self, bucket: usize) -> i64 {
-        let mut counts = self.counts(bucket);
-        let first = counts.next().unwrap_or(0);
-        counts.next_back().unwrap_or(first) as i64 - first as i64
-    }
-
     pub fn bucket_of(&self, snapshot: usize, group: usize) -> usize {
         self.buckets_of[snapshot][group]
     }
@@ -100,18 +87,18 @@ impl Process {
         &self.run.snapshots[snapshot].groups[group]
     }
 
-    /// The last dump that has ids, with its index.
-    pub fn latest_traceback(&self) -> Option<(usize, &Snapshot)> {
-        self.tracks.snapshots.last().map(|&index| (index, &self.run.snapshots[index]))
+    pub fn bucket_of_stay(&self, stay: &Stay) -> usize {
+        self.bucket_of(stay.last as usize, stay.seat.group as usize)
     }
 
-    /// A bucket's goroutines in the last dump that has ids.
-    pub fn present(&self, bucket: usize) -> impl Iterator<Item = (&Track, &Group, &Goroutine)> + Clone {
-        let latest = self.latest_traceback().map(|(_, snapshot)| snapshot);
-        self.tracks.turnover[bucket].present.iter().filter_map(move |track| {
-            let (group, goroutine) = latest?.at(track.seat);
-            Some((track, group, goroutine))
-        })
+    /// The goroutine as the last dump of its stay shows it.
+    pub fn goroutine(&self, stay: &Stay) -> (&Group, &Goroutine) {
+        self.run.snapshots[stay.last as usize].at(stay.seat)
+    }
+
+    /// Whether the goroutine is at one stack in every dump that has ids, though it may have run.
+    pub fn is_throughout(&self, stay: &Stay) -> bool {
+        stay.end == StayEnd::Open && self.stays.dumps.first() == Some(&(stay.came as usize))
     }
 
     /// The seconds from the first compared dump to the last, where both have a time.

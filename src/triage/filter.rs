@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use regex::Regex;
 
-use super::scene::Spot;
+use super::cohort::Cohort;
 use crate::model::{Snapshot, Wait};
 
 #[derive(Default)]
@@ -50,9 +50,9 @@ impl Filter {
         used.into_iter().filter(|(_, is_used)| *is_used).map(|(hider, _)| hider)
     }
 
-    pub(super) fn hider(&self, spot: &Spot) -> Option<Hider> {
+    pub(super) fn hider(&self, cohort: &Cohort) -> Option<Hider> {
         let matches = |patterns: &[Regex]| {
-            let frames = || spot.stack.frames.iter().chain(&spot.stack.creator);
+            let frames = || cohort.stack.frames.iter().chain(&cohort.stack.creator);
             patterns.iter().any(|pattern| frames().any(|frame| pattern.is_match(&frame.function)))
         };
         if matches(&self.ignore) {
@@ -61,10 +61,10 @@ impl Filter {
         if !self.focus.is_empty() && !matches(&self.focus) {
             return Some(Hider::Focus);
         }
-        let healthy = *self.baseline.as_ref()?.get(&spot.stack.inner_shape())?;
+        let healthy = *self.baseline.as_ref()?.get(&cohort.stack.inner_shape())?;
         // A healthy dump also catches work in passing, which excuses only about as much of the same.
-        let is_in_passing = spot.role.is_calling() || spot.role.work.is_some() || spot.wait.is_send();
-        (spot.role.rest.is_none() && !spot.wait.is_lock() && (!is_in_passing || spot.stay.last <= 2 * healthy))
+        let is_in_passing = cohort.role.is_calling() || cohort.role.work.is_some() || cohort.wait.is_send();
+        (cohort.role.rest.is_none() && !cohort.wait.is_lock() && (!is_in_passing || cohort.present() <= 2 * healthy))
             .then_some(Hider::Baseline)
     }
 }

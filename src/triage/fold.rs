@@ -1,216 +1,276 @@
-//! Folds suspects into one finding for each fault, and ranks the findings.
+//! Folds the cohorts that one fault stops into one finding, and ranks the findings.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use petgraph::unionfind::UnionFind;
 
-use super::finding::{Confidence, Finding, Kind, Link, Signal, Suspect, Tie, activity};
+use super::cohort::Cohort;
+use super::fact::{Fact, Facts};
+use super::finding::{Charge, FaultKind, Finding, Undecided};
 use super::graph::WaitGraph;
-use super::locks::Lock;
-use super::scene::{RELATIVES, Scene, Spot};
-use super::ties;
-use crate::model::Wait;
-use crate::words;
+use super::link::Tie;
+use super::outcome::{Confidence, Lack};
+use super::role::Rest;
+use super::scene::Scene;
+use super::signals::Signal;
 
-pub fn fold(scene: &Scene, suspects: Vec<Suspect>, locks: &[Lock], mut graph: WaitGraph) -> Vec<Finding> {
-    if suspects.is_empty() {
-        return Vec::new();
-    }
-    let mut involved = vec![false; scene.spots.len()];
-    for suspect in &suspects {
-        let mut next = Some(suspect.bucket);
-        while let Some(bucket) = next.filter(|&bucket| !std::mem::replace(&mut involved[bucket], true)) {
-            next = graph.link_from(bucket).map(|link| link.awaited);
+/// What the signals make of one cohort.
+#[derive(Clone, Copy)]
+pub enum Standing {
+    Charged(Charge),
+    Undecided(Signal, Lack),
+    Unsuspected,
+}
+
+pub struct Folder<'s, 'a> {
+    pub scene: &'s Scene<'a>,
+    pub facts: &'s [Facts],
+    pub standings: &'s [Standing],
+    pub graph: &'s WaitGraph<'a>,
+}
+
+/// What two suspects must share to be one fault, when neither waits for the other.
+#[derive(PartialEq, Eq, Hash)]
+enum Bond<'a> {
+    Lock(usize),
+    Function(u64),
+    /// A library's trouble spot, such as its pool.
+    Rule(&'a str),
+    Creator(u64),
+    /// The helpers that a library keeps for each connection.
+    Library(Option<&'a str>),
+}
+
+impl<'s, 'a> Folder<'s, 'a> {
+    pub fn fold(&self) -> (Vec<Finding<'a>>, Vec<Undecided>) {
+        let (mut findings, mut undecided) = (Vec::new(), Vec::new());
+        for members in self.cases() {
+            match self.finding(&members) {
+                Some(finding) => findings.push(finding),
+                None => undecided.extend(self.undecided(&members)),
+            }
         }
+        findings.sort_by_cached_key(|finding| {
+            let lead = &self.scene.cohorts[finding.lead];
+            let size = finding.related.iter().chain([&finding.lead]).map(|&index| self.scene.cohorts[index].size());
+            let is_blocked = finding.charge.is_some_and(|charge| charge.signal <= Signal::Write);
+            (finding.confidence, lead.role.rest.is_some(), !is_blocked, Reverse(size.sum::<u64>()))
+        });
+        undecided.sort_by_cached_key(|undecided| Reverse(self.urgency(&self.scene.cohorts[undecided.cohort])));
+        (findings, undecided)
     }
-    let child_links = ties::child_links(scene, &involved);
-    let mut pairs = ties::twins(scene, &suspects);
-    pairs.extend(child_links.iter().map(|link| (link.waiter, link.awaited)));
-    for lock in locks.iter().filter(|lock| lock.waiters.iter().any(|waiter| involved[waiter.index])) {
-        let members = lock
-            .waiters
-            .iter()
-            .copied()
-            .filter(|waiter| waiter.stay.last > 0)
-            .chain(lock.holder.as_ref().map(|holder| holder.spot));
-        pairs.extend(members.map(|member| (lock.waiters[0].index, member.index)));
-    }
-    graph.extend(child_links);
 
-    let mut faults = UnionFind::<usize>::new(scene.spots.len());
-    for &(one, other) in &pairs {
-        faults.union(one, other);
-        (involved[one], involved[other]) = (true, true);
+    fn charge(&self, cohort: usize) -> Option<Charge> {
+        if let Standing::Charged(charge) = self.standings[cohort] { Some(charge) } else { None }
     }
-    let mut cases = BTreeMap::<usize, Case>::new();
-    suspects
-        .into_iter()
-        .for_each(|suspect| cases.entry(faults.find_mut(suspect.bucket)).or_default().suspects.push(suspect));
-    for spot in scene.spots.iter().filter(|spot| involved[spot.index]) {
-        cases.entry(faults.find_mut(spot.index)).and_modify(|case| case.members.push(spot));
+
+    /// The cohorts of each fault or open question.
+    fn cases(&self) -> Vec<Vec<&'s Cohort<'a>>> {
+        let cohorts = &self.scene.cohorts;
+        let mut is_member: Vec<bool> =
+            self.standings.iter().map(|standing| !matches!(standing, Standing::Unsuspected)).collect();
+        let suspects: Vec<&Cohort> = cohorts.iter().filter(|cohort| is_member[cohort.index]).collect();
+        let mut cases = UnionFind::<usize>::new(cohorts.len());
+        let mut first_with = HashMap::default();
+        for &suspect in &suspects {
+            for bond in self.bonds(suspect) {
+                cases.union(suspect.index, *first_with.entry(bond).or_insert(suspect.index));
+            }
+        }
+        self.growing_pairs(&suspects).into_iter().for_each(|(one, other)| _ = cases.union(one, other));
+        // What a charged cohort waits for belongs to its fault, and so does whoever waits for a member.
+        for suspect in suspects.iter().filter(|suspect| self.charge(suspect.index).is_some()) {
+            let mut next = self.graph.link_from(suspect.index);
+            while let Some(link) = next.filter(|link| cases.union(link.waiter, link.awaited)) {
+                is_member[link.awaited] = true;
+                next = self.graph.link_from(link.awaited);
+            }
+        }
+        let mut behind = HashMap::<usize, Vec<usize>>::default();
+        self.graph.links().for_each(|link| behind.entry(link.awaited).or_default().push(link.waiter));
+        let mut queue: Vec<usize> = (0..cohorts.len()).filter(|&index| is_member[index]).collect();
+        while let Some(awaited) = queue.pop() {
+            for &waiter in
+                behind.get(&awaited).into_iter().flatten().filter(|&&waiter| !self.facts[waiter].no(Fact::Stays))
+            {
+                cases.union(waiter, awaited);
+                queue.extend((!std::mem::replace(&mut is_member[waiter], true)).then_some(waiter));
+            }
+        }
+        let mut members = BTreeMap::<usize, Vec<&Cohort>>::new();
+        for cohort in cohorts.iter().filter(|cohort| is_member[cohort.index]) {
+            members.entry(cases.find_mut(cohort.index)).or_default().push(cohort);
+        }
+        members.into_values().collect()
     }
-    let mut findings: Vec<Finding> = cases.into_values().filter_map(|case| case.into_finding(scene, &graph)).collect();
-    findings.sort_by_cached_key(|finding| {
-        let spot = &scene.spots[finding.bucket];
-        let size = spot.stay.last + finding.related.iter().map(|&bucket| scene.spots[bucket].stay.last).sum::<u64>();
-        (finding.confidence, spot.role.rest.is_some(), finding.signal > Signal::Write, Reverse(size), finding.signal)
-    });
-    findings
-}
 
-/// Everything that belongs to one fault.
-#[derive(Default)]
-struct Case<'s, 'a> {
-    suspects: Vec<Suspect>,
-    members: Vec<&'s Spot<'a>>,
-}
-
-impl<'s, 'a> Case<'s, 'a> {
-    fn into_finding(mut self, scene: &'s Scene<'a>, graph: &WaitGraph) -> Option<Finding> {
-        self.suspects.sort_by_key(|suspect| suspect.signal);
-        let is_suspect = |bucket: usize| self.suspects.iter().take(RELATIVES).any(|suspect| suspect.bucket == bucket);
-        let chosen = self.suspects.iter().max_by_key(|suspect| prominence(scene, graph, suspect, is_suspect))?;
-        let own = || self.suspects.iter().filter(|suspect| suspect.bucket == chosen.bucket);
-        let first = own().next()?;
-        let lead = self.lead(graph, &scene.spots[first.bucket]);
-        let chain = graph.chain(lead.index);
-        let is_deadlock = graph.is_deadlocked(lead.index);
-        let grows =
-            self.suspects.iter().any(|suspect| suspect.signal == Signal::Leak) && scene.process.gain(lead.index) > 0;
-        let kind = match () {
-            () if is_deadlock => Kind::Deadlock,
-            () if grows => Kind::Leak,
-            () => first.kind,
+    fn bonds(&self, cohort: &Cohort<'a>) -> Vec<Bond<'a>> {
+        let (role, rises) = (&cohort.role, self.facts[cohort.index].yes(Fact::Rises));
+        let place = match self.graph.locks.get(&cohort.index) {
+            Some(lock) => Bond::Lock(lock.number),
+            None => Bond::Function(cohort.site().map_or(cohort.stack.shape, |site| site.function_key)),
         };
-        let confidence = self
-            .suspects
+        let trouble =
+            role.rule.filter(|_| self.facts[cohort.index].yes(Fact::InTrouble)).map(|rule| Bond::Rule(&rule.reason));
+        let creator = cohort
+            .stack
+            .non_standard_creator()
+            .filter(|creator| rises && role.work.is_none() && creator.symbol().name != "main");
+        let library = role.rest.filter(|_| rises || cohort.is_leaked).map(|rest| Bond::Library(rest.library()));
+        [Some(place), trouble, creator.map(|creator| Bond::Creator(creator.function_key)), library]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    /// Growing in step is no tie, since the same traffic feeds many stacks. But a parent grows with its
+    /// children, and code that is not the program's own grows with whoever uses it.
+    fn growing_pairs(&self, suspects: &[&'s Cohort<'a>]) -> Vec<(usize, usize)> {
+        let rises = |cohort: &&Cohort| self.facts[cohort.index].yes(Fact::Rises);
+        let gain = |cohort: &Cohort| cohort.counts.last().saturating_sub(cohort.counts.first());
+        let mut growing: Vec<&Cohort> = suspects.iter().copied().filter(rises).collect();
+        growing.sort_by_key(|cohort| Reverse(gain(cohort)));
+        let mut pairs = Vec::new();
+        for &cohort in &growing {
+            let parents = self.scene.parents(cohort).into_iter().filter(rises);
+            // Every request has the same helpers, which therefore cannot make two of them one fault.
+            pairs.extend(
+                parents
+                    .take(if cohort.role.rest.is_some() { 0 } else { usize::MAX })
+                    .map(|parent| (cohort.index, parent.index)),
+            );
+        }
+        let users = || growing.iter().take(super::scene::RELATIVES).filter(|user| user.role.rest.is_none());
+        let mut attached = HashMap::default();
+        for &helper in growing
             .iter()
-            .map(|suspect| suspect.confidence)
-            .chain(is_deadlock.then_some(Confidence::Likely))
+            .filter(|helper| helper.role.work.is_none() && (helper.role.rest.is_some() || !helper.role.is_own()))
+        {
+            let library = helper.role.rest.and_then(Rest::library);
+            let uses = |user: &&&Cohort| library.is_some_and(|library| user.role.libraries.contains(&library));
+            let is_explained = 2 * users().filter(uses).map(|user| gain(user)).sum::<u64>() >= gain(helper);
+            let is_in_step = |user: &&&Cohort| {
+                user.index != helper.index
+                    && user.recent.iter().zip(&helper.recent).all(|(one, other)| {
+                        one.abs_diff(*other).abs_diff(user.present().abs_diff(helper.present())) <= 1
+                    })
+                    && gain(user).abs_diff(gain(helper)) <= 1
+            };
+            let user = users().find(uses).filter(|_| is_explained).or_else(|| users().find(is_in_step));
+            if let Some(user) = user {
+                let user = library.map_or(user.index, |library| *attached.entry(library).or_insert(user.index));
+                pairs.push((helper.index, user));
+            }
+        }
+        pairs
+    }
+
+    fn finding(&self, members: &[&'s Cohort<'a>]) -> Option<Finding<'a>> {
+        let charged = || members.iter().filter_map(|&member| Some((member, self.charge(member.index)?)));
+        let (lead, charge) = charged().max_by_key(|&(member, charge)| self.prominence(member, charge))?;
+        let (facts, lock) = (&self.facts[lead.index], self.graph.locks.get(&lead.index).copied());
+        let is_ambiguous = self.scene.process.run.is_ambiguous();
+        let confidence = charged()
+            .map(|(member, charge)| Confidence::of(charge.weight, &self.facts[member.index], is_ambiguous))
             .min()?;
+        let chain = self.graph.chain(lead.index);
         // Past the last lock, the chain only explains why that lock's holder is slow.
-        let locks = chain.iter().take_while(|link| matches!(link.tie, Tie::Holder { .. })).count();
-        let decisive = if is_deadlock { chain.first() } else { chain[..locks].last().or(chain.last()) };
-        let is_behind_lead = |member: &&&Spot| {
-            member.index != lead.index && graph.link_from(member.index).is_some_and(|link| link.awaited == lead.index)
+        let locks = chain.iter().take_while(|link| link.lock.is_some()).count();
+        let decisive = if facts.yes(Fact::InCycle) { chain.first() } else { chain[..locks].last().or(chain.last()) };
+        let size_of = |is_counted: &dyn Fn(&Cohort) -> bool| {
+            members.iter().filter(|member| is_counted(member)).map(|member| member.size()).sum()
         };
-        let behind: u64 = self.members.iter().filter(is_behind_lead).map(|member| member.stay.last).sum();
+        let awaits_lead =
+            |member: &Cohort| self.graph.link_from(member.index).is_some_and(|link| link.awaited == lead.index);
+        let behind = size_of(&|member| member.index != lead.index && awaits_lead(member));
+        let root_lock = self.graph.locks.get(&chain.last().map_or(lead.index, |link| link.awaited));
+        let candidates =
+            root_lock.and_then(|lock| self.graph.candidates.get(&lock.number)).cloned().unwrap_or_default();
         let cause = decisive.map(|link| link.awaited).or((behind > 0).then_some(lead.index));
-        self.members.retain(|member| member.index != lead.index && Some(member.index) != cause);
-        self.members.sort_by_key(|member| Reverse(member.stay.last));
-        let claim = if lead.index == first.bucket { first.claim.clone() } else { activity(lead) };
-        let mut summary = summary(scene, lead, &claim, grows, decisive, is_deadlock.then_some(chain.len()));
-        if behind > 0 && cause == Some(lead.index) {
-            summary += &format!(", with {} waiting behind", words::counted(behind, "more goroutine"));
-        }
-        let mut evidence: Vec<String> = own().flat_map(|suspect| suspect.evidence.iter().cloned()).collect();
-        if let Some(creator) = lead.stack.non_standard_creator().filter(|_| kind == Kind::Leak) {
-            evidence.push(format!("They are started by {}, line {}.", creator.symbol().short, creator.line));
-        }
-        if lead.wait == Wait::ReadLock && self.members.iter().any(|member| member.wait == Wait::WriteLock) {
-            evidence.push("A writer is queued for the lock, which stops all new readers.".to_owned());
-        }
-        let related = self.members.iter().map(|member| member.index).collect();
+        let mut related: Vec<&&Cohort> =
+            members.iter().filter(|member| member.index != lead.index && Some(member.index) != cause).collect();
+        related.sort_by_key(|member| Reverse(member.size()));
+        let waiting = match lock {
+            Some(_) => size_of(&|member| self.graph.locks.get(&member.index).copied() == lock),
+            None => size_of(&|member| member.wait == lead.wait && member.stack.shape == lead.stack.shape),
+        };
         Some(Finding {
-            kind,
+            kind: kind(charge, facts, cause.is_some()),
             confidence,
-            signal: first.signal,
-            bucket: lead.index,
+            lead: lead.index,
+            charge: Some(charge),
+            crash: None,
+            lock,
             cause,
             chain,
-            related,
-            summary,
-            message: None,
-            evidence,
-            check: first.check.clone(),
+            candidates,
+            related: related.into_iter().map(|member| member.index).collect(),
+            waiting,
+            behind,
         })
     }
 
-    /// A parent that waits for just this child says more about the job that is stuck than the child does.
-    fn lead(&self, graph: &WaitGraph, chosen: &'s Spot<'a>) -> &'s Spot<'a> {
-        let waits_for_chosen = |member: &&&Spot| {
-            let is_direct = graph
-                .link_from(member.index)
-                .is_some_and(|link| link.tie == Tie::Child && link.awaited == chosen.index);
-            is_direct && member.role.is_own() && (member.wait == Wait::WaitGroup || member.wait.is_receive())
-        };
-        let is_root = graph.link_from(chosen.index).is_none() && chosen.wait.is_send();
-        self.members
-            .iter()
-            .filter(|_| is_root)
-            .filter(waits_for_chosen)
-            .max_by_key(|member| member.stay.last)
-            .copied()
-            .unwrap_or(chosen)
+    /// Which cohort of a fault a maintainer would want to see first.
+    fn prominence(&self, cohort: &Cohort, charge: Charge) -> impl Ord + use<> {
+        let (role, link) = (&cohort.role, self.graph.link_from(cohort.index));
+        let is_deadlocked = self.facts[cohort.index].yes(Fact::InCycle);
+        let is_shutdown =
+            charge.signal == Signal::Stall || link.is_some_and(|link| matches!(link.tie, Tie::LastRequest));
+        let is_stuck_itself = charge.signal < Signal::Leak;
+        let is_work = role.work.is_some() || (role.may_last && role.is_in_helper);
+        (
+            is_deadlocked,
+            cohort.wait.is_lock(),
+            role.rest.is_none(),
+            is_shutdown,
+            is_stuck_itself,
+            is_work,
+            role.is_own(),
+            cohort.size(),
+            role.depth(),
+        )
+    }
+
+    fn undecided(&self, members: &[&'s Cohort<'a>]) -> Option<Undecided> {
+        let open = members.iter().filter_map(|&member| match self.standings[member.index] {
+            Standing::Undecided(signal, lack) => Some((member, signal, lack)),
+            _ => None,
+        });
+        let (lead, signal, lack) = open.clone().max_by_key(|(member, ..)| self.urgency(member))?;
+        let related = open.map(|(member, ..)| member.index).filter(|&index| index != lead.index).collect();
+        Some(Undecided { cohort: lead.index, signal, lack, related })
+    }
+
+    /// Which open question is most likely to be a fault.
+    fn urgency(&self, cohort: &Cohort) -> impl Ord + use<> {
+        let facts = &self.facts[cohort.index];
+        let is_named_healthy = [Fact::NamedToLast, Fact::NamedToProduce].into_iter().any(|name| facts.yes(name));
+        let is_felt = cohort.wait.is_lock() || facts.yes(Fact::InWork);
+        let is_rising = facts.yes(Fact::Rises) && !facts.yes(Fact::Exits);
+        (
+            cohort.role.rest.is_none(),
+            !is_named_healthy,
+            is_rising,
+            is_felt,
+            facts.yes(Fact::Stays),
+            facts.yes(Fact::InHelper),
+            cohort.size(),
+        )
     }
 }
 
-/// Which suspect of a fault a maintainer would want to see first.
-fn prominence(scene: &Scene, graph: &WaitGraph, suspect: &Suspect, is_suspect: impl Fn(usize) -> bool) -> Prominence {
-    let spot = &scene.spots[suspect.bucket];
-    let role = &spot.role;
-    let is_symptom = graph.link_from(spot.index).is_some_and(|link| {
-        is_suspect(link.awaited) && (link.tie == Tie::Server || (link.tie == Tie::Child && spot.wait == Wait::Select))
-    });
-    Prominence {
-        is_deadlocked: graph.is_deadlocked(spot.index),
-        may_hold_own_lock: graph.link_from(spot.index).is_some_and(|link| link.awaited == spot.index),
-        is_on_lock: spot.wait.is_lock(),
-        is_unexpected: role.rest.is_none(),
-        is_stall: suspect.signal == Signal::Stall,
-        is_stuck_itself: suspect.signal < Signal::Leak && !is_symptom,
-        is_work: role.work.is_some() || (role.may_last && role.depth() > 2),
-        is_own: role.is_own(),
-        // Coarse, so that two stacks of one leak are not told apart by a stray goroutine.
-        growth: scene.process.gain(spot.index).max(1).ilog2(),
-        count: spot.stay.last,
-        waits_in_own_code: role.site == Some(role.focus) && !role.is_calling(),
-        depth: role.depth(),
-    }
-}
-
-/// Compared field by field, from the top.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Prominence {
-    is_deadlocked: bool,
-    may_hold_own_lock: bool,
-    is_on_lock: bool,
-    is_unexpected: bool,
-    is_stall: bool,
-    is_stuck_itself: bool,
-    is_work: bool,
-    is_own: bool,
-    growth: u32,
-    count: u64,
-    waits_in_own_code: bool,
-    depth: usize,
-}
-
-fn summary(scene: &Scene, lead: &Spot, claim: &str, grows: bool, link: Option<&Link>, cycle: Option<usize>) -> String {
-    let count = lead.stay.last;
-    let noun = lead.role.work.map_or("goroutine", |work| &work.reason);
-    let subject = if lead.role.is_main { "The main goroutine".to_owned() } else { words::counted(count, noun) };
-    let verb = if count == 1 { "is" } else { "are" };
-    let start = match (grows, lead.role.rest) {
-        (true, Some(rest)) => format!("{subject} {verb} piling up in {}, where {}", lead.place(), rest.reason),
-        (true, None) => format!("{subject} {verb} piling up in {}, {claim}", lead.place()),
-        (false, _) => format!("{subject} {verb} {claim} in {}", lead.place()),
-    };
-    let Some(link) = link else { return start };
-    let awaited = &scene.spots[link.awaited];
-    match (link.tie, cycle) {
-        (_, Some(1)) if count == 1 => format!("{start}, a lock that it already holds"),
-        (_, Some(1)) => format!("{start}, a lock that one of them already holds"),
-        (_, Some(2)) => format!("{start}, while {} waits for it in turn", awaited.place()),
-        (_, Some(length)) => format!("{start}, in a cycle of {length} that wait for each other"),
-        _ if link.awaited == lead.index => format!("{start}, and may be holding it already"),
-        (Tie::Holder { .. }, _) if awaited.place() == lead.place() => {
-            format!("{start}; the one that has the turn is {}", activity(awaited))
-        }
-        (Tie::Holder { .. }, _) => {
-            format!("{start}; the probable holder, {}, is {}", awaited.place(), activity(awaited))
-        }
-        _ => format!("{start}, behind {}, which is {}", awaited.place(), activity(awaited)),
+/// Requests that queue behind something stuck are a hang, however fast they pile up.
+fn kind(charge: Charge, facts: &Facts, has_cause: bool) -> FaultKind {
+    let is_request = facts.yes(Fact::InWork) && !facts.yes(Fact::NamedToLast) && !facts.yes(Fact::AtRest);
+    let is_queue = is_request || facts.wait.is_lock() || facts.yes(Fact::Recycled) || has_cause;
+    match charge.signal {
+        _ if facts.yes(Fact::InCycle) => FaultKind::Deadlock,
+        Signal::Spin => FaultKind::Spin,
+        Signal::ProvedLeak => FaultKind::Leak,
+        Signal::Leak if !is_queue => FaultKind::Leak,
+        _ if facts.yes(Fact::Grows) && !is_queue => FaultKind::Leak,
+        _ => FaultKind::Hang,
     }
 }

@@ -1,193 +1,221 @@
-//! Names the probable holder of a lock. No dump says who holds one, so every answer is a candidate.
+//! Finds who holds a lock. No dump says, so each answer comes with its evidence.
 
-use foldhash::{HashMap, HashSet};
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
 use similar::{Algorithm, DiffOp};
 
-use super::locks::{Lock, locker};
-use super::naming;
-use super::scene::{Owner, RELATIVES, Scene, Spot};
-use crate::model::{Frame, Wait};
+use super::cohort::{Cohort, Oddness};
+use super::history::Basis;
+use super::link::Tie;
+use super::locks::{Lock, callers, locker};
+use super::scene::{Scene, unit};
+use super::sizes::AGED_MINUTES;
+use crate::model::{Frame, Goroutine, Group, Wait};
 
 /// A lock lies at most this far into the object that it guards.
 const OBJECT_BYTES: u64 = 1024;
 /// More objects than this, each with one waiter, more likely share a holder than form a ring.
-const LONGEST_RING: usize = 4;
-/// The least score at which a goroutine is worth naming as the holder.
-const PROBABLE: i32 = 3;
+const LONGEST_RING: u64 = 4;
+/// A reader can look into this many candidates.
+const CANDIDATES: usize = 3;
+/// Code that takes a lock through helpers does so within a few calls.
+const HELPER_DEPTH: usize = 3;
 
-pub struct Holder<'s, 'a> {
-    pub spot: &'s Spot<'a>,
-    /// It is further on in a function in which others wait for the lock.
-    pub has_passed: bool,
-    pub is_firm: bool,
-    pub reason: String,
-    score: i32,
+pub type Candidate<'s, 'a> = (&'s Cohort<'a>, Tie<'a>);
+
+pub struct Holders<'s, 'a> {
+    scene: &'s Scene<'a>,
+    /// Each object that a lasting cohort is in a method of, with that cohort.
+    objects: OnceCell<BTreeSet<(u64, usize)>>,
 }
 
-impl<'s, 'a> Lock<'s, 'a> {
-    /// `strangers` are the buckets in odd waits, by the file of their site.
-    pub(super) fn find_holder(&mut self, scene: &'s Scene<'a>, strangers: &HashMap<&str, Vec<&'s Spot<'a>>>) {
-        let lead = self.waiters[0];
-        let Some(lead_locker) = locker(lead) else { return };
-        let lockers: Vec<&Frame> = self.waiters.iter().take(RELATIVES).filter_map(|waiter| locker(waiter)).collect();
-        let mut owners: Vec<Owner> = lockers.iter().map(|frame| frame.symbol().owner()).collect();
-        owners.sort_unstable();
-        owners.dedup();
-        let waiting: HashSet<usize> = self.waiters.iter().map(|waiter| waiter.index).collect();
-        let receivers: Vec<u64> = scene
-            .process
-            .present(lead.index)
-            .take(8)
-            .filter_map(|(_, group, goroutine)| group.receivers(goroutine).first().copied())
-            .collect();
-        let mut candidates: Vec<Holder> = Vec::new();
-        for spot in owners.iter().take(8).flat_map(|&owner| scene.of_owner(owner)) {
-            let candidate = match waiting.contains(&spot.index) {
-                true => self.as_own_holder(spot, &lockers),
-                false => self.as_holder(scene, spot, &lockers, &owners, &receivers),
-            };
-            let Some(candidate) = candidate else { continue };
-            self.is_changing_hands |= candidate.has_passed && spot.stay.is_moving;
-            candidates.extend((spot.stay.last > 0 && candidate.score >= PROBABLE).then_some(candidate));
-        }
-        candidates.sort_by_key(|candidate| {
-            (std::cmp::Reverse(candidate.score), waiting.contains(&candidate.spot.index), candidate.spot.index)
-        });
-        candidates.dedup_by_key(|candidate| candidate.spot.index);
-        // Several goroutines that rest on the object in ordinary waits give no reason to pick one.
-        let is_at_rest = |candidate: &Holder| {
-            candidate.spot.oddness() <= 1 && candidate.spot.stack.frames.len() == 1 && !candidate.has_passed
-        };
-        let is_toss_up = candidates
-            .first_chunk()
-            .is_some_and(|[first, second]| first.score == second.score && is_at_rest(first) && is_at_rest(second));
-        let best = candidates.into_iter().next().filter(|_| !is_toss_up);
-        // A package-level lock has no type to search, but its users tend to share a file.
-        self.holder = best.or_else(|| {
-            let is_global = lead_locker.symbol().receiver.is_empty() && !lead_locker.is_standard;
-            let in_file = strangers.get(&*lead_locker.file).filter(|_| is_global)?.iter().take(RELATIVES);
-            let is_free = |spot: &&&Spot| {
-                !waiting.contains(&spot.index)
-                    && spot.stay.last == 1
-                    && spot.site().is_some_and(|site| site.symbol().receiver.is_empty())
-            };
-            let spot = in_file
-                .filter(is_free)
-                .filter(|spot| !spot.stay.is_moving)
-                .max_by_key(|spot| (spot.oddness(), spot.role.depth()))?;
-            let reason = "it is blocked in a function of the same file".to_owned();
-            Some(Holder { spot, has_passed: false, is_firm: false, reason, score: PROBABLE })
-        });
+impl<'s, 'a> Holders<'s, 'a> {
+    pub fn new(scene: &'s Scene<'a>) -> Self {
+        Holders { scene, objects: OnceCell::new() }
     }
 
-    fn as_holder(
-        &self,
-        scene: &Scene,
-        spot: &'s Spot<'a>,
-        lockers: &[&Frame],
-        owners: &[Owner],
-        receivers: &[u64],
-    ) -> Option<Holder<'s, 'a>> {
-        let lead = self.waiters[0];
-        // On the lock call's own line, whoever is not waiting for a lock has got it.
-        let is_past = |frame: &Frame, locker: &Frame| {
-            frame.line > locker.line || (frame.line == locker.line && !spot.wait.is_lock())
+    /// Those for which the best evidence that anyone has is equally good. One alone is the probable holder.
+    pub fn of(&self, lock: &Lock<'s, 'a>) -> Vec<Candidate<'s, 'a>> {
+        let as_own = |tie: fn(&Lock, &Cohort<'a>) -> Option<Tie<'a>>| {
+            best(lock.waiters.iter().filter_map(|&waiter| Some((waiter, tie(lock, waiter)?))))
         };
-        let passed = lockers.iter().find(|locker| spot.frame_of(locker).is_some_and(|frame| is_past(frame, locker)));
-        let of_owner =
-            spot.stack.frames.iter().map(|frame| frame.symbol()).find(|symbol| owners.contains(&symbol.owner()))?;
-        let is_same_object = scene
-            .process
-            .present(spot.index)
-            .take(RELATIVES)
-            .flat_map(|(_, group, goroutine)| group.receivers(goroutine))
-            .any(|receiver| {
-                receivers.contains(receiver)
-                    || self.address.checked_sub(*receiver).is_some_and(|offset| offset < OBJECT_BYTES)
-            });
-        let mut score = 2 + spot.oddness() + 2 * i32::from(is_same_object) + 5 * i32::from(passed.is_some());
-        if lockers[0].is_standard {
-            // Every Once, file and logger runs the same standard code, so the callers must match too.
-            let shared = shared_frames(lead, spot);
-            passed.filter(|_| shared > 0 || lead.wait != Wait::Once || lead.owner() == spot.owner())?;
-            score += shared.min(4) as i32;
-        }
-        score += 2 * i32::from(spot.stack.frames.iter().any(|frame| naming::needs_lock(&frame.symbol())));
-        score -= 2 * i32::from(spot.stay.last > self.instances as u64 && lead.wait != Wait::WriteLock);
+        let steps: [&dyn Fn() -> Vec<Candidate<'s, 'a>>; 5] = [
+            &|| self.past_lock_call(lock),
+            &|| as_own(own_holder),
+            &|| self.nearby(lock).unwrap_or_default(),
+            &|| as_own(ring),
+            &|| as_own(same_type_caller),
+        ];
+        steps.iter().map(|step| step()).find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    /// Those in odd waits near the lock, by ever weaker ties.
+    fn nearby(&self, lock: &Lock<'s, 'a>) -> Option<Vec<Candidate<'s, 'a>>> {
+        let (scene, lead) = (self.scene, lock.waiters[0]);
+        // Every Once, file and logger runs the same standard code, so its type says nothing.
+        let asker = locker(lead).filter(|asker| !asker.is_standard)?;
+        let fits = |(other, _): &Candidate| other.oddness() > Oddness::InOwnLoop && self.could_hold(lock, other);
+        // The scene lists the oddest first, so the best are among the first that fit.
+        let first = |found: &mut dyn Iterator<Item = Candidate<'s, 'a>>| best(found.filter(fits).take(CANDIDATES));
+        let helpers = callers(lead).skip(1).take(HELPER_DEPTH).take_while(|caller| unit(caller) == unit(asker));
+        let past_helper = |caller| past(scene, caller).map(move |other| (other, Tie::PastHelperCall(caller)));
+        let began = lead.history.window.filter(|window| window.first > 0);
+        let coincides = |other: &&Cohort| other.history.window == began && other.size() == 1;
+        let is_stuck = |other: &&Cohort| other.oddness() == Oddness::Blocked && !other.wait.is_lock();
+        let steps: [&dyn Fn() -> Vec<Candidate<'s, 'a>>; 5] = [
+            &|| best(self.on_same_object(lock, asker).filter(fits)),
+            &|| first(&mut helpers.clone().flat_map(past_helper)),
+            &|| first(&mut scene.of_owner(asker.symbol().owner()).map(|other| (other, Tie::SameType(asker)))),
+            &|| {
+                first(
+                    &mut began
+                        .iter()
+                        .flat_map(|_| &scene.cohorts)
+                        .filter(coincides)
+                        .map(|other| (other, Tie::SameDumps)),
+                )
+            },
+            &|| first(&mut scene.in_unit(asker).filter(is_stuck).map(|other| (other, Tie::SameUnit))),
+        ];
+        steps.iter().map(|step| step()).find(|found| !found.is_empty())
+    }
+
+    /// Whether a cohort that does not wait for this lock fits what is known of its holder.
+    fn could_hold(&self, lock: &Lock, cohort: &Cohort) -> bool {
+        let (lead, own) = (lock.waiters[0], cohort.history.window);
+        let is_there = match lead.history.window.filter(|_| self.scene.basis != Basis::Age) {
+            // A holder that computes is at another line in each dump.
+            Some(window) if cohort.wait.ends_by_itself() => cohort.counts.at(window.last) > 0,
+            Some(window) => own.is_some_and(|own| own.last >= window.last && own.is_over == window.is_over),
+            None => own.is_some() || (cohort.present() > 0 && self.scene.basis == Basis::Age),
+        };
         // Whoever holds the lock has been blocked for at least as long as those who wait for it.
-        score -= 2 * i32::from(!spot.wait.ends_by_itself() && spot.stay.minutes + 2 < lead.stay.minutes);
-        score -= 2 * i32::from(spot.stay.present == 0);
-        let reason = match passed {
-            Some(locker) => format!("it is past the lock call in {}", locker.symbol().short),
-            None if is_same_object => format!("it is in a method of the same {} object", of_owner.owner().1),
-            None if of_owner.receiver.is_empty() => format!("it is in the same function, {}", of_owner.name),
-            None => format!("it is in a method of {}", of_owner.receiver),
-        };
-        let has_addresses = self.address != 0 && scene.goroutines(spot).any(|goroutine| goroutine.lock != 0);
-        Some(Holder {
-            spot,
-            has_passed: passed.is_some(),
-            is_firm: passed.is_some() || is_same_object || has_addresses,
-            reason,
-            score,
+        let is_too_young =
+            !cohort.wait.ends_by_itself() && cohort.history.minutes + AGED_MINUTES <= lead.history.minutes;
+        let is_shared = matches!(lead.wait, Wait::WriteLock | Wait::ReadLock);
+        let waits_for_it = cohort.wait.is_lock() && lock.waiters.iter().any(|waiter| waiter.index == cohort.index);
+        is_there && !is_too_young && (is_shared || cohort.size() <= lock.objects()) && !waits_for_it
+    }
+
+    fn past_lock_call(&self, lock: &Lock<'s, 'a>) -> Vec<Candidate<'s, 'a>> {
+        let lead = lock.waiters[0];
+        let past_call = |asker| past(self.scene, asker).map(move |other| (other, Tie::PastLockCall(asker)));
+        let all: Vec<Candidate> = lock.askers.values().copied().flat_map(past_call).collect();
+        let mut found: Vec<_> = all.iter().copied().filter(|(other, _)| self.could_hold(lock, other)).collect();
+        // A holder that retries is at another stack in each dump, but it is always the only one.
+        let is_alone = |position: usize| all.iter().map(|(other, _)| other.recent[position]).sum::<u64>() == 1;
+        if found.is_empty() && lead.persists() && lead.recent.len() > 1 && (0..lead.recent.len()).all(is_alone) {
+            found.extend(all.iter().filter(|(other, _)| other.present() > 0 && !other.wait.is_lock()));
+        }
+        // Those in standard code may be past another file's or another Once's lock, so the callers must match too.
+        if locker(lead).is_some_and(|asker| asker.is_standard) {
+            let closest = found.iter().map(|(other, _)| shared_frames(lead, other)).max().unwrap_or(0);
+            let is_related = |other: &Cohort| closest > 0 || lead.wait != Wait::Once || lead.owner() == other.owner();
+            found.retain(|(other, _)| shared_frames(lead, other) == closest && is_related(other));
+        }
+        let guarded = if found.len() > 1 { self.guarded(lock) } else { BTreeSet::new() };
+        let is_on_object =
+            |(other, _): &Candidate<'s, 'a>| self.objects_of(other).any(|object| guarded.contains(&object));
+        if found.iter().any(is_on_object) {
+            found.retain(is_on_object);
+        }
+        best(found.into_iter())
+    }
+
+    fn on_same_object(&self, lock: &Lock<'s, 'a>, asker: &'a Frame) -> impl Iterator<Item = Candidate<'s, 'a>> {
+        let objects = self.objects.get_or_init(|| {
+            let odd = self.scene.cohorts.iter().filter(|cohort| cohort.oddness() > Oddness::InOwnLoop);
+            odd.flat_map(|cohort| self.objects_of(cohort).map(|object| (object, cohort.index))).collect()
+        });
+        let users = self.guarded(lock).into_iter().flat_map(|object| objects.range((object, 0)..=(object, usize::MAX)));
+        users.map(move |&(_, index)| {
+            let user = &self.scene.cohorts[index];
+            let locked = user.stack.frames.iter().find(|frame| frame.symbol().needs_lock());
+            (user, locked.map_or(Tie::SameObject(asker), |frame| Tie::InLockedFunction(frame)))
         })
     }
 
-    /// A waiter can hold the very lock that it waits for, or the same lock of another object.
-    fn as_own_holder(&self, spot: &'s Spot<'a>, lockers: &[&Frame]) -> Option<Holder<'s, 'a>> {
-        let own_locker = locker(spot).filter(|locker| !locker.is_standard || spot.wait == Wait::Once)?;
-        let callers =
-            || spot.stack.frames.iter().skip_while(|frame| frame.function_key != own_locker.function_key).skip(1);
-        let holder = |score, is_firm, reason| Some(Holder { spot, has_passed: false, is_firm, reason, score });
-        // Any number of readers can hold a read lock, but only one goroutine any other.
-        let could_hold = spot.wait == Wait::ReadLock || spot.stay.last <= self.instances as u64;
-        let passed = callers().find(|caller| {
-            lockers.iter().any(|locker| locker.function_key == caller.function_key && caller.line > locker.line)
-        });
-        let is_second_lock =
-            lockers.iter().any(|other| other.function_key == own_locker.function_key && other.line < own_locker.line);
-        let owner = own_locker.symbol().owner();
-        let outer = callers()
-            .find(|caller| caller.symbol().owner() == owner && caller.symbol().name != own_locker.symbol().name);
-        let has_writer = self.waiters.iter().take(RELATIVES).any(|waiter| waiter.wait == Wait::WriteLock);
-        // With no addresses, two that came through one caller to a lock that others queue for may be a pair.
-        let may_be_pair = self.address == 0
-            && self.waiters.len() > 1
-            && spot.stay.last == 2
-            && spot.wait == Wait::Mutex
-            && spot.role.work.is_none()
-            && callers().any(|caller| !caller.is_standard && !caller.symbol().is_closure);
-        match (passed, outer) {
-            (Some(_), _) if could_hold && spot.wait == Wait::Once => {
-                holder(4, false, "it is inside a Once's function already, which may be the same Once".to_owned())
-            }
-            _ if spot.wait == Wait::Once => None,
-            (Some(caller), _) if could_hold => {
-                holder(8, true, format!("it is past the lock call in {}, and asks again", caller.symbol().short))
-            }
-            _ if is_second_lock && could_hold => {
-                holder(4, false, format!("it is past an earlier lock call in {}", own_locker.symbol().short))
-            }
-            (_, Some(caller)) if could_hold => {
-                let is_behind_writer = spot.wait == Wait::ReadLock && has_writer;
-                let reason =
-                    format!("it was called from {}, which may have taken the lock already", caller.symbol().short);
-                holder(PROBABLE + i32::from(is_behind_writer), false, reason)
-            }
-            _ if spot.stay.last == self.instances as u64 && self.instances > 1 || may_be_pair => holder(
-                PROBABLE,
-                self.instances > 1 && spot.stay.held == spot.stay.last && self.instances <= LONGEST_RING,
-                "each waits at this line for another object's lock, as when two are taken in no fixed order".to_owned(),
-            ),
-            _ => None,
-        }
+    /// The objects that the lock guards: those that it lies in or, with no address, whose method asks for it.
+    fn guarded(&self, lock: &Lock) -> BTreeSet<u64> {
+        let is_method = |waiter: &&&Cohort| locker(waiter).is_some_and(|asker| !asker.symbol().receiver.is_empty());
+        let stays = lock.waiters.iter().filter(is_method).flat_map(|waiter| &waiter.history.members);
+        let object = |(group, goroutine): (&Group, &Goroutine)| {
+            let (mut receivers, address) = (group.receivers(goroutine).iter().copied(), goroutine.operand);
+            let holds_lock = |object: &u64| address.checked_sub(*object).is_some_and(|offset| offset < OBJECT_BYTES);
+            // An inlined method shows no receiver, but a lock is often its object's first field.
+            if address == 0 { receivers.next() } else { receivers.filter(holds_lock).max().or(Some(address)) }
+        };
+        stays.map(|stay| self.scene.process.goroutine(stay)).filter_map(object).collect()
+    }
+
+    fn objects_of(&self, cohort: &Cohort<'a>) -> impl Iterator<Item = u64> {
+        let members = cohort.history.members.iter().map(|stay| self.scene.process.goroutine(stay));
+        members.flat_map(|(group, goroutine)| group.receivers(goroutine)).copied()
     }
 }
 
+/// A waiter can hold the very lock that it waits for, or the same lock of another object.
+fn own_holder<'a>(lock: &Lock, waiter: &Cohort<'a>) -> Option<Tie<'a>> {
+    let asker = locker(waiter).filter(|asker| !asker.is_standard || waiter.wait == Wait::Once)?;
+    // Any number of readers can hold a read lock, but only one goroutine any other.
+    if waiter.wait != Wait::ReadLock && waiter.size() > lock.objects() {
+        return None;
+    }
+    let outer = || callers(waiter).skip(1);
+    let is_of_owner = |caller: &&Frame| caller.symbol().owner() == asker.symbol().owner();
+    let is_past_call =
+        |caller: &&Frame| lock.askers.get(&caller.function_key).is_some_and(|asker| caller.line > asker.line);
+    let locked = || outer().filter(is_of_owner).find(|caller| caller.symbol().needs_lock());
+    // Thin helpers of the same type pass a call on before any lock is taken.
+    let reentered = || outer().skip_while(is_of_owner).find(is_of_owner).filter(|_| waiter.wait != Wait::Once);
+    (outer().find(is_past_call).map(Tie::PastLockCall))
+        .or_else(|| locked().map(Tie::InLockedFunction))
+        .or_else(|| reentered().map(Tie::Reentry))
+}
+
+fn ring<'a>(lock: &Lock, waiter: &Cohort<'a>) -> Option<Tie<'a>> {
+    let is_ring = waiter.history.stayed == lock.objects() && (2..=LONGEST_RING).contains(&lock.objects());
+    // Each must have come from a function that could have taken the other lock.
+    (is_ring && callers(waiter).nth(1).is_some_and(|caller| !caller.is_standard)).then_some(Tie::Ring)
+}
+
+/// Those that are further on in a function. On the call's own line, whoever waits for no lock has got it.
+pub fn past<'s, 'a>(scene: &'s Scene<'a>, call: &'a Frame) -> impl Iterator<Item = &'s Cohort<'a>> {
+    scene.in_function(call).filter(move |other| {
+        other
+            .frame_of(call)
+            .is_some_and(|frame| frame.line > call.line || (frame.line == call.line && !other.wait.is_lock()))
+    })
+}
+
+fn same_type_caller<'a>(_: &Lock, waiter: &Cohort<'a>) -> Option<Tie<'a>> {
+    let asker = locker(waiter).filter(|asker| !asker.is_standard && waiter.size() == 1)?.symbol();
+    callers(waiter)
+        .find(|caller| caller.symbol().owner() == asker.owner() && caller.symbol().name != asker.name)
+        .map(Tie::CalledBySameType)
+}
+
+/// The candidates with the firmest evidence and the oddest wait.
+fn best<'s, 'a>(found: impl Iterator<Item = Candidate<'s, 'a>>) -> Vec<Candidate<'s, 'a>> {
+    let rank = |(cohort, tie): &Candidate| {
+        Reverse((matches!(tie, Tie::InLockedFunction(_)), cohort.history.window.is_some(), cohort.oddness()))
+    };
+    let mut found: Vec<_> = found.collect();
+    found.sort_by_key(|candidate| (rank(candidate), candidate.0.index));
+    found.dedup_by_key(|(cohort, _)| cohort.index);
+    let top = found.first().map(rank);
+    found.into_iter().take_while(|candidate| Some(rank(candidate)) == top).take(CANDIDATES).collect()
+}
+
 /// How many frames of the program and its libraries two stacks have in common, in order.
-fn shared_frames(one: &Spot, other: &Spot) -> usize {
-    let keys =
-        |spot: &Spot| spot.stack.non_standard_frames().take(16).map(|frame| frame.function_key).collect::<Vec<_>>();
+fn shared_frames(one: &Cohort, other: &Cohort) -> usize {
+    /// Diffing costs the square of the depth, and the frames that tell are near the top.
+    const DEPTH: usize = 16;
+    let keys = |cohort: &Cohort| {
+        cohort.stack.non_standard_frames().take(DEPTH).map(|frame| frame.function_key).collect::<Vec<_>>()
+    };
     let operations = similar::capture_diff_slices(Algorithm::Myers, &keys(one), &keys(other));
     operations.iter().map(|operation| if let DiffOp::Equal { len, .. } = operation { *len } else { 0 }).sum()
 }

@@ -1,52 +1,81 @@
-//! Sorts the buckets of a process into findings, parked and idle. It is pure, and knows no files.
+//! Judges one process. It is pure, knows no files, and writes no English.
+//!
+//! Goroutines are gathered into `cohort`s, `observe` and `graph` work out the facts about each, the
+//! `signals` turn facts into outcomes, and `fold` makes findings of those.
 
+mod cohort;
+mod crash;
+mod fact;
 mod filter;
 mod finding;
 mod fold;
 mod graph;
+mod history;
 mod holder;
+mod link;
 mod locks;
-mod naming;
+pub mod naming;
+mod observe;
+mod outcome;
 mod parked;
 mod role;
 mod scene;
 mod signals;
-mod stay;
+mod sizes;
 mod ties;
-mod trend;
+mod verdict;
 
+use std::cmp::Reverse;
+
+pub use cohort::{Cohort, has_false_age};
+pub use fact::{Answer, Fact, Facts, Witness};
 pub use filter::{Filter, Hider};
-pub use finding::{Confidence, Finding, Kind, Link, Signal, Tie};
-pub use role::{Judge, Origin, Rest, Role};
-pub use stay::{Basis, Stay};
+pub use finding::{Charge, Crash, FaultKind, Finding, Undecided};
+pub use history::{Basis, Window};
+pub use link::{Link, LockId, Tie};
+pub use outcome::{Confidence, Lack, Outcome, Weight};
+pub use role::{Origin, Rest, Role, Roles};
+pub use signals::Signal;
+pub use verdict::{Verdict, can_rule_out};
 
 use crate::model::Wait;
 use crate::series::Process;
-use finding::Suspect;
+use fold::{Folder, Standing};
 use graph::WaitGraph;
-use scene::{Scene, Spot};
+use scene::Scene;
 
 pub struct Triage<'a> {
+    pub verdict: Verdict,
     pub basis: Basis,
+    /// In the order of their buckets.
+    pub cohorts: Vec<Cohort<'a>>,
+    /// One for each cohort.
+    pub facts: Vec<Facts>,
     /// Most suspicious first.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Finding<'a>>,
+    /// Most suspicious first.
+    pub undecided: Vec<Undecided>,
     /// The buckets in [`Tier::Parked`], most suspicious first.
     pub parked: Vec<usize>,
     /// One for each bucket.
-    pub verdicts: Vec<Verdict<'a>>,
+    pub placements: Vec<Placement<'a>>,
+    /// The signals that fired on some cohort, or could not tell.
+    pub raised: Vec<Signal>,
 }
 
-pub struct Verdict<'a> {
+#[derive(Clone, Copy)]
+pub struct Placement<'a> {
     pub tier: Tier<'a>,
-    pub role: Role<'a>,
-    pub stay: Stay,
-    /// A signal fired on it, whether or not a filter then hid it.
+    /// The cohort that speaks for the bucket.
+    pub cohort: usize,
+    /// A signal was raised on it, whether or not a filter then hid it.
     pub is_suspect: bool,
 }
 
 #[derive(Clone, Copy)]
 pub enum Tier<'a> {
     Finding,
+    Undecided,
     Parked,
     Idle(Rest<'a>),
     /// Its goroutines come and go.
@@ -54,81 +83,98 @@ pub enum Tier<'a> {
     Hidden(Hider),
 }
 
-pub fn triage<'r: 'a, 'a>(process: &'a Process, judge: &mut Judge<'r>, filter: &Filter) -> Triage<'a> {
-    let scene = Scene::new(process, judge);
-    let hiders: Vec<_> = scene.spots.iter().map(|spot| filter.hider(spot)).collect();
-    let locks = locks::find(&scene);
-    let graph =
-        WaitGraph::new(scene.spots.len(), locks.iter().enumerate().flat_map(|(number, lock)| lock.links(number)));
-    let mut suspects = signals::suspects(&scene, &locks, &graph);
-    suspects.retain_mut(|suspect| holds_without_series(&scene, &graph, suspect));
-    let mut is_suspect = vec![false; scene.spots.len()];
-    suspects.iter().for_each(|suspect| is_suspect[suspect.bucket] = true);
-    // A baseline says that a stack may rest, not that it may grow.
-    suspects.retain(|suspect| {
-        hiders[suspect.bucket].is_none_or(|hider| hider == Hider::Baseline && suspect.kind == Kind::Leak)
-    });
+impl<'a> Triage<'a> {
+    pub fn cohorts_at(&self, bucket: usize) -> &[Cohort<'a>] {
+        cohort::at_bucket(&self.cohorts, bucket)
+    }
+}
 
-    let mut findings = fold::fold(&scene, suspects, &locks, graph);
-    if let Some(crash) = signals::crash::judge(&scene) {
-        add_crash(&mut findings, crash);
-    }
-    let mut tiers: Vec<Tier> = scene
-        .spots
-        .iter()
-        .zip(&hiders)
-        .map(|(spot, hider)| hider.map_or_else(|| quiet_tier(&scene, spot), Tier::Hidden))
-        .collect();
-    for finding in &findings {
-        finding
-            .related
-            .iter()
-            .chain(&finding.cause)
-            .chain([&finding.bucket])
-            .for_each(|&bucket| tiers[bucket] = Tier::Finding);
-    }
-    let mut parked: Vec<usize> = (0..tiers.len()).filter(|&bucket| matches!(tiers[bucket], Tier::Parked)).collect();
-    parked::rank(&scene, &mut parked);
-    drop(locks);
-    let verdict = |(spot, tier): (Spot<'a>, _)| Verdict {
-        tier,
-        role: spot.role,
-        stay: spot.stay,
-        is_suspect: is_suspect[spot.index],
+pub fn triage<'r: 'a, 'a>(process: &'a Process, roles: &mut Roles<'r>, filter: &Filter) -> Triage<'a> {
+    let scene = Scene::new(process, roles);
+    let mut facts = observe::observe(&scene);
+    let graph = WaitGraph::new(&scene, &mut facts);
+    let hiders: Vec<_> = scene.cohorts.iter().map(|cohort| filter.hider(cohort)).collect();
+    let standings: Vec<_> = facts.iter().zip(&hiders).map(|(facts, &hider)| standing(facts, hider)).collect();
+    let (mut findings, mut undecided) =
+        Folder { scene: &scene, facts: &facts, standings: &standings, graph: &graph }.fold();
+    crash::add(&scene, &mut findings);
+
+    let place = |bucket: usize| {
+        let cohorts = || scene.at_bucket(bucket);
+        let cohort = cohorts()
+            .max_by_key(|cohort| (cohort.wait != Wait::Running, cohort.present()))
+            .expect("a bucket has a group");
+        let hider = hiders[cohort.index];
+        let is_suspect = hider.is_some()
+            && cohorts().any(|cohort| !matches!(standing(&facts[cohort.index], None), Standing::Unsuspected));
+        Placement {
+            tier: hider.map_or_else(|| quiet_tier(&scene, cohort), Tier::Hidden),
+            cohort: cohort.index,
+            is_suspect,
+        }
     };
-    Triage { basis: scene.basis, findings, parked, verdicts: scene.spots.into_iter().zip(tiers).map(verdict).collect() }
-}
-
-/// Two dumps, or several in one breath, show too little: a suspect loses a grade, or its place.
-fn holds_without_series(scene: &Scene, graph: &WaitGraph, suspect: &mut Suspect) -> bool {
-    let is_brief = scene.process.compared.len() == 2 || scene.process.is_brief();
-    let stands_alone = scene.spots[suspect.bucket].stay.is_aged()
-        || graph.is_deadlocked(suspect.bucket)
-        || matches!(suspect.signal, Signal::NilChannel | Signal::ProvedLeak);
-    if !is_brief || stands_alone {
-        return true;
+    let mut placements: Vec<Placement> = (0..process.buckets.len()).map(place).collect();
+    let in_findings =
+        findings.iter().flat_map(|finding| finding.related.iter().chain(&finding.cause).chain([&finding.lead]));
+    let in_doubt = undecided.iter().flat_map(|undecided| undecided.related.iter().chain([&undecided.cohort]));
+    for (&cohort, tier) in
+        in_doubt.map(|cohort| (cohort, Tier::Undecided)).chain(in_findings.map(|cohort| (cohort, Tier::Finding)))
+    {
+        placements[scene.cohorts[cohort].bucket] = Placement { tier, cohort, is_suspect: true };
     }
-    let was_likely = std::mem::replace(&mut suspect.confidence, Confidence::Possible) == Confidence::Likely;
-    was_likely || suspect.signal == Signal::Leak || scene.spots[suspect.bucket].stay.last >= 100
-}
-
-/// The crash comes first, and takes over what was found about the goroutine that it names.
-fn add_crash(findings: &mut Vec<Finding>, mut crash: Finding) {
-    if let Some(position) = findings.iter().position(|finding| finding.bucket == crash.bucket) {
-        let Finding { cause, chain, related, evidence, .. } = findings.remove(position);
-        (crash.cause, crash.chain) = (cause, chain);
-        crash.related.extend(related);
-        crash.evidence.extend(evidence);
+    undecided.retain(|undecided| matches!(placements[scene.cohorts[undecided.cohort].bucket].tier, Tier::Undecided));
+    let mut parked: Vec<usize> =
+        (0..placements.len()).filter(|&bucket| matches!(placements[bucket].tier, Tier::Parked)).collect();
+    parked.sort_by_cached_key(|&bucket| {
+        let cohort = placements[bucket].cohort;
+        Reverse(parked::suspicion(&scene.cohorts[cohort], &facts[cohort]))
+    });
+    let suspects = || standings.iter().zip(&facts).filter(|(standing, _)| !matches!(standing, Standing::Unsuspected));
+    let is_raised = |signal: &Signal| {
+        suspects().any(|(_, facts)| matches!(signal.judge(facts), Some(Outcome::Fired(..) | Outcome::CannotTell(_))))
+    };
+    let raised = Signal::ALL.into_iter().filter(is_raised).collect();
+    let verdict = Verdict::of_process(process, !findings.is_empty(), !undecided.is_empty());
+    Triage {
+        verdict,
+        basis: scene.basis,
+        cohorts: scene.cohorts,
+        facts,
+        findings,
+        undecided,
+        parked,
+        placements,
+        raised,
     }
-    findings.insert(0, crash);
 }
 
-fn quiet_tier<'a>(scene: &Scene, spot: &Spot<'a>) -> Tier<'a> {
-    let is_just_running = spot.stack.frames.is_empty()
-        || (spot.wait == Wait::Running && scene.basis == Basis::Age && spot.role.work.is_none());
-    match spot.role.rest {
+/// The signal that fired and is nearest to a cause speaks for a cohort or, failing that, one that cannot tell.
+fn standing(facts: &Facts, hider: Option<Hider>) -> Standing {
+    // A baseline says that a stack may rest, not that it may grow.
+    let is_heard = |signal: &Signal| {
+        hider.is_none_or(|hider| hider == Hider::Baseline && *signal >= Signal::Leak && facts.yes(Fact::Rises))
+    };
+    let (mut charge, mut doubt): (Option<Charge>, _) = (None, None);
+    for signal in Signal::ALL.into_iter().filter(is_heard) {
+        match (signal.judge(facts), &mut charge) {
+            (Some(Outcome::Fired(weight, _)), Some(first)) => first.weight = first.weight.min(weight),
+            (Some(Outcome::Fired(weight, because)), None) => charge = Some(Charge { signal, weight, because }),
+            (Some(Outcome::CannotTell(lack)), _) => doubt = doubt.or(Some(Standing::Undecided(signal, lack))),
+            _ => {}
+        }
+    }
+    charge.map(Standing::Charged).or(doubt).unwrap_or(Standing::Unsuspected)
+}
+
+fn quiet_tier<'a>(scene: &Scene, cohort: &Cohort<'a>) -> Tier<'a> {
+    let has_stayed = match scene.basis {
+        Basis::Ids => cohort.stays.iter().any(|stay| scene.process.is_throughout(stay)),
+        Basis::Counts => cohort.counts.least() > 0,
+        Basis::Age => cohort.wait != Wait::Running || cohort.role.work.is_some(),
+    };
+    match cohort.role.rest {
         Some(rest) => Tier::Idle(rest),
-        None if spot.stay.present > 0 && !is_just_running => Tier::Parked,
+        None if has_stayed && !cohort.stack.frames.is_empty() => Tier::Parked,
         None => Tier::Busy,
     }
 }

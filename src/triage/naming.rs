@@ -1,39 +1,25 @@
-//! What Go programmers' names say about the code behind them.
+//! What Go programmers' names say about the code behind them. A name only ever tips a weak case.
 
-use crate::model::Symbol;
+use crate::model::{Stack, Symbol};
 use crate::words::Vocabulary;
 
 /// Work that stays open for as long as its client wishes.
 static STREAMING: Vocabulary = Vocabulary::new(
-    "stream streaming streams watch watcher watches subscribe subscription subscriber events sse \
-    poll longpoll follow tail listen websocket ws upgrade upgraded hijack tunnel relay attach keepalive heartbeat \
-    notify notifications blocking observe campaign live feed session splice",
+    "stream streaming streams watch watcher subscribe subscription sse poll longpoll follow tail listen websocket ws \
+    upgrade hijack tunnel keepalive",
 );
 /// Functions whose job is to block until the program or a component ends.
-static RESTING: Vocabulary = Vocabulary::new(
-    "main run start serve wait await block loop listen daemon supervise join execute forever \
-    monitor watch when after until",
-);
-/// Functions that wait for the word to stop, and then tidy up.
-static TIDYING: Vocabulary = Vocabulary::new("done signal signals shutdown stop close cancel cleanup");
+static RESTING: Vocabulary = Vocabulary::new("main run start serve wait await block loop listen monitor watch until");
 /// Functions that hand a value on, even when they do it in a select.
-static SENDING: Vocabulary = Vocabulary::new("send push publish enqueue submit put offer");
+static SENDING: Vocabulary = Vocabulary::new("send push publish enqueue submit");
 /// Functions that are meant to wait, with their next value ready, until someone wants it.
-static PRODUCING: Vocabulary = Vocabulary::new(
-    "generate generator gen produce producer emit yield source iterate iterator iter walk scan \
-    lex sequence fill refill prefetch tick ticks pump",
-);
-/// Functions that work out one result, so that their send is their last act.
-static ANSWERING: Vocabulary = Vocabulary::new(
-    "query fetch get load lookup find search call request ask do check verify probe ping dial \
-    resolve compute handle process work worker reply respond report notify try",
-);
-static STARTING: Vocabulary = Vocabulary::new(
-    "init initialize initialise setup load preload restore recover replay migrate bootstrap connect \
-    dial open new warm warmup prime prepare ensure register ready",
-);
-static STOPPING: Vocabulary = Vocabulary::new("close stop shutdown gracefulstop drain terminate");
-static WAITING: Vocabulary = Vocabulary::new("wait await");
+static PRODUCING: Vocabulary =
+    Vocabulary::new("generate generator gen produce producer emit yield iterate iterator iter walk lex");
+static STARTING: Vocabulary =
+    Vocabulary::new("init initialize setup load restore recover replay migrate bootstrap connect dial open new");
+static STOPPING: Vocabulary = Vocabulary::new("close stop shutdown gracefulstop");
+/// The step that a goroutine is in is named by one of its innermost functions.
+const STEP_DEPTH: usize = 3;
 
 pub fn is_streaming(symbol: &Symbol) -> bool {
     has_word(symbol.name, &STREAMING) || has_word(symbol.receiver, &STREAMING)
@@ -41,36 +27,19 @@ pub fn is_streaming(symbol: &Symbol) -> bool {
 
 /// Like [`is_streaming`] for the caller of an outgoing call, whose type says little about that call.
 pub fn is_long_poll(symbol: &Symbol) -> bool {
-    has_word(symbol.name, &STREAMING) || has_word(symbol.name, &WAITING)
+    has_word(symbol.name, &STREAMING)
 }
 
 pub fn is_resting(symbol: &Symbol) -> bool {
-    has_word(symbol.name, &RESTING)
-}
-
-/// Like [`is_resting`], but not for a function that waits for one event, which may never come.
-pub fn is_lifelong(symbol: &Symbol) -> bool {
-    is_resting(symbol) && !has_word(symbol.name, &WAITING)
-}
-
-pub fn is_tidying(symbol: &Symbol) -> bool {
-    has_word(symbol.name, &TIDYING)
+    starts_with(symbol.name, &RESTING) || words(symbol.name).last().is_some_and(|noun| RESTING.contains(noun))
 }
 
 pub fn is_sending(symbol: &Symbol) -> bool {
-    has_word(symbol.name, &SENDING) && !is_resting(symbol)
+    starts_with(symbol.name, &SENDING) && !is_resting(symbol)
 }
 
 pub fn is_producing(symbol: &Symbol) -> bool {
     has_word(symbol.name, &PRODUCING) || has_word(symbol.receiver, &PRODUCING)
-}
-
-pub fn is_answering(symbol: &Symbol) -> bool {
-    symbol.is_closure || has_word(symbol.name, &ANSWERING) || is_sending(symbol)
-}
-
-pub fn is_starting(symbol: &Symbol) -> bool {
-    has_word(symbol.name, &STARTING)
 }
 
 /// Only the bare verb counts: `closeWhenDone` is meant to wait.
@@ -78,9 +47,26 @@ pub fn is_stopping(symbol: &Symbol) -> bool {
     !symbol.is_closure && STOPPING.contains(symbol.name)
 }
 
-/// Go's convention for a function that must be called with a lock held.
-pub fn needs_lock(symbol: &Symbol) -> bool {
-    symbol.name.ends_with("Locked")
+/// `Run` nearer the top than `loadConfig` means that start-up is over.
+pub fn starting_step(stack: &Stack) -> Option<Symbol<'_>> {
+    let is_starting = |symbol: &Symbol| starts_with(symbol.name, &STARTING);
+    steps(stack).find(|symbol| is_starting(symbol) || is_resting(symbol)).filter(is_starting)
+}
+
+/// `go s.shutdown()` that starts by waiting for a stop signal is common, so the step must have a caller.
+pub fn stopping_step(stack: &Stack) -> Option<Symbol<'_>> {
+    let step = steps(stack).find(is_stopping)?;
+    let mut callers =
+        stack.non_standard_frames().map(|frame| frame.symbol()).skip_while(|symbol| *symbol != step).skip(1);
+    callers.any(|caller| !caller.is_closure).then_some(step)
+}
+
+fn steps(stack: &Stack) -> impl Iterator<Item = Symbol<'_>> {
+    stack.non_standard_frames().take(STEP_DEPTH).map(|frame| frame.symbol())
+}
+
+fn starts_with(identifier: &str, vocabulary: &Vocabulary) -> bool {
+    words(identifier).next().is_some_and(|verb| vocabulary.contains(verb))
 }
 
 fn has_word(identifier: &str, vocabulary: &Vocabulary) -> bool {

@@ -1,225 +1,185 @@
-//! One process as the signals see it: each bucket's role and stay, and how buckets are related.
+//! The cohorts of one process, and ways to look up those that are related.
 
-use std::sync::Arc;
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::hash::{BuildHasher, Hash};
 
 use foldhash::HashMap;
 
-use super::role::{Judge, Role};
-use super::stay::{Basis, Stay};
-use crate::model::{Extent, Frame, Goroutine, Stack, Symbol, Wait};
-use crate::rules::RuleKind as Kind;
-use crate::series::{Bucket, Process};
+use super::cohort::{self, Cohort, Mark, Owner};
+use super::history::Basis;
+use super::role::Roles;
+use crate::model::{Extent, Frame, Goroutine, Wait};
+use crate::series::Process;
 
-/// The most relatives that are looked at for one stack, which keeps every search linear.
-pub const RELATIVES: usize = 48;
-
-/// A package with a type, or with a function and its closures.
-pub type Owner<'a> = (&'a str, &'a str);
+/// A search among relatives looks at this many, likeliest first, which keeps it linear.
+pub const RELATIVES: usize = 64;
 
 pub struct Scene<'a> {
     pub process: &'a Process,
     pub basis: Basis,
-    pub spots: Vec<Spot<'a>>,
-    /// For each owner, the buckets that have one of its functions on their stack.
-    by_owner: HashMap<Owner<'a>, Vec<usize>>,
-    /// For each bucket, the buckets of the goroutines that it seems to have started.
-    children: Vec<Vec<usize>>,
-    parents: Vec<Vec<usize>>,
-    /// For each function with a `go` statement, the buckets that it started.
-    by_creator: HashMap<u64, Vec<usize>>,
+    pub cohorts: Vec<Cohort<'a>>,
+    // Each index is built when it is first needed, since a quiet program needs few of them.
+    by_function: OnceCell<Index>,
+    by_owner: OnceCell<Index>,
+    by_unit: OnceCell<Index>,
+    by_creator: OnceCell<Index>,
+    children: OnceCell<Index>,
 }
 
-/// One bucket with what has been worked out about it.
-pub struct Spot<'a> {
-    pub index: usize,
-    pub stack: &'a Stack,
-    pub wait: Wait,
-    pub role: Role<'a>,
-    pub stay: Stay,
-}
+/// Lists of cohorts by the hash of a key, those that stay in odd waits first.
+type Index = HashMap<u64, Vec<u32>>;
 
-impl<'a> Spot<'a> {
-    pub fn site(&self) -> Option<&'a Frame> {
-        Some(&self.stack.frames[self.role.site?])
-    }
-
-    pub fn owner(&self) -> Option<Owner<'a>> {
-        Some(self.site()?.symbol().owner())
-    }
-
-    /// The function that the goroutine was started with.
-    pub fn entry(&self) -> Option<&'a Frame> {
-        self.stack.frames.last().map(Arc::as_ref)
-    }
-
-    pub fn frame_of(&self, function: &Frame) -> Option<&'a Frame> {
-        self.stack.frames.iter().map(Arc::as_ref).find(|frame| frame.function_key == function.function_key)
-    }
-
-    /// The outermost function that is not a library's launcher, such as errgroup's.
-    pub fn own_entry(&self) -> Option<&'a Frame> {
-        self.stack.non_standard_frames().next_back()
-    }
-
-    /// Whether it is trying to hand something on, through a channel or an `io.Pipe`.
-    pub fn is_sending(&self) -> bool {
-        let is_pipe_write = |top: &Arc<Frame>| top.function.eq_ignore_ascii_case("io.(*pipe).write");
-        self.wait.is_send() || self.stack.frames.first().is_some_and(is_pipe_write)
-    }
-
-    /// How unusual it is to rest in this wait, which is how likely it is to be holding others up.
-    pub fn oddness(&self) -> i32 {
-        match self.wait {
-            _ if self.role.has_rule(Kind::Idle) || self.stack.is_taking_dump() => -4,
-            _ if self.role.is_calling() || self.is_sending() => 3,
-            Wait::Write => 3,
-            wait if wait.is_lock() => 2,
-            Wait::Read | Wait::Syscall | Wait::NilReceive => 2,
-            Wait::Select | Wait::Range if self.stack.frames.len() == 1 => -2,
-            Wait::WaitGroup | Wait::Receive | Wait::Running | Wait::Sleep | Wait::Select | Wait::Cond => 1,
-            _ => 0,
-        }
-    }
-
-    /// The short name of the function that a maintainer would open.
-    pub fn place(&self) -> &'a str {
-        self.stack.frames.get(self.role.focus).map_or("an unknown function", |frame| frame.symbol().short)
-    }
-
-    /// Whether it could be waiting for goroutines of its own program to finish something.
-    pub fn waits_for_others(&self) -> bool {
-        self.role.rest.is_none()
-            && matches!(self.wait, Wait::Receive | Wait::Range | Wait::WaitGroup | Wait::Select | Wait::Cond)
-    }
+/// The code that was written together with a function: its package or, in `main`, its file.
+pub fn unit(frame: &Frame) -> &str {
+    Some(frame.symbol().package).filter(|package| *package != "main").unwrap_or(&frame.file)
 }
 
 impl<'a> Scene<'a> {
-    pub fn new<'r: 'a>(process: &'a Process, judge: &mut Judge<'r>) -> Scene<'a> {
+    pub fn new<'r: 'a>(process: &'a Process, roles: &mut Roles<'r>) -> Scene<'a> {
         let basis = Basis::of(process);
-        let main_file = process.buckets.iter().find_map(|bucket| bucket.stack.main_frame());
-        let spot = |(index, bucket): (usize, &'a Bucket)| Spot {
-            index,
-            stack: &bucket.stack,
-            wait: bucket.wait,
-            role: judge.role(&bucket.stack, bucket.wait, main_file.map(|frame| &frame.file)),
-            stay: Stay::of(process, basis, index),
+        let (by_function, by_owner, by_unit, by_creator, children) = Default::default();
+        let cohorts = cohort::gather(process, basis, roles);
+        Scene { process, basis, cohorts, by_function, by_owner, by_unit, by_creator, children }
+    }
+
+    /// Those that have this function on their stack.
+    pub fn in_function(&self, frame: &Frame) -> impl Iterator<Item = &Cohort<'a>> {
+        let keys = |cohort: &Cohort<'a>| cohort.stack.frames.iter().map(|frame| frame.function_key).collect();
+        self.look_up(&self.by_function, keys, frame.function_key)
+    }
+
+    /// Those that are in a method of this type, or in this function or its closures.
+    pub fn of_owner(&self, owner: Owner<'a>) -> impl Iterator<Item = &Cohort<'a>> {
+        let keys = |cohort: &Cohort<'a>| cohort.stack.frames.iter().map(|frame| frame.symbol().owner()).collect();
+        self.look_up(&self.by_owner, keys, owner)
+    }
+
+    pub fn in_unit(&self, frame: &'a Frame) -> impl Iterator<Item = &Cohort<'a>> {
+        self.look_up(&self.by_unit, |cohort| cohort.stack.non_standard_frames().map(unit).collect(), unit(frame))
+    }
+
+    /// The nearest others that are in a method of the type at which this one waits.
+    pub fn kin(&self, cohort: &Cohort<'a>) -> impl Iterator<Item = &Cohort<'a>> {
+        let index = cohort.index;
+        let all = cohort.owner().into_iter().flat_map(|owner| self.of_owner(owner));
+        all.filter(move |other| other.index != index).take(RELATIVES)
+    }
+
+    /// The others that were started by the same function of the program.
+    pub fn siblings(&self, cohort: &Cohort<'a>) -> impl Iterator<Item = &Cohort<'a>> {
+        let creator = |cohort: &Cohort<'a>| cohort.stack.non_standard_creator().map(|creator| creator.function_key);
+        let keys = move |cohort: &Cohort<'a>| creator(cohort).into_iter().collect();
+        let index = cohort.index;
+        let all = creator(cohort).into_iter().flat_map(move |key| self.look_up(&self.by_creator, keys, key));
+        all.filter(move |other| other.index != index).take(RELATIVES)
+    }
+
+    pub fn children(&self, cohort: &Cohort) -> impl Iterator<Item = &Cohort<'a>> {
+        let keys = |child: &Cohort<'a>| self.parents(child).iter().map(|parent| parent.index).collect();
+        self.look_up(&self.children, keys, cohort.index).take(RELATIVES)
+    }
+
+    /// The cohorts whose goroutines started this one's, by the best evidence that the dumps have.
+    pub fn parents(&self, child: &Cohort<'a>) -> Vec<&Cohort<'a>> {
+        let creator = child.stack.non_standard_creator();
+        let mut parents: Vec<&Cohort> = match self.goroutines(child).any(|goroutine| goroutine.parent != 0) {
+            // A connection's or a worker's goroutine goes on to other work, and outlives its interest.
+            true => (self.parents_by_id(child))
+                .filter(|parent| {
+                    let is_in = |creator: &Frame| {
+                        parent.stack.frames.iter().any(|frame| frame.symbol().owner() == creator.symbol().owner())
+                    };
+                    parent.role.work.is_none() || creator.is_none_or(is_in)
+                })
+                .collect(),
+            false => self.parents_by_name(child),
         };
-        let spots: Vec<Spot> = process.buckets.iter().enumerate().map(spot).collect();
-        let mut by_owner = HashMap::<Owner, Vec<usize>>::default();
-        for spot in &spots {
-            for frame in &spot.stack.frames {
-                let members = by_owner.entry(frame.symbol().owner()).or_default();
-                if members.last() != Some(&spot.index) {
-                    members.push(spot.index);
+        parents.sort_by_key(|parent| parent.index);
+        parents.dedup_by_key(|parent| parent.index);
+        parents.retain(|parent| parent.index != child.index);
+        parents
+    }
+
+    fn parents_by_id(&self, child: &Cohort<'a>) -> impl Iterator<Item = &Cohort<'a>> {
+        child.history.members.iter().take(RELATIVES).filter_map(|stay| {
+            let dump = stay.last as usize;
+            let seat = self.process.run.snapshots[dump].seat_of(self.process.goroutine(stay).1.parent)?;
+            // The children of those that pass through say nothing about those that stay.
+            let is_member =
+                |parent: &&Cohort| parent.history.members.binary_search_by_key(&seat.id, |stay| stay.seat.id).is_ok();
+            self.cohort_of(dump, seat.group as usize).filter(is_member)
+        })
+    }
+
+    /// With no creator, the outermost function stands in: a closure is named for where it was written.
+    fn parents_by_name(&self, child: &Cohort<'a>) -> Vec<&Cohort<'a>> {
+        let creator = child.stack.non_standard_creator();
+        let Some(starter) = creator.or(child.own_entry()).filter(|_| child.role.work.is_none()) else {
+            return Vec::new();
+        };
+        let starter = starter.symbol();
+        let is_parent = |parent: &&Cohort<'a>| {
+            let Some(site) = parent.site().map(Frame::symbol).filter(|site| site.owner() == starter.owner()) else {
+                return false;
+            };
+            match creator.is_some() || starter.is_closure {
+                true => site.name == starter.name && parent.entry() != child.entry(),
+                false => parent.wait == Wait::WaitGroup,
+            }
+        };
+        self.of_owner(starter.owner()).take(RELATIVES).filter(is_parent).collect()
+    }
+
+    pub fn cohort_of(&self, dump: usize, group: usize) -> Option<&Cohort<'a>> {
+        let mark = Mark::of(&self.process.run.snapshots[dump].groups[group]);
+        self.at_bucket(self.process.bucket_of(dump, group)).find(|cohort| cohort.mark == mark)
+    }
+
+    pub fn at_bucket(&self, bucket: usize) -> impl Iterator<Item = &Cohort<'a>> {
+        cohort::at_bucket(&self.cohorts, bucket).iter()
+    }
+
+    pub fn goroutines(&self, cohort: &Cohort<'a>) -> impl Iterator<Item = &'a Goroutine> + Clone {
+        cohort.history.members.iter().map(|stay| self.process.goroutine(stay).1)
+    }
+
+    /// For each member that names its starter, the starter's id and whether it is alive. Go names it since 1.21.
+    pub fn starters(&self, cohort: &Cohort<'a>) -> impl Iterator<Item = (u64, bool)> {
+        cohort.history.members.iter().filter_map(|stay| {
+            let (snapshot, parent) =
+                (&self.process.run.snapshots[stay.last as usize], self.process.goroutine(stay).1.parent);
+            (parent != 0 && snapshot.extent == Extent::Whole).then(|| (parent, snapshot.seat_of(parent).is_some()))
+        })
+    }
+
+    fn look_up<'s, Key: Hash, Keys: Fn(&Cohort<'a>) -> Vec<Key>>(
+        &'s self,
+        index: &'s OnceCell<Index>,
+        keys: Keys,
+        key: Key,
+    ) -> impl Iterator<Item = &'s Cohort<'a>> + use<'s, 'a, Key, Keys> {
+        let index = index.get_or_init(|| self.index(keys));
+        index.get(&hash(key)).into_iter().flatten().map(|&cohort| &self.cohorts[cohort as usize])
+    }
+
+    fn index<Key: Hash>(&self, keys: impl Fn(&Cohort<'a>) -> Vec<Key>) -> Index {
+        let is_relevant = |cohort: &&Cohort| cohort.persists() || cohort.recent.iter().any(|&count| count > 0);
+        let mut cohorts: Vec<&Cohort> = self.cohorts.iter().filter(is_relevant).collect();
+        cohorts.sort_by_cached_key(|cohort| Reverse((cohort.history.window.is_some(), cohort.oddness())));
+        let mut index = Index::default();
+        for cohort in cohorts {
+            for key in keys(cohort) {
+                let list = index.entry(hash(key)).or_default();
+                if list.last() != Some(&(cohort.index as u32)) {
+                    list.push(cohort.index as u32);
                 }
             }
         }
-        // In a crowded type, the odd ones out must not be the ones that a bounded search misses.
-        for members in by_owner.values_mut().filter(|members| members.len() > RELATIVES) {
-            members.sort_by_key(|&index| {
-                (spots[index].role.rest.is_some(), spots[index].wait.is_lock(), spots[index].wait == Wait::Select)
-            });
-        }
-        let mut by_creator = HashMap::<u64, Vec<usize>>::default();
-        for (spot, creator) in spots.iter().filter_map(|spot| Some((spot, spot.stack.creator.as_ref()?))) {
-            by_creator.entry(creator.function_key).or_default().push(spot.index);
-        }
-        let children = vec![Vec::new(); spots.len()];
-        let mut scene = Scene { process, basis, spots, by_owner, children, parents: Vec::new(), by_creator };
-        scene.parents = scene.spots.iter().map(|child| scene.parents_of(child)).collect();
-        for (child, parents) in scene.parents.iter().enumerate() {
-            parents.iter().for_each(|&parent| scene.children[parent].push(child));
-        }
-        scene
+        index
     }
+}
 
-    pub fn of_owner(&self, owner: Owner<'a>) -> impl Iterator<Item = &Spot<'a>> {
-        self.by_owner.get(&owner).into_iter().flatten().take(RELATIVES).map(|&index| &self.spots[index])
-    }
-
-    /// The other buckets that are in a method of the same type, or in the same function or its closures.
-    pub fn kin(&self, spot: &Spot<'a>) -> impl Iterator<Item = &Spot<'a>> {
-        let index = spot.index;
-        spot.owner().into_iter().flat_map(|owner| self.of_owner(owner)).filter(move |other| other.index != index)
-    }
-
-    pub fn children(&self, spot: &Spot) -> impl Iterator<Item = &Spot<'a>> {
-        self.children[spot.index].iter().map(|&index| &self.spots[index])
-    }
-
-    pub fn parents(&self, spot: &Spot) -> impl Iterator<Item = &Spot<'a>> {
-        self.parents[spot.index].iter().map(|&index| &self.spots[index])
-    }
-
-    /// The other buckets that were started by the same function.
-    pub fn siblings(&self, spot: &Spot) -> impl Iterator<Item = &Spot<'a>> {
-        let started = spot.stack.creator.as_ref().and_then(|creator| self.by_creator.get(&creator.function_key));
-        let index = spot.index;
-        started
-            .into_iter()
-            .flatten()
-            .take(RELATIVES)
-            .filter(move |&&other| other != index)
-            .map(|&other| &self.spots[other])
-    }
-
-    /// Whether other goroutines get work done in the very function in which this one waits.
-    pub fn is_passed_by(&self, spot: &Spot<'a>) -> bool {
-        spot.site()
-            .is_some_and(|site| self.kin(spot).any(|other| other.stay.is_moving && other.frame_of(site).is_some()))
-    }
-
-    pub fn goroutines(&self, spot: &Spot) -> impl Iterator<Item = &'a Goroutine> + Clone + use<'a> {
-        self.process.present(spot.index).map(|(.., goroutine)| goroutine)
-    }
-
-    /// Whether the goroutines that started these have all ended. Go says who started one since 1.21.
-    pub fn is_orphaned(&self, spot: &Spot) -> bool {
-        let Some((_, latest)) = self.process.latest_traceback().filter(|(_, latest)| latest.extent == Extent::Whole)
-        else {
-            return false;
-        };
-        let mut parents = self.goroutines(spot).take(RELATIVES).map(|goroutine| goroutine.parent).peekable();
-        parents.peek().is_some() && parents.all(|parent| parent != 0 && latest.seat_of(parent).is_none())
-    }
-
-    /// The buckets whose goroutines started this one's, by the best evidence that the dump has.
-    fn parents_of(&self, child: &Spot<'a>) -> Vec<usize> {
-        let creator = child.stack.non_standard_creator();
-        let mut ids =
-            self.goroutines(child).take(8).map(|goroutine| goroutine.parent).filter(|&parent| parent != 0).peekable();
-        let mut parents: Vec<usize> = match (ids.peek(), self.process.latest_traceback()) {
-            (Some(_), Some((number, latest))) => {
-                // A connection's or a worker's goroutine goes on to other work, and outlives its interest.
-                let is_same_work = |&parent: &usize| {
-                    let parent = &self.spots[parent];
-                    let has_creator = |creator: Symbol| {
-                        parent.stack.frames.iter().any(|frame| frame.symbol().owner() == creator.owner())
-                    };
-                    parent.role.work.is_none() || creator.map(Frame::symbol).is_none_or(has_creator)
-                };
-                let seats = ids.filter_map(|id| latest.seat_of(id));
-                seats.map(|seat| self.process.bucket_of(number, seat.group as usize)).filter(is_same_work).collect()
-            }
-            _ => {
-                // With no creator, the outermost function that is not a library's launcher stands in.
-                let Some(starter) = creator.or(child.own_entry()) else {
-                    return Vec::new();
-                };
-                let symbol = starter.symbol();
-                let is_named = creator.is_some() || symbol.is_closure;
-                let started = |parent: &&Spot<'a>| {
-                    let site = parent.site().map(Frame::symbol).filter(|site| site.owner() == symbol.owner());
-                    site.is_some_and(
-                        |site| if is_named { site.name == symbol.name } else { parent.wait == Wait::WaitGroup },
-                    )
-                };
-                self.of_owner(symbol.owner()).filter(started).map(|parent| parent.index).collect()
-            }
-        };
-        parents.sort_unstable();
-        parents.dedup();
-        parents.retain(|&parent| parent != child.index);
-        parents
-    }
+fn hash(key: impl Hash) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(key)
 }

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use gdiff::load::{Loaded, load_bytes};
 use gdiff::report::view::{Analysis, Options, Report};
 use gdiff::report::{Format, Layout};
-use gdiff::triage::{Filter, Judge, triage};
+use gdiff::triage::{Filter, Roles, triage};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -35,9 +35,9 @@ fn load(bytes: &[u8], step: usize) -> Loaded {
 fn report_on(bytes: &[u8]) {
     let Loaded { snapshots, problems, .. } = load(bytes, usize::MAX);
     let (rules, filter, options) = (gdiff::rules::Rules::embedded(), Filter::default(), Options::default());
-    let (processes, mut judge) = (gdiff::series::processes(snapshots, &[], &Default::default()), Judge::new(&rules));
+    let (processes, mut roles) = (gdiff::series::processes(snapshots, &[], &Default::default()), Roles::new(&rules));
     let analyses: Vec<_> =
-        processes.iter().map(|process| Analysis { process, triage: triage(process, &mut judge, &filter) }).collect();
+        processes.iter().map(|process| Analysis { process, triage: triage(process, &mut roles, &filter) }).collect();
     let report = Report::new(&analyses, &problems, &[], &filter, &options);
     for (process, (index, snapshot)) in report
         .processes

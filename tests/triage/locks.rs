@@ -88,7 +88,7 @@ fn a_wrapped_mutex_is_seen_through() {
             one(20, "IO wait", &[WRITE, "main.(*Log).flush:40", "main.(*Log).print:24"]),
         ]
     });
-    assert_eq!(findings(&dumps), ["hang main.(*TimedMutex).Lock <- main.(*Log).flush"]);
+    assert_eq!(findings(&dumps), ["hang main.(*Log).print <- main.(*Log).flush"]);
 }
 
 #[test]
@@ -116,7 +116,7 @@ fn in_one_dump_only_age_makes_a_lock_wait_a_finding() {
 }
 
 #[test]
-fn a_once_inside_its_own_function_may_wait_for_itself() {
+fn a_once_inside_its_own_function_waits_for_itself() {
     let frames = [
         &mutex(LOCK),
         "sync.(*Once).doSlow:74",
@@ -127,6 +127,6 @@ fn a_once_inside_its_own_function_may_wait_for_itself() {
     ];
     assert_eq!(
         findings(&three(|_| vec![one(10, "sync.Mutex.Lock", &frames)])),
-        ["hang main.settings <- main.settings"]
+        ["deadlock main.settings <- main.settings"]
     );
 }

@@ -73,15 +73,15 @@ fn a_parent_is_folded_with_the_child_that_it_waits_for() {
         let child = one(11, "chan send", &["main.sum:30"]).started_by("main.closeBooks", 10);
         vec![one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.closeBooks:20"]), child]
     });
-    assert_eq!(findings(&dumps), ["hang main.closeBooks <- main.sum"]);
+    assert_eq!(findings(&dumps), ["hang main.sum <- main.sum"]);
 }
 
 #[test]
-fn a_stuck_event_loop_leads_the_callers_that_wait_for_it() {
+fn a_stuck_event_loop_is_the_cause_of_the_callers_that_wait_for_it() {
     let callers = crowd(10, 6, "chan send", &["main.(*Hub).Post:20", REQUEST]);
     let dumps =
         three(|_| vec![callers.clone(), one(30, "chan send", &["main.(*Hub).evict:40", "main.(*Hub).loop:50"])]);
-    assert_eq!(findings(&dumps), ["hang main.(*Hub).evict <- main.(*Hub).evict"]);
+    assert_eq!(findings(&dumps), ["hang main.(*Hub).Post <- main.(*Hub).evict"]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::report::view::{Bucket, BucketId, Changes, Finding, Frame, Process, Report, Snapshot, Tier, census};
 use crate::series::Counts;
-use crate::triage::{Kind, Origin};
+use crate::triage::{FaultKind, Origin};
 
 type TextIndex = usize;
 type FrameIndex = usize;
@@ -49,7 +49,7 @@ type PackedBucket<'a> = (
     StackIndex,
     usize,
     Option<FrameIndex>,
-    Tier,
+    PageTier,
     Vec<Stretch>,
     TextIndex,
     TextIndex,
@@ -57,6 +57,15 @@ type PackedBucket<'a> = (
     Option<TextIndex>,
     &'a [String],
 );
+
+/// JSON counts an undecided stack as parked, but the page gives it a tier of its own.
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum PageTier {
+    Undecided,
+    #[serde(untagged)]
+    Other(Tier),
+}
 
 #[derive(Serialize)]
 struct PackedProcess<'a> {
@@ -72,7 +81,7 @@ struct PackedProcess<'a> {
 
 #[derive(Serialize)]
 struct PackedFinding<'a> {
-    kind: Kind,
+    kind: FaultKind,
     /// Each link's waiter, what it awaits, the lock, and what the awaited stack is to the waiter.
     chain: Vec<(BucketIndex, BucketIndex, Option<&'a str>, &'a str)>,
 }
@@ -119,7 +128,7 @@ impl<'a> Tables<'a> {
             self.stack(&bucket.frames),
             bucket.focus,
             bucket.creator.as_ref().map(|creator| self.frame(creator)),
-            bucket.tier,
+            if bucket.undecided { PageTier::Undecided } else { PageTier::Other(bucket.tier) },
             stretches(&bucket.counts),
             self.text(bucket.series()),
             self.text(&bucket.state),

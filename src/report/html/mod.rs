@@ -21,7 +21,7 @@ use data::Data;
 const FINDINGS_OPEN: usize = 5;
 /// The lists that are written out stop at these lengths. The script shows the rest.
 const ROWS_SHOWN: usize = 20;
-const PARKED_SHOWN: usize = 5;
+const QUESTIONS_SHOWN: usize = 10;
 const PROCESSES_SHOWN: usize = 5;
 
 #[derive(Template)]

@@ -5,7 +5,7 @@ mod escape;
 use std::fmt::{self, Write};
 
 use super::outline::{Exhibit, Row, size};
-use super::view::{Bucket, Changes, Fault, Finding, Frame, Process, Report, Tier, census};
+use super::view::{Bucket, Changes, Fault, Finding, Frame, Process, Question, Report, Tier, census};
 use crate::words::counted;
 use escape::{cell, code, fenced, mermaid_label, prose};
 
@@ -38,7 +38,7 @@ const SHORTER: [Detail; 7] = [
     Detail { findings: 2, frames: 0, rows: 3, idle_rows: 0, moves: 0, processes: 1 },
     Detail { findings: 0, frames: 0, rows: 0, idle_rows: 0, moves: 0, processes: 0 },
 ];
-const PARKED_IN_VIEW: usize = 5;
+const QUESTIONS_IN_VIEW: usize = 5;
 
 pub fn render(report: &Report, all: bool) -> String {
     let asked = if all { WITH_ALL } else { FULL };
@@ -86,8 +86,16 @@ impl Page<'_> {
             self.fault(report, number + 1, fault)?;
         }
         self.more(report.faults.len(), self.detail.findings, "finding")?;
-        if let Some(ruled_out) = &report.ruled_out {
-            writeln!(self.out, "**Ruled out:** {}.\n\n**If the problem is real:**\n", prose(ruled_out))?;
+        let questions =
+            self.detail.findings.min(if self.detail.idle_rows > 0 { usize::MAX } else { QUESTIONS_IN_VIEW });
+        report.questions.iter().take(questions).try_for_each(|question| self.question(report, question))?;
+        self.more(report.questions.len(), questions, "undecided stack")?;
+        if !report.next_steps.is_empty() {
+            report
+                .ruled_out
+                .iter()
+                .try_for_each(|faults| writeln!(self.out, "**Looked for, and not seen:** {}.\n", prose(faults)))?;
+            writeln!(self.out, "**If the problem is real:**\n")?;
             // These are gdiff's own words, with their commands already marked as code.
             report.next_steps.iter().try_for_each(|step| writeln!(self.out, "- {step}"))?;
             writeln!(self.out)?;
@@ -109,7 +117,7 @@ impl Page<'_> {
 
     fn fault(&mut self, report: &Report, number: usize, fault: &Fault) -> fmt::Result {
         let (process, finding) = report.finding(fault);
-        writeln!(self.out, "### {number}. {} ({})\n", finding.kind.name().to_uppercase(), finding.confidence.name())?;
+        writeln!(self.out, "### {number}. {} ({})\n", finding.title.to_uppercase(), finding.confidence.name())?;
         writeln!(self.out, "{}.\n", prose(&finding.summary))?;
         self.bullets(&fault.spread.iter().chain(&finding.evidence).cloned().collect::<Vec<_>>())?;
         let exhibits = finding.exhibits(process);
@@ -140,6 +148,23 @@ impl Page<'_> {
         self.folded_table(&format!("Dragged along: {}", size(&dragged)), &dragged, self.detail.rows)
     }
 
+    fn question(&mut self, report: &Report, question: &Question) -> fmt::Result {
+        let (process, undecided) = report.undecided(question);
+        writeln!(self.out, "### Undecided\n\n{}.\n", prose(&undecided.summary))?;
+        let stacks = undecided.stacks(process);
+        let stacks = &stacks[..stacks.len().min(self.detail.rows)];
+        self.table(stacks)?;
+        question.spread.iter().try_for_each(|spread| writeln!(self.out, "- {}", prose(spread)))?;
+        // The step is gdiff's own words, with its commands already marked as code.
+        writeln!(
+            self.out,
+            "- That is normal if {}.\n- To settle it, {}.\n",
+            prose(&undecided.normal_if),
+            undecided.to_settle
+        )?;
+        self.whole_stacks("Whole stack", &stacks[..stacks.len().min(1)])
+    }
+
     fn exhibit(&mut self, exhibit: &Exhibit) -> fmt::Result {
         let bucket = exhibit.bucket;
         let reason = exhibit.reason.map_or(String::new(), |reason| format!("; {}", prose(reason)));
@@ -158,10 +183,10 @@ impl Page<'_> {
     }
 
     fn lists(&mut self, process: &Process) -> fmt::Result {
-        let parked = process.all(&process.parked);
-        if !parked.is_empty() {
-            let (first, rest) = parked.split_at(parked.len().min(PARKED_IN_VIEW).min(self.detail.rows));
-            writeln!(self.out, "**{}:** {}\n", process.parked_title(), size(&parked))?;
+        writeln!(self.out, "**In the last dump,** {}.\n", process.account())?;
+        for list in process.lists(self.detail.idle_rows > 0) {
+            let (first, rest) = list.buckets.split_at(list.buckets.len().min(list.shown).min(self.detail.rows));
+            writeln!(self.out, "**{}:** {}\n", list.title, size(&list.buckets))?;
             self.table(first)?;
             self.whole_stacks("Their whole stacks", first)?;
             self.folded_table(&format!("The other {}", size(rest)), rest, self.detail.rows - first.len())?;
@@ -173,13 +198,9 @@ impl Page<'_> {
         if process.has_idle() {
             writeln!(self.out, "**Idle as expected:** {}\n", prose(&process.idle_summary()))?;
         }
-        for (title, tier) in [("Idle", Tier::Idle), ("Coming and going", Tier::Busy)]
-            .into_iter()
-            .filter(|_| self.detail.idle_rows > 0)
-            .collect::<Vec<_>>()
-        {
-            let buckets = process.in_tier(tier);
-            self.folded_table(&format!("{title}: {}", size(&buckets)), &buckets, self.detail.idle_rows)?;
+        if self.detail.idle_rows > 0 {
+            let idle = process.in_tier(Tier::Idle);
+            self.folded_table(&format!("Idle: {}", size(&idle)), &idle, self.detail.idle_rows)?;
         }
         Ok(())
     }

@@ -1,22 +1,34 @@
 //! What to say when there is no finding: what was ruled out, and the next step that fits.
 
 use super::Analysis;
-use super::types::Verdict;
+use super::wording::fault_name;
 use crate::model::{Ending, Extent, Form};
-use crate::triage::{self, Basis};
+use crate::triage::{self, Basis, Placement, Signal, Verdict};
+use crate::words;
 
-pub fn ruled_out(analyses: &[Analysis]) -> String {
-    let faults = match analyses.iter().any(|analysis| analysis.process.is_series()) {
-        true => {
-            "a lock that is never granted, a blocked write, a stuck request or outgoing call, an abandoned send, a spin, a count that keeps growing, and a crash"
-        }
-        false => "a crash and a lock cycle. Most hangs and leaks show only in a series of three dumps",
-    };
-    let hides = |verdict: &triage::Verdict| verdict.is_suspect && matches!(verdict.tier, triage::Tier::Hidden(_));
-    match analyses.iter().flat_map(|analysis| &analysis.triage.verdicts).any(hides) {
-        true => format!("outside the stacks that the filters hid, {faults}"),
-        false => faults.to_owned(),
+/// The faults whose signals could have fired on these dumps, and were raised by none.
+pub fn ruled_out(analyses: &[Analysis]) -> Option<String> {
+    if !analyses.iter().all(|analysis| triage::can_rule_out(analysis.process)) {
+        return None;
     }
+    let has_form =
+        |analysis: &Analysis, form| analysis.process.run.snapshots.iter().any(|snapshot| snapshot.form == form);
+    let is_ruled_out = |signal: &Signal| {
+        analyses.iter().all(|analysis| match signal {
+            _ if analysis.triage.raised.contains(signal) => false,
+            Signal::NilChannel => has_form(analysis, Form::Traceback) || has_form(analysis, Form::Protobuf),
+            Signal::ProvedLeak => analysis.process.run.leak_proof.is_some(),
+            // Without ids, a few that are stuck cannot be told from the traffic beside them.
+            Signal::Work | Signal::Call | Signal::Spin => analysis.triage.basis == Basis::Ids,
+            _ => true,
+        })
+    };
+    let faults: Vec<_> =
+        Signal::ALL.into_iter().filter(is_ruled_out).map(|signal| fault_name(signal).to_owned()).collect();
+    let hides = |placement: &Placement| placement.is_suspect && matches!(placement.tier, triage::Tier::Hidden(_));
+    let is_filtered = analyses.iter().flat_map(|analysis| &analysis.triage.placements).any(hides);
+    let scope = if is_filtered { "outside the stacks that the filters hid, " } else { "" };
+    (!faults.is_empty()).then(|| scope.to_owned() + &words::list(&faults))
 }
 
 pub fn next_steps(analyses: &[Analysis], verdict: Verdict) -> Vec<String> {
@@ -31,10 +43,10 @@ pub fn next_steps(analyses: &[Analysis], verdict: Verdict) -> Vec<String> {
         (
             analyses.iter().filter(is_lone).count() > 1
                 && snapshots().all(|snapshot| snapshot.extent != Extent::Excerpt),
-            "These dumps were read as separate processes. If they are of one, name them dump1, dump2 and so on, in one folder.",
+            "These dumps were read as separate processes. If they are of one, add `--group one`.",
         ),
         (
-            verdict == Verdict::Inconclusive,
+            verdict == Verdict::Inconclusive && !analyses.iter().all(|analysis| triage::can_rule_out(analysis.process)),
             "Take three whole dumps, five seconds apart, while the problem shows. Given the pprof URL, gdiff takes them itself.",
         ),
         (

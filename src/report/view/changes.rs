@@ -28,7 +28,7 @@ pub fn changes(process: &Process, buckets: &[Bucket]) -> Option<Changes> {
         found.into_iter().map(|bucket| bucket.id).collect()
     };
     let mut moves: Vec<_> =
-        process.tracks.moves.iter().filter(|((from, to), _)| is_news(*from) && is_news(*to)).collect();
+        process.stays.moves.iter().filter(|((from, to), _)| is_news(*from) && is_news(*to)).collect();
     moves.sort_by_key(|(_, goroutines)| Reverse(**goroutines));
     let moved = moves.iter().take(MOVES_SHOWN).map(|&(&(from, to), &goroutines)| Move {
         from: buckets[from].id,

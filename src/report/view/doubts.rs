@@ -5,7 +5,7 @@ use super::sources::Sources;
 use super::{Analysis, grouping};
 use crate::load::{Capture, Problem, ProblemKind};
 use crate::model::Extent;
-use crate::triage::{Filter, Hider, Tier};
+use crate::triage::{Filter, Hider, Tier, has_false_age};
 use crate::words::{counted, number};
 
 /// Past this many doubts of one sort, the rest are only counted.
@@ -98,6 +98,11 @@ fn of_process(Analysis { process, .. }: &Analysis, sources: &Sources) -> Vec<Str
             "The dumps that start with {first} were taken too close together to tell a hang from a short wait."
         ));
     }
+    if has_false_age(process) {
+        doubts.push(format!(
+            "The wait times in {first} are false, as they can be under GOGC=off, so they were not used."
+        ));
+    }
     if !process.has_names() {
         doubts.push(format!(
             "{first} has addresses but no function names, as Go 1.8 wrote profiles. Take debug=2 dumps instead."
@@ -111,15 +116,16 @@ fn of_process(Analysis { process, .. }: &Analysis, sources: &Sources) -> Vec<Str
 }
 
 fn hidden(analyses: &[Analysis], hider: Hider) -> String {
-    let verdicts = analyses.iter().flat_map(|analysis| &analysis.triage.verdicts);
-    let hidden: Vec<_> = verdicts.filter(|verdict| matches!(verdict.tier, Tier::Hidden(by) if by == hider)).collect();
+    let placed = analyses.iter().flat_map(|analysis| analysis.triage.placements.iter().zip(&analysis.process.buckets));
+    let hidden: Vec<_> =
+        placed.filter(|(placement, _)| matches!(placement.tier, Tier::Hidden(by) if by == hider)).collect();
     let option = match hider {
         Hider::Focus => "--focus",
         Hider::Ignore => "--ignore",
         Hider::Baseline => "--baseline",
     };
-    let goroutines = counted(hidden.iter().map(|verdict| verdict.stay.last).sum::<u64>(), "goroutine");
-    let suspects = match hidden.iter().filter(|verdict| verdict.is_suspect).count() {
+    let goroutines = counted(hidden.iter().map(|(_, bucket)| bucket.counts.last()).sum::<u64>(), "goroutine");
+    let suspects = match hidden.iter().filter(|(placement, _)| placement.is_suspect).count() {
         0 => "none of them suspect".to_owned(),
         count => format!("{count} of them suspect"),
     };

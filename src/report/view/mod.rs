@@ -4,8 +4,11 @@ mod advice;
 mod changes;
 mod coverage;
 mod doubts;
+mod findings;
+mod fleet;
 mod frames;
 mod grouping;
+mod headline;
 mod last_words;
 mod private_name;
 mod process;
@@ -14,8 +17,7 @@ mod repository;
 mod source_link;
 mod sources;
 mod types;
-
-use std::collections::BTreeMap;
+mod wording;
 
 use foldhash::HashMap;
 
@@ -25,15 +27,14 @@ pub use source_link::SourceUrl;
 pub use types::*;
 
 use crate::load::{Capture, Problem};
-use crate::triage::{Filter, Origin, Triage};
-use crate::{series, words};
+use crate::series;
+use crate::triage::{Filter, Origin, Triage, Verdict};
 use coverage::Coverage;
 use frames::Frames;
 use redact::Redactor;
 use sources::Sources;
 
 const SCHEMA_VERSION: u32 = 1;
-const PROCESSES_NAMED: usize = 5;
 
 pub struct Analysis<'a> {
     pub process: &'a series::Process,
@@ -63,14 +64,9 @@ impl Report {
         let mut processes: Vec<_> =
             analyses.iter().map(|analysis| process::process(analysis, &sources, &mut frames, redactor)).collect();
         number_namesakes(&mut processes);
-        let faults = faults(&processes);
         let coverage = Coverage::of(analyses, problems, captures, &sources);
-        let is_all_clear = processes.iter().all(|process| process.verdict == Verdict::Clear);
-        let verdict = match () {
-            () if !faults.is_empty() || !coverage.outages.is_empty() => Verdict::Suspect,
-            () if is_all_clear && coverage.unjudged.is_empty() => Verdict::Clear,
-            () => Verdict::Inconclusive,
-        };
+        let verdicts = processes.iter().map(|process| process.verdict);
+        let verdict = Verdict::of_report(verdicts, !coverage.outages.is_empty(), !coverage.unjudged.is_empty());
         let mut notes: Vec<String> =
             captures.iter().flat_map(doubts::of_capture).map(|note| redactor.text(&note)).collect();
         notes.extend(doubts::doubts(analyses, problems, filter, &sources, &coverage));
@@ -80,26 +76,29 @@ impl Report {
                 "No frame is in a module named like the repository of --source-url. Give it as MODULE=URL or BUILD_FOLDER=URL.".to_owned(),
             );
         }
-        Report {
+        let report = Report {
             schema: SCHEMA_VERSION,
             version: env!("CARGO_PKG_VERSION"),
             verdict,
-            headline: headline(verdict, &faults, &processes, &coverage),
+            headline: String::new(),
             redacted: redactor.is_on,
             notes,
-            ruled_out: (verdict != Verdict::Suspect).then(|| advice::ruled_out(analyses)),
+            ruled_out: advice::ruled_out(analyses)
+                .filter(|_| verdict != Verdict::Suspect && coverage.unjudged.is_empty()),
             next_steps: if verdict != Verdict::Suspect { advice::next_steps(analyses, verdict) } else { Vec::new() },
             outages: coverage.outages,
             unjudged: coverage.unjudged,
-            faults,
+            faults: fleet::faults(&processes),
+            questions: fleet::questions(&processes),
             processes,
-        }
+        };
+        Report { headline: headline::headline(&report), ..report }
     }
 }
 
 fn module_root<'a>(analyses: &[Analysis<'a>], source: &SourceUrl) -> Option<&'a str> {
-    let stacks = analyses.iter().flat_map(|analysis| analysis.process.buckets.iter().zip(&analysis.triage.verdicts));
-    let frames = stacks.flat_map(|(bucket, verdict)| bucket.stack.frames.iter().zip(&verdict.role.origins));
+    let cohorts = analyses.iter().flat_map(|analysis| &analysis.triage.cohorts);
+    let frames = cohorts.flat_map(|cohort| cohort.stack.frames.iter().zip(&cohort.role.origins));
     frames.filter(|(_, origin)| **origin == Origin::Own).find_map(|(frame, _)| source.root(frame))
 }
 
@@ -112,72 +111,5 @@ fn number_namesakes(processes: &mut [Process]) {
             *seen += 1;
             process.name += &format!(" ({seen})");
         }
-    }
-}
-
-/// Joins the findings that processes of one build share.
-fn faults(processes: &[Process]) -> Vec<Fault> {
-    let mut faults: Vec<Fault> = Vec::new();
-    let mut indexes = HashMap::default();
-    let mut fleet_sizes = HashMap::<usize, usize>::default();
-    let finding = |fault: &Fault| &processes[fault.process].findings[fault.finding];
-    for (number, process) in processes.iter().enumerate() {
-        *fleet_sizes.entry(process.build).or_default() += 1;
-        for (rank, found) in process.findings.iter().enumerate() {
-            let new = Fault { process: number, finding: rank, processes: Vec::new(), spread: None };
-            let index = *indexes.entry((process.build, found.kind, found.bucket.hash)).or_insert(faults.len());
-            match faults.get_mut(index) {
-                None => faults.push(new),
-                Some(fault) if found.confidence < finding(fault).confidence => {
-                    (fault.process, fault.finding) = (number, rank)
-                }
-                Some(_) => {}
-            }
-            faults[index].processes.push(number);
-        }
-    }
-    for fault in faults.iter_mut().filter(|_| processes.len() > 1) {
-        let mut names: Vec<String> =
-            fault.processes.iter().take(PROCESSES_NAMED).map(|&index| processes[index].name.clone()).collect();
-        names.extend(
-            (fault.processes.len() > PROCESSES_NAMED)
-                .then(|| format!("{} more", fault.processes.len() - PROCESSES_NAMED)),
-        );
-        fault.spread = Some(match fleet_sizes[&processes[fault.process].build] {
-            1 => format!("In {}.", words::list(&names)),
-            size => format!("In {} of {size} processes: {}.", fault.processes.len(), words::list(&names)),
-        });
-    }
-    faults.sort_by_key(|fault| (finding(fault).confidence, fault.finding, std::cmp::Reverse(fault.processes.len())));
-    faults
-}
-
-fn headline(verdict: Verdict, faults: &[Fault], processes: &[Process], coverage: &Coverage) -> String {
-    let mut kinds = BTreeMap::<_, usize>::new();
-    faults
-        .iter()
-        .for_each(|fault| *kinds.entry(processes[fault.process].findings[fault.finding].kind).or_default() += 1);
-    let found = match verdict {
-        Verdict::Suspect if faults.is_empty() => "no finding".to_owned(),
-        Verdict::Suspect => {
-            words::list(&kinds.into_iter().map(|(kind, count)| words::counted(count, kind.name())).collect::<Vec<_>>())
-        }
-        Verdict::Clear => "No hang or leak".to_owned(),
-        Verdict::Inconclusive => "Inconclusive: no finding".to_owned(),
-    };
-    let outage = match coverage.outages.as_slice() {
-        [] => String::new(),
-        [only] => format!("Outage: {only}; "),
-        several => format!("Outage: {} targets stopped answering or restarted; ", several.len()),
-    };
-    let unjudged = match coverage.unjudged.as_slice() {
-        [] => String::new(),
-        [only] => format!("; {only} could not be judged"),
-        several => format!("; {} inputs could not be judged", words::number(several.len() as u64)),
-    };
-    let dumps = words::counted(processes.iter().map(|process| process.snapshots.len()).sum::<usize>(), "dump");
-    match processes {
-        [only] => format!("{outage}{found} in {dumps}{unjudged} · {}", census(only)),
-        _ => format!("{outage}{found} in {dumps} of {} processes{unjudged}", words::number(processes.len() as u64)),
     }
 }

@@ -1,21 +1,22 @@
 //! The view of one process.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use super::findings::Findings;
 use super::frames::Frames;
 use super::redact::Redactor;
 use super::sources::{Sources, process_name};
-use super::types::{Bucket, BucketId, Finding, IdleLibrary, Link, Process, Snapshot, Tier, Turnover, Verdict};
-use super::{Analysis, changes, grouping, last_words};
-use crate::model::source_path::ModuleFile;
-use crate::model::{Extent, Symbol};
-use crate::triage::{self, Basis, Hider, Origin, Tie};
+use super::types::{Bucket, BucketId, IdleLibrary, Process, Snapshot, Tier, Turnover};
+use super::wording::{Wording, rest_library, rest_reason};
+use super::{Analysis, changes, grouping};
+use crate::model::Extent;
+use crate::series::{Stay, StayEnd};
+use crate::triage::{self, Basis, Hider, Origin};
 use crate::words;
 
 const IDS_SHOWN: usize = 5;
-/// No reader follows a longer chain, and it bounds the size of one finding.
-const LINKS_SHOWN: usize = 8;
+const GROWERS_SHOWN: usize = 3;
 
 pub fn process<'a>(analysis: &Analysis<'a>, sources: &Sources, frames: &mut Frames<'a>, redactor: Redactor) -> Process {
     let Analysis { process, triage } = analysis;
@@ -33,38 +34,34 @@ pub fn process<'a>(analysis: &Analysis<'a>, sources: &Sources, frames: &mut Fram
         .collect();
     let mut names: Vec<String> = snapshots.iter().map(|snapshot| snapshot.source.clone()).collect();
     names.dedup();
-    let mut locks = BTreeMap::new();
-    let last_words = |found: &triage::Finding| {
-        Some(last_words::evidence(found.message.as_ref()?, process.run.snapshots.last()?, sources, redactor))
-    };
+    let mut findings = Findings::new(Wording { process, triage }, &buckets, sources, redactor);
+    let undecided: Vec<_> = triage.undecided.iter().map(|undecided| findings.undecided(undecided)).collect();
+    let in_doubt = undecided.iter().flat_map(|undecided| [&undecided.bucket].into_iter().chain(&undecided.related));
+    let in_doubt = in_doubt.copied().filter(|id| buckets[id.index].undecided);
     Process {
         name: process_name(&names),
         build: process.run.build,
-        verdict: verdict(analysis),
+        verdict: triage.verdict,
         grouping: grouping::describe(process, names),
         snapshots,
-        findings: triage
-            .findings
-            .iter()
-            .map(|found| finding(found, last_words(found), &buckets, &mut locks, redactor))
-            .collect(),
-        parked: triage.parked.iter().map(|&index| buckets[index].id).collect(),
+        findings: triage.findings.iter().map(|found| findings.finding(found)).collect(),
+        parked: in_doubt.chain(triage.parked.iter().map(|&index| buckets[index].id)).collect(),
+        undecided,
+        grew: grew(process, &buckets),
         idle: idle(analysis, &buckets, redactor),
         changes: changes::changes(process, &buckets),
         buckets,
     }
 }
 
-fn verdict(Analysis { process, triage }: &Analysis) -> Verdict {
-    let snapshots = &process.run.snapshots;
-    // A dump that is cut at 64 MiB after whole ones is what a leak looks like.
-    let ends_whole = process.compared.last() == Some(&(snapshots.len() - 1));
-    let is_series = process.is_series() && ends_whole && !snapshots[0].only_leaked && !process.run.is_ambiguous();
-    match triage.findings.is_empty() {
-        false => Verdict::Suspect,
-        true if is_series && !process.is_brief() && process.has_names() => Verdict::Clear,
-        true => Verdict::Inconclusive,
-    }
+fn grew(process: &crate::series::Process, buckets: &[Bucket]) -> Vec<BucketId> {
+    let (&[first, .., last], true) = (process.compared.as_slice(), process.is_whole()) else { return Vec::new() };
+    let gain = |bucket: &Bucket| bucket.counts.at(last).saturating_sub(bucket.counts.at(first));
+    // One more is what any goroutine does that is caught somewhere else.
+    let is_unreported = |bucket: &&Bucket| !matches!(bucket.tier, Tier::Finding | Tier::Hidden) && gain(bucket) > 1;
+    let mut growers: Vec<_> = buckets.iter().filter(is_unreported).collect();
+    growers.sort_by_key(|bucket| Reverse(gain(bucket)));
+    growers.into_iter().take(GROWERS_SHOWN).map(|bucket| bucket.id).collect()
 }
 
 fn bucket<'a>(
@@ -73,20 +70,20 @@ fn bucket<'a>(
     frames: &mut Frames<'a>,
     redactor: Redactor,
 ) -> Bucket {
-    let (bucket, verdict, group) = (&process.buckets[index], &triage.verdicts[index], process.sample(index));
-    let (tier, reason) = match verdict.tier {
+    let (bucket, placement, group) = (&process.buckets[index], &triage.placements[index], process.sample(index));
+    let (tier, reason) = match placement.tier {
         triage::Tier::Finding => (Tier::Finding, None),
-        triage::Tier::Parked => (Tier::Parked, None),
+        triage::Tier::Undecided | triage::Tier::Parked => (Tier::Parked, None),
         triage::Tier::Busy => (Tier::Busy, None),
-        triage::Tier::Idle(rest) => (Tier::Idle, Some(rest.reason)),
+        triage::Tier::Idle(rest) => (Tier::Idle, Some(rest_reason(rest))),
         triage::Tier::Hidden(Hider::Baseline) => (Tier::Idle, Some("it rests in the baseline too")),
         triage::Tier::Hidden(Hider::Focus) => (Tier::Hidden, Some("it does not match --focus")),
         triage::Tier::Hidden(Hider::Ignore) => (Tier::Hidden, Some("it matches --ignore")),
     };
-    let turnover = &process.tracks.turnover[index];
-    let stayed =
-        turnover.present.iter().filter(|track| track.seen as usize == process.tracks.snapshots.len()).count() as u64;
-    let creator_origin = |creator: &crate::model::Frame| match verdict.role.origins.last() {
+    let stays = || triage.cohorts_at(index).iter().flat_map(|cohort| &cohort.stays).copied();
+    let present = || stays().filter(|stay| stay.end == StayEnd::Open);
+    let role = &triage.cohorts[placement.cohort].role;
+    let creator_origin = |creator: &crate::model::Frame| match role.origins.last() {
         _ if creator.is_standard => Origin::Standard,
         Some(Origin::Library) => Origin::Library,
         _ => Origin::Own,
@@ -96,68 +93,37 @@ fn bucket<'a>(
         tier,
         state: redactor.text(group.state()),
         counts: bucket.counts.clone(),
-        minutes: verdict.stay.minutes,
-        turnover: (triage.basis == Basis::Ids).then_some(Turnover { stayed, came: turnover.came, left: turnover.left }),
-        goroutines: turnover.present.iter().take(IDS_SHOWN).map(|track| track.seat.id).collect(),
+        undecided: matches!(placement.tier, triage::Tier::Undecided),
+        minutes: present().map(|stay| process.goroutine(stay).1.minutes).max().unwrap_or(0),
+        turnover: (triage.basis == Basis::Ids).then(|| turnover(process, stays())),
+        goroutines: present().take(IDS_SHOWN).map(|stay| stay.seat.id).collect(),
         reason: reason.map(|reason| redactor.text(reason)),
         labels: group.labels.iter().filter(|_| !redactor.is_on).map(|labels| redactor.text(labels)).collect(),
-        focus: verdict.role.focus,
-        frames: frames.stack(&bucket.stack, &verdict.role.origins),
+        focus: role.focus,
+        frames: frames.stack(&bucket.stack, &role.origins),
         creator: bucket.stack.creator.as_ref().map(|creator| frames.frame(creator, creator_origin(creator))),
     }
 }
 
-/// `locks` numbers the locks of a process in the order in which its findings mention them.
-fn finding(
-    found: &triage::Finding,
-    last_words: Option<String>,
-    buckets: &[Bucket],
-    locks: &mut BTreeMap<usize, usize>,
-    redactor: Redactor,
-) -> Finding {
-    let id = |index: usize| buckets[index].id;
-    let link = |link: &triage::Link| {
-        let (lock, role) = match link.tie {
-            Tie::Holder { lock, address } => {
-                let next = locks.len() + 1;
-                let number = *locks.entry(lock).or_insert(next);
-                let name = if redactor.is_on || address == 0 {
-                    format!("L{number}")
-                } else {
-                    format!("L{number} ({address:#x})")
-                };
-                (Some(name.clone()), format!("Probable holder of {name}"))
-            }
-            Tie::Child | Tie::Server => (None, "Waits for".to_owned()),
-            Tie::OtherParty => (None, "Other party".to_owned()),
-        };
-        Link { waiter: id(link.waiter), awaited: id(link.awaited), lock, role, reason: redactor.text(&link.reason) }
-    };
-    let stacks = found.chain.iter().map(|link| link.awaited).chain([found.bucket]);
-    let modules: BTreeSet<String> = stacks
-        .flat_map(|index| buckets[index].frames.iter())
-        .filter_map(|frame| ModuleFile::new(&frame.file, Symbol::new(&frame.function).package))
-        .map(|ModuleFile { module, version, .. }| format!("{module}@{version}"))
-        .collect();
-    Finding {
-        kind: found.kind,
-        confidence: found.confidence,
-        bucket: id(found.bucket),
-        cause: found.cause.map(id),
-        related: found.related.iter().map(|&index| id(index)).collect(),
-        summary: redactor.text(&found.summary),
-        evidence: last_words.into_iter().chain(found.evidence.iter().map(|evidence| redactor.text(evidence))).collect(),
-        check: redactor.text(&found.check),
-        chain: found.chain.iter().take(LINKS_SHOWN).map(link).collect(),
-        modules: modules.into_iter().collect(),
+fn turnover<'a>(process: &crate::series::Process, stays: impl Iterator<Item = &'a Stay>) -> Turnover {
+    let mut turnover = Turnover { stayed: 0, came: 0, left: 0 };
+    // A stay that ends in running is continued by another, at the same stack.
+    for stay in stays.filter(|stay| stay.end != StayEnd::Ran) {
+        let before =
+            process.stays.dumps[..process.stays.dumps.partition_point(|&dump| dump < stay.came as usize)].last();
+        let was_absent = |&dump: &usize| stay.born < stay.came || process.run.snapshots[dump].extent == Extent::Whole;
+        turnover.stayed += u64::from(process.is_throughout(stay));
+        turnover.came += u64::from(before.is_some_and(was_absent));
+        turnover.left += u64::from(stay.end != StayEnd::Open);
     }
+    turnover
 }
 
 fn idle(Analysis { triage, .. }: &Analysis, buckets: &[Bucket], redactor: Redactor) -> Vec<IdleLibrary> {
     let mut by_library = BTreeMap::<&str, Vec<&Bucket>>::new();
-    for (verdict, bucket) in triage.verdicts.iter().zip(buckets).filter(|(_, bucket)| bucket.tier == Tier::Idle) {
+    for (placement, bucket) in triage.placements.iter().zip(buckets).filter(|(_, bucket)| bucket.tier == Tier::Idle) {
         by_library
-            .entry(if let triage::Tier::Idle(rest) = verdict.tier { rest.library } else { "baseline" })
+            .entry(if let triage::Tier::Idle(rest) = placement.tier { rest_library(rest) } else { "baseline" })
             .or_default()
             .push(bucket);
     }

@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 
 use crate::model::Form;
 use crate::series::Counts;
-use crate::triage::{Confidence, Kind, Origin};
+use crate::triage::{Confidence, FaultKind, Origin, Verdict};
 
 /// A gdiff report.
 #[derive(Serialize, JsonSchema)]
@@ -30,23 +30,14 @@ pub struct Report {
     pub unjudged: Vec<String>,
     /// Each distinct finding once, most suspicious first.
     pub faults: Vec<Fault>,
-    /// With no finding: what was looked for and is not there.
+    /// Each distinct undecided stack once, most suspicious first.
+    pub questions: Vec<Question>,
+    /// With no finding: what was looked for and not seen. Null when the dumps can rule nothing out.
     pub ruled_out: Option<String>,
     /// With no finding: what these dumps cannot show, and how to get it.
     pub next_steps: Vec<String>,
     /// In the order in which the input first shows them.
     pub processes: Vec<Process>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    /// There is a finding or an outage.
-    Suspect,
-    /// Three whole dumps of each process show none, and nothing is left unjudged.
-    Clear,
-    /// There is no finding, but too little to go on.
-    Inconclusive,
 }
 
 /// One finding, and the processes of its build that have it.
@@ -62,6 +53,16 @@ pub struct Fault {
     pub spread: Option<String>,
 }
 
+/// One undecided stack, and the processes of its build that have it.
+#[derive(Serialize, JsonSchema)]
+pub struct Question {
+    pub process: usize,
+    /// Its index in that process's undecided stacks.
+    pub undecided: usize,
+    pub processes: Vec<usize>,
+    pub spread: Option<String>,
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct Process {
     pub name: String,
@@ -73,8 +74,12 @@ pub struct Process {
     pub snapshots: Vec<Snapshot>,
     /// Most suspicious first.
     pub findings: Vec<Finding>,
-    /// Stacks that stayed put for no known reason, most suspicious first.
+    /// Stacks that look stuck or growing, but may be healthy. Most suspicious first.
+    pub undecided: Vec<Undecided>,
+    /// The undecided stacks, and then those that stayed put for no known reason. Most suspicious first.
     pub parked: Vec<BucketId>,
+    /// The stacks outside the findings that gained most goroutines.
+    pub grew: Vec<BucketId>,
     /// Known resting places by library, largest first.
     pub idle: Vec<IdleLibrary>,
     /// Null unless there are two whole dumps.
@@ -118,10 +123,14 @@ impl Serialize for BucketId {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Finding {
-    pub kind: Kind,
+    pub kind: FaultKind,
+    /// What it is headed with: its kind, or "test timed out".
+    pub title: &'static str,
     pub confidence: Confidence,
     /// The stuck or growing stack.
     pub bucket: BucketId,
+    /// The lock that it waits for, as `L1`.
+    pub lock: Option<String>,
     /// What it waits for; `bucket` itself when that is the root which the related stacks wait for.
     pub cause: Option<BucketId>,
     /// Stacks that the same fault drags along.
@@ -132,8 +141,23 @@ pub struct Finding {
     pub check: String,
     /// Who waits for whom, from `bucket` to the root or round a cycle.
     pub chain: Vec<Link>,
+    /// With no probable holder of the last lock in the chain, up to three that could be.
+    pub candidates: Vec<Link>,
     /// The modules in its stacks, as `path@version`.
     pub modules: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Undecided {
+    pub bucket: BucketId,
+    /// Stacks that are one question with it.
+    pub related: Vec<BucketId>,
+    /// What was seen.
+    pub summary: String,
+    /// Completes "That is normal if ...".
+    pub normal_if: String,
+    /// Completes "To settle it, ...". Backticks enclose what to type.
+    pub to_settle: &'static str,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -189,6 +213,8 @@ pub struct Bucket {
     /// A hash of its functions and lines, the same from run to run.
     pub id: BucketId,
     pub tier: Tier,
+    /// It is undecided. Its tier is then `parked`.
+    pub undecided: bool,
     pub state: String,
     /// One for each snapshot.
     #[serde(serialize_with = "in_every_dump")]

@@ -1,7 +1,6 @@
-//! The signals. Each is a pure function from a scene to suspects, in a file of its own.
+//! The signals. Each is a table from the facts about one cohort to an outcome, in a file of its own.
 
 mod call;
-pub mod crash;
 mod leak;
 mod lock;
 mod nil_channel;
@@ -9,28 +8,61 @@ mod proved_leak;
 mod send;
 mod spin;
 mod stall;
+mod staying;
 mod wait_group;
 mod work;
 mod write;
 
-use super::finding::Suspect;
-use super::graph::WaitGraph;
-use super::locks::Lock;
-use super::scene::{Scene, Spot};
+use super::fact::Facts;
+use super::outcome::Outcome;
 
-type BucketSignal = for<'a> fn(&Scene<'a>, &Spot<'a>) -> Option<Suspect>;
+/// Those that are nearer to a cause come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Signal {
+    Lock,
+    Write,
+    NilChannel,
+    Stall,
+    Spin,
+    Send,
+    Work,
+    Call,
+    WaitGroup,
+    Leak,
+    ProvedLeak,
+}
 
-/// The signals that judge one bucket at a time. The first that fires speaks for it.
-const BUCKET_SIGNALS: [BucketSignal; 7] =
-    [nil_channel::judge, write::judge, stall::judge, send::judge, call::judge, work::judge, wait_group::judge];
+impl Signal {
+    pub const ALL: [Signal; 11] = {
+        use Signal::*;
+        [Lock, Write, NilChannel, Stall, Spin, Send, Work, Call, WaitGroup, Leak, ProvedLeak]
+    };
 
-pub fn suspects(scene: &Scene, locks: &[Lock], graph: &WaitGraph) -> Vec<Suspect> {
-    let unlocked = scene.spots.iter().filter(|spot| spot.stay.present > 0 && !spot.wait.is_lock());
-    let mut suspects: Vec<_> =
-        unlocked.filter_map(|spot| BUCKET_SIGNALS.iter().find_map(|signal| signal(scene, spot))).collect();
-    suspects.extend(lock::judge(scene, locks, graph));
-    suspects.extend(spin::judge(scene));
-    suspects.extend(leak::judge(scene));
-    suspects.extend(proved_leak::judge(scene));
-    suspects
+    /// Nothing when the signal is not about such a cohort.
+    pub fn judge(self, facts: &Facts) -> Option<Outcome> {
+        let if_it_stays = |outcome: Option<Outcome>| Some(staying::temper(outcome?, facts));
+        match self {
+            Signal::Lock => if_it_stays(lock::judge(facts)),
+            Signal::Write => if_it_stays(write::judge(facts)),
+            Signal::NilChannel => nil_channel::judge(facts),
+            Signal::Stall => if_it_stays(stall::judge(facts)),
+            Signal::Spin => spin::judge(facts),
+            Signal::Send => if_it_stays(send::judge(facts)),
+            Signal::Work => if_it_stays(work::judge(facts)),
+            Signal::Call => if_it_stays(call::judge(facts)),
+            Signal::WaitGroup => if_it_stays(wait_group::judge(facts)),
+            Signal::Leak => leak::judge(facts),
+            Signal::ProvedLeak => proved_leak::judge(facts),
+        }
+    }
+}
+
+/// What a signal's file needs.
+mod prelude {
+    pub use crate::model::Wait;
+    pub use crate::triage::fact::Fact::*;
+    pub use crate::triage::fact::Facts;
+    pub use crate::triage::outcome::Outcome::{self, *};
+    pub use crate::triage::outcome::{Lack, Weight, first_of, proof, strong, weak};
+    pub use crate::triage::sizes::{CROWD, SEVERAL};
 }

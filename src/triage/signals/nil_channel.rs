@@ -3,37 +3,26 @@
 //! Healthy programs receive from one on purpose: `<-ctx.Done()` is nil for a context that is never
 //! cancelled. That happens in `Run` and its like, and in small closures that wait to clean up.
 
-use crate::model::{Frame, Symbol, Wait};
-use crate::triage::finding::{Confidence, Signal, Suspect, activity};
-use crate::triage::naming;
-use crate::triage::scene::{Scene, Spot};
+use super::prelude::*;
 
-pub fn judge<'a>(scene: &Scene<'a>, spot: &Spot<'a>) -> Option<Suspect> {
-    let confidence = match spot.wait {
-        Wait::NilSend | Wait::NilRange => Confidence::Certain,
-        Wait::NilReceive if !is_deliberate(spot) => Confidence::Likely,
-        _ => return None,
-    };
-    let mut suspect = Suspect::hang(
-        scene,
-        spot,
-        Signal::NilChannel,
-        confidence,
-        activity(spot),
-        "where that channel should have been made",
-    );
-    suspect.confidence = confidence;
-    Some(suspect.because("Nothing can ever wake a goroutine that waits on a nil channel."))
+pub fn judge(facts: &Facts) -> Option<Outcome> {
+    match facts.wait {
+        _ if facts.size == 0 => None,
+        Wait::NilSend | Wait::NilRange => Some(proof(Stays)),
+        Wait::NilReceive => excuse(facts).or(Some(if facts.yes(InWork) { strong(InWork) } else { weak(OwnCode) })),
+        _ => None,
+    }
 }
 
-/// Whether the goroutine was meant to block for the life of the program.
-pub fn is_deliberate(spot: &Spot) -> bool {
-    let looks_like_stop_signal = || {
-        let is_lasting = |site: Symbol| site.is_closure || naming::is_resting(&site) || naming::is_tidying(&site);
-        spot.role.work.is_none()
-            && (spot.role.is_main || !spot.role.is_own() || spot.site().map(Frame::symbol).is_none_or(is_lasting))
-    };
-    spot.wait == Wait::Forever
-        || (spot.wait == Wait::NilReceive
-            && (spot.role.rest.is_some() || spot.role.may_last || looks_like_stop_signal()))
+/// Why the goroutine seems meant to block for the life of the program, if it does.
+pub fn excuse(facts: &Facts) -> Option<Outcome> {
+    let is_background = !facts.yes(InWork);
+    first_of([
+        (facts.yes(AtRest), Excused(AtRest)),
+        (facts.yes(NamedToLast), Excused(NamedToLast)),
+        (is_background && facts.yes(IsMain), Excused(IsMain)),
+        (is_background && !facts.yes(OwnCode), Excused(OwnCode)),
+        (is_background && facts.yes(InClosure), Excused(InClosure)),
+        (is_background && facts.yes(NamedToRest), Excused(NamedToRest)),
+    ])
 }

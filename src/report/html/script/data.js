@@ -1,7 +1,7 @@
 // Unpacks what data.rs embeds, one process at a time.
 
 /**
- * @typedef {"finding" | "parked" | "busy" | "idle" | "hidden"} Tier
+ * @typedef {"finding" | "undecided" | "parked" | "busy" | "idle" | "hidden"} Tier
  * @typedef {{source: string, time: string | null, truncated: boolean, partial: boolean}} Dump
  * @typedef {ReturnType<typeof unpackFrame>} Frame
  * @typedef {ReturnType<typeof unpackStack>} Stack
@@ -28,6 +28,7 @@ export const report = JSON.parse(document.getElementById("data")?.textContent ??
 /** Most suspicious first. @type {Map<Tier, string>} */
 export const TIERS = new Map([
   ["finding", "Finding"],
+  ["undecided", "Undecided"],
   ["parked", "Parked"],
   ["busy", "Coming and going"],
   ["idle", "Idle"],

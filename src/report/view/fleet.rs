@@ -1,0 +1,65 @@
+//! Joins what the processes of one build have in common, so that a fleet's report says it once.
+
+use std::cmp::Reverse;
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
+use super::types::{Fault, Process, Question};
+use crate::words;
+
+const PROCESSES_NAMED: usize = 5;
+
+pub fn faults(processes: &[Process]) -> Vec<Fault> {
+    let keys = |process: &Process| {
+        process.findings.iter().map(|found| ((found.kind, found.bucket.hash), found.confidence)).collect()
+    };
+    join(processes, keys)
+}
+
+pub fn questions(processes: &[Process]) -> Vec<Question> {
+    let keys = |process: &Process| process.undecided.iter().map(|undecided| (undecided.bucket.hash, ())).collect();
+    let question =
+        |Fault { process, finding, processes, spread }| Question { process, undecided: finding, processes, spread };
+    join(processes, keys).into_iter().map(question).collect()
+}
+
+/// `items` gives the key and the grade of each item of a process. The lowest grade shows an item best.
+fn join<Key: Eq + Hash, Grade: Ord + Copy>(
+    processes: &[Process],
+    items: impl Fn(&Process) -> Vec<(Key, Grade)>,
+) -> Vec<Fault> {
+    let mut joined: Vec<(Grade, Fault)> = Vec::new();
+    let mut indexes = HashMap::default();
+    let mut fleet_sizes = HashMap::<usize, usize>::default();
+    for (number, process) in processes.iter().enumerate() {
+        *fleet_sizes.entry(process.build).or_default() += 1;
+        for (rank, (key, grade)) in items(process).into_iter().enumerate() {
+            let index = *indexes.entry((process.build, key)).or_insert(joined.len());
+            match joined.get_mut(index) {
+                None => {
+                    joined.push((grade, Fault { process: number, finding: rank, processes: Vec::new(), spread: None }))
+                }
+                Some((best, fault)) if grade < *best => (*best, fault.process, fault.finding) = (grade, number, rank),
+                Some(_) => {}
+            }
+            joined[index].1.processes.push(number);
+        }
+    }
+    joined.sort_by_key(|(grade, fault)| (*grade, fault.finding, Reverse(fault.processes.len())));
+    let with_spread = |(_, fault): (Grade, Fault)| {
+        let spread = || spread(processes, &fault.processes, fleet_sizes[&processes[fault.process].build]);
+        Fault { spread: (processes.len() > 1).then(spread), ..fault }
+    };
+    joined.into_iter().map(with_spread).collect()
+}
+
+fn spread(processes: &[Process], having: &[usize], fleet_size: usize) -> String {
+    let mut names: Vec<String> =
+        having.iter().take(PROCESSES_NAMED).map(|&index| processes[index].name.clone()).collect();
+    names.extend((having.len() > PROCESSES_NAMED).then(|| format!("{} more", having.len() - PROCESSES_NAMED)));
+    match fleet_size {
+        1 => format!("In {}.", words::list(&names)),
+        _ => format!("In {} of {fleet_size} processes: {}.", having.len(), words::list(&names)),
+    }
+}

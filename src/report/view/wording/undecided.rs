@@ -1,0 +1,61 @@
+//! The three lines of an undecided stack: what was seen, the healthy reading, and what would settle it.
+
+use super::{Wording, activity, place, rest_reason, subject};
+use crate::model::Wait;
+use crate::triage::{Basis, Fact, Lack, Signal, Undecided};
+use crate::words;
+
+impl Wording<'_, '_> {
+    pub fn observation(self, undecided: &Undecided) -> String {
+        let (cohort, facts) = (self.cohort(undecided.cohort), &self.triage.facts[undecided.cohort]);
+        let counts = words::series(self.process.compared.iter().map(|&dump| cohort.counts.at(dump)));
+        let seen = match () {
+            () if undecided.signal == Signal::Spin => ", in every dump".to_owned(),
+            () if facts.yes(Fact::Rises) => format!(", and the count goes {counts}"),
+            () if facts.yes(Fact::Aged) => format!(", for up to {} minutes", facts.minutes),
+            () if facts.yes(Fact::Stranded) => ", and some have outlived the goroutine that started them".to_owned(),
+            () if facts.yes(Fact::Bottleneck) => ": most of all requests, though other ones in each dump".to_owned(),
+            () if facts.yes(Fact::Stays) && facts.has_ids => ", without having run between dumps".to_owned(),
+            () if self.triage.basis == Basis::Age => String::new(),
+            () => format!(", and the count goes {counts}"),
+        };
+        let subject = subject(cohort, cohort.size().max(1));
+        match cohort.role.rest {
+            Some(rest) => format!("{subject} in {}, where {}{seen}", place(cohort), rest_reason(rest)),
+            None => format!("{subject} {} in {}{seen}", activity(cohort), place(cohort)),
+        }
+    }
+
+    /// Completes "That is normal if ...".
+    pub fn healthy_reading(self, undecided: &Undecided) -> String {
+        let (cohort, facts) = (self.cohort(undecided.cohort), &self.triage.facts[undecided.cohort]);
+        let name = cohort.stack.frames.get(cohort.role.focus).map_or("it", |frame| frame.symbol().name);
+        let is_in_passing = !facts.yes(Fact::Stays) || facts.yes(Fact::Trickles) || undecided.lack == Lack::Ids;
+        match undecided.signal {
+            Signal::Leak if facts.yes(Fact::Rises) => "the load is rising, or a pool is still warming up".to_owned(),
+            Signal::Leak => "the program is meant to keep them".to_owned(),
+            Signal::Spin => format!("{name} has that much work to do"),
+            Signal::Lock => "the lock is only busy, and each gets its turn".to_owned(),
+            Signal::Stall => format!("{name} is meant to wait, or is only slow"),
+            Signal::Write => "the other end is only slow".to_owned(),
+            _ if is_in_passing => "this is only a slow step, and each gets through".to_owned(),
+            Signal::Send => format!("{name} is a generator, or a stage of a slow pipeline"),
+            _ if cohort.wait == Wait::Sleep => format!("{name} is meant to keep trying"),
+            _ if facts.yes(Fact::Transferring) => "the sender is only slow".to_owned(),
+            _ => format!("{name} is a long poll or a stream"),
+        }
+    }
+
+    /// Completes "To settle it, ...".
+    pub fn settling_step(self, undecided: &Undecided) -> &'static str {
+        let facts = &self.triage.facts[undecided.cohort];
+        match undecided.lack {
+            _ if !facts.is_series => "take three dumps, five seconds apart",
+            Lack::Time if facts.has_ids || facts.yes(Fact::Rises) => {
+                "take dumps for longer, as with `--count 10 --interval 30s`"
+            }
+            Lack::Time | Lack::Ids => "take dumps that have ids, by ending the URL with `/goroutine?debug=2`",
+            Lack::Intent => "give a dump of the program in good health to `--baseline`",
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Follows each goroutine from dump to dump by its id.
+
+use std::collections::BTreeMap;
+
+use crate::model::{Extent, Form, Seat, Snapshot, Wait};
+
+/// A time that one goroutine spent at one stack, with no sign of having run. Dumps are given by index.
+#[derive(Clone, Copy)]
+pub struct Stay {
+    /// Where it is in the dump `last`.
+    pub seat: Seat,
+    pub first: u32,
+    pub last: u32,
+    /// The first dump that has the goroutine at this stack, whether or not it has run since.
+    pub came: u32,
+    /// The first dump that has the goroutine at all.
+    pub born: u32,
+    /// How many dumps show this stay.
+    seen: u32,
+    pub end: StayEnd,
+    has_new_arguments: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum StayEnd {
+    Open,
+    /// The goroutine ran, and came back to the same stack.
+    Ran,
+    Moved,
+    Exited,
+}
+
+#[derive(Default)]
+pub struct Stays {
+    /// The dumps that have ids.
+    pub dumps: Vec<usize>,
+    pub all: Vec<Stay>,
+    /// How many goroutines went from one bucket to another between two dumps.
+    pub moves: BTreeMap<(usize, usize), u64>,
+}
+
+impl Stay {
+    /// In how many dumps running the goroutine was still. A collection can move a stack, and with it
+    /// the arguments, so one change of arguments is forgiven once a further dump shows none.
+    pub fn length(&self) -> u32 {
+        if self.has_new_arguments && self.seen == 2 { 1 } else { self.seen }
+    }
+
+    fn begin(seat: Seat, dump: u32) -> Stay {
+        let (first, last, came, born) = (dump, dump, dump, dump);
+        Stay { seat, first, last, came, born, seen: 1, end: StayEnd::Open, has_new_arguments: false }
+    }
+}
+
+impl Stays {
+    /// `buckets_of` gives the bucket of each group of each snapshot.
+    pub fn follow(snapshots: &[Snapshot], buckets_of: &[Vec<usize>]) -> Stays {
+        let dumps = (0..snapshots.len()).filter(|&dump| snapshots[dump].form == Form::Traceback).collect::<Vec<_>>();
+        let mut follower = Follower { snapshots, buckets_of, stays: Stays::default() };
+        let open = dumps.iter().fold(Vec::new(), |open, &dump| follower.step(open, dump));
+        let mut stays = follower.stays;
+        stays.all.extend(open);
+        Stays { dumps, ..stays }
+    }
+}
+
+struct Follower<'a> {
+    snapshots: &'a [Snapshot],
+    buckets_of: &'a [Vec<usize>],
+    stays: Stays,
+}
+
+impl Follower<'_> {
+    /// Carries the open stays, which are in the order of their ids, on to the next dump.
+    fn step(&mut self, open: Vec<Stay>, dump: usize) -> Vec<Stay> {
+        let snapshot = &self.snapshots[dump];
+        let starters = self.starters(&open, snapshot);
+        let mut next = Vec::with_capacity(snapshot.seats.len());
+        let mut open = open.into_iter().peekable();
+        for &seat in &snapshot.seats {
+            while let Some(missing) = open.next_if(|stay| stay.seat.id < seat.id) {
+                next.extend(self.miss(missing, snapshot));
+            }
+            next.push(match open.next_if(|stay| stay.seat.id == seat.id) {
+                Some(stay) => self.see_again(stay, seat, dump, starters.binary_search(&seat.id).is_ok()),
+                None => Stay::begin(seat, dump as u32),
+            });
+        }
+        next.extend(open.filter_map(|missing| self.miss(missing, snapshot)));
+        next
+    }
+
+    /// The ids of those that have started a goroutine since the last dump, which only a running one can.
+    /// This exposes a kept-alive connection that is caught in the same place on each new request.
+    fn starters(&self, open: &[Stay], snapshot: &Snapshot) -> Vec<u64> {
+        let previous = open.iter().map(|stay| stay.last).max().map(|dump| &self.snapshots[dump as usize]);
+        let Some(previous) = previous.filter(|previous| previous.extent == Extent::Whole) else { return Vec::new() };
+        let is_new = |seat: &Seat| open.binary_search_by_key(&seat.id, |stay| stay.seat.id).is_err();
+        let newcomers = snapshot.seats_in(previous).filter(|(seat, before)| before.is_none() && is_new(seat));
+        let mut starters: Vec<u64> = newcomers.map(|(seat, _)| snapshot.at(seat).1.parent).collect();
+        starters.sort_unstable();
+        starters
+    }
+
+    /// Ids are never reused, so a goroutine that is back after one dump only had its record lost.
+    fn miss(&mut self, stay: Stay, snapshot: &Snapshot) -> Option<Stay> {
+        match stay.end {
+            _ if snapshot.extent != Extent::Whole => Some(stay),
+            StayEnd::Open => Some(Stay { end: StayEnd::Exited, ..stay }),
+            _ => {
+                self.stays.all.push(stay);
+                None
+            }
+        }
+    }
+
+    fn see_again(&mut self, stay: Stay, seat: Seat, dump: usize, has_started_one: bool) -> Stay {
+        let (earlier, later) = (&self.snapshots[stay.last as usize], &self.snapshots[dump]);
+        let ((old_group, old), (group, new)) = (earlier.at(stay.seat), later.at(seat));
+        let from = self.buckets_of[stay.last as usize][stay.seat.group as usize];
+        let to = self.buckets_of[dump][seat.group as usize];
+        let fresh = Stay { born: stay.born, ..Stay::begin(seat, dump as u32) };
+        if from != to {
+            // The record at which a dump was cut has only part of its stack.
+            if later.extent != Extent::Whole && group.stack.creator.is_none() {
+                return stay;
+            }
+            if earlier.extent == Extent::Whole || old_group.stack.creator.is_some() {
+                *self.stays.moves.entry((from, to)).or_default() += 1;
+                self.stays.all.push(Stay { end: StayEnd::Moved, ..stay });
+            }
+            return fresh;
+        }
+        let prints_alike = earlier.prints_like(later);
+        let has_new_arguments = prints_alike && new.arguments != old.arguments;
+        let has_run = has_started_one
+            || (new.minutes < old.minutes && !group.leaked)
+            || (group.wait == Wait::Running) != (old_group.wait == Wait::Running)
+            || (prints_alike && group.wait.is_lock() && new.operand != old.operand)
+            || (has_new_arguments && stay.has_new_arguments);
+        let has_new_arguments = has_new_arguments || stay.has_new_arguments;
+        if has_run {
+            self.stays.all.push(Stay { end: StayEnd::Ran, ..stay });
+            return Stay { came: stay.came, has_new_arguments, ..fresh };
+        }
+        Stay { seat, last: dump as u32, seen: stay.seen + 1, end: StayEnd::Open, has_new_arguments, ..stay }
+    }
+}

@@ -1,0 +1,208 @@
+//! The goroutines of one stack that share a wait, and what became of them.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::history::{Basis, History};
+use super::role::{Role, Roles};
+use super::sizes::{AGED_MINUTES, SERIES};
+use crate::model::{Frame, Group, Stack, Wait};
+use crate::rules::RuleKind;
+use crate::series::{Counts, Process, Stay, StayEnd};
+
+/// A package with a type, or with a function and its closures.
+pub type Owner<'a> = (&'a str, &'a str);
+
+pub struct Cohort<'a> {
+    pub index: usize,
+    pub bucket: usize,
+    pub stack: &'a Stack,
+    pub wait: Wait,
+    pub(super) mark: Mark,
+    pub is_leaked: bool,
+    pub role: Rc<Role<'a>>,
+    pub counts: Counts,
+    /// The counts in the last few compared dumps.
+    pub recent: Vec<u64>,
+    pub stays: Vec<&'a Stay>,
+    pub history: History<'a>,
+}
+
+/// What sets goroutines apart from the others at their stack.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Mark {
+    Parked,
+    Running,
+    NilChannel,
+    Leaked,
+}
+
+/// How unusual it is to stay in a wait, which is how likely it is to be holding others up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Oddness {
+    AtRest,
+    /// A channel wait or a read in the goroutine's top function, which is how loops idle.
+    InOwnLoop,
+    Ordinary,
+    /// A call, a write, a send or a lock.
+    Blocked,
+}
+
+/// In the order of their buckets.
+pub fn gather<'r: 'a, 'a>(process: &'a Process, basis: Basis, roles: &mut Roles<'r>) -> Vec<Cohort<'a>> {
+    let main_file = process.buckets.iter().find_map(|bucket| bucket.stack.main_frame()).map(|frame| &frame.file);
+    let snapshots = &process.run.snapshots;
+    let proved: HashSet<u64> = (process.run.leak_proof.iter().flat_map(|proof| &proof.groups))
+        .map(|group| group.stack.inner_signature())
+        .collect();
+    let mut cohorts: Vec<Cohort> = Vec::with_capacity(process.buckets.len());
+    let mut indexes = HashMap::<(usize, Mark), usize>::default();
+    for (dump, snapshot) in snapshots.iter().enumerate() {
+        for (number, group) in snapshot.groups.iter().enumerate() {
+            let (bucket, mark) = (process.bucket_of(dump, number), Mark::of(group));
+            let index = *indexes.entry((bucket, mark)).or_insert(cohorts.len());
+            if index == cohorts.len() {
+                let sample = &process.buckets[bucket];
+                // The richest form says best what the wait is.
+                let wait = if Mark::of(process.sample(bucket)) == mark { sample.wait } else { group.wait };
+                let is_proved = !proved.is_empty() && proved.contains(&sample.stack.inner_signature());
+                cohorts.push(Cohort {
+                    index,
+                    bucket,
+                    stack: &sample.stack,
+                    wait,
+                    mark,
+                    is_leaked: mark == Mark::Leaked || (is_proved && mark != Mark::Running),
+                    role: roles.of(&sample.stack, wait, main_file),
+                    counts: Counts::new(snapshots.len()),
+                    recent: Vec::new(),
+                    stays: Vec::new(),
+                    history: History::default(),
+                });
+            }
+            cohorts[index].counts.add(dump, group.count);
+        }
+    }
+    for stay in &process.stays.all {
+        let key = (process.bucket_of_stay(stay), Mark::of(process.goroutine(stay).0));
+        cohorts[indexes[&key]].stays.push(stay);
+    }
+    let has_ages = !has_false_age(process);
+    let recent = &process.compared[process.compared.len().saturating_sub(SERIES)..];
+    cohorts.sort_by_key(|cohort| cohort.bucket);
+    for (index, cohort) in cohorts.iter_mut().enumerate() {
+        cohort.index = index;
+        cohort.recent = recent.iter().map(|&dump| cohort.counts.at(dump)).collect();
+        cohort.history = History::of(process, basis, &cohort.stays, &cohort.counts, has_ages);
+    }
+    cohorts
+}
+
+pub fn at_bucket<'s, 'a>(cohorts: &'s [Cohort<'a>], bucket: usize) -> &'s [Cohort<'a>] {
+    &cohorts[cohorts.partition_point(|cohort| cohort.bucket < bucket)
+        ..cohorts.partition_point(|cohort| cohort.bucket <= bucket)]
+}
+
+/// Under `GOGC=off` a short wait can be given any age. A sleep that is older than its own length shows it.
+pub fn has_false_age(process: &Process) -> bool {
+    const NANOSECONDS_PER_MINUTE: u64 = 60_000_000_000;
+    let groups = process.run.snapshots.iter().flat_map(|snapshot| &snapshot.groups);
+    let mut sleepers = groups.filter(|group| group.wait == Wait::Sleep).flat_map(|group| &group.goroutines);
+    sleepers.any(|sleeper| {
+        let length = sleeper.operand / NANOSECONDS_PER_MINUTE;
+        sleeper.operand > 0 && u64::from(sleeper.minutes) >= length + u64::from(AGED_MINUTES)
+    })
+}
+
+impl Mark {
+    pub fn of(group: &Group) -> Mark {
+        match group.wait {
+            _ if group.leaked => Mark::Leaked,
+            Wait::Running => Mark::Running,
+            Wait::NilSend | Wait::NilReceive | Wait::NilRange => Mark::NilChannel,
+            _ => Mark::Parked,
+        }
+    }
+}
+
+impl<'a> Cohort<'a> {
+    /// The count in the last compared dump.
+    pub fn present(&self) -> u64 {
+        self.recent.last().copied().unwrap_or(0)
+    }
+
+    /// How many are stuck, if any are: all that wait, unless some are seen to pass through.
+    pub fn size(&self) -> u64 {
+        match self.history.window {
+            Some(_) if self.history.passers + self.history.rivals > 0 => self.history.stayed,
+            Some(window) => self.counts.at(window.last).max(self.history.stayed),
+            None => self.present(),
+        }
+    }
+
+    /// Whether the recent dumps all have it, or some of it has stayed.
+    pub fn persists(&self) -> bool {
+        self.history.window.is_some() || !self.recent.contains(&0)
+    }
+
+    /// Whether its goroutines are seen to get work done.
+    pub fn is_at_work(&self) -> bool {
+        let has_left = self.stays.iter().any(|stay| stay.end != StayEnd::Open);
+        let is_recent = self.recent.iter().any(|&count| count > 0);
+        self.role.rest.is_none() && is_recent && (self.wait.ends_by_itself() || has_left || !self.recent.is_sorted())
+    }
+
+    pub fn site(&self) -> Option<&'a Frame> {
+        Some(&self.stack.frames[self.role.site?])
+    }
+
+    pub fn owner(&self) -> Option<Owner<'a>> {
+        Some(self.site()?.symbol().owner())
+    }
+
+    /// The function that the goroutine was started with.
+    pub fn entry(&self) -> Option<&'a Frame> {
+        self.stack.frames.last().map(Arc::as_ref)
+    }
+
+    /// The outermost function that is not a library's launcher, such as errgroup's.
+    pub fn own_entry(&self) -> Option<&'a Frame> {
+        self.stack.non_standard_frames().next_back()
+    }
+
+    pub fn frame_of(&self, function: &Frame) -> Option<&'a Frame> {
+        self.stack.frames.iter().map(Arc::as_ref).find(|frame| frame.function_key == function.function_key)
+    }
+
+    /// Whether the `go` statement of `child` is in the very function in which this one waits.
+    pub fn has_started(&self, child: &Cohort) -> bool {
+        let starter = child.stack.non_standard_creator().or(child.own_entry()).map(Frame::symbol);
+        let site = self.site().map(Frame::symbol);
+        site.zip(starter).is_some_and(|(site, starter)| (site.owner(), site.name) == (starter.owner(), starter.name))
+    }
+
+    pub fn is_sending(&self) -> bool {
+        let is_pipe_write = |top: &Arc<Frame>| top.function.eq_ignore_ascii_case("io.(*pipe).write");
+        self.wait.is_send() || self.stack.frames.first().is_some_and(is_pipe_write)
+    }
+
+    pub fn oddness(&self) -> Oddness {
+        let is_idling = matches!(self.wait, Wait::Select | Wait::Range | Wait::Receive | Wait::Forever);
+        match () {
+            () if self.role.rest.is_some() && !self.role.has_rule(RuleKind::Stream) => Oddness::AtRest,
+            () if self.role.is_calling() || self.is_sending() => Oddness::Blocked,
+            () if self.wait.is_lock() || self.wait == Wait::Write => Oddness::Blocked,
+            () if is_idling && !self.role.is_in_helper => Oddness::InOwnLoop,
+            () => Oddness::Ordinary,
+        }
+    }
+
+    /// Whether it could be waiting for goroutines of its own program.
+    pub fn waits_for_others(&self) -> bool {
+        let is_internal =
+            matches!(self.wait, Wait::Receive | Wait::Range | Wait::WaitGroup | Wait::Select | Wait::Cond);
+        self.role.rest.is_none() && (is_internal || self.wait == Wait::Send)
+    }
+}

@@ -1,0 +1,172 @@
+//! Whether a count keeps rising.
+//!
+//! Chance, warm-up that levels off, a burst, and connections that come and go all make counts rise.
+//! So growth must be steady, and must outrun the noise that the stack's own turnover explains.
+
+use foldhash::{HashMap, HashSet};
+
+use super::trend;
+use crate::model::Wait;
+use crate::series::{Stay, StayEnd};
+use crate::triage::cohort::Cohort;
+use crate::triage::fact::{Fact, Facts, Witness};
+use crate::triage::history::Basis;
+use crate::triage::scene::Scene;
+use crate::triage::sizes::{CROWD, SERIES, SEVERAL};
+
+/// From this many dumps on, a fitted line can see a slow rise through the noise.
+const LONG_SERIES: usize = 8;
+/// In standard errors. Far above the usual two, since a program has hundreds of stacks to be lucky.
+const TREND_WITHOUT_IDS: f64 = 6.0;
+const TREND_WITH_IDS: f64 = 3.5;
+/// One in each of two intervals and one more, which a pool that is topped up does not reach.
+const LEAST_GAIN: u64 = 3;
+/// A burst has one step this many times the others, and a warm-up a last one as much smaller.
+const UNEVEN: u64 = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Growth {
+    None,
+    Rises,
+    Grows,
+}
+
+pub fn observe(scene: &Scene, facts: &mut [Facts]) {
+    let process = scene.process;
+    let ([first, .., last], true) = (process.compared.as_slice(), process.is_whole()) else { return };
+    let gain = |cohort: &Cohort| cohort.counts.at(*last) as i64 - cohort.counts.at(*first) as i64;
+    let is_up = |cohort: &Cohort| gain(cohort) > 0 || cohort.present() > cohort.recent[0];
+    let entry = |cohort: &Cohort| cohort.entry().map_or(0, |entry| entry.function_key);
+    let mut entry_gains = HashMap::<u64, i64>::default();
+    // One leak can be split over several lines of a function.
+    let mut families = HashMap::<u64, Vec<&Cohort>>::default();
+    families.extend(scene.cohorts.iter().filter(|cohort| is_up(cohort)).map(|cohort| (cohort.stack.shape, Vec::new())));
+    for cohort in &scene.cohorts {
+        *entry_gains.entry(entry(cohort)).or_default() += gain(cohort);
+        families.entry(cohort.stack.shape).and_modify(|family| family.push(cohort));
+        facts[cohort.index].set(Fact::Grows, Witness::Series, false);
+    }
+    for family in families.values() {
+        let together = family.iter().max_by_key(|cohort| gain(cohort)).map(|lead| Tally::of(scene, lead, family));
+        for cohort in family.iter().filter(|cohort| is_up(cohort)) {
+            let alone = Tally::of(scene, cohort, &[cohort]);
+            let tally = together.iter().filter(|_| cohort.persists()).chain([&alone]).max_by_key(|tally| tally.growth);
+            let (Tally { growth, exits }, facts) = (tally.unwrap_or(&alone), &mut facts[cohort.index]);
+            facts.set(Fact::Grows, Witness::Series, *growth == Growth::Grows);
+            facts.set(Fact::Rises, Witness::Series, *growth >= Growth::Rises);
+            facts.set(Fact::Exits, Witness::Series, *exits);
+            let is_recycled = cohort.role.work.is_none() && 2 * entry_gains[&entry(cohort)] < gain(cohort);
+            facts.set(Fact::Recycled, Witness::Series, is_recycled);
+        }
+    }
+    confirm_by_helpers(scene, facts);
+}
+
+/// A library keeps helpers for each call or connection. When they grow, so does a rising user of it.
+fn confirm_by_helpers(scene: &Scene, facts: &mut [Facts]) {
+    let helpers = scene.cohorts.iter().filter(|helper| facts[helper.index].yes(Fact::Grows));
+    let libraries: HashSet<&str> = helpers.filter_map(|helper| helper.role.rest?.library()).collect();
+    for user in
+        scene.cohorts.iter().filter(|user| user.role.libraries.iter().any(|library| libraries.contains(library)))
+    {
+        if facts[user.index].yes(Fact::Rises) {
+            facts[user.index].set(Fact::Grows, Witness::Series, true);
+        }
+    }
+}
+
+struct Tally {
+    growth: Growth,
+    /// Unknown without ids.
+    exits: Option<bool>,
+}
+
+impl Tally {
+    fn of(scene: &Scene, lead: &Cohort, family: &[&Cohort]) -> Tally {
+        let dumps = &scene.process.compared;
+        let mut counts = vec![0; dumps.len()];
+        for (dump, count) in family.iter().flat_map(|cohort| cohort.counts.seen()) {
+            dumps.binary_search(&dump).into_iter().for_each(|position| counts[position] += count);
+        }
+        let stays = || family.iter().flat_map(|cohort| cohort.stays.iter().copied());
+        let has_ids = scene.basis == Basis::Ids;
+        if counts.len() >= LONG_SERIES {
+            let has_survivors = has_ids && each_quarter_left_some(stays(), scene.process.run.snapshots.len());
+            let least = if has_survivors { TREND_WITH_IDS } else { TREND_WITHOUT_IDS };
+            if counts[counts.len() - 1] >= counts[0] + LEAST_GAIN && trend::rise_strength(&counts) >= least {
+                // Traffic that swells also makes a trend, but then the early goroutines are long gone.
+                let exits = !has_survivors && stays().any(|stay| stay.end == StayEnd::Exited);
+                return Tally { growth: Growth::Grows, exits: has_ids.then_some(exits) };
+            }
+        }
+        let (start, rise) = final_rise(&counts);
+        let before = counts[..=start].iter().copied().max().unwrap_or(0);
+        let gain = counts[counts.len() - 1].saturating_sub(before);
+        let exited = || stays().filter(|stay| stay.end == StayEnd::Exited && stay.last as usize >= dumps[start]);
+        // Those that pass within one interval are traffic beside the leak, unless they are all there is.
+        let kept = stays()
+            .filter(|stay| stay.end == StayEnd::Open && stay.born > dumps[start] as u32 && stay.born < stay.last);
+        let exits = 2 * exited().filter(|stay| stay.born < stay.last).count() > kept.count().min(gain as usize)
+            || (exited().next().is_some() && !stays().any(|stay| stay.end == StayEnd::Open && stay.born < stay.last));
+        let is_noiseless = has_ids && exited().next().is_none();
+        let needed = needed_gain(lead, before, counts[counts.len() - 1], is_noiseless);
+        let is_steady = rise.len() >= SERIES && is_even(rise);
+        let growth = match () {
+            () if is_steady && gain >= needed => Growth::Grows,
+            () if counts.len() < SERIES && gain >= CROWD.max(before) => Growth::Grows,
+            () if is_steady && (lead.is_sending() || (gain >= LEAST_GAIN && 3 * gain >= 2 * needed)) && gain > 0 => {
+                Growth::Rises
+            }
+            () if rise.len() > 1 && gain >= (2 * needed).max(before) => Growth::Rises,
+            () => Growth::None,
+        };
+        Tally { growth, exits: has_ids.then_some(exits) }
+    }
+}
+
+/// How much a count must gain to stand out. One of goroutines that come and go at random varies by
+/// about its square root, and the more briefly they wait, the more of that shows between two dumps.
+fn needed_gain(cohort: &Cohort, first: u64, last: u64, is_noiseless: bool) -> u64 {
+    let role = &cohort.role;
+    let is_queue = cohort.wait.is_lock() || cohort.is_sending() || matches!(cohort.wait, Wait::WaitGroup | Wait::Cond);
+    let is_traffic = role.is_calling() || cohort.wait == Wait::Read || (role.work.is_some() && !is_queue);
+    let deviations = match () {
+        () if role.rest.is_some() || (role.work.is_some() && role.may_last) => 1.5,
+        () if cohort.wait.ends_by_itself() => 3.0,
+        () if is_traffic => 2.0,
+        () if is_noiseless => return LEAST_GAIN,
+        () => 0.5,
+    };
+    let noise = if is_noiseless { 0.0 } else { ((first + last) as f64).sqrt() };
+    SEVERAL.max((deviations * noise).ceil() as u64)
+}
+
+/// The counts from where they last began to rise to the end, with the position of the first. A slow
+/// leak can miss an interval now and then, but a rise that is level at the end has stopped.
+fn final_rise(counts: &[u64]) -> (usize, &[u64]) {
+    let mut start = counts.len() - 1;
+    while start > 0 {
+        let is_rise = |at: usize| at > 0 && counts[at - 1] < counts[at];
+        let is_one_pause = counts[start - 1] == counts[start] && is_rise(start - 1) && start + 1 < counts.len();
+        if !is_rise(start) && !is_one_pause {
+            break;
+        }
+        start -= 1;
+    }
+    (start, &counts[start..])
+}
+
+/// Whether every step is of a size with the largest, or with the count itself, as when a leak speeds up.
+fn is_even(counts: &[u64]) -> bool {
+    let steps = || counts.windows(2).map(|pair| (pair[0], pair[1] - pair[0])).filter(|&(_, step)| step > 0);
+    let largest = steps().map(|(_, step)| step).max().unwrap_or(0);
+    steps().all(|(count, step)| UNEVEN * step + 1 >= largest || (2 * step >= count && step >= SEVERAL))
+}
+
+/// Whether each quarter of a long series has left goroutines behind that are still there at its end.
+fn each_quarter_left_some<'a>(stays: impl Iterator<Item = &'a Stay>, dumps: usize) -> bool {
+    let mut quarters = [false; 4];
+    let survivors = stays.filter(|stay| stay.end == StayEnd::Open && stay.born > 0);
+    survivors.for_each(|stay| quarters[stay.born as usize * quarters.len() / dumps] = true);
+    quarters == [true; 4]
+}

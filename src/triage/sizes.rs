@@ -1,0 +1,11 @@
+//! The numbers that more than one part of triage goes by.
+
+/// Two dumps can catch anything in the same place. Three is what maintainers ask for.
+pub const SERIES: usize = 3;
+/// Fewer goroutines than this are in one place, or arrive there, too often by chance.
+pub const SEVERAL: u64 = 5;
+/// No queue that is being served gets this long unnoticed, so it stands in for a series.
+pub const CROWD: u64 = 100;
+/// An age counts from the collection before the wait began. Go forces one every two minutes, unless
+/// `GOGC=off`, so anything less proves nothing.
+pub const AGED_MINUTES: u32 = 3;

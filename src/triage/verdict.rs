@@ -1,0 +1,45 @@
+//! The verdict. `Clear` is a promise, since whoever reads it stops looking.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::series::Process;
+
+/// From worst to best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// There is a finding or an outage.
+    Suspect,
+    /// There is no finding, but something is undecided, or there is too little to go on.
+    Inconclusive,
+    /// Three whole dumps of each process show no finding and nothing undecided, and no input is unjudged.
+    Clear,
+}
+
+impl Verdict {
+    pub fn of_process(process: &Process, has_finding: bool, has_undecided: bool) -> Verdict {
+        Verdict::of(has_finding, has_undecided || !can_rule_out(process))
+    }
+
+    pub fn of_report(processes: impl Iterator<Item = Verdict>, has_outage: bool, has_unjudged: bool) -> Verdict {
+        processes.fold(Verdict::of(has_outage, has_unjudged), Verdict::min)
+    }
+
+    fn of(has_fault: bool, has_doubt: bool) -> Verdict {
+        match (has_fault, has_doubt) {
+            (true, _) => Verdict::Suspect,
+            (false, true) => Verdict::Inconclusive,
+            (false, false) => Verdict::Clear,
+        }
+    }
+}
+
+/// Whether these dumps are enough for silence to mean anything.
+pub fn can_rule_out(process: &Process) -> bool {
+    let snapshots = &process.run.snapshots;
+    // A dump that is cut at 64 MiB after whole ones is what a leak looks like.
+    let ends_whole = process.compared.last() == Some(&(snapshots.len() - 1));
+    let is_readable = process.has_names() && !snapshots[0].only_leaked;
+    process.is_series() && ends_whole && is_readable && !process.is_brief() && !process.run.is_ambiguous()
+}
