@@ -87,7 +87,7 @@ impl Crowd {
     fn counted_record(&self) -> String {
         let hidden = match self.state.split(',').next().unwrap() {
             "running" | "runnable" | "syscall" => "",
-            "chan send" => " 0x488bae 0x41797c 0x417577",
+            "chan send" | "chan send (nil chan)" => " 0x488bae 0x41797c 0x417577",
             "chan receive" => " 0x488bae 0x41896e 0x418492",
             _ => " 0x488bae 0x4659a5",
         };

@@ -103,3 +103,20 @@ fn a_blocked_test_leads_one_that_sleeps_and_both_are_named() {
     assert_eq!(findings(&dumps), ["crash example.com/shop.TestStuck"]);
     assert!(series(&dumps).run(&["."]).stdout.contains("shop.TestSlow had not finished either"));
 }
+
+#[test]
+fn a_timeout_is_headed_as_one_and_names_the_subtest_example_or_bubble_goroutine() {
+    let subtest = "example.com/shop.TestStock.func1:20 < testing.tRunner:2036";
+    for (running, state, frames, name) in [
+        ("TestStock (2s)\n\t\tTestStock/empty (2s)", "chan receive", subtest, "TestStock/empty"),
+        ("", "chan receive", "example.com/shop.ExampleStock:20 < testing.runExample:63", "ExampleStock"),
+        ("TestStock (2s)", "chan receive (durable), synctest bubble 1", "example.com/shop.restock:20", "restock"),
+    ] {
+        let alarm = one(9, "running", &["testing.(*M).startAlarm.func1:2802"]);
+        let message = format!("panic: test timed out after 2s\n\trunning tests:\n\t\t{running}");
+        let report = series(&after(&message, &[alarm, one(6, state, &[frames])])).json(&["."]);
+        let summary = report["processes"][0]["findings"][0]["summary"].as_str().unwrap();
+        assert!(summary.contains(&format!("{name} timed out while waiting to receive")), "{summary}");
+        assert!(report["headline"].as_str().unwrap().starts_with("1 test timed out"), "{}", report["headline"]);
+    }
+}

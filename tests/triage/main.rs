@@ -3,11 +3,16 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod causes;
 mod crashes;
 mod leaks;
 mod locks;
 mod options;
+mod programs;
+mod properties;
+mod verdicts;
 mod waits;
+mod windows;
 
 use common::{array, series};
 use serde_json::Value;

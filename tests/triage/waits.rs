@@ -123,3 +123,11 @@ fn a_request_that_never_stops_running_is_a_spin_but_a_busy_worker_is_not() {
     assert_quiet(&three(|moment| vec![one(10 + moment, "runnable", &[&at(moment), REQUEST])]));
     assert_quiet(&three(|_| vec![crowd(10, 2, "runnable", &["crypto/sha256.Sum256:60", "main.hash:20"])]));
 }
+
+#[test]
+fn an_upload_that_stays_is_undecided_until_it_has_stalled_for_minutes() {
+    let upload =
+        |state| three(|_| vec![one(10, state, &[READ, "net/http.(*body).Read:845", "main.store:20", REQUEST])]);
+    assert_eq!(crate::common::series(&upload("IO wait")).json(&["."])["verdict"], "inconclusive");
+    assert_eq!(findings(&upload("IO wait, 9 minutes")), ["hang main.store"]);
+}

@@ -1,0 +1,135 @@
+//! Each kind of evidence for a lock's holder, or for another cause.
+
+use serde_json::Value;
+
+use crate::common::dump::*;
+use crate::common::{array, series};
+use crate::{findings, place};
+
+const LOCK: u64 = 0xc0001008;
+const GET: &str = "main.(*Rates).get(0xc0001000):20";
+
+fn waiters(count: u64) -> Crowd {
+    crowd(1000, count, "sync.Mutex.Lock", &[&mutex(LOCK), GET, "main.(*Desk).quote:50", REQUEST])
+}
+
+fn locking(frames: &[&str]) -> Crowd {
+    one(10, "sync.Mutex.Lock", &[&mutex(LOCK), &frames.join(" < ")])
+}
+
+fn writer(id: u64, frame: &str) -> Crowd {
+    one(id, "IO wait", &[WRITE, frame])
+}
+
+/// The `chain` or the `candidates` of the first finding, each as `function: reason`.
+fn links(dumps: &[String], field: &str) -> Vec<String> {
+    let report = series(dumps).json(&["."]);
+    let process = &report["processes"][0];
+    let describe = |link: &Value| format!("{}: {}", place(process, &link["awaited"]), link["reason"].as_str().unwrap());
+    array(&process["findings"][0][field]).iter().map(describe).collect()
+}
+
+#[track_caller]
+fn assert_link(dumps: &[String], field: &str, function: &str, reason: &str) {
+    let links = links(dumps, field);
+    let fits = |link: &str| link.starts_with(&format!("{function}: ")) && link.contains(reason);
+    assert!(matches!(links.as_slice(), [only] if fits(only)), "{links:?}");
+}
+
+#[track_caller]
+fn assert_cause(crowds: &[Crowd], function: &str, reason: &str) {
+    assert_link(&three(|_| crowds.to_vec()), "chain", function, reason);
+}
+
+#[test]
+fn a_holder_is_named_with_the_best_evidence_that_there_is() {
+    let best_first = [
+        ("main.(*Rates).get", ":24", "past the lock call"),
+        ("main.(*Rates).saveLocked", "(0xc0001000):70", "whose name says that a lock is held"),
+        ("main.(*Rates).save", "(0xc0001000):80", "the same Rates object"),
+        ("main.(*Desk).quote", ":55", "through which the others came"),
+        ("main.(*Rates).export", ":90", "a method of Rates"),
+        ("main.audit", ":99", "the same package"),
+    ];
+    for (best, (function, _, reason)) in best_first.iter().enumerate() {
+        let writers =
+            best_first[best..].iter().zip(20..).map(|((name, rest, _), id)| writer(id, &format!("{name}{rest}")));
+        assert_cause(&writers.chain([waiters(5)]).collect::<Vec<_>>(), function, reason);
+    }
+}
+
+#[test]
+fn a_waiter_is_its_own_holder_only_by_reentry_or_a_locked_function() {
+    assert_cause(&[locking(&[GET, "main.notify:5", "main.(*Rates).set:30"])], "main.(*Rates).get", "come back");
+    assert_cause(&[locking(&[GET, "main.(*Rates).setLocked:30"])], "main.(*Rates).get", "whose name says");
+    let through_helper = three(|_| vec![locking(&[GET, "main.(*Rates).set:30"])]);
+    assert_eq!(findings(&through_helper), ["hang main.(*Rates).get"]);
+    assert_link(&through_helper, "candidates", "main.(*Rates).get", "may have taken the lock");
+}
+
+#[test]
+fn a_stranger_that_stopped_in_the_same_dumps_is_the_holder() {
+    let at = |moment| if moment < 2 { vec![] } else { vec![waiters(5), writer(20, "example.com/audit.save:9")] };
+    let dumps: Vec<_> = (0..5).map(|moment| debug2(moment, &at(moment))).collect();
+    assert_link(&dumps, "chain", "example.com/audit.save", "the very dumps");
+}
+
+#[test]
+fn equally_likely_holders_are_three_candidates_and_no_cause() {
+    let writers = (20..25).map(|id| writer(id, &format!("main.(*Rates).save{id}:80")));
+    let dumps = three(|_| writers.clone().chain([waiters(5)]).collect());
+    assert_eq!(findings(&dumps)[0], "hang main.(*Rates).get");
+    assert_eq!(links(&dumps, "candidates").len(), 3);
+}
+
+#[test]
+fn the_holder_is_found_among_hundreds_of_its_type() {
+    let others = (100..600).map(|id| writer(id, &format!("main.(*Rates).save({:#x}):{id}", 0xc1000000 + 0x1000 * id)));
+    let holder = writer(700, "main.(*Rates).sync(0xc0001000):700");
+    assert_cause(
+        &others.chain([waiters(5), holder]).collect::<Vec<_>>(),
+        "main.(*Rates).sync",
+        "the same Rates object",
+    );
+}
+
+#[test]
+fn a_growing_queue_behind_a_stuck_lock_is_a_hang_that_is_piling_up() {
+    let crowds = |moment| vec![waiters(20 + 20 * moment), writer(20, "main.(*Rates).get:24")];
+    for dumps in [three(crowds), three_counted(crowds)] {
+        assert_eq!(findings(&dumps), ["hang main.(*Rates).get <- main.(*Rates).get"]);
+        assert!(series(&dumps).run(&["."]).stdout.contains("60 HTTP requests are piling up"));
+    }
+}
+
+#[test]
+fn callers_of_a_singleflight_wait_for_its_leader() {
+    let call = |line| format!("golang.org/x/sync/singleflight.(*Group).Do:{line} < main.price:30 < {REQUEST}");
+    let followers = crowd(10, 8, "sync.WaitGroup.Wait", &[WAIT_GROUP, &call(99)]);
+    assert_cause(
+        &[followers, one(30, "select", &[ROUND_TRIP, "main.load:40", &call(113)])],
+        "main.load",
+        "got further",
+    );
+}
+
+#[test]
+fn callers_of_a_full_pool_wait_for_those_that_have_its_slots() {
+    let queue = crowd(10, 8, "chan send", &["main.render:30", REQUEST]);
+    let users = crowd(30, 4, "select", &[ROUND_TRIP, "main.load:40", "main.render:33", REQUEST]);
+    assert_cause(&[queue, users], "main.load", "got further");
+}
+
+#[test]
+fn a_shutdown_waits_for_its_last_request() {
+    let shutdown = one(1, "select", &["net/http.(*Server).Shutdown:3180", "main.main:50"]);
+    let request = one(30, "chan receive", &["main.await:40", "main.export:33", REQUEST]);
+    assert_cause(&[shutdown, request], "main.await", "still serving");
+}
+
+#[test]
+fn a_close_waits_for_the_one_worker_of_its_type() {
+    let closer = one(1, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Mailer).Close:30", "main.main:50"]);
+    let worker = one(30, "chan receive", &["main.(*Mailer).deliver:40"]).started_by("main.NewMailer", 1);
+    assert_cause(&[closer, worker], "main.(*Mailer).deliver", "has not ended");
+}
