@@ -87,3 +87,26 @@ fn a_mistake_in_the_rules_is_an_error_with_its_line() {
         assert!(outcome.stderr.contains(&format!(".gdiff.toml, {message}")), "{}", outcome.stderr);
     }
 }
+
+const BOUNDED_ORDERS: &str = "[[work]]\nfunctions = [\"main.handle\"]\nreason = \"order\"\nbounded = true\n";
+
+fn retrying(is_asleep: bool) -> Vec<Crowd> {
+    vec![match is_asleep {
+        true => one(10, "sleep", &[SLEEP, "main.bill:24", "main.handle:30"]),
+        false => one(10, "select", &[ROUND_TRIP, "main.bill:20", "main.handle:30"]),
+    }]
+}
+
+#[test]
+fn a_bounded_rule_catches_a_retry_loop_that_sleeps() {
+    let folder = series(&three(|_| retrying(true)));
+    assert_eq!(findings(&folder, &[]), [""; 0]);
+    assert_eq!(findings(folder.write(".gdiff.toml", BOUNDED_ORDERS), &[]), ["hang main.bill"]);
+}
+
+#[test]
+fn a_retry_loop_caught_in_turn_in_its_sleep_and_its_call_is_not_clear() {
+    let folder = series(&three(|moment| retrying(moment != 1)));
+    assert_eq!(folder.json(&DUMPS)["verdict"], "clear");
+    assert_ne!(folder.write(".gdiff.toml", BOUNDED_ORDERS).json(&DUMPS)["verdict"], "clear");
+}

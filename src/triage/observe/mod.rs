@@ -52,7 +52,7 @@ pub fn observe(scene: &Scene) -> Vec<Facts> {
 /// What the facts about one cohort need to know of all the others.
 struct Overview {
     requests: u64,
-    /// The ids of the goroutines that have been serving one HTTP request throughout.
+    /// The ids of the goroutines that seem to have been at one piece of work throughout.
     long_requests: HashSet<u64>,
     youngest_age: Option<u32>,
     nothing_runs: bool,
@@ -81,6 +81,7 @@ impl Overview {
             long_requests: watchers
                 .flat_map(|watcher| scene.goroutines(watcher))
                 .map(|watcher| watcher.parent)
+                .chain(running::retriers(scene))
                 .collect(),
             youngest_age: ages.filter(|&minutes| minutes > 0).min(),
             nothing_runs: last.is_some_and(|last| last.extent == Extent::Whole) && !scene.cohorts.iter().any(can_run),
@@ -101,49 +102,64 @@ fn staying(scene: &Scene, cohort: &Cohort, overview: &Overview, facts: &mut Fact
     let is_over = history.window.is_some_and(|window| window.is_over);
     // A few that were slow and have gone on are no hang, but no lock should be held for that long.
     let has_stayed = history.window.is_some() && (!is_over || history.stayed >= SEVERAL || cohort.wait.is_lock());
-    let is_rare_wait = cohort.wait.is_lock()
+    facts.set(Over, Witness::Series, is_over);
+    facts.set(Stays, Witness::Series, (has_stayed || scene.basis == Basis::Ids).then_some(has_stayed));
+    match scene.basis {
+        Basis::Age => {
+            facts.set(Lingers, Witness::Series, is_surge(cohort) || (is_rare_wait(cohort) && cohort.present() > 0))
+        }
+        Basis::Counts => staying_by_counts(cohort, facts),
+        Basis::Ids => staying_by_ids(cohort, overview, facts),
+    }
+}
+
+fn staying_by_counts(cohort: &Cohort, facts: &mut Facts) {
+    let (least, most) = cohort.recent.iter().fold((u64::MAX, 0), |(least, most), &n| (least.min(n), most.max(n)));
+    // A count that stays within a third of its peak may be stuck goroutines with traffic on top.
+    let has_floor = least >= STEADY_TRAFFIC && 3 * least >= 2 * most;
+    let never_falls = cohort.recent.is_sorted() && (most >= SEVERAL || (is_rare_wait(cohort) && least > 0));
+    facts.set(Lingers, Witness::Series, has_floor || never_falls);
+
+    let is_traffic = cohort.role.work.is_some() || cohort.role.is_calling() || cohort.wait == Wait::Write;
+    facts.set(FewAmidTraffic, Witness::Series, facts.size < STEADY_TRAFFIC && is_traffic && !is_rare_wait(cohort));
+}
+
+fn staying_by_ids(cohort: &Cohort, overview: &Overview, facts: &mut Facts) {
+    let history = &cohort.history;
+    let settled = history.members.iter().filter(|stay| stay.length() > 1).count() as u64;
+    let has_settled = settled > history.passers && (settled >= SEVERAL || is_rare_wait(cohort));
+    let has_long_request = history.members.iter().any(|stay| overview.long_requests.contains(&stay.seat.id));
+    facts.set(Lingers, Witness::Series, is_surge(cohort) || has_settled || has_long_request);
+
+    // One that leaves vetoes nothing: its client may have given up, or its record been lost.
+    let has_rivals = history.rivals > 1;
+    facts.set(Moves, Witness::Series, has_rivals && history.rivals * MOVING_SHARE >= history.stayed);
+    facts.set(Trickles, Witness::Series, has_rivals && history.overtakers == 0);
+    facts.set(Overtaken, Witness::Series, history.passers > 1 && !has_rivals);
+
+    // Where all the others pass within one interval, two that stay for the series are no chance.
+    let is_tail = history.rivals > 0 || history.stayed == 1;
+    let is_few = is_tail && history.stayed < SEVERAL && history.passers + history.rivals > history.stayed;
+    facts.set(FewAmidTraffic, Witness::Series, is_few);
+
+    let is_always_full = cohort.recent.iter().all(|&count| count >= 2 * SEVERAL);
+    let is_most = is_always_full && cohort.role.work.is_some() && 2 * cohort.present() >= overview.requests;
+    facts.set(Bottleneck, Witness::Series, is_most && !facts.yes(Stays) && !cohort.wait.is_lock());
+}
+
+/// Whether a healthy program is seldom caught in this wait.
+fn is_rare_wait(cohort: &Cohort) -> bool {
+    cohort.wait.is_lock()
         || cohort.is_sending()
         || cohort.role.has_rule(RuleKind::Trouble)
         || cohort.role.is_main
-        || matches!(cohort.wait, Wait::WaitGroup | Wait::Cond);
-    facts.set(Over, Witness::Series, is_over);
-    facts.set(Stays, Witness::Series, (has_stayed || scene.basis == Basis::Ids).then_some(has_stayed));
-    let (earlier, present) = (&cohort.recent[..cohort.recent.len() - 1], cohort.present());
-    let is_surge = present >= SEVERAL && earlier.iter().all(|&count| 2 * count < present);
-    let (least, most) = cohort.recent.iter().fold((u64::MAX, 0), |(least, most), &n| (least.min(n), most.max(n)));
-    match scene.basis {
-        Basis::Age => facts.set(Lingers, Witness::Series, is_surge || (is_rare_wait && present > 0)),
-        Basis::Counts => {
-            // A count that stays within a third of its peak may be stuck goroutines with traffic on top.
-            let has_floor = least >= STEADY_TRAFFIC && 3 * least >= 2 * most;
-            let is_traffic = cohort.role.work.is_some() || cohort.role.is_calling() || cohort.wait == Wait::Write;
-            let never_falls = cohort.recent.is_sorted() && (present >= SEVERAL || (is_rare_wait && least > 0));
-            facts.set(Lingers, Witness::Series, has_floor || never_falls);
-            facts.set(FewAmidTraffic, Witness::Series, facts.size < STEADY_TRAFFIC && is_traffic && !is_rare_wait);
-        }
-        Basis::Ids => {
-            // One that leaves vetoes nothing: its client may have given up, or its record been lost.
-            let has_rivals = history.rivals > 1;
-            let settled = history.members.iter().filter(|stay| stay.length() > 1).count() as u64;
-            let has_settled = settled > history.passers && (settled >= SEVERAL || is_rare_wait);
-            facts.set(
-                Lingers,
-                Witness::Series,
-                is_surge
-                    || has_settled
-                    || history.members.iter().any(|stay| overview.long_requests.contains(&stay.seat.id)),
-            );
-            facts.set(Moves, Witness::Series, has_rivals && history.rivals * MOVING_SHARE >= history.stayed);
-            facts.set(Trickles, Witness::Series, has_rivals && history.overtakers == 0);
-            facts.set(Overtaken, Witness::Series, history.passers > 1 && !has_rivals);
-            // Where all the others pass within one interval, two that stay for the series are no chance.
-            let is_tail = history.rivals > 0 || history.stayed == 1;
-            let is_few = is_tail && history.stayed < SEVERAL && history.passers + history.rivals > history.stayed;
-            facts.set(FewAmidTraffic, Witness::Series, is_few);
-            let is_most = least >= 2 * SEVERAL && 2 * present >= overview.requests && cohort.role.work.is_some();
-            facts.set(Bottleneck, Witness::Series, is_most && !has_stayed && !cohort.wait.is_lock());
-        }
-    }
+        || matches!(cohort.wait, Wait::WaitGroup | Wait::Cond)
+}
+
+/// Whether the last dump has more than twice as many as those before it.
+fn is_surge(cohort: &Cohort) -> bool {
+    let mut earlier = cohort.recent.iter().rev().skip(1);
+    cohort.present() >= SEVERAL && earlier.all(|&count| 2 * count < cohort.present())
 }
 
 fn doing(cohort: &Cohort, facts: &mut Facts) {

@@ -1,9 +1,11 @@
-//! Finds the goroutines that are running in every dump.
+//! Finds the goroutines that go round a loop: at another line in each dump, but never out of it.
+
+use std::cell::LazyCell;
 
 use foldhash::{HashMap, HashSet};
 
 use crate::model::Wait;
-use crate::series::StayEnd;
+use crate::series::Stay;
 use crate::triage::cohort::Cohort;
 use crate::triage::fact::Fact::*;
 use crate::triage::fact::{Facts, Witness};
@@ -13,10 +15,10 @@ use crate::triage::sizes::SERIES;
 
 /// A running goroutine is at another line each time, so its cohorts are joined by their function.
 pub fn observe(scene: &Scene, facts: &mut [Facts]) {
-    let recent = &scene.process.compared[scene.process.compared.len().saturating_sub(SERIES)..];
-    if recent.len() < SERIES {
+    if recent(scene).len() < SERIES {
         return;
     }
+    let starters = LazyCell::new(|| recent_starters(scene));
     let mut by_function = HashMap::<u64, Vec<&Cohort>>::default();
     let is_running = |cohort: &&Cohort| cohort.wait == Wait::Running && cohort.recent.iter().any(|&count| count > 0);
     for cohort in scene.cohorts.iter().filter(is_running).filter(|cohort| cohort.role.rest.is_none()) {
@@ -27,7 +29,7 @@ pub fn observe(scene: &Scene, facts: &mut [Facts]) {
         let Some(lead) = cohorts.iter().max_by_key(|cohort| cohort.present()) else { continue };
         let total = |position: usize| cohorts.iter().map(|cohort| cohort.recent[position]).sum::<u64>();
         let always_runs = match scene.basis {
-            Basis::Ids => one_runs_throughout(scene, cohorts, recent),
+            Basis::Ids => seen_throughout(scene, cohorts.iter().copied()).iter().any(|id| !starters.contains(id)),
             _ => total(0) > 0 && (1..SERIES).all(|position| total(position) == total(0)),
         };
         if always_runs {
@@ -38,20 +40,33 @@ pub fn observe(scene: &Scene, facts: &mut [Facts]) {
     }
 }
 
-fn one_runs_throughout(scene: &Scene, cohorts: &[&Cohort], dumps: &[usize]) -> bool {
-    let stays = || cohorts.iter().flat_map(|cohort| &cohort.stays);
+/// The ids of those that are in bounded work in every dump, and asleep in some: a retry loop's shape.
+pub fn retriers(scene: &Scene) -> Vec<u64> {
+    let in_work = || scene.cohorts.iter().filter(|cohort| cohort.role.work.is_some() && cohort.role.is_bounded);
+    let sleeps = in_work().filter(|cohort| cohort.wait == Wait::Sleep).flat_map(|cohort| &cohort.stays);
+    let throughout = seen_throughout(scene, in_work());
+    let is_recent = |stay: &&&Stay| stay.last as usize >= recent(scene)[0];
+    sleeps.filter(is_recent).map(|stay| stay.seat.id).filter(|id| throughout.contains(id)).collect()
+}
+
+fn recent<'s>(scene: &'s Scene) -> &'s [usize] {
+    &scene.process.compared[scene.process.compared.len().saturating_sub(SERIES)..]
+}
+
+/// The ids of those that are in one or another of these cohorts in each dump of the last series.
+fn seen_throughout<'s, 'a: 's>(scene: &Scene, cohorts: impl Iterator<Item = &'s Cohort<'a>>) -> HashSet<u64> {
     let mut sightings = HashMap::<u64, usize>::default();
-    for stay in stays() {
+    for stay in cohorts.flat_map(|cohort| &cohort.stays) {
         let is_within = |dump: &&usize| (stay.first..=stay.last).contains(&(**dump as u32));
-        *sightings.entry(stay.seat.id).or_default() += dumps.iter().filter(is_within).count();
+        *sightings.entry(stay.seat.id).or_default() += recent(scene).iter().filter(is_within).count();
     }
-    // A kept-alive connection's goroutine starts a new helper for each request that it serves.
-    let newcomers = scene.process.stays.all.iter().filter(|stay| stay.born as usize > dumps[0]);
-    sightings.retain(|_, seen| *seen == dumps.len());
-    if !sightings.is_empty() {
-        newcomers.for_each(|stay| _ = sightings.remove(&scene.process.goroutine(stay).1.parent));
-    }
-    stays().any(|stay| stay.end == StayEnd::Open && sightings.contains_key(&stay.seat.id))
+    sightings.into_iter().filter(|&(_, seen)| seen == SERIES).map(|(id, _)| id).collect()
+}
+
+/// A kept-alive connection's goroutine starts a new helper for each request that it serves.
+fn recent_starters(scene: &Scene) -> HashSet<u64> {
+    let newcomers = scene.process.stays.all.iter().filter(|stay| stay.born as usize > recent(scene)[0]);
+    newcomers.map(|stay| scene.process.goroutine(stay).1.parent).collect()
 }
 
 fn is_bare_loop(cohort: &Cohort) -> bool {
