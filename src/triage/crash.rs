@@ -3,6 +3,8 @@
 
 use std::cmp::Reverse;
 
+use foldhash::HashSet;
+
 use super::cohort::Cohort;
 use super::finding::{Crash, FaultKind, Finding};
 use super::link::{Link, Tie};
@@ -18,7 +20,8 @@ pub fn add<'a>(scene: &Scene<'a>, findings: &mut Vec<Finding<'a>>) {
         let found = findings.remove(position);
         let others =
             found.related.iter().chain([&found.lead]).chain(&found.cause).filter(|&&other| other != crash.lead);
-        crash.related.extend(others.filter(|other| !crash.related.contains(other)).collect::<Vec<_>>());
+        let mut listed: HashSet<usize> = crash.related.iter().copied().collect();
+        crash.related.extend(others.filter(|&&other| listed.insert(other)));
         if found.lead == crash.lead {
             crash = Finding {
                 kind: crash.kind,

@@ -32,7 +32,7 @@ impl Basis {
 }
 
 /// The first and last dump of a stay, by index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Window {
     pub first: usize,
     pub last: usize,

@@ -61,23 +61,17 @@ impl<'s, 'a> Holders<'s, 'a> {
         let first = |found: &mut dyn Iterator<Item = Candidate<'s, 'a>>| best(found.filter(fits).take(CANDIDATES));
         let helpers = callers(lead).skip(1).take(HELPER_DEPTH).take_while(|caller| unit(caller) == unit(asker));
         let past_helper = |caller| past(scene, caller).map(move |other| (other, Tie::PastHelperCall(caller)));
-        let began = lead.history.window.filter(|window| window.first > 0);
-        let coincides = |other: &&Cohort| other.history.window == began && other.size() == 1;
+        let (owner, most) = (asker.symbol().owner(), lock.most_holders());
+        let same_type =
+            || scene.remembered(("type", owner, most), scene.of_owner(owner).filter(|other| other.size() <= most));
         let is_stuck = |other: &&Cohort| other.oddness() == Oddness::Blocked && !other.wait.is_lock();
+        let same_unit = || scene.remembered(("unit", unit(asker)), scene.in_unit(asker).filter(is_stuck));
         let steps: [&dyn Fn() -> Vec<Candidate<'s, 'a>>; 5] = [
             &|| best(self.on_same_object(lock, asker).filter(fits)),
             &|| first(&mut helpers.clone().flat_map(past_helper)),
-            &|| first(&mut scene.of_owner(asker.symbol().owner()).map(|other| (other, Tie::SameType(asker)))),
-            &|| {
-                first(
-                    &mut began
-                        .iter()
-                        .flat_map(|_| &scene.cohorts)
-                        .filter(coincides)
-                        .map(|other| (other, Tie::SameDumps)),
-                )
-            },
-            &|| first(&mut scene.in_unit(asker).filter(is_stuck).map(|other| (other, Tie::SameUnit))),
+            &|| first(&mut same_type().map(|other| (other, Tie::SameType(asker)))),
+            &|| first(&mut stopped_with(scene, lead).map(|other| (other, Tie::SameDumps))),
+            &|| first(&mut same_unit().map(|other| (other, Tie::SameUnit))),
         ];
         steps.iter().map(|step| step()).find(|found| !found.is_empty())
     }
@@ -94,9 +88,7 @@ impl<'s, 'a> Holders<'s, 'a> {
         // Whoever holds the lock has been blocked for at least as long as those who wait for it.
         let is_too_young =
             !cohort.wait.ends_by_itself() && cohort.history.minutes + AGED_MINUTES <= lead.history.minutes;
-        let is_shared = matches!(lead.wait, Wait::WriteLock | Wait::ReadLock);
-        let waits_for_it = cohort.wait.is_lock() && lock.waiters.iter().any(|waiter| waiter.index == cohort.index);
-        is_there && !is_too_young && (is_shared || cohort.size() <= lock.objects()) && !waits_for_it
+        is_there && !is_too_young && cohort.size() <= lock.most_holders() && !lock.is_awaited_by(cohort)
     }
 
     fn past_lock_call(&self, lock: &Lock<'s, 'a>) -> Vec<Candidate<'s, 'a>> {
@@ -183,10 +175,19 @@ fn ring<'a>(lock: &Lock, waiter: &Cohort<'a>) -> Option<Tie<'a>> {
 
 /// Those that are further on in a function. On the call's own line, whoever waits for no lock has got it.
 pub fn past<'s, 'a>(scene: &'s Scene<'a>, call: &'a Frame) -> impl Iterator<Item = &'s Cohort<'a>> {
-    scene.in_function(call).filter(move |other| {
-        other
-            .frame_of(call)
-            .is_some_and(|frame| frame.line > call.line || (frame.line == call.line && !other.wait.is_lock()))
+    let is_past = move |other: &&Cohort| {
+        let line = other.frame_of(call).map_or(0, |frame| frame.line);
+        line > call.line || (line == call.line && !other.wait.is_lock())
+    };
+    scene.remembered(("past", call.function_key, call.line), scene.in_function(call).filter(is_past))
+}
+
+/// The lone goroutines that stopped in the very dumps of a hang that began inside the series.
+fn stopped_with<'s, 'a>(scene: &'s Scene<'a>, waiter: &Cohort) -> impl Iterator<Item = &'s Cohort<'a>> + use<'s, 'a> {
+    let began = waiter.history.window.filter(|window| window.first > 0);
+    began.into_iter().flat_map(move |window| {
+        let coincides = move |other: &&Cohort| other.history.window == Some(window) && other.size() == 1;
+        scene.remembered(("window", window), scene.cohorts.iter().filter(coincides))
     })
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use petgraph::unionfind::UnionFind;
 
 use super::cohort::{Cohort, Owner};
@@ -21,12 +21,22 @@ pub struct Lock<'s, 'a> {
     /// The first lock call in each function that asks for it.
     pub askers: BTreeMap<u64, &'a Frame>,
     addresses: usize,
+    indexes: HashSet<usize>,
 }
 
 impl Lock<'_, '_> {
     /// How many objects' locks these are, as far as the dumps show.
     pub fn objects(&self) -> u64 {
         self.addresses.max(1) as u64
+    }
+
+    /// Any number of readers can hold a read lock, but only one goroutine any other.
+    pub fn most_holders(&self) -> u64 {
+        if matches!(self.waiters[0].wait, Wait::WriteLock | Wait::ReadLock) { u64::MAX } else { self.objects() }
+    }
+
+    pub fn is_awaited_by(&self, cohort: &Cohort) -> bool {
+        self.indexes.contains(&cohort.index)
     }
 }
 
@@ -60,7 +70,8 @@ pub fn find<'s, 'a>(scene: &'s Scene<'a>) -> Vec<Lock<'s, 'a>> {
         let mut askers: Vec<&Frame> = waiters.iter().filter_map(|waiter| locker(waiter)).collect();
         askers.sort_by_key(|asker| Reverse(asker.line));
         let askers = askers.into_iter().map(|asker| (asker.function_key, asker)).collect();
-        Lock { id: LockId { number, address }, waiters, askers, addresses: counts.len() }
+        let indexes = waiters.iter().map(|waiter| waiter.index).collect();
+        Lock { id: LockId { number, address }, waiters, askers, addresses: counts.len(), indexes }
     };
     members.into_values().enumerate().map(lock).collect()
 }

@@ -1,8 +1,9 @@
 //! The cohorts of one process, and ways to look up those that are related.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
 use std::hash::{BuildHasher, Hash};
+use std::rc::Rc;
 
 use foldhash::HashMap;
 
@@ -25,6 +26,7 @@ pub struct Scene<'a> {
     by_unit: OnceCell<Index>,
     by_creator: OnceCell<Index>,
     children: OnceCell<Index>,
+    searches: RefCell<HashMap<u64, Rc<[usize]>>>,
 }
 
 /// Lists of cohorts by the hash of a key, those that stay in odd waits first.
@@ -38,9 +40,9 @@ pub fn unit(frame: &Frame) -> &str {
 impl<'a> Scene<'a> {
     pub fn new<'r: 'a>(process: &'a Process, roles: &mut Roles<'r>) -> Scene<'a> {
         let basis = Basis::of(process);
-        let (by_function, by_owner, by_unit, by_creator, children) = Default::default();
+        let (by_function, by_owner, by_unit, by_creator, children, searches) = Default::default();
         let cohorts = cohort::gather(process, basis, roles);
-        Scene { process, basis, cohorts, by_function, by_owner, by_unit, by_creator, children }
+        Scene { process, basis, cohorts, by_function, by_owner, by_unit, by_creator, children, searches }
     }
 
     /// Those that have this function on their stack.
@@ -151,6 +153,19 @@ impl<'a> Scene<'a> {
                 (&self.process.run.snapshots[stay.last as usize], self.process.goroutine(stay).1.parent);
             (parent != 0 && snapshot.extent == Extent::Whole).then(|| (parent, snapshot.seat_of(parent).is_some()))
         })
+    }
+
+    /// Runs a search once for each `question`, since thousands of locks can ask the same one.
+    pub fn remembered<'s, Question: Hash, Search: Iterator<Item = &'s Cohort<'a>>>(
+        &'s self,
+        question: Question,
+        search: Search,
+    ) -> impl Iterator<Item = &'s Cohort<'a>> + use<'s, 'a, Question, Search> {
+        let key = hash(question);
+        let known = self.searches.borrow().get(&key).cloned();
+        let found = known.unwrap_or_else(|| search.map(|cohort| cohort.index).collect());
+        self.searches.borrow_mut().insert(key, found.clone());
+        (0..found.len()).map(move |position| &self.cohorts[found[position]])
     }
 
     fn look_up<'s, Key: Hash, Keys: Fn(&Cohort<'a>) -> Vec<Key>>(
