@@ -62,11 +62,14 @@ impl<'a> Rest<'a> {
     }
 }
 
+/// All that a role depends on: the stack's signature, its wait, and the file of `main.main`.
+type RoleKey = (u64, Wait, Option<Arc<str>>);
+
 /// Works roles out, and remembers them for the next process of a fleet.
 pub struct Roles<'a> {
     rules: &'a Rules,
     knowledge: HashMap<u64, Knowledge<'a>>,
-    roles: HashMap<(u64, Wait, Option<Arc<str>>), Rc<Role<'a>>>,
+    roles: HashMap<RoleKey, Rc<Role<'a>>>,
 }
 
 impl<'a> Roles<'a> {
