@@ -126,7 +126,7 @@ impl<'s, 'a> Folder<'s, 'a> {
     }
 
     /// Growing in step is no tie, since the same traffic feeds many stacks. But a parent grows with its
-    /// children, and code that is not the program's own grows with whoever uses it.
+    /// children, and a library's helpers grow with whoever uses it.
     fn growing_pairs(&self, suspects: &[&'s Cohort<'a>]) -> Vec<(usize, usize)> {
         let rises = |cohort: &&Cohort| self.facts[cohort.index].yes(Fact::Rises);
         let gain = |cohort: &Cohort| cohort.counts.last().saturating_sub(cohort.counts.first());
@@ -144,24 +144,12 @@ impl<'s, 'a> Folder<'s, 'a> {
         }
         let users = || growing.iter().take(super::scene::RELATIVES).filter(|user| user.role.rest.is_none());
         let mut attached = HashMap::default();
-        for &helper in growing
-            .iter()
-            .filter(|helper| helper.role.work.is_none() && (helper.role.rest.is_some() || !helper.role.is_own()))
-        {
-            let library = helper.role.rest.and_then(Rest::library);
-            let uses = |user: &&&Cohort| library.is_some_and(|library| user.role.libraries.contains(&library));
-            let is_explained = 2 * users().filter(uses).map(|user| gain(user)).sum::<u64>() >= gain(helper);
-            let is_in_step = |user: &&&Cohort| {
-                user.index != helper.index
-                    && user.recent.iter().zip(&helper.recent).all(|(one, other)| {
-                        one.abs_diff(*other).abs_diff(user.present().abs_diff(helper.present())) <= 1
-                    })
-                    && gain(user).abs_diff(gain(helper)) <= 1
-            };
-            let user = users().find(uses).filter(|_| is_explained).or_else(|| users().find(is_in_step));
-            if let Some(user) = user {
-                let user = library.map_or(user.index, |library| *attached.entry(library).or_insert(user.index));
-                pairs.push((helper.index, user));
+        for &helper in growing.iter().filter(|helper| helper.role.work.is_none()) {
+            let Some(library) = helper.role.rest.and_then(Rest::library) else { continue };
+            let users = || users().filter(|user| user.role.libraries.contains(&library));
+            let is_explained = 2 * users().map(|user| gain(user)).sum::<u64>() >= gain(helper);
+            if let Some(user) = users().next().filter(|_| is_explained) {
+                pairs.push((helper.index, *attached.entry(library).or_insert(user.index)));
             }
         }
         pairs

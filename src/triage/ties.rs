@@ -84,8 +84,9 @@ fn child<'s, 'a>(scene: &'s Scene<'a>, parent: &Cohort<'a>) -> Option<Candidate<
 /// Callers that hand work to a loop are stuck because that loop is.
 fn server<'s, 'a>(scene: &'s Scene<'a>, waiter: &Cohort<'a>) -> Option<Candidate<'s, 'a>> {
     let is_caller = waiter.role.is_in_helper || waiter.role.work.is_some();
-    let site =
-        waiter.site().filter(|_| is_caller && matches!(waiter.wait, Wait::Send | Wait::Receive | Wait::Select))?;
+    if !is_caller || !matches!(waiter.wait, Wait::Send | Wait::Receive | Wait::Select) {
+        return None;
+    }
     let is_away = |other: &&Cohort| {
         let is_held_up = other.role.is_in_helper && matches!(other.wait, Wait::Read | Wait::Syscall | Wait::Sleep);
         is_stuck(other)
@@ -93,10 +94,7 @@ fn server<'s, 'a>(scene: &'s Scene<'a>, waiter: &Cohort<'a>) -> Option<Candidate
     };
     let is_loop =
         |other: &&Cohort| other.role.work.is_none() && other.stack.shape != waiter.stack.shape && is_away(other);
-    // A loop of another type counts only where it sends, as the actors of one package do to each other.
-    let actors = scene.in_unit(site).take(RELATIVES).filter(|other| other.is_sending() && other.role.is_in_helper);
-    let actors = actors.filter(|other| other.site().is_some_and(|own| unit(own) == unit(site)));
-    Some((scene.kin(waiter).chain(actors).find(is_loop)?, Tie::Server))
+    Some((scene.kin(waiter).find(is_loop)?, Tie::Server))
 }
 
 /// `Close` may wait for a worker that looks idle, because it was never told to stop.
