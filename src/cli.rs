@@ -61,6 +61,10 @@ pub struct Cli {
     #[arg(long, value_name = "DUMP")]
     pub baseline: Vec<PathBuf>,
 
+    /// Read the program's source in this folder (repeatable)
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub source: Vec<PathBuf>,
+
     /// The project's own rules [default: .gdiff.toml]
     #[arg(long, value_name = "FILE")]
     pub rules: Option<PathBuf>,

@@ -1,6 +1,7 @@
 //! Triages Go goroutine dumps. This library is the inside of the `gdiff` command, not a stable API.
 //!
-//! Data flows one way: `capture`, `input`, `parse`, `series`, `triage`, `report`. `docs/architecture.md` has the map.
+//! Data flows one way: `capture`, `input`, `parse`, `series`, `source`, `triage`, `report`.
+//! `docs/architecture.md` has the map.
 
 // With `-D warnings` in CI, this is the check for unused dependencies.
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
@@ -18,5 +19,6 @@ pub mod report;
 pub mod rules;
 pub mod run;
 pub mod series;
+pub mod source;
 pub mod triage;
 mod words;

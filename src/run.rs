@@ -12,7 +12,7 @@ use crate::report::view::{self, Analysis, Report};
 use crate::report::{Format, JsonTooLarge};
 use crate::rules::{Rules, RulesError};
 use crate::triage::{self, Filter, Hider, Roles, Tier, Verdict};
-use crate::{input, output, series};
+use crate::{input, output, series, source};
 
 const DEFAULT_RULES: &str = ".gdiff.toml";
 const FILES_NAMED: usize = 10;
@@ -33,6 +33,8 @@ pub enum Error {
     Capture(#[from] capture::Error),
     #[error(transparent)]
     Load(#[from] LoadError),
+    #[error(transparent)]
+    Source(#[from] source::Error),
     #[error("cannot read the rules file {path}: {cause}")]
     RulesFile { path: PathBuf, cause: io::Error },
     #[error("{path}, {cause}")]
@@ -59,6 +61,7 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
         return Err(Error::NoInput);
     }
     let rules = rules(cli.rules.as_deref())?;
+    let source = source::Folders::new(&cli.source)?;
     let mut filter = Filter::new(cli.focus.clone(), cli.ignore.clone());
     let baseline = if cli.baseline.is_empty() { Loaded::default() } else { dumps(&cli.baseline, cli.max_size)? };
     baseline.snapshots.iter().for_each(|snapshot| filter.add_baseline(snapshot));
@@ -82,9 +85,10 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
 
     let processes = series::processes(snapshots, &cli.inputs, &cli.series);
     let mut roles = Roles::new(&rules);
+    let code = source.read(triage::unexplained(&processes, &mut roles));
     let analyses: Vec<_> = processes
         .iter()
-        .map(|process| Analysis { process, triage: triage::triage(process, &mut roles, &filter) })
+        .map(|process| Analysis { process, code: &code, triage: triage::triage(process, &code, &mut roles, &filter) })
         .collect();
     let is_out_of_focus = |placement: &triage::Placement| matches!(placement.tier, Tier::Hidden(Hider::Focus));
     if !cli.focus.is_empty() && analyses.iter().flat_map(|analysis| &analysis.triage.placements).all(is_out_of_focus) {
@@ -105,7 +109,7 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
     let has_failed_check = cli.check && report.verdict == Verdict::Suspect;
     // The process is about to end, and freeing a large run piece by piece takes a tenth of its time.
     std::mem::forget((report, analyses));
-    std::mem::forget(processes);
+    std::mem::forget((processes, code));
     Ok(has_failed_check)
 }
 

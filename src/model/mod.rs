@@ -1,6 +1,7 @@
 //! What a dump says, whichever form it came in. Every stage may use this and nothing here uses a stage.
 
 mod capture_log;
+pub mod code;
 mod snapshot;
 pub mod source_path;
 mod stack;

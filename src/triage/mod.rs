@@ -38,8 +38,9 @@ pub use role::{Origin, Rest, Role, Roles};
 pub use signals::Signal;
 pub use verdict::{Verdict, can_rule_out};
 
-use crate::model::Wait;
-use crate::series::Process;
+use crate::model::code::Code;
+use crate::model::{Stack, Wait};
+use crate::series::{Bucket, Process};
 use fold::{Folder, Standing};
 use graph::WaitGraph;
 use scene::Scene;
@@ -89,8 +90,18 @@ impl<'a> Triage<'a> {
     }
 }
 
-pub fn triage<'r: 'a, 'a>(process: &'a Process, roles: &mut Roles<'r>, filter: &Filter) -> Triage<'a> {
-    let scene = Scene::new(process, roles);
+/// The stacks about which source could say more than the rule tables do.
+pub fn unexplained<'a>(processes: &'a [Process], roles: &mut Roles) -> impl Iterator<Item = &'a Stack> {
+    let buckets = processes.iter().flat_map(|process| &process.buckets);
+    let is_unexplained = |bucket: &&Bucket| {
+        let role = roles.of(&bucket.stack, bucket.wait, None);
+        role.rest.is_none() || role.is_own()
+    };
+    buckets.filter(is_unexplained).map(|bucket| &*bucket.stack)
+}
+
+pub fn triage<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Roles<'r>, filter: &Filter) -> Triage<'a> {
+    let scene = Scene::new(process, code, roles);
     let mut facts = observe::observe(&scene);
     let graph = WaitGraph::new(&scene, &mut facts);
     let hiders: Vec<_> = scene.cohorts.iter().map(|cohort| filter.hider(cohort)).collect();

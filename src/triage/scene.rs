@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use super::cohort::{self, Cohort, Mark, Owner};
 use super::history::Basis;
 use super::role::Roles;
+use crate::model::code::Code;
 use crate::model::{Extent, Frame, Goroutine, Wait};
 use crate::series::Process;
 
@@ -18,6 +19,7 @@ pub const RELATIVES: usize = 64;
 
 pub struct Scene<'a> {
     pub process: &'a Process,
+    pub code: &'a Code,
     pub basis: Basis,
     pub cohorts: Vec<Cohort<'a>>,
     // Each index is built when it is first needed, since a quiet program needs few of them.
@@ -38,11 +40,11 @@ pub fn unit(frame: &Frame) -> &str {
 }
 
 impl<'a> Scene<'a> {
-    pub fn new<'r: 'a>(process: &'a Process, roles: &mut Roles<'r>) -> Scene<'a> {
+    pub fn new<'r: 'a>(process: &'a Process, code: &'a Code, roles: &mut Roles<'r>) -> Scene<'a> {
         let basis = Basis::of(process);
         let (by_function, by_owner, by_unit, by_creator, children, searches) = Default::default();
         let cohorts = cohort::gather(process, basis, roles);
-        Scene { process, basis, cohorts, by_function, by_owner, by_unit, by_creator, children, searches }
+        Scene { process, code, basis, cohorts, by_function, by_owner, by_unit, by_creator, children, searches }
     }
 
     /// Those that have this function on their stack.

@@ -38,6 +38,7 @@ const SCHEMA_VERSION: u32 = 1;
 
 pub struct Analysis<'a> {
     pub process: &'a series::Process,
+    pub code: &'a crate::model::code::Code,
     pub triage: Triage<'a>,
 }
 

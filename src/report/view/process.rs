@@ -19,7 +19,7 @@ const IDS_SHOWN: usize = 5;
 const GROWERS_SHOWN: usize = 3;
 
 pub fn process<'a>(analysis: &Analysis<'a>, sources: &Sources, frames: &mut Frames<'a>, redactor: Redactor) -> Process {
-    let Analysis { process, triage } = analysis;
+    let Analysis { process, triage, .. } = analysis;
     let buckets: Vec<Bucket> =
         (0..process.buckets.len()).map(|index| bucket(analysis, index, frames, redactor)).collect();
     let snapshots: Vec<Snapshot> = (process.run.snapshots.iter())
@@ -65,7 +65,7 @@ fn grew(process: &crate::series::Process, buckets: &[Bucket]) -> Vec<BucketId> {
 }
 
 fn bucket<'a>(
-    Analysis { process, triage }: &Analysis<'a>,
+    Analysis { process, triage, .. }: &Analysis<'a>,
     index: usize,
     frames: &mut Frames<'a>,
     redactor: Redactor,

@@ -1,0 +1,159 @@
+//! What a program's source says about the frames in its dumps. Whatever cannot be followed is left out.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashMap;
+
+use super::Frame;
+
+#[derive(Default)]
+pub struct Code {
+    lines: HashMap<(u64, Arc<str>), CodeLine>,
+    /// Nothing when no source was given.
+    pub fit: Option<Fit>,
+}
+
+/// How many distinct frames were looked up, by what came of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Fit {
+    pub fitting: usize,
+    /// Their file is there, but is of another version, is generated, or does not parse.
+    pub misfits: usize,
+    /// No folder has their file.
+    pub missing: usize,
+}
+
+impl Code {
+    pub fn insert(&mut self, frame: &Frame, line: CodeLine) {
+        self.lines.insert((frame.key(), frame.file.clone()), line);
+    }
+
+    /// Nothing unless the frame fits the source.
+    pub fn at(&self, frame: &Frame) -> Option<&CodeLine> {
+        if self.lines.is_empty() { None } else { self.lines.get(&(frame.key(), frame.file.clone())) }
+    }
+}
+
+/// What the source says at one frame's line.
+#[derive(Debug, Default)]
+pub struct CodeLine {
+    pub excerpt: Excerpt,
+    /// The cases of the select on this line, or its one send, receive or range.
+    pub cases: Vec<Case>,
+    /// The part that the line's wait or call plays in its function.
+    pub part: Part,
+    /// The lock that this line asks for.
+    pub asks: Option<Arc<Mutex>>,
+    /// The locks that this function has taken and not released when it is at this line.
+    pub held: Vec<Held>,
+}
+
+/// A few lines of a file. They are private.
+#[derive(Clone, Debug, Default)]
+pub struct Excerpt {
+    pub first_line: u32,
+    pub lines: Vec<String>,
+}
+
+/// A line of a function, named as a dump would name it.
+pub type Location = Arc<Frame>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Part {
+    /// It is done once, or once for each of a known number of things.
+    #[default]
+    Step,
+    /// It is where a loop with no set end gets its next piece of work, or waits for its next round.
+    Intake,
+    /// It is in a loop with no set end that takes no input, as in a generator or a retry.
+    Repeat,
+    /// It comes after the intake in such a loop, and so is a step in handling one piece of work.
+    Handling,
+}
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub direction: Direction,
+    /// Identifiers alone, such as `b.queue` or `ctx.Done()`: no literal, index or argument.
+    pub name: String,
+    pub kind: ChannelKind,
+    /// Every function that could end this wait. Nothing if the channel goes where it cannot be followed.
+    pub peers: Option<Vec<Peer>>,
+    /// The channel is made anew by each call, where otherwise it is a field or a package's variable.
+    pub is_local: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Direction {
+    Send,
+    Receive,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChannelKind {
+    /// It carries values, or nothing is known of it.
+    Data,
+    /// It is only ever closed.
+    Closed,
+    /// A context's `Done`.
+    Context,
+    /// It was given to `signal.Notify`.
+    OsSignal,
+    /// A timer, a ticker, or a context that this function gave a deadline, with its length if that is a constant.
+    Timer(Option<Duration>),
+}
+
+/// A place at which the other side of a channel is.
+#[derive(Clone, Debug)]
+pub struct Peer {
+    /// The send, receive or close.
+    pub at: Location,
+    /// The lines of the innermost function or function literal around it.
+    pub lines: RangeInclusive<u32>,
+    pub is_close: bool,
+    pub part: Part,
+    /// Its function runs only as a goroutine of its own, so nothing can call it later on.
+    pub is_goroutine: bool,
+    /// The lines at which its loop can be left for good.
+    pub exits: Vec<u32>,
+}
+
+impl Peer {
+    /// Whether a frame is in the peer's function.
+    pub fn contains(&self, frame: &Frame) -> bool {
+        frame.file == self.at.file && self.lines.contains(&frame.line)
+    }
+}
+
+/// A mutex field of a type, or a mutex variable.
+#[derive(Debug)]
+pub struct Mutex {
+    /// Tells it from every other in the program, such as `example.com/shop/store.Store.mu`.
+    pub id: String,
+    /// Such as `Store.mu`.
+    pub name: String,
+    /// Every use of it was followed, so a stack whose frames fit and do not hold it cannot be its holder.
+    pub is_followed: bool,
+    /// The returns that leave it locked, in functions that release it on their other paths.
+    pub leaks: Vec<Leak>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Held {
+    pub mutex: Arc<Mutex>,
+    /// It is held for reading.
+    pub is_shared: bool,
+    /// The `Lock` in this function, or the call of a helper that returns with the lock held.
+    pub line: u32,
+    pub excerpt: Excerpt,
+}
+
+#[derive(Debug)]
+pub struct Leak {
+    /// The `return`, `continue` or `break` that skips the release.
+    pub at: Location,
+    pub lock_line: u32,
+    pub excerpt: Excerpt,
+}
