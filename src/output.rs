@@ -23,7 +23,7 @@ pub fn print(report: &Report, format: Format, all: bool, color: ColorChoice) -> 
         ColorChoice::Always => anstream::ColorChoice::Always,
         ColorChoice::Never => anstream::ColorChoice::Never,
     };
-    let layout = Layout { all, width: width.unwrap_or(Layout::FILE_WIDTH) };
+    let layout = Layout { all, width: width.unwrap_or(Layout::FILE_WIDTH), is_screen: true };
     ignoring_closed_pipe(buffered(AutoStream::new(io::stdout().lock(), choice), |out| {
         format.write(report, layout, out)
     }))
@@ -34,7 +34,8 @@ pub fn save(report: &Report, path: &Path, format: Format, all: bool) -> io::Resu
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let create = |path: &Path| std::fs::File::create_new(path);
     let mut file = tempfile::Builder::new().prefix(".gdiff-").make_in(folder, create)?;
-    let write = |out: &mut dyn Write| format.write(report, Layout { all, width: Layout::FILE_WIDTH }, out);
+    let write =
+        |out: &mut dyn Write| format.write(report, Layout { all, width: Layout::FILE_WIDTH, is_screen: false }, out);
     match format {
         Format::Terminal => buffered(StripStream::new(file.as_file_mut()), write)?,
         _ => buffered(file.as_file_mut(), write)?,

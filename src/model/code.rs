@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use super::Frame;
+use super::{Frame, Stack, Wait};
 
 #[derive(Default)]
 pub struct Code {
@@ -34,6 +34,12 @@ impl Code {
     pub fn at(&self, frame: &Frame) -> Option<&CodeLine> {
         if self.lines.is_empty() { None } else { self.lines.get(&(frame.key(), frame.file.clone())) }
     }
+
+    /// The locks that a stack holds, each with the frame that took it.
+    pub fn held_by<'a>(&'a self, stack: &'a Stack) -> impl Iterator<Item = (&'a Frame, &'a Held)> {
+        let lines = stack.non_standard_frames().filter_map(|frame| Some((frame, self.at(frame)?)));
+        lines.flat_map(|(frame, line)| line.held.iter().map(move |held| (frame, held)))
+    }
 }
 
 /// What the source says at one frame's line.
@@ -48,6 +54,18 @@ pub struct CodeLine {
     pub asks: Option<Arc<Mutex>>,
     /// The locks that this function has taken and not released when it is at this line.
     pub held: Vec<Held>,
+}
+
+impl CodeLine {
+    /// The wait on this line, for a dump that does not say.
+    pub fn wait(&self) -> Option<Wait> {
+        match self.cases.as_slice() {
+            [] => None,
+            [only] if only.direction == Direction::Send => Some(Wait::Send),
+            [_] => Some(Wait::Receive),
+            _ => Some(Wait::Select),
+        }
+    }
 }
 
 /// A few lines of a file. They are private.
@@ -123,7 +141,8 @@ pub struct Peer {
 impl Peer {
     /// Whether a frame is in the peer's function.
     pub fn contains(&self, frame: &Frame) -> bool {
-        frame.file == self.at.file && self.lines.contains(&frame.line)
+        let is_alike = || frame.symbol().is_closure == self.at.symbol().is_closure;
+        self.lines.contains(&frame.line) && frame.file == self.at.file && is_alike()
     }
 }
 

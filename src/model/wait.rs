@@ -40,6 +40,10 @@ impl Wait {
         matches!(self, Wait::Send | Wait::NilSend)
     }
 
+    pub fn is_nil(self) -> bool {
+        matches!(self, Wait::NilSend | Wait::NilReceive | Wait::NilRange)
+    }
+
     pub fn is_receive(self) -> bool {
         matches!(self, Wait::Receive | Wait::Range | Wait::NilReceive | Wait::NilRange)
     }

@@ -27,6 +27,8 @@ pub enum Format {
 pub struct Layout {
     pub all: bool,
     pub width: usize,
+    /// It is printed for the user to read, and so may hold the lines of `--source`.
+    pub is_screen: bool,
 }
 
 impl Layout {
@@ -60,9 +62,14 @@ impl Format {
     }
 
     /// The terminal form has colours, which the caller strips where they are unwanted.
-    pub fn write(self, report: &Report, Layout { all, width }: Layout, mut out: &mut dyn Write) -> io::Result<()> {
+    pub fn write(
+        self,
+        report: &Report,
+        Layout { all, width, is_screen }: Layout,
+        mut out: &mut dyn Write,
+    ) -> io::Result<()> {
         match self {
-            Format::Terminal => Terminal { out, width: width.max(Layout::NARROWEST), all }.report(report),
+            Format::Terminal => Terminal { out, width: width.max(Layout::NARROWEST), all, is_screen }.report(report),
             Format::Markdown => out.write_all(markdown::render(report, all).as_bytes()),
             Format::Html => html::write(report, out),
             Format::Json => {

@@ -6,7 +6,9 @@ use std::ops::Index;
 
 use foldhash::HashSet;
 
-use super::view::{Bucket, BucketId, Changes, Fault, Finding, Frame, Process, Question, Report, Tier, Undecided};
+use super::view::{
+    Bucket, BucketId, Changes, Fault, Finding, Frame, Listing, Process, Question, Report, Tier, Undecided,
+};
 use crate::model::Symbol;
 use crate::triage::{FaultKind, Origin};
 use crate::words::{self, counted};
@@ -201,6 +203,21 @@ impl Undecided {
     /// Its own stack, and then those that are one question with it.
     pub fn stacks<'a>(&self, process: &'a Process) -> Vec<&'a Bucket> {
         [&self.bucket].into_iter().chain(&self.related).map(|&id| &process[id]).collect()
+    }
+}
+
+impl Listing {
+    /// Each line with its number, and a mark at the one that matters.
+    pub fn numbered(&self) -> impl Iterator<Item = (bool, String)> {
+        let width = (self.first_line as usize + self.lines.len()).to_string().len();
+        self.lines.iter().zip(self.first_line..).map(move |(text, number)| {
+            let mark = if number == self.line { '>' } else { ' ' };
+            (number == self.line, format!("{mark} {number:>width$}  {text}").trim_end().to_owned())
+        })
+    }
+
+    pub fn text(&self) -> String {
+        self.numbered().map(|(_, line)| line + "\n").collect()
     }
 }
 

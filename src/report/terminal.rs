@@ -6,7 +6,7 @@ use owo_colors::{OwoColorize, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::outline::{Exhibit, Row, size};
-use super::view::{Bucket, Changes, Fault, Frame, Process, Question, Report, Tier, census};
+use super::view::{Bucket, Changes, Fault, Frame, Process, Question, Report, Source, Tier, census};
 use crate::triage::{Confidence, Origin, Verdict};
 use crate::words::counted;
 
@@ -21,6 +21,7 @@ pub struct Terminal<'a> {
     pub width: usize,
     /// List every stack and every process.
     pub all: bool,
+    pub is_screen: bool,
 }
 
 impl Terminal<'_> {
@@ -80,6 +81,9 @@ impl Terminal<'_> {
         }
         for exhibit in finding.exhibits(process) {
             self.exhibit(&exhibit)?;
+            if !exhibit.is_repeat {
+                self.source(&finding.source, exhibit.bucket)?;
+            }
         }
         writeln!(self.out)?;
         let dragged = finding.dragged(process);
@@ -99,6 +103,7 @@ impl Terminal<'_> {
         self.paragraph("", "?  ", &format!("{}.", undecided.summary), Style::new().yellow().bold())?;
         let stacks = undecided.stacks(process);
         self.table(INDENT, &stacks[..stacks.len().min(self.most(DRAGGED_SHOWN))])?;
+        self.source(&undecided.source, stacks[0])?;
         let advice =
             [format!("That is normal if {}.", undecided.normal_if), format!("To settle it, {}.", undecided.to_settle)];
         question.spread.iter().chain(&advice).try_for_each(|line| self.paragraph(INDENT, "", line, Style::new()))
@@ -114,6 +119,18 @@ impl Terminal<'_> {
         let reason = exhibit.reason.map_or(String::new(), |reason| format!("; {reason}"));
         self.labelled(INDENT, &format!("{}:", exhibit.role), &(what + &reason))?;
         if exhibit.is_repeat { Ok(()) } else { self.stack(bucket) }
+    }
+
+    fn source(&mut self, source: &Source, bucket: &Bucket) -> io::Result<()> {
+        let listings = if self.is_screen { source.for_screen() } else { source.to_post() };
+        for listing in listings.iter().filter(|listing| listing.bucket.index == bucket.id.index) {
+            self.paragraph(INDENT, "  ", &format!("{}:", listing.title), Style::new())?;
+            for (is_marked, line) in listing.numbered() {
+                let style = if is_marked { Style::new().cyan() } else { Style::new().dimmed() };
+                writeln!(self.out, "{INDENT}  {}", cut_end(&line, self.width - INDENT.len() - 2).style(style))?;
+            }
+        }
+        Ok(())
     }
 
     fn stack(&mut self, bucket: &Bucket) -> io::Result<()> {
@@ -290,6 +307,15 @@ fn frame_line(frame: &Frame, (function, location): (usize, usize)) -> String {
 /// With folders where they fit whole.
 fn widest_location(frame: &Frame, width: usize) -> String {
     Some(frame.near_location()).filter(|near| near.width() <= width).unwrap_or_else(|| frame.short_location())
+}
+
+fn cut_end(text: &str, width: usize) -> String {
+    let mut used = 1;
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used <= width
+    };
+    if text.width() <= width { text.to_owned() } else { text.chars().take_while(fits).chain(['…']).collect() }
 }
 
 /// Pads to `width`, or cuts from the left, since the end of a name or a path says the most.

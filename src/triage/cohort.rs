@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::history::{Basis, History};
 use super::role::{Role, Roles};
 use super::sizes::{AGED_MINUTES, SERIES};
+use crate::model::code::{Case, ChannelKind, Code, CodeLine, Direction, Mutex};
 use crate::model::{Frame, Group, Stack, Wait};
 use crate::rules::RuleKind;
 use crate::series::{Counts, Process, Stay, StayEnd};
@@ -23,6 +24,10 @@ pub struct Cohort<'a> {
     pub(super) mark: Mark,
     pub is_leaked: bool,
     pub role: Rc<Role<'a>>,
+    /// What the source says at the site.
+    pub line: Option<&'a CodeLine>,
+    /// The lock that it waits for, by the source.
+    pub mutex: Option<&'a Mutex>,
     pub counts: Counts,
     /// The counts in the last few compared dumps.
     pub recent: Vec<u64>,
@@ -51,7 +56,12 @@ pub enum Oddness {
 }
 
 /// In the order of their buckets.
-pub fn gather<'r: 'a, 'a>(process: &'a Process, basis: Basis, roles: &mut Roles<'r>) -> Vec<Cohort<'a>> {
+pub fn gather<'r: 'a, 'a>(
+    process: &'a Process,
+    code: &'a Code,
+    basis: Basis,
+    roles: &mut Roles<'r>,
+) -> Vec<Cohort<'a>> {
     let main_file = process.buckets.iter().find_map(|bucket| bucket.stack.main_frame()).map(|frame| &frame.file);
     let snapshots = &process.run.snapshots;
     let proved: HashSet<u64> = (process.run.leak_proof.iter().flat_map(|proof| &proof.groups))
@@ -67,6 +77,11 @@ pub fn gather<'r: 'a, 'a>(process: &'a Process, basis: Basis, roles: &mut Roles<
                 let sample = &process.buckets[bucket];
                 // The richest form says best what the wait is.
                 let wait = if Mark::of(process.sample(bucket)) == mark { sample.wait } else { group.wait };
+                let top = sample.stack.frames.first().and_then(|top| code.at(top));
+                let wait = top.filter(|_| wait == Wait::Unknown).and_then(CodeLine::wait).unwrap_or(wait);
+                let role = roles.of(&sample.stack, wait, main_file);
+                let near_lock = sample.stack.frames.iter().take(role.site.map_or(0, |site| site + 1));
+                let mutex = near_lock.rev().find_map(|frame| code.at(frame)?.asks.as_deref());
                 let is_proved = !proved.is_empty() && proved.contains(&sample.stack.inner_signature());
                 cohorts.push(Cohort {
                     index,
@@ -75,7 +90,9 @@ pub fn gather<'r: 'a, 'a>(process: &'a Process, basis: Basis, roles: &mut Roles<
                     wait,
                     mark,
                     is_leaked: mark == Mark::Leaked || (is_proved && mark != Mark::Running),
-                    role: roles.of(&sample.stack, wait, main_file),
+                    line: role.site.and_then(|site| code.at(&sample.stack.frames[site])),
+                    mutex: mutex.filter(|_| wait.is_lock()),
+                    role,
                     counts: Counts::new(snapshots.len()),
                     recent: Vec::new(),
                     stays: Vec::new(),
@@ -121,7 +138,7 @@ impl Mark {
         match group.wait {
             _ if group.leaked => Mark::Leaked,
             Wait::Running => Mark::Running,
-            Wait::NilSend | Wait::NilReceive | Wait::NilRange => Mark::NilChannel,
+            wait if wait.is_nil() => Mark::NilChannel,
             _ => Mark::Parked,
         }
     }
@@ -183,9 +200,17 @@ impl<'a> Cohort<'a> {
         site.zip(starter).is_some_and(|(site, starter)| (site.owner(), site.name) == (starter.owner(), starter.name))
     }
 
+    /// The channels that it waits on, by the source.
+    pub fn cases(&self) -> &'a [Case] {
+        let is_in_channel_wait = self.role.site == Some(0) && !self.wait.ends_by_itself();
+        self.line.filter(|_| is_in_channel_wait).map_or(&[], |line| &line.cases)
+    }
+
     pub fn is_sending(&self) -> bool {
+        let mut values = self.cases().iter().filter(|case| case.kind == ChannelKind::Data).peekable();
+        let only_offers = values.peek().is_some() && values.all(|case| case.direction == Direction::Send);
         let is_pipe_write = |top: &Arc<Frame>| top.function.eq_ignore_ascii_case("io.(*pipe).write");
-        self.wait.is_send() || self.stack.frames.first().is_some_and(is_pipe_write)
+        self.wait.is_send() || only_offers || self.stack.frames.first().is_some_and(is_pipe_write)
     }
 
     pub fn oddness(&self) -> Oddness {

@@ -109,6 +109,32 @@ facts! {
     /// The goroutine that started it waits for it to finish.
     StarterWaits,
 
+    // What the source shows.
+    /// It is in a loop that waits for its next piece of work, or its next round.
+    Serves,
+    /// It waits for nothing but the word to stop.
+    AwaitsStop,
+    /// It sends from a loop that takes no input.
+    Generates,
+    /// It is part of the way through one piece of a loop's work.
+    Handles,
+    /// Its wait ends by itself, on a timer.
+    Timed,
+    /// It has been here for longer than that timer runs.
+    OutlastsTimer,
+    /// Its channel is made anew by each call.
+    OwnChannel,
+    /// No goroutine is on the other side of its channel, and none can come.
+    PeerGone,
+    /// No goroutine is on the other side, which is a function that may be called at any time.
+    PeerAbsent,
+    /// The other side gets work done.
+    PeerAtWork,
+    /// The other side is at rest.
+    PeerIdle,
+    /// Nobody holds its lock, which some path through the source does not release.
+    NeverReleased,
+
     // What its functions are called.
     NamedToLast,
     NamedToRest,
@@ -124,6 +150,7 @@ facts! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Witness {
     Runtime,
+    Source,
     Series,
     Rules,
     Name,

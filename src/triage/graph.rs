@@ -44,7 +44,9 @@ impl<'a> WaitGraph<'a> {
                 && !awaited_facts.yes(Fact::Moves);
             facts[waiter.index].set(Fact::WaitsForStuck, Witness::Series, is_stuck && scene.basis != Basis::Counts);
         }
-        graph.deadlocked(scene).for_each(|cohort| facts[cohort].set(Fact::InCycle, Witness::Runtime, true));
+        for cohort in graph.deadlocked(scene, facts) {
+            facts[cohort].set(Fact::InCycle, Witness::Runtime, true);
+        }
         graph
     }
 
@@ -88,7 +90,9 @@ impl<'a> WaitGraph<'a> {
         };
         let takes_turns = locks::locker(lead).is_some_and(|asker| holder::past(scene, asker).any(is_own_turn));
         let changes_hands = changes_hands(scene, lock);
+        let is_never_released = found.is_empty() && lock.mutex().is_some_and(|mutex| !mutex.leaks.is_empty());
         for waiter in &lock.waiters {
+            facts[waiter.index].set(Fact::NeverReleased, Witness::Source, is_never_released.then_some(true));
             self.locks.insert(waiter.index, lock.id);
             facts[waiter.index].set(Fact::ChangesHands, Witness::Series, changes_hands);
             facts[waiter.index].set(Fact::TakesTurns, Witness::Series, takes_turns);
@@ -100,16 +104,20 @@ impl<'a> WaitGraph<'a> {
     }
 
     /// The cohorts on a cycle whose every step the dumps bear out.
-    fn deadlocked(&self, scene: &Scene) -> impl Iterator<Item = usize> {
+    fn deadlocked(&self, scene: &Scene, facts: &[Facts]) -> Vec<usize> {
         let is_deadlock = |members: &Vec<NodeIndex>| {
             let links = || members.iter().filter_map(|member| self.link_from(member.index()));
             let is_cycle = members.len() > 1 || links().any(|link| link.waiter == link.awaited);
             // A parent in a select has other ways out than its child's end.
-            let is_firm = |link: &Link| link.tie.is_firm() && scene.cohorts[link.waiter].wait != Wait::Select;
-            is_cycle && links().all(is_firm) && links().any(|link| link.lock.is_some())
+            let is_channel = |link: &Link| matches!(link.tie, Tie::OtherSide(_));
+            let is_firm = |link: &Link| match is_channel(link) {
+                true => !facts[link.waiter].yes(Fact::Timed),
+                false => link.tie.is_firm() && scene.cohorts[link.waiter].wait != Wait::Select,
+            };
+            is_cycle && links().all(is_firm) && links().any(|link| link.lock.is_some() || is_channel(link))
         };
         let components = if self.graph.edge_count() == 0 { Vec::new() } else { kosaraju_scc(&self.graph) };
-        components.into_iter().filter(is_deadlock).flatten().map(NodeIndex::index).collect::<Vec<_>>().into_iter()
+        components.into_iter().filter(is_deadlock).flatten().map(NodeIndex::index).collect()
     }
 }
 

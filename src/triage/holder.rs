@@ -10,7 +10,8 @@ use super::cohort::{Cohort, Oddness};
 use super::history::Basis;
 use super::link::Tie;
 use super::locks::{Lock, callers, locker};
-use super::scene::{Scene, unit};
+use super::role::Origin;
+use super::scene::{RELATIVES, Scene, unit};
 use super::sizes::AGED_MINUTES;
 use crate::model::{Frame, Goroutine, Group, Wait};
 
@@ -48,7 +49,61 @@ impl<'s, 'a> Holders<'s, 'a> {
             &|| as_own(ring),
             &|| as_own(same_type_caller),
         ];
-        steps.iter().map(|step| step()).find(|found| !found.is_empty()).unwrap_or_default()
+        let by_source = self.by_source(lock);
+        if !by_source.is_empty() {
+            return by_source;
+        }
+        let possible = |mut found: Vec<Candidate<'s, 'a>>| {
+            found.retain(|(other, _)| !self.is_cleared(lock, other));
+            found
+        };
+        steps.iter().map(|step| possible(step())).find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    /// Those that the source shows to hold the lock. The dumps must still tell one object's from another's.
+    fn by_source(&self, lock: &Lock<'s, 'a>) -> Vec<Candidate<'s, 'a>> {
+        let Some(mutex) = lock.mutex() else { return Vec::new() };
+        let holding = |other: &'s Cohort<'a>| {
+            let (frame, held) = self.scene.code.held_by(other.stack).find(|(_, held)| held.mutex.id == mutex.id)?;
+            Some((other, Tie::Holds { frame, held }))
+        };
+        let all = self.scene.holding(mutex).take(RELATIVES).filter_map(holding).collect();
+        let others = self.on_guarded_object(lock, self.that_could_hold(lock, all));
+        let has_room = |waiter: &&&Cohort| waiter.wait == Wait::ReadLock || waiter.size() <= lock.most_holders();
+        let own = lock.waiters.iter().filter(has_room).filter_map(|&waiter| holding(waiter));
+        if others.is_empty() { best(own) } else { best(others.into_iter()) }
+    }
+
+    /// Whether the source shows that a cohort does not hold the lock.
+    fn is_cleared(&self, lock: &Lock, cohort: &Cohort<'a>) -> bool {
+        let (Some(mutex), Some(asker)) = (lock.mutex(), locker(lock.waiters[0])) else { return false };
+        let code = self.scene.code;
+        let frames = cohort.stack.frames.iter().zip(&cohort.role.origins);
+        let mut near = frames.filter(|(frame, origin)| **origin == Origin::Own || unit(frame) == unit(asker));
+        let holds = || code.held_by(cohort.stack).any(|(_, held)| held.mutex.id == mutex.id);
+        mutex.is_followed && near.all(|(frame, _)| code.at(frame).is_some()) && !holds()
+    }
+
+    fn that_could_hold(&self, lock: &Lock<'s, 'a>, all: Vec<Candidate<'s, 'a>>) -> Vec<Candidate<'s, 'a>> {
+        let lead = lock.waiters[0];
+        let mut found: Vec<_> = all.iter().copied().filter(|(other, _)| self.could_hold(lock, other)).collect();
+        // A holder that retries is at another stack in each dump, but it is always the only one.
+        let is_alone = |position: usize| all.iter().map(|(other, _)| other.recent[position]).sum::<u64>() == 1;
+        if found.is_empty() && lead.persists() && lead.recent.len() > 1 && (0..lead.recent.len()).all(is_alone) {
+            found.extend(all.iter().filter(|(other, _)| other.present() > 0 && !other.wait.is_lock()));
+        }
+        found
+    }
+
+    /// Of several, those in a method of the very object that the lock guards, if any is.
+    fn on_guarded_object(&self, lock: &Lock, mut found: Vec<Candidate<'s, 'a>>) -> Vec<Candidate<'s, 'a>> {
+        let guarded = if found.len() > 1 { self.guarded(lock) } else { BTreeSet::new() };
+        let is_on_object =
+            |(other, _): &Candidate<'s, 'a>| self.objects_of(other).any(|object| guarded.contains(&object));
+        if found.iter().any(is_on_object) {
+            found.retain(is_on_object);
+        }
+        found
     }
 
     /// Those in odd waits near the lock, by ever weaker ties.
@@ -94,26 +149,14 @@ impl<'s, 'a> Holders<'s, 'a> {
     fn past_lock_call(&self, lock: &Lock<'s, 'a>) -> Vec<Candidate<'s, 'a>> {
         let lead = lock.waiters[0];
         let past_call = |asker| past(self.scene, asker).map(move |other| (other, Tie::PastLockCall(asker)));
-        let all: Vec<Candidate> = lock.askers.values().copied().flat_map(past_call).collect();
-        let mut found: Vec<_> = all.iter().copied().filter(|(other, _)| self.could_hold(lock, other)).collect();
-        // A holder that retries is at another stack in each dump, but it is always the only one.
-        let is_alone = |position: usize| all.iter().map(|(other, _)| other.recent[position]).sum::<u64>() == 1;
-        if found.is_empty() && lead.persists() && lead.recent.len() > 1 && (0..lead.recent.len()).all(is_alone) {
-            found.extend(all.iter().filter(|(other, _)| other.present() > 0 && !other.wait.is_lock()));
-        }
+        let mut found = self.that_could_hold(lock, lock.askers.values().copied().flat_map(past_call).collect());
         // Those in standard code may be past another file's or another Once's lock, so the callers must match too.
         if locker(lead).is_some_and(|asker| asker.is_standard) {
             let closest = found.iter().map(|(other, _)| shared_frames(lead, other)).max().unwrap_or(0);
             let is_related = |other: &Cohort| closest > 0 || lead.wait != Wait::Once || lead.owner() == other.owner();
             found.retain(|(other, _)| shared_frames(lead, other) == closest && is_related(other));
         }
-        let guarded = if found.len() > 1 { self.guarded(lock) } else { BTreeSet::new() };
-        let is_on_object =
-            |(other, _): &Candidate<'s, 'a>| self.objects_of(other).any(|object| guarded.contains(&object));
-        if found.iter().any(is_on_object) {
-            found.retain(is_on_object);
-        }
-        best(found.into_iter())
+        best(self.on_guarded_object(lock, found).into_iter())
     }
 
     fn on_same_object(&self, lock: &Lock<'s, 'a>, asker: &'a Frame) -> impl Iterator<Item = Candidate<'s, 'a>> {

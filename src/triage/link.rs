@@ -1,6 +1,7 @@
 //! One cohort waits for another, and the evidence for it.
 
 use crate::model::Frame;
+use crate::model::code::{Held, Peer};
 
 #[derive(Clone, Copy)]
 pub struct Link<'a> {
@@ -22,6 +23,11 @@ pub struct LockId {
 #[derive(Clone, Copy)]
 pub enum Tie<'a> {
     // It holds the lock.
+    /// The source shows that this frame has taken it.
+    Holds {
+        frame: &'a Frame,
+        held: &'a Held,
+    },
     /// It is further on in a function in which others wait for the lock.
     PastLockCall(&'a Frame),
     /// Its stack leaves the locked object, and comes back to lock it again.
@@ -41,6 +47,8 @@ pub enum Tie<'a> {
     CalledBySameType(&'a Frame),
 
     // It is waited for in another way.
+    /// It is in the function that the source shows to be the other side of the waiter's channel.
+    OtherSide(&'a Peer),
     /// It got further in the same function, as a singleflight's leader or a pool's user does.
     Leader(&'a Frame),
     Child,
@@ -58,9 +66,19 @@ pub enum Tie<'a> {
 }
 
 impl Tie<'_> {
-    /// Whether the dump shows the tie, where otherwise it only suggests it.
+    /// Whether the dump or the source shows the tie, where otherwise it only suggests it.
     pub fn is_firm(&self) -> bool {
         use Tie::*;
-        matches!(self, PastLockCall(_) | Reentry(_) | InLockedFunction(_) | SameObject(_) | Ring | Child)
+        matches!(
+            self,
+            Holds { .. }
+                | OtherSide(_)
+                | PastLockCall(_)
+                | Reentry(_)
+                | InLockedFunction(_)
+                | SameObject(_)
+                | Ring
+                | Child
+        )
     }
 }

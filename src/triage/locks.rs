@@ -11,6 +11,7 @@ use super::cohort::{Cohort, Owner};
 use super::link::LockId;
 use super::role::is_lock_machinery;
 use super::scene::Scene;
+use crate::model::code::Mutex;
 use crate::model::{Frame, Wait};
 
 /// A lock, or the same lock of several objects, with the cohorts that wait for it.
@@ -24,7 +25,11 @@ pub struct Lock<'s, 'a> {
     indexes: HashSet<usize>,
 }
 
-impl Lock<'_, '_> {
+impl<'a> Lock<'_, 'a> {
+    pub fn mutex(&self) -> Option<&'a Mutex> {
+        self.waiters.iter().find_map(|waiter| waiter.mutex)
+    }
+
     /// How many objects' locks these are, as far as the dumps show.
     pub fn objects(&self) -> u64 {
         self.addresses.max(1) as u64
@@ -87,9 +92,12 @@ pub fn callers<'a>(cohort: &Cohort<'a>) -> impl Iterator<Item = &'a Frame> + Clo
     frames[frames.iter().take_while(|frame| is_lock_machinery(frame)).count()..].iter().map(Arc::as_ref)
 }
 
-/// What a lock goes by when it has no address: its kind, and its type or else its file.
+/// What a lock goes by when it has no address: its kind, and its name in the source, its type or else its file.
 fn lock_name<'a>(cohort: &Cohort<'a>) -> (Wait, Owner<'a>) {
     let kind = if cohort.wait == Wait::ReadLock { Wait::WriteLock } else { cohort.wait };
+    if let Some(mutex) = cohort.mutex {
+        return (kind, (&mutex.id, ""));
+    }
     let Some(frame) = (if cohort.wait == Wait::Once { cohort.site() } else { locker(cohort) }) else {
         return (kind, ("", ""));
     };

@@ -3,6 +3,7 @@
 //! Goroutines are gathered into `cohort`s, `observe` and `graph` work out the facts about each, the
 //! `signals` turn facts into outcomes, and `fold` makes findings of those.
 
+mod channel;
 mod cohort;
 mod crash;
 mod fact;
@@ -27,6 +28,7 @@ mod verdict;
 
 use std::cmp::Reverse;
 
+pub use channel::awaited_cases;
 pub use cohort::{Cohort, has_false_age};
 pub use fact::{Answer, Fact, Facts, Witness};
 pub use filter::{Filter, Hider};
@@ -119,7 +121,7 @@ pub fn triage<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Role
         let is_suspect = hider.is_some()
             && cohorts().any(|cohort| !matches!(standing(&facts[cohort.index], None), Standing::Unsuspected));
         Placement {
-            tier: hider.map_or_else(|| quiet_tier(&scene, cohort), Tier::Hidden),
+            tier: hider.map_or_else(|| quiet_tier(&scene, cohort, &facts[cohort.index]), Tier::Hidden),
             cohort: cohort.index,
             is_suspect,
         }
@@ -177,13 +179,15 @@ fn standing(facts: &Facts, hider: Option<Hider>) -> Standing {
     charge.map(Standing::Charged).or(doubt).unwrap_or(Standing::Unsuspected)
 }
 
-fn quiet_tier<'a>(scene: &Scene, cohort: &Cohort<'a>) -> Tier<'a> {
+fn quiet_tier<'a>(scene: &Scene, cohort: &Cohort<'a>, facts: &Facts) -> Tier<'a> {
     let has_stayed = match scene.basis {
         Basis::Ids => cohort.stays.iter().any(|stay| scene.process.is_throughout(stay)),
         Basis::Counts => cohort.counts.least() > 0,
         Basis::Age => cohort.wait != Wait::Running || cohort.role.work.is_some(),
     };
-    match cohort.role.rest {
+    let in_source = [(Fact::Serves, Rest::Serves), (Fact::AwaitsStop, Rest::AwaitsStop)];
+    let in_source = in_source.into_iter().find(|&(fact, _)| facts.yes(fact)).map(|(_, rest)| rest);
+    match cohort.role.rest.or(in_source) {
         Some(rest) => Tier::Idle(rest),
         None if has_stayed && !cohort.stack.frames.is_empty() => Tier::Parked,
         None => Tier::Busy,

@@ -50,10 +50,17 @@ pub enum Origin {
 /// Why a stack is idle as expected.
 #[derive(Clone, Copy)]
 pub enum Rest<'a> {
-    Known { rule: &'a Rule, library: Option<&'a str> },
+    Known {
+        rule: &'a Rule,
+        library: Option<&'a str>,
+    },
     TakingDump,
     Runtime,
     MainWaits,
+    /// The source shows a loop that waits for its next piece of work.
+    Serves,
+    /// The source shows a wait for nothing but a stop signal.
+    AwaitsStop,
 }
 
 impl<'a> Rest<'a> {

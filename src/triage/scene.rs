@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use super::cohort::{self, Cohort, Mark, Owner};
 use super::history::Basis;
 use super::role::Roles;
-use crate::model::code::Code;
+use crate::model::code::{Code, Mutex};
 use crate::model::{Extent, Frame, Goroutine, Wait};
 use crate::series::Process;
 
@@ -26,6 +26,8 @@ pub struct Scene<'a> {
     by_function: OnceCell<Index>,
     by_owner: OnceCell<Index>,
     by_unit: OnceCell<Index>,
+    by_file: OnceCell<Index>,
+    by_held: OnceCell<Index>,
     by_creator: OnceCell<Index>,
     children: OnceCell<Index>,
     searches: RefCell<HashMap<u64, Rc<[usize]>>>,
@@ -42,9 +44,22 @@ pub fn unit(frame: &Frame) -> &str {
 impl<'a> Scene<'a> {
     pub fn new<'r: 'a>(process: &'a Process, code: &'a Code, roles: &mut Roles<'r>) -> Scene<'a> {
         let basis = Basis::of(process);
-        let (by_function, by_owner, by_unit, by_creator, children, searches) = Default::default();
-        let cohorts = cohort::gather(process, basis, roles);
-        Scene { process, code, basis, cohorts, by_function, by_owner, by_unit, by_creator, children, searches }
+        let (by_function, by_owner, by_unit, by_file, by_held, by_creator, children, searches) = Default::default();
+        let cohorts = cohort::gather(process, code, basis, roles);
+        Scene {
+            process,
+            code,
+            basis,
+            cohorts,
+            by_function,
+            by_owner,
+            by_unit,
+            by_file,
+            by_held,
+            by_creator,
+            children,
+            searches,
+        }
     }
 
     /// Those that have this function on their stack.
@@ -61,6 +76,17 @@ impl<'a> Scene<'a> {
 
     pub fn in_unit(&self, frame: &'a Frame) -> impl Iterator<Item = &Cohort<'a>> {
         self.look_up(&self.by_unit, |cohort| cohort.stack.non_standard_frames().map(unit).collect(), unit(frame))
+    }
+
+    pub fn in_file(&self, frame: &'a Frame) -> impl Iterator<Item = &Cohort<'a>> {
+        let keys = |cohort: &Cohort<'a>| cohort.stack.non_standard_frames().map(|frame| &*frame.file).collect();
+        self.look_up(&self.by_file, keys, &*frame.file)
+    }
+
+    /// Those that hold this mutex, of whichever object, by the source.
+    pub fn holding(&self, mutex: &'a Mutex) -> impl Iterator<Item = &Cohort<'a>> {
+        let keys = |cohort: &Cohort<'a>| self.code.held_by(cohort.stack).map(|(_, held)| &*held.mutex.id).collect();
+        self.look_up(&self.by_held, keys, &*mutex.id)
     }
 
     /// The nearest others that are in a method of the type at which this one waits.

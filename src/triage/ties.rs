@@ -1,10 +1,12 @@
 //! Finds whom a cohort waits for, when that is not a lock's holder.
 
+use super::channel::{self, OtherSide};
 use super::cohort::{Cohort, Oddness};
 use super::holder::Candidate;
 use super::link::Tie;
 use super::naming;
 use super::scene::{RELATIVES, Scene, unit};
+use crate::model::code::Part;
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
 
@@ -17,8 +19,18 @@ pub fn awaited<'s, 'a>(scene: &'s Scene<'a>, waiter: &Cohort<'a>) -> Option<Cand
     if waiter.role.is_calling() {
         return last_request(scene, waiter).or_else(|| leader(scene, waiter));
     }
+    let other_side = channel::other_side(scene, waiter);
+    // A loop that waits for work waits for nobody in particular, and each call has its own child.
+    let is_serving = waiter.line.is_some_and(|line| line.part == Part::Intake) && !waiter.is_sending();
+    let is_shared = channel::awaited_cases(waiter).all(|case| !case.is_local);
+    match other_side {
+        Some(OtherSide::Gone) => return None,
+        Some(OtherSide::HeldUp(other, peer)) if !is_serving && is_shared => return Some((other, Tie::OtherSide(peer))),
+        _ => {}
+    }
+    let is_known = matches!(other_side, Some(OtherSide::AtWork | OtherSide::Idle)) && waiter.is_sending();
     (leader(scene, waiter).or_else(|| child(scene, waiter)))
-        .or_else(|| server(scene, waiter))
+        .or_else(|| server(scene, waiter).filter(|_| !is_known && !is_serving))
         .or_else(|| worker(scene, waiter))
 }
 

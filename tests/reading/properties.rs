@@ -36,8 +36,11 @@ fn report_on(bytes: &[u8]) {
     let Loaded { snapshots, problems, .. } = load(bytes, usize::MAX);
     let (rules, filter, options) = (gdiff::rules::Rules::embedded(), Filter::default(), Options::default());
     let (processes, mut roles) = (gdiff::series::processes(snapshots, &[], &Default::default()), Roles::new(&rules));
-    let analyses: Vec<_> =
-        processes.iter().map(|process| Analysis { process, triage: triage(process, &mut roles, &filter) }).collect();
+    let code = gdiff::model::code::Code::default();
+    let analyses: Vec<_> = processes
+        .iter()
+        .map(|process| Analysis { process, code: &code, triage: triage(process, &code, &mut roles, &filter) })
+        .collect();
     let report = Report::new(&analyses, &problems, &[], &filter, &options);
     for (process, (index, snapshot)) in report
         .processes
@@ -47,7 +50,7 @@ fn report_on(bytes: &[u8]) {
         assert_eq!(process.buckets.iter().map(|bucket| bucket.counts.at(index)).sum::<u64>(), snapshot.goroutines);
     }
     for format in [Format::Terminal, Format::Markdown, Format::Json, Format::Html] {
-        format.write(&report, Layout { all: true, width: 40 }, &mut io::sink()).unwrap();
+        format.write(&report, Layout { all: true, width: 40, is_screen: true }, &mut io::sink()).unwrap();
     }
 }
 

@@ -5,7 +5,7 @@ mod escape;
 use std::fmt::{self, Write};
 
 use super::outline::{Exhibit, Row, size};
-use super::view::{Bucket, Changes, Fault, Finding, Frame, Process, Question, Report, Tier, census};
+use super::view::{Bucket, Changes, Fault, Finding, Frame, Process, Question, Report, Source, Tier, census};
 use crate::words::counted;
 use escape::{cell, code, fenced, mermaid_label, prose};
 
@@ -122,6 +122,7 @@ impl Page<'_> {
         self.bullets(&fault.spread.iter().chain(&finding.evidence).cloned().collect::<Vec<_>>())?;
         let exhibits = finding.exhibits(process);
         exhibits.iter().try_for_each(|exhibit| self.exhibit(exhibit))?;
+        self.source(&finding.source)?;
         if finding.chain.iter().any(|link| link.lock.is_some()) {
             self.out.write_str(&fenced("mermaid", &diagram(process, finding)))?;
         }
@@ -154,6 +155,7 @@ impl Page<'_> {
         let stacks = undecided.stacks(process);
         let stacks = &stacks[..stacks.len().min(self.detail.rows)];
         self.table(stacks)?;
+        self.source(&undecided.source)?;
         question.spread.iter().try_for_each(|spread| writeln!(self.out, "- {}", prose(spread)))?;
         // The step is gdiff's own words, with its commands already marked as code.
         writeln!(
@@ -163,6 +165,13 @@ impl Page<'_> {
             undecided.to_settle
         )?;
         self.whole_stacks("Whole stack", &stacks[..stacks.len().min(1)])
+    }
+
+    fn source(&mut self, source: &Source) -> fmt::Result {
+        for listing in source.to_post().iter().take(self.detail.rows) {
+            write!(self.out, "{}:\n\n{}", prose(&listing.title), fenced("text", &listing.text()))?;
+        }
+        Ok(())
     }
 
     fn exhibit(&mut self, exhibit: &Exhibit) -> fmt::Result {

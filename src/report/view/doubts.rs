@@ -5,6 +5,7 @@ use super::sources::Sources;
 use super::{Analysis, grouping};
 use crate::load::{Capture, Problem, ProblemKind};
 use crate::model::Extent;
+use crate::model::code::Fit;
 use crate::triage::{Filter, Hider, Tier, has_false_age};
 use crate::words::{counted, number};
 
@@ -15,6 +16,18 @@ pub fn of_capture(Capture { log, .. }: &Capture) -> impl Iterator<Item = String>
     let ending =
         log.ending.iter().map(|ending| format!("Took {} of {} dumps: {}", log.taken, log.asked, ending.message));
     log.notes.iter().cloned().chain(ending).map(|note| format!("{}{note}.", log.label()))
+}
+
+fn of_source(Fit { fitting, misfits, missing }: Fit) -> Option<String> {
+    let all = counted(fitting + misfits, "frame");
+    match (fitting, misfits) {
+        (0, 0) => (missing > 0).then(|| "--source holds none of the files that these dumps name.".to_owned()),
+        (_, 0) => None,
+        _ => Some(format!(
+            "{} of {all} did not fit --source, which says nothing about them. It may be of another version, or generated.",
+            number(misfits as u64)
+        )),
+    }
 }
 
 pub fn doubts(
@@ -45,6 +58,7 @@ pub fn doubts(
             counted(doubles, "duplicate")
         ));
     }
+    doubts.extend(analyses.first().and_then(|analysis| of_source(analysis.code.fit?)));
     doubts.extend(filter.hiders().map(|hider| hidden(analyses, hider)));
     doubts
 }

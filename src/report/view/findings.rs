@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::last_words;
 use super::redact::Redactor;
 use super::sources::Sources;
-use super::types::{Bucket, BucketId, Finding, Link, Undecided};
+use super::types::{Bucket, BucketId, Finding, Link, Listing, Source, Undecided};
 use super::wording::Wording;
+use super::{last_words, listing};
 use crate::model::source_path::ModuleFile;
 use crate::model::{Ending, Symbol};
 use crate::triage::{self, LockId, Tie};
@@ -46,18 +46,24 @@ impl<'v, 'a> Findings<'v, 'a> {
             chain: found.chain.iter().take(LINKS_SHOWN).map(|link| self.link(link, "Probable")).collect(),
             candidates: found.candidates.iter().map(|link| self.link(link, "Possible")).collect(),
             modules: self.modules(found),
+            source: self.source(listing::of_finding(wording.code, wording.triage, found, |cohort| self.id(cohort))),
         }
     }
 
     pub fn undecided(&self, undecided: &triage::Undecided) -> Undecided {
-        let bucket = self.id(undecided.cohort);
+        let (cohort, bucket) = (&self.wording.triage.cohorts[undecided.cohort], self.id(undecided.cohort));
         Undecided {
             bucket,
             related: self.ids(&undecided.related, [bucket.index].into_iter()),
             summary: self.redactor.text(&self.wording.observation(undecided)),
             normal_if: self.redactor.text(&self.wording.healthy_reading(undecided)),
             to_settle: self.wording.settling_step(undecided),
+            source: self.source(listing::of_wait(self.wording.code, cohort, bucket).into_iter().collect()),
         }
+    }
+
+    fn source(&self, listings: Vec<Listing>) -> Source {
+        Source { listings, is_private: self.redactor.is_on }
     }
 
     fn id(&self, cohort: usize) -> BucketId {

@@ -10,6 +10,7 @@ mod frames;
 mod grouping;
 mod headline;
 mod last_words;
+mod listing;
 mod private_name;
 mod process;
 mod redact;
@@ -27,6 +28,7 @@ pub use source_link::SourceUrl;
 pub use types::*;
 
 use crate::load::{Capture, Problem};
+use crate::model::code::Code;
 use crate::series;
 use crate::triage::{Filter, Origin, Triage, Verdict};
 use coverage::Coverage;
@@ -38,7 +40,7 @@ const SCHEMA_VERSION: u32 = 1;
 
 pub struct Analysis<'a> {
     pub process: &'a series::Process,
-    pub code: &'a crate::model::code::Code,
+    pub code: &'a Code,
     pub triage: Triage<'a>,
 }
 

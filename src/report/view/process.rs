@@ -19,7 +19,7 @@ const IDS_SHOWN: usize = 5;
 const GROWERS_SHOWN: usize = 3;
 
 pub fn process<'a>(analysis: &Analysis<'a>, sources: &Sources, frames: &mut Frames<'a>, redactor: Redactor) -> Process {
-    let Analysis { process, triage, .. } = analysis;
+    let Analysis { process, code, triage } = analysis;
     let buckets: Vec<Bucket> =
         (0..process.buckets.len()).map(|index| bucket(analysis, index, frames, redactor)).collect();
     let snapshots: Vec<Snapshot> = (process.run.snapshots.iter())
@@ -34,7 +34,7 @@ pub fn process<'a>(analysis: &Analysis<'a>, sources: &Sources, frames: &mut Fram
         .collect();
     let mut names: Vec<String> = snapshots.iter().map(|snapshot| snapshot.source.clone()).collect();
     names.dedup();
-    let mut findings = Findings::new(Wording { process, triage }, &buckets, sources, redactor);
+    let mut findings = Findings::new(Wording { process, code, triage }, &buckets, sources, redactor);
     let undecided: Vec<_> = triage.undecided.iter().map(|undecided| findings.undecided(undecided)).collect();
     let in_doubt = undecided.iter().flat_map(|undecided| [&undecided.bucket].into_iter().chain(&undecided.related));
     let in_doubt = in_doubt.copied().filter(|id| buckets[id.index].undecided);

@@ -145,6 +145,45 @@ pub struct Finding {
     pub candidates: Vec<Link>,
     /// The modules in its stacks, as `path@version`.
     pub modules: Vec<String>,
+    /// The lines around each wait and each lock call, only with `--source` and `--unredacted`.
+    pub source: Source,
+}
+
+/// Lines of the program's source. Only the terminal shows them while they are private.
+#[derive(JsonSchema)]
+#[schemars(with = "Vec<Listing>")]
+pub struct Source {
+    pub(super) listings: Vec<Listing>,
+    pub(super) is_private: bool,
+}
+
+impl Source {
+    pub fn to_post(&self) -> &[Listing] {
+        if self.is_private { &[] } else { &self.listings }
+    }
+
+    pub fn for_screen(&self) -> &[Listing] {
+        &self.listings
+    }
+}
+
+impl Serialize for Source {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.to_post().serialize(serializer)
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Listing {
+    /// The stack that it explains.
+    pub bucket: BucketId,
+    /// Such as "Waits at events.go:44".
+    pub title: String,
+    /// The number of the line that matters.
+    pub line: u32,
+    /// The number of the first of `lines`.
+    pub first_line: u32,
+    pub lines: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -158,6 +197,8 @@ pub struct Undecided {
     pub normal_if: String,
     /// Completes "To settle it, ...". Backticks enclose what to type.
     pub to_settle: &'static str,
+    /// The lines around the wait, only with `--source` and `--unredacted`.
+    pub source: Source,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -1,8 +1,9 @@
-//! Works out the facts about each cohort from the dumps, the rule tables and the names.
+//! Works out the facts about each cohort from the dumps, the source, the rule tables and the names.
 
 mod growth;
 mod relatives;
 mod running;
+mod source;
 mod trend;
 
 use foldhash::HashSet;
@@ -31,6 +32,7 @@ pub fn observe(scene: &Scene) -> Vec<Facts> {
         staying(scene, cohort, &overview, &mut facts);
         doing(cohort, &mut facts);
         names(cohort, &mut facts);
+        source::observe(scene, cohort, &mut facts);
         facts
     };
     let mut facts: Vec<Facts> = scene.cohorts.iter().map(observe).collect();

@@ -15,6 +15,7 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
         (facts.yes(Aged), strong(Stays)),
         (facts.yes(ChangesHands) && !facts.yes(Grows), Excused(ChangesHands)),
         (facts.yes(InCycle), strong(InCycle)),
+        (facts.yes(NeverReleased), strong(NeverReleased)),
         (facts.yes(NothingRuns), strong(NothingRuns)),
         (facts.yes(ChangesHands) || may_take_turns, CannotTell(Lack::Time)),
         (true, strong(Stays)),

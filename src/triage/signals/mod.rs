@@ -1,6 +1,7 @@
 //! The signals. Each is a table from the facts about one cohort to an outcome, in a file of its own.
 
 mod call;
+mod channel;
 mod leak;
 mod lock;
 mod nil_channel;
@@ -22,6 +23,7 @@ pub enum Signal {
     Lock,
     Write,
     NilChannel,
+    Channel,
     Stall,
     Spin,
     Send,
@@ -33,9 +35,9 @@ pub enum Signal {
 }
 
 impl Signal {
-    pub const ALL: [Signal; 11] = {
+    pub const ALL: [Signal; 12] = {
         use Signal::*;
-        [Lock, Write, NilChannel, Stall, Spin, Send, Work, Call, WaitGroup, Leak, ProvedLeak]
+        [Lock, Write, NilChannel, Channel, Stall, Spin, Send, Work, Call, WaitGroup, Leak, ProvedLeak]
     };
 
     /// Nothing when the signal is not about such a cohort.
@@ -45,6 +47,7 @@ impl Signal {
             Signal::Lock => if_it_stays(lock::judge(facts)),
             Signal::Write => if_it_stays(write::judge(facts)),
             Signal::NilChannel => nil_channel::judge(facts),
+            Signal::Channel => channel::judge(facts),
             Signal::Stall => if_it_stays(stall::judge(facts)),
             Signal::Spin => spin::judge(facts),
             Signal::Send => if_it_stays(send::judge(facts)),

@@ -13,8 +13,12 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
     let is_lasting = facts.yes(Aged) || facts.yes(Grows);
     let is_abandoned = facts.yes(StarterGone) && (facts.size > 1 || facts.yes(InHelper) || facts.yes(InClosure));
     first_of([
+        (facts.yes(Serves), Excused(Serves)),
         (may_be_sending, CannotTell(Lack::Intent)),
         (facts.yes(Grows) && facts.yes(StarterGone), strong(StarterGone)),
+        (facts.yes(PeerAtWork) && !is_lasting && !is_abandoned, Excused(PeerAtWork)),
+        (facts.yes(Generates) && !is_abandoned && facts.size < SEVERAL, Excused(Generates)),
+        (facts.yes(Timed) && !facts.yes(Grows), CannotTell(Lack::Time)),
         (facts.size >= CROWD && (is_lasting || !facts.yes(KinAtWork)), weak(Stays)),
         (facts.yes(Rises) && !facts.yes(Exits) && facts.yes(InHelper), weak(Rises)),
         (facts.yes(KinAtWork) && !is_lasting && !facts.yes(InHelper) && !is_abandoned, Excused(KinAtWork)),

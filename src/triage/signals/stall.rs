@@ -13,6 +13,7 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
     let awaits_others = matches!(facts.wait, Wait::WaitGroup | Wait::Cond | Wait::Receive | Wait::Range);
     first_of([
         (facts.yes(Initialising), strong(Initialising)),
+        (facts.yes(AwaitsStop), Excused(AwaitsStop)),
         (facts.yes(NamedToStop) && awaits_others, weak(NamedToStop)),
         (facts.yes(NamedToStart) && is_unfinished, weak(NamedToStart)),
         (facts.yes(NamedToStop) || facts.yes(NamedToStart), CannotTell(Lack::Intent)),

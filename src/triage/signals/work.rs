@@ -13,14 +13,28 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
     }
     let awaits_others = matches!(facts.wait, Wait::WaitGroup | Wait::Cond);
     let is_plain_receive = facts.wait == Wait::Receive;
+    let is_long_poll = facts.wait == Wait::Select
+        && facts.yes(Timed)
+        && facts.no(Serves)
+        && facts.yes(Stays)
+        && !facts.yes(OutlastsTimer)
+        && !facts.yes(OwnChannel);
     let lasting = if facts.yes(Aged) { strong } else { weak };
     first_of([
+        (facts.yes(AwaitsStop), Excused(AwaitsStop)),
+        (facts.yes(Serves) && !facts.yes(Timed) && !facts.yes(Bounded), Excused(Serves)),
+        (facts.yes(Serves) && facts.yes(NamedToLast), Excused(Serves)),
         (facts.yes(ChildrenAtWork) && facts.has_ids && !facts.yes(NamedToLast), CannotTell(Lack::Time)),
         (facts.yes(ChildrenAtWork) && !facts.yes(Stays), Excused(ChildrenAtWork)),
         (facts.yes(ChildrenAtWork) && !facts.yes(NamedToLast), CannotTell(Lack::Ids)),
         (facts.yes(PassedBy) && !facts.has_ids && !facts.yes(Grows) && !facts.yes(Aged), CannotTell(Lack::Ids)),
+        (
+            facts.yes(Sending) && facts.wait == Wait::Select && (facts.yes(Timed) || facts.yes(PeerAtWork)),
+            CannotTell(Lack::Time),
+        ),
         (facts.yes(Sending), strong(InWork)),
         (facts.yes(WaitsForStuck) && !facts.yes(NamedToLast), weak(WaitsForStuck)),
+        (is_long_poll && !facts.yes(Grows) && !facts.yes(Bounded), Excused(Timed)),
         (facts.yes(NamedToLast) && (facts.yes(Bounded) || awaits_others), CannotTell(Lack::Intent)),
         (facts.yes(NamedToLast), Excused(NamedToLast)),
         (facts.yes(Bounded) || awaits_others, lasting(InWork)),

@@ -95,6 +95,17 @@ impl Wording<'_, '_> {
     /// Why one cohort is thought to hold another up, as a clause.
     pub fn tie(tie: Tie) -> String {
         match tie {
+            Tie::Holds { frame, held } => {
+                format!(
+                    "{} took {} at line {}, and has not released it",
+                    frame.symbol().short,
+                    held.mutex.name,
+                    held.line
+                )
+            }
+            Tie::OtherSide(peer) => {
+                format!("the other side of the channel is in {}, line {}", peer.at.symbol().short, peer.at.line)
+            }
             Tie::PastLockCall(frame) => format!("it is past the lock call in {}", frame.symbol().short),
             Tie::Reentry(frame) => format!("it has left {} and come back to the same type", frame.symbol().short),
             Tie::InLockedFunction(frame) => {

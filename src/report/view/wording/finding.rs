@@ -59,6 +59,7 @@ impl Wording<'_, '_> {
         let is_deadlock = finding.kind == FaultKind::Deadlock;
         Some(match finding.chain.as_slice() {
             [] => format!(", with {} waiting behind", counted(finding.behind, "more goroutine")),
+            [only] if only.awaited == lead.index && only.lock.is_none() => ", and is its only receiver".to_owned(),
             [only] if only.awaited == lead.index && finding.waiting == 1 => ", a lock that it already holds".to_owned(),
             [only] if only.awaited == lead.index => ", a lock that one of them already holds".to_owned(),
             [_, _] if is_deadlock => format!(", while {} waits for it in turn", place(cause)),
@@ -93,6 +94,7 @@ impl Wording<'_, '_> {
             ),
             _ => self.reason(finding.lead, charge.because),
         });
+        evidence.extend(self.source_evidence(finding));
         if let Some(creator) = lead.stack.non_standard_creator().filter(|_| finding.kind == FaultKind::Leak) {
             let line = if creator.line == 0 { String::new() } else { format!(", line {}", creator.line) };
             evidence.push(format!("They are started by {}{line}.", creator.symbol().short));
@@ -100,7 +102,10 @@ impl Wording<'_, '_> {
         if lead.wait == Wait::ReadLock && related().any(|other| other.wait == Wait::WriteLock) {
             evidence.push("A writer is queued for the lock, which stops all new readers.".to_owned());
         }
-        if finding.lock.is_some() && finding.chain.is_empty() {
+        if finding.lock.is_some()
+            && finding.chain.is_empty()
+            && !self.triage.facts[finding.lead].yes(Fact::NeverReleased)
+        {
             evidence.push(match (finding.candidates.len(), self.process.is_whole()) {
                 (0, true) => {
                     "No goroutine stands out as the lock's holder, so it may have gone without unlocking.".to_owned()
@@ -126,6 +131,10 @@ impl Wording<'_, '_> {
             (_, Some(Signal::Lock), _) => lock_check(finding.chain.first().map(|link| self.cohort(link.awaited))),
             (_, Some(Signal::Spin), _) => "the loop's exit condition; a CPU profile shows where the time goes",
             (_, Some(Signal::NilChannel), _) => "where that channel should have been made",
+            (_, Some(Signal::Channel), _) if finding.kind == FaultKind::Deadlock => {
+                "whether each loop can go on receiving while it sends, as it can with both in one select"
+            }
+            (_, Some(Signal::Channel), _) => "why the other side ended or never started; the log may say",
             (_, Some(Signal::Write), _) => "whether the other end still reads, and whether the write has a deadline",
             _ if let Some(check) = of_rule.or(of_work) => check,
             (_, Some(Signal::Stall), _) => "what this step waits for, and whether that code watches the stop signal",

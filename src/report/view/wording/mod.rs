@@ -2,9 +2,13 @@
 
 mod evidence;
 mod finding;
+mod source;
 mod undecided;
 
+pub use source::file_name;
+
 use crate::model::Wait;
+use crate::model::code::Code;
 use crate::rules::RuleKind;
 use crate::series::Process;
 use crate::triage::{Cohort, Rest, Signal, Triage};
@@ -14,6 +18,7 @@ use crate::words::counted;
 #[derive(Clone, Copy)]
 pub struct Wording<'t, 'a> {
     pub process: &'a Process,
+    pub code: &'a Code,
     pub triage: &'t Triage<'a>,
 }
 
@@ -49,6 +54,16 @@ fn activity(cohort: &Cohort) -> String {
     if let Some(rule) = cohort.role.rule.filter(|rule| rule.kind <= RuleKind::Transfer && !cohort.wait.is_lock()) {
         return format!("waiting for {}", rule.reason);
     }
+    if let Some(activity) = source::channel_activity(cohort).filter(|_| !cohort.wait.is_nil()) {
+        return activity;
+    }
+    if let Some(mutex) = cohort.mutex {
+        return format!(
+            "waiting to lock {}{}",
+            mutex.name,
+            if cohort.wait == Wait::ReadLock { " for reading" } else { "" }
+        );
+    }
     let is_pipe = cohort.stack.frames.first().is_some_and(|top| top.function.starts_with("io.(*pipe)"));
     match cohort.wait {
         _ if is_pipe => "waiting for the other end of an io.Pipe",
@@ -82,6 +97,8 @@ pub fn rest_reason(rest: Rest<'_>) -> &str {
         Rest::TakingDump => "it is writing this dump",
         Rest::Runtime => "a goroutine of Go's own runtime",
         Rest::MainWaits => "main waits for the program to end",
+        Rest::Serves => "a loop waits for its next piece of work",
+        Rest::AwaitsStop => "it waits only for the word to stop",
     }
 }
 
@@ -92,6 +109,7 @@ pub fn rest_library(rest: Rest<'_>) -> &str {
         Rest::Known { library, .. } => library.unwrap_or("other"),
         Rest::TakingDump | Rest::Runtime => "runtime",
         Rest::MainWaits => "main",
+        Rest::Serves | Rest::AwaitsStop => "by the source",
     }
 }
 
@@ -101,6 +119,7 @@ pub fn fault_name(signal: Signal) -> &'static str {
         Signal::Lock => "a lock that is never granted",
         Signal::Write => "a blocked write",
         Signal::NilChannel => "a wait on a nil channel",
+        Signal::Channel => "a channel with nobody on its other side",
         Signal::Stall => "a stalled start-up or shutdown",
         Signal::Spin => "a spin",
         Signal::Send => "an abandoned send",

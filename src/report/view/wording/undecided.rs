@@ -37,6 +37,7 @@ impl Wording<'_, '_> {
             Signal::Spin => format!("{name} has that much work to do"),
             Signal::Lock => "the lock is only busy, and each gets its turn".to_owned(),
             Signal::Stall => format!("{name} is meant to wait, or is only slow"),
+            Signal::Channel => "it is meant to wait for as long as the program runs".to_owned(),
             Signal::Write => "the other end is only slow".to_owned(),
             _ if is_in_passing => "this is only a slow step, and each gets through".to_owned(),
             Signal::Send => format!("{name} is a generator, or a stage of a slow pipeline"),
@@ -55,7 +56,15 @@ impl Wording<'_, '_> {
                 "take dumps for longer, as with `--count 10 --interval 30s`"
             }
             Lack::Time | Lack::Ids => "take dumps that have ids, by ending the URL with `/goroutine?debug=2`",
+            Lack::Intent if self.source_would_tell(undecided) => "run again with `--source` on the program's code",
             Lack::Intent => "give a dump of the program in good health to `--baseline`",
         }
+    }
+
+    /// The source tells what a channel wait or a sleep is for, but not how long the outside world takes.
+    fn source_would_tell(self, undecided: &Undecided) -> bool {
+        let cohort = self.cohort(undecided.cohort);
+        let is_own_wait = cohort.role.site == Some(0) || matches!(cohort.wait, Wait::Sleep | Wait::Running);
+        is_own_wait && cohort.line.is_none()
     }
 }
