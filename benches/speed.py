@@ -90,6 +90,17 @@ class Bench:
             inputs.server(self.scratch / "fleet" / f"node{node}", rng, few, 200)
         row("1,000 processes, 3 dumps of 200 goroutines each", self.gdiff(self.scratch / "fleet", runs=5))
 
+    def source(self, tree: Path, dumps: Path) -> None:
+        plain = self.gdiff(dumps)
+        row(f"`{'/'.join(dumps.parts[-2:])}`", plain)
+        tenfold = Path(shutil.copytree(tree, self.scratch / "tree", symlinks=True))
+        for copy in range(9):
+            shutil.copytree(tree, tenfold / f"copy{copy}", symlinks=True)
+        for name, folder in ("With `--source`", tree), ("In a tree ten times as large", tenfold):
+            timing = self.gdiff(dumps, "--source", folder)
+            row(name, timing, f"adds {timing.milliseconds - plain.milliseconds:.0f} ms")
+        shutil.rmtree(tenfold)
+
 
 def files(path: Path) -> list[Path]:
     return sorted(path.iterdir()) if path.is_dir() else [path]
@@ -108,11 +119,12 @@ def row(work: str, timing: Timing, comparison: str = "") -> None:
 
 
 def main() -> None:
-    parts = ["large", "small", "scaling"]
+    parts = ["large", "small", "scaling", "source"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="a release build of gdiff")
     parser.add_argument("--stacks", type=Path, nargs="+", help="debug=2 dumps to draw stacks from, not made-up ones")
     parser.add_argument("--series", type=Path, nargs="+", default=[], help="folders of dumps to time as they are")
+    parser.add_argument("--source", type=Path, nargs=2, action="append", default=[], metavar=("TREE", "DUMPS"))
     parser.add_argument("--seed", type=int, default=1, help="another seed gives inputs that nothing was tuned to")
     parser.add_argument("--only", choices=parts)
     options = parser.parse_args()
@@ -126,6 +138,9 @@ def main() -> None:
             bench.small(stacks, options.series)
         if options.only in (None, "scaling"):
             bench.scaling(stacks)
+        if options.only in (None, "source"):
+            for tree, dumps in options.source:
+                bench.source(tree, dumps)
 
 
 if __name__ == "__main__":

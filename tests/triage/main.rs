@@ -10,6 +10,7 @@ mod locks;
 mod options;
 mod programs;
 mod properties;
+mod source;
 mod verdicts;
 mod waits;
 mod windows;

@@ -1,0 +1,146 @@
+//! What `--source` settles, on the program in `tests/fixtures/shop`.
+
+use serde_json::Value;
+
+use crate::common::dump::*;
+use crate::common::{Folder, array, has_note, series};
+
+const SHOP: &str = include_str!("../fixtures/shop/main.go");
+
+fn line(label: &str) -> usize {
+    SHOP.lines().position(|line| line.ends_with(&format!("// {label}"))).unwrap() + 1
+}
+
+fn at(function: &str, label: &str) -> String {
+    format!("main.{function}:{}", line(label))
+}
+
+fn shop(source: &str, crowds: impl Fn(u64) -> Vec<Crowd>) -> Folder {
+    let main = one(1, "chan receive", &[&at("main", "main")]);
+    let folder = series(&three(|moment| [crowds(moment), vec![main.clone()]].concat()));
+    folder.write("code/main.go", source);
+    folder
+}
+
+const DUMPS: [&str; 3] = ["dump1", "dump2", "dump3"];
+
+fn with_source<'a>(options: &[&'a str]) -> Vec<&'a str> {
+    [&DUMPS, &["--source", "code"][..], options].concat()
+}
+
+fn judged(crowds: impl Fn(u64) -> Vec<Crowd>) -> Value {
+    shop(SHOP, crowds).json(&with_source(&[]))
+}
+
+fn finding(report: &Value) -> &Value {
+    let findings = array(&report["processes"][0]["findings"]);
+    assert_eq!(findings.len(), 1, "{findings:#?}");
+    &findings[0]
+}
+
+fn cause(report: &Value) -> String {
+    crate::place(&report["processes"][0], &finding(report)["cause"]).to_owned()
+}
+
+fn publishers(first_id: u64) -> Crowd {
+    crowd(first_id, 10, "select", &[&at("(*Bus).Publish", "publish"), REQUEST])
+}
+
+fn readers() -> Crowd {
+    crowd(10, 5, "sync.Mutex.Lock", &[&mutex(0xc0001000), &at("(*Store).Get", "get"), REQUEST])
+}
+
+#[test]
+fn senders_whose_only_receiver_has_returned_are_a_hang_even_if_clients_give_up() {
+    for turnover in [0, 100] {
+        let report = judged(|moment| vec![publishers(10 + moment * turnover)]);
+        let finding = finding(&report);
+        assert_eq!(finding["summary"], "10 HTTP requests are waiting to send on b.queue in main.(*Bus).Publish");
+        let expected = format!(
+            "Only main.(*Bus).consume receives from b.queue, and no goroutine is there; it can return at main.go:{}.",
+            line("give up")
+        );
+        assert!(array(&finding["evidence"]).contains(&expected.into()), "{finding:#}");
+    }
+}
+
+#[test]
+fn senders_whose_receiver_is_at_work_are_no_finding() {
+    let consumer = one(5, "sleep", &[SLEEP, &at("deliver", "slow"), &at("(*Bus).consume", "deliver")]);
+    let report = judged(|moment| vec![publishers(10 + moment * 100), consumer.clone()]);
+    assert_eq!(crate::findings_in(&report), [""; 0]);
+}
+
+#[test]
+fn two_actors_that_send_to_each_other_are_a_deadlock() {
+    let actor = |id, function, label| one(id, "chan send", &[&at(function, label)]);
+    let report =
+        judged(|_| vec![actor(5, "(*Actors).runLeft", "left sends"), actor(6, "(*Actors).runRight", "right sends")]);
+    assert_eq!((&finding(&report)["kind"], &finding(&report)["confidence"]), (&"deadlock".into(), &"likely".into()));
+}
+
+#[test]
+fn the_holder_is_found_across_types_and_through_a_helper() {
+    let bystander = one(5, "chan receive", &[&at("(*Store).report", "unlocked wait")]);
+    let holder = one(6, "chan receive", &[&at("(*Indexer).rebuild", "locked wait")]);
+    let folder = shop(SHOP, |_| vec![readers(), bystander.clone(), holder.clone()]);
+    assert_eq!(cause(&folder.json(&with_source(&[]))), "main.(*Indexer).rebuild");
+    let screen = folder.run(&with_source(&[])).stdout;
+    assert!(screen.contains(&format!("> {}  ", line("begin"))) && screen.contains("i.store.begin()"), "{screen}");
+}
+
+#[test]
+fn a_lock_that_a_path_never_releases_is_given_its_line() {
+    let adders = crowd(10, 5, "sync.Mutex.Lock", &[&mutex(0xc0001000), &at("(*Ledger).Add", "add"), REQUEST]);
+    let report = judged(|_| vec![adders.clone()]);
+    let expected = format!("main.(*Ledger).Add can leave at main.go:{} with Ledger.mu still locked.", line("skips unlock"));
+    assert!(array(&finding(&report)["evidence"]).contains(&expected.into()), "{:#}", finding(&report));
+}
+
+#[test]
+fn loops_and_stop_signals_are_idle_until_they_grow() {
+    let waits = [("chan receive", at("(*Bus).consume", "intake")), ("chan receive", at("cleanUp", "stop"))];
+    for (state, frame) in waits {
+        let steady = judged(|_| vec![one(5, state, &[&frame])]);
+        assert_eq!((&steady["verdict"], array(&steady["processes"][0]["parked"])), (&"clear".into(), &[][..]));
+        let growing = judged(|moment| vec![crowd(5, 20 + 20 * moment, state, &[&frame])]);
+        assert_eq!(finding(&growing)["kind"], "leak");
+    }
+}
+
+#[test]
+fn a_request_in_a_serving_loop_is_a_stream_whatever_its_name() {
+    let source = SHOP.replace("func feed(", "func quote(");
+    let folder = shop(&source, |_| vec![crowd(10, 10, "select", &[&at("quote", "feed"), REQUEST])]);
+    assert_eq!(folder.json(&DUMPS)["verdict"], "inconclusive");
+    assert_eq!(folder.json(&with_source(&[]))["verdict"], "clear");
+}
+
+#[test]
+fn only_the_screen_shows_source_lines_unless_unredacted() {
+    let folder = shop(SHOP, |_| vec![publishers(10)]);
+    for (options, is_posted) in [(&[][..], false), (&["--unredacted"], true)] {
+        let files = ["r.md", "r.html", "r.json", "r.txt"];
+        let outputs = files.iter().flat_map(|file| ["-o", file]);
+        let screen = folder.run(&with_source(&outputs.chain(options.iter().copied()).collect::<Vec<_>>())).stdout;
+        assert!(screen.contains("swordfish"), "{screen}");
+        files.iter().for_each(|file| assert_eq!(folder.read(file).contains("swordfish"), is_posted, "{file}"));
+    }
+}
+
+#[test]
+fn source_of_another_version_changes_nothing_and_is_noted() {
+    for shift in 1..8 {
+        let folder = shop(&("\n".repeat(shift) + SHOP), |_| vec![publishers(100), readers()]);
+        let (with, without) = (folder.json(&with_source(&[])), folder.json(&DUMPS));
+        assert_eq!(with["processes"][0]["findings"], without["processes"][0]["findings"]);
+        assert!(has_note(&with, "did not fit --source"), "{}", with["notes"]);
+    }
+}
+
+#[test]
+fn a_missing_folder_is_an_error() {
+    let outcome = shop(SHOP, |_| Vec::new()).run(&["dump1", "--source", "nowhere"]);
+    assert_eq!(outcome.code, 2);
+    assert!(outcome.stderr.contains("cannot read the source folder nowhere"), "{}", outcome.stderr);
+}
