@@ -55,7 +55,7 @@ test("findings and advice can be read without JavaScript", async () => {
     /paths are left out/,
   ]);
   await unscripted(reportOf(example("healthy"), "--unredacted"), [
-    /Ruled out/,
+    /Looked for, and not seen/,
     /If the problem is real/,
     /Not redacted/,
   ]);
