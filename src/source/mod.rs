@@ -1,10 +1,26 @@
 //! Reads the program's source, and says what is at the lines that its dumps name.
 
+#![allow(dead_code)]
+
+mod disk;
+mod file;
+mod finder;
+mod fit;
+mod location;
+mod names;
+mod outline;
+mod program;
+mod site;
+mod syntax;
+mod types;
+
 use std::io;
 use std::path::PathBuf;
 
-use crate::model::Stack;
-use crate::model::code::Code;
+use self::disk::Disk;
+use self::program::Program;
+use crate::model::code::{Code, CodeLine};
+use crate::model::{Stack, Wait};
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read the source folder {folder}: {cause}")]
@@ -28,11 +44,18 @@ impl Folders {
     }
 
     /// Looks up the frames of `stacks` that are outside the standard library.
-    pub fn read<'a>(&self, stacks: impl Iterator<Item = &'a Stack>) -> Code {
+    pub fn read<'a>(&self, stacks: impl Iterator<Item = (&'a Stack, Wait)>) -> Code {
         let mut code = Code::default();
-        if !self.roots.is_empty() {
-            let missing = stacks.flat_map(Stack::non_standard_frames).count();
-            code.fit = Some(crate::model::code::Fit { missing, ..Default::default() });
+        if self.roots.is_empty() {
+            return code;
+        }
+        let program = Program::new(Disk::new(self.roots.clone()));
+        let (sites, fit) = fit::fitting(&program, stacks);
+        code.fit = Some(fit);
+        for (sighting, site) in sites {
+            let excerpt = site.node.file.excerpt(sighting.frame.line);
+            let line = CodeLine { excerpt, ..CodeLine::default() };
+            code.insert(sighting.frame, line);
         }
         code
     }

@@ -93,13 +93,16 @@ impl<'a> Triage<'a> {
 }
 
 /// The stacks about which source could say more than the rule tables do.
-pub fn unexplained<'a>(processes: &'a [Process], roles: &mut Roles) -> impl Iterator<Item = &'a Stack> {
+pub fn unexplained<'a>(
+    processes: &'a [Process],
+    roles: &mut Roles,
+) -> impl Iterator<Item = (&'a Stack, crate::model::Wait)> {
     let buckets = processes.iter().flat_map(|process| &process.buckets);
     let is_unexplained = |bucket: &&Bucket| {
         let role = roles.of(&bucket.stack, bucket.wait, None);
         role.rest.is_none() || role.is_own()
     };
-    buckets.filter(is_unexplained).map(|bucket| &*bucket.stack)
+    buckets.filter(is_unexplained).map(|bucket| (&*bucket.stack, bucket.wait))
 }
 
 pub fn triage<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Roles<'r>, filter: &Filter) -> Triage<'a> {

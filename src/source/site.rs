@@ -1,0 +1,195 @@
+//! Finds the call or wait that a frame is at, and so tells whether the frame fits the source.
+
+use super::file::{File, Node};
+use super::names::{is_standard_package, local};
+use super::program::Program;
+use crate::model::{Frame, Wait};
+
+/// A frame, with what its stack says that its line does.
+#[derive(Clone, Copy)]
+pub struct Sighting<'s> {
+    pub frame: &'s Frame,
+    pub doing: Doing<'s>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Doing<'s> {
+    /// It is the innermost frame.
+    Waiting(Wait),
+    Calling(&'s Frame),
+    /// It created the goroutine.
+    Starting,
+    /// The frame that it called is not shown.
+    Unknown,
+}
+
+/// Where a fitting frame is.
+#[derive(Clone, Copy)]
+pub struct Site<'p> {
+    /// The function, method or function literal that the frame runs.
+    pub function: Node<'p>,
+    /// The call, select, send, receive or `range_clause`. In a deferred call it is the `return`, or the
+    /// function's body for its closing brace. For a running frame it is whatever starts on the line.
+    pub node: Node<'p>,
+    /// The function is returning, and the frame is in one of its deferred calls.
+    pub is_returning: bool,
+}
+
+impl Program {
+    /// Nothing unless the frame would fit at `line`.
+    pub fn site<'p>(&'p self, file: &'p File, sighting: Sighting, line: u32) -> Option<Site<'p>> {
+        let declaration = file.declaration_at(line)?;
+        let name = Name::of(sighting.frame);
+        if !name.is_within(declaration) {
+            return None;
+        }
+        let mut functions: Vec<_> =
+            declaration.descendants().filter(|node| node.is_function() && node.lines().contains(&line)).collect();
+        // The initial value of a package's variable is worked out by `init`.
+        functions.extend(Some(declaration).filter(|declaration| !declaration.is_function()));
+        functions.into_iter().find_map(|function| {
+            let site = self.site_in(function, sighting.doing, line)?;
+            // Before Go 1.22 the wrapper of a `go` or `defer` statement was named like a literal.
+            let is_wrapper = name.is_closure && site.node.parent().is_some_and(is_go_or_defer);
+            (function.is("func_literal") == name.is_closure || is_wrapper || name.is_wrapper).then_some(site)
+        })
+    }
+
+    fn site_in<'p>(&'p self, function: Node<'p>, doing: Doing, line: u32) -> Option<Site<'p>> {
+        let on_line = || function.own_descendants().skip(1).filter(move |&node| is_at(node, line));
+        let at = |node| Site { function, node, is_returning: false };
+        let anything = || on_line().next().or(function.child("body")).map(at);
+        match doing {
+            Doing::Waiting(wait @ (Wait::Select | Wait::Forever)) => {
+                let is_empty = |select: Node| select.children().next().is_none();
+                on_line().find(|&node| node.is("select_statement") && is_empty(node) == (wait == Wait::Forever)).map(at)
+            }
+            Doing::Waiting(wait) if wait.is_send() => on_line().find(|node| node.is("send_statement")).map(at),
+            Doing::Waiting(wait) if wait.is_receive() => {
+                on_line().find(|&node| is_receive(node)).or_else(|| on_line().find(|it| it.is("range_clause"))).map(at)
+            }
+            Doing::Waiting(_) => on_line().find(|&node| self.is_wait(node)).map(at).or_else(anything),
+            Doing::Starting => on_line().find(|node| node.is("go_statement")).map(at),
+            Doing::Unknown => anything(),
+            Doing::Calling(inner) => {
+                let calls = || on_line().filter(|node| node.is("call_expression"));
+                let named = calls().find(|&call| is_call_of(call, inner));
+                let is_indirect = |node: &Node| matches!(node.kind(), "range_clause" | "type_conversion_expression");
+                let possible = || calls().find(|&call| self.may_call(call, inner));
+                (named.map(at).or_else(|| self.deferred_site(function, inner, line)))
+                    .or_else(|| possible().or_else(|| on_line().find(is_indirect)).map(at))
+            }
+        }
+    }
+
+    fn deferred_site<'p>(&'p self, function: Node<'p>, inner: &Frame, line: u32) -> Option<Site<'p>> {
+        let body = function.child("body")?;
+        let is_return = |node: &Node| node.is("return_statement") && node.lines().contains(&line);
+        let node = body.own_descendants().find(is_return).or((body.last_line() == line).then_some(body))?;
+        // A call in the `return` itself is the likelier one.
+        let is_candidate = |call: Node<'p>| call.is("call_expression") && self.may_call(call, inner);
+        let defers = body.own_descendants().filter(|node| node.is("defer_statement") && node.line() <= line);
+        let mut deferred = defers.flat_map(Node::children);
+        let is_deferred = match node != body && node.own_descendants().any(is_candidate) {
+            true => deferred.any(|call| is_call_of(call, inner)),
+            false => deferred.any(|call| is_call_of(call, inner) || is_candidate(call)),
+        };
+        is_deferred.then_some(Site { function, node, is_returning: true })
+    }
+
+    /// Whether a call by another name could still reach `inner`, as one of a function value can.
+    fn may_call<'p>(&'p self, call: Node<'p>, inner: &Frame) -> bool {
+        let Some(called) = call.called() else { return false };
+        if called.is("func_literal") {
+            return inner.symbol().is_closure;
+        }
+        if let Some((package, _)) = self.qualified_call(call).filter(|(package, _)| is_standard_package(package)) {
+            // The runtime's own frames are not shown, and some standard functions are linked by other names.
+            return package == "runtime" || inner.symbol().package == package;
+        }
+        match self.resolve(called).and_then(Node::parent) {
+            Some(function) if function.is_function() => function.child("body").is_none(),
+            Some(declaration) => !matches!(declaration.kind(), "method_elem" | "type_spec"),
+            None if called.is("identifier") => called.text() == "panic" || !is_builtin(called),
+            None => true,
+        }
+    }
+
+    /// Whether a node is a select, a send, a receive, or a range over what is known to be a channel.
+    pub fn is_wait<'p>(&'p self, node: Node<'p>) -> bool {
+        let ranges_over_channel = || {
+            let over = node.child("right").and_then(|over| self.underlying(self.type_of(over)?));
+            over.is_some_and(|over| over.is("channel_type"))
+        };
+        matches!(node.kind(), "select_statement" | "send_statement")
+            || is_receive(node)
+            || (node.is("range_clause") && ranges_over_channel())
+    }
+}
+
+pub fn is_receive(node: Node) -> bool {
+    node.is("unary_expression") && node.operator() == "<-"
+}
+
+/// Whether an identifier is one of Go's own functions or basic types.
+pub fn is_builtin(identifier: Node) -> bool {
+    const BUILTINS: &str = "append cap clear close copy delete len make max min new panic print println recover \
+        bool byte rune string int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 uintptr float32 float64";
+    BUILTINS.split(' ').any(|name| name == identifier.text()) && local(identifier).is_none()
+}
+
+fn is_go_or_defer(node: Node) -> bool {
+    matches!(node.kind(), "go_statement" | "defer_statement")
+}
+
+/// Whether the compiler could give a node this line. A call has that of its opening parenthesis.
+fn is_at(node: Node, line: u32) -> bool {
+    let is_paren_line = |call: Node| call.child("function").is_some_and(|called| called.last_line() == line);
+    node.line() == line || (node.lines().contains(&line) && (is_paren_line(node) || node.is("send_statement")))
+}
+
+fn is_call_of(call: Node, inner: &Frame) -> bool {
+    let Some(called) = call.called() else { return false };
+    let name = Name::of(inner);
+    match called.is("func_literal") {
+        true => name.is_closure && called.lines().contains(&inner.line),
+        false if name.is_wrapper => call.line() == inner.line,
+        false => !name.is_closure && called.last_name().is_some_and(|called| name.parts.last() == Some(&called)),
+    }
+}
+
+/// A frame's function name without its package, type arguments and numbers.
+struct Name<'s> {
+    /// Types and functions. A closure has those of the functions that its own was inlined into first.
+    parts: Vec<&'s str>,
+    is_closure: bool,
+    /// It stands for a `go` or `defer` statement, or the body of a range over a function.
+    is_wrapper: bool,
+}
+
+impl<'s> Name<'s> {
+    fn of(frame: &'s Frame) -> Name<'s> {
+        let local = frame.symbol().short.split_once('.').map_or("", |(_, local)| local);
+        let mut name = Name { parts: Vec::new(), is_closure: false, is_wrapper: local.contains("-range") };
+        for part in local.split('.').map(|part| part.split('-').next().unwrap_or(part)) {
+            let part = part.trim_matches(['(', '*', ')', '[', ']']);
+            let stem = part.trim_end_matches(|letter: char| letter.is_ascii_digit());
+            match stem {
+                _ if part.is_empty() => {}
+                "" if name.parts == ["init"] && !name.is_closure => {}
+                "" | "func" => name.is_closure = true,
+                "gowrap" | "deferwrap" if stem != part => name.is_wrapper = true,
+                _ => name.parts.push(part),
+            }
+        }
+        name
+    }
+
+    fn is_within(&self, declaration: Node) -> bool {
+        let Some(name) = declaration.child("name") else {
+            return matches!(self.parts.first(), Some(&("init" | "glob" | "map")));
+        };
+        let declared: Vec<_> = declaration.receiver_name().into_iter().chain([name.text()]).collect();
+        if self.is_closure || self.is_wrapper { self.parts.ends_with(&declared) } else { self.parts == declared }
+    }
+}

@@ -1,0 +1,253 @@
+//! Light type inference: enough to tell which field `x.f` is and which function a call calls.
+//!
+//! Every answer is certain or absent. Pointers and type arguments are ignored.
+
+use super::file::Node;
+use super::names::{is_standard_package, only};
+use super::program::Program;
+
+/// Bounds the steps through declarations, which may refer to each other in a circle.
+const MAX_STEPS: u32 = 16;
+/// Structs are seldom embedded more deeply, and one may embed a pointer to itself.
+const MAX_EMBEDDING: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Type<'p> {
+    /// Its `type_spec`.
+    Named(Node<'p>),
+    /// The import path and name of a type whose source is not read, such as `sync` and `Mutex`.
+    Foreign(&'p str, &'p str),
+    /// A type that is spelled out, such as a `channel_type` or a `struct_type`.
+    Literal(Node<'p>),
+}
+
+impl Program {
+    pub fn type_of<'p>(&'p self, expression: Node<'p>) -> Option<Type<'p>> {
+        Inference { program: self, steps: 0 }.value(expression, 0)
+    }
+
+    /// The type that a piece of type syntax names.
+    pub fn type_named<'p>(&'p self, syntax: Node<'p>) -> Option<Type<'p>> {
+        Inference { program: self, steps: 0 }.named(syntax)
+    }
+
+    /// The type of the variable or field that `name` declares.
+    pub fn type_of_variable<'p>(&'p self, name: Node<'p>) -> Option<Type<'p>> {
+        Inference { program: self, steps: 0 }.variable(name)
+    }
+
+    /// The spelled-out type behind a type.
+    pub fn underlying<'p>(&'p self, of: Type<'p>) -> Option<Node<'p>> {
+        Inference { program: self, steps: 0 }.underlying(of)
+    }
+
+    /// The identifier that declares what `x`, `x.f` or `pkg.X` stands for: a variable, field, function or method.
+    pub fn resolve<'p>(&'p self, expression: Node<'p>) -> Option<Node<'p>> {
+        Inference { program: self, steps: 0 }.resolve(expression)
+    }
+
+    /// The identifier that declares a type's field or method, which may be promoted.
+    pub fn member<'p>(&'p self, of: Type<'p>, name: &str) -> Option<Node<'p>> {
+        Inference { program: self, steps: 0 }.member(of, name)
+    }
+
+    /// The function, method or literal that a call calls, unless that is chosen as the program runs.
+    pub fn callee<'p>(&'p self, call: Node<'p>) -> Option<Node<'p>> {
+        let called = call.called()?;
+        if called.is("func_literal") {
+            return Some(called);
+        }
+        self.resolve(called)?.parent().filter(|parent| parent.is_function())
+    }
+}
+
+/// The expression that a variable is declared with, and which of its results the variable takes.
+pub fn initial_value(name: Node<'_>) -> Option<(Node<'_>, usize)> {
+    let parent = name.parent()?;
+    let field = if name.field() == "left" { "right" } else { "value" };
+    match only(parent.children_in(field)) {
+        Some(value) => Some((value, name.position())),
+        None => Some((parent.children_in(field).nth(name.position())?, 0)),
+    }
+}
+
+/// Each entry of a parameter list or a struct: its name if it has one, and its declaration.
+pub fn entries(list: Node<'_>) -> impl Iterator<Item = (Option<Node<'_>>, Node<'_>)> {
+    list.children().flat_map(|entry| {
+        let unnamed = entry.child("name").is_none().then_some(None);
+        entry.children_in("name").map(Some).chain(unnamed).map(move |name| (name, entry))
+    })
+}
+
+#[derive(Clone, Copy)]
+struct Inference<'p> {
+    program: &'p Program,
+    steps: u32,
+}
+
+impl<'p> Inference<'p> {
+    fn deeper(self) -> Option<Inference<'p>> {
+        (self.steps < MAX_STEPS).then_some(Inference { steps: self.steps + 1, ..self })
+    }
+
+    /// The type of an expression's result number `result`.
+    fn value(self, expression: Node<'p>, result: usize) -> Option<Type<'p>> {
+        let this = self.deeper()?;
+        let operand = || this.value(expression.child("operand")?, 0);
+        match (expression.kind(), expression.operator()) {
+            ("call_expression", _) => this.result(expression, result),
+            _ if result > 0 => None,
+            ("identifier" | "selector_expression", _) => this.variable(this.resolve(expression)?),
+            ("unary_expression", "&" | "*") | ("slice_expression", _) => operand(),
+            ("unary_expression", "<-") | ("index_expression", _) => this.element(operand()?),
+            ("composite_literal" | "type_assertion_expression" | "type_conversion_expression", _) => {
+                this.named(expression.child("type")?)
+            }
+            ("literal_value", _) => {
+                let parent = expression.parent()?;
+                match (parent.kind(), expression.field()) {
+                    ("composite_literal", _) => this.value(parent, 0),
+                    ("keyed_element", "value") => this.element(this.value(parent.parent()?, 0)?),
+                    ("literal_value", _) => this.element(this.value(parent, 0)?),
+                    _ => None,
+                }
+            }
+            ("func_literal", _) => Some(Type::Literal(expression)),
+            _ => None,
+        }
+    }
+
+    fn result(self, call: Node<'p>, index: usize) -> Option<Type<'p>> {
+        let called = call.called()?;
+        if matches!(called.text(), "new" | "make") {
+            return self.named(call.child("arguments")?);
+        }
+        match self.program.qualified_call(call) {
+            Some(("time", "NewTimer" | "AfterFunc")) => return Some(Type::Foreign("time", "Timer")),
+            Some(("time", "NewTicker")) => return Some(Type::Foreign("time", "Ticker")),
+            Some(("sync", "NewCond")) => return Some(Type::Foreign("sync", "Cond")),
+            Some(("context", _) | ("os/signal", "NotifyContext")) if index == 0 => {
+                return Some(Type::Foreign("context", "Context"));
+            }
+            _ => {}
+        }
+        let name = self.resolve(called)?;
+        let signature = match name.parent()? {
+            spec if spec.is("type_spec") => return Some(Type::Named(spec)),
+            function if function.is_function() || function.is("method_elem") => function,
+            _ => self.underlying(self.variable(name)?)?,
+        };
+        match signature.child("result")? {
+            list if list.is("parameter_list") => self.named(entries(list).nth(index)?.1.child("type")?),
+            single => self.named(single),
+        }
+    }
+
+    fn variable(self, name: Node<'p>) -> Option<Type<'p>> {
+        let parent = name.parent()?;
+        match (parent.kind(), parent.child("type")) {
+            ("variadic_parameter_declaration" | "type_switch_statement" | "type_spec" | "type_alias", _) => None,
+            // An embedded field is declared by its type's name.
+            ("qualified_type" | "generic_type", _) => self.named(parent),
+            (_, Some(syntax)) => self.named(syntax),
+            ("range_clause", _) => {
+                let over = self.underlying(self.value(parent.child("right")?, 0)?)?;
+                match (over.kind(), name.position()) {
+                    ("map_type", 0) => self.named(over.child("key")?),
+                    ("channel_type", 0) | (_, 1) => self.element(Type::Literal(over)),
+                    _ => None,
+                }
+            }
+            _ => initial_value(name).and_then(|(value, result)| self.value(value, result)),
+        }
+    }
+
+    fn element(self, of: Type<'p>) -> Option<Type<'p>> {
+        let container = self.underlying(of)?;
+        self.named(container.child("element").or(container.child("value"))?)
+    }
+
+    fn named(self, syntax: Node<'p>) -> Option<Type<'p>> {
+        let this = self.deeper()?;
+        let name = match syntax.kind() {
+            "pointer_type" => return this.named(syntax.children().next()?),
+            "generic_type" => return this.named(syntax.child("type")?),
+            "type_identifier" | "identifier" => self.program.declaration(syntax)?,
+            "qualified_type" => {
+                let (path, name) = (self.program.imported_as(syntax.child("package")?)?, syntax.child("name")?.text());
+                match self.exported(syntax, path, name) {
+                    Some(name) => name,
+                    None => return Some(Type::Foreign(path, name)),
+                }
+            }
+            kind => return kind.ends_with("_type").then_some(Type::Literal(syntax)),
+        };
+        let spec = name.parent()?;
+        match spec.kind() {
+            "type_spec" => Some(Type::Named(spec)),
+            "type_alias" => this.named(spec.child("type")?),
+            _ => None,
+        }
+    }
+
+    fn underlying(self, of: Type<'p>) -> Option<Node<'p>> {
+        match of {
+            Type::Named(spec) => self.deeper()?.underlying(self.named(spec.child("type")?)?),
+            Type::Literal(syntax) => Some(syntax),
+            Type::Foreign(..) => None,
+        }
+    }
+
+    fn resolve(self, expression: Node<'p>) -> Option<Node<'p>> {
+        match expression.kind() {
+            "identifier" => self.program.declaration(expression),
+            "selector_expression" => {
+                let (operand, name) = (expression.child("operand")?, expression.last_name()?);
+                match self.program.imported_as(operand) {
+                    Some(path) => self.exported(expression, path, name),
+                    None => self.member(self.value(operand, 0)?, name),
+                }
+            }
+            _ => None,
+        }
+    }
+
+    fn exported(self, from: Node<'p>, path: &str, name: &str) -> Option<Node<'p>> {
+        let file = (!is_standard_package(path)).then(|| self.program.import(from.file, path))??;
+        self.program.top_level(file, name)
+    }
+
+    /// The shallowest member of that name wins, as in Go.
+    fn member(self, of: Type<'p>, name: &str) -> Option<Node<'p>> {
+        let mut level = vec![of];
+        for _ in 0..MAX_EMBEDDING {
+            let (mut found, mut embedded) = (Vec::new(), Vec::new());
+            for &owner in &level {
+                let body =
+                    self.underlying(owner).filter(|body| matches!(body.kind(), "struct_type" | "interface_type"));
+                for (declared, entry) in body.into_iter().flat_map(entries) {
+                    let syntax = entry.child("type").or(entry.children().next()).filter(|_| declared.is_none());
+                    let type_name = || syntax?.descendants().find(|node| node.is("type_identifier"));
+                    found.extend(declared.or_else(type_name).filter(|declared| declared.text() == name));
+                    embedded.extend(syntax);
+                }
+                if let (Type::Named(spec), true) = (owner, found.is_empty()) {
+                    let type_name = spec.child("name").map(Node::text);
+                    let methods = self.program.methods(spec.file, name);
+                    found
+                        .extend(methods.filter(|it| it.receiver_name() == type_name).filter_map(|it| it.child("name")));
+                }
+            }
+            if !found.is_empty() {
+                return only(found.into_iter());
+            }
+            level.clear();
+            for inner in embedded.into_iter().filter_map(|syntax| self.named(syntax)) {
+                if !level.contains(&inner) {
+                    level.push(inner);
+                }
+            }
+        }
+        None
+    }
+}
