@@ -1,0 +1,194 @@
+//! The part that a wait or call plays in the loop around it.
+
+use super::file::Node;
+use super::program::Program;
+use super::site::{is_builtin, is_receive};
+use super::types::Type;
+use crate::model::code::Part;
+
+/// How the standard library, gRPC and queues start the names of calls that wait for the next piece of input.
+const INPUT_VERBS: [&str; 10] =
+    ["accept", "read", "recv", "receive", "next", "pop", "dequeue", "take", "scan", "decode"];
+/// How many calls deep a function is searched for the wait that makes it an intake.
+const CALL_DEPTH: u32 = 2;
+
+impl Program {
+    pub fn part<'p>(&'p self, node: Node<'p>) -> Part {
+        let node = select_of(node).unwrap_or(node);
+        let Some(around) = self.open_loop(node) else { return Part::Step };
+        let intakes = self.intakes(around);
+        let comes_first = |intake: &Node| *intake != node && intake.start() <= node.start() && leads_to(*intake, node);
+        let is_in_receive_case = within(node, around).any(|case| case.child("communication").is_some_and(receives));
+        let follows_input = intakes.iter().any(comes_first) || is_in_receive_case;
+        let gives_out = matches!(node.kind(), "send_statement" | "select_statement") || self.is_sleep(node);
+        match follows_input {
+            true => Part::Handling,
+            false if intakes.contains(&node) => Part::Intake,
+            false if intakes.is_empty() || gives_out => Part::Repeat,
+            // What comes before the wait for the next round is the work of this one.
+            false => Part::Handling,
+        }
+    }
+
+    /// The lines at which the loop with no set end around `node` is left.
+    pub fn exits<'p>(&'p self, node: Node<'p>) -> Vec<u32> {
+        let Some(around) = self.open_loop(node) else { return Vec::new() };
+        around.own_descendants().filter(|&jump| leaves(jump, around)).map(Node::line).collect()
+    }
+
+    /// The innermost loop with no set end around `node`, in its own function.
+    fn open_loop<'p>(&'p self, node: Node<'p>) -> Option<Node<'p>> {
+        let mut loops = node.ancestors().take_while(|it| !it.is_function()).filter(|it| it.is("for_statement"));
+        // What a loop ranges over, or starts with, is worked out before it.
+        let is_before = |around| {
+            let mut path = within(node, around).chain([node]);
+            path.any(|it| it.parent() == head(around) && matches!(it.field(), "right" | "initializer"))
+        };
+        loops.find(|&around| !is_before(around) && self.is_open(around))
+    }
+
+    fn is_open<'p>(&'p self, around: Node<'p>) -> bool {
+        let counts = |condition: Node| condition.descendants().any(|it| matches!(it.operator(), "<" | "<=" | ">" | ">="));
+        match head(around) {
+            Some(range) if range.is("range_clause") => self.is_wait(range),
+            _ if self.is_cond_loop(around) => false,
+            Some(clause) if clause.is("for_clause") => clause.child("condition").is_none(),
+            Some(condition) => !counts(condition),
+            None => true,
+        }
+    }
+
+    /// Whether it only waits for a `sync.Cond`'s condition to hold.
+    fn is_cond_loop<'p>(&'p self, around: Node<'p>) -> bool {
+        let is_own = |call: Node| call.ancestors().find(|it| it.is("for_statement")) == Some(around);
+        around.own_descendants().any(|call| self.is_cond_wait(call) && is_own(call))
+    }
+
+    fn is_cond_wait<'p>(&'p self, call: Node<'p>) -> bool {
+        let cond = call.called().filter(|called| called.last_name() == Some("Wait")).and_then(|it| it.child("operand"));
+        cond.is_some_and(|cond| self.type_of(cond) == Some(Type::Foreign("sync", "Cond")))
+    }
+
+    /// The places at which a round of the loop may get its work. Only one that no other leads to does.
+    fn intakes<'p>(&'p self, around: Node<'p>) -> Vec<Node<'p>> {
+        if let Some(range) = head(around).filter(|head| head.is("range_clause")) {
+            return vec![range];
+        }
+        let is_apart = |it: Node<'p>| match it.kind() {
+            "for_statement" => !self.is_cond_loop(it),
+            kind => matches!(kind, "go_statement" | "defer_statement"),
+        };
+        let own: Vec<_> = around.own_descendants().filter(|&node| !within(node, around).any(is_apart)).collect();
+        let is_sure = |&node: &Node<'p>| !within(node, around).any(is_branch);
+        let mut waits: Vec<_> = own.iter().copied().filter(|&node| self.takes_input(node)).collect();
+        if waits.iter().any(is_sure) {
+            waits.retain(is_sure);
+        }
+        // In a loop that sleeps between rounds, any other call is a try and not a wait for work.
+        if !waits.iter().any(is_sure) && !own.iter().any(|&node| self.is_sleep(node)) {
+            let mut calls = own.iter().copied().filter(|node| node.is("call_expression") && is_sure(node));
+            waits.extend(calls.find(|&call| self.may_take_input(call, CALL_DEPTH)));
+        }
+        waits
+    }
+
+    fn takes_input<'p>(&'p self, node: Node<'p>) -> bool {
+        match node.kind() {
+            "select_statement" => select_takes_input(node),
+            "call_expression" => node.called().and_then(Node::last_name).is_some_and(|name| {
+                // A helper of the program's own may have such a name and only compute.
+                let may_wait = || self.callee(node).is_none() || self.may_take_input(node, CALL_DEPTH);
+                (is_input_name(name) && may_wait()) || self.is_cond_wait(node)
+            }),
+            _ => is_receive(node) && select_of(node).is_none(),
+        }
+    }
+
+    fn may_take_input<'p>(&'p self, call: Node<'p>, depth: u32) -> bool {
+        let Some(called) = call.called().filter(|&called| !is_builtin(called)) else { return false };
+        let Some(function) = self.callee(call) else {
+            // Of what cannot be read, only a queue's `item, ok := q.Get()` and a loop's condition are likely to.
+            let is_condition = call.parent().is_some_and(|parent| parent.is("for_statement"));
+            let gets_next = called.last_name() == Some("Get") && call.child("arguments").is_none();
+            return is_condition || gets_next || called.last_name().is_some_and(is_input_name) || self.is_cond_wait(call);
+        };
+        function.own_descendants().any(|node| match node.kind() {
+            "select_statement" => select_takes_input(node),
+            "call_expression" => depth > 0 && self.may_take_input(node, depth - 1),
+            _ => is_receive(node) && select_of(node).is_none(),
+        })
+    }
+
+    fn is_sleep(&self, node: Node) -> bool {
+        self.qualified_call(node) == Some(("time", "Sleep"))
+    }
+}
+
+/// The select of which a send or receive is a case.
+pub fn select_of(operation: Node<'_>) -> Option<Node<'_>> {
+    let statement = if is_receive(operation) { operation.parent()? } else { operation };
+    let is_case = statement.field() == "communication" && (statement == operation || receives(statement));
+    is_case.then(|| statement.parent()?.parent())?
+}
+
+fn is_input_name(name: &str) -> bool {
+    INPUT_VERBS.iter().any(|verb| {
+        let rest = name.split_at_checked(verb.len()).filter(|(start, _)| start.eq_ignore_ascii_case(verb));
+        rest.is_some_and(|(_, rest)| !rest.starts_with(char::is_lowercase) && !matches!(rest, "All" | "File" | "Dir"))
+    })
+}
+
+/// A select that sends, and receives only in order to stop, is a send.
+fn select_takes_input(select: Node) -> bool {
+    let is_receiving = |case: &Node| case.child("communication").is_some_and(receives);
+    let stops = |case: Node| {
+        let is_labeled_break = |last: Node| last.is("break_statement") && last.children().next().is_some();
+        case.children().last().is_some_and(|last| last.is("return_statement") || is_labeled_break(last))
+    };
+    let is_way_out = |case: Node| stops(case) || case.child("communication").is_some_and(is_timeout);
+    let blocks = !select.children().any(|case| case.is("default_case"));
+    let only_receives = select.children().all(|case| is_receiving(&case));
+    blocks && select.children().filter(is_receiving).any(|case| only_receives || !is_way_out(case))
+}
+
+fn is_timeout(communication: Node) -> bool {
+    communication.descendants().any(|call| call.called().is_some_and(|called| called.text() == "time.After"))
+}
+
+fn receives(communication: Node) -> bool {
+    communication.is("receive_statement")
+}
+
+/// A loop's condition or clause.
+fn head(around: Node<'_>) -> Option<Node<'_>> {
+    around.children().find(|child| child.field() != "body")
+}
+
+/// The nodes between `node` and a loop around it.
+fn within<'p>(node: Node<'p>, around: Node<'p>) -> impl Iterator<Item = Node<'p>> {
+    node.ancestors().take_while(move |&it| it != around && node != around)
+}
+
+fn is_branch(node: Node) -> bool {
+    node.kind().ends_with("_case") || matches!(node.field(), "consequence" | "alternative")
+}
+
+/// Whether every way to `later` passes `earlier`.
+pub fn leads_to(earlier: Node, later: Node) -> bool {
+    let is_in_arguments = earlier.is("call_expression") && earlier.contains(later);
+    !is_in_arguments && earlier.ancestors().find(|&it| is_branch(it)).is_none_or(|branch| branch.contains(later))
+}
+
+fn leaves(jump: Node, around: Node) -> bool {
+    let label = jump.children().next().map(Node::text);
+    let is_inner_label = || {
+        let mut labeled = around.own_descendants().filter_map(|statement| statement.child("label"));
+        labeled.any(|inner| Some(inner.text()) == label)
+    };
+    match jump.kind() {
+        "return_statement" => true,
+        "break_statement" | "goto_statement" if label.is_some() => !is_inner_label(),
+        "break_statement" => !within(jump, around).any(|it| it.is("for_statement") || it.kind().ends_with("_case")),
+        _ => false,
+    }
+}
