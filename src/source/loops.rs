@@ -48,7 +48,8 @@ impl Program {
     }
 
     fn is_open<'p>(&'p self, around: Node<'p>) -> bool {
-        let counts = |condition: Node| condition.descendants().any(|it| matches!(it.operator(), "<" | "<=" | ">" | ">="));
+        let counts =
+            |condition: Node| condition.descendants().any(|it| matches!(it.operator(), "<" | "<=" | ">" | ">="));
         match head(around) {
             Some(range) if range.is("range_clause") => self.is_wait(range),
             _ if self.is_cond_loop(around) => false,
@@ -110,7 +111,10 @@ impl Program {
             // Of what cannot be read, only a queue's `item, ok := q.Get()` and a loop's condition are likely to.
             let is_condition = call.parent().is_some_and(|parent| parent.is("for_statement"));
             let gets_next = called.last_name() == Some("Get") && call.child("arguments").is_none();
-            return is_condition || gets_next || called.last_name().is_some_and(is_input_name) || self.is_cond_wait(call);
+            return is_condition
+                || gets_next
+                || called.last_name().is_some_and(is_input_name)
+                || self.is_cond_wait(call);
         };
         function.own_descendants().any(|node| match node.kind() {
             "select_statement" => select_takes_input(node),

@@ -2,24 +2,28 @@
 
 #![allow(dead_code)]
 
+mod channels;
 mod disk;
 mod file;
 mod finder;
 mod fit;
 mod location;
+mod loops;
 mod names;
 mod outline;
 mod program;
 mod site;
 mod syntax;
 mod types;
+mod uses;
 
 use std::io;
 use std::path::PathBuf;
 
 use self::disk::Disk;
 use self::program::Program;
-use crate::model::code::{Code, CodeLine};
+use self::site::{Doing, Sighting, Site};
+use crate::model::code::{Case, Code, CodeLine, Part};
 use crate::model::{Stack, Wait};
 
 #[derive(Debug, thiserror::Error)]
@@ -54,9 +58,23 @@ impl Folders {
         code.fit = Some(fit);
         for (sighting, site) in sites {
             let excerpt = site.node.file.excerpt(sighting.frame.line);
-            let line = CodeLine { excerpt, ..CodeLine::default() };
+            let (cases, part) = wait_at(&program, sighting, site);
+            let line = CodeLine { excerpt, cases, part, ..CodeLine::default() };
             code.insert(sighting.frame, line);
         }
         code
     }
+}
+
+fn wait_at<'p>(program: &'p Program, sighting: Sighting, site: Site<'p>) -> (Vec<Case>, Part) {
+    let is_receiving = matches!(sighting.doing, Doing::Waiting(wait) if wait.is_receive());
+    let is_waiting = is_receiving || (matches!(sighting.doing, Doing::Waiting(_)) && program.is_wait(site.node));
+    let cases = if is_waiting { channels::cases(program, site.node, sighting.frame) } else { Vec::new() };
+    let part = match site.node.kind() {
+        _ if site.is_returning => Part::Step,
+        // The dump shows that it is over a channel, even where its type is not known.
+        "range_clause" if is_receiving => Part::Intake,
+        _ => program.part(site.node),
+    };
+    (cases, part)
 }

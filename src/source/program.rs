@@ -5,7 +5,7 @@
 use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 
-use elsa::FrozenMap;
+use elsa::{FrozenMap, FrozenVec};
 
 use super::disk::{self, Disk};
 use super::file::{File, Node};
@@ -15,6 +15,8 @@ pub struct Program {
     /// The modules at the roots, and those that their `go.mod` and `go.work` point to.
     modules: Vec<Module>,
     packages: FrozenMap<PathBuf, Box<Package>>,
+    /// The folder and name of a file in each package main that a frame is in.
+    mains: FrozenVec<Box<(PathBuf, String)>>,
     imported: FrozenMap<(PathBuf, String), Box<Option<PathBuf>>>,
 }
 
@@ -48,7 +50,7 @@ impl Program {
             }
         }
         let modules = folders.iter().filter_map(|folder| module_at(&disk, folder)).collect();
-        Program { disk, modules, packages: FrozenMap::new(), imported: FrozenMap::new() }
+        Program { disk, modules, packages: FrozenMap::new(), mains: FrozenVec::new(), imported: FrozenMap::new() }
     }
 
     /// `folder` is one that the disk has admitted.
@@ -71,6 +73,18 @@ impl Program {
 
     pub fn package_of(&self, file: &File) -> &Package {
         self.package(&file.folder)
+    }
+
+    /// Notes that a frame is in `file`.
+    pub fn note_running(&self, file: &File) {
+        if file.package_name() == "main" && self.mains.iter().all(|(folder, _)| *folder != file.folder) {
+            self.mains.push(Box::new((file.folder.clone(), file.name.clone())));
+        }
+    }
+
+    /// A file of each package main that a frame is in.
+    pub fn main_packages(&self) -> impl Iterator<Item = &File> {
+        self.mains.iter().filter_map(|(folder, name)| self.file(self.package(folder), name))
     }
 
     /// The folders in which the package with an import path could be, the likeliest first.

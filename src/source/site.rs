@@ -117,10 +117,11 @@ impl Program {
 
     /// Whether a node is a select, a send, a receive, or a range over what is known to be a channel.
     pub fn is_wait<'p>(&'p self, node: Node<'p>) -> bool {
-        let ranges_over_channel = || {
-            let over = node.child("right").and_then(|over| self.underlying(self.type_of(over)?));
-            over.is_some_and(|over| over.is("channel_type"))
+        let is_channel = |over: Node<'p>| match self.type_of(over) {
+            Some(known) => self.underlying(known).is_some_and(|known| known.is("channel_type")),
+            None => over.last_name() == Some("C") || self.qualified_call(over) == Some(("time", "Tick")),
         };
+        let ranges_over_channel = || node.child("right").is_some_and(is_channel);
         matches!(node.kind(), "select_statement" | "send_statement")
             || is_receive(node)
             || (node.is("range_clause") && ranges_over_channel())

@@ -10,7 +10,9 @@ impl Program {
     /// Nothing if one of that spelling may or may not.
     pub fn uses<'p>(&'p self, name: Node<'p>) -> Option<Vec<Node<'p>>> {
         let mentions = match name.function().filter(|_| scope_of(name) == Scope::Local) {
-            Some(function) if self.is_sound(name) => function.descendants().filter(|it| it.text() == name.text()).collect(),
+            Some(function) if self.is_sound(name) => {
+                function.descendants().filter(|it| it.text() == name.text()).collect()
+            }
             Some(_) => return None,
             None => self.mentions(name.file, name.text())?,
         };

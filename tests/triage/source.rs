@@ -93,7 +93,8 @@ fn the_holder_is_found_across_types_and_through_a_helper() {
 fn a_lock_that_a_path_never_releases_is_given_its_line() {
     let adders = crowd(10, 5, "sync.Mutex.Lock", &[&mutex(0xc0001000), &at("(*Ledger).Add", "add"), REQUEST]);
     let report = judged(|_| vec![adders.clone()]);
-    let expected = format!("main.(*Ledger).Add can leave at main.go:{} with Ledger.mu still locked.", line("skips unlock"));
+    let expected =
+        format!("main.(*Ledger).Add can leave at main.go:{} with Ledger.mu still locked.", line("skips unlock"));
     assert!(array(&finding(&report)["evidence"]).contains(&expected.into()), "{:#}", finding(&report));
 }
 

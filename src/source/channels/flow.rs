@@ -50,7 +50,8 @@ impl<'p> Flow<'p> {
     pub fn of(program: &'p Program, channel: Node<'p>, direction: Direction) -> Flow<'p> {
         let (seen, pending, origins, other_side) = Default::default();
         let (escapes, gets_signals, is_stored) = Default::default();
-        let mut flow = Flow { program, direction, seen, pending, origins, other_side, escapes, gets_signals, is_stored };
+        let mut flow =
+            Flow { program, direction, seen, pending, origins, other_side, escapes, gets_signals, is_stored };
         flow.comes_from(channel, 0);
         while let Some((place, way)) = flow.pending.pop() {
             let is_affordable = flow.seen.len() <= MAX_PLACES;

@@ -28,7 +28,8 @@ fn is_only_started<'p>(program: &'p Program, function: Node<'p>, callers: u32) -
 fn uses<'p>(program: &'p Program, function: Node<'p>) -> Option<Vec<Node<'p>>> {
     let Some(name) = function.child("name") else { return Some(vec![function]) };
     let may_have_unseen = program.is_public(name) || (function.is("method_declaration") && is_exported(name.text()));
-    if may_have_unseen && !function.own_descendants().any(|it| program.is_wait(it) && program.part(it) == Part::Intake) {
+    if may_have_unseen && !function.own_descendants().any(|it| program.is_wait(it) && program.part(it) == Part::Intake)
+    {
         return None;
     }
     let mut uses = program.uses(name)?;
@@ -40,10 +41,14 @@ fn uses<'p>(program: &'p Program, function: Node<'p>) -> Option<Vec<Node<'p>>> {
 
 /// A caller that is still at some earlier wait has not ended, though the function is in no stack.
 fn is_first_step<'p>(program: &'p Program, call: Node<'p>, caller: Node<'p>) -> bool {
-    let is_deferred = |node: Node| node.parent().is_some_and(|it| matches!(it.kind(), "defer_statement" | "go_statement"));
+    let is_deferred =
+        |node: Node| node.parent().is_some_and(|it| matches!(it.kind(), "defer_statement" | "go_statement"));
     let is_quick = |call: Node<'p>| {
-        let is_quick_package = |(package, name)| is_standard_package(package) && name != "Sleep" && package != "net/http";
-        is_deferred(call) || call.called().is_some_and(is_builtin) || program.qualified_call(call).is_some_and(is_quick_package)
+        let is_quick_package =
+            |(package, name)| is_standard_package(package) && name != "Sleep" && package != "net/http";
+        is_deferred(call)
+            || call.called().is_some_and(is_builtin)
+            || program.qualified_call(call).is_some_and(is_quick_package)
     };
     let may_wait = |node: Node<'p>| program.is_wait(node) || (node.is("call_expression") && !is_quick(node));
     let is_repeated = call.ancestors().take_while(|&it| it != caller).any(|it| it.is("for_statement"));

@@ -57,7 +57,8 @@ fn is_context<'p>(program: &'p Program, value: Node<'p>) -> bool {
 /// The timer that the last assignment to a context before its use gave it.
 fn deadline<'p>(program: &'p Program, context: Node<'p>) -> Option<Origin> {
     let name = program.resolve(context).filter(|&name| scope_of(name) == Scope::Local)?;
-    let is_assignment = |it: &Node<'p>| it.field() == "left" && it.start() < context.start() && it.text() == name.text();
+    let is_assignment =
+        |it: &Node<'p>| it.field() == "left" && it.start() < context.start() && it.text() == name.text();
     let targets = name.function()?.descendants().filter(is_assignment);
     let target = targets.filter(|&target| !target.parent().is_some_and(|it| it.is("binary_expression")));
     let target = target.filter(|&target| program.resolve(target) == Some(name)).last()?;
@@ -80,7 +81,8 @@ fn timer_length<'p>(program: &'p Program, timer: Node<'p>) -> Option<Duration> {
     };
     let (call, _) = initial_value(name)?;
     let is_new = matches!(program.qualified_call(call)?, ("time", "NewTimer" | "NewTicker"));
-    (is_new && program.uses(name)?.into_iter().all(keeps_length)).then(|| duration(program, call.child("arguments")?))?
+    (is_new && program.uses(name)?.into_iter().all(keeps_length))
+        .then(|| duration(program, call.child("arguments")?))?
 }
 
 fn duration<'p>(program: &'p Program, value: Node<'p>) -> Option<Duration> {
