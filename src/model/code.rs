@@ -38,7 +38,16 @@ impl Code {
     /// The locks that a stack holds, each with the frame that took it.
     pub fn held_by<'a>(&'a self, stack: &'a Stack) -> impl Iterator<Item = (&'a Frame, &'a Held)> {
         let lines = stack.non_standard_frames().filter_map(|frame| Some((frame, self.at(frame)?)));
-        lines.flat_map(|(frame, line)| line.held.iter().map(move |held| (frame, held)))
+        let mut released: Vec<&Arc<Mutex>> = Vec::new();
+        lines.flat_map(move |(frame, line)| {
+            let is_kept = |held: &&Held| {
+                let release = released.iter().position(|mutex| mutex.id == held.mutex.id);
+                release.map(|index| released.swap_remove(index)).is_none()
+            };
+            let kept: Vec<_> = line.held.iter().filter(is_kept).map(|held| (frame, held)).collect();
+            released.extend(&line.released);
+            kept
+        })
     }
 }
 
@@ -52,8 +61,11 @@ pub struct CodeLine {
     pub part: Part,
     /// The lock that this line asks for.
     pub asks: Option<Arc<Mutex>>,
-    /// The locks that this function has taken and not released when it is at this line.
+    /// The locks that this function has taken and not released when it is at this line, of those that
+    /// some frame asks for.
     pub held: Vec<Held>,
+    /// The locks of its callers that this function may have released by this line.
+    pub released: Vec<Arc<Mutex>>,
 }
 
 impl CodeLine {

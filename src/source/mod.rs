@@ -8,6 +8,7 @@ mod file;
 mod finder;
 mod fit;
 mod location;
+mod locks;
 mod loops;
 mod names;
 mod outline;
@@ -56,10 +57,14 @@ impl Folders {
         let program = Program::new(Disk::new(self.roots.clone()));
         let (sites, fit) = fit::fitting(&program, stacks);
         code.fit = Some(fit);
-        for (sighting, site) in sites {
+        let describe = |&(sighting, site): &(Sighting, Site)| {
             let excerpt = site.node.file.excerpt(sighting.frame.line);
             let (cases, part) = wait_at(&program, sighting, site);
-            let line = CodeLine { excerpt, cases, part, ..CodeLine::default() };
+            CodeLine { excerpt, cases, part, ..CodeLine::default() }
+        };
+        let mut lines: Vec<_> = sites.iter().map(describe).collect();
+        locks::describe(&program, &sites, &mut lines);
+        for ((sighting, _), line) in sites.iter().zip(lines) {
             code.insert(sighting.frame, line);
         }
         code
