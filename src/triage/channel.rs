@@ -57,6 +57,20 @@ pub fn other_side<'s, 'a>(scene: &'s Scene<'a>, waiter: &Cohort<'a>) -> Option<O
     })
 }
 
+/// Whether a running goroutine has just handed a value on, or serves a channel whose senders get on.
+pub fn is_in_pipeline<'a>(scene: &Scene<'a>, runner: &Cohort<'a>) -> bool {
+    let sends = |cohort: &Cohort<'a>| {
+        cohort.line.into_iter().flat_map(|line| &line.cases).filter(|case| case.direction == Direction::Send)
+    };
+    let feeds_runner = |other: &Cohort<'a>| {
+        let mut receivers = sends(other).flat_map(|case| case.peers.iter().flatten());
+        other.is_at_work() && receivers.any(|peer| runner.stack.frames.iter().any(|frame| peer.contains(frame)))
+    };
+    let mut near = runner.own_entry().into_iter().flat_map(|entry| scene.in_unit(entry).take(RELATIVES));
+    (runner.line.is_some_and(|line| line.cases.len() == 1) && sends(runner).any(|case| case.peers.is_some()))
+        || near.any(feeds_runner)
+}
+
 fn is_own_server(waiter: &Cohort, case: &Case, peer: &Peer) -> bool {
     let is_one_select = waiter.cases().iter().any(|other| other.name == case.name && other.direction != case.direction);
     case.direction == Direction::Send && peer.part == Part::Intake && !is_one_select

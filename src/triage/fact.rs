@@ -25,6 +25,8 @@ facts! {
     SoundAge,
     /// Those that have waited as long leave at a good rate.
     Moves,
+    /// There are no ids, but the count has fallen, so some have left.
+    Falls,
     /// A few leave, oldest first, as from a slow queue or on a timeout.
     Trickles,
     /// Others pass through the same wait while these stay.
@@ -120,6 +122,8 @@ facts! {
     Handles,
     /// Its wait ends by itself, on a timer.
     Timed,
+    /// It is in no loop, so that timer ends its whole step.
+    EndsByItself,
     /// It has been here for longer than that timer runs.
     OutlastsTimer,
     /// Its channel is made anew by each call.
@@ -132,6 +136,8 @@ facts! {
     PeerAtWork,
     /// The other side is at rest.
     PeerIdle,
+    /// It is caught running, but it hands values to a loop or takes them from senders that get on.
+    InPipeline,
     /// Nobody holds its lock, which some path through the source does not release.
     NeverReleased,
 

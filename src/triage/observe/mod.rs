@@ -122,6 +122,8 @@ fn staying_by_counts(cohort: &Cohort, facts: &mut Facts) {
     let never_falls = cohort.recent.is_sorted() && (most >= SEVERAL || (is_rare_wait(cohort) && least > 0));
     facts.set(Lingers, Witness::Series, has_floor || never_falls);
 
+    facts.set(Falls, Witness::Series, !cohort.recent.is_sorted());
+
     let is_traffic = cohort.role.work.is_some() || cohort.role.is_calling() || cohort.wait == Wait::Write;
     facts.set(FewAmidTraffic, Witness::Series, facts.size < STEADY_TRAFFIC && is_traffic && !is_rare_wait(cohort));
 }

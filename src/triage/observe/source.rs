@@ -32,6 +32,8 @@ pub fn observe<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, facts: &mut Facts) {
         (Generates, Some(offers && line.part == Part::Repeat)),
         (Handles, Some(part == Part::Handling)),
         (Timed, Some(is_timed)),
+        (EndsByItself, Some(is_timed && part == Part::Step)),
+        (InPipeline, (cohort.wait == Wait::Running).then(|| channel::is_in_pipeline(scene, cohort))),
         (OutlastsTimer, outlasts_timer(scene, cohort)),
         (OwnChannel, awaited().next().map(|_| awaited().all(|case| case.is_local))),
         (NamedToSend, (!cases.is_empty()).then_some(offers)),

@@ -11,6 +11,7 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
     }
     let is_for_work = facts.yes(InWork) || facts.yes(ServesWork);
     first_of([
+        (facts.yes(PassedBy) && facts.yes(Falls) && !facts.yes(Rises), Excused(Falls)),
         (facts.yes(PassedBy) && !facts.has_ids && !facts.yes(Grows) && !facts.yes(Aged), CannotTell(Lack::Ids)),
         (facts.yes(ChildrenAtWork) && !facts.yes(Aged), CannotTell(Lack::Time)),
         (facts.yes(InTrouble), if facts.yes(Aged) { strong(InTrouble) } else { weak(InTrouble) }),

@@ -12,12 +12,14 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
     }
     let is_lasting = facts.yes(Aged) || facts.yes(Grows);
     let is_abandoned = facts.yes(StarterGone) && (facts.size > 1 || facts.yes(InHelper) || facts.yes(InClosure));
+    let (is_steady, is_few) = (!facts.yes(Rises) && !is_abandoned, facts.size < SEVERAL);
     first_of([
         (facts.yes(Serves), Excused(Serves)),
         (may_be_sending, CannotTell(Lack::Intent)),
         (facts.yes(Grows) && facts.yes(StarterGone), strong(StarterGone)),
-        (facts.yes(PeerAtWork) && !is_lasting && !is_abandoned, Excused(PeerAtWork)),
-        (facts.yes(Generates) && !is_abandoned && facts.size < SEVERAL, Excused(Generates)),
+        (facts.yes(PeerAtWork) && is_steady && !facts.yes(Aged), Excused(PeerAtWork)),
+        (facts.yes(Generates) && is_steady && (is_few || !facts.yes(OwnChannel)), Excused(Generates)),
+        (facts.wait == Wait::Select && is_steady && is_few && !facts.yes(InHelper), Excused(InHelper)),
         (facts.yes(Timed) && !facts.yes(Grows), CannotTell(Lack::Time)),
         (facts.size >= CROWD && (is_lasting || !facts.yes(KinAtWork)), weak(Stays)),
         (facts.yes(Rises) && !facts.yes(Exits) && facts.yes(InHelper), weak(Rises)),

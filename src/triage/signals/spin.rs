@@ -12,7 +12,7 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
     let is_request = facts.yes(InWork) && !facts.yes(NamedToLast);
     first_of([
         (is_request && (facts.has_ids || !facts.yes(KinAtWork)), weak(InWork)),
-        (facts.yes(Handles) && facts.yes(KinAtWork), Excused(Handles)),
+        (facts.yes(InPipeline), Excused(InPipeline)),
         (facts.yes(BareLoop) && !is_fed && !facts.yes(IsMain), weak(BareLoop)),
         (true, CannotTell(Lack::Intent)),
     ])

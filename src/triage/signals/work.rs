@@ -13,12 +13,10 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
     }
     let awaits_others = matches!(facts.wait, Wait::WaitGroup | Wait::Cond);
     let is_plain_receive = facts.wait == Wait::Receive;
-    let is_long_poll = facts.wait == Wait::Select
-        && facts.yes(Timed)
-        && facts.no(Serves)
-        && facts.yes(Stays)
-        && !facts.yes(OutlastsTimer)
-        && !facts.yes(OwnChannel);
+    // A timeout that is longer than the series is a long poll's. One for an answer is shorter.
+    let is_long_poll =
+        facts.yes(EndsByItself) && facts.wait == Wait::Select && facts.yes(Stays) && !facts.yes(OutlastsTimer);
+    let is_unanswered = facts.yes(OwnChannel) && facts.no(Timed) && facts.yes(Overtaken);
     let lasting = if facts.yes(Aged) { strong } else { weak };
     first_of([
         (facts.yes(AwaitsStop), Excused(AwaitsStop)),
@@ -42,6 +40,9 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
         (facts.yes(Aged) && (facts.yes(Transferring) || facts.wait == Wait::Syscall), weak(InWork)),
         (facts.wait == Wait::Syscall && facts.size > 1, weak(InWork)),
         (is_plain_receive && facts.yes(InHelper), weak(InHelper)),
+        (is_unanswered, weak(Overtaken)),
+        (facts.wait == Wait::Sleep && facts.yes(Handles), Excused(Handles)),
+        (facts.wait == Wait::Sleep && facts.yes(EndsByItself) && !facts.has_ids, Excused(EndsByItself)),
         (facts.yes(Aged) && facts.yes(Overtaken) && facts.yes(InHelper), weak(Overtaken)),
         (facts.wait == Wait::Select && !facts.yes(InHelper) && facts.size < SEVERAL, Excused(InHelper)),
         (facts.wait == Wait::Sleep && !facts.has_ids && facts.size < SEVERAL, Excused(FewAmidTraffic)),
