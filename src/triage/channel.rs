@@ -66,7 +66,7 @@ pub fn is_in_pipeline<'a>(scene: &Scene<'a>, runner: &Cohort<'a>) -> bool {
         let mut receivers = sends(other).flat_map(|case| case.peers.iter().flatten());
         other.is_at_work() && receivers.any(|peer| runner.stack.frames.iter().any(|frame| peer.contains(frame)))
     };
-    let mut near = runner.own_entry().into_iter().flat_map(|entry| scene.in_unit(entry).take(RELATIVES));
+    let mut near = runner.site().into_iter().flat_map(|site| scene.in_unit(site).take(RELATIVES));
     (runner.line.is_some_and(|line| line.cases.len() == 1) && sends(runner).any(|case| case.peers.is_some()))
         || near.any(feeds_runner)
 }

@@ -120,6 +120,8 @@ facts! {
     Generates,
     /// It is part of the way through one piece of a loop's work.
     Handles,
+    /// Its wait also ends on a stop signal.
+    Cancellable,
     /// Its wait ends by itself, on a timer.
     Timed,
     /// It is in no loop, so that timer ends its whole step.

@@ -31,6 +31,7 @@ pub fn observe<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, facts: &mut Facts) {
         (AwaitsStop, Some(awaits_stop && !matches!(other_side, Some(OtherSide::Gone | OtherSide::HeldUp(..))))),
         (Generates, Some(offers && line.part == Part::Repeat)),
         (Handles, Some(part == Part::Handling)),
+        (Cancellable, Some(cases.len() > awaited().count() && !is_timed)),
         (Timed, Some(is_timed)),
         (EndsByItself, Some(is_timed && part == Part::Step)),
         (InPipeline, (cohort.wait == Wait::Running).then(|| channel::is_in_pipeline(scene, cohort))),

@@ -19,7 +19,7 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
         (facts.yes(Grows) && facts.yes(StarterGone), strong(StarterGone)),
         (facts.yes(PeerAtWork) && is_steady && !facts.yes(Aged), Excused(PeerAtWork)),
         (facts.yes(Generates) && is_steady && (is_few || !facts.yes(OwnChannel)), Excused(Generates)),
-        (facts.wait == Wait::Select && is_steady && is_few && !facts.yes(InHelper), Excused(InHelper)),
+        (facts.yes(Cancellable) && is_steady && is_few && !facts.yes(InHelper), Excused(Cancellable)),
         (facts.yes(Timed) && !facts.yes(Grows), CannotTell(Lack::Time)),
         (facts.size >= CROWD && (is_lasting || !facts.yes(KinAtWork)), weak(Stays)),
         (facts.yes(Rises) && !facts.yes(Exits) && facts.yes(InHelper), weak(Rises)),
