@@ -92,7 +92,8 @@ impl File {
         for at in words(&self.text, name) {
             let index = self.sections.partition_point(|(section, _)| section.bytes.start <= at).saturating_sub(1);
             let section = &self.sections[index].0;
-            let before = self.text[..at].rsplit('\n').next().unwrap_or_default();
+            let nearby = self.text.get(at.saturating_sub(EXCERPT_WIDTH)..at).unwrap_or_default();
+            let before = nearby.rsplit_once('\n').map_or("", |(_, before)| before);
             let is_comment = before.trim_start().starts_with("//") && !before.contains(['`', '*']);
             if section.bytes.contains(&at) && !is_comment && !matches!(section.keyword, "package" | "import") {
                 let root = self.declaration(index)?;

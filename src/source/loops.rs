@@ -1,9 +1,10 @@
 //! The part that a wait or call plays in the loop around it.
 
 use super::file::Node;
+use super::names::local;
 use super::program::Program;
 use super::site::{is_builtin, is_receive};
-use super::types::Type;
+use super::types::{Type, initial_value};
 use crate::model::code::Part;
 
 /// How the standard library, gRPC and queues start the names of calls that wait for the next piece of input.
@@ -37,7 +38,7 @@ impl Program {
     }
 
     /// The innermost loop with no set end around `node`, in its own function.
-    fn open_loop<'p>(&'p self, node: Node<'p>) -> Option<Node<'p>> {
+    pub fn open_loop<'p>(&'p self, node: Node<'p>) -> Option<Node<'p>> {
         let mut loops = node.ancestors().take_while(|it| !it.is_function()).filter(|it| it.is("for_statement"));
         // What a loop ranges over, or starts with, is worked out before it.
         let is_before = |around| {
@@ -79,9 +80,12 @@ impl Program {
             "for_statement" => !self.is_cond_loop(it),
             kind => matches!(kind, "go_statement" | "defer_statement"),
         };
-        let own: Vec<_> = around.own_descendants().filter(|&node| !within(node, around).any(is_apart)).collect();
+        let is_step = |&node: &Node| matches!(node.kind(), "call_expression" | "select_statement") || is_receive(node);
+        let steps = around.own_descendants().filter(is_step);
+        let own: Vec<_> = steps.filter(|&node| !within(node, around).any(is_apart)).collect();
         let is_sure = |&node: &Node<'p>| !within(node, around).any(is_branch);
-        let mut waits: Vec<_> = own.iter().copied().filter(|&node| self.takes_input(node)).collect();
+        let mut waits: Vec<_> =
+            own.iter().copied().filter(|&node| self.takes_input(node) && !awaits_reply(node, around)).collect();
         if waits.iter().any(is_sure) {
             waits.retain(is_sure);
         }
@@ -133,6 +137,19 @@ pub fn select_of(operation: Node<'_>) -> Option<Node<'_>> {
     let statement = if is_receive(operation) { operation.parent()? } else { operation };
     let is_case = statement.field() == "communication" && (statement == operation || receives(statement));
     is_case.then(|| statement.parent()?.parent())?
+}
+
+/// Whether a wait is on a channel that this round made, and so for the answer to something that it asked.
+fn awaits_reply(wait: Node, around: Node) -> bool {
+    let is_made_here = |name: Node| {
+        let value = local(name).filter(|&declared| around.contains(declared)).and_then(initial_value);
+        let makes = |call: Node| call.called().is_some_and(|called| called.text() == "make");
+        value.is_some_and(|(value, _)| {
+            value.descendants().any(|it| it.is("channel_type") && it.parent().is_some_and(makes))
+        })
+    };
+    let receives = wait.own_descendants().filter(|&it| is_receive(it) && select_of(it).unwrap_or(it) == wait);
+    receives.filter_map(|receive| receive.descendants().find(|it| it.is("identifier"))).any(is_made_here)
 }
 
 fn is_input_name(name: &str) -> bool {

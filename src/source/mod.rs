@@ -1,7 +1,5 @@
 //! Reads the program's source, and says what is at the lines that its dumps name.
 
-#![allow(dead_code)]
-
 mod channels;
 mod disk;
 mod file;

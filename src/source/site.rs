@@ -60,14 +60,12 @@ impl Program {
         let at = |node| Site { function, node, is_returning: false };
         let anything = || on_line().next().or(function.child("body")).map(at);
         match doing {
-            Doing::Waiting(wait @ (Wait::Select | Wait::Forever)) => {
-                let is_empty = |select: Node| select.children().next().is_none();
-                on_line().find(|&node| node.is("select_statement") && is_empty(node) == (wait == Wait::Forever)).map(at)
-            }
+            Doing::Waiting(Wait::Select | Wait::Forever) => on_line().find(|node| node.is("select_statement")).map(at),
             Doing::Waiting(wait) if wait.is_send() => on_line().find(|node| node.is("send_statement")).map(at),
-            Doing::Waiting(wait) if wait.is_receive() => {
-                on_line().find(|&node| is_receive(node)).or_else(|| on_line().find(|it| it.is("range_clause"))).map(at)
-            }
+            Doing::Waiting(wait) if wait.is_receive() => on_line()
+                .find(|&node| is_receive(node))
+                .or_else(|| on_line().find(|&it| self.may_range_over_channel(it)))
+                .map(at),
             Doing::Waiting(_) => on_line().find(|&node| self.is_wait(node)).map(at).or_else(anything),
             Doing::Starting => on_line().find(|node| node.is("go_statement")).map(at),
             Doing::Unknown => anything(),
@@ -113,6 +111,13 @@ impl Program {
             None if called.is("identifier") => called.text() == "panic" || !is_builtin(called),
             None => true,
         }
+    }
+
+    fn may_range_over_channel<'p>(&'p self, node: Node<'p>) -> bool {
+        let known = || self.underlying(self.type_of(node.child("right")?)?);
+        node.is("range_clause")
+            && node.children_in("left").count() < 2
+            && known().is_none_or(|it| it.is("channel_type"))
     }
 
     /// Whether a node is a select, a send, a receive, or a range over what is known to be a channel.

@@ -10,8 +10,11 @@ use crate::source::uses::call_of;
 /// How many callers may stand between a `go` statement and the function.
 const MAX_CALLERS: u32 = 3;
 
-pub fn is_goroutine<'p>(program: &'p Program, function: Node<'p>) -> bool {
+pub fn is_goroutine<'p>(program: &'p Program, function: Node<'p>, is_channel_local: bool) -> bool {
+    // A loop that starts one for each connection, or restarts it, may yet start another on a lasting channel.
+    let is_restarted = |uses: Vec<Node<'p>>| uses.into_iter().any(|used| program.open_loop(used).is_some());
     is_only_started(program, function, MAX_CALLERS)
+        && (is_channel_local || !uses(program, function).is_some_and(is_restarted))
 }
 
 fn is_only_started<'p>(program: &'p Program, function: Node<'p>, callers: u32) -> bool {

@@ -53,8 +53,9 @@ fn case<'p>(program: &'p Program, channel: Node<'p>, direction: Direction, frame
         _ if !is_followed && origin::is_clock(program, channel) => ChannelKind::Timer(None),
         _ => ChannelKind::Data,
     };
-    let peers = || flow.other_side.iter().map(|&operation| peer(program, operation, channel, frame)).collect();
     let is_local = !flow.is_stored && all(|it| *it == Origin::Made);
+    let peers =
+        || flow.other_side.iter().map(|&operation| peer(program, operation, channel, frame, is_local)).collect();
     Case { direction, name: name(channel), kind, peers: is_followed.then(peers).flatten(), is_local }
 }
 
@@ -66,7 +67,13 @@ fn is_set_once<'p>(program: &'p Program, channel: Node<'p>) -> bool {
     uses.is_some_and(|uses| uses.into_iter().all(|used| used.parent().is_some_and(is_receive)))
 }
 
-fn peer<'p>(program: &'p Program, operation: Node<'p>, channel: Node<'p>, waiter: &Frame) -> Option<Peer> {
+fn peer<'p>(
+    program: &'p Program,
+    operation: Node<'p>,
+    channel: Node<'p>,
+    waiter: &Frame,
+    is_local: bool,
+) -> Option<Peer> {
     let function = operation.function()?;
     // Builds of one program may have different paths, and a peer is looked for in the waiter's.
     let at = match operation.file.folder == channel.file.folder {
@@ -78,7 +85,7 @@ fn peer<'p>(program: &'p Program, operation: Node<'p>, channel: Node<'p>, waiter
         lines: function.lines(),
         is_close: is_close(operation),
         part: program.part(operation),
-        is_goroutine: goroutine::is_goroutine(program, function),
+        is_goroutine: goroutine::is_goroutine(program, function, is_local),
         exits: program.exits(operation),
     })
 }

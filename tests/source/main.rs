@@ -1,0 +1,7 @@
+//! What `--source` reads from Go code.
+
+mod channels;
+#[path = "../common/mod.rs"]
+mod common;
+mod fitting;
+mod snippet;
