@@ -49,11 +49,13 @@ fn a_wait_has_a_part_in_its_loop() {
         ("for {\n select { //!\n case out <- 1:\n case <-in: return\n} }", Ok(Select), Repeat),
         ("for { reply := make(chan int); ask(reply)\n <-reply //!\n}", Ok(Receive), Repeat),
         ("for { if try() == nil { return }\n time.Sleep(1) //!\n}", Err("time.Sleep"), Repeat),
-        ("for {\n c, _ := l.Accept() //!\n go serve(c) }", Err("net.(*TCPListener).Accept"), Intake),
+        ("for {\n c, _ := l.Accept() //!\n go try() }", Err("net.(*TCPListener).Accept"), Intake),
         ("for { c, _ := l.Accept()\n out <- c //!\n}", Ok(Send), Handling),
         ("for !ready {\n cond.Wait() //!\n}", Err("sync.(*Cond).Wait"), Step),
     ] {
-        let body = format!("func f(in, out chan int, list []int, cond *sync.Cond, l Listener) {{\n{code}\n}}");
+        let body = format!(
+            "func try() error {{ return nil }}\nfunc f(in, out chan int, list []int, cond *sync.Cond, l Listener) {{\n{code}\n}}"
+        );
         assert_eq!(describe(&body, "f", doing, |line| line.part), expected, "{code}");
     }
 }
