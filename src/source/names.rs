@@ -62,7 +62,7 @@ impl Program {
     }
 
     fn declarations<'p>(&'p self, file: &'p File, name: &str) -> impl Iterator<Item = Node<'p>> {
-        self.siblings(file).flatten().flat_map(move |file| file.declarations_of(name)).flatten()
+        self.declaring(file, name).flat_map(move |file| file.declarations_of(name)).flatten()
     }
 }
 

@@ -38,6 +38,8 @@ pub struct Package {
     /// A frame is in one of its tests, so they are part of the program.
     pub has_tests: Cell<bool>,
     files: Vec<(String, OnceCell<Option<File>>)>,
+    /// The names of the files that may declare each name that has been looked up.
+    declaring: FrozenMap<String, Vec<String>>,
 }
 
 impl Program {
@@ -65,6 +67,7 @@ impl Program {
                 dump_folder: OnceCell::new(),
                 dump_name: OnceCell::new(),
                 has_tests: Cell::new(false),
+                declaring: FrozenMap::new(),
                 files: disk::go_files(folder).into_iter().map(|name| (name, OnceCell::new())).collect(),
             };
             self.packages.insert(folder.to_owned(), Box::new(package))
@@ -117,6 +120,17 @@ impl Program {
     pub fn siblings<'p>(&'p self, file: &'p File) -> impl Iterator<Item = Option<&'p File>> {
         let files = self.files(self.package_of(file));
         files.filter(|other| other.is_none_or(|other| other.package_name() == file.package_name()))
+    }
+
+    /// The files of the package of `file` that may declare `name`.
+    pub fn declaring<'p>(&'p self, file: &'p File, name: &str) -> impl Iterator<Item = &'p File> + use<'p> {
+        let package = self.package_of(file);
+        let names = package.declaring.get(name).unwrap_or_else(|| {
+            let found = self.files(package).flatten().filter(|file| file.declarations_of(name).next().is_some());
+            package.declaring.insert(name.to_owned(), found.map(|file| file.name.clone()).collect())
+        });
+        let files = names.iter().filter_map(move |name| self.file(package, name));
+        files.filter(|other| other.package_name() == file.package_name())
     }
 
     /// Every identifier spelled `name` in the package of `file`. Nothing if some could be missed or misplaced:

@@ -122,6 +122,9 @@ impl<'p> Inference<'p> {
         if matches!(called.text(), "new" | "make") {
             return self.named(call.child("arguments")?);
         }
+        if called.text() == "append" {
+            return self.value(call.child("arguments")?, 0);
+        }
         match self.program.qualified_call(call) {
             Some(("time", "NewTimer" | "AfterFunc")) => return Some(Type::Foreign("time", "Timer")),
             Some(("time", "NewTicker")) => return Some(Type::Foreign("time", "Ticker")),
