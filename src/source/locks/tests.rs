@@ -1,7 +1,11 @@
 //! Go snippets whose comments say what is true of `S.mu` at their lines.
 
+use std::sync::Arc;
+
 use super::reading::Stage;
 use super::survey::Survey;
+use crate::model::{Frame, Stack, Wait};
+use crate::source::Folders;
 use crate::source::disk::Disk;
 use crate::source::program::Program;
 
@@ -220,5 +224,80 @@ fn a_path_that_skips_the_release_is_a_leak() {
         }",
     ] {
         is_followed(snippet);
+    }
+}
+
+const STORE: &str = "package store
+import \"sync\"
+type Store struct{ sync.RWMutex; index timedMutex }
+type timedMutex struct{ inner sync.Mutex }
+func (m *timedMutex) Lock() { m.inner.Lock() }
+func (m *timedMutex) Unlock() { m.inner.Unlock() }
+func (s *Store) Begin() { s.Lock() }
+func (s *Store) Pause() {
+    s.Unlock()
+    select {}
+}
+func (s *Store) Index() {
+    s.index.Lock()
+    defer s.index.Unlock()
+    s.RLock()
+    s.RUnlock()
+}";
+
+const MAIN: &str = "package main
+import (\"sync\"; \"example.com/shop/store\")
+var global sync.Mutex
+func hold(s *store.Store) {
+    defer hang()
+    s.Begin()
+    defer s.Unlock()
+    hang()
+    s.Pause()
+}
+func hang() { select {} }
+func count() {
+    var own sync.Mutex
+    go func() {
+        own.Lock()
+        global.Lock()
+    }()
+}";
+
+#[test]
+fn stacks_say_what_they_ask_for_and_hold() {
+    const LOCK: (&str, u32) = ("sync.(*Mutex).Lock", 1);
+    const HANG: (&str, u32) = ("main.hang", 11);
+    let cases: [(&[(&str, u32)], &str); 8] = [
+        (&[("sync.(*RWMutex).RLock", 1), ("store.(*Store).Index", 15)], "asks Store.RWMutex, Store.index from 13"),
+        (&[LOCK, ("store.(*timedMutex).Lock", 5), ("store.(*Store).Index", 13)], "asks Store.index"),
+        (&[LOCK, ("store.(*Store).Begin", 7), ("main.hold", 6)], "asks Store.RWMutex"),
+        (&[HANG, ("main.hold", 8)], "Store.RWMutex from 6"),
+        (&[("store.(*Store).Pause", 10), ("main.hold", 9)], ""),
+        (&[HANG, ("main.hold", 10)], ""),
+        (&[LOCK, ("main.count.func1", 15)], "asks own"),
+        (&[LOCK, ("main.count.func1", 16)], "asks global, own from 15"),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("store")).unwrap();
+    for (name, text) in [("go.mod", "module example.com/shop"), ("main.go", MAIN), ("store/store.go", STORE)] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    let frame = |&(function, line): &(&str, u32)| {
+        let (module, file) = match function.split('.').next() {
+            Some("store") => ("example.com/shop/", "/shop/store/store.go"),
+            Some("main") => ("", "/shop/main.go"),
+            _ => ("", "/go/src/sync/mutex.go"),
+        };
+        Arc::new(Frame::new(format!("{module}{function}").into(), file.into(), line))
+    };
+    let stacks = cases.map(|(frames, _)| Stack::new(frames.iter().map(frame).collect(), None));
+    let code = Folders::new(&[folder.path().to_owned()]).unwrap().read(stacks.iter().map(|it| (it, Wait::Unknown)));
+    assert_eq!(code.fit.map(|fit| fit.misfits + fit.missing), Some(0));
+    for (stack, (frames, expected)) in stacks.iter().zip(cases) {
+        let asked = stack.frames.iter().filter_map(|frame| code.at(frame)?.asks.as_ref());
+        let held = code.held_by(stack).map(|(_, held)| format!("{} from {}", held.mutex.name, held.line));
+        let found: Vec<_> = asked.map(|mutex| format!("asks {}", mutex.name)).chain(held).collect();
+        assert_eq!(found.join(", "), expected, "{frames:?}");
     }
 }
