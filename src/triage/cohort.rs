@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::history::{Basis, History};
 use super::role::{Role, Roles};
 use super::sizes::{AGED_MINUTES, SERIES};
-use crate::model::code::{Case, ChannelKind, Code, CodeLine, Direction, Mutex};
+use crate::model::code::{Case, ChannelKind, Code, CodeLine, Direction, Mutex, Part};
 use crate::model::{Frame, Group, Stack, Wait};
 use crate::rules::RuleKind;
 use crate::series::{Counts, Process, Stay, StayEnd};
@@ -211,6 +211,11 @@ impl<'a> Cohort<'a> {
         let only_offers = values.peek().is_some() && values.all(|case| case.direction == Direction::Send);
         let is_pipe_write = |top: &Arc<Frame>| top.function.eq_ignore_ascii_case("io.(*pipe).write");
         self.wait.is_send() || only_offers || self.stack.frames.first().is_some_and(is_pipe_write)
+    }
+
+    /// Whether the source shows it asleep in a loop that takes no input and has no set end.
+    pub fn is_retrying(&self) -> bool {
+        self.wait == Wait::Sleep && self.line.is_some_and(|line| line.part == Part::Repeat)
     }
 
     pub fn oddness(&self) -> Oddness {

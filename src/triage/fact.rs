@@ -118,6 +118,8 @@ facts! {
     AwaitsStop,
     /// It sends from a loop that takes no input.
     Generates,
+    /// It sleeps between tries, in a loop that sets no limit on them.
+    Retries,
     /// It is part of the way through one piece of a loop's work.
     Handles,
     /// Its wait also ends on a stop signal.

@@ -68,7 +68,8 @@ fn relatives<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, facts: &mut Facts) {
         let children = || scene.children(cohort).filter(|child| child.own_entry().is_some());
         let is_busy = |child: &&Cohort| child.is_at_work() || child.role.has_rule(RuleKind::Paced);
         let busy: u64 = children().filter(is_busy).map(|child| child.present().max(1)).sum();
-        facts.set(ChildrenAtWork, Witness::Series, busy > 0 && 2 * busy >= facts.size);
+        let retrying: u64 = children().filter(|child| child.is_retrying()).map(Cohort::present).sum();
+        facts.set(ChildrenAtWork, Witness::Series, busy > 0 && 2 * busy >= facts.size && retrying < facts.size);
     }
     if cohort.wait == Wait::WaitGroup {
         facts.set(HasWorkers, Witness::Series, has_workers(scene, cohort));

@@ -30,6 +30,7 @@ pub fn observe<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, facts: &mut Facts) {
         (Serves, Some(is_own_wait && !cohort.is_sending() && (is_intake || awaits_round))),
         (AwaitsStop, Some(awaits_stop && !matches!(other_side, Some(OtherSide::Gone | OtherSide::HeldUp(..))))),
         (Generates, Some(offers && line.part == Part::Repeat)),
+        (Retries, Some(cohort.is_retrying())),
         (Handles, Some(part == Part::Handling)),
         (Cancellable, Some(cases.len() > awaited().count() && !is_timed)),
         (Timed, Some(is_timed)),

@@ -40,6 +40,7 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
         (facts.yes(Aged) && (facts.yes(Transferring) || facts.wait == Wait::Syscall), weak(InWork)),
         (facts.wait == Wait::Syscall && facts.size > 1, weak(InWork)),
         (is_plain_receive && facts.yes(InHelper), weak(InHelper)),
+        (facts.yes(Retries) && facts.yes(Stays) && facts.has_ids && facts.size > 1, weak(Retries)),
         (is_unanswered, weak(Overtaken)),
         (facts.wait == Wait::Sleep && facts.yes(Handles), Excused(Handles)),
         (facts.wait == Wait::Sleep && facts.yes(EndsByItself) && !facts.has_ids, Excused(EndsByItself)),
