@@ -54,7 +54,9 @@ impl Program {
         match head(around) {
             Some(range) if range.is("range_clause") => self.is_wait(range),
             _ if self.is_cond_loop(around) => false,
-            Some(clause) if clause.is("for_clause") => clause.child("condition").is_none(),
+            Some(clause) if clause.is("for_clause") => {
+                clause.child("condition").is_none_or(|condition| !counts(condition) && clause.child("update").is_none())
+            }
             Some(condition) => !counts(condition),
             None => true,
         }

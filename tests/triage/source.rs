@@ -17,7 +17,10 @@ fn at(function: &str, label: &str) -> String {
 
 fn shop(source: &str, crowds: impl Fn(u64) -> Vec<Crowd>) -> Folder {
     let main = one(1, "chan receive", &[&at("main", "main")]);
-    let folder = series(&three(|moment| [crowds(moment), vec![main.clone()]].concat()));
+    // The made-up `go` statement of each crowd is not in the source.
+    let creator = "created by main.main in goroutine 1\n\texample.com/shop/main.go:9 +0x1d\n";
+    let dumps = three(|moment| [crowds(moment), vec![main.clone()]].concat());
+    let folder = series(&dumps.iter().map(|dump| dump.replace(creator, "")).collect::<Vec<_>>());
     folder.write("code/main.go", source);
     folder
 }

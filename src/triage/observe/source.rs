@@ -6,7 +6,10 @@ use crate::triage::channel::{self, OtherSide};
 use crate::triage::cohort::Cohort;
 use crate::triage::fact::Fact::*;
 use crate::triage::fact::{Facts, Witness};
-use crate::triage::scene::{Scene, unit};
+use crate::triage::scene::Scene;
+
+/// A queue is waited on through its own method and at most one wrapper.
+const INTAKE_DEPTH: usize = 2;
 
 pub fn observe<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, facts: &mut Facts) {
     let Some(line) = cohort.line.filter(|_| cohort.role.rest.is_none()) else { return };
@@ -51,12 +54,15 @@ pub fn observe<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, facts: &mut Facts) {
 /// The part that the wait plays in the nearest loop around it, which may be in a caller, as with a queue's `Pop`.
 fn part(scene: &Scene, cohort: &Cohort) -> Part {
     let Some(site) = cohort.site() else { return Part::Step };
+    let frames = cohort.stack.non_standard_frames().skip_while(|frame| !std::ptr::eq(*frame, site));
+    let mut parts = frames.map_while(|frame| scene.code.at(frame)).map(|line| line.part).enumerate();
     // A channel of its own making answers one question, whatever loop asks it.
     let is_exchange = cohort.cases().iter().any(|case| case.is_local && case.kind == ChannelKind::Data);
-    let frames = cohort.stack.non_standard_frames().skip_while(|frame| !std::ptr::eq(*frame, site));
-    let near = frames.take_while(|frame| unit(frame) == unit(site) || !is_exchange);
-    let mut parts = near.take(if is_exchange { 1 } else { usize::MAX }).map_while(|frame| scene.code.at(frame));
-    parts.find(|line| line.part != Part::Step).map_or(Part::Step, |line| line.part)
+    match parts.find(|&(_, part)| part != Part::Step) {
+        // In `for w.handleNext() {}` the call both takes the work and does it.
+        Some((callers, Part::Intake)) if callers > INTAKE_DEPTH || (callers > 0 && is_exchange) => Part::Handling,
+        found => found.map_or(Part::Step, |(_, part)| part),
+    }
 }
 
 /// A goroutine that seems to stay for longer than its timer runs is going round a loop.
