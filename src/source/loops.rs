@@ -55,7 +55,12 @@ impl Program {
             Some(range) if range.is("range_clause") => self.is_wait(range),
             _ if self.is_cond_loop(around) => false,
             Some(clause) if clause.is("for_clause") => {
-                clause.child("condition").is_none_or(|condition| !counts(condition) && clause.child("update").is_none())
+                let updated =
+                    clause.child("update").and_then(|update| update.descendants().find(|it| it.is("identifier")));
+                let steps = |condition: Node| {
+                    updated.is_some_and(|name| condition.descendants().any(|it| it.text() == name.text()))
+                };
+                clause.child("condition").is_none_or(|condition| !counts(condition) && !steps(condition))
             }
             Some(condition) => !counts(condition),
             None => true,

@@ -50,7 +50,9 @@ pub fn other_side<'s, 'a>(scene: &'s Scene<'a>, waiter: &Cohort<'a>) -> Option<O
     Some(match found.iter().max_by_key(|(other, _)| other.oddness()) {
         None if can_come || !scene.process.is_whole() => OtherSide::Absent,
         None => OtherSide::Gone,
-        Some(_) if found.iter().any(|(other, _)| other.is_at_work() || !other.persists()) => OtherSide::AtWork,
+        Some(_) if found.iter().any(|(other, _)| (other.is_at_work() && !other.is_retrying()) || !other.persists()) => {
+            OtherSide::AtWork
+        }
         Some(_) if found.iter().any(is_at_intake) => OtherSide::Idle,
         Some((other, _)) if other.oddness() <= Oddness::InOwnLoop && other.wait != Wait::Receive => OtherSide::Idle,
         Some(&(other, peer)) => OtherSide::HeldUp(other, peer),

@@ -100,6 +100,8 @@ facts! {
     WaitsForStuck,
     /// Others get work done in the same function.
     PassedBy,
+    /// A queue further back in the same code is getting shorter.
+    QueueDrains,
     /// Others of the same type, or started by the same code, get work done.
     KinAtWork,
     /// Others of the same type are waiting to hand something on.

@@ -56,7 +56,9 @@ impl<'s, 'a> Folder<'s, 'a> {
             let lead = &self.scene.cohorts[finding.lead];
             let size = finding.related.iter().chain([&finding.lead]).map(|&index| self.scene.cohorts[index].size());
             let is_blocked = finding.charge.is_some_and(|charge| charge.signal <= Signal::Write);
-            (finding.confidence, lead.role.rest.is_some(), !is_blocked, Reverse(size.sum::<u64>()))
+            // Whatever else is stuck during a shutdown may only have lost its workers to it.
+            let is_shutdown = lead.role.is_main && self.facts[finding.lead].yes(Fact::NamedToStop);
+            (!is_shutdown, finding.confidence, lead.role.rest.is_some(), !is_blocked, Reverse(size.sum::<u64>()))
         });
         undecided.sort_by_cached_key(|undecided| Reverse(self.urgency(&self.scene.cohorts[undecided.cohort])));
         (findings, undecided)

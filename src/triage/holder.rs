@@ -69,7 +69,7 @@ impl<'s, 'a> Holders<'s, 'a> {
         };
         let all = self.scene.holding(mutex).take(RELATIVES).filter_map(holding).collect();
         let others = self.on_guarded_object(lock, self.that_could_hold(lock, all));
-        let has_room = |waiter: &&&Cohort| waiter.wait == Wait::ReadLock || waiter.size() <= lock.most_holders();
+        let has_room = |waiter: &&&Cohort| lock.id.address == 0 || waiter.size() <= lock.most_holders();
         let own = lock.waiters.iter().filter(has_room).filter_map(|&waiter| holding(waiter));
         if others.is_empty() { best(own) } else { best(others.into_iter()) }
     }

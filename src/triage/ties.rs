@@ -68,10 +68,18 @@ fn leader<'s, 'a>(scene: &'s Scene<'a>, waiter: &Cohort<'a>) -> Option<Candidate
             // Two sends in one function may as well be its two branches.
             let calls = other.stack.frames.iter().skip(usize::from(other.wait == Wait::Send));
             let mut calls = calls.filter(|own| own.function_key == frame.function_key);
-            other.index != waiter.index && calls.any(|own| is_beyond(own)) && (is_stuck(other) || may_be_stuck(other))
+            other.index != waiter.index
+                && calls.any(|own| is_beyond(own))
+                && (is_stuck(other) || may_be_stuck(other) || is_unanswered(other))
         };
         Some((scene.in_function(frame).take(RELATIVES).find(is_leader)?, Tie::Leader(frame)))
     })
+}
+
+/// A read in the middle of a request is a call, in a protocol that the rule tables do not know.
+fn is_unanswered(cohort: &Cohort) -> bool {
+    let is_call = cohort.wait == Wait::Read && cohort.role.is_in_helper && cohort.role.work.is_some();
+    is_call && cohort.role.rest.is_none() && cohort.history.window.is_some_and(|window| !window.is_over)
 }
 
 /// Without ids, a stuck call shows as a count that one more passes through now and then.

@@ -148,3 +148,10 @@ fn a_missing_folder_is_an_error() {
     assert_eq!(outcome.code, 2);
     assert!(outcome.stderr.contains("cannot read the source folder nowhere"), "{}", outcome.stderr);
 }
+
+#[test]
+fn a_loop_that_has_stopped_in_the_middle_of_its_work_is_not_clear() {
+    let folder = shop(SHOP, |_| vec![one(5, "chan receive, 9 minutes", &[&at("(*Bus).flush", "drain")])]);
+    assert_eq!(folder.json(&DUMPS)["verdict"], "clear");
+    assert_eq!(folder.json(&with_source(&[]))["verdict"], "inconclusive");
+}

@@ -131,3 +131,11 @@ fn an_upload_that_stays_is_undecided_until_it_has_stalled_for_minutes() {
     assert_eq!(crate::common::series(&upload("IO wait")).json(&["."])["verdict"], "inconclusive");
     assert_eq!(findings(&upload("IO wait, 9 minutes")), ["hang main.store"]);
 }
+
+#[test]
+fn slots_whose_queue_drains_are_no_finding_without_ids() {
+    let busy = crowd(10, 6, "select", &[ROUND_TRIP, "main.fetch:20", "main.preload.func1:12"]);
+    let queue = |count| crowd(100, count, "chan send", &["main.preload.func1:10"]);
+    assert_quiet(&three_counted(|moment| vec![busy.clone(), queue(300 - 100 * moment)]));
+    assert_eq!(findings(&three_counted(|_| vec![busy.clone(), queue(300)])).len(), 1);
+}

@@ -17,7 +17,9 @@ pub fn ruled_out(analyses: &[Analysis]) -> Option<String> {
         analyses.iter().all(|analysis| match signal {
             _ if analysis.triage.raised.contains(signal) => false,
             Signal::NilChannel => has_form(analysis, Form::Traceback) || has_form(analysis, Form::Protobuf),
-            Signal::Channel => analysis.code.fit.is_some_and(|fit| fit.fitting > 0 && fit.misfits == 0),
+            Signal::Channel | Signal::Midway => {
+                analysis.code.fit.is_some_and(|fit| fit.fitting > 0 && fit.misfits == 0)
+            }
             Signal::ProvedLeak => analysis.process.run.leak_proof.is_some(),
             // Without ids, a few that are stuck cannot be told from the traffic beside them.
             Signal::Work | Signal::Call | Signal::Spin => analysis.triage.basis == Basis::Ids,

@@ -12,6 +12,9 @@ use crate::triage::naming;
 use crate::triage::scene::{RELATIVES, Scene, unit};
 use crate::triage::sizes::SEVERAL;
 
+/// A slot is taken within this many calls of the work that needs it.
+const CALLERS: usize = 4;
+
 pub fn observe<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, facts: &mut Facts) {
     starters(scene, cohort, facts);
     // Most of a program waits in ways that no signal asks further about.
@@ -34,6 +37,8 @@ fn starters(scene: &Scene, cohort: &Cohort, facts: &mut Facts) {
 
 fn relatives<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, facts: &mut Facts) {
     facts.set(PassedBy, Witness::Series, is_passed_by(scene, cohort));
+
+    facts.set(QueueDrains, Witness::Series, has_draining_queue(scene, cohort));
 
     // Nearly every goroutine descends from `main`, `init` or another package's launcher, so those make no family.
     let is_family = |creator: &&Frame| {
@@ -84,6 +89,17 @@ fn is_passed_by<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     let total = |position: usize| others().map(|other| other.recent[position]).sum::<u64>();
     let is_full = || (1..cohort.recent.len()).all(|position| total(position) == total(0));
     others().any(Cohort::is_at_work) && (scene.basis != Basis::Counts || is_full())
+}
+
+/// Those that have a pool's slots are as many in every dump, however fast its queue is served.
+fn has_draining_queue<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
+    let drains = |other: &Cohort| {
+        let shrinks = |pair: &[u64]| pair[0] >= pair[1] + cohort.size().max(SEVERAL);
+        other.waits_for_others() && other.recent.len() > 1 && other.recent.windows(2).all(shrinks)
+    };
+    let shared = cohort.stack.non_standard_frames().filter(|frame| frame.symbol().name != "ServeHTTP");
+    scene.basis == Basis::Counts
+        && shared.take(CALLERS).any(|frame| scene.in_function(frame).take(RELATIVES).any(drains))
 }
 
 fn has_workers<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Option<bool> {

@@ -4,6 +4,7 @@ mod call;
 mod channel;
 mod leak;
 mod lock;
+mod midway;
 mod nil_channel;
 mod proved_leak;
 mod send;
@@ -30,14 +31,15 @@ pub enum Signal {
     Work,
     Call,
     WaitGroup,
+    Midway,
     Leak,
     ProvedLeak,
 }
 
 impl Signal {
-    pub const ALL: [Signal; 12] = {
+    pub const ALL: [Signal; 13] = {
         use Signal::*;
-        [Lock, Write, NilChannel, Channel, Stall, Spin, Send, Work, Call, WaitGroup, Leak, ProvedLeak]
+        [Lock, Write, NilChannel, Channel, Stall, Spin, Send, Work, Call, WaitGroup, Midway, Leak, ProvedLeak]
     };
 
     /// Nothing when the signal is not about such a cohort.
@@ -54,6 +56,7 @@ impl Signal {
             Signal::Work => if_it_stays(work::judge(facts)),
             Signal::Call => if_it_stays(call::judge(facts)),
             Signal::WaitGroup => if_it_stays(wait_group::judge(facts)),
+            Signal::Midway => if_it_stays(midway::judge(facts)),
             Signal::Leak => leak::judge(facts),
             Signal::ProvedLeak => proved_leak::judge(facts),
         }

@@ -13,6 +13,7 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
     let is_lasting = facts.yes(Aged) || facts.yes(Grows);
     let is_abandoned = facts.yes(StarterGone) && (facts.size > 1 || facts.yes(InHelper) || facts.yes(InClosure));
     let (is_steady, is_few) = (!facts.yes(Rises) && !is_abandoned, facts.size < SEVERAL);
+    let is_served = (facts.yes(Trickles) || facts.yes(Moves)) && !facts.yes(Rises) && !facts.yes(InHelper);
     first_of([
         (facts.yes(Serves), Excused(Serves)),
         (may_be_sending, CannotTell(Lack::Intent)),
@@ -20,6 +21,9 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
         (facts.yes(PeerAtWork) && is_steady && !facts.yes(Aged), Excused(PeerAtWork)),
         (facts.yes(Generates) && is_steady && (is_few || !facts.yes(OwnChannel)), Excused(Generates)),
         (facts.yes(Cancellable) && is_steady && is_few && !facts.yes(InHelper), Excused(Cancellable)),
+        // Where some are taken from time to time, the rest may just have had no customer.
+        (is_served && facts.yes(Generates), Excused(Generates)),
+        (is_served, CannotTell(Lack::Intent)),
         (facts.yes(Timed) && !facts.yes(Grows), CannotTell(Lack::Time)),
         (facts.size >= CROWD && (is_lasting || !facts.yes(KinAtWork)), weak(Stays)),
         (facts.yes(Rises) && !facts.yes(Exits) && facts.yes(InHelper), weak(Rises)),

@@ -18,6 +18,7 @@ pub fn temper(outcome: Outcome, facts: &Facts) -> Outcome {
         (!facts.yes(Stays) && facts.yes(Lingers), CannotTell(lack)),
         (!facts.yes(Stays), Excused(Stays)),
         (facts.yes(Over) && is_undecided, Excused(Over)),
+        (facts.yes(QueueDrains), if is_undecided { Excused(QueueDrains) } else { CannotTell(Lack::Ids) }),
         (facts.yes(Trickles), CannotTell(Lack::Time)),
         (facts.yes(FewAmidTraffic) && is_undecided && facts.size == 1, Excused(FewAmidTraffic)),
         (facts.yes(FewAmidTraffic) && (is_weak || !facts.has_ids), CannotTell(lack)),

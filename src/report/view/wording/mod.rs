@@ -126,6 +126,7 @@ pub fn fault_name(signal: Signal) -> &'static str {
         Signal::Work => "a stuck request",
         Signal::Call => "an unanswered call",
         Signal::WaitGroup => "an abandoned WaitGroup",
+        Signal::Midway => "a loop that has stopped part of the way round",
         Signal::Leak => "a count that keeps growing",
         Signal::ProvedLeak => "a leak that the runtime has proved",
     }

@@ -38,6 +38,7 @@ impl Wording<'_, '_> {
             Signal::Lock => "the lock is only busy, and each gets its turn".to_owned(),
             Signal::Stall => format!("{name} is meant to wait, or is only slow"),
             Signal::Channel => "it is meant to wait for as long as the program runs".to_owned(),
+            Signal::Midway => format!("one round of {name} is meant to take that long"),
             Signal::Write => "the other end is only slow".to_owned(),
             _ if is_in_passing => "this is only a slow step, and each gets through".to_owned(),
             Signal::Send => format!("{name} is a generator, or a stage of a slow pipeline"),
