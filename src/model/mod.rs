@@ -2,6 +2,7 @@
 
 mod capture_log;
 pub mod code;
+pub mod live;
 mod snapshot;
 pub mod source_path;
 mod stack;

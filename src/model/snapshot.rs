@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::live::Live;
 use super::{Stack, Wait};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +31,8 @@ pub struct Snapshot {
     pub ending: Option<Ending>,
     /// The tests and subtests that Go lists after a test timeout.
     pub running_tests: Vec<String>,
+    /// What `--pid` read beyond the stacks.
+    pub live: Option<Arc<Live>>,
     /// In the order of the dump, so after a crash the failing goroutine is the first of the first.
     pub groups: Vec<Group>,
     /// Every goroutine that has an id, in the order of the ids.
@@ -68,6 +71,7 @@ impl Snapshot {
             is_from_goleak: false,
             ending: None,
             running_tests: Vec::new(),
+            live: None,
             groups,
             seats,
         }
