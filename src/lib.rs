@@ -11,6 +11,7 @@ pub mod cli;
 mod clock;
 pub mod input;
 pub mod limits;
+pub mod live;
 pub mod load;
 pub mod model;
 mod output;
