@@ -43,3 +43,27 @@ pub struct Channel {
     pub length: u64,
     pub capacity: u64,
 }
+
+impl Channel {
+    pub fn is_timer(&self) -> bool {
+        &*self.element == "time.Time"
+    }
+
+    /// Whether its values say nothing, as with a context's `Done`.
+    pub fn is_signal(&self) -> bool {
+        matches!(&*self.element, "struct {}" | "os.Signal")
+    }
+}
+
+impl Live {
+    /// Whether a goroutine's wait has a timer among its cases.
+    pub fn has_timer(&self, id: u64) -> bool {
+        let mut waits = self.goroutines.get(&id).into_iter().flat_map(|goroutine| &goroutine.waits);
+        waits.any(|(_, address)| self.channels.get(address).is_some_and(Channel::is_timer))
+    }
+
+    /// Whether a goroutine has run since an earlier dump. One in 256 that have is missed.
+    pub fn has_run(&self, id: u64, earlier: &Live) -> Option<bool> {
+        Some(self.goroutines.get(&id)?.runs != earlier.goroutines.get(&id)?.runs)
+    }
+}

@@ -45,6 +45,11 @@ pub fn processes(snapshots: Vec<Snapshot>, arguments: &[PathBuf], options: &Opti
 }
 
 impl Process {
+    /// Whether its last dump was read from the running process.
+    pub fn is_live(&self) -> bool {
+        self.run.snapshots.last().is_some_and(|snapshot| snapshot.live.is_some())
+    }
+
     fn new(run: Run) -> Process {
         let snapshots = &run.snapshots;
         let (buckets, buckets_of) = bucket::fill(snapshots);

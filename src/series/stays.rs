@@ -18,6 +18,8 @@ pub struct Stay {
     /// How many dumps show this stay.
     seen: u32,
     pub end: StayEnd,
+    /// Whether the scheduler has run it during the stay, where a running process was read.
+    pub has_woken: Option<bool>,
     has_new_arguments: bool,
 }
 
@@ -48,7 +50,7 @@ impl Stay {
 
     fn begin(seat: Seat, dump: u32) -> Stay {
         let (first, last, came, born) = (dump, dump, dump, dump);
-        Stay { seat, first, last, came, born, seen: 1, end: StayEnd::Open, has_new_arguments: false }
+        Stay { seat, first, last, came, born, seen: 1, end: StayEnd::Open, has_woken: None, has_new_arguments: false }
     }
 }
 
@@ -132,8 +134,16 @@ impl Follower<'_> {
             return fresh;
         }
         let prints_alike = earlier.prints_like(later);
-        let has_new_arguments = prints_alike && new.arguments != old.arguments;
+        let live = later.live.as_deref().zip(earlier.live.as_deref());
+        let has_woken = live.and_then(|(now, before)| now.has_run(seat.id, before));
+        let has_new_arguments = prints_alike && new.arguments != old.arguments && has_woken != Some(false);
+        // A timer or a broadcast wakes a goroutine that is getting nowhere, too.
+        let wakes_idly = || {
+            matches!(group.wait, Wait::Sleep | Wait::Cond | Wait::Running)
+                || live.is_some_and(|(now, _)| now.has_timer(seat.id))
+        };
         let has_run = has_started_one
+            || (has_woken == Some(true) && !wakes_idly())
             || (new.minutes < old.minutes && !group.leaked)
             || (group.wait == Wait::Running) != (old_group.wait == Wait::Running)
             || (prints_alike && group.wait.is_lock() && new.operand != old.operand)
@@ -143,6 +153,7 @@ impl Follower<'_> {
             self.stays.all.push(Stay { end: StayEnd::Ran, ..stay });
             return Stay { came: stay.came, has_new_arguments, ..fresh };
         }
-        Stay { seat, last: dump as u32, seen: stay.seen + 1, end: StayEnd::Open, has_new_arguments, ..stay }
+        let has_woken = has_woken.max(stay.has_woken);
+        Stay { seat, last: dump as u32, seen: stay.seen + 1, end: StayEnd::Open, has_woken, has_new_arguments, ..stay }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::history::{Basis, History};
+use super::queue::{self, Queue};
 use super::role::{Role, Roles};
 use super::sizes::{AGED_MINUTES, SERIES};
 use crate::model::code::{Case, ChannelKind, Code, CodeLine, Direction, Mutex, Part};
@@ -33,6 +34,7 @@ pub struct Cohort<'a> {
     pub recent: Vec<u64>,
     pub stays: Vec<&'a Stay>,
     pub history: History<'a>,
+    pub queues: Vec<Queue<'a>>,
 }
 
 /// What sets goroutines apart from the others at their stack.
@@ -97,6 +99,7 @@ pub fn gather<'r: 'a, 'a>(
                     recent: Vec::new(),
                     stays: Vec::new(),
                     history: History::default(),
+                    queues: Vec::new(),
                 });
             }
             cohorts[index].counts.add(dump, group.count);
@@ -113,6 +116,9 @@ pub fn gather<'r: 'a, 'a>(
         cohort.index = index;
         cohort.recent = recent.iter().map(|&dump| cohort.counts.at(dump)).collect();
         cohort.history = History::of(process, basis, &cohort.stays, &cohort.counts, has_ages);
+        if process.is_live() {
+            cohort.queues = queue::queues(process, &cohort.history);
+        }
     }
     cohorts
 }
@@ -207,8 +213,12 @@ impl<'a> Cohort<'a> {
     }
 
     pub fn is_sending(&self) -> bool {
-        let mut values = self.cases().iter().filter(|case| case.kind == ChannelKind::Data).peekable();
-        let only_offers = values.peek().is_some() && values.all(|case| case.direction == Direction::Send);
+        let in_source = self.cases().iter().filter(|case| case.kind == ChannelKind::Data).map(|case| case.direction);
+        // A library's select, as in a pool or a transport, is for the rule tables to explain.
+        let is_own_select = self.cases().is_empty() && self.role.site == Some(0);
+        let in_process = self.queues.iter().filter(|queue| is_own_select && queue.carries_values());
+        let mut directions = in_source.chain(in_process.map(|queue| queue.direction)).peekable();
+        let only_offers = directions.peek().is_some() && directions.all(|direction| direction == Direction::Send);
         let is_pipe_write = |top: &Arc<Frame>| top.function.eq_ignore_ascii_case("io.(*pipe).write");
         self.wait.is_send() || only_offers || self.stack.frames.first().is_some_and(is_pipe_write)
     }

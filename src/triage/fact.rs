@@ -113,7 +113,15 @@ facts! {
     /// The goroutine that started it waits for it to finish.
     StarterWaits,
 
-    // What the source shows.
+    // What the running process shows.
+    /// The scheduler has not run it once during its stay.
+    Frozen,
+    /// It runs between dumps, and comes back to this wait.
+    Wakes,
+    /// It was on a CPU, so only the function that it was started with is known.
+    Stackless,
+
+    // What the source shows. The running process shows some of it too.
     /// It is in a loop that waits for its next piece of work, or its next round.
     Serves,
     /// It waits for nothing but the word to stop.
@@ -162,6 +170,7 @@ facts! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Witness {
     Runtime,
+    Live,
     Source,
     Series,
     Rules,

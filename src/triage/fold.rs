@@ -36,6 +36,8 @@ pub struct Folder<'s, 'a> {
 enum Bond<'a> {
     Lock(usize),
     Function(u64),
+    /// The address of a channel that carries values.
+    Channel(u64),
     /// A library's trouble spot, such as its pool.
     Rule(&'a str),
     Creator(u64),
@@ -121,10 +123,17 @@ impl<'s, 'a> Folder<'s, 'a> {
             .non_standard_creator()
             .filter(|creator| rises && role.work.is_none() && creator.symbol().name != "main");
         let library = role.rest.filter(|_| rises || cohort.is_leaked).map(|rest| Bond::Library(rest.library()));
-        [Some(place), trouble, creator.map(|creator| Bond::Creator(creator.function_key)), library]
-            .into_iter()
-            .flatten()
-            .collect()
+        let channel = cohort.queues.iter().find(|queue| queue.carries_values() && queue.channels == 1);
+        [
+            Some(place),
+            channel.map(|queue| Bond::Channel(queue.address)),
+            trouble,
+            creator.map(|creator| Bond::Creator(creator.function_key)),
+            library,
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 
     /// Growing in step is no tie, since the same traffic feeds many stacks. But a parent grows with its

@@ -137,6 +137,10 @@ impl<'s, 'a> Holders<'s, 'a> {
         let is_there = match lead.history.window.filter(|_| self.scene.basis != Basis::Age) {
             // A holder that computes is at another line in each dump.
             Some(window) if cohort.wait.ends_by_itself() => cohort.counts.at(window.last) > 0,
+            // A holder that is seen to wake may still be in the same call.
+            Some(window) if self.scene.process.is_live() && own.is_none() => {
+                cohort.history.members.iter().any(|stay| stay.came as usize <= window.first)
+            }
             Some(window) => own.is_some_and(|own| own.last >= window.last && own.is_over == window.is_over),
             None => own.is_some() || (cohort.present() > 0 && self.scene.basis == Basis::Age),
         };

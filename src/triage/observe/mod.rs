@@ -1,6 +1,7 @@
 //! Works out the facts about each cohort from the dumps, the source, the rule tables and the names.
 
 mod growth;
+mod live;
 mod relatives;
 mod running;
 mod source;
@@ -33,6 +34,7 @@ pub fn observe(scene: &Scene) -> Vec<Facts> {
         doing(cohort, &mut facts);
         names(cohort, &mut facts);
         source::observe(scene, cohort, &mut facts);
+        live::observe(scene, cohort, &mut facts);
         facts
     };
     let mut facts: Vec<Facts> = scene.cohorts.iter().map(observe).collect();

@@ -22,11 +22,17 @@ pub fn observe(scene: &Scene, facts: &mut [Facts]) {
     let mut by_function = HashMap::<u64, Vec<&Cohort>>::default();
     let is_running = |cohort: &&Cohort| cohort.wait == Wait::Running && cohort.recent.iter().any(|&count| count > 0);
     for cohort in scene.cohorts.iter().filter(is_running).filter(|cohort| cohort.role.rest.is_none()) {
-        let functions: HashSet<u64> = cohort.stack.non_standard_frames().map(|frame| frame.function_key).collect();
+        // Of a goroutine that is on a CPU, a running process shows only the outermost function.
+        let entry = cohort.entry().filter(|_| scene.process.is_live());
+        let functions: HashSet<u64> =
+            cohort.stack.non_standard_frames().chain(entry).map(|frame| frame.function_key).collect();
         functions.into_iter().for_each(|function| by_function.entry(function).or_default().push(cohort));
     }
     for cohorts in by_function.values() {
-        let Some(lead) = cohorts.iter().max_by_key(|cohort| cohort.present()) else { continue };
+        let Some(lead) = cohorts.iter().max_by_key(|cohort| (!facts[cohort.index].yes(Stackless), cohort.present()))
+        else {
+            continue;
+        };
         let total = |position: usize| cohorts.iter().map(|cohort| cohort.recent[position]).sum::<u64>();
         let always_runs = match scene.basis {
             Basis::Ids => seen_throughout(scene, cohorts.iter().copied()).iter().any(|id| !starters.contains(id)),

@@ -11,6 +11,7 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
     let is_fed = facts.yes(KinAtWork) || facts.yes(KinSends);
     let is_request = facts.yes(InWork) && !facts.yes(NamedToLast);
     first_of([
+        (facts.yes(Stackless), CannotTell(Lack::Ids)),
         (is_request && (facts.has_ids || !facts.yes(KinAtWork)), weak(InWork)),
         (facts.yes(InPipeline), Excused(InPipeline)),
         (facts.yes(BareLoop) && !is_fed && !facts.yes(IsMain), weak(BareLoop)),

@@ -14,6 +14,7 @@ pub fn temper(outcome: Outcome, facts: &Facts) -> Outcome {
         (matches!(outcome, Excused(_)) || facts.yes(Aged), outcome),
         (facts.yes(Bottleneck) && !is_served, CannotTell(Lack::Intent)),
         (facts.yes(Moves), Excused(Moves)),
+        (facts.yes(Wakes) && !facts.yes(Stays) && !facts.yes(Calling), Excused(Wakes)),
         (needs_no_series && !facts.is_series, outcome),
         (!facts.yes(Stays) && facts.yes(Lingers), CannotTell(lack)),
         (!facts.yes(Stays), Excused(Stays)),

@@ -11,7 +11,7 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
     first_of([
         (facts.yes(Aged), strong(Stays)),
         (facts.yes(BufferFull), weak(BufferFull)),
-        (facts.size > 1 && facts.has_ids, weak(Stays)),
+        ((facts.size > 1 && facts.has_ids) || facts.yes(Frozen), weak(Stays)),
         (true, CannotTell(Lack::Time)),
     ])
 }

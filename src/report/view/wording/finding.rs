@@ -94,6 +94,7 @@ impl Wording<'_, '_> {
             ),
             _ => self.reason(finding.lead, charge.because),
         });
+        evidence.extend(self.live_evidence(finding.lead));
         evidence.extend(self.source_evidence(finding));
         if let Some(creator) = lead.stack.non_standard_creator().filter(|_| finding.kind == FaultKind::Leak) {
             let line = if creator.line == 0 { String::new() } else { format!(", line {}", creator.line) };

@@ -2,6 +2,7 @@
 
 mod evidence;
 mod finding;
+mod live;
 mod source;
 mod undecided;
 

@@ -53,6 +53,10 @@ impl Wording<'_, '_> {
         let facts = &self.triage.facts[undecided.cohort];
         match undecided.lack {
             _ if !facts.is_series => "take three dumps, five seconds apart",
+            _ if facts.yes(Fact::Stackless) => "take a CPU profile, with `perf top -p PID` or pprof",
+            _ if (undecided.signal == Signal::Write || facts.yes(Fact::Transferring)) && !self.process.is_live() => {
+                "read the process with `--pid`, which shows whether data still moves"
+            }
             Lack::Time if facts.has_ids || facts.yes(Fact::Rises) => {
                 "take dumps for longer, as with `--count 10 --interval 30s`"
             }
