@@ -81,9 +81,10 @@ impl Snapshot {
         self.groups.iter().map(|group| group.count).sum()
     }
 
-    /// Whether arguments can be compared. A crash prints more frames, and so more of them, than debug=2.
+    /// Whether arguments can be compared. A crash prints more frames, and so more of them, than debug=2,
+    /// and `--pid` prints only some.
     pub fn prints_like(&self, other: &Snapshot) -> bool {
-        self.ending.is_none() && other.ending.is_none()
+        self.ending.is_none() && other.ending.is_none() && self.live.is_some() == other.live.is_some()
     }
 
     pub fn at(&self, seat: Seat) -> (&Group, &Goroutine) {

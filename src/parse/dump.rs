@@ -1,9 +1,12 @@
 //! One traceback while its goroutines are collected, and how much of the process it shows.
 
+use std::sync::Arc;
+
 use super::announcement::Announcement;
 use super::lexicon::Lexicon;
 use super::record::Record;
 use super::roster::{Roster, SMALLEST_CUT_DUMP};
+use super::trailer::Trailer;
 use super::{Harvest, Position};
 use crate::limits::Limit;
 use crate::model::{Ending, Extent, Form, Snapshot};
@@ -32,6 +35,7 @@ pub struct Dump {
     pub ends_torn: bool,
     /// A goroutine lost its header, or all of its frames.
     pub has_gap: bool,
+    pub trailer: Option<Trailer>,
     roster: Roster,
 }
 
@@ -70,7 +74,9 @@ impl Dump {
         self.roster.groups.retain(|group| group.count > 0);
         let Start { ending, position, message_line, running_tests, .. } = self.start;
         let line = message_line.filter(|_| ending.is_some()).unwrap_or(position.line);
-        let snapshot = Snapshot { extent, ending, running_tests, ..Snapshot::new(Form::Traceback, self.roster.groups) };
+        let live = self.trailer.map(|trailer| Arc::new(trailer.live));
+        let snapshot =
+            Snapshot { extent, ending, running_tests, live, ..Snapshot::new(Form::Traceback, self.roster.groups) };
         harvest.add(Position { line, ..position }, snapshot)
     }
 
@@ -82,6 +88,11 @@ impl Dump {
     }
 
     fn extent(&self) -> Extent {
+        if let Some(trailer) = &self.trailer {
+            let has_start = trailer.has_ended() || self.has(1);
+            let has_all = trailer.live.goroutines.keys().all(|&id| self.has(id));
+            return if has_start && has_all && !self.has_gap { Extent::Whole } else { Extent::Cut };
+        }
         let count = self.roster.ids.len();
         let has_start = self.has_opening && (self.has(1) || (self.start.ending.is_some() && count > 1));
         let is_lone_crash = count == 1 && self.start.ending.is_some();

@@ -24,6 +24,7 @@ mod summary;
 mod text;
 mod token;
 mod traceback;
+mod trailer;
 mod wait;
 mod writer;
 mod writers;

@@ -5,6 +5,8 @@ use nom::bytes::complete::tag;
 use nom::character::complete::u32;
 use nom::sequence::terminated;
 
+use crate::model::live::{Build, Channel, LiveGoroutine};
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Piece<'a> {
     Header(Header<'a>),
@@ -38,6 +40,18 @@ pub enum Piece<'a> {
         function: &'a [u8],
         location: Location<'a>,
     },
+    Trailer(Box<TrailerLine>),
+}
+
+/// One of the lines that `--pid` writes after the stacks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TrailerLine {
+    Build(Build),
+    /// With its address.
+    Channel(u64, Channel),
+    /// With its id.
+    Goroutine(u64, LiveGoroutine),
+    End,
 }
 
 /// The pieces that carry no text.

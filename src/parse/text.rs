@@ -12,6 +12,7 @@ use super::envelope::{self, Envelope, Found, Rows, Unwrapper};
 use super::grammar::{self, Piece};
 use super::lexicon::Lexicon;
 use super::token::{Call, Token};
+use super::trailer;
 use super::writers::{self, Writers};
 use crate::limits::Limit;
 
@@ -182,6 +183,7 @@ fn has_plain_arguments(line: &[u8]) -> bool {
 fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
     let mut certainty = Found::PROVED;
     let (rest, piece) = match line {
+        [b'g', b'd', ..] if let Ok(found) = trailer::line(line) => found,
         [.., b')'] => (&[][..], grammar::lone_call(line.trim_ascii_start())?),
         [b'g', ..] => grammar::header(line).ok()?,
         [b'c', ..] => grammar::creator(line).ok()?,

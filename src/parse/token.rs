@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use super::envelope::Found;
 use super::grammar::{self, Mark, Piece};
 use super::lexicon::{Argument, Lexicon, RawFrame};
+use super::piece::TrailerLine;
 use crate::limits;
 
 #[derive(Clone, Debug)]
@@ -21,6 +22,7 @@ pub enum Token {
     Record { count: u64, pcs: Box<[u64]> },
     Labels(Box<str>),
     RecordFrame { address: u64, frame: RawFrame },
+    Trailer(Box<TrailerLine>),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -98,6 +100,7 @@ impl Token {
             }
             Piece::Creator { function, parent } => Token::Creator { function: lexicon.add_function(function), parent },
             Piece::Location(location) => Token::Location { place: lexicon.add_place(&location), certainty },
+            Piece::Trailer(line) => Token::Trailer(line),
             Piece::Mark(mark) => Token::Mark(mark),
             Piece::Crash(message) => Token::Crash(text(message).into()),
             Piece::Record { count, pcs } => {

@@ -4,16 +4,23 @@
 //! `debug.Stack()` trace opens the same way, and so does each thread's block under
 //! `GOTRACEBACK=crash`. So an opening is held until the record after it shows which it was.
 
+use std::collections::VecDeque;
+
 use super::announcement::Announcement;
 use super::dump::{Dump, Start};
 use super::envelope::Found;
 use super::grammar::Mark;
 use super::lexicon::Lexicon;
+use super::piece::TrailerLine;
 use super::record::{Record, RecordBuilder};
 use super::token::Token;
+use super::trailer::Trailer;
 use super::{Harvest, Position};
 use crate::limits::Limit;
 use crate::model::Ending;
+
+/// No more goroutines run at once than a machine has CPUs.
+const RUNNING_AT_ONCE: usize = 1024;
 
 #[derive(Default)]
 pub struct Tracebacks {
@@ -25,6 +32,8 @@ pub struct Tracebacks {
     start: Start,
     opening: Option<Opening>,
     dump: Option<Dump>,
+    /// The latest running goroutines that were taken for lone traces. A trailer shows that they were not.
+    lone: VecDeque<Record>,
     /// The report of goleak's that is being read.
     leaks: Option<Dump>,
     /// The line of the latest frame that belonged to no record.
@@ -60,12 +69,16 @@ impl Tracebacks {
             Token::Header(mut header) => {
                 header.is_from_goleak |= self.builder.is_goleak_preface(header.id);
                 self.finish_record(lexicon, harvest)?;
+                if self.dump.as_ref().is_some_and(|dump| dump.trailer.is_some()) {
+                    self.close_dump(harvest)?;
+                }
                 self.heading = self.announcement.take();
                 let follows_stray_frames = self.stray_frame.take().is_some_and(|above| line - above <= 3);
                 self.start = Start { position, follows_stray_frames, ..Start::default() };
                 self.builder.start(header);
                 self.is_in_aside = false;
             }
+            Token::Trailer(line) => self.add_to_trailer(*line, position, lexicon, harvest)?,
             Token::Crash(message) => self.announce(Ending::Crash(message.into()), position),
             Token::Mark(Mark::Signal) => self.announce(Ending::Signal, position),
             Token::RunningTest(name) => {
@@ -90,6 +103,38 @@ impl Tracebacks {
             _ => {}
         }
         Ok(())
+    }
+
+    fn add_to_trailer(
+        &mut self,
+        line: TrailerLine,
+        position: Position,
+        lexicon: &mut Lexicon,
+        harvest: &mut Harvest,
+    ) -> Result<(), Limit> {
+        if matches!(line, TrailerLine::Build(_)) {
+            self.finish_record(lexicon, harvest)?;
+            self.start_trailer(position, lexicon, harvest);
+        }
+        let Some(trailer) = self.dump.as_mut().and_then(|dump| dump.trailer.as_mut()) else { return Ok(()) };
+        harvest.count_record()?;
+        trailer.push(line);
+        if trailer.has_ended() { self.close_dump(harvest) } else { Ok(()) }
+    }
+
+    /// No goroutine writes a dump that has a trailer, so those that run in it open nothing.
+    fn start_trailer(&mut self, position: Position, lexicon: &Lexicon, harvest: &mut Harvest) {
+        let opening = self.opening.take_if(|opening| opening.start.ending.is_none());
+        let position = opening.as_ref().map_or(position, |opening| opening.start.position);
+        harvest.lone_traces -= self.lone.len();
+        for record in self.lone.drain(..).chain(opening.and_then(|opening| opening.first)) {
+            let dump = self.dump.get_or_insert_with(|| Dump::new(Start { position, ..Start::default() }));
+            match dump.has(record.goroutine.id) {
+                true => harvest.lone_traces += 1,
+                false => dump.add(record, lexicon),
+            }
+        }
+        self.dump.iter_mut().for_each(|dump| dump.trailer = Some(Trailer::default()));
     }
 
     fn announce(&mut self, ending: Ending, position: Position) {
@@ -117,7 +162,8 @@ impl Tracebacks {
 
     fn finish_record(&mut self, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<bool, Limit> {
         let Some(record) = self.builder.finish(lexicon) else {
-            self.dump.iter_mut().for_each(|dump| dump.has_gap |= self.builder.had_creator());
+            let unfinished = self.dump.iter_mut().filter(|dump| dump.trailer.is_none());
+            unfinished.for_each(|dump| dump.has_gap |= self.builder.had_creator());
             return Ok(false);
         };
         harvest.count_record()?;
@@ -219,7 +265,11 @@ impl Tracebacks {
                 opening.first.into_iter().for_each(|last| dump.add(last, lexicon));
             }
             (None, _) if !opening.is_thread && !stack.is_taking_dump() && stack.fatal_call().is_none() => {
-                harvest.lone_traces += 1
+                harvest.lone_traces += 1;
+                if self.lone.len() == RUNNING_AT_ONCE {
+                    self.lone.pop_front();
+                }
+                self.lone.extend(opening.first);
             }
             _ => {
                 self.open_dump(opening, lexicon, harvest)?;
@@ -244,6 +294,8 @@ impl Tracebacks {
     }
 
     fn close_dump(&mut self, harvest: &mut Harvest) -> Result<(), Limit> {
-        self.dump.take().map_or(Ok(()), |dump| dump.close(harvest))
+        let Some(dump) = self.dump.take() else { return Ok(()) };
+        self.lone.clear();
+        dump.close(harvest)
     }
 }

@@ -219,7 +219,7 @@ fn unpacked_path(path: &str) -> String {
 fn is_fetched(dump: &Snapshot) -> bool {
     let first = dump.groups.first().filter(|first| dump.form == Form::Traceback && first.wait == Wait::Running);
     let taker = dump.groups.iter().find(|group| group.stack.is_taking_dump()).or(first);
-    taker.is_some_and(|Group { stack, .. }| {
+    taker.filter(|_| dump.live.is_none()).is_some_and(|Group { stack, .. }| {
         stack.frames.iter().chain(&stack.creator).any(|frame| frame.function.starts_with("net/http."))
     })
 }

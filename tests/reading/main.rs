@@ -17,6 +17,7 @@ mod other_tools;
 mod pastes;
 mod processes;
 mod properties;
+mod trailers;
 
 use std::io::Write;
 

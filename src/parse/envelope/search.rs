@@ -10,7 +10,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use super::start::{function_start, path_start, run_start};
 use crate::limits::Limit;
 use crate::parse::grammar::{self, LONGEST_PART, Location, Mark, OTHER_PROFILES, Parsed, Piece};
-use crate::parse::{delve, goleak, summary};
+use crate::parse::{delve, goleak, summary, trailer};
 
 /// A piece, and the text before it on its line.
 pub struct Found<'a> {
@@ -49,12 +49,13 @@ enum Anchor {
     TestAge,
 }
 
-const ANCHORS: [(&str, Anchor); 30] = [
+const ANCHORS: [(&str, Anchor); 31] = [
     ("goroutine profile: ", Anchor::Start(grammar::profile_header)),
     ("goroutineleak profile: ", Anchor::Start(grammar::profile_header)),
     ("goroutine running on other thread", Anchor::Mark(Mark::StackUnavailable)),
     ("goroutine ", Anchor::Start(grammar::header)),
     ("Goroutine ", Anchor::Start(|text| goleak::header(text).or_else(|_| delve::goroutine(text)))),
+    (trailer::PREFIX, Anchor::Start(trailer::line)),
     (goleak::REPORT, Anchor::Mark(Mark::LeakReport)),
     (" 0x0000", Anchor::ListedFrame),
     ("goroutines]", Anchor::ListingTotal),

@@ -1,0 +1,89 @@
+//! The lines that `--pid` writes after the last goroutine.
+
+use nom::Parser;
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_till};
+use nom::character::complete::{u8, u64};
+use nom::combinator::{opt, peek, rest, value};
+use nom::multi::many0;
+use nom::sequence::preceded;
+
+use super::grammar::{LONGEST_PART, Parsed, Piece, address};
+use super::piece::TrailerLine;
+use crate::model::code::Direction;
+use crate::model::live::{Build, Channel, Live, LiveGoroutine};
+
+pub const PREFIX: &str = "gdiff ";
+
+pub fn line(input: &[u8]) -> Parsed<'_> {
+    // The first line shows that the stacks are over, even when it is cut short.
+    let opening = preceded((tag("build"), peek(tag(" go="))), alt((build, value(Build::default(), rest))));
+    let opening = opening.map(TrailerLine::Build);
+    preceded(tag(PREFIX), alt((goroutine, channel, opening, value(TrailerLine::End, tag("end")))))
+        .map(|line| Piece::Trailer(Box::new(line)))
+        .parse(input)
+}
+
+/// ` go=go1.26.3 module=example.com/shop version=v1.2.3 revision=0123abc modified=false`
+fn build(input: &[u8]) -> Parsed<'_, Build> {
+    let field = |key| preceded(tag(key), word);
+    let modified = preceded(tag(" modified="), opt(alt((value(true, tag("true")), value(false, tag("false"))))));
+    (field(" go="), field(" module="), field(" version="), field(" revision="), modified)
+        .map(|(go, module, version, revision, modified)| Build {
+            go,
+            module,
+            version,
+            revision,
+            is_modified: modified == Some(true),
+        })
+        .parse(input)
+}
+
+/// `channel 0xc000102060 len=0 cap=4 elem=main.job`
+fn channel(input: &[u8]) -> Parsed<'_, TrailerLine> {
+    let element = preceded(tag(" elem="), rest).map(text);
+    (preceded(tag("channel "), address), preceded(tag(" len="), u64), preceded(tag(" cap="), u64), element)
+        .map(|(address, length, capacity, element)| {
+            TrailerLine::Channel(address, Channel { element: element.into(), length, capacity })
+        })
+        .parse(input)
+}
+
+/// `g 19 runs=6 recv=0xc000102060 send=0xc0001020c0`
+fn goroutine(input: &[u8]) -> Parsed<'_, TrailerLine> {
+    let direction = alt((value(Direction::Receive, tag(" recv=")), value(Direction::Send, tag(" send="))));
+    (preceded(tag("g "), u64), preceded(tag(" runs="), u8), many0((direction, address)))
+        .map(|(id, runs, waits)| TrailerLine::Goroutine(id, LiveGoroutine { runs, waits }))
+        .parse(input)
+}
+
+fn word(input: &[u8]) -> Parsed<'_, String> {
+    take_till(|byte| byte == b' ').map(text).parse(input)
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST_PART)]).into_owned()
+}
+
+/// Collects the lines of one trailer.
+#[derive(Default)]
+pub struct Trailer {
+    pub live: Live,
+    /// A line counts once the next has begun, because a number that was cut short is still a number.
+    latest: Option<TrailerLine>,
+}
+
+impl Trailer {
+    pub fn push(&mut self, line: TrailerLine) {
+        match self.latest.replace(line) {
+            Some(TrailerLine::Build(build)) => self.live.build = build,
+            Some(TrailerLine::Channel(address, channel)) => _ = self.live.channels.insert(address, channel),
+            Some(TrailerLine::Goroutine(id, goroutine)) => _ = self.live.goroutines.insert(id, goroutine),
+            Some(TrailerLine::End) | None => {}
+        }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.latest == Some(TrailerLine::End)
+    }
+}

@@ -1,0 +1,79 @@
+//! Dumps as `--pid` saves them.
+
+use gdiff::model::Extent;
+use gdiff::model::code::Direction::{Receive, Send};
+
+use crate::common::{Folder, totals};
+use crate::{gzip, read, snapshots, tar};
+
+const BUILD: &str = "gdiff build go=go1.26.3 module=example.com/shop version= revision=0123abc modified=true\n";
+const CHANNEL: &str = "gdiff channel 0xc000102060 len=1 cap=4 elem=func(chan int, main.job)\n";
+
+/// Goroutines from id 1 up, in these states.
+fn dump(states: &[&str]) -> String {
+    let creator = "created by net/http.(*Server).Serve\n\t/go/src/net/http/server.go:9 +0x2\n";
+    let record = |(state, id)| format!("goroutine {id} [{state}]:\nmain.work()\n\t/app/main.go:7 +0x1d\n{creator}\n");
+    let facts = |id| format!("gdiff g {id} runs=16 recv=0xc000102060 send=0xc0001020c0\n");
+    let stacks: String = states.iter().zip(1..).map(record).collect();
+    let facts: String = (1..=states.len()).map(facts).collect();
+    format!("{stacks}{BUILD}{CHANNEL}{facts}gdiff end\n")
+}
+
+#[test]
+fn the_trailer_is_read_however_the_dump_was_saved() {
+    let text = dump(&["select"; 6]);
+    let logged: String = text.lines().map(|line| format!("web-1  | {line}\n")).collect();
+    let bundle = tar(&[("dump.txt", text.as_bytes())]);
+    for bytes in [text.clone().into_bytes(), text.replace('\n', "\r\n").into(), gzip(&text), bundle, logged.into()] {
+        let [snapshot] = &snapshots(bytes)[..] else { panic!("not one dump") };
+        let live = snapshot.live.as_ref().unwrap();
+        assert_eq!((snapshot.extent, snapshot.total()), (Extent::Whole, 6));
+        assert_eq!((&*live.build.module, &*live.build.version, live.build.is_modified), ("example.com/shop", "", true));
+        let channel = &live.channels[&0xc000102060];
+        assert_eq!((&*channel.element, channel.length, channel.capacity), ("func(chan int, main.job)", 1, 4));
+        assert_eq!(live.goroutines[&6].runs, 16);
+        assert_eq!(live.goroutines[&6].waits, [(Receive, 0xc000102060), (Send, 0xc0001020c0)]);
+    }
+}
+
+#[test]
+fn any_of_its_goroutines_may_be_running() {
+    for count in 1..=5 {
+        for running in 0..1 << count {
+            let states: Vec<_> = (0..count).map(|bit| ["select", "running"][running >> bit & 1]).collect();
+            let found = snapshots(dump(&states).repeat(2));
+            let outlines: Vec<_> = found.iter().map(|snapshot| (snapshot.extent, snapshot.total())).collect();
+            assert_eq!(outlines, [(Extent::Whole, count as u64); 2], "{states:?}");
+        }
+    }
+}
+
+#[test]
+fn a_cut_trailer_leaves_whole_stacks_and_no_wrong_fact() {
+    let text = dump(&["select"; 3]);
+    let whole = snapshots(&text).remove(0).live.unwrap();
+    for end in text.find("go1.26").unwrap()..text.len() {
+        let snapshot = snapshots(&text[..end]).remove(0);
+        assert_eq!((snapshot.extent, snapshot.total()), (Extent::Whole, 3), "{}", &text[..end]);
+        let live = snapshot.live.unwrap();
+        assert!(live.goroutines.iter().all(|(id, goroutine)| *goroutine == whole.goroutines[id]));
+        assert!(live.channels.iter().all(|(address, channel)| *channel == whole.channels[address]));
+    }
+}
+
+#[test]
+fn a_dump_that_lacks_a_goroutine_of_its_trailer_is_cut() {
+    let text = dump(&["select"; 3]);
+    let report = read(&text[text.find("goroutine 2").unwrap()..]);
+    assert_eq!(report["processes"][0]["snapshots"][0]["truncated"], true);
+}
+
+#[test]
+fn equal_dumps_of_a_frozen_process_all_count() {
+    let timed = ["20.100", "25.300", "30.400"].map(|second| format!("goroutines-2027-01-02T04-27-{second}Z.txt"));
+    for names in [timed, ["dump1", "dump2", "dump3"].map(str::to_owned)] {
+        let folder = Folder::new();
+        names.iter().for_each(|name| _ = folder.write(name, dump(&["running", "select"])));
+        assert_eq!(totals(&folder.json(&["."])), [[2, 2, 2]]);
+    }
+}
