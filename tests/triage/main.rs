@@ -6,6 +6,7 @@ mod common;
 mod causes;
 mod crashes;
 mod leaks;
+mod live;
 mod locks;
 mod options;
 mod programs;

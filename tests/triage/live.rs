@@ -1,0 +1,74 @@
+//! What the facts from a running process settle.
+
+use std::fmt::Write;
+
+use crate::common::dump::*;
+use crate::common::{array, series};
+use crate::{assert_quiet, findings};
+
+const CHANNELS: &str = "\
+gdiff channel 0xc000100000 len=4 cap=4 elem=main.job
+gdiff channel 0xc000200000 len=0 cap=0 elem=struct {}
+gdiff channel 0xc000300000 len=0 cap=1 elem=time.Time
+";
+const OFFER: &str = " send=0xc000100000 recv=0xc000200000";
+
+/// Three dumps of these crowds, each with how often it runs between dumps and its channels.
+fn read_live(crowds: &[(Crowd, u64, &str)]) -> Vec<String> {
+    let dump = |moment: u64| {
+        let mut text = one(1, "chan receive", &["main.main:50"]).records();
+        text.extend(crowds.iter().map(|(crowd, ..)| crowd.records()));
+        // Something in every program runs, which makes its dumps differ.
+        write!(text, "gdiff build go=go1.26.3 module= version= revision= modified=false\n{CHANNELS}").unwrap();
+        writeln!(text, "gdiff g 1 runs={moment}").unwrap();
+        for (crowd, runs, waits) in crowds {
+            let ids = crowd.first_id..crowd.first_id + crowd.count;
+            ids.for_each(|id| writeln!(text, "gdiff g {id} runs={}{waits}", runs * moment).unwrap());
+        }
+        text + "gdiff end\n"
+    };
+    (0..3).map(dump).collect()
+}
+
+fn downloads(first_id: u64, count: u64) -> Crowd {
+    crowd(first_id, count, "IO wait", &[WRITE, "main.send:30", REQUEST])
+}
+
+#[test]
+fn a_slow_download_is_told_from_a_stalled_one() {
+    let slow = (downloads(10, 8), 7, "");
+    assert_eq!(series(&read_live(std::slice::from_ref(&slow))).json(&["."])["verdict"], "clear");
+    let report = series(&read_live(&[slow, (downloads(30, 2), 0, "")])).json(&["."]);
+    assert_eq!(crate::findings_in(&report), ["hang main.send"]);
+    let summary = report["processes"][0]["findings"][0]["summary"].as_str().unwrap();
+    assert!(summary.starts_with("2 HTTP requests"), "{summary}");
+}
+
+#[test]
+fn a_select_that_offers_a_value_and_never_runs_is_a_hang() {
+    let publishers = crowd(10, 10, "select", &["main.(*Bus).Publish:44", "main.order:60", REQUEST]);
+    let report = series(&read_live(&[(publishers.clone(), 0, OFFER)])).json(&["."]);
+    assert_eq!(crate::findings_in(&report), ["hang main.(*Bus).Publish"]);
+    let sentence = "The wait is to send on one channel of main.job, which holds 4 of 4. Nobody else waits on it.";
+    assert!(array(&report["processes"][0]["findings"][0]["evidence"]).contains(&sentence.into()));
+    assert_quiet(&read_live(&[(publishers, 3, OFFER)]));
+}
+
+#[test]
+fn senders_on_one_channel_are_one_fault() {
+    let senders = |first_id, function| (crowd(first_id, 5, "chan send", &[function, REQUEST]), 0, " send=0xc000100000");
+    assert_eq!(findings(&read_live(&[senders(10, "main.order:10"), senders(20, "main.refund:20")])).len(), 1);
+}
+
+#[test]
+fn waking_on_a_timer_is_no_sign_of_progress() {
+    let pollers = crowd(10, 10, "select", &["main.settle:44", "main.order:60", REQUEST]);
+    let dumps = read_live(&[(pollers, 5, " recv=0xc000300000 recv=0xc000200000")]);
+    assert_eq!(series(&dumps).json(&["."])["verdict"], "inconclusive");
+}
+
+#[test]
+fn a_goroutine_that_is_always_on_a_cpu_is_not_clear() {
+    let dumps = read_live(&[(one(10, "running", &["net/http.(*conn).serve:1"]), 50, "")]);
+    assert_eq!(series(&dumps).json(&["."])["verdict"], "inconclusive");
+}
