@@ -18,7 +18,6 @@ fn read_live(crowds: &[(Crowd, u64, &str)]) -> Vec<String> {
     let dump = |moment: u64| {
         let mut text = one(1, "chan receive", &["main.main:50"]).records();
         text.extend(crowds.iter().map(|(crowd, ..)| crowd.records()));
-        // Something in every program runs, which makes its dumps differ.
         write!(text, "gdiff build go=go1.26.3 module= version= revision= modified=false\n{CHANNELS}").unwrap();
         writeln!(text, "gdiff g 1 runs={moment}").unwrap();
         for (crowd, runs, waits) in crowds {

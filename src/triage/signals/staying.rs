@@ -8,7 +8,8 @@ pub fn temper(outcome: Outcome, facts: &Facts) -> Outcome {
     // A cycle, a whole program at a standstill or a huge queue shows in a single dump.
     let needs_no_series = matches!(outcome, Fired(_, InCycle | NothingRuns))
         || (matches!(outcome, Fired(..)) && facts.size >= CROWD && (facts.wait.is_lock() || facts.yes(Sending)));
-    let is_served = facts.yes(PassedBy) || (facts.yes(KinAtWork) && !facts.yes(Calling));
+    let is_flowing = facts.yes(Wakes) && (facts.wait == Wait::Write || facts.yes(Transferring));
+    let is_served = is_flowing || facts.yes(PassedBy) || (facts.yes(KinAtWork) && !facts.yes(Calling));
     let lack = if facts.has_ids || !facts.is_series { Lack::Time } else { Lack::Ids };
     first_of([
         (matches!(outcome, Excused(_)) || facts.yes(Aged), outcome),
