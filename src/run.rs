@@ -17,11 +17,13 @@ use crate::{input, output, series, source};
 const DEFAULT_RULES: &str = ".gdiff.toml";
 const FILES_NAMED: usize = 10;
 const HOW_TO_DUMP: &str = "\
-To take goroutine dumps from a program that serves net/http/pprof, run
+To take goroutine dumps from any running Go program on Linux, run
+  gdiff --pid PID
+From a program that serves net/http/pprof, run
   gdiff http://localhost:6060
 or save three of these, five seconds apart:
   curl -o dump1 'http://localhost:6060/debug/pprof/goroutine?debug=2'
-Without pprof, kill -QUIT PID makes a Go program print one to its standard error, and ends it.";
+Failing those, kill -QUIT PID makes a Go program print one to its standard error, and ends it.";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

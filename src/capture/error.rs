@@ -4,8 +4,12 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::live;
 use crate::model::EndCause;
 use crate::parse::NoDump;
+
+const WITHOUT_PPROF: &str = "On Linux, gdiff --pid PID needs no pprof and leaves the program running. \
+    Elsewhere, SIGQUIT (kill -QUIT PID) makes it print a dump to standard error, and ends it";
 
 /// Why there is nothing to report on.
 #[derive(Debug, thiserror::Error)]
@@ -15,10 +19,12 @@ pub enum Error {
     )]
     Url(usize, String),
     #[error(
-        "files cannot be mixed with URLs or --exec. Put quotes around a command or a header, \
+        "files cannot be mixed with URLs, --exec or --pid. Put quotes around a command or a header, \
          and use --baseline to compare with an earlier dump"
     )]
     Mixed,
+    #[error("there is no file named {0}. To read the running process with that id, give --pid {0}")]
+    BareNumber(u32),
     #[error("{0} has no effect without a URL to take dumps from")]
     Unused(&'static str),
     #[error("--header {0} is not valid. Write it as --header 'Name: value'")]
@@ -37,7 +43,7 @@ pub enum Error {
 pub enum Failure {
     #[error(
         "the connection was refused. Check the port: pprof may be off, or the program has ended or is still starting. \
-         If it hangs before pprof listens, SIGQUIT (kill -QUIT PID) makes it print a dump to standard error, and ends it"
+         {WITHOUT_PPROF}"
     )]
     Refused,
     #[error("the host name was not found. Check its spelling; if you meant a file, there is none by that name")]
@@ -56,10 +62,7 @@ pub enum Failure {
          goroutine?debug=0 is much smaller"
     )]
     CutShort,
-    #[error(
-        "it stalled, and timed out after {0:?}. Raise --timeout. If the program is frozen, \
-         SIGQUIT (kill -QUIT PID) makes it print a dump to standard error, and ends it"
-    )]
+    #[error("it stalled, and timed out after {0:?}. Raise --timeout, unless the program is frozen. {WITHOUT_PPROF}")]
     Stalled(Duration),
     #[error(
         "the answer is larger than the limit of {0} bytes. Check that it is a dump; goroutine?debug=0 is the smallest"
@@ -108,6 +111,8 @@ pub enum Failure {
         /// The end of its standard error, which is for the terminal only.
         complaint: String,
     },
+    #[error(transparent)]
+    Process(#[from] live::Error),
     #[error("the dump could not be saved ({0}). Name another folder with --save")]
     Save(io::ErrorKind),
     #[error("interrupted by Ctrl-C or another signal")]
@@ -132,6 +137,7 @@ impl Failure {
             }
             // A gateway, or kubectl, stands in for the program that it cannot reach.
             Status(500..) | Command { .. } | NoDump(_) => EndCause::Silence,
+            Process(cause) if cause.is_gone() => EndCause::Silence,
             Interrupted => EndCause::User,
             _ => EndCause::Other,
         }
@@ -154,8 +160,8 @@ fn advice(status: u16) -> &'static str {
         }
         403 => "It denies access to pprof: give credentials that allow it, with --header or with --cert and --key",
         404 => {
-            "It has no pprof at that path: turn profiling on (import net/http/pprof), \
-             or give the port and the path of its pprof index"
+            "It has no pprof at that path. On Linux, gdiff --pid PID needs none. Otherwise give the port and the path \
+             of its pprof index, or turn profiling on (import net/http/pprof)"
         }
         407 => "A proxy wants credentials: put user:password@ in the proxy's URL",
         502..=504 => "A gateway may have failed to reach the program: try the program's own port",

@@ -11,7 +11,7 @@ use super::error::Failure;
 use super::http::Client;
 use super::interrupt::Interrupt;
 use super::{Error, Options};
-use crate::limits;
+use crate::{limits, live};
 
 pub struct Fetcher {
     pub interrupt: Interrupt,
@@ -41,6 +41,12 @@ impl Fetcher {
         // The client keeps the time limit itself, and can say more about where it ran out.
         let outcome = self.interrupt.poll(2 * self.timeout, || answer.try_recv().ok())?;
         self.check(outcome.unwrap_or(Err(Failure::Stalled(self.timeout)))?, time)
+    }
+
+    pub fn read(&self, process: &mut live::Target) -> Result<Dump, Failure> {
+        let (time, mut bytes) = (Timestamp::now(), Vec::new());
+        process.dump(&mut bytes)?;
+        self.check(bytes, time)
     }
 
     pub fn check(&self, bytes: Vec<u8>, time: Timestamp) -> Result<Dump, Failure> {

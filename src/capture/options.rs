@@ -11,6 +11,9 @@ use jiff::SignedDuration;
 #[group(id = "capture")]
 #[command(next_help_heading = "Taking dumps", about = None, long_about = None)]
 pub struct Options {
+    /// Read a running Go process, with no pprof (Linux)
+    #[arg(long, value_name = "PID", value_parser = clap::value_parser!(u32).range(1..))]
+    pub pid: Vec<u32>,
     /// Take each dump from a shell command's output
     #[arg(long, value_name = "CMD")]
     pub exec: Vec<String>,

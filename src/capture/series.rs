@@ -10,6 +10,7 @@ use super::fetch::Fetcher;
 use super::folder::Folder;
 use super::pprof::Pprof;
 use super::{Options, Target, command};
+use crate::live;
 use crate::model::{CaptureLog, EarlyEnd, EndCause};
 
 /// Each pause is longer by up to this share, so that dumps do not fall in step with the program's timers.
@@ -49,6 +50,7 @@ impl Plan<'_> {
     pub fn take(&self, target: &Target, folder: &Folder) -> Series {
         let url = match target {
             Target::Command(text) => return self.repeat(folder, || command::dump(text, &folder.path, self.fetcher)),
+            Target::Process(pid) => return self.read_process(*pid, folder),
             Target::Url(url) => url,
         };
         let mut pprof = Pprof::new(url);
@@ -69,6 +71,13 @@ impl Plan<'_> {
             }
         }
         series
+    }
+
+    fn read_process(&self, pid: u32, folder: &Folder) -> Series {
+        match live::Target::open(pid) {
+            Ok(mut process) => self.repeat(folder, || self.fetcher.read(&mut process)),
+            Err(cause) => Series { failure: Some(cause.into()), ..Series::default() },
+        }
     }
 
     fn repeat(&self, folder: &Folder, mut take: impl FnMut() -> Result<Dump, Failure>) -> Series {

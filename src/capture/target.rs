@@ -10,17 +10,22 @@ use super::{Error, Options};
 pub enum Target {
     Url(Url),
     Command(String),
+    Process(u32),
 }
 
-/// The URLs among the inputs and then the commands, or nothing if the inputs are paths. A path that exists is
-/// a path, even if it looks like `host:port`.
+/// The URLs among the inputs, then the commands and the processes, or nothing if the inputs are paths. A path
+/// that exists is a path, even if it looks like `host:port`.
 pub fn targets(inputs: &[PathBuf], options: &Options) -> Result<Vec<Target>, Error> {
+    if let Some(number) = inputs.iter().find_map(|input| bare_number(input)) {
+        return Err(Error::BareNumber(number));
+    }
     let mut targets = Vec::new();
     for (index, address) in inputs.iter().filter_map(|input| address(input)).enumerate() {
         targets.push(Target::Url(parse(&address).map_err(|cause| Error::Url(index + 1, cause))?));
     }
     let urls = targets.len();
     targets.extend(options.exec.iter().cloned().map(Target::Command));
+    targets.extend(options.pid.iter().copied().map(Target::Process));
     if !targets.is_empty() && urls < inputs.len() {
         return Err(Error::Mixed);
     }
@@ -29,6 +34,10 @@ pub fn targets(inputs: &[PathBuf], options: &Options) -> Result<Vec<Target>, Err
         return Err(Error::Unused(flag));
     }
     Ok(targets)
+}
+
+fn bare_number(input: &Path) -> Option<u32> {
+    input.to_str()?.parse().ok().filter(|_| input.symlink_metadata().is_err())
 }
 
 pub(super) fn is_http(url: &Url) -> bool {

@@ -71,8 +71,8 @@ impl Report {
     /// One line for each process, which says what was taken to belong to it.
     pub fn groupings(&self) -> impl Iterator<Item = String> {
         self.processes.iter().zip(1..).map(|(process, number)| match self.processes.len() {
-            1 => format!("Read: {}", process.grouping),
-            _ => format!("Read as process {number}: {}", process.grouping),
+            1 => format!("Read: {}", process.provenance()),
+            _ => format!("Read as process {number}: {}", process.provenance()),
         })
     }
 

@@ -14,7 +14,9 @@ fn connection_refused() {
     // The near end of a connection holds a port that nothing listens on, and that no other test can take.
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let near_end = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
-    capture(&[&near_end.local_addr().unwrap().to_string()]).run().assert_failed(&["refused", "SIGQUIT", "ends it"]);
+    capture(&[&near_end.local_addr().unwrap().to_string()])
+        .run()
+        .assert_failed(&["refused", "--pid", "SIGQUIT", "ends it"]);
 }
 
 #[test]

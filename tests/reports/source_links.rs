@@ -1,6 +1,6 @@
 //! Which frames get a link, and to where.
 
-use crate::common::{array, series};
+use crate::common::{Folder, array, series};
 
 /// The link of each frame in a stack of `function file` pairs, without its line, or an empty string.
 fn links(options: &[&str], frames: &[(&str, &str)]) -> Vec<String> {
@@ -72,4 +72,58 @@ fn a_folder_or_a_package_named_like_the_repository_is_not_its_root() {
     for frame in [("main.main", "/app/cmd/shop/main.go"), ("a.io/store/internal/shop.F", "/app/internal/shop/f.go")] {
         assert_eq!(links(&["--source-url", "https://github.com/o/shop/blob/v1"], &[frame]), [""]);
     }
+}
+
+/// A dump as `--pid` saves it, whose build line goes on with these fields.
+fn live_dump(module: &str, fields: &str) -> String {
+    format!(
+        "goroutine 1 [select]:\n{module}/cart.Add()\n\t/build/cart/add.go:7 +0x1d\nmain.main()\n\t/build/cmd/main.go:7 +0x1d\n\n\
+         gdiff build go=go1.26.3 module={module} {fields}\ngdiff g 1 runs=0\ngdiff end\n"
+    )
+}
+
+fn link_of_main(process: &serde_json::Value) -> &str {
+    process["buckets"][0]["frames"][1]["url"].as_str().unwrap_or_default()
+}
+
+#[test]
+fn a_live_process_links_to_the_code_that_it_was_built_from() {
+    for (module, fields, revision) in [
+        ("github.com/o/r", "version=v1.2.3 revision=0123abc modified=false", Some("0123abc")),
+        ("github.com/o/r", "version=v1.2.3 revision= modified=false", Some("v1.2.3")),
+        ("github.com/o/r/sub", "version=v1.2.3 revision= modified=false", Some("sub/v1.2.3/sub")),
+        ("github.com/o/r", "version=v1.2.3 revision=0123abc modified=true", None),
+        ("github.com/o/r", "version=(devel) revision= modified=false", None),
+        ("github.com/o/r", "version= revision=../../x modified=false", None),
+        ("example.com/o/r", "version=v1.2.3 revision=0123abc modified=false", None),
+    ] {
+        let report = series(&[live_dump(module, fields)]).json(&["."]);
+        let link = revision.map(|revision| format!("https://github.com/o/r/blob/{revision}/cmd/main.go#L7"));
+        assert_eq!(link_of_main(&report["processes"][0]), link.unwrap_or_default(), "{module} {fields}");
+    }
+}
+
+#[test]
+fn each_process_links_to_its_own_revision_unless_the_flag_names_one() {
+    let folder = Folder::new();
+    for revision in ["aaa", "bbb"] {
+        let dump = live_dump("github.com/o/r", &format!("version= revision={revision} modified=false"));
+        folder.write(&format!("node-{revision}/dump"), dump);
+    }
+    let flag = ["--source-url", "https://github.com/o/r/blob/main", "."];
+    for (arguments, revisions) in [(&["."][..], ["aaa", "bbb"]), (&flag, ["main", "main"])] {
+        let report = folder.json(arguments);
+        let links: Vec<_> = array(&report["processes"]).iter().map(link_of_main).collect();
+        assert_eq!(links, revisions.map(|revision| format!("https://github.com/o/r/blob/{revision}/cmd/main.go#L7")));
+    }
+}
+
+#[test]
+fn every_form_names_the_build() {
+    let folder = series(&[live_dump("example.com/shop", "version=v1.2.3 revision=0123abc modified=false")]);
+    for form in ["terminal", "markdown", "html", "json"] {
+        let report = folder.run(&[".", "--format", form]).stdout;
+        assert!(["go1.26.3", "v1.2.3", "0123abc"].iter().all(|part| report.contains(part)), "{report}");
+    }
+    assert_eq!(folder.json(&["."])["processes"][0]["program"]["module"], "example.com/shop");
 }

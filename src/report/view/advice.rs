@@ -50,7 +50,7 @@ pub fn next_steps(analyses: &[Analysis], verdict: Verdict) -> Vec<String> {
         ),
         (
             verdict == Verdict::Inconclusive && !analyses.iter().all(|analysis| triage::can_rule_out(analysis.process)),
-            "Take three whole dumps, five seconds apart, while the problem shows. Given the pprof URL, gdiff takes them itself.",
+            "Take three whole dumps, five seconds apart, while the problem shows. Given the pprof URL or `--pid`, gdiff takes them itself.",
         ),
         (
             snapshots().all(|snapshot| snapshot.form != Form::Traceback),
@@ -61,8 +61,8 @@ pub fn next_steps(analyses: &[Analysis], verdict: Verdict) -> Vec<String> {
             "A slow leak needs a longer series, such as `--count 30 --interval 1m`.",
         ),
         (
-            !is_by_signal,
-            "A stall during start-up may be over before pprof is listening. To catch one, send SIGQUIT, which prints a dump and ends the program.",
+            !is_by_signal && snapshots().all(|snapshot| snapshot.live.is_none()),
+            "A stall during start-up may be over before pprof is listening. To catch one, use `--pid` on Linux, or send SIGQUIT, which prints a dump and ends the program.",
         ),
     ];
     steps.into_iter().filter(|(applies, _)| *applies).map(|(_, step)| step.to_owned()).collect()

@@ -15,14 +15,14 @@ type Stack = Arc<[Arc<Frame>]>;
 pub struct Frames<'a> {
     redactor: Redactor,
     /// With the folder in which the main module was built.
-    source: Option<(&'a SourceUrl, &'a str)>,
+    source: Option<(SourceUrl, &'a str)>,
     /// Keyed by address, since the reader has interned the model's frames and stacks.
     frames: HashMap<(*const model::Frame, Origin), Arc<Frame>>,
     stacks: HashMap<(*const model::Stack, Vec<Origin>), Stack>,
 }
 
 impl<'a> Frames<'a> {
-    pub fn new(redactor: Redactor, source: Option<(&'a SourceUrl, &'a str)>) -> Frames<'a> {
+    pub fn new(redactor: Redactor, source: Option<(SourceUrl, &'a str)>) -> Frames<'a> {
         Frames { redactor, source, frames: HashMap::default(), stacks: HashMap::default() }
     }
 
@@ -39,7 +39,8 @@ impl<'a> Frames<'a> {
     pub fn frame(&mut self, frame: &'a model::Frame, origin: Origin) -> Arc<Frame> {
         let Frames { redactor, source, frames, .. } = self;
         let new = || {
-            let own_link = source.filter(|_| origin == Origin::Own).and_then(|(source, root)| source.link(root, frame));
+            let own_link =
+                source.as_ref().filter(|_| origin == Origin::Own).and_then(|(source, root)| source.link(root, frame));
             let url = own_link.or_else(|| source_link::dependency_link(frame));
             Arc::new(Frame {
                 function: redactor.symbol(&frame.function),

@@ -13,6 +13,7 @@ mod last_words;
 mod listing;
 mod private_name;
 mod process;
+mod program;
 mod redact;
 mod repository;
 mod source_link;
@@ -62,10 +63,20 @@ impl Report {
         let dump_names =
             analyses.iter().flat_map(|analysis| &analysis.process.run.snapshots).map(|snapshot| &*snapshot.source);
         let sources = Sources::new(redactor, dump_names.chain(problems.iter().map(|problem| problem.source.as_str())));
-        let source = options.source_url.as_ref().and_then(|source| Some((source, module_root(analyses, source)?)));
-        let mut frames = Frames::new(redactor, source);
-        let mut processes: Vec<_> =
-            analyses.iter().map(|analysis| process::process(analysis, &sources, &mut frames, redactor)).collect();
+        let source =
+            options.source_url.as_ref().and_then(|source| Some((source.clone(), module_root(analyses, source)?)));
+        let own_source = |analysis: &Analysis<'a>| {
+            let source = SourceUrl::of_build(program::build_of(analysis.process)?)?;
+            module_root(std::slice::from_ref(analysis), &source).map(|root| (source, root))
+        };
+        // Two revisions of a program share frames, but not their links.
+        let mut frames_by_source = HashMap::default();
+        let view = |analysis| {
+            let source = if options.source_url.is_some() { source.clone() } else { own_source(analysis) };
+            let frames = frames_by_source.entry(source.clone()).or_insert_with(|| Frames::new(redactor, source));
+            process::process(analysis, &sources, frames, redactor)
+        };
+        let mut processes: Vec<_> = analyses.iter().map(view).collect();
         number_namesakes(&mut processes);
         let coverage = Coverage::of(analyses, problems, captures, &sources);
         let verdicts = processes.iter().map(|process| process.verdict);

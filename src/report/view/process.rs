@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 
 use super::findings::Findings;
 use super::frames::Frames;
+use super::program::build_of;
 use super::redact::Redactor;
 use super::sources::{Sources, process_name};
-use super::types::{Bucket, BucketId, IdleLibrary, Process, Snapshot, Tier, Turnover};
+use super::types::{Bucket, BucketId, IdleLibrary, Process, Program, Snapshot, Tier, Turnover};
 use super::wording::{Wording, rest_library, rest_reason};
 use super::{Analysis, changes, grouping};
 use crate::model::Extent;
@@ -41,6 +42,7 @@ pub fn process<'a>(analysis: &Analysis<'a>, sources: &Sources, frames: &mut Fram
     Process {
         name: process_name(&names),
         build: process.run.build,
+        program: build_of(process).map(|build| Program::new(build, redactor)),
         verdict: triage.verdict,
         grouping: grouping::describe(process, names),
         snapshots,

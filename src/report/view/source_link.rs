@@ -4,10 +4,11 @@ use std::str::FromStr;
 
 use super::repository::{Location, below, is_major};
 use crate::model::Frame;
+use crate::model::live::Build;
 use crate::model::source_path::{ModuleFile, SourcePath, folder_of, import_path, starts_with_host};
 
 /// The value of `--source-url`: where the root of the main module can be browsed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SourceUrl {
     /// The module's path, or the folder in which it was built.
     module: Option<String>,
@@ -30,6 +31,16 @@ impl FromStr for SourceUrl {
 }
 
 impl SourceUrl {
+    /// Where the code of a build is, if it was committed and its repository is known.
+    pub fn of_build(build: &Build) -> Option<SourceUrl> {
+        let location = Location::of(&build.module).filter(|_| !build.is_modified)?;
+        let revision = match &*build.revision {
+            "" => revision_of(&location, &build.version)?,
+            commit => is_commit(commit).then(|| commit.to_owned())?,
+        };
+        Some(SourceUrl { module: Some(build.module.clone()), url: module_url(&location, &revision)? })
+    }
+
     /// The folder in which the main module was built, if this frame shows it.
     pub fn root<'a>(&self, frame: &'a Frame) -> Option<&'a str> {
         let folder = folder_of(&frame.file);
@@ -109,17 +120,28 @@ fn trimmed_folder(package: &str, path: &str) -> String {
 pub fn dependency_link(frame: &Frame) -> Option<String> {
     let SourcePath::Module(ModuleFile { module, version, path }) = SourcePath::of(frame) else { return None };
     let location = Location::of(&module)?;
+    let url = module_url(&location, &revision_of(&location, version)?)?;
+    is_plain_path(path).then(|| format!("{url}/{path}#L{}", frame.line))
+}
+
+/// The tag or commit that a module's version names.
+fn revision_of(location: &Location, version: &str) -> Option<String> {
     let version = version.trim_end_matches("+incompatible");
-    let revision = match version.rsplit_once('-') {
+    match version.rsplit_once('-') {
         // A module that is replaced by a local folder has a version that names nothing.
-        _ if version == "v0.0.0" || version.ends_with("-000000000000") => return None,
-        Some((_, commit)) if commit.len() == 12 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
-            commit.to_owned()
-        }
-        _ => location.tag(version),
-    };
-    let rest = format!("{}/blob/{revision}{}/{path}", location.repository, location.module_folder()?);
-    is_plain_path(&rest).then(|| format!("https://github.com/{rest}#L{}", frame.line))
+        _ if !version.starts_with('v') || version == "v0.0.0" || version.ends_with("-000000000000") => None,
+        Some((_, commit)) if commit.len() == 12 && is_commit(commit) => Some(commit.to_owned()),
+        _ => Some(location.tag(version)),
+    }
+}
+
+fn is_commit(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn module_url(location: &Location, revision: &str) -> Option<String> {
+    let path = format!("{}/blob/{revision}{}", location.repository, location.module_folder()?);
+    is_plain_path(&path).then(|| format!("https://github.com/{path}"))
 }
 
 /// Without the first element that could be a major version.

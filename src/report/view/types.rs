@@ -68,6 +68,8 @@ pub struct Process {
     pub name: String,
     /// Processes of one build have the same number.
     pub build: usize,
+    /// Null unless its dumps were taken with `--pid`.
+    pub program: Option<Program>,
     pub verdict: Verdict,
     /// Which dumps were taken as this process, and what their order rests on.
     pub grouping: String,
@@ -86,6 +88,19 @@ pub struct Process {
     pub changes: Option<Changes>,
     /// Every goroutine is in exactly one.
     pub buckets: Vec<Bucket>,
+}
+
+/// What a binary says of itself.
+#[derive(Serialize, JsonSchema)]
+pub struct Program {
+    /// Such as "go1.26.3".
+    pub go: String,
+    /// The path of the main module.
+    pub module: Option<String>,
+    pub version: Option<String>,
+    pub revision: Option<String>,
+    /// It was built with changes that were not committed.
+    pub modified: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
