@@ -81,6 +81,10 @@ impl Snapshot {
         self.groups.iter().map(|group| group.count).sum()
     }
 
+    pub fn shows_the_same(&self, other: &Snapshot) -> bool {
+        self.groups == other.groups && self.live == other.live
+    }
+
     /// Whether arguments can be compared. A crash prints more frames, and so more of them, than debug=2,
     /// and `--pid` prints only some.
     pub fn prints_like(&self, other: &Snapshot) -> bool {

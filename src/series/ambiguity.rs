@@ -47,7 +47,7 @@ fn of_grouping(entries: &[Entry], dumps: &[&Snapshot]) -> Option<Ambiguity> {
 
 fn of_order(dumps: &[&Snapshot], order: Order) -> Option<Ambiguity> {
     let have_ids = dumps.iter().all(|dump| dump.form == Form::Traceback);
-    if have_ids && order != Order::Time && dumps.windows(2).all(|pair| pair[0].groups == pair[1].groups) {
+    if have_ids && order != Order::Time && dumps.windows(2).all(|pair| pair[0].shows_the_same(pair[1])) {
         return Some(Ambiguity::Identical);
     }
     let agrees = |pair: &[&Snapshot]| {

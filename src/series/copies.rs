@@ -66,7 +66,7 @@ impl Search {
     }
 
     fn are_equal(&self, one: usize, other: usize) -> bool {
-        self.fingerprints[one] == self.fingerprints[other] && self.dump(one).groups == self.dump(other).groups
+        self.fingerprints[one] == self.fingerprints[other] && self.dump(one).shows_the_same(self.dump(other))
     }
 
     /// Someone who looked into an archive often leaves its files lying beside it.

@@ -39,7 +39,7 @@ pub fn doubts(process: &Process, sources: &Sources) -> Vec<String> {
         doubts
             .push(format!("{dumps} are read as given, though their names count down. --order name turns them round."));
     }
-    let are_identical = || snapshots.windows(2).all(|pair| pair[0].groups == pair[1].groups);
+    let are_identical = || snapshots.windows(2).all(|pair| pair[0].shows_the_same(&pair[1]));
     match process.run.ambiguity {
         Some(ambiguity) => doubts.push(format!("{dumps} {}", explain(ambiguity))),
         None if snapshots.len() > 1 && process.seconds().is_none() && are_identical() => doubts
