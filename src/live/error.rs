@@ -57,3 +57,13 @@ impl Error {
         matches!(self, Self::Ended(_) | Self::Replaced(_))
     }
 }
+
+/// A check that the process's tables failed, in words that finish [`Error::Layout`].
+#[derive(Debug)]
+pub struct Mismatch(pub String);
+
+impl From<&str> for Mismatch {
+    fn from(check: &str) -> Self {
+        Self(check.to_owned())
+    }
+}

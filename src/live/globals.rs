@@ -1,0 +1,73 @@
+//! Finds the runtime's variables by their contents, since a stripped binary does not name them.
+
+use std::ops::Range;
+
+use super::error::Mismatch;
+use super::layout::GLayout;
+use super::memory::{Memory, WORD, printable, words};
+
+/// These would take 40 GB in stacks alone.
+const MAX_GOROUTINES: u64 = 20_000_000;
+/// The runtime has one list, and a copy while it collects garbage.
+const MAX_LISTS: usize = 16;
+/// A reason is one byte.
+const MAX_REASONS: u64 = 256;
+const MAX_REASON_LENGTH: u64 = 64;
+/// What follows the empty string at the start of `waitReasonStrings`.
+const FIRST_REASONS: [&str; 2] = ["GC assist marking", "IO wait"];
+
+/// The places that may be `runtime.allgs`.
+pub struct GoroutineList(Vec<u64>);
+
+impl GoroutineList {
+    pub fn find(memory: &dyn Memory, bss: &Range<u64>, layout: &GLayout) -> Result<Self, Mismatch> {
+        let mut places = Vec::new();
+        memory.scan(bss, |address, &slice| {
+            if is_goroutine_list(memory, slice, layout) {
+                places.push(address);
+            }
+            (places.len() == MAX_LISTS).then_some(())
+        });
+        if places.is_empty() {
+            return Err("it has no list of goroutines (if it has only just started, try again)".into());
+        }
+        Ok(Self(places))
+    }
+
+    /// The address of each goroutine's record, including those that have ended.
+    pub fn read(&self, memory: &dyn Memory, layout: &GLayout) -> Result<Vec<u64>, Mismatch> {
+        let slices = self.0.iter().filter_map(|&place| memory.words(place));
+        // The collector's copy is never the longer one.
+        let longest = slices.filter(|&slice| is_goroutine_list(memory, slice, layout)).max_by_key(|slice| slice[1]);
+        let list = longest.and_then(|[start, length, _]| memory.bytes(start, length as usize * WORD));
+        Ok(words(&list.ok_or("its list of goroutines cannot be read")?).collect())
+    }
+}
+
+fn is_goroutine_list(memory: &dyn Memory, [start, length, capacity]: [u64; 3], layout: &GLayout) -> bool {
+    let starts_with_goroutine = || {
+        let [first] = memory.words(start)?;
+        Some(layout.points_to_itself(first, &memory.bytes(first, layout.size)?))
+    };
+    let is_slice = start != 0 && (1..=capacity).contains(&length) && capacity <= MAX_GOROUTINES;
+    is_slice && starts_with_goroutine() == Some(true)
+}
+
+/// The words for each wait reason, by its number. Strings that follow the table may be included.
+pub fn wait_reasons(memory: &dyn Memory, data: &Range<u64>) -> Result<Vec<String>, Mismatch> {
+    let expected_lengths = [0, FIRST_REASONS[0].len() as u64, FIRST_REASONS[1].len() as u64];
+    let at_table = |address: u64, &[_, empty, _, first, _, second]: &[u64; 6]| {
+        if [empty, first, second] != expected_lengths {
+            return None;
+        }
+        let places = (0..MAX_REASONS).map(|index| address.wrapping_add(index * 2 * WORD as u64));
+        let reasons: Vec<String> = places.map_while(|place| short_string(memory, place)).collect();
+        (reasons.get(1..3)? == FIRST_REASONS).then_some(reasons)
+    };
+    memory.scan(data, at_table).ok_or("it has no table of wait reasons".into())
+}
+
+fn short_string(memory: &dyn Memory, address: u64) -> Option<String> {
+    let [text, length] = memory.words(address).filter(|&[_, length]| length <= MAX_REASON_LENGTH)?;
+    Some(printable(&memory.bytes(text, length as usize)?))
+}

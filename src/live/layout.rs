@@ -1,0 +1,201 @@
+//! The runtime's records of goroutines and channels, laid out as the binary's own types say.
+
+use super::error::Mismatch;
+use super::types::{Field, Types};
+
+/// Added to a status while the collector scans the stack.
+const SCAN_BIT: u64 = 0x1000;
+
+pub struct Layout {
+    pub g: GLayout,
+    pub sudog: SudogLayout,
+    pub channel: ChannelLayout,
+}
+
+pub struct GLayout {
+    pub size: usize,
+    itself: Field,
+    id: Field,
+    status: Field,
+    reason: Field,
+    since: Field,
+    runs: Field,
+    thread_lock: Field,
+    stack_low: Field,
+    stack_high: Field,
+    sp: Field,
+    pc: Field,
+    syscall_sp: Field,
+    syscall_pc: Field,
+    start_pc: Field,
+    creator_pc: Field,
+    /// From Go 1.21 on.
+    parent: Option<Field>,
+    waiting: Field,
+}
+
+/// A sudog is one goroutine's place in one queue.
+pub struct SudogLayout {
+    pub size: usize,
+    pub goroutine: Field,
+    pub channel: Field,
+    pub next_in_queue: Field,
+    pub next_case: Field,
+}
+
+pub struct ChannelLayout {
+    pub size: usize,
+    pub length: Field,
+    pub capacity: Field,
+    pub element: Field,
+    pub first_receiver: Field,
+    pub first_sender: Field,
+}
+
+impl Layout {
+    pub fn read(types: &Types) -> Result<Self, Mismatch> {
+        let g = types.find("runtime.g", "goid")?;
+        let sudog = types.find("runtime.sudog", "waitlink")?;
+        let channel = types.find("runtime.hchan", "qcount")?;
+        Ok(Self {
+            g: GLayout {
+                size: g.size,
+                itself: g.field("sched.g")?,
+                id: g.field("goid")?,
+                status: g.field("atomicstatus")?,
+                reason: g.field("waitreason")?,
+                since: g.field("waitsince")?,
+                runs: g.field("trackingSeq")?,
+                thread_lock: g.field("lockedm")?,
+                stack_low: g.field("stack.lo")?,
+                stack_high: g.field("stack.hi")?,
+                sp: g.field("sched.sp")?,
+                pc: g.field("sched.pc")?,
+                syscall_sp: g.field("syscallsp")?,
+                syscall_pc: g.field("syscallpc")?,
+                start_pc: g.field("startpc")?,
+                creator_pc: g.field("gopc")?,
+                parent: g.field("parentGoid").ok(),
+                waiting: g.field("waiting")?,
+            },
+            sudog: SudogLayout {
+                size: sudog.size,
+                goroutine: sudog.field("g")?,
+                // The leak detector of Go 1.26 wraps the pointer, to hide it from the collector.
+                channel: sudog.field("c.maybeTraceablePtr.vu").or_else(|_| sudog.field("c"))?,
+                next_in_queue: sudog.field("next")?,
+                next_case: sudog.field("waitlink")?,
+            },
+            channel: ChannelLayout {
+                size: channel.size,
+                length: channel.field("qcount")?,
+                capacity: channel.field("dataqsiz")?,
+                element: channel.field("elemtype")?,
+                first_receiver: channel.field("recvq.first")?,
+                first_sender: channel.field("sendq.first")?,
+            },
+        })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Status {
+    /// Not started yet, ended, or kept for calls from C.
+    Unused,
+    Runnable,
+    Running,
+    Syscall,
+    Waiting,
+    MovingStack,
+    Preempted,
+    Leaked,
+}
+
+impl Status {
+    /// The numbers of `runtime2.go`, which are never given a new meaning.
+    fn from_number(number: u64) -> Option<Self> {
+        Some(match number & !SCAN_BIT {
+            0 | 6 | 11 => Self::Unused,
+            1 => Self::Runnable,
+            2 => Self::Running,
+            3 => Self::Syscall,
+            4 => Self::Waiting,
+            8 => Self::MovingStack,
+            9 => Self::Preempted,
+            10 => Self::Leaked,
+            _ => return None,
+        })
+    }
+
+    pub fn is_parked(self) -> bool {
+        matches!(self, Self::Waiting | Self::Leaked)
+    }
+}
+
+/// A goroutine's record at one moment. If two are equal, it did not run between them.
+#[derive(Clone, Copy, PartialEq)]
+pub struct G {
+    pub address: u64,
+    pub id: u64,
+    pub status: Status,
+    pub reason: usize,
+    /// When the collector first saw it waiting, or 0.
+    pub since: i64,
+    pub runs: u8,
+    pub is_locked: bool,
+    /// Where it stopped, unless it is on a CPU or its stack is being moved.
+    pub stop: Option<Stop>,
+    pub start_pc: u64,
+    pub creator_pc: u64,
+    pub parent: u64,
+    pub first_sudog: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stop {
+    pub pc: u64,
+    pub sp: u64,
+    /// The bytes of stack in use, from `sp` up.
+    pub depth: u64,
+    pub is_syscall: bool,
+}
+
+impl GLayout {
+    pub fn points_to_itself(&self, address: u64, record: &[u8]) -> bool {
+        self.itself.of(record) == address
+    }
+
+    /// Nothing if `record` is no goroutine, or was copied halfway through a change.
+    pub fn decode(&self, address: u64, record: &[u8]) -> Option<G> {
+        let status = Status::from_number(self.status.of(record))?;
+        let is_syscall = self.syscall_sp.of(record) != 0;
+        let stop = match status {
+            Status::Unused => None,
+            _ if !self.points_to_itself(address, record) => return None,
+            Status::MovingStack => None,
+            Status::Running if !is_syscall => None,
+            _ => Some(self.stop(record, is_syscall)?),
+        };
+        Some(G {
+            address,
+            id: self.id.of(record),
+            status,
+            reason: self.reason.of(record) as usize,
+            since: self.since.of(record) as i64,
+            runs: self.runs.of(record) as u8,
+            is_locked: self.thread_lock.of(record) != 0,
+            stop,
+            start_pc: self.start_pc.of(record),
+            creator_pc: self.creator_pc.of(record),
+            parent: self.parent.map_or(0, |parent| parent.of(record)),
+            first_sudog: self.waiting.of(record),
+        })
+    }
+
+    fn stop(&self, record: &[u8], is_syscall: bool) -> Option<Stop> {
+        let (pc, sp) = if is_syscall { (self.syscall_pc, self.syscall_sp) } else { (self.pc, self.sp) };
+        let (pc, sp) = (pc.of(record), sp.of(record));
+        let stack = self.stack_low.of(record)..self.stack_high.of(record);
+        stack.contains(&sp).then(|| Stop { pc, sp, depth: stack.end - sp, is_syscall })
+    }
+}

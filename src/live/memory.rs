@@ -1,0 +1,165 @@
+//! Bounded reads of memory that may hold anything. Sums of addresses wrap, and then fail to read.
+
+use std::ops::Range;
+
+pub const WORD: usize = 8;
+
+/// Copying this many unwanted bytes costs about as much as one more system call.
+const MAX_GAP: u64 = 2048;
+const SCAN_CHUNK: usize = 1 << 18;
+/// No section of a Go binary is larger: the linker refuses it.
+pub const MAX_SECTION: u64 = 2 << 30;
+/// Most names and tables end within this many bytes.
+const STREAM_CHUNK: usize = 256;
+
+pub trait Memory {
+    /// Fills as much of `buffer` as can be read from `address` on, and returns how much that is.
+    fn read(&self, address: u64, buffer: &mut [u8]) -> usize;
+}
+
+impl dyn Memory + '_ {
+    /// The caller bounds `length`.
+    pub fn bytes(&self, address: u64, length: usize) -> Option<Vec<u8>> {
+        let mut bytes = vec![0; length];
+        (self.read(address, &mut bytes) == length).then_some(bytes)
+    }
+
+    pub fn words<const N: usize>(&self, address: u64) -> Option<[u64; N]> {
+        let bytes = self.bytes(address, N * WORD)?;
+        Some(std::array::from_fn(|index| word(&bytes, index * WORD)))
+    }
+
+    pub fn u32(&self, address: u64) -> Option<u32> {
+        self.bytes(address, 4).map(|bytes| half_word(&bytes, 0))
+    }
+
+    /// Up to `limit` bytes, read as they are needed.
+    pub fn stream(&self, address: u64, limit: usize) -> impl Iterator<Item = u8> {
+        let chunks = (0..limit).step_by(STREAM_CHUNK).scan(true, move |is_unbroken, offset| {
+            let mut chunk = [0; STREAM_CHUNK];
+            let length = is_unbroken.then(|| self.read(address.wrapping_add(offset as u64), &mut chunk))?;
+            *is_unbroken = length == STREAM_CHUNK;
+            Some(chunk.into_iter().take(length))
+        });
+        chunks.flatten().take(limit)
+    }
+
+    /// Offers each run of `N` words in `range`, with its address, until `find` takes one.
+    pub fn scan<const N: usize, T>(
+        &self,
+        range: &Range<u64>,
+        mut find: impl FnMut(u64, &[u64; N]) -> Option<T>,
+    ) -> Option<T> {
+        let end = range.end.min(range.start.saturating_add(MAX_SECTION));
+        let mut buffer = vec![0; SCAN_CHUNK + (N - 1) * WORD];
+        for start in (range.start.checked_next_multiple_of(WORD as u64)?..end).step_by(SCAN_CHUNK) {
+            let wanted = buffer.len().min((end - start) as usize);
+            let length = self.read(start, &mut buffer[..wanted]);
+            let words: Vec<u64> = words(&buffer[..length]).collect();
+            let mut runs = words.array_windows().enumerate();
+            let found = runs.find_map(|(index, run)| find(start + (index * WORD) as u64, run));
+            if found.is_some() || length < wanted {
+                return found;
+            }
+        }
+        None
+    }
+
+    /// Copies many `(address, length)` pieces, with one read for those that lie close together.
+    pub fn gather(&self, pieces: impl Iterator<Item = (u64, usize)>) -> Gathered {
+        let span = |(address, length): (u64, usize)| address..address.saturating_add(length as u64);
+        let mut wanted: Vec<_> = pieces.map(span).enumerate().collect();
+        let mut gathered = Gathered { bytes: Vec::new(), places: vec![None; wanted.len()] };
+        wanted.retain(|(_, piece)| !piece.is_empty());
+        wanted.sort_unstable_by_key(|(_, piece)| piece.start);
+        for neighbours in wanted.chunk_by(|(_, low), (_, high)| high.start.saturating_sub(low.end) <= MAX_GAP) {
+            gathered.copy(self, neighbours);
+        }
+        gathered
+    }
+}
+
+pub struct Gathered {
+    bytes: Vec<u8>,
+    places: Vec<Option<Range<usize>>>,
+}
+
+impl Gathered {
+    /// The piece asked for at `index`, unless it is empty or could not be read.
+    pub fn get(&self, index: usize) -> Option<&[u8]> {
+        self.bytes.get(self.places.get(index)?.clone()?)
+    }
+
+    /// A gap is smaller than a page, so it can be read whenever the pieces around it can.
+    fn copy(&mut self, memory: &dyn Memory, neighbours: &[(usize, Range<u64>)]) {
+        let start = neighbours[0].1.start;
+        let end = neighbours.iter().fold(start, |end, (_, piece)| end.max(piece.end));
+        let base = self.bytes.len();
+        self.bytes.resize(base + (end - start) as usize, 0);
+        let length = memory.read(start, &mut self.bytes[base..]);
+        let place = |address: u64| base + (address - start) as usize;
+        for (index, piece) in neighbours.iter().filter(|(_, piece)| place(piece.end) <= base + length) {
+            self.places[*index] = Some(place(piece.start)..place(piece.end));
+        }
+    }
+}
+
+/// The little-endian number of `size` bytes at `offset`.
+pub fn number(bytes: &[u8], offset: usize, size: usize) -> Option<u64> {
+    let mut value = [0; WORD];
+    value.get_mut(..size)?.copy_from_slice(bytes.get(offset..)?.get(..size)?);
+    Some(u64::from_le_bytes(value))
+}
+
+/// Zero beyond the end of `bytes`.
+pub fn word(bytes: &[u8], offset: usize) -> u64 {
+    number(bytes, offset, WORD).unwrap_or(0)
+}
+
+/// Zero beyond the end of `bytes`.
+pub fn half_word(bytes: &[u8], offset: usize) -> u32 {
+    number(bytes, offset, 4).unwrap_or(0) as u32
+}
+
+pub fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
+    bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word))
+}
+
+pub fn varint(bytes: &mut impl Iterator<Item = u8>) -> Option<u32> {
+    let mut value = 0;
+    for shift in (0..u32::BITS).step_by(7) {
+        let byte = bytes.next()?;
+        value |= u32::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(value);
+        }
+    }
+    None
+}
+
+/// Bytes that follow their length.
+pub fn counted(bytes: &mut impl Iterator<Item = u8>) -> Option<Vec<u8>> {
+    let length = varint(bytes)? as usize;
+    let counted: Vec<u8> = bytes.take(length).collect();
+    (counted.len() == length).then_some(counted)
+}
+
+/// Text that cannot break out of its line.
+pub fn printable(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).replace(char::is_control, "")
+}
+
+/// A copy of one stretch of memory.
+pub struct Region {
+    pub start: u64,
+    pub bytes: Vec<u8>,
+}
+
+impl Memory for Region {
+    fn read(&self, address: u64, buffer: &mut [u8]) -> usize {
+        let rest = self.bytes.get(address.wrapping_sub(self.start) as usize..).unwrap_or_default();
+        let length = rest.len().min(buffer.len());
+        buffer[..length].copy_from_slice(&rest[..length]);
+        length
+    }
+}

@@ -1,0 +1,87 @@
+//! Copies goroutines out of a process that keeps running, so that each copy is of one moment.
+
+use super::error::Mismatch;
+use super::layout::{G, Layout, Status};
+use super::memory::Memory;
+use super::waits::{self, Wait};
+
+/// Enough to share reads, and few enough that most stay still while they are copied.
+pub const BATCH: usize = 128;
+/// A deeper stack is copied alone.
+const MAX_STACK_IN_BATCH: u64 = 64 << 10;
+/// Only runaway recursion goes deeper, and then the innermost frames tell the story.
+const MAX_STACK: u64 = 64 << 20;
+/// One that moves during every one of these copies is busy, and shows as running.
+const ATTEMPTS: usize = 8;
+
+pub struct Sample {
+    pub g: G,
+    /// From the stack pointer up.
+    pub stack: Vec<u8>,
+    pub waits: Vec<Wait>,
+}
+
+enum Attempt {
+    Settled(Sample),
+    /// It stayed still, but the channels did not list it.
+    WithoutWaits(Sample),
+    Moved(G),
+    Unreadable,
+}
+
+/// A sample of each goroutine in use among `addresses`.
+pub fn take(memory: &dyn Memory, layout: &Layout, addresses: &[u64]) -> Result<Vec<Sample>, Mismatch> {
+    let mut samples = Vec::with_capacity(addresses.len());
+    for (&address, first) in addresses.iter().zip(attempt(memory, layout, addresses, MAX_STACK_IN_BATCH)) {
+        let sample = match first {
+            Attempt::Settled(sample) => sample,
+            _ => take_alone(memory, layout, address)?,
+        };
+        samples.extend((sample.g.status != Status::Unused).then_some(sample));
+    }
+    Ok(samples)
+}
+
+fn take_alone(memory: &dyn Memory, layout: &Layout, address: u64) -> Result<Sample, Mismatch> {
+    let mut best = None;
+    for attempt in (0..ATTEMPTS).flat_map(|_| attempt(memory, layout, &[address], MAX_STACK)) {
+        match attempt {
+            Attempt::Settled(sample) => return Ok(sample),
+            Attempt::WithoutWaits(sample) => best = Some(sample),
+            Attempt::Moved(g) => {
+                let g = G { status: Status::Running, stop: None, ..g };
+                best = Some(Sample { g, stack: Vec::new(), waits: Vec::new() });
+            }
+            Attempt::Unreadable => {}
+        }
+    }
+    best.ok_or_else(|| Mismatch(format!("the goroutine at {address:#x} cannot be read")))
+}
+
+fn attempt(memory: &dyn Memory, layout: &Layout, addresses: &[u64], max_stack: u64) -> Vec<Attempt> {
+    let before = records(memory, layout, addresses);
+    let stops = before.iter().map(|g| g.and_then(|g| g.stop));
+    let stacks = memory.gather(stops.map(|stop| stop.map_or((0, 0), |at| (at.sp, at.depth.min(max_stack) as usize))));
+    let waits = waits::read(memory, layout, &before);
+    let after = records(memory, layout, addresses);
+    let judge = |(index, waits): (usize, Option<Vec<Wait>>)| {
+        let Some(g) = before[index] else { return Attempt::Unreadable };
+        let stack = match (g.stop, stacks.get(index)) {
+            (None, _) if g.status == Status::Unused => Vec::new(),
+            _ if after[index] != Some(g) || g.status == Status::MovingStack => return Attempt::Moved(g),
+            (None, _) => Vec::new(),
+            (Some(stop), Some(stack)) if stop.depth.min(MAX_STACK) <= max_stack => stack.to_vec(),
+            _ => return Attempt::Unreadable,
+        };
+        match waits {
+            Some(waits) => Attempt::Settled(Sample { g, stack, waits }),
+            None => Attempt::WithoutWaits(Sample { g, stack, waits: Vec::new() }),
+        }
+    };
+    waits.into_iter().enumerate().map(judge).collect()
+}
+
+fn records(memory: &dyn Memory, layout: &Layout, addresses: &[u64]) -> Vec<Option<G>> {
+    let copies = memory.gather(addresses.iter().map(|&address| (address, layout.g.size)));
+    addresses.iter().enumerate().map(|(index, &address)| layout.g.decode(address, copies.get(index)?)).collect()
+}

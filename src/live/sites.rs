@@ -1,0 +1,206 @@
+//! All that a dump needs to know of a place in the code, worked out once for each place.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::arguments::Arguments;
+use super::error::Mismatch;
+use super::functions::{Function, Functions};
+use super::memory::{Memory, WORD};
+use super::module::Module;
+use super::types::type_name;
+
+/// Far more than real stacks hold. A cache that reaches it starts again.
+const MAX_CACHED: usize = 1 << 16;
+/// The compiler's budget for inlining ends a chain well before this.
+const MAX_INLINED: usize = 128;
+/// The linker marks this function, which every program has, as a wrapper.
+const KNOWN_WRAPPER: &str = "runtime.deferreturn";
+/// The runtime's goroutines that call the program's finalizers and cleanups.
+const FINALIZER_LOOPS: [&str; 3] = ["runtime.runfinq", "runtime.runFinalizers", "runtime.runCleanups"];
+
+/// How a frame came to be left.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Exit {
+    /// Its pc is the instruction after the call.
+    Call,
+    /// By a signal: its pc is the instruction itself.
+    Trap,
+}
+
+pub struct Site {
+    /// Innermost first. The last is the function that owns the frame.
+    pub calls: Vec<Call>,
+    pub arguments: Arguments,
+    /// The bytes from the stack pointer to the arguments, the return address included.
+    pub frame_size: Option<usize>,
+    pub is_top_frame: bool,
+    /// It moves the stack pointer in ways that its table does not follow.
+    pub switches_stack: bool,
+    pub caller_exit: Exit,
+}
+
+pub struct Call {
+    pub name: String,
+    /// As `file:line`, with the offset in the function unless it was inlined.
+    pub position: String,
+    pub is_inlined: bool,
+    pub is_wrapper: bool,
+    pub is_internal: bool,
+    /// A wrapper that calls it is where a panic began, so that wrapper is shown.
+    pub starts_panic: bool,
+}
+
+/// The function in which a goroutine began.
+pub struct Start {
+    pub owner: Owner,
+    pub call: Option<Call>,
+}
+
+/// `isSystemGoroutine` of `runtime/traceback.go`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Owner {
+    Program,
+    Runtime,
+    /// The program's while it is in a finalizer or cleanup.
+    Finalizers,
+}
+
+pub struct Sites {
+    modules: Vec<Functions>,
+    wrapper_id: u8,
+    sites: HashMap<(u64, Exit), Arc<Site>>,
+    starts: HashMap<u64, Arc<Start>>,
+    creators: HashMap<u64, Arc<Option<Call>>>,
+}
+
+impl Sites {
+    pub fn read(memory: &dyn Memory, modules: Vec<Module>) -> Result<Self, Mismatch> {
+        let modules = modules.into_iter().map(|module| Functions::read(memory, module));
+        let modules = modules.collect::<Result<Vec<_>, _>>()?;
+        let wrapper = modules.first().and_then(|functions| functions.named(memory, KNOWN_WRAPPER));
+        let wrapper_id = wrapper.map(|function| function.id).filter(|&id| id != 0);
+        let wrapper_id = wrapper_id.ok_or("its function table does not name the runtime's functions")?;
+        Ok(Self { modules, wrapper_id, sites: <_>::default(), starts: <_>::default(), creators: <_>::default() })
+    }
+
+    pub fn at(&mut self, memory: &dyn Memory, pc: u64, exit: Exit) -> Option<Arc<Site>> {
+        if let Some(site) = self.sites.get(&(pc, exit)) {
+            return Some(site.clone());
+        }
+        let site = self.describe(&self.function(memory, pc)?, pc, exit);
+        Some(remember(&mut self.sites, (pc, exit), site))
+    }
+
+    pub fn start(&mut self, memory: &dyn Memory, pc: u64) -> Arc<Start> {
+        if let Some(start) = self.starts.get(&pc) {
+            return start.clone();
+        }
+        let function = self.function(memory, pc);
+        let owner = function.as_ref().map_or(Owner::Program, |function| owner(&function.name()));
+        let wrapped = function.as_ref().and_then(|function| self.function(memory, function.wrapped()?));
+        let call = wrapped.or(function).map(|function| self.own_call(&function, function.entry, function.entry));
+        remember(&mut self.starts, pc, Start { owner, call })
+    }
+
+    /// The `go` statement that returns to `pc`, unless the runtime would hide it.
+    pub fn creator(&mut self, memory: &dyn Memory, pc: u64) -> Arc<Option<Call>> {
+        if let Some(creator) = self.creators.get(&pc) {
+            return creator.clone();
+        }
+        let function = self.function(memory, pc);
+        let call = function.map(|function| self.own_call(&function, pc, instruction(&function, pc, Exit::Call)));
+        remember(&mut self.creators, pc, call.filter(|call| !call.is_wrapper && !call.is_internal))
+    }
+
+    /// Nothing for a type that was made at run time.
+    pub fn type_name(&self, memory: &dyn Memory, descriptor: u64) -> Option<String> {
+        let mut sections = self.modules.iter().map(|functions| &functions.module.types);
+        type_name(memory, sections.find(|types| types.contains(&descriptor))?.start, descriptor)
+    }
+
+    fn function<'a>(&'a self, memory: &'a dyn Memory, pc: u64) -> Option<Function<'a>> {
+        self.modules.iter().find_map(|functions| functions.containing(memory, pc))
+    }
+
+    fn describe(&self, function: &Function, pc: u64, exit: Exit) -> Site {
+        let mut place = instruction(function, pc, exit);
+        let arguments = Arguments::read(function, place);
+        let mut calls = Vec::new();
+        while let Some(inlined) = function.inlined_at(place).filter(|_| calls.len() < MAX_INLINED) {
+            calls.push(Call { is_inlined: true, ..self.call(&inlined.name, inlined.id, function.position(place)) });
+            place = inlined.caller_pc;
+        }
+        calls.push(self.own_call(function, pc, place));
+        let name = function.name();
+        let is_injected = matches!(&*name, "runtime.sigpanic" | "runtime.asyncPreempt" | "runtime.debugCallV2");
+        Site {
+            calls,
+            arguments,
+            frame_size: function.frame_size(pc).map(|size| size as usize + WORD),
+            is_top_frame: function.is_top_frame(),
+            // A callback from C leaves a frame on each stack that can be unwound as usual.
+            switches_stack: function.writes_sp() && name != "runtime.cgocallback",
+            caller_exit: if is_injected { Exit::Trap } else { Exit::Call },
+        }
+    }
+
+    fn own_call(&self, function: &Function, pc: u64, place: u64) -> Call {
+        let position = match pc.wrapping_sub(function.entry) {
+            0 => function.position(place),
+            offset => format!("{} +{offset:#x}", function.position(place)),
+        };
+        self.call(&function.name(), function.id, position)
+    }
+
+    fn call(&self, name: &str, id: u8, position: String) -> Call {
+        Call {
+            name: printed_name(name),
+            position,
+            is_inlined: false,
+            is_wrapper: id == self.wrapper_id,
+            is_internal: is_internal(name),
+            starts_panic: matches!(name, "runtime.gopanic" | "runtime.sigpanic" | "runtime.panicwrap"),
+        }
+    }
+}
+
+fn remember<K: std::hash::Hash + Eq, V>(cache: &mut HashMap<K, Arc<V>>, key: K, value: V) -> Arc<V> {
+    if cache.len() >= MAX_CACHED {
+        cache.clear();
+    }
+    cache.entry(key).or_insert(Arc::new(value)).clone()
+}
+
+/// An address within the instruction at which the frame was left.
+fn instruction(function: &Function, pc: u64, exit: Exit) -> u64 {
+    if exit == Exit::Call && pc > function.entry { pc - 1 } else { pc }
+}
+
+fn owner(start: &str) -> Owner {
+    match start {
+        "runtime.main" | "runtime.corostart" => Owner::Program,
+        _ if FINALIZER_LOOPS.contains(&start) => Owner::Finalizers,
+        _ if start.starts_with("runtime.") => Owner::Runtime,
+        _ => Owner::Program,
+    }
+}
+
+/// The rule of `showfuncinfo` that goes by name.
+fn is_internal(name: &str) -> bool {
+    let Some(inner) = name.strip_prefix("runtime.") else { return !name.contains('.') };
+    let is_exported = |name: &str| name.starts_with(|first: char| first.is_ascii_uppercase());
+    match inner.rsplit_once('.') {
+        Some((receiver, method)) => !(is_exported(receiver.trim_start_matches("(*")) && is_exported(method)),
+        None => !(is_exported(inner) || matches!(inner, "runFinalizers" | "runCleanups")),
+    }
+}
+
+fn printed_name(name: &str) -> String {
+    match (name.find('['), name.rfind(']')) {
+        (Some(open), Some(close)) if open < close => format!("{}[...]{}", &name[..open], &name[close + 1..]),
+        _ if name == "runtime.gopanic" => "panic".to_owned(),
+        _ => name.to_owned(),
+    }
+}
