@@ -71,8 +71,8 @@ impl Types {
             .filter(|(name, _)| WANTED.contains(&name.as_str()))
             .collect();
         let mut types = Self { section, structs, offset_shift: 0 };
-        let second_word = types.find("runtime.stack", "hi").ok()?.field("hi").ok()?;
-        types.offset_shift = u32::from(second_word.offset == 2 * WORD);
+        let (_, second_word) = types.member(types.find("runtime.stack", "hi").ok()?.address, "hi")?;
+        types.offset_shift = u32::from(second_word == 2 * WORD as u64);
         Some(types)
     }
 
