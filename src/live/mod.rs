@@ -18,6 +18,8 @@ mod process;
 mod runtime;
 mod sample;
 mod sites;
+#[cfg(test)]
+mod tests;
 mod trailer;
 mod types;
 mod unwind;
