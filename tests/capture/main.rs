@@ -9,6 +9,7 @@ mod credentials;
 mod failures;
 mod mock;
 mod outages;
+mod processes;
 mod proxies;
 mod tls;
 mod urls;

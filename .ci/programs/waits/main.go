@@ -1,0 +1,115 @@
+// Parks goroutines in every kind of wait and stack, and serves pprof to compare them with.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	_ "net/http/pprof"
+	"os"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+)
+
+type job struct{ id int }
+
+var never = make(chan struct{})
+
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func channels() {
+	full, empty := make(chan job, 3), make(chan string, 5)
+	var none chan int
+	go func() {
+		for {
+			full <- job{}
+		}
+	}()
+	go func() {
+		select {
+		case full <- job{}:
+			<-empty
+		case <-empty:
+		case <-time.After(time.Hour):
+		}
+	}()
+	go func() {
+		for range empty {
+		}
+	}()
+	go func() { <-none }()
+	go func() { none <- 1 }()
+	go func() { select {} }()
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
+		defer cancel()
+		<-ctx.Done()
+	}()
+}
+
+func locks() {
+	var mutex sync.Mutex
+	var written, read sync.RWMutex
+	var group sync.WaitGroup
+	var once sync.Once
+	mutex.Lock()
+	written.Lock()
+	read.RLock()
+	group.Add(1)
+	go mutex.Lock()
+	go written.RLock()
+	go read.Lock()
+	go group.Wait()
+	go func() {
+		condition := sync.NewCond(new(sync.Mutex))
+		condition.L.Lock()
+		condition.Wait()
+	}()
+	for i := 0; i < 2; i++ {
+		go once.Do(func() { <-never })
+	}
+}
+
+func system() {
+	go time.Sleep(time.Hour)
+	go func() {
+		runtime.LockOSThread()
+		<-never
+	}()
+	go func() {
+		reader, writer, err := os.Pipe()
+		must(err)
+		defer writer.Close()
+		io.ReadAll(reader)
+	}()
+	go func() {
+		var ends [2]int
+		must(syscall.Pipe(ends[:]))
+		for {
+			syscall.Read(ends[0], make([]byte, 1))
+		}
+	}()
+	time.AfterFunc(0, func() { <-never })
+	runtime.SetFinalizer(new([64]byte), func(*[64]byte) { <-never })
+	runtime.GC()
+}
+
+func main() {
+	channels()
+	locks()
+	stacks()
+	system()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(err)
+	time.Sleep(200 * time.Millisecond)
+	fmt.Printf("http://%s\n", listener.Addr())
+	must(http.Serve(listener, nil))
+}
