@@ -118,6 +118,8 @@ facts! {
     Frozen,
     /// It runs between dumps, and comes back to this wait.
     Wakes,
+    /// Some have woken and come back to the very same channels of their own, so the wait is in a loop.
+    Loops,
     /// It was on a CPU, so only the function that it was started with is known.
     Stackless,
 

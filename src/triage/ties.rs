@@ -63,7 +63,7 @@ fn leader<'s, 'a>(scene: &'s Scene<'a>, waiter: &Cohort<'a>) -> Option<Candidate
     shared.find_map(|frame| {
         let is_leader = |other: &&Cohort| {
             // A semaphore's slot is taken first, while a singleflight's code may put either side first.
-            let may_precede = waiter.wait != Wait::Send && other.wait != Wait::Send;
+            let may_precede = !waiter.is_sending() && !other.is_sending();
             let is_beyond = |own: &Frame| own.line > frame.line || (own.line < frame.line && may_precede);
             // Two sends in one function may as well be its two branches.
             let calls = other.stack.frames.iter().skip(usize::from(other.wait == Wait::Send));

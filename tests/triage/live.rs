@@ -71,3 +71,20 @@ fn a_goroutine_that_is_always_on_a_cpu_is_not_clear() {
     let dumps = read_live(&[(one(10, "running", &["net/http.(*conn).serve:1"]), 50, "")]);
     assert_eq!(series(&dumps).json(&["."])["verdict"], "inconclusive");
 }
+
+#[test]
+fn streams_are_known_by_those_that_wake_and_come_back_to_their_own_channels() {
+    let own = |id: u64| format!(" recv={:#x} recv=0xc000200000", 0xc000400000 + id);
+    let waits: Vec<String> = (10..20).map(own).collect();
+    let dumps = |busy: u64| {
+        let stream = |id: u64| one(id, "select", &["main.quote:44", REQUEST]);
+        let crowds: Vec<_> =
+            (10..20).zip(&waits).map(|(id, waits)| (stream(id), u64::from(id < 10 + busy), &**waits)).collect();
+        let channels: String = (10..20)
+            .map(|id| format!("gdiff channel {:#x} len=0 cap=0 elem=string\n", 0xc000400000_u64 + id))
+            .collect();
+        read_live(&crowds).iter().map(|dump| dump.replace(CHANNELS, &(channels.clone() + CHANNELS))).collect::<Vec<_>>()
+    };
+    assert_eq!(series(&dumps(1)).json(&["."])["verdict"], "clear");
+    assert_eq!(series(&dumps(0)).json(&["."])["verdict"], "inconclusive");
+}

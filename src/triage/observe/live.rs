@@ -14,7 +14,8 @@ pub fn observe(scene: &Scene, cohort: &Cohort, facts: &mut Facts) {
     }
     let members = &cohort.history.members;
     let is_frozen = facts.yes(Stays) && members.iter().any(|stay| stay.has_woken == Some(false));
-    let has_come_back = |stay: &&Stay| stay.has_woken == Some(true) || stay.came < stay.first;
+    let has_come_back =
+        |stay: &&Stay| stay.has_woken == Some(true) || stay.came < stay.first || was_writing(scene, cohort, stay);
     let queues = || cohort.queues.iter();
     let values = || queues().filter(|queue| queue.carries_values());
     let has_timer = queues().any(|queue| queue.channel.is_timer());
@@ -37,5 +38,26 @@ pub fn observe(scene: &Scene, cohort: &Cohort, facts: &mut Facts) {
         let is_own = members.len() > 1 && values().all(|queue| queue.channels >= members.len());
         facts.set(OwnChannel, Witness::Live, values().next().map(|_| is_own));
         facts.set(Timed, Witness::Live, queues().next().map(|_| has_timer));
+        let loops = is_own && values().next().is_some() && cohort.stays.iter().any(|stay| has_looped(scene, stay));
+        let is_background = cohort.role.work.is_none() && !cohort.role.is_in_helper;
+        facts.set(Loops, Witness::Live, loops);
+        facts.set(Serves, Witness::Live, (loops && !cohort.is_sending()).then_some(true));
+        facts.set(Generates, Witness::Live, (loops && cohort.is_sending() && is_background).then_some(true));
     }
+}
+
+/// A buffered write blocks at one line or another, by how full its buffer happens to be.
+fn was_writing(scene: &Scene, cohort: &Cohort, stay: &Stay) -> bool {
+    let earlier = (stay.first as usize).checked_sub(1).map(|dump| &scene.process.run.snapshots[dump]);
+    let group = earlier.and_then(|dump| Some(dump.at(dump.seat_of(stay.seat.id)?).0));
+    cohort.wait == Wait::Write && group.is_some_and(|group| group.wait == Wait::Write)
+}
+
+/// The next piece of work would have other channels.
+fn has_looped(scene: &Scene, stay: &Stay) -> bool {
+    let waits = |dump: u32| {
+        let live = scene.process.run.snapshots.get(dump as usize)?.live.as_deref()?;
+        Some(&live.goroutines.get(&stay.seat.id)?.waits)
+    };
+    stay.end == StayEnd::Ran && waits(stay.last).is_some_and(|before| waits(stay.last + 1) == Some(before))
 }

@@ -21,7 +21,10 @@ pub fn observe(scene: &Scene, facts: &mut [Facts]) {
     let starters = LazyCell::new(|| recent_starters(scene));
     let mut by_function = HashMap::<u64, Vec<&Cohort>>::default();
     let is_running = |cohort: &&Cohort| cohort.wait == Wait::Running && cohort.recent.iter().any(|&count| count > 0);
-    for cohort in scene.cohorts.iter().filter(is_running).filter(|cohort| cohort.role.rest.is_none()) {
+    // A connection rests in its outermost function, which is all that shows of one that is on a CPU.
+    let is_stackless: HashSet<usize> = (0..facts.len()).filter(|&index| facts[index].yes(Stackless)).collect();
+    let may_spin = |cohort: &&Cohort| cohort.role.rest.is_none() || is_stackless.contains(&cohort.index);
+    for cohort in scene.cohorts.iter().filter(is_running).filter(may_spin) {
         // Of a goroutine that is on a CPU, a running process shows only the outermost function.
         let entry = cohort.entry().filter(|_| scene.process.is_live());
         let functions: HashSet<u64> =

@@ -19,6 +19,7 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
         (facts.yes(Rises) && facts.yes(Recycled), Excused(Recycled)),
         (facts.yes(Grows) && facts.yes(StarterGone) && facts.yes(Aged), strong(Grows)),
         (facts.yes(Grows), weak(Grows)),
+        (facts.yes(Rises) && facts.yes(Wakes) && !facts.yes(Stays), Excused(Wakes)),
         (facts.yes(EndsByItself) && !facts.has_ids, Excused(EndsByItself)),
         (is_open_handle && facts.minutes >= OPEN_HANDLE_MINUTES, weak(Bounded)),
         ((facts.yes(Rises) && !facts.yes(AtRest)) || is_open_handle || facts.yes(Stranded), CannotTell(Lack::Time)),

@@ -19,7 +19,10 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
         (may_be_sending, CannotTell(Lack::Intent)),
         (facts.yes(Grows) && facts.yes(StarterGone), strong(StarterGone)),
         (facts.yes(PeerAtWork) && is_steady && !facts.yes(Aged), Excused(PeerAtWork)),
-        (facts.yes(Generates) && is_steady && (is_few || !facts.yes(OwnChannel)), Excused(Generates)),
+        (
+            facts.yes(Generates) && is_steady && (is_few || !facts.yes(OwnChannel) || facts.yes(Loops)),
+            Excused(Generates),
+        ),
         (facts.yes(Cancellable) && is_steady && is_few && !facts.yes(InHelper), Excused(Cancellable)),
         // Where some are taken from time to time, the rest may just have had no customer.
         (is_served && facts.yes(Generates), Excused(Generates)),
@@ -28,7 +31,7 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
         (facts.size >= CROWD && (is_lasting || !facts.yes(KinAtWork)), weak(Stays)),
         (facts.yes(Rises) && !facts.yes(Exits) && facts.yes(InHelper), weak(Rises)),
         (facts.yes(KinAtWork) && !is_lasting && !facts.yes(InHelper) && !is_abandoned, Excused(KinAtWork)),
-        (facts.yes(KinAtWork) && !is_lasting, CannotTell(Lack::Time)),
+        (facts.yes(KinAtWork) && !is_lasting && !facts.yes(Frozen), CannotTell(Lack::Time)),
         (facts.yes(NamedToProduce) && !facts.yes(InHelper) && !is_abandoned, Excused(NamedToProduce)),
         (facts.yes(NamedToProduce), CannotTell(Lack::Intent)),
         (facts.yes(StarterWaits), weak(StarterWaits)),

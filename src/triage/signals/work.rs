@@ -14,8 +14,11 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
     let awaits_others = matches!(facts.wait, Wait::WaitGroup | Wait::Cond);
     let is_plain_receive = facts.wait == Wait::Receive;
     // A timeout that is longer than the series is a long poll's. One for an answer is shorter.
-    let is_long_poll =
-        facts.yes(EndsByItself) && facts.wait == Wait::Select && facts.yes(Stays) && !facts.yes(OutlastsTimer);
+    let is_long_poll = facts.yes(EndsByItself)
+        && facts.wait == Wait::Select
+        && facts.yes(Stays)
+        && !facts.yes(OutlastsTimer)
+        && !facts.yes(OwnChannel);
     let is_unanswered = facts.yes(OwnChannel) && facts.no(Timed) && facts.yes(Overtaken);
     let lasting = if facts.yes(Aged) { strong } else { weak };
     first_of([

@@ -110,7 +110,7 @@ pub fn rest_library(rest: Rest<'_>) -> &str {
         Rest::Known { library, .. } => library.unwrap_or("other"),
         Rest::TakingDump | Rest::Runtime => "runtime",
         Rest::MainWaits => "main",
-        Rest::Serves | Rest::AwaitsStop => "by the source",
+        Rest::Serves | Rest::AwaitsStop => "loops and stop signals",
     }
 }
 
