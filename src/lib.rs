@@ -21,5 +21,6 @@ pub mod rules;
 pub mod run;
 pub mod series;
 pub mod source;
+mod study;
 pub mod triage;
 mod words;

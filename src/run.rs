@@ -8,11 +8,13 @@ use same_file::Handle;
 use crate::capture;
 use crate::cli::{Cli, ReportFile};
 use crate::load::{self, Capture, LoadError, Loaded, Problem, ProblemKind};
-use crate::report::view::{self, Analysis, Report};
+use crate::report::view::{self, Report};
 use crate::report::{Format, JsonTooLarge};
 use crate::rules::{Rules, RulesError};
-use crate::triage::{self, Filter, Hider, Roles, Tier, Verdict};
-use crate::{input, output, series, source};
+use crate::study::Method;
+use crate::triage::{self, Filter, Hider, Tier, Verdict};
+use crate::words::printable;
+use crate::{input, output, source};
 
 const DEFAULT_RULES: &str = ".gdiff.toml";
 const FILES_NAMED: usize = 10;
@@ -67,6 +69,7 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
     let mut filter = Filter::new(cli.focus.clone(), cli.ignore.clone());
     let baseline = if cli.baseline.is_empty() { Loaded::default() } else { dumps(&cli.baseline, cli.max_size)? };
     baseline.snapshots.iter().for_each(|snapshot| filter.add_baseline(snapshot));
+    let method = Method { rules, source, filter, series: cli.series.clone(), max_bytes: cli.max_size };
     let (mut logs, mut closing_lines) = Default::default();
     if !targets.is_empty() {
         let captured = capture::capture(&targets, &cli.capture, cli.max_size)?;
@@ -75,7 +78,11 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
         closing_lines = captured.closing_lines(!cli.unredacted);
         (cli.inputs, logs) = (captured.files, captured.logs);
     }
-    let Loaded { snapshots, problems, mut captures, dump_files } = dumps(&cli.inputs, cli.max_size)?;
+    let (mut study, Loaded { problems, mut captures, dump_files, .. }) = method.study(&cli.inputs)?;
+    let analyses = study.triage();
+    if analyses.is_empty() {
+        return Err(no_dump(&cli.inputs, problems));
+    }
     captures.extend(logs.into_iter().map(|(path, log)| Capture::new(&input::name_of(&path), log)));
     let read =
         || cli.inputs.iter().chain(&cli.baseline).chain(&cli.rules).chain(&dump_files).chain(&baseline.dump_files);
@@ -85,19 +92,12 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
         return Err(Error::Overwrite(file.path.clone()));
     }
 
-    let processes = series::processes(snapshots, &cli.inputs, &cli.series);
-    let mut roles = Roles::new(&rules);
-    let code = source.read(triage::unexplained(&processes, &mut roles));
-    let analyses: Vec<_> = processes
-        .iter()
-        .map(|process| Analysis { process, code: &code, triage: triage::triage(process, &code, &mut roles, &filter) })
-        .collect();
     let is_out_of_focus = |placement: &triage::Placement| matches!(placement.tier, Tier::Hidden(Hider::Focus));
     if !cli.focus.is_empty() && analyses.iter().flat_map(|analysis| &analysis.triage.placements).all(is_out_of_focus) {
         return Err(Error::NothingInFocus);
     }
     let options = view::Options { unredacted: cli.unredacted, source_url: cli.source_url.clone() };
-    let report = Report::new(&analyses, &problems, &captures, &filter, &options);
+    let report = Report::new(&analyses, &problems, &captures, &method.filter, &options);
 
     let mut formats = cli.output.iter().map(|file| file.format).chain([cli.format]);
     formats.try_for_each(|format| format.check_size(&report))?;
@@ -111,7 +111,7 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
     let has_failed_check = cli.check && report.verdict == Verdict::Suspect;
     // The process is about to end, and freeing a large run piece by piece takes a tenth of its time.
     std::mem::forget((report, analyses));
-    std::mem::forget((processes, code));
+    std::mem::forget(study);
     Ok(has_failed_check)
 }
 
@@ -127,19 +127,20 @@ fn rules(named: Option<&Path>) -> Result<Rules, Error> {
 }
 
 fn dumps(paths: &[PathBuf], max_bytes: u64) -> Result<Loaded, Error> {
-    let mut loaded = load::load(paths, max_bytes)?;
-    if !loaded.snapshots.is_empty() {
-        return Ok(loaded);
-    }
-    loaded.problems.sort_by_key(|problem| matches!(problem.kind, ProblemKind::PassedOver(_)));
-    let line = |problem: &Problem| format!("  {} {}\n", view::printable(&problem.source), problem.kind);
-    let mut lines: String = loaded.problems.iter().take(FILES_NAMED).map(line).collect();
-    match loaded.problems.len() {
+    let loaded = load::load(paths, max_bytes)?;
+    if loaded.snapshots.is_empty() { Err(no_dump(paths, loaded.problems)) } else { Ok(loaded) }
+}
+
+fn no_dump(paths: &[PathBuf], mut problems: Vec<Problem>) -> Error {
+    problems.sort_by_key(|problem| matches!(problem.kind, ProblemKind::PassedOver(_)));
+    let line = |problem: &Problem| format!("  {} {}\n", printable(&problem.source), problem.kind);
+    let mut lines: String = problems.iter().take(FILES_NAMED).map(line).collect();
+    match problems.len() {
         0 => lines.extend(paths.iter().map(|path| format!("  {} holds no files\n", path.display()))),
         count if count > FILES_NAMED => lines += &format!("  and {} more files hold none\n", count - FILES_NAMED),
         _ => {}
     }
-    Err(Error::NoDump(lines))
+    Error::NoDump(lines)
 }
 
 /// Hard links and redirected standard input count too.

@@ -1,6 +1,6 @@
 //! Makes a command's standard error fit to show: short, inert, and without the command's own secrets.
 
-use crate::report::view::printable;
+use crate::words::printable;
 
 const LINES: usize = 5;
 const LINE_CHARS: usize = 300;

@@ -2,6 +2,7 @@
 
 use crate::model::Frame;
 use crate::model::source_path::{ModuleFile, SourcePath, import_path};
+pub use crate::words::printable;
 
 #[derive(Clone, Copy)]
 pub struct Redactor {
@@ -46,17 +47,6 @@ impl Redactor {
             None => printable(text),
         }
     }
-}
-
-/// Shows control characters, and those that reorder text, as escapes.
-pub fn printable(text: &str) -> String {
-    let is_unsafe = |c: char| {
-        c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.contains(is_unsafe) {
-        return text.to_owned();
-    }
-    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
 fn without_home(mut text: String) -> String {

@@ -1,0 +1,50 @@
+//! The step from files to triaged processes. The report takes it once, and a capture as often as it must decide
+//! whether to go on.
+
+use std::path::PathBuf;
+
+use crate::load::{self, LoadError, Loaded};
+use crate::model::code::Code;
+use crate::report::view::Analysis;
+use crate::rules::Rules;
+use crate::series::{self, Process};
+use crate::source;
+use crate::triage::{self, Filter, Roles};
+
+/// All that the user has said about how dumps are to be read and judged.
+pub struct Method {
+    pub rules: Rules,
+    pub source: source::Folders,
+    pub filter: Filter,
+    pub series: series::Options,
+    pub max_bytes: u64,
+}
+
+/// Processes, and what the source says of them.
+pub struct Study<'a> {
+    processes: Vec<Process>,
+    code: Code,
+    roles: Roles<'a>,
+    filter: &'a Filter,
+}
+
+impl Method {
+    /// Also gives what was loaded besides the snapshots, which the study has taken.
+    pub fn study(&self, paths: &[PathBuf]) -> Result<(Study<'_>, Loaded), LoadError> {
+        let mut loaded = load::load(paths, self.max_bytes)?;
+        let processes = series::processes(std::mem::take(&mut loaded.snapshots), paths, &self.series);
+        let mut roles = Roles::new(&self.rules);
+        let code = self.source.read(triage::unexplained(&processes, &mut roles));
+        Ok((Study { processes, code, roles, filter: &self.filter }, loaded))
+    }
+}
+
+impl Study<'_> {
+    /// One for each process.
+    pub fn triage(&mut self) -> Vec<Analysis<'_>> {
+        let Study { processes, code, roles, filter } = self;
+        let code = &*code;
+        let analyse = |process| Analysis { process, code, triage: triage::triage(process, code, roles, filter) };
+        processes.iter().map(analyse).collect()
+    }
+}
