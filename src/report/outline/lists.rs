@@ -1,0 +1,108 @@
+//! The stacks outside the findings, and what changed between dumps.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use crate::report::view::{Bucket, BucketId, Changes, Process, Tier};
+use crate::words::{self, counted};
+
+const PARKED_SHOWN: usize = 5;
+const BUSY_SHOWN: usize = 3;
+
+/// The stacks of one tier, or those that grew.
+pub struct List<'a> {
+    pub title: &'static str,
+    pub buckets: Vec<&'a Bucket>,
+    /// How many rows are in view unless the reader asks for all.
+    pub shown: usize,
+}
+
+impl Process {
+    pub fn all(&self, ids: &[BucketId]) -> Vec<&Bucket> {
+        ids.iter().map(|&id| &self[id]).collect()
+    }
+
+    /// Largest first.
+    pub fn in_tier(&self, tier: Tier) -> Vec<&Bucket> {
+        let mut buckets: Vec<_> = self.buckets.iter().filter(|bucket| bucket.tier == tier).collect();
+        buckets.sort_by_key(|bucket| Reverse(bucket.last_count()));
+        buckets
+    }
+
+    /// `64 goroutines: 25 in findings, 30 coming and going, 9 idle`, which leaves none out.
+    pub fn account(&self) -> String {
+        let part = |bucket: &Bucket| match bucket.tier {
+            Tier::Finding => (0, "in findings"),
+            Tier::Parked if bucket.undecided => (1, "undecided"),
+            Tier::Parked => (2, "parked"),
+            Tier::Busy => (3, "coming and going"),
+            Tier::Idle => (4, "idle"),
+            Tier::Hidden => (5, "hidden by a filter"),
+        };
+        let mut parts = BTreeMap::<_, u64>::new();
+        self.buckets.iter().for_each(|bucket| *parts.entry(part(bucket)).or_default() += bucket.last_count());
+        parts.retain(|_, count| *count > 0);
+        let named: Vec<_> =
+            parts.iter().map(|((_, name), count)| format!("{} {name}", words::number(*count))).collect();
+        format!("{}: {}", counted(parts.values().sum::<u64>(), "goroutine"), named.join(", "))
+    }
+
+    /// The lists that have stacks in them. With `all`, stacks that have gone by the last dump are listed too.
+    pub fn lists(&self, all: bool) -> Vec<List<'_>> {
+        let parked = self.all(&self.parked).into_iter().filter(|bucket| !bucket.undecided).collect();
+        let parked_title =
+            if self.snapshots.len() == 1 { "Parked, reason unknown" } else { "Parked in every dump, reason unknown" };
+        let busy = self.in_tier(Tier::Busy).into_iter().filter(|bucket| all || bucket.last_count() > 0).collect();
+        let mut lists = vec![
+            List { title: parked_title, buckets: parked, shown: PARKED_SHOWN },
+            List { title: "Coming and going", buckets: busy, shown: BUSY_SHOWN },
+            List { title: "Grew most", buckets: self.all(&self.grew), shown: self.grew.len() },
+        ];
+        lists.retain(|list| !list.buckets.is_empty());
+        lists
+    }
+
+    pub fn has_idle(&self) -> bool {
+        self.idle.iter().any(|idle| idle.goroutines > 0)
+    }
+
+    /// `131 goroutines (net/http 61, grpc 40, …)`
+    pub fn idle_summary(&self) -> String {
+        let present = self.idle.iter().filter(|idle| idle.goroutines > 0);
+        let mut libraries: Vec<_> =
+            present.map(|idle| format!("{} {}", idle.library, words::number(idle.goroutines))).collect();
+        if libraries.len() > 5 {
+            libraries.splice(4.., ["…".to_owned()]);
+        }
+        format!(
+            "{} ({})",
+            counted(self.idle.iter().map(|idle| idle.goroutines).sum::<u64>(), "goroutine"),
+            libraries.join(", ")
+        )
+    }
+}
+
+impl Changes {
+    pub fn summary(&self) -> String {
+        let parts = [
+            (self.came.len() as u64, "stack", "came"),
+            (self.went.len() as u64, "stack", "went"),
+            (self.moves, "goroutine", "moved"),
+        ];
+        let parts: Vec<_> = parts
+            .iter()
+            .filter(|(count, ..)| *count > 0)
+            .map(|(count, noun, verb)| format!("{} {verb}", counted(*count, noun)))
+            .collect();
+        if parts.is_empty() { "no stack came or went".to_owned() } else { parts.join(", ") }
+    }
+}
+
+/// `19 goroutines in 9 stacks`
+pub fn size(buckets: &[&Bucket]) -> String {
+    format!(
+        "{} in {}",
+        counted(buckets.iter().map(|bucket| bucket.last_count()).sum::<u64>(), "goroutine"),
+        counted(buckets.len(), "stack")
+    )
+}
