@@ -79,6 +79,7 @@ fn continues(run: &[Entry], snapshot: &Snapshot, order: Order) -> bool {
 fn new_run(entries: Vec<Entry>, order: Order, options: &Options) -> Run {
     Run {
         build: entries[0].build,
+        stage: entries[0].name.stage(),
         position: entries.iter().map(|entry| entry.position).min().unwrap_or_default(),
         order,
         ambiguity: ambiguity::find(&entries, order, options),

@@ -32,7 +32,8 @@ pub fn as_told(entries: Vec<Entry>, group_by: &GroupBy) -> Vec<Vec<Entry>> {
 
 /// Splits them by build, and then by what their paths and log prefixes call them.
 pub fn guess(entries: Vec<Entry>) -> Vec<Vec<Entry>> {
-    split(entries, |entry| entry.build).into_iter().flat_map(of_one_build).flat_map(split_replica_logs).collect()
+    let instances = split(entries, |entry| entry.build).into_iter().flat_map(of_one_build);
+    instances.flat_map(split_stages).flat_map(split_replica_logs).collect()
 }
 
 fn split<K: Ord>(entries: Vec<Entry>, key: impl Fn(&Entry) -> K) -> Vec<Vec<Entry>> {
@@ -76,6 +77,21 @@ fn belong_together(one: &Entry, other: &Entry) -> bool {
     let have_ids = one.snapshot.form == Form::Traceback && other.snapshot.form == Form::Traceback;
     let is_same_run = || have_ids && Continuity::between(&one.snapshot, &other.snapshot).is_same_run();
     one.name.folder == other.name.folder && (!one.name.may_name_instance || is_same_run())
+}
+
+/// A series in `before/` and one in `after/` have a change or a restart between them, unless ids join them.
+fn split_stages(instance: Vec<Entry>) -> Vec<Vec<Entry>> {
+    let stages = split(instance, |entry| entry.name.stage());
+    let are_one_run = |pair: &[Vec<Entry>]| {
+        pair[0].last().is_some_and(|last| Continuity::between(&last.snapshot, &pair[1][0].snapshot).is_same_run())
+    };
+    let are_apart = stages.iter().all(|stage| stage.len() >= SERIES_DUMPS) && !stages.windows(2).any(are_one_run);
+    if are_apart {
+        return stages;
+    }
+    let mut instance: Vec<Entry> = stages.into_iter().flatten().collect();
+    instance.sort_by_key(|entry| entry.position);
+    vec![instance]
 }
 
 /// `etcd-0.log` and `etcd-1.log`, with a series in each and no ids to join them, are judged apart.

@@ -113,6 +113,11 @@ impl Name {
         self.moment.get(place).map_or(0, |mark| mark.value)
     }
 
+    /// Orders the words such as `before` and `after`. Zero where the name has none.
+    pub fn stage(&self) -> i128 {
+        self.moment.iter().map(|mark| mark.value / STAGE_STEP).find(|&stage| stage != 0).unwrap_or(0)
+    }
+
     pub fn compare_moments(&self, other: &Name) -> Ordering {
         let places = 0..self.moment.len().max(other.moment.len());
         let by_value = places.clone().map(|place| self.value_at(place)).cmp(places.map(|place| other.value_at(place)));

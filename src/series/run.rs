@@ -10,6 +10,8 @@ pub struct Run {
     pub snapshots: Vec<Snapshot>,
     /// Runs of one build have the same number.
     pub build: usize,
+    /// Below zero where its first dump is named like `before`, and above where it is named like `after`.
+    pub stage: i128,
     pub order: Order,
     pub ambiguity: Option<Ambiguity>,
     /// An earlier run went by the same name.

@@ -106,6 +106,8 @@ facts! {
     KinAtWork,
     /// Others of the same type are waiting to hand something on.
     KinSends,
+    /// A loop of the same type was there in the baseline, and has gone.
+    KinGone,
     /// The goroutines that it started get work done.
     ChildrenAtWork,
     /// Goroutines that it started, or others of its type, are alive.

@@ -1,17 +1,16 @@
 //! What the user asked not to be told about: `--focus`, `--ignore` and `--baseline`.
 
-use foldhash::HashMap;
 use regex::Regex;
 
+use super::baseline::Baseline;
 use super::cohort::Cohort;
-use crate::model::{Snapshot, Wait};
+use crate::model::Snapshot;
 
 #[derive(Default)]
 pub struct Filter {
     focus: Vec<Regex>,
     ignore: Vec<Regex>,
-    /// The most goroutines that a healthy dump had in each chain of functions.
-    baseline: Option<HashMap<u64, u64>>,
+    baseline: Option<Baseline>,
 }
 
 /// Which option hid a stack.
@@ -28,16 +27,11 @@ impl Filter {
     }
 
     pub fn add_baseline(&mut self, healthy: &Snapshot) {
-        // Being caught on a lock or in a write is chance, and must not excuse a hang there.
-        let is_rest = |wait: Wait| !wait.is_lock() && !matches!(wait, Wait::Running | Wait::Write);
-        let mut counts = HashMap::<u64, u64>::default();
-        for group in healthy.groups.iter().filter(|group| is_rest(group.wait)) {
-            *counts.entry(group.stack.inner_shape()).or_default() += group.count;
-        }
-        let baseline = self.baseline.get_or_insert_default();
-        counts.into_iter().for_each(|(shape, count)| {
-            _ = baseline.entry(shape).and_modify(|most| *most = count.max(*most)).or_insert(count)
-        });
+        self.baseline.get_or_insert_default().add(healthy);
+    }
+
+    pub(super) fn baseline(&self) -> Option<&Baseline> {
+        self.baseline.as_ref()
     }
 
     /// The options that are in force.
@@ -61,10 +55,6 @@ impl Filter {
         if !self.focus.is_empty() && !matches(&self.focus) {
             return Some(Hider::Focus);
         }
-        let healthy = *self.baseline.as_ref()?.get(&cohort.stack.inner_shape())?;
-        // A healthy dump also catches work in passing, which excuses only about as much of the same.
-        let is_in_passing = cohort.role.is_calling() || cohort.role.work.is_some() || cohort.wait.is_send();
-        (cohort.role.rest.is_none() && !cohort.wait.is_lock() && (!is_in_passing || cohort.present() <= 2 * healthy))
-            .then_some(Hider::Baseline)
+        self.baseline()?.excuses(cohort).then_some(Hider::Baseline)
     }
 }

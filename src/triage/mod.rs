@@ -3,6 +3,7 @@
 //! Goroutines are gathered into `cohort`s, `observe` and `graph` work out the facts about each, the
 //! `signals` turn facts into outcomes, and `fold` makes findings of those.
 
+mod baseline;
 mod channel;
 mod cohort;
 mod crash;
@@ -28,6 +29,9 @@ mod ties;
 mod verdict;
 
 use std::cmp::Reverse;
+use std::sync::Arc;
+
+use foldhash::HashMap;
 
 pub use channel::awaited_cases;
 pub use cohort::{Cohort, has_false_age};
@@ -43,7 +47,7 @@ pub use signals::Signal;
 pub use verdict::{Verdict, can_rule_out};
 
 use crate::model::code::Code;
-use crate::model::{Stack, Wait};
+use crate::model::{Frame, Stack, Wait};
 use crate::series::{Bucket, Process};
 use fold::{Folder, Standing};
 use graph::WaitGraph;
@@ -66,6 +70,8 @@ pub struct Triage<'a> {
     pub placements: Vec<Placement<'a>>,
     /// The signals that fired on some cohort, or could not tell.
     pub raised: Vec<Signal>,
+    /// For the cohorts with [`Fact::KinGone`], where that loop waited.
+    pub lost_loops: HashMap<usize, Arc<Frame>>,
 }
 
 #[derive(Clone, Copy)]
@@ -110,6 +116,9 @@ pub fn unexplained<'a>(
 pub fn triage<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Roles<'r>, filter: &Filter) -> Triage<'a> {
     let scene = Scene::new(process, code, roles);
     let mut facts = observe::observe(&scene);
+    let lost = |cohort: &Cohort| Some((cohort.index, filter.baseline()?.lost_loop(&scene, cohort)?));
+    let lost_loops: HashMap<_, _> = scene.cohorts.iter().filter_map(lost).collect();
+    lost_loops.keys().for_each(|&cohort| facts[cohort].set(Fact::KinGone, Witness::Series, true));
     let graph = WaitGraph::new(&scene, &mut facts);
     let hiders: Vec<_> = scene.cohorts.iter().map(|cohort| filter.hider(cohort)).collect();
     let standings: Vec<_> = facts.iter().zip(&hiders).map(|(facts, &hider)| standing(facts, hider)).collect();
@@ -163,6 +172,7 @@ pub fn triage<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Role
         parked,
         placements,
         raised,
+        lost_loops,
     }
 }
 

@@ -13,10 +13,10 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
     let is_lasting = facts.yes(Aged) || facts.yes(Grows);
     let is_abandoned = facts.yes(StarterGone) && (facts.size > 1 || facts.yes(InHelper) || facts.yes(InClosure));
     let (is_steady, is_few) = (!facts.yes(Rises) && !is_abandoned, facts.size < SEVERAL);
-    let is_own_helper = facts.yes(InHelper) && facts.yes(OwnCode);
     let is_served = (facts.yes(Trickles) || facts.yes(Moves)) && !facts.yes(Rises) && !facts.yes(InHelper);
     first_of([
         (facts.yes(Serves), Excused(Serves)),
+        (facts.yes(KinGone), weak(KinGone)),
         (may_be_sending, CannotTell(Lack::Intent)),
         (facts.yes(Grows) && facts.yes(StarterGone), strong(StarterGone)),
         (facts.yes(PeerAtWork) && is_steady && !facts.yes(Aged), Excused(PeerAtWork)),
@@ -24,7 +24,7 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
             facts.yes(Generates) && is_steady && (is_few || !facts.yes(OwnChannel) || facts.yes(Loops)),
             Excused(Generates),
         ),
-        (facts.yes(Cancellable) && is_steady && is_few && !is_own_helper, Excused(Cancellable)),
+        (facts.yes(Cancellable) && is_steady && is_few && !facts.yes(InHelper), Excused(Cancellable)),
         // Where some are taken from time to time, the rest may just have had no customer.
         (is_served && facts.yes(Generates), Excused(Generates)),
         (is_served, CannotTell(Lack::Intent)),

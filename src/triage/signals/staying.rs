@@ -13,6 +13,7 @@ pub fn temper(outcome: Outcome, facts: &Facts) -> Outcome {
     let lack = if facts.has_ids || !facts.is_series { Lack::Time } else { Lack::Ids };
     first_of([
         (matches!(outcome, Excused(_)) || facts.yes(Aged), outcome),
+        (facts.yes(Bottleneck) && facts.yes(KinGone), outcome),
         (facts.yes(Bottleneck) && !is_served, CannotTell(Lack::Intent)),
         (facts.yes(Moves), Excused(Moves)),
         (facts.yes(Wakes) && !facts.yes(Stays) && !facts.yes(Calling), Excused(Wakes)),

@@ -25,6 +25,7 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
         (facts.yes(AwaitsStop), Excused(AwaitsStop)),
         (facts.yes(Serves) && !facts.yes(Timed) && !facts.yes(Bounded), Excused(Serves)),
         (facts.yes(Serves) && facts.yes(NamedToLast), Excused(Serves)),
+        (facts.yes(KinGone) && !facts.yes(Sending), weak(KinGone)),
         (facts.yes(ChildrenAtWork) && facts.has_ids && !facts.yes(NamedToLast), CannotTell(Lack::Time)),
         (facts.yes(ChildrenAtWork) && !facts.yes(Stays), Excused(ChildrenAtWork)),
         (facts.yes(ChildrenAtWork) && !facts.yes(NamedToLast), CannotTell(Lack::Ids)),

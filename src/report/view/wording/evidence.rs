@@ -80,6 +80,10 @@ impl Wording<'_, '_> {
             Fact::Leaked => "Go's runtime has proved that nothing can wake them.".to_owned(),
             Fact::InWork => format!("This is in the middle of work that should finish ({}).", cohort.role.work?.reason),
             Fact::Retries => "The loop around this sleep sets no limit on its attempts.".to_owned(),
+            Fact::KinGone => format!(
+                "In the baseline, {} of the same type waited for work. No goroutine is there now.",
+                self.triage.lost_loops.get(&index)?.symbol().short
+            ),
             Fact::Bounded => "That should never last so long.".to_owned(),
             Fact::BufferFull => "The buffer is full, so the other end has stopped reading or is very slow.".to_owned(),
             Fact::InHelper => "It stopped in the middle of a call, not at the top of a loop or a handler.".to_owned(),

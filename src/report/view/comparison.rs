@@ -1,0 +1,157 @@
+//! Compares a process with its baseline, or with another build. Lines move between builds, so functions are compared.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::Analysis;
+use super::redact::Redactor;
+use super::types::{Change, Comparison, Difference, Process};
+use crate::model::Frame;
+use crate::triage::{FaultKind, Origin, Rest, Tier};
+use crate::words::{self, number};
+
+/// A count has changed by much when it has doubled or halved, and by more than a few requests in flight.
+const FEW: u64 = 4;
+/// Two builds are of one program when one in this many of the functions of the smaller is in both.
+const SHARED_ONE_IN: usize = 3;
+
+/// The goroutines of one process that wait in one function.
+#[derive(Clone, Copy)]
+struct Presence<'a> {
+    frame: &'a Frame,
+    is_own: bool,
+    least: u64,
+    last: u64,
+    peak: u64,
+    fault: Option<FaultKind>,
+}
+
+type Census<'a> = BTreeMap<&'a str, Presence<'a>>;
+
+/// `processes` are the views of `analyses`. A fleet is compared by its process with most findings.
+pub fn comparison(
+    analyses: &[Analysis],
+    baseline: &[Analysis],
+    processes: &[Process],
+    redactor: Redactor,
+) -> Option<Comparison> {
+    let worst = |indexes: &mut dyn Iterator<Item = usize>| {
+        indexes.min_by_key(|&index| Reverse((processes[index].findings.len(), processes[index].snapshots.len())))
+    };
+    let (before, after, title) = if baseline.is_empty() {
+        let [before, after] = two_sides(analyses)?.map(|side| worst(&mut side.into_iter()));
+        let (before, after) = (before?, after?);
+        let title = format!("From {} to {}", processes[before].name, processes[after].name);
+        (&analyses[before], after, title)
+    } else {
+        let after = worst(&mut (0..analyses.len()))?;
+        let now = census(&analyses[after]);
+        let before = baseline.iter().max_by_key(|healthy| shared(&census(healthy), &now))?;
+        let of = if analyses.len() > 1 { format!(" to {}", processes[after].name) } else { String::new() };
+        (before, after, format!("From the baseline{of}"))
+    };
+    let is_whole = [before, &analyses[after]].map(|side| side.process.is_whole());
+    let (old, new) = (census(before), census(&analyses[after]));
+    let own = |census: &Census| census.values().filter(|presence| presence.is_own).count();
+    if baseline.is_empty() && shared(&old, &new) * SHARED_ONE_IN < own(&old).min(own(&new)).max(1) {
+        return None;
+    }
+    let functions = old.keys().chain(new.keys().filter(|function| !old.contains_key(*function)));
+    let compare = |function: &&str| difference(old.get(function), new.get(function), is_whole, redactor);
+    let mut differences: Vec<_> = functions.filter_map(compare).collect();
+    differences.sort_by_key(|(is_own, it)| (it.change, !is_own, Reverse(it.before.abs_diff(it.after))));
+    let differences = differences.into_iter().map(|(_, difference)| difference).collect();
+    Some(Comparison { title, process: after, differences })
+}
+
+/// The earlier processes and the later: those in `before/` and `after/`, or else those of two builds.
+fn two_sides(analyses: &[Analysis]) -> Option<[Vec<usize>; 2]> {
+    let split = |key: &dyn Fn(&Analysis) -> i128| {
+        let mut sides = BTreeMap::<i128, Vec<usize>>::new();
+        analyses.iter().enumerate().for_each(|(index, analysis)| sides.entry(key(analysis)).or_default().push(index));
+        <[_; 2]>::try_from(sides.into_values().collect::<Vec<_>>()).ok()
+    };
+    split(&|analysis| analysis.process.run.stage).or_else(|| {
+        let mut builds = split(&|analysis| analysis.process.run.build as i128)?;
+        let time = |side: &Vec<usize>| analyses[side[0]].process.run.snapshots[0].time;
+        if time(&builds[0]).zip(time(&builds[1])).is_some_and(|(first, second)| first > second) {
+            builds.reverse();
+        }
+        Some(builds)
+    })
+}
+
+fn census<'a>(Analysis { process, triage, .. }: &Analysis<'a>) -> Census<'a> {
+    let mut counts = BTreeMap::<&str, (Presence, Vec<u64>)>::new();
+    for cohort in &triage.cohorts {
+        let is_news = match triage.placements[cohort.bucket].tier {
+            Tier::Idle(Rest::TakingDump | Rest::Runtime) => false,
+            Tier::Hidden(hider) => hider == crate::triage::Hider::Baseline,
+            _ => true,
+        };
+        let Some(frame) = cohort.stack.frames.get(cohort.role.focus).filter(|_| is_news) else { continue };
+        let is_own = cohort.role.origins[cohort.role.focus] == Origin::Own;
+        let none = || (Presence { frame, is_own, least: 0, last: 0, peak: 0, fault: None }, vec![0; process.compared.len()]);
+        let (_, totals) = counts.entry(&frame.function).or_insert_with(none);
+        for (dump, count) in cohort.counts.seen() {
+            process.compared.binary_search(&dump).into_iter().for_each(|position| totals[position] += count);
+        }
+    }
+    for finding in triage.findings.iter().rev() {
+        let lead = &triage.cohorts[finding.lead];
+        let presence = lead.stack.frames.get(lead.role.focus).and_then(|frame| counts.get_mut(&*frame.function));
+        presence.into_iter().for_each(|(presence, _)| presence.fault = Some(finding.kind));
+    }
+    let summed = |(function, (presence, totals)): (&'a str, (Presence<'a>, Vec<u64>))| {
+        let [least, last, peak] = [totals.iter().min(), totals.last(), totals.iter().max()].map(|count| count.map_or(0, |&n| n));
+        (function, Presence { least, last, peak, ..presence })
+    };
+    counts.into_iter().map(summed).collect()
+}
+
+fn shared(one: &Census, other: &Census) -> usize {
+    one.iter().filter(|(function, presence)| presence.is_own && other.contains_key(*function)).count()
+}
+
+/// With whether the function is the program's own.
+fn difference(
+    old: Option<&Presence>,
+    new: Option<&Presence>,
+    [was_whole, is_whole]: [bool; 2],
+    redactor: Redactor,
+) -> Option<(bool, Difference)> {
+    let known = *new.or(old)?;
+    let absent = Presence { least: 0, last: 0, peak: 0, fault: None, ..known };
+    let (old, new) = (old.unwrap_or(&absent), new.unwrap_or(&absent));
+    // A lone helper of the standard library comes and goes with the request for the dump.
+    let is_settled = |it: &Presence| it.least > u64::from(it.frame.is_standard);
+    let change = match (old.fault, new.fault) {
+        (None, Some(_)) => Change::Broken,
+        (Some(_), Some(_)) => Change::Unmended,
+        (Some(_), None) => Change::Mended,
+        _ if is_settled(old) && new.peak == 0 && is_whole => Change::Gone,
+        _ if is_settled(new) && old.peak == 0 && was_whole => Change::New,
+        _ if new.last >= 2 * old.peak + FEW && was_whole => Change::More,
+        _ if old.least >= 2 * new.last + FEW && is_whole => Change::Fewer,
+        _ => return None,
+    };
+    let state = |it: &Presence, none: &str| match it.fault {
+        Some(fault) => afflicted(fault).to_owned(),
+        None if it.peak == 0 => none.to_owned(),
+        None if matches!(change, Change::Broken | Change::Mended) => format!("no finding ({})", number(it.last)),
+        None => words::counted(it.last, "goroutine"),
+    };
+    let function = redactor.symbol(&known.frame.function);
+    let summary = format!("{} before, {} after", state(old, "absent"), state(new, "gone"));
+    Some((known.is_own, Difference { function, change, before: old.last, after: new.last, summary }))
+}
+
+fn afflicted(fault: FaultKind) -> &'static str {
+    match fault {
+        FaultKind::Crash => "crashing",
+        FaultKind::Deadlock => "deadlocked",
+        FaultKind::Leak => "leaking",
+        FaultKind::Spin => "spinning",
+        FaultKind::Hang => "hanging",
+    }
+}
