@@ -97,7 +97,9 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
         return Err(Error::NothingInFocus);
     }
     let options = view::Options { unredacted: cli.unredacted, source_url: cli.source_url.clone() };
-    let report = Report::new(&analyses, &problems, &captures, &method.filter, &options);
+    let mut report = Report::new(&analyses, &problems, &captures, &method.filter, &options);
+    let no_filter = Filter::default();
+    report.compare(&analyses, &method.study_baseline(baseline.snapshots, &cli.baseline, &no_filter).triage());
 
     let mut formats = cli.output.iter().map(|file| file.format).chain([cli.format]);
     formats.try_for_each(|format| format.check_size(&report))?;

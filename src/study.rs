@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 
 use crate::load::{self, LoadError, Loaded};
+use crate::model::Snapshot;
 use crate::model::code::Code;
 use crate::report::view::Analysis;
 use crate::rules::Rules;
@@ -36,6 +37,17 @@ impl Method {
         let mut roles = Roles::new(&self.rules);
         let code = self.source.read(triage::unexplained(&processes, &mut roles));
         Ok((Study { processes, code, roles, filter: &self.filter }, loaded))
+    }
+
+    /// A baseline is judged by itself, and without the source, which may be of a later build.
+    pub fn study_baseline<'a>(
+        &'a self,
+        snapshots: Vec<Snapshot>,
+        paths: &[PathBuf],
+        no_filter: &'a Filter,
+    ) -> Study<'a> {
+        let processes = series::processes(snapshots, paths, &self.series);
+        Study { processes, code: Code::default(), roles: Roles::new(&self.rules), filter: no_filter }
     }
 }
 

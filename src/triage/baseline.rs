@@ -51,7 +51,8 @@ impl Baseline {
 
     /// A loop of the type in which a cohort waits, that was there in health and is in none of the recent dumps.
     pub fn lost_loop(&self, scene: &Scene, waiter: &Cohort) -> Option<Arc<Frame>> {
-        let site = waiter.site().filter(|_| waiter.waits_for_others() && waiter.persists() && scene.process.is_whole())?;
+        let site =
+            waiter.site().filter(|_| waiter.waits_for_others() && waiter.persists() && scene.process.is_whole())?;
         let is_lost = |frame: &&Arc<Frame>| scene.in_function(frame).next().is_none();
         self.loops.get(&owner(site))?.iter().find(is_lost).cloned()
     }

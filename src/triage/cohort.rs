@@ -218,7 +218,8 @@ impl<'a> Cohort<'a> {
         let is_own_select = self.cases().is_empty() && self.role.site == Some(0);
         // A rate limiter spends its life offering the next permit.
         let is_permit = |queue: &Queue| queue.channel.is_signal() && self.role.work.is_none();
-        let in_process = self.queues.iter().filter(|queue| is_own_select && queue.carries_values() && !is_permit(queue));
+        let in_process =
+            self.queues.iter().filter(|queue| is_own_select && queue.carries_values() && !is_permit(queue));
         let mut directions = in_source.chain(in_process.map(|queue| queue.direction)).peekable();
         let only_offers = directions.peek().is_some() && directions.all(|direction| direction == Direction::Send);
         let is_pipe_write = |top: &Arc<Frame>| top.function.eq_ignore_ascii_case("io.(*pipe).write");

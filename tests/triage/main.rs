@@ -4,6 +4,7 @@
 mod common;
 
 mod causes;
+mod comparing;
 mod crashes;
 mod leaks;
 mod live;

@@ -5,7 +5,9 @@ mod escape;
 use std::fmt::{self, Write};
 
 use super::outline::{Exhibit, Row, size};
-use super::view::{Bucket, Changes, Fault, Finding, Frame, Process, Question, Report, Source, Tier, census};
+use super::view::{
+    Bucket, Changes, Comparison, Fault, Finding, Frame, Process, Question, Report, Source, Tier, census,
+};
 use crate::words::counted;
 use escape::{cell, code, fenced, mermaid_label, prose};
 
@@ -90,6 +92,7 @@ impl Page<'_> {
             self.detail.findings.min(if self.detail.idle_rows > 0 { usize::MAX } else { QUESTIONS_IN_VIEW });
         report.questions.iter().take(questions).try_for_each(|question| self.question(report, question))?;
         self.more(report.questions.len(), questions, "undecided stack")?;
+        report.comparison.iter().try_for_each(|comparison| self.comparison(comparison))?;
         if !report.next_steps.is_empty() {
             report
                 .ruled_out
@@ -147,6 +150,15 @@ impl Page<'_> {
         self.whole_stacks("Whole stacks", &stacks)?;
         let dragged = finding.dragged(process);
         self.folded_table(&format!("Dragged along: {}", size(&dragged)), &dragged, self.detail.rows)
+    }
+
+    fn comparison(&mut self, comparison: &Comparison) -> fmt::Result {
+        writeln!(self.out, "**{}**\n", prose(&comparison.heading()))?;
+        for difference in comparison.differences.iter().take(self.detail.rows) {
+            writeln!(self.out, "- {}: {}", code(difference.place()), difference.summary)?;
+        }
+        writeln!(self.out)?;
+        self.more(comparison.differences.len(), self.detail.rows, "function")
     }
 
     fn question(&mut self, report: &Report, question: &Question) -> fmt::Result {

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 
 use owo_colors::{OwoColorize, Style};
 
-use super::view::{Report, census};
+use super::view::{Comparison, Report, census};
 use crate::triage::Verdict;
 
 const FINDINGS_SHOWN: usize = 10;
@@ -41,6 +41,7 @@ impl Terminal<'_> {
             self.question(report, question)?;
         }
         self.more(report.questions.len(), QUESTIONS_SHOWN, "undecided stack")?;
+        report.comparison.iter().try_for_each(|comparison| self.comparison(comparison))?;
         if !report.next_steps.is_empty() {
             writeln!(self.out)?;
             report
@@ -64,6 +65,15 @@ impl Terminal<'_> {
             self.lists(process)?;
         }
         self.inputs(report)
+    }
+
+    fn comparison(&mut self, comparison: &Comparison) -> io::Result<()> {
+        writeln!(self.out)?;
+        self.paragraph("", "", &comparison.heading(), Style::new().bold())?;
+        for difference in comparison.differences.iter().take(self.most(Comparison::SHOWN)) {
+            self.labelled(INDENT, &format!("{}:", difference.place()), &difference.summary)?;
+        }
+        self.more(comparison.differences.len(), Comparison::SHOWN, "function")
     }
 
     fn inputs(&mut self, report: &Report) -> io::Result<()> {

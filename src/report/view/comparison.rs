@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use super::Analysis;
 use super::redact::Redactor;
-use super::types::{Change, Comparison, Difference, Process};
-use crate::model::Frame;
-use crate::triage::{FaultKind, Origin, Rest, Tier};
-use crate::words::{self, number};
+use super::types::{Change, Comparison, Difference, Process, Report};
+use crate::model::{Frame, Symbol};
+use crate::triage::{FaultKind, Hider, Origin, Rest, Tier};
+use crate::words;
 
 /// A count has changed by much when it has doubled or halved, and by more than a few requests in flight.
 const FEW: u64 = 4;
@@ -28,8 +28,31 @@ struct Presence<'a> {
 
 type Census<'a> = BTreeMap<&'a str, Presence<'a>>;
 
-/// `processes` are the views of `analyses`. A fleet is compared by its process with most findings.
-pub fn comparison(
+impl Report {
+    /// `analyses` are those that the report was made from, and `baseline` is empty if none was given.
+    pub fn compare(&mut self, analyses: &[Analysis], baseline: &[Analysis]) {
+        self.comparison = comparison(analyses, baseline, &self.processes, Redactor { is_on: self.redacted });
+    }
+}
+
+impl Comparison {
+    /// How many differences are in view unless the reader asks for all.
+    pub const SHOWN: usize = 8;
+
+    pub fn heading(&self) -> String {
+        let none = if self.differences.is_empty() { " no function came, went or changed by much." } else { "" };
+        format!("{}:{none}", self.title)
+    }
+}
+
+impl Difference {
+    pub fn place(&self) -> &str {
+        Symbol::new(&self.function).short
+    }
+}
+
+/// A fleet is compared by its process with most findings.
+fn comparison(
     analyses: &[Analysis],
     baseline: &[Analysis],
     processes: &[Process],
@@ -86,12 +109,13 @@ fn census<'a>(Analysis { process, triage, .. }: &Analysis<'a>) -> Census<'a> {
     for cohort in &triage.cohorts {
         let is_news = match triage.placements[cohort.bucket].tier {
             Tier::Idle(Rest::TakingDump | Rest::Runtime) => false,
-            Tier::Hidden(hider) => hider == crate::triage::Hider::Baseline,
+            Tier::Hidden(hider) => hider == Hider::Baseline,
             _ => true,
         };
         let Some(frame) = cohort.stack.frames.get(cohort.role.focus).filter(|_| is_news) else { continue };
         let is_own = cohort.role.origins[cohort.role.focus] == Origin::Own;
-        let none = || (Presence { frame, is_own, least: 0, last: 0, peak: 0, fault: None }, vec![0; process.compared.len()]);
+        let none =
+            || (Presence { frame, is_own, least: 0, last: 0, peak: 0, fault: None }, vec![0; process.compared.len()]);
         let (_, totals) = counts.entry(&frame.function).or_insert_with(none);
         for (dump, count) in cohort.counts.seen() {
             process.compared.binary_search(&dump).into_iter().for_each(|position| totals[position] += count);
@@ -103,7 +127,8 @@ fn census<'a>(Analysis { process, triage, .. }: &Analysis<'a>) -> Census<'a> {
         presence.into_iter().for_each(|(presence, _)| presence.fault = Some(finding.kind));
     }
     let summed = |(function, (presence, totals)): (&'a str, (Presence<'a>, Vec<u64>))| {
-        let [least, last, peak] = [totals.iter().min(), totals.last(), totals.iter().max()].map(|count| count.map_or(0, |&n| n));
+        let [least, last, peak] =
+            [totals.iter().min(), totals.last(), totals.iter().max()].map(|count| count.map_or(0, |&n| n));
         (function, Presence { least, last, peak, ..presence })
     };
     counts.into_iter().map(summed).collect()
@@ -137,8 +162,10 @@ fn difference(
     };
     let state = |it: &Presence, none: &str| match it.fault {
         Some(fault) => afflicted(fault).to_owned(),
-        None if it.peak == 0 => none.to_owned(),
-        None if matches!(change, Change::Broken | Change::Mended) => format!("no finding ({})", number(it.last)),
+        None if it.last == 0 => none.to_owned(),
+        None if matches!(change, Change::Broken | Change::Mended) => {
+            format!("{} and no finding", words::counted(it.last, "goroutine"))
+        }
         None => words::counted(it.last, "goroutine"),
     };
     let function = redactor.symbol(&known.frame.function);

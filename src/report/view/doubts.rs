@@ -47,9 +47,7 @@ pub fn doubts(
     doubts.extend(capped(analyses.iter().flat_map(|analysis| of_process(analysis, sources))));
     let builds = analyses.iter().map(|analysis| analysis.process.run.build).max().map_or(0, |last| last + 1);
     if builds > 1 {
-        doubts.push(format!(
-            "The dumps come from {builds} different builds or programs, which are not compared with each other."
-        ));
+        doubts.push(format!("The dumps come from {builds} different builds or programs. Each is judged by itself."));
     }
     let doubles = analyses.iter().map(|analysis| analysis.process.run.doubles.len()).sum::<usize>();
     if doubles > 0 {

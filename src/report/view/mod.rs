@@ -2,6 +2,7 @@
 
 mod advice;
 mod changes;
+mod comparison;
 mod coverage;
 mod doubts;
 mod findings;
@@ -102,6 +103,7 @@ impl Report {
             next_steps: if verdict != Verdict::Suspect { advice::next_steps(analyses, verdict) } else { Vec::new() },
             outages: coverage.outages,
             unjudged: coverage.unjudged,
+            comparison: None,
             faults: fleet::faults(&processes),
             questions: fleet::questions(&processes),
             processes,

@@ -1,0 +1,78 @@
+//! Comparing dumps with a baseline, or with another build.
+
+use serde_json::Value;
+
+use crate::common::dump::*;
+use crate::common::{Folder, array};
+
+fn folder(sides: [(&str, Vec<String>); 2]) -> Folder {
+    let folder = Folder::new();
+    for (name, dumps) in sides {
+        dumps.iter().zip(1..).for_each(|(dump, number)| _ = folder.write(&format!("{name}/dump{number}"), dump));
+    }
+    folder
+}
+
+fn differences(report: &Value) -> Vec<String> {
+    let line = |it: &Value| format!("{}: {}", it["function"].as_str().unwrap(), it["summary"].as_str().unwrap());
+    array(&report["comparison"]["differences"]).iter().map(line).collect()
+}
+
+/// Loops that every build has, at lines that depend on the build.
+fn loops(first_id: u64, shift: u64) -> Vec<Crowd> {
+    let function = |(id, name)| one(id, "select", &[&format!("main.{name}:{}", 10 + shift)]);
+    (first_id..).zip(["sweep", "gossip", "rotate"]).map(function).collect()
+}
+
+fn consumer() -> Crowd {
+    one(5, "chan receive", &["main.(*Bus).consume:24"])
+}
+
+#[test]
+fn a_baseline_shows_what_went_what_came_and_what_changed_by_much() {
+    let workers = |count| crowd(100, count, "chan receive", &["main.work:30"]);
+    let healthy = three(|_| [loops(10, 0), vec![consumer(), workers(4)]].concat());
+    let now = three(|_| [loops(10, 3), vec![one(6, "select", &["main.migrate:70"]), workers(40)]].concat());
+    let report = folder([("healthy", healthy), ("now", now)]).json(&["now", "--baseline", "healthy"]);
+    let expected = [
+        "main.(*Bus).consume: 1 goroutine before, gone after",
+        "main.migrate: absent before, 1 goroutine after",
+        "main.work: 4 goroutines before, 40 goroutines after",
+    ];
+    assert_eq!(differences(&report), expected);
+}
+
+#[test]
+fn requests_that_wait_for_a_loop_that_has_gone_are_a_finding_even_if_clients_give_up() {
+    let publishers =
+        |moment| crowd(100 + 100 * moment, 30, "select", &["main.(*Bus).Publish:44", "main.order:60", REQUEST]);
+    let findings = |now: Vec<String>| {
+        let folder = folder([("healthy", three(|_| vec![consumer()])), ("now", now)]);
+        crate::findings_in(&folder.json(&["now", "--baseline", "healthy"]))
+    };
+    assert_eq!(findings(three(|moment| vec![publishers(moment)])), ["hang main.(*Bus).Publish"]);
+    assert_eq!(findings(three(|moment| vec![publishers(moment), consumer()])), [""; 0]);
+}
+
+#[test]
+fn two_builds_are_compared_by_function_in_every_form() {
+    let leak =
+        |moment| crowd(100, 20 + 20 * moment, "chan send", &["main.quote.func1:61"]).started_by("main.quote", 99);
+    // A fix need not move any line that a dump shows.
+    for (names, shift) in [(["before", "after"], 0), (["v1", "v2"], 7)] {
+        let before = three(|moment| [loops(10, 0), vec![leak(moment)]].concat());
+        let folder = folder([(names[0], before), (names[1], three(|_| loops(20, shift)))]);
+        assert_eq!(differences(&folder.json(&["."])), ["main.quote.func1: leaking before, gone after"]);
+        for format in ["terminal", "markdown", "html"] {
+            assert!(folder.run(&[".", "--format", format]).stdout.contains("leaking before, gone after"), "{format}");
+        }
+    }
+}
+
+#[test]
+fn two_programs_are_not_compared() {
+    let other =
+        ["index", "merge", "crawl"].iter().zip(10..).map(|(name, id)| one(id, "select", &[&format!("main.{name}:9")]));
+    let folder = folder([("shop", three(|_| loops(10, 0))), ("search", three(|_| other.clone().collect()))]);
+    assert_eq!(folder.json(&["."])["comparison"], Value::Null);
+}
