@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use clap::{ColorChoice, Parser, ValueEnum, ValueHint};
-use regex::Regex;
 
+use crate::model::Label;
 use crate::report::Format;
 use crate::report::view::SourceUrl;
+use crate::triage::Pattern;
 use crate::{capture, limits, series};
 
 const EXAMPLES: &str = "\
@@ -49,13 +50,21 @@ pub struct Cli {
     #[arg(long)]
     pub all: bool,
 
-    /// Keep only stacks with a matching function
-    #[arg(long, value_name = "REGEX")]
-    pub focus: Vec<Regex>,
+    /// Say all that is known of a function or a goroutine id
+    #[arg(long, value_name = "WHAT")]
+    pub explain: Vec<Pattern>,
 
-    /// Drop stacks with a matching function
-    #[arg(long, value_name = "REGEX")]
-    pub ignore: Vec<Regex>,
+    /// Keep only stacks with a function of this name or regex
+    #[arg(long, value_name = "NAME")]
+    pub focus: Vec<Pattern>,
+
+    /// Drop stacks with a function of this name or regex
+    #[arg(long, value_name = "NAME")]
+    pub ignore: Vec<Pattern>,
+
+    /// Keep only goroutines with this profiler label
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub label: Option<Label>,
 
     /// Count stacks that rest in this healthy dump as idle
     #[arg(long, value_name = "DUMP")]

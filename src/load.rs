@@ -9,7 +9,7 @@ use foldhash::HashSet;
 
 use crate::input::{self, Source, Visitor};
 use crate::limits::Limit;
-use crate::model::{CaptureLog, Snapshot};
+use crate::model::{CaptureLog, Label, Snapshot};
 use crate::parse::{NoDump, Parser};
 
 /// A capture's log is a few sentences.
@@ -90,7 +90,7 @@ impl LoadError {
     }
 }
 
-pub fn load(paths: &[PathBuf], max_bytes: u64) -> Result<Loaded, LoadError> {
+pub fn load(paths: &[PathBuf], max_bytes: u64, label: Option<&Label>) -> Result<Loaded, LoadError> {
     let mut loaded = Loaded::default();
     let mut seen = HashSet::default();
     let mut sources = Vec::new();
@@ -102,7 +102,7 @@ pub fn load(paths: &[PathBuf], max_bytes: u64) -> Result<Loaded, LoadError> {
             }
         }
     }
-    for part in read_all(&sources, max_bytes) {
+    for part in read_all(&sources, max_bytes, label) {
         let Loaded { snapshots, problems, captures, dump_files } = part?;
         loaded.captures.extend(captures);
         loaded.dump_files.extend(dump_files);
@@ -120,11 +120,11 @@ pub fn load_bytes(name: &str, bytes: &mut dyn Read, max_bytes: u64) -> Result<Lo
     Ok(collector.loaded)
 }
 
-fn read_all(sources: &[Source], max_bytes: u64) -> Vec<Result<Loaded, LoadError>> {
+fn read_all(sources: &[Source], max_bytes: u64, label: Option<&Label>) -> Vec<Result<Loaded, LoadError>> {
     let next = AtomicUsize::new(0);
     // Each worker keeps one parser for all its files, which a pool of short tasks would not allow.
     let work = || {
-        let mut parser = Parser::default();
+        let mut parser = Parser::picking(label);
         let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let read = |index: usize| {
             let outcome = read_one(sources.get(index)?, max_bytes, &mut parser);

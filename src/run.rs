@@ -14,7 +14,7 @@ use crate::rules::{Rules, RulesError};
 use crate::study::Method;
 use crate::triage::{self, Filter, Hider, Tier, Verdict};
 use crate::words::printable;
-use crate::{input, output, source};
+use crate::{input, output, series, source};
 
 const DEFAULT_RULES: &str = ".gdiff.toml";
 const FILES_NAMED: usize = 10;
@@ -48,6 +48,10 @@ pub enum Error {
     #[error("--focus matches no function in these dumps, so there is nothing to judge")]
     NothingInFocus,
     #[error(transparent)]
+    Label(#[from] series::LabelError),
+    #[error(transparent)]
+    Explain(#[from] view::NoMatch),
+    #[error(transparent)]
     JsonSize(#[from] JsonTooLarge),
     #[error("cannot write {path}: {cause}")]
     Write { path: PathBuf, cause: io::Error },
@@ -66,8 +70,8 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
     }
     let rules = rules(cli.rules.as_deref())?;
     let source = source::Folders::new(&cli.source)?;
-    let mut filter = Filter::new(cli.focus.clone(), cli.ignore.clone());
-    let baseline = if cli.baseline.is_empty() { Loaded::default() } else { dumps(&cli.baseline, cli.max_size)? };
+    let mut filter = Filter::new(cli.focus.clone(), cli.ignore.clone(), cli.label.clone());
+    let baseline = if cli.baseline.is_empty() { Loaded::default() } else { dumps(&cli.baseline, &cli)? };
     baseline.snapshots.iter().for_each(|snapshot| filter.add_baseline(snapshot));
     let method = Method { rules, source, filter, series: cli.series.clone(), max_bytes: cli.max_size };
     let (mut logs, mut closing_lines) = Default::default();
@@ -96,10 +100,16 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
     if !cli.focus.is_empty() && analyses.iter().flat_map(|analysis| &analysis.triage.placements).all(is_out_of_focus) {
         return Err(Error::NothingInFocus);
     }
+    if cli.label.is_some() {
+        series::check_label(analyses.iter().map(|analysis| analysis.process))?;
+    }
     let options = view::Options { unredacted: cli.unredacted, source_url: cli.source_url.clone() };
     let mut report = Report::new(&analyses, &problems, &captures, &method.filter, &options);
-    let no_filter = Filter::default();
-    report.compare(&analyses, &method.study_baseline(baseline.snapshots, &cli.baseline, &no_filter).triage());
+    let label_only = Filter::new(Vec::new(), Vec::new(), cli.label.clone());
+    let mut healthy = method.study_baseline(baseline.snapshots, &cli.baseline, &label_only);
+    let healthy = healthy.triage();
+    report.compare(&analyses, &healthy);
+    report.explain(&cli.explain, &analyses, &healthy)?;
 
     let mut formats = cli.output.iter().map(|file| file.format).chain([cli.format]);
     formats.try_for_each(|format| format.check_size(&report))?;
@@ -128,8 +138,8 @@ fn rules(named: Option<&Path>) -> Result<Rules, Error> {
     Ok(rules)
 }
 
-fn dumps(paths: &[PathBuf], max_bytes: u64) -> Result<Loaded, Error> {
-    let loaded = load::load(paths, max_bytes)?;
+fn dumps(paths: &[PathBuf], cli: &Cli) -> Result<Loaded, Error> {
+    let loaded = load::load(paths, cli.max_size, cli.label.as_ref())?;
     if loaded.snapshots.is_empty() { Err(no_dump(paths, loaded.problems)) } else { Ok(loaded) }
 }
 

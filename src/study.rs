@@ -32,7 +32,7 @@ pub struct Study<'a> {
 impl Method {
     /// Also gives what was loaded besides the snapshots, which the study has taken.
     pub fn study(&self, paths: &[PathBuf]) -> Result<(Study<'_>, Loaded), LoadError> {
-        let mut loaded = load::load(paths, self.max_bytes)?;
+        let mut loaded = load::load(paths, self.max_bytes, self.filter.label.as_ref())?;
         let processes = series::processes(std::mem::take(&mut loaded.snapshots), paths, &self.series);
         let mut roles = Roles::new(&self.rules);
         let code = self.source.read(triage::unexplained(&processes, &mut roles));

@@ -2,6 +2,8 @@
 
 mod capture_log;
 pub mod code;
+pub mod label_set;
+mod labels;
 pub mod live;
 mod snapshot;
 pub mod source_path;
@@ -10,6 +12,7 @@ mod symbol;
 mod wait;
 
 pub use capture_log::{CaptureLog, EarlyEnd, EndCause};
+pub use labels::{Label, Labels, Tally};
 pub use snapshot::{Ending, Extent, Form, Goroutine, Group, Seat, Snapshot};
 pub use stack::{Frame, Stack, stable_hash};
 pub use symbol::Symbol;

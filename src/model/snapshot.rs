@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::live::Live;
-use super::{Stack, Wait};
+use super::{Labels, Stack, Wait};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snapshot {
@@ -153,17 +153,16 @@ pub struct Group {
     pub count: u64,
     /// Empty in the forms that have no ids.
     pub goroutines: Vec<Goroutine>,
-    /// A few of the profiler label sets seen, as printed.
-    pub labels: Vec<String>,
+    pub labels: Labels,
+    /// They have the label of `--label`, which keeps them apart from the others at their stack.
+    pub is_picked: bool,
     receivers: Vec<u64>,
 }
 
 impl Group {
-    const LABEL_SETS: usize = 3;
-
     pub fn new(stack: Arc<Stack>, wait: Wait) -> Group {
         let (goroutines, labels, receivers) = Default::default();
-        Group { stack, wait, state: None, leaked: false, count: 0, goroutines, labels, receivers }
+        Group { stack, wait, state: None, leaked: false, count: 0, goroutines, labels, is_picked: false, receivers }
     }
 
     pub fn add(&mut self, mut goroutine: Goroutine, receivers: &[u64]) {
@@ -175,12 +174,6 @@ impl Group {
         goroutine.receivers = (self.receivers.len() - receivers.len()) as u32..self.receivers.len() as u32;
         self.goroutines.push(goroutine);
         self.count += 1;
-    }
-
-    pub fn add_labels(&mut self, labels: String) {
-        if self.labels.len() < Self::LABEL_SETS && !self.labels.contains(&labels) {
-            self.labels.push(labels);
-        }
     }
 
     /// The objects whose methods the goroutine is in, innermost first, where the dump is sure of them.

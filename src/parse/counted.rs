@@ -153,7 +153,8 @@ impl Profile {
             });
             let mut group = Group::new(stack.clone(), if shows_park { Wait::Unknown } else { wait });
             (group.count, group.leaked) = (record.count, self.only_leaked);
-            record.labels.into_iter().for_each(|labels| group.add_labels(labels.into()));
+            group.is_picked = lexicon.picks(record.labels.as_deref());
+            record.labels.into_iter().for_each(|labels| group.labels.add(&labels, record.count));
             group
         };
         self.records.into_iter().zip(waits).map(group).collect()

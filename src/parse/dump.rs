@@ -50,9 +50,10 @@ impl Dump {
 
     pub fn add(&mut self, record: Record, lexicon: &Lexicon) {
         self.ends_torn = record.is_torn;
-        let group = self.roster.enrol(record.goroutine.id, (record.stack, record.header.state), record.wait, lexicon);
+        let key = (record.stack, record.header.state, lexicon.picks(record.header.labels.as_deref()));
+        let group = self.roster.enrol(record.goroutine.id, key, record.wait, lexicon);
         group.add(record.goroutine, record.receivers.as_slice());
-        record.header.labels.into_iter().for_each(|labels| group.add_labels(labels.into()));
+        record.header.labels.into_iter().for_each(|labels| group.labels.add(&labels, 1));
     }
 
     /// A thread's block shows the stack that the list before it called unavailable.

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::grammar::Location;
 use super::wait;
 use crate::limits::{self, Limit};
-use crate::model::{Frame, Stack, Symbol, Wait};
+use crate::model::{Frame, Label, Stack, Symbol, Wait};
 
 /// A frame as the dump printed it: indexes of a function and a place.
 pub type RawFrame = (u32, u32);
@@ -15,6 +15,8 @@ pub type RawFrame = (u32, u32);
 /// One reader's memory, kept from file to file so that the processes of a fleet share their stacks.
 #[derive(Default)]
 pub struct Lexicon {
+    /// That of `--label`.
+    pub label: Option<Label>,
     functions: Table<Function>,
     places: Table<Place>,
     states: Table<State>,
@@ -64,6 +66,11 @@ pub struct KnownStack {
 }
 
 impl Lexicon {
+    /// Whether a set of labels holds the one that the user asked for.
+    pub fn picks(&self, set: Option<&str>) -> bool {
+        self.label.as_ref().zip(set).is_some_and(|(label, set)| label.is_in(set))
+    }
+
     /// Makes every line new again. A known line takes a short cut, and what a file yields must not
     /// depend on which files its thread happened to read before.
     pub fn start_text(&mut self) {

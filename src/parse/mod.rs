@@ -35,7 +35,7 @@ pub use no_dump::NoDump;
 
 use crate::input;
 use crate::limits::{self, Limit};
-use crate::model::Snapshot;
+use crate::model::{Label, Snapshot};
 use lexicon::Lexicon;
 use text::TextReader;
 
@@ -57,6 +57,13 @@ pub struct Parsed {
 }
 
 impl Parser {
+    /// One that puts the goroutines with this label into groups of their own.
+    pub fn picking(label: Option<&Label>) -> Parser {
+        let mut parser = Parser::default();
+        parser.lexicon.label = label.cloned();
+        parser
+    }
+
     /// `head` is the start of `bytes`.
     pub fn parse(&mut self, head: &[u8], bytes: &mut dyn Read) -> Result<Parsed, Limit> {
         if protobuf::is_profile(head) { self.profile(bytes) } else { self.text(head, bytes) }

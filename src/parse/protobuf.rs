@@ -67,7 +67,7 @@ pub fn read(bytes: &[u8], lexicon: &mut Lexicon) -> Result<Snapshot, Failure> {
     };
     let locations = tables.frames(lexicon)?;
     let mut groups = Vec::new();
-    let mut group_indexes = HashMap::<(Vec<u64>, Option<&[u8]>), usize>::default();
+    let mut group_indexes = HashMap::<(Vec<u64>, Option<&[u8]>, bool), usize>::default();
     let mut samples = 0;
     for_each_field(bytes, |tag, field| {
         let (SAMPLE, Field::Bytes(sample)) = (tag, field) else { return Ok(()) };
@@ -77,7 +77,9 @@ pub fn read(bytes: &[u8], lexicon: &mut Lexicon) -> Result<Snapshot, Failure> {
         let mut sample = Sample::decode(sample)?;
         let count = sample.values.first().and_then(|&count| u32::try_from(count).ok()).ok_or(DAMAGED)?;
         let Identity { goroutine, state } = tables.take_identity(&mut sample.labels)?;
-        let key = (sample.locations, state);
+        let labels = (!sample.labels.is_empty()).then(|| tables.labels(&sample.labels)).transpose()?;
+        let is_picked = lexicon.picks(labels.as_deref());
+        let key = (sample.locations, state, is_picked);
         let index = match group_indexes.get(&key) {
             Some(&index) => index,
             None => {
@@ -95,9 +97,8 @@ pub fn read(bytes: &[u8], lexicon: &mut Lexicon) -> Result<Snapshot, Failure> {
             (1.., 1) => groups[index].add(goroutine, &[]),
             _ => groups[index].count += u64::from(count),
         }
-        if !sample.labels.is_empty() {
-            groups[index].add_labels(tables.labels(&sample.labels)?);
-        }
+        groups[index].is_picked = is_picked;
+        labels.iter().for_each(|labels| groups[index].labels.add(labels, count.into()));
         Ok(())
     })?;
     groups.retain(|group| group.count > 0);
@@ -226,10 +227,15 @@ impl<'a> Tables<'a> {
 
     fn labels(&self, labels: &[Label]) -> Result<String, Failure> {
         let text = |index| self.string(index).map(|text| String::from_utf8_lossy(&text[..text.len().min(200)]));
-        let pair = |label: &Label| Ok(format!("{:?}:{:?}", text(label.key)?, text(label.text)?));
+        let pair = |label: &Label| Ok(format!("{}:{}", quoted(&text(label.key)?), quoted(&text(label.text)?)));
         let pairs: Result<Vec<_>, Failure> = labels.iter().take(16).map(pair).collect();
         Ok(format!("{{{}}}", pairs?.join(", ")))
     }
+}
+
+/// As debug=1 would print it.
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', r"\\").replace('"', r#"\""#))
 }
 
 enum Field<'a> {

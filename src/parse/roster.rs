@@ -12,16 +12,23 @@ pub const SMALLEST_CUT_DUMP: usize = 12;
 pub struct Roster {
     pub groups: Vec<Group>,
     pub ids: HashSet<u64>,
-    group_indexes: HashMap<(u32, u32), usize>,
+    group_indexes: HashMap<(u32, u32, bool), usize>,
 }
 
 impl Roster {
     /// Notes the id, and returns the group to which its goroutine is to be added.
-    pub fn enrol(&mut self, id: u64, (stack, state): (u32, u32), wait: Wait, lexicon: &Lexicon) -> &mut Group {
-        let index = *self.group_indexes.entry((stack, state)).or_insert_with(|| {
+    pub fn enrol(
+        &mut self,
+        id: u64,
+        (stack, state, is_picked): (u32, u32, bool),
+        wait: Wait,
+        lexicon: &Lexicon,
+    ) -> &mut Group {
+        let index = *self.group_indexes.entry((stack, state, is_picked)).or_insert_with(|| {
             let state = lexicon.state(state);
             let mut group = Group::new(lexicon.stack(stack).stack.clone(), wait);
             (group.state, group.leaked) = (Some(state.text.clone()), state.leaked);
+            group.is_picked = is_picked;
             self.groups.push(group);
             self.groups.len() - 1
         });

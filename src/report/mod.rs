@@ -1,5 +1,6 @@
 //! Shows the results: one redacted view, in the syntax of each form.
 
+mod explain;
 mod html;
 mod markdown;
 mod outline;

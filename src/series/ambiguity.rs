@@ -6,7 +6,7 @@ use super::continuity::{Continuity, have_returned, newest_id};
 use super::entry::Entry;
 use super::options::Options;
 use super::run::{Ambiguity, Order};
-use crate::model::{Extent, Form, Snapshot};
+use crate::model::{Extent, Form, Snapshot, label_set};
 use crate::words::Vocabulary;
 
 /// Profiler labels that a program sets to say which instance it is.
@@ -74,12 +74,9 @@ fn labels_differ(dumps: &[&Snapshot]) -> bool {
     labelled.windows(2).any(|pair| pair[0].is_disjoint(&pair[1]))
 }
 
-/// From sets that are printed as `{"pod":"web-1", "job":"sync"}`.
-fn instance_labels(dump: &Snapshot) -> HashSet<(&str, &str)> {
-    let sets = dump.groups.iter().flat_map(|group| &group.labels);
-    let pairs = sets.flat_map(|set| set.split(',')).filter_map(|pair| pair.split_once(':'));
-    let bare = |text| str::trim_matches(text, ['{', '}', '"', ' ']);
-    pairs.map(|(key, value)| (bare(key), bare(value))).filter(|(key, _)| INSTANCE_LABELS.contains(key)).collect()
+fn instance_labels(dump: &Snapshot) -> HashSet<(String, String)> {
+    let sets = dump.groups.iter().flat_map(|group| group.labels.sets.largest_first());
+    sets.flat_map(|(set, _)| label_set::pairs(set)).filter(|(key, _)| INSTANCE_LABELS.contains(key)).collect()
 }
 
 /// Whether some dump lacks what the dumps on both sides of it have.

@@ -8,7 +8,7 @@ use super::counts::Counts;
 use crate::model::{Group, Snapshot, Stack, Wait};
 
 pub struct Bucket {
-    /// The hash of its signature.
+    /// The hash of its signature, inverted for the goroutines that `--label` keeps apart.
     pub id: u64,
     pub stack: Arc<Stack>,
     /// What most of its goroutines wait for, in the last dump that shows them waiting.
@@ -22,15 +22,16 @@ pub struct Bucket {
 pub fn fill(snapshots: &[Snapshot]) -> (Vec<Bucket>, Vec<Vec<usize>>) {
     let is_mixed = snapshots.iter().any(|snapshot| snapshot.form != snapshots[0].form);
     let mut buckets: Vec<Bucket> = Vec::new();
-    let mut indexes = HashMap::<u64, usize>::default();
+    let mut indexes = HashMap::<(u64, bool), usize>::default();
     let rank = |(snapshot, group): (usize, usize)| {
         let Group { wait, count, .. } = snapshots[snapshot].groups[group];
         (wait != Wait::Running, snapshots[snapshot].form, snapshot, count)
     };
     let mut place = |sample: (usize, usize), group: &Group| {
         let key = if is_mixed { group.stack.inner_signature() } else { group.stack.signature };
-        let index = *indexes.entry(key).or_insert(buckets.len());
-        let (id, stack, wait) = (group.stack.signature, group.stack.clone(), group.wait);
+        let index = *indexes.entry((key, group.is_picked)).or_insert(buckets.len());
+        let id = if group.is_picked { !group.stack.signature } else { group.stack.signature };
+        let (stack, wait) = (group.stack.clone(), group.wait);
         match buckets.get_mut(index) {
             None => buckets.push(Bucket { id, stack, wait, counts: Counts::new(snapshots.len()), sample }),
             Some(bucket) if rank(sample) > rank(bucket.sample) => {

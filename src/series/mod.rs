@@ -9,6 +9,7 @@ mod counts;
 mod entry;
 mod grouping;
 mod instances;
+mod label_check;
 mod listing;
 mod name;
 mod name_tokens;
@@ -19,6 +20,7 @@ mod stays;
 
 pub use bucket::Bucket;
 pub use counts::Counts;
+pub use label_check::{LabelError, check_label};
 pub use options::Options;
 pub use run::*;
 pub use stays::{Stay, StayEnd, Stays};

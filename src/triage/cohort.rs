@@ -24,6 +24,8 @@ pub struct Cohort<'a> {
     pub wait: Wait,
     pub(super) mark: Mark,
     pub is_leaked: bool,
+    /// It has the label of `--label`.
+    pub is_picked: bool,
     pub role: Rc<Role<'a>>,
     /// What the source says at the site.
     pub line: Option<&'a CodeLine>,
@@ -92,6 +94,7 @@ pub fn gather<'r: 'a, 'a>(
                     wait,
                     mark,
                     is_leaked: mark == Mark::Leaked || (is_proved && mark != Mark::Running),
+                    is_picked: group.is_picked,
                     line: role.site.and_then(|site| code.at(&sample.stack.frames[site])),
                     mutex: mutex.filter(|_| wait.is_lock()),
                     role,

@@ -1,15 +1,15 @@
-//! What the user asked not to be told about: `--focus`, `--ignore` and `--baseline`.
-
-use regex::Regex;
+//! What the user asked not to be told about: `--focus`, `--ignore`, `--label` and `--baseline`.
 
 use super::baseline::Baseline;
 use super::cohort::Cohort;
-use crate::model::Snapshot;
+use super::pattern::Pattern;
+use crate::model::{Label, Snapshot};
 
 #[derive(Default)]
 pub struct Filter {
-    focus: Vec<Regex>,
-    ignore: Vec<Regex>,
+    focus: Vec<Pattern>,
+    ignore: Vec<Pattern>,
+    pub label: Option<Label>,
     baseline: Option<Baseline>,
 }
 
@@ -18,12 +18,13 @@ pub struct Filter {
 pub enum Hider {
     Focus,
     Ignore,
+    Label,
     Baseline,
 }
 
 impl Filter {
-    pub fn new(focus: Vec<Regex>, ignore: Vec<Regex>) -> Filter {
-        Filter { focus, ignore, baseline: None }
+    pub fn new(focus: Vec<Pattern>, ignore: Vec<Pattern>, label: Option<Label>) -> Filter {
+        Filter { focus, ignore, label, baseline: None }
     }
 
     pub fn add_baseline(&mut self, healthy: &Snapshot) {
@@ -39,21 +40,22 @@ impl Filter {
         let used = [
             (Hider::Focus, !self.focus.is_empty()),
             (Hider::Ignore, !self.ignore.is_empty()),
+            (Hider::Label, self.label.is_some()),
             (Hider::Baseline, self.baseline.is_some()),
         ];
         used.into_iter().filter(|(_, is_used)| *is_used).map(|(hider, _)| hider)
     }
 
     pub(super) fn hider(&self, cohort: &Cohort) -> Option<Hider> {
-        let matches = |patterns: &[Regex]| {
-            let frames = || cohort.stack.frames.iter().chain(&cohort.stack.creator);
-            patterns.iter().any(|pattern| frames().any(|frame| pattern.is_match(&frame.function)))
-        };
+        let matches = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(cohort.stack));
         if matches(&self.ignore) {
             return Some(Hider::Ignore);
         }
         if !self.focus.is_empty() && !matches(&self.focus) {
             return Some(Hider::Focus);
+        }
+        if self.label.is_some() && !cohort.is_picked {
+            return Some(Hider::Label);
         }
         self.baseline()?.excuses(cohort).then_some(Hider::Baseline)
     }

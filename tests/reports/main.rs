@@ -4,6 +4,8 @@
 mod common;
 
 mod command;
+mod explain;
+mod labels;
 mod private_text;
 mod safety;
 mod snapshots;

@@ -1,6 +1,7 @@
 //! The report for a GitHub issue.
 
 mod escape;
+mod explain;
 
 use std::fmt::{self, Write};
 
@@ -103,6 +104,7 @@ impl Page<'_> {
             report.next_steps.iter().try_for_each(|step| writeln!(self.out, "- {step}"))?;
             writeln!(self.out)?;
         }
+        self.explanations(report)?;
         for process in report.featured().into_iter().take(self.detail.processes) {
             match report.processes.len() {
                 1 => writeln!(self.out, "### The other goroutines\n")?,

@@ -51,6 +51,7 @@ impl Terminal<'_> {
         self.paragraph("", "?  ", &format!("{}.", undecided.summary), Style::new().yellow().bold())?;
         let stacks = undecided.stacks(process);
         self.table(INDENT, &stacks[..stacks.len().min(self.most(DRAGGED_SHOWN))])?;
+        self.labels(stacks[0])?;
         self.source(&undecided.source, stacks[0])?;
         let advice =
             [format!("That is normal if {}.", undecided.normal_if), format!("To settle it, {}.", undecided.to_settle)];
@@ -69,7 +70,7 @@ impl Terminal<'_> {
         if exhibit.is_repeat { Ok(()) } else { self.stack(bucket) }
     }
 
-    fn source(&mut self, source: &Source, bucket: &Bucket) -> io::Result<()> {
+    pub(super) fn source(&mut self, source: &Source, bucket: &Bucket) -> io::Result<()> {
         let listings = if self.is_screen { source.for_screen() } else { source.to_post() };
         for listing in listings.iter().filter(|listing| listing.bucket.index == bucket.id.index) {
             self.paragraph(INDENT, "  ", &format!("{}:", listing.title), Style::new())?;

@@ -1,5 +1,6 @@
 //! The report for a terminal. It always writes colours; the stream drops them where they are unwanted.
 
+mod explain;
 mod findings;
 mod lists;
 mod stacks;
@@ -64,7 +65,8 @@ impl Terminal<'_> {
             }
             self.lists(process)?;
         }
-        self.inputs(report)
+        self.inputs(report)?;
+        self.explanations(report)
     }
 
     fn comparison(&mut self, comparison: &Comparison) -> io::Result<()> {

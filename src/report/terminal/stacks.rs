@@ -43,6 +43,10 @@ impl Terminal<'_> {
                 }
             }
         }
+        self.labels(bucket)
+    }
+
+    pub(super) fn labels(&mut self, bucket: &Bucket) -> io::Result<()> {
         bucket.labels.iter().try_for_each(|labels| self.paragraph(INDENT, "  labels ", labels, Style::new().dimmed()))
     }
 

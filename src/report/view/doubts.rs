@@ -134,6 +134,7 @@ fn hidden(analyses: &[Analysis], hider: Hider) -> String {
     let option = match hider {
         Hider::Focus => "--focus",
         Hider::Ignore => "--ignore",
+        Hider::Label => "--label",
         Hider::Baseline => "--baseline",
     };
     let goroutines = counted(hidden.iter().map(|(_, bucket)| bucket.counts.last()).sum::<u64>(), "goroutine");

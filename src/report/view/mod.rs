@@ -5,11 +5,13 @@ mod changes;
 mod comparison;
 mod coverage;
 mod doubts;
+mod explain;
 mod findings;
 mod fleet;
 mod frames;
 mod grouping;
 mod headline;
+mod labels;
 mod last_words;
 mod listing;
 mod private_name;
@@ -24,6 +26,7 @@ mod wording;
 
 use foldhash::HashMap;
 
+pub use explain::NoMatch;
 pub use process::census;
 pub use redact::printable;
 pub use source_link::SourceUrl;
@@ -101,6 +104,7 @@ impl Report {
             ruled_out: advice::ruled_out(analyses)
                 .filter(|_| verdict != Verdict::Suspect && coverage.unjudged.is_empty()),
             next_steps: if verdict != Verdict::Suspect { advice::next_steps(analyses, verdict) } else { Vec::new() },
+            explanations: Vec::new(),
             outages: coverage.outages,
             unjudged: coverage.unjudged,
             comparison: None,

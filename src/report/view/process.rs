@@ -8,10 +8,10 @@ use super::frames::Frames;
 use super::program::build_of;
 use super::redact::Redactor;
 use super::sources::{Sources, process_name};
-use super::types::{Bucket, BucketId, IdleLibrary, Process, Program, Snapshot, Tier, Turnover};
+use super::types::{Bucket, BucketId, IdleLibrary, LabelCounts, Process, Program, Snapshot, Tier, Turnover};
 use super::wording::{Wording, rest_library, rest_reason};
-use super::{Analysis, changes, grouping};
-use crate::model::Extent;
+use super::{Analysis, changes, grouping, labels};
+use crate::model::{Extent, Labels};
 use crate::series::{Stay, StayEnd};
 use crate::triage::{self, Basis, Hider, Origin};
 use crate::words;
@@ -21,8 +21,9 @@ const GROWERS_SHOWN: usize = 3;
 
 pub fn process<'a>(analysis: &Analysis<'a>, sources: &Sources, frames: &mut Frames<'a>, redactor: Redactor) -> Process {
     let Analysis { process, code, triage } = analysis;
+    let labels = if redactor.is_on { Vec::new() } else { labels::of_buckets(process) };
     let buckets: Vec<Bucket> =
-        (0..process.buckets.len()).map(|index| bucket(analysis, index, frames, redactor)).collect();
+        (0..process.buckets.len()).map(|index| bucket(analysis, index, labels.get(index), frames, redactor)).collect();
     let snapshots: Vec<Snapshot> = (process.run.snapshots.iter())
         .map(|snapshot| Snapshot {
             source: sources.name(&snapshot.source),
@@ -66,9 +67,10 @@ fn grew(process: &crate::series::Process, buckets: &[Bucket]) -> Vec<BucketId> {
     growers.into_iter().take(GROWERS_SHOWN).map(|bucket| bucket.id).collect()
 }
 
-fn bucket<'a>(
+pub fn bucket<'a>(
     Analysis { process, triage, .. }: &Analysis<'a>,
     index: usize,
+    labels: Option<&Labels>,
     frames: &mut Frames<'a>,
     redactor: Redactor,
 ) -> Bucket {
@@ -80,6 +82,7 @@ fn bucket<'a>(
         triage::Tier::Idle(rest) => (Tier::Idle, Some(rest_reason(rest))),
         triage::Tier::Hidden(Hider::Baseline) => (Tier::Idle, Some("it rests in the baseline too")),
         triage::Tier::Hidden(Hider::Focus) => (Tier::Hidden, Some("it does not match --focus")),
+        triage::Tier::Hidden(Hider::Label) => (Tier::Hidden, Some("it does not match --label")),
         triage::Tier::Hidden(Hider::Ignore) => (Tier::Hidden, Some("it matches --ignore")),
     };
     let stays = || triage.cohorts_at(index).iter().flat_map(|cohort| &cohort.stays).copied();
@@ -90,6 +93,7 @@ fn bucket<'a>(
         Some(Origin::Library) => Origin::Library,
         _ => Origin::Own,
     };
+    let label_counts = labels.map(labels::counts).unwrap_or_default();
     Bucket {
         id: BucketId { index, hash: bucket.id },
         tier,
@@ -100,7 +104,9 @@ fn bucket<'a>(
         turnover: (triage.basis == Basis::Ids).then(|| turnover(process, stays())),
         goroutines: present().take(IDS_SHOWN).map(|stay| stay.seat.id).collect(),
         reason: reason.map(|reason| redactor.text(reason)),
-        labels: group.labels.iter().filter(|_| !redactor.is_on).map(|labels| redactor.text(labels)).collect(),
+        labels: label_counts.iter().map(LabelCounts::line).collect(),
+        label_sets: labels.map(labels::commonest_sets).unwrap_or_default(),
+        label_counts,
         focus: role.focus,
         frames: frames.stack(&bucket.stack, &role.origins),
         creator: bucket.stack.creator.as_ref().map(|creator| frames.frame(creator, creator_origin(creator))),

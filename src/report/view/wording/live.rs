@@ -6,7 +6,7 @@ use crate::triage::{Fact, Queue};
 use crate::words::{counted, number};
 
 impl Wording<'_, '_> {
-    pub(super) fn live_evidence(self, index: usize) -> Vec<String> {
+    pub fn live_evidence(self, index: usize) -> Vec<String> {
         let (cohort, facts) = (self.cohort(index), &self.triage.facts[index]);
         let waking = match () {
             () if facts.yes(Fact::Frozen) => Some("The scheduler's own count shows that they have not run once."),

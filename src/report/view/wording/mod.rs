@@ -2,6 +2,7 @@
 
 mod evidence;
 mod finding;
+pub mod judgement;
 mod live;
 mod source;
 mod undecided;

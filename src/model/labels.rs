@@ -1,0 +1,115 @@
+//! Profiler labels, counted in bounded memory.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use super::label_set::pairs;
+
+/// More than a program has routes or, as a rule, busy tenants. Past it, the rarer half are only counted.
+const TEXTS_KEPT: usize = 1024;
+/// Programs set a handful.
+const KEYS_KEPT: usize = 32;
+
+/// The `KEY=VALUE` of `--label`.
+#[derive(Clone, Debug)]
+pub struct Label {
+    key: String,
+    value: String,
+}
+
+impl FromStr for Label {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Label, Self::Err> {
+        let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE, such as tenant=acme")?;
+        Ok(Label { key: key.to_owned(), value: value.to_owned() })
+    }
+}
+
+impl Label {
+    pub fn is_in(&self, set: &str) -> bool {
+        pairs(set).any(|(key, value)| key == self.key && value == self.value)
+    }
+}
+
+/// How many goroutines have each text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    /// In the order of the texts.
+    counts: Vec<(Box<str>, u64)>,
+    /// The goroutines whose texts were let go. While there are none, the counts are exact.
+    pub unnamed: u64,
+}
+
+impl Tally {
+    /// Returns the texts that it let go to make room.
+    fn add(&mut self, text: &str, count: u64) -> Vec<(Box<str>, u64)> {
+        match self.counts.binary_search_by(|(known, _)| (**known).cmp(text)) {
+            Ok(index) => self.counts[index].1 += count,
+            Err(index) => self.counts.insert(index, (text.into(), count)),
+        }
+        if self.counts.len() <= TEXTS_KEPT {
+            return Vec::new();
+        }
+        self.counts.sort_by_key(|&(_, count)| Reverse(count));
+        let rare = self.counts.split_off(TEXTS_KEPT / 2);
+        self.counts.sort_unstable();
+        self.unnamed += rare.iter().map(|(_, count)| count).sum::<u64>();
+        rare
+    }
+
+    pub fn largest_first(&self) -> Vec<(&str, u64)> {
+        let mut counts: Vec<_> = self.counts.iter().map(|(text, count)| (&**text, *count)).collect();
+        counts.sort_by_key(|&(_, count)| Reverse(count));
+        counts
+    }
+}
+
+/// The labels of some goroutines.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Labels {
+    /// Whole sets, as printed. Counting these spares taking each goroutine's set apart.
+    pub sets: Tally,
+    /// The values in the sets that were let go, so that a request id does not hide the tenant beside it.
+    spilled: BTreeMap<String, Tally>,
+}
+
+impl Labels {
+    pub fn is_empty(&self) -> bool {
+        self.sets.counts.is_empty()
+    }
+
+    pub fn add(&mut self, set: &str, count: u64) {
+        for (rare, count) in self.sets.add(set, count) {
+            add_values(&mut self.spilled, &rare, count);
+        }
+    }
+
+    pub fn merge(&mut self, other: &Labels) {
+        other.sets.counts.iter().for_each(|(set, count)| self.add(set, *count));
+        for (key, values) in &other.spilled {
+            let Some(tally) = tally_of(&mut self.spilled, key.clone()) else { continue };
+            tally.unnamed += values.unnamed;
+            values.counts.iter().for_each(|(value, count)| _ = tally.add(value, *count));
+        }
+    }
+
+    pub fn by_key(&self) -> BTreeMap<String, Tally> {
+        let mut keys = self.spilled.clone();
+        self.sets.counts.iter().for_each(|(set, count)| add_values(&mut keys, set, *count));
+        keys
+    }
+}
+
+fn add_values(keys: &mut BTreeMap<String, Tally>, set: &str, count: u64) {
+    for (key, value) in pairs(set) {
+        if let Some(tally) = tally_of(keys, key) {
+            tally.add(&value, count);
+        }
+    }
+}
+
+fn tally_of(keys: &mut BTreeMap<String, Tally>, key: String) -> Option<&mut Tally> {
+    (keys.len() < KEYS_KEPT || keys.contains_key(&key)).then(|| keys.entry(key).or_default())
+}

@@ -1,0 +1,126 @@
+//! Lays out the answers to `--explain` as blocks, to which each form gives its own syntax.
+
+use std::sync::Arc;
+
+use super::view::{Bucket, ExplainedStack, Explanation, Frame, Process, Report, SignalOutcome, Source, Stop, Trail};
+use crate::words::{counted, list, number};
+
+/// How many stacks each answer shows, unless `--all` is given.
+pub const STACKS_SHOWN: usize = 5;
+const TRAILS_SHOWN: usize = 8;
+const IDS_SHOWN: usize = 30;
+const STOPS_SHOWN: usize = 10;
+
+pub enum Block<'a> {
+    Title(String),
+    Heading(String),
+    Text(String),
+    /// Under a caption in gdiff's own words.
+    List(&'static str, Vec<String>),
+    /// Lines that must not be wrapped.
+    Stack(String),
+    Source(&'a Source, &'a Bucket),
+}
+
+pub fn blocks(report: &Report, most_stacks: usize) -> Vec<Block<'_>> {
+    let mut blocks = Vec::new();
+    for Explanation { what, stacks, gone, unlisted } in &report.explanations {
+        let total = stacks.len() + gone.len() + unlisted;
+        blocks.push(Block::Title(format!("About {what}: {}", counted(total, "stack"))));
+        blocks.extend(stacks.iter().take(most_stacks).flat_map(|stack| of_stack(report, stack)));
+        for stack in gone.iter().take(most_stacks) {
+            blocks.push(Block::Heading("Only in the baseline".to_owned()));
+            blocks.push(Block::Text(format!("{}.", stack.summary)));
+            blocks.push(whole_stack(&stack.frames, stack.creator.as_deref()));
+        }
+        let more = total - stacks.len().min(most_stacks) - gone.len().min(most_stacks);
+        if more > 0 {
+            let more = counted(more, "more stack");
+            blocks.push(Block::Text(format!("… and {more}. Name a function further in, or a goroutine id.")));
+        }
+    }
+    blocks.retain(|block| !matches!(block, Block::List(_, items) if items.is_empty()));
+    blocks
+}
+
+fn of_stack<'a>(report: &'a Report, stack: &'a ExplainedStack) -> [Block<'a>; 9] {
+    let process = &report.processes[stack.process];
+    let bucket = &process[stack.bucket];
+    let owner = if report.processes.len() > 1 { format!(" · {}", process.name) } else { String::new() };
+    [
+        Block::Heading(format!("{} · {} · {}{owner}", bucket.place(), bucket.series(), bucket.state)),
+        Block::Text(format!("{}.", stack.standing)),
+        whole_stack(&bucket.frames, bucket.creator.as_deref()),
+        Block::Source(&stack.source, bucket),
+        Block::List("Where they were", whereabouts(process, stack)),
+        Block::List("Labels", bucket.labels.clone()),
+        Block::List("In the running process", stack.live.clone()),
+        Block::List("Signals", signals(stack)),
+        Block::List("What is known", stack.facts.clone()),
+    ]
+}
+
+fn whole_stack<'a>(frames: &[Arc<Frame>], creator: Option<&Frame>) -> Block<'a> {
+    let line = |lead: &str, frame: &Frame| format!("{lead}{}\n    {}\n", frame.function, frame.location());
+    let lines = frames.iter().map(|frame| line("", frame)).chain(creator.map(|frame| line("started by ", frame)));
+    Block::Stack(lines.collect())
+}
+
+fn whereabouts(process: &Process, stack: &ExplainedStack) -> Vec<String> {
+    if stack.trails.is_empty() {
+        return vec!["No dump gives their ids or ages, as debug=2 dumps do.".to_owned()];
+    }
+    let (shown, rest) = stack.trails.split_at(stack.trails.len().min(TRAILS_SHOWN));
+    let line = |trail: &Trail| {
+        let earlier = trail.stops.len().saturating_sub(STOPS_SHOWN);
+        let stops = trail.stops[earlier..].iter().map(|stop| place(process, stack, stop));
+        let stops: Vec<_> = (earlier > 0).then(|| "…".to_owned()).into_iter().chain(stops).collect();
+        format!("{}: {}.", who(&trail.goroutines), stops.join("; "))
+    };
+    let more = stack.unfollowed + rest.iter().map(|trail| trail.goroutines.len()).sum::<usize>();
+    shown.iter().map(line).chain((more > 0).then(|| format!("… and {}.", counted(more, "more goroutine")))).collect()
+}
+
+fn who(ids: &[u64]) -> String {
+    let mut names: Vec<String> = ids.iter().take(IDS_SHOWN).map(u64::to_string).collect();
+    names.extend((ids.len() > IDS_SHOWN).then(|| format!("{} more", number((ids.len() - IDS_SHOWN) as u64))));
+    format!("{} {}", if ids.len() == 1 { "Goroutine" } else { "Goroutines" }, list(&names))
+}
+
+/// `here in dumps 1 to 3, waiting for 4 minutes`
+fn place(process: &Process, stack: &ExplainedStack, stop: &Stop) -> String {
+    let place = match stop.bucket {
+        None => "not seen".to_owned(),
+        Some(id) if id.index == stack.bucket.index => "here".to_owned(),
+        Some(id) => {
+            let line = process[id].focus_frame().map_or(String::new(), |frame| format!("{}, ", frame.short_location()));
+            format!("at {} ({line}{})", process[id].place(), process[id].state)
+        }
+    };
+    let dumps = match (stop.first + 1, stop.last + 1) {
+        (first, last) if first == last => format!("dump {first}"),
+        (first, last) => format!("dumps {first} to {last}"),
+    };
+    let age =
+        if stop.minutes > 0 { format!(", waiting for {}", counted(stop.minutes, "minute")) } else { String::new() };
+    format!("{place} in {dumps}{age}")
+}
+
+fn signals(stack: &ExplainedStack) -> Vec<String> {
+    let with = |outcome| stack.signals.iter().filter(move |signal| signal.outcome == outcome);
+    let verbs = [
+        (SignalOutcome::Fired, "Fired"),
+        (SignalOutcome::CannotTell, "Could not tell"),
+        (SignalOutcome::DidNotFire, "Did not fire"),
+    ];
+    let mut lines = Vec::new();
+    for (outcome, verb) in verbs {
+        lines.extend(
+            with(outcome)
+                .filter_map(|signal| Some(format!("{verb}, on {}: {}.", signal.looks_for, signal.reason.as_ref()?))),
+        );
+    }
+    let others: Vec<_> = with(SignalOutcome::DoesNotApply).map(|signal| signal.looks_for.to_owned()).collect();
+    lines.push(format!("Not about such a stack: {}.", list(&others)));
+    lines
+}

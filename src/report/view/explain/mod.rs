@@ -1,0 +1,197 @@
+//! Answers `--explain`: finds the stacks that were asked about, and gathers what is known of each.
+
+mod no_match;
+mod trails;
+
+use std::cmp::Reverse;
+
+use foldhash::HashSet;
+
+pub use no_match::NoMatch;
+
+use super::frames::Frames;
+use super::redact::Redactor;
+use super::types::{
+    Bucket, ExplainedStack, Explanation, GoneStack, Judgement, Process, Report, SignalOutcome, Source, Tier,
+};
+use super::wording::{Wording, fault_name, judgement};
+use super::{Analysis, listing, process};
+use crate::model::Stack;
+use crate::triage::{Outcome, Pattern, Signal};
+use crate::words::counted;
+
+/// These bound the work, since a function such as `ServeHTTP` is in thousands of stacks.
+const STACKS_EXPLAINED: usize = 50;
+const GOROUTINES_FOLLOWED: usize = 1000;
+
+impl Report {
+    /// `analyses` are those that the report was made from, and `baseline` is empty if none was given.
+    pub fn explain(&mut self, asked: &[Pattern], analyses: &[Analysis], baseline: &[Analysis]) -> Result<(), NoMatch> {
+        let explainer = Explainer { report: self, analyses, baseline };
+        self.explanations = asked.iter().map(|what| explainer.explain(what)).collect::<Result<_, _>>()?;
+        Ok(())
+    }
+}
+
+struct Explainer<'e> {
+    report: &'e Report,
+    analyses: &'e [Analysis<'e>],
+    baseline: &'e [Analysis<'e>],
+}
+
+/// A bucket of a process.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Place {
+    process: usize,
+    bucket: usize,
+}
+
+impl Explainer<'_> {
+    fn explain(&self, what: &Pattern) -> Result<Explanation, NoMatch> {
+        let text = what.text();
+        match text.strip_prefix("goroutine ").unwrap_or(text).parse() {
+            Ok(id) => self.goroutine(id),
+            Err(_) => self.function(what),
+        }
+    }
+
+    fn goroutine(&self, id: u64) -> Result<Explanation, NoMatch> {
+        let mut places = Vec::new();
+        for (process, (analysis, view)) in self.analyses.iter().zip(&self.report.processes).enumerate() {
+            let stops = trails::stops(analysis.process, &view.buckets, id);
+            places.extend(stops.iter().rev().filter_map(|stop| Some(Place { process, bucket: stop.bucket?.index })));
+        }
+        let mut seen = HashSet::default();
+        places.retain(|&place| seen.insert(place));
+        if places.is_empty() {
+            return Err(NoMatch::of_goroutine(id, self.analyses));
+        }
+        Ok(self.of_places(format!("goroutine {id}"), &places, Some(id)))
+    }
+
+    fn function(&self, what: &Pattern) -> Result<Explanation, NoMatch> {
+        let every_stack = || stacks(self.analyses).chain(stacks(self.baseline)).map(|(_, stack)| stack);
+        // A whole name means that function, and not also its closures and all that it started.
+        let is_whole_name = every_stack().any(|stack| what.names(stack));
+        let is_asked = |stack: &Stack| if is_whole_name { what.names(stack) } else { what.matches(stack) };
+        let mut places: Vec<_> =
+            stacks(self.analyses).filter(|(_, stack)| is_asked(stack)).map(|(place, _)| place).collect();
+        places.sort_by_key(|place| {
+            let bucket = &self.report.processes[place.process].buckets[place.bucket];
+            (bucket.tier as u8, !bucket.undecided, Reverse(bucket.counts.last()))
+        });
+        let gone = self.only_in_baseline(is_asked);
+        if places.is_empty() && gone.is_empty() {
+            return Err(NoMatch::of_function(what.text(), every_stack()));
+        }
+        let mut explanation = self.of_places(self.redactor().text(what.text()), &places, None);
+        explanation.unlisted += gone.len().saturating_sub(STACKS_EXPLAINED);
+        explanation.gone = gone.into_iter().take(STACKS_EXPLAINED).map(|place| self.gone(place)).collect();
+        Ok(explanation)
+    }
+
+    /// Largest first. Lines may have moved, so stacks are compared by their functions.
+    fn only_in_baseline(&self, is_asked: impl Fn(&Stack) -> bool) -> Vec<Place> {
+        let mut seen: HashSet<u64> = stacks(self.analyses).map(|(_, stack)| stack.inner_shape()).collect();
+        let mut healthy: Vec<_> = stacks(self.baseline).filter(|(_, stack)| is_asked(stack)).collect();
+        healthy.sort_by_key(|(place, _)| {
+            Reverse(self.baseline[place.process].process.buckets[place.bucket].counts.peak())
+        });
+        healthy.into_iter().filter(|(_, stack)| seen.insert(stack.inner_shape())).map(|(place, _)| place).collect()
+    }
+
+    fn gone(&self, place: Place) -> GoneStack {
+        let mut frames = Frames::new(self.redactor(), None);
+        let Bucket { counts, frames, creator, .. } =
+            process::bucket(&self.baseline[place.process], place.bucket, None, &mut frames, self.redactor());
+        let count = counted(counts.peak(), "goroutine");
+        let summary = match self.analyses.iter().all(|analysis| analysis.process.is_whole()) {
+            true => format!("It has gone: the baseline has {count} here, and these dumps have none"),
+            false => format!("It may have gone: the baseline has {count} here, but these dumps are not whole"),
+        };
+        GoneStack { summary, frames, creator }
+    }
+
+    fn of_places(&self, what: String, places: &[Place], id: Option<u64>) -> Explanation {
+        Explanation {
+            what,
+            stacks: places.iter().take(STACKS_EXPLAINED).map(|&place| self.stack(place, id)).collect(),
+            gone: Vec::new(),
+            unlisted: places.len().saturating_sub(STACKS_EXPLAINED),
+        }
+    }
+
+    fn stack(&self, place: Place, id: Option<u64>) -> ExplainedStack {
+        let (analysis, view) = (&self.analyses[place.process], &self.report.processes[place.process]);
+        let Analysis { process, code, triage } = analysis;
+        let (bucket, redactor) = (&view.buckets[place.bucket], self.redactor());
+        let mut cohorts = triage.cohorts_at(place.bucket).iter();
+        let own_cohort = cohorts.find(|cohort| cohort.stays.iter().any(|stay| Some(stay.seat.id) == id));
+        let cohort = own_cohort.unwrap_or(&triage.cohorts[triage.placements[place.bucket].cohort]);
+        let facts = &triage.facts[cohort.index];
+        let mut ids = id.map_or_else(|| trails::visitors(analysis, place.bucket), |id| vec![id]);
+        let unfollowed = ids.split_off(ids.len().min(GOROUTINES_FOLLOWED)).len();
+        let judge = |signal: Signal| {
+            let outcome = signal.judge(facts);
+            Judgement {
+                looks_for: fault_name(signal),
+                outcome: match outcome {
+                    Some(Outcome::Fired(..)) => SignalOutcome::Fired,
+                    Some(Outcome::CannotTell(_)) => SignalOutcome::CannotTell,
+                    Some(Outcome::Excused(_)) => SignalOutcome::DidNotFire,
+                    None => SignalOutcome::DoesNotApply,
+                },
+                reason: outcome.map(|outcome| judgement::reason(outcome, facts)),
+            }
+        };
+        let live = Wording { process, code, triage }.live_evidence(cohort.index);
+        let listings = Vec::from_iter(listing::of_wait(code, cohort, bucket.id));
+        ExplainedStack {
+            process: place.process,
+            bucket: bucket.id,
+            standing: standing(view, bucket),
+            trails: trails::trails(process, &view.buckets, &ids),
+            unfollowed,
+            signals: Signal::ALL.map(judge).into(),
+            facts: judgement::known(facts),
+            live: live.iter().map(|sentence| redactor.text(sentence)).collect(),
+            source: Source { listings, is_private: redactor.is_on },
+        }
+    }
+
+    fn redactor(&self) -> Redactor {
+        Redactor { is_on: self.report.redacted }
+    }
+}
+
+fn stacks<'e>(analyses: &'e [Analysis]) -> impl Iterator<Item = (Place, &'e Stack)> {
+    analyses.iter().enumerate().flat_map(|(process, analysis)| {
+        let buckets = analysis.process.buckets.iter().enumerate();
+        buckets.map(move |(bucket, members)| (Place { process, bucket }, &*members.stack))
+    })
+}
+
+fn standing(process: &Process, bucket: &Bucket) -> String {
+    let reason = bucket.reason.as_deref().unwrap_or_default();
+    match bucket.tier {
+        Tier::Finding => part_in_finding(process, bucket).unwrap_or_else(|| "Part of a finding".to_owned()),
+        Tier::Parked if bucket.undecided => "Undecided: it looks stuck or growing, but may be healthy".to_owned(),
+        Tier::Parked => "Parked: it stays put, for no reason that gdiff knows, and is not suspect".to_owned(),
+        Tier::Idle => format!("Idle as expected: {reason}"),
+        Tier::Busy => "Busy: its goroutines come and go".to_owned(),
+        Tier::Hidden => format!("Hidden, whatever the signals say: {reason}"),
+    }
+}
+
+fn part_in_finding(process: &Process, bucket: &Bucket) -> Option<String> {
+    let index = bucket.id.index;
+    process.findings.iter().find_map(|finding| {
+        let part = match () {
+            () if finding.bucket.index == index => "A finding",
+            () if finding.cause.is_some_and(|cause| cause.index == index) => "The probable cause of a finding",
+            () if finding.related.iter().any(|related| related.index == index) => "Part of a finding",
+            () => return None,
+        };
+        Some(format!("{part} ({}, {}): {}", finding.title, finding.confidence.name(), finding.summary))
+    })
+}
