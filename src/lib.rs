@@ -10,6 +10,7 @@ pub mod capture;
 pub mod cli;
 mod clock;
 pub mod input;
+mod judge;
 pub mod limits;
 pub mod live;
 pub mod load;

@@ -76,7 +76,7 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
     let method = Method { rules, source, filter, series: cli.series.clone(), max_bytes: cli.max_size };
     let (mut logs, mut closing_lines) = Default::default();
     if !targets.is_empty() {
-        let captured = capture::capture(&targets, &cli.capture, cli.max_size)?;
+        let captured = capture::capture(&targets, &cli.capture, &method, cli.max_size)?;
         // First, so that it is there even if another report cannot be written.
         cli.output.insert(0, ReportFile { path: captured.report_path(), format: Format::Markdown });
         closing_lines = captured.closing_lines(!cli.unredacted);

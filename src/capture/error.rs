@@ -27,6 +27,8 @@ pub enum Error {
     BareNumber(u32),
     #[error("{0} has no effect without a URL to take dumps from")]
     Unused(&'static str),
+    #[error("--watch needs a running program: give a URL, --exec or --pid")]
+    NothingToWatch,
     #[error("--header {0} is not valid. Write it as --header 'Name: value'")]
     Header(usize),
     #[error("cannot use the file given to {flag}: {cause}")]
@@ -115,6 +117,8 @@ pub enum Failure {
     Process(#[from] live::Error),
     #[error("the dump could not be saved ({0}). Name another folder with --save")]
     Save(io::ErrorKind),
+    #[error("a dump that was saved could not be read again. Leave the folder as it is while gdiff runs")]
+    Lost,
     #[error("interrupted by Ctrl-C or another signal")]
     Interrupted,
 }

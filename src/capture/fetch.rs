@@ -1,4 +1,4 @@
-//! What every target shares: the HTTP client, the limits, and Ctrl-C.
+//! What every target shares: the HTTP client, the judge, the limits, and Ctrl-C.
 
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -10,26 +10,33 @@ use super::dump::Dump;
 use super::error::Failure;
 use super::http::Client;
 use super::interrupt::Interrupt;
+#[cfg(unix)]
+use super::interrupt::Termination;
+use super::judge::Judge;
 use super::{Error, Options};
 use crate::{limits, live};
 
-pub struct Fetcher {
+pub struct Fetcher<'a> {
+    pub judge: &'a dyn Judge,
     pub interrupt: Interrupt,
     client: Arc<Client>,
     pub timeout: Duration,
     /// The limit on an answer as it comes, which is held in memory.
     pub answer_bytes: u64,
-    unpacked_bytes: u64,
 }
 
-impl Fetcher {
-    pub fn new(options: &Options, unpacked_bytes: u64) -> Result<Fetcher, Error> {
+impl<'a> Fetcher<'a> {
+    pub fn new(options: &Options, judge: &'a dyn Judge, unpacked_bytes: u64) -> Result<Fetcher<'a>, Error> {
         let answer_bytes = unpacked_bytes.min(limits::HELD_BYTES as u64);
         let client = Arc::new(Client::new(options, answer_bytes)?);
         let interrupt = Interrupt::catch();
         #[cfg(unix)]
-        let interrupt = if options.exec.is_empty() { interrupt } else { interrupt.with_termination() };
-        Ok(Fetcher { interrupt, client, timeout: options.timeout, answer_bytes, unpacked_bytes })
+        let interrupt = match (options.watch, options.exec.is_empty()) {
+            (true, _) => interrupt.with_termination(Termination::Reports),
+            (false, false) => interrupt.with_termination(Termination::IsPutOff),
+            (false, true) => interrupt,
+        };
+        Ok(Fetcher { interrupt, client, timeout: options.timeout, answer_bytes, judge })
     }
 
     pub fn get(&self, url: Url) -> Result<Dump, Failure> {
@@ -50,6 +57,6 @@ impl Fetcher {
     }
 
     pub fn check(&self, bytes: Vec<u8>, time: Timestamp) -> Result<Dump, Failure> {
-        Dump::new(bytes, time, self.unpacked_bytes)
+        Ok(Dump { contents: self.judge.check(&bytes)?, bytes, time })
     }
 }

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use jiff::{SignedDuration, Timestamp};
 use tempfile::NamedTempFile;
 
-use super::Error;
 use super::dump::Dump;
+use super::error::{Error, Failure};
 use crate::model::{CaptureLog, Form};
 
 pub struct Folder {
@@ -48,10 +48,10 @@ impl Folder {
     }
 
     /// Saves under a name that gives the time, which is how a later run orders the dumps.
-    pub fn save(&self, dump: &Dump) -> io::Result<PathBuf> {
-        let stem = if dump.only_leaked { "goroutineleak" } else { "goroutines" };
-        let extension = if dump.form == Form::Protobuf { "pb.gz" } else { "txt" };
-        self.write(stem, dump.time, extension, &dump.bytes)
+    pub fn save(&self, dump: &Dump) -> Result<PathBuf, Failure> {
+        let stem = if dump.contents.only_leaked { "goroutineleak" } else { "goroutines" };
+        let extension = if dump.contents.form == Form::Protobuf { "pb.gz" } else { "txt" };
+        self.write(stem, dump.time, extension, &dump.bytes).map_err(|cause| Failure::Save(cause.kind()))
     }
 
     pub fn save_log(&self, log: &CaptureLog) -> io::Result<PathBuf> {
@@ -99,6 +99,7 @@ fn private() -> DirBuilder {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::capture::Contents;
 
     #[test]
     fn a_name_that_is_taken_moves_on_by_a_millisecond() {
@@ -106,7 +107,11 @@ mod tests {
         let folder = Folder::at(scratch.path().to_owned()).unwrap();
         let time = "2027-01-02T04:27:20.9995Z".parse().unwrap();
         let save = |text: &str| {
-            let dump = Dump { bytes: text.into(), time, form: Form::Traceback, goroutines: 1, only_leaked: false };
+            let dump = Dump {
+                bytes: text.into(),
+                time,
+                contents: Contents { form: Form::Traceback, goroutines: 1, only_leaked: false },
+            };
             folder.save(&dump).unwrap()
         };
         let (first, second) = (save("first"), save("second"));

@@ -10,6 +10,16 @@ const POLL: Duration = Duration::from_millis(10);
 /// What a shell reports for a process that SIGINT ended.
 const EXIT_INTERRUPTED: i32 = 130;
 
+/// What SIGTERM and SIGHUP do, once they have ended the waits.
+#[cfg(unix)]
+#[derive(Clone, Copy)]
+pub enum Termination {
+    /// Their usual effect comes when the [`Interrupt`] is dropped.
+    IsPutOff,
+    /// The same as Ctrl-C.
+    Reports,
+}
+
 /// While this lives, the first Ctrl-C only ends the waits. Any other ends the process.
 pub struct Interrupt {
     pressed: Arc<AtomicBool>,
@@ -31,24 +41,30 @@ impl Interrupt {
         Interrupt { pressed, pending: Arc::default(), is_over: Arc::default() }
     }
 
-    /// Makes SIGTERM and SIGHUP end the waits first, so that commands are ended. The signal has its usual effect
-    /// when this is dropped.
+    /// Makes SIGTERM and SIGHUP end the waits first, so that commands are ended.
     #[cfg(unix)]
-    pub fn with_termination(self) -> Interrupt {
+    pub fn with_termination(self, termination: Termination) -> Interrupt {
         use signal_hook::{consts, flag};
 
         for signal in [consts::SIGTERM, consts::SIGHUP].into_iter().filter(|signal| !is_ignored(*signal)) {
             // Without these handlers the signal ends gdiff at once.
             let _ = flag::register_conditional_default(signal, self.is_over.clone());
-            let _ = flag::register_usize(signal, self.pending.clone(), signal as usize);
+            let _ = match termination {
+                Termination::IsPutOff => flag::register_usize(signal, self.pending.clone(), signal as usize),
+                Termination::Reports => flag::register(signal, self.pressed.clone()),
+            };
         }
         self
+    }
+
+    pub fn has_come(&self) -> bool {
+        self.pressed.load(Ordering::Relaxed) || self.pending.load(Ordering::SeqCst) != 0
     }
 
     /// Asks `ready` until it gives a value, or gives `None` once `limit` has passed.
     pub fn poll<T>(&self, limit: Duration, mut ready: impl FnMut() -> Option<T>) -> Result<Option<T>, Failure> {
         let start = Instant::now();
-        while !self.pressed.load(Ordering::Relaxed) && self.pending.load(Ordering::SeqCst) == 0 {
+        while !self.has_come() {
             let value = ready();
             if value.is_some() || start.elapsed() >= limit {
                 return Ok(value);

@@ -10,25 +10,32 @@ mod fetch;
 mod folder;
 mod http;
 mod interrupt;
+mod judge;
 mod options;
 mod pprof;
 mod proxy;
 mod series;
+mod session;
+mod settle;
 mod target;
 mod tls;
+mod watch;
+mod window;
 
 use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-pub use error::Error;
+pub use error::{Error, Failure};
+pub use judge::{Contents, Judge, Judgement, SERIES, Strength, Suspicion};
 pub use options::Options;
 pub use target::{Target, targets};
 
 use crate::model::CaptureLog;
 use fetch::Fetcher;
 use folder::Folder;
-use series::{Plan, Series};
+use series::Plan;
+use session::Series;
 
 /// What was taken: at least one dump.
 #[derive(Default)]
@@ -43,8 +50,8 @@ pub struct Captured {
 }
 
 /// Takes the dumps of all targets side by side. A target that fails keeps what it has, and stops no other.
-pub fn capture(targets: &[Target], options: &Options, max_bytes: u64) -> Result<Captured, Error> {
-    let fetcher = Fetcher::new(options, max_bytes)?;
+pub fn capture(targets: &[Target], options: &Options, judge: &dyn Judge, max_bytes: u64) -> Result<Captured, Error> {
+    let fetcher = Fetcher::new(options, judge, max_bytes)?;
     let root = options.save.clone().map_or_else(Folder::fresh, Folder::at)?;
     let was_in_use = root.holds_files();
     let names: Vec<_> =
@@ -53,11 +60,12 @@ pub fn capture(targets: &[Target], options: &Options, max_bytes: u64) -> Result<
         names.iter().map(|name| Folder::at(root.path.iter().chain(name.as_ref().map(AsRef::as_ref)).collect()));
     let folders = folders.collect::<Result<Vec<_>, _>>()?;
 
-    let progress = progress(targets.len() as u64 * u64::from(options.count));
-    let plan = &Plan { options, fetcher: &fetcher, progress: &progress };
+    let number = |index: usize| (targets.len() > 1).then_some(index + 1);
+    let progress = progress(targets.len(), options);
+    let plan = &Plan { options, fetcher: &fetcher, progress: &progress, is_watch_over: false.into() };
     let all: Vec<Series> = std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            targets.iter().zip(&folders).map(|(target, folder)| scope.spawn(|| plan.take(target, folder))).collect();
+        let start = |(index, (target, folder))| scope.spawn(move || plan.take(target, number(index), folder));
+        let threads: Vec<_> = targets.iter().zip(&folders).enumerate().map(start).collect();
         threads
             .into_iter()
             .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
@@ -65,8 +73,7 @@ pub fn capture(targets: &[Target], options: &Options, max_bytes: u64) -> Result<
     });
     progress.finish_and_clear();
 
-    let number = |index: usize| (targets.len() > 1).then_some(index + 1);
-    let logs: Vec<_> = all.iter().enumerate().map(|(index, series)| series.log(number(index), options.count)).collect();
+    let logs: Vec<_> = all.iter().enumerate().map(|(index, series)| series.log(number(index))).collect();
     if all.iter().all(|series| series.dumps.is_empty()) {
         let failures = logs.iter().zip(all).filter_map(|(log, series)| Some(log.label() + &series.failure?.in_full()));
         return Err(Error::NoDumps(failures.collect()));
@@ -117,8 +124,12 @@ impl Captured {
 }
 
 /// Drawn only on a terminal, and only when a dump arrives, so that it leaves a password prompt alone.
-fn progress(dumps: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("Taking dumps {bar:20} {pos}/{len}  Ctrl-C reports on those taken");
+fn progress(targets: usize, options: &Options) -> ProgressBar {
+    let style = ProgressStyle::with_template(match options.watch {
+        true => "Watching: {human_pos} dumps in {elapsed}",
+        false => "Taking dumps {bar:20} {pos}/{len}  Ctrl-C reports on those taken",
+    });
+    let dumps = targets as u64 * u64::from(options.first_dumps());
     let progress = ProgressBar::new(dumps).with_style(style.expect("the template is valid"));
     progress.tick();
     progress

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 
+use super::judge::SERIES;
+
 /// Not `Debug`, since commands and headers hold credentials. They are checked after clap has run, because
 /// clap quotes a value that it rejects.
 #[derive(Clone, clap::Args)]
@@ -17,9 +19,12 @@ pub struct Options {
     /// Take each dump from a shell command's output
     #[arg(long, value_name = "CMD")]
     pub exec: Vec<String>,
-    /// Dumps to take
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=10_000))]
-    pub count: u32,
+    /// Take dumps until there is a finding
+    #[arg(long)]
+    pub watch: bool,
+    /// Dumps to take [default: 3, or more if in doubt]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    pub count: Option<u32>,
     /// Pause between dumps
     #[arg(long, value_name = "TIME", default_value = "5s", value_parser = duration)]
     pub interval: Duration,
@@ -44,6 +49,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// The dumps to take whatever they show, except in a watch.
+    pub(super) fn first_dumps(&self) -> u32 {
+        self.count.unwrap_or(SERIES as u32)
+    }
+
     /// A flag that was given and that only a request can use.
     pub(super) fn request_flag(&self) -> Option<&'static str> {
         [("--header", !self.header.is_empty()), ("--cacert", self.cacert.is_some()), ("--cert", self.cert.is_some())]

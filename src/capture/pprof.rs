@@ -40,7 +40,7 @@ impl Pprof {
     pub fn dump(&mut self, fetcher: &Fetcher) -> Result<Dump, Failure> {
         if let Choice::Open | Choice::Traceback { .. } = self.choice {
             // Each time, since a leak can go far in a long interval. debug=1 barely pauses the program.
-            let goroutines = self.get(fetcher, Some(1))?.goroutines;
+            let goroutines = self.get(fetcher, Some(1))?.contents.goroutines;
             let is_later = !matches!(self.choice, Choice::Open);
             if goroutines > if is_later { TRACEBACK_GOROUTINES_LATER } else { TRACEBACK_GOROUTINES } {
                 self.choice = Choice::Protobuf { goroutines, is_switch: is_later };
@@ -60,7 +60,7 @@ impl Pprof {
     pub fn leak_profile(&self, fetcher: &Fetcher) -> Result<Option<Dump>, Failure> {
         let Some(url) = self.places.first().filter(|url| is_profile(url)) else { return Ok(None) };
         match fetcher.get(with_form(&with_path(url, &format!("{}leak", url.path())), 1)) {
-            Ok(dump) => Ok(dump.only_leaked.then_some(dump)),
+            Ok(dump) => Ok(dump.contents.only_leaked.then_some(dump)),
             Err(failure) if is_absent(&failure) => Ok(None),
             Err(failure) => Err(failure),
         }

@@ -1,6 +1,6 @@
 //! Takes the dumps of one target, one after another.
 
-use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 
 use indicatif::ProgressBar;
 
@@ -9,57 +9,35 @@ use super::error::Failure;
 use super::fetch::Fetcher;
 use super::folder::Folder;
 use super::pprof::Pprof;
-use super::{Options, Target, command};
+use super::session::{Series, Session};
+use super::{Options, Target, command, settle, watch};
 use crate::live;
-use crate::model::{CaptureLog, EarlyEnd, EndCause};
-
-/// Each pause is longer by up to this share, so that dumps do not fall in step with the program's timers.
-const JITTER: f64 = 0.1;
-
-#[derive(Default)]
-pub struct Series {
-    pub dumps: Vec<PathBuf>,
-    pub leak_profile: Option<PathBuf>,
-    pub notes: Vec<String>,
-    /// What ended the series early.
-    pub failure: Option<Failure>,
-}
-
-impl Series {
-    pub fn log(&self, target: Option<usize>, asked: u32) -> CaptureLog {
-        let ending = |failure: &Failure| EarlyEnd { cause: failure.end_cause(), message: failure.to_string() };
-        CaptureLog {
-            gdiff_capture: CaptureLog::VERSION,
-            target,
-            asked,
-            taken: self.dumps.len() as u32,
-            notes: self.notes.clone(),
-            ending: self.failure.as_ref().map(ending),
-        }
-    }
-}
+use crate::model::EndCause;
 
 /// What the series of all targets share.
 pub struct Plan<'a> {
     pub options: &'a Options,
-    pub fetcher: &'a Fetcher,
+    pub fetcher: &'a Fetcher<'a>,
     pub progress: &'a ProgressBar,
+    pub is_watch_over: AtomicBool,
 }
 
 impl Plan<'_> {
-    pub fn take(&self, target: &Target, folder: &Folder) -> Series {
+    pub fn take(&self, target: &Target, number: Option<usize>, folder: &Folder) -> Series {
         let url = match target {
-            Target::Command(text) => return self.repeat(folder, || command::dump(text, &folder.path, self.fetcher)),
-            Target::Process(pid) => return self.read_process(*pid, folder),
+            Target::Command(text) => {
+                return self.repeat(number, folder, || command::dump(text, &folder.path, self.fetcher));
+            }
+            Target::Process(pid) => return self.read_process(*pid, number, folder),
             Target::Url(url) => url,
         };
         let mut pprof = Pprof::new(url);
-        let mut series = self.repeat(folder, || pprof.dump(self.fetcher));
+        let mut series = self.repeat(number, folder, || pprof.dump(self.fetcher));
         series.notes.extend(pprof.note().filter(|_| !series.dumps.is_empty()));
-        if series.failure.is_none() {
+        if series.failure.is_none() && !self.fetcher.interrupt.has_come() {
             // Last, because it runs a garbage collection and leaves marks in later dumps.
             let profile = pprof.leak_profile(self.fetcher);
-            match profile.and_then(|profile| profile.map(|profile| save(folder, &profile)).transpose()) {
+            match profile.and_then(|profile| profile.map(|profile| folder.save(&profile)).transpose()) {
                 Ok(path) => series.leak_profile = path,
                 Err(failure) => {
                     series.notes.push(format!("The optional leak profile was not taken: {failure}"));
@@ -73,27 +51,40 @@ impl Plan<'_> {
         series
     }
 
-    fn read_process(&self, pid: u32, folder: &Folder) -> Series {
-        match live::Target::open(pid) {
-            Ok(mut process) => self.repeat(folder, || self.fetcher.read(&mut process)),
-            Err(cause) => Series { failure: Some(cause.into()), ..Series::default() },
-        }
+    fn read_process(&self, pid: u32, number: Option<usize>, folder: &Folder) -> Series {
+        let mut process = None;
+        self.repeat(number, folder, || match &mut process {
+            Some(process) => self.fetcher.read(process),
+            None => self.fetcher.read(process.insert(live::Target::open(pid)?)),
+        })
     }
 
-    fn repeat(&self, folder: &Folder, mut take: impl FnMut() -> Result<Dump, Failure>) -> Series {
-        let mut dumps = Vec::new();
-        let outcome = (0..self.options.count).try_for_each(|index| {
-            if index > 0 {
-                self.fetcher.interrupt.sleep(self.options.interval.mul_f64(1.0 + JITTER * fastrand::f64()))?;
+    fn repeat(
+        &self,
+        number: Option<usize>,
+        folder: &Folder,
+        mut source: impl FnMut() -> Result<Dump, Failure>,
+    ) -> Series {
+        let Plan { options, fetcher, progress, .. } = *self;
+        let series = Series { asked: options.first_dumps(), ..Series::default() };
+        let mut session = Session { options, fetcher, progress, folder, number, source: &mut source, series };
+        let outcome = if options.watch { self.watch(&mut session) } else { take_series(&mut session) };
+        Series { failure: outcome.err(), ..session.series }
+    }
+
+    fn watch(&self, session: &mut Session) -> Result<(), Failure> {
+        match watch::watch(session, &self.is_watch_over) {
+            // That is how the watch of a healthy program ends.
+            Err(Failure::Interrupted) if session.series.taken > 0 => {
+                session.series.asked = session.series.taken;
+                Ok(())
             }
-            dumps.push(save(folder, &take()?)?);
-            self.progress.inc(1);
-            Ok(())
-        });
-        Series { dumps, failure: outcome.err(), ..Series::default() }
+            outcome => outcome,
+        }
     }
 }
 
-fn save(folder: &Folder, dump: &Dump) -> Result<PathBuf, Failure> {
-    folder.save(dump).map_err(|cause| Failure::Save(cause.kind()))
+fn take_series(session: &mut Session) -> Result<(), Failure> {
+    (0..session.options.first_dumps()).try_for_each(|_| session.extend())?;
+    if session.options.count.is_none() { settle::settle(session) } else { Ok(()) }
 }

@@ -29,6 +29,9 @@ pub fn targets(inputs: &[PathBuf], options: &Options) -> Result<Vec<Target>, Err
     if !targets.is_empty() && urls < inputs.len() {
         return Err(Error::Mixed);
     }
+    if options.watch && targets.is_empty() {
+        return Err(Error::NothingToWatch);
+    }
     let idle_save = (targets.is_empty() && options.save.is_some()).then_some("--save");
     if let Some(flag) = options.request_flag().filter(|_| urls == 0).or(idle_save) {
         return Err(Error::Unused(flag));

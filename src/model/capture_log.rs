@@ -11,6 +11,9 @@ pub struct CaptureLog {
     pub target: Option<usize>,
     pub asked: u32,
     pub taken: u32,
+    /// How often a watch went on after a restart of the program.
+    #[serde(default)]
+    pub restarts: u32,
     /// Sentences for the report.
     pub notes: Vec<String>,
     pub ending: Option<EarlyEnd>,
@@ -48,6 +51,10 @@ impl CaptureLog {
 
     /// `target-2: `, or nothing for a lone target.
     pub fn label(&self) -> String {
-        self.target.map_or(String::new(), |number| format!("target-{number}: "))
+        CaptureLog::label_of(self.target)
+    }
+
+    pub fn label_of(target: Option<usize>) -> String {
+        target.map_or(String::new(), |number| format!("target-{number}: "))
     }
 }

@@ -11,8 +11,10 @@ mod mock;
 mod outages;
 mod processes;
 mod proxies;
+mod settling;
 mod tls;
 mod urls;
+mod watching;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -38,7 +40,16 @@ struct Outcome {
     stderr: String,
 }
 
+/// Takes three dumps whatever they show, unless the arguments give a count.
 fn capture(arguments: &[&str]) -> Capture {
+    let mut capture = open_ended(arguments);
+    if !arguments.iter().any(|argument| argument.starts_with("--count")) {
+        capture.command.arg("--count=3");
+    }
+    capture
+}
+
+fn open_ended(arguments: &[&str]) -> Capture {
     let home = Folder::new();
     let mut command = home.command(&[&["--format=json"], arguments].concat());
     if !arguments.iter().any(|argument| argument.starts_with("--interval")) {

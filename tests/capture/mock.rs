@@ -91,6 +91,16 @@ pub fn pprof_until_third(mut third: impl FnMut() -> Reply + Send + 'static) -> M
     })
 }
 
+/// A program whose dump at each moment, counted from 0, is `at`.
+pub fn playing(mut at: impl FnMut(u64) -> Reply + Send + 'static) -> Mock {
+    let mut moments = 0..;
+    Mock::new(move |target| match target {
+        _ if target.contains("leak") => status(404),
+        _ if target.ends_with("debug=1") => ok(counted("goroutine", 6)),
+        _ => at(moments.next().unwrap()),
+    })
+}
+
 /// A debug=1 profile of one stack.
 pub fn counted(profile: &str, total: u64) -> String {
     format!("{profile} profile: total {total}\n{total} @ 0x1 0x2\n#\t0x1\tmain.work+0x1\t/app/main.go:9\n\n")

@@ -21,11 +21,11 @@ fn program(mut twist: impl FnMut(u64) -> Option<Reply> + Send + 'static) -> Mock
 }
 
 /// The report, which the saved folder must give again, with the same exit code.
-fn report(outcome: &Outcome, code: i32) -> Value {
+pub fn report(outcome: &Outcome, code: i32) -> Value {
     let later = outcome.home.run(&["--check", "--format=json", outcome.folder().to_str().unwrap()]);
     assert_eq!((outcome.code, later.code), (Some(code), code), "{}", outcome.stderr);
     let [now, later] = [&outcome.stdout, &later.stdout].map(|text| serde_json::from_str::<Value>(text).unwrap());
-    for field in ["verdict", "headline", "outages", "unjudged"] {
+    for field in ["verdict", "headline", "outages", "unjudged", "faults"] {
         assert_eq!(now[field], later[field]);
     }
     now

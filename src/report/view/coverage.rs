@@ -53,6 +53,9 @@ fn outage<'a>(capture: &Capture, runs: impl Iterator<Item = &'a Run>) -> Option<
     if capture.log.fell_silent() {
         return Some(format!("{} stopped answering after {}", subject(capture), counted(capture.log.taken, "dump")));
     }
+    if let restarts @ 1.. = capture.log.restarts {
+        return Some(format!("{} restarted {} during the watch", subject(capture), counted(restarts, "time")));
+    }
     let runs = runs.filter(|run| capture.holds(&run.snapshots[0].source));
     has_restarted(runs.map(|run| run.snapshots.as_slice()).collect(), capture.log.taken)
         .then(|| format!("{} restarted while the dumps were taken", subject(capture)))

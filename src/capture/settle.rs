@@ -1,0 +1,61 @@
+//! Goes on after the first dumps, while more of them could settle what those left open.
+
+use std::time::{Duration, Instant};
+
+use super::error::Failure;
+use super::judge::{Judgement, SERIES, Strength};
+use super::session::Session;
+use crate::words::{self, counted};
+
+/// About as long as someone will wait at a terminal.
+const LONGEST: Duration = Duration::from_mins(1);
+/// A minute's worth at the default interval, so that a shorter one makes for a shorter wait.
+const MOST_DUMPS: u32 = 12;
+
+pub fn settle(session: &mut Session) -> Result<(), Failure> {
+    let (start, interval) = (Instant::now(), session.options.interval);
+    let has_time = || start.elapsed() + interval <= LONGEST;
+    if !has_time() {
+        return Ok(());
+    }
+    let Some(question) = question(&session.fetcher.judge.judge(&session.series.dumps)?) else { return Ok(()) };
+    let reason = format!("The first {SERIES} dumps left {question}");
+    session.say(&format!(
+        "{reason}, so gdiff takes up to {MOST_DUMPS} more, for a minute at most. Ctrl-C reports at once"
+    ));
+    session.progress.inc_length(MOST_DUMPS.into());
+    let outcome = go_on(session, has_time);
+    let ending = match outcome {
+        Ok(true) => ", which settled that",
+        Ok(false) => ", which did not settle that",
+        Err(_) => "",
+    };
+    let more = counted(session.series.dumps.len() - SERIES, "more dump");
+    session.series.notes.push(format!("{reason}, so gdiff took {more}{ending}"));
+    outcome.map(drop)
+}
+
+/// Returns whether nothing is left that more dumps could settle.
+fn go_on(session: &mut Session, has_time: impl Fn() -> bool) -> Result<bool, Failure> {
+    let mut quiet_dumps = 0;
+    for _ in (0..MOST_DUMPS).take_while(|_| has_time()) {
+        session.series.asked += 1;
+        session.extend()?;
+        let judgement = session.fetcher.judge.judge(&session.series.dumps)?;
+        quiet_dumps = if question(&judgement).is_none() { quiet_dumps + 1 } else { 0 };
+        // A leak can miss an interval or two, so one quiet dump does not clear it.
+        if judgement.is_firm() || quiet_dumps == SERIES {
+            return Ok(true);
+        }
+    }
+    Ok(quiet_dumps > 0)
+}
+
+/// What more dumps could settle. Beside a firm finding, nothing is worth keeping the user from the report.
+fn question(judgement: &Judgement) -> Option<String> {
+    let open =
+        [(judgement.keys(Strength::Possible).count(), "possible finding"), (judgement.lacking_time, "undecided stack")];
+    let open: Vec<_> =
+        open.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)).collect();
+    (!open.is_empty() && !judgement.is_firm()).then(|| words::list(&open))
+}

@@ -1,0 +1,74 @@
+//! The dumps that a watch keeps on disk. It deletes only those that it was given, which gdiff has just written.
+//!
+//! Triage takes dumps to be evenly spaced: to it, a steady leak over old, sparse dumps and then recent, dense ones
+//! is a rise that has levelled off. So the window has two views, each evenly spaced.
+
+use std::path::PathBuf;
+
+/// A minute at the default interval, and enough for a trend to be fitted.
+pub const RECENT: usize = 12;
+/// Halved, this is still as long as the recent view.
+const MOST_SPREAD: usize = 2 * RECENT;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum View {
+    /// The last dumps, which show a hang or a fast leak.
+    Recent,
+    /// Dumps from the whole series, which show a slow leak.
+    Spread,
+}
+
+pub struct Window {
+    /// Oldest first, each with its number in the series.
+    kept: Vec<(usize, PathBuf)>,
+    added: usize,
+    /// The spread has one dump in this many.
+    stride: usize,
+}
+
+impl Window {
+    pub fn new() -> Window {
+        Window { kept: Vec::new(), added: 0, stride: 1 }
+    }
+
+    pub fn add(&mut self, path: PathBuf) {
+        self.kept.push((self.added, path));
+        self.added += 1;
+        if self.added.div_ceil(self.stride) > MOST_SPREAD {
+            self.stride *= 2;
+        }
+        self.keep_only(&[self.view(View::Recent), self.view(View::Spread)].concat());
+    }
+
+    /// Whether the newest dump has made the spread a view that has not been seen before.
+    pub fn has_new_spread(&self) -> bool {
+        self.added > RECENT && (self.added - 1).is_multiple_of(self.stride)
+    }
+
+    pub fn view(&self, view: View) -> Vec<PathBuf> {
+        let is_in_view = |number: usize| match view {
+            View::Recent => number + RECENT >= self.added,
+            View::Spread => number.is_multiple_of(self.stride),
+        };
+        self.kept.iter().filter(|(number, _)| is_in_view(*number)).map(|(_, path)| path.clone()).collect()
+    }
+
+    pub fn all(&self) -> Vec<PathBuf> {
+        self.kept.iter().map(|(_, path)| path.clone()).collect()
+    }
+
+    /// Begins a new series with the last `count` dumps.
+    pub fn restart(&mut self, count: usize) {
+        let fresh = self.all().split_off(self.kept.len() - count);
+        self.keep_only(&fresh);
+        *self = Window::new();
+        fresh.into_iter().for_each(|path| self.add(path));
+    }
+
+    pub fn keep_only(&mut self, wanted: &[PathBuf]) {
+        for (_, path) in self.kept.extract_if(.., |(_, path)| !wanted.contains(path)) {
+            // Someone else may have removed it. A folder that cannot be changed fails the next save.
+            let _ = std::fs::remove_file(path);
+        }
+    }
+}

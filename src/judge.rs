@@ -1,0 +1,66 @@
+//! Answers a capture's questions by the same method as the report that will follow it.
+
+use std::path::PathBuf;
+
+use crate::capture::{Contents, Failure, Judge, Judgement, SERIES, Strength, Suspicion};
+use crate::input;
+use crate::load::{self, ProblemKind};
+use crate::parse::NoDump;
+use crate::report::view::Analysis;
+use crate::series::Process;
+use crate::study::Method;
+use crate::triage::{Confidence, Fact, Finding, Lack, Triage, Undecided};
+
+impl Judge for Method {
+    fn check(&self, mut bytes: &[u8]) -> Result<Contents, Failure> {
+        let loaded = load::load_bytes("it", &mut bytes, self.max_bytes)
+            .map_err(|cause| Failure::Unreadable(cause.to_string()))?;
+        let Some(snapshot) = loaded.snapshots.last() else {
+            return Err(match loaded.problems.into_iter().next().map(|problem| problem.kind) {
+                Some(ProblemKind::NoDump(what) | ProblemKind::PassedOver(what)) => Failure::NoDump(what),
+                Some(_) => Failure::CutShort,
+                None => Failure::NoDump(NoDump::Empty),
+            });
+        };
+        let goroutines = snapshot.announced.unwrap_or_else(|| snapshot.total());
+        Ok(Contents { form: snapshot.form, goroutines, only_leaked: snapshot.only_leaked })
+    }
+
+    fn judge(&self, dumps: &[PathBuf]) -> Result<Judgement, Failure> {
+        let (mut study, _) = self.study(dumps).map_err(|_| Failure::Lost)?;
+        let mut judgement = Judgement::default();
+        for Analysis { process, triage, .. } in &study.triage() {
+            judgement.findings.extend(triage.findings.iter().map(|finding| suspicion(triage, finding)));
+            judgement.undecided += triage.undecided.len();
+            judgement.lacking_time += triage.undecided.iter().filter(|undecided| lacks_time(triage, undecided)).count();
+            judgement.since_restart = judgement.since_restart.or_else(|| since_restart(process, dumps));
+        }
+        Ok(judgement)
+    }
+}
+
+fn suspicion(triage: &Triage, finding: &Finding) -> Suspicion {
+    let strength = match finding.confidence {
+        Confidence::Certain | Confidence::Likely => Strength::Firm,
+        Confidence::Possible if triage.facts[finding.lead].yes(Fact::Over) => Strength::Past,
+        Confidence::Possible => Strength::Possible,
+    };
+    Suspicion { key: triage.cohorts[finding.lead].stack.shape, strength }
+}
+
+/// Without ids, time shows only whether a count goes on rising.
+fn lacks_time(triage: &Triage, undecided: &Undecided) -> bool {
+    let facts = &triage.facts[undecided.cohort];
+    undecided.lack == Lack::Time && (facts.has_ids || facts.yes(Fact::Rises))
+}
+
+/// A new run has the last dumps and no others. It must have a series, since replicas that answer in turn have not.
+fn since_restart(process: &Process, dumps: &[PathBuf]) -> Option<usize> {
+    let is_of_process = |path: &&PathBuf| {
+        let name = input::name_of(path);
+        process.run.snapshots.iter().any(|snapshot| *snapshot.source == *name)
+    };
+    let last = dumps.iter().rev().take_while(is_of_process).count();
+    let is_new_run = last >= SERIES && last < dumps.len() && last == dumps.iter().filter(is_of_process).count();
+    is_new_run.then_some(last)
+}

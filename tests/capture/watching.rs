@@ -1,0 +1,132 @@
+//! `--watch` takes dumps until there is a finding, and keeps only a few.
+
+use std::path::Path;
+use std::sync::mpsc;
+
+use serde_json::Value;
+
+use crate::common::dump::{Crowd, crowd, debug2, lock_cycle};
+use crate::common::has_note;
+use crate::mock::{self, Mock, Reply, ok, playing};
+use crate::open_ended;
+use crate::outages::report;
+
+/// Twelve recent dumps and 24 older ones.
+const WINDOW: usize = 36;
+
+fn workers(count: u64) -> Crowd {
+    crowd(100, count, "select", &["main.work:40"])
+}
+
+fn healthy(moment: u64) -> Reply {
+    let requests = fastrand::Rng::with_seed(moment).u64(0..8);
+    ok(debug2(moment, &[workers(4), crowd(1000 + 10 * moment, requests, "select", &["main.handle:70"])]))
+}
+
+fn deadlocked_from(start: u64) -> Mock {
+    playing(move |moment| if moment < start { healthy(moment) } else { ok(debug2(moment, &lock_cycle())) })
+}
+
+fn watch(arguments: &[&str], code: i32) -> Value {
+    report(&open_ended(&[&["--watch", "--check"], arguments].concat()).run(), code)
+}
+
+fn files_in(folder: &Path) -> usize {
+    std::fs::read_dir(folder).unwrap().count()
+}
+
+#[test]
+fn a_long_watch_keeps_a_bounded_window_and_all_that_it_did_not_write() {
+    let run = open_ended(&["--watch", "--count=200", "--save=kept"]);
+    let theirs = "kept/goroutines-2020-01-01T00-00-00.000Z.txt";
+    let (mut run, (sizes, seen)) = (run.file(theirs, "mine"), mpsc::channel());
+    let folder = run.home.path().join("kept");
+    let server = playing(move |moment| {
+        sizes.send(files_in(&folder)).unwrap();
+        healthy(moment)
+    });
+    run.command.arg(server.url());
+    let outcome = run.run();
+    assert!(has_note(&outcome.json(), "took 200 dumps"), "{}", outcome.stdout);
+    assert!(seen.try_iter().max().unwrap() <= WINDOW + 1);
+    assert_eq!(outcome.home.read(theirs), "mine");
+}
+
+#[test]
+fn a_finding_in_one_target_stops_them_all() {
+    let report = watch(&[&playing(healthy).url(), &deadlocked_from(40).url()], 1);
+    assert!(has_note(&report, "until there was a finding") && has_note(&report, "until another target"), "{report}");
+    assert_eq!(report["faults"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_filter_applies_to_what_stops_the_watch() {
+    let outcome = open_ended(&[&deadlocked_from(0).url(), "--watch", "--ignore=Ledger", "--count=20"]).run();
+    assert!(has_note(&outcome.json(), "took 20 dumps"));
+}
+
+#[test]
+fn a_leak_too_slow_for_the_recent_dumps_is_found() {
+    let server = playing(|moment| ok(debug2(moment, &[workers(4 + moment / 15)])));
+    let report = watch(&[&server.url(), "--count=600"], 1);
+    assert_eq!(report["processes"][0]["findings"][0]["kind"], "leak");
+    assert!(has_note(&report, "a possible finding had lasted"), "{report}");
+}
+
+#[test]
+fn a_possible_finding_that_passes_does_not_stop_the_watch() {
+    let warming = || playing(|moment| ok(debug2(moment, &[workers(10 + 10 * moment.min(3))])));
+    watch(&[&warming().url(), "--count=4"], 1);
+    assert!(has_note(&watch(&[&warming().url(), "--count=40"], 0), "took 40 dumps"));
+}
+
+#[test]
+fn a_restart_begins_a_fresh_series() {
+    let server = playing(|moment| match moment {
+        0..20 => healthy(moment),
+        20..23 => mock::status(502),
+        _ => ok(debug2(moment, &[workers(4).started_by("main.reload", 1)])),
+    });
+    let outcome = open_ended(&[&server.url(), "--watch", "--check", "--count=30"]).run();
+    let report = report(&outcome, 1);
+    assert_eq!(report["outages"][0], "the program restarted 1 time during the watch");
+    assert_eq!((report["processes"].as_array().unwrap().len(), outcome.dumps().len()), (1, 10));
+    assert!(outcome.stderr.contains("has restarted"), "{}", outcome.stderr);
+}
+
+#[test]
+fn a_program_that_stays_silent_or_frozen_is_an_outage() {
+    let endings: [fn() -> Reply; 2] = [|| Reply::Stall(Vec::new()), || Reply::Last(Vec::new())];
+    for ending in endings {
+        let server = playing(move |moment| if moment < 5 { healthy(moment) } else { ending() });
+        let report = watch(&[&server.url(), "--timeout=1s"], 1);
+        assert_eq!(report["outages"][0], "the program stopped answering after 5 dumps");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn ctrl_c_and_sigterm_give_the_report() {
+    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
+        let (moments, seen) = mpsc::channel();
+        let server = playing(move |moment| {
+            _ = moments.send(moment);
+            healthy(moment)
+        });
+        let outcome = open_ended(&[&server.url(), "--watch", "--check"]).run_while(|gdiff| {
+            seen.iter().find(|&moment| moment == 5);
+            let kill = format!("kill -{signal} {}", gdiff.id());
+            std::process::Command::new("sh").args(["-c", &kill]).status().unwrap();
+        });
+        assert!(has_note(&report(&outcome, 0), "until it was interrupted"));
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_command_can_be_watched_and_a_file_cannot() {
+    let dump = debug2(0, &lock_cycle());
+    let outcome = open_ended(&["--watch", "--exec=cat dump"]).file("dump", &dump).run();
+    assert!(has_note(&outcome.json(), "until there was a finding"));
+    open_ended(&["--watch", "dump"]).file("dump", &dump).run().assert_failed(&["needs a running program"]);
+}
