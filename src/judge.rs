@@ -23,7 +23,8 @@ impl Judge for Method {
             });
         };
         let goroutines = snapshot.announced.unwrap_or_else(|| snapshot.total());
-        Ok(Contents { form: snapshot.form, goroutines, only_leaked: snapshot.only_leaked })
+        let newest_id = snapshot.seats.last().map(|seat| seat.id);
+        Ok(Contents { form: snapshot.form, goroutines, newest_id, only_leaked: snapshot.only_leaked })
     }
 
     fn judge(&self, dumps: &[PathBuf]) -> Result<Judgement, Failure> {

@@ -110,7 +110,7 @@ mod tests {
             let dump = Dump {
                 bytes: text.into(),
                 time,
-                contents: Contents { form: Form::Traceback, goroutines: 1, only_leaked: false },
+                contents: Contents { form: Form::Traceback, goroutines: 1, newest_id: None, only_leaked: false },
             };
             folder.save(&dump).unwrap()
         };

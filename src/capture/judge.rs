@@ -19,6 +19,8 @@ pub trait Judge: Sync {
 pub struct Contents {
     pub form: Form,
     pub goroutines: u64,
+    /// The highest goroutine id, in a form that has ids.
+    pub newest_id: Option<u64>,
     pub only_leaked: bool,
 }
 

@@ -67,7 +67,8 @@ impl Plan<'_> {
     ) -> Series {
         let Plan { options, fetcher, progress, .. } = *self;
         let series = Series { asked: options.first_dumps(), ..Series::default() };
-        let mut session = Session { options, fetcher, progress, folder, number, source: &mut source, series };
+        let mut session =
+            Session { options, fetcher, progress, folder, number, source: &mut source, series, newest_id: None };
         let outcome = if options.watch { self.watch(&mut session) } else { take_series(&mut session) };
         Series { failure: outcome.err(), ..session.series }
     }

@@ -11,7 +11,7 @@ use super::dump::Dump;
 use super::error::Failure;
 use super::fetch::Fetcher;
 use super::folder::Folder;
-use crate::model::{CaptureLog, EarlyEnd, Form};
+use crate::model::{CaptureLog, EarlyEnd};
 
 /// Each pause is longer by up to this share, so that dumps do not fall in step with the program's timers.
 const JITTER: f64 = 0.1;
@@ -54,16 +54,19 @@ pub struct Session<'a> {
     pub number: Option<usize>,
     pub source: &'a mut dyn FnMut() -> Result<Dump, Failure>,
     pub series: Series,
+    /// That of the last dump.
+    pub newest_id: Option<u64>,
 }
 
 impl Session<'_> {
     /// Takes and saves one dump.
-    pub fn take(&mut self) -> Result<(PathBuf, Form), Failure> {
+    pub fn take(&mut self) -> Result<PathBuf, Failure> {
         let dump = (self.source)()?;
         let path = self.folder.save(&dump)?;
         self.series.taken = self.series.taken.saturating_add(1);
         self.progress.inc(1);
-        Ok((path, dump.contents.form))
+        self.newest_id = dump.contents.newest_id;
+        Ok(path)
     }
 
     /// Adds a dump to the series, after the pause that is due.
@@ -71,7 +74,7 @@ impl Session<'_> {
         if self.series.taken > 0 {
             self.fetcher.interrupt.sleep(self.pause())?;
         }
-        let (path, _) = self.take()?;
+        let path = self.take()?;
         self.series.dumps.push(path);
         Ok(())
     }

@@ -11,7 +11,7 @@ use super::error::Failure;
 use super::judge::{Judgement, SERIES, Strength};
 use super::session::Session;
 use super::window::{RECENT, View, Window};
-use crate::model::{EndCause, Form};
+use crate::model::EndCause;
 use crate::words::{counted, number};
 
 /// Over thousands of looks a possible finding comes up by chance, so it must last until half of its view is new.
@@ -48,13 +48,15 @@ struct Watch<'s, 'a> {
     /// One for each view.
     streaks: [Streaks; 2],
     silences: u32,
+    /// How many dumps had been taken before a silence that may have been a restart.
+    break_after: Option<u32>,
     last_restart: Option<Timestamp>,
 }
 
 pub fn watch(session: &mut Session, is_over: &AtomicBool) -> Result<(), Failure> {
     let start = Instant::now();
     let (window, streaks) = (Window::new(), Default::default());
-    let mut watch = Watch { session, is_over, window, streaks, silences: 0, last_restart: None };
+    let mut watch = Watch { session, is_over, window, streaks, silences: 0, break_after: None, last_restart: None };
     let outcome = watch.run();
     let has_answered = watch.session.series.taken > 0;
     match &outcome {
@@ -78,7 +80,7 @@ pub fn watch(session: &mut Session, is_over: &AtomicBool) -> Result<(), Failure>
 
 impl Watch<'_, '_> {
     fn run(&mut self) -> Result<Stop, Failure> {
-        let (first, _) = self.session.take()?;
+        let first = self.session.take()?;
         self.window.add(first);
         self.session.say("Watching until there is a finding. Ctrl-C reports at once");
         loop {
@@ -100,18 +102,18 @@ impl Watch<'_, '_> {
     }
 
     fn take_patiently(&mut self) -> Result<PathBuf, Failure> {
-        let start = Instant::now();
+        let (start, id_before) = (Instant::now(), self.session.newest_id);
         let mut silence = match self.session.take() {
             Err(failure) if may_pass(&failure) => failure,
-            outcome => return outcome.map(|(path, _)| path),
+            outcome => return outcome,
         };
         let patience = PATIENCE * self.session.options.timeout;
         self.session.say(&format!("The program does not answer. Waiting up to {patience:?} for it to come back"));
         let pause = self.session.options.interval.clamp(RETRY_PAUSES.0, RETRY_PAUSES.1);
         while start.elapsed() < patience && !self.is_over.load(Ordering::Relaxed) {
             match self.session.fetcher.interrupt.sleep(pause).and_then(|()| self.session.take()) {
-                Ok((path, form)) => {
-                    self.resume(form);
+                Ok(path) => {
+                    self.resume(id_before);
                     return Ok(path);
                 }
                 // The program is still silent, which matters more than why the wait ended.
@@ -123,23 +125,24 @@ impl Watch<'_, '_> {
         Err(silence)
     }
 
-    fn resume(&mut self, form: Form) {
+    fn resume(&mut self, id_before: Option<u64>) {
         self.silences += 1;
-        if form == Form::Traceback {
-            self.session.say("The program answers again");
-        } else {
-            self.session.say("The program answers again. With no ids to rule out a restart, a fresh series begins");
-            self.begin_series(0);
+        self.session.say("The program answers again");
+        // A new run counts its ids from the start.
+        let has_gone_on = id_before.zip(self.session.newest_id).is_some_and(|(before, now)| now > before);
+        if !has_gone_on {
+            self.break_after = Some(self.session.series.taken - 1);
         }
     }
 
     fn begin_series(&mut self, last_dumps: usize) {
         self.window.restart(last_dumps);
         self.streaks = Default::default();
+        self.break_after = None;
     }
 
     fn look(&mut self) -> Result<Option<Stop>, Failure> {
-        if self.window.view(View::Recent).len() < SERIES {
+        if (self.session.series.taken - self.break_after.unwrap_or(0)) < SERIES as u32 {
             return Ok(None);
         }
         let mut recent = self.judge(View::Recent)?;
@@ -148,6 +151,10 @@ impl Watch<'_, '_> {
             self.session.series.restarts += 1;
             self.last_restart = Some(Timestamp::now());
             self.begin_series(count);
+            recent = self.judge(View::Recent)?;
+        } else if self.break_after.is_some() {
+            self.session.say("The program may have restarted. Going on with a fresh series");
+            self.begin_series(SERIES);
             recent = self.judge(View::Recent)?;
         }
         match self.weigh(View::Recent, &recent) {
@@ -182,6 +189,7 @@ impl Watch<'_, '_> {
             }
         }
         self.session.series.dumps = self.window.all();
+        // One that someone has removed must not cost the user the report.
         self.session.series.dumps.retain(|path| path.exists());
     }
 
@@ -202,7 +210,8 @@ impl Watch<'_, '_> {
             number(series.dumps.len() as u64)
         ));
         if self.silences > 0 {
-            series.notes.push(format!("The program fell silent and came back {}", counted(self.silences, "time")));
+            let times = counted(self.silences, "time");
+            series.notes.push(format!("The program fell silent and came back {times}, and may have restarted then"));
         }
         series.notes.extend(self.last_restart.map(|time| {
             let time = time.strftime("%Y-%m-%d %H:%M:%S UTC");

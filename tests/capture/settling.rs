@@ -47,7 +47,7 @@ fn a_count_a_filter_or_a_question_of_intent_leaves_it_at_three() {
     for option in ["--count=3", "--ignore=main.work"] {
         assert_eq!(open_ended(&[&growing(u64::MAX).url(), option]).run().dumps().len(), 3);
     }
-    let server = playing(|moment| ok(debug2(moment, &[one(100, "chan send", &["main.generate:20"])])));
+    let server = playing(|moment| ok(debug2(moment, &[one(100, "chan send", &["main.(*Shop).forward:20"])])));
     let outcome = open_ended(&[&server.url()]).run();
     assert_eq!((outcome.json()["questions"].as_array().unwrap().len(), outcome.dumps().len()), (1, 3));
 }

@@ -95,6 +95,20 @@ fn a_restart_begins_a_fresh_series() {
 }
 
 #[test]
+fn a_series_outlives_a_silence_only_if_ids_go_on_rising() {
+    for (first_id_after, kept) in [(200, 10), (0, 5)] {
+        let server = playing(move |moment| match moment {
+            0..5 => ok(debug2(100 + moment, &[workers(4)])),
+            5 => mock::status(502),
+            _ => ok(debug2(first_id_after + moment, &[workers(4)])),
+        });
+        let outcome = open_ended(&[&server.url(), "--watch", "--check", "--count=10"]).run();
+        assert!(has_note(&report(&outcome, 0), "fell silent and came back"));
+        assert_eq!(outcome.dumps().len(), kept);
+    }
+}
+
+#[test]
 fn a_program_that_stays_silent_or_frozen_is_an_outage() {
     let endings: [fn() -> Reply; 2] = [|| Reply::Stall(Vec::new()), || Reply::Last(Vec::new())];
     for ending in endings {
