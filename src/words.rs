@@ -42,15 +42,25 @@ pub fn number(value: u64) -> String {
     groups.join(",")
 }
 
-/// `50 → 51 → 53`, with the middle of a long series left out.
-pub fn series(mut counts: impl DoubleEndedIterator<Item = u64> + ExactSizeIterator) -> String {
+/// `50 → 51 → 53`. A flat series is one number, and a long one is its ends and any peak between them.
+pub fn series(counts: impl Iterator<Item = u64>) -> String {
     const LONGEST: usize = 5;
-    if counts.len() <= LONGEST {
-        return counts.map(number).collect::<Vec<_>>().join(" → ");
+    let counts: Vec<u64> = counts.collect();
+    let peak = counts.iter().copied().max().unwrap_or(0);
+    match counts[..] {
+        _ if counts.iter().all(|&count| count == peak) => number(peak),
+        [first, .., last] if counts.len() > LONGEST => {
+            let middle = if peak > first.max(last) { format!("peak {}", number(peak)) } else { "…".to_owned() };
+            format!("{} → {middle} → {}", number(first), number(last))
+        }
+        _ => counts.into_iter().map(number).collect::<Vec<_>>().join(" → "),
     }
-    let ends = [counts.next(), counts.next(), counts.next_back(), counts.next_back()];
-    let [first, second, last, last_but_one] = ends.map(|count| number(count.unwrap_or(0)));
-    format!("{first} → {second} → … → {last_but_one} → {last}")
+}
+
+/// `24 goroutines`, `5 → 25 → 45 goroutines`
+pub fn counted_series(counts: impl Iterator<Item = u64>, noun: &str) -> String {
+    let series = series(counts);
+    format!("{series} {noun}{}", if series == "1" { "" } else { "s" })
 }
 
 /// `a`, `a and b`, `a, b and c`.
@@ -82,6 +92,6 @@ mod tests {
             [counted(1, "crash"), counted(2, "crash"), counted(1_234_567, "stack")],
             ["1 crash", "2 crashes", "1,234,567 stacks"]
         );
-        assert_eq!(series((1..10u32).map(u64::from)), "1 → 2 → … → 8 → 9");
+        assert_eq!(series((1..10u32).map(u64::from)), "1 → … → 9");
     }
 }

@@ -15,5 +15,5 @@ pub use capture_log::{CaptureLog, EarlyEnd, EndCause};
 pub use labels::{Label, Labels, Tally};
 pub use snapshot::{Ending, Extent, Form, Goroutine, Group, Seat, Snapshot};
 pub use stack::{Frame, Stack, stable_hash};
-pub use symbol::Symbol;
+pub use symbol::{Symbol, is_major_version};
 pub use wait::Wait;

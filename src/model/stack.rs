@@ -65,6 +65,8 @@ pub struct Stack {
     pub signature: u64,
     /// A hash of the functions alone, which survives edits that only move lines.
     pub shape: u64,
+    /// The depth of the frame that is panicking, since the runtime's own frame for that is left out.
+    pub panicking: Option<usize>,
 }
 
 impl Stack {
@@ -74,7 +76,7 @@ impl Stack {
     pub fn new(frames: Vec<Arc<Frame>>, creator: Option<Arc<Frame>>) -> Stack {
         let signature = hash_frames(&frames, Frame::key);
         let shape = hash_frames(&frames, |frame| frame.function_key);
-        Stack { frames, creator, signature, shape }
+        Stack { frames, creator, signature, shape, panicking: None }
     }
 
     /// The signature by which stacks from different forms of dump can be compared.

@@ -1,5 +1,7 @@
 //! The parts of a Go function name.
 
+use std::borrow::Cow;
+
 use crate::words::Vocabulary;
 
 /// The first path element of every standard package. A module path need not hold a dot, so the
@@ -47,6 +49,20 @@ impl<'a> Symbol<'a> {
         Symbol { package, receiver, name, is_closure, short }
     }
 
+    /// The short name for a reader: `colly.New` for `colly/v2.New`, and `yaml.Marshal` for `yaml%2ev3.Marshal`.
+    pub fn readable(&self) -> Cow<'a, str> {
+        let mut elements = self.package.rsplit('/');
+        let last = elements.next().unwrap_or_default();
+        let name = match (last.rsplit_once("%2e"), elements.next()) {
+            (Some((name, version)), _) if is_version(version) => name,
+            (Some(_), _) => last,
+            // A package outside GOPATH is named for its folders, which may be private.
+            (None, Some(parent)) if is_major_version(last) && !self.package.starts_with("_/") => parent,
+            (None, _) => return Cow::Borrowed(self.short),
+        };
+        Cow::Owned(name.replace("%2e", ".") + &self.short[last.len()..])
+    }
+
     /// Whether the Go project ships this package, as standard library or under `golang.org/x`.
     pub fn is_standard(&self) -> bool {
         let root = self.package.split('/').next().unwrap_or_default();
@@ -70,6 +86,15 @@ impl<'a> Symbol<'a> {
     pub fn owner(&self) -> (&'a str, &'a str) {
         (self.package, if self.receiver.is_empty() { self.name } else { self.receiver })
     }
+}
+
+/// Modules add `/v2` and up to their paths, so a `v1` is the name of a package.
+pub fn is_major_version(element: &str) -> bool {
+    is_version(element) && !matches!(element, "v0" | "v1")
+}
+
+fn is_version(text: &str) -> bool {
+    text.strip_prefix('v').is_some_and(|digits| digits.parse::<u32>().is_ok())
 }
 
 fn is_generated(part: &str) -> bool {

@@ -160,7 +160,8 @@ impl Lexicon {
             printed.iter().skip_while(|frame| frame.is_runtime).any(|frame| &*frame.function == "panic");
         let outermost = printed.iter().rfind(|frame| &*frame.function != "runtime.goexit");
         let is_started_by_runtime = outermost.is_none_or(|frame| frame.is_runtime);
-        let stack = Arc::new(Stack::new(visible_frames(printed, creator.as_deref()), creator));
+        let panicking = panicking_depth(&printed);
+        let stack = Arc::new(Stack { panicking, ..Stack::new(visible_frames(printed, creator.as_deref()), creator) });
         let index = self.stacks.len() as u32;
         self.stack_bytes += ENTRY_BYTES + 16 * frames.len();
         self.stacks.push(KnownStack {
@@ -273,7 +274,6 @@ fn visible_frames(mut frames: Vec<Arc<Frame>>, creator: Option<&Frame>) -> Vec<A
     if shows_wrappers && frames.len() > 1 {
         frames.pop();
     }
-    let is_hidden = |frame: &Frame| frame.is_runtime || is_wrapper(frame);
     if frames.iter().all(|frame| is_hidden(frame)) {
         return frames;
     }
@@ -287,6 +287,17 @@ fn visible_frames(mut frames: Vec<Arc<Frame>>, creator: Option<&Frame>) -> Vec<A
         frames.pop();
     }
     frames
+}
+
+/// How many visible frames lie above the latest panic. Tracebacks and profiles name it differently.
+fn panicking_depth(printed: &[Arc<Frame>]) -> Option<usize> {
+    let panic = printed.iter().position(|frame| matches!(&*frame.function, "panic" | "runtime.gopanic"))?;
+    let has_caller = printed[panic..].iter().any(|frame| !is_hidden(frame));
+    has_caller.then(|| printed[..panic].iter().filter(|frame| !is_hidden(frame)).count())
+}
+
+fn is_hidden(frame: &Frame) -> bool {
+    frame.is_runtime || is_wrapper(frame)
 }
 
 fn is_wrapper(frame: &Frame) -> bool {

@@ -35,6 +35,8 @@ pub enum NoDump {
     Binary,
     #[error("is text with no goroutine stacks in it")]
     Text,
+    #[error("is a report by gdiff; give it the dumps that the report was made from")]
+    OwnReport,
 }
 
 const COMPRESSIONS: [(&[u8], &str); 6] = [
@@ -58,10 +60,24 @@ impl NoDump {
         match text.trim() {
             "" => NoDump::Empty,
             _ if text.bytes().any(|byte| byte < b'\t') => NoDump::Binary,
+            text if is_own_report(text) => NoDump::OwnReport,
             _ if is_page && has("<title>/debug/pprof/") => NoDump::PprofIndex,
             short if has("404") && (is_page || short.len() < 400) => NoDump::NotFoundPage,
             _ if is_page => NoDump::WebPage,
             _ => NoDump::Text,
         }
     }
+}
+
+/// The terminal and Markdown forms start with a headline, such as `1 hang in 3 dumps · 37 goroutines in 10 stacks`.
+fn is_own_report(text: &str) -> bool {
+    let words: Vec<&str> = text.split("\n\n").next().unwrap_or_default().split_whitespace().collect();
+    let counts = |noun: &str, lead: &str| {
+        let is_number = |word: &str| word.replace(',', "").parse::<u64>().is_ok();
+        words.windows(3).any(|run| run[0] == lead && is_number(run[1]) && run[2].starts_with(noun))
+    };
+    let has_headline = counts("dump", "in") && (counts("stack", "in") || counts("process", "of"));
+    has_headline
+        || text.contains("<title>gdiff: ")
+        || (text.starts_with("{\"schema\":") && text.contains("\"verdict\":"))
 }

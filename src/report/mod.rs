@@ -18,6 +18,7 @@ use view::Report;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     Terminal,
+    #[value(alias = "md")]
     Markdown,
     Json,
     Html,

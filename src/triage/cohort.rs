@@ -168,6 +168,11 @@ impl<'a> Cohort<'a> {
         }
     }
 
+    /// The name of the function that a maintainer would open.
+    pub fn focus_function(&self) -> Option<&str> {
+        self.stack.frames.get(self.role.focus).map(|frame| &*frame.function)
+    }
+
     /// Whether the recent dumps all have it, or some of it has stayed.
     pub fn persists(&self) -> bool {
         self.history.window.is_some() || !self.recent.contains(&0)

@@ -76,7 +76,7 @@ fn find<'a>(scene: &Scene<'a>) -> Option<Finding<'a>> {
         candidates: Vec::new(),
         related: hung.iter().skip(1).map(|test| test.index).collect(),
         waiting: 1,
-        behind: 0,
+        held_up: 1,
     })
 }
 

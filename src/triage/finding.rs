@@ -60,8 +60,8 @@ pub struct Finding<'a> {
     pub related: Vec<usize>,
     /// How many goroutines wait for the same lock as the lead or, with no lock, in the same function.
     pub waiting: u64,
-    /// How many wait for the lead.
-    pub behind: u64,
+    /// Those, and all others that wait for a part of the fault.
+    pub held_up: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

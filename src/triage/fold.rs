@@ -191,9 +191,13 @@ impl<'s, 'a> Folder<'s, 'a> {
         let mut related: Vec<&&Cohort> =
             members.iter().filter(|member| member.index != lead.index && Some(member.index) != cause).collect();
         related.sort_by_key(|member| Reverse(member.size()));
-        let waiting = match lock {
-            Some(_) => size_of(&|member| self.graph.locks.get(&member.index).copied() == lock),
-            None => size_of(&|member| member.wait == lead.wait && member.stack.shape == lead.stack.shape),
+        let waits_alike = |member: &Cohort| match lock {
+            Some(_) => self.graph.locks.get(&member.index).copied() == lock,
+            None => member.wait == lead.wait && member.focus_function() == lead.focus_function(),
+        };
+        let is_held_up = |member: &Cohort| {
+            let is_blocked = member.wait.is_lock() || self.graph.link_from(member.index).is_some();
+            waits_alike(member) || (is_blocked && member.role.rest.is_none())
         };
         Some(Finding {
             kind: kind(charge, facts, cause.is_some()),
@@ -206,8 +210,8 @@ impl<'s, 'a> Folder<'s, 'a> {
             chain,
             candidates,
             related: related.into_iter().map(|member| member.index).collect(),
-            waiting,
-            behind,
+            waiting: size_of(&waits_alike),
+            held_up: size_of(&is_held_up),
         })
     }
 

@@ -30,12 +30,12 @@ impl Pattern {
 
     /// Whether it is the whole name, long or short, of one of the stack's functions.
     pub fn names(&self, stack: &Stack) -> bool {
-        stack.frames.iter().any(|frame| *frame.function == self.text || frame.symbol().short == self.text)
+        stack.frames.iter().any(|frame| *frame.function == self.text || frame.symbol().readable() == self.text)
     }
 
     fn matches_frame(&self, frame: &Frame) -> bool {
         frame.function.contains(&self.text)
-            || frame.symbol().short.contains(&self.text)
+            || frame.symbol().readable().contains(&self.text)
             || self.regex.as_ref().is_some_and(|regex| regex.is_match(&frame.function))
     }
 }

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod clarity;
 mod command;
 mod explain;
 mod labels;

@@ -60,7 +60,10 @@ fn times_in_file_names_give_a_rate_per_minute() {
     }
     let report = folder.json(&["."]);
     let evidence = array(&report["processes"][0]["findings"][0]["evidence"]);
-    assert_eq!(evidence[0], "The count goes 20 → 30 → 40: up 10 an interval, or 20 a minute. None of them has ended.");
+    assert_eq!(
+        evidence[0],
+        "The count at this stack goes 20 → 30 → 40: up 10 with each dump, or 20 a minute. None of them has got through."
+    );
 }
 
 #[test]

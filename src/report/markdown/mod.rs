@@ -1,5 +1,6 @@
 //! The report for a GitHub issue.
 
+mod detail;
 mod escape;
 mod explain;
 
@@ -10,42 +11,17 @@ use super::view::{
     Bucket, Changes, Comparison, Fault, Finding, Frame, Process, Question, Report, Source, Tier, census,
 };
 use crate::words::counted;
+use detail::{BELOW_FULL, Detail, FULL, SHORTER, WITH_ALL};
 use escape::{cell, code, fenced, mermaid_label, prose};
 
 /// The most characters that GitHub takes in an issue or a comment.
 const LIMIT: usize = 65_536;
 
-/// How much of each part is shown.
-#[derive(Clone, Copy)]
-struct Detail {
-    findings: usize,
-    /// Frames of each whole stack.
-    frames: usize,
-    /// Rows of the parked list, and of a finding's related stacks.
-    rows: usize,
-    /// Rows of the lists that only `--all` asks for.
-    idle_rows: usize,
-    moves: usize,
-    processes: usize,
-}
-
-const FULL: Detail = Detail { findings: 30, frames: 100, rows: 100, idle_rows: 0, moves: 5, processes: 20 };
-const WITH_ALL: Detail = Detail { rows: 400, idle_rows: 400, moves: 10, ..FULL };
-/// Tried in turn until one fits, so the least important parts go first.
-const SHORTER: [Detail; 7] = [
-    Detail { idle_rows: 50, ..FULL },
-    FULL,
-    Detail { rows: 30, moves: 0, processes: 8, ..FULL },
-    Detail { findings: 10, frames: 40, rows: 10, idle_rows: 0, moves: 0, processes: 4 },
-    Detail { findings: 5, frames: 15, rows: 5, idle_rows: 0, moves: 0, processes: 2 },
-    Detail { findings: 2, frames: 0, rows: 3, idle_rows: 0, moves: 0, processes: 1 },
-    Detail { findings: 0, frames: 0, rows: 0, idle_rows: 0, moves: 0, processes: 0 },
-];
 const QUESTIONS_IN_VIEW: usize = 5;
 
 pub fn render(report: &Report, all: bool) -> String {
     let asked = if all { WITH_ALL } else { FULL };
-    let shorter = SHORTER.into_iter().skip(if all { 0 } else { 2 }).map(|detail| (detail, true));
+    let shorter = SHORTER.into_iter().skip(if all { 0 } else { BELOW_FULL }).map(|detail| (detail, true));
     let mut page = String::new();
     for (detail, is_shortened) in std::iter::once((asked, false)).chain(shorter) {
         page.clear();
@@ -124,7 +100,9 @@ impl Page<'_> {
         let (process, finding) = report.finding(fault);
         writeln!(self.out, "### {number}. {} ({})\n", finding.title.to_uppercase(), finding.confidence.name())?;
         writeln!(self.out, "{}.\n", prose(&finding.summary))?;
-        self.bullets(&fault.spread.iter().chain(&finding.evidence).cloned().collect::<Vec<_>>())?;
+        self.bullets(
+            &fault.spread.as_deref().into_iter().chain(finding.remarks()).map(str::to_owned).collect::<Vec<_>>(),
+        )?;
         let exhibits = finding.exhibits(process);
         exhibits.iter().try_for_each(|exhibit| self.exhibit(exhibit))?;
         self.source(&finding.source)?;
@@ -132,19 +110,17 @@ impl Page<'_> {
             self.out.write_str(&fenced("mermaid", &diagram(process, finding)))?;
         }
         writeln!(self.out, "**Check** {}.\n", prose(&finding.check))?;
-        let frames = exhibits.iter().filter(|exhibit| !exhibit.is_repeat).flat_map(|exhibit| exhibit.bucket.excerpt());
-        let linked = frames.filter_map(|row| {
-            if let Row::Frame { frame, .. } = row { frame.url.as_ref().map(|_| location(frame)) } else { None }
-        });
-        let links: Vec<String> = linked.collect();
+        let links: Vec<String> =
+            finding.frames_shown(process).filter(|frame| frame.url.is_some()).map(location).collect();
         if !links.is_empty() {
             writeln!(self.out, "**Source:** {}\n", links.join(", "))?;
         }
-        if !finding.modules.is_empty() {
+        let modules = finding.modules_shown(process);
+        if !modules.is_empty() {
             writeln!(
                 self.out,
                 "**Modules:** {}\n",
-                finding.modules.iter().take(20).map(|module| code(module)).collect::<Vec<_>>().join(", ")
+                modules.iter().take(20).map(|module| code(module)).collect::<Vec<_>>().join(", ")
             )?;
         }
         let stacks: Vec<_> =
@@ -157,7 +133,7 @@ impl Page<'_> {
     fn comparison(&mut self, comparison: &Comparison) -> fmt::Result {
         writeln!(self.out, "**{}**\n", prose(&comparison.heading()))?;
         for difference in comparison.differences.iter().take(self.detail.rows) {
-            writeln!(self.out, "- {}: {}", code(difference.place()), difference.summary)?;
+            writeln!(self.out, "- {}: {}", code(&difference.place()), difference.summary)?;
         }
         writeln!(self.out)?;
         self.more(comparison.differences.len(), self.detail.rows, "function")
@@ -178,7 +154,8 @@ impl Page<'_> {
             prose(&undecided.normal_if),
             undecided.to_settle
         )?;
-        self.whole_stacks("Whole stack", &stacks[..stacks.len().min(1)])
+        let shown = if self.detail.every_stack { stacks.len() } else { stacks.len().min(1) };
+        self.whole_stacks("Whole stack", &stacks[..shown])
     }
 
     fn source(&mut self, source: &Source) -> fmt::Result {
@@ -194,15 +171,15 @@ impl Page<'_> {
         if exhibit.is_repeat {
             return writeln!(self.out, "**{}:** {}, shown above{reason}.\n", exhibit.role, code(bucket.place()));
         }
-        let place = bucket.focus_frame().map_or(String::new(), |frame| format!(" at {}", location(frame)));
-        writeln!(self.out, "**{}:** {}{place}, {}{reason}.\n", exhibit.role, counts(bucket), prose(&exhibit.facts()))?;
+        let place = bucket.focus_frame().map_or(String::new(), |frame| format!(", at {}", location(frame)));
+        writeln!(self.out, "**{}:** {}{place}{reason}.\n", exhibit.role, prose(&exhibit.caption()))?;
         let line = |row: Row| match row {
             Row::Frame { frame, is_focus } => {
                 format!("{} {}  {}\n", if is_focus { '>' } else { ' ' }, frame.short_function(), frame.near_location())
             }
             Row::Gap(gap) => format!("  {gap}\n"),
         };
-        self.out.write_str(&fenced("text", &bucket.excerpt().into_iter().map(line).collect::<String>()))
+        self.out.write_str(&fenced("text", &exhibit.excerpt().into_iter().map(line).collect::<String>()))
     }
 
     fn lists(&mut self, process: &Process) -> fmt::Result {
@@ -214,7 +191,7 @@ impl Page<'_> {
             self.whole_stacks("Their whole stacks", first)?;
             self.folded_table(&format!("The other {}", size(rest)), rest, self.detail.rows - first.len())?;
         }
-        if let Some(changes) = &process.changes {
+        if let Some(changes) = if self.detail.idle_rows > 0 { process.changes.as_ref() } else { process.news() } {
             writeln!(self.out, "**Changed between dumps:** {}\n", changes.summary())?;
             self.changes(process, changes)?;
         }
@@ -251,13 +228,15 @@ impl Page<'_> {
         for bucket in buckets {
             writeln!(text, "{} [{}]", bucket.series(), bucket.facts())?;
             bucket.labels.iter().try_for_each(|labels| writeln!(text, "labels {labels}"))?;
-            bucket
-                .frames
-                .iter()
-                .take(depth)
-                .try_for_each(|frame| writeln!(text, "  {}\n      {}", frame.function, frame.location()))?;
-            if bucket.frames.len() > depth {
-                writeln!(text, "  … {}", counted(bucket.frames.len() - depth, "more frame"))?;
+            let rows = bucket.whole_stack();
+            for row in rows.iter().take(depth) {
+                match row {
+                    Row::Frame { frame, .. } => writeln!(text, "  {}\n      {}", frame.function, frame.location())?,
+                    Row::Gap(gap) => writeln!(text, "  {gap}")?,
+                }
+            }
+            if rows.len() > depth {
+                writeln!(text, "  … {}", counted(rows.len() - depth, "more frame"))?;
             }
             bucket.creator.iter().try_for_each(|creator| {
                 writeln!(text, "  started by {}\n      {}", creator.function, creator.location())
@@ -269,7 +248,11 @@ impl Page<'_> {
 
     fn folded_table(&mut self, title: &str, buckets: &[&Bucket], rows: usize) -> fmt::Result {
         self.folded(title, !buckets.is_empty(), |page| {
-            page.table(&buckets[..buckets.len().min(rows)])?;
+            let shown = &buckets[..buckets.len().min(rows)];
+            page.table(shown)?;
+            if page.detail.every_stack {
+                page.whole_stacks("Their whole stacks", shown)?;
+            }
             page.more(buckets.len(), rows, "stack")
         })
     }
@@ -297,8 +280,8 @@ impl Page<'_> {
         for bucket in buckets {
             let reason = bucket.reason.as_ref().map_or(String::new(), |reason| format!(": {reason}"));
             let cells = [
-                counts(bucket),
-                prose(&(bucket.state.clone() + &reason)),
+                bucket.course(),
+                prose(&(bucket.state_and_age() + &reason)),
                 code(bucket.place()),
                 bucket.focus_frame().map_or(String::new(), location),
             ];
@@ -318,10 +301,6 @@ impl Page<'_> {
             more => writeln!(self.out, "… and {}.\n", counted(more, &format!("more {noun}"))),
         }
     }
-}
-
-fn counts(bucket: &Bucket) -> String {
-    format!("{} {}", bucket.series(), bucket.trend()).trim_end().to_owned()
 }
 
 fn location(frame: &Frame) -> String {

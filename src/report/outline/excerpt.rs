@@ -7,46 +7,104 @@ use crate::words::counted;
 
 /// How many frames are shown from the one that a maintainer would open.
 const CALLERS_SHOWN: usize = 3;
+/// Two stacks part near their tops, and comparing them costs the square of the depth.
+const COMPARED_DEPTH: usize = 100;
 
-/// One line of a shortened stack.
+/// One line of a stack.
 pub enum Row<'a> {
     Frame {
         frame: &'a Frame,
         is_focus: bool,
     },
-    /// Such as `… 6 frames of net/http`.
+    /// Stands for frames that are not shown: `… 6 frames of net/http`, or the runtime's for a panic.
     Gap(String),
 }
 
+impl<'a> Row<'a> {
+    pub fn frame(&self) -> Option<&'a Frame> {
+        if let Row::Frame { frame, .. } = self { Some(frame) } else { None }
+    }
+}
+
 impl Bucket {
-    /// The frames that matter: what it waits in, the code that called that, and the focus with its callers.
+    pub fn whole_stack(&self) -> Vec<Row<'_>> {
+        (0..self.frames.len()).flat_map(|depth| self.rows_at(depth)).collect()
+    }
+
     pub fn excerpt(&self) -> Vec<Row<'_>> {
-        let site =
-            self.frames.iter().position(|frame| frame.origin != Origin::Standard).unwrap_or(self.focus).min(self.focus);
-        let is_caller = |depth: usize| {
-            (self.focus..self.focus + CALLERS_SHOWN).contains(&depth) && self.frames[depth].origin != Origin::Standard
-        };
-        let is_shown = |depth: &usize| [site.saturating_sub(1), site, self.focus].contains(depth) || is_caller(*depth);
+        self.excerpt_beside(&[])
+    }
+
+    /// What it waits in, the code that called that, the focus with its callers, the request's handler, any panic, and
+    /// where it parts from each of `others`.
+    pub(super) fn excerpt_beside(&self, others: &[&Bucket]) -> Vec<Row<'_>> {
+        let is_standard = |depth: usize| self.frames[depth].origin == Origin::Standard;
         let depths: Vec<usize> = (0..self.frames.len()).collect();
+        let site = (0..self.focus).find(|&depth| !is_standard(depth)).unwrap_or(self.focus);
+        let mut shown = vec![site.saturating_sub(1), site, self.focus];
+        shown.extend(depths.iter().skip(self.focus).take(CALLERS_SHOWN).filter(|&&depth| !is_standard(depth)));
+        shown.extend(self.handler());
+        let turns = others.iter().filter_map(|other| self.departure_from(other)).chain(self.panicking);
+        shown.extend(turns.flat_map(|depth| [depth.saturating_sub(1), depth]));
         let mut rows = Vec::new();
-        for run in depths.chunk_by(|a, b| is_shown(a) == is_shown(b)) {
+        for run in depths.chunk_by(|a, b| shown.contains(a) == shown.contains(b)) {
             match run {
                 // The frames above the wait's own name are the same for every wait of its kind.
-                [0, ..] if !is_shown(&0) => {}
-                [first, _, ..] if !is_shown(first) => {
-                    let package = |&depth: &usize| Symbol::new(&self.frames[depth].function).package;
-                    let of = if run.iter().all(|depth| package(depth) == package(first)) {
-                        format!(" of {}", package(first))
-                    } else {
-                        String::new()
-                    };
-                    rows.push(Row::Gap(format!("… {}{of}", counted(run.len(), "frame"))));
-                }
-                _ => rows.extend(
-                    run.iter().map(|&depth| Row::Frame { frame: &self.frames[depth], is_focus: depth == self.focus }),
-                ),
+                [0, ..] if !shown.contains(&0) => {}
+                [first, _, ..] if !shown.contains(first) => rows.push(self.gap(run)),
+                _ => rows.extend(run.iter().flat_map(|&depth| self.rows_at(depth))),
             }
         }
         rows
+    }
+
+    fn rows_at(&self, depth: usize) -> impl Iterator<Item = Row<'_>> {
+        let panic = (self.panicking == Some(depth)).then(|| Row::Gap("panic, raised in:".to_owned()));
+        panic.into_iter().chain([Row::Frame { frame: &self.frames[depth], is_focus: depth == self.focus }])
+    }
+
+    fn gap(&self, depths: &[usize]) -> Row<'_> {
+        let package = |&depth: &usize| Symbol::new(&self.frames[depth].function).package;
+        let first = package(&depths[0]);
+        let of =
+            if depths.iter().all(|depth| package(depth) == first) { format!(" of {first}") } else { String::new() };
+        Row::Gap(format!("… {}{of}", counted(depths.len(), "frame")))
+    }
+
+    /// The innermost function that both are in, at different lines.
+    fn departure_from(&self, other: &Bucket) -> Option<usize> {
+        self.frames.iter().take(COMPARED_DEPTH).position(|frame| {
+            let mut same = other.frames.iter().take(COMPARED_DEPTH).filter(|other| other.function == frame.function);
+            same.clone().next().is_some() && same.all(|other| other.line != frame.line)
+        })
+    }
+
+    /// Where a request entered the code that it waits in: the outermost named function below the last dispatcher.
+    /// Wrappers are closures, but so are some handlers, so one that called it is given too.
+    fn handler(&self) -> Vec<usize> {
+        let Some(focus) = self.focus_frame() else { return Vec::new() };
+        let Some(dispatcher) = (self.focus + 1..self.frames.len()).find(|&depth| is_dispatcher(&self.frames[depth]))
+        else {
+            return Vec::new();
+        };
+        let kin = (self.focus..dispatcher).filter(|&depth| is_same_project(&self.frames[depth], focus));
+        let is_named = |&depth: &usize| !Symbol::new(&self.frames[depth].function).is_closure;
+        let named = kin.clone().rfind(is_named).unwrap_or(self.focus);
+        kin.filter(|depth| (named..=named + 1).contains(depth)).collect()
+    }
+}
+
+/// net/http's method for handlers, or what gRPC generates for each call: `_KV_Put_Handler`.
+fn is_dispatcher(frame: &Frame) -> bool {
+    let name = Symbol::new(&frame.function).name;
+    name == "ServeHTTP" || (name.starts_with('_') && name.ends_with("_Handler"))
+}
+
+fn is_same_project(frame: &Frame, focus: &Frame) -> bool {
+    let [root, focus_root] = [frame, focus].map(|frame| Symbol::new(&frame.function).package.split('/').take(2));
+    match (frame.origin, focus.origin) {
+        (Origin::Own, Origin::Own) => true,
+        (Origin::Library, Origin::Library) => root.eq(focus_root),
+        _ => false,
     }
 }

@@ -1,7 +1,11 @@
 //! The stacks and the source lines that a finding or an undecided stack shows.
 
-use crate::report::view::{Bucket, BucketId, Finding, Listing, Process, Undecided};
+use std::collections::BTreeSet;
+
+use super::excerpt::Row;
+use crate::report::view::{Bucket, BucketId, Finding, Frame, Listing, Process, Undecided};
 use crate::triage::FaultKind;
+use crate::words;
 
 /// One stack of a finding, with what it is to that finding.
 pub struct Exhibit<'a> {
@@ -10,12 +14,30 @@ pub struct Exhibit<'a> {
     pub bucket: &'a Bucket,
     /// The lock that it waits for.
     lock: Option<&'a str>,
+    /// The stacks that it waits for, and those that wait for it.
+    linked: Vec<&'a Bucket>,
     /// The stack is shown further up: the chain has come round.
     pub is_repeat: bool,
 }
 
-impl Exhibit<'_> {
-    /// `goroutine 7, sync.Mutex.Lock on L1, 4 minutes`
+impl<'a> Exhibit<'a> {
+    /// `24 goroutines, sync.Mutex.Lock on lock L1, 4 minutes`
+    pub fn caption(&self) -> String {
+        let bucket = self.bucket;
+        let count = words::counted_series(bucket.counts.iter(), "goroutine");
+        match bucket.trend().as_str() {
+            "" if bucket.goroutines.len() == 1 => self.facts(),
+            "" => format!("{count}, {}", self.facts()),
+            trend => format!("{count} {trend}, {}", self.facts()),
+        }
+    }
+
+    /// The frames that matter, among them those where a holder and its waiters part.
+    pub fn excerpt(&self) -> Vec<Row<'a>> {
+        self.bucket.excerpt_beside(&self.linked)
+    }
+
+    /// `goroutine 7, sync.Mutex.Lock on lock L1, 4 minutes`
     pub fn facts(&self) -> String {
         self.bucket.facts_on(self.lock)
     }
@@ -31,12 +53,27 @@ impl Finding {
             FaultKind::Spin => "Running",
             FaultKind::Deadlock | FaultKind::Hang => "Waiting",
         };
-        let lead =
-            Exhibit { role, reason: None, bucket: &process[self.bucket], lock: self.lock.as_deref(), is_repeat: false };
+        let linked = |id: BucketId| {
+            let ends = self
+                .chain
+                .iter()
+                .chain(&self.candidates)
+                .flat_map(|link| [(link.waiter, link.awaited), (link.awaited, link.waiter)]);
+            ends.filter(|(end, _)| end.index == id.index).map(|(_, other)| &process[other]).collect()
+        };
+        let lead = Exhibit {
+            role,
+            reason: None,
+            bucket: &process[self.bucket],
+            lock: self.lock.as_deref(),
+            linked: linked(self.bucket),
+            is_repeat: false,
+        };
         let awaited = self.chain.iter().enumerate().map(|(step, link)| Exhibit {
             role: &link.role,
             reason: Some(&link.reason),
             bucket: &process[link.awaited],
+            linked: linked(link.awaited),
             lock: lock(step + 1),
             is_repeat: self.chain[..=step].iter().any(|earlier| earlier.waiter.index == link.awaited.index),
         });
@@ -44,10 +81,29 @@ impl Finding {
             role: &link.role,
             reason: Some(&link.reason),
             bucket: &process[link.awaited],
+            linked: linked(link.awaited),
             lock: None,
             is_repeat: link.awaited.index == self.bucket.index,
         });
         std::iter::once(lead).chain(awaited).chain(candidates).collect()
+    }
+
+    /// The frames in the excerpts of its exhibits.
+    pub fn frames_shown<'a>(&'a self, process: &'a Process) -> impl Iterator<Item = &'a Frame> {
+        let exhibits = self.exhibits(process).into_iter().filter(|exhibit| !exhibit.is_repeat);
+        exhibits.flat_map(|exhibit| exhibit.excerpt()).filter_map(|row| row.frame())
+    }
+
+    pub fn modules_shown(&self, process: &Process) -> Vec<String> {
+        self.frames_shown(process).filter_map(Frame::module).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Its evidence and, where the first lock is named, what such a name means.
+    pub fn remarks(&self) -> impl Iterator<Item = &str> {
+        let mut locks = self.lock.iter().chain(self.chain.iter().flat_map(|link| &link.lock));
+        let names_first = locks.any(|lock| lock.split(' ').next() == Some("L1"));
+        let legend = "Locks are numbered here, from L1. Nobody gets a lock until its holder releases it.";
+        self.evidence.iter().map(String::as_str).chain(names_first.then_some(legend))
     }
 
     /// The related stacks that are not among the exhibits.

@@ -62,6 +62,17 @@ impl Process {
         lists
     }
 
+    /// What changed between dumps, unless that is nothing, or one goroutine that was caught somewhere else.
+    pub fn news(&self) -> Option<&Changes> {
+        self.changes.as_ref().filter(|changes| {
+            let is_of_move = |id: &BucketId| {
+                changes.moved.iter().any(|moved| [moved.from.index, moved.to.index].contains(&id.index))
+            };
+            let is_news = |id: &BucketId| self[*id].counts.peak() > 1 || !is_of_move(id);
+            changes.moves > 1 || changes.came.iter().chain(&changes.went).any(is_news)
+        })
+    }
+
     pub fn has_idle(&self) -> bool {
         self.idle.iter().any(|idle| idle.goroutines > 0)
     }
@@ -98,11 +109,11 @@ impl Changes {
     }
 }
 
-/// `19 goroutines in 9 stacks`
+/// `19 goroutines in 9 stacks`. Stacks that have all emptied are given at their peaks.
 pub fn size(buckets: &[&Bucket]) -> String {
-    format!(
-        "{} in {}",
-        counted(buckets.iter().map(|bucket| bucket.last_count()).sum::<u64>(), "goroutine"),
-        counted(buckets.len(), "stack")
-    )
+    let goroutines = match buckets.iter().map(|bucket| bucket.last_count()).sum::<u64>() {
+        0 => format!("up to {}", counted(buckets.iter().map(|bucket| bucket.counts.peak()).sum::<u64>(), "goroutine")),
+        present => counted(present, "goroutine"),
+    };
+    format!("{goroutines} in {}", counted(buckets.len(), "stack"))
 }

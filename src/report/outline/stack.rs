@@ -1,6 +1,6 @@
 //! A stack or a frame in a few words.
 
-use crate::model::Symbol;
+use crate::model::is_major_version;
 use crate::report::view::{Bucket, Frame};
 use crate::triage::Origin;
 use crate::words::{self, counted};
@@ -16,15 +16,32 @@ impl Bucket {
         words::series(self.counts.iter())
     }
 
-    /// A bar for each dump, or for evenly spaced dumps of a long series. Empty for one dump.
+    /// A bar for each dump, or for the peak of each part of a long series. Empty where the count is flat.
     pub fn trend(&self) -> String {
         const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
         let (dumps, width) = (self.counts.dumps(), self.counts.dumps().min(TREND_WIDTH));
         let (least, most) = (self.counts.least(), self.counts.peak());
         // A change of a few per cent should not fill the whole height.
         let range = most.saturating_sub(least).max(most / 4).max(3);
-        let bar = |step: usize| BARS[((self.counts.at(step * (dumps - 1) / (width - 1)) - least) * 7 / range) as usize];
-        if width < 2 { String::new() } else { (0..width).map(bar).collect() }
+        let bar = |step: usize| {
+            let part = step * dumps / width..(step + 1) * dumps / width;
+            let peak = part.map(|dump| self.counts.at(dump)).max().unwrap_or(least);
+            BARS[((peak - least) * 7 / range) as usize]
+        };
+        if least == most { String::new() } else { (0..width).map(bar).collect() }
+    }
+
+    /// `5 → 25 → 45 ▁▄█`
+    pub fn course(&self) -> String {
+        format!("{} {}", self.series(), self.trend()).trim_end().to_owned()
+    }
+
+    /// `chan receive, 4 min`
+    pub fn state_and_age(&self) -> String {
+        match self.minutes {
+            0 => self.state.clone(),
+            minutes => format!("{}, {} min", self.state, words::number(minutes.into())),
+        }
     }
 
     pub fn focus_frame(&self) -> Option<&Frame> {
@@ -42,11 +59,12 @@ impl Bucket {
     }
 
     pub(super) fn facts_on(&self, lock: Option<&str>) -> String {
-        let state = lock.map_or(self.state.clone(), |lock| format!("{} on {lock}", self.state));
+        let state = lock.map_or(self.state.clone(), |lock| format!("{} on lock {lock}", self.state));
         let who = match (self.goroutines.as_slice(), self.turnover) {
             ([id], _) => Some(format!("goroutine {id}")),
             (_, Some(turnover)) if turnover.came + turnover.left > 0 => {
-                Some(format!("{} stayed, {} came, {} left", turnover.stayed, turnover.came, turnover.left))
+                let [stayed, came, left] = [turnover.stayed, turnover.came, turnover.left].map(words::number);
+                Some(format!("{stayed} stayed, {came} came, {left} left"))
             }
             _ => None,
         };
@@ -58,14 +76,18 @@ impl Bucket {
 impl Frame {
     /// Without the folders of its import path.
     pub fn short_function(&self) -> &str {
-        Symbol::new(&self.function).short
+        &self.short_function
     }
 
     /// `audit/log/backend.go:87`, since a package's own name is often too common to place it.
     pub fn near_location(&self) -> String {
         let folders = if self.origin == Origin::Standard { 0 } else { 2 };
-        let start = self.file.rmatch_indices('/').nth(folders).map_or(0, |(slash, _)| slash + 1);
-        self.at_line(&self.file[start..])
+        let is_module_suffix = |element: &str| element.split_once('@').is_some_and(|(name, _)| is_major_version(name));
+        let elements = self.file.rsplit('/').filter(|element| !is_module_suffix(element)).take(folders + 1);
+        let mut names: Vec<&str> =
+            elements.map(|element| element.split_once("@v").map_or(element, |(name, _)| name)).collect();
+        names.reverse();
+        self.at_line(&names.join("/"))
     }
 
     /// `handlers.go:109`

@@ -24,7 +24,7 @@ impl Terminal<'_> {
             format!("({})", finding.confidence.name()).style(style)
         )?;
         self.paragraph(INDENT, "", &format!("{}.", finding.summary), Style::new().bold())?;
-        for evidence in fault.spread.iter().chain(&finding.evidence) {
+        for evidence in fault.spread.as_deref().into_iter().chain(finding.remarks()) {
             self.paragraph(INDENT, "- ", evidence, Style::new())?;
         }
         for exhibit in finding.exhibits(process) {
@@ -39,8 +39,9 @@ impl Terminal<'_> {
             self.labelled(INDENT, "Dragged along:", &size(&dragged))?;
             self.table("     ", &dragged[..dragged.len().min(self.most(DRAGGED_SHOWN))])?;
         }
-        if !finding.modules.is_empty() {
-            self.labelled(INDENT, "Modules:", &finding.modules.join(", "))?;
+        let modules = finding.modules_shown(process);
+        if !modules.is_empty() {
+            self.labelled(INDENT, "Modules:", &modules.join(", "))?;
         }
         self.labelled(INDENT, "Check", &format!("{}.", finding.check))
     }
@@ -51,7 +52,10 @@ impl Terminal<'_> {
         self.paragraph("", "?  ", &format!("{}.", undecided.summary), Style::new().yellow().bold())?;
         let stacks = undecided.stacks(process);
         self.table(INDENT, &stacks[..stacks.len().min(self.most(DRAGGED_SHOWN))])?;
-        self.labels(stacks[0])?;
+        // A whole stack ends with its labels.
+        if !self.all {
+            self.labels(INDENT, stacks[0])?;
+        }
         self.source(&undecided.source, stacks[0])?;
         let advice =
             [format!("That is normal if {}.", undecided.normal_if), format!("To settle it, {}.", undecided.to_settle)];
@@ -62,12 +66,12 @@ impl Terminal<'_> {
         let bucket = exhibit.bucket;
         let what = match exhibit.is_repeat {
             true => format!("{}, shown above", bucket.place()),
-            false => [format!("{} {}", bucket.series(), bucket.trend()).trim(), &exhibit.facts()].join("  "),
+            false => exhibit.caption(),
         };
         writeln!(self.out)?;
         let reason = exhibit.reason.map_or(String::new(), |reason| format!("; {reason}"));
         self.labelled(INDENT, &format!("{}:", exhibit.role), &(what + &reason))?;
-        if exhibit.is_repeat { Ok(()) } else { self.stack(bucket) }
+        if exhibit.is_repeat { Ok(()) } else { self.stack(INDENT, bucket, exhibit.excerpt()) }
     }
 
     pub(super) fn source(&mut self, source: &Source, bucket: &Bucket) -> io::Result<()> {

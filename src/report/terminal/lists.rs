@@ -2,9 +2,8 @@
 
 use std::io;
 
-use owo_colors::{OwoColorize, Style};
+use owo_colors::Style;
 
-use super::stacks::frame_line;
 use super::{INDENT, Terminal};
 use crate::report::outline::size;
 use crate::report::view::{Changes, Process};
@@ -18,7 +17,7 @@ impl Terminal<'_> {
             self.table(INDENT, &list.buckets[..list.buckets.len().min(self.most(list.shown))])?;
             self.more(list.buckets.len(), list.shown, "stack")?;
         }
-        if let Some(changes) = &process.changes {
+        if let Some(changes) = if self.all { process.changes.as_ref() } else { process.news() } {
             self.labelled("", "Changed between dumps:", &changes.summary())?;
             if self.all {
                 self.moves(process, changes)?;
@@ -44,18 +43,14 @@ impl Terminal<'_> {
                 process[moved.to].place()
             );
             self.paragraph(INDENT, "", &title, Style::new())?;
-            let columns = self.frame_columns(moved.diff.iter().map(|line| &*line.frame), INDENT.len() + 2);
+            let column = self.function_column(moved.diff.iter().map(|line| &*line.frame), INDENT.len() + 2);
             for line in &moved.diff {
                 let style = match line.sign {
                     '-' => Style::new().red(),
                     '+' => Style::new().green(),
                     _ => Style::new().dimmed(),
                 };
-                writeln!(
-                    self.out,
-                    "{INDENT}{}",
-                    format!("{} {}", line.sign, frame_line(&line.frame, columns)).style(style)
-                )?;
+                self.frame(INDENT, line.sign, &line.frame, column, style)?;
             }
         }
         Ok(())

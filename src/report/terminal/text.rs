@@ -57,10 +57,14 @@ pub(super) fn cut_end(text: &str, width: usize) -> String {
     if text.width() <= width { text.to_owned() } else { text.chars().take_while(fits).chain(['…']).collect() }
 }
 
-/// Pads to `width`, or cuts from the left, since the end of a name or a path says the most.
-pub(super) fn fit(text: &str, width: usize) -> String {
-    if let Some(padding) = width.checked_sub(text.width()) {
-        return format!("{text}{}", " ".repeat(padding));
+pub(super) fn pad(text: &str, width: usize) -> String {
+    format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
+}
+
+/// The end of a name says the most.
+pub(super) fn cut_start(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.to_owned();
     }
     let mut used = 1;
     let fits = |(_, c): &(usize, char)| {

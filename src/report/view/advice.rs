@@ -2,7 +2,7 @@
 
 use super::Analysis;
 use super::wording::fault_name;
-use crate::model::{Ending, Extent, Form};
+use crate::model::{Extent, Form};
 use crate::triage::{self, Basis, Placement, Signal, Verdict};
 use crate::words;
 
@@ -36,7 +36,6 @@ pub fn ruled_out(analyses: &[Analysis]) -> Option<String> {
 
 pub fn next_steps(analyses: &[Analysis], verdict: Verdict) -> Vec<String> {
     let snapshots = || analyses.iter().flat_map(|analysis| &analysis.process.run.snapshots);
-    let is_by_signal = snapshots().any(|snapshot| snapshot.ending == Some(Ending::Signal));
     let is_lone = |analysis: &&Analysis| {
         analysis.process.run.snapshots.len() == 1
             && analysis.process.run.build == 0
@@ -59,10 +58,6 @@ pub fn next_steps(analyses: &[Analysis], verdict: Verdict) -> Vec<String> {
         (
             analyses.iter().any(|analysis| analysis.triage.basis != Basis::Age),
             "A slow leak needs a longer series, such as `--count 30 --interval 1m`.",
-        ),
-        (
-            !is_by_signal && snapshots().all(|snapshot| snapshot.live.is_none()),
-            "A stall during start-up may be over before pprof is listening. To catch one, use `--pid` on Linux, or send SIGQUIT, which prints a dump and ends the program.",
         ),
     ];
     steps.into_iter().filter(|(applies, _)| *applies).map(|(_, step)| step.to_owned()).collect()

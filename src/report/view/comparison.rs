@@ -46,8 +46,8 @@ impl Comparison {
 }
 
 impl Difference {
-    pub fn place(&self) -> &str {
-        Symbol::new(&self.function).short
+    pub fn place(&self) -> String {
+        Symbol::new(&self.function).readable().into_owned()
     }
 }
 

@@ -6,6 +6,7 @@ use super::{Analysis, grouping};
 use crate::load::{Capture, Problem, ProblemKind};
 use crate::model::Extent;
 use crate::model::code::Fit;
+use crate::parse::NoDump;
 use crate::triage::{Filter, Hider, Tier, has_false_age};
 use crate::words::{counted, number};
 
@@ -39,7 +40,12 @@ pub fn doubts(
 ) -> Vec<String> {
     let is_harmless =
         |problem: &&Problem| matches!(problem.kind, ProblemKind::PassedOver(_)) && !coverage.has_lost_dump(problem);
-    let (passed_over, problems): (Vec<_>, Vec<_>) = problems.iter().partition(is_harmless);
+    let is_own_report = |problem: &Problem| {
+        matches!(problem.kind, ProblemKind::PassedOver(NoDump::OwnReport) | ProblemKind::NoDump(NoDump::OwnReport))
+            && !coverage.has_lost_dump(problem)
+    };
+    let (passed_over, problems): (Vec<_>, Vec<_>) =
+        problems.iter().filter(|problem| !is_own_report(problem)).partition(is_harmless);
     let mut doubts = capped(problems.iter().map(|problem| sources.problem(problem)));
     if !passed_over.is_empty() {
         doubts.push(format!("Passed over {} with no goroutine dump.", counted(passed_over.len(), "other file")));

@@ -7,8 +7,7 @@ use super::sources::Sources;
 use super::types::{Bucket, BucketId, Finding, Link, Listing, Source, Undecided};
 use super::wording::Wording;
 use super::{last_words, listing};
-use crate::model::source_path::ModuleFile;
-use crate::model::{Ending, Symbol};
+use crate::model::Ending;
 use crate::triage::{self, LockId, Tie};
 
 /// No reader follows a longer chain, and it bounds the size of one finding.
@@ -102,7 +101,6 @@ impl<'v, 'a> Findings<'v, 'a> {
     fn modules(&self, found: &triage::Finding) -> Vec<String> {
         let cohorts = found.chain.iter().map(|link| link.awaited).chain([found.lead]);
         let frames = cohorts.flat_map(|cohort| self.buckets[self.id(cohort).index].frames.iter());
-        let files = frames.filter_map(|frame| ModuleFile::new(&frame.file, Symbol::new(&frame.function).package));
-        files.map(|file| format!("{}@{}", file.module, file.version)).collect::<BTreeSet<_>>().into_iter().collect()
+        frames.filter_map(|frame| frame.module()).collect::<BTreeSet<_>>().into_iter().collect()
     }
 }

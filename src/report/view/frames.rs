@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use super::redact::Redactor;
 use super::source_link::{self, SourceUrl};
 use super::types::Frame;
-use crate::model;
+use crate::model::source_path::ModuleFile;
+use crate::model::{self, Symbol};
 use crate::triage::Origin;
 
 type Stack = Arc<[Arc<Frame>]>;
@@ -42,8 +43,10 @@ impl<'a> Frames<'a> {
             let own_link =
                 source.as_ref().filter(|_| origin == Origin::Own).and_then(|(source, root)| source.link(root, frame));
             let url = own_link.or_else(|| source_link::dependency_link(frame));
+            let function = redactor.symbol(&frame.function);
             Arc::new(Frame {
-                function: redactor.symbol(&frame.function),
+                short_function: Symbol::new(&function).readable().into_owned(),
+                function,
                 file: redactor.file(frame),
                 line: frame.line,
                 origin,
@@ -51,5 +54,13 @@ impl<'a> Frames<'a> {
             })
         };
         frames.entry((frame, origin)).or_insert_with(new).clone()
+    }
+}
+
+impl Frame {
+    /// As `path@version`, where its file names one.
+    pub fn module(&self) -> Option<String> {
+        let file = ModuleFile::new(&self.file, Symbol::new(&self.function).package)?;
+        Some(format!("{}@{}", file.module, file.version))
     }
 }

@@ -8,7 +8,7 @@ use super::frames::Frames;
 use super::program::build_of;
 use super::redact::Redactor;
 use super::sources::{Sources, process_name};
-use super::types::{Bucket, BucketId, IdleLibrary, LabelCounts, Process, Program, Snapshot, Tier, Turnover};
+use super::types::{Bucket, BucketId, IdleLibrary, LabelCounts, Process, Program, Snapshot, Tier, Turnover, Versions};
 use super::wording::{Wording, rest_library, rest_reason};
 use super::{Analysis, changes, grouping, labels};
 use crate::model::{Extent, Labels};
@@ -44,6 +44,7 @@ pub fn process<'a>(analysis: &Analysis<'a>, sources: &Sources, frames: &mut Fram
         name: process_name(&names),
         build: process.run.build,
         program: build_of(process).map(|build| Program::new(build, redactor)),
+        versions: Versions::of(process, redactor),
         verdict: triage.verdict,
         grouping: grouping::describe(process, names),
         snapshots,
@@ -108,6 +109,7 @@ pub fn bucket<'a>(
         label_sets: labels.map(labels::commonest_sets).unwrap_or_default(),
         label_counts,
         focus: role.focus,
+        panicking: bucket.stack.panicking,
         frames: frames.stack(&bucket.stack, &role.origins),
         creator: bucket.stack.creator.as_ref().map(|creator| frames.frame(creator, creator_origin(creator))),
     }
@@ -151,10 +153,7 @@ fn idle(Analysis { triage, .. }: &Analysis, buckets: &[Bucket], redactor: Redact
 
 /// `201 → 203 → 202 goroutines in 45 stacks`
 pub fn census(process: &Process) -> String {
-    let totals: Vec<u64> = process.snapshots.iter().map(|snapshot| snapshot.goroutines).collect();
+    let totals = process.snapshots.iter().map(|snapshot| snapshot.goroutines);
     let stacks = words::counted(process.buckets.iter().filter(|bucket| bucket.last_count() > 0).count(), "stack");
-    match totals.as_slice() {
-        [only] => format!("{} in {stacks}", words::counted(*only, "goroutine")),
-        _ => format!("{} goroutines in {stacks}", words::series(totals.into_iter())),
-    }
+    format!("{} in {stacks}", words::counted_series(totals, "goroutine"))
 }

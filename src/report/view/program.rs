@@ -1,8 +1,9 @@
-//! What a process's binary says of itself.
+//! What a process's binary and its source paths say of its build.
 
 use super::redact::Redactor;
-use super::types::{Process, Program};
+use super::types::{Process, Program, Versions};
 use crate::model::live::Build;
+use crate::model::source_path::SourcePath;
 use crate::series;
 
 /// As Go shortens a revision in a version.
@@ -36,11 +37,47 @@ impl Program {
     }
 }
 
+impl Versions {
+    pub(super) fn of(process: &series::Process, redactor: Redactor) -> Versions {
+        let stacks = || process.buckets.iter().map(|bucket| &bucket.stack);
+        let goroot = stacks().flat_map(|stack| &stack.frames).find_map(|frame| match SourcePath::of(frame) {
+            SourcePath::Standard(path) => frame.file.strip_suffix(path),
+            _ => None,
+        });
+        let module = stacks().find_map(|stack| stack.main_frame()).and_then(|main| match SourcePath::of(main) {
+            SourcePath::Module(file) => Some(redactor.text(&format!("{}@{}", file.module, file.version))),
+            _ => None,
+        });
+        Versions { go: goroot.and_then(go_version), module }
+    }
+
+    fn sentence(&self) -> Option<String> {
+        let parts = [(" with ", &self.go), (" from ", &self.module)];
+        let origin: String = parts.iter().filter_map(|(lead, part)| Some([lead, part.as_deref()?].concat())).collect();
+        (!origin.is_empty()).then(|| format!("Built{origin}, to judge by its paths"))
+    }
+}
+
+/// Reads the end of a folder such as `toolchain@v0.0.1-go1.26.3.linux-amd64/src`, `go-1.22/src` or `go/1.22.1/x64/src`.
+fn go_version(goroot: &str) -> Option<String> {
+    /// The most folders that an installer puts from the versioned one on: `go-1.22.1/share/go/src`.
+    const NEAR: usize = 4;
+    let folders: Vec<&str> = goroot.trim_end_matches('/').rsplit('/').take(NEAR + 1).collect();
+    let words: Vec<&str> = folders.iter().rev().flat_map(|folder| folder.split(['-', '@'])).collect();
+    let version = words.iter().enumerate().rev().find_map(|(index, word)| {
+        let follows_name = index > 0 && matches!(words[index - 1], "go" | "golang");
+        word.strip_prefix("go").or(follows_name.then_some(*word))?.strip_prefix("1.")
+    })?;
+    let is_number = |part: &&str| part.splitn(2, "rc").all(|digits| digits.parse::<u16>().is_ok());
+    let numbers: Vec<&str> = version.split('.').take(2).take_while(is_number).collect();
+    (!numbers.is_empty()).then(|| format!("go1.{}", numbers.join(".")))
+}
+
 impl Process {
     /// Its dumps and, where they name it, its build.
     pub fn provenance(&self) -> String {
-        match &self.program {
-            Some(program) => format!("{}. {}", self.grouping, program.sentence()),
+        match self.program.as_ref().map(Program::sentence).or_else(|| self.versions.sentence()) {
+            Some(build) => format!("{}. {build}", self.grouping),
             None => self.grouping.clone(),
         }
     }

@@ -111,6 +111,8 @@ pub struct Process {
     pub build: usize,
     /// Null unless its dumps were taken with `--pid`.
     pub program: Option<Program>,
+    /// What the source paths in its dumps say of its build.
+    pub versions: Versions,
     pub verdict: Verdict,
     /// Which dumps were taken as this process, and what their order rests on.
     pub grouping: String,
@@ -142,6 +144,14 @@ pub struct Program {
     pub revision: Option<String>,
     /// It was built with changes that were not committed.
     pub modified: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Versions {
+    /// Such as "go1.26.3", where the toolchain's folder is named for it.
+    pub go: Option<String>,
+    /// The main module as `path@version`, where it was built from the module cache.
+    pub module: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -415,6 +425,8 @@ pub struct Bucket {
     pub labels: Vec<String>,
     /// The index of the frame that a maintainer would open.
     pub focus: usize,
+    /// The index of the frame that is panicking. Any before it are deferred calls.
+    pub panicking: Option<usize>,
     /// Innermost first, without the creator.
     pub frames: Arc<[Arc<Frame>]>,
     pub creator: Option<Arc<Frame>>,
@@ -467,6 +479,8 @@ pub struct Turnover {
 #[derive(PartialEq, Eq, Hash, Serialize, JsonSchema)]
 pub struct Frame {
     pub function: String,
+    #[serde(skip)]
+    pub(in crate::report) short_function: String,
     pub file: String,
     pub line: u32,
     pub origin: Origin,

@@ -28,7 +28,7 @@ impl NoMatch {
 
     pub(super) fn of_function<'a>(what: &str, stacks: impl Iterator<Item = &'a Stack>) -> NoMatch {
         let frames = stacks.flat_map(|stack| stack.frames.iter().chain(&stack.creator));
-        let names: BTreeSet<String> = frames.map(|frame| printable(&frame.symbol().short)).collect();
+        let names: BTreeSet<String> = frames.map(|frame| printable(&frame.symbol().readable())).collect();
         let typed = what.rsplit('/').next().unwrap_or(what).to_lowercase();
         // The user may have left out the package and the type.
         let likeness = |name: &str| {

@@ -11,8 +11,9 @@ impl Wording<'_, '_> {
     pub(super) fn history(self, index: usize) -> Vec<String> {
         let facts = &self.triage.facts[index];
         let growth = facts.yes(Fact::Rises).then(|| self.growth(index));
-        let age =
-            facts.yes(Fact::Aged).then(|| format!("The runtime puts the longest wait at {} minutes.", facts.minutes));
+        let age = facts
+            .yes(Fact::Aged)
+            .then(|| format!("The runtime puts the longest wait at {}.", counted(facts.minutes, "minute")));
         let stay = self.stay(index).filter(|_| growth.is_none() || facts.has_ids);
         growth.into_iter().chain(stay).chain(age).collect()
     }
@@ -53,16 +54,19 @@ impl Wording<'_, '_> {
             .process
             .seconds()
             .map_or(String::new(), |seconds| format!(", or {} a minute", rounded(gain * 60.0 / seconds)));
-        let has_none_ended =
-            self.triage.basis == Basis::Ids && cohort.stays.iter().all(|stay| stay.end != StayEnd::Exited);
-        let ended = if has_none_ended { " None of them has ended." } else { "" };
-        format!("The count goes {}: up {per_interval} an interval{per_minute}.{ended}", words::series(counts()))
+        let has_none_ended = self.triage.basis == Basis::Ids
+            && cohort.stays.iter().all(|stay| matches!(stay.end, StayEnd::Open | StayEnd::Ran));
+        let ended = if has_none_ended { " None of them has got through." } else { "" };
+        format!(
+            "The count at this stack goes {}: up {per_interval} with each dump{per_minute}.{ended}",
+            words::series(counts())
+        )
     }
 
     /// The fact that decided a case, where it adds to the summary and the history.
     pub(super) fn reason(self, index: usize, fact: Fact) -> Option<String> {
         let cohort = self.cohort(index);
-        let short = |step: Option<Symbol>| step.map_or(String::new(), |step| step.short.to_owned());
+        let short = |step: Option<Symbol>| step.map_or(String::new(), |step| step.readable().into_owned());
         Some(match fact {
             Fact::NothingRuns => {
                 "No goroutine of the program is running, so the lock's holder is blocked too.".to_owned()
@@ -82,7 +86,7 @@ impl Wording<'_, '_> {
             Fact::Retries => "The loop around this sleep sets no limit on its attempts.".to_owned(),
             Fact::KinGone => format!(
                 "In the baseline, {} of the same type waited for work. No goroutine is there now.",
-                self.triage.lost_loops.get(&index)?.symbol().short
+                self.triage.lost_loops.get(&index)?.symbol().readable()
             ),
             Fact::Bounded => "That should never last so long.".to_owned(),
             Fact::BufferFull => "The buffer is full, so the other end has stopped reading or is very slow.".to_owned(),
@@ -103,25 +107,25 @@ impl Wording<'_, '_> {
             Tie::Holds { frame, held } => {
                 format!(
                     "{} took {} at line {}, and has not released it",
-                    frame.symbol().short,
+                    frame.symbol().readable(),
                     held.mutex.name,
                     held.line
                 )
             }
             Tie::OtherSide(peer) => {
-                format!("the other side of the channel is in {}, line {}", peer.at.symbol().short, peer.at.line)
+                format!("the other side of the channel is in {}, line {}", peer.at.symbol().readable(), peer.at.line)
             }
-            Tie::PastLockCall(frame) => format!("it is past the lock call in {}", frame.symbol().short),
-            Tie::Reentry(frame) => format!("it has left {} and come back to the same type", frame.symbol().short),
+            Tie::PastLockCall(frame) => format!("it is past the lock call in {}", frame.symbol().readable()),
+            Tie::Reentry(frame) => format!("it has left {} and come back to the same type", frame.symbol().readable()),
             Tie::InLockedFunction(frame) => {
-                format!("it is in {}, whose name says that a lock is held", frame.symbol().short)
+                format!("it is in {}, whose name says that a lock is held", frame.symbol().readable())
             }
             Tie::SameObject(frame) => format!("it is in a method of the same {} object", frame.symbol().owner().1),
             Tie::Ring => {
                 "each waits at this line for another object's lock, as when two are taken in no fixed order".to_owned()
             }
             Tie::PastHelperCall(frame) => {
-                format!("it is further on in {}, through which the others came", frame.symbol().short)
+                format!("it is further on in {}, through which the others came", frame.symbol().readable())
             }
             Tie::SameType(frame) if frame.symbol().receiver.is_empty() => {
                 format!("it is in the same function, {}", frame.symbol().name)
@@ -130,16 +134,16 @@ impl Wording<'_, '_> {
             Tie::SameDumps => "it stopped in the very dumps in which the others waited".to_owned(),
             Tie::SameUnit => "it is stuck in the same package".to_owned(),
             Tie::CalledBySameType(frame) => {
-                format!("it was called from {}, which may have taken the lock", frame.symbol().short)
+                format!("it was called from {}, which may have taken the lock", frame.symbol().readable())
             }
-            Tie::Leader(frame) => format!("it got further in {}, and is stuck there", frame.symbol().short),
+            Tie::Leader(frame) => format!("it got further in {}, and is stuck there", frame.symbol().readable()),
             Tie::Child => "it was started by the waiting goroutine".to_owned(),
             Tie::Server => "it is that code's own goroutine, and is not at its usual wait".to_owned(),
             Tie::Worker => "it works for the same type and has not ended".to_owned(),
             Tie::LastRequest => "it is a request that the server is still serving".to_owned(),
             Tie::OtherParty { frame, is_same_object } => {
                 let object = if is_same_object { ", on the very same object" } else { "" };
-                format!("it was running in {}{object}", frame.symbol().short)
+                format!("it was running in {}{object}", frame.symbol().readable())
             }
         }
     }

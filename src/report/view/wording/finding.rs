@@ -6,6 +6,7 @@ use crate::triage::{Cohort, Crash, Fact, FaultKind, Finding, Signal};
 use crate::words::{self, counted};
 
 const TESTS_NAMED: usize = 5;
+const ANY_WAIT: &str = "what should answer, and whether the wait has a deadline";
 
 impl Wording<'_, '_> {
     pub fn title(finding: &Finding) -> &'static str {
@@ -22,11 +23,11 @@ impl Wording<'_, '_> {
             Some(Crash::MapRace) => {
                 format!(
                     "Two goroutines used one map at once in {}",
-                    lead.site().map_or(place(lead), |site| site.symbol().short)
+                    lead.site().map_or(place(lead), |site| site.symbol().readable())
                 )
             }
             Some(Crash::Other) => format!("The program crashed in {}", place(lead)),
-            None => self.symptom(finding) + &self.cause(finding).unwrap_or_default(),
+            None => self.symptom(finding) + &self.cause(finding).unwrap_or_default() + &toll(finding),
         }
     }
 
@@ -40,11 +41,11 @@ impl Wording<'_, '_> {
             Some((Signal::WaitGroup, _)) => "waiting for a WaitGroup that nobody is left to finish".to_owned(),
             _ => activity(lead),
         };
-        let place = if finding.lock.is_some() && finding.waiting > lead.size() {
-            format!("{} and elsewhere", place(lead))
-        } else {
-            place(lead).to_owned()
-        };
+        let is_elsewhere = |other: &Cohort| other.wait.is_lock() && other.focus_function() != lead.focus_function();
+        let is_spread = finding.lock.is_some()
+            && finding.waiting > lead.size()
+            && finding.related.iter().chain(&finding.cause).any(|&other| is_elsewhere(self.cohort(other)));
+        let place = format!("{}{}", place(lead), if is_spread { " and elsewhere" } else { "" });
         match (self.triage.facts[finding.lead].yes(Fact::Grows), lead.role.rest) {
             (true, Some(rest)) => format!("{subject} piling up in {place}, where {}", rest_reason(rest)),
             (true, None) => format!("{subject} piling up in {place}, {claim}"),
@@ -58,14 +59,14 @@ impl Wording<'_, '_> {
         let (lead, cause) = (self.cohort(finding.lead), self.cohort(finding.cause?));
         let is_deadlock = finding.kind == FaultKind::Deadlock;
         Some(match finding.chain.as_slice() {
-            [] => format!(", with {} waiting behind", counted(finding.behind, "more goroutine")),
+            [] => return None,
             [only] if only.awaited == lead.index && only.lock.is_none() => ", and is its only receiver".to_owned(),
             [only] if only.awaited == lead.index && finding.waiting == 1 => ", a lock that it already holds".to_owned(),
             [only] if only.awaited == lead.index => ", a lock that one of them already holds".to_owned(),
             [_, _] if is_deadlock => format!(", while {} waits for it in turn", place(cause)),
             cycle if is_deadlock => format!(", in a cycle of {} that wait for each other", cycle.len()),
             [first, ..] if first.lock.is_some() && place(cause) == place(lead) => {
-                format!("; the one that has the turn is {}", activity(cause))
+                format!("; the probable holder, in the same function, is {}", activity(cause))
             }
             [first, ..] if first.lock.is_some() => {
                 format!("; the probable holder, {}, is {}", place(cause), activity(cause))
@@ -98,7 +99,7 @@ impl Wording<'_, '_> {
         evidence.extend(self.source_evidence(finding));
         if let Some(creator) = lead.stack.non_standard_creator().filter(|_| finding.kind == FaultKind::Leak) {
             let line = if creator.line == 0 { String::new() } else { format!(", line {}", creator.line) };
-            evidence.push(format!("They are started by {}{line}.", creator.symbol().short));
+            evidence.push(format!("They are started by {}{line}.", creator.symbol().readable()));
         }
         if lead.wait == Wait::ReadLock && related().any(|other| other.wait == Wait::WriteLock) {
             evidence.push("A writer is queued for the lock, which stops all new readers.".to_owned());
@@ -137,6 +138,11 @@ impl Wording<'_, '_> {
             }
             (_, Some(Signal::Channel), _) => "why the other side ended or never started; the log may say",
             (_, Some(Signal::Write), _) => "whether the other end still reads, and whether the write has a deadline",
+            _ if let Some(root) = finding.chain.last().filter(|_| finding.kind == FaultKind::Hang) => {
+                let root = self.cohort(root.awaited);
+                let advice = root.role.rule.and_then(|rule| rule.check.as_deref());
+                return format!("{} first: {}", place(root), advice.unwrap_or(ANY_WAIT));
+            }
             _ if let Some(check) = of_rule.or(of_work) => check,
             (_, Some(Signal::Stall), _) => "what this step waits for, and whether that code watches the stop signal",
             (_, Some(Signal::Call), _) => "whether the call has a deadline, and what the other side is doing",
@@ -156,7 +162,7 @@ impl Wording<'_, '_> {
             (_, Some(Signal::Leak | Signal::ProvedLeak), _) => {
                 "what should make each of them return: a cancel, a close or a deadline"
             }
-            _ => "what should answer, and whether the wait has a deadline",
+            _ => ANY_WAIT,
         };
         check.to_owned()
     }
@@ -171,7 +177,16 @@ impl Wording<'_, '_> {
         };
         let subtests: Vec<String> =
             running.clone().filter(is_own).filter(|name| !is_parent(name)).take(TESTS_NAMED).cloned().collect();
-        if subtests.is_empty() { function.short.to_owned() } else { words::list(&subtests) }
+        if subtests.is_empty() { function.readable().into_owned() } else { words::list(&subtests) }
+    }
+}
+
+/// The number of all who wait, where the summary has not given it.
+fn toll(finding: &Finding) -> String {
+    if finding.held_up > finding.waiting && !finding.related.is_empty() {
+        format!(". In all, {} are held up", counted(finding.held_up, "goroutine"))
+    } else {
+        String::new()
     }
 }
 

@@ -7,6 +7,8 @@ mod live;
 mod source;
 mod undecided;
 
+use std::borrow::Cow;
+
 pub use source::file_name;
 
 use crate::model::Wait;
@@ -31,8 +33,8 @@ impl<'t, 'a> Wording<'t, 'a> {
 }
 
 /// The short name of the function that a maintainer would open.
-fn place<'a>(cohort: &Cohort<'a>) -> &'a str {
-    cohort.stack.frames.get(cohort.role.focus).map_or("an unknown function", |frame| frame.symbol().short)
+fn place<'a>(cohort: &Cohort<'a>) -> Cow<'a, str> {
+    cohort.stack.frames.get(cohort.role.focus).map_or("an unknown function".into(), |frame| frame.symbol().readable())
 }
 
 /// `24 HTTP requests are`
@@ -74,7 +76,7 @@ fn activity(cohort: &Cohort) -> String {
         Wait::Read => "waiting to read from a connection or pipe",
         Wait::Write => "waiting to write to a connection, pipe or file",
         Wait::Sleep => "sleeping",
-        Wait::Select => "waiting in a select",
+        Wait::Select => "waiting for any of several channels",
         Wait::Forever => "blocked for ever in an empty select",
         Wait::Send => "waiting to send on a channel",
         Wait::Receive | Wait::Range => "waiting to receive from a channel",
@@ -84,9 +86,9 @@ fn activity(cohort: &Cohort) -> String {
         Wait::WriteLock => "waiting for a write lock",
         Wait::ReadLock => "waiting for a read lock",
         Wait::Once => "waiting for a sync.Once",
-        Wait::FileLock => "waiting for a turn at a file or socket",
-        Wait::WaitGroup => "waiting for a WaitGroup",
-        Wait::Cond => "waiting for a sync.Cond",
+        Wait::FileLock => "waiting for the lock of a file or socket",
+        Wait::WaitGroup => "waiting for other goroutines to finish (a WaitGroup)",
+        Wait::Cond => "waiting to be woken (a sync.Cond)",
         Wait::Unknown => "waiting",
     }
     .to_owned()
@@ -123,7 +125,7 @@ pub fn fault_name(signal: Signal) -> &'static str {
         Signal::NilChannel => "a wait on a nil channel",
         Signal::Channel => "a channel with nobody on its other side",
         Signal::Stall => "a stalled start-up or shutdown",
-        Signal::Spin => "a spin",
+        Signal::Spin => "a loop that spins without end",
         Signal::Send => "an abandoned send",
         Signal::Work => "a stuck request",
         Signal::Call => "an unanswered call",

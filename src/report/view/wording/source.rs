@@ -29,7 +29,7 @@ impl Wording<'_, '_> {
             let leak = |leak: &crate::model::code::Leak| {
                 format!(
                     "{} can leave at {} with {} still locked.",
-                    leak.at.symbol().short,
+                    leak.at.symbol().readable(),
                     location(&leak.at),
                     mutex.name
                 )
@@ -52,7 +52,7 @@ impl Wording<'_, '_> {
             () => return None,
         };
         let (peers, name) = (case.peers.as_deref()?, &case.name);
-        let mut functions: Vec<String> = peers.iter().map(|peer| peer.at.symbol().short.to_owned()).collect();
+        let mut functions: Vec<String> = peers.iter().map(|peer| peer.at.symbol().readable().into_owned()).collect();
         functions.dedup();
         let verb = verb(case, peers, functions.len() > 1);
         let exit = |peer: &Peer| Some(format!("; it can return at {}:{}", file_name(&peer.at), peer.exits.first()?));

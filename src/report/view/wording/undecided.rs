@@ -8,18 +8,30 @@ use crate::words;
 impl Wording<'_, '_> {
     pub fn observation(self, undecided: &Undecided) -> String {
         let (cohort, facts) = (self.cohort(undecided.cohort), &self.triage.facts[undecided.cohort]);
-        let counts = words::series(self.process.compared.iter().map(|&dump| cohort.counts.at(dump)));
+        let counts = || self.process.compared.iter().map(|&dump| cohort.counts.at(dump));
+        let course = || match counts().min() == counts().max() {
+            true => ", as many in every dump".to_owned(),
+            false => format!(", and the count goes {}", words::series(counts())),
+        };
         let seen = match () {
             () if undecided.signal == Signal::Spin => ", in every dump".to_owned(),
-            () if facts.yes(Fact::Rises) => format!(", and the count goes {counts}"),
-            () if facts.yes(Fact::Aged) => format!(", for up to {} minutes", facts.minutes),
+            () if facts.yes(Fact::Rises) => course(),
+            () if facts.yes(Fact::Aged) => format!(", for up to {}", words::counted(facts.minutes, "minute")),
             () if facts.yes(Fact::Stranded) => ", and some have outlived the goroutine that started them".to_owned(),
-            () if facts.yes(Fact::Bottleneck) => ": most of all requests, though other ones in each dump".to_owned(),
+            () if facts.yes(Fact::Bottleneck) => {
+                "; that is most of the requests, though not the same ones in each dump".to_owned()
+            }
             () if facts.yes(Fact::Stays) && facts.has_ids => ", without having run between dumps".to_owned(),
             () if self.triage.basis == Basis::Age => String::new(),
-            () => format!(", and the count goes {counts}"),
+            () => course(),
         };
-        let subject = subject(cohort, cohort.size().max(1));
+        // Where some come and go, the stack's own row shows more than have stayed.
+        let subject = match cohort.size() {
+            stayed @ 2.. if stayed < cohort.present() => {
+                format!("{} of {}", words::number(stayed), subject(cohort, cohort.present()))
+            }
+            size => subject(cohort, size.max(1)),
+        };
         match cohort.role.rest {
             Some(rest) => format!("{subject} in {}, where {}{seen}", place(cohort), rest_reason(rest)),
             None => format!("{subject} {} in {}{seen}", activity(cohort), place(cohort)),
@@ -30,7 +42,7 @@ impl Wording<'_, '_> {
     pub fn healthy_reading(self, undecided: &Undecided) -> String {
         let (cohort, facts) = (self.cohort(undecided.cohort), &self.triage.facts[undecided.cohort]);
         let name = cohort.stack.frames.get(cohort.role.focus).map_or("it", |frame| frame.symbol().name);
-        let is_in_passing = !facts.yes(Fact::Stays) || facts.yes(Fact::Trickles) || undecided.lack == Lack::Ids;
+        let is_in_passing = !facts.yes(Fact::Aged) && (!facts.yes(Fact::Stays) || undecided.lack == Lack::Ids);
         match undecided.signal {
             Signal::Leak if facts.yes(Fact::Rises) => "the load is rising, or a pool is still warming up".to_owned(),
             Signal::Leak => "the program is meant to keep them".to_owned(),

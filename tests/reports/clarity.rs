@@ -1,0 +1,191 @@
+//! What a report shows, and what it spares its reader.
+
+use crate::common::dump::{Crowd, READ, REQUEST, WAIT_GROUP, crowd, debug1, debug2, mutex, one, three};
+use crate::common::{Folder, Outcome, array, series};
+
+const NIL_SEND: &str = "chan send (nil chan)";
+
+/// On one line, so that a test does not depend on where the report wraps.
+fn text(folder: &Folder, arguments: &[&str]) -> String {
+    folder.run(&[arguments, &["."]].concat()).stdout.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn steady(crowds: &[Crowd]) -> Folder {
+    series(&three(|_| crowds.to_vec()))
+}
+
+#[track_caller]
+fn assert_both_forms(folder: &Folder, present: &[&str], absent: &[&str]) {
+    for form in ["terminal", "md"] {
+        let report = text(folder, &["--format", form]).replace('`', "");
+        present.iter().for_each(|part| assert!(report.contains(part), "no {part:?} in {report}"));
+        absent.iter().for_each(|part| assert!(!report.contains(part), "{part:?} in {report}"));
+    }
+}
+
+#[test]
+fn a_holder_is_shown_where_it_departs_from_its_waiters() {
+    let callers = "os.(*File).write:46 < os.(*File).Write:215 < fmt.Fprint:263 < main.audit:87";
+    let lock = "internal/poll.runtime_Semacquire(0xc0001028):76 < internal/poll.(*fdMutex).rwlock(0xc0001000):154 \
+        < internal/poll.(*FD).writeLock(...):239 < internal/poll.(*FD).Write(0xc0001000):361";
+    let write =
+        "syscall.Syscall:74 < syscall.write:964 < syscall.Write:211 < internal/poll.(*FD).Write(0xc0001000):374";
+    let folder = steady(&[
+        crowd(10, 8, "semacquire, 3 minutes", &[lock, callers, REQUEST]),
+        one(30, "syscall, 3 minutes", &[write, callers, REQUEST]),
+    ]);
+    let words = ["the probable holder, in the same function", "on lock L1", "Locks are numbered here, from L1"];
+    assert_both_forms(&folder, &words, &[]);
+    assert_both_forms(
+        &folder,
+        &["poll.(*FD).Write poll.go:361", "syscall.Write syscall.go:211 poll.(*FD).Write poll.go:374"],
+        &[],
+    );
+}
+
+#[test]
+fn the_handler_is_shown_however_deep_it_lies() {
+    let helpers = (0..20).map(|depth| format!("main.step{depth}:5")).collect::<Vec<_>>().join(" < ");
+    let wrappers = ["main.wrap.func1:7 < net/http.HandlerFunc.ServeHTTP:2322"; 25].join(" < ");
+    let folder = steady(&[one(10, NIL_SEND, &[&helpers, "main.(*API).upload:60", &wrappers, REQUEST])]);
+    assert_both_forms(&folder, &["… 17 frames of main main.(*API).upload example.com/shop/main.go:60"], &[]);
+}
+
+#[test]
+fn a_panic_under_a_stuck_deferred_call_is_shown() {
+    let frames =
+        "main.a:1 < main.b:2 < main.c:3 < main.d:4 < main.e:5 < main.run.func1:6 < runtime.gopanic:783 < main.parse:40";
+    let dumps = three(|_| vec![one(10, NIL_SEND, &[frames])]);
+    for name in ["panic", "runtime.gopanic"] {
+        let folder = series(&dumps.iter().map(|dump| dump.replace("runtime.gopanic", name)).collect::<Vec<_>>());
+        assert_both_forms(&folder, &["main.go:6 panic, raised in: main.parse"], &[]);
+    }
+}
+
+#[test]
+fn a_short_name_has_no_major_version() {
+    for (package, shown) in [
+        ("github.com/gocolly/colly/v2", "colly"),
+        ("gopkg.in/yaml%2ev3", "yaml"),
+        ("a.io/nats%2ego", "nats.go"),
+        ("a.io/api/core/v1", "v1"),
+    ] {
+        let folder = steady(&[one(10, NIL_SEND, &[&format!("{package}.(*T).Put:12")])]);
+        assert_both_forms(&folder, &[&format!("channel in {shown}.(*T).Put"), &format!("> {shown}.(*T).Put")], &[]);
+        let ignored = text(&folder, &["--ignore", &format!("{shown}.(*T).Put")]);
+        assert!(ignored.contains("--ignore hid 1 goroutine"), "{ignored}");
+    }
+}
+
+#[test]
+fn paths_give_the_versions_of_go_and_of_the_program() {
+    for (goroot, version) in [
+        ("/go/pkg/mod/golang.org/toolchain@v0.0.1-go1.26.3.linux-amd64", Some("go1.26.3")),
+        ("/home/ana/sdk/go1.25rc2", Some("go1.25rc2")),
+        ("/opt/hostedtoolcache/go/1.22.1/x64", Some("go1.22.1")),
+        ("/usr/lib/go-1.21", Some("go1.21")),
+        ("/build/shop-1.4.2/go", None),
+    ] {
+        let dump = debug2(0, &[])
+            .replace("\truntime/", &format!("\t{goroot}/src/runtime/"))
+            .replace("\texample.com/shop/", "\t/go/pkg/mod/example.com/shop@v1.4.2/");
+        let folder = series(&[dump]);
+        assert_eq!(folder.json(&["."])["processes"][0]["versions"]["go"].as_str(), version, "{goroot}");
+        let with = version.map_or(String::new(), |version| format!(" with {version}"));
+        assert_both_forms(&folder, &[&format!("Built{with} from example.com/shop@v1.4.2")], &["ana"]);
+    }
+}
+
+#[test]
+fn modules_are_named_only_for_the_frames_shown() {
+    let frames = "a.io/queue.Put:12 < main.a:1 < main.b:2 < main.c:3 < main.d:4 < a.io/far.Run:5 < a.io/far.Go:6";
+    let dump = debug2(0, &[one(10, NIL_SEND, &[frames])]);
+    let folder =
+        series(&[dump.replace("\ta.io/queue/", "\ta.io/queue@v1.0.0/").replace("\ta.io/far/", "\ta.io/far@v1.1.0/")]);
+    let report = text(&folder, &[]);
+    assert!(report.contains("Modules: a.io/queue@v1.0.0 ") && !report.contains("far@"), "{report}");
+    assert_eq!(array(&folder.json(&["."])["processes"][0]["findings"][0]["modules"]).len(), 2);
+}
+
+#[test]
+fn a_parked_row_has_its_age_and_a_flat_count_once() {
+    let folder = steady(&[crowd(10, 4, "chan receive, 12 minutes", &["main.work:40"])]);
+    assert_both_forms(&folder, &["chan receive, 12 min", "6 goroutines in 3 stacks"], &["→", "▁"]);
+}
+
+#[test]
+fn a_long_series_shows_its_peak() {
+    let at = |moment| debug1(moment, &[crowd(10, if moment == 13 { 90 } else { 4 }, "select", &["main.work:40"])]);
+    let folder = series(&(0..30).map(at).collect::<Vec<_>>());
+    assert_both_forms(&folder, &["6 → peak 92 → 6 goroutines", "4 → peak 90 → 4 ▁▁▁▁▁█▁▁▁▁▁▁"], &[]);
+}
+
+#[test]
+fn a_narrow_terminal_keeps_the_names_of_files_whole() {
+    let folder = steady(&[
+        one(10, NIL_SEND, &["a.io/registration_controller.(*RegistrationController).Run:120"]),
+        one(11, "chan receive", &["a.io/discovery_controller.(*DiscoveryController).Run:331"]),
+    ]);
+    for width in [40, 60, 80] {
+        let report = Outcome::of(folder.command(&["."]).env("COLUMNS", width.to_string())).stdout;
+        assert!(
+            report.contains("registration_controller.go:120") && report.contains("discovery_controller.go:331"),
+            "{report}"
+        );
+        assert!(report.lines().all(|line| line.chars().count() <= width), "{report}");
+    }
+}
+
+#[test]
+fn a_summary_counts_all_who_wait() {
+    let get = "main.(*Rates).get(0xc0001000):20";
+    let folder = steady(&[
+        crowd(10, 12, "sync.Mutex.Lock, 4 minutes", &[&mutex(0xc0001008), get, REQUEST]),
+        crowd(40, 3, "sync.Mutex.Lock, 4 minutes", &[&mutex(0xc0001008), get, "main.batch.func1:70"])
+            .started_by("main.batch", 50),
+        one(50, "sync.WaitGroup.Wait, 4 minutes", &[WAIT_GROUP, "main.batch:75", REQUEST]),
+        one(30, "IO wait, 4 minutes", &[READ, "main.(*Rates).refresh(0xc0001000):40"]),
+    ]);
+    assert_both_forms(&folder, &["15 HTTP requests are", "In all, 16 goroutines are held up"], &["and elsewhere"]);
+}
+
+#[test]
+fn all_gives_the_whole_of_every_listed_stack() {
+    let idle = crowd(20, 3, "select", &["net/http.(*persistConn).writeLoop:2600", "net/http.outermost:77"]);
+    let folder = steady(&[idle, one(10, "chan receive", &["main.work:40", "main.supervise:66"])]);
+    for form in ["terminal", "markdown"] {
+        let report = text(&folder, &["--all", "--format", form]);
+        assert!(
+            ["writeLoop", "http.outermost", "main.supervise", "started by"].iter().all(|part| report.contains(part)),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn one_move_and_advice_on_start_up_are_left_out() {
+    let folder = series(&three(|moment| {
+        vec![one(10, "chan receive", &[if moment == 0 { "main.work:40" } else { "main.work:44" }])]
+    }));
+    assert_both_forms(&folder, &["No hang or leak"], &["Changed between", "SIGQUIT"]);
+    assert!(text(&folder, &["--all"]).contains("1 goroutine moved"));
+}
+
+#[test]
+fn its_own_reports_beside_the_dumps_change_nothing() {
+    let folder = steady(&[one(10, NIL_SEND, &["main.work:404"])]);
+    let before = text(&folder, &[]);
+    for name in ["report.md", "report.html", "report.json", "report.txt"] {
+        assert_eq!(folder.run(&["-o", name, "."]).code, 0);
+        assert_eq!(text(&folder, &[]), before, "{name}");
+    }
+    assert!(folder.run(&["report.md"]).stderr.contains("is a report by gdiff"));
+}
+
+#[test]
+fn requests_that_stay_for_minutes_are_read_as_a_stream() {
+    let streams = |first, count, state| crowd(first, count, state, &["main.handle:34", REQUEST]);
+    let folder =
+        series(&three(|moment| vec![streams(100, 80, "select, 3 minutes"), streams(200 + 10 * moment, 4, "select")]));
+    assert_both_forms(&folder, &["80 of 84 HTTP requests", "a long poll or a stream"], &["slow step"]);
+}
