@@ -69,6 +69,7 @@ fn a_pasted_name_and_a_regex_both_work_in_every_option() {
         "events.(*Bus).consume",
         "pkg.(*Q[...]).Pop",
         "github.com/gocolly/colly/v2.(*Collector).Visit",
+        "colly.(*Collector).Visit",
         r"^example.*\(\*Bus\)\.(consume|other)$",
     ] {
         let report = folder.json(&[".", "--explain", name]);
