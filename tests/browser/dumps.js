@@ -51,6 +51,31 @@ export function fleet(size) {
   return Object.assign({}, ...Array.from({ length: size }, (_, n) => node(n)));
 }
 
+/** A busy server: 143 that wait for the network, a leak of under 1%, and many small stacks in `k8s.io`. */
+export function server() {
+  const crowd = (first, size, state, ...frames) => many(size, (n) => goroutine(first + n, state, ...frames));
+  const wait = (n) => [`k8s.io/part${n}.wait`, `k8s.io/part${n}@v1.0.0/wait.go:4`];
+  const steady =
+    crowd(1000, 143, "IO wait", ["context.read", "context/read.go:4"]) +
+    crowd(10000, 8000, "select", ["main.work", "app/work.go:8"]) +
+    many(40, (n) => goroutine(2000 + n, "select", wait(n)));
+  const passing = goroutine(3000, "sleep", ["main.start", "app/start.go:2"]);
+  return series(3, (dump) => steady + (dump === 0 ? passing : "") + leaked(dump, ["tiny.notify", "app/tiny/notify.go:3"]));
+}
+
+/** Requests that stay in a select, which may be a long poll. */
+export function longPoll() {
+  const frames = [
+    ["main.poll", "app/poll.go:12"],
+    ["main.events", "app/events.go:30"],
+    ["net/http.HandlerFunc.ServeHTTP", "net/http/server.go:2294"],
+    ["net/http.serverHandler.ServeHTTP", "net/http/server.go:3301"],
+    ["net/http.(*conn).serve", "net/http/server.go:2102"],
+  ];
+  const workers = many(2000, (n) => goroutine(100 + n, "select", ["main.work", "app/work.go:8"]));
+  return series(3, () => workers + many(10, (n) => goroutine(n + 2, "select", ...frames)));
+}
+
 export const LIBRARY_FILE = "github.com/acme/queue@v1.2.3/push.go";
 
 /** A leak in a library, and a goroutine that moves after the first dump. */

@@ -2,33 +2,13 @@
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { after, before, test } from "node:test";
+import { test } from "node:test";
 import { HOSTILE, LIBRARY_FILE, deadlock, distinctStacks, fleet, hostile, leakAndMove } from "./dumps.js";
-import { example, folderOf, launch, reportOf, visit } from "./harness.js";
+import { example, folderOf, reportOf } from "./harness.js";
+import { assertHas, focused, hasFocus, listed, open, textOf, unfold } from "./page.js";
 
 const hang = reportOf(example("hang"));
 const hostileReport = reportOf(folderOf(hostile()), "--unredacted");
-
-let browser;
-before(async () => (browser = await launch()));
-after(() => browser.close());
-
-const open = (path, use, options = {}) => visit(browser, path, options, use);
-const textOf = (page, selector) => page.locator(selector).first().innerText();
-const listed = (page) => page.locator("#grid summary code").allTextContents();
-const focused = (page) => page.evaluate(() => document.activeElement.textContent);
-const hasFocus = (page, selector) => page.evaluate((css) => document.activeElement.matches(css), selector);
-
-/** Opens every fold and waits for the frames that are built then. */
-async function unfold(page) {
-  await page.locator("details").evaluateAll((folds) => folds.forEach((fold) => (fold.open = true)));
-  await page.locator(".stack:not(:has(.whole))").first().waitFor({ state: "detached" });
-}
-
-async function assertHas(page, selector, ...texts) {
-  const content = await page.locator(selector).textContent();
-  for (const text of texts) assert.ok(content.includes(text), `${selector} lacks ${text} in: ${content}`);
-}
 
 test("the same dumps give the same bytes", () => {
   const dumps = folderOf(fleet(10));
@@ -115,10 +95,10 @@ test("search narrows the grid, the chart and the flame view", () =>
     await page.fill("#search", "QUEUE@v1.2 send");
     assert.deepEqual(await page.locator("#grid .cell").allTextContents(), ["20", "40", "60"]);
     assert.deepEqual(await page.locator(".bar b").allTextContents(), ["20", "40", "60"]);
-    assert.equal(await textOf(page, "#flame button"), "all 60 goroutines");
+    assert.equal(await page.textContent("#zoomed"), "all 60 goroutines");
     await page.selectOption("#dump", { index: 0 });
-    assert.equal(await textOf(page, "#flame button"), "all 20 goroutines");
-    assert.equal(await textOf(page, "#matches"), "1 of 4 stacks, 20 goroutines in dump 1");
+    assert.equal(await page.textContent("#zoomed"), "all 20 goroutines");
+    assert.equal(await textOf(page, "#matches"), "Dump 1: 20 goroutines in 1 stack.");
     await page.fill("#search", "queue select");
     assert.equal(await textOf(page, "#grid"), "No stack matches.");
   }));
@@ -137,7 +117,7 @@ test("a tier can be left out and brought back", () =>
 
 test("stacks can be put in order of growth", () =>
   open(reportOf(folderOf(leakAndMove(3))), async (page) => {
-    await page.selectOption("#order", "Most growth");
+    await page.selectOption("#order", { label: "Most growth" });
     assert.deepEqual((await listed(page)).slice(1), ["main.store", "main.main", "main.fetch"]);
   }));
 
@@ -170,7 +150,7 @@ test("the keyboard searches, filters, zooms and opens a stack", () =>
     };
     await page.keyboard.type("/main");
     assert.equal(await page.inputValue("#search"), "main");
-    await press("Tab", "Space");
+    await press("Tab", "Tab", "Tab", "Space");
     assert.deepEqual((await listed(page)).sort(), ["main.fetch", "main.main", "main.store"]);
     await press("Space");
     for (let stops = 0; stops < 10 && !(await hasFocus(page, "#flame button")); stops++) await press("Tab");
@@ -208,7 +188,7 @@ test("the colours follow the reader's scheme", () =>
 
 test("5,000 stacks are built a page at a time, and search reaches them all", () =>
   open(reportOf(folderOf(distinctStacks(5000))), async (page) => {
-    assert.match(await textOf(page, "#matches"), /^5,001 of 5,001 stacks/);
+    assert.match(await textOf(page, "#matches"), /in 5,001 stacks/);
     assert.ok((await page.locator("*").count()) < 2000);
     const pageSize = (await listed(page)).length;
     await page.locator("#grid .more").click();

@@ -8,16 +8,21 @@ const STYLE: &str = include_str!("style.css");
 
 /// Each comes after those that it imports. They end up in one scope, so top-level names must differ.
 /// An import must fit on one line, since imports are dropped line by line.
-const MODULES: [&str; 10] = [
+const MODULES: [&str; 15] = [
     include_str!("script/data.js"),
     include_str!("script/dom.js"),
+    include_str!("script/address.js"),
     include_str!("script/frames.js"),
+    include_str!("script/folds.js"),
     include_str!("script/stacks.js"),
     include_str!("script/changes.js"),
     include_str!("script/chart.js"),
     include_str!("script/filters.js"),
+    include_str!("script/controls.js"),
+    include_str!("script/branches.js"),
     include_str!("script/flame.js"),
     include_str!("script/waits.js"),
+    include_str!("script/explorer.js"),
     include_str!("script/main.js"),
 ];
 

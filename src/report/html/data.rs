@@ -10,6 +10,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde::Serialize;
 
+use super::fleet::{self, Member};
 use crate::report::view::{Bucket, BucketId, Changes, Finding, Frame, Process, Report, Snapshot, Tier, census};
 use crate::series::Counts;
 use crate::triage::{FaultKind, Origin};
@@ -24,6 +25,7 @@ pub struct Data<'a> {
     #[serde(flatten)]
     tables: Tables<'a>,
     processes: Vec<PackedProcess<'a>>,
+    pub fleet: Vec<Member>,
     /// The process to show first.
     featured: usize,
 }
@@ -44,8 +46,9 @@ type PackedFrame<'a> = (TextIndex, TextIndex, TextIndex, u32, String, Origin, Op
 /// The first of several dumps in a row, and the count in each.
 type Stretch = (usize, Vec<u64>);
 
-/// Stack, focus, creator, tier, counts, series, state, facts, reason and labels.
+/// Id, stack, focus, creator, tier, counts, series, state, facts, reason and labels.
 type PackedBucket<'a> = (
+    TextIndex,
     StackIndex,
     usize,
     Option<FrameIndex>,
@@ -102,7 +105,7 @@ impl<'a> Data<'a> {
         let mut tables = Tables::default();
         let processes = report.processes.iter().map(|process| tables.process(process)).collect();
         let featured = report.featured().first().and_then(|&first| report.processes.element_offset(first));
-        Data { tables, processes, featured: featured.unwrap_or(0) }
+        Data { tables, processes, fleet: fleet::members(report), featured: featured.unwrap_or(0) }
     }
 }
 
@@ -125,6 +128,7 @@ impl<'a> Tables<'a> {
 
     fn bucket(&mut self, bucket: &'a Bucket) -> PackedBucket<'a> {
         (
+            self.text(bucket.id.to_string()),
             self.stack(&bucket.frames),
             bucket.focus,
             bucket.creator.as_ref().map(|creator| self.frame(creator)),

@@ -5,13 +5,14 @@
 
 mod assets;
 mod data;
+mod fleet;
 
 use std::io::{self, Write};
 
 use askama::Template;
 
 use super::outline::{Row, size};
-use super::view::{Report, census};
+use super::view::{Bucket, Process, Report, census};
 use crate::triage::Origin;
 use crate::words::counted;
 use assets::Assets;
@@ -30,6 +31,14 @@ struct Page<'a> {
     report: &'a Report,
     assets: Assets,
     data: Data<'a>,
+}
+
+impl Page<'_> {
+    /// The address at which the explorer has this stack open. `script/address.js` reads it.
+    fn link(&self, process: &Process, bucket: &Bucket) -> String {
+        let index = self.report.processes.element_offset(process).unwrap_or(0);
+        format!("#stack-{}?process={index}", bucket.id)
+    }
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {

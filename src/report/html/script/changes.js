@@ -2,7 +2,7 @@
 
 /** @import { Process, Stack } from "./data.js" */
 import { counted, element, remark } from "./dom.js";
-import { frameRow } from "./frames.js";
+import { frameRow, stackLink } from "./frames.js";
 import { stackGrid } from "./stacks.js";
 
 const CHANGES_PER_PAGE = 5;
@@ -10,27 +10,32 @@ const CHANGES_PER_PAGE = 5;
 /** @type {Record<string, string>} */
 const DIFF_CLASSES = { "-": "left", "+": "entered", " ": "muted" };
 
-/** @param {Process} process */
-export function changeList({ changes, dumps }) {
+/** @param {Process} process @param {Set<Stack>} listed The stacks that the filters let through. */
+export function changeList({ changes, dumps, stacks }, listed) {
   if (!changes) return remark("This needs two whole dumps.");
 
-  /** @param {string} title @param {Stack[]} stacks */
-  const list = (title, stacks) => {
-    return stacks.length ? [element("h4", "", title), stackGrid(stacks, dumps, CHANGES_PER_PAGE)] : [];
+  /** @param {"came" | "went"} verb */
+  const list = (verb) => {
+    const shown = changes[verb].filter((stack) => listed.has(stack));
+    if (shown.length === 0) return [];
+    return [element("h4", "", `Stacks that ${verb}`), stackGrid(verb, shown, dumps, CHANGES_PER_PAGE)];
   };
-  const moves = changes.moved.map(({ from, to, goroutines, diff }) => {
+  const moved = changes.moved.filter(({ from, to }) => listed.has(from) || listed.has(to));
+  const moves = moved.map(({ from, to, goroutines, diff }) => {
     const where = from.place === to.place ? `within ${from.place}` : `from ${from.place} to ${to.place}`;
     const rows = diff.map(({ sign, frame }) => frameRow(frame, DIFF_CLASSES[sign], `${sign} `));
     const summary = element("summary", "", `${counted(goroutines, "move")} ${where}`);
-    return element("details", "move", summary, element("ol", "frames", ...rows));
+    const ends = element("p", "hint", stackLink(from, "The stack before"), " · ", stackLink(to, "The stack after"));
+    return element("details", "move", summary, element("ol", "frames", ...rows), ends);
   });
   if (moves.length) moves[0].open = true;
   return element(
     "div",
     "",
     element("p", "sentence", changes.summary),
-    ...list("Stacks that came", changes.came),
-    ...list("Stacks that went", changes.went),
+    listed.size < stacks.length ? remark("Only those that match the filters are listed.") : null,
+    ...list("came"),
+    ...list("went"),
     moves.length ? element("h4", "", "How goroutines moved") : null,
     ...moves,
   );

@@ -9,7 +9,7 @@
  *
  * @typedef {[number, number, number, number, string, string, string | null]} PackedFrame
  * @typedef {[number, number[]]} Stretch
- * @typedef {[number, number, number | null, Tier, Stretch[], number, number, number, number | null, string[]]} PackedBucket
+ * @typedef {[number, number, number, number | null, Tier, Stretch[], number, number, number, number | null, string[]]} PackedBucket
  * @typedef {[number, number, number, [string, number][]]} PackedMove
  *
  * @typedef {object} PackedProcess
@@ -22,7 +22,7 @@
  * @property {{summary: string, came: number[], went: number[], moved: PackedMove[]} | null} changes
  */
 
-/** @type {{texts: string[], frames: PackedFrame[], stacks: number[][], processes: PackedProcess[], featured: number}} */
+/** @type {{texts: string[], frames: PackedFrame[], stacks: number[][], processes: PackedProcess[], fleet: [number, string][], featured: number}} */
 export const report = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
 /** Most suspicious first. @type {Map<Tier, string>} */
@@ -45,20 +45,24 @@ function unpackFrame([name, shortName, file, line, shortLocation, origin, url]) 
   return { name: texts[name], shortName: texts[shortName], location, shortLocation, origin, url, searchText };
 }
 
-/** @param {PackedBucket} packed @param {number} dumps */
-function unpackStack([stack, focus, creator, tier, stretches, series, state, facts, reason, labels], dumps) {
+/** @param {PackedBucket} packed @param {number} dumps @param {number} process */
+function unpackStack([id, stack, focus, creator, tier, stretches, series, state, facts, reason, labels], dumps, process) {
   const { texts } = report;
   const frames = report.stacks[stack].map((index) => allFrames[index]);
   const counts = new Map(stretches.flatMap(([first, values]) => values.map((count, step) => [first + step, count])));
   const countIn = (/** @type {number} */ dump) => counts.get(dump) ?? 0;
   return {
+    id: texts[id],
+    process,
     frames,
     focus,
     place: frames.at(focus)?.shortName ?? "(no stack)",
     creator: creator === null ? null : allFrames[creator],
     tier,
     countIn,
+    everyCount: () => Array.from({ length: dumps }, (_, dump) => countIn(dump)),
     last: countIn(dumps - 1),
+    growth: countIn(dumps - 1) - countIn(0),
     series: texts[series],
     state: texts[state],
     facts: texts[facts],
@@ -70,11 +74,12 @@ function unpackStack([stack, focus, creator, tier, stretches, series, state, fac
 /** Its stacks come most suspicious first. @param {number} index */
 export function unpackProcess(index) {
   const { census, dumps, buckets, ranked, findings, changes } = report.processes[index];
-  const stacks = buckets.map((bucket) => unpackStack(bucket, dumps.length));
+  const stacks = buckets.map((bucket) => unpackStack(bucket, dumps.length, index));
   const pick = (/** @type {number[]} */ indexes) => indexes.map((bucket) => stacks[bucket]);
   const tiers = [...TIERS.keys()];
   const byTier = [...stacks].sort((a, b) => tiers.indexOf(a.tier) - tiers.indexOf(b.tier) || b.last - a.last);
   return {
+    index,
     census,
     dumps,
     stacks: [...new Set([...pick(ranked), ...byTier])],

@@ -45,13 +45,14 @@ export function counted(count, noun) {
 }
 
 /**
- * A list that builds its items a page at a time.
+ * A list that builds its items a page at a time. It starts with enough pages to show every wanted item.
  * @template Item
  * @param {Item[]} items
  * @param {number} pageSize
  * @param {(item: Item) => HTMLElement} build
+ * @param {(item: Item) => boolean} isWanted
  */
-export function paged(items, pageSize, build) {
+export function paged(items, pageSize, build, isWanted) {
   const list = element("div", "");
   const more = element("button", "more");
   const addPage = () => {
@@ -62,7 +63,9 @@ export function paged(items, pageSize, build) {
     more.hidden = left === 0;
     return page;
   };
-  addPage();
+  const lastWanted = items.map(isWanted).lastIndexOf(true);
+  do addPage();
+  while (list.childElementCount <= lastWanted);
   // The focus goes to what is new, since the button moves past it or disappears.
   more.addEventListener("click", () => addPage()[0].querySelector("summary")?.focus());
   return element("div", "", list, more);

@@ -1,66 +1,46 @@
-// The controls that choose and order stacks.
+// Chooses and orders stacks as a view asks.
 
-/** @import { Stack, Tier } from "./data.js" */
-import { TIERS } from "./data.js";
-import { byId, element, fill, number } from "./dom.js";
+/** @import { View } from "./address.js" */
+/** @import { Stack } from "./data.js" */
 
-/** Sorting is stable, so ties stay most suspicious first. @type {Record<string, (stack: Stack) => number>} */
-const ORDERS = {
-  "Most suspicious": () => 0,
-  "Most goroutines": (stack) => stack.last,
-  "Most growth": (stack) => stack.last - stack.countIn(0),
-};
+/** Sorting is stable, so ties stay most suspicious first. @type {Map<string, (stack: Stack) => number>} */
+const ORDERS = new Map([
+  ["goroutines", (stack) => stack.last],
+  ["growth", (stack) => stack.growth],
+]);
 
-const searchBox = byId("search", HTMLInputElement);
-const orderMenu = byId("order", HTMLSelectElement);
+/** Phrases even where no goroutine is in them, or "IO wait" would find `k8s.io`. */
+const COMMON_STATES = ["IO wait", "chan send", "chan receive"];
 
-/** @type {Set<Tier>} */
-const tiersLeftOut = new Set();
-
-/** @param {() => void} onFilter @param {() => void} onOrder */
-export function watchFilters(onFilter, onOrder) {
-  orderMenu.append(...Object.keys(ORDERS).map((name) => new Option(name)));
-  orderMenu.addEventListener("change", onOrder);
-  searchBox.addEventListener("input", onFilter);
-  byId("tiers", HTMLElement).addEventListener("change", onFilter);
-  document.addEventListener("keydown", (event) => {
-    // In a menu, a slash is part of typing the name of a file or a process.
-    const isTyping = event.target === searchBox || event.target instanceof HTMLSelectElement;
-    if (event.key !== "/" || isTyping || event.ctrlKey || event.metaKey) return;
-    event.preventDefault();
-    searchBox.focus();
-  });
+/** The words of a search, with the name of a state kept whole. @param {string} search @param {Stack[]} stacks */
+function termsOf(search, stacks) {
+  const states = new Set([...COMMON_STATES, ...stacks.map((stack) => stack.state)]);
+  const phrases = [...states].filter((state) => state.includes(" ")).map((state) => state.toLowerCase());
+  const text = search.toLowerCase().replace(/\s+/g, " ");
+  const named = phrases.filter((phrase) => text.includes(phrase)).sort((a, b) => b.length - a.length);
+  const rest = named.reduce((left, phrase) => left.replace(phrase, " "), text);
+  return [...named, ...rest.split(" ").filter(Boolean)];
 }
 
-/** Offers the tiers that these stacks have. @param {Stack[]} stacks */
-export function showTiers(stacks) {
-  const boxes = [...TIERS].flatMap(([tier, name]) => {
-    const count = stacks.filter((stack) => stack.tier === tier).length;
-    if (count === 0) return [];
-    const box = Object.assign(element("input", ""), { type: "checkbox", checked: !tiersLeftOut.has(tier) });
-    box.addEventListener("change", () => (box.checked ? tiersLeftOut.delete(tier) : tiersLeftOut.add(tier)));
-    return element("label", tier, box, name, " ", element("small", "", number(count)));
-  });
-  fill("tiers", ...boxes);
-}
-
-/** The stacks of the chosen tiers that have every word of the search. @param {Stack[]} stacks */
-export function filtered(stacks) {
-  const words = searchBox.value.toLowerCase().split(/\s+/).filter(Boolean);
-  return stacks.filter((stack) => !tiersLeftOut.has(stack.tier) && words.every((word) => mentions(stack, word)));
-}
-
-/** @param {Stack} stack @param {string} word */
-function mentions({ frames, creator, facts, reason, labels }, word) {
+/** @param {Stack} stack @param {string} term */
+function mentions({ frames, creator, facts, reason, labels }, term) {
   return (
-    frames.some((frame) => frame.searchText.includes(word)) ||
-    creator?.searchText.includes(word) ||
-    [facts, reason, ...labels].some((text) => text?.toLowerCase().includes(word))
+    frames.some((frame) => frame.searchText.includes(term)) ||
+    creator?.searchText.includes(term) ||
+    [facts, reason, ...labels].some((text) => text?.toLowerCase().includes(term))
   );
 }
 
-/** @param {Stack[]} stacks */
-export function ordered(stacks) {
-  const weight = ORDERS[orderMenu.value];
-  return [...stacks].sort((a, b) => weight(b) - weight(a));
+/** The stacks of the chosen tiers and state that have every term of the search. @param {Stack[]} stacks @param {View} view */
+export function filtered(stacks, { search, state, without }) {
+  const terms = termsOf(search, stacks);
+  return stacks
+    .filter((stack) => !without.includes(stack.tier) && (!state || stack.state === state))
+    .filter((stack) => terms.every((term) => mentions(stack, term)));
+}
+
+/** @param {Stack[]} stacks @param {string} order */
+export function ordered(stacks, order) {
+  const weight = ORDERS.get(order);
+  return weight ? [...stacks].sort((a, b) => weight(b) - weight(a)) : stacks;
 }

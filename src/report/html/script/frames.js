@@ -1,7 +1,11 @@
 // Shows the frames of one stack.
 
 /** @import { Frame, Stack } from "./data.js" */
-import { element } from "./dom.js";
+import { addressOf } from "./address.js";
+import { element, number } from "./dom.js";
+
+/** A row has room for the counts of this many dumps. */
+export const NUMBERED_COLUMNS = 6;
 
 /** @param {Frame} frame @param {string} className @param {string} prefix */
 export function frameRow(frame, className, prefix = "") {
@@ -9,8 +13,16 @@ export function frameRow(frame, className, prefix = "") {
   return element("li", className, element("span", "", prefix, frame.name), " ", element("span", "location", location));
 }
 
+/** Opens the stack in the list of all. @param {Stack} stack @param {Node | string} words */
+export function stackLink({ id, process }, words) {
+  const href = addressOf({ place: `stack-${id}`, process: String(process) });
+  return Object.assign(element("a", "", words), { href });
+}
+
 /** @param {Stack} stack */
-function wholeStack({ frames, focus, creator, series, facts, reason, labels }) {
+export function wholeStack(stack) {
+  const { frames, focus, creator, series, facts, reason, labels } = stack;
+  const counts = stack.everyCount().map(number);
   const rows = frames.map((frame, depth) => {
     return frameRow(frame, depth === focus ? "focus" : frame.origin === "own" ? "" : "muted");
   });
@@ -19,14 +31,8 @@ function wholeStack({ frames, focus, creator, series, facts, reason, labels }) {
     "whole",
     element("p", "", element("span", "series", series), " · ", facts, reason && `: ${reason}`),
     ...labels.map((set) => element("p", "", "Labels ", element("code", "", set))),
+    counts.length > NUMBERED_COLUMNS ? element("p", "counts hint", `In each dump: ${counts.join(" · ")}`) : null,
     element("ol", "frames", ...rows, creator && frameRow(creator, "muted", "started by ")),
+    element("p", "hint", stackLink(stack, "Link to this stack")),
   );
-}
-
-/** Builds the frames only when it is opened. @param {Stack} stack @param {string} about @param {Node[]} beside */
-export function foldedStack(stack, about, ...beside) {
-  const name = element("span", "name", element("code", "", stack.place), " ", element("small", "", about));
-  const details = element("details", `stack ${stack.tier}`, element("summary", "", name, ...beside));
-  details.addEventListener("toggle", () => details.append(wholeStack(stack)), { once: true });
-  return details;
 }

@@ -1,75 +1,57 @@
-// Keeps the views in step with the chosen process, the filters and the zoom.
+// Keeps the page in step with its address.
 
-/** @import { Stack } from "./data.js" */
-import { changeList } from "./changes.js";
-import { chart } from "./chart.js";
-import { dumpTitle, goroutinesIn, report, unpackProcess } from "./data.js";
-import { byId, counted, fill, number } from "./dom.js";
-import { filtered, ordered, showTiers, watchFilters } from "./filters.js";
-import { flame } from "./flame.js";
-import { stackGrid } from "./stacks.js";
-import { waitGraph } from "./waits.js";
+/** @import { View } from "./address.js" */
+import { amendView, currentView, pushView, viewAt } from "./address.js";
+import { watchControls } from "./controls.js";
+import { byId } from "./dom.js";
+import { drawExplorer } from "./explorer.js";
 
-const STACKS_PER_PAGE = 25;
-
-const processMenu = byId("process", HTMLSelectElement);
-const dumpMenu = byId("dump", HTMLSelectElement);
-
-let current = unpackProcess(report.featured);
-let listed = current.stacks;
-
-function showProcess() {
-  fill("census", current.census);
-  const waits = waitGraph(current);
-  byId("wait-graph", HTMLElement).hidden = !waits;
-  fill("waits", waits ?? "");
-  fill("changed", changeList(current));
-  fill("dump", ...current.dumps.map((dump, index) => new Option(dumpTitle(dump, index))));
-  dumpMenu.selectedIndex = current.dumps.length - 1;
-  showTiers(current.stacks);
-  showMatches();
-}
-
-function showMatches() {
-  const stacks = filtered(current.stacks);
-  fill("chart", chart(stacks, current.dumps));
-  fill("flame", flame(stacks, dumpMenu.selectedIndex, showStacks));
-  showStacks(stacks);
-}
-
-/** @param {Stack[]} stacks */
-function showStacks(stacks) {
-  listed = stacks;
-  const dump = dumpMenu.selectedIndex;
-  const goroutines = `${counted(goroutinesIn(stacks, dump), "goroutine")} in dump ${dump + 1}`;
-  fill("matches", `${number(stacks.length)} of ${counted(current.stacks.length, "stack")}, ${goroutines}`);
-  fill("grid", stackGrid(ordered(stacks), current.dumps, STACKS_PER_PAGE));
-}
-
-/** @param {string} index */
-function chooseProcess(index) {
-  processMenu.value = index;
-  current = unpackProcess(Number(index));
-  showProcess();
-}
-
-function offerProcesses() {
-  const rows = report.processes.map(({ name, findings }, index) => {
-    const kinds = [...new Set(findings.map(({ kind }) => kind))].join(", ");
-    const option = new Option(kinds ? `${name} (${kinds})` : name, String(index));
-    return { option, isQuiet: findings.length === 0 };
+function redraw() {
+  const focused = document.activeElement?.id ?? "";
+  drawExplorer(currentView(), (zoom) => {
+    changeView({ zoom, place: "where" });
+    document.getElementById("zoomed")?.focus();
   });
-  processMenu.append(...rows.sort((a, b) => Number(a.isQuiet) - Number(b.isQuiet)).map(({ option }) => option));
-  processMenu.value = String(report.featured);
-  processMenu.addEventListener("change", () => chooseProcess(processMenu.value));
-  byId("fleet", HTMLElement).hidden = rows.length === 1;
-  for (const link of document.querySelectorAll("[data-process]")) {
-    link.addEventListener("click", () => chooseProcess(link.getAttribute("data-process") ?? ""));
-  }
+  document.getElementById(focused)?.focus({ preventScroll: true });
 }
 
-offerProcesses();
-watchFilters(showMatches, () => showStacks(listed));
-dumpMenu.addEventListener("change", showMatches);
-showProcess();
+function showAddress() {
+  redraw();
+  const target = document.getElementById(currentView().place);
+  if (target instanceof HTMLDetailsElement) {
+    target.open = true;
+    target.querySelector("summary")?.focus({ preventScroll: true });
+  }
+  target?.scrollIntoView();
+}
+
+/** The list, once the reader has scrolled it into the upper half of the window. */
+function placeInView() {
+  return byId("stacks", HTMLElement).getBoundingClientRect().top < innerHeight / 2 ? "stacks" : "explore";
+}
+
+/** @param {Partial<View>} change */
+function changeView(change) {
+  const place = change.place ?? placeInView();
+  const isStillTyping = change.search && currentView().search;
+  (isStillTyping ? amendView : pushView)({ ...change, place });
+  redraw();
+  // What lies above the list has changed its height.
+  if (place === "stacks") byId(place, HTMLElement).scrollIntoView();
+}
+
+/** A link to a part of the page keeps the view. One that names a process starts afresh. @param {MouseEvent} event */
+function followLink(event) {
+  const link = event.target instanceof Element ? event.target.closest("a[href^='#']") : null;
+  if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const view = viewAt(link.hash);
+  pushView(view.process ? view : { place: view.place });
+  showAddress();
+}
+
+watchControls(changeView);
+document.addEventListener("click", followLink);
+addEventListener("popstate", showAddress);
 document.body.classList.add("ready");
+showAddress();

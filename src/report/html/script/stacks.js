@@ -3,14 +3,19 @@
 /** @import { Dump, Stack } from "./data.js" */
 import { TIERS, dumpTitle, spacedDumps } from "./data.js";
 import { element, number, paged, remark } from "./dom.js";
-import { foldedStack } from "./frames.js";
+import { foldedStack, openFolds } from "./folds.js";
+import { NUMBERED_COLUMNS } from "./frames.js";
 
 const MOST_COLUMNS = 40;
-/** With more columns than this there is room only for their shades. */
-const NUMBERED_COLUMNS = 6;
 
-/** @param {Stack[]} stacks @param {Dump[]} dumps @param {number} pageSize */
-export function stackGrid(stacks, dumps, pageSize) {
+/** What shades alone cannot say. @param {Stack} stack */
+function figures({ series, growth }) {
+  const change = growth ? `${growth > 0 ? "+" : "−"}${number(Math.abs(growth))}` : "±0";
+  return element("span", "figures series", series, " ", element("b", "", change));
+}
+
+/** @param {string} list Starts the ids of its rows. @param {Stack[]} stacks @param {Dump[]} dumps @param {number} pageSize */
+export function stackGrid(list, stacks, dumps, pageSize) {
   if (stacks.length === 0) return remark("No stack matches.");
   const columns = spacedDumps(dumps, MOST_COLUMNS);
   const hasNumbers = columns.length <= NUMBERED_COLUMNS;
@@ -28,16 +33,21 @@ export function stackGrid(stacks, dumps, pageSize) {
     return node;
   };
 
+  const idOf = (/** @type {Stack} */ stack) => `${list}-${stack.id}`;
+
   /** @param {Stack} stack */
   const row = (stack) => {
     const about = [TIERS.get(stack.tier), stack.state, stack.frames.at(stack.focus)?.shortLocation];
     const counts = cells(columns.map((dump) => cell(stack.countIn(dump), dump)));
-    return foldedStack(stack, about.filter(Boolean).join(" · "), counts);
+    const beside = hasNumbers ? [counts] : [figures(stack), counts];
+    return foldedStack(idOf(stack), stack, about.filter(Boolean).join(" · "), ...beside);
   };
 
   const sample = columns.length < dumps.length ? `${columns.length} of ` : "";
   const titles = hasNumbers ? columns.map((dump) => `dump ${dump + 1}`) : [`${sample}dumps 1 to ${dumps.length}`];
   const headings = cells(titles.map((title) => element("span", "", title)));
   const head = element("div", "head", element("span", "name", "Stack"), headings);
-  return element("div", "", head, paged(stacks, pageSize, row));
+  const open = openFolds();
+  const rows = paged(stacks, pageSize, row, (stack) => open.has(idOf(stack)));
+  return element("div", "", head, rows);
 }
