@@ -57,7 +57,7 @@ test("Back and Forward go a step at a time, and a typed search is one step", () 
     const views = [await viewOf(page)];
     const steps = [
       () => page.locator("#search").pressSequentially(".go"),
-      () => page.locator("#flame .others button").first().click(),
+      () => page.locator("#zoomed + .below > .others > button").click(),
       () => page.click("#reset"),
     ];
     for (const step of steps) views.push(await step().then(() => viewOf(page)));
@@ -111,6 +111,12 @@ test("every row that names a stack opens it, whatever was filtered or chosen", a
     await follow(page);
   });
 });
+
+test("a function that differs from the baseline opens its stack", () =>
+  open(reportOf(folderOf(leakAndMove(3)), "--baseline", folderOf(leakAndMove(1))), async (page) => {
+    await page.locator("#comparison").getByRole("link", { name: "main.store" }).click();
+    assert.equal(await textOf(page, "#grid [open] code"), "main.store");
+  }));
 
 test("a fleet's overview lists each process, worst first, and opens it", async () => {
   const read = async (page) => {

@@ -73,7 +73,10 @@ export function longPoll() {
     ["net/http.(*conn).serve", "net/http/server.go:2102"],
   ];
   const workers = many(2000, (n) => goroutine(100 + n, "select", ["main.work", "app/work.go:8"]));
-  return series(3, () => workers + many(10, (n) => goroutine(n + 2, "select", ...frames)));
+  const requests = many(10, (n) => goroutine(n + 2, "select", ...frames));
+  // Identical dumps could be copies of one.
+  const passing = (dump) => goroutine(5000 + dump, "sleep", ["main.tick", "app/tick.go:2"]);
+  return series(3, (dump) => requests + workers + passing(dump));
 }
 
 export const LIBRARY_FILE = "github.com/acme/queue@v1.2.3/push.go";

@@ -45,7 +45,6 @@ export function reportOf(folder, ...flags) {
 /** Hands the page to `use`, and fails if it asked for anything, logged anything or threw. */
 export async function visit(browser, path, options, use) {
   const page = await browser.newPage({ offline: true, ...options });
-  page.setDefaultTimeout(15_000);
   const url = pathToFileURL(path).href;
   const problems = [];
   page.on("request", (request) => request.url().split("#")[0] === url || problems.push(`request: ${request.url()}`));

@@ -10,6 +10,7 @@ mod fleet;
 use std::io::{self, Write};
 
 use askama::Template;
+use foldhash::HashMap;
 
 use super::outline::{Row, size};
 use super::view::{Bucket, Process, Report, census};
@@ -44,6 +45,13 @@ impl Page<'_> {
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     Page { report, assets: Assets::new(), data: Data::new(report) }.write_into(out)?;
     writeln!(out)
+}
+
+/// For each function that a maintainer would open, its stack with most goroutines.
+fn largest_by_function(process: &Process) -> HashMap<&str, &Bucket> {
+    let mut buckets: Vec<_> = process.buckets.iter().collect();
+    buckets.sort_by_key(|bucket| bucket.last_count());
+    buckets.into_iter().filter_map(|bucket| Some((bucket.focus_frame()?.function.as_str(), bucket))).collect()
 }
 
 /// The verdict, and the totals that may follow it.
