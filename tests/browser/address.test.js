@@ -14,7 +14,9 @@ function viewOf(page) {
   return page.evaluate(() => {
     const all = (css, read) => [...document.querySelectorAll(css)].map(read);
     return {
-      controls: all("#explore select, #explore input", (each) => (each.type === "checkbox" ? each.checked : each.value)),
+      controls: all("#explore select, #explore input", (each) =>
+        each.type === "checkbox" ? each.checked : each.value,
+      ),
       shown: all("#census, #matches, .boxes, #grid", (each) => each.textContent),
     };
   });
@@ -62,7 +64,8 @@ test("Back and Forward go a step at a time, and a typed search is one step", () 
     ];
     for (const step of steps) views.push(await step().then(() => viewOf(page)));
     assert.notDeepEqual(views[1], views[2]);
-    for (const view of views.slice(0, -1).reverse()) assert.deepEqual(await page.goBack().then(() => viewOf(page)), view);
+    for (const view of views.slice(0, -1).reverse())
+      assert.deepEqual(await page.goBack().then(() => viewOf(page)), view);
     for (const view of views.slice(1)) assert.deepEqual(await page.goForward().then(() => viewOf(page)), view);
   }));
 
@@ -113,9 +116,9 @@ test("every row that names a stack opens it, whatever was filtered or chosen", a
 });
 
 test("a function that differs from the baseline opens its stack", () =>
-  open(reportOf(folderOf(leakAndMove(3)), "--baseline", folderOf(leakAndMove(1))), async (page) => {
-    await page.locator("#comparison").getByRole("link", { name: "main.store" }).click();
-    assert.equal(await textOf(page, "#grid [open] code"), "main.store");
+  open(reportOf(folderOf(leakAndMove(3)), "--baseline", folderOf(distinctStacks(1))), async (page) => {
+    await page.locator("#comparison").getByRole("link", { name: "main.publish" }).click();
+    assert.equal(await textOf(page, "#grid [open] code"), "main.publish");
   }));
 
 test("a fleet's overview lists each process, worst first, and opens it", async () => {

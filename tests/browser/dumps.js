@@ -60,14 +60,17 @@ export function server() {
     crowd(10000, 8000, "select", ["main.work", "app/work.go:8"]) +
     many(40, (n) => goroutine(2000 + n, "select", wait(n)));
   const passing = goroutine(3000, "sleep", ["main.start", "app/start.go:2"]);
-  return series(3, (dump) => steady + (dump === 0 ? passing : "") + leaked(dump, ["tiny.notify", "app/tiny/notify.go:3"]));
+  return series(
+    3,
+    (dump) => steady + (dump === 0 ? passing : "") + leaked(dump, ["tiny.notify", "app/tiny/notify.go:3"]),
+  );
 }
 
 /** Requests that stay in a select, which may be a long poll. */
 export function longPoll() {
   const frames = [
-    ["main.poll", "app/poll.go:12"],
-    ["main.events", "app/events.go:30"],
+    ["main.(*Bus).Publish", "app/bus.go:44"],
+    ["main.order", "app/order.go:60"],
     ["net/http.HandlerFunc.ServeHTTP", "net/http/server.go:2294"],
     ["net/http.serverHandler.ServeHTTP", "net/http/server.go:3301"],
     ["net/http.(*conn).serve", "net/http/server.go:2102"],

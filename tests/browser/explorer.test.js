@@ -39,7 +39,10 @@ test("the totals agree, and the tiers add up to them", () =>
     assert.equal(await textOf(page, "#matches"), tally);
     const tiers = await page.locator("#tiers small").allTextContents();
     const sizes = tiers.map((text) => Number(text.replace(",", "").match(/^(\d+) goroutines?$/)[1]));
-    assert.equal(sizes.reduce((sum, size) => sum + size), 8244);
+    assert.equal(
+      sizes.reduce((sum, size) => sum + size),
+      8244,
+    );
   }));
 
 test("the flame view shows a number whole or not at all, and always shows a finding", async () => {
@@ -62,7 +65,10 @@ test("'N more' opens, again and again", () =>
   open(plain, async (page) => {
     await page.locator("#flame button", { hasText: "main.pool3" }).click();
     for (const left of [140, 130, 120]) {
-      await page.locator("#flame").getByRole("button", { name: `${left} more` }).click();
+      await page
+        .locator("#flame")
+        .getByRole("button", { name: `${left} more` })
+        .click();
       assert.equal(await page.textContent("#zoomed"), `${left} more ${left} goroutines`);
       await assertHas(page, "#matches", `in ${left} stacks`);
     }
@@ -95,5 +101,5 @@ test("an undecided stack is marked so in every view", () =>
     await assertHas(page, "#chart .key.undecided", "Undecided");
     assert.ok((await page.locator("#flame button.undecided").last().boundingBox()).width >= 20);
     await page.click(".question .opens");
-    await assertHas(page, "#grid .undecided[open] summary", "main.poll", "Undecided");
+    await assertHas(page, "#grid .undecided[open] summary", "main.(*Bus).Publish", "Undecided");
   }));

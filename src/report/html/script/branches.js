@@ -50,7 +50,9 @@ function branchesOf({ stacks, depth }, dump) {
     branch.goroutines += stack.countIn(dump);
     branches.set(step.name, branch);
   }
-  const widest = [...branches.values()].filter((each) => each.goroutines > 0).sort((a, b) => b.goroutines - a.goroutines);
+  const widest = [...branches.values()]
+    .filter((each) => each.goroutines > 0)
+    .sort((a, b) => b.goroutines - a.goroutines);
   return [...new Set([...widest.filter((branch) => suspicionOf(branch, dump)), ...widest])];
 }
 

@@ -46,7 +46,11 @@ function unpackFrame([name, shortName, file, line, shortLocation, origin, url]) 
 }
 
 /** @param {PackedBucket} packed @param {number} dumps @param {number} process */
-function unpackStack([id, stack, focus, creator, tier, stretches, series, state, facts, reason, labels], dumps, process) {
+function unpackStack(
+  [id, stack, focus, creator, tier, stretches, series, state, facts, reason, labels],
+  dumps,
+  process,
+) {
   const { texts } = report;
   const frames = report.stacks[stack].map((index) => allFrames[index]);
   const counts = new Map(stretches.flatMap(([first, values]) => values.map((count, step) => [first + step, count])));

@@ -32,7 +32,10 @@ function waitChain({ kind, chain }) {
     const loop = element("div", "loop");
     // Stacks and edges take turns in the rows of the grid, which count from one.
     loop.style.gridRow = `${2 * earlier + 1} / ${2 * stacks.length + 1}`;
-    graph.append(element("p", "edge back", ...words, " ", stackLink(awaited, element("code", "", awaited.place))), loop);
+    graph.append(
+      element("p", "edge back", ...words, " ", stackLink(awaited, element("code", "", awaited.place))),
+      loop,
+    );
     break;
   }
   return element("div", "", element("h4", "", element("span", "badge", kind)), graph);
