@@ -3,16 +3,15 @@
 mod detail;
 mod escape;
 mod explain;
+mod stacks;
 
 use std::fmt::{self, Write};
 
 use super::outline::{Exhibit, Row, size};
-use super::view::{
-    Bucket, Changes, Comparison, Fault, Finding, Frame, Process, Question, Report, Source, Tier, census,
-};
+use super::view::{Changes, Comparison, Fault, Finding, Frame, Process, Question, Report, Source, Tier, census};
 use crate::words::counted;
 use detail::{BELOW_FULL, Detail, FULL, SHORTER, WITH_ALL};
-use escape::{cell, code, fenced, mermaid_label, prose};
+use escape::{code, fenced, mermaid_label, prose};
 
 /// The most characters that GitHub takes in an issue or a comment.
 const LIMIT: usize = 65_536;
@@ -220,74 +219,6 @@ impl Page<'_> {
             })?;
         }
         self.folded("How goroutines moved", !diffs.is_empty(), |page| page.out.write_str(&fenced("diff", &diffs)))
-    }
-
-    fn whole_stacks(&mut self, title: &str, buckets: &[&Bucket]) -> fmt::Result {
-        let depth = self.detail.frames;
-        let mut text = String::new();
-        for bucket in buckets {
-            writeln!(text, "{} [{}]", bucket.series(), bucket.facts())?;
-            bucket.labels.iter().try_for_each(|labels| writeln!(text, "labels {labels}"))?;
-            let rows = bucket.whole_stack();
-            for row in rows.iter().take(depth) {
-                match row {
-                    Row::Frame { frame, .. } => writeln!(text, "  {}\n      {}", frame.function, frame.location())?,
-                    Row::Gap(gap) => writeln!(text, "  {gap}")?,
-                }
-            }
-            if rows.len() > depth {
-                writeln!(text, "  … {}", counted(rows.len() - depth, "more frame"))?;
-            }
-            bucket.creator.iter().try_for_each(|creator| {
-                writeln!(text, "  started by {}\n      {}", creator.function, creator.location())
-            })?;
-            writeln!(text)?;
-        }
-        self.folded(title, depth > 0 && !buckets.is_empty(), |page| page.out.write_str(&fenced("text", &text)))
-    }
-
-    fn folded_table(&mut self, title: &str, buckets: &[&Bucket], rows: usize) -> fmt::Result {
-        self.folded(title, !buckets.is_empty(), |page| {
-            let shown = &buckets[..buckets.len().min(rows)];
-            page.table(shown)?;
-            if page.detail.every_stack {
-                page.whole_stacks("Their whole stacks", shown)?;
-            }
-            page.more(buckets.len(), rows, "stack")
-        })
-    }
-
-    /// `title` is HTML, so it must be gdiff's own words.
-    fn folded(
-        &mut self,
-        title: &str,
-        has_content: bool,
-        content: impl FnOnce(&mut Self) -> fmt::Result,
-    ) -> fmt::Result {
-        if !has_content {
-            return Ok(());
-        }
-        writeln!(self.out, "<details><summary>{title}</summary>\n")?;
-        content(self)?;
-        writeln!(self.out, "</details>\n")
-    }
-
-    fn table(&mut self, buckets: &[&Bucket]) -> fmt::Result {
-        if buckets.is_empty() {
-            return Ok(());
-        }
-        writeln!(self.out, "| Goroutines | State | Function | Where |\n|--:|---|---|---|")?;
-        for bucket in buckets {
-            let reason = bucket.reason.as_ref().map_or(String::new(), |reason| format!(": {reason}"));
-            let cells = [
-                bucket.course(),
-                prose(&(bucket.state_and_age() + &reason)),
-                code(bucket.place()),
-                bucket.focus_frame().map_or(String::new(), location),
-            ];
-            writeln!(self.out, "| {} |", cells.map(|text| cell(&text)).join(" | "))?;
-        }
-        writeln!(self.out)
     }
 
     fn bullets(&mut self, items: &[String]) -> fmt::Result {
