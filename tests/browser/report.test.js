@@ -203,7 +203,7 @@ test("a fleet of 1,000 opens on the process with a finding, and any other can be
     assert.equal(await page.locator("#process option").count(), 1000);
     assert.equal((await listed(page))[0], "main.notify");
     await page.selectOption("#process", { label: "node999" });
-    assert.equal(await textOf(page, "#census"), "6 → 6 → 6 goroutines in 2 stacks");
+    assert.equal(await textOf(page, "#census"), "6 goroutines in 2 stacks");
     await page.getByRole("link", { name: "Explore node7" }).click();
     assert.equal(await textOf(page, "#process option:checked"), "node7 (leak)");
     assert.equal((await listed(page))[0], "main.notify");
