@@ -57,7 +57,7 @@ pub fn next_steps(analyses: &[Analysis], verdict: Verdict) -> Vec<String> {
         ),
         (
             analyses.iter().any(|analysis| analysis.triage.basis != Basis::Age),
-            "A slow leak needs a longer series, such as `--count 30 --interval 1m`.",
+            "A slow leak needs a longer series, such as `--count 30 --interval 1m`, or `--watch` overnight.",
         ),
     ];
     steps.into_iter().filter(|(applies, _)| *applies).map(|(_, step)| step.to_owned()).collect()

@@ -41,7 +41,7 @@ fn statement(fact: Fact, facts: &Facts) -> String {
 
 fn source(witness: Witness) -> &'static str {
     match witness {
-        Witness::Runtime => "Go's runtime",
+        Witness::Runtime => "what Go prints",
         Witness::Live => "the running process",
         Witness::Source => "the source",
         Witness::Series => "the dumps",
