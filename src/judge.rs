@@ -23,7 +23,7 @@ impl Judge for Method {
             });
         };
         let goroutines = snapshot.announced.unwrap_or_else(|| snapshot.total());
-        let newest_id = snapshot.seats.last().map(|seat| seat.id);
+        let newest_id = snapshot.by_id.last().map(|reference| reference.id);
         Ok(Contents { form: snapshot.form, goroutines, newest_id, only_leaked: snapshot.only_leaked })
     }
 

@@ -36,12 +36,12 @@ pub struct Snapshot {
     /// In the order of the dump, so after a crash the failing goroutine is the first of the first.
     pub groups: Vec<Group>,
     /// Every goroutine that has an id, in the order of the ids.
-    pub seats: Vec<Seat>,
+    pub by_id: Vec<GoroutineRef>,
 }
 
 /// Where a goroutine is in its snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Seat {
+pub struct GoroutineRef {
     pub id: u64,
     pub group: u32,
     pub index: u32,
@@ -49,15 +49,15 @@ pub struct Seat {
 
 impl Snapshot {
     pub fn new(form: Form, groups: Vec<Group>) -> Snapshot {
-        let mut seats = Vec::with_capacity(groups.iter().map(|group| group.goroutines.len()).sum());
+        let mut by_id = Vec::with_capacity(groups.iter().map(|group| group.goroutines.len()).sum());
         for (members, group) in groups.iter().zip(0..) {
-            seats.extend(members.goroutines.iter().zip(0..).map(|(goroutine, index)| Seat {
+            by_id.extend(members.goroutines.iter().zip(0..).map(|(goroutine, index)| GoroutineRef {
                 id: goroutine.id,
                 group,
                 index,
             }));
         }
-        seats.sort_unstable_by_key(|seat| seat.id);
+        by_id.sort_unstable_by_key(|reference| reference.id);
         Snapshot {
             source: Arc::default(),
             writer: 0,
@@ -73,7 +73,7 @@ impl Snapshot {
             running_tests: Vec::new(),
             live: None,
             groups,
-            seats,
+            by_id,
         }
     }
 
@@ -91,21 +91,21 @@ impl Snapshot {
         self.ending.is_none() && other.ending.is_none() && self.live.is_some() == other.live.is_some()
     }
 
-    pub fn at(&self, seat: Seat) -> (&Group, &Goroutine) {
-        let group = &self.groups[seat.group as usize];
-        (group, &group.goroutines[seat.index as usize])
+    pub fn at(&self, reference: GoroutineRef) -> (&Group, &Goroutine) {
+        let group = &self.groups[reference.group as usize];
+        (group, &group.goroutines[reference.index as usize])
     }
 
-    pub fn seat_of(&self, id: u64) -> Option<Seat> {
-        self.seats.binary_search_by_key(&id, |seat| seat.id).ok().map(|index| self.seats[index])
+    pub fn find(&self, id: u64) -> Option<GoroutineRef> {
+        self.by_id.binary_search_by_key(&id, |reference| reference.id).ok().map(|index| self.by_id[index])
     }
 
-    /// For each of this snapshot's seats, the index of the same goroutine's seat in an earlier one.
-    pub fn seats_in<'a>(&'a self, earlier: &'a Snapshot) -> impl Iterator<Item = (Seat, Option<usize>)> + 'a {
+    /// For each of this snapshot's goroutines, its index in `by_id` of an earlier one.
+    pub fn matched_in<'a>(&'a self, earlier: &'a Snapshot) -> impl Iterator<Item = (GoroutineRef, Option<usize>)> + 'a {
         let mut next = 0;
-        self.seats.iter().map(move |&seat| {
-            next += earlier.seats[next..].iter().take_while(|before| before.id < seat.id).count();
-            (seat, earlier.seats.get(next).is_some_and(|before| before.id == seat.id).then_some(next))
+        self.by_id.iter().map(move |&reference| {
+            next += earlier.by_id[next..].iter().take_while(|before| before.id < reference.id).count();
+            (reference, earlier.by_id.get(next).is_some_and(|before| before.id == reference.id).then_some(next))
         })
     }
 }

@@ -3,7 +3,7 @@
 use super::grammar::Mark;
 use super::lexicon::{Lexicon, RawFrame};
 use super::token::{Token, is_frame_of};
-use super::{Harvest, Position, pcs, wait};
+use super::{FoundDumps, Position, pcs, wait};
 use crate::limits::{self, Limit};
 use crate::model::{Extent, Form, Group, Snapshot, Wait};
 
@@ -26,7 +26,7 @@ struct Profile {
     only_leaked: bool,
     follows_stray_frames: bool,
     total: u64,
-    records: Vec<Record>,
+    records: Vec<CountedStack>,
     ends_torn: bool,
 }
 
@@ -39,7 +39,7 @@ struct OpenRecord {
     printed: Option<(usize, usize)>,
 }
 
-struct Record {
+struct CountedStack {
     count: u64,
     stack: u32,
     hidden: Box<[u64]>,
@@ -53,31 +53,31 @@ impl Counted {
         token: Token,
         start: Position,
         lexicon: &mut Lexicon,
-        harvest: &mut Harvest,
+        found_dumps: &mut FoundDumps,
     ) -> Result<(), Limit> {
         match (token, &mut self.open) {
             (Token::Mark(mark), _) => {
-                self.close_profile(lexicon, harvest)?;
+                self.close_profile(lexicon, found_dumps)?;
                 self.is_other_profile = matches!(mark, Mark::OtherProfile(_));
                 match mark {
                     Mark::Profile { total, only_leaked } => {
                         self.profile =
                             Some(Profile { start, announced: Some(total), only_leaked, ..Profile::default() });
                     }
-                    Mark::OtherProfile(name) => harvest.other_profile = Some(name),
+                    Mark::OtherProfile(name) => found_dumps.other_profile = Some(name),
                     _ => {}
                 }
             }
             _ if self.is_other_profile => {}
             (Token::Record { count, pcs }, _) => {
-                harvest.count_record()?;
+                found_dumps.count_record()?;
                 self.close_record(lexicon);
                 if self
                     .profile
                     .as_ref()
                     .is_some_and(|profile| profile.announced.is_some_and(|total| profile.total >= total))
                 {
-                    self.close_profile(lexicon, harvest)?;
+                    self.close_profile(lexicon, found_dumps)?;
                 }
                 let follows_stray_frames = std::mem::take(&mut self.has_stray_frames);
                 self.profile
@@ -100,8 +100,8 @@ impl Counted {
         Ok(())
     }
 
-    pub fn finish(mut self, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
-        self.close_profile(lexicon, harvest)
+    pub fn finish(mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        self.close_profile(lexicon, found_dumps)
     }
 
     fn close_record(&mut self, lexicon: &mut Lexicon) {
@@ -109,7 +109,7 @@ impl Counted {
         let (first, last) = open.printed.unwrap_or_default();
         // Every PC after the first printed one has a line, apart from `goexit` at the end.
         profile.ends_torn = last + 2 < open.pcs.len() && open.frames.len() + first + 1 < open.pcs.len();
-        profile.records.push(Record {
+        profile.records.push(CountedStack {
             count: open.count,
             stack: lexicon.add_stack(&open.frames, None),
             hidden: open.pcs[..first].into(),
@@ -118,7 +118,7 @@ impl Counted {
         });
     }
 
-    fn close_profile(&mut self, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
+    fn close_profile(&mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
         self.close_record(lexicon);
         let Some(profile) = self.profile.take() else { return Ok(()) };
         let has_frames = profile.records.iter().any(|record| !lexicon.stack(record.stack).stack.frames.is_empty());
@@ -133,19 +133,19 @@ impl Counted {
         };
         let Profile { start, announced, only_leaked, .. } = profile;
         let groups = profile.into_groups(lexicon);
-        harvest.add(start, Snapshot { extent, announced, only_leaked, ..Snapshot::new(Form::Counted, groups) })
+        found_dumps.add(start, Snapshot { extent, announced, only_leaked, ..Snapshot::new(Form::Counted, groups) })
     }
 }
 
 impl Profile {
     fn into_groups(self, lexicon: &Lexicon) -> Vec<Group> {
-        let shapes = self.records.iter().map(|record| pcs::Record {
+        let shapes = self.records.iter().map(|record| pcs::StackAddresses {
             hidden: &record.hidden,
             last_pc: record.last_pc,
             named: lexicon.stack(record.stack).wait,
         });
         let waits = pcs::waits(&shapes.collect::<Vec<_>>());
-        let group = |(record, wait): (Record, _)| {
+        let group = |(record, wait): (CountedStack, _)| {
             let stack = &lexicon.stack(record.stack).stack;
             // The runtime's own goroutines print all their frames, so they have no hidden PCs to judge by.
             let shows_park = stack.frames.first().is_some_and(|top| {

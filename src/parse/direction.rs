@@ -1,7 +1,7 @@
 //! Notices a dump that was copied from a viewer which shows the newest line first.
 
-use super::byline::Byline;
 use super::grammar::Mark;
+use super::log_header::LogHeader;
 use super::token::{Token, is_frame_of};
 use crate::limits::{self, Limit};
 
@@ -13,7 +13,7 @@ const LOOK_BACK: usize = 4 * limits::FRAMES_PER_STACK;
 /// A token with the place where it was found.
 pub struct Held {
     pub token: Token,
-    pub byline: Byline,
+    pub log_header: LogHeader,
     pub line: u64,
 }
 
@@ -28,14 +28,14 @@ pub struct Direction {
 
 impl Direction {
     /// Returns true once the tokens are known to run forwards.
-    pub fn hold(&mut self, token: Token, byline: &Byline, line: u64) -> Result<bool, Limit> {
+    pub fn hold(&mut self, token: Token, log_header: &LogHeader, line: u64) -> Result<bool, Limit> {
         let is_record = matches!(token, Token::Header(_) | Token::Record { .. } | Token::Listed(_));
         self.records += usize::from(is_record);
         if self.records == 0 && self.held.len() == 2 * LOOK_BACK {
             self.held.drain(..LOOK_BACK);
         }
-        let byline = if self.is_reversed { Byline::default() } else { byline.clone() };
-        self.held.push(Held { token, byline, line });
+        let log_header = if self.is_reversed { LogHeader::default() } else { log_header.clone() };
+        self.held.push(Held { token, log_header, line });
         Limit::Records.check(self.held.len() > limits::RECORDS_PER_FILE / 4)?;
         let is_full = self.held.len() > 3 * LOOK_BACK;
         if self.is_reversed || !(is_full || (is_record && self.records > VOTERS && self.records.is_power_of_two())) {
@@ -62,7 +62,7 @@ impl Direction {
             self.held.reverse();
             let last_line = self.held.first().map_or(0, |held| held.line);
             for held in &mut self.held {
-                (held.line, held.byline) = (last_line - held.line, Byline::default());
+                (held.line, held.log_header) = (last_line - held.line, LogHeader::default());
             }
             return (self.held, Some(last_line));
         }
@@ -75,8 +75,8 @@ impl Direction {
 fn votes(held: &[Held]) -> isize {
     // Where programs write at once, a line's neighbours are another's and say nothing about it.
     let mut by_writer: Vec<&Held> = held.iter().collect();
-    by_writer.sort_by_key(|held| &held.byline.name);
-    let writers = by_writer.chunk_by(|one, other| one.byline.name == other.byline.name);
+    by_writer.sort_by_key(|held| &held.log_header.name);
+    let writers = by_writer.chunk_by(|one, other| one.log_header.name == other.log_header.name);
     match writers.map(|own| votes_of(own.iter().copied())).sum() {
         0 => votes_of(held.iter()),
         votes => votes,

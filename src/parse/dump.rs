@@ -7,7 +7,7 @@ use super::lexicon::Lexicon;
 use super::record::Record;
 use super::roster::{Roster, SMALLEST_CUT_DUMP};
 use super::trailer::Trailer;
-use super::{Harvest, Position};
+use super::{FoundDumps, Position};
 use crate::limits::Limit;
 use crate::model::{Ending, Extent, Form, Snapshot};
 
@@ -70,7 +70,7 @@ impl Dump {
         }
     }
 
-    pub fn close(mut self, harvest: &mut Harvest) -> Result<(), Limit> {
+    pub fn close(mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
         let extent = self.extent();
         self.roster.groups.retain(|group| group.count > 0);
         let Start { ending, position, message_line, running_tests, .. } = self.start;
@@ -78,14 +78,14 @@ impl Dump {
         let live = self.trailer.map(|trailer| Arc::new(trailer.live));
         let snapshot =
             Snapshot { extent, ending, running_tests, live, ..Snapshot::new(Form::Traceback, self.roster.groups) };
-        harvest.add(Position { line, ..position }, snapshot)
+        found_dumps.add(Position { line, ..position }, snapshot)
     }
 
     /// Closes a report of goleak's, which lists only the goroutines that it holds to be leaked.
-    pub fn close_as_leaks(mut self, harvest: &mut Harvest) -> Result<(), Limit> {
+    pub fn close_as_leaks(mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
         self.roster.groups.iter_mut().for_each(|group| group.leaked = true);
         let snapshot = Snapshot::new(Form::Traceback, self.roster.groups);
-        harvest.add(self.start.position, Snapshot { extent: Extent::Excerpt, is_from_goleak: true, ..snapshot })
+        found_dumps.add(self.start.position, Snapshot { extent: Extent::Excerpt, is_from_goleak: true, ..snapshot })
     }
 
     fn extent(&self) -> Extent {

@@ -8,7 +8,7 @@ use super::grammar::Mark;
 use super::lexicon::{Lexicon, RawFrame};
 use super::roster::{Roster, SMALLEST_CUT_DUMP};
 use super::token::{Listed, Token};
-use super::{Harvest, Position, wait};
+use super::{FoundDumps, Position, wait};
 use crate::limits::{self, Limit};
 use crate::model::{Extent, Form, Goroutine, Snapshot, Wait};
 
@@ -42,15 +42,15 @@ impl Listing {
         token: Token,
         position: Position,
         lexicon: &mut Lexicon,
-        harvest: &mut Harvest,
+        found_dumps: &mut FoundDumps,
     ) -> Result<(), Limit> {
         self.awaits_location = false;
         match token {
             Token::Listed(listed) => {
-                harvest.count_record()?;
+                found_dumps.count_record()?;
                 self.close_entry(lexicon);
                 if self.ids.contains(&listed.id) {
-                    self.finish(lexicon, harvest)?;
+                    self.finish(lexicon, found_dumps)?;
                 }
                 if self.ids.is_empty() {
                     self.start = position;
@@ -69,7 +69,7 @@ impl Listing {
             Token::Mark(Mark::ListingTotal(total)) => {
                 let is_footer = !self.ids.is_empty() && self.total.is_none();
                 self.total.get_or_insert(total);
-                self.finish(lexicon, harvest)?;
+                self.finish(lexicon, found_dumps)?;
                 self.total = (!is_footer).then_some(total);
             }
             _ => {}
@@ -77,7 +77,7 @@ impl Listing {
         Ok(())
     }
 
-    pub fn finish(&mut self, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
+    pub fn finish(&mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
         self.close_entry(lexicon);
         let Listing { start, total, entries, ids, .. } = std::mem::take(self);
         let extent = match total {
@@ -88,7 +88,7 @@ impl Listing {
             None if entries.len() >= SMALLEST_CUT_DUMP => Extent::Cut,
             _ => Extent::Excerpt,
         };
-        harvest.add(start, Snapshot { extent, ..Snapshot::new(Form::Traceback, roster(&entries, lexicon).groups) })
+        found_dumps.add(start, Snapshot { extent, ..Snapshot::new(Form::Traceback, roster(&entries, lexicon).groups) })
     }
 
     fn close_entry(&mut self, lexicon: &mut Lexicon) {

@@ -2,7 +2,6 @@
 //! only a limit stops it.
 
 mod announcement;
-mod byline;
 mod counted;
 mod delve;
 mod direction;
@@ -13,6 +12,7 @@ mod grammar;
 mod identity;
 mod lexicon;
 mod listing;
+mod log_header;
 mod messages;
 mod no_dump;
 mod pcs;
@@ -89,7 +89,7 @@ impl Parser {
             Err(Limit::LineBytes) if NoDump::from_head(head) == NoDump::Binary => None,
             outcome => outcome?,
         };
-        let Harvest { mut snapshots, lone_traces, other_profile, summary_by, has_race_report, .. } =
+        let FoundDumps { mut snapshots, lone_traces, other_profile, summary_by, has_race_report, .. } =
             reader.finish(damage.is_some())?;
         snapshots.sort_by_key(|(line, _)| *line);
         let snapshots = match other_profile {
@@ -128,7 +128,7 @@ struct Position {
 
 /// What the assemblers have found in one text so far.
 #[derive(Default)]
-struct Harvest {
+struct FoundDumps {
     /// Each with the line on which it starts.
     snapshots: Vec<(u64, Snapshot)>,
     lone_traces: usize,
@@ -145,7 +145,7 @@ struct Harvest {
     assembled_line: u64,
 }
 
-impl Harvest {
+impl FoundDumps {
     fn add(&mut self, start: Position, snapshot: Snapshot) -> Result<(), Limit> {
         // One record may hold the same output twice, as text and as a list of lines.
         let is_echo = |(line, last): &(u64, Snapshot)| {

@@ -10,7 +10,7 @@ use super::wait;
 use crate::model::Wait;
 
 /// What is known of one debug=1 record.
-pub struct Record<'a> {
+pub struct StackAddresses<'a> {
     /// The PCs before that of the first printed frame.
     pub hidden: &'a [u64],
     pub last_pc: u64,
@@ -25,21 +25,21 @@ const RANGE_RECEIVES: [u64; 13] =
     [0x594, 0x4c3, 0x3db, 0x3de, 0x42a, 0x453, 0x4bc, 0x61c, 0x60c, 0x498, 0x430, 0x448, 0x48c];
 
 /// The wait of each record of one profile.
-pub fn waits(records: &[Record]) -> Vec<Wait> {
+pub fn waits(records: &[StackAddresses]) -> Vec<Wait> {
     let parks_by_name =
-        |record: &&Record| record.named.is_some_and(|wait| !matches!(wait, Wait::Syscall | Wait::Write));
+        |record: &&StackAddresses| record.named.is_some_and(|wait| !matches!(wait, Wait::Syscall | Wait::Write));
     let channel_shapes = || records.iter().filter(|record| channel_wrapper(record.hidden).is_some());
     let gopark = commonest(records.iter().filter(parks_by_name).filter_map(|record| record.hidden.first().copied()))
         .or_else(|| commonest(channel_shapes().map(|record| record.hidden[0])));
     let is_x86 = commonest(records.iter().map(|record| record.last_pc)).is_some_and(|goexit| goexit % 2 == 1);
-    let is_channel_wait = |record: &&Record| record.named.is_none() && Some(record.hidden[0]) == gopark;
+    let is_channel_wait = |record: &&StackAddresses| record.named.is_none() && Some(record.hidden[0]) == gopark;
     let mut wrappers: Vec<u64> = channel_shapes().filter(is_channel_wait).map(|record| record.hidden[2]).collect();
     wrappers.sort_unstable();
     wrappers.dedup();
     // A real program has three: one send and two receives.
     wrappers.truncate(16);
 
-    let wait_of = |record: &Record| match (record.hidden, gopark) {
+    let wait_of = |record: &StackAddresses| match (record.hidden, gopark) {
         ([], _) => wait::unparked(record.named),
         (_, None) => record.named.unwrap_or(Wait::Unknown),
         ([first, ..], Some(gopark)) if *first != gopark => wait::unparked(record.named),
@@ -98,7 +98,9 @@ mod tests {
     const PREEMPTED: &[u64] = &[0x4915aa, 0x44f0b3];
 
     fn waits_of(hidden: &[&[u64]]) -> Vec<Wait> {
-        waits(&hidden.iter().map(|hidden| Record { hidden, last_pc: 0x4907a1, named: None }).collect::<Vec<_>>())
+        waits(
+            &hidden.iter().map(|hidden| StackAddresses { hidden, last_pc: 0x4907a1, named: None }).collect::<Vec<_>>(),
+        )
     }
 
     #[test]

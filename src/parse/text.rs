@@ -5,12 +5,12 @@
 
 use memchr::{memchr, memchr_iter, memchr2, memrchr};
 
-use super::Harvest;
-use super::byline::Byline;
+use super::FoundDumps;
 use super::direction::Direction;
 use super::envelope::{self, Envelope, Found, Rows, Unwrapper};
 use super::grammar::{self, Piece};
 use super::lexicon::Lexicon;
+use super::log_header::LogHeader;
 use super::token::{Call, Token};
 use super::trailer;
 use super::writers::{self, Writers};
@@ -36,11 +36,11 @@ pub struct TextReader<'a> {
 /// Where tokens go.
 struct Sink<'a> {
     lexicon: &'a mut Lexicon,
-    harvest: Harvest,
+    found_dumps: FoundDumps,
     /// Present until the lines are known to run forwards.
     direction: Option<Direction>,
     writers: Writers,
-    byline: Byline,
+    log_header: LogHeader,
     line: u64,
     last: Last,
 }
@@ -57,10 +57,10 @@ impl<'a> TextReader<'a> {
     pub fn new(lexicon: &'a mut Lexicon) -> TextReader<'a> {
         let sink = Sink {
             lexicon,
-            harvest: Harvest::default(),
+            found_dumps: FoundDumps::default(),
             direction: Some(Direction::default()),
             writers: Writers::default(),
-            byline: Byline::default(),
+            log_header: LogHeader::default(),
             line: 0,
             last: Last::Other,
         };
@@ -79,7 +79,7 @@ impl<'a> TextReader<'a> {
         self.bytes += block.len() as u64;
         while !block.is_empty() {
             let is_quiet =
-                self.sink.line - self.sink.harvest.last_line > QUIET_LINES && self.sink.line > self.searched_to;
+                self.sink.line - self.sink.found_dumps.last_line > QUIET_LINES && self.sink.line > self.searched_to;
             if is_quiet && !self.envelope.is_joining() && !self.sink.is_in_record() {
                 block = self.skip_to_candidate(block);
             }
@@ -93,13 +93,13 @@ impl<'a> TextReader<'a> {
         self.sink.lexicon.check_size()
     }
 
-    pub fn finish(mut self, is_damaged: bool) -> Result<Harvest, Limit> {
+    pub fn finish(mut self, is_damaged: bool) -> Result<FoundDumps, Limit> {
         let unfinished = self.unwrapper.take();
         self.new_line(&unfinished)?;
         self.sink.release()?;
-        let Sink { lexicon, mut harvest, writers, .. } = self.sink;
-        writers.finish(self.is_torn || is_damaged || self.bytes == DEBUG2_LIMIT, lexicon, &mut harvest)?;
-        Ok(harvest)
+        let Sink { lexicon, mut found_dumps, writers, .. } = self.sink;
+        writers.finish(self.is_torn || is_damaged || self.bytes == DEBUG2_LIMIT, lexicon, &mut found_dumps)?;
+        Ok(found_dumps)
     }
 
     fn skip_to_candidate<'b>(&mut self, block: &'b [u8]) -> &'b [u8] {
@@ -111,12 +111,12 @@ impl<'a> TextReader<'a> {
     }
 
     fn last_line(&mut self, line: &[u8]) -> Result<(), Limit> {
-        let is_in_dump = self.sink.line - self.sink.harvest.last_line <= 1;
+        let is_in_dump = self.sink.line - self.sink.found_dumps.last_line <= 1;
         self.line(line)?;
         let last_word = line.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
         let is_header_start = memchr::memmem::rfind(line, b"goroutine ").is_some_and(|at| line.len() - at < 64)
             || (last_word.len() > 1 && b"goroutine".starts_with(last_word));
-        self.is_torn = is_in_dump && is_header_start && self.sink.harvest.last_line < self.sink.line;
+        self.is_torn = is_in_dump && is_header_start && self.sink.found_dumps.last_line < self.sink.line;
         Ok(())
     }
 
@@ -132,7 +132,7 @@ impl<'a> TextReader<'a> {
             return Ok(());
         }
         self.new_line(line)?;
-        let is_lost_in_dump = self.sink.harvest.last_line + 1 == self.sink.line;
+        let is_lost_in_dump = self.sink.found_dumps.last_line + 1 == self.sink.line;
         if is_lost_in_dump && Unwrapper::may_start(line) {
             self.unwrapper.push(line);
         }
@@ -236,7 +236,7 @@ impl Sink<'_> {
             }
             _ => return Ok(false),
         };
-        (self.last, self.harvest.last_line) = (last, self.line);
+        (self.last, self.found_dumps.last_line) = (last, self.line);
         Ok(true)
     }
 
@@ -266,7 +266,7 @@ impl Sink<'_> {
                 _ => break,
             };
             self.line += 1;
-            self.harvest.last_line = self.line;
+            self.found_dumps.last_line = self.line;
         }
         Ok(block)
     }
@@ -277,22 +277,22 @@ impl Sink<'_> {
         self.lexicon.check_size()?;
         self.last = Last::Other;
         let opens_dump = writers::opens_dump(&token, self.lexicon);
-        let is_byline_needed =
+        let is_log_header_needed =
             opens_dump || self.writers.are_several() || self.direction.as_ref().is_some_and(Direction::is_voting);
-        match is_byline_needed && !found.prefix.is_empty() && !token.is_doubtful() {
-            true => self.byline.read(found.prefix, record, opens_dump),
-            false => self.byline.clear(),
+        match is_log_header_needed && !found.prefix.is_empty() && !token.is_doubtful() {
+            true => self.log_header.read(found.prefix, record, opens_dump),
+            false => self.log_header.clear(),
         }
         let is_stray_call = matches!(token, Token::Call(_)) && !self.is_in_record();
         if self.direction.is_none() {
-            self.harvest.assembled_line = self.harvest.last_line;
+            self.found_dumps.assembled_line = self.found_dumps.last_line;
         }
         if !token.is_doubtful() && !is_stray_call {
-            self.harvest.last_line = self.line;
+            self.found_dumps.last_line = self.line;
         }
         match &mut self.direction {
-            None => self.writers.push(token, &self.byline, self.line, self.lexicon, &mut self.harvest),
-            Some(direction) => match direction.hold(token, &self.byline, self.line)? {
+            None => self.writers.push(token, &self.log_header, self.line, self.lexicon, &mut self.found_dumps),
+            Some(direction) => match direction.hold(token, &self.log_header, self.line)? {
                 true => self.release(),
                 false => Ok(()),
             },
@@ -301,9 +301,9 @@ impl Sink<'_> {
 
     fn release(&mut self) -> Result<(), Limit> {
         let (tokens, reversed_from) = self.direction.take().map(Direction::release).unwrap_or_default();
-        self.harvest.reversed_from = reversed_from;
+        self.found_dumps.reversed_from = reversed_from;
         for held in tokens {
-            self.writers.push(held.token, &held.byline, held.line, self.lexicon, &mut self.harvest)?;
+            self.writers.push(held.token, &held.log_header, held.line, self.lexicon, &mut self.found_dumps)?;
         }
         Ok(())
     }

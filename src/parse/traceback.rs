@@ -15,7 +15,7 @@ use super::piece::TrailerLine;
 use super::record::{Record, RecordBuilder};
 use super::token::Token;
 use super::trailer::Trailer;
-use super::{Harvest, Position};
+use super::{FoundDumps, Position};
 use crate::limits::Limit;
 use crate::model::Ending;
 
@@ -54,7 +54,7 @@ impl Tracebacks {
         token: Token,
         position: Position,
         lexicon: &mut Lexicon,
-        harvest: &mut Harvest,
+        found_dumps: &mut FoundDumps,
     ) -> Result<(), Limit> {
         let line = position.own_line;
         match token {
@@ -68,9 +68,9 @@ impl Tracebacks {
             }
             Token::Header(mut header) => {
                 header.is_from_goleak |= self.builder.is_goleak_preface(header.id);
-                self.finish_record(lexicon, harvest)?;
+                self.finish_record(lexicon, found_dumps)?;
                 if self.dump.as_ref().is_some_and(|dump| dump.trailer.is_some()) {
-                    self.close_dump(harvest)?;
+                    self.close_dump(found_dumps)?;
                 }
                 self.heading = self.announcement.take();
                 let follows_stray_frames = self.stray_frame.take().is_some_and(|above| line - above <= 3);
@@ -78,18 +78,18 @@ impl Tracebacks {
                 self.builder.start(header);
                 self.is_in_aside = false;
             }
-            Token::Trailer(line) => self.add_to_trailer(*line, position, lexicon, harvest)?,
+            Token::Trailer(line) => self.add_to_trailer(*line, position, lexicon, found_dumps)?,
             Token::Crash(message) => self.announce(Ending::Crash(message.into()), position),
             Token::Mark(Mark::Signal) => self.announce(Ending::Signal, position),
             Token::RunningTest(name) => {
                 self.announcement.iter_mut().for_each(|timeout| timeout.add_running_test(&name))
             }
             Token::Mark(Mark::LeakReport) => {
-                self.finish_record(lexicon, harvest)?;
-                self.close_leaks(harvest)?;
+                self.finish_record(lexicon, found_dumps)?;
+                self.close_leaks(found_dumps)?;
             }
-            Token::Mark(Mark::Summary(tool)) => harvest.summary_by = Some(tool),
-            Token::Mark(Mark::RaceReport) => harvest.has_race_report = true,
+            Token::Mark(Mark::Summary(tool)) => found_dumps.summary_by = Some(tool),
+            Token::Mark(Mark::RaceReport) => found_dumps.has_race_report = true,
             Token::Mark(Mark::SignalInC) => {
                 if let Some(Announcement { ending: ending @ Ending::Signal, .. }) = &mut self.announcement {
                     *ending = Ending::Crash("SIGABRT: abort in C code".to_owned());
@@ -110,27 +110,27 @@ impl Tracebacks {
         line: TrailerLine,
         position: Position,
         lexicon: &mut Lexicon,
-        harvest: &mut Harvest,
+        found_dumps: &mut FoundDumps,
     ) -> Result<(), Limit> {
         if matches!(line, TrailerLine::Build(_)) {
-            self.finish_record(lexicon, harvest)?;
-            self.start_trailer(position, lexicon, harvest);
+            self.finish_record(lexicon, found_dumps)?;
+            self.start_trailer(position, lexicon, found_dumps);
         }
         let Some(trailer) = self.dump.as_mut().and_then(|dump| dump.trailer.as_mut()) else { return Ok(()) };
-        harvest.count_record()?;
+        found_dumps.count_record()?;
         trailer.push(line);
-        if trailer.has_ended() { self.close_dump(harvest) } else { Ok(()) }
+        if trailer.has_ended() { self.close_dump(found_dumps) } else { Ok(()) }
     }
 
     /// No goroutine writes a dump that has a trailer, so those that run in it open nothing.
-    fn start_trailer(&mut self, position: Position, lexicon: &Lexicon, harvest: &mut Harvest) {
+    fn start_trailer(&mut self, position: Position, lexicon: &Lexicon, found_dumps: &mut FoundDumps) {
         let opening = self.opening.take_if(|opening| opening.start.ending.is_none());
         let position = opening.as_ref().map_or(position, |opening| opening.start.position);
-        harvest.lone_traces -= self.lone.len();
+        found_dumps.lone_traces -= self.lone.len();
         for record in self.lone.drain(..).chain(opening.and_then(|opening| opening.first)) {
             let dump = self.dump.get_or_insert_with(|| Dump::new(Start { position, ..Start::default() }));
             match dump.has(record.goroutine.id) {
-                true => harvest.lone_traces += 1,
+                true => found_dumps.lone_traces += 1,
                 false => dump.add(record, lexicon),
             }
         }
@@ -146,38 +146,38 @@ impl Tracebacks {
         self.announcement.is_some()
     }
 
-    pub fn finish(mut self, is_torn: bool, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
+    pub fn finish(mut self, is_torn: bool, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
         let ends_in_header = self.builder.is_open();
-        let has_last_record = self.finish_record(lexicon, harvest)?;
+        let has_last_record = self.finish_record(lexicon, found_dumps)?;
         if let (Some(dump), None) = (&mut self.dump, &self.opening) {
             dump.ends_torn |= is_torn
                 || (ends_in_header
                     && !has_last_record
-                    && matches!(harvest.last_line.checked_sub(self.start.position.line), Some(0 | 1)));
+                    && matches!(found_dumps.last_line.checked_sub(self.start.position.line), Some(0 | 1)));
         }
-        self.settle_opening(lexicon, harvest)?;
-        self.close_leaks(harvest)?;
-        self.close_dump(harvest)
+        self.settle_opening(lexicon, found_dumps)?;
+        self.close_leaks(found_dumps)?;
+        self.close_dump(found_dumps)
     }
 
-    fn finish_record(&mut self, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<bool, Limit> {
+    fn finish_record(&mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<bool, Limit> {
         let Some(record) = self.builder.finish(lexicon) else {
             let unfinished = self.dump.iter_mut().filter(|dump| dump.trailer.is_none());
             unfinished.for_each(|dump| dump.has_gap |= self.builder.had_creator());
             return Ok(false);
         };
-        harvest.count_record()?;
+        found_dumps.count_record()?;
         let mut start = std::mem::take(&mut self.start);
         let announcement = self.heading.take();
         if record.header.is_from_goleak {
-            self.add_leak(record, start, lexicon, harvest)?;
+            self.add_leak(record, start, lexicon, found_dumps)?;
             return Ok(true);
         }
         let id = record.goroutine.id;
         let known = lexicon.stack(record.stack);
         let is_running = &*lexicon.state(record.header.state).text == "running" && !record.is_unavailable;
         if is_running && known.stack.frames.first().is_some_and(|top| &*top.function == "runtime/debug.Stack") {
-            harvest.lone_traces += 1;
+            found_dumps.lone_traces += 1;
             self.announcement = self.announcement.take().or(announcement.map(Announcement::across_trace));
             return Ok(true);
         }
@@ -191,10 +191,10 @@ impl Tracebacks {
             Some(Opening { first: first @ None, .. }) if !is_announced && id != 0 => *first = Some(record),
             Some(Opening { first: None, .. }) if !is_announced => {}
             _ if is_announced || is_running || id == 0 => {
-                self.settle_opening(lexicon, harvest)?;
+                self.settle_opening(lexicon, found_dumps)?;
                 self.opening = Some(Opening { start, is_thread: id == 0, first: (id != 0).then_some(record) });
             }
-            _ => self.add_parked(record, start, is_known, lexicon, harvest)?,
+            _ => self.add_parked(record, start, is_known, lexicon, found_dumps)?,
         }
         Ok(true)
     }
@@ -204,17 +204,17 @@ impl Tracebacks {
         record: Record,
         start: Start,
         lexicon: &Lexicon,
-        harvest: &mut Harvest,
+        found_dumps: &mut FoundDumps,
     ) -> Result<(), Limit> {
         if self.leaks.as_ref().is_some_and(|leaks| leaks.has(record.goroutine.id)) {
-            self.close_leaks(harvest)?;
+            self.close_leaks(found_dumps)?;
         }
         self.leaks.get_or_insert_with(|| Dump::new(start)).add(record, lexicon);
         Ok(())
     }
 
-    fn close_leaks(&mut self, harvest: &mut Harvest) -> Result<(), Limit> {
-        self.leaks.take().map_or(Ok(()), |leaks| leaks.close_as_leaks(harvest))
+    fn close_leaks(&mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        self.leaks.take().map_or(Ok(()), |leaks| leaks.close_as_leaks(found_dumps))
     }
 
     fn add_parked(
@@ -223,7 +223,7 @@ impl Tracebacks {
         start: Start,
         is_known: bool,
         lexicon: &Lexicon,
-        harvest: &mut Harvest,
+        found_dumps: &mut FoundDumps,
     ) -> Result<(), Limit> {
         match (self.opening.take(), &mut self.dump) {
             // Tools that sort a dump put the running goroutine anywhere in it.
@@ -233,23 +233,23 @@ impl Tracebacks {
                 dump.has_opening = true;
                 dump.add(first, lexicon);
             }
-            (Some(opening), _) => self.open_dump(opening, lexicon, harvest)?,
+            (Some(opening), _) => self.open_dump(opening, lexicon, found_dumps)?,
             (None, _) if is_known => {
-                self.close_dump(harvest)?;
+                self.close_dump(found_dumps)?;
                 self.dump = Some(Dump::new(Start { ending: None, ..start }));
             }
             (None, Some(dump)) => dump.has_gap |= start.follows_stray_frames,
             (None, None) => {}
         }
         if self.dump.as_ref().is_some_and(|dump| dump.has(record.goroutine.id)) {
-            self.close_dump(harvest)?;
+            self.close_dump(found_dumps)?;
         }
         self.dump.get_or_insert_default().add(record, lexicon);
         Ok(())
     }
 
     /// Deals with an opening that no second goroutine followed.
-    fn settle_opening(&mut self, lexicon: &Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
+    fn settle_opening(&mut self, lexicon: &Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
         let Some(opening) = self.opening.take() else { return Ok(()) };
         let Some(first) = &opening.first else { return Ok(()) };
         let stack = &lexicon.stack(first.stack).stack;
@@ -265,22 +265,22 @@ impl Tracebacks {
                 opening.first.into_iter().for_each(|last| dump.add(last, lexicon));
             }
             (None, _) if !opening.is_thread && !stack.is_taking_dump() && stack.fatal_call().is_none() => {
-                harvest.lone_traces += 1;
+                found_dumps.lone_traces += 1;
                 if self.lone.len() == RUNNING_AT_ONCE {
                     self.lone.pop_front();
                 }
                 self.lone.extend(opening.first);
             }
             _ => {
-                self.open_dump(opening, lexicon, harvest)?;
-                self.close_dump(harvest)?;
+                self.open_dump(opening, lexicon, found_dumps)?;
+                self.close_dump(found_dumps)?;
             }
         }
         Ok(())
     }
 
-    fn open_dump(&mut self, opening: Opening, lexicon: &Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
-        self.close_dump(harvest)?;
+    fn open_dump(&mut self, opening: Opening, lexicon: &Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        self.close_dump(found_dumps)?;
         let mut dump = Dump::new(opening.start);
         dump.has_opening = true;
         if let Some(first) = opening.first {
@@ -293,9 +293,9 @@ impl Tracebacks {
         Ok(())
     }
 
-    fn close_dump(&mut self, harvest: &mut Harvest) -> Result<(), Limit> {
+    fn close_dump(&mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
         let Some(dump) = self.dump.take() else { return Ok(()) };
         self.lone.clear();
-        dump.close(harvest)
+        dump.close(found_dumps)
     }
 }

@@ -6,7 +6,7 @@ use super::lexicon::Lexicon;
 use super::listing::Listing;
 use super::token::Token;
 use super::traceback::Tracebacks;
-use super::{Harvest, Position};
+use super::{FoundDumps, Position};
 use crate::limits::Limit;
 
 #[derive(Default)]
@@ -30,34 +30,34 @@ impl Writer {
         token: Token,
         position: Position,
         lexicon: &mut Lexicon,
-        harvest: &mut Harvest,
+        found_dumps: &mut FoundDumps,
     ) -> Result<(), Limit> {
         match token {
             Token::Record { .. }
             | Token::RecordFrame { .. }
             | Token::Labels(_)
             | Token::Mark(Mark::Profile { .. } | Mark::OtherProfile(_)) => {
-                self.counted.push(token, position, lexicon, harvest)
+                self.counted.push(token, position, lexicon, found_dumps)
             }
             Token::Listed(_) => {
                 self.tracebacks.builder.close();
-                self.listing.push(token, position, lexicon, harvest)
+                self.listing.push(token, position, lexicon, found_dumps)
             }
             Token::ListedFrame { .. } | Token::Mark(Mark::ListingTotal(_)) => {
-                self.listing.push(token, position, lexicon, harvest)
+                self.listing.push(token, position, lexicon, found_dumps)
             }
             Token::Location { certainty: 1.., .. }
                 if self.listing.awaits_location() && !self.tracebacks.builder.is_open() =>
             {
-                self.listing.push(token, position, lexicon, harvest)
+                self.listing.push(token, position, lexicon, found_dumps)
             }
-            token => self.tracebacks.push(token, position, lexicon, harvest),
+            token => self.tracebacks.push(token, position, lexicon, found_dumps),
         }
     }
 
-    pub fn finish(mut self, is_torn: bool, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
-        self.tracebacks.finish(is_torn, lexicon, harvest)?;
-        self.listing.finish(lexicon, harvest)?;
-        self.counted.finish(lexicon, harvest)
+    pub fn finish(mut self, is_torn: bool, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        self.tracebacks.finish(is_torn, lexicon, found_dumps)?;
+        self.listing.finish(lexicon, found_dumps)?;
+        self.counted.finish(lexicon, found_dumps)
     }
 }

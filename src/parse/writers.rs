@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
-use super::byline::Byline;
 use super::grammar::Mark;
 use super::lexicon::Lexicon;
+use super::log_header::LogHeader;
 use super::token::Token;
 use super::writer::Writer;
-use super::{Harvest, Position};
+use super::{FoundDumps, Position};
 use crate::limits::{self, Limit};
 use crate::model::Wait;
 
@@ -42,7 +42,7 @@ impl Writers {
         &mut self.latest
     }
 
-    /// While one program has written, only the start of a dump needs a byline.
+    /// While one program has written, only the start of a dump needs its log header read.
     pub fn are_several(&self) -> bool {
         !self.others.is_empty()
     }
@@ -54,29 +54,29 @@ impl Writers {
     pub fn push(
         &mut self,
         token: Token,
-        byline: &Byline,
+        log_header: &LogHeader,
         line: u64,
         lexicon: &mut Lexicon,
-        harvest: &mut Harvest,
+        found_dumps: &mut FoundDumps,
     ) -> Result<(), Limit> {
-        self.latest.left_at = std::mem::replace(&mut harvest.assembled_line, line).min(line);
+        self.latest.left_at = std::mem::replace(&mut found_dumps.assembled_line, line).min(line);
         let mut gap = line - self.latest.left_at;
-        if !byline.name.is_empty()
+        if !log_header.name.is_empty()
             && !token.is_doubtful()
-            && let Some((name, writer)) = self.choose(&byline.name, &token, line, lexicon)
+            && let Some((name, writer)) = self.choose(&log_header.name, &token, line, lexicon)
         {
             gap = self.switch_to(name, writer, line);
-            self.retire_oldest(line, lexicon, harvest)?;
+            self.retire_oldest(line, lexicon, found_dumps)?;
         }
         let (writer, own_line) = (self.latest.number, line - self.latest.others_lines);
-        let position = Position { line, own_line, gap, lead_in: byline.lead_in, writer, time: byline.time };
-        self.latest.push(token, position, lexicon, harvest)
+        let position = Position { line, own_line, gap, lead_in: log_header.lead_in, writer, time: log_header.time };
+        self.latest.push(token, position, lexicon, found_dumps)
     }
 
     /// `is_torn` says that the text stopped in the middle of a line of the dump.
-    pub fn finish(self, is_torn: bool, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
-        self.others.into_values().try_for_each(|writer| writer.finish(false, lexicon, harvest))?;
-        self.latest.finish(is_torn, lexicon, harvest)
+    pub fn finish(self, is_torn: bool, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        self.others.into_values().try_for_each(|writer| writer.finish(false, lexicon, found_dumps))?;
+        self.latest.finish(is_torn, lexicon, found_dumps)
     }
 
     /// The writer of a token with its name, unless that is the latest one.
@@ -135,13 +135,13 @@ impl Writers {
         own
     }
 
-    fn retire_oldest(&mut self, line: u64, lexicon: &mut Lexicon, harvest: &mut Harvest) -> Result<(), Limit> {
+    fn retire_oldest(&mut self, line: u64, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
         if self.others.len() < OPEN_WRITERS {
             return Ok(());
         }
         for (_, writer) in self.others.extract_if(.., |_, writer| line - writer.left_at > OPEN_WRITERS as u64 / 2) {
             self.others_in_record -= usize::from(writer.tracebacks.builder.is_open());
-            writer.finish(false, lexicon, harvest)?;
+            writer.finish(false, lexicon, found_dumps)?;
         }
         Limit::Dumps.check(self.others.len() >= OPEN_WRITERS)
     }

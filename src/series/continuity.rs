@@ -25,13 +25,13 @@ const MAJORITY: usize = 4;
 
 /// Known only for a whole traceback.
 pub fn newest_id(snapshot: &Snapshot) -> Option<u64> {
-    snapshot.seats.last().filter(|_| snapshot.extent == Extent::Whole).map(|seat| seat.id)
+    snapshot.by_id.last().filter(|_| snapshot.extent == Extent::Whole).map(|reference| reference.id)
 }
 
 /// Whether goroutines that `middle` lacks are in the dumps on both sides of it, which no process can do.
 pub fn have_returned(first: &Snapshot, middle: &Snapshot, last: &Snapshot) -> bool {
-    let seats = last.seats_in(first).zip(last.seats_in(middle));
-    seats.filter(|((_, in_first), (_, in_middle))| in_first.is_some() && in_middle.is_none()).count() >= SEVERAL
+    let by_id = last.matched_in(first).zip(last.matched_in(middle));
+    by_id.filter(|((_, in_first), (_, in_middle))| in_first.is_some() && in_middle.is_none()).count() >= SEVERAL
 }
 
 #[derive(Default)]
@@ -59,12 +59,12 @@ impl Continuity {
         found.count_singles(earlier, later);
         let prints_alike = earlier.prints_like(later);
         // The oldest goroutines and a spread of the others say as much as all of them would.
-        let stride = later.seats.len() / SAMPLE + 1;
-        for (_, (seat, before)) in
-            later.seats_in(earlier).enumerate().filter(|(index, _)| *index < SAMPLE || index % stride == 0)
+        let stride = later.by_id.len() / SAMPLE + 1;
+        for (_, (reference, before)) in
+            later.matched_in(earlier).enumerate().filter(|(index, _)| *index < SAMPLE || index % stride == 0)
         {
             let Some(before) = before else { continue };
-            let ((old_group, old), (group, new)) = (earlier.at(earlier.seats[before]), later.at(seat));
+            let ((old_group, old), (group, new)) = (earlier.at(earlier.by_id[before]), later.at(reference));
             if let (Some(old_creator), Some(creator)) = (&old_group.stack.creator, &group.stack.creator) {
                 found.is_contradicted |= old_creator.function_key != creator.function_key || old.parent != new.parent;
             }
@@ -93,7 +93,7 @@ impl Continuity {
         for (old, new) in singles(later).into_iter().filter_map(|(stack, id)| before.get(&stack).copied()?.zip(id)) {
             self.singles += 1;
             self.renumbered +=
-                usize::from(old.max(new) < newest && later.seat_of(old).is_none() && earlier.seat_of(new).is_none());
+                usize::from(old.max(new) < newest && later.find(old).is_none() && earlier.find(new).is_none());
         }
     }
 

@@ -250,9 +250,9 @@ fn is_start_of(part: &Snapshot, whole: &Snapshot) -> bool {
         return finished.all(|group| records.contains(&(group.stack.signature, group.count)));
     }
     let mut changed = 0;
-    part.seats_in(whole).all(|(seat, index)| {
+    part.matched_in(whole).all(|(reference, index)| {
         let Some(index) = index else { return false };
-        let ((group, goroutine), (whole_group, original)) = (part.at(seat), whole.at(whole.seats[index]));
+        let ((group, goroutine), (whole_group, original)) = (part.at(reference), whole.at(whole.by_id[index]));
         let is_same = group.stack.signature == whole_group.stack.signature && goroutine.minutes == original.minutes;
         changed += usize::from(!is_same);
         changed <= TORN_RECORDS

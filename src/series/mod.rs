@@ -23,7 +23,7 @@ pub use counts::Counts;
 pub use label_check::{LabelError, check_label};
 pub use options::Options;
 pub use run::*;
-pub use stays::{Stay, StayEnd, Stays};
+pub use stays::{Departure, Stays, TimeAtStack};
 
 use std::path::PathBuf;
 
@@ -94,18 +94,18 @@ impl Process {
         &self.run.snapshots[snapshot].groups[group]
     }
 
-    pub fn bucket_of_stay(&self, stay: &Stay) -> usize {
-        self.bucket_of(stay.last as usize, stay.seat.group as usize)
+    pub fn bucket_of_stay(&self, stay: &TimeAtStack) -> usize {
+        self.bucket_of(stay.last as usize, stay.goroutine.group as usize)
     }
 
     /// The goroutine as the last dump of its stay shows it.
-    pub fn goroutine(&self, stay: &Stay) -> (&Group, &Goroutine) {
-        self.run.snapshots[stay.last as usize].at(stay.seat)
+    pub fn goroutine(&self, stay: &TimeAtStack) -> (&Group, &Goroutine) {
+        self.run.snapshots[stay.last as usize].at(stay.goroutine)
     }
 
     /// Whether the goroutine is at one stack in every dump that has ids, though it may have run.
-    pub fn is_throughout(&self, stay: &Stay) -> bool {
-        stay.end == StayEnd::Open && self.stays.dumps.first() == Some(&(stay.came as usize))
+    pub fn is_throughout(&self, stay: &TimeAtStack) -> bool {
+        stay.end == Departure::NotYet && self.stays.dumps.first() == Some(&(stay.came as usize))
     }
 
     /// The seconds from the first compared dump to the last, where both have a time.

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Extent, Form, Seat, Snapshot, Wait};
+use crate::model::{Extent, Form, GoroutineRef, Snapshot, Wait};
 
 /// A time that one goroutine spent at one stack, with no sign of having run. Dumps are given by index.
 #[derive(Clone, Copy)]
-pub struct Stay {
+pub struct TimeAtStack {
     /// Where it is in the dump `last`.
-    pub seat: Seat,
+    pub goroutine: GoroutineRef,
     pub first: u32,
     pub last: u32,
     /// The first dump that has the goroutine at this stack, whether or not it has run since.
@@ -17,15 +17,16 @@ pub struct Stay {
     pub born: u32,
     /// How many dumps show this stay.
     seen: u32,
-    pub end: StayEnd,
+    pub end: Departure,
     /// Whether the scheduler has run it during the stay, where a running process was read.
     pub has_woken: Option<bool>,
     has_new_arguments: bool,
 }
 
+/// How a goroutine left its stack.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum StayEnd {
-    Open,
+pub enum Departure {
+    NotYet,
     /// The goroutine ran, and came back to the same stack.
     Ran,
     Moved,
@@ -36,21 +37,31 @@ pub enum StayEnd {
 pub struct Stays {
     /// The dumps that have ids.
     pub dumps: Vec<usize>,
-    pub all: Vec<Stay>,
+    pub all: Vec<TimeAtStack>,
     /// How many goroutines went from one bucket to another between two dumps.
     pub moves: BTreeMap<(usize, usize), u64>,
 }
 
-impl Stay {
+impl TimeAtStack {
     /// In how many dumps running the goroutine was still. A collection can move a stack, and with it
     /// the arguments, so one change of arguments is forgiven once a further dump shows none.
     pub fn length(&self) -> u32 {
         if self.has_new_arguments && self.seen == 2 { 1 } else { self.seen }
     }
 
-    fn begin(seat: Seat, dump: u32) -> Stay {
+    fn begin(reference: GoroutineRef, dump: u32) -> TimeAtStack {
         let (first, last, came, born) = (dump, dump, dump, dump);
-        Stay { seat, first, last, came, born, seen: 1, end: StayEnd::Open, has_woken: None, has_new_arguments: false }
+        TimeAtStack {
+            goroutine: reference,
+            first,
+            last,
+            came,
+            born,
+            seen: 1,
+            end: Departure::NotYet,
+            has_woken: None,
+            has_new_arguments: false,
+        }
     }
 }
 
@@ -74,18 +85,18 @@ struct Follower<'a> {
 
 impl Follower<'_> {
     /// Carries the open stays, which are in the order of their ids, on to the next dump.
-    fn step(&mut self, open: Vec<Stay>, dump: usize) -> Vec<Stay> {
+    fn step(&mut self, open: Vec<TimeAtStack>, dump: usize) -> Vec<TimeAtStack> {
         let snapshot = &self.snapshots[dump];
         let starters = self.starters(&open, snapshot);
-        let mut next = Vec::with_capacity(snapshot.seats.len());
+        let mut next = Vec::with_capacity(snapshot.by_id.len());
         let mut open = open.into_iter().peekable();
-        for &seat in &snapshot.seats {
-            while let Some(missing) = open.next_if(|stay| stay.seat.id < seat.id) {
+        for &reference in &snapshot.by_id {
+            while let Some(missing) = open.next_if(|stay| stay.goroutine.id < reference.id) {
                 next.extend(self.miss(missing, snapshot));
             }
-            next.push(match open.next_if(|stay| stay.seat.id == seat.id) {
-                Some(stay) => self.see_again(stay, seat, dump, starters.binary_search(&seat.id).is_ok()),
-                None => Stay::begin(seat, dump as u32),
+            next.push(match open.next_if(|stay| stay.goroutine.id == reference.id) {
+                Some(stay) => self.see_again(stay, reference, dump, starters.binary_search(&reference.id).is_ok()),
+                None => TimeAtStack::begin(reference, dump as u32),
             });
         }
         next.extend(open.filter_map(|missing| self.miss(missing, snapshot)));
@@ -94,21 +105,23 @@ impl Follower<'_> {
 
     /// The ids of those that have started a goroutine since the last dump, which only a running one can.
     /// This exposes a kept-alive connection that is caught in the same place on each new request.
-    fn starters(&self, open: &[Stay], snapshot: &Snapshot) -> Vec<u64> {
+    fn starters(&self, open: &[TimeAtStack], snapshot: &Snapshot) -> Vec<u64> {
         let previous = open.iter().map(|stay| stay.last).max().map(|dump| &self.snapshots[dump as usize]);
         let Some(previous) = previous.filter(|previous| previous.extent == Extent::Whole) else { return Vec::new() };
-        let is_new = |seat: &Seat| open.binary_search_by_key(&seat.id, |stay| stay.seat.id).is_err();
-        let newcomers = snapshot.seats_in(previous).filter(|(seat, before)| before.is_none() && is_new(seat));
-        let mut starters: Vec<u64> = newcomers.map(|(seat, _)| snapshot.at(seat).1.parent).collect();
+        let is_new =
+            |reference: &GoroutineRef| open.binary_search_by_key(&reference.id, |stay| stay.goroutine.id).is_err();
+        let newcomers =
+            snapshot.matched_in(previous).filter(|(reference, before)| before.is_none() && is_new(reference));
+        let mut starters: Vec<u64> = newcomers.map(|(reference, _)| snapshot.at(reference).1.parent).collect();
         starters.sort_unstable();
         starters
     }
 
     /// Ids are never reused, so a goroutine that is back after one dump only had its record lost.
-    fn miss(&mut self, stay: Stay, snapshot: &Snapshot) -> Option<Stay> {
+    fn miss(&mut self, stay: TimeAtStack, snapshot: &Snapshot) -> Option<TimeAtStack> {
         match stay.end {
             _ if snapshot.extent != Extent::Whole => Some(stay),
-            StayEnd::Open => Some(Stay { end: StayEnd::Exited, ..stay }),
+            Departure::NotYet => Some(TimeAtStack { end: Departure::Exited, ..stay }),
             _ => {
                 self.stays.all.push(stay);
                 None
@@ -116,12 +129,18 @@ impl Follower<'_> {
         }
     }
 
-    fn see_again(&mut self, stay: Stay, seat: Seat, dump: usize, has_started_one: bool) -> Stay {
+    fn see_again(
+        &mut self,
+        stay: TimeAtStack,
+        reference: GoroutineRef,
+        dump: usize,
+        has_started_one: bool,
+    ) -> TimeAtStack {
         let (earlier, later) = (&self.snapshots[stay.last as usize], &self.snapshots[dump]);
-        let ((old_group, old), (group, new)) = (earlier.at(stay.seat), later.at(seat));
-        let from = self.buckets_of[stay.last as usize][stay.seat.group as usize];
-        let to = self.buckets_of[dump][seat.group as usize];
-        let fresh = Stay { born: stay.born, ..Stay::begin(seat, dump as u32) };
+        let ((old_group, old), (group, new)) = (earlier.at(stay.goroutine), later.at(reference));
+        let from = self.buckets_of[stay.last as usize][stay.goroutine.group as usize];
+        let to = self.buckets_of[dump][reference.group as usize];
+        let fresh = TimeAtStack { born: stay.born, ..TimeAtStack::begin(reference, dump as u32) };
         if from != to {
             // The record at which a dump was cut has only part of its stack.
             if later.extent != Extent::Whole && group.stack.creator.is_none() {
@@ -129,18 +148,18 @@ impl Follower<'_> {
             }
             if earlier.extent == Extent::Whole || old_group.stack.creator.is_some() {
                 *self.stays.moves.entry((from, to)).or_default() += 1;
-                self.stays.all.push(Stay { end: StayEnd::Moved, ..stay });
+                self.stays.all.push(TimeAtStack { end: Departure::Moved, ..stay });
             }
             return fresh;
         }
         let prints_alike = earlier.prints_like(later);
         let live = later.live.as_deref().zip(earlier.live.as_deref());
-        let has_woken = live.and_then(|(now, before)| now.has_run(seat.id, before));
+        let has_woken = live.and_then(|(now, before)| now.has_run(reference.id, before));
         let has_new_arguments = prints_alike && new.arguments != old.arguments && has_woken != Some(false);
         // A timer or a broadcast wakes a goroutine that is getting nowhere, too.
         let wakes_idly = || {
             matches!(group.wait, Wait::Sleep | Wait::Cond | Wait::Running)
-                || live.is_some_and(|(now, _)| now.has_timer(seat.id))
+                || live.is_some_and(|(now, _)| now.has_timer(reference.id))
         };
         let has_run = has_started_one
             || (has_woken == Some(true) && !wakes_idly())
@@ -150,10 +169,18 @@ impl Follower<'_> {
             || (has_new_arguments && stay.has_new_arguments);
         let has_new_arguments = has_new_arguments || stay.has_new_arguments;
         if has_run {
-            self.stays.all.push(Stay { end: StayEnd::Ran, ..stay });
-            return Stay { came: stay.came, has_new_arguments, ..fresh };
+            self.stays.all.push(TimeAtStack { end: Departure::Ran, ..stay });
+            return TimeAtStack { came: stay.came, has_new_arguments, ..fresh };
         }
         let has_woken = has_woken.max(stay.has_woken);
-        Stay { seat, last: dump as u32, seen: stay.seen + 1, end: StayEnd::Open, has_woken, has_new_arguments, ..stay }
+        TimeAtStack {
+            goroutine: reference,
+            last: dump as u32,
+            seen: stay.seen + 1,
+            end: Departure::NotYet,
+            has_woken,
+            has_new_arguments,
+            ..stay
+        }
     }
 }

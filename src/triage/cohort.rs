@@ -12,7 +12,7 @@ use super::sizes::{AGED_MINUTES, SERIES};
 use crate::model::code::{Case, ChannelKind, Code, CodeLine, Direction, Mutex, Part};
 use crate::model::{Frame, Group, Stack, Wait};
 use crate::rules::RuleKind;
-use crate::series::{Counts, Process, Stay, StayEnd};
+use crate::series::{Counts, Departure, Process, TimeAtStack};
 
 /// A package with a type, or with a function and its closures.
 pub type Owner<'a> = (&'a str, &'a str);
@@ -34,7 +34,7 @@ pub struct Cohort<'a> {
     pub counts: Counts,
     /// The counts in the last few compared dumps.
     pub recent: Vec<u64>,
-    pub stays: Vec<&'a Stay>,
+    pub stays: Vec<&'a TimeAtStack>,
     pub history: History<'a>,
     pub queues: Vec<Queue<'a>>,
 }
@@ -180,7 +180,7 @@ impl<'a> Cohort<'a> {
 
     /// Whether its goroutines are seen to get work done.
     pub fn is_at_work(&self) -> bool {
-        let has_left = self.stays.iter().any(|stay| stay.end != StayEnd::Open);
+        let has_left = self.stays.iter().any(|stay| stay.end != Departure::NotYet);
         let is_recent = self.recent.iter().any(|&count| count > 0);
         self.role.rest.is_none() && is_recent && (self.wait.ends_by_itself() || has_left || !self.recent.is_sorted())
     }

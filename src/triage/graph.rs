@@ -13,7 +13,7 @@ use super::locks::{self, Lock};
 use super::scene::Scene;
 use super::ties;
 use crate::model::Wait;
-use crate::series::StayEnd;
+use crate::series::Departure;
 
 /// Node `n` is cohort `n`. Each has at most one outgoing link: the likeliest thing that it waits for.
 pub struct WaitGraph<'a> {
@@ -131,10 +131,10 @@ fn changes_hands<'a>(scene: &Scene<'a>, lock: &Lock<'_, 'a>) -> bool {
     };
     let left = lock.waiters.iter().flat_map(|waiter| &waiter.stays).filter(|stay| {
         let is_this_lock = scene.process.goroutine(stay).1.operand == lock.id.address;
-        stay.end != StayEnd::Open && is_this_lock && (window.first..window.last).contains(&(stay.last as usize))
+        stay.end != Departure::NotYet && is_this_lock && (window.first..window.last).contains(&(stay.last as usize))
     });
     // One goroutine that is missing from a dump may be a lost record.
-    let (exited, went_on): (Vec<&&_>, Vec<_>) = left.partition(|stay| stay.end == StayEnd::Exited);
+    let (exited, went_on): (Vec<&&_>, Vec<_>) = left.partition(|stay| stay.end == Departure::Exited);
     let is_certain = lock.id.address != 0 || (exited.len() + went_on.len()) as u64 >= lead.history.stayed;
     is_certain && (!went_on.is_empty() || exited.len() > 1)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::sizes::{AGED_MINUTES, SERIES, SEVERAL};
-use crate::series::{Counts, Process, Stay, StayEnd};
+use crate::series::{Counts, Departure, Process, TimeAtStack};
 
 /// A large count that varies by less than this share of itself is stuck goroutines and a few passing.
 const STEADY_SHARE: u64 = 16;
@@ -46,7 +46,7 @@ pub struct History<'a> {
     /// How many stayed throughout the window.
     pub stayed: u64,
     /// Those that stayed or, if none did, those in the last dump, in the order of their ids. Empty without ids.
-    pub members: Vec<&'a Stay>,
+    pub members: Vec<&'a TimeAtStack>,
     /// The longest wait among the members.
     pub minutes: u32,
     /// How many left after a stay about as long as the members'.
@@ -58,10 +58,16 @@ pub struct History<'a> {
 }
 
 impl<'a> History<'a> {
-    pub fn of(process: &Process, basis: Basis, stays: &[&'a Stay], counts: &Counts, has_ages: bool) -> History<'a> {
-        let minutes = |stay: &Stay| if has_ages { process.goroutine(stay).1.minutes } else { 0 };
+    pub fn of(
+        process: &Process,
+        basis: Basis,
+        stays: &[&'a TimeAtStack],
+        counts: &Counts,
+        has_ages: bool,
+    ) -> History<'a> {
+        let minutes = |stay: &TimeAtStack| if has_ages { process.goroutine(stay).1.minutes } else { 0 };
         let needed = if basis == Basis::Ids { process.stays.dumps.len().min(SERIES) as u32 } else { u32::MAX };
-        let open: Vec<&Stay> = stays.iter().copied().filter(|stay| stay.end == StayEnd::Open).collect();
+        let open: Vec<&TimeAtStack> = stays.iter().copied().filter(|stay| stay.end == Departure::NotYet).collect();
         let mut stayers = longest_stays(&open, needed, |stay| minutes(stay) >= AGED_MINUTES);
         if stayers.is_empty() {
             stayers = cleared_together(stays, needed);
@@ -71,17 +77,21 @@ impl<'a> History<'a> {
             (None, Basis::Counts) => History { members: open, ..History::of_counts(process, counts) },
             (None, _) => History { members: open, passers: departures(stays).count() as u64, ..History::default() },
         };
-        history.members.sort_unstable_by_key(|stay| stay.seat.id);
+        history.members.sort_unstable_by_key(|stay| stay.goroutine.id);
         history.minutes = history.members.iter().map(|stay| minutes(stay)).max().unwrap_or(0);
         history
     }
 
-    fn of_stayers(members: Vec<&'a Stay>, stays: &[&Stay], needed: u32) -> Option<History<'a>> {
+    fn of_stayers(members: Vec<&'a TimeAtStack>, stays: &[&TimeAtStack], needed: u32) -> Option<History<'a>> {
         let oldest = members.iter().max_by_key(|stay| stay.length())?;
-        let window =
-            Window { first: oldest.first as usize, last: oldest.last as usize, is_over: oldest.end != StayEnd::Open };
+        let window = Window {
+            first: oldest.first as usize,
+            last: oldest.last as usize,
+            is_over: oldest.end != Departure::NotYet,
+        };
         let left = || departures(stays).filter(|stay| stay.last < oldest.last && stay.last >= oldest.first);
-        let is_rival = |stay: &&Stay| 2 * stay.length() > oldest.length().max(needed).min(u32::MAX / 2) || needed == 2;
+        let is_rival =
+            |stay: &&TimeAtStack| 2 * stay.length() > oldest.length().max(needed).min(u32::MAX / 2) || needed == 2;
         let passers = || left().filter(|stay| !is_rival(stay));
         Some(History {
             window: Some(window),
@@ -117,21 +127,25 @@ impl<'a> History<'a> {
     }
 }
 
-fn departures<'s>(stays: &'s [&Stay]) -> impl Iterator<Item = &'s Stay> {
-    stays.iter().copied().filter(|stay| stay.end != StayEnd::Open)
+fn departures<'s>(stays: &'s [&TimeAtStack]) -> impl Iterator<Item = &'s TimeAtStack> {
+    stays.iter().copied().filter(|stay| stay.end != Departure::NotYet)
 }
 
 /// Those that have stayed for a series, or for minutes. Beside far longer stays, a series may be chance.
-fn longest_stays<'a>(stays: &[&'a Stay], needed: u32, is_aged: impl Fn(&Stay) -> bool) -> Vec<&'a Stay> {
+fn longest_stays<'a>(
+    stays: &[&'a TimeAtStack],
+    needed: u32,
+    is_aged: impl Fn(&TimeAtStack) -> bool,
+) -> Vec<&'a TimeAtStack> {
     let longest = stays.iter().map(|stay| stay.length()).max().unwrap_or(0);
-    let has_stayed = |stay: &&Stay| (stay.length() >= needed && 2 * stay.length() > longest) || is_aged(stay);
+    let has_stayed = |stay: &&TimeAtStack| (stay.length() >= needed && 2 * stay.length() > longest) || is_aged(stay);
     stays.iter().copied().filter(has_stayed).collect()
 }
 
 /// The stayers of a hang that has cleared. Work that is only slow ends at all sorts of times.
-fn cleared_together<'a>(stays: &[&'a Stay], needed: u32) -> Vec<&'a Stay> {
+fn cleared_together<'a>(stays: &[&'a TimeAtStack], needed: u32) -> Vec<&'a TimeAtStack> {
     let long = longest_stays(stays, needed, |_| false);
-    let mut by_end = BTreeMap::<u32, Vec<&Stay>>::new();
+    let mut by_end = BTreeMap::<u32, Vec<&TimeAtStack>>::new();
     long.iter().for_each(|&stay| by_end.entry(stay.last).or_default().push(stay));
     let together = by_end.into_values().max_by_key(Vec::len).unwrap_or_default();
     let stragglers = (long.len() - together.len()) as u64;

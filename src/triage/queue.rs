@@ -28,7 +28,7 @@ impl Queue<'_> {
 pub fn queues<'a>(process: &'a Process, history: &History) -> Vec<Queue<'a>> {
     let cases = history.members.iter().filter_map(|stay| {
         let live = process.run.snapshots[stay.last as usize].live.as_deref()?;
-        let waits = live.goroutines.get(&stay.seat.id)?.waits.iter();
+        let waits = live.goroutines.get(&stay.goroutine.id)?.waits.iter();
         Some(waits.filter_map(|&(direction, address)| Some((direction, address, live.channels.get(&address)?))))
     });
     // The runtime lists a select's cases in the order of their addresses, so they are matched by type.

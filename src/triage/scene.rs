@@ -134,11 +134,12 @@ impl<'a> Scene<'a> {
     fn parents_by_id(&self, child: &Cohort<'a>) -> impl Iterator<Item = &Cohort<'a>> {
         child.history.members.iter().take(RELATIVES).filter_map(|stay| {
             let dump = stay.last as usize;
-            let seat = self.process.run.snapshots[dump].seat_of(self.process.goroutine(stay).1.parent)?;
+            let reference = self.process.run.snapshots[dump].find(self.process.goroutine(stay).1.parent)?;
             // The children of those that pass through say nothing about those that stay.
-            let is_member =
-                |parent: &&Cohort| parent.history.members.binary_search_by_key(&seat.id, |stay| stay.seat.id).is_ok();
-            self.cohort_of(dump, seat.group as usize).filter(is_member)
+            let is_member = |parent: &&Cohort| {
+                parent.history.members.binary_search_by_key(&reference.id, |stay| stay.goroutine.id).is_ok()
+            };
+            self.cohort_of(dump, reference.group as usize).filter(is_member)
         })
     }
 
@@ -179,7 +180,7 @@ impl<'a> Scene<'a> {
         cohort.history.members.iter().filter_map(|stay| {
             let (snapshot, parent) =
                 (&self.process.run.snapshots[stay.last as usize], self.process.goroutine(stay).1.parent);
-            (parent != 0 && snapshot.extent == Extent::Whole).then(|| (parent, snapshot.seat_of(parent).is_some()))
+            (parent != 0 && snapshot.extent == Extent::Whole).then(|| (parent, snapshot.find(parent).is_some()))
         })
     }
 

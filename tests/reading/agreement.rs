@@ -33,7 +33,7 @@ fn parse(parser: &mut Parser, text: &str) -> Vec<Snapshot> {
 }
 
 fn stack_of(snapshot: &Snapshot, id: u64) -> (&Stack, u32) {
-    let (group, goroutine) = snapshot.at(snapshot.seat_of(id).unwrap());
+    let (group, goroutine) = snapshot.at(snapshot.find(id).unwrap());
     (&group.stack, goroutine.arguments)
 }
 

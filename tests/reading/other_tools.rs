@@ -9,7 +9,7 @@ use crate::{read, snapshots};
 
 /// Each goroutine's id, innermost function, state and minutes.
 fn goroutines(snapshot: &Snapshot) -> Vec<(u64, &str, &str, u32)> {
-    let each = snapshot.seats.iter().map(|&seat| snapshot.at(seat));
+    let each = snapshot.by_id.iter().map(|&reference| snapshot.at(reference));
     each.map(|(group, one)| (one.id, &*group.stack.frames[0].function, group.state(), one.minutes)).collect()
 }
 
@@ -82,7 +82,7 @@ fn delves_frames_outrank_a_reason_from_the_wrong_table() {
 #[test]
 fn cockroachdbs_labels_become_ids_states_and_ages() {
     let snapshot = snapshots(fixture("labels-per-goroutine.pb.gz")).remove(0);
-    let (group, waiter) = snapshot.at(snapshot.seat_of(300).unwrap());
+    let (group, waiter) = snapshot.at(snapshot.find(300).unwrap());
     assert_eq!((group.wait, group.count, waiter.parent, waiter.minutes), (Wait::Mutex, 5, 12, 47));
     assert!(snapshot.groups.iter().all(|group| group.labels.is_empty()));
 }

@@ -12,7 +12,7 @@ use super::types::{Bucket, BucketId, IdleLibrary, LabelCounts, Process, Program,
 use super::wording::{Wording, rest_library, rest_reason};
 use super::{Analysis, changes, grouping, labels};
 use crate::model::{Extent, Labels};
-use crate::series::{Stay, StayEnd};
+use crate::series::{Departure, TimeAtStack};
 use crate::triage::{self, Basis, Hider, Origin};
 use crate::words;
 
@@ -87,7 +87,7 @@ pub fn bucket<'a>(
         triage::Tier::Hidden(Hider::Ignore) => (Tier::Hidden, Some("it matches --ignore")),
     };
     let stays = || triage.cohorts_at(index).iter().flat_map(|cohort| &cohort.stays).copied();
-    let present = || stays().filter(|stay| stay.end == StayEnd::Open);
+    let present = || stays().filter(|stay| stay.end == Departure::NotYet);
     let role = &triage.cohorts[placement.cohort].role;
     let creator_origin = |creator: &crate::model::Frame| match role.origins.last() {
         _ if creator.is_standard => Origin::Standard,
@@ -103,7 +103,7 @@ pub fn bucket<'a>(
         undecided: matches!(placement.tier, triage::Tier::Undecided),
         minutes: present().map(|stay| process.goroutine(stay).1.minutes).max().unwrap_or(0),
         turnover: (triage.basis == Basis::Ids).then(|| turnover(process, stays())),
-        goroutines: present().take(IDS_SHOWN).map(|stay| stay.seat.id).collect(),
+        goroutines: present().take(IDS_SHOWN).map(|stay| stay.goroutine.id).collect(),
         reason: reason.map(|reason| redactor.text(reason)),
         labels: label_counts.iter().map(LabelCounts::line).collect(),
         label_sets: labels.map(labels::commonest_sets).unwrap_or_default(),
@@ -115,16 +115,16 @@ pub fn bucket<'a>(
     }
 }
 
-fn turnover<'a>(process: &crate::series::Process, stays: impl Iterator<Item = &'a Stay>) -> Turnover {
+fn turnover<'a>(process: &crate::series::Process, stays: impl Iterator<Item = &'a TimeAtStack>) -> Turnover {
     let mut turnover = Turnover { stayed: 0, came: 0, left: 0 };
     // A stay that ends in running is continued by another, at the same stack.
-    for stay in stays.filter(|stay| stay.end != StayEnd::Ran) {
+    for stay in stays.filter(|stay| stay.end != Departure::Ran) {
         let before =
             process.stays.dumps[..process.stays.dumps.partition_point(|&dump| dump < stay.came as usize)].last();
         let was_absent = |&dump: &usize| stay.born < stay.came || process.run.snapshots[dump].extent == Extent::Whole;
         turnover.stayed += u64::from(process.is_throughout(stay));
         turnover.came += u64::from(before.is_some_and(was_absent));
-        turnover.left += u64::from(stay.end != StayEnd::Open);
+        turnover.left += u64::from(stay.end != Departure::NotYet);
     }
     turnover
 }

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::trend;
 use crate::model::Wait;
-use crate::series::{Stay, StayEnd};
+use crate::series::{Departure, TimeAtStack};
 use crate::triage::cohort::Cohort;
 use crate::triage::fact::{Fact, Facts, Witness};
 use crate::triage::history::Basis;
@@ -95,19 +95,20 @@ impl Tally {
             let least = if has_survivors { TREND_WITH_IDS } else { TREND_WITHOUT_IDS };
             if counts[counts.len() - 1] >= counts[0] + LEAST_GAIN && trend::rise_strength(&counts) >= least {
                 // Traffic that swells also makes a trend, but then the early goroutines are long gone.
-                let exits = !has_survivors && stays().any(|stay| stay.end == StayEnd::Exited);
+                let exits = !has_survivors && stays().any(|stay| stay.end == Departure::Exited);
                 return Tally { growth: Growth::Grows, exits: has_ids.then_some(exits) };
             }
         }
         let (start, rise) = final_rise(&counts);
         let before = counts[..=start].iter().copied().max().unwrap_or(0);
         let gain = counts[counts.len() - 1].saturating_sub(before);
-        let exited = || stays().filter(|stay| stay.end == StayEnd::Exited && stay.last as usize >= dumps[start]);
+        let exited = || stays().filter(|stay| stay.end == Departure::Exited && stay.last as usize >= dumps[start]);
         // Those that pass within one interval are traffic beside the leak, unless they are all there is.
         let kept = stays()
-            .filter(|stay| stay.end == StayEnd::Open && stay.born > dumps[start] as u32 && stay.born < stay.last);
+            .filter(|stay| stay.end == Departure::NotYet && stay.born > dumps[start] as u32 && stay.born < stay.last);
         let exits = 2 * exited().filter(|stay| stay.born < stay.last).count() > kept.count().min(gain as usize)
-            || (exited().next().is_some() && !stays().any(|stay| stay.end == StayEnd::Open && stay.born < stay.last));
+            || (exited().next().is_some()
+                && !stays().any(|stay| stay.end == Departure::NotYet && stay.born < stay.last));
         let is_noiseless = has_ids && exited().next().is_none();
         let needed = needed_gain(lead, before, counts[counts.len() - 1], is_noiseless);
         let is_steady = rise.len() >= SERIES && is_even(rise);
@@ -164,9 +165,9 @@ fn is_even(counts: &[u64]) -> bool {
 }
 
 /// Whether each quarter of a long series has left goroutines behind that are still there at its end.
-fn each_quarter_left_some<'a>(stays: impl Iterator<Item = &'a Stay>, dumps: usize) -> bool {
+fn each_quarter_left_some<'a>(stays: impl Iterator<Item = &'a TimeAtStack>, dumps: usize) -> bool {
     let mut quarters = [false; 4];
-    let survivors = stays.filter(|stay| stay.end == StayEnd::Open && stay.born > 0);
+    let survivors = stays.filter(|stay| stay.end == Departure::NotYet && stay.born > 0);
     survivors.for_each(|stay| quarters[stay.born as usize * quarters.len() / dumps] = true);
     quarters == [true; 4]
 }

@@ -2,7 +2,7 @@
 
 use crate::model::Wait;
 use crate::model::code::Direction;
-use crate::series::{Stay, StayEnd};
+use crate::series::{Departure, TimeAtStack};
 use crate::triage::cohort::Cohort;
 use crate::triage::fact::Fact::*;
 use crate::triage::fact::{Facts, Witness};
@@ -14,14 +14,15 @@ pub fn observe(scene: &Scene, cohort: &Cohort, facts: &mut Facts) {
     }
     let members = &cohort.history.members;
     let is_frozen = facts.yes(Stays) && members.iter().any(|stay| stay.has_woken == Some(false));
-    let has_come_back =
-        |stay: &&Stay| stay.has_woken == Some(true) || stay.came < stay.first || was_writing(scene, cohort, stay);
+    let has_come_back = |stay: &&TimeAtStack| {
+        stay.has_woken == Some(true) || stay.came < stay.first || was_writing(scene, cohort, stay)
+    };
     let queues = || cohort.queues.iter();
     let values = || queues().filter(|queue| queue.carries_values());
     let has_timer = queues().any(|queue| queue.channel.is_timer());
     let is_one_queue = values().all(|queue| queue.channels == 1 && queue.direction == Direction::Send);
     // Only a receiver ends a plain send, and it takes the oldest first.
-    let was_served = || cohort.stays.iter().any(|stay| stay.end != StayEnd::Open && stay.first == 0);
+    let was_served = || cohort.stays.iter().any(|stay| stay.end != Departure::NotYet && stay.first == 0);
     for (fact, holds) in [
         (Frozen, Some(is_frozen)),
         (Wakes, Some(!is_frozen && members.iter().any(has_come_back))),
@@ -47,17 +48,17 @@ pub fn observe(scene: &Scene, cohort: &Cohort, facts: &mut Facts) {
 }
 
 /// A buffered write blocks at one line or another, by how full its buffer happens to be.
-fn was_writing(scene: &Scene, cohort: &Cohort, stay: &Stay) -> bool {
+fn was_writing(scene: &Scene, cohort: &Cohort, stay: &TimeAtStack) -> bool {
     let earlier = (stay.first as usize).checked_sub(1).map(|dump| &scene.process.run.snapshots[dump]);
-    let group = earlier.and_then(|dump| Some(dump.at(dump.seat_of(stay.seat.id)?).0));
+    let group = earlier.and_then(|dump| Some(dump.at(dump.find(stay.goroutine.id)?).0));
     cohort.wait == Wait::Write && group.is_some_and(|group| group.wait == Wait::Write)
 }
 
 /// The next piece of work would have other channels.
-fn has_looped(scene: &Scene, stay: &Stay) -> bool {
+fn has_looped(scene: &Scene, stay: &TimeAtStack) -> bool {
     let waits = |dump: u32| {
         let live = scene.process.run.snapshots.get(dump as usize)?.live.as_deref()?;
-        Some(&live.goroutines.get(&stay.seat.id)?.waits)
+        Some(&live.goroutines.get(&stay.goroutine.id)?.waits)
     };
-    stay.end == StayEnd::Ran && waits(stay.last).is_some_and(|before| waits(stay.last + 1) == Some(before))
+    stay.end == Departure::Ran && waits(stay.last).is_some_and(|before| waits(stay.last + 1) == Some(before))
 }

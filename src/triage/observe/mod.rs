@@ -134,7 +134,7 @@ fn staying_by_ids(cohort: &Cohort, overview: &Overview, facts: &mut Facts) {
     let history = &cohort.history;
     let settled = history.members.iter().filter(|stay| stay.length() > 1).count() as u64;
     let has_settled = settled > history.passers && (settled >= SEVERAL || is_rare_wait(cohort));
-    let has_long_request = history.members.iter().any(|stay| overview.long_requests.contains(&stay.seat.id));
+    let has_long_request = history.members.iter().any(|stay| overview.long_requests.contains(&stay.goroutine.id));
     facts.set(Lingers, Witness::Series, is_surge(cohort) || has_settled || has_long_request);
 
     // One that leaves vetoes nothing: its client may have given up, or its record been lost.

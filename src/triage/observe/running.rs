@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use foldhash::{HashMap, HashSet};
 
 use crate::model::Wait;
-use crate::series::Stay;
+use crate::series::TimeAtStack;
 use crate::triage::cohort::Cohort;
 use crate::triage::fact::Fact::*;
 use crate::triage::fact::{Facts, Witness};
@@ -54,8 +54,8 @@ pub fn retriers(scene: &Scene) -> Vec<u64> {
     let in_work = || scene.cohorts.iter().filter(|cohort| cohort.role.work.is_some() && cohort.role.is_bounded);
     let sleeps = in_work().filter(|cohort| cohort.wait == Wait::Sleep).flat_map(|cohort| &cohort.stays);
     let throughout = seen_throughout(scene, in_work());
-    let is_recent = |stay: &&&Stay| stay.last as usize >= recent(scene)[0];
-    sleeps.filter(is_recent).map(|stay| stay.seat.id).filter(|id| throughout.contains(id)).collect()
+    let is_recent = |stay: &&&TimeAtStack| stay.last as usize >= recent(scene)[0];
+    sleeps.filter(is_recent).map(|stay| stay.goroutine.id).filter(|id| throughout.contains(id)).collect()
 }
 
 fn recent<'s>(scene: &'s Scene) -> &'s [usize] {
@@ -67,7 +67,7 @@ fn seen_throughout<'s, 'a: 's>(scene: &Scene, cohorts: impl Iterator<Item = &'s 
     let mut sightings = HashMap::<u64, usize>::default();
     for stay in cohorts.flat_map(|cohort| &cohort.stays) {
         let is_within = |dump: &&usize| (stay.first..=stay.last).contains(&(**dump as u32));
-        *sightings.entry(stay.seat.id).or_default() += recent(scene).iter().filter(is_within).count();
+        *sightings.entry(stay.goroutine.id).or_default() += recent(scene).iter().filter(is_within).count();
     }
     sightings.into_iter().filter(|&(_, seen)| seen == SERIES).map(|(id, _)| id).collect()
 }

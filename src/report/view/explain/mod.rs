@@ -126,7 +126,7 @@ impl Explainer<'_> {
         let Analysis { process, code, triage } = analysis;
         let (bucket, redactor) = (&view.buckets[place.bucket], self.redactor());
         let mut cohorts = triage.cohorts_at(place.bucket).iter();
-        let own_cohort = cohorts.find(|cohort| cohort.stays.iter().any(|stay| Some(stay.seat.id) == id));
+        let own_cohort = cohorts.find(|cohort| cohort.stays.iter().any(|stay| Some(stay.goroutine.id) == id));
         let cohort = own_cohort.unwrap_or(&triage.cohorts[triage.placements[place.bucket].cohort]);
         let facts = &triage.facts[cohort.index];
         let mut ids = id.map_or_else(|| trails::visitors(analysis, place.bucket), |id| vec![id]);

@@ -6,16 +6,16 @@ use foldhash::HashSet;
 
 use crate::report::view::Analysis;
 use crate::report::view::types::{Bucket, Stop, Trail};
-use crate::series::{Process, StayEnd};
+use crate::series::{Departure, Process};
 
 /// Each goroutine that has been at the bucket, once. Those that are still there come first, oldest first.
 pub fn visitors(Analysis { process, triage, .. }: &Analysis, bucket: usize) -> Vec<u64> {
     let mut stays: Vec<_> = triage.cohorts_at(bucket).iter().flat_map(|cohort| &cohort.stays).collect();
     stays.sort_by_key(|stay| {
-        (stay.end != StayEnd::Open, Reverse(process.goroutine(stay).1.minutes), stay.came, stay.seat.id)
+        (stay.end != Departure::NotYet, Reverse(process.goroutine(stay).1.minutes), stay.came, stay.goroutine.id)
     });
     let mut seen = HashSet::default();
-    stays.into_iter().map(|stay| stay.seat.id).filter(|&id| seen.insert(id)).collect()
+    stays.into_iter().map(|stay| stay.goroutine.id).filter(|&id| seen.insert(id)).collect()
 }
 
 pub fn trails(process: &Process, buckets: &[Bucket], ids: &[u64]) -> Vec<Trail> {
@@ -35,9 +35,9 @@ pub fn stops(process: &Process, buckets: &[Bucket], id: u64) -> Vec<Stop> {
     let mut stops: Vec<Stop> = Vec::new();
     for &dump in &process.stays.dumps {
         let snapshot = &process.run.snapshots[dump];
-        let seat = snapshot.seat_of(id);
-        let index = seat.map(|seat| process.bucket_of(dump, seat.group as usize));
-        let minutes = seat.map_or(0, |seat| snapshot.at(seat).1.minutes);
+        let reference = snapshot.find(id);
+        let index = reference.map(|reference| process.bucket_of(dump, reference.group as usize));
+        let minutes = reference.map_or(0, |reference| snapshot.at(reference).1.minutes);
         match stops.last_mut().filter(|stop| stop.bucket.map(|id| id.index) == index) {
             Some(stop) => (stop.last, stop.minutes) = (dump, minutes),
             None => stops.push(Stop { first: dump, last: dump, bucket: index.map(|index| buckets[index].id), minutes }),

@@ -2,7 +2,7 @@
 
 use super::Wording;
 use crate::model::Symbol;
-use crate::series::StayEnd;
+use crate::series::Departure;
 use crate::triage::{Basis, Fact, Tie, naming};
 use crate::words::{self, counted};
 
@@ -55,7 +55,7 @@ impl Wording<'_, '_> {
             .seconds()
             .map_or(String::new(), |seconds| format!(", or {} a minute", rounded(gain * 60.0 / seconds)));
         let has_none_ended = self.triage.basis == Basis::Ids
-            && cohort.stays.iter().all(|stay| matches!(stay.end, StayEnd::Open | StayEnd::Ran));
+            && cohort.stays.iter().all(|stay| matches!(stay.end, Departure::NotYet | Departure::Ran));
         let ended = if has_none_ended { " None of them has got through." } else { "" };
         format!(
             "The count at this stack goes {}: up {per_interval} with each dump{per_minute}.{ended}",

@@ -12,14 +12,14 @@ const NAMING_WORDS: [&str; 9] =
     ["pod", "container", "host", "hostname", "instance", "node", "pid", "package", "logstreamname"];
 
 #[derive(Clone, Default)]
-pub struct Byline {
+pub struct LogHeader {
     /// Words that each end in a space. Empty when the record names nobody.
     pub name: Vec<u8>,
     pub time: Option<Timestamp>,
     pub lead_in: [u8; 4],
 }
 
-impl Byline {
+impl LogHeader {
     /// `prefix` is the text before the piece, and `record` the whole line as it was in the log.
     pub fn read(&mut self, prefix: &[u8], record: &[u8], needs_time: bool) {
         self.name.clear();
@@ -91,9 +91,9 @@ mod tests {
     use super::*;
 
     fn name(prefix: &str, suffix: &str) -> Vec<u8> {
-        let mut byline = Byline::default();
-        byline.read(prefix.as_bytes(), format!("{prefix}main.f(){suffix}").as_bytes(), false);
-        byline.name
+        let mut log_header = LogHeader::default();
+        log_header.read(prefix.as_bytes(), format!("{prefix}main.f(){suffix}").as_bytes(), false);
+        log_header.name
     }
 
     #[test]
