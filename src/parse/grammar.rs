@@ -101,12 +101,18 @@ fn starts_like_arguments(list: &[u8]) -> bool {
     matches!(list, [] | [b'0', b'x', ..] | [b'{' | b'.' | b'_', ..])
 }
 
-/// `indexbytebody()`, or `main.login(REDACTED)`. Only a line by itself shows that these are frames.
-pub fn lone_call(line: &[u8]) -> Option<Piece<'_>> {
+/// The function and the arguments of a line that is shaped like a call. Neither is checked.
+#[inline]
+pub fn split_call(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let call = line.strip_suffix(b")")?;
     let open = memchr::memrchr(b'(', call)?;
-    let (function, arguments) = (&call[..open], &call[open + 1..]);
-    let is_assembly = open > 0 && function.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    Some((&call[..open], &call[open + 1..]))
+}
+
+/// `indexbytebody()`, or `main.login(REDACTED)`. Only a line by itself shows that these are frames.
+pub fn lone_call(line: &[u8]) -> Option<Piece<'_>> {
+    let (function, arguments) = split_call(line)?;
+    let is_assembly = !function.is_empty() && function.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
     let is_edited = || !are_arguments(arguments) && matches!(function_name(function), Ok(([], _)));
     (is_assembly || is_edited()).then_some(Piece::Call { function, arguments })
 }

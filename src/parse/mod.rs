@@ -2,6 +2,8 @@
 //! only a limit stops it.
 
 mod announcement;
+mod boundaries;
+mod certainty;
 mod counted;
 mod delve;
 mod direction;

@@ -1,6 +1,6 @@
 //! Builds one goroutine of a traceback from its lines.
 
-use super::envelope::Found;
+use super::certainty::Certainty;
 use super::lexicon::{Argument, Lexicon, RawFrame};
 use super::token::{Call, Header};
 use super::wait;
@@ -21,6 +21,13 @@ pub struct Record {
     pub is_unavailable: bool,
     /// The text ends before the stack does.
     pub is_torn: bool,
+}
+
+impl Record {
+    /// Whether it was running and shows where, as the goroutine that prints a trace does.
+    pub fn is_running(&self, lexicon: &Lexicon) -> bool {
+        &*lexicon.state(self.header.state).text == "running" && !self.is_unavailable
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -64,7 +71,7 @@ struct Parts {
     receivers: Receivers,
     arguments_hash: u32,
     /// How sure the last frame's location is, while a better one may still follow.
-    certainty: Option<u8>,
+    certainty: Option<Certainty>,
     is_closed: bool,
     is_unavailable: bool,
 }
@@ -151,28 +158,28 @@ impl RecordBuilder {
     /// For a location that stands alone on its line.
     #[inline]
     pub fn known_location(&mut self, place: u32, lexicon: &Lexicon) -> Result<(), Limit> {
-        self.location(place, Found::certainty_alone(lexicon.place(place).has_offset), lexicon)
+        self.location(place, Certainty::alone(lexicon.place(place).has_offset), lexicon)
     }
 
     #[inline]
-    pub fn location(&mut self, place: u32, certainty: u8, lexicon: &Lexicon) -> Result<(), Limit> {
+    pub fn location(&mut self, place: u32, certainty: Certainty, lexicon: &Lexicon) -> Result<(), Limit> {
         if !self.is_open() {
             return Ok(());
         }
         let parts = &mut self.parts;
         match parts.pending {
-            Some(Pending::Call(call)) if call.is_inlined || certainty >= Found::FIRM => {
+            Some(Pending::Call(call)) if call.is_inlined || certainty.is_firm() => {
                 Limit::Frames.check(self.frames.len() == limits::FRAMES_PER_STACK)?;
                 self.frames.push((call.function, place));
                 parts.add_arguments(call, lexicon);
                 parts.certainty = call.is_inlined.then_some(certainty);
                 parts.pending = None;
             }
-            Some(Pending::Creator(function)) if certainty >= Found::FIRM => {
+            Some(Pending::Creator(function)) if certainty.is_firm() => {
                 (parts.creator, parts.pending, parts.is_closed) = (Some((function, place)), None, true);
             }
             // An inlined call has no offset to prove its location, so a likelier one replaces the first.
-            None if parts.certainty.is_some_and(|before| before < certainty) && certainty < Found::PROVED => {
+            None if parts.certainty.is_some_and(|before| before < certainty) && certainty < Certainty::Proved => {
                 parts.certainty = Some(certainty);
                 self.frames.last_mut().into_iter().for_each(|frame| frame.1 = place);
             }

@@ -3,9 +3,10 @@
 //! A large dump repeats a few hundred lines, apart from their arguments. A line that has been seen
 //! before is recognised by one look-up; the envelope and the grammar run only on the others.
 
-use memchr::{memchr, memchr_iter, memchr2, memrchr};
+use memchr::{memchr, memchr_iter, memchr2};
 
 use super::FoundDumps;
+use super::certainty::Certainty;
 use super::direction::Direction;
 use super::envelope::{self, Envelope, Found, Rows, Unwrapper};
 use super::grammar::{self, Piece};
@@ -175,13 +176,12 @@ impl<'a> TextReader<'a> {
 
 /// Amid a log's own text, it takes the arguments that Go prints to make a call.
 fn has_plain_arguments(line: &[u8]) -> bool {
-    let [call @ .., b')'] = line else { return true };
-    memrchr(b'(', call).is_some_and(|open| grammar::are_arguments(&call[open + 1..]))
+    grammar::split_call(line).is_none_or(|(_, arguments)| grammar::are_arguments(arguments))
 }
 
 /// Reads a line that is one piece and nothing else, where undoing escapes could only do harm.
 fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
-    let mut certainty = Found::PROVED;
+    let mut certainty = Certainty::Proved;
     let (rest, piece) = match line {
         [b'g', b'd', ..] if let Ok(found) = trailer::line(line) => found,
         [.., b')'] => (&[][..], grammar::lone_call(line.trim_ascii_start())?),
@@ -191,7 +191,7 @@ fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
         [b'#', b'\t', frame @ ..] => grammar::record_frame(frame).ok()?,
         [b'\t', place @ ..] if !place.starts_with(b"panic") && !place.trim_ascii_start().starts_with(b"at ") => {
             let (rest, location) = grammar::location(place.trim_ascii_start()).ok()?;
-            certainty = Found::certainty_alone(location.has_offset);
+            certainty = Certainty::alone(location.has_offset);
             (rest, Piece::Location(location))
         }
         _ => return None,
@@ -208,10 +208,9 @@ impl Sink<'_> {
     fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
         let builder = &mut self.writers.latest().tracebacks.builder;
         let last = match line {
-            [call @ .., b')'] => {
-                let Some(open) = memrchr(b'(', call) else { return Ok(false) };
-                let Some(function) = self.lexicon.known_function(&call[..open]) else { return Ok(false) };
-                builder.call(Call::new(function, &call[open + 1..], self.lexicon));
+            _ if let Some((name, arguments)) = grammar::split_call(line) => {
+                let Some(function) = self.lexicon.known_function(name) else { return Ok(false) };
+                builder.call(Call::new(function, arguments, self.lexicon));
                 if let Last::Place(place) = self.last {
                     self.lexicon.expect_caller(place, function);
                 }

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use super::envelope::Found;
+use super::certainty::Certainty;
 use super::grammar::{self, Mark, Piece};
 use super::lexicon::{Argument, Lexicon, RawFrame};
 use super::piece::TrailerLine;
@@ -13,7 +13,7 @@ pub enum Token {
     Header(Header),
     Call(Call),
     Creator { function: u32, parent: u64 },
-    Location { place: u32, certainty: u8 },
+    Location { place: u32, certainty: Certainty },
     Mark(Mark),
     Crash(Box<str>),
     RunningTest(Box<str>),
@@ -72,7 +72,7 @@ impl Call {
 }
 
 impl Token {
-    pub fn new(piece: Piece, certainty: u8, lexicon: &mut Lexicon) -> Token {
+    pub fn new(piece: Piece, certainty: Certainty, lexicon: &mut Lexicon) -> Token {
         let text = String::from_utf8_lossy;
         match piece {
             Piece::Header(header) => Token::Header(Header {
@@ -115,7 +115,7 @@ impl Token {
 
     /// Whether this may just as well be a logger naming its own source line.
     pub fn is_doubtful(&self) -> bool {
-        matches!(self, Token::Location { certainty, .. } if *certainty < Found::FIRM)
+        matches!(self, Token::Location { certainty, .. } if !certainty.is_firm())
     }
 }
 

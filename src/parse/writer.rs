@@ -5,6 +5,7 @@ use super::grammar::Mark;
 use super::lexicon::Lexicon;
 use super::listing::Listing;
 use super::token::Token;
+use super::certainty::Certainty;
 use super::traceback::Tracebacks;
 use super::{FoundDumps, Position};
 use crate::limits::Limit;
@@ -46,8 +47,8 @@ impl Writer {
             Token::ListedFrame { .. } | Token::Mark(Mark::ListingTotal(_)) => {
                 self.listing.push(token, position, lexicon, found_dumps)
             }
-            Token::Location { certainty: 1.., .. }
-                if self.listing.awaits_location() && !self.tracebacks.builder.is_open() =>
+            Token::Location { certainty, .. }
+ if certainty > Certainty::Unsupported && self.listing.awaits_location() && !self.tracebacks.builder.is_open() =>
             {
                 self.listing.push(token, position, lexicon, found_dumps)
             }

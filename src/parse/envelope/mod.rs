@@ -36,7 +36,9 @@ impl Envelope {
         let (mut is_first, mut pieces, mut framing) = (true, 0, None);
         let mut messages = None;
         let mut found = |next: Found| {
-            pieces += usize::from(next.certainty >= Found::FIRM);
+            if next.certainty.is_firm() {
+ pieces += 1;
+}
             if let (1, Piece::Call { function, .. }) = (pieces, &next.piece) {
                 framing = Framing::learn(record, function);
             }

@@ -9,6 +9,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::start::{function_start, path_start, run_start};
 use crate::limits::Limit;
+use crate::parse::certainty::Certainty;
 use crate::parse::grammar::{self, LONGEST_PART, Location, Mark, OTHER_PROFILES, Parsed, Piece};
 use crate::parse::{delve, goleak, summary, trailer};
 
@@ -16,20 +17,7 @@ use crate::parse::{delve, goleak, summary, trailer};
 pub struct Found<'a> {
     pub piece: Piece<'a>,
     pub prefix: &'a [u8],
-    /// For a location, how sure it is to be the dump's and not a logger's `caller=main.go:41`.
-    pub certainty: u8,
-}
-
-impl Found<'_> {
-    /// A location that nothing but the dump would print there.
-    pub const FIRM: u8 = 4;
-    /// A location with a `+0x` offset.
-    pub const PROVED: u8 = 5;
-
-    /// The certainty of a location with nothing after it.
-    pub fn certainty_alone(has_offset: bool) -> u8 {
-        if has_offset { Found::PROVED } else { Found::FIRM }
-    }
+    pub certainty: Certainty,
 }
 
 #[derive(Clone, Copy)]
@@ -134,10 +122,11 @@ impl Searcher {
             let Some((start, rest, piece)) = read(anchors[anchor.pattern()], text, at - reach, anchor.len()) else {
                 continue;
             };
-            let (before, is_adjacent) = (&line[..reach + start], floor > 0 && text[..start].trim_ascii().is_empty());
+            let before = &line[..reach + start];
+            let is_adjacent = floor > 0 && text[..start].trim_ascii().is_empty();
             let certainty = match &piece {
                 Piece::Location(location) => self.certainty(location, before, is_adjacent, rest),
-                _ => Found::PROVED,
+                _ => Certainty::Proved,
             };
             if matches!(piece, Piece::Call { .. }) {
                 self.lead_in = lead_in(before);
@@ -145,7 +134,7 @@ impl Searcher {
             floor = line.len() - rest.len();
             from = from.max(floor);
             // A logger's own `main.go:41` is part of the prefix, so it does not settle where that ends.
-            if certainty >= Found::FIRM {
+            if certainty.is_firm() {
                 prefix.get_or_insert(before);
             }
             found(Found { piece, prefix: if starts_record { prefix.unwrap_or(before) } else { &[] }, certainty })?;
@@ -153,13 +142,17 @@ impl Searcher {
         Ok(())
     }
 
-    fn certainty(&self, location: &Location, before: &[u8], is_adjacent: bool, rest: &[u8]) -> u8 {
+    fn certainty(&self, location: &Location, before: &[u8], is_adjacent: bool, rest: &[u8]) -> Certainty {
         if location.has_offset || is_adjacent || rest.trim_ascii().is_empty() {
-            Found::certainty_alone(location.has_offset)
-        } else {
-            // Go indents a location, and Delve puts `at` before it.
-            let is_set_off = [&b"\t"[..], b"  ", b"at "].iter().any(|mark| before.ends_with(mark));
-            2 * u8::from(lead_in(before) == self.lead_in) + u8::from(is_set_off)
+            return Certainty::alone(location.has_offset);
+        }
+        let is_set_off = [&b"\t"[..], b"  ", b"at "].iter().any(|mark| before.ends_with(mark));
+        let is_like_its_call = lead_in(before) == self.lead_in;
+        match (is_set_off, is_like_its_call) {
+            (true, true) => Certainty::SetOffLikeItsCall,
+            (false, true) => Certainty::LikeItsCall,
+            (true, false) => Certainty::SetOff,
+            (false, false) => Certainty::Unsupported,
         }
     }
 }

@@ -66,19 +66,18 @@ fn is_whole_piece(line: &[u8]) -> bool {
             && grammar::location(line.trim_ascii_start())
                 .is_ok_and(|(rest, found)| rest.is_empty() && !found.file.contains(&b'\t'))
     };
-    let is_call = || {
-        let (name, arguments) = line.split_at(memchr::memrchr(b'(', line).unwrap_or(0));
-        let has_one_list = memchr::memchr_iter(b'(', name).all(|open| name.get(open + 1) == Some(&b'*'));
-        has_one_list
-            && !name.contains(&b' ')
-            && !name.contains(&b':')
-            && grammar::arguments(arguments).is_ok_and(|(rest, _)| rest.is_empty())
-    };
     let frame = line.strip_prefix(b"#").unwrap_or(line).trim_ascii_start();
     is_all(grammar::header(line))
         || is_all(grammar::creator(line))
         || is_all(grammar::record(line))
         || is_all(grammar::record_frame(frame))
         || is_location()
-        || is_call()
+        || is_whole_call(line)
+}
+
+/// Two rows joined in error leave a space, a colon or the first one's arguments in the name.
+fn is_whole_call(line: &[u8]) -> bool {
+    let Some((name, arguments)) = grammar::split_call(line) else { return false };
+    let has_one_list = memchr::memchr_iter(b'(', name).all(|open| name.get(open + 1) == Some(&b'*'));
+    has_one_list && !name.contains(&b' ') && !name.contains(&b':') && grammar::are_arguments(arguments)
 }
