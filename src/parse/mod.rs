@@ -28,6 +28,7 @@ mod token;
 mod traceback;
 mod trailer;
 mod wait;
+mod wire;
 mod writer;
 mod writers;
 

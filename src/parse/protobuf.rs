@@ -4,12 +4,11 @@
 
 use foldhash::HashMap;
 use jiff::Timestamp;
-use prost::Message;
-use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 
 use super::identity::Identity;
 use super::lexicon::{Lexicon, RawFrame};
-use super::messages::{Function, Label, Location, Sample, ValueType};
+use super::messages::{Function, Label, Location, Message, Sample, ValueType};
+use super::wire::{Field, Malformed, for_each_field};
 use super::{NoDump, grammar, wait};
 use crate::limits::{self, Limit};
 use crate::model::{Form, Group, Snapshot, Wait};
@@ -36,8 +35,8 @@ impl From<Limit> for Failure {
     }
 }
 
-impl From<prost::DecodeError> for Failure {
-    fn from(_: prost::DecodeError) -> Failure {
+impl From<Malformed> for Failure {
+    fn from(_: Malformed) -> Failure {
         DAMAGED
     }
 }
@@ -69,7 +68,7 @@ pub fn read(bytes: &[u8], lexicon: &mut Lexicon) -> Result<Snapshot, Failure> {
     let mut groups = Vec::new();
     let mut group_indexes = HashMap::<(Vec<u64>, Option<&[u8]>, bool), usize>::default();
     let mut samples = 0;
-    for_each_field(bytes, |tag, field| {
+    for_each_field(bytes, |tag, field| -> Result<(), Failure> {
         let (SAMPLE, Field::Bytes(sample)) = (tag, field) else { return Ok(()) };
         samples += 1;
         Limit::Records.check(samples > limits::RECORDS_PER_FILE)?;
@@ -128,7 +127,7 @@ impl<'a> Tables<'a> {
     fn read(bytes: &'a [u8]) -> Result<Tables<'a>, Failure> {
         let mut tables = Tables::default();
         let mut size = 0;
-        for_each_field(bytes, |tag, field| {
+        for_each_field(bytes, |tag, field| -> Result<(), Failure> {
             if let (LOCATION | FUNCTION | STRING | SAMPLE_TYPE, Field::Bytes(entry)) = (tag, &field) {
                 size += entry.len() + 16;
                 Limit::SymbolBytes.check(size > limits::SYMBOL_BYTES)?;
@@ -236,26 +235,4 @@ impl<'a> Tables<'a> {
 /// As debug=1 would print it.
 fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', r"\\").replace('"', r#"\""#))
-}
-
-enum Field<'a> {
-    Number(u64),
-    Bytes(&'a [u8]),
-}
-
-fn for_each_field<'a>(
-    mut bytes: &'a [u8],
-    mut field: impl FnMut(u32, Field<'a>) -> Result<(), Failure>,
-) -> Result<(), Failure> {
-    while !bytes.is_empty() {
-        match decode_key(&mut bytes)? {
-            (tag, WireType::Varint) => field(tag, Field::Number(decode_varint(&mut bytes)?))?,
-            (tag, WireType::LengthDelimited) => {
-                let length = prost::decode_length_delimiter(&mut bytes)?;
-                field(tag, Field::Bytes(bytes.split_off(..length).ok_or(DAMAGED)?))?;
-            }
-            (tag, other) => skip_field(other, tag, &mut bytes, DecodeContext::default())?,
-        }
-    }
-    Ok(())
 }

@@ -141,7 +141,8 @@ impl Tracebacks {
         let mut start = std::mem::take(&mut self.start);
         let heading = self.heading.take();
         let known = lexicon.stack(record.stack);
-        let is_in_debug_stack = || known.stack.frames.first().is_some_and(|top| &*top.function == "runtime/debug.Stack");
+        let is_in_debug_stack =
+            || known.stack.frames.first().is_some_and(|top| &*top.function == "runtime/debug.Stack");
         if record.header.is_from_goleak {
             self.add_leak(record, start, lexicon, found_dumps)?;
         } else if record.is_running(lexicon) && is_in_debug_stack() {
@@ -173,5 +174,4 @@ impl Tracebacks {
     fn close_leaks(&mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
         self.leaks.take().map_or(Ok(()), |leaks| leaks.close_as_leaks(found_dumps))
     }
-
 }

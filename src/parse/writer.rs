@@ -1,11 +1,11 @@
 //! One program that writes to a log. Hands each of its tokens to the assembler of that form.
 
+use super::certainty::Certainty;
 use super::counted::Counted;
 use super::grammar::Mark;
 use super::lexicon::Lexicon;
 use super::listing::Listing;
 use super::token::Token;
-use super::certainty::Certainty;
 use super::traceback::Tracebacks;
 use super::{FoundDumps, Position};
 use crate::limits::Limit;
@@ -48,7 +48,9 @@ impl Writer {
                 self.listing.push(token, position, lexicon, found_dumps)
             }
             Token::Location { certainty, .. }
- if certainty > Certainty::Unsupported && self.listing.awaits_location() && !self.tracebacks.builder.is_open() =>
+                if certainty > Certainty::Unsupported
+                    && self.listing.awaits_location()
+                    && !self.tracebacks.builder.is_open() =>
             {
                 self.listing.push(token, position, lexicon, found_dumps)
             }

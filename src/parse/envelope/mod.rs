@@ -37,8 +37,8 @@ impl Envelope {
         let mut messages = None;
         let mut found = |next: Found| {
             if next.certainty.is_firm() {
- pieces += 1;
-}
+                pieces += 1;
+            }
             if let (1, Piece::Call { function, .. }) = (pieces, &next.piece) {
                 framing = Framing::learn(record, function);
             }
