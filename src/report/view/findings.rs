@@ -62,7 +62,7 @@ impl<'v, 'a> Findings<'v, 'a> {
     }
 
     fn source(&self, listings: Vec<Listing>) -> Source {
-        Source { listings, is_private: self.redactor.is_on }
+        Source::new(listings, self.redactor.is_on)
     }
 
     fn id(&self, cohort: usize) -> BucketId {

@@ -155,7 +155,7 @@ impl Explainer<'_> {
             signals: Signal::ALL.map(judge).into(),
             facts: judgement::known(facts),
             live: live.iter().map(|sentence| redactor.text(sentence)).collect(),
-            source: Source { listings, is_private: redactor.is_on },
+            source: Source::new(listings, redactor.is_on),
         }
     }
 

@@ -1,0 +1,123 @@
+//! One stack, and the goroutines that were there.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
+
+use crate::series::Counts;
+use crate::triage::Origin;
+
+/// The id of one of the process's buckets.
+#[derive(Clone, Copy, JsonSchema)]
+#[schemars(with = "String")]
+pub struct BucketId {
+    pub index: usize,
+    pub hash: u64,
+}
+
+impl std::fmt::Display for BucketId {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{:016x}", self.hash)
+    }
+}
+
+impl Serialize for BucketId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Bucket {
+    /// A hash of its functions and lines, the same from run to run.
+    pub id: BucketId,
+    pub tier: Tier,
+    /// It is undecided. Its tier is then `parked`.
+    pub undecided: bool,
+    pub state: String,
+    /// One for each snapshot.
+    #[serde(serialize_with = "in_every_dump")]
+    #[schemars(with = "Vec<u64>")]
+    pub counts: Counts,
+    /// The longest wait that the runtime gives, or zero.
+    pub minutes: u32,
+    /// Null unless two dumps have ids.
+    pub turnover: Option<Turnover>,
+    /// The ids of its first few goroutines in the last dump that has ids.
+    pub goroutines: Vec<u64>,
+    /// Why it is idle or hidden.
+    pub reason: Option<String>,
+    /// Its commonest profiler label sets, only under `--unredacted`.
+    #[serde(rename = "labels")]
+    pub label_sets: Vec<String>,
+    /// For each profiler label, in the last dump that shows any here. Only under `--unredacted`.
+    pub label_counts: Vec<LabelCounts>,
+    /// `label_counts` in words, a line for each key.
+    #[serde(skip)]
+    pub labels: Vec<String>,
+    /// The index of the frame that a maintainer would open.
+    pub focus: usize,
+    /// The index of the frame that is panicking. Any before it are deferred calls.
+    pub panicking: Option<usize>,
+    /// Innermost first, without the creator.
+    pub frames: Arc<[Arc<Frame>]>,
+    pub creator: Option<Arc<Frame>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct LabelCounts {
+    pub key: String,
+    /// The commonest values, largest first.
+    pub values: Vec<LabelValue>,
+    /// The goroutines that have this key, and are not counted in `values`.
+    pub others: u64,
+    /// False when the values were too many to keep. Each count is then the least that it can be.
+    pub exact: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct LabelValue {
+    pub value: String,
+    pub goroutines: u64,
+}
+
+fn in_every_dump<S: Serializer>(counts: &Counts, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(counts.iter())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    /// Part of a finding.
+    Finding,
+    /// Parked in every dump, reason unknown.
+    Parked,
+    /// Idle as expected.
+    Idle,
+    /// Its goroutines come and go.
+    Busy,
+    /// Hidden by `--focus`, `--ignore` or `--label`.
+    Hidden,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub struct Turnover {
+    /// Goroutines that are here in every dump.
+    pub stayed: u64,
+    pub came: u64,
+    pub left: u64,
+}
+
+#[derive(PartialEq, Eq, Hash, Serialize, JsonSchema)]
+pub struct Frame {
+    pub function: String,
+    #[serde(skip)]
+    pub(in crate::report) short_function: String,
+    pub file: String,
+    pub line: u32,
+    pub origin: Origin,
+    /// A link to the line, where the dump gives enough to make one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+}
