@@ -11,18 +11,11 @@ use super::fact::{Fact, Facts};
 use super::finding::{Charge, FaultKind, Finding, Undecided};
 use super::graph::WaitGraph;
 use super::link::Tie;
-use super::outcome::{Confidence, Lack};
+use super::outcome::Confidence;
 use super::role::Rest;
 use super::scene::Scene;
 use super::signals::Signal;
-
-/// What the signals make of one cohort.
-#[derive(Clone, Copy)]
-pub enum Standing {
-    Charged(Charge),
-    Undecided(Signal, Lack),
-    Unsuspected,
-}
+use super::standing::Standing;
 
 pub struct Folder<'s, 'a> {
     pub scene: &'s Scene<'a>,
