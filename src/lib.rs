@@ -9,6 +9,7 @@
 pub mod capture;
 pub mod cli;
 mod clock;
+pub mod error;
 pub mod input;
 mod judge;
 pub mod limits;

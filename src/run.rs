@@ -5,62 +5,21 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use crate::capture;
+use crate::capture::{self, Target};
 use crate::cli::{Cli, ReportFile};
-use crate::load::{self, Capture, LoadError, Loaded, Problem, ProblemKind};
-use crate::report::view::{self, Report};
-use crate::report::{Format, JsonTooLarge};
-use crate::rules::{Rules, RulesError};
+use crate::error::Error;
+use crate::load::{self, Capture, Loaded};
+use crate::report::Format;
+use crate::report::view::{self, Analysis, Report};
+use crate::rules::Rules;
 use crate::study::Method;
-use crate::triage::{self, Filter, Hider, Tier, Verdict};
-use crate::words::printable;
+use crate::triage::{Filter, Hider, Placement, Tier, Verdict};
 use crate::{input, output, series, source};
 
 const DEFAULT_RULES: &str = ".gdiff.toml";
-const FILES_NAMED: usize = 10;
-const HOW_TO_DUMP: &str = "\
-To take goroutine dumps from any running Go program on Linux, run
-  gdiff --pid PID
-From a program that serves net/http/pprof, run
-  gdiff http://localhost:6060
-or save three of these, five seconds apart:
-  curl -o dump1 'http://localhost:6060/debug/pprof/goroutine?debug=2'
-Failing those, kill -QUIT PID makes a Go program print one to its standard error, and ends it.";
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("no input was given\n\n{HOW_TO_DUMP}")]
-    NoInput,
-    #[error("no goroutine dump found\n{0}\n{HOW_TO_DUMP}")]
-    NoDump(String),
-    #[error(transparent)]
-    Capture(#[from] capture::Error),
-    #[error(transparent)]
-    Load(#[from] LoadError),
-    #[error(transparent)]
-    Source(#[from] source::Error),
-    #[error("cannot read the rules file {path}: {cause}")]
-    RulesFile { path: PathBuf, cause: io::Error },
-    #[error("{path}, {cause}")]
-    Rules { path: PathBuf, cause: RulesError },
-    #[error("{0} is one of the inputs; choose another name for the report")]
-    Overwrite(PathBuf),
-    #[error("--focus matches no function in these dumps, so there is nothing to judge")]
-    NothingInFocus,
-    #[error(transparent)]
-    Label(#[from] series::LabelError),
-    #[error(transparent)]
-    Explain(#[from] view::NoMatch),
-    #[error(transparent)]
-    JsonSize(#[from] JsonTooLarge),
-    #[error("cannot write {path}: {cause}")]
-    Write { path: PathBuf, cause: io::Error },
-    #[error("cannot write to standard output: {0}")]
-    Print(#[from] io::Error),
-}
 
 /// Returns whether `--check` should fail.
-pub fn run(mut cli: Cli) -> Result<bool, Error> {
+pub fn run(cli: Cli) -> Result<bool, Error> {
     if let Some(what) = cli.generate {
         return Ok(output::generate(what).map(|()| false)?);
     }
@@ -68,63 +27,101 @@ pub fn run(mut cli: Cli) -> Result<bool, Error> {
     if cli.inputs.is_empty() && targets.is_empty() {
         return Err(Error::NoInput);
     }
-    let rules = rules(cli.rules.as_deref())?;
-    let source = source::Folders::new(&cli.source)?;
-    let mut filter = Filter::new(cli.focus.clone(), cli.ignore.clone(), cli.label.clone());
-    let baseline = if cli.baseline.is_empty() { Loaded::default() } else { dumps(&cli.baseline, &cli)? };
-    baseline.snapshots.iter().for_each(|snapshot| filter.add_baseline(snapshot));
-    let method = Method { rules, source, filter, series: cli.series.clone(), max_bytes: cli.max_size };
-    let (mut logs, mut closing_lines) = Default::default();
-    if !targets.is_empty() {
-        let captured = capture::capture(&targets, &cli.capture, &method, cli.max_size)?;
-        // First, so that it is there even if another report cannot be written.
-        cli.output.insert(0, ReportFile { path: captured.report_path(), format: Format::Markdown });
-        closing_lines = captured.closing_lines(!cli.unredacted);
-        (cli.inputs, logs) = (captured.files, captured.logs);
+    let mut method = Method {
+        rules: rules(cli.rules.as_deref())?,
+        source: source::Folders::new(&cli.source)?,
+        filter: Filter::new(cli.focus.clone(), cli.ignore.clone(), cli.label.clone()),
+        series: cli.series.clone(),
+        max_bytes: cli.max_size,
+    };
+    let baseline = baseline(&cli)?;
+    baseline.snapshots.iter().for_each(|snapshot| method.filter.add_baseline(snapshot));
+    let is_check = cli.check;
+    let verdict = if targets.is_empty() {
+        publish(report(&cli, &method, baseline, None)?, &cli)?
+    } else {
+        capture_and_publish(&targets, cli, method, baseline)?
+    };
+    Ok(is_check && verdict == Verdict::Suspect)
+}
+
+fn capture_and_publish(targets: &[Target], mut cli: Cli, method: Method, baseline: Loaded) -> Result<Verdict, Error> {
+    let captured = capture::capture(targets, &cli.capture, &method, cli.max_size)?;
+    let (report_path, closing_lines) = (captured.report_path(), captured.closing_lines(!cli.unredacted));
+    let logs: Vec<_> = captured.logs.into_iter().map(|(path, log)| Capture::new(&input::name_of(&path), log)).collect();
+    let own_report = ReportFile { path: report_path, format: Format::Markdown };
+    // First, so that it is there even if another report cannot be written.
+    cli.output.insert(0, own_report.clone());
+    cli.inputs = captured.files;
+    match report(&cli, &method, baseline, Some(&logs)) {
+        Ok(report) => publish(report, &cli).inspect(|_| say(&closing_lines)),
+        Err(error) => {
+            // The program may never be caught like this again, so a mistyped option must not cost the report.
+            if unfiltered_report(&cli, method, &logs).and_then(|report| save(&report, &own_report, &cli)).is_ok() {
+                say(&format!("gdiff: Because of the error below, the report is of all goroutines\n{closing_lines}"));
+            }
+            Err(error)
+        }
     }
-    let (mut study, Loaded { problems, mut captures, dump_files, .. }) = method.study(&cli.inputs)?;
+}
+
+/// `logs` are those of the capture that has just taken the inputs, if one has.
+fn report(cli: &Cli, method: &Method, baseline: Loaded, logs: Option<&[Capture]>) -> Result<Report, Error> {
+    let (mut study, loaded) = method.study(&cli.inputs)?;
     let analyses = study.triage();
     if analyses.is_empty() {
-        return Err(no_dump(&cli.inputs, problems));
+        return Err(Error::no_dump(&cli.inputs, loaded.problems));
     }
-    captures.extend(logs.into_iter().map(|(path, log)| Capture::new(&input::name_of(&path), log)));
-    let read =
-        || cli.inputs.iter().chain(&cli.baseline).chain(&cli.rules).chain(&dump_files).chain(&baseline.dump_files);
-    if let Some(file) =
-        cli.output.iter().find(|file| file.path.is_file() && read().any(|input| is_same_file(input, &file.path)))
-    {
-        return Err(Error::Overwrite(file.path.clone()));
-    }
+    check_outputs(cli, [&loaded, &baseline])?;
+    check_filters(cli, &analyses)?;
+    let logs = logs.unwrap_or(&loaded.captures);
+    let mut report = Report::new(&analyses, &loaded.problems, logs, &method.filter, &view_options(cli));
 
-    let is_out_of_focus = |placement: &triage::Placement| matches!(placement.tier, Tier::Hidden(Hider::Focus));
-    if !cli.focus.is_empty() && analyses.iter().flat_map(|analysis| &analysis.triage.placements).all(is_out_of_focus) {
-        return Err(Error::NothingInFocus);
-    }
-    if cli.label.is_some() {
-        series::check_label(analyses.iter().map(|analysis| analysis.process))?;
-    }
-    let options = view::Options { unredacted: cli.unredacted, source_url: cli.source_url.clone() };
-    let mut report = Report::new(&analyses, &problems, &captures, &method.filter, &options);
-    let label_only = Filter::new(Vec::new(), Vec::new(), cli.label.clone());
-    let mut healthy = method.study_baseline(baseline.snapshots, &cli.baseline, &label_only);
+    let baseline_filter = method.filter.without_baseline();
+    let mut healthy = method.study_baseline(baseline.snapshots, &cli.baseline, &baseline_filter);
     let healthy = healthy.triage();
-    report.compare(&analyses, &healthy);
+    report.compare(&analyses, &healthy, &method.filter);
     report.explain(&cli.explain, &analyses, &healthy)?;
 
     let mut formats = cli.output.iter().map(|file| file.format).chain([cli.format]);
     formats.try_for_each(|format| format.check_size(&report))?;
-    for file in &cli.output {
-        output::save(&report, &file.path, file.format, cli.all)
-            .map_err(|cause| Error::Write { path: file.path.clone(), cause })?;
-    }
-    output::print(&report, cli.format, cli.all, cli.color)?;
-    // The reports are written, so a closed standard error is no reason to fail.
-    _ = io::stderr().write_all(closing_lines.as_bytes());
-    let has_failed_check = cli.check && report.verdict == Verdict::Suspect;
     // The process is about to end, and freeing a large run piece by piece takes a tenth of its time.
-    std::mem::forget((report, analyses));
+    std::mem::forget(analyses);
     std::mem::forget(study);
-    Ok(has_failed_check)
+    Ok(report)
+}
+
+fn unfiltered_report(cli: &Cli, method: Method, logs: &[Capture]) -> Result<Report, Error> {
+    let method = Method { filter: Filter::default(), ..method };
+    let (mut study, loaded) = method.study(&cli.inputs)?;
+    let analyses = study.triage();
+    if analyses.is_empty() {
+        return Err(Error::no_dump(&cli.inputs, loaded.problems));
+    }
+    Ok(Report::new(&analyses, &loaded.problems, logs, &method.filter, &view_options(cli)))
+}
+
+fn publish(report: Report, cli: &Cli) -> Result<Verdict, Error> {
+    cli.output.iter().try_for_each(|file| save(&report, file, cli))?;
+    output::print(&report, cli.format, cli.all, cli.color)?;
+    let verdict = report.verdict;
+    // As with the study, freeing it would only put off the end.
+    std::mem::forget(report);
+    Ok(verdict)
+}
+
+fn save(report: &Report, file: &ReportFile, cli: &Cli) -> Result<(), Error> {
+    output::save(report, &file.path, file.format, cli.all)
+        .map_err(|cause| Error::Write { path: file.path.clone(), cause })
+}
+
+/// The reports are written, so a closed standard error is no reason to fail.
+fn say(lines: &str) {
+    _ = io::stderr().write_all(lines.as_bytes());
+}
+
+fn view_options(cli: &Cli) -> view::Options {
+    view::Options { unredacted: cli.unredacted, source_url: cli.source_url.clone() }
 }
 
 fn rules(named: Option<&Path>) -> Result<Rules, Error> {
@@ -138,21 +135,36 @@ fn rules(named: Option<&Path>) -> Result<Rules, Error> {
     Ok(rules)
 }
 
-fn dumps(paths: &[PathBuf], cli: &Cli) -> Result<Loaded, Error> {
-    let loaded = load::load(paths, cli.max_size, cli.label.as_ref())?;
-    if loaded.snapshots.is_empty() { Err(no_dump(paths, loaded.problems)) } else { Ok(loaded) }
+/// Empty if none was given.
+fn baseline(cli: &Cli) -> Result<Loaded, Error> {
+    if cli.baseline.is_empty() {
+        return Ok(Loaded::default());
+    }
+    let loaded = load::load(&cli.baseline, cli.max_size, cli.label.as_ref())?;
+    if loaded.snapshots.is_empty() { Err(Error::no_dump(&cli.baseline, loaded.problems)) } else { Ok(loaded) }
 }
 
-fn no_dump(paths: &[PathBuf], mut problems: Vec<Problem>) -> Error {
-    problems.sort_by_key(|problem| matches!(problem.kind, ProblemKind::PassedOver(_)));
-    let line = |problem: &Problem| format!("  {} {}\n", printable(&problem.source), problem.kind);
-    let mut lines: String = problems.iter().take(FILES_NAMED).map(line).collect();
-    match problems.len() {
-        0 => lines.extend(paths.iter().map(|path| format!("  {} holds no files\n", path.display()))),
-        count if count > FILES_NAMED => lines += &format!("  and {} more files hold none\n", count - FILES_NAMED),
-        _ => {}
+/// A filter that leaves nothing would make any program look healthy.
+fn check_filters(cli: &Cli, analyses: &[Analysis]) -> Result<(), Error> {
+    let is_out_of_focus = |placement: &Placement| matches!(placement.tier, Tier::Hidden(Hider::Focus));
+    if !cli.focus.is_empty() && analyses.iter().flat_map(|analysis| &analysis.triage.placements).all(is_out_of_focus) {
+        return Err(Error::NothingInFocus);
     }
-    Error::NoDump(lines)
+    if cli.label.is_some() {
+        series::check_label(analyses.iter().map(|analysis| analysis.process))?;
+    }
+    Ok(())
+}
+
+/// No report may replace a file that was read.
+fn check_outputs(cli: &Cli, loads: [&Loaded; 2]) -> Result<(), Error> {
+    let named = cli.inputs.iter().chain(&cli.baseline).chain(&cli.rules);
+    let read = named.chain(loads.iter().flat_map(|loaded| &loaded.dump_files));
+    let was_read = |path: &&PathBuf| path.is_file() && read.clone().any(|input| is_same_file(input, path));
+    match cli.output.iter().map(|file| &file.path).find(was_read) {
+        Some(path) => Err(Error::Overwrite(path.clone())),
+        None => Ok(()),
+    }
 }
 
 /// Hard links and redirected standard input count too.

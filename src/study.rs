@@ -40,14 +40,9 @@ impl Method {
     }
 
     /// A baseline is judged by itself, and without the source, which may be of a later build.
-    pub fn study_baseline<'a>(
-        &'a self,
-        snapshots: Vec<Snapshot>,
-        paths: &[PathBuf],
-        no_filter: &'a Filter,
-    ) -> Study<'a> {
+    pub fn study_baseline<'a>(&'a self, snapshots: Vec<Snapshot>, paths: &[PathBuf], filter: &'a Filter) -> Study<'a> {
         let processes = series::processes(snapshots, paths, &self.series);
-        Study { processes, code: Code::default(), roles: Roles::new(&self.rules), filter: no_filter }
+        Study { processes, code: Code::default(), roles: Roles::new(&self.rules), filter }
     }
 }
 

@@ -31,6 +31,11 @@ impl Filter {
         self.baseline.get_or_insert_default().add(healthy);
     }
 
+    /// For the baseline's own dumps. What is hidden on one side alone would seem to have come or gone.
+    pub fn without_baseline(&self) -> Filter {
+        Filter::new(self.focus.clone(), self.ignore.clone(), self.label.clone())
+    }
+
     pub(super) fn baseline(&self) -> Option<&Baseline> {
         self.baseline.as_ref()
     }

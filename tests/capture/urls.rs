@@ -143,3 +143,14 @@ fn a_file_wins_over_an_address() {
     capture(&[&name]).file(&name, HANG[0]).run().json();
     assert!(server.requests().is_empty());
 }
+
+#[test]
+fn an_option_that_matches_nothing_does_not_cost_the_report() {
+    for option in ["--explain=nowhere", "--focus=nowhere", "--label=tenant=nobody"] {
+        let server = Mock::new(pprof("/debug/pprof"));
+        let outcome = capture(&[&server.url(), option]).run();
+        assert_eq!(outcome.code, Some(2), "{}", outcome.stderr);
+        assert!(outcome.stderr.contains("report.md"), "{}", outcome.stderr);
+        assert!(fs::read_to_string(outcome.folder().join("report.md")).unwrap().contains("HANG"), "{option}");
+    }
+}

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::common::dump::*;
-use crate::common::{Folder, array};
+use crate::common::{Folder, array, has_note};
 
 fn folder(sides: [(&str, Vec<String>); 2]) -> Folder {
     let folder = Folder::new();
@@ -75,4 +75,21 @@ fn two_programs_are_not_compared() {
         ["index", "merge", "crawl"].iter().zip(10..).map(|(name, id)| one(id, "select", &[&format!("main.{name}:9")]));
     let folder = folder([("shop", three(|_| loops(10, 0))), ("search", three(|_| other.clone().collect()))]);
     assert_eq!(folder.json(&["."])["comparison"], Value::Null);
+}
+
+#[test]
+fn what_a_filter_hides_has_not_gone() {
+    let folder = folder([("healthy", three(|_| loops(10, 0))), ("now", three(|_| loops(10, 0)))]);
+    for filter in ["--ignore", "--focus"] {
+        assert_eq!(differences(&folder.json(&["now", "--baseline", "healthy", filter, "sweep"])), [""; 0]);
+    }
+}
+
+#[test]
+fn a_baseline_without_labels_makes_no_labelled_stack_new() {
+    let sweeper = |state: &str| three(|_| vec![one(10, state, &["main.sweep:10"])]);
+    let folder = folder([("healthy", sweeper("select")), ("now", sweeper(r#"select labels:{"tenant":"a"}"#))]);
+    let report = folder.json(&["now", "--baseline", "healthy", "--label", "tenant=a"]);
+    assert_eq!(report["comparison"], Value::Null);
+    assert!(has_note(&report, "baseline lacks the profiler labels"), "{}", report["notes"]);
 }

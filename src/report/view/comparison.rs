@@ -7,7 +7,8 @@ use super::Analysis;
 use super::redact::Redactor;
 use super::types::{Change, Comparison, Difference, Process, Report};
 use crate::model::{Frame, Symbol};
-use crate::triage::{FaultKind, Hider, Origin, Rest, Tier};
+use crate::series::{self, LabelError};
+use crate::triage::{FaultKind, Filter, Hider, Origin, Rest, Tier};
 use crate::words;
 
 /// A count has changed by much when it has doubled or halved, and by more than a few requests in flight.
@@ -30,7 +31,12 @@ type Census<'a> = BTreeMap<&'a str, Presence<'a>>;
 
 impl Report {
     /// `analyses` are those that the report was made from, and `baseline` is empty if none was given.
-    pub fn compare(&mut self, analyses: &[Analysis], baseline: &[Analysis]) {
+    pub fn compare(&mut self, analyses: &[Analysis], baseline: &[Analysis], filter: &Filter) {
+        if filter.label.is_some() && lacks_labels(baseline) {
+            let note = "The baseline lacks the profiler labels that --label goes by, so it is not compared.";
+            self.notes.push(note.to_owned());
+            return;
+        }
         self.comparison = comparison(analyses, baseline, &self.processes, Redactor { is_on: self.redacted });
     }
 }
@@ -49,6 +55,12 @@ impl Difference {
     pub fn place(&self) -> String {
         Symbol::new(&self.function).readable().into_owned()
     }
+}
+
+/// Whether goroutines of the baseline could have a label that its dumps do not show.
+fn lacks_labels(baseline: &[Analysis]) -> bool {
+    let check = || series::check_label(baseline.iter().map(|healthy| healthy.process));
+    !baseline.is_empty() && matches!(check(), Err(LabelError::NoLabels | LabelError::MixedForms))
 }
 
 /// A fleet is compared by its process with most findings.
