@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use similar::{Algorithm, DiffOp};
 
@@ -13,7 +14,7 @@ use super::locks::{Lock, callers, locker};
 use super::role::Origin;
 use super::scene::{RELATIVES, Scene, unit};
 use super::sizes::AGED_MINUTES;
-use crate::model::{Frame, Goroutine, Group, Wait};
+use crate::model::{Frame, Goroutine, Group, Stack, Wait};
 
 /// A lock lies at most this far into the object that it guards.
 const OBJECT_BYTES: u64 = 1024;
@@ -64,7 +65,8 @@ impl<'s, 'a> Holders<'s, 'a> {
     fn by_source(&self, lock: &Lock<'s, 'a>) -> Vec<Candidate<'s, 'a>> {
         let Some(mutex) = lock.mutex() else { return Vec::new() };
         let holding = |other: &'s Cohort<'a>| {
-            let (frame, held) = self.scene.code.held_by(other.stack).find(|(_, held)| held.mutex.id == mutex.id)?;
+            let mut holds = self.scene.code.held_by(other.stack).filter(|(_, held)| held.mutex.id == mutex.id);
+            let (frame, held) = holds.find(|(frame, _)| !may_be_unwound(other.stack, frame))?;
             Some((other, Tie::Holds { frame, held }))
         };
         let all = self.scene.holding(mutex).take(RELATIVES).filter_map(holding).collect();
@@ -193,6 +195,20 @@ impl<'s, 'a> Holders<'s, 'a> {
         let members = cohort.history.members.iter().map(|stay| self.scene.process.goroutine(stay));
         members.flat_map(|(group, goroutine)| group.receivers(goroutine)).copied()
     }
+}
+
+/// Whether a panic may have run a frame's deferred calls, which leaves the frame at its line but releases its locks.
+fn may_be_unwound(stack: &Stack, frame: &Frame) -> bool {
+    let Some(depth) = stack.panicking else { return false };
+    let (deferred, panicking) = stack.frames.split_at(depth);
+    // A deferred closure is named for the function that deferred it, and the panic has got no further than that.
+    let closure = deferred.last().map(|call| call.symbol()).filter(|call| call.is_closure);
+    let is_deferrer = |other: &Arc<Frame>| {
+        let other = other.symbol();
+        closure.as_ref().is_some_and(|closure| (closure.owner(), closure.name) == (other.owner(), other.name))
+    };
+    let reached = panicking.iter().rposition(is_deferrer).map_or(panicking, |last| &panicking[..=last]);
+    reached.iter().any(|other| **other == *frame)
 }
 
 /// A waiter can hold the very lock that it waits for, or the same lock of another object.

@@ -8,7 +8,11 @@ use crate::common::{Folder, array, has_note, series};
 const SHOP: &str = include_str!("../fixtures/shop/main.go");
 
 fn line(label: &str) -> usize {
-    SHOP.lines().position(|line| line.ends_with(&format!("// {label}"))).unwrap() + 1
+    line_in(SHOP, label)
+}
+
+fn line_in(source: &str, label: &str) -> usize {
+    source.lines().position(|line| line.ends_with(&format!("// {label}"))).unwrap() + 1
 }
 
 fn at(function: &str, label: &str) -> String {
@@ -154,4 +158,46 @@ fn a_loop_that_has_stopped_in_the_middle_of_its_work_is_not_clear() {
     let folder = shop(SHOP, |_| vec![one(5, "chan receive, 9 minutes", &[&at("(*Bus).flush", "drain")])]);
     assert_eq!(folder.json(&DUMPS)["verdict"], "clear");
     assert_eq!(folder.json(&with_source(&[]))["verdict"], "inconclusive");
+}
+
+#[test]
+fn a_panic_may_have_released_the_locks_of_the_frames_that_it_has_passed() {
+    let source = format!(
+        "{SHOP}
+func (s *Store) fill() {{
+\ts.mu.Lock()
+\tdefer s.mu.Unlock()
+\tguard() // fill
+}}
+
+func guard() {{
+\tdefer func() {{
+\t\t<-alarms // guard waits
+\t}}()
+\tpanic(1) // guard panics
+}}
+
+func (s *Store) spill() {{
+\tdefer func() {{
+\t\t<-alarms // spill waits
+\t}}()
+\ts.mu.Lock()
+\tdefer s.mu.Unlock()
+\tpanic(1) // spill panics
+}}
+"
+    );
+    let is_said_to_hold = |deferred: String, panicking: &[String]| {
+        let frames = [&deferred, "runtime.gopanic:783", &panicking.join(" < ")];
+        let report =
+            shop(&source, |_| vec![readers(), one(5, "chan receive", &frames)]).json(&with_source(&["--unredacted"]));
+        assert!(!has_note(&report, "did not fit"), "{}", report["notes"]);
+        report.to_string().contains("Takes the lock at")
+    };
+    let at = |function, label| format!("main.{function}:{}", line_in(&source, label));
+    assert!(!is_said_to_hold(at("(*Store).spill.func1", "spill waits"), &[at("(*Store).spill", "spill panics")]));
+    assert!(is_said_to_hold(
+        at("guard.func1", "guard waits"),
+        &[at("guard", "guard panics"), at("(*Store).fill", "fill")]
+    ));
 }

@@ -98,10 +98,8 @@ impl Standing {
         } else if site.is_returning && points.iter().any(|point| point.callee == inner) {
             points.retain(|point| point.callee == inner);
         }
-        // A panic runs the deferred calls while the frame stays at its line.
-        let is_unwinding = matches!(inner, "panic" | "gopanic" | "Goexit");
         let held = points.first().and_then(|first| first.held);
-        let held = held.filter(|_| !is_unwinding && points.iter().all(|point| point.held.is_some()));
+        let held = held.filter(|_| points.iter().all(|point| point.held.is_some()));
         let may_hold = |point: &Point| point.may_hold;
         let may_hold =
             if points.is_empty() { reading.points.iter().any(may_hold) } else { points.iter().copied().any(may_hold) };
