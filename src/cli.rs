@@ -55,11 +55,11 @@ pub struct Cli {
     pub explain: Vec<Pattern>,
 
     /// Keep only stacks with a function of this name or regex
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = name)]
     pub focus: Vec<Pattern>,
 
     /// Drop stacks with a function of this name or regex
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = name)]
     pub ignore: Vec<Pattern>,
 
     /// Keep only goroutines with this profiler label
@@ -122,6 +122,11 @@ fn report_file(text: &str) -> Result<ReportFile, &'static str> {
     let format =
         Format::of_file(&path).ok_or("the name must end in .md, .html, .json or .txt, which picks the form")?;
     Ok(ReportFile { path, format })
+}
+
+/// An empty name, as from an unset variable in a script, would match every stack.
+fn name(text: &str) -> Result<Pattern, &'static str> {
+    Some(Pattern::from(text)).filter(|pattern| !pattern.text().is_empty()).ok_or("give a function's name or a regex")
 }
 
 fn size(text: &str) -> Result<u64, String> {

@@ -110,3 +110,9 @@ fn a_retry_loop_caught_in_turn_in_its_sleep_and_its_call_is_not_clear() {
     assert_eq!(folder.json(&DUMPS)["verdict"], "clear");
     assert_ne!(folder.write(".gdiff.toml", BOUNDED_ORDERS).json(&DUMPS)["verdict"], "clear");
 }
+
+#[test]
+fn an_empty_name_is_refused_before_it_hides_everything() {
+    let outcome = series(&three(|_| lock_cycle())).run(&[".", "--check", "--ignore", ""]);
+    assert!(outcome.code == 2 && outcome.stderr.contains("name or a regex"), "{}", outcome.stderr);
+}
