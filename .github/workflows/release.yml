@@ -24,11 +24,11 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
       NAME: gdiff-${{ matrix.name }}
-      BINARY: target/${{ matrix.target }}/release/gdiff${{ matrix.suffix }}
+      BINARY: target/${{ matrix.target }}/dist/gdiff${{ matrix.suffix }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup toolchain install stable --profile minimal --target "$TARGET" --no-self-update
-      - run: cargo +stable build --release --locked --target "$TARGET"
+      - run: cargo +stable build --profile dist --locked --target "$TARGET"
         env:
           # macOS has no static C library.
           RUSTFLAGS: ${{ runner.os != 'macOS' && '-C target-feature=+crt-static' || '' }}
@@ -40,7 +40,7 @@ jobs:
           mkdir "$NAME"
           cp "$BINARY" README.md LICENSE-* "$NAME"
           if [[ $RUNNER_OS == Windows ]]; then 7z a "$NAME.zip" "$NAME"; else tar -czf "$NAME.tar.gz" "$NAME"; fi
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ env.NAME }}
           path: ${{ env.NAME }}.*
@@ -51,7 +51,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: sha256sum gdiff-* > SHA256SUMS

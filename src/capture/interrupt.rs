@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use signal_hook::{consts, flag};
+
 use super::error::Failure;
 
 const POLL: Duration = Duration::from_millis(10);
@@ -31,21 +33,15 @@ pub struct Interrupt {
 impl Interrupt {
     pub fn catch() -> Interrupt {
         let pressed = Arc::new(AtomicBool::new(false));
-        let flag = pressed.clone();
         // Without a handler Ctrl-C ends gdiff at once, and the dumps saved so far are still on disk.
-        let _ = ctrlc::set_handler(move || {
-            if flag.swap(true, Ordering::Relaxed) {
-                std::process::exit(EXIT_INTERRUPTED);
-            }
-        });
+        let _ = flag::register_conditional_shutdown(consts::SIGINT, EXIT_INTERRUPTED, pressed.clone());
+        let _ = flag::register(consts::SIGINT, pressed.clone());
         Interrupt { pressed, pending: Arc::default(), is_over: Arc::default() }
     }
 
     /// Makes SIGTERM and SIGHUP end the waits first, so that commands are ended.
     #[cfg(unix)]
     pub fn with_termination(self, termination: Termination) -> Interrupt {
-        use signal_hook::{consts, flag};
-
         for signal in [consts::SIGTERM, consts::SIGHUP].into_iter().filter(|signal| !is_ignored(*signal)) {
             // Without these handlers the signal ends gdiff at once.
             let _ = flag::register_conditional_default(signal, self.is_over.clone());
