@@ -96,6 +96,10 @@ facts! {
     ChangesHands,
     /// The holder is one more turn of the loop that the waiters run.
     TakesTurns,
+    /// Others wait at a channel of which it is the other side.
+    Awaited,
+    /// The main goroutine is shutting the program down.
+    ShuttingDown,
     /// What it waits for is itself stuck in a call, a write, a send or a lock.
     WaitsForStuck,
     /// Others get work done in the same function.

@@ -35,6 +35,9 @@ impl<'a> WaitGraph<'a> {
         for waiter in scene.cohorts.iter().filter(|cohort| cohort.persists() && cohort.oddness() > Oddness::AtRest) {
             let Some((awaited, tie)) = ties::awaited(scene, waiter) else { continue };
             graph.add(Link { waiter: waiter.index, awaited: awaited.index, tie, lock: None });
+            if matches!(tie, Tie::OtherSide(_)) {
+                facts[awaited.index].set(Fact::Awaited, Witness::Source, true);
+            }
             if matches!(tie, Tie::LastRequest) {
                 facts[waiter.index].set(Fact::ChildrenAtWork, Witness::Series, awaited.is_at_work());
             }

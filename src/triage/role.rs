@@ -193,6 +193,9 @@ fn wait_rule<'a>(frames: &[Arc<Frame>], wait: Wait, known: &[&Knowledge<'a>]) ->
     let applies = |&(depth, rule): &(usize, &Rule)| match rule.kind {
         _ if depth > reach || (rule.on_top && depth > 0) => false,
         RuleKind::Work => false,
+        RuleKind::Call if &*frames[depth].function == "io.ReadAll" && !rule.is_project => {
+            depth > 0 && known[depth - 1].rules.iter().any(|inner| inner.kind == RuleKind::Stream)
+        }
         RuleKind::Trouble | RuleKind::Call => true,
         // A project may well declare its generator idle, which waits in a send.
         _ if is_odd && (!rule.is_project || wait.is_lock()) => false,

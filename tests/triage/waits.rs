@@ -139,3 +139,13 @@ fn slots_whose_queue_drains_are_no_finding_without_ids() {
     assert_quiet(&three_counted(|moment| vec![busy.clone(), queue(300 - 100 * moment)]));
     assert_eq!(findings(&three_counted(|_| vec![busy.clone(), queue(300)])).len(), 1);
 }
+
+#[test]
+fn a_response_that_is_read_whole_is_a_call_and_no_stream() {
+    let verdict = |reader: &str| {
+        let sync =
+            one(10, "IO wait", &[READ, "net/http.(*bodyEOFSignal).Read:2989", reader, "main.get:20", "main.sync:9"]);
+        crate::series(&three(|_| vec![sync.clone()])).json(&["."])["verdict"].clone()
+    };
+    assert_eq!([verdict("io.ReadAll:712"), verdict("bufio.(*Scanner).Scan:219")], ["inconclusive", "clear"]);
+}

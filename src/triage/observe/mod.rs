@@ -60,6 +60,7 @@ struct Overview {
     long_requests: HashSet<u64>,
     youngest_age: Option<u32>,
     nothing_runs: bool,
+    is_shutting_down: bool,
 }
 
 impl Overview {
@@ -73,6 +74,9 @@ impl Overview {
             let is_woken_from_outside = matches!(cohort.wait, Wait::Read | Wait::Write | Wait::Syscall);
             let is_active = cohort.wait.ends_by_itself() || (is_woken_from_outside && cohort.role.rest.is_none());
             cohort.present() > 0 && (is_active || cohort.role.is_calling())
+        };
+        let is_stopping_main = |cohort: &Cohort| {
+            cohort.role.is_main && cohort.present() > 0 && naming::stopping_step(cohort.stack).is_some()
         };
         // `net/http` starts one of these for each request, so its id outlasts whatever the handler does.
         let watchers = scene.cohorts.iter().filter(|cohort| {
@@ -88,6 +92,7 @@ impl Overview {
                 .chain(running::retriers(scene))
                 .collect(),
             youngest_age: ages.filter(|&minutes| minutes > 0).min(),
+            is_shutting_down: scene.cohorts.iter().any(is_stopping_main),
             nothing_runs: last.is_some_and(|last| last.extent == Extent::Whole) && !scene.cohorts.iter().any(can_run),
         }
     }
@@ -101,6 +106,7 @@ fn staying(scene: &Scene, cohort: &Cohort, overview: &Overview, facts: &mut Fact
     facts.set(Aged, Witness::Runtime, is_aged.then_some(true));
     facts.set(SoundAge, Witness::Runtime, is_sound.then_some(true));
     facts.set(NothingRuns, Witness::Runtime, overview.nothing_runs);
+    facts.set(ShuttingDown, Witness::Name, overview.is_shutting_down);
     facts.set(Leaked, Witness::Runtime, (cohort.is_leaked && cohort.present() > 0).then_some(true));
 
     let is_over = history.window.is_some_and(|window| window.is_over);

@@ -15,6 +15,8 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
         (facts.yes(Timed) && !facts.yes(Sending), Excused(Timed)),
         (facts.yes(Serves) && !(facts.yes(OwnChannel) && is_repeated), Excused(Serves)),
         (facts.yes(IsMain) && !facts.yes(Sending) && !facts.yes(InHelper), Excused(IsMain)),
+        // A shutdown ends loops on purpose, and leaves their senders until the program exits.
+        (facts.yes(ShuttingDown) && !facts.yes(IsMain) && !facts.yes(StarterWaits), CannotTell(Lack::Time)),
         (facts.yes(Sending) && (!facts.yes(OwnChannel) || facts.yes(Stays)), strong(PeerGone)),
         (facts.yes(Moves) || !(facts.yes(Stays) || facts.yes(Aged) || facts.yes(Bottleneck)), Excused(Stays)),
         (facts.yes(InWork) && !facts.yes(Serves), strong(PeerGone)),

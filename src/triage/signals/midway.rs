@@ -14,7 +14,7 @@ pub fn judge(facts: &Facts) -> Option<Outcome> {
         (facts.yes(AwaitsStop), Excused(AwaitsStop)),
         (facts.yes(PeerAtWork), Excused(PeerAtWork)),
         // A timer that has been stopped, or drained already, never fires.
-        (facts.yes(Timed) && facts.yes(Aged), CannotTell(Lack::Intent)),
+        (facts.yes(Timed) && (facts.yes(Aged) || facts.yes(Awaited)), CannotTell(Lack::Intent)),
         (facts.yes(Timed), Excused(Timed)),
         (facts.yes(OwnChannel), Excused(OwnChannel)),
         (true, CannotTell(Lack::Time)),

@@ -96,6 +96,8 @@ fn clause(fact: Fact) -> &'static str {
         QueueDrains => "a queue further back in the same code is getting shorter",
         KinAtWork => "related goroutines get work done",
         KinSends => "related goroutines are waiting to hand something on",
+        Awaited => "others wait at a channel of which it is the other side",
+        ShuttingDown => "the program is shutting down",
         KinGone => "a loop of the same type was in the baseline, and has gone",
         ChildrenAtWork => "the goroutines that it started get work done",
         HasWorkers => "goroutines that it started, or others of its type, are alive",
