@@ -121,6 +121,6 @@ fn signals(stack: &ExplainedStack) -> Vec<String> {
         );
     }
     let others: Vec<_> = with(SignalOutcome::DoesNotApply).map(|signal| signal.looks_for.to_owned()).collect();
-    lines.push(format!("Not about such a stack: {}.", list(&others)));
+    lines.push(format!("Faults that do not apply to this kind of wait: {}.", list(&others)));
     lines
 }

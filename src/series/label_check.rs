@@ -5,7 +5,9 @@ use crate::model::Snapshot;
 
 #[derive(Debug, thiserror::Error)]
 pub enum LabelError {
-    #[error("--label: these dumps hold no profiler labels. If the program sets any, debug=1 and protobuf dumps do")]
+    #[error(
+        "--label: these dumps hold no profiler labels. If the program sets labels, take debug=1 or protobuf dumps, which show them"
+    )]
     NoLabels,
     #[error("--label matches no goroutine in these dumps. Without it, --unredacted --explain NAME lists labels")]
     NoMatch,

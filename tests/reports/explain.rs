@@ -43,7 +43,9 @@ fn a_function_gets_its_stack_its_tier_and_every_signal() {
     assert!(waiter["standing"].as_str().unwrap().contains("finding (deadlock"), "{waiter}");
     let text = told(&folder, &[".", "--explain", "main.(*Ledger).append"]);
     let (_, answer) = text.split_once("About main.(*Ledger).append: 1 stack").unwrap();
-    for part in ["net/http.(*conn).serve", "started by main.main", "Fired, on a lock", "on a cycle", "Not about such"] {
+    for part in
+        ["net/http.(*conn).serve", "started by main.main", "Fired, on a lock", "on a cycle", "Faults that do not apply"]
+    {
         assert!(answer.contains(part), "{part}: {answer}");
     }
     for form in FORMS {

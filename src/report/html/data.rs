@@ -11,8 +11,8 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::fleet::{self, Member};
+use crate::report::view::Counts;
 use crate::report::view::{Bucket, BucketId, Changes, Finding, Frame, Process, Report, Snapshot, Tier, census};
-use crate::series::Counts;
 use crate::triage::{FaultKind, Origin};
 
 type TextIndex = usize;

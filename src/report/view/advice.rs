@@ -30,8 +30,8 @@ pub fn ruled_out(analyses: &[Analysis]) -> Option<String> {
         Signal::ALL.into_iter().filter(is_ruled_out).map(|signal| fault_name(signal).to_owned()).collect();
     let hides = |placement: &Placement| placement.is_suspect && matches!(placement.tier, triage::Tier::Hidden(_));
     let is_filtered = analyses.iter().flat_map(|analysis| &analysis.triage.placements).any(hides);
-    let scope = if is_filtered { "outside the stacks that the filters hid, " } else { "" };
-    (!faults.is_empty()).then(|| scope.to_owned() + &words::list(&faults))
+    let scope = if is_filtered { " (outside the stacks that the filters hid)" } else { "" };
+    (!faults.is_empty()).then(|| words::list(&faults) + scope)
 }
 
 pub fn next_steps(analyses: &[Analysis], verdict: Verdict) -> Vec<String> {

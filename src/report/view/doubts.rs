@@ -143,6 +143,9 @@ fn hidden(analyses: &[Analysis], hider: Hider) -> String {
         Hider::Label => "--label",
         Hider::Baseline => "--baseline",
     };
+    if hidden.is_empty() {
+        return format!("{option} hid nothing.");
+    }
     let goroutines = counted(hidden.iter().map(|(_, bucket)| bucket.counts.last()).sum::<u64>(), "goroutine");
     let suspects = match hidden.iter().filter(|(placement, _)| placement.is_suspect).count() {
         0 => "none of them suspect".to_owned(),

@@ -26,6 +26,7 @@ mod wording;
 
 use foldhash::HashMap;
 
+pub use crate::series::Counts;
 pub use explain::NoMatch;
 pub use process::census;
 pub use redact::printable;

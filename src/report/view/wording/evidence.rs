@@ -25,7 +25,9 @@ impl Wording<'_, '_> {
             (1, last) if last == self.process.run.snapshots.len() => "every dump".to_owned(),
             (first, last) => format!("dumps {first} to {last}"),
         };
-        let stay = match (self.triage.basis, history.stayed) {
+        // Later arrivals have stayed too, but not for all of these dumps.
+        let throughout = history.members.iter().filter(|stay| stay.first as usize <= window.first).count() as u64;
+        let stay = match (self.triage.basis, throughout) {
             (Basis::Ids, 1) => format!("The same goroutine is here in {dumps}, with no sign of having run"),
             (Basis::Ids, stayed) => {
                 format!("The same {} are here in {dumps}, with no sign of having run", counted(stayed, "goroutine"))
