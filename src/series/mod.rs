@@ -12,7 +12,6 @@ mod instances;
 mod label_check;
 mod listing;
 mod name;
-mod name_tokens;
 mod options;
 mod order;
 mod run;

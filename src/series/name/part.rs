@@ -1,0 +1,63 @@
+//! One folder's or file's name, and which of its numbers counts moments. At most one does.
+
+use super::tokens::{Token, is_address, tokens};
+use super::words::{INSTANCE_WORDS, PROGRAM_WORDS, says_moment};
+
+pub struct Part<'a> {
+    pub tokens: Vec<Token<'a>>,
+    /// The word that ends the folder around it, as `nodes` in `nodes/1`.
+    outer_word: &'a str,
+}
+
+impl<'a> Part<'a> {
+    /// `outer` is the folder around it.
+    pub fn new(text: &'a str, outer: Option<&Part<'a>>) -> Part<'a> {
+        let outer_word = outer.map_or("", |outer| outer.word_before(outer.tokens.len()));
+        Part { tokens: tokens(text), outer_word }
+    }
+
+    /// Empty where the token before is no word.
+    pub fn word_before(&self, index: usize) -> &'a str {
+        match self.tokens[..index] {
+            [] => self.outer_word,
+            [.., Token::Word(word)] => word,
+            _ => "",
+        }
+    }
+
+    /// A file's last number counts moments, unless a word marks another or the name has a full time.
+    pub fn counter_of_file(&self) -> Option<usize> {
+        // The folder's word is left out, as `node/1.txt` and `node/2.txt` are a series.
+        let candidates = || self.possible_counters("");
+        let announced = candidates().rfind(|&index| index > 0 && says_moment(self.word_before(index)));
+        let has_time = self.tokens.iter().any(|token| matches!(token, Token::Time(_)));
+        if announced.is_some() || has_time { announced } else { candidates().next_back() }
+    }
+
+    /// A folder's number counts moments after a word such as `round`, or alone if `file` has no count.
+    pub fn counter_of_folder(&self, file: &Part) -> Option<usize> {
+        let mut candidates = self.possible_counters(self.outer_word);
+        let is_bare_number = matches!(self.tokens[..], [Token::Numbers(_)]);
+        if is_bare_number {
+            let file_counts = file.tokens.iter().any(|token| matches!(token, Token::Numbers(_) | Token::Time(_)));
+            return candidates.next().filter(|_| !file_counts);
+        }
+        candidates.rfind(|&index| says_moment(self.word_before(index)))
+    }
+
+    /// The numbers that may count moments, where `lead` stands before the first token.
+    fn possible_counters(&self, lead: &str) -> impl DoubleEndedIterator<Item = usize> {
+        (0..self.tokens.len()).filter(move |&index| {
+            let word = if index == 0 { lead } else { self.word_before(index) };
+            matches!(&self.tokens[index], Token::Numbers(numbers) if may_count_moments(word, numbers))
+        })
+    }
+}
+
+/// An address does not, nor the number in `node2` or `server2`. That in `server-101559` does.
+fn may_count_moments(word_before: &str, numbers: &[&str]) -> bool {
+    let is_date_or_time = numbers.len() == 3 || numbers[0].len() == "hhmmss".len();
+    let counts_instances =
+        INSTANCE_WORDS.contains(word_before) || (PROGRAM_WORDS.contains(word_before) && !is_date_or_time);
+    !is_address(numbers) && !counts_instances
+}
