@@ -2,7 +2,11 @@
 //!
 //! A parked goroutine's hidden PCs start in `gopark`. A select has one more, and a channel operation
 //! two: `chansend` then `chansend1`, or `chanrecv` then `chanrecv1` or `chanrecv2`. The linker lays
-//! those functions out alike in every release from Go 1.17 on, so their distances tell them apart.
+//! those wrappers out alike in Go 1.18 to 1.26, on amd64 and arm64, so their distances tell them apart.
+//!
+//! To measure another release, disassemble any program: each PC is the address after a `CALL`.
+
+use std::ops::{Range, RangeInclusive};
 
 use foldhash::HashMap;
 
@@ -18,11 +22,31 @@ pub struct StackAddresses<'a> {
     pub named: Option<Wait>,
 }
 
-/// Distances from `chanrecv1` and from `chanrecv2` to the park in `chanrecv`, in known releases.
-const PLAIN_RECEIVES: [u64; 13] =
-    [0x5d4, 0x503, 0x3fb, 0x3fe, 0x44a, 0x473, 0x4dc, 0x65c, 0x64c, 0x4b8, 0x450, 0x468, 0x4ac];
-const RANGE_RECEIVES: [u64; 13] =
-    [0x594, 0x4c3, 0x3db, 0x3de, 0x42a, 0x453, 0x4bc, 0x61c, 0x60c, 0x498, 0x430, 0x448, 0x48c];
+/// From `chanrecv1` to `chanrecv2`: 0x40 on amd64 up to Go 1.20, else 0x20.
+const RECEIVE_TO_RANGE: [i128; 2] = [0x20, 0x40];
+/// From `chansend1` to either of those: 0xd0c to 0xf3b in these releases.
+const SEND_TO_RECEIVE: RangeInclusive<i128> = 0x800..=0x1400;
+/// From `chansend1` to the parks in `chansend` on arm64: up to 0x134 for a nil channel, else 0x3ac to 0x468.
+const ARM_SENDS: [Range<u64>; 2] = [0..0x1c0, 0x300..0x500];
+
+/// From `chanrecv1` and from `chanrecv2` to the park in `chanrecv`. In a build that is not listed, a
+/// `range` reads as a plain receive unless the profile has one of those to compare it with.
+const RECEIVES_AND_RANGES: [(u64, u64); 13] = [
+    (0x5d4, 0x594), // 1.18.5, amd64
+    (0x503, 0x4c3), // 1.19.8, amd64
+    (0x3fb, 0x3db), // 1.21.13, amd64
+    (0x44a, 0x42a), // 1.23.12, amd64
+    (0x473, 0x453), // 1.24.13, amd64
+    (0x4dc, 0x4bc), // 1.26.3, amd64
+    (0x450, 0x430), // 1.21.13 and 1.23.12, arm64
+    (0x468, 0x448), // 1.24.13, arm64
+    (0x4ac, 0x48c), // 1.26.3, arm64
+    // It is not known which builds have these.
+    (0x3fe, 0x3de),
+    (0x65c, 0x61c),
+    (0x64c, 0x60c),
+    (0x4b8, 0x498),
+];
 
 /// The wait of each record of one profile.
 pub fn waits(records: &[StackAddresses]) -> Vec<Wait> {
@@ -58,26 +82,35 @@ fn channel_wait(hidden: &[u64], wrappers: &[u64], is_x86: bool) -> Option<Wait> 
     let wrapper = channel_wrapper(hidden)?;
     let gaps = || wrappers.iter().map(|&other| i128::from(other) - i128::from(wrapper));
     let distance = hidden[1] - wrapper;
-    if gaps().any(|gap| gap == 0x20 || gap == 0x40) {
+    if gaps().any(|gap| RECEIVE_TO_RANGE.contains(&gap)) {
         return Some(Wait::Receive);
     }
-    if gaps().any(|gap| gap == -0x20 || gap == -0x40) {
+    if gaps().any(|gap| RECEIVE_TO_RANGE.contains(&-gap)) {
         return Some(Wait::Range);
     }
-    let is_send = match gaps().find(|gap| (0x800..=0x1400).contains(&gap.abs())) {
+    let is_send = match gaps().find(|gap| SEND_TO_RECEIVE.contains(&gap.abs())) {
         Some(gap) => gap > 0,
-        None => match (is_x86, wrapper % 16) {
-            (true, 0x7 | 0xd) => true,
-            (true, 0x2 | 0x8) | (false, 0x4) => false,
-            (false, 0x8) if distance < 0x1c0 || (0x300..0x500).contains(&distance) => true,
-            _ if PLAIN_RECEIVES.contains(&distance) || RANGE_RECEIVES.contains(&distance) => false,
-            _ => return None,
-        },
+        None => is_lone_send(wrapper, distance, is_x86)?,
     };
-    Some(match is_send {
-        true => Wait::Send,
-        false if RANGE_RECEIVES.contains(&distance) => Wait::Range,
-        false => Wait::Receive,
+    Some(if is_send { Wait::Send } else { known_receive(distance).unwrap_or(Wait::Receive) })
+}
+
+/// Functions start at multiples of 16, so a PC's last digit tells how far into its wrapper the call is.
+fn is_lone_send(wrapper: u64, distance: u64, is_x86: bool) -> Option<bool> {
+    match (is_x86, wrapper % 16) {
+        // On amd64, 0xd and 0x8 are those of Go 1.18 to 1.20, and 0x7 and 0x2 those of 1.21 to 1.26.
+        (true, 0xd | 0x7) => Some(true),
+        (true, 0x8 | 0x2) | (false, 0x4) => Some(false),
+        (false, 0x8) if ARM_SENDS.iter().any(|sends| sends.contains(&distance)) => Some(true),
+        _ => known_receive(distance).map(|_| false),
+    }
+}
+
+fn known_receive(distance: u64) -> Option<Wait> {
+    RECEIVES_AND_RANGES.iter().find_map(|&(receive, range)| match distance {
+        _ if distance == receive => Some(Wait::Receive),
+        _ if distance == range => Some(Wait::Range),
+        _ => None,
     })
 }
 
