@@ -57,7 +57,7 @@ impl Snapshot {
                 index,
             }));
         }
-        by_id.sort_unstable_by_key(|reference| reference.id);
+        by_id.sort_unstable_by_key(|goroutine| goroutine.id);
         Snapshot {
             source: Arc::default(),
             writer: 0,
@@ -81,8 +81,15 @@ impl Snapshot {
         self.groups.iter().map(|group| group.count).sum()
     }
 
+    /// The one test of equal contents. `series::copies` decides when that makes a dump a copy.
     pub fn shows_the_same(&self, other: &Snapshot) -> bool {
         self.groups == other.groups && self.live == other.live
+    }
+
+    /// Whether they may all be copies of one dump.
+    pub fn are_identical<'a>(dumps: impl IntoIterator<Item = &'a Snapshot>) -> bool {
+        let mut dumps = dumps.into_iter();
+        dumps.next().is_none_or(|first| dumps.all(|other| first.shows_the_same(other)))
     }
 
     /// Whether arguments can be compared. A crash prints more frames, and so more of them, than debug=2,
@@ -97,15 +104,16 @@ impl Snapshot {
     }
 
     pub fn find(&self, id: u64) -> Option<GoroutineRef> {
-        self.by_id.binary_search_by_key(&id, |reference| reference.id).ok().map(|index| self.by_id[index])
+        self.by_id.binary_search_by_key(&id, |goroutine| goroutine.id).ok().map(|index| self.by_id[index])
     }
 
     /// For each of this snapshot's goroutines, its index in `by_id` of an earlier one.
     pub fn matched_in<'a>(&'a self, earlier: &'a Snapshot) -> impl Iterator<Item = (GoroutineRef, Option<usize>)> + 'a {
         let mut next = 0;
-        self.by_id.iter().map(move |&reference| {
-            next += earlier.by_id[next..].iter().take_while(|before| before.id < reference.id).count();
-            (reference, earlier.by_id.get(next).is_some_and(|before| before.id == reference.id).then_some(next))
+        self.by_id.iter().map(move |&goroutine| {
+            next += earlier.by_id[next..].iter().take_while(|before| before.id < goroutine.id).count();
+            let is_there = earlier.by_id.get(next).is_some_and(|before| before.id == goroutine.id);
+            (goroutine, is_there.then_some(next))
         })
     }
 }

@@ -68,8 +68,8 @@ impl<'a> ModuleFile<'a> {
             |module: &&str| head.strip_suffix(module).is_some_and(|cache| cache.is_empty() || cache.ends_with('/'));
         // That fails for package main, and for a module that is replaced by a fork.
         let by_cache = head.rsplit_once("/pkg/mod/").map_or(&*head, |(_, module)| module);
-        let module = (Some(by_cache).filter(|module| starts_with_host(module)))
-            .or(by_package.filter(|module| !module.is_empty()).filter(ends_head))?;
+        let by_package = by_package.filter(|module| !module.is_empty()).filter(ends_head);
+        let module = if starts_with_host(by_cache) { by_cache } else { by_package? };
         Some(ModuleFile { module: module.to_owned(), version, path })
     }
 }
@@ -79,7 +79,8 @@ pub fn module_folder(file: &str) -> Option<&str> {
     let start = file.rfind("@v")? + "@v".len();
     let (version, _) = file[start..].split_once('/')?;
     let numbers = version.split(['-', '+']).next()?.split('.');
-    numbers.map(|number| number.parse::<u64>().is_ok()).eq([true; 3]).then(|| &file[..start + version.len()])
+    let has_three_numbers = numbers.map(|number| number.parse::<u64>().is_ok()).eq([true; 3]);
+    has_three_numbers.then(|| &file[..start + version.len()])
 }
 
 /// The path by which the package of a function's name is imported.

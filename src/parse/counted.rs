@@ -72,27 +72,18 @@ impl Counted {
             (Token::Record { count, pcs }, _) => {
                 found_dumps.count_record()?;
                 self.close_record(lexicon);
-                if self
-                    .profile
-                    .as_ref()
-                    .is_some_and(|profile| profile.announced.is_some_and(|total| profile.total >= total))
-                {
+                if self.profile.as_ref().is_some_and(Profile::has_all_announced) {
                     self.close_profile(lexicon, found_dumps)?;
                 }
                 let follows_stray_frames = std::mem::take(&mut self.has_stray_frames);
-                self.profile
-                    .get_or_insert_with(|| Profile { start, follows_stray_frames, ..Profile::default() })
-                    .total += count;
+                let headless = || Profile { start, follows_stray_frames, ..Profile::default() };
+                self.profile.get_or_insert_with(headless).total += count;
                 self.open = Some(OpenRecord { count, pcs, labels: None, frames: Vec::new(), printed: None });
             }
             (Token::Labels(labels), Some(open)) if open.frames.is_empty() => open.labels = Some(labels),
             (Token::RecordFrame { address, frame }, Some(open)) => {
                 Limit::Frames.check(open.frames.len() == limits::FRAMES_PER_STACK)?;
-                let from = open.printed.map_or(0, |(_, last)| last);
-                let index = open.pcs[from..].iter().position(|&pc| is_frame_of(pc, address)).map(|index| from + index);
-                open.printed =
-                    index.map(|index| (open.printed.map_or(index, |(first, _)| first), index)).or(open.printed);
-                open.frames.push(frame);
+                open.add_frame(address, frame);
             }
             (Token::RecordFrame { .. }, None) => self.has_stray_frames = true,
             _ => {}
@@ -127,7 +118,7 @@ impl Counted {
             return Ok(());
         }
         let extent = match profile.announced {
-            Some(total) if profile.total >= total && !profile.ends_torn => Extent::Whole,
+            _ if profile.has_all_announced() && !profile.ends_torn => Extent::Whole,
             None if profile.records.len() < SMALLEST_CUT_PROFILE && !profile.follows_stray_frames => Extent::Excerpt,
             _ => Extent::Cut,
         };
@@ -137,7 +128,23 @@ impl Counted {
     }
 }
 
+impl OpenRecord {
+    fn add_frame(&mut self, address: u64, frame: RawFrame) {
+        let from = self.printed.map_or(0, |(_, last)| last);
+        if let Some(skipped) = self.pcs[from..].iter().position(|&pc| is_frame_of(pc, address)) {
+            let last = from + skipped;
+            let first = self.printed.map_or(last, |(first, _)| first);
+            self.printed = Some((first, last));
+        }
+        self.frames.push(frame);
+    }
+}
+
 impl Profile {
+    fn has_all_announced(&self) -> bool {
+        self.announced.is_some_and(|announced| self.total >= announced)
+    }
+
     fn into_groups(self, lexicon: &Lexicon) -> Vec<Group> {
         let shapes = self.records.iter().map(|record| pcs::StackAddresses {
             hidden: &record.hidden,
@@ -154,7 +161,9 @@ impl Profile {
             let mut group = Group::new(stack.clone(), if shows_park { Wait::Unknown } else { wait });
             (group.count, group.leaked) = (record.count, self.only_leaked);
             group.is_picked = lexicon.picks(record.labels.as_deref());
-            record.labels.into_iter().for_each(|labels| group.labels.add(&labels, record.count));
+            if let Some(labels) = record.labels {
+                group.labels.add(&labels, record.count);
+            }
             group
         };
         self.records.into_iter().zip(waits).map(group).collect()

@@ -38,7 +38,8 @@ impl Direction {
         self.held.push(Held { token, log_header, line });
         Limit::Records.check(self.held.len() > limits::RECORDS_PER_FILE / 4)?;
         let is_full = self.held.len() > 3 * LOOK_BACK;
-        if self.is_reversed || !(is_full || (is_record && self.records > VOTERS && self.records.is_power_of_two())) {
+        let calls_vote = is_record && self.records > VOTERS && self.records.is_power_of_two();
+        if self.is_reversed || !(is_full || calls_vote) {
             return Ok(false);
         }
         // The header that calls the vote has no frame after it yet, so it would only vote one way.

@@ -9,7 +9,7 @@ use super::roster::{Roster, SMALLEST_CUT_DUMP};
 use super::trailer::Trailer;
 use super::{FoundDumps, Position};
 use crate::limits::Limit;
-use crate::model::{Ending, Extent, Form, Snapshot};
+use crate::model::{Ending, Extent, Form, Group, Snapshot};
 
 /// What stands at and before a goroutine's header.
 #[derive(Default)]
@@ -53,16 +53,17 @@ impl Dump {
         let key = (record.stack, record.header.state, lexicon.picks(record.header.labels.as_deref()));
         let group = self.roster.enrol(record.goroutine.id, key, record.wait, lexicon);
         group.add(record.goroutine, record.receivers.as_slice());
-        record.header.labels.into_iter().for_each(|labels| group.labels.add(&labels, 1));
+        if let Some(labels) = record.header.labels {
+            group.labels.add(&labels, 1);
+        }
     }
 
     /// A thread's block shows the stack that the list before it called unavailable.
     pub fn replace(&mut self, record: Record, lexicon: &Lexicon) {
         let id = record.goroutine.id;
-        let unavailable = self.roster.groups.iter_mut().filter(|group| group.stack.frames.is_empty());
-        let found = unavailable
-            .filter_map(|group| Some((group.goroutines.iter().position(|listed| listed.id == id)?, group)))
-            .next();
+        let mut unavailable = self.roster.groups.iter_mut().filter(|group| group.stack.frames.is_empty());
+        let index_in = |group: &Group| group.goroutines.iter().position(|listed| listed.id == id);
+        let found = unavailable.find_map(|group| Some((index_in(group)?, group)));
         if let Some((index, group)) = found {
             group.goroutines.remove(index);
             group.count -= 1;

@@ -65,7 +65,7 @@ impl Listing {
             }
             // A stack that starts again is the answer to another command.
             Token::ListedFrame { .. } => self.close_entry(lexicon),
-            Token::Location { place, .. } => self.frames.last_mut().into_iter().for_each(|frame| frame.1 = place),
+            Token::Location { place, .. } if let Some((_, last_place)) = self.frames.last_mut() => *last_place = place,
             Token::Mark(Mark::ListingTotal(total)) => {
                 let is_footer = !self.ids.is_empty() && self.total.is_none();
                 self.total.get_or_insert(total);

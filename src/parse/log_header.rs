@@ -26,7 +26,8 @@ impl LogHeader {
         self.lead_in = super::envelope::lead_in(prefix);
         let (head, rest) = record.split_at(record.len().min(REACH));
         let tail = &rest[rest.len().saturating_sub(REACH)..];
-        [head, tail].into_iter().for_each(|part| self.add_fields(part));
+        self.add_fields(head);
+        self.add_fields(tail);
         if self.name.is_empty() {
             self.add_words(&prefix[..prefix.len().min(REACH)]);
         }

@@ -97,7 +97,9 @@ pub fn read(bytes: &[u8], lexicon: &mut Lexicon) -> Result<Snapshot, Failure> {
             _ => groups[index].count += u64::from(count),
         }
         groups[index].is_picked = is_picked;
-        labels.iter().for_each(|labels| groups[index].labels.add(labels, count.into()));
+        if let Some(labels) = &labels {
+            groups[index].labels.add(labels, count.into());
+        }
         Ok(())
     })?;
     groups.retain(|group| group.count > 0);

@@ -181,7 +181,9 @@ impl RecordBuilder {
             // An inlined call has no offset to prove its location, so a likelier one replaces the first.
             None if parts.certainty.is_some_and(|before| before < certainty) && certainty < Certainty::Proved => {
                 parts.certainty = Some(certainty);
-                self.frames.last_mut().into_iter().for_each(|frame| frame.1 = place);
+                if let Some((_, last_place)) = self.frames.last_mut() {
+                    *last_place = place;
+                }
             }
             _ => {}
         }

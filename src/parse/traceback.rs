@@ -68,7 +68,9 @@ impl Tracebacks {
             Token::Crash(message) => self.announce(Ending::Crash(message.into()), position),
             Token::Mark(Mark::Signal) => self.announce(Ending::Signal, position),
             Token::RunningTest(name) => {
-                self.announcement.iter_mut().for_each(|timeout| timeout.add_running_test(&name))
+                if let Some(timeout) = &mut self.announcement {
+                    timeout.add_running_test(&name);
+                }
             }
             Token::Mark(Mark::LeakReport) => {
                 self.finish_record(lexicon, found_dumps)?;

@@ -30,8 +30,12 @@ pub fn find(entries: &[Entry], order: Order, options: &Options) -> Option<Ambigu
         return None;
     }
     let dumps: Vec<&Snapshot> = entries.iter().map(|entry| &entry.snapshot).collect();
-    let of_grouping = options.group.is_none().then(|| of_grouping(entries, &dumps)).flatten();
-    of_grouping.or_else(|| options.order.is_none().then(|| of_order(&dumps, order)).flatten())
+    if options.group.is_none()
+        && let Some(ambiguity) = of_grouping(entries, &dumps)
+    {
+        return Some(ambiguity);
+    }
+    if options.order.is_none() { of_order(&dumps, order) } else { None }
 }
 
 fn of_grouping(entries: &[Entry], dumps: &[&Snapshot]) -> Option<Ambiguity> {
@@ -47,7 +51,7 @@ fn of_grouping(entries: &[Entry], dumps: &[&Snapshot]) -> Option<Ambiguity> {
 
 fn of_order(dumps: &[&Snapshot], order: Order) -> Option<Ambiguity> {
     let have_ids = dumps.iter().all(|dump| dump.form == Form::Traceback);
-    if have_ids && order != Order::Time && dumps.windows(2).all(|pair| pair[0].shows_the_same(pair[1])) {
+    if have_ids && order != Order::Time && Snapshot::are_identical(dumps.iter().copied()) {
         return Some(Ambiguity::Identical);
     }
     let agrees = |pair: &[&Snapshot]| {

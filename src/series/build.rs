@@ -50,6 +50,19 @@ struct Build {
     main_file: Option<Arc<str>>,
 }
 
+/// The shapes that two builds share.
+struct Overlap {
+    shared: usize,
+    /// Those of them that are never at the same lines in both.
+    moved: usize,
+}
+
+impl Overlap {
+    fn has_moved(&self) -> bool {
+        self.moved >= ENOUGH_SHAPES && self.moved * MOVED_ONE_IN > self.shared
+    }
+}
+
 impl Build {
     fn of(snapshot: &Snapshot) -> Build {
         let mut build = Build::default();
@@ -65,7 +78,10 @@ impl Build {
     }
 
     fn add_shape(&mut self, shape: u64, is_own: bool) {
-        self.own_shapes += usize::from(self.shapes.insert(shape, is_own).is_none() && is_own);
+        let is_new = self.shapes.insert(shape, is_own).is_none();
+        if is_new && is_own {
+            self.own_shapes += 1;
+        }
     }
 
     fn admits(&self, other: &Build) -> bool {
@@ -74,14 +90,20 @@ impl Build {
         }
         let known = other.signatures.iter().filter(|(signature, _)| self.signatures.contains_key(signature));
         let agreeing: HashSet<u64> = known.map(|(_, &shape)| shape).collect();
-        let tally = |own: bool| {
-            let shared =
-                other.shapes.iter().filter(|&(shape, &is_own)| is_own == own && self.shapes.contains_key(shape));
-            shared.fold((0, 0), |(all, moved), (shape, _)| (all + 1, moved + usize::from(!agreeing.contains(shape))))
+        let overlap = |own: bool| {
+            let mut overlap = Overlap { shared: 0, moved: 0 };
+            for (shape, &is_own) in &other.shapes {
+                if is_own == own && self.shapes.contains_key(shape) {
+                    overlap.shared += 1;
+                    overlap.moved += usize::from(!agreeing.contains(shape));
+                }
+            }
+            overlap
         };
-        let has_moved = |(shared, moved): (usize, usize)| moved >= ENOUGH_SHAPES && moved * MOVED_ONE_IN > shared;
-        let (own, fewer) = (tally(true), self.own_shapes.min(other.own_shapes));
-        !has_moved(own) && !has_moved(tally(false)) && (fewer < ENOUGH_SHAPES || own.0 * SHARED_ONE_IN >= fewer)
+        let (own, standard) = (overlap(true), overlap(false));
+        let fewer = self.own_shapes.min(other.own_shapes);
+        let shares_enough = fewer < ENOUGH_SHAPES || own.shared * SHARED_ONE_IN >= fewer;
+        shares_enough && !own.has_moved() && !standard.has_moved()
     }
 
     fn absorb(&mut self, other: Build) {

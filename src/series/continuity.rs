@@ -25,7 +25,7 @@ const MAJORITY: usize = 4;
 
 /// Known only for a whole traceback.
 pub fn newest_id(snapshot: &Snapshot) -> Option<u64> {
-    snapshot.by_id.last().filter(|_| snapshot.extent == Extent::Whole).map(|reference| reference.id)
+    snapshot.by_id.last().filter(|_| snapshot.extent == Extent::Whole).map(|newest| newest.id)
 }
 
 /// Whether goroutines that `middle` lacks are in the dumps on both sides of it, which no process can do.
@@ -60,10 +60,9 @@ impl Continuity {
         let prints_alike = earlier.prints_like(later);
         // The oldest goroutines and a spread of the others say as much as all of them would.
         let stride = later.by_id.len() / SAMPLE + 1;
-        for (_, (reference, before)) in
-            later.matched_in(earlier).enumerate().filter(|(index, _)| *index < SAMPLE || index % stride == 0)
-        {
-            let Some(before) = before else { continue };
+        let is_sampled = |index: usize| index < SAMPLE || index.is_multiple_of(stride);
+        for (index, (reference, before)) in later.matched_in(earlier).enumerate() {
+            let Some(before) = before.filter(|_| is_sampled(index)) else { continue };
             let ((old_group, old), (group, new)) = (earlier.at(earlier.by_id[before]), later.at(reference));
             if let (Some(old_creator), Some(creator)) = (&old_group.stack.creator, &group.stack.creator) {
                 found.is_contradicted |= old_creator.function_key != creator.function_key || old.parent != new.parent;
@@ -92,8 +91,9 @@ impl Continuity {
         let (before, newest) = (singles(earlier), self.newest_ids.0.min(self.newest_ids.1));
         for (old, new) in singles(later).into_iter().filter_map(|(stack, id)| before.get(&stack).copied()?.zip(id)) {
             self.singles += 1;
-            self.renumbered +=
-                usize::from(old.max(new) < newest && later.find(old).is_none() && earlier.find(new).is_none());
+            if old.max(new) < newest && later.find(old).is_none() && earlier.find(new).is_none() {
+                self.renumbered += 1;
+            }
         }
     }
 

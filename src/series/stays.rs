@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::model::{Extent, Form, GoroutineRef, Snapshot, Wait};
 
-/// A time that one goroutine spent at one stack, with no sign of having run. Dumps are given by index.
+/// A stay: the time that one goroutine spent at one stack, with no sign of having run. Dumps are given by index.
 #[derive(Clone, Copy)]
 pub struct TimeAtStack {
     /// Where it is in the dump `last`.
@@ -43,16 +43,16 @@ pub struct Stays {
 }
 
 impl TimeAtStack {
-    /// In how many dumps running the goroutine was still. A collection can move a stack, and with it
+    /// In how many successive dumps the goroutine was still. A collection can move a stack, and with it
     /// the arguments, so one change of arguments is forgiven once a further dump shows none.
     pub fn length(&self) -> u32 {
         if self.has_new_arguments && self.seen == 2 { 1 } else { self.seen }
     }
 
-    fn begin(reference: GoroutineRef, dump: u32) -> TimeAtStack {
+    fn begin(goroutine: GoroutineRef, dump: u32) -> TimeAtStack {
         let (first, last, came, born) = (dump, dump, dump, dump);
         TimeAtStack {
-            goroutine: reference,
+            goroutine,
             first,
             last,
             came,
@@ -90,13 +90,14 @@ impl Follower<'_> {
         let starters = self.starters(&open, snapshot);
         let mut next = Vec::with_capacity(snapshot.by_id.len());
         let mut open = open.into_iter().peekable();
-        for &reference in &snapshot.by_id {
-            while let Some(missing) = open.next_if(|stay| stay.goroutine.id < reference.id) {
+        for &current in &snapshot.by_id {
+            while let Some(missing) = open.next_if(|stay| stay.goroutine.id < current.id) {
                 next.extend(self.miss(missing, snapshot));
             }
-            next.push(match open.next_if(|stay| stay.goroutine.id == reference.id) {
-                Some(stay) => self.see_again(stay, reference, dump, starters.binary_search(&reference.id).is_ok()),
-                None => TimeAtStack::begin(reference, dump as u32),
+            let has_started_one = || starters.binary_search(&current.id).is_ok();
+            next.push(match open.next_if(|stay| stay.goroutine.id == current.id) {
+                Some(stay) => self.see_again(stay, current, dump, has_started_one()),
+                None => TimeAtStack::begin(current, dump as u32),
             });
         }
         next.extend(open.filter_map(|missing| self.miss(missing, snapshot)));
@@ -108,11 +109,9 @@ impl Follower<'_> {
     fn starters(&self, open: &[TimeAtStack], snapshot: &Snapshot) -> Vec<u64> {
         let previous = open.iter().map(|stay| stay.last).max().map(|dump| &self.snapshots[dump as usize]);
         let Some(previous) = previous.filter(|previous| previous.extent == Extent::Whole) else { return Vec::new() };
-        let is_new =
-            |reference: &GoroutineRef| open.binary_search_by_key(&reference.id, |stay| stay.goroutine.id).is_err();
-        let newcomers =
-            snapshot.matched_in(previous).filter(|(reference, before)| before.is_none() && is_new(reference));
-        let mut starters: Vec<u64> = newcomers.map(|(reference, _)| snapshot.at(reference).1.parent).collect();
+        let is_new = |current: &GoroutineRef| open.binary_search_by_key(&current.id, |stay| stay.goroutine.id).is_err();
+        let newcomers = snapshot.matched_in(previous).filter(|(current, before)| before.is_none() && is_new(current));
+        let mut starters: Vec<u64> = newcomers.map(|(current, _)| snapshot.at(current).1.parent).collect();
         starters.sort_unstable();
         starters
     }
@@ -132,15 +131,15 @@ impl Follower<'_> {
     fn see_again(
         &mut self,
         stay: TimeAtStack,
-        reference: GoroutineRef,
+        current: GoroutineRef,
         dump: usize,
         has_started_one: bool,
     ) -> TimeAtStack {
         let (earlier, later) = (&self.snapshots[stay.last as usize], &self.snapshots[dump]);
-        let ((old_group, old), (group, new)) = (earlier.at(stay.goroutine), later.at(reference));
+        let ((old_group, old), (group, new)) = (earlier.at(stay.goroutine), later.at(current));
         let from = self.buckets_of[stay.last as usize][stay.goroutine.group as usize];
-        let to = self.buckets_of[dump][reference.group as usize];
-        let fresh = TimeAtStack { born: stay.born, ..TimeAtStack::begin(reference, dump as u32) };
+        let to = self.buckets_of[dump][current.group as usize];
+        let fresh = TimeAtStack { born: stay.born, ..TimeAtStack::begin(current, dump as u32) };
         if from != to {
             // The record at which a dump was cut has only part of its stack.
             if later.extent != Extent::Whole && group.stack.creator.is_none() {
@@ -154,12 +153,12 @@ impl Follower<'_> {
         }
         let prints_alike = earlier.prints_like(later);
         let live = later.live.as_deref().zip(earlier.live.as_deref());
-        let has_woken = live.and_then(|(now, before)| now.has_run(reference.id, before));
+        let has_woken = live.and_then(|(now, before)| now.has_run(current.id, before));
         let has_new_arguments = prints_alike && new.arguments != old.arguments && has_woken != Some(false);
         // A timer or a broadcast wakes a goroutine that is getting nowhere, too.
         let wakes_idly = || {
             matches!(group.wait, Wait::Sleep | Wait::Cond | Wait::Running)
-                || live.is_some_and(|(now, _)| now.has_timer(reference.id))
+                || live.is_some_and(|(now, _)| now.has_timer(current.id))
         };
         let has_run = has_started_one
             || (has_woken == Some(true) && !wakes_idly())
@@ -174,7 +173,7 @@ impl Follower<'_> {
         }
         let has_woken = has_woken.max(stay.has_woken);
         TimeAtStack {
-            goroutine: reference,
+            goroutine: current,
             last: dump as u32,
             seen: stay.seen + 1,
             end: Departure::NotYet,

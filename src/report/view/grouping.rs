@@ -1,6 +1,7 @@
 //! Says how dumps were grouped and ordered, and what is in doubt about that.
 
 use super::sources::Sources;
+use crate::model::Snapshot;
 use crate::series::{Ambiguity, Order, Process};
 
 pub fn describe(process: &Process, mut names: Vec<String>) -> String {
@@ -39,7 +40,7 @@ pub fn doubts(process: &Process, sources: &Sources) -> Vec<String> {
         doubts
             .push(format!("{dumps} are read as given, though their names count down. --order name turns them round."));
     }
-    let are_identical = || snapshots.windows(2).all(|pair| pair[0].shows_the_same(&pair[1]));
+    let are_identical = || Snapshot::are_identical(snapshots.iter());
     match process.run.ambiguity {
         Some(ambiguity) => doubts.push(format!("{dumps} {}", explain(ambiguity))),
         None if snapshots.len() > 1 && process.seconds().is_none() && are_identical() => doubts
