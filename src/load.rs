@@ -10,7 +10,7 @@ use foldhash::HashSet;
 use crate::input::{self, Source, Visitor};
 use crate::limits::Limit;
 use crate::model::{CaptureLog, Label, Snapshot};
-use crate::parse::{NoDump, Parser};
+use crate::parse::{NoDump, Parser, Pool};
 
 /// A capture's log is a few sentences.
 const CAPTURE_LOG_BYTES: u64 = 16 << 10;
@@ -122,9 +122,10 @@ pub fn load_bytes(name: &str, bytes: &mut dyn Read, max_bytes: u64) -> Result<Lo
 
 fn read_all(sources: &[Source], max_bytes: u64, label: Option<&Label>) -> Vec<Result<Loaded, LoadError>> {
     let next = AtomicUsize::new(0);
+    let pool = Arc::new(Pool::default());
     // Each worker keeps one parser for all its files, which a pool of short tasks would not allow.
     let work = || {
-        let mut parser = Parser::picking(label);
+        let mut parser = Parser::new(label, pool.clone());
         let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let read = |index: usize| {
             let outcome = read_one(sources.get(index)?, max_bytes, &mut parser);

@@ -1,6 +1,6 @@
 //! Frames and stacks, reduced to what all three forms of dump have in common.
 
-use std::hash::Hasher;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -47,6 +47,12 @@ impl Frame {
     }
 }
 
+impl Hash for Frame {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.key(), &self.file).hash(hasher);
+    }
+}
+
 /// A closure of `sync.OnceFunc` or `slices.Values` is named for the function that it was inlined into.
 fn is_inlined_helper(symbol: &Symbol, file: &str) -> bool {
     symbol.is_closure
@@ -55,7 +61,7 @@ fn is_inlined_helper(symbol: &Symbol, file: &str) -> bool {
             .any(|helper| file.ends_with(helper))
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Stack {
     /// Innermost first, without the runtime's frames unless there are no others.
     pub frames: Vec<Arc<Frame>>,

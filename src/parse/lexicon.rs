@@ -5,6 +5,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::grammar::Location;
+use super::pool::Pool;
+use super::table::{ENTRY_BYTES, Table};
 use super::wait;
 use crate::limits::{self, Limit};
 use crate::model::{Frame, Label, Stack, Symbol, Wait};
@@ -12,19 +14,19 @@ use crate::model::{Frame, Label, Stack, Symbol, Wait};
 /// A frame as the dump printed it: indexes of a function and a place.
 pub type RawFrame = (u32, u32);
 
-/// One reader's memory, kept from file to file so that the processes of a fleet share their stacks.
+/// One reader's memory, kept from file to file.
 #[derive(Default)]
 pub struct Lexicon {
     /// That of `--label`.
-    pub label: Option<Label>,
-    functions: Table<Function>,
-    places: Table<Place>,
-    states: Table<State>,
+    label: Option<Label>,
+    pool: Arc<Pool>,
+    functions: Lines<Function>,
+    places: Lines<Place>,
+    states: Lines<State>,
+    files: Table<u8, Arc<str>>,
     frames: HashMap<RawFrame, Arc<Frame>>,
-    stack_indexes: HashMap<Box<[u64]>, u32>,
-    stacks: Vec<KnownStack>,
+    stacks: Table<u64, KnownStack>,
     stack_key: Vec<u64>,
-    stack_bytes: usize,
 }
 
 pub struct Function {
@@ -44,7 +46,8 @@ pub enum Argument {
 }
 
 pub struct Place {
-    pub file: Arc<str>,
+    /// An index into the lexicon's files.
+    file: u32,
     pub line: u32,
     pub has_offset: bool,
 }
@@ -66,6 +69,10 @@ pub struct KnownStack {
 }
 
 impl Lexicon {
+    pub fn new(label: Option<Label>, pool: Arc<Pool>) -> Lexicon {
+        Lexicon { label, pool, ..Lexicon::default() }
+    }
+
     /// Whether a set of labels holds the one that the user asked for.
     pub fn picks(&self, set: Option<&str>) -> bool {
         self.label.as_ref().zip(set).is_some_and(|(label, set)| label.is_in(set))
@@ -84,20 +91,20 @@ impl Lexicon {
 
     /// The place that last followed a function, and its text.
     pub fn likely_place(&self, function: u32) -> Option<(u32, &[u8])> {
-        self.functions.successors[function as usize].map(|place| (place, &*self.places.texts[place as usize]))
+        self.functions.table[function].successor.map(|place| (place, self.places.table.key(place)))
     }
 
     /// The function that last followed a place, and its text.
     pub fn likely_caller(&self, place: u32) -> Option<(u32, &[u8])> {
-        self.places.successors[place as usize].map(|function| (function, &*self.functions.texts[function as usize]))
+        self.places.table[place].successor.map(|function| (function, self.functions.table.key(function)))
     }
 
     pub fn expect_place(&mut self, function: u32, place: u32) {
-        self.functions.successors[function as usize] = Some(place);
+        self.functions.table[function].successor = Some(place);
     }
 
     pub fn expect_caller(&mut self, place: u32, function: u32) {
-        self.places.successors[place as usize] = Some(function);
+        self.places.table[place].successor = Some(function);
     }
 
     pub fn known_place(&self, text: &[u8]) -> Option<u32> {
@@ -106,14 +113,18 @@ impl Lexicon {
 
     pub fn add_function(&mut self, name: &[u8]) -> u32 {
         self.functions.add(name, || {
-            let name: Arc<str> = with_star(without_type_arguments(&String::from_utf8_lossy(name))).into();
+            let name = self.pool.names.share(with_star(without_type_arguments(&String::from_utf8_lossy(name))));
             Function { argument: argument_of(&name), name }
         })
     }
 
     pub fn add_place(&mut self, location: &Location) -> u32 {
         let Location { text, file, line, has_offset } = *location;
-        self.places.add(text, || Place { file: String::from_utf8_lossy(file).into(), line, has_offset })
+        self.places.add(text, || {
+            let shared_name = || self.pool.names.share(String::from_utf8_lossy(file));
+            let file = self.files.find(file).unwrap_or_else(|| self.files.add(file, shared_name()));
+            Place { file, line, has_offset }
+        })
     }
 
     /// The place of a frame for which the dump gives none.
@@ -131,19 +142,19 @@ impl Lexicon {
     }
 
     pub fn function(&self, index: u32) -> &Function {
-        &self.functions.values[index as usize]
+        &self.functions.table[index].value
     }
 
     pub fn place(&self, index: u32) -> &Place {
-        &self.places.values[index as usize]
+        &self.places.table[index].value
     }
 
     pub fn state(&self, index: u32) -> &State {
-        &self.states.values[index as usize]
+        &self.states.table[index].value
     }
 
     pub fn stack(&self, index: u32) -> &KnownStack {
-        &self.stacks[index as usize]
+        &self.stacks[index]
     }
 
     pub fn add_stack(&mut self, frames: &[RawFrame], creator: Option<RawFrame>) -> u32 {
@@ -151,7 +162,7 @@ impl Lexicon {
         self.stack_key.clear();
         self.stack_key.extend(frames.iter().map(packed));
         self.stack_key.push(creator.as_ref().map_or(u64::MAX, packed));
-        if let Some(&index) = self.stack_indexes.get(self.stack_key.as_slice()) {
+        if let Some(index) = self.stacks.find(&self.stack_key) {
             return index;
         }
         let printed: Vec<_> = frames.iter().map(|&frame| self.frame(frame)).collect();
@@ -161,77 +172,57 @@ impl Lexicon {
         let outermost = printed.iter().rfind(|frame| &*frame.function != "runtime.goexit");
         let is_started_by_runtime = outermost.is_none_or(|frame| frame.is_runtime);
         let panicking = panicking_depth(&printed);
-        let stack = Arc::new(Stack { panicking, ..Stack::new(visible_frames(printed, creator.as_deref()), creator) });
-        let index = self.stacks.len() as u32;
-        self.stack_bytes += ENTRY_BYTES + 16 * frames.len();
-        self.stacks.push(KnownStack {
-            wait: wait::from_frames(&stack.frames),
-            stack,
-            is_recovering,
-            is_started_by_runtime,
-        });
-        self.stack_indexes.insert(self.stack_key.as_slice().into(), index);
-        index
+        let stack = Stack { panicking, ..Stack::new(visible_frames(printed, creator.as_deref()), creator) };
+        let (wait, stack) = (wait::from_frames(&stack.frames), self.pool.stacks.share(stack));
+        self.stacks.add(&self.stack_key, KnownStack { stack, wait, is_recovering, is_started_by_runtime })
     }
 
     pub fn check_size(&self) -> Result<(), Limit> {
-        let tables = self.functions.bytes + self.places.bytes + self.states.bytes;
-        Limit::Distinct.check(tables + self.stack_bytes + ENTRY_BYTES * self.frames.len() > limits::DISTINCT_BYTES)
+        let lines = self.functions.table.bytes() + self.places.table.bytes() + self.states.table.bytes();
+        Limit::Distinct.check(lines + self.stacks.bytes() + ENTRY_BYTES * self.frames.len() > limits::DISTINCT_BYTES)
     }
 
     fn frame(&mut self, raw: RawFrame) -> Arc<Frame> {
-        let (function, place) = (&self.functions.values[raw.0 as usize], &self.places.values[raw.1 as usize]);
-        let new = || Arc::new(Frame::new(function.name.clone(), place.file.clone(), place.line));
-        self.frames.entry(raw).or_insert_with(new).clone()
+        let (function, place) = (&self.functions.table[raw.0].value, &self.places.table[raw.1].value);
+        let new = || Frame::new(function.name.clone(), self.files[place.file].clone(), place.line);
+        self.frames.entry(raw).or_insert_with(|| self.pool.frames.share(new())).clone()
     }
 }
 
-/// Roughly what an entry costs apart from its text.
-const ENTRY_BYTES: usize = 200;
-
-struct Table<T> {
-    /// Each entry's index, and the latest text that had it.
-    indexes: HashMap<Arc<[u8]>, (u32, u32)>,
+/// The distinct lines of one kind, and what each means.
+struct Lines<T> {
+    table: Table<u8, Line<T>>,
     /// The number of the text being read.
     text: u32,
-    values: Vec<T>,
-    texts: Vec<Arc<[u8]>>,
-    /// For each entry, the line that last came after it.
-    successors: Vec<Option<u32>>,
-    bytes: usize,
 }
 
-impl<T> Default for Table<T> {
+struct Line<T> {
+    value: T,
+    /// The latest text that had it.
+    text: u32,
+    /// The line that last came after it.
+    successor: Option<u32>,
+}
+
+impl<T> Default for Lines<T> {
     fn default() -> Self {
-        Table {
-            indexes: HashMap::default(),
-            text: 0,
-            values: Vec::new(),
-            texts: Vec::new(),
-            successors: Vec::new(),
-            bytes: 0,
-        }
+        Lines { table: Table::default(), text: 0 }
     }
 }
 
-impl<T> Table<T> {
+impl<T> Lines<T> {
     fn known(&self, key: &[u8]) -> Option<u32> {
-        self.indexes.get(key).filter(|(_, text)| *text == self.text).map(|(index, _)| *index)
+        self.table.find(key).filter(|&index| self.table[index].text == self.text)
     }
 
     fn add(&mut self, key: &[u8], value: impl FnOnce() -> T) -> u32 {
-        if let Some((index, text)) = self.indexes.get_mut(key) {
-            if std::mem::replace(text, self.text) != self.text {
-                self.successors[*index as usize] = None;
-            }
-            return *index;
+        let Some(index) = self.table.find(key) else {
+            return self.table.add(key, Line { value: value(), text: self.text, successor: None });
+        };
+        let line = &mut self.table[index];
+        if line.text != self.text {
+            (line.text, line.successor) = (self.text, None);
         }
-        let index = self.values.len() as u32;
-        self.values.push(value());
-        self.texts.push(key.into());
-        self.successors.push(None);
-        self.indexes.insert(self.texts[index as usize].clone(), (index, self.text));
-        self.bytes += ENTRY_BYTES + 2 * key.len();
         index
     }
 }

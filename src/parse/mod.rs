@@ -19,10 +19,12 @@ mod messages;
 mod no_dump;
 mod pcs;
 mod piece;
+mod pool;
 mod protobuf;
 mod record;
 mod roster;
 mod summary;
+mod table;
 mod text;
 mod token;
 mod traceback;
@@ -33,8 +35,10 @@ mod writer;
 mod writers;
 
 use std::io::{self, Read};
+use std::sync::Arc;
 
 pub use no_dump::NoDump;
+pub use pool::Pool;
 
 use crate::input;
 use crate::limits::{self, Limit};
@@ -60,11 +64,9 @@ pub struct Parsed {
 }
 
 impl Parser {
-    /// One that puts the goroutines with this label into groups of their own.
-    pub fn picking(label: Option<&Label>) -> Parser {
-        let mut parser = Parser::default();
-        parser.lexicon.label = label.cloned();
-        parser
+    /// One that puts the goroutines with `label` into groups of their own, and shares its stacks through `pool`.
+    pub fn new(label: Option<&Label>, pool: Arc<Pool>) -> Parser {
+        Parser { lexicon: Lexicon::new(label.cloned(), pool), buffer: Vec::new() }
     }
 
     /// `head` is the start of `bytes`.
