@@ -66,38 +66,50 @@ impl Tally {
     }
 }
 
-/// The labels of some goroutines.
+/// The labels of some goroutines. Most have none, and then this takes one word in each group of each dump.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Labels {
+pub struct Labels(Option<Box<Tallies>>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Tallies {
     /// Whole sets, as printed. Counting these spares taking each goroutine's set apart.
-    pub sets: Tally,
+    sets: Tally,
     /// The values in the sets that were let go, so that a request id does not hide the tenant beside it.
     spilled: BTreeMap<String, Tally>,
 }
 
 impl Labels {
     pub fn is_empty(&self) -> bool {
-        self.sets.counts.is_empty()
+        self.0.is_none()
+    }
+
+    /// Whole sets with their counts, largest first.
+    pub fn sets(&self) -> Vec<(&str, u64)> {
+        self.0.as_ref().map_or_else(Vec::new, |tallies| tallies.sets.largest_first())
     }
 
     pub fn add(&mut self, set: &str, count: u64) {
-        for (rare, count) in self.sets.add(set, count) {
-            add_values(&mut self.spilled, &rare, count);
+        let Tallies { sets, spilled } = &mut **self.0.get_or_insert_default();
+        for (rare, count) in sets.add(set, count) {
+            add_values(spilled, &rare, count);
         }
     }
 
     pub fn merge(&mut self, other: &Labels) {
+        let Some(other) = &other.0 else { return };
         other.sets.counts.iter().for_each(|(set, count)| self.add(set, *count));
+        let spilled = &mut self.0.get_or_insert_default().spilled;
         for (key, values) in &other.spilled {
-            let Some(tally) = tally_of(&mut self.spilled, key.clone()) else { continue };
+            let Some(tally) = tally_of(spilled, key.clone()) else { continue };
             tally.unnamed += values.unnamed;
             values.counts.iter().for_each(|(value, count)| _ = tally.add(value, *count));
         }
     }
 
     pub fn by_key(&self) -> BTreeMap<String, Tally> {
-        let mut keys = self.spilled.clone();
-        self.sets.counts.iter().for_each(|(set, count)| add_values(&mut keys, set, *count));
+        let Some(tallies) = &self.0 else { return BTreeMap::new() };
+        let mut keys = tallies.spilled.clone();
+        tallies.sets.counts.iter().for_each(|(set, count)| add_values(&mut keys, set, *count));
         keys
     }
 }

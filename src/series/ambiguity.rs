@@ -79,7 +79,7 @@ fn labels_differ(dumps: &[&Snapshot]) -> bool {
 }
 
 fn instance_labels(dump: &Snapshot) -> HashSet<(String, String)> {
-    let sets = dump.groups.iter().flat_map(|group| group.labels.sets.largest_first());
+    let sets = dump.groups.iter().flat_map(|group| group.labels.sets());
     sets.flat_map(|(set, _)| label_set::pairs(set)).filter(|(key, _)| INSTANCE_LABELS.contains(key)).collect()
 }
 

@@ -25,7 +25,7 @@ pub fn of_buckets(process: &Process) -> Vec<Labels> {
 }
 
 pub fn commonest_sets(labels: &Labels) -> Vec<String> {
-    labels.sets.largest_first().into_iter().take(SETS_LISTED).map(|(set, _)| printable(set)).collect()
+    labels.sets().into_iter().take(SETS_LISTED).map(|(set, _)| printable(set)).collect()
 }
 
 pub fn counts(labels: &Labels) -> Vec<LabelCounts> {
