@@ -168,7 +168,7 @@ impl<'a> Tables<'a> {
     fn frame(&mut self, frame: &'a Frame) -> FrameIndex {
         self.frames.find(&frame).unwrap_or_else(|| {
             let [function, short, file] =
-                [&frame.function, frame.short_function(), &frame.file].map(|text| self.text(text));
+                [&*frame.function, frame.short_function(), &frame.file].map(|text| self.text(text));
             let url = frame.url.as_deref();
             self.frames.add(frame, (function, short, file, frame.line, frame.short_location(), frame.origin, url))
         })

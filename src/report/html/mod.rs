@@ -51,7 +51,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 fn largest_by_function(process: &Process) -> HashMap<&str, &Bucket> {
     let mut buckets: Vec<_> = process.buckets.iter().collect();
     buckets.sort_by_key(|bucket| bucket.last_count());
-    buckets.into_iter().filter_map(|bucket| Some((bucket.focus_frame()?.function.as_str(), bucket))).collect()
+    buckets.into_iter().filter_map(|bucket| Some((&*bucket.focus_frame()?.function, bucket))).collect()
 }
 
 /// The verdict, and the totals that may follow it.

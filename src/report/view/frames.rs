@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::redact::Redactor;
 use super::source_link::{self, SourceUrl};
@@ -20,11 +20,13 @@ pub struct Frames<'a> {
     /// Keyed by address, since the reader has interned the model's frames and stacks.
     frames: HashMap<(*const model::Frame, Origin), Arc<Frame>>,
     stacks: HashMap<(*const model::Stack, Vec<Origin>), Stack>,
+    /// Frames at different lines have their function and file in common.
+    texts: HashSet<Arc<str>>,
 }
 
 impl<'a> Frames<'a> {
     pub fn new(redactor: Redactor, source: Option<(SourceUrl, &'a str)>) -> Frames<'a> {
-        Frames { redactor, source, frames: HashMap::default(), stacks: HashMap::default() }
+        Frames { redactor, source, frames: HashMap::default(), stacks: HashMap::default(), texts: HashSet::default() }
     }
 
     pub fn stack(&mut self, stack: &'a model::Stack, origins: &[Origin]) -> Arc<[Arc<Frame>]> {
@@ -38,16 +40,16 @@ impl<'a> Frames<'a> {
     }
 
     pub fn frame(&mut self, frame: &'a model::Frame, origin: Origin) -> Arc<Frame> {
-        let Frames { redactor, source, frames, .. } = self;
+        let Frames { redactor, source, frames, texts, .. } = self;
         let new = || {
             let own_link =
                 source.as_ref().filter(|_| origin == Origin::Own).and_then(|(source, root)| source.link(root, frame));
             let url = own_link.or_else(|| source_link::dependency_link(frame));
             let function = redactor.symbol(&frame.function);
             Arc::new(Frame {
-                short_function: Symbol::new(&function).readable().into_owned(),
-                function,
-                file: redactor.file(frame),
+                short_function: shared(texts, &Symbol::new(&function).readable()),
+                function: shared(texts, &function),
+                file: shared(texts, &redactor.file(frame)),
                 line: frame.line,
                 origin,
                 url,
@@ -55,6 +57,14 @@ impl<'a> Frames<'a> {
         };
         frames.entry((frame, origin)).or_insert_with(new).clone()
     }
+}
+
+fn shared(texts: &mut HashSet<Arc<str>>, text: &str) -> Arc<str> {
+    texts.get(text).cloned().unwrap_or_else(|| {
+        let new = Arc::<str>::from(text);
+        texts.insert(new.clone());
+        new
+    })
 }
 
 impl Frame {

@@ -111,10 +111,10 @@ pub struct Turnover {
 
 #[derive(PartialEq, Eq, Hash, Serialize, JsonSchema)]
 pub struct Frame {
-    pub function: String,
+    pub function: Arc<str>,
     #[serde(skip)]
-    pub(in crate::report) short_function: String,
-    pub file: String,
+    pub(in crate::report) short_function: Arc<str>,
+    pub file: Arc<str>,
     pub line: u32,
     pub origin: Origin,
     /// A link to the line, where the dump gives enough to make one.
