@@ -61,18 +61,17 @@ fn leader<'s, 'a>(scene: &'s Scene<'a>, waiter: &Cohort<'a>) -> Option<Candidate
     let library = library.iter().filter(|frame| is_slot(frame) || waiter.role.is_calling());
     let mut shared = library.chain(callers.iter().take_while(|frame| unit(frame) == unit(site)));
     shared.find_map(|frame| {
-        let is_leader = |other: &&Cohort| {
+        let is_beyond = |other: &&Cohort| {
             // A semaphore's slot is taken first, while a singleflight's code may put either side first.
-            let may_precede = !waiter.is_sending() && !other.is_sending();
-            let is_beyond = |own: &Frame| own.line > frame.line || (own.line < frame.line && may_precede);
+            let may_precede = || !waiter.is_sending() && !other.is_sending();
             // Two sends in one function may as well be its two branches.
             let calls = other.stack.frames.iter().skip(usize::from(other.wait == Wait::Send));
             let mut calls = calls.filter(|own| own.function_key == frame.function_key);
-            other.index != waiter.index
-                && calls.any(|own| is_beyond(own))
-                && (is_stuck(other) || may_be_stuck(other) || is_unanswered(other))
+            calls.any(|own| own.line > frame.line || (own.line < frame.line && may_precede()))
         };
-        Some((scene.in_function(frame).take(RELATIVES).find(is_leader)?, Tie::Leader(frame)))
+        let is_held_up = |other: &&Cohort| is_stuck(other) || may_be_stuck(other) || is_unanswered(other);
+        let others = scene.in_function(frame).take(RELATIVES).filter(|other| other.index != waiter.index);
+        Some((others.filter(is_held_up).find(is_beyond)?, Tie::Leader(frame)))
     })
 }
 
