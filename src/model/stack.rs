@@ -87,12 +87,12 @@ impl Stack {
 
     /// The signature by which stacks from different forms of dump can be compared.
     pub fn inner_signature(&self) -> u64 {
-        hash_frames(self.inner_frames(), Frame::key)
+        self.inner_frames().map_or(self.signature, |inner| hash_frames(inner, Frame::key))
     }
 
     /// The shape by which stacks from different forms of dump can be compared.
     pub fn inner_shape(&self) -> u64 {
-        hash_frames(self.inner_frames(), |frame| frame.function_key)
+        self.inner_frames().map_or(self.shape, |inner| hash_frames(inner, |frame| frame.function_key))
     }
 
     pub fn find(&self, function: &str) -> Option<&Arc<Frame>> {
@@ -129,8 +129,9 @@ impl Stack {
         self.frames.iter().take(10).rfind(is_fatal)
     }
 
-    fn inner_frames(&self) -> &[Arc<Frame>] {
-        &self.frames[..self.frames.len().min(Self::SHARED_DEPTH)]
+    /// Nothing for a stack so shallow that every form shows all of it.
+    fn inner_frames(&self) -> Option<&[Arc<Frame>]> {
+        self.frames.get(..Self::SHARED_DEPTH)
     }
 }
 
