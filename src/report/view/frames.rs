@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::links::MainModule;
 use super::redact::Redactor;
-use super::source_link::{self, SourceUrl};
+use super::source_link;
 use super::types::Frame;
 use crate::model::source_path::ModuleFile;
 use crate::model::{self, Symbol};
@@ -15,8 +16,7 @@ type Stack = Arc<[Arc<Frame>]>;
 
 pub struct Frames<'a> {
     redactor: Redactor,
-    /// With the folder in which the main module was built.
-    source: Option<(SourceUrl, &'a str)>,
+    source: Option<MainModule<'a>>,
     /// Keyed by address, since the reader has interned the model's frames and stacks.
     frames: HashMap<(*const model::Frame, Origin), Arc<Frame>>,
     stacks: HashMap<(*const model::Stack, Vec<Origin>), Stack>,
@@ -25,7 +25,7 @@ pub struct Frames<'a> {
 }
 
 impl<'a> Frames<'a> {
-    pub fn new(redactor: Redactor, source: Option<(SourceUrl, &'a str)>) -> Frames<'a> {
+    pub fn new(redactor: Redactor, source: Option<MainModule<'a>>) -> Frames<'a> {
         Frames { redactor, source, frames: HashMap::default(), stacks: HashMap::default(), texts: HashSet::default() }
     }
 

@@ -13,6 +13,7 @@ mod grouping;
 mod headline;
 mod labels;
 mod last_words;
+mod links;
 mod listing;
 mod private_name;
 mod process;
@@ -36,9 +37,10 @@ pub use types::*;
 use crate::load::{Capture, Problem};
 use crate::model::code::Code;
 use crate::series;
-use crate::triage::{Filter, Origin, Triage, Verdict};
+use crate::triage::{Filter, Triage, Verdict};
 use coverage::Coverage;
 use frames::Frames;
+use links::Links;
 use redact::Redactor;
 use sources::Sources;
 
@@ -68,21 +70,8 @@ impl Report {
         let dump_names =
             analyses.iter().flat_map(|analysis| &analysis.process.run.snapshots).map(|snapshot| &*snapshot.source);
         let sources = Sources::new(redactor, dump_names.chain(problems.iter().map(|problem| problem.source.as_str())));
-        let source =
-            options.source_url.as_ref().and_then(|source| Some((source.clone(), module_root(analyses, source)?)));
-        let own_source = |analysis: &Analysis<'a>| {
-            let source = SourceUrl::of_build(program::build_of(analysis.process)?)?;
-            module_root(std::slice::from_ref(analysis), &source).map(|root| (source, root))
-        };
-        // Two revisions of a program share frames, but not their links.
-        let mut frames_by_source = HashMap::default();
-        let view = |analysis| {
-            let source = if options.source_url.is_some() { source.clone() } else { own_source(analysis) };
-            let frames = frames_by_source.entry(source.clone()).or_insert_with(|| Frames::new(redactor, source));
-            process::process(analysis, &sources, frames, redactor)
-        };
-        let mut processes: Vec<_> = analyses.iter().map(view).collect();
-        number_namesakes(&mut processes);
+        let links = Links::new(analyses, options.source_url.as_ref());
+        let processes = processes(analyses, &sources, &links, redactor);
         let coverage = Coverage::of(analyses, problems, captures, &sources);
         let verdicts = processes.iter().map(|process| process.verdict);
         let verdict = Verdict::of_report(verdicts, !coverage.outages.is_empty(), !coverage.unjudged.is_empty());
@@ -90,11 +79,8 @@ impl Report {
             captures.iter().flat_map(doubts::of_capture).map(|note| redactor.text(&note)).collect();
         notes.extend(doubts::doubts(analyses, problems, filter, &sources, &coverage));
         notes.extend(sources.note().filter(|_| processes.len() > 1));
-        if options.source_url.is_some() && source.is_none() {
-            notes.push(
-                "No frame is in a module named like the repository of --source-url. Give it as MODULE=URL or BUILD_FOLDER=URL.".to_owned(),
-            );
-        }
+        notes.extend(links.note());
+        let is_quiet = verdict != Verdict::Suspect;
         let report = Report {
             schema: SCHEMA_VERSION,
             version: env!("CARGO_PKG_VERSION"),
@@ -102,9 +88,8 @@ impl Report {
             headline: String::new(),
             redacted: redactor.is_on,
             notes,
-            ruled_out: advice::ruled_out(analyses)
-                .filter(|_| verdict != Verdict::Suspect && coverage.unjudged.is_empty()),
-            next_steps: if verdict != Verdict::Suspect { advice::next_steps(analyses, verdict) } else { Vec::new() },
+            ruled_out: advice::ruled_out(analyses).filter(|_| is_quiet && coverage.unjudged.is_empty()),
+            next_steps: if is_quiet { advice::next_steps(analyses, verdict) } else { Vec::new() },
             explanations: Vec::new(),
             outages: coverage.outages,
             unjudged: coverage.unjudged,
@@ -117,10 +102,17 @@ impl Report {
     }
 }
 
-fn module_root<'a>(analyses: &[Analysis<'a>], source: &SourceUrl) -> Option<&'a str> {
-    let cohorts = analyses.iter().flat_map(|analysis| &analysis.triage.cohorts);
-    let frames = cohorts.flat_map(|cohort| cohort.stack.frames.iter().zip(&cohort.role.origins));
-    frames.filter(|(_, origin)| **origin == Origin::Own).find_map(|(frame, _)| source.root(frame))
+fn processes<'a>(analyses: &[Analysis<'a>], sources: &Sources, links: &Links<'a>, redactor: Redactor) -> Vec<Process> {
+    // Two revisions of a program share frames, but not their links.
+    let mut frames_by_module = HashMap::default();
+    let view = |analysis| {
+        let module = links.main_module(analysis);
+        let frames = frames_by_module.entry(module.clone()).or_insert_with(|| Frames::new(redactor, module));
+        process::process(analysis, sources, frames, redactor)
+    };
+    let mut processes: Vec<_> = analyses.iter().map(view).collect();
+    number_namesakes(&mut processes);
+    processes
 }
 
 /// Two processes in one file would otherwise have one name.
