@@ -3,16 +3,13 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
-
-use super::history::{Basis, History};
-use super::queue::{self, Queue};
-use super::role::{Role, Roles};
-use super::sizes::{AGED_MINUTES, SERIES};
-use crate::model::code::{Case, ChannelKind, Code, CodeLine, Direction, Mutex, Part};
+use super::history::History;
+use super::queue::Queue;
+use super::role::Role;
+use crate::model::code::{Case, ChannelKind, CodeLine, Direction, Mutex, Part};
 use crate::model::{Frame, Group, Stack, Wait};
 use crate::rules::RuleKind;
-use crate::series::{Counts, Departure, Process, TimeAtStack};
+use crate::series::{Counts, Departure, TimeAtStack};
 
 /// A package with a type, or with a function and its closures.
 pub type Owner<'a> = (&'a str, &'a str);
@@ -59,87 +56,9 @@ pub enum Oddness {
     Blocked,
 }
 
-/// In the order of their buckets.
-pub fn gather<'r: 'a, 'a>(
-    process: &'a Process,
-    code: &'a Code,
-    basis: Basis,
-    roles: &mut Roles<'r>,
-) -> Vec<Cohort<'a>> {
-    let main_file = process.buckets.iter().find_map(|bucket| bucket.stack.main_frame()).map(|frame| &frame.file);
-    let snapshots = &process.run.snapshots;
-    let proved: HashSet<u64> = (process.run.leak_proof.iter().flat_map(|proof| &proof.groups))
-        .map(|group| group.stack.inner_signature())
-        .collect();
-    let mut cohorts: Vec<Cohort> = Vec::with_capacity(process.buckets.len());
-    let mut indexes = HashMap::<(usize, Mark), usize>::default();
-    for (dump, snapshot) in snapshots.iter().enumerate() {
-        for (number, group) in snapshot.groups.iter().enumerate() {
-            let (bucket, mark) = (process.bucket_of(dump, number), Mark::of(group));
-            let index = *indexes.entry((bucket, mark)).or_insert(cohorts.len());
-            if index == cohorts.len() {
-                let sample = &process.buckets[bucket];
-                // The richest form says best what the wait is.
-                let wait = if Mark::of(process.sample(bucket)) == mark { sample.wait } else { group.wait };
-                let top = sample.stack.frames.first().and_then(|top| code.at(top));
-                let wait = top.filter(|_| wait == Wait::Unknown).and_then(CodeLine::wait).unwrap_or(wait);
-                let role = roles.of(&sample.stack, wait, main_file);
-                let near_lock = sample.stack.frames.iter().take(role.site.map_or(0, |site| site + 1));
-                let mutex = near_lock.rev().find_map(|frame| code.at(frame)?.asks.as_deref());
-                let is_proved = !proved.is_empty() && proved.contains(&sample.stack.inner_signature());
-                cohorts.push(Cohort {
-                    index,
-                    bucket,
-                    stack: &sample.stack,
-                    wait,
-                    mark,
-                    is_leaked: mark == Mark::Leaked || (is_proved && mark != Mark::Running),
-                    is_picked: group.is_picked,
-                    line: role.site.and_then(|site| code.at(&sample.stack.frames[site])),
-                    mutex: mutex.filter(|_| wait.is_lock()),
-                    role,
-                    counts: Counts::new(snapshots.len()),
-                    recent: Vec::new(),
-                    stays: Vec::new(),
-                    history: History::default(),
-                    queues: Vec::new(),
-                });
-            }
-            cohorts[index].counts.add(dump, group.count);
-        }
-    }
-    for stay in &process.stays.all {
-        let key = (process.bucket_of_stay(stay), Mark::of(process.goroutine(stay).0));
-        cohorts[indexes[&key]].stays.push(stay);
-    }
-    let has_ages = !has_false_age(process);
-    let recent = &process.compared[process.compared.len().saturating_sub(SERIES)..];
-    cohorts.sort_by_key(|cohort| cohort.bucket);
-    for (index, cohort) in cohorts.iter_mut().enumerate() {
-        cohort.index = index;
-        cohort.recent = recent.iter().map(|&dump| cohort.counts.at(dump)).collect();
-        cohort.history = History::of(process, basis, &cohort.stays, &cohort.counts, has_ages);
-        if process.is_live() {
-            cohort.queues = queue::queues(process, &cohort.history);
-        }
-    }
-    cohorts
-}
-
 pub fn at_bucket<'s, 'a>(cohorts: &'s [Cohort<'a>], bucket: usize) -> &'s [Cohort<'a>] {
     &cohorts[cohorts.partition_point(|cohort| cohort.bucket < bucket)
         ..cohorts.partition_point(|cohort| cohort.bucket <= bucket)]
-}
-
-/// Under `GOGC=off` a short wait can be given any age. A sleep that is older than its own length shows it.
-pub fn has_false_age(process: &Process) -> bool {
-    const NANOSECONDS_PER_MINUTE: u64 = 60_000_000_000;
-    let groups = process.run.snapshots.iter().flat_map(|snapshot| &snapshot.groups);
-    let mut sleepers = groups.filter(|group| group.wait == Wait::Sleep).flat_map(|group| &group.goroutines);
-    sleepers.any(|sleeper| {
-        let length = sleeper.operand / NANOSECONDS_PER_MINUTE;
-        sleeper.operand > 0 && u64::from(sleeper.minutes) >= length + u64::from(AGED_MINUTES)
-    })
 }
 
 impl Mark {

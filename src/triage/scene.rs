@@ -8,6 +8,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::cohort::{self, Cohort, Mark, Owner};
+use super::gather::gather;
 use super::history::Basis;
 use super::role::Roles;
 use crate::model::code::{Code, Mutex};
@@ -45,7 +46,7 @@ impl<'a> Scene<'a> {
     pub fn new<'r: 'a>(process: &'a Process, code: &'a Code, roles: &mut Roles<'r>) -> Scene<'a> {
         let basis = Basis::of(process);
         let (by_function, by_owner, by_unit, by_file, by_held, by_creator, children, searches) = Default::default();
-        let cohorts = cohort::gather(process, code, basis, roles);
+        let cohorts = gather(process, code, basis, roles);
         Scene {
             process,
             code,
