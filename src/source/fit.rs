@@ -17,6 +17,8 @@ use crate::model::{Frame, Stack, Wait};
 const LIKELY_SHIFT: i32 = 10;
 /// A traceback shows this many inner frames of a deep stack, and then skips to the outer ones.
 const FRAMES_BEFORE_GAP: usize = 50;
+/// A stack has lost the runtime's frames and the wrappers, so its gap is only near that depth.
+const GAP_SLACK: usize = 8;
 
 /// The frames that name one path.
 struct Claim<'p, 's> {
@@ -121,7 +123,7 @@ fn doing(stack: &Stack, wait: Wait, depth: usize) -> Doing<'_> {
     let is_owner = |outer: &Frame| outer.symbol().owner() == inner.symbol().owner();
     let may_recover =
         inner.is_standard && inner.symbol().is_closure && stack.frames[depth..].iter().any(|outer| is_owner(outer));
-    let may_follow_gap = stack.frames.len() > FRAMES_BEFORE_GAP && depth.abs_diff(FRAMES_BEFORE_GAP) < 8;
+    let may_follow_gap = stack.frames.len() > FRAMES_BEFORE_GAP && depth.abs_diff(FRAMES_BEFORE_GAP) < GAP_SLACK;
     if may_recover || may_follow_gap { Doing::Unknown } else { Doing::Calling(inner) }
 }
 

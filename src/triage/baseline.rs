@@ -8,6 +8,9 @@ use super::cohort::Cohort;
 use super::scene::Scene;
 use crate::model::{Frame, Snapshot, Wait};
 
+/// Healthy traffic may well have this many times as much in flight at one moment as at another.
+const PASSING_SWING: u64 = 2;
+
 #[derive(Default)]
 pub struct Baseline {
     /// The most goroutines that a healthy dump had in each chain of functions.
@@ -46,7 +49,9 @@ impl Baseline {
         let Some(&healthy) = self.counts.get(&cohort.stack.inner_shape()) else { return false };
         // A healthy dump also catches work in passing, which excuses only about as much of the same.
         let is_in_passing = cohort.role.is_calling() || cohort.role.work.is_some() || cohort.wait.is_send();
-        cohort.role.rest.is_none() && !cohort.wait.is_lock() && (!is_in_passing || cohort.present() <= 2 * healthy)
+        cohort.role.rest.is_none()
+            && !cohort.wait.is_lock()
+            && (!is_in_passing || cohort.present() <= PASSING_SWING * healthy)
     }
 
     /// A loop of the type in which a cohort waits, that was there in health and is in none of the recent dumps.

@@ -64,6 +64,13 @@ pub struct Finding<'a> {
     pub held_up: u64,
 }
 
+impl Finding<'_> {
+    /// The cohort at the end of the chain, or the lead if there is no chain.
+    pub fn root(&self) -> usize {
+        self.chain.last().map_or(self.lead, |link| link.awaited)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Crash {
     TestTimeout,

@@ -16,6 +16,13 @@ pub struct Detail {
     pub processes: usize,
 }
 
+impl Detail {
+    /// Whether the page has the lists that only `--all` asks for.
+    pub fn is_all(self) -> bool {
+        self.idle_rows > 0
+    }
+}
+
 pub const FULL: Detail =
     Detail { findings: 30, frames: 100, rows: 100, idle_rows: 0, every_stack: false, moves: 5, processes: 20 };
 pub const WITH_ALL: Detail =

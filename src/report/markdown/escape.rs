@@ -3,6 +3,9 @@
 //! A backslash does not stop GitHub from linking `@name` or `#1`, since it does that after parsing.
 //! Only code is left alone, so whatever is not a plain word goes into a code span.
 
+/// GitHub takes this many hexadecimal digits for a commit.
+const SHORTEST_HASH: usize = 7;
+
 /// Prose in which every word that could mean something to Markdown is code.
 pub fn prose(text: &str) -> String {
     let word = |word: &str| {
@@ -25,8 +28,8 @@ fn is_plain(word: &str) -> bool {
     let is_number =
         word.starts_with(|c: char| c.is_ascii_digit()) && word.chars().all(|c| c.is_ascii_digit() || ".,".contains(c));
     // GitHub also links commit hashes and `GH-1`.
-    let is_reference =
-        (word.len() >= 7 && word.chars().all(|c| c.is_ascii_hexdigit())) || word.to_ascii_uppercase().contains("GH-");
+    let is_reference = (word.len() >= SHORTEST_HASH && word.chars().all(|c| c.is_ascii_hexdigit()))
+        || word.to_ascii_uppercase().contains("GH-");
     let is_words = !word.starts_with('-') && word.chars().all(|c| c.is_alphanumeric() || "'-→…·".contains(c));
     (is_number || is_words) && !is_reference
 }

@@ -13,7 +13,7 @@ impl Page<'_> {
         if self.detail.findings == 0 {
             return Ok(());
         }
-        let asked = if self.detail.idle_rows > 0 { usize::MAX } else { explain::STACKS_SHOWN };
+        let asked = if self.detail.is_all() { usize::MAX } else { explain::STACKS_SHOWN };
         for block in explain::blocks(report, asked.min(self.detail.findings)) {
             match block {
                 Block::Title(title) => writeln!(self.out, "### {}\n", prose(&title))?,

@@ -17,6 +17,7 @@ use escape::{code, fenced, mermaid_label, prose};
 const LIMIT: usize = 65_536;
 
 const QUESTIONS_IN_VIEW: usize = 5;
+const MODULES_SHOWN: usize = 20;
 
 pub fn render(report: &Report, all: bool) -> String {
     let asked = if all { WITH_ALL } else { FULL };
@@ -64,8 +65,7 @@ impl Page<'_> {
             self.fault(report, number + 1, fault)?;
         }
         self.more(report.faults.len(), self.detail.findings, "finding")?;
-        let questions =
-            self.detail.findings.min(if self.detail.idle_rows > 0 { usize::MAX } else { QUESTIONS_IN_VIEW });
+        let questions = self.detail.findings.min(if self.detail.is_all() { usize::MAX } else { QUESTIONS_IN_VIEW });
         report.questions.iter().take(questions).try_for_each(|question| self.question(report, question))?;
         self.more(report.questions.len(), questions, "undecided stack")?;
         report.comparison.iter().try_for_each(|comparison| self.comparison(comparison))?;
@@ -119,7 +119,7 @@ impl Page<'_> {
             writeln!(
                 self.out,
                 "**Modules:** {}\n",
-                modules.iter().take(20).map(|module| code(module)).collect::<Vec<_>>().join(", ")
+                modules.iter().take(MODULES_SHOWN).map(|module| code(module)).collect::<Vec<_>>().join(", ")
             )?;
         }
         let stacks: Vec<_> =
@@ -183,21 +183,21 @@ impl Page<'_> {
 
     fn lists(&mut self, process: &Process) -> fmt::Result {
         writeln!(self.out, "**In the last dump,** {}.\n", process.account())?;
-        for list in process.lists(self.detail.idle_rows > 0) {
+        for list in process.lists(self.detail.is_all()) {
             let (first, rest) = list.buckets.split_at(list.buckets.len().min(list.shown).min(self.detail.rows));
             writeln!(self.out, "**{}:** {}\n", list.title, size(&list.buckets))?;
             self.table(first)?;
             self.whole_stacks("Their whole stacks", first)?;
             self.folded_table(&format!("The other {}", size(rest)), rest, self.detail.rows - first.len())?;
         }
-        if let Some(changes) = if self.detail.idle_rows > 0 { process.changes.as_ref() } else { process.news() } {
+        if let Some(changes) = if self.detail.is_all() { process.changes.as_ref() } else { process.news() } {
             writeln!(self.out, "**Changed between dumps:** {}\n", changes.summary())?;
             self.changes(process, changes)?;
         }
         if process.has_idle() {
             writeln!(self.out, "**Idle as expected:** {}\n", prose(&process.idle_summary()))?;
         }
-        if self.detail.idle_rows > 0 {
+        if self.detail.is_all() {
             let idle = process.in_tier(Tier::Idle);
             self.folded_table(&format!("Idle: {}", size(&idle)), &idle, self.detail.idle_rows)?;
         }

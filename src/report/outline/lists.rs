@@ -8,6 +8,7 @@ use crate::words::{self, counted};
 
 const PARKED_SHOWN: usize = 5;
 const BUSY_SHOWN: usize = 3;
+const LIBRARIES_SHOWN: usize = 5;
 
 /// The stacks of one tier, or those that grew.
 pub struct List<'a> {
@@ -82,8 +83,8 @@ impl Process {
         let present = self.idle.iter().filter(|idle| idle.goroutines > 0);
         let mut libraries: Vec<_> =
             present.map(|idle| format!("{} {}", idle.library, words::number(idle.goroutines))).collect();
-        if libraries.len() > 5 {
-            libraries.splice(4.., ["…".to_owned()]);
+        if libraries.len() > LIBRARIES_SHOWN {
+            libraries.splice(LIBRARIES_SHOWN - 1.., ["…".to_owned()]);
         }
         format!(
             "{} ({})",

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use similar::{Algorithm, ChangeTag};
 
 use super::types::{Bucket, Changes, DiffLine, Move};
-use crate::series::Process;
+use crate::series::{self, Process};
 
 const MOVES_SHOWN: usize = 10;
 /// A move is nearly always at the top of a stack, and diffing costs the square of the depth.
@@ -15,7 +15,7 @@ pub fn changes(process: &Process, buckets: &[Bucket]) -> Option<Changes> {
     let (&[first, .., last], true) = (process.compared.as_slice(), process.is_whole()) else { return None };
     // Taking a dump moves the goroutine that writes it, and a lone helper of net/http beside that one.
     let is_news = |index: usize| {
-        let crate::series::Bucket { stack, counts, .. } = &process.buckets[index];
+        let series::Bucket { stack, counts, .. } = &process.buckets[index];
         let is_lone_helper = counts.peak() <= 1 && stack.frames.iter().all(|frame| frame.is_standard);
         !stack.is_taking_dump() && !is_lone_helper
     };

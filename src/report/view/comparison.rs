@@ -168,8 +168,8 @@ fn difference(
         (Some(_), None) => Change::Mended,
         _ if is_settled(old) && new.peak == 0 && is_whole => Change::Gone,
         _ if is_settled(new) && old.peak == 0 && was_whole => Change::New,
-        _ if new.last >= 2 * old.peak + FEW && was_whole => Change::More,
-        _ if old.least >= 2 * new.last + FEW && is_whole => Change::Fewer,
+        _ if is_far_above(new.last, old.peak) && was_whole => Change::More,
+        _ if is_far_above(old.least, new.last) && is_whole => Change::Fewer,
         _ => return None,
     };
     let state = |it: &Presence, none: &str| match it.fault {
@@ -183,6 +183,10 @@ fn difference(
     let function = redactor.symbol(&known.frame.function);
     let summary = format!("{} before, {} after", state(old, "absent"), state(new, "gone"));
     Some((known.is_own, Difference { function, change, before: old.last, after: new.last, summary }))
+}
+
+fn is_far_above(count: u64, other: u64) -> bool {
+    count >= 2 * other + FEW
 }
 
 fn afflicted(fault: FaultKind) -> &'static str {

@@ -23,7 +23,7 @@ pub fn of_finding(code: &Code, triage: &Triage, finding: &Finding, id: impl Fn(u
         }
         listings.extend(of_wait(code, &triage.cohorts[link.awaited], id(link.awaited)));
     }
-    let root = &triage.cohorts[finding.chain.last().map_or(finding.lead, |link| link.awaited)];
+    let root = &triage.cohorts[finding.root()];
     let mutex = root.mutex.filter(|_| triage.facts[root.index].yes(Fact::NeverReleased));
     if let Some(leak) = mutex.and_then(|mutex| mutex.leaks.first()) {
         listings.push(listing(id(root.index), "The lock is left held at", &leak.at, leak.at.line, &leak.excerpt));

@@ -11,8 +11,8 @@ use super::sources::{Sources, process_name};
 use super::types::{Bucket, BucketId, IdleLibrary, LabelCounts, Process, Program, Snapshot, Tier, Turnover, Versions};
 use super::wording::{Wording, rest_library, rest_reason};
 use super::{Analysis, changes, grouping, labels};
-use crate::model::{Extent, Labels};
-use crate::series::{Departure, TimeAtStack};
+use crate::model::{Extent, Frame, Labels};
+use crate::series::{self, Departure, TimeAtStack};
 use crate::triage::{self, Basis, Hider, Origin};
 use crate::words;
 
@@ -58,7 +58,7 @@ pub fn process<'a>(analysis: &Analysis<'a>, sources: &Sources, frames: &mut Fram
     }
 }
 
-fn grew(process: &crate::series::Process, buckets: &[Bucket]) -> Vec<BucketId> {
+fn grew(process: &series::Process, buckets: &[Bucket]) -> Vec<BucketId> {
     let (&[first, .., last], true) = (process.compared.as_slice(), process.is_whole()) else { return Vec::new() };
     let gain = |bucket: &Bucket| bucket.counts.at(last).saturating_sub(bucket.counts.at(first));
     // One more is what any goroutine does that is caught somewhere else.
@@ -89,7 +89,7 @@ pub fn bucket<'a>(
     let stays = || triage.cohorts_at(index).iter().flat_map(|cohort| &cohort.stays).copied();
     let present = || stays().filter(|stay| stay.end == Departure::NotYet);
     let role = &triage.cohorts[placement.cohort].role;
-    let creator_origin = |creator: &crate::model::Frame| match role.origins.last() {
+    let creator_origin = |creator: &Frame| match role.origins.last() {
         _ if creator.is_standard => Origin::Standard,
         Some(Origin::Library) => Origin::Library,
         _ => Origin::Own,
@@ -115,7 +115,7 @@ pub fn bucket<'a>(
     }
 }
 
-fn turnover<'a>(process: &crate::series::Process, stays: impl Iterator<Item = &'a TimeAtStack>) -> Turnover {
+fn turnover<'a>(process: &series::Process, stays: impl Iterator<Item = &'a TimeAtStack>) -> Turnover {
     let mut turnover = Turnover { stayed: 0, came: 0, left: 0 };
     // A stay that ends in running is continued by another, at the same stack.
     for stay in stays.filter(|stay| stay.end != Departure::Ran) {

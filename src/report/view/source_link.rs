@@ -7,6 +7,9 @@ use crate::model::Frame;
 use crate::model::live::Build;
 use crate::model::source_path::{ModuleFile, SourcePath, folder_of, import_path, starts_with_host};
 
+/// How much of a commit's hash Go puts at the end of a pseudo-version.
+const PSEUDO_VERSION_DIGITS: usize = 12;
+
 /// The value of `--source-url`: where the root of the main module can be browsed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SourceUrl {
@@ -130,7 +133,7 @@ fn revision_of(location: &Location, version: &str) -> Option<String> {
     match version.rsplit_once('-') {
         // A module that is replaced by a local folder has a version that names nothing.
         _ if !version.starts_with('v') || version == "v0.0.0" || version.ends_with("-000000000000") => None,
-        Some((_, commit)) if commit.len() == 12 && is_commit(commit) => Some(commit.to_owned()),
+        Some((_, commit)) if commit.len() == PSEUDO_VERSION_DIGITS && is_commit(commit) => Some(commit.to_owned()),
         _ => Some(location.tag(version)),
     }
 }

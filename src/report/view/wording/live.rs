@@ -2,7 +2,7 @@
 
 use super::Wording;
 use crate::model::code::Direction;
-use crate::triage::{Fact, Queue};
+use crate::triage::{Cohort, Fact, Queue};
 use crate::words::{counted, number};
 
 impl Wording<'_, '_> {
@@ -28,9 +28,8 @@ impl Wording<'_, '_> {
             0 => "has no buffer".to_owned(),
             capacity => format!("holds {} of {}", number(channel.length), number(capacity)),
         };
-        let shares = |other: &&crate::triage::Cohort| {
-            other.index != index && other.queues.iter().any(|other| other.address == queue.address)
-        };
+        let shares =
+            |other: &&Cohort| other.index != index && other.queues.iter().any(|other| other.address == queue.address);
         let others = match self.triage.cohorts.iter().filter(shares).map(|other| other.present()).sum::<u64>() {
             0 => "Nobody else waits on it.".to_owned(),
             others => format!("It is also waited on by {}.", counted(others, "other goroutine")),

@@ -2,7 +2,7 @@
 
 use super::Wording;
 use crate::model::Frame;
-use crate::model::code::{Case, ChannelKind, Direction, Peer};
+use crate::model::code::{Case, ChannelKind, Direction, Leak, Peer};
 use crate::triage::{Cohort, Fact, Finding, awaited_cases};
 use crate::words;
 
@@ -24,9 +24,9 @@ pub fn channel_activity(cohort: &Cohort) -> Option<String> {
 impl Wording<'_, '_> {
     pub(super) fn source_evidence(self, finding: &Finding) -> Vec<String> {
         let lead = self.cohort(finding.lead);
-        let root = self.cohort(finding.chain.last().map_or(finding.lead, |link| link.awaited));
+        let root = self.cohort(finding.root());
         let leaks = root.mutex.filter(|_| self.triage.facts[root.index].yes(Fact::NeverReleased)).map(|mutex| {
-            let leak = |leak: &crate::model::code::Leak| {
+            let leak = |leak: &Leak| {
                 format!(
                     "{} can leave at {} with {} still locked.",
                     leak.at.symbol().readable(),
