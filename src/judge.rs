@@ -9,7 +9,7 @@ use crate::parse::NoDump;
 use crate::report::view::Analysis;
 use crate::series::Process;
 use crate::study::Method;
-use crate::triage::{Confidence, Fact, Finding, Lack, Triage, Undecided};
+use crate::triage::{Confidence, Fact, Finding, Hider, Lack, Placement, Tier, Triage, Undecided};
 
 impl Judge for Method {
     fn check(&self, mut bytes: &[u8]) -> Result<Contents, Failure> {
@@ -29,8 +29,10 @@ impl Judge for Method {
 
     fn judge(&self, dumps: &[PathBuf]) -> Result<Judgement, Failure> {
         let (mut study, _) = self.study(dumps).map_err(|_| Failure::Lost)?;
-        let mut judgement = Judgement::default();
-        for Analysis { process, triage, .. } in &study.triage() {
+        let analyses = study.triage();
+        let is_blind = analyses.iter().all(|analysis| analysis.triage.placements.iter().all(is_filtered_out));
+        let mut judgement = Judgement { is_blind, ..Judgement::default() };
+        for Analysis { process, triage, .. } in &analyses {
             judgement.findings.extend(triage.findings.iter().map(|finding| suspicion(triage, finding)));
             judgement.undecided += triage.undecided.len();
             judgement.lacking_time += triage.undecided.iter().filter(|undecided| lacks_time(triage, undecided)).count();
@@ -38,6 +40,11 @@ impl Judge for Method {
         }
         Ok(judgement)
     }
+}
+
+/// What a baseline hides can still be found to grow.
+fn is_filtered_out(placement: &Placement) -> bool {
+    matches!(placement.tier, Tier::Hidden(hider) if hider != Hider::Baseline)
 }
 
 fn suspicion(triage: &Triage, finding: &Finding) -> Suspicion {

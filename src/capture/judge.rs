@@ -30,6 +30,8 @@ pub struct Judgement {
     pub undecided: usize,
     /// Of the undecided stacks, those that more dumps could settle.
     pub lacking_time: usize,
+    /// The user's filters hide every goroutine, so nothing could be found.
+    pub is_blind: bool,
     /// After a restart, how many of the last dumps are of the new run.
     pub since_restart: Option<usize>,
 }

@@ -146,6 +146,10 @@ impl Watch<'_, '_> {
             return Ok(None);
         }
         let mut recent = self.judge(View::Recent)?;
+        // A match may yet come, so the watch goes on. But a mistyped name must not cost a night.
+        if recent.is_blind && self.session.series.taken == SERIES as u32 {
+            self.session.say("So far --focus, --ignore or --label hides every goroutine, so nothing can be found");
+        }
         if let Some(count) = recent.since_restart {
             self.session.say("The program has restarted. Going on with a fresh series");
             self.session.series.restarts += 1;

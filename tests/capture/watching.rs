@@ -144,3 +144,12 @@ fn a_command_can_be_watched_and_a_file_cannot() {
     assert!(has_note(&outcome.json(), "until there was a finding"));
     open_ended(&["--watch", "dump"]).file("dump", &dump).run().assert_failed(&["needs a running program"]);
 }
+
+#[test]
+fn a_watch_says_once_that_its_filter_hides_everything() {
+    for (focus, warnings) in [("--focus=nowhere", 1), ("--focus=main", 0)] {
+        let server = Mock::new(mock::pprof("/debug/pprof"));
+        let outcome = crate::capture(&[&server.url(), "--watch", "--count=3", focus]).run();
+        assert_eq!(outcome.stderr.matches("hides every goroutine").count(), warnings, "{}", outcome.stderr);
+    }
+}
