@@ -40,15 +40,15 @@ pub use channel::awaited_cases;
 pub use cohort::Cohort;
 pub use fact::{Answer, Fact, Facts, Witness};
 pub use filter::{Filter, Hider};
-pub use finding::{Charge, Crash, FaultKind, Finding, Undecided};
+pub use finding::{Crash, FaultKind, Finding, Undecided};
 pub use gather::has_false_age;
-pub use history::{Basis, Window};
+pub use history::Basis;
 pub use link::{Link, LockId, Tie};
 pub use outcome::{Confidence, Lack, Outcome, Weight};
 pub use pattern::Pattern;
 pub use placement::{Placement, Tier};
 pub use queue::Queue;
-pub use role::{Origin, Rest, Role, Roles};
+pub use role::{Origin, Rest, Roles};
 pub use signals::Signal;
 pub use verdict::{Verdict, can_rule_out};
 
