@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::capture::{Contents, Failure, Judge, Judgement, SERIES, Strength, Suspicion};
+use crate::capture::{Contents, Failure, Judge, Judgement, Strength, Suspicion};
 use crate::input;
 use crate::load::{self, ProblemKind};
+use crate::model::SERIES;
 use crate::parse::NoDump;
 use crate::report::view::Analysis;
 use crate::series::Process;

@@ -5,9 +5,6 @@ use std::path::PathBuf;
 use super::error::Failure;
 use crate::model::Form;
 
-/// The dumps that it takes to tell a fault from a passing moment.
-pub const SERIES: usize = 3;
-
 pub trait Judge: Sync {
     /// Says what dump these bytes hold, or why they hold none.
     fn check(&self, bytes: &[u8]) -> Result<Contents, Failure>;

@@ -27,7 +27,7 @@ use std::path::PathBuf;
 use indicatif::{ProgressBar, ProgressStyle};
 
 pub use error::{Error, Failure};
-pub use judge::{Contents, Judge, Judgement, SERIES, Strength, Suspicion};
+pub use judge::{Contents, Judge, Judgement, Strength, Suspicion};
 pub use options::Options;
 pub use target::{Target, targets};
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 
-use super::judge::SERIES;
+use crate::model::SERIES;
 
 /// Not `Debug`, since commands and headers hold credentials. They are checked after clap has run, because
 /// clap quotes a value that it rejects.

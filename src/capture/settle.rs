@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use super::error::Failure;
-use super::judge::{Judgement, SERIES, Strength};
+use super::judge::{Judgement, Strength};
 use super::session::Session;
+use crate::model::SERIES;
 use crate::words::{self, counted};
 
 /// About as long as someone will wait at a terminal.

@@ -8,10 +8,10 @@ use foldhash::HashMap;
 use jiff::{SignedDuration, Timestamp};
 
 use super::error::Failure;
-use super::judge::{Judgement, SERIES, Strength};
+use super::judge::{Judgement, Strength};
 use super::session::Session;
 use super::window::{RECENT, View, Window};
-use crate::model::EndCause;
+use crate::model::{EndCause, SERIES};
 use crate::words::{counted, number};
 
 /// Over thousands of looks a possible finding comes up by chance, so it must last until half of its view is new.

@@ -17,3 +17,6 @@ pub use snapshot::{Ending, Extent, Form, Goroutine, GoroutineRef, Group, Snapsho
 pub use stack::{Frame, Stack, stable_hash};
 pub use symbol::{Symbol, is_major_version};
 pub use wait::Wait;
+
+/// Two dumps can catch anything in the same place. Three is what maintainers ask for.
+pub const SERIES: usize = 3;

@@ -6,10 +6,7 @@ use super::build::number_builds;
 use super::continuity::Continuity;
 use super::entry::{COMPARED, Entry};
 use super::options::GroupBy;
-use crate::model::Form;
-
-/// A file with this many dumps can be judged without its neighbours.
-const SERIES_DUMPS: usize = 3;
+use crate::model::{Form, SERIES};
 
 /// What a dump's path and log prefix call its instance.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -85,7 +82,7 @@ fn split_stages(instance: Vec<Entry>) -> Vec<Vec<Entry>> {
     let are_one_run = |pair: &[Vec<Entry>]| {
         pair[0].last().is_some_and(|last| Continuity::between(&last.snapshot, &pair[1][0].snapshot).is_same_run())
     };
-    let are_apart = stages.iter().all(|stage| stage.len() >= SERIES_DUMPS) && !stages.windows(2).any(are_one_run);
+    let are_apart = stages.iter().all(|stage| stage.len() >= SERIES) && !stages.windows(2).any(are_one_run);
     if are_apart {
         return stages;
     }
@@ -97,7 +94,7 @@ fn split_stages(instance: Vec<Entry>) -> Vec<Vec<Entry>> {
 /// `etcd-0.log` and `etcd-1.log`, with a series in each and no ids to join them, are judged apart.
 fn split_replica_logs(instance: Vec<Entry>) -> Vec<Vec<Entry>> {
     let is_replica_log = |file: &[Entry]| {
-        file.len() >= SERIES_DUMPS && file[0].name.replica_number.is_some() && file[0].snapshot.form != Form::Traceback
+        file.len() >= SERIES && file[0].name.replica_number.is_some() && file[0].snapshot.form != Form::Traceback
     };
     match instance.chunk_by(Entry::is_in_file_of).all(is_replica_log) {
         true => split(instance, |entry| entry.name.replica_number),

@@ -26,7 +26,7 @@ pub use stays::{Departure, Stays, TimeAtStack};
 
 use std::path::PathBuf;
 
-use crate::model::{Extent, Goroutine, Group, Snapshot};
+use crate::model::{Extent, Goroutine, Group, SERIES, Snapshot};
 
 /// Dumps that span less time than this catch the same requests in flight.
 const SHORTEST_SPAN_SECONDS: f64 = 1.5;
@@ -69,7 +69,7 @@ impl Process {
 
     /// Whether there are the three whole dumps that it takes to rule a fault out.
     pub fn is_series(&self) -> bool {
-        self.compared.len() >= 3 && self.is_whole()
+        self.compared.len() >= SERIES && self.is_whole()
     }
 
     /// Whether the dumps are known to be too close together to tell a hang from a short wait.

@@ -1,7 +1,7 @@
 //! The numbers that more than one part of triage goes by.
 
-/// Two dumps can catch anything in the same place. Three is what maintainers ask for.
-pub const SERIES: usize = 3;
+pub use crate::model::SERIES;
+
 /// Fewer goroutines than this are in one place, or arrive there, too often by chance.
 pub const SEVERAL: u64 = 5;
 /// No queue that is being served gets this long unnoticed, so it stands in for a series.
