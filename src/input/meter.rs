@@ -1,24 +1,23 @@
 //! Counts what one input unpacks to, across all its layers.
 
 use std::cell::Cell;
-use std::fs::File;
 use std::io::{self, Read};
-use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::Visitor;
-use super::archive::Unpacker;
 use crate::limits::Limit;
 
 /// Unpacking is many times faster than parsing. So once a file has grown this large, its whole size
 /// is measured first, and one that is past the limit is refused in seconds.
 const LOOK_AHEAD_BYTES: u64 = 256 << 20;
 
+/// Unpacks the input a second time, into the meter that it is given.
+pub type Measure = Box<dyn FnOnce(Rc<Meter>) -> io::Result<()>>;
+
 pub struct Meter {
     total: Cell<u64>,
     max_bytes: u64,
-    /// The file to measure, until it has been.
-    unmeasured: Cell<Option<PathBuf>>,
+    /// Present until the input has been measured.
+    measure: Cell<Option<Measure>>,
 }
 
 pub struct Metered<R> {
@@ -27,9 +26,9 @@ pub struct Metered<R> {
 }
 
 impl Meter {
-    /// `path` is the input, if it can be opened a second time.
-    pub fn new(max_bytes: u64, path: Option<PathBuf>) -> Rc<Meter> {
-        Rc::new(Meter { total: Cell::new(0), max_bytes, unmeasured: Cell::new(path) })
+    /// `measure` is for an input that can be opened a second time.
+    pub fn new(max_bytes: u64, measure: Option<Measure>) -> Rc<Meter> {
+        Rc::new(Meter { total: Cell::new(0), max_bytes, measure: Cell::new(measure) })
     }
 
     pub fn wrap<R: Read>(self: &Rc<Meter>, bytes: R) -> Metered<R> {
@@ -43,11 +42,10 @@ impl Meter {
     fn add(&self, count: usize) -> io::Result<()> {
         self.total.set(self.total.get() + count as u64);
         if self.total.get() > LOOK_AHEAD_BYTES
-            && let Some(path) = self.unmeasured.take()
+            && let Some(measure) = self.measure.take()
         {
             let whole = Meter::new(self.max_bytes, None);
-            // Any other limit or damage will be met, and reported, by the real reading.
-            _ = Unpacker::new(Rc::clone(&whole), &mut Drain).file("", File::open(path)?);
+            measure(Rc::clone(&whole))?;
             if whole.check().is_err() {
                 self.total.set(whole.total.get());
             }
@@ -61,15 +59,4 @@ impl<R: Read> Read for Metered<R> {
         let count = self.bytes.read(buffer)?;
         self.meter.add(count).map(|()| count)
     }
-}
-
-struct Drain;
-
-impl Visitor for Drain {
-    fn file(&mut self, _: &str, _: &[u8], bytes: &mut dyn Read) -> Result<(), Limit> {
-        _ = io::copy(&mut io::BufReader::with_capacity(128 << 10, bytes), &mut io::sink());
-        Ok(())
-    }
-
-    fn damaged(&mut self, _: &str, _: &io::Error) {}
 }

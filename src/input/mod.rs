@@ -13,7 +13,7 @@ pub use lines::for_each_block;
 
 use crate::limits::{self, Limit};
 use archive::Unpacker;
-use meter::Meter;
+use meter::{Measure, Meter};
 
 /// A file to read, or standard input.
 #[derive(Clone, Debug)]
@@ -78,7 +78,7 @@ impl Source {
         let metadata = file.metadata()?;
         let is_compressed = metadata.is_file() && Unpacker::is_compressed(&mut file)?;
         Limit::InputBytes(max_bytes).check(!is_compressed && metadata.len() > max_bytes)?;
-        let meter = Meter::new(max_bytes, is_compressed.then(|| self.path.clone()));
+        let meter = Meter::new(max_bytes, is_compressed.then(|| measure_of(self.path.clone())));
         Ok(Unpacker::new(meter, visitor).file(&self.name(), file)?)
     }
 }
@@ -86,4 +86,23 @@ impl Source {
 /// Visits bytes that come from somewhere other than a file.
 pub fn visit_bytes(name: &str, bytes: &mut dyn Read, max_bytes: u64, visitor: &mut dyn Visitor) -> io::Result<()> {
     Ok(Unpacker::new(Meter::new(max_bytes, None), visitor).stream(name, bytes, archive::Nesting::default())?)
+}
+
+fn measure_of(path: PathBuf) -> Measure {
+    Box::new(|meter| {
+        // Any other limit or damage will be met, and reported, by the real reading.
+        _ = Unpacker::new(meter, &mut Drain).file("", File::open(path)?);
+        Ok(())
+    })
+}
+
+struct Drain;
+
+impl Visitor for Drain {
+    fn file(&mut self, _: &str, _: &[u8], bytes: &mut dyn Read) -> Result<(), Limit> {
+        _ = io::copy(&mut io::BufReader::with_capacity(128 << 10, bytes), &mut io::sink());
+        Ok(())
+    }
+
+    fn damaged(&mut self, _: &str, _: &io::Error) {}
 }
