@@ -1,11 +1,12 @@
 """Seeded dumps of any size, for the benchmark."""
 
 import gzip
+import itertools
 import json
 import random
 import re
 import tarfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 WORDS = [
@@ -31,7 +32,13 @@ DUMPER = (
     "\truntime/pprof/pprof.go:819 +0x6b\ncreated by main.main in goroutine 1\n\texample.com/app/main.go:30 +0x1d\n\n"
     "goroutine 1 [select (no cases)]:\nmain.main()\n\texample.com/app/main.go:40 +0x3fb\n\n"
 )
+LONE_TRACE = (
+    "goroutine 1 [running]:\nruntime/debug.Stack()\n\truntime/debug/stack.go:26 +0x5e\n"
+    "main.main()\n\texample.com/app/main.go:20 +0x13\n"
+)
 FIRST_ID = 10
+# What ordinary log lines say that also occurs in dumps.
+LOOK_ALIKES = ["goroutines=412", "starting goroutine for peer", "got SIGHUP", "alg=ECDSA_SIGN", "goroutine 17 is done"]
 
 
 def made_up_stacks(rng: random.Random, count: int) -> list[str]:
@@ -110,6 +117,53 @@ def logged(folder: Path, clean: Path, record: Callable[[str, str], str]) -> Path
             times = (f"2026-11-03T10:15:{5 * second:02}.{number * 997 % 10**9:09}Z" for number in range(10**9))
             log.writelines(map(record, lines, times))
     return folder
+
+
+def interleaved(path: Path, clean: Path, rng: random.Random) -> Path:
+    """The dumps as those of replicas that write to one log at once, a few lines at a time."""
+    dumps = (dump.read_text().splitlines(keepends=True) for dump in sorted(clean.iterdir()))
+    pods = {f"[pod/web-{pod}/app] ": iter(dump) for pod, dump in enumerate(dumps)}
+    with path.open("w") as log:
+        while pods:
+            prefix = rng.choice(list(pods))
+            lines = [prefix + line for line in itertools.islice(pods[prefix], rng.randrange(1, 40))]
+            log.writelines(lines)
+            if not lines:
+                del pods[prefix]
+    return path
+
+
+def logfmt(message: str, time: str, caller: str) -> str:
+    return f"time={time} level=info caller={caller} msg={json.dumps(message)}\n"
+
+
+def klog(message: str, time: str, caller: str) -> str:
+    return f"I1103 {time[11:26]}       1 {caller}] {message}\n"
+
+
+def docker(message: str, time: str, caller: str) -> str:
+    return json_record(logfmt(message, time, caller), time)
+
+
+def chatter(rng: random.Random, record: Callable[[str, str, str], str], remarks: Sequence[str]) -> str:
+    """About a megabyte of a server's log, in which one line in twenty has one of the remarks."""
+
+    def line() -> str:
+        words = rng.choices(WORDS, k=rng.randrange(3, 12))
+        remark = rng.choice(remarks) if remarks and rng.randrange(20) == 0 else "done"
+        message = f"{' '.join(words)} {remark} path=/api/v1/{words[0]}/{rng.getrandbits(48):x} took={rng.random():.3}s"
+        time = f"2026-11-03T10:15:07.{rng.randrange(10**9):09}Z"
+        return record(message, time, f"{words[1]}.go:{rng.randrange(20, 900)}")
+
+    return "".join(line() for _ in range(7_000))
+
+
+def busy_log(path: Path, filler: str, dumps: Iterable[str]) -> Path:
+    """Each of the dumps, which may be empty, amid 60 times the filler."""
+    with path.open("w") as log:
+        for dump in dumps:
+            log.writelines([filler] * 30 + [dump] + [filler] * 30)
+    return path
 
 
 def gzipped(folder: Path, clean: Path) -> Path:

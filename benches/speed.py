@@ -29,11 +29,15 @@ class Bench:
     def __init__(self, binary: Path, scratch: Path, seed: int) -> None:
         self.binary, self.scratch, self.rng = binary, scratch, random.Random(seed)
 
-    def time(self, *command: object, runs: int = 15) -> Timing:
+    def time(self, *command: object, runs: int = 15, may_fail: bool = False) -> Timing:
         words, results = [str(word) for word in command], self.scratch / "hyperfine.json"
         options = ["-N", "--warmup=1", f"--runs={runs}", f"--export-json={results}"]
+        if may_fail:
+            options.append("--ignore-failure")
         subprocess.run(["hyperfine", *options, shlex.join(words)], check=True, capture_output=True)
-        peak = subprocess.run(["time", "-f%M", *words], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        peak = subprocess.run(
+            ["time", "-f%M", *words], check=not may_fail, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        )
         median = json.loads(results.read_text())["results"][0]["median"]
         return Timing(1000 * median, int(peak.stderr.split()[-1]) / 1024)
 
@@ -57,6 +61,11 @@ class Bench:
             per_byte = timing.milliseconds / whole.milliseconds * size(clean) / size(log)
             row(name, timing, f"{per_byte:.1f} × clean, per byte")
             shutil.rmtree(log)
+        crowded = inputs.interleaved(self.scratch / "crowded.log", clean, self.rng)
+        timing = self.gdiff(crowded)
+        per_byte = timing.milliseconds / one.milliseconds * size(clean) / size(crowded)
+        row("Three programs dumping to one log at once", timing, f"{per_byte:.1f} × one clean file, per byte")
+        crowded.unlink()
         packed = inputs.gzipped(self.scratch / "gzipped", clean), inputs.bundled(self.scratch / "bundle.tgz", clean)
         for name, path in zip(("Gzipped", "In a tar.gz"), packed, strict=True):
             timing = self.gdiff(path, runs=5)
@@ -65,6 +74,23 @@ class Bench:
         timing = self.gdiff(tenfold, runs=5)
         row("Ten times the goroutines", timing, ratio(timing, whole, "the time"))
         shutil.rmtree(tenfold)
+
+    def logs(self, stacks: list[str]) -> None:
+        folder = inputs.server(self.scratch / "in-logs", self.rng, self.rng.sample(stacks, 45), 115)
+        plain = [dump.read_text() for dump in files(folder)]
+        in_json = [dump.read_text() for dump in files(inputs.logged(self.scratch / "json", folder, inputs.json_record))]
+        for name, record, remarks, dumps in [
+            ("A logfmt log with three small dumps", inputs.logfmt, [], plain),
+            ("A klog log with three small dumps", inputs.klog, [], plain),
+            ("Docker's JSON with three small dumps", inputs.docker, [], in_json),
+            ("A logfmt log with no dump", inputs.logfmt, [], [""] * 3),
+            ("A log that talks of goroutines and signals", inputs.logfmt, inputs.LOOK_ALIKES, plain),
+            ("A log that starts with a lone stack trace", inputs.logfmt, [], [inputs.LONE_TRACE, "", plain[0]]),
+        ]:
+            log = inputs.busy_log(self.scratch / "busy.log", inputs.chatter(self.rng, record, remarks), dumps)
+            timing = self.time(self.binary, log, may_fail=not any(dumps))
+            row(f"{name}, {size(log) / 1e6:.0f} MB", timing, ratio(timing, self.time("wc", "-l", log), "`wc -l`"))
+            log.unlink()
 
     def small(self, stacks: list[str], series: list[Path]) -> None:
         dumps = inputs.server(self.scratch / "small", self.rng, self.rng.sample(stacks, 45), 115)
@@ -119,7 +145,7 @@ def row(work: str, timing: Timing, comparison: str = "") -> None:
 
 
 def main() -> None:
-    parts = ["large", "small", "scaling", "source"]
+    parts = ["large", "logs", "small", "scaling", "source"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="a release build of gdiff")
     parser.add_argument("--stacks", type=Path, nargs="+", help="debug=2 dumps to draw stacks from, not made-up ones")
@@ -134,6 +160,8 @@ def main() -> None:
         stacks = inputs.real_stacks(options.stacks) if options.stacks else inputs.made_up_stacks(bench.rng, 260)
         if options.only in (None, "large"):
             bench.large(stacks)
+        if options.only in (None, "logs"):
+            bench.logs(stacks)
         if options.only in (None, "small"):
             bench.small(stacks, options.series)
         if options.only in (None, "scaling"):
