@@ -49,12 +49,12 @@ impl Direction {
         Ok(self.is_forward)
     }
 
-    pub fn has_records(&self) -> bool {
-        self.records > 0
+    pub fn records(&self) -> usize {
+        self.records
     }
 
     pub fn is_voting(&self) -> bool {
-        self.has_records() && !self.is_reversed
+        self.records > 0 && !self.is_reversed
     }
 
     /// The tokens in the order in which Go printed them and, if that reverses them, the line that is now zero.

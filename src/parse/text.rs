@@ -3,30 +3,29 @@
 //! A large dump repeats a few hundred lines, apart from their arguments. A line that has been seen
 //! before is recognised by one look-up; the envelope and the grammar run only on the others.
 
-use memchr::{memchr, memchr_iter, memchr2};
+use memchr::{memchr, memchr_iter};
 
 use super::FoundDumps;
 use super::certainty::Certainty;
-use super::direction::Direction;
-use super::envelope::{self, Envelope, Found, Rows, Unwrapper};
+use super::envelope::{Envelope, Found, Rows, Unwrapper};
 use super::grammar::{self, Piece};
+use super::lead_in::{self, LeadIn};
 use super::lexicon::Lexicon;
-use super::log_header::LogHeader;
-use super::token::{Call, Token};
+use super::sink::Sink;
 use super::trailer;
-use super::writers::{self, Writers};
 use crate::limits::Limit;
 
 /// After this many lines with nothing of a dump, it is quicker to search ahead than to read each.
 const QUIET_LINES: u64 = 200;
-/// Lines before a candidate that are read too: a fatal log line, or frames that show no offset.
-const LEAD_IN_LINES: usize = 64;
+/// The same while a goroutine may go on, whose lines could be far apart in a busy log.
+const QUIET_LINES_IN_RECORD: u64 = 2000;
 /// `runtime/pprof` stops a debug=2 dump at this size, with no mark.
 const DEBUG2_LIMIT: u64 = 64 << 20;
 
 pub struct TextReader<'a> {
     envelope: Envelope,
     unwrapper: Unwrapper,
+    lead_in: LeadIn,
     sink: Sink<'a>,
     bytes: u64,
     /// No search ahead is needed before this line.
@@ -34,41 +33,13 @@ pub struct TextReader<'a> {
     is_torn: bool,
 }
 
-/// Where tokens go.
-struct Sink<'a> {
-    lexicon: &'a mut Lexicon,
-    found_dumps: FoundDumps,
-    /// Present until the lines are known to run forwards.
-    direction: Option<Direction>,
-    writers: Writers,
-    log_header: LogHeader,
-    line: u64,
-    last: Last,
-}
-
-/// The latest line, where it tells what the next is likely to be.
-#[derive(Clone, Copy)]
-enum Last {
-    Function(u32),
-    Place(u32),
-    Other,
-}
-
 impl<'a> TextReader<'a> {
     pub fn new(lexicon: &'a mut Lexicon) -> TextReader<'a> {
-        let sink = Sink {
-            lexicon,
-            found_dumps: FoundDumps::default(),
-            direction: Some(Direction::default()),
-            writers: Writers::default(),
-            log_header: LogHeader::default(),
-            line: 0,
-            last: Last::Other,
-        };
         TextReader {
             envelope: Envelope::default(),
             unwrapper: Unwrapper::default(),
-            sink,
+            lead_in: LeadIn::default(),
+            sink: Sink::new(lexicon),
             bytes: 0,
             searched_to: 0,
             is_torn: false,
@@ -79,10 +50,12 @@ impl<'a> TextReader<'a> {
     pub fn block(&mut self, mut block: &[u8]) -> Result<(), Limit> {
         self.bytes += block.len() as u64;
         while !block.is_empty() {
-            let is_quiet =
-                self.sink.line - self.sink.found_dumps.last_line > QUIET_LINES && self.sink.line > self.searched_to;
-            if is_quiet && !self.envelope.is_joining() && !self.sink.is_in_record() {
-                block = self.skip_to_candidate(block);
+            if self.is_quiet() {
+                let skip = self.lead_in.skip(block);
+                self.sink.line += skip.lines;
+                let Some(rest) = skip.rest else { break };
+                self.read_lead_in()?;
+                (block, self.searched_to) = (rest, self.sink.line + lead_in::LINES as u64);
             }
             let Some(end) = memchr(b'\n', block) else {
                 self.last_line(block)?;
@@ -95,20 +68,30 @@ impl<'a> TextReader<'a> {
     }
 
     pub fn finish(mut self, is_damaged: bool) -> Result<FoundDumps, Limit> {
+        self.read_lead_in()?;
         let unfinished = self.unwrapper.take();
         self.new_line(&unfinished)?;
-        self.sink.release()?;
-        let Sink { lexicon, mut found_dumps, writers, .. } = self.sink;
-        writers.finish(self.is_torn || is_damaged || self.bytes == DEBUG2_LIMIT, lexicon, &mut found_dumps)?;
-        Ok(found_dumps)
+        self.sink.finish(self.is_torn || is_damaged || self.bytes == DEBUG2_LIMIT)
     }
 
-    fn skip_to_candidate<'b>(&mut self, block: &'b [u8]) -> &'b [u8] {
-        let candidate = envelope::next_candidate(block).unwrap_or(block.len());
-        let skipped = memchr::memrchr_iter(b'\n', &block[..candidate]).nth(LEAD_IN_LINES).map_or(0, |end| end + 1);
-        self.sink.line += memchr_iter(b'\n', &block[..skipped]).count() as u64;
-        self.searched_to = self.sink.line + LEAD_IN_LINES as u64;
-        &block[skipped..]
+    fn is_quiet(&self) -> bool {
+        let patience = match self.sink.open_records() {
+            0 => QUIET_LINES,
+            // Programs that dump at once take turns, so each needs its share of the lines.
+            records => QUIET_LINES_IN_RECORD.max(QUIET_LINES * records as u64),
+        };
+        self.sink.line - self.sink.last_telling_line > patience
+            && self.sink.line > self.searched_to
+            && !self.envelope.is_joining()
+    }
+
+    fn read_lead_in(&mut self) -> Result<(), Limit> {
+        let (lines, mut start) = (self.lead_in.take(), 0);
+        for end in memchr_iter(b'\n', &lines) {
+            self.line(&lines[start..end])?;
+            start = end + 1;
+        }
+        Ok(())
     }
 
     fn last_line(&mut self, line: &[u8]) -> Result<(), Limit> {
@@ -126,10 +109,10 @@ impl<'a> TextReader<'a> {
         self.sink.line += 1;
         let line = line.strip_suffix(b"\r").unwrap_or(line);
         if self.unwrapper.wants(line) && !line.is_empty() {
-            self.sink.last = Last::Other;
+            self.sink.expect_nothing();
             return self.wrapped_row(line);
         }
-        if line.is_empty() || (self.sink.direction.is_none() && self.known_line(line)?) {
+        if line.is_empty() || (self.sink.runs_forwards() && self.known_line(line)?) {
             return Ok(());
         }
         self.new_line(line)?;
@@ -142,10 +125,12 @@ impl<'a> TextReader<'a> {
 
     fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
         // With several writers, each record has to say whose it is.
-        if !self.sink.writers.are_several()
-            && let Some(inner) = self.envelope.guess(line)
-            && has_plain_arguments(inner)
-            && self.sink.known_line(inner)?
+        if self.sink.has_several_writers() {
+            if !self.envelope.is_joining() && self.sink.known_record(line)? {
+                return Ok(true);
+            }
+        } else if let Some(inner) = self.envelope.guess(line)
+            && self.sink.known_inner_line(inner)?
         {
             return Ok(true);
         }
@@ -167,16 +152,14 @@ impl<'a> TextReader<'a> {
 
     fn new_line(&mut self, line: &[u8]) -> Result<(), Limit> {
         let sink = &mut self.sink;
-        match clean_piece(line) {
-            Some(found) => sink.push(found, line),
-            None => self.envelope.open(line, |found| sink.push(found, line)),
+        if let Some(found) = clean_piece(line) {
+            return sink.push(found, line);
         }
+        if let Some(surroundings) = self.envelope.open(line, |found| sink.push(found, line))? {
+            sink.learn_record(surroundings.prefix, surroundings.suffix);
+        }
+        Ok(())
     }
-}
-
-/// Amid a log's own text, it takes the arguments that Go prints to make a call.
-fn has_plain_arguments(line: &[u8]) -> bool {
-    grammar::split_call(line).is_none_or(|(_, arguments)| grammar::are_arguments(arguments))
 }
 
 /// Reads a line that is one piece and nothing else, where undoing escapes could only do harm.
@@ -197,113 +180,4 @@ fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
         _ => return None,
     };
     rest.is_empty().then_some(Found { piece, prefix: &[], certainty })
-}
-
-impl Sink<'_> {
-    fn is_in_record(&self) -> bool {
-        self.direction.as_ref().map_or(self.writers.is_any_in_record(), Direction::has_records)
-    }
-
-    /// Reads a call, a creator or a location that has been seen before.
-    fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
-        let builder = &mut self.writers.latest().tracebacks.builder;
-        let last = match line {
-            _ if let Some((name, arguments)) = grammar::split_call(line) => {
-                let Some(function) = self.lexicon.known_function(name) else { return Ok(false) };
-                builder.call(Call::new(function, arguments, self.lexicon));
-                if let Last::Place(place) = self.last {
-                    self.lexicon.expect_caller(place, function);
-                }
-                Last::Function(function)
-            }
-            _ if let Some(creator) = line.strip_prefix(grammar::CREATED_BY.as_bytes()) => {
-                let (name, rest) = creator.split_at(memchr(b' ', creator).unwrap_or(creator.len()));
-                let (Some(function), Ok(([], parent))) = (self.lexicon.known_function(name), grammar::parent(rest))
-                else {
-                    return Ok(false);
-                };
-                builder.creator(function, parent);
-                Last::Function(function)
-            }
-            _ if builder.is_open() => {
-                let Some(place) = self.lexicon.known_place(line) else { return Ok(false) };
-                builder.known_location(place, self.lexicon)?;
-                if let Last::Function(function) = self.last {
-                    self.lexicon.expect_place(function, place);
-                }
-                Last::Place(place)
-            }
-            _ => return Ok(false),
-        };
-        (self.last, self.found_dumps.last_line) = (last, self.line);
-        Ok(true)
-    }
-
-    /// Reads on for as long as each line is the one that came next last time, which takes one
-    /// comparison and neither a search for the line's end nor a look-up. Returns what is left.
-    fn expected_lines<'b>(&mut self, mut block: &'b [u8]) -> Result<&'b [u8], Limit> {
-        let (builder, lexicon) = (&mut self.writers.latest().tracebacks.builder, &*self.lexicon);
-        loop {
-            (self.last, block) = match (self.last, block) {
-                (Last::Function(function), [b'\t', text @ ..]) if builder.is_open() => {
-                    let Some((place, expected)) = lexicon.likely_place(function) else { break };
-                    let Some([b'\n', rest @ ..]) = text.strip_prefix(expected) else { break };
-                    builder.known_location(place, lexicon)?;
-                    (Last::Place(place), rest)
-                }
-                (Last::Place(place), _) => {
-                    let Some((function, expected)) = lexicon.likely_caller(place) else { break };
-                    let Some([b'(', text @ ..]) = block.strip_prefix(expected) else { break };
-                    let Some((arguments @ [.., b')'], [b'\n', rest @ ..])) =
-                        memchr2(b'\n', b'(', text).map(|end| text.split_at(end))
-                    else {
-                        break;
-                    };
-                    builder.call(Call::new(function, &arguments[..arguments.len() - 1], lexicon));
-                    (Last::Function(function), rest)
-                }
-                _ => break,
-            };
-            self.line += 1;
-            self.found_dumps.last_line = self.line;
-        }
-        Ok(block)
-    }
-
-    /// `record` is the line of the input in which the piece was found.
-    fn push(&mut self, found: Found, record: &[u8]) -> Result<(), Limit> {
-        let token = Token::new(found.piece, found.certainty, self.lexicon);
-        self.lexicon.check_size()?;
-        self.last = Last::Other;
-        let opens_dump = writers::opens_dump(&token, self.lexicon);
-        let is_log_header_needed =
-            opens_dump || self.writers.are_several() || self.direction.as_ref().is_some_and(Direction::is_voting);
-        match is_log_header_needed && !found.prefix.is_empty() && !token.is_doubtful() {
-            true => self.log_header.read(found.prefix, record, opens_dump),
-            false => self.log_header.clear(),
-        }
-        let is_stray_call = matches!(token, Token::Call(_)) && !self.is_in_record();
-        if self.direction.is_none() {
-            self.found_dumps.assembled_line = self.found_dumps.last_line;
-        }
-        if !token.is_doubtful() && !is_stray_call {
-            self.found_dumps.last_line = self.line;
-        }
-        match &mut self.direction {
-            None => self.writers.push(token, &self.log_header, self.line, self.lexicon, &mut self.found_dumps),
-            Some(direction) => match direction.hold(token, &self.log_header, self.line)? {
-                true => self.release(),
-                false => Ok(()),
-            },
-        }
-    }
-
-    fn release(&mut self) -> Result<(), Limit> {
-        let (tokens, reversed_from) = self.direction.take().map(Direction::release).unwrap_or_default();
-        self.found_dumps.reversed_from = reversed_from;
-        for held in tokens {
-            self.writers.push(held.token, &held.log_header, held.line, self.lexicon, &mut self.found_dumps)?;
-        }
-        Ok(())
-    }
 }

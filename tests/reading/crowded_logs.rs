@@ -54,3 +54,29 @@ fn a_pod_that_only_logs_takes_no_lines_from_one_that_dumps() {
     let groups: Vec<_> = snapshots(log).into_iter().map(|snapshot| snapshot.groups).collect();
     assert_eq!(groups, vec![snapshots(dump).remove(0).groups; 3]);
 }
+
+#[test]
+fn pods_whose_names_differ_by_a_digit_are_told_apart_while_times_change() {
+    let records: [fn(usize, u32, &str) -> String; 3] = [
+        |pod, time, line| format!("Nov  3 10:15:{:02}.{time:06} host api[81{pod}]: {line}\n", time % 60),
+        |pod, time, line| format!("\x1b[3{pod}mweb-{pod} |\x1b[0m 2026-11-03T10:15:07.{time}Z {line}\n"),
+        |pod, time, line| format!("{{\"log\":{:?},\"pod\":\"web-{pod}\",\"n\":{time}}}\n", format!("{line}\n")),
+    ];
+    let dump_of = |pod: u64| {
+        let inner = format!("main.step{pod}(0xc00001{pod}000):7 < main.inlined(...):8 < main.work:9");
+        debug2(0, &[crowd(10, 30 + pod, "select", &[&inner]), crowd(100, 30, "chan send", &["main.work:9"])])
+    };
+    let dumps = [0, 1, 2].map(dump_of);
+    let expected: Vec<_> = dumps.iter().map(|dump| snapshots(dump).remove(0).groups).collect();
+    for (seed, record) in (0..).zip(records) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let turns = interleaved(&dumps, |pods| random.usize(..pods));
+        let rewrite = |line: &str| {
+            let (pod, line) = line.strip_prefix("[pod/web-").unwrap().split_once("/app] ").unwrap();
+            record(pod.parse().unwrap(), random.u32(..200_000), line)
+        };
+        let mut read = snapshots(turns.lines().map(rewrite).collect::<String>());
+        read.sort_by_key(|snapshot| snapshot.total());
+        assert!(read.into_iter().map(|snapshot| snapshot.groups).eq(expected.clone()), "record {seed}");
+    }
+}

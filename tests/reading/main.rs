@@ -12,6 +12,7 @@ mod crash_messages;
 mod crowded_logs;
 mod envelopes;
 mod forms;
+mod long_logs;
 mod order;
 mod other_tools;
 mod pastes;

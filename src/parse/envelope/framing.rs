@@ -12,6 +12,17 @@ pub struct Framing {
     suffix_length: usize,
 }
 
+/// The text of a record before and after the dump's line.
+pub struct Surroundings<'a> {
+    pub prefix: &'a [u8],
+    pub suffix: &'a [u8],
+}
+
+/// Drops the indentation of a line that is still escaped.
+pub fn unindented(line: &[u8]) -> &[u8] {
+    line.strip_prefix(br"\t").unwrap_or(line).trim_ascii_start()
+}
+
 impl Framing {
     /// Learns from a record whose only piece was a call of `function`.
     pub fn learn(record: &[u8], function: &[u8]) -> Option<Framing> {
@@ -22,6 +33,11 @@ impl Framing {
         Some(Framing { start, before: before.into(), after: after.into(), suffix_length: suffix.len() })
     }
 
+    /// `record` is the one from which it was learnt.
+    pub fn surroundings<'a>(&self, record: &'a [u8]) -> Surroundings<'a> {
+        Surroundings { prefix: &record[..self.start], suffix: &record[record.len() - self.suffix_length..] }
+    }
+
     /// The part of a record that would be the dump's line, without its indentation. It is only a
     /// guess, to be taken when it turns out to be a line that is already known.
     pub fn guess<'a>(&self, record: &'a [u8]) -> Option<&'a [u8]> {
@@ -30,7 +46,7 @@ impl Framing {
         if !prefix[self.start - self.before.len()..].iter().zip(&self.before).all(is_alike) {
             return None;
         }
-        let rest = rest.strip_prefix(br"\t").unwrap_or(rest).trim_ascii_start();
+        let rest = unindented(rest);
         let Some(&closer) = self.after.first() else { return Some(rest) };
         let (line, suffix) = rest.split_at(memchr::memchr(closer, rest)?);
         (suffix.starts_with(&self.after) && suffix.len() <= self.suffix_length + SUFFIX_SLACK).then_some(line)

@@ -4,6 +4,7 @@
 //! is left for the dump's own grammar. No step parses a record, so prefixes, JSON, logfmt, CSV and
 //! lost line breaks are all just text between the pieces of a dump.
 
+mod candidate;
 mod framing;
 mod message;
 mod rejoin;
@@ -12,12 +13,14 @@ mod start;
 mod unescape;
 mod unwrap;
 
-pub use search::{Found, lead_in, next_candidate};
+pub use candidate::next_candidate;
+pub use framing::unindented;
+pub use search::{Found, lead_in};
 pub use unwrap::{Rows, Unwrapper};
 
 use super::grammar::Piece;
 use crate::limits::Limit;
-use framing::Framing;
+use framing::{Framing, Surroundings};
 use message::Messages;
 
 #[derive(Default)]
@@ -29,10 +32,15 @@ pub struct Envelope {
 }
 
 impl Envelope {
-    /// Hands over each piece of a dump that one line of the input holds.
-    pub fn open(&mut self, line: &[u8], mut found: impl FnMut(Found) -> Result<(), Limit>) -> Result<(), Limit> {
+    /// Hands over each piece of a dump that one line of the input holds. If that is one call,
+    /// returns the text before and after it.
+    pub fn open<'a>(
+        &mut self,
+        line: &'a [u8],
+        mut found: impl FnMut(Found) -> Result<(), Limit>,
+    ) -> Result<Option<Surroundings<'a>>, Limit> {
         let is_one_record = !self.is_joining();
-        let Some(record) = self.rejoiner.push(line)? else { return Ok(()) };
+        let Some(record) = self.rejoiner.push(line)? else { return Ok(None) };
         let (mut is_first, mut pieces, mut framing) = (true, 0, None);
         let mut messages = None;
         let mut found = |next: Found| {
@@ -52,10 +60,8 @@ impl Envelope {
         unescape::for_each_line(record, &mut self.unescaped, |line| {
             self.searcher.search(line, std::mem::take(&mut is_first), &mut found)
         })?;
-        if pieces == 1 && is_one_record && framing.is_some() {
-            self.framing = framing;
-        }
-        Ok(())
+        let Some(framing) = framing.filter(|_| pieces == 1 && is_one_record) else { return Ok(None) };
+        Ok(Some(self.framing.insert(framing).surroundings(line)))
     }
 
     /// Where the dump's line would be if this record is framed like the ones before it.

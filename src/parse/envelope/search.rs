@@ -20,6 +20,13 @@ pub struct Found<'a> {
     pub certainty: Certainty,
 }
 
+impl Found<'_> {
+    /// Whether it shows that a dump is near. A log has calls and locations of its own, but none with an offset.
+    pub fn is_telling(&self) -> bool {
+        self.certainty == Certainty::Proved && !matches!(self.piece, Piece::Call { .. })
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Anchor {
     /// The piece starts at the anchor.
@@ -70,7 +77,7 @@ const ANCHORS: [(&str, Anchor); 31] = [
     ("SIG", Anchor::Signal),
     ("Exception 0x", Anchor::Crash),
 ];
-const RACE: &str = "WARNING: DATA RACE";
+pub const RACE: &str = "WARNING: DATA RACE";
 pub const CRASHES: [&str; 2] = ["panic: ", "fatal error: "];
 
 static AUTOMATON: LazyLock<(AhoCorasick, Vec<Anchor>)> = LazyLock::new(|| {
@@ -81,20 +88,6 @@ static AUTOMATON: LazyLock<(AhoCorasick, Vec<Anchor>)> = LazyLock::new(|| {
     let automaton = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(texts);
     (automaton.expect("a few short patterns always fit"), anchors)
 });
-
-/// Logs are full of `main.go:12` and `f()`, but no dump goes far without one of these.
-static RARE_ANCHORS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let texts = ["goroutine", "Goroutine ", "[Created by ", "+0x", " @ 0x", "SIG", "Exception 0x", RACE]
-        .into_iter()
-        .chain(CRASHES)
-        .chain(OTHER_PROFILES.map(|(text, _)| text));
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(texts).expect("a few short patterns always fit")
-});
-
-/// The first place in `text` near which a dump could be.
-pub fn next_candidate(text: &[u8]) -> Option<usize> {
-    RARE_ANCHORS.find(text).map(|anchor| anchor.start())
-}
 
 #[derive(Default)]
 pub struct Searcher {
