@@ -36,6 +36,19 @@ enum Last {
     Other,
 }
 
+/// A comparison with what came next last time is quicker than a look-up.
+impl Last {
+    fn predicts_caller(self, name: &[u8], lexicon: &Lexicon) -> Option<u32> {
+        let Last::Place(place) = self else { return None };
+        lexicon.likely_caller(place).and_then(|(function, expected)| (expected == name).then_some(function))
+    }
+
+    fn predicts_place(self, text: &[u8], lexicon: &Lexicon) -> Option<u32> {
+        let Last::Function(function) = self else { return None };
+        lexicon.likely_place(function).and_then(|(place, expected)| (expected == text).then_some(place))
+    }
+}
+
 /// A call, a creator or a location that has been seen before.
 enum Known {
     Call(Call),
@@ -45,12 +58,13 @@ enum Known {
 
 impl Known {
     #[inline(always)]
-    fn of(line: &[u8], lexicon: &Lexicon) -> Option<Known> {
+    fn of(line: &[u8], last: Last, lexicon: &Lexicon) -> Option<Known> {
         if let Some((name, arguments)) = grammar::split_call(line) {
-            return Some(Known::Call(Call::new(lexicon.known_function(name)?, arguments, lexicon)));
+            let function = last.predicts_caller(name, lexicon).or_else(|| lexicon.known_function(name))?;
+            return Some(Known::Call(Call::new(function, arguments, lexicon)));
         }
         let Some(creator) = line.strip_prefix(grammar::CREATED_BY.as_bytes()) else {
-            return lexicon.known_place(line).map(Known::Place);
+            return last.predicts_place(line, lexicon).or_else(|| lexicon.known_place(line)).map(Known::Place);
         };
         let (name, rest) = creator.split_at(memchr(b' ', creator).unwrap_or(creator.len()));
         let Ok(([], parent)) = grammar::parent(rest) else { return None };
@@ -128,8 +142,14 @@ impl<'a> Sink<'a> {
     pub fn known_record(&mut self, record: &[u8]) -> Result<bool, Limit> {
         let Some((inner, log_header)) = self.stencils.fit(record) else { return Ok(false) };
         let inner = envelope::unindented(inner);
-        let Some(known) = Known::of(inner, self.lexicon).filter(|_| has_plain_arguments(inner)) else {
-            return Ok(inner.is_empty());
+        if inner.is_empty() {
+            return Ok(true);
+        }
+        if self.writers.is_latest(&log_header.name) {
+            return self.known_inner_line(inner);
+        }
+        let Some(known) = Known::of(inner, Last::Other, self.lexicon).filter(|_| has_plain_arguments(inner)) else {
+            return Ok(false);
         };
         let token = known.into_token(self.lexicon);
         self.last = Last::Other;
@@ -148,7 +168,7 @@ impl<'a> Sink<'a> {
     /// Reads a line that has been seen before, as the latest writer's.
     pub fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
         let builder = &mut self.writers.latest().tracebacks.builder;
-        let last = match Known::of(line, self.lexicon) {
+        let last = match Known::of(line, self.last, self.lexicon) {
             Some(Known::Call(call)) => {
                 builder.call(call);
                 if let Last::Place(place) = self.last {

@@ -47,6 +47,11 @@ impl Writers {
         !self.others.is_empty()
     }
 
+    /// Whether a line with this name is sure to be the latest writer's.
+    pub fn is_latest(&self, name: &[u8]) -> bool {
+        self.latest.is_confirmed && self.latest_name == name
+    }
+
     pub fn open_records(&self) -> usize {
         self.others_in_record + usize::from(self.latest.tracebacks.builder.is_open())
     }
@@ -82,8 +87,8 @@ impl Writers {
     /// The writer of a token with its name, unless that is the latest one.
     fn choose(&mut self, name: &[u8], token: &Token, line: u64, lexicon: &Lexicon) -> Option<(Vec<u8>, Box<Writer>)> {
         // The first line of a message has more before it than the others, so one name may extend another.
-        let is_related = || self.latest_name.starts_with(name) || name.starts_with(&self.latest_name);
-        if self.latest.number > 0 && (self.latest_name == name || (is_related() && !self.others.contains_key(name))) {
+        let is_related = self.latest_name.starts_with(name) || name.starts_with(&self.latest_name);
+        if self.latest.number > 0 && is_related && !self.others.contains_key(name) {
             self.latest_name.truncate(name.len());
             self.latest.is_confirmed = true;
             return None;
