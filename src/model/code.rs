@@ -115,6 +115,12 @@ pub struct Case {
     pub is_local: bool,
 }
 
+impl Case {
+    pub fn is_timer(&self) -> bool {
+        matches!(self.kind, ChannelKind::Timer(_))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
     Send,
@@ -151,6 +157,10 @@ pub struct Peer {
 }
 
 impl Peer {
+    pub fn is_on(&self, stack: &Stack) -> bool {
+        stack.frames.iter().any(|frame| self.contains(frame))
+    }
+
     /// Whether a frame is in the peer's function.
     pub fn contains(&self, frame: &Frame) -> bool {
         let is_alike = || frame.symbol().is_closure == self.at.symbol().is_closure;

@@ -50,7 +50,7 @@ impl<'a> SourcePath<'a> {
         } else if folder_of(file) == folder || starts_with_host(file) {
             SourcePath::Trimmed(file)
         } else {
-            SourcePath::Local(file.rsplit(['/', '\\']).next().unwrap_or(file))
+            SourcePath::Local(frame.file_name())
         }
     }
 }

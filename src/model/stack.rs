@@ -41,6 +41,11 @@ impl Frame {
         Symbol { package, receiver, name, is_closure: self.is_closure, short }
     }
 
+    /// Without its folders, whichever system built the program.
+    pub fn file_name(&self) -> &str {
+        self.file.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+
     /// A hash of function and line. The file is left out because its folder depends on the build machine.
     pub fn key(&self) -> u64 {
         self.function_key.rotate_left(17) ^ u64::from(self.line)

@@ -35,8 +35,7 @@ pub fn other_side<'s, 'a>(scene: &'s Scene<'a>, waiter: &Cohort<'a>) -> Option<O
     let (mut found, mut can_come) = (Vec::new(), false);
     for case in cases {
         for peer in case.peers.as_ref()? {
-            let is_there = |other: &&Cohort| other.stack.frames.iter().any(|frame| peer.contains(frame));
-            let near = scene.in_file(&peer.at).filter(is_there);
+            let near = scene.in_file(&peer.at).filter(|other| peer.is_on(other.stack));
             // A waiter is its own other side only in a loop, as when an actor sends to its own inbox.
             let others = near.filter(|other| other.index != waiter.index || is_own_server(waiter, case, peer));
             found.extend(others.take(RELATIVES).map(|other| (other, peer)));
@@ -66,7 +65,7 @@ pub fn is_in_pipeline<'a>(scene: &Scene<'a>, runner: &Cohort<'a>) -> bool {
     };
     let feeds_runner = |other: &Cohort<'a>| {
         let mut receivers = sends(other).flat_map(|case| case.peers.iter().flatten());
-        other.is_at_work() && receivers.any(|peer| runner.stack.frames.iter().any(|frame| peer.contains(frame)))
+        other.is_at_work() && receivers.any(|peer| peer.is_on(runner.stack))
     };
     let mut near = runner.site().into_iter().flat_map(|site| scene.in_unit(site).take(RELATIVES));
     (runner.line.is_some_and(|line| line.cases.len() == 1) && sends(runner).any(|case| case.peers.is_some()))

@@ -52,7 +52,7 @@ pub use role::{Origin, Rest, Roles};
 pub use signals::Signal;
 pub use verdict::{Verdict, can_rule_out};
 
-use crate::model::code::Code;
+use crate::model::code::{Code, Mutex};
 use crate::model::{Frame, Stack, Wait};
 use crate::series::{Bucket, Process};
 use fold::Folder;
@@ -82,6 +82,11 @@ pub struct Triage<'a> {
 }
 
 impl<'a> Triage<'a> {
+    /// The lock that a cohort waits for, if nobody holds it and some path leaves it locked.
+    pub fn unreleased_mutex(&self, waiter: &Cohort<'a>) -> Option<&'a Mutex> {
+        waiter.mutex.filter(|_| self.facts[waiter.index].yes(Fact::NeverReleased))
+    }
+
     pub fn cohorts_at(&self, bucket: usize) -> &[Cohort<'a>] {
         cohort::at_bucket(&self.cohorts, bucket)
     }

@@ -2,10 +2,9 @@
 
 use super::redact::printable;
 use super::types::{BucketId, Listing};
-use super::wording::file_name;
 use crate::model::Frame;
 use crate::model::code::{Code, Excerpt};
-use crate::triage::{Cohort, Fact, Finding, Tie, Triage};
+use crate::triage::{Cohort, Finding, Tie, Triage};
 
 /// The line at which a cohort waits: in the program's own code, where that fits the source.
 pub fn of_wait(code: &Code, cohort: &Cohort, bucket: BucketId) -> Option<Listing> {
@@ -24,8 +23,7 @@ pub fn of_finding(code: &Code, triage: &Triage, finding: &Finding, id: impl Fn(u
         listings.extend(of_wait(code, &triage.cohorts[link.awaited], id(link.awaited)));
     }
     let root = &triage.cohorts[finding.root()];
-    let mutex = root.mutex.filter(|_| triage.facts[root.index].yes(Fact::NeverReleased));
-    if let Some(leak) = mutex.and_then(|mutex| mutex.leaks.first()) {
+    if let Some(leak) = triage.unreleased_mutex(root).and_then(|mutex| mutex.leaks.first()) {
         listings.push(listing(id(root.index), "The lock is left held at", &leak.at, leak.at.line, &leak.excerpt));
     }
     let mut seen = foldhash::HashSet::default();
@@ -39,7 +37,7 @@ fn listing(bucket: BucketId, what: &str, frame: &Frame, line: u32, excerpt: &Exc
     let margin = lines().filter_map(margin).min().unwrap_or(0);
     Listing {
         bucket,
-        title: format!("{what} {}:{line}", printable(file_name(frame))),
+        title: format!("{what} {}:{line}", printable(frame.file_name())),
         line,
         first_line: excerpt.first_line,
         lines: lines().map(|text| printable(text.get(margin..).unwrap_or_default())).collect(),

@@ -17,10 +17,10 @@ pub fn observe<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, facts: &mut Facts) {
     let awaited = || channel::awaited_cases(cohort);
     let is_own_wait = !cohort.role.is_calling() && !cohort.wait.is_lock() && cohort.wait != Wait::Running;
     let offers = awaited().any(|case| case.direction == Direction::Send);
-    let is_timed = cohort.wait == Wait::Sleep || cases.iter().any(|case| matches!(case.kind, ChannelKind::Timer(_)));
+    let is_timed = cohort.wait == Wait::Sleep || cases.iter().any(Case::is_timer);
     let is_intake = part == Part::Intake && !matches!(cohort.wait, Wait::Write | Wait::WaitGroup);
     let awaits_round = part == Part::Repeat && is_timed && cohort.role.work.is_none();
-    let other_side = channel::other_side(scene, cohort).filter(|_| cohort.persists());
+    let other_side = if cohort.persists() { channel::other_side(scene, cohort) } else { None };
     let is_side = |is_it: fn(OtherSide) -> bool| other_side.map(is_it);
     let is_told_to_stop = |case: &Case| match case.kind {
         ChannelKind::Context | ChannelKind::OsSignal => true,

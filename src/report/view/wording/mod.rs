@@ -9,8 +9,6 @@ mod undecided;
 
 use std::borrow::Cow;
 
-pub use source::file_name;
-
 use crate::model::Wait;
 use crate::model::code::Code;
 use crate::rules::RuleKind;

@@ -2,7 +2,7 @@
 
 use super::Wording;
 use crate::model::Frame;
-use crate::model::code::{Case, ChannelKind, Direction, Leak, Peer};
+use crate::model::code::{Case, Direction, Leak, Peer};
 use crate::triage::{Cohort, Fact, Finding, awaited_cases};
 use crate::words;
 
@@ -25,7 +25,7 @@ impl Wording<'_, '_> {
     pub(super) fn source_evidence(self, finding: &Finding) -> Vec<String> {
         let lead = self.cohort(finding.lead);
         let root = self.cohort(finding.root());
-        let leaks = root.mutex.filter(|_| self.triage.facts[root.index].yes(Fact::NeverReleased)).map(|mutex| {
+        let leaks = self.triage.unreleased_mutex(root).map(|mutex| {
             let leak = |leak: &Leak| {
                 format!(
                     "{} can leave at {} with {} still locked.",
@@ -55,7 +55,7 @@ impl Wording<'_, '_> {
         let mut functions: Vec<String> = peers.iter().map(|peer| peer.at.symbol().readable().into_owned()).collect();
         functions.dedup();
         let verb = verb(case, peers, functions.len() > 1);
-        let exit = |peer: &Peer| Some(format!("; it can return at {}:{}", file_name(&peer.at), peer.exits.first()?));
+        let exit = |peer: &Peer| Some(format!("; it can return at {}:{}", peer.at.file_name(), peer.exits.first()?));
         Some(match functions.len() {
             0 => format!("Nothing in the source {verb} {name}."),
             1 => format!("Only {} {verb} {name}, and {state}{}.", functions[0], exit(&peers[0]).unwrap_or_default()),
@@ -69,7 +69,7 @@ impl Wording<'_, '_> {
         awaited_cases(cohort).next()?;
         let others: Vec<&Case> = cohort.cases().iter().filter(|case| !is_awaited(case)).collect();
         let names: Vec<&str> = others.iter().map(|case| case.name.as_str()).collect();
-        Some(match others.iter().any(|case| matches!(case.kind, ChannelKind::Timer(_))) {
+        Some(match others.iter().any(|case| case.is_timer()) {
             true if self.triage.facts[cohort.index].yes(Fact::OutlastsTimer) => {
                 "They have been here for longer than the wait's own timeout, so they keep trying.".to_owned()
             }
@@ -92,9 +92,5 @@ fn verb(case: &Case, peers: &[Peer], is_plural: bool) -> &'static str {
 }
 
 fn location(frame: &Frame) -> String {
-    format!("{}:{}", file_name(frame), frame.line)
-}
-
-pub fn file_name(frame: &Frame) -> &str {
-    frame.file.rsplit(['/', '\\']).next().unwrap_or_default()
+    format!("{}:{}", frame.file_name(), frame.line)
 }
