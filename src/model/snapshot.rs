@@ -1,6 +1,7 @@
 //! One dump: the goroutines of one process at one moment.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -30,13 +31,29 @@ pub struct Snapshot {
     pub is_from_goleak: bool,
     pub ending: Option<Ending>,
     /// The tests and subtests that Go lists after a test timeout.
-    pub running_tests: Vec<String>,
+    pub running_tests: Vec<RunningTest>,
+    /// The holders that a lock-checking library, such as go-deadlock, has named.
+    pub held_locks: Vec<HeldLock>,
     /// What `--pid` read beyond the stacks.
     pub live: Option<Arc<Live>>,
     /// In the order of the dump, so after a crash the failing goroutine is the first of the first.
     pub groups: Vec<Group>,
     /// Every goroutine that has an id, in the order of the ids.
     pub by_id: Vec<GoroutineRef>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RunningTest {
+    pub name: String,
+    /// How long it had been running.
+    pub age: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HeldLock {
+    /// The same number as the `operand` of the goroutines that wait for the lock.
+    pub lock: u64,
+    pub holder: u64,
 }
 
 /// Where a goroutine is in its snapshot.
@@ -71,6 +88,7 @@ impl Snapshot {
             is_from_goleak: false,
             ending: None,
             running_tests: Vec::new(),
+            held_locks: Vec::new(),
             live: None,
             groups,
             by_id,

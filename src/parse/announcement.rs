@@ -2,7 +2,7 @@
 
 use super::Position;
 use super::lexicon::KnownStack;
-use crate::model::Ending;
+use crate::model::{Ending, RunningTest};
 
 /// A panic's value can run to many lines, but a message further up than this is about something else.
 const REACH: u64 = 5000;
@@ -15,7 +15,7 @@ const NEAR: u64 = 4;
 pub struct Announcement {
     pub ending: Ending,
     pub position: Position,
-    pub running_tests: Vec<String>,
+    pub running_tests: Vec<RunningTest>,
     /// It is the second of two panics, as the runtime prints when deferred code panics again.
     is_repanic: bool,
     /// A stack came after it that was part of the panic's value.
@@ -37,7 +37,7 @@ impl Announcement {
     /// Only a timeout lists the tests that are running.
     pub fn add_running_test(&mut self, name: &str) {
         if matches!(&self.ending, Ending::Crash(message) if message.contains("test timed out")) {
-            self.running_tests.push(name.to_owned());
+            self.running_tests.push(RunningTest { name: name.to_owned(), age: None });
         }
     }
 

@@ -9,7 +9,7 @@ use super::roster::{Roster, SMALLEST_CUT_DUMP};
 use super::trailer::Trailer;
 use super::{FoundDumps, Position};
 use crate::limits::Limit;
-use crate::model::{Ending, Extent, Form, Group, Snapshot};
+use crate::model::{Ending, Extent, Form, Group, RunningTest, Snapshot};
 
 /// What stands at and before a goroutine's header.
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub struct Start {
     pub position: Position,
     pub follows_stray_frames: bool,
     pub message_line: Option<u64>,
-    pub running_tests: Vec<String>,
+    pub running_tests: Vec<RunningTest>,
 }
 
 impl Start {

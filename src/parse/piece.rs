@@ -5,7 +5,7 @@ use nom::bytes::complete::tag;
 use nom::character::complete::u32;
 use nom::sequence::terminated;
 
-use crate::model::live::{Build, Channel, LiveGoroutine};
+use crate::model::live::{Build, Channel, LiveGoroutine, Record};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Piece<'a> {
@@ -51,6 +51,7 @@ pub enum TrailerLine {
     Channel(u64, Channel),
     /// With its id.
     Goroutine(u64, LiveGoroutine),
+    Record(Record),
     End,
 }
 

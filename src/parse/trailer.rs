@@ -19,7 +19,7 @@ pub fn line(input: &[u8]) -> Parsed<'_> {
     // The first line shows that the stacks are over, even when it is cut short.
     let opening = preceded((tag("build"), peek(tag(" go="))), alt((build, value(Build::default(), rest))));
     let opening = opening.map(TrailerLine::Build);
-    preceded(tag(PREFIX), alt((goroutine, channel, opening, value(TrailerLine::End, tag("end")))))
+    preceded(tag(PREFIX), alt((goroutine, channel, record, opening, value(TrailerLine::End, tag("end")))))
         .map(|line| Piece::Trailer(Box::new(line)))
         .parse(input)
 }
@@ -57,6 +57,11 @@ fn goroutine(input: &[u8]) -> Parsed<'_, TrailerLine> {
         .parse(input)
 }
 
+/// `fact {"unwakeable":{"id":19}}`
+fn record(input: &[u8]) -> Parsed<'_, TrailerLine> {
+    preceded(tag("fact "), rest).map_res(serde_json::from_slice).map(TrailerLine::Record).parse(input)
+}
+
 fn word(input: &[u8]) -> Parsed<'_, String> {
     take_till(|byte| byte == b' ').map(text).parse(input)
 }
@@ -79,6 +84,7 @@ impl Trailer {
             Some(TrailerLine::Build(build)) => self.live.build = build,
             Some(TrailerLine::Channel(address, channel)) => _ = self.live.channels.insert(address, channel),
             Some(TrailerLine::Goroutine(id, goroutine)) => _ = self.live.goroutines.insert(id, goroutine),
+            Some(TrailerLine::Record(record)) => self.live.add(record),
             Some(TrailerLine::End) | None => {}
         }
     }

@@ -49,6 +49,7 @@ fn a_timeout_keeps_the_tests_that_were_running() {
     };
     let events: String = text.lines().map(event).collect();
     for text in RECORDS.iter().chain(&DAMAGE).map(|envelope| envelope(&text)).chain([events]) {
-        assert_eq!(snapshots(&text)[0].running_tests, ["TestPublish", "TestPublish/to_host:80#01"], "{text}");
+        let names: Vec<_> = snapshots(&text)[0].running_tests.iter().map(|test| test.name.clone()).collect();
+        assert_eq!(names, ["TestPublish", "TestPublish/to_host:80#01"], "{text}");
     }
 }

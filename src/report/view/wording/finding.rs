@@ -170,7 +170,8 @@ impl Wording<'_, '_> {
     /// Go lists the tests that were running, and only it knows the name of a subtest.
     fn test_name(self, test: &Cohort) -> String {
         let Some(function) = test.own_entry().map(|frame| frame.symbol()) else { return "A test".to_owned() };
-        let running = self.process.run.snapshots.iter().flat_map(|snapshot| &snapshot.running_tests);
+        let running =
+            self.process.run.snapshots.iter().flat_map(|snapshot| &snapshot.running_tests).map(|test| &test.name);
         let is_own = |name: &&String| name.strip_prefix(function.name).is_some_and(|rest| rest.starts_with('/'));
         let is_parent = |name: &str| {
             running.clone().any(|other| other.strip_prefix(name).is_some_and(|rest| rest.starts_with('/')))

@@ -1,8 +1,12 @@
 //! What reading a running process adds to a dump.
 
+pub mod activity;
+pub mod proof;
+
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::code::Direction;
 
@@ -13,6 +17,51 @@ pub struct Live {
     pub goroutines: HashMap<u64, LiveGoroutine>,
     /// By address.
     pub channels: HashMap<u64, Channel>,
+    pub activity: activity::Activity,
+    pub proof: proof::Proof,
+    pub unknowns: Vec<Unknown>,
+}
+
+/// A line of the trailer that is written as JSON.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Record {
+    Unknown(Unknown),
+    #[serde(untagged)]
+    Activity(activity::Record),
+    #[serde(untagged)]
+    Proof(proof::Record),
+}
+
+/// A kind of fact that could not be had.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Unknown {
+    pub topic: Topic,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    Flow,
+    Wakers,
+    Holders,
+    Alarms,
+    Outside,
+    RunningStacks,
+    Vitals,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    NoRights,
+    /// The runtime's records are laid out in a way that gdiff does not know.
+    Layout,
+    /// The time or memory set aside for it ran out.
+    Budget,
+    /// Some memory could not be read, or belongs to C.
+    Unreadable,
 }
 
 /// What the binary says of itself. Each is empty where it does not say.
@@ -56,6 +105,14 @@ impl Channel {
 }
 
 impl Live {
+    pub fn add(&mut self, record: Record) {
+        match record {
+            Record::Unknown(unknown) => self.unknowns.push(unknown),
+            Record::Activity(record) => self.activity.add(record),
+            Record::Proof(record) => self.proof.add(record),
+        }
+    }
+
     /// Whether a goroutine's wait has a timer among its cases.
     pub fn has_timer(&self, id: u64) -> bool {
         let mut waits = self.goroutines.get(&id).into_iter().flat_map(|goroutine| &goroutine.waits);

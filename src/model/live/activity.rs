@@ -1,0 +1,95 @@
+//! What the process and its goroutines did between one dump and the one before.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+/// One line of a dump's trailer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Record {
+    Identity(Identity),
+    Vitals(Vitals),
+    Motion { id: u64, motion: Motion },
+    StackFlow { like: u64, flow: Flow },
+    ObjectFlow { address: u64, flow: Flow },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Activity {
+    pub identity: Option<Identity>,
+    pub vitals: Option<Vitals>,
+    motions: HashMap<u64, Motion>,
+    /// Each with the id of one goroutine that has that stack in this dump.
+    pub stack_flows: Vec<(u64, Flow)>,
+    object_flows: HashMap<u64, Flow>,
+}
+
+impl Activity {
+    pub fn add(&mut self, record: Record) {
+        match record {
+            Record::Identity(identity) => self.identity = Some(identity),
+            Record::Vitals(vitals) => self.vitals = Some(vitals),
+            Record::Motion { id, motion } => _ = self.motions.insert(id, motion),
+            Record::StackFlow { like, flow } => self.stack_flows.push((like, flow)),
+            Record::ObjectFlow { address, flow } => _ = self.object_flows.insert(address, flow),
+        }
+    }
+
+    /// Unknown in a first dump, and for a goroutine that started since the dump before.
+    pub fn motion(&self, id: u64) -> Option<Motion> {
+        self.motions.get(&id).copied()
+    }
+
+    /// The traffic through a channel, lock, WaitGroup or Cond that some goroutine waits on in this dump.
+    pub fn flow_through(&self, address: u64) -> Option<&Flow> {
+        self.object_flows.get(&address)
+    }
+}
+
+/// Two dumps are of one run of a program exactly when these are equal.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub pid: u32,
+    /// A hash of the machine's boot id, the process's start time and the random bytes of its last `exec`.
+    pub run: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Vitals {
+    /// The time since the dump before. Zero in a first dump.
+    pub interval_ms: u64,
+    /// The CPU time used in that interval.
+    pub cpu_ms: Option<u64>,
+    /// How much of that interval its cgroup was held back by a CPU limit.
+    pub throttled_ms: Option<u64>,
+    pub descriptors: Option<Usage>,
+    pub threads: Option<Usage>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    pub used: u64,
+    pub limit: Option<u64>,
+}
+
+/// What one goroutine did since the dump before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Motion {
+    /// It has not run at all.
+    Still,
+    /// It has run, but was only ever seen waiting at the stack that it has now.
+    Woke,
+    /// It was seen waiting at another stack.
+    Moved,
+    /// It was on a CPU, or ready for one, whenever it was seen.
+    Busy,
+}
+
+/// The waits that ended since the dump before. A wait that is shorter than a round of sampling may be missed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Flow {
+    pub passed: u64,
+    pub median_ms: u64,
+    pub longest_ms: u64,
+}
