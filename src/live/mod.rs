@@ -15,6 +15,7 @@ mod layout;
 mod memory;
 mod module;
 mod process;
+mod proof;
 mod runtime;
 mod sample;
 mod sites;
@@ -51,7 +52,7 @@ impl Target {
 
     /// After an error, what was written is not a whole dump.
     pub fn dump(&mut self, out: &mut impl io::Write) -> Result<(), Error> {
-        let outcome = self.runtime.dump(&self.process, self.process.nanotime(), out);
+        let outcome = self.runtime.dump(&self.process, &self.process.identity, self.process.nanotime(), out);
         self.process.check_present()?;
         match outcome {
             Ok(()) => out.write_all(trailer::END.as_bytes()).map_err(Error::Write),

@@ -1,17 +1,26 @@
 //! A process as Linux shows it under /proc.
 
 use std::fs::{self, File};
+use std::hash::Hasher;
 use std::io::{self, ErrorKind};
+
+use fnv::FnvHasher;
 
 use super::error::Error;
 use super::memory::{Memory, WORD, printable, word};
+use crate::model::live::activity::Identity;
 
 /// The key of the program's entry point in the auxiliary vector.
 const AT_ENTRY: u64 = 9;
+/// The key of the address of 16 bytes that Linux draws anew for each `exec`.
+const AT_RANDOM: u64 = 25;
+/// The place of the start time among the fields of `stat` that follow the name.
+const STAT_START_TIME: usize = 19;
 const NANOSECONDS: i64 = 1_000_000_000;
 
 pub struct Process {
     pub pid: u32,
+    pub identity: Identity,
     pub name: String,
     /// The binary that it runs, even if that is in a container or has been deleted.
     pub binary: File,
@@ -46,8 +55,10 @@ impl Process {
         })?;
         let memory = File::open(path(pid, "mem")).map_err(|cause| refusal(pid, cause))?;
         let vector = fs::read(path(pid, "auxv")).map_err(|cause| refusal(pid, cause))?;
-        let entry = vector.chunks(2 * WORD).find(|pair| word(pair, 0) == AT_ENTRY).map_or(0, |pair| word(pair, WORD));
-        Ok(Self { pid, name, binary, entry, memory })
+        let auxiliary =
+            |key| vector.chunks(2 * WORD).find(|pair| word(pair, 0) == key).map_or(0, |pair| word(pair, WORD));
+        let identity = identify(pid, &memory, auxiliary(AT_RANDOM));
+        Ok(Self { pid, identity, name, binary, entry: auxiliary(AT_ENTRY), memory })
     }
 
     /// Fails if the program that was opened is no longer there.
@@ -73,6 +84,21 @@ impl Memory for Process {
     fn read(&self, address: u64, buffer: &mut [u8]) -> usize {
         system::read_at(&self.memory, address, buffer).unwrap_or(0)
     }
+}
+
+/// The random bytes seed C's stack guards, so only half a hash of them is kept. Go 1.22 and later overwrite them once,
+/// at the start.
+fn identify(pid: u32, memory: &File, random_bytes: u64) -> Identity {
+    let mut random = [0; 16];
+    _ = system::read_at(memory, random_bytes, &mut random);
+    let stat = fs::read(path(pid, "stat")).unwrap_or_default();
+    let stat = String::from_utf8_lossy(&stat);
+    let start_time = stat.rsplit(')').next().and_then(|fields| fields.split_whitespace().nth(STAT_START_TIME));
+    let mut hasher = FnvHasher::default();
+    hasher.write(&random);
+    hasher.write(&fs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default());
+    hasher.write(start_time.unwrap_or("").as_bytes());
+    Identity { pid, run: hasher.finish() >> u32::BITS }
 }
 
 fn path(pid: u32, file: &str) -> String {

@@ -2,7 +2,7 @@
 
 use super::error::Mismatch;
 use super::layout::{G, Layout, Status};
-use super::memory::Memory;
+use super::memory::{Gathered, Memory};
 use super::waits::{self, Wait};
 
 /// Enough to share reads, and few enough that most stay still while they are copied.
@@ -16,6 +16,9 @@ const ATTEMPTS: usize = 8;
 
 pub struct Sample {
     pub g: G,
+    /// The bytes of its `runtime.g`.
+    #[allow(dead_code)]
+    pub record: Vec<u8>,
     /// From the stack pointer up.
     pub stack: Vec<u8>,
     pub waits: Vec<Wait>,
@@ -50,7 +53,7 @@ fn take_alone(memory: &dyn Memory, layout: &Layout, address: u64) -> Result<Samp
             Attempt::WithoutWaits(sample) => best = Some(sample),
             Attempt::Moved(g) => {
                 let g = G { status: Status::Running, stop: None, ..g };
-                best = Some(Sample { g, stack: Vec::new(), waits: Vec::new() });
+                best = Some(Sample { g, record: Vec::new(), stack: Vec::new(), waits: Vec::new() });
             }
             Attempt::Unreadable => {}
         }
@@ -59,11 +62,11 @@ fn take_alone(memory: &dyn Memory, layout: &Layout, address: u64) -> Result<Samp
 }
 
 fn attempt(memory: &dyn Memory, layout: &Layout, addresses: &[u64], max_stack: u64) -> Vec<Attempt> {
-    let before = records(memory, layout, addresses);
+    let (copies, before) = records(memory, layout, addresses);
     let stops = before.iter().map(|g| g.and_then(|g| g.stop));
     let stacks = memory.gather(stops.map(|stop| stop.map_or((0, 0), |at| (at.sp, at.depth.min(max_stack) as usize))));
     let waits = waits::read(memory, layout, &before);
-    let after = records(memory, layout, addresses);
+    let (_, after) = records(memory, layout, addresses);
     let judge = |(index, waits): (usize, Option<Vec<Wait>>)| {
         let Some(g) = before[index] else { return Attempt::Unreadable };
         let stack = match (g.stop, stacks.get(index)) {
@@ -73,15 +76,18 @@ fn attempt(memory: &dyn Memory, layout: &Layout, addresses: &[u64], max_stack: u
             (Some(stop), Some(stack)) if stop.depth.min(MAX_STACK) <= max_stack => stack.to_vec(),
             _ => return Attempt::Unreadable,
         };
+        let record = copies.get(index).unwrap_or_default().to_vec();
         match waits {
-            Some(waits) => Attempt::Settled(Sample { g, stack, waits }),
-            None => Attempt::WithoutWaits(Sample { g, stack, waits: Vec::new() }),
+            Some(waits) => Attempt::Settled(Sample { g, record, stack, waits }),
+            None => Attempt::WithoutWaits(Sample { g, record, stack, waits: Vec::new() }),
         }
     };
     waits.into_iter().enumerate().map(judge).collect()
 }
 
-fn records(memory: &dyn Memory, layout: &Layout, addresses: &[u64]) -> Vec<Option<G>> {
+fn records(memory: &dyn Memory, layout: &Layout, addresses: &[u64]) -> (Gathered, Vec<Option<G>>) {
     let copies = memory.gather(addresses.iter().map(|&address| (address, layout.g.size)));
-    addresses.iter().enumerate().map(|(index, &address)| layout.g.decode(address, copies.get(index)?)).collect()
+    let decode = |(index, &address)| layout.g.decode(address, copies.get(index)?);
+    let decoded = addresses.iter().enumerate().map(decode).collect();
+    (copies, decoded)
 }

@@ -68,7 +68,8 @@ pub enum Owner {
 }
 
 pub struct Sites {
-    modules: Vec<Functions>,
+    /// The program's own, and then those of its plugins.
+    pub modules: Vec<Functions>,
     wrapper_id: u8,
     sites: HashMap<(u64, Exit), Arc<Site>>,
     starts: HashMap<u64, Arc<Start>>,
@@ -120,7 +121,7 @@ impl Sites {
         type_name(memory, sections.find(|types| types.contains(&descriptor))?.start, descriptor)
     }
 
-    fn function<'a>(&'a self, memory: &'a dyn Memory, pc: u64) -> Option<Function<'a>> {
+    pub fn function<'a>(&'a self, memory: &'a dyn Memory, pc: u64) -> Option<Function<'a>> {
         self.modules.iter().find_map(|functions| functions.containing(memory, pc))
     }
 

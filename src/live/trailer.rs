@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::sample::Sample;
 use super::waits::Wait;
 use crate::model::code::Direction;
-use crate::model::live::Build;
+use crate::model::live::{Build, Record};
 
 pub const END: &str = "gdiff end\n";
 
@@ -17,6 +17,7 @@ pub struct Trailer {
     channels: Vec<Wait>,
     seen: HashSet<u64>,
     goroutines: String,
+    facts: String,
 }
 
 impl Trailer {
@@ -32,6 +33,10 @@ impl Trailer {
         self.goroutines.push('\n');
     }
 
+    pub fn add_fact(&mut self, record: &Record) {
+        self.facts.extend(["gdiff fact ", &serde_json::to_string(record).unwrap_or_default(), "\n"]);
+    }
+
     /// All but [`END`].
     pub fn finish(self, build: &Build, type_name: impl Fn(u64) -> Option<String>) -> String {
         let Build { go, module, version, revision, is_modified } = build;
@@ -43,6 +48,6 @@ impl Trailer {
             let name = names.entry(element).or_insert_with(|| type_name(element).unwrap_or_else(|| "?".to_owned()));
             _ = writeln!(text, "gdiff channel {channel:#x} len={length} cap={capacity} elem={name}");
         }
-        text + &self.goroutines
+        text + &self.goroutines + &self.facts
     }
 }

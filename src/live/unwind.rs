@@ -11,10 +11,18 @@ use super::sites::{Call, Exit, Site, Sites};
 const FRAMES_AT_EACH_END: usize = 50;
 
 pub struct Trace<'a> {
-    /// Each frame's site, and the stack from its arguments up.
-    frames: Vec<(Arc<Site>, &'a [u8])>,
+    pub frames: Vec<Frame<'a>>,
     /// It reached the function in which every goroutine begins.
     pub is_whole: bool,
+}
+
+#[allow(dead_code)]
+pub struct Frame<'a> {
+    pub site: Arc<Site>,
+    pub pc: u64,
+    pub sp: u64,
+    /// The stack from its arguments up.
+    pub arguments: &'a [u8],
 }
 
 struct Line<'a> {
@@ -27,7 +35,7 @@ impl<'a> Trace<'a> {
     /// `stack` starts at the stack pointer. Each step uses up some of it, so the walk ends.
     pub fn unwind(memory: &dyn Memory, sites: &mut Sites, stop: Stop, mut stack: &'a [u8]) -> Self {
         let mut frames = Vec::with_capacity(16);
-        let (mut pc, mut exit) = (stop.pc, Exit::Call);
+        let (mut pc, mut sp, mut exit) = (stop.pc, stop.sp, Exit::Call);
         let is_whole = loop {
             let Some(site) = sites.at(memory, pc, exit) else { break false };
             let Some(size) = site.frame_size else { break false };
@@ -36,7 +44,8 @@ impl<'a> Trace<'a> {
             let (caller, is_top) = (number(stack, size - WORD, WORD), site.is_top_frame);
             exit = site.caller_exit;
             stack = stack.get(size..).unwrap_or_default();
-            frames.push((site, stack));
+            frames.push(Frame { site, pc, sp, arguments: stack });
+            sp = sp.wrapping_add(size as u64);
             match caller {
                 Some(caller) if !is_top && !is_lost => pc = caller,
                 _ => break is_top,
@@ -60,7 +69,9 @@ impl<'a> Trace<'a> {
     }
 
     fn lines(&self) -> impl Iterator<Item = Line<'_>> {
-        self.frames.iter().flat_map(|(site, arguments)| site.calls.iter().map(|call| Line { call, site, arguments }))
+        self.frames
+            .iter()
+            .flat_map(|Frame { site, arguments, .. }| site.calls.iter().map(|call| Line { call, site, arguments }))
     }
 
     fn shown(&self) -> impl Iterator<Item = Line<'_>> {

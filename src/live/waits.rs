@@ -14,6 +14,8 @@ const MAX_QUEUE_SEARCH: usize = 64;
 #[derive(Clone, Copy)]
 pub struct Wait {
     pub direction: Direction,
+    #[allow(dead_code)]
+    pub sudog: u64,
     pub channel: u64,
     pub length: u64,
     pub capacity: u64,
@@ -79,7 +81,14 @@ fn describe(memory: &dyn Memory, layout: &Layout, case: &Case, record: &[u8]) ->
     };
     let (length, capacity) = (fields.length.of(record), fields.capacity.of(record));
     let element = fields.element.of(record);
-    (length <= capacity).then_some(Wait { direction, channel: case.channel, length, capacity, element })
+    (length <= capacity).then_some(Wait {
+        direction,
+        sudog: case.sudog,
+        channel: case.channel,
+        length,
+        capacity,
+        element,
+    })
 }
 
 fn is_queued(memory: &dyn Memory, layout: &Layout, first: u64, sudog: u64) -> bool {

@@ -8,6 +8,7 @@ use super::build_info::{self, BuildInfo};
 use super::memory::{Memory, WORD, word};
 use super::module::Format;
 use super::runtime::Runtime;
+use crate::model::live::activity::Identity;
 
 const FORMATS: [Format; 2] = [Format::Go118, Format::Go120];
 const THREE_MINUTES: i64 = 200_000_000_000;
@@ -20,8 +21,9 @@ fn open(image: &Image) -> Option<Runtime> {
 
 fn dump_from(runtime: &mut Runtime, memory: &dyn Memory) -> Option<String> {
     let mut text = Vec::new();
-    runtime.dump(memory, THREE_MINUTES, &mut text).ok()?;
-    Some(String::from_utf8(text).unwrap())
+    runtime.dump(memory, &Identity { pid: 0, run: 0 }, THREE_MINUTES, &mut text).ok()?;
+    let text = String::from_utf8(text).unwrap();
+    Some(text.split_inclusive('\n').filter(|line| !line.starts_with("gdiff fact ")).collect())
 }
 
 fn dump(image: &Image) -> Option<String> {
