@@ -1,39 +1,44 @@
 //! What the process's memory and descriptors prove about each wait.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-/// One line of a dump's trailer.
+/// One line of a dump's trailer. Goroutines or addresses that share a fact share a line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Record {
-    Object { id: u64, address: u64 },
-    Wakers { address: u64, wakers: Wakers },
-    Unwakeable { id: u64 },
+    Object { address: u64, ids: Vec<u64> },
+    Wakers { wakers: Wakers, addresses: Vec<u64> },
+    Unwakeable { ids: Vec<u64> },
+    Done { addresses: Vec<u64> },
     Holding { address: u64, holding: Holding },
-    Alarm { id: u64, alarm: Alarm },
-    Outside { id: u64, outside: Outside },
+    Alarm { alarm: Alarm, ids: Vec<u64> },
+    Outside { outside: Outside, ids: Vec<u64> },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Proof {
     objects: HashMap<u64, u64>,
-    wakers: HashMap<u64, Wakers>,
+    wakers: HashMap<u64, Arc<Wakers>>,
     unwakeable: HashSet<u64>,
+    done_channels: HashSet<u64>,
     holdings: HashMap<u64, Holding>,
     alarms: HashMap<u64, Alarm>,
-    outsides: HashMap<u64, Outside>,
+    outsides: HashMap<u64, Arc<Outside>>,
 }
 
 impl Proof {
     pub fn add(&mut self, record: Record) {
         match record {
-            Record::Object { id, address } => _ = self.objects.insert(id, address),
-            Record::Wakers { address, wakers } => _ = self.wakers.insert(address, wakers),
-            Record::Unwakeable { id } => _ = self.unwakeable.insert(id),
+            Record::Object { address, ids } => self.objects.extend(each(ids, address)),
+            Record::Wakers { wakers, addresses } => self.wakers.extend(each(addresses, Arc::new(wakers))),
+            Record::Unwakeable { ids } => self.unwakeable.extend(ids),
+            Record::Done { addresses } => self.done_channels.extend(addresses),
             Record::Holding { address, holding } => _ = self.holdings.insert(address, holding),
-            Record::Alarm { id, alarm } => _ = self.alarms.insert(id, alarm),
-            Record::Outside { id, outside } => _ = self.outsides.insert(id, outside),
+            Record::Alarm { alarm, ids } => self.alarms.extend(each(ids, alarm)),
+            Record::Outside { outside, ids } => self.outsides.extend(each(ids, Arc::new(outside))),
         }
     }
 
@@ -44,12 +49,17 @@ impl Proof {
 
     /// Who can still reach a channel, lock, WaitGroup or Cond.
     pub fn wakers(&self, address: u64) -> Option<&Wakers> {
-        self.wakers.get(&address)
+        self.wakers.get(&address).map(Arc::as_ref)
     }
 
     /// Whether it is proved that no case of a goroutine's wait can ever be met.
     pub fn is_unwakeable(&self, id: u64) -> bool {
         self.unwakeable.contains(&id)
+    }
+
+    /// Whether a channel is known to be a context's `Done`. It is known for every channel that has [`Self::wakers`].
+    pub fn is_context_done(&self, address: u64) -> bool {
+        self.done_channels.contains(&address)
     }
 
     pub fn holding(&self, address: u64) -> Option<&Holding> {
@@ -61,20 +71,26 @@ impl Proof {
     }
 
     pub fn outside(&self, id: u64) -> Option<&Outside> {
-        self.outsides.get(&id)
+        self.outsides.get(&id).map(Arc::as_ref)
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+fn each<T: Clone>(keys: Vec<u64>, value: T) -> impl Iterator<Item = (u64, T)> {
+    keys.into_iter().zip(std::iter::repeat(value))
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Wakers {
-    /// Only the goroutines that are waiting on it can reach it.
+    /// Only the goroutines that are waiting on it can reach it, and none of them can end another's wait.
     Nobody,
-    /// Only these goroutines can, and nothing can wake them either.
+    /// Only these goroutines can, and nothing can wake them either. A long list is cut.
     Stuck(Vec<u64>),
     /// Only these goroutines can, and some of them may yet run.
     Goroutines(Vec<u64>),
-    /// A global variable, a timer, or more goroutines than are worth listing.
+    /// A timer that is still to fire can, as that of `time.AfterFunc` does. Others may as well.
+    Timer,
+    /// A global variable, a finalizer, or more goroutines than are worth listing.
     Anyone,
 }
 
@@ -90,7 +106,7 @@ pub struct Holding {
 }
 
 /// When a wait ends with nobody's help. Of several alarms it is the first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Alarm {
     /// The wait has no timer and no deadline.
@@ -118,20 +134,26 @@ pub enum Alarm {
 }
 
 /// What a goroutine waits for outside the process.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Outside {
     pub kind: OutsideKind,
     /// The peer's address and port, a path, a pipe's inode, or a child's pid. It is private.
     pub name: String,
     /// The port of the server's end of a connection.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub port: Option<u16>,
     /// The peer connected to this process, and not the other way.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_inbound: bool,
     /// A TCP state as `ss` names it, in lower case, such as `established` or `syn-sent`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<String>,
     /// Bytes that have arrived and that the process has not read.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub unread: Option<u64>,
     /// Bytes that the process has written and that the peer has not taken.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub unsent: Option<u64>,
 }
 
