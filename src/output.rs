@@ -1,6 +1,6 @@
 //! Puts reports where they were asked for: on standard output, and in files.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
 use anstream::{AutoStream, StripStream};
@@ -23,7 +23,7 @@ pub fn print(report: &Report, format: Format, all: bool, color: ColorChoice) -> 
         ColorChoice::Always => anstream::ColorChoice::Always,
         ColorChoice::Never => anstream::ColorChoice::Never,
     };
-    let layout = Layout { all, width: width.unwrap_or(Layout::FILE_WIDTH), is_screen: true };
+    let layout = Layout { all, width: width.unwrap_or(Layout::FILE_WIDTH), is_screen: io::stdout().is_terminal() };
     ignoring_closed_pipe(buffered(AutoStream::new(io::stdout().lock(), choice), |out| {
         format.write(report, layout, out)
     }))

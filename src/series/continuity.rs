@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use foldhash::HashMap;
 
+use crate::model::live::activity::Identity;
 use crate::model::{Extent, Snapshot};
 
 /// Each P takes 16 ids at a time, so on a large machine ids this close prove nothing about order.
@@ -12,16 +13,20 @@ pub const PROVING_GAP: u64 = 2048;
 pub const HINTING_GAP: u64 = 48;
 /// This many goroutines say as much as a million would.
 const SAMPLE: usize = 1000;
-/// With fewer goroutines in common, shares of them mean little.
+/// With fewer stacks in common, shares of them mean little.
 const ENOUGH: usize = 8;
 /// One or two goroutines can be replaced or woken by chance.
 const SEVERAL: usize = 3;
 /// A program restarts a few of its loops; a new run renumbers at least one in this many.
 const RENUMBERED_ONE_IN: usize = 4;
-/// Even after stacks have moved, one goroutine in this many keeps its arguments.
+/// While a program works and Go moves its stacks, one stack in this many keeps its arguments.
 const SAME_ARGUMENTS_ONE_IN: usize = 8;
-/// Ages show a direction when this many go one way for each that goes the other.
+/// Goroutines or objects agree when this many go one way for each that goes the other.
 const MAJORITY: usize = 4;
+/// Lower addresses are those of global variables, which are the same in every run of most binaries.
+const HEAP_START: u64 = 1 << 32;
+/// No heap is this wide. Since Go 1.26 each run puts its heap at a random place, nearly always further off.
+const HEAP_WIDTH: u64 = 256 << 30;
 
 /// Known only for a whole traceback.
 pub fn newest_id(snapshot: &Snapshot) -> Option<u64> {
@@ -34,28 +39,45 @@ pub fn have_returned(first: &Snapshot, middle: &Snapshot, last: &Snapshot) -> bo
     by_id.filter(|((_, in_first), (_, in_middle))| in_first.is_some() && in_middle.is_none()).count() >= SEVERAL
 }
 
+fn identity(snapshot: &Snapshot) -> Option<&Identity> {
+    snapshot.live.as_ref()?.activity.identity.as_ref()
+}
+
 #[derive(Default)]
 pub struct Continuity {
+    /// Known when both dumps were read from the running process, and then the only evidence that counts.
+    has_same_identity: Option<bool>,
     /// One id was started by different code in the two dumps, which no process can do.
     is_contradicted: bool,
     /// Goroutines with the same id and stack in both.
     unmoved: usize,
     same_arguments: usize,
+    /// For each stack of the unmoved goroutines, whether any of them keeps its arguments.
+    stacks_keep_arguments: HashMap<u64, bool>,
+    /// The method receivers of the unmoved goroutines that are within one heap's width of where they were.
+    near_objects: usize,
+    far_objects: usize,
     /// Stacks that have one goroutine in each dump.
     singles: usize,
-    /// Of those, the ones whose goroutine is an old one in both dumps, yet not the same.
+    /// The singles whose goroutine is an old one in both dumps, yet not the same.
     renumbered: usize,
+    /// The renumbered singles whose new id is too old to have waited in a P's batch.
+    long_renumbered: usize,
     older: usize,
     younger: usize,
     /// The longest wait among the unmoved, in each dump.
     longest_waits: (u32, u32),
     newest_ids: (u64, u64),
+    /// The later dump's newest goroutine is not in the earlier dump.
+    is_newest_new: bool,
 }
 
 impl Continuity {
     pub fn between(earlier: &Snapshot, later: &Snapshot) -> Continuity {
         let newest = |snapshot| newest_id(snapshot).unwrap_or(0);
         let mut found = Continuity { newest_ids: (newest(earlier), newest(later)), ..Continuity::default() };
+        found.has_same_identity = identity(earlier).zip(identity(later)).map(|(one, other)| one == other);
+        found.is_newest_new = newest_id(later).is_some_and(|id| earlier.find(id).is_none());
         found.count_singles(earlier, later);
         let prints_alike = earlier.prints_like(later);
         // The oldest goroutines and a spread of the others say as much as all of them would.
@@ -69,13 +91,26 @@ impl Continuity {
             }
             if old_group.stack.signature == group.stack.signature {
                 found.unmoved += 1;
-                found.same_arguments += usize::from(old.arguments == new.arguments || !prints_alike);
+                let keeps_arguments = old.arguments == new.arguments || !prints_alike;
+                found.same_arguments += usize::from(keeps_arguments);
+                *found.stacks_keep_arguments.entry(group.stack.signature).or_default() |= keeps_arguments;
+                found.count_objects(old_group.receivers(old), group.receivers(new));
                 found.older += usize::from(new.minutes > old.minutes);
                 found.younger += usize::from(new.minutes < old.minutes);
                 found.longest_waits = (found.longest_waits.0.max(old.minutes), found.longest_waits.1.max(new.minutes));
             }
         }
         found
+    }
+
+    fn count_objects(&mut self, before: &[u64], after: &[u64]) {
+        for (old, new) in before.iter().zip(after).filter(|(old, new)| **old.min(new) >= HEAP_START) {
+            if old.abs_diff(*new) > HEAP_WIDTH {
+                self.far_objects += 1;
+            } else {
+                self.near_objects += 1;
+            }
+        }
     }
 
     /// A goroutine that replaced another in one process would have one of the newest ids.
@@ -93,32 +128,48 @@ impl Continuity {
             self.singles += 1;
             if old.max(new) < newest && later.find(old).is_none() && earlier.find(new).is_none() {
                 self.renumbered += 1;
+                self.long_renumbered += usize::from(newest - old.max(new) > PROVING_GAP);
             }
         }
     }
 
-    /// Another run of a program may hand out the same ids, but puts its objects at other addresses.
-    pub fn is_another_run(&self) -> bool {
+    /// Whether firm evidence shows two runs of a program. `is_in_order` says that the dump given as later is.
+    ///
+    /// One healthy process can show any one of the hints: a burst of workers ends, an idle pool wakes, a
+    /// collection shrinks stacks, or a P hands out ids that it took long ago. So it takes two hints, or a proof.
+    pub fn is_another_run(&self, is_in_order: bool) -> bool {
+        if let Some(is_same) = self.has_same_identity {
+            return !is_same;
+        }
+        let are_many = |renumbered: usize| renumbered >= SEVERAL && renumbered * RENUMBERED_ONE_IN >= self.singles;
+        let stacks = self.stacks_keep_arguments.len();
+        let keeping = self.stacks_keep_arguments.values().filter(|keeps| **keeps).count();
+        let hints = [
+            are_many(self.renumbered),
+            stacks >= ENOUGH && keeping * SAME_ARGUMENTS_ONE_IN < stacks,
+            is_in_order && self.order(u64::MAX).is_gt(),
+            is_in_order && self.is_newest_new && self.newest_ids.0.saturating_sub(self.newest_ids.1) > PROVING_GAP,
+        ];
         self.is_contradicted
-            || (self.renumbered >= SEVERAL && self.renumbered * RENUMBERED_ONE_IN >= self.singles)
-            || (self.unmoved >= ENOUGH && self.same_arguments * SAME_ARGUMENTS_ONE_IN < self.unmoved)
+            || is_majority(self.far_objects, self.near_objects)
+            || are_many(self.long_renumbered)
+            || hints.into_iter().filter(|hint| *hint).count() > 1
     }
 
     /// Whether the two have so much in common that only one process can have printed both.
     pub fn is_same_run(&self) -> bool {
         let most_keep_arguments = self.unmoved > 0 && self.same_arguments * 3 >= self.unmoved * 2;
-        !self.is_another_run() && self.renumbered <= 1 && most_keep_arguments
+        self.has_same_identity.unwrap_or(!self.is_another_run(false) && self.renumbered <= 1 && most_keep_arguments)
     }
 
     /// `Less` when the dump given as earlier clearly is, `Equal` when nothing proves an order.
     pub fn order(&self, id_gap: u64) -> Ordering {
-        let most = |count: usize, against: usize| count >= SEVERAL && count > MAJORITY * against;
         let (earlier, later) = self.newest_ids;
-        // Workers that wake get younger all the time, but in one process the longest wait does not.
+        // Workers that wake get younger all the time, but in one process the longest wait seldom does.
         let (waited_before, waited) = self.longest_waits;
-        if most(self.older, self.younger) && waited > waited_before {
+        if is_majority(self.older, self.younger) && waited > waited_before {
             Ordering::Less
-        } else if most(self.younger, self.older) && waited < waited_before {
+        } else if is_majority(self.younger, self.older) && waited < waited_before {
             Ordering::Greater
         } else if earlier.min(later) > 0 && earlier.abs_diff(later) > id_gap {
             earlier.cmp(&later)
@@ -126,4 +177,8 @@ impl Continuity {
             Ordering::Equal
         }
     }
+}
+
+fn is_majority(count: usize, against: usize) -> bool {
+    count >= SEVERAL && count > MAJORITY * against
 }

@@ -1,10 +1,9 @@
 //! Sorts snapshots into runs: copies out, then by instance, then in order, then split at restarts.
 
-use std::cmp::Ordering;
 use std::path::PathBuf;
 
 use super::build::number_builds;
-use super::continuity::{Continuity, PROVING_GAP};
+use super::continuity::Continuity;
 use super::entry::{COMPARED, Entry};
 use super::options::Options;
 use super::run::{Order, Run};
@@ -68,12 +67,8 @@ fn runs_of(entries: Vec<Entry>, options: &Options) -> Vec<Run> {
 
 fn continues(run: &[Entry], snapshot: &Snapshot, order: Order) -> bool {
     let mut latest = run.iter().rev().take(COMPARED).map(|entry| &entry.snapshot);
-    latest.find(|earlier| earlier.form == Form::Traceback).is_none_or(|earlier| {
-        let continuity = Continuity::between(earlier, snapshot);
-        // Where time is known to run forwards, goroutines that all got younger are new ones.
-        let went_back = order != Order::Ages && continuity.order(PROVING_GAP) == Ordering::Greater;
-        !continuity.is_another_run() && !went_back
-    })
+    let earlier = latest.find(|earlier| earlier.form == Form::Traceback);
+    earlier.is_none_or(|earlier| !Continuity::between(earlier, snapshot).is_another_run(order != Order::Ages))
 }
 
 fn new_run(entries: Vec<Entry>, order: Order, options: &Options) -> Run {

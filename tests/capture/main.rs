@@ -11,7 +11,10 @@ mod mock;
 mod outages;
 mod processes;
 mod proxies;
+mod restarts;
 mod settling;
+#[cfg(target_os = "linux")]
+mod terminal;
 mod tls;
 mod urls;
 mod watching;

@@ -127,7 +127,7 @@ fn a_fleet_outlives_one_of_its_members() {
 #[test]
 fn a_restart_between_two_dumps_is_not_compared_across() {
     // A new process has the same stacks and perhaps the same ids, with its objects at other addresses.
-    let restarted = regex::Regex::new(r"0x(\w{8,})").unwrap().replace_all(HANG[2], "0x1$1").into_owned();
+    let restarted = HANG[2].replace("0x2e91", "0x17c4");
     let mut dumps = [HANG[0].to_owned(), HANG[1].to_owned(), restarted].into_iter();
     let server = Mock::new(move |_| dumps.next().map_or(mock::status(404), ok));
     let outcome = capture(&[&format!("{}/?debug=2", server.url())]).run();

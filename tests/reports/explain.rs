@@ -112,7 +112,7 @@ fn source_lines_are_as_private_as_those_of_a_finding() {
     let (folder, dumps) = (Folder::new(), example("leak"));
     let examples = dumps.parent().unwrap().parent().unwrap();
     let arguments = [dumps.to_str().unwrap(), "--source", examples.to_str().unwrap(), "--explain", r"^main\."];
-    let text = told(&folder, &arguments);
+    let text = told(&folder, &[&arguments[..], &["--unredacted"]].concat());
     assert!(text.split_once("About ").unwrap().1.contains("Waits at"), "{text}");
     for (extra, is_posted) in [("--all", false), ("--unredacted", true)] {
         for form in ["markdown", "html"] {

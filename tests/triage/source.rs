@@ -92,7 +92,7 @@ fn the_holder_is_found_across_types_and_through_a_helper() {
     let holder = one(6, "chan receive", &[&at("(*Indexer).rebuild", "locked wait")]);
     let folder = shop(SHOP, |_| vec![readers(), bystander.clone(), holder.clone()]);
     assert_eq!(cause(&folder.json(&with_source(&[]))), "main.(*Indexer).rebuild");
-    let screen = folder.run(&with_source(&[])).stdout;
+    let screen = folder.run(&with_source(&["--unredacted"])).stdout;
     assert!(screen.contains(&format!("> {}  ", line("begin"))) && screen.contains("i.store.begin()"), "{screen}");
 }
 
@@ -125,13 +125,13 @@ fn a_request_in_a_serving_loop_is_a_stream_whatever_its_name() {
 }
 
 #[test]
-fn only_the_screen_shows_source_lines_unless_unredacted() {
+fn no_file_or_pipe_gets_source_lines_unless_unredacted() {
     let folder = shop(SHOP, |_| vec![publishers(10)]);
     for (options, is_posted) in [(&[][..], false), (&["--unredacted"], true)] {
         let files = ["r.md", "r.html", "r.json", "r.txt"];
         let outputs = files.iter().flat_map(|file| ["-o", file]);
         let screen = folder.run(&with_source(&outputs.chain(options.iter().copied()).collect::<Vec<_>>())).stdout;
-        assert!(screen.contains("swordfish"), "{screen}");
+        assert_eq!(screen.contains("swordfish"), is_posted, "{screen}");
         files.iter().for_each(|file| assert_eq!(folder.read(file).contains("swordfish"), is_posted, "{file}"));
     }
 }
