@@ -54,6 +54,10 @@ impl Functions {
         Ok(Self { module, index })
     }
 
+    pub fn has(&self, pc: u64) -> bool {
+        self.index.last().is_some_and(|&(end, _)| pc.wrapping_sub(self.module.text) < end.into())
+    }
+
     pub fn containing<'a>(&'a self, memory: &'a dyn Memory, pc: u64) -> Option<Function<'a>> {
         let offset = u32::try_from(pc.checked_sub(self.module.text)?).ok()?;
         let next = self.index.partition_point(|&(entry, _)| entry <= offset);
@@ -113,7 +117,7 @@ impl Function<'_> {
         self.flags & FLAG_WRITES_SP != 0
     }
 
-    /// How far the stack pointer at `pc` is below the return address.
+    /// How far the stack pointer at `pc` is below where it was at the entry.
     pub fn frame_size(&self, pc: u64) -> Option<u32> {
         self.value_at(self.field(SP_TABLE), pc)
     }
@@ -181,7 +185,7 @@ impl Function<'_> {
         let mut change = varint(&mut bytes)?;
         loop {
             value = value.wrapping_add((change >> 1) as i32 ^ -((change & 1) as i32));
-            end = end.checked_add(varint(&mut bytes)?.into())?;
+            end = end.checked_add(u64::from(varint(&mut bytes)?) * self.module.architecture.instruction_size())?;
             if pc < end {
                 return value.try_into().ok();
             }

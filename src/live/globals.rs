@@ -34,23 +34,29 @@ impl GoroutineList {
         Ok(Self(places))
     }
 
-    /// The address of each goroutine's record, including those that have ended.
-    pub fn read(&self, memory: &dyn Memory, layout: &GLayout) -> Result<Vec<u64>, Mismatch> {
+    /// Adds the address of each newer goroutine's record, including those that have ended. The runtime only appends.
+    pub fn extend(&self, memory: &dyn Memory, layout: &GLayout, addresses: &mut Vec<u64>) -> Result<(), Mismatch> {
         let slices = self.0.iter().filter_map(|&place| memory.words(place));
         // The collector's copy is never the longer one.
         let longest = slices.filter(|&slice| is_goroutine_list(memory, slice, layout)).max_by_key(|slice| slice[1]);
-        let list = longest.and_then(|[start, length, _]| memory.bytes(start, length as usize * WORD));
-        Ok(words(&list.ok_or("its list of goroutines cannot be read")?).collect())
+        let known = addresses.len() * WORD;
+        let rest = longest.and_then(|[start, length, _]| {
+            memory.bytes(start.wrapping_add(known as u64), (length as usize * WORD).saturating_sub(known))
+        });
+        // A goroutine that is being added has a place before it has an address.
+        addresses.extend(words(&rest.ok_or("its list of goroutines cannot be read")?).take_while(|&g| g != 0));
+        Ok(())
     }
 }
 
 fn is_goroutine_list(memory: &dyn Memory, [start, length, capacity]: [u64; 3], layout: &GLayout) -> bool {
-    let starts_with_goroutine = || {
-        let [first] = memory.words(start)?;
-        Some(layout.points_to_itself(first, &memory.bytes(first, layout.size)?))
+    let holds_goroutine = |index: u64| {
+        let [address] = memory.words(start.wrapping_add(index * WORD as u64))?;
+        Some(layout.points_to_itself(address, &memory.bytes(address, layout.size)?))
     };
-    let is_slice = start != 0 && (1..=capacity).contains(&length) && capacity <= MAX_GOROUTINES;
-    is_slice && starts_with_goroutine() == Some(true)
+    let is_slice = start != 0 && (2..=capacity).contains(&length) && capacity <= MAX_GOROUTINES;
+    // The record of a waiter also begins with a goroutine, so one entry proves nothing.
+    is_slice && [0, 1, length / 2].into_iter().all(|index| holds_goroutine(index) == Some(true))
 }
 
 /// The words for each wait reason, by its number. Strings that follow the table may be included.

@@ -1,6 +1,9 @@
 //! The runtime's records of goroutines and channels, laid out as the binary's own types say.
 
+use std::ops::Range;
+
 use super::error::Mismatch;
+use super::memory::{Memory, WORD};
 use super::types::{Field, Types};
 
 /// Added to a status while the collector scans the stack.
@@ -10,6 +13,8 @@ pub struct Layout {
     pub g: GLayout,
     pub sudog: SudogLayout,
     pub channel: ChannelLayout,
+    /// A dump can do without it.
+    pub thread: Option<ThreadLayout>,
 }
 
 pub struct GLayout {
@@ -21,10 +26,12 @@ pub struct GLayout {
     since: Field,
     runs: Field,
     thread_lock: Field,
+    thread: Field,
     stack_low: Field,
     stack_high: Field,
     sp: Field,
     pc: Field,
+    link: Field,
     syscall_sp: Field,
     syscall_pc: Field,
     start_pc: Field,
@@ -47,9 +54,36 @@ pub struct ChannelLayout {
     pub size: usize,
     pub length: Field,
     pub capacity: Field,
+    pub cursor: Field,
     pub element: Field,
     pub first_receiver: Field,
     pub first_sender: Field,
+}
+
+/// The runtime calls a thread an M.
+pub struct ThreadLayout {
+    pub size: usize,
+    id: Field,
+    system_calls: Field,
+    /// The record that describes its signal stack.
+    pub signal_goroutine: Field,
+    /// Where its goroutine stands, while it reads the clock on another stack.
+    pub clock_sp: Field,
+    pub clock_pc: Field,
+}
+
+impl ThreadLayout {
+    fn read(types: &Types) -> Result<Self, Mismatch> {
+        let thread = types.find("runtime.m", "procid")?;
+        Ok(Self {
+            size: thread.size,
+            id: thread.field("procid")?,
+            system_calls: thread.field("syscalltick")?,
+            signal_goroutine: thread.field("gsignal")?,
+            clock_sp: thread.field("vdsoSP")?,
+            clock_pc: thread.field("vdsoPC")?,
+        })
+    }
 }
 
 impl Layout {
@@ -67,10 +101,12 @@ impl Layout {
                 since: g.field("waitsince")?,
                 runs: g.field("trackingSeq")?,
                 thread_lock: g.field("lockedm")?,
+                thread: g.field("m")?,
                 stack_low: g.field("stack.lo")?,
                 stack_high: g.field("stack.hi")?,
                 sp: g.field("sched.sp")?,
                 pc: g.field("sched.pc")?,
+                link: g.field("sched.lr")?,
                 syscall_sp: g.field("syscallsp")?,
                 syscall_pc: g.field("syscallpc")?,
                 start_pc: g.field("startpc")?,
@@ -90,12 +126,33 @@ impl Layout {
                 size: channel.size,
                 length: channel.field("qcount")?,
                 capacity: channel.field("dataqsiz")?,
+                cursor: channel.field("recvx")?,
                 element: channel.field("elemtype")?,
                 first_receiver: channel.field("recvq.first")?,
                 first_sender: channel.field("sendq.first")?,
             },
+            thread: ThreadLayout::read(types).ok(),
         })
     }
+
+    /// For a goroutine in a system call, a number that differs from one call to the next.
+    pub fn system_calls(&self, memory: &dyn Memory, g: &G) -> Option<u64> {
+        let thread = self.thread.as_ref().filter(|_| g.status == Status::Syscall)?;
+        read_field(memory, g.thread, thread.system_calls)
+    }
+
+    /// For a goroutine in a system call, Linux's id for its thread.
+    pub fn thread_id(&self, memory: &dyn Memory, g: &G) -> Option<u64> {
+        read_field(memory, g.thread, self.thread.as_ref().filter(|_| g.status == Status::Syscall)?.id)
+    }
+
+    pub fn cursor(&self, memory: &dyn Memory, channel: u64) -> Option<u32> {
+        Some(read_field(memory, channel, self.channel.cursor)? as u32)
+    }
+}
+
+fn read_field(memory: &dyn Memory, record: u64, field: Field) -> Option<u64> {
+    Some(field.of(&memory.bytes(record, field.offset + WORD)?))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -143,6 +200,8 @@ pub struct G {
     pub since: i64,
     pub runs: u8,
     pub is_locked: bool,
+    /// The record of the thread that runs it, or 0.
+    pub thread: u64,
     /// Where it stopped, unless it is on a CPU or its stack is being moved.
     pub stop: Option<Stop>,
     pub start_pc: u64,
@@ -157,7 +216,24 @@ pub struct Stop {
     pub sp: u64,
     /// The bytes of stack in use, from `sp` up.
     pub depth: u64,
+    /// The link register of arm64, if it holds the return address. Otherwise 0.
+    pub link: u64,
     pub is_syscall: bool,
+    /// A signal stopped it, so `pc` is no return address.
+    pub is_interrupted: bool,
+}
+
+impl Stop {
+    pub fn within(stack: &Range<u64>, pc: u64, sp: u64) -> Option<Self> {
+        stack.contains(&sp).then(|| Self {
+            pc,
+            sp,
+            depth: stack.end - sp,
+            link: 0,
+            is_syscall: false,
+            is_interrupted: false,
+        })
+    }
 }
 
 impl GLayout {
@@ -174,7 +250,8 @@ impl GLayout {
             _ if !self.points_to_itself(address, record) => return None,
             Status::MovingStack => None,
             Status::Running if !is_syscall => None,
-            _ => Some(self.stop(record, is_syscall)?),
+            _ if is_syscall => Some(self.syscall_stop(record)?),
+            _ => Some(self.saved_stop(record)?),
         };
         Some(G {
             address,
@@ -184,6 +261,7 @@ impl GLayout {
             since: self.since.of(record) as i64,
             runs: self.runs.of(record) as u8,
             is_locked: self.thread_lock.of(record) != 0,
+            thread: self.thread.of(record),
             stop,
             start_pc: self.start_pc.of(record),
             creator_pc: self.creator_pc.of(record),
@@ -192,10 +270,18 @@ impl GLayout {
         })
     }
 
-    fn stop(&self, record: &[u8], is_syscall: bool) -> Option<Stop> {
-        let (pc, sp) = if is_syscall { (self.syscall_pc, self.syscall_sp) } else { (self.pc, self.sp) };
-        let (pc, sp) = (pc.of(record), sp.of(record));
-        let stack = self.stack_low.of(record)..self.stack_high.of(record);
-        stack.contains(&sp).then(|| Stop { pc, sp, depth: stack.end - sp, is_syscall })
+    pub fn stack(&self, record: &[u8]) -> Range<u64> {
+        self.stack_low.of(record)..self.stack_high.of(record)
+    }
+
+    /// Where the scheduler would resume it.
+    pub fn saved_stop(&self, record: &[u8]) -> Option<Stop> {
+        let stop = Stop::within(&self.stack(record), self.pc.of(record), self.sp.of(record))?;
+        Some(Stop { link: self.link.of(record), ..stop })
+    }
+
+    fn syscall_stop(&self, record: &[u8]) -> Option<Stop> {
+        let stop = Stop::within(&self.stack(record), self.syscall_pc.of(record), self.syscall_sp.of(record))?;
+        Some(Stop { is_syscall: true, ..stop })
     }
 }

@@ -9,56 +9,110 @@ mod arguments;
 mod binary;
 mod build_info;
 mod error;
+mod flow;
 mod functions;
 mod globals;
 mod layout;
 mod memory;
 mod module;
+mod on_cpu;
+mod print;
 mod process;
 mod proof;
 mod runtime;
 mod sample;
+mod sampler;
 mod sites;
 #[cfg(test)]
 mod tests;
 mod trailer;
 mod types;
 mod unwind;
+mod vitals;
 mod waits;
 
 use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use binary::Binary;
 use build_info::BuildInfo;
 pub use error::Error;
 use error::Mismatch;
 use process::Process;
-use runtime::{Failure, Runtime};
+use runtime::{Failure, Moment, Runtime, Surroundings};
+use sampler::Sampler;
+use vitals::Counters;
+
+use crate::model::live::activity::{self, Identity};
+use crate::model::live::{Reason, Record, Topic, Unknown};
 
 pub struct Target {
+    shared: Arc<Shared>,
+    identity: Identity,
+    /// From the last dump.
+    counters: Option<Counters>,
+    sampler: Option<Sampler>,
+}
+
+/// What dumps and the sampler take turns at.
+struct Shared {
     process: Process,
-    runtime: Runtime,
+    runtime: Mutex<Runtime>,
 }
 
 impl Target {
     /// Reads the tables of the process's binary, once for all dumps.
     pub fn open(pid: u32) -> Result<Self, Error> {
         let process = Process::open(pid)?;
-        let runtime = find_runtime(&process);
+        let (runtime, identity) = (find_runtime(&process), process.identity());
         // A process that goes away fails some check, which is then not the cause.
         process.check_present()?;
-        Ok(Self { process, runtime: runtime? })
+        let shared = Arc::new(Shared { process, runtime: Mutex::new(runtime?) });
+        Ok(Self { shared, identity, counters: None, sampler: None })
     }
 
+    /// From the first dump until it is dropped, a target samples the process on a thread of its own.
     /// After an error, what was written is not a whole dump.
     pub fn dump(&mut self, out: &mut impl io::Write) -> Result<(), Error> {
-        let outcome = self.runtime.dump(&self.process, &self.process.identity, self.process.nanotime(), out);
-        self.process.check_present()?;
+        let surroundings = self.surroundings();
+        let Shared { process, .. } = &*self.shared;
+        let outcome = self.shared.runtime().dump(self.shared.moment(), surroundings, out);
+        process.check_present()?;
+        if self.sampler.is_none() {
+            let shared = self.shared.clone();
+            // A round that fails is followed by others, unless the process has gone.
+            let round =
+                move || shared.runtime().sample(shared.moment()).is_ok() || shared.process.check_present().is_ok();
+            self.sampler = Sampler::start(round);
+        }
         match outcome {
             Ok(()) => out.write_all(trailer::END.as_bytes()).map_err(Error::Write),
             Err(Failure::Write(cause)) => Err(Error::Write(cause)),
-            Err(Failure::Mismatch(Mismatch(check))) => Err(Error::Layout { pid: self.process.pid, check }),
+            Err(Failure::Mismatch(Mismatch(check))) => Err(Error::Layout { pid: process.pid, check }),
         }
+    }
+
+    fn surroundings(&mut self) -> Surroundings {
+        let earlier = self.counters.take();
+        let counters = self.counters.insert(Counters::read(&self.shared.process));
+        let vitals = counters.vitals(earlier.as_ref());
+        let hidden = vitals.descriptors.is_none().then_some(Unknown { topic: Topic::Vitals, reason: Reason::NoRights });
+        let has_no_sampler = earlier.is_some() && self.sampler.is_none();
+        let unsampled = has_no_sampler.then_some(Unknown { topic: Topic::Flow, reason: Reason::Budget });
+        let known = [activity::Record::Identity(self.identity.clone()), activity::Record::Vitals(vitals)];
+        let unknown = hidden.into_iter().chain(unsampled).map(Record::Unknown);
+        let facts = known.into_iter().map(Record::Activity).chain(unknown).collect();
+        Surroundings { facts, working_threads: counters.working_threads(earlier.as_ref()) }
+    }
+}
+
+impl Shared {
+    fn runtime(&self) -> MutexGuard<'_, Runtime> {
+        self.runtime.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn moment(&self) -> Moment<'_> {
+        Moment { pid: self.process.pid, memory: &self.process, now: self.process.nanotime() }
     }
 }
 

@@ -12,6 +12,7 @@ const MAX_HEADER: u64 = 4096;
 const LEADING_WORDS: usize = 48;
 /// The words before these hold the function tables and the bounds of code and variables.
 const FIRST_TYPES_WORD: usize = 32;
+const INSTRUCTION_SIZE_OFFSET: usize = 6;
 /// Each plugin adds a module.
 const MAX_MODULES: usize = 256;
 
@@ -35,7 +36,29 @@ impl Format {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Architecture {
+    Amd64,
+    Arm64,
+}
+
+impl Architecture {
+    /// By the size of the smallest instruction, which the header of the function table gives.
+    fn at(memory: &dyn Memory, header: u64) -> Option<Self> {
+        let size = u64::from(memory.bytes(header, WORD)?[INSTRUCTION_SIZE_OFFSET]);
+        [Self::Amd64, Self::Arm64].into_iter().find(|architecture| architecture.instruction_size() == size)
+    }
+
+    pub fn instruction_size(self) -> u64 {
+        match self {
+            Self::Amd64 => 1,
+            Self::Arm64 => 4,
+        }
+    }
+}
+
 pub struct Module {
+    pub architecture: Architecture,
     pub format: Format,
     pub text: u64,
     pub data: Range<u64>,
@@ -91,6 +114,7 @@ fn read(memory: &dyn Memory, layout: &Struct, record: &[u8]) -> Result<Module, M
     let slice = |name| layout.slice(name).map(|[start, length]| (start.of(record), length.of(record)));
     let names = slice("funcnametab")?.0;
     Ok(Module {
+        architecture: Architecture::at(memory, value("pcHeader")?).ok_or("its code is for an unknown processor")?,
         format: Format::at(memory, value("pcHeader")?, names).ok_or("a module has no function table")?,
         text: value("text")?,
         data: value("data")?..value("edata")?,

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::hash::Hasher;
 use std::io::{self, ErrorKind};
+use std::path::Path;
 
 use fnv::FnvHasher;
 
@@ -14,18 +15,27 @@ use crate::model::live::activity::Identity;
 const AT_ENTRY: u64 = 9;
 /// The key of the address of 16 bytes that Linux draws anew for each `exec`.
 const AT_RANDOM: u64 = 25;
-/// The place of the start time among the fields of `stat` that follow the name.
-const STAT_START_TIME: usize = 19;
 const NANOSECONDS: i64 = 1_000_000_000;
+
+/// Fields of `stat`, numbered as in proc(5).
+#[derive(Clone, Copy)]
+pub enum Stat {
+    UserTime = 14,
+    SystemTime = 15,
+    Threads = 20,
+    StartTime = 22,
+}
 
 pub struct Process {
     pub pid: u32,
-    pub identity: Identity,
     pub name: String,
     /// The binary that it runs, even if that is in a container or has been deleted.
     pub binary: File,
     /// Where the binary's entry point was loaded.
     pub entry: u64,
+    random_bytes: u64,
+    /// How far its monotonic clock is ahead of ours, in nanoseconds.
+    clock_shift: i64,
     /// Open for reading only. It stays tied to this program: after an exit or exec it reads nothing.
     memory: File,
 }
@@ -35,12 +45,11 @@ impl Process {
         if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
             return Err(Error::System);
         }
-        let status = fs::read(path(pid, "status")).map_err(|cause| match cause.kind() {
+        let status = read_text(path(pid, "status")).map_err(|cause| match cause.kind() {
             ErrorKind::NotFound => Error::NoProcess(pid),
             _ => refusal(pid, cause),
         })?;
-        let status = String::from_utf8_lossy(&status);
-        let field = |key: &str| status.lines().find_map(|line| line.strip_prefix(key)).unwrap_or("").trim();
+        let field = |key| value_after(&status, key).unwrap_or("");
         if let Some(process) = field("Tgid:").parse().ok().filter(|&process| process != pid) {
             return Err(Error::Thread { thread: pid, process });
         }
@@ -57,8 +66,40 @@ impl Process {
         let vector = fs::read(path(pid, "auxv")).map_err(|cause| refusal(pid, cause))?;
         let auxiliary =
             |key| vector.chunks(2 * WORD).find(|pair| word(pair, 0) == key).map_or(0, |pair| word(pair, WORD));
-        let identity = identify(pid, &memory, auxiliary(AT_RANDOM));
-        Ok(Self { pid, identity, name, binary, entry: auxiliary(AT_ENTRY), memory })
+        let clock_shift = clock_offset(&pid.to_string()).saturating_sub(clock_offset("self"));
+        Ok(Self {
+            pid,
+            name,
+            binary,
+            entry: auxiliary(AT_ENTRY),
+            random_bytes: auxiliary(AT_RANDOM),
+            clock_shift,
+            memory,
+        })
+    }
+
+    /// Go overwrites the random bytes as it starts, so this is for a runtime that is up. They also seed C's stack guards,
+    /// so only half of the hash is kept.
+    pub fn identity(&self) -> Identity {
+        let mut hasher = FnvHasher::default();
+        hasher.write(&<dyn Memory>::bytes(self, self.random_bytes, 16).unwrap_or_default());
+        hasher.write(&fs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default());
+        hasher.write_u64(self.stat(Stat::StartTime).unwrap_or(0));
+        Identity { pid: self.pid, run: hasher.finish() >> u32::BITS }
+    }
+
+    pub fn path(&self, file: &str) -> String {
+        path(self.pid, file)
+    }
+
+    /// Empty if the file cannot be read.
+    pub fn text(&self, file: &str) -> String {
+        read_text(self.path(file)).unwrap_or_default()
+    }
+
+    pub fn stat(&self, field: Stat) -> Option<u64> {
+        // The second field is the name, in brackets, and may hold anything.
+        self.text("stat").rsplit_once(')')?.1.split_whitespace().nth(field as usize - 3)?.parse().ok()
     }
 
     /// Fails if the program that was opened is no longer there.
@@ -75,8 +116,7 @@ impl Process {
 
     /// What the runtime's `nanotime` would return in the process.
     pub fn nanotime(&self) -> i64 {
-        let shift = clock_offset(&self.pid.to_string()).saturating_sub(clock_offset("self"));
-        system::monotonic().saturating_add(shift)
+        system::monotonic().saturating_add(self.clock_shift)
     }
 }
 
@@ -86,19 +126,14 @@ impl Memory for Process {
     }
 }
 
-/// The random bytes seed C's stack guards, so only half a hash of them is kept. Go 1.22 and later overwrite them once,
-/// at the start.
-fn identify(pid: u32, memory: &File, random_bytes: u64) -> Identity {
-    let mut random = [0; 16];
-    _ = system::read_at(memory, random_bytes, &mut random);
-    let stat = fs::read(path(pid, "stat")).unwrap_or_default();
-    let stat = String::from_utf8_lossy(&stat);
-    let start_time = stat.rsplit(')').next().and_then(|fields| fields.split_whitespace().nth(STAT_START_TIME));
-    let mut hasher = FnvHasher::default();
-    hasher.write(&random);
-    hasher.write(&fs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default());
-    hasher.write(start_time.unwrap_or("").as_bytes());
-    Identity { pid, run: hasher.finish() >> u32::BITS }
+/// Names of threads and files need not be UTF-8.
+pub fn read_text(path: impl AsRef<Path>) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&fs::read(path)?).into_owned())
+}
+
+/// The rest of the first line that starts with `key`.
+pub fn value_after<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    Some(text.lines().find_map(|line| line.strip_prefix(key))?.trim())
 }
 
 fn path(pid: u32, file: &str) -> String {
@@ -125,13 +160,13 @@ fn yama_scope() -> Option<u8> {
 /// How far a time namespace moves the monotonic clock of a process, in nanoseconds.
 fn clock_offset(process: &str) -> i64 {
     let offsets = fs::read_to_string(format!("/proc/{process}/timens_offsets")).unwrap_or_default();
-    let line = offsets.lines().find_map(|line| line.strip_prefix("monotonic"));
+    let line = value_after(&offsets, "monotonic");
     let seconds = line.and_then(|line| line.split_whitespace().next()?.parse::<i64>().ok());
     seconds.unwrap_or(0).saturating_mul(NANOSECONDS)
 }
 
 #[cfg(target_os = "linux")]
-mod system {
+pub mod system {
     use std::os::unix::fs::FileExt;
 
     use rustix::time::{ClockId, clock_gettime};
@@ -144,16 +179,32 @@ mod system {
         let now = clock_gettime(ClockId::Monotonic);
         now.tv_sec * super::NANOSECONDS + now.tv_nsec
     }
+
+    pub fn thread_cpu_time() -> std::time::Duration {
+        clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+    }
+
+    pub fn ticks_per_second() -> u64 {
+        rustix::param::clock_ticks_per_second()
+    }
 }
 
 /// Never called, because [`Process::open`] refuses these systems.
 #[cfg(not(target_os = "linux"))]
-mod system {
+pub mod system {
     pub fn read_at(_: &std::fs::File, _: u64, _: &mut [u8]) -> std::io::Result<usize> {
         Err(std::io::ErrorKind::Unsupported.into())
     }
 
     pub fn monotonic() -> i64 {
         0
+    }
+
+    pub fn thread_cpu_time() -> std::time::Duration {
+        std::time::Duration::ZERO
+    }
+
+    pub fn ticks_per_second() -> u64 {
+        1
     }
 }

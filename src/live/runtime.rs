@@ -1,34 +1,64 @@
-//! A Go runtime in some memory: finds its tables, and prints its goroutines as `debug=2` does.
+//! A Go runtime in some memory: finds its tables, dumps its goroutines, and samples them between dumps.
 
-use std::fmt::Write;
 use std::io;
 use std::ops::Range;
 
+use foldhash::HashMap;
+
 use super::error::Mismatch;
+use super::flow::{self, Look, Tracker};
 use super::globals::{GoroutineList, wait_reasons};
 use super::layout::{G, Layout, Status};
 use super::memory::Memory;
-use super::module;
+use super::print::Printed;
 use super::proof::{Goroutine, Program, Prover};
-use super::sample::{self, BATCH};
+use super::sample::{self, BATCH, Sample};
 use super::sites::{Owner, Sites};
 use super::trailer::Trailer;
 use super::types::Types;
 use super::unwind::Trace;
-use crate::model::live::activity::{self, Identity};
-use crate::model::live::{Build, Record};
+use super::{module, on_cpu};
+use crate::model::live::activity::Motion;
+use crate::model::live::{Build, Reason, Record, Topic, Unknown};
 
-const MINUTE: i64 = 60_000_000_000;
-const MAIN_GOROUTINE: u64 = 1;
+const NANOSECONDS_PER_MS: i64 = 1_000_000;
+/// Parts of the reasons for which the runtime parks a goroutine that is in the middle of computing.
+const RUNTIME_PAUSES: [&str; 5] = ["GC ", "garbage collection", "preempted", "stopping the world", "flushing proc"];
 
 pub struct Runtime {
     build: Build,
     layout: Layout,
     list: GoroutineList,
-    reasons: Vec<String>,
+    /// The list as it was last read.
+    addresses: Vec<u64>,
+    reasons: Vec<WaitReason>,
     sites: Sites,
     types: Types,
     prover: Prover,
+    tracker: Tracker,
+    has_dumped: bool,
+}
+
+struct WaitReason {
+    words: String,
+    is_runtime_pause: bool,
+}
+
+/// A process at the time of a dump or of a round of sampling.
+#[derive(Clone, Copy)]
+pub struct Moment<'a> {
+    pub pid: u32,
+    pub memory: &'a dyn Memory,
+    /// The runtime's `nanotime`.
+    pub now: i64,
+}
+
+/// What Linux adds to a dump.
+#[derive(Default)]
+pub struct Surroundings {
+    pub facts: Vec<Record>,
+    /// By thread id.
+    pub working_threads: HashMap<u64, Motion>,
 }
 
 #[derive(Debug)]
@@ -37,119 +67,165 @@ pub enum Failure {
     Write(io::Error),
 }
 
+impl From<Mismatch> for Failure {
+    fn from(mismatch: Mismatch) -> Self {
+        Self::Mismatch(mismatch)
+    }
+}
+
+/// A dump that is under way.
+struct Dump<'a> {
+    moment: Moment<'a>,
+    working_threads: HashMap<u64, Motion>,
+    text: String,
+    trailer: Trailer,
+    /// The positions of the goroutines that it shows.
+    shown: Vec<usize>,
+    lacks_a_stack: bool,
+}
+
 impl Runtime {
     pub fn find(memory: &dyn Memory, data: &[Range<u64>], build: Build) -> Result<Self, Mismatch> {
         let (modules, types) = module::find(memory, data)?;
         let program = modules.first().ok_or("it has no module")?;
         let layout = Layout::read(&types)?;
         let list = GoroutineList::find(memory, &program.bss, &layout.g)?;
-        let reasons = wait_reasons(memory, &program.data)?;
+        let reasons = wait_reasons(memory, &program.data)?.into_iter().map(|words| WaitReason {
+            is_runtime_pause: RUNTIME_PAUSES.iter().any(|part| words.contains(part)),
+            words,
+        });
+        let (reasons, sites) = (reasons.collect(), Sites::read(memory, modules)?);
+        let (prover, tracker) = (Prover::default(), Tracker::default());
         Ok(Self {
             build,
             layout,
             list,
+            addresses: Vec::new(),
             reasons,
-            sites: Sites::read(memory, modules)?,
+            sites,
             types,
-            prover: Prover::default(),
+            prover,
+            tracker,
+            has_dumped: false,
         })
     }
 
-    /// Writes all but the trailer's last line. `now` is the runtime's `nanotime`.
-    pub fn dump(
-        &mut self,
-        memory: &dyn Memory,
-        identity: &Identity,
-        now: i64,
-        out: &mut dyn io::Write,
-    ) -> Result<(), Failure> {
-        let addresses = self.list.read(memory, &self.layout.g).map_err(Failure::Mismatch)?;
-        let mut trailer = Trailer::default();
-        trailer.add_fact(&Record::Activity(activity::Record::Identity(identity.clone())));
-        let mut text = String::new();
-        let pid = identity.pid;
-        let (prover, program) = self.prover(pid, memory, now);
+    /// Writes all but the trailer's last line.
+    pub fn dump(&mut self, moment: Moment, surroundings: Surroundings, out: &mut dyn io::Write) -> Result<(), Failure> {
+        let (memory, Surroundings { mut facts, working_threads }) = (moment.memory, surroundings);
+        let mut addresses = Vec::new();
+        self.list.extend(memory, &self.layout.g, &mut addresses)?;
+        let (text, trailer, shown) = Default::default();
+        let mut dump = Dump { moment, working_threads, text, trailer, shown, lacks_a_stack: false };
+        let (prover, program) = self.prover(moment);
         prover.begin(&program);
-        for batch in addresses.chunks(BATCH) {
-            text.clear();
-            for sample in sample::take(memory, &self.layout, batch).map_err(Failure::Mismatch)? {
-                let trace = sample.g.stop.map(|stop| Trace::unwind(memory, &mut self.sites, stop, &sample.stack));
-                let is_shown = self.write_goroutine(memory, &sample.g, trace.as_ref(), now, &mut text);
-                if is_shown {
-                    trailer.add(&sample);
+
+        let mut running = Vec::new();
+        for (batch, start) in addresses.chunks(BATCH).zip((0..).step_by(BATCH)) {
+            for (index, sample) in sample::take(memory, &self.layout, batch)? {
+                if sample.g.stop.is_none() && self.sites.start(memory, sample.g.start_pc).owner != Owner::Runtime {
+                    running.push((start + index, sample));
+                } else {
+                    self.add(&mut dump, start + index, &sample);
                 }
-                let frames = trace.as_ref().map_or(&[][..], |trace| &trace.frames);
-                let (prover, program) = self.prover(pid, memory, now);
-                prover.see(&program, &Goroutine { sample: &sample, frames, is_shown, motion: None });
             }
-            out.write_all(text.as_bytes()).map_err(Failure::Write)?;
+            out.write_all(dump.text.as_bytes()).map_err(Failure::Write)?;
+            dump.text.clear();
         }
-        let (prover, program) = self.prover(pid, memory, now);
-        prover.finish(&program).iter().for_each(|record| trailer.add_fact(record));
-        let trailer = trailer.finish(&self.build, |descriptor| self.sites.type_name(memory, descriptor));
-        out.write_all(trailer.as_bytes()).map_err(Failure::Write)
+        for (position, sample) in on_cpu::take(memory, &self.layout, &mut self.sites, running)? {
+            self.add(&mut dump, position, &sample);
+        }
+        out.write_all(dump.text.as_bytes()).map_err(Failure::Write)?;
+
+        let no_stack = Unknown { topic: Topic::RunningStacks, reason: Reason::Unreadable };
+        facts.extend(dump.lacks_a_stack.then_some(Record::Unknown(no_stack)));
+        facts.extend(self.tracker.take_flows(&dump.shown, !self.has_dumped));
+        (self.addresses, self.has_dumped) = (addresses, true);
+        let (prover, program) = self.prover(moment);
+        facts.extend(prover.finish(&program));
+        let type_name = |descriptor| self.sites.type_name(memory, descriptor);
+        dump.trailer.write(&self.build, type_name, &facts, out).map_err(Failure::Write)
     }
 
-    fn prover<'a>(&'a mut self, pid: u32, memory: &'a dyn Memory, now: i64) -> (&'a mut Prover, Program<'a>) {
+    /// Looks at some of the goroutines, and copies the stacks of those that have begun a new wait.
+    pub fn sample(&mut self, moment: Moment) -> Result<(), Mismatch> {
+        self.list.extend(moment.memory, &self.layout.g, &mut self.addresses)?;
+        let positions = self.tracker.plan_round(self.addresses.len(), moment.milliseconds());
+        for batch in positions.chunks(BATCH) {
+            let addresses: Vec<_> = batch.iter().map(|&position| self.addresses[position]).collect();
+            let (mut positions, mut waiting) = (Vec::new(), Vec::new());
+            for (&position, g) in batch.iter().zip(sample::records(moment.memory, &self.layout, &addresses).1) {
+                if g.is_some_and(|g| self.tracker.look(moment.memory, &self.layout, &self.look(moment, position, &g))) {
+                    positions.push(position);
+                    waiting.push(self.addresses[position]);
+                }
+            }
+            for (index, sample) in sample::take_settled(moment.memory, &self.layout, &waiting) {
+                let trace = Trace::of(moment.memory, &mut self.sites, &sample);
+                self.track(moment, positions[index], &sample, trace.as_ref());
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, dump: &mut Dump, position: usize, sample: &Sample) {
+        let (Moment { memory, now, .. }, g) = (dump.moment, &sample.g);
+        let trace = Trace::of(memory, &mut self.sites, sample);
+        self.track(dump.moment, position, sample, trace.as_ref());
+        let motion = self.tracker.take_motion(position).map(|motion| match motion {
+            Motion::Still => {
+                self.layout.thread_id(memory, g).and_then(|id| dump.working_threads.get(&id).copied()).unwrap_or(motion)
+            }
+            _ => motion,
+        });
+        let start = self.sites.start(memory, g.start_pc);
+        let is_shown = match start.owner {
+            Owner::Program => true,
+            Owner::Runtime => false,
+            Owner::Finalizers => trace.as_ref().is_none_or(Trace::is_in_program),
+        };
+        if is_shown {
+            let creator = self.sites.creator(memory, g.creator_pc);
+            let reason = self.reasons.get(g.reason).map_or("", |reason| &reason.words);
+            let (start, creator) = (start.call.as_ref(), Option::as_ref(&creator));
+            Printed { g, reason, trace: trace.as_ref(), start, creator }.write(now, &mut dump.text);
+            dump.trailer.add(sample, motion);
+            dump.shown.push(position);
+            dump.lacks_a_stack |= trace.is_none();
+        }
+        let frames = trace.as_ref().map_or(&[][..], |trace| &trace.frames);
+        let (prover, program) = self.prover(dump.moment);
+        prover.see(&program, &Goroutine { sample, frames, is_shown, motion });
+    }
+
+    fn track(&mut self, moment: Moment, position: usize, sample: &Sample, trace: Option<&Trace>) {
+        let mut look = self.look(moment, position, &sample.g);
+        look.is_waiting &= !trace.is_some_and(Trace::is_in_collector);
+        self.tracker.look(moment.memory, &self.layout, &look);
+        let Some(Trace { frames, .. }) = trace else { return };
+        let Self { tracker, prover, build, types, layout, sites, .. } = self;
+        let Moment { pid, memory, now } = moment;
+        tracker.place(memory, layout, &look, sample, || {
+            let place = frames.iter().fold(sample.g.creator_pc, |place, frame| flow::hash((place, frame.pc)));
+            let program = Program { pid, memory, now, build, types, layout, sites };
+            (place, prover.object(&program, &Goroutine { sample, frames, is_shown: true, motion: None }))
+        });
+    }
+
+    fn look<'a>(&self, moment: Moment, position: usize, g: &'a G) -> Look<'a> {
+        let is_paused = || self.reasons.get(g.reason).is_some_and(|reason| reason.is_runtime_pause);
+        let is_waiting = g.status == Status::Syscall || (g.status.is_parked() && !is_paused());
+        Look { position, g, is_waiting, time: moment.milliseconds() }
+    }
+
+    fn prover<'a>(&'a mut self, Moment { pid, memory, now }: Moment<'a>) -> (&'a mut Prover, Program<'a>) {
         let Self { prover, build, types, layout, sites, .. } = self;
         (prover, Program { pid, memory, now, build, types, layout, sites })
     }
+}
 
-    /// Returns false for a goroutine of the runtime's own, which is left out.
-    fn write_goroutine(
-        &mut self,
-        memory: &dyn Memory,
-        g: &G,
-        trace: Option<&Trace>,
-        now: i64,
-        text: &mut String,
-    ) -> bool {
-        let start = self.sites.start(memory, g.start_pc);
-        if start.owner == Owner::Runtime {
-            return false;
-        }
-        if start.owner == Owner::Finalizers && trace.is_some_and(|trace| !trace.is_in_program()) {
-            return false;
-        }
-        self.write_header(g, now, text);
-        match (trace, &start.call) {
-            (Some(trace), _) => trace.write(text),
-            (None, Some(call)) => text.extend([&call.name, "(...)\n\t", &call.position, "\n"]),
-            (None, None) => text.push_str("\tgoroutine running on other thread; stack unavailable\n"),
-        }
-        if let Some(creator) = Option::as_ref(&self.sites.creator(memory, g.creator_pc))
-            && g.id != MAIN_GOROUTINE
-        {
-            text.extend(["created by ", &creator.name]);
-            if g.parent != 0 {
-                _ = write!(text, " in goroutine {}", g.parent);
-            }
-            text.extend(["\n\t", &creator.position, "\n"]);
-        }
-        text.push('\n');
-        true
-    }
-
-    fn write_header(&self, g: &G, now: i64, text: &mut String) {
-        let reason = self.reasons.get(g.reason).filter(|reason| !reason.is_empty());
-        let state = match g.status {
-            Status::Waiting | Status::Leaked => reason.map_or("waiting", String::as_str),
-            Status::Runnable => "runnable",
-            Status::Syscall => "syscall",
-            Status::Preempted => "preempted",
-            Status::Running | Status::MovingStack | Status::Unused => "running",
-        };
-        _ = write!(text, "goroutine {} [{state}", g.id);
-        if g.status == Status::Leaked {
-            text.push_str(" (leaked)");
-        }
-        let minutes = now.saturating_sub(g.since) / MINUTE;
-        if matches!(g.status, Status::Waiting | Status::Syscall) && g.since != 0 && minutes >= 1 {
-            _ = write!(text, ", {minutes} minutes");
-        }
-        if g.is_locked {
-            text.push_str(", locked to thread");
-        }
-        text.push_str("]:\n");
+impl Moment<'_> {
+    fn milliseconds(self) -> u32 {
+        (self.now / NANOSECONDS_PER_MS) as u32
     }
 }

@@ -10,18 +10,19 @@ pub const BATCH: usize = 128;
 /// A deeper stack is copied alone.
 const MAX_STACK_IN_BATCH: u64 = 64 << 10;
 /// Only runaway recursion goes deeper, and then the innermost frames tell the story.
-const MAX_STACK: u64 = 64 << 20;
+pub const MAX_STACK: u64 = 64 << 20;
 /// One that moves during every one of these copies is busy, and shows as running.
 const ATTEMPTS: usize = 8;
 
 pub struct Sample {
     pub g: G,
     /// The bytes of its `runtime.g`.
-    #[allow(dead_code)]
     pub record: Vec<u8>,
     /// From the stack pointer up.
     pub stack: Vec<u8>,
     pub waits: Vec<Wait>,
+    /// For a goroutine on a CPU, how many of the innermost frames came and went while it was copied.
+    pub passing_frames: usize,
 }
 
 enum Attempt {
@@ -32,17 +33,27 @@ enum Attempt {
     Unreadable,
 }
 
-/// A sample of each goroutine in use among `addresses`.
-pub fn take(memory: &dyn Memory, layout: &Layout, addresses: &[u64]) -> Result<Vec<Sample>, Mismatch> {
+/// A sample of each goroutine in use among `addresses`, with its index there.
+pub fn take(memory: &dyn Memory, layout: &Layout, addresses: &[u64]) -> Result<Vec<(usize, Sample)>, Mismatch> {
     let mut samples = Vec::with_capacity(addresses.len());
-    for (&address, first) in addresses.iter().zip(attempt(memory, layout, addresses, MAX_STACK_IN_BATCH)) {
+    for (index, first) in attempt(memory, layout, addresses, MAX_STACK_IN_BATCH).into_iter().enumerate() {
         let sample = match first {
             Attempt::Settled(sample) => sample,
-            _ => take_alone(memory, layout, address)?,
+            _ => take_alone(memory, layout, addresses[index])?,
         };
-        samples.extend((sample.g.status != Status::Unused).then_some(sample));
+        samples.extend((sample.g.status != Status::Unused).then_some((index, sample)));
     }
     Ok(samples)
+}
+
+/// As [`take`], but leaves out the goroutines that move while they are copied.
+pub fn take_settled(memory: &dyn Memory, layout: &Layout, addresses: &[u64]) -> Vec<(usize, Sample)> {
+    let settled = |(index, first)| match first {
+        Attempt::Settled(sample) => Some((index, sample)),
+        Attempt::Unreadable => Some((index, take_alone(memory, layout, addresses[index]).ok()?)),
+        _ => None,
+    };
+    attempt(memory, layout, addresses, MAX_STACK_IN_BATCH).into_iter().enumerate().filter_map(settled).collect()
 }
 
 fn take_alone(memory: &dyn Memory, layout: &Layout, address: u64) -> Result<Sample, Mismatch> {
@@ -53,7 +64,7 @@ fn take_alone(memory: &dyn Memory, layout: &Layout, address: u64) -> Result<Samp
             Attempt::WithoutWaits(sample) => best = Some(sample),
             Attempt::Moved(g) => {
                 let g = G { status: Status::Running, stop: None, ..g };
-                best = Some(Sample { g, record: Vec::new(), stack: Vec::new(), waits: Vec::new() });
+                best = Some(Sample { g, record: Vec::new(), stack: Vec::new(), waits: Vec::new(), passing_frames: 0 });
             }
             Attempt::Unreadable => {}
         }
@@ -78,14 +89,14 @@ fn attempt(memory: &dyn Memory, layout: &Layout, addresses: &[u64], max_stack: u
         };
         let record = copies.get(index).unwrap_or_default().to_vec();
         match waits {
-            Some(waits) => Attempt::Settled(Sample { g, record, stack, waits }),
-            None => Attempt::WithoutWaits(Sample { g, record, stack, waits: Vec::new() }),
+            Some(waits) => Attempt::Settled(Sample { g, record, stack, waits, passing_frames: 0 }),
+            None => Attempt::WithoutWaits(Sample { g, record, stack, waits: Vec::new(), passing_frames: 0 }),
         }
     };
     waits.into_iter().enumerate().map(judge).collect()
 }
 
-fn records(memory: &dyn Memory, layout: &Layout, addresses: &[u64]) -> (Gathered, Vec<Option<G>>) {
+pub fn records(memory: &dyn Memory, layout: &Layout, addresses: &[u64]) -> (Gathered, Vec<Option<G>>) {
     let copies = memory.gather(addresses.iter().map(|&address| (address, layout.g.size)));
     let decode = |(index, &address)| layout.g.decode(address, copies.get(index)?);
     let decoded = addresses.iter().enumerate().map(decode).collect();

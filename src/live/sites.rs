@@ -8,7 +8,7 @@ use super::arguments::Arguments;
 use super::error::Mismatch;
 use super::functions::{Function, Functions};
 use super::memory::{Memory, WORD};
-use super::module::Module;
+use super::module::{Architecture, Module};
 use super::types::type_name;
 
 /// Far more than real stacks hold. A cache that reaches it starts again.
@@ -30,10 +30,12 @@ pub enum Exit {
 }
 
 pub struct Site {
+    /// Of the function that owns the frame.
+    pub entry: u64,
     /// Innermost first. The last is the function that owns the frame.
     pub calls: Vec<Call>,
     pub arguments: Arguments,
-    /// The bytes from the stack pointer to the arguments, the return address included.
+    /// The bytes from the stack pointer to the caller's, the return address included.
     pub frame_size: Option<usize>,
     pub is_top_frame: bool,
     /// It moves the stack pointer in ways that its table does not follow.
@@ -86,6 +88,10 @@ impl Sites {
         Ok(Self { modules, wrapper_id, sites: <_>::default(), starts: <_>::default(), creators: <_>::default() })
     }
 
+    pub fn architecture(&self) -> Architecture {
+        self.modules[0].module.architecture
+    }
+
     pub fn at(&mut self, memory: &dyn Memory, pc: u64, exit: Exit) -> Option<Arc<Site>> {
         if let Some(site) = self.sites.get(&(pc, exit)) {
             return Some(site.clone());
@@ -136,10 +142,12 @@ impl Sites {
         calls.push(self.own_call(function, pc, place));
         let name = function.name();
         let is_injected = matches!(&*name, "runtime.sigpanic" | "runtime.asyncPreempt" | "runtime.debugCallV2");
+        let pushed_by_call = if self.architecture() == Architecture::Amd64 { WORD } else { 0 };
         Site {
+            entry: function.entry,
             calls,
             arguments,
-            frame_size: function.frame_size(pc).map(|size| size as usize + WORD),
+            frame_size: function.frame_size(pc).map(|size| size as usize + pushed_by_call),
             is_top_frame: function.is_top_frame(),
             // A callback from C leaves a frame on each stack that can be unwound as usual.
             switches_stack: function.writes_sp() && name != "runtime.cgocallback",

@@ -20,7 +20,8 @@ const MAX_NAME: usize = 4096;
 const MAX_STRUCT: u64 = 4096;
 const MAX_FIELDS: u64 = 256;
 
-const WANTED: [&str; 5] = ["runtime.moduledata", "runtime.g", "runtime.stack", "runtime.sudog", "runtime.hchan"];
+const WANTED: [&str; 6] =
+    ["runtime.moduledata", "runtime.m", "runtime.g", "runtime.stack", "runtime.sudog", "runtime.hchan"];
 
 /// The name of the type described at `address`, in the module whose types start at `base`.
 pub fn type_name(memory: &dyn Memory, base: u64, address: u64) -> Option<String> {

@@ -5,10 +5,14 @@ use std::sync::Arc;
 
 use super::layout::Stop;
 use super::memory::{Memory, WORD, number};
+use super::module::Architecture;
+use super::sample::Sample;
 use super::sites::{Call, Exit, Site, Sites};
 
 /// Of a deeper stack, this many frames are printed from each end.
 const FRAMES_AT_EACH_END: usize = 50;
+/// On arm64 the signal handler saves the link register in this many bytes, below the frame that it interrupts.
+const SAVED_LINK: usize = 16;
 
 pub struct Trace<'a> {
     pub frames: Vec<Frame<'a>>,
@@ -32,20 +36,34 @@ struct Line<'a> {
 }
 
 impl<'a> Trace<'a> {
-    /// `stack` starts at the stack pointer. Each step uses up some of it, so the walk ends.
-    pub fn unwind(memory: &dyn Memory, sites: &mut Sites, stop: Stop, mut stack: &'a [u8]) -> Self {
+    pub fn of(memory: &dyn Memory, sites: &mut Sites, sample: &'a Sample) -> Option<Self> {
+        let mut trace = Self::unwind(memory, sites, sample.g.stop?, &sample.stack);
+        trace.frames.drain(..sample.passing_frames.min(trace.frames.len()));
+        Some(trace)
+    }
+
+    /// `stack` starts at the stack pointer. Each step uses up some of it or the link register, so the walk ends.
+    pub fn unwind(memory: &dyn Memory, sites: &mut Sites, stop: Stop, stack: &'a [u8]) -> Self {
+        let is_arm = sites.architecture() == Architecture::Arm64;
         let mut frames = Vec::with_capacity(16);
-        let (mut pc, mut sp, mut exit) = (stop.pc, stop.sp, Exit::Call);
+        let (mut pc, mut offset, mut link) = (stop.pc, 0, Some(stop.link).filter(|&link| link != 0));
+        let mut exit = if stop.is_interrupted { Exit::Trap } else { Exit::Call };
         let is_whole = loop {
             let Some(site) = sites.at(memory, pc, exit) else { break false };
             let Some(size) = site.frame_size else { break false };
             // A system call saves its stack pointer before it switches.
             let is_lost = site.switches_stack && !(stop.is_syscall && frames.is_empty());
-            let (caller, is_top) = (number(stack, size - WORD, WORD), site.is_top_frame);
-            exit = site.caller_exit;
-            stack = stack.get(size..).unwrap_or_default();
-            frames.push(Frame { site, pc, sp, arguments: stack });
-            sp = sp.wrapping_add(size as u64);
+            let (caller, arguments) = match (is_arm, size) {
+                (false, _) => (number(stack, offset + size - WORD, WORD), offset + size),
+                (true, 0) => (link, offset + WORD),
+                (true, _) => (number(stack, offset, WORD), offset + size + WORD),
+            };
+            let (sp, is_top) = (stop.sp.wrapping_add(offset as u64), site.is_top_frame);
+            (exit, link, offset) = (site.caller_exit, None, offset + size);
+            if is_arm && exit == Exit::Trap {
+                (link, offset) = (number(stack, offset, WORD), offset + SAVED_LINK);
+            }
+            frames.push(Frame { site, pc, sp, arguments: stack.get(arguments..).unwrap_or_default() });
             match caller {
                 Some(caller) if !is_top && !is_lost => pc = caller,
                 _ => break is_top,
@@ -56,6 +74,11 @@ impl<'a> Trace<'a> {
 
     pub fn is_in_program(&self) -> bool {
         self.shown().any(|line| !line.call.name.starts_with("runtime."))
+    }
+
+    /// An allocation can start or end a collection, and then waits for the runtime's own semaphores.
+    pub fn is_in_collector(&self) -> bool {
+        self.lines().take_while(|line| line.call.is_internal).any(|line| line.call.name.starts_with("runtime.gc"))
     }
 
     pub fn write(&self, text: &mut String) {

@@ -19,6 +19,8 @@ pub struct Wait {
     pub channel: u64,
     pub length: u64,
     pub capacity: u64,
+    /// The place in its buffer of the next value to be received.
+    pub cursor: u32,
     /// The descriptor of the type of its values.
     pub element: u64,
 }
@@ -80,13 +82,14 @@ fn describe(memory: &dyn Memory, layout: &Layout, case: &Case, record: &[u8]) ->
         _ => return None,
     };
     let (length, capacity) = (fields.length.of(record), fields.capacity.of(record));
-    let element = fields.element.of(record);
+    let (element, cursor) = (fields.element.of(record), fields.cursor.of(record) as u32);
     (length <= capacity).then_some(Wait {
         direction,
         sudog: case.sudog,
         channel: case.channel,
         length,
         capacity,
+        cursor,
         element,
     })
 }

@@ -44,6 +44,11 @@ impl Prover {
     /// Called once for each goroutine in use.
     pub fn see(&mut self, program: &Program, goroutine: &Goroutine) {}
 
+    /// The lock, WaitGroup or Cond that a goroutine waits on.
+    pub fn object(&mut self, program: &Program, goroutine: &Goroutine) -> Option<u64> {
+        None
+    }
+
     /// The facts for this dump's trailer.
     pub fn finish(&mut self, program: &Program) -> Vec<Record> {
         Vec::new()

@@ -20,7 +20,7 @@ const FUNCTIONS: [&str; 7] = [
     "main.work[go.shape.int]",
 ];
 const G_FIELDS: &str = "atomicstatus goid waitreason waitsince trackingSeq lockedm syscallsp syscallpc startpc gopc \
-                        parentGoid waiting";
+                        parentGoid waiting m";
 const MODULE_WORDS: &str = "text data edata bss ebss next gofunc";
 
 pub struct Image {
@@ -34,8 +34,8 @@ pub struct Image {
 }
 
 // Offsets in the `g` that is described here.
-pub const G_STATUS: u64 = 5 * 8;
-pub const G_RUNS: u64 = 9 * 8;
+pub const G_STATUS: u64 = 6 * 8;
+pub const G_RUNS: u64 = 10 * 8;
 pub const SUDOG_NEXT_CASE: u64 = 3 * 8;
 
 /// A return address within a function.
@@ -117,11 +117,14 @@ impl Image {
         let all = |names: &'static str, kind| names.split(' ').map(|name| (name, kind)).collect::<Vec<_>>();
         let mut record = |name, parts: &[Vec<_>]| self.describe(format, name, 0, &parts.concat());
         let stack = record("runtime.stack", &[all("lo hi", word)]);
-        let sched = record("runtime.gobuf", &[all("sp pc g", word)]);
+        let sched = record("runtime.gobuf", &[all("sp pc g lr", word)]);
         let queue = record("runtime.waitq", &[all("first", word)]);
         record("runtime.g", &[all("stack", stack), all("sched", sched), all(G_FIELDS, word)]);
         record("runtime.sudog", &[all("g c next waitlink", word)]);
-        record("runtime.hchan", &[all("qcount dataqsiz elemtype", word), all("recvq sendq", queue)]);
+        record(
+            "runtime.hchan",
+            &[all("qcount dataqsiz elemtype", word), all("recvq sendq", queue), all("recvx", word)],
+        );
         let tables = all("funcnametab cutab filetab pctab pclntable ftab", slice);
         let bounds = all("types etypes", word);
         record(
@@ -134,7 +137,7 @@ impl Image {
     /// Returns the first words of `moduledata`, and where the functions' data starts.
     fn function_table(&mut self, format: Format) -> (Vec<u64>, u64) {
         let is_old = format == Format::Go118;
-        let header = self.words(&[if is_old { 0xffff_fff0 } else { 0xffff_fff1 }, 0, 0, 0, 5 * 8]);
+        let header = self.words(&[if is_old { 0xffff_fff0 } else { 0xffff_fff1 } | 1 << 48, 0, 0, 0, 5 * 8]);
         let name_offsets = FUNCTIONS.map(|name| (self.put(format!("{name}\0").as_bytes()) - header - 5 * 8) as u32);
         let inlined_name = (self.put(b"main.send\0") - header - 5 * 8) as u32;
         let (units, files) = (self.half_words(&[0]), self.put(b"/src/main.go\0"));
@@ -172,7 +175,7 @@ impl Image {
         let sweeper = self.parked(&["runtime.bgsweep"], [2, 2, 0, 0, 0, 0, 0, entry("runtime.bgsweep"), 0, 0, 0]);
         let first = self.words(&[0; 8]);
         self.sudogs = [first, first + 4 * 8];
-        self.channels = [self.words(&[4, 4, element, 0, first]), self.words(&[0, 0, element, self.sudogs[1], 0])];
+        self.channels = [self.words(&[4, 4, element, 0, first, 0]), self.words(&[0, 0, element, self.sudogs[1], 0, 0])];
         let callers = [vec!["main.work"; depth], vec!["main.main.gowrap1"]].concat();
         let (start, creator) = (entry("main.main.gowrap1"), pc("main.main"));
         self.worker = self.parked(&callers, [7, 3, 1, 6, 0, 0, 0, start, creator, 1, first]);
@@ -184,11 +187,11 @@ impl Image {
         self.words(&[main, sweeper, self.worker, 0])
     }
 
-    /// `fields` are [`G_FIELDS`] from `goid` on.
+    /// `fields` are [`G_FIELDS`] from `goid` to `waiting`.
     fn parked(&mut self, callers: &[&str], fields: [u64; 11]) -> u64 {
         let frames = callers.iter().chain(&["runtime.goexit"]).flat_map(|caller| [0xc0de, 0x1234, pc(caller)]);
         let sp = self.words(&frames.collect::<Vec<_>>());
         let g = self.end();
-        self.words(&[&[sp, g, sp, pc("runtime.gopark"), g, 4][..], &fields].concat())
+        self.words(&[&[sp, g, sp, pc("runtime.gopark"), g, 0, 4][..], &fields, &[0]].concat())
     }
 }

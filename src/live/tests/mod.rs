@@ -7,8 +7,7 @@ use image::{G_RUNS, G_STATUS, Image, SUDOG_NEXT_CASE, TEXT};
 use super::build_info::{self, BuildInfo};
 use super::memory::{Memory, WORD, word};
 use super::module::Format;
-use super::runtime::Runtime;
-use crate::model::live::activity::Identity;
+use super::runtime::{Moment, Runtime, Surroundings};
 
 const FORMATS: [Format; 2] = [Format::Go118, Format::Go120];
 const THREE_MINUTES: i64 = 200_000_000_000;
@@ -21,7 +20,7 @@ fn open(image: &Image) -> Option<Runtime> {
 
 fn dump_from(runtime: &mut Runtime, memory: &dyn Memory) -> Option<String> {
     let mut text = Vec::new();
-    runtime.dump(memory, &Identity { pid: 0, run: 0 }, THREE_MINUTES, &mut text).ok()?;
+    runtime.dump(Moment { pid: 0, memory, now: THREE_MINUTES }, Surroundings::default(), &mut text).ok()?;
     let text = String::from_utf8(text).unwrap();
     Some(text.split_inclusive('\n').filter(|line| !line.starts_with("gdiff fact ")).collect())
 }

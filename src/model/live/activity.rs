@@ -1,5 +1,7 @@
 //! What the process and its goroutines did between one dump and the one before.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -9,19 +11,40 @@ use serde::{Deserialize, Serialize};
 pub enum Record {
     Identity(Identity),
     Vitals(Vitals),
-    Motion { id: u64, motion: Motion },
-    StackFlow { like: u64, flow: Flow },
-    ObjectFlow { address: u64, flow: Flow },
+    /// `is_whole` says that every object with a flow has a record of it.
+    Sampling {
+        rounds: u64,
+        is_whole: bool,
+    },
+    /// Of the goroutine `id`, and of all others in the dump up to the id `through`.
+    Motion {
+        id: u64,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        through: Option<u64>,
+        motion: Motion,
+    },
+    StackFlow {
+        like: u64,
+        flow: Flow,
+    },
+    ObjectFlow {
+        address: u64,
+        flow: Flow,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Activity {
     pub identity: Option<Identity>,
     pub vitals: Option<Vitals>,
-    motions: HashMap<u64, Motion>,
-    /// Each with the id of one goroutine that has that stack in this dump.
+    /// How many rounds of sampling there were since the dump before.
+    pub rounds: u64,
+    /// By the first id of each range, with the last.
+    motions: BTreeMap<u64, (u64, Motion)>,
+    /// Each with the id of one goroutine that has that stack in this dump. Stacks that print alike may have one each.
     pub stack_flows: Vec<(u64, Flow)>,
     object_flows: HashMap<u64, Flow>,
+    has_all_object_flows: bool,
 }
 
 impl Activity {
@@ -29,7 +52,8 @@ impl Activity {
         match record {
             Record::Identity(identity) => self.identity = Some(identity),
             Record::Vitals(vitals) => self.vitals = Some(vitals),
-            Record::Motion { id, motion } => _ = self.motions.insert(id, motion),
+            Record::Sampling { rounds, is_whole } => (self.rounds, self.has_all_object_flows) = (rounds, is_whole),
+            Record::Motion { id, through, motion } => _ = self.motions.insert(id, (through.unwrap_or(id), motion)),
             Record::StackFlow { like, flow } => self.stack_flows.push((like, flow)),
             Record::ObjectFlow { address, flow } => _ = self.object_flows.insert(address, flow),
         }
@@ -37,12 +61,14 @@ impl Activity {
 
     /// Unknown in a first dump, and for a goroutine that started since the dump before.
     pub fn motion(&self, id: u64) -> Option<Motion> {
-        self.motions.get(&id).copied()
+        let (_, &(last, motion)) = self.motions.range(..=id).next_back()?;
+        (id <= last).then_some(motion)
     }
 
     /// The traffic through a channel, lock, WaitGroup or Cond that some goroutine waits on in this dump.
     pub fn flow_through(&self, address: u64) -> Option<&Flow> {
-        self.object_flows.get(&address)
+        const NONE: Flow = Flow { passed: 0, may_have_passed: 0, median_ms: 0, longest_ms: 0 };
+        self.object_flows.get(&address).or(self.has_all_object_flows.then_some(&NONE))
     }
 }
 
@@ -90,6 +116,10 @@ pub enum Motion {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Flow {
     pub passed: u64,
+    /// Selects with a case on this channel that ended, but perhaps by another case, such as a timeout.
+    #[serde(default)]
+    pub may_have_passed: u64,
+    /// How long the waits were seen to last, which is zero for those seen once.
     pub median_ms: u64,
     pub longest_ms: u64,
 }

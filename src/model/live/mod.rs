@@ -119,8 +119,9 @@ impl Live {
         waits.any(|(_, address)| self.channels.get(address).is_some_and(Channel::is_timer))
     }
 
-    /// Whether a goroutine has run since an earlier dump. One in 256 that have is missed.
+    /// Whether a goroutine has run since an earlier dump. Without its motion, one in 256 that have is missed.
     pub fn has_run(&self, id: u64, earlier: &Live) -> Option<bool> {
-        Some(self.goroutines.get(&id)?.runs != earlier.goroutines.get(&id)?.runs)
+        let has_counted_a_run = self.goroutines.get(&id)?.runs != earlier.goroutines.get(&id)?.runs;
+        Some(has_counted_a_run || self.activity.motion(id).is_some_and(|motion| motion != activity::Motion::Still))
     }
 }
