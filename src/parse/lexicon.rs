@@ -252,6 +252,8 @@ fn argument_of(function: &str) -> Argument {
         "runtime.semacquire1" => Argument::Semaphore,
         // Other frames of a lock wait print rubbish in Go 1.17, without the `?` that would say so.
         "sync.(*Mutex).lockSlow" | "poll.(*fdMutex).rwlock" | "time.Sleep" if symbol.is_standard() => Argument::Operand,
+        // A listener stays where it is on the heap, and so tells one run of a server from the next.
+        "poll.(*FD).Accept" if symbol.is_standard() => Argument::Receiver,
         // Such a function is usually given the locked object first.
         _ if symbol.needs_lock() && !symbol.is_standard() => Argument::Receiver,
         short if short.contains(".(*") && !symbol.is_closure && !symbol.is_standard() => Argument::Receiver,

@@ -27,6 +27,7 @@ const MAJORITY: usize = 4;
 const HEAP_START: u64 = 1 << 32;
 /// No heap is this wide. Since Go 1.26 each run puts its heap at a random place, nearly always further off.
 const HEAP_WIDTH: u64 = 256 << 30;
+const ACCEPT: &str = "internal/poll.(*FD).Accept";
 
 /// Known only for a whole traceback.
 pub fn newest_id(snapshot: &Snapshot) -> Option<u64> {
@@ -57,6 +58,8 @@ pub struct Continuity {
     /// The method receivers of the unmoved goroutines that are within one heap's width of where they were.
     near_objects: usize,
     far_objects: usize,
+    /// An unmoved goroutine accepts connections on another listener.
+    has_other_listener: bool,
     /// Stacks that have one goroutine in each dump.
     singles: usize,
     /// The singles whose goroutine is an old one in both dumps, yet not the same.
@@ -94,7 +97,10 @@ impl Continuity {
                 let keeps_arguments = old.arguments == new.arguments || !prints_alike;
                 found.same_arguments += usize::from(keeps_arguments);
                 *found.stacks_keep_arguments.entry(group.stack.signature).or_default() |= keeps_arguments;
-                found.count_objects(old_group.receivers(old), group.receivers(new));
+                let objects = (old_group.receivers(old), group.receivers(new));
+                found.count_objects(objects.0, objects.1);
+                let are_others = objects.0.first().zip(objects.1.first()).is_some_and(|(old, new)| old != new);
+                found.has_other_listener |= are_others && group.stack.find(ACCEPT).is_some();
                 found.older += usize::from(new.minutes > old.minutes);
                 found.younger += usize::from(new.minutes < old.minutes);
                 found.longest_waits = (found.longest_waits.0.max(old.minutes), found.longest_waits.1.max(new.minutes));
@@ -146,12 +152,13 @@ impl Continuity {
         let keeping = self.stacks_keep_arguments.values().filter(|keeps| **keeps).count();
         let hints = [
             are_many(self.renumbered),
+            self.has_other_listener,
             stacks >= ENOUGH && keeping * SAME_ARGUMENTS_ONE_IN < stacks,
             is_in_order && self.order(u64::MAX).is_gt(),
             is_in_order && self.is_newest_new && self.newest_ids.0.saturating_sub(self.newest_ids.1) > PROVING_GAP,
         ];
         self.is_contradicted
-            || is_majority(self.far_objects, self.near_objects)
+            || self.far_objects > MAJORITY * self.near_objects
             || are_many(self.long_renumbered)
             || hints.into_iter().filter(|hint| *hint).count() > 1
     }

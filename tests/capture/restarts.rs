@@ -58,6 +58,17 @@ fn two_hints_or_a_proof_are_a_restart() {
 }
 
 #[test]
+fn a_listener_shows_the_restart_of_a_server_that_has_little_else() {
+    let server = |dumper, listener: u64| {
+        let accept = format!("internal/poll.(*FD).Accept({listener:#x}):613 < main.main:50");
+        dump(dumper, &[one(1, "IO wait", &[&accept])])
+    };
+    assert_eq!(runs([server(40, 0x2f4a5c100000), server(41, 0x17c400200000)]), 2);
+    assert_eq!(runs([server(9000, 0xc000100000), server(41, 0xc000200000)]), 2);
+    assert_eq!(runs([server(9000, 0xc000100000), server(9001, 0xc000200000)]), 1);
+}
+
+#[test]
 fn the_identity_of_a_process_overrules_every_hint() {
     let read = |run: u64, dump: String| {
         let build = "gdiff build go=go1.26.3 module= version= revision= modified=false";
