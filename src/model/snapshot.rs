@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::live::Live;
-use super::{Labels, Stack, Wait};
+use super::{Frame, Labels, Stack, Wait};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snapshot {
@@ -29,6 +29,8 @@ pub struct Snapshot {
     pub only_leaked: bool,
     /// goleak listed these goroutines, so it is goleak and not the runtime that calls them leaked.
     pub is_from_goleak: bool,
+    /// What chose and printed these goroutines, where the runtime did not.
+    pub tool: Option<Tool>,
     pub ending: Option<Ending>,
     /// The tests and subtests that Go lists after a test timeout.
     pub running_tests: Vec<RunningTest>,
@@ -50,10 +52,19 @@ pub struct RunningTest {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tool {
+    Goleak,
+    Ginkgo,
+    GoDeadlock,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HeldLock {
     /// The same number as the `operand` of the goroutines that wait for the lock.
     pub lock: u64,
+    /// The snapshot lacks a holder that has exited, and may lack the holders of other locks.
     pub holder: u64,
+    pub taken_at: Option<Arc<Frame>>,
 }
 
 /// Where a goroutine is in its snapshot.
@@ -86,6 +97,7 @@ impl Snapshot {
             logged: None,
             only_leaked: false,
             is_from_goleak: false,
+            tool: None,
             ending: None,
             running_tests: Vec::new(),
             held_locks: Vec::new(),
@@ -93,6 +105,12 @@ impl Snapshot {
             groups,
             by_id,
         }
+    }
+
+    /// The goroutines that a tool chose to show.
+    pub fn excerpt(tool: Tool, groups: Vec<Group>) -> Snapshot {
+        let is_from_goleak = tool == Tool::Goleak;
+        Snapshot { extent: Extent::Excerpt, tool: Some(tool), is_from_goleak, ..Snapshot::new(Form::Traceback, groups) }
     }
 
     pub fn total(&self) -> u64 {
@@ -189,6 +207,11 @@ impl Group {
     pub fn new(stack: Arc<Stack>, wait: Wait) -> Group {
         let (goroutines, labels, receivers) = Default::default();
         Group { stack, wait, state: None, leaked: false, count: 0, goroutines, labels, is_picked: false, receivers }
+    }
+
+    /// A group of goroutines that have no ids.
+    pub fn counted(stack: Arc<Stack>, wait: Wait, count: u64) -> Group {
+        Group { count, ..Group::new(stack, wait) }
     }
 
     pub fn add(&mut self, mut goroutine: Goroutine, receivers: &[u64]) {

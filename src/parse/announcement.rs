@@ -35,9 +35,9 @@ impl Announcement {
     }
 
     /// Only a timeout lists the tests that are running.
-    pub fn add_running_test(&mut self, name: &str) {
+    pub fn add_running_test(&mut self, test: RunningTest) {
         if matches!(&self.ending, Ending::Crash(message) if message.contains("test timed out")) {
-            self.running_tests.push(RunningTest { name: name.to_owned(), age: None });
+            self.running_tests.push(test);
         }
     }
 

@@ -158,8 +158,8 @@ impl Profile {
             let shows_park = stack.frames.first().is_some_and(|top| {
                 &*top.function == "runtime.gopark" || (record.hidden.len() <= 1 && wait::is_coroutine_switch(top))
             });
-            let mut group = Group::new(stack.clone(), if shows_park { Wait::Unknown } else { wait });
-            (group.count, group.leaked) = (record.count, self.only_leaked);
+            let mut group = Group::counted(stack.clone(), if shows_park { Wait::Unknown } else { wait }, record.count);
+            group.leaked = self.only_leaked;
             group.is_picked = lexicon.picks(record.labels.as_deref());
             if let Some(labels) = record.labels {
                 group.labels.add(&labels, record.count);

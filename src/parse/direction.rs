@@ -94,7 +94,8 @@ fn votes_of<'a>(held: impl Iterator<Item = &'a Held>) -> isize {
 
 fn well_begun(tokens: &[&Token]) -> isize {
     let is_well_begun = |start: &usize| match tokens[*start..] {
-        [Token::Header(_), Token::Call(_), ..] | [Token::Mark(Mark::Profile { .. }), Token::Record { .. }, ..] => true,
+        [Token::Header(_), Token::Call(_) | Token::Shortened { .. }, ..] => true,
+        [Token::Mark(Mark::Profile { .. }), Token::Record { .. }, ..] => true,
         [Token::Listed(_), Token::ListedFrame { depth: 0, .. }, ..] => true,
         [Token::Record { pcs, .. }, Token::RecordFrame { address, .. }, ref rest @ ..] => {
             let mut later = pcs.iter().skip_while(|&&pc| !is_frame_of(pc, *address)).peekable();

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::announcement::Announcement;
 use super::lexicon::Lexicon;
 use super::record::Record;
@@ -9,7 +11,7 @@ use super::roster::{Roster, SMALLEST_CUT_DUMP};
 use super::trailer::Trailer;
 use super::{FoundDumps, Position};
 use crate::limits::Limit;
-use crate::model::{Ending, Extent, Form, Group, RunningTest, Snapshot};
+use crate::model::{Ending, Extent, Form, Group, RunningTest, Snapshot, Tool};
 
 /// What stands at and before a goroutine's header.
 #[derive(Default)]
@@ -37,6 +39,8 @@ pub struct Dump {
     pub has_gap: bool,
     pub trailer: Option<Trailer>,
     roster: Roster,
+    /// The group of each goroutine whose stack was unavailable, and its index there.
+    unavailable: HashMap<u64, (usize, usize)>,
 }
 
 impl Dump {
@@ -48,10 +52,19 @@ impl Dump {
         self.roster.ids.contains(&id)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.roster.ids.is_empty()
+    }
+
     pub fn add(&mut self, record: Record, lexicon: &Lexicon) {
         self.ends_torn = record.is_torn;
         let key = (record.stack, record.header.state, lexicon.picks(record.header.labels.as_deref()));
-        let group = self.roster.enrol(record.goroutine.id, key, record.wait, lexicon);
+        let (id, is_unavailable) = (record.goroutine.id, record.is_unavailable);
+        let index = self.roster.enrol(id, key, record.wait, lexicon);
+        let group = &mut self.roster.groups[index];
+        if is_unavailable {
+            self.unavailable.insert(id, (index, group.goroutines.len()));
+        }
         group.add(record.goroutine, record.receivers.as_slice());
         if let Some(labels) = record.header.labels {
             group.labels.add(&labels, 1);
@@ -60,15 +73,18 @@ impl Dump {
 
     /// A thread's block shows the stack that the list before it called unavailable.
     pub fn replace(&mut self, record: Record, lexicon: &Lexicon) {
-        let id = record.goroutine.id;
-        let mut unavailable = self.roster.groups.iter_mut().filter(|group| group.stack.frames.is_empty());
-        let index_in = |group: &Group| group.goroutines.iter().position(|listed| listed.id == id);
-        let found = unavailable.find_map(|group| Some((index_in(group)?, group)));
-        if let Some((index, group)) = found {
-            group.goroutines.remove(index);
-            group.count -= 1;
-            self.add(Record { is_torn: false, ..record }, lexicon);
+        let Some((group_index, index)) = self.unavailable.remove(&record.goroutine.id) else { return };
+        let group = &mut self.roster.groups[group_index];
+        group.goroutines.swap_remove(index);
+        group.count -= 1;
+        if let Some(moved) = group.goroutines.get(index) {
+            self.unavailable.insert(moved.id, (group_index, index));
         }
+        self.add(Record { is_torn: false, ..record }, lexicon);
+    }
+
+    pub fn into_groups(self) -> Vec<Group> {
+        self.roster.groups
     }
 
     pub fn close(mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
@@ -85,11 +101,10 @@ impl Dump {
     /// Closes a report of goleak's, which lists only the goroutines that it holds to be leaked.
     pub fn close_as_leaks(mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
         self.roster.groups.iter_mut().for_each(|group| group.leaked = true);
-        let snapshot = Snapshot::new(Form::Traceback, self.roster.groups);
-        found_dumps.add(self.start.position, Snapshot { extent: Extent::Excerpt, is_from_goleak: true, ..snapshot })
+        found_dumps.add(self.start.position, Snapshot::excerpt(Tool::Goleak, self.roster.groups))
     }
 
-    fn extent(&self) -> Extent {
+    pub fn extent(&self) -> Extent {
         if let Some(trailer) = &self.trailer {
             let has_start = trailer.has_ended() || self.has(1);
             let has_all = trailer.live.goroutines.keys().all(|&id| self.has(id));

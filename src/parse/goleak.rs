@@ -6,6 +6,7 @@ use nom::character::complete::u64;
 use nom::sequence::delimited;
 
 use super::grammar::{Header, Parsed, Piece, take_through};
+use crate::model::Tool;
 
 pub const REPORT: &str = "found unexpected goroutines";
 
@@ -16,5 +17,5 @@ pub fn header(input: &[u8]) -> Parsed<'_> {
     let (input, id) = delimited(tag("Goroutine "), u64, tag(" in state ")).parse(input)?;
     let (input, status) = take_through(input, ", with ")?;
     let (rest, _) = take_through(input, " on top of the stack:")?;
-    Ok((rest, Piece::Header(Header { is_from_goleak: true, ..Header::new(id, status, None) })))
+    Ok((rest, Piece::Header(Header { tool: Some(Tool::Goleak), ..Header::new(id, status, None) })))
 }

@@ -3,15 +3,18 @@
 //! Each parser starts where its piece starts and leaves what follows, so the same ones serve clean
 //! lines and pieces found in the middle of a log record.
 
+use std::time::Duration;
+
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till, take_while, take_while1};
 use nom::character::complete::{char, digit1, hex_digit1, space0, space1, u32, u64};
-use nom::combinator::{eof, fail, not, opt, recognize, value, verify};
+use nom::combinator::{eof, fail, not, opt, peek, recognize, value, verify};
 use nom::multi::many1_count;
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
 pub use super::piece::{Header, Listed, Location, Mark, Piece};
+use crate::model::Tool;
 
 pub type Parsed<'a, T = Piece<'a>> = IResult<&'a [u8], T, ()>;
 
@@ -33,10 +36,14 @@ pub const OTHER_PROFILES: [(&str, &str); 4] = [
 /// goroutine 67 [select labels:{"tenant": "odd]: \"x\", 5 minutes"}]:
 /// goroutine 60 [select] {route: "GET /items/{id}"}:
 /// ```
+/// Ginkgo leaves out the colon.
 pub fn header(input: &[u8]) -> Parsed<'_> {
     let (input, id) = delimited(tag("goroutine "), u64, space1).parse(input)?;
     let (input, _) = if input.starts_with(b"gp=") { take_near(input, b'[', b'[')? } else { (input, input) };
     let (after, inside) = preceded(char('['), |input| take_near(input, b']', b'{')).parse(input)?;
+    if let Ok((rest, _)) = preceded(char::<_, ()>(']'), peek(alt((eof, tag("\""))))).parse(after) {
+        return Ok((rest, Piece::Header(Header { tool: Some(Tool::Ginkgo), ..Header::new(id, inside, None) })));
+    }
     let (rest, inside, labels) = match inside.strip_suffix(b" labels:") {
         Some(inside) => {
             let (rest, labels) = terminated(label_set, opt(tag("]:"))).parse(after)?;
@@ -44,7 +51,7 @@ pub fn header(input: &[u8]) -> Parsed<'_> {
         }
         None => {
             let labels = terminated(preceded(space1, label_set), opt(char(':')));
-            let ending = alt((value(None, tag(":")), value(None, eof), labels.map(Some)));
+            let ending = alt((value(None, tag(":")), labels.map(Some)));
             let (rest, labels) = preceded(char(']'), ending).parse(after)?;
             (rest, inside, labels)
         }
@@ -97,7 +104,7 @@ fn is_argument_byte(byte: u8) -> bool {
     matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'x' | b',' | b' ' | b'{' | b'}' | b'?' | b'.' | b'_')
 }
 
-fn starts_like_arguments(list: &[u8]) -> bool {
+pub fn starts_like_arguments(list: &[u8]) -> bool {
     matches!(list, [] | [b'0', b'x', ..] | [b'{' | b'.' | b'_', ..])
 }
 
@@ -117,6 +124,45 @@ pub fn lone_call(line: &[u8]) -> Option<Piece<'_>> {
     (is_assembly || is_edited()).then_some(Piece::Call { function, arguments })
 }
 
+/// A frame that was shortened by hand. Any remark may follow it.
+///
+/// ```text
+/// loom.(*Frame).weave   frame.go:97
+/// -> loom.(*Frame).Set(pattern) (frame.go:61) // holds the lock
+/// frame.go:97 loom.(*Frame).weave
+/// ```
+pub fn shortened_frame(line: &[u8]) -> Option<Piece<'_>> {
+    fn unmarked(word: &[u8]) -> &[u8] {
+        let start = word.iter().position(|&byte| byte.is_ascii_alphabetic() || b"/._".contains(&byte));
+        &word[start.unwrap_or(word.len())..]
+    }
+    let located = |word| location(word).ok().map(|(_, found)| found).filter(|found| found.file.ends_with(b".go"));
+    let is_escaped = line.contains(&b'\\') || line.contains(&b'{');
+    let mut words = line.split(u8::is_ascii_whitespace).map(unmarked).filter(|word| !word.is_empty());
+    let first = words.next().filter(|_| line.len() < LONGEST_PART && !is_escaped)?;
+    let (word, location) = match located(first) {
+        Some(found) if found.text == first => (words.next()?, Some(found)),
+        _ => (first, words.find_map(located)),
+    };
+    let opens_list = |at: usize| word[at] == b'(' && !word[..at].ends_with(b".");
+    let name_end = (0..word.len()).find(|&at| opens_list(at) || !is_name_byte(word[at]));
+    let (function, after) = word.split_at(name_end.unwrap_or(word.len()));
+    let local = function.rsplit(|&byte| byte == b'/').next()?;
+    let is_qualified =
+        local.windows(2).any(|pair| pair[0] == b'.' && (pair[1].is_ascii_alphabetic() || pair[1] == b'('));
+    let is_name = is_qualified && function.first()?.is_ascii_alphabetic() && !function.ends_with(b".go");
+    let rest = &line[function.as_ptr_range().end.addr() - line.as_ptr().addr()..];
+    let is_unedited = arguments(rest).is_ok() || rest.starts_with(b" in goroutine ");
+    let ends_well = matches!(after, [] | [b'(' | b'`' | b',', ..]) && !is_unedited;
+    (is_name && is_function_name(function) && ends_well).then_some(Piece::Shortened { function, location })
+}
+
+/// `10m0s`, `2.297s` or `300ms`
+pub fn duration(input: &[u8]) -> Parsed<'_, Duration> {
+    let parse = |text| str::from_utf8(text).ok()?.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
+    take_while1(|byte: u8| byte.is_ascii_digit() || b".hms".contains(&byte)).map_opt(parse).parse(input)
+}
+
 /// The first argument, unless it is marked `?` as a stale value.
 pub fn first_argument(arguments: &[u8]) -> Option<u64> {
     terminated(address, not(char('?'))).parse(arguments).ok().map(|(_, value)| value)
@@ -134,7 +180,7 @@ pub fn parent(input: &[u8]) -> Parsed<'_, u64> {
     opt(preceded(tag(" in goroutine "), u64)).map(Option::unwrap_or_default).parse(input)
 }
 
-fn function_name(input: &[u8]) -> Parsed<'_, &[u8]> {
+pub fn function_name(input: &[u8]) -> Parsed<'_, &[u8]> {
     verify(take_while1(is_name_byte), is_function_name).parse(input)
 }
 

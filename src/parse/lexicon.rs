@@ -149,6 +149,10 @@ impl Lexicon {
         &self.places.table[index].value
     }
 
+    pub fn file(&self, place: u32) -> &str {
+        &self.files[self.place(place).file]
+    }
+
     pub fn state(&self, index: u32) -> &State {
         &self.states.table[index].value
     }

@@ -129,7 +129,8 @@ fn roster(entries: &[Entry], lexicon: &mut Lexicon) -> Roster {
         };
         let (id, minutes) = (entry.listed.id, u32::try_from(age.as_mins()).unwrap_or_default());
         let goroutine = Goroutine { id, minutes, ..Goroutine::default() };
-        roster.enrol(id, (entry.stack, state, false), wait, lexicon).add(goroutine, &[]);
+        let group = roster.enrol(id, (entry.stack, state, false), wait, lexicon);
+        roster.groups[group].add(goroutine, &[]);
     }
     roster
 }

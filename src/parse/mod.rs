@@ -9,6 +9,8 @@ mod delve;
 mod direction;
 mod dump;
 mod envelope;
+mod ginkgo;
+mod go_deadlock;
 mod goleak;
 mod grammar;
 mod identity;

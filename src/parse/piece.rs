@@ -1,10 +1,15 @@
 //! The pieces that a dump is made of, as slices of its text.
 
+use std::time::Duration;
+
 use nom::Parser;
 use nom::bytes::complete::tag;
 use nom::character::complete::u32;
 use nom::sequence::terminated;
 
+use super::ginkgo::GinkgoLine;
+use super::go_deadlock::{LockCall, LockLine};
+use crate::model::Tool;
 use crate::model::live::{Build, Channel, LiveGoroutine, Record};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,6 +18,17 @@ pub enum Piece<'a> {
     Call {
         function: &'a [u8],
         arguments: &'a [u8],
+    },
+    /// A frame that someone cut down to its function, and perhaps its location.
+    Shortened {
+        function: &'a [u8],
+        location: Option<Location<'a>>,
+    },
+    /// A frame of go-deadlock's.
+    LockFrame {
+        function: &'a [u8],
+        location: Location<'a>,
+        call: LockCall,
     },
     Creator {
         function: &'a [u8],
@@ -23,7 +39,10 @@ pub enum Piece<'a> {
     /// The line with which a crash opens.
     Crash(&'a [u8]),
     /// A test that a timeout lists as still running.
-    RunningTest(&'a [u8]),
+    RunningTest {
+        name: &'a [u8],
+        age: Duration,
+    },
     Listed(Listed<'a>),
     /// A frame of Delve's, whose location is on the next line.
     ListedFrame {
@@ -76,6 +95,8 @@ pub enum Mark {
     LeakReport,
     /// The number of goroutines in one of Delve's listings.
     ListingTotal(u64),
+    Ginkgo(GinkgoLine),
+    Lock(LockLine),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -85,7 +106,8 @@ pub struct Header<'a> {
     pub minutes: u32,
     pub locked_to_thread: bool,
     pub labels: Option<&'a [u8]>,
-    pub is_from_goleak: bool,
+    /// The tool in whose manner the header is written.
+    pub tool: Option<Tool>,
 }
 
 impl<'a> Header<'a> {
@@ -93,7 +115,7 @@ impl<'a> Header<'a> {
     pub fn new(id: u64, status: &'a [u8], labels: Option<&'a [u8]>) -> Header<'a> {
         let mut fields = status.split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
         let state = fields.next().unwrap_or_default();
-        let mut header = Header { id, state, minutes: 0, locked_to_thread: false, labels, is_from_goleak: false };
+        let mut header = Header { id, state, minutes: 0, locked_to_thread: false, labels, tool: None };
         for field in fields {
             header.locked_to_thread |= field == b"locked to thread";
             if let Ok((_, minutes)) = terminated(u32::<_, ()>, tag(" minute")).parse(field) {

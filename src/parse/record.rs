@@ -5,7 +5,7 @@ use super::lexicon::{Argument, Lexicon, RawFrame};
 use super::token::{Call, Header};
 use super::wait;
 use crate::limits::{self, Limit};
-use crate::model::{Goroutine, Wait};
+use crate::model::{Goroutine, Tool, Wait};
 
 /// Enough to get from a library's objects out to the one that owns a lock.
 const RECEIVERS: usize = 6;
@@ -52,12 +52,19 @@ impl Receivers {
 #[derive(Default)]
 pub struct RecordBuilder {
     header: Option<Header>,
+    calls: Vec<CallLine>,
     frames: Vec<RawFrame>,
-    /// The calls that no location followed, each with the number of frames before it.
-    unplaced: Vec<(usize, Call)>,
     parts: Parts,
     /// Whether the record before this one had its file lines.
     had_places: Option<bool>,
+}
+
+/// A line that may be a frame. One that no location follows may as well be a log's own.
+#[derive(Clone, Copy)]
+struct CallLine {
+    call: Call,
+    place: Option<u32>,
+    is_shortened: bool,
 }
 
 #[derive(Default)]
@@ -66,24 +73,37 @@ struct Parts {
     pending: Option<Pending>,
     creator: Option<RawFrame>,
     parent: u64,
-    operand: u64,
-    semaphore: u64,
-    receivers: Receivers,
-    arguments_hash: u32,
-    /// How sure the last frame's location is, while a better one may still follow.
-    certainty: Option<Certainty>,
+    /// How many of the calls have a location on a line of its own.
+    placed: usize,
+    /// The index of the first call that stood apart, unless a later line has shown that the stack went on.
+    first_apart: Option<usize>,
+    /// The index of the latest frame and how sure its location is, while a better one may still follow.
+    unproved: Option<(usize, Certainty)>,
+    /// Some call still has the arguments that the runtime printed.
+    has_arguments: bool,
     is_closed: bool,
     is_unavailable: bool,
 }
 
+#[derive(Clone, Copy)]
 enum Pending {
-    Call(Call),
+    /// With its index among the calls.
+    Call(usize),
     Creator(u32),
 }
 
-impl Parts {
+/// What the arguments on a stack tell.
+#[derive(Default)]
+struct Arguments {
+    operand: u64,
+    semaphore: u64,
+    receivers: Receivers,
+    hash: u32,
+}
+
+impl Arguments {
     #[inline]
-    fn add_arguments(&mut self, call: Call, lexicon: &Lexicon) {
+    fn add(&mut self, call: Call, lexicon: &Lexicon) {
         if call.pointer != 0 {
             match lexicon.function(call.function).argument {
                 Argument::Receiver => self.receivers.add(call.pointer),
@@ -93,20 +113,37 @@ impl Parts {
                 Argument::Nothing => {}
             }
         }
-        self.arguments_hash = self.arguments_hash.rotate_left(5) ^ call.arguments_hash;
+        self.hash = self.hash.rotate_left(5) ^ call.arguments_hash;
+    }
+
+    fn operand(&self, wait: Wait) -> u64 {
+        match (wait, self.operand) {
+            (Wait::Sleep, nanoseconds) => nanoseconds,
+            (wait, _) if !wait.is_lock() => 0,
+            // An RWMutex holds a Mutex, then the writer's semaphore, then the readers'.
+            (Wait::WriteLock, 0) => self.semaphore.saturating_sub(8),
+            (Wait::ReadLock, 0) => self.semaphore.saturating_sub(12),
+            (_, 0) => self.semaphore.saturating_sub(4),
+            (_, lock) => lock,
+        }
     }
 }
 
 impl RecordBuilder {
     /// Whether all that has been read of the record is goleak's sentence about this goroutine.
     pub fn is_goleak_preface(&self, id: u64) -> bool {
-        self.frames.is_empty() && self.header.as_ref().is_some_and(|header| header.is_from_goleak && header.id == id)
+        self.parts.placed == 0
+            && self.is_from(Tool::Goleak)
+            && self.header.as_ref().is_some_and(|header| header.id == id)
+    }
+
+    fn is_from(&self, tool: Tool) -> bool {
+        self.header.as_ref().is_some_and(|header| header.tool == Some(tool))
     }
 
     pub fn start(&mut self, header: Header) {
-        self.unplaced.clear();
         self.header = Some(header);
-        self.frames.clear();
+        self.calls.clear();
         self.parts = Parts::default();
     }
 
@@ -115,29 +152,49 @@ impl RecordBuilder {
         self.header.is_some() && !self.parts.is_closed
     }
 
-    #[inline]
-    pub fn call(&mut self, call: Call) {
-        match self.parts.pending {
-            Some(Pending::Creator(_)) => return,
-            Some(Pending::Call(_)) => self.set_call_aside(),
-            None => {}
+    fn takes_calls(&mut self) -> bool {
+        // A log that follows a stack with no creator can hold any number of calls.
+        if self.calls.len() == 3 * limits::FRAMES_PER_STACK {
+            self.calls.retain(|line| line.place.is_some());
+            (self.parts.first_apart, self.parts.unproved) = (Some(self.calls.len()), None);
+            self.parts.pending.take_if(|pending| matches!(pending, Pending::Call(_)));
         }
-        self.parts.pending = Some(Pending::Call(call));
+        self.is_open() && !matches!(self.parts.pending, Some(Pending::Creator(_)))
     }
 
-    fn set_call_aside(&mut self) {
-        if let Some(Pending::Call(call)) = self.parts.pending
-            && self.is_open()
-            && self.unplaced.len() < limits::FRAMES_PER_STACK
+    #[inline]
+    pub fn call(&mut self, call: Call) {
+        if self.takes_calls() {
+            // Ginkgo quotes source code between its frames.
+            if call.stands_apart && !self.is_from(Tool::Ginkgo) {
+                self.parts.first_apart.get_or_insert(self.calls.len());
+            }
+            self.parts.has_arguments |= call.is_from_runtime && !call.is_inlined;
+            self.parts.pending = Some(Pending::Call(self.calls.len()));
+            self.calls.push(CallLine { call, place: None, is_shortened: false });
+        }
+    }
+
+    /// A log's line can look like this, so it never takes the location of a call that the runtime printed.
+    pub fn shortened(&mut self, function: u32, place: Option<u32>) {
+        let is_quoted_code = self.is_from(Tool::Ginkgo) && self.parts.placed > 0;
+        if is_quoted_code && self.takes_calls() {
+            self.parts.pending = None;
+        } else if self.takes_calls() && self.parts.first_apart.is_none() && self.calls.len() < limits::FRAMES_PER_STACK
         {
-            self.unplaced.push((self.frames.len(), call));
+            let awaits_place =
+                matches!(self.parts.pending, Some(Pending::Call(index)) if !self.calls[index].is_shortened);
+            if place.is_none() && !awaits_place && !self.parts.has_arguments {
+                self.parts.pending = Some(Pending::Call(self.calls.len()));
+            }
+            self.calls.push(CallLine { call: Call { function, ..Call::default() }, place, is_shortened: true });
         }
     }
 
     pub fn creator(&mut self, function: u32, parent: u64) {
         if self.is_open() {
-            self.set_call_aside();
-            (self.parts.pending, self.parts.parent) = (Some(Pending::Creator(function)), parent);
+            let parts = &mut self.parts;
+            (parts.pending, parts.parent, parts.first_apart) = (Some(Pending::Creator(function)), parent, None);
         }
     }
 
@@ -152,38 +209,42 @@ impl RecordBuilder {
     }
 
     pub fn mark_unavailable(&mut self) {
-        self.parts.is_unavailable |= self.frames.is_empty();
+        self.parts.is_unavailable |= self.parts.placed == 0;
     }
 
     /// For a location that stands alone on its line.
     #[inline]
     pub fn known_location(&mut self, place: u32, lexicon: &Lexicon) -> Result<(), Limit> {
-        self.location(place, Certainty::alone(lexicon.place(place).has_offset), lexicon)
+        self.location(place, Certainty::alone(lexicon.place(place).has_offset))
     }
 
     #[inline]
-    pub fn location(&mut self, place: u32, certainty: Certainty, lexicon: &Lexicon) -> Result<(), Limit> {
+    pub fn location(&mut self, place: u32, certainty: Certainty) -> Result<(), Limit> {
         if !self.is_open() {
             return Ok(());
         }
+        // Ginkgo prints no offsets, so in a log's record only their indentation marks its locations.
+        let is_set_off = matches!(certainty, Certainty::SetOff | Certainty::SetOffLikeItsCall);
+        let is_firm = certainty.is_firm() || (is_set_off && self.is_from(Tool::Ginkgo));
         let parts = &mut self.parts;
-        match parts.pending {
-            Some(Pending::Call(call)) if call.is_inlined || certainty.is_firm() => {
-                Limit::Frames.check(self.frames.len() == limits::FRAMES_PER_STACK)?;
-                self.frames.push((call.function, place));
-                parts.add_arguments(call, lexicon);
-                parts.certainty = call.is_inlined.then_some(certainty);
-                parts.pending = None;
+        match (parts.pending, parts.unproved) {
+            (Some(Pending::Call(index)), _) => {
+                let line = &mut self.calls[index];
+                let is_stack =
+                    line.call.is_from_runtime || parts.first_apart.is_none() || certainty == Certainty::Proved;
+                if line.call.is_inlined || (is_firm && is_stack) {
+                    Limit::Frames.check(parts.placed == limits::FRAMES_PER_STACK)?;
+                    (line.place, parts.placed) = (Some(place), parts.placed + 1);
+                    parts.unproved = line.call.is_inlined.then_some((index, certainty));
+                    (parts.pending, parts.first_apart) = (None, None);
+                }
             }
-            Some(Pending::Creator(function)) if certainty.is_firm() => {
+            (Some(Pending::Creator(function)), _) if is_firm => {
                 (parts.creator, parts.pending, parts.is_closed) = (Some((function, place)), None, true);
             }
             // An inlined call has no offset to prove its location, so a likelier one replaces the first.
-            None if parts.certainty.is_some_and(|before| before < certainty) && certainty < Certainty::Proved => {
-                parts.certainty = Some(certainty);
-                if let Some((_, last_place)) = self.frames.last_mut() {
-                    *last_place = place;
-                }
+            (None, Some((index, before))) if before < certainty && certainty < Certainty::Proved => {
+                (parts.unproved, self.calls[index].place) = (Some((index, certainty)), Some(place));
             }
             _ => {}
         }
@@ -192,43 +253,44 @@ impl RecordBuilder {
 
     /// Whether someone removed the file lines. Otherwise calls without one are a log's, or were cut short.
     fn lacks_places(&self, lexicon: &Lexicon) -> bool {
+        let placed = self.parts.placed;
         let has_creator = self.parts.creator.is_some() || matches!(self.parts.pending, Some(Pending::Creator(_)));
-        let within_stack = self.unplaced.iter().filter(|(before, _)| has_creator || *before < self.frames.len());
-        if has_creator || !self.frames.is_empty() {
-            return within_stack.count() > self.frames.len();
+        if placed > 0 && !has_creator {
+            let up_to_last_place = self.calls.iter().rposition(|line| line.place.is_some()).map_or(0, |last| last + 1);
+            return up_to_last_place > 2 * placed && !self.is_from(Tool::Ginkgo);
         }
-        match (self.had_places, self.unplaced.as_slice()) {
-            (Some(true), _) | (_, []) => false,
-            (None, [(_, only)]) => &*lexicon.function(only.function).name == "main.main",
+        match (self.had_places, self.calls.as_slice()) {
+            _ if has_creator => self.calls.len() > 2 * placed && (placed == 0 || !self.is_from(Tool::Ginkgo)),
+            (_, []) => false,
+            (_, calls @ [_, _, ..]) if calls.iter().any(|line| line.is_shortened) => true,
+            (Some(true), _) => false,
+            (None, [only]) => only.is_shortened || &*lexicon.function(only.call.function).name == "main.main",
             _ => true,
-        }
-    }
-
-    /// Makes frames of the calls that have no location.
-    fn add_unplaced(&mut self, lexicon: &mut Lexicon) {
-        let place = lexicon.unknown_place();
-        for (added, &(before, call)) in self.unplaced.iter().enumerate() {
-            self.frames.insert(before + added, (call.function, place));
-            self.parts.add_arguments(call, lexicon);
-        }
-        if let Some(Pending::Creator(function)) = self.parts.pending.take() {
-            (self.parts.creator, self.parts.is_closed) = (Some((function, place)), true);
         }
     }
 
     /// Returns nothing for a header with no frames, which is prose that quotes one.
     pub fn finish(&mut self, lexicon: &mut Lexicon) -> Option<Record> {
-        self.set_call_aside();
+        self.calls.truncate(self.parts.first_apart.unwrap_or(usize::MAX));
+        let lacks_places = self.header.is_some() && self.lacks_places(lexicon);
         let header = self.header.take()?;
-        let lacks_places = self.lacks_places(lexicon);
-        if lacks_places {
-            self.add_unplaced(lexicon);
+        let unknown_place = lacks_places.then(|| lexicon.unknown_place());
+        if let (Some(Pending::Creator(function)), Some(place)) = (self.parts.pending, unknown_place) {
+            (self.parts.creator, self.parts.pending, self.parts.is_closed) = (Some((function, place)), None, true);
+        }
+        let mut arguments = Arguments::default();
+        self.frames.clear();
+        for line in &self.calls {
+            if let Some(place) = line.place.or(unknown_place) {
+                self.frames.push((line.call.function, place));
+                arguments.add(line.call, lexicon);
+            }
         }
         let parts = &self.parts;
         if self.frames.is_empty() && !parts.is_unavailable {
             return None;
         }
-        self.had_places = Some(!lacks_places);
+        self.had_places = Some((parts.placed > 0 || parts.is_unavailable) && !lacks_places);
         let stack = lexicon.add_stack(&self.frames, parts.creator);
         let known = lexicon.stack(stack);
         let wait = wait::resolve(lexicon.state(header.state).wait, known.wait);
@@ -238,25 +300,10 @@ impl RecordBuilder {
             Some(Pending::Creator(_)) => true,
             _ => !parts.is_closed && needs_creator,
         };
-        let operand = match (wait, parts.operand) {
-            (Wait::Sleep, nanoseconds) => nanoseconds,
-            (wait, _) if !wait.is_lock() => 0,
-            // An RWMutex holds a Mutex, then the writer's semaphore, then the readers'.
-            (Wait::WriteLock, 0) => parts.semaphore.saturating_sub(8),
-            (Wait::ReadLock, 0) => parts.semaphore.saturating_sub(12),
-            (_, 0) => parts.semaphore.saturating_sub(4),
-            (_, lock) => lock,
-        };
-        let (id, minutes, arguments) = (header.id, header.minutes, parts.arguments_hash);
-        let goroutine = Goroutine { id, parent: parts.parent, operand, minutes, arguments, ..Goroutine::default() };
-        Some(Record {
-            goroutine,
-            header,
-            stack,
-            wait,
-            receivers: parts.receivers,
-            is_unavailable: parts.is_unavailable,
-            is_torn,
-        })
+        let (id, minutes, operand) = (header.id, header.minutes, arguments.operand(wait));
+        let goroutine =
+            Goroutine { id, parent: parts.parent, operand, minutes, arguments: arguments.hash, ..Goroutine::default() };
+        let (receivers, is_unavailable) = (arguments.receivers, parts.is_unavailable);
+        Some(Record { goroutine, header, stack, wait, receivers, is_unavailable, is_torn })
     }
 }

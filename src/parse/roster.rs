@@ -16,14 +16,14 @@ pub struct Roster {
 }
 
 impl Roster {
-    /// Notes the id, and returns the group to which its goroutine is to be added.
+    /// Notes the id, and returns the index of the group to which its goroutine is to be added.
     pub fn enrol(
         &mut self,
         id: u64,
         (stack, state, is_picked): (u32, u32, bool),
         wait: Wait,
         lexicon: &Lexicon,
-    ) -> &mut Group {
+    ) -> usize {
         let index = *self.group_indexes.entry((stack, state, is_picked)).or_insert_with(|| {
             let state = lexicon.state(state);
             let mut group = Group::new(lexicon.stack(stack).stack.clone(), wait);
@@ -33,6 +33,6 @@ impl Roster {
             self.groups.len() - 1
         });
         self.ids.insert(id);
-        &mut self.groups[index]
+        index
     }
 }

@@ -14,6 +14,9 @@ use super::token::{Call, Token};
 use super::writers::{self, Writers};
 use crate::limits::Limit;
 
+/// Between two lines of one stack may stand a line of the log, or the dots that stand for frames left out.
+const STACK_GAP: u64 = 2;
+
 pub struct Sink<'a> {
     pub lexicon: &'a mut Lexicon,
     pub found_dumps: FoundDumps,
@@ -25,6 +28,10 @@ pub struct Sink<'a> {
     pub line: u64,
     /// The latest line that held more than a log could have of its own.
     pub last_telling_line: u64,
+    /// The latest line that was blank, or was a fence of Markdown.
+    pub last_break: u64,
+    /// The lines since a header with no log's prefix have all been frames, so someone may have edited the next.
+    is_in_bare_stack: bool,
     last: Last,
 }
 
@@ -103,6 +110,8 @@ impl<'a> Sink<'a> {
             stencils: Stencils::default(),
             line: 0,
             last_telling_line: 0,
+            last_break: 0,
+            is_in_bare_stack: false,
             last: Last::Other,
         }
     }
@@ -120,6 +129,16 @@ impl<'a> Sink<'a> {
 
     pub fn has_several_writers(&self) -> bool {
         self.writers.are_several()
+    }
+
+    /// Whether the line being read may be a frame that was shortened by hand.
+    pub fn expects_edited_frame(&self) -> bool {
+        self.is_in_bare_stack && !self.stands_apart()
+    }
+
+    fn stands_apart(&self) -> bool {
+        let before = self.found_dumps.last_line;
+        self.line - before > STACK_GAP || self.last_break > before
     }
 
     pub fn expect_nothing(&mut self) {
@@ -167,10 +186,11 @@ impl<'a> Sink<'a> {
 
     /// Reads a line that has been seen before, as the latest writer's.
     pub fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
+        let stands_apart = self.stands_apart();
         let builder = &mut self.writers.latest().tracebacks.builder;
         let last = match Known::of(line, self.last, self.lexicon) {
             Some(Known::Call(call)) => {
-                builder.call(call);
+                builder.call(Call { stands_apart, ..call });
                 if let Last::Place(place) = self.last {
                     self.lexicon.expect_caller(place, call.function);
                 }
@@ -229,7 +249,18 @@ impl<'a> Sink<'a> {
         if found.is_telling() {
             self.last_telling_line = self.line;
         }
-        let token = Token::new(found.piece, found.certainty, self.lexicon);
+        let mut token = Token::new(found.piece, found.certainty, self.lexicon);
+        match &mut token {
+            Token::Header(_) => self.is_in_bare_stack = !found.prefix.iter().any(u8::is_ascii_alphabetic),
+            Token::Call(call) => call.stands_apart = self.stands_apart(),
+            Token::Location { certainty: certainty @ Certainty::Firm, .. }
+                if self.is_in_bare_stack && self.stands_apart() =>
+            {
+                *certainty = Certainty::Unsupported;
+            }
+            Token::Location { .. } | Token::Shortened { .. } => {}
+            _ => self.is_in_bare_stack = false,
+        }
         self.lexicon.check_size()?;
         self.last = Last::Other;
         let opens_dump = writers::opens_dump(&token, self.lexicon);

@@ -112,7 +112,11 @@ impl<'a> TextReader<'a> {
             self.sink.expect_nothing();
             return self.wrapped_row(line);
         }
-        if line.is_empty() || (self.sink.runs_forwards() && self.known_line(line)?) {
+        if line.is_empty() || line == b"```" {
+            self.sink.last_break = self.sink.line;
+            return Ok(());
+        }
+        if self.sink.runs_forwards() && self.known_line(line)? {
             return Ok(());
         }
         self.new_line(line)?;
@@ -154,6 +158,11 @@ impl<'a> TextReader<'a> {
         let sink = &mut self.sink;
         if let Some(found) = clean_piece(line) {
             return sink.push(found, line);
+        }
+        if sink.expects_edited_frame()
+            && let Some(piece) = grammar::shortened_frame(line)
+        {
+            return sink.push(Found { piece, prefix: &[], certainty: Certainty::Proved }, line);
         }
         if let Some(surroundings) = self.envelope.open(line, |found| sink.push(found, line))? {
             sink.learn_record(surroundings.prefix, surroundings.suffix);

@@ -3,20 +3,24 @@
 use std::hash::BuildHasher;
 
 use super::certainty::Certainty;
+use super::go_deadlock::LockCall;
 use super::grammar::{self, Mark, Piece};
 use super::lexicon::{Argument, Lexicon, RawFrame};
 use super::piece::TrailerLine;
 use crate::limits;
+use crate::model::{RunningTest, Tool};
 
 #[derive(Clone, Debug)]
 pub enum Token {
     Header(Header),
     Call(Call),
+    Shortened { function: u32, place: Option<u32> },
+    LockFrame { frame: RawFrame, call: LockCall },
     Creator { function: u32, parent: u64 },
     Location { place: u32, certainty: Certainty },
     Mark(Mark),
     Crash(Box<str>),
-    RunningTest(Box<str>),
+    RunningTest(Box<RunningTest>),
     Listed(Box<Listed>),
     ListedFrame { depth: u32, function: u32 },
     Record { count: u64, pcs: Box<[u64]> },
@@ -32,7 +36,7 @@ pub struct Header {
     pub minutes: u32,
     pub locked_to_thread: bool,
     pub labels: Option<Box<str>>,
-    pub is_from_goleak: bool,
+    pub tool: Option<Tool>,
 }
 
 /// A goroutine's line in one of Delve's listings.
@@ -45,10 +49,14 @@ pub struct Listed {
     pub wait: Box<str>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Call {
     pub function: u32,
     pub is_inlined: bool,
+    /// Its arguments are like none but the runtime's. Source code and prose have `f()` too.
+    pub is_from_runtime: bool,
+    /// A blank line, or several others, part it from the dump's line before it.
+    pub stands_apart: bool,
     /// The first argument where it tells something, else zero.
     pub pointer: u64,
     pub arguments_hash: u32,
@@ -67,7 +75,15 @@ impl Call {
             (Some(&first), Some(&last)) => hasher.hash_one((u128::from_le_bytes(first), u128::from_le_bytes(last))),
             _ => hasher.hash_one(arguments),
         } as u32;
-        Call { function, is_inlined: arguments == b"...", pointer, arguments_hash }
+        let is_from_runtime = !arguments.is_empty() && grammar::starts_like_arguments(arguments);
+        Call {
+            function,
+            is_inlined: arguments == b"...",
+            is_from_runtime,
+            stands_apart: false,
+            pointer,
+            arguments_hash,
+        }
     }
 }
 
@@ -81,7 +97,7 @@ impl Token {
                 minutes: header.minutes,
                 locked_to_thread: header.locked_to_thread,
                 labels: header.labels.map(|labels| text(labels).into()),
-                is_from_goleak: header.is_from_goleak,
+                tool: header.tool,
             }),
             Piece::Listed(grammar::Listed { id, function, location, shows_creator, is_on_thread, wait }) => {
                 let place = match location {
@@ -94,7 +110,16 @@ impl Token {
             Piece::ListedFrame { depth, function } => {
                 Token::ListedFrame { depth, function: lexicon.add_function(function) }
             }
-            Piece::RunningTest(name) => Token::RunningTest(text(name).into()),
+            Piece::RunningTest { name, age } => {
+                Token::RunningTest(Box::new(RunningTest { name: text(name).into(), age: Some(age) }))
+            }
+            Piece::Shortened { function, location } => {
+                let place = location.map(|location| lexicon.add_place(&location));
+                Token::Shortened { function: lexicon.add_function(function), place }
+            }
+            Piece::LockFrame { function, location, call } => {
+                Token::LockFrame { frame: (lexicon.add_function(function), lexicon.add_place(&location)), call }
+            }
             Piece::Call { function, arguments } => {
                 Token::Call(Call::new(lexicon.add_function(function), arguments, lexicon))
             }

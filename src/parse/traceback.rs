@@ -4,6 +4,8 @@ use super::announcement::Announcement;
 use super::boundaries::Boundaries;
 use super::certainty::Certainty;
 use super::dump::{Dump, Start};
+use super::ginkgo::ProgressReports;
+use super::go_deadlock::{LockLine, LockReport};
 use super::grammar::Mark;
 use super::lexicon::Lexicon;
 use super::piece::TrailerLine;
@@ -11,7 +13,7 @@ use super::record::{Record, RecordBuilder};
 use super::token::Token;
 use super::{FoundDumps, Position};
 use crate::limits::Limit;
-use crate::model::Ending;
+use crate::model::{Ending, Tool};
 
 /// Frames that end this few lines above a header were those of a goroutine whose own header is lost.
 const STRAY_REACH: u64 = 3;
@@ -28,6 +30,8 @@ pub struct Tracebacks {
     boundaries: Boundaries,
     /// The report of goleak's that is being read.
     leaks: Option<Dump>,
+    progress_reports: ProgressReports,
+    lock_report: Option<LockReport>,
     /// The line of the latest frame that belonged to no record.
     stray_frame: Option<u64>,
     /// The frames that follow are an ancestor's or a thread's.
@@ -45,15 +49,33 @@ impl Tracebacks {
         let line = position.own_line;
         match token {
             Token::Call(call) => self.builder.call(call),
+            Token::Shortened { function, place } => self.builder.shortened(function, place),
+            Token::LockFrame { frame, call } => {
+                self.lock_report.iter_mut().for_each(|report| report.add_frame(frame, call));
+            }
+            Token::Mark(Mark::Lock(line)) => {
+                self.finish_record(lexicon, found_dumps)?;
+                found_dumps.count_record()?;
+                if line == LockLine::Opening {
+                    self.close_lock_report(lexicon, found_dumps)?;
+                }
+                self.lock_report.get_or_insert_with(|| LockReport::new(position)).push(line);
+            }
+            Token::Mark(Mark::Ginkgo(line)) => {
+                self.finish_record(lexicon, found_dumps)?;
+                self.progress_reports.push(line, position, found_dumps)?;
+            }
             Token::Creator { function, parent } => self.builder.creator(function, parent),
             Token::Location { place, certainty } => {
                 if certainty == Certainty::Proved && !self.builder.is_open() && !self.is_in_aside {
                     self.stray_frame = Some(line);
                 }
-                self.builder.location(place, certainty, lexicon)?;
+                self.builder.location(place, certainty)?;
             }
             Token::Header(mut header) => {
-                header.is_from_goleak |= self.builder.is_goleak_preface(header.id);
+                if self.builder.is_goleak_preface(header.id) {
+                    header.tool = Some(Tool::Goleak);
+                }
                 self.finish_record(lexicon, found_dumps)?;
                 if self.boundaries.trailer().is_some() {
                     self.boundaries.close_dump(found_dumps)?;
@@ -67,9 +89,9 @@ impl Tracebacks {
             Token::Trailer(line) => self.add_to_trailer(*line, position, lexicon, found_dumps)?,
             Token::Crash(message) => self.announce(Ending::Crash(message.into()), position),
             Token::Mark(Mark::Signal) => self.announce(Ending::Signal, position),
-            Token::RunningTest(name) => {
+            Token::RunningTest(test) => {
                 if let Some(timeout) = &mut self.announcement {
-                    timeout.add_running_test(&name);
+                    timeout.add_running_test(*test);
                 }
             }
             Token::Mark(Mark::LeakReport) => {
@@ -128,6 +150,8 @@ impl Tracebacks {
         }
         self.boundaries.settle_last(lexicon, found_dumps)?;
         self.close_leaks(found_dumps)?;
+        self.progress_reports.close(found_dumps)?;
+        self.close_lock_report(lexicon, found_dumps)?;
         self.boundaries.close_dump(found_dumps)
     }
 
@@ -141,12 +165,21 @@ impl Tracebacks {
         };
         found_dumps.count_record()?;
         let mut start = std::mem::take(&mut self.start);
+        let record = match &mut self.lock_report {
+            Some(report) if self.heading.is_none() => report.take(record, lexicon),
+            _ => Some(record),
+        };
+        let Some(record) = record else { return Ok(true) };
         let heading = self.heading.take();
         let known = lexicon.stack(record.stack);
         let is_in_debug_stack =
             || known.stack.frames.first().is_some_and(|top| &*top.function == "runtime/debug.Stack");
-        if record.header.is_from_goleak {
+        if record.header.tool == Some(Tool::Goleak) {
             self.add_leak(record, start, lexicon, found_dumps)?;
+        } else if let (Some(Tool::Ginkgo), Some(report)) = (record.header.tool, &mut self.progress_reports.dump)
+            && !report.has(record.goroutine.id)
+        {
+            report.add(record, lexicon);
         } else if record.is_running(lexicon) && is_in_debug_stack() {
             found_dumps.lone_traces += 1;
             self.announcement = self.announcement.take().or(heading.map(Announcement::across_trace));
@@ -171,6 +204,10 @@ impl Tracebacks {
         }
         self.leaks.get_or_insert_with(|| Dump::new(start)).add(record, lexicon);
         Ok(())
+    }
+
+    fn close_lock_report(&mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        self.lock_report.take().map_or(Ok(()), |report| report.close(lexicon, found_dumps))
     }
 
     fn close_leaks(&mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {

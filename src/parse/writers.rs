@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
+use super::ginkgo::GinkgoLine;
+use super::go_deadlock::LockLine;
 use super::grammar::Mark;
 use super::lexicon::Lexicon;
 use super::log_header::LogHeader;
@@ -33,6 +35,7 @@ pub fn opens_dump(token: &Token, lexicon: &Lexicon) -> bool {
         Token::Header(header) => header.id == 0 || lexicon.state(header.state).wait == Wait::Running,
         Token::Listed(listed) => listed.id == 1,
         Token::Crash(_) | Token::Mark(Mark::Signal | Mark::Profile { .. } | Mark::LeakReport) => true,
+        Token::Mark(Mark::Lock(LockLine::Opening) | Mark::Ginkgo(GinkgoLine::Timeout(_))) => true,
         _ => false,
     }
 }

@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::continuity::{Continuity, have_returned, newest_id};
+use super::counts::Counts;
 use super::entry::Entry;
 use super::options::Options;
 use super::run::{Ambiguity, Order};
@@ -21,6 +22,8 @@ const SEVERAL_KINDS: usize = 3;
 const KINDS_ONE_IN: usize = 4;
 /// One process has a lull now and then; behind a load balancer, at least one dump in this many is the odd one.
 const TURNS_ONE_IN: usize = 5;
+/// One goroutine fewer is chance in any order.
+const DRAINED: u64 = 2;
 /// Numbers that are all multiples of this count seconds or minutes.
 const ROUND_STEP: u32 = 5;
 
@@ -57,8 +60,28 @@ fn of_order(dumps: &[&Snapshot], order: Order) -> Option<Ambiguity> {
     let agrees = |pair: &[&Snapshot]| {
         newest_id(pair[0]) <= newest_id(pair[1]) || Continuity::between(pair[0], pair[1]).order(u64::MAX).is_lt()
     };
-    let is_borne_out = || have_ids && dumps.windows(2).all(agrees);
-    (order == Order::Listed && !is_borne_out()).then_some(Ambiguity::UnknownOrder)
+    let ambiguity = match order {
+        Order::Listed => Ambiguity::UnknownOrder,
+        Order::GivenAgainstNames => Ambiguity::NewestFirst,
+        Order::GivenAlone if some_stack_drains(dumps) => Ambiguity::NewestFirst,
+        _ => return None,
+    };
+    let is_borne_out = have_ids && dumps.windows(2).all(agrees);
+    (!is_borne_out).then_some(ambiguity)
+}
+
+/// Whether some stack has its most goroutines in the first dump and its fewest in the last, as a leak read backwards has.
+fn some_stack_drains(dumps: &[&Snapshot]) -> bool {
+    let mut counts = HashMap::<u64, Counts>::default();
+    for (index, dump) in dumps.iter().enumerate() {
+        for group in &dump.groups {
+            let stack = counts.entry(group.stack.inner_signature());
+            stack.or_insert_with(|| Counts::new(dumps.len())).add(index, group.count);
+        }
+    }
+    counts.values().any(|counts| {
+        counts.first() == counts.peak() && counts.last() == counts.least() && counts.first() >= counts.last() + DRAINED
+    })
 }
 
 /// `etcd-0` beside `etcd-1`, whether the number was read as a moment or is followed by one.

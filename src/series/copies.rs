@@ -12,7 +12,7 @@ use foldhash::{HashMap, HashSet};
 use super::build::is_one_build;
 use super::entry::{COMPARED, Entry};
 use super::options::GroupBy;
-use crate::model::{Extent, Form, Group, Snapshot, Wait};
+use crate::model::{Extent, Form, Group, Snapshot, Tool, Wait};
 
 /// `curl -i` and the like put up to this many lines before a dump. One that starts further down is in a log.
 const PREAMBLE_LINES: u64 = 12;
@@ -27,6 +27,7 @@ pub fn remove(entries: Vec<Entry>, group_by: Option<&GroupBy>) -> (Vec<Entry>, V
     let logs = search.earlier_saves();
     search.overlapping_saves(&logs);
     search.unrepeatable_dumps();
+    search.repeated_reports();
     search.other_forms();
     search.finish()
 }
@@ -156,6 +157,23 @@ impl Search {
                 if !is_in_one_file && joined.insert(self.dump(index).source.clone()) {
                     self.join_files(first, index);
                 }
+            }
+        }
+    }
+
+    /// Ginkgo prints the goroutines of a spec that timed out up to three times, and says why only once.
+    fn repeated_reports(&mut self) {
+        let mut kept = None;
+        for index in self.remaining() {
+            let is_repeat = |&before: &usize| {
+                let (one, other) = (self.dump(before), self.dump(index));
+                let are_reports = one.tool == Some(Tool::Ginkgo) && one.source == other.source;
+                are_reports && (one.ending.is_none() || other.ending.is_none()) && self.are_equal(before, index)
+            };
+            match kept.filter(is_repeat) {
+                Some(before) if self.dump(before).ending.is_some() => self.is_copy[index] = true,
+                Some(before) => (self.is_copy[before], kept) = (true, Some(index)),
+                None => kept = Some(index),
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Orders dumps by their names, where a folder, an archive or a shell's glob listed them.
 
+use std::cmp::Ordering;
+
 use super::entry::Entry;
 use super::name::{Mark, Name};
 use super::run::Order;
@@ -14,22 +16,31 @@ const NIGHT_GAP_SECONDS: u32 = 18 * 3600;
 /// Leaves what the user typed as it is, and sorts the rest.
 pub fn sort_listed(entries: &mut [Entry]) -> Order {
     let is_piped = |entry: &Entry| PIPE_FOLDERS.iter().any(|folder| entry.argument.starts_with(folder));
-    if entries.iter().all(|entry| entry.is_in_file_of(&entries[0])) || entries.iter().any(is_piped) {
+    if entries.iter().all(|entry| entry.is_in_file_of(&entries[0])) {
         return Order::Given;
+    }
+    if entries.iter().any(is_piped) {
+        return Order::GivenAlone;
     }
     if may_be_listed(entries) {
         return if sort_if_names_count(entries) { Order::Name } else { Order::Listed };
     }
     // `gdiff monday/* tuesday/*` is typed as a whole, and listed in each part.
-    let mut order = Order::Given;
+    let mut order = Order::GivenAlone;
     for part in entries.chunk_by_mut(may_be_one_listing).filter(|part| may_be_listed(part)) {
         let is_one_file = part.iter().all(|entry| entry.is_in_file_of(&part[0]));
         if !is_one_file && !sort_if_names_count(part) {
             order = Order::Listed;
         }
     }
-    let counts_down = entries.is_sorted_by(|a, b| a.name.compare_moments(&b.name).is_ge()) && names_count(entries);
-    if counts_down { Order::GivenAgainstNames } else { order }
+    let names_run = |way: fn(Ordering) -> bool| {
+        entries.is_sorted_by(|a, b| way(a.name.compare_moments(&b.name))) && names_count(entries)
+    };
+    match order {
+        _ if names_run(Ordering::is_ge) => Order::GivenAgainstNames,
+        Order::GivenAlone if names_run(Ordering::is_le) => Order::Given,
+        _ => order,
+    }
 }
 
 /// For a user who says that the names give the order.

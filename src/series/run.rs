@@ -29,7 +29,10 @@ pub enum Order {
     Time,
     Name,
     Ages,
+    /// As typed or as one file holds them, with names that agree or that cannot matter.
     Given,
+    /// As typed, with nothing in the names to confirm it.
+    GivenAlone,
     /// As typed, though the names count the other way.
     GivenAgainstNames,
     Reversed,
@@ -49,6 +52,8 @@ pub enum Ambiguity {
     /// They have ids, and are equal in every one.
     Identical,
     UnknownOrder,
+    /// The names or the counts suggest that the newest dump was typed first.
+    NewestFirst,
 }
 
 impl Run {

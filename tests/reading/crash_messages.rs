@@ -49,7 +49,34 @@ fn a_timeout_keeps_the_tests_that_were_running() {
     };
     let events: String = text.lines().map(event).collect();
     for text in RECORDS.iter().chain(&DAMAGE).map(|envelope| envelope(&text)).chain([events]) {
-        let names: Vec<_> = snapshots(&text)[0].running_tests.iter().map(|test| test.name.clone()).collect();
-        assert_eq!(names, ["TestPublish", "TestPublish/to_host:80#01"], "{text}");
+        let tests = snapshots(&text).remove(0).running_tests;
+        let tests: Vec<_> = tests.iter().map(|test| (&*test.name, test.age.unwrap().as_secs())).collect();
+        assert_eq!(tests, [("TestPublish", 600), ("TestPublish/to_host:80#01", 3)], "{text}");
     }
+}
+
+#[test]
+fn the_runtimes_own_messages_are_not_private() {
+    for message in [
+        "panic: hash of unhashable type: []int",
+        "panic: runtime error: argument of cgo function has Go pointer to unpinned Go unsafe pointer",
+        "panic: non-positive interval for NewTicker",
+        "fatal error: concurrent map clone and map write",
+    ] {
+        let report = crate::read(crash(message)).to_string();
+        assert!(report.contains(message) && !report.contains("could be private"), "{report}");
+    }
+}
+
+#[test]
+fn each_threads_block_fills_in_the_stack_that_the_list_lacked() {
+    let ids = 2..40;
+    let listed = |id| format!("goroutine {id} [running]:\n\tgoroutine running on other thread; stack unavailable\n\n");
+    let block =
+        |id| format!("-----\n\nSIGQUIT: quit\n\n{}", one(id, "running", &[&format!("main.spin:{id}")]).records());
+    let main = one(1, "chan receive", &["main.main:50"]).records();
+    let text: String = ids.clone().map(listed).chain(ids.clone().map(block)).collect();
+    let dump = snapshots(format!("SIGQUIT: quit\n\n{main}{text}")).remove(0);
+    assert_eq!(dump.total(), 39);
+    assert!(ids.into_iter().all(|id| u64::from(dump.at(dump.find(id).unwrap()).0.stack.frames[0].line) == id));
 }

@@ -89,7 +89,7 @@ fn a_cut_is_noticed_at_either_end_and_in_the_middle() {
     }
     assert!(is_cut(&read(debug2(0, &crowds).replace("goroutine 20 [select]:\n", ""))));
     assert!(is_cut(&read(debug2(0, &crowds) + "goroutine 31 [sel")));
-    assert!(is_cut(&read(debug2(0, &[one(10, "select", &["main.f garbled:20"])]))));
+    assert!(is_cut(&read(debug2(0, &[one(10, "select", &["main.: garbled:20"])]))));
 }
 
 #[test]

@@ -12,6 +12,8 @@ mod crash_messages;
 mod crowded_logs;
 mod envelopes;
 mod forms;
+mod ginkgo;
+mod go_deadlock;
 mod long_logs;
 mod order;
 mod other_tools;

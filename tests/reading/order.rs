@@ -105,3 +105,25 @@ fn names_that_count_down_are_noted_and_the_user_overrules_any_order() {
     let names = ["2026-11-03T10-15-00", "2026-11-03T09-15-00", "2026-11-03T09-20-00"];
     assert_eq!(totals(&rising(names).json(&[&names[..], &["--order", "given"]].concat())), RISING);
 }
+
+#[test]
+fn a_leak_that_may_have_been_typed_newest_first_is_not_clear() {
+    for names in [["dump1", "dump2", "dump3"], ["before", "during", "after"], ["calm", "warm", "hot"], ["a", "b", "c"]]
+    {
+        let folder = counted(&[(names[0], 100), (names[1], 200), (names[2], 300)]);
+        let report = folder.json(&[names[2], names[1], names[0]]);
+        assert!(report["verdict"] != "clear" && has_note(&report, "--order reversed"), "{names:?}");
+    }
+}
+
+#[test]
+fn a_burst_that_drains_is_clear_where_names_or_the_user_confirm_the_order() {
+    let confirmed = ["--order", "given"];
+    for (names, options) in
+        [(["dump9", "dump10", "dump11"], &[][..]), (["before", "during", "after"], &[]), (["c", "b", "a"], &confirmed)]
+    {
+        let folder = counted(&[(names[0], 300), (names[1], 200), (names[2], 100)]);
+        assert_eq!(folder.json(&[&names, options].concat())["verdict"], "clear", "{names:?}");
+    }
+    assert_eq!(counted(&[("c", 5), ("b", 5), ("a", 5)]).json(&["c", "b", "a"])["verdict"], "clear");
+}

@@ -1,6 +1,6 @@
 //! What goleak, Delve, CockroachDB, panicparse and pprof print.
 
-use gdiff::model::{Extent, Snapshot, Wait};
+use gdiff::model::{Extent, Snapshot, Tool, Wait};
 
 use crate::common::dump::one;
 use crate::common::{Folder, fixture, totals};
@@ -8,12 +8,12 @@ use crate::envelopes::RECORDS;
 use crate::{read, snapshots};
 
 /// Each goroutine's id, innermost function, state and minutes.
-fn goroutines(snapshot: &Snapshot) -> Vec<(u64, &str, &str, u32)> {
+pub fn goroutines(snapshot: &Snapshot) -> Vec<(u64, &str, &str, u32)> {
     let each = snapshot.by_id.iter().map(|&reference| snapshot.at(reference));
     each.map(|(group, one)| (one.id, &*group.stack.frames[0].function, group.state(), one.minutes)).collect()
 }
 
-fn in_every_log(text: &str) -> impl Iterator<Item = Vec<Snapshot>> {
+pub fn in_every_log(text: &str) -> impl Iterator<Item = Vec<Snapshot>> {
     RECORDS.iter().map(|record| snapshots(record(text))).chain([snapshots(text)])
 }
 
@@ -31,7 +31,9 @@ fn each_of_goleaks_reports_is_a_list_of_leaks() {
             assert_eq!(goroutines(&reports[0]), [(7, "main.sweep", "select", 2), (8, "main.sweep", "running", 0)]);
             assert_eq!(goroutines(&reports[1]), [(9, "main.sweep", "sleep", 0)]);
             assert!(
-                reports.iter().all(|report| report.is_from_goleak && report.groups.iter().all(|group| group.leaked))
+                reports
+                    .iter()
+                    .all(|report| report.tool == Some(Tool::Goleak) && report.groups.iter().all(|group| group.leaked))
             );
         }
     }

@@ -1,6 +1,8 @@
 //! Dumps that were edited or rendered on their way, and whole ones that only look cut.
 
-use gdiff::model::{Extent, Wait};
+use std::sync::Arc;
+
+use gdiff::model::{Extent, Frame, Wait};
 
 use crate::common::dump::{debug2, lock_cycle, one};
 use crate::common::fixture;
@@ -51,4 +53,60 @@ fn a_parked_coroutine_is_not_running() {
         let coroutine = groups.iter().find(|group| group.stack.frames[0].function.starts_with("iter.Pull"));
         assert_eq!(coroutine.unwrap().wait, Wait::Unknown, "{name}");
     }
+}
+
+/// The frames of each goroutine, as `function:line`.
+fn frames(text: &str) -> Vec<Vec<String>> {
+    let groups = snapshots(text).into_iter().flat_map(|snapshot| snapshot.groups);
+    let named = |frame: &Arc<Frame>| format!("{}:{}", frame.function, frame.line);
+    groups.map(|group| group.stack.frames.iter().map(named).collect()).collect()
+}
+
+#[test]
+fn frames_that_were_shortened_by_hand_keep_their_names_and_places() {
+    let styles: [fn(&str, u32) -> String; 8] = [
+        |name, line| format!("  {name}    kiln.go:{line}"),
+        |name, line| format!("{name} (/src/pot/kiln.go:{line}) <- here"),
+        |name, line| format!("  -> {name}(ctx, shelf) at kiln.go:{line} // holds k.mu"),
+        |name, line| format!("- `{name}` `kiln.go:{line}`"),
+        |name, line| format!("\tkiln.go:{line} {name}"),
+        |name, line| format!("{name}\n\t/src/pot/kiln.go:{line} +0x1d"),
+        |name, line| format!("{name}\n    kiln.go:{line}"),
+        |name, line| format!("  ...\n  {name} kiln.go:{line}"),
+    ];
+    for style in styles {
+        let [heat, fire, cool] = [("pot.(*Kiln).heat", 7), ("a.io/pot.Fire.func1", 30), ("pot.cool", 51)]
+            .map(|(name, line)| style(name, line));
+        let text =
+            format!("```\ngoroutine 5 [select, 9 minutes]:\n{heat}\n{fire}\ngoroutine 6 [chan send]:\n{cool}\n```\n");
+        assert_eq!(frames(&text), [&["pot.(*Kiln).heat:7", "a.io/pot.Fire.func1:30"][..], &["pot.cool:51"]], "{text}");
+    }
+    let remarks = "goroutine 5 [select]:\n  pot.(*Kiln).heat  <- stuck\n  pot.fire kiln.go:30\n  pot.run # the loop\n";
+    assert_eq!(frames(remarks), [["pot.(*Kiln).heat:0", "pot.fire:30", "pot.run:0"]]);
+}
+
+#[test]
+fn code_and_prose_below_a_stack_are_no_part_of_it() {
+    for stack in
+        ["pot.heat() <- stuck\npot.fire()\n", "pot.heat(0x1)\n\tkiln.go:7 +0x1d\npot.fire()\n\tkiln.go:9 +0x2\n"]
+    {
+        let expected = frames(&format!("goroutine 5 [select]:\n{stack}"));
+        assert_eq!(expected[0].len(), 2);
+        for below in [
+            "\nclock.Stamp()\nclock.Offset()\nclock.Zone()\n",
+            "```\nclock.Stamp() is what hangs\n",
+            "```\n\nIt is built as:\n\n```go\n\tk.mu.Lock() // kiln.go:88\n\tk.cool(shelf)\n```\n",
+            "one\ntwo\nthree\nwe call pot.load(0xc000012345) and pot.Close()\n",
+            "\npot.load kiln.go:3\n",
+        ] {
+            assert_eq!(frames(&format!("```\ngoroutine 5 [select]:\n{stack}{below}")), expected, "{below}");
+        }
+    }
+}
+
+#[test]
+fn a_logs_line_that_looks_like_a_name_is_no_frame() {
+    let clean = debug2(0, &lock_cycle());
+    let mixed = clean.replace(")\n", ")\nhttp.server started\n");
+    assert_eq!(frames(&mixed), frames(&clean));
 }

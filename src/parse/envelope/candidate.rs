@@ -7,6 +7,7 @@ use memchr::{memchr, memrchr};
 
 use super::search::{CRASHES, RACE, Searcher};
 use super::unescape;
+use crate::parse::go_deadlock;
 use crate::parse::grammar::{self, LONGEST_PART, OTHER_PROFILES};
 
 /// How much it says that a text occurs.
@@ -20,7 +21,7 @@ enum Sign {
 }
 
 /// Logs are full of `main.go:12` and `f()`, but no dump goes far without one of these.
-const SIGNS: [(&str, Sign); 8] = [
+const SIGNS: [(&str, Sign); 9] = [
     ("goroutine", Sign::Word),
     ("Goroutine ", Sign::Word),
     ("SIG", Sign::Signal),
@@ -29,6 +30,7 @@ const SIGNS: [(&str, Sign); 8] = [
     ("@ 0x", Sign::Sure),
     ("Exception 0x", Sign::Sure),
     (RACE, Sign::Sure),
+    (go_deadlock::OPENING, Sign::Sure),
 ];
 
 static AUTOMATON: LazyLock<(AhoCorasick, Vec<Sign>)> = LazyLock::new(|| {

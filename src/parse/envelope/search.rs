@@ -11,7 +11,7 @@ use super::start::{function_start, path_start, run_start};
 use crate::limits::Limit;
 use crate::parse::certainty::Certainty;
 use crate::parse::grammar::{self, LONGEST_PART, Location, Mark, OTHER_PROFILES, Parsed, Piece};
-use crate::parse::{delve, goleak, summary, trailer};
+use crate::parse::{delve, ginkgo, go_deadlock, goleak, summary, trailer};
 
 /// A piece, and the text before it on its line.
 pub struct Found<'a> {
@@ -42,13 +42,23 @@ enum Anchor {
     ListedFrame,
     ListingTotal,
     TestAge,
+    Parent,
 }
 
-const ANCHORS: [(&str, Anchor); 31] = [
+const ANCHORS: [(&str, Anchor); 40] = [
     ("goroutine profile: ", Anchor::Start(grammar::profile_header)),
     ("goroutineleak profile: ", Anchor::Start(grammar::profile_header)),
     ("goroutine running on other thread", Anchor::Mark(Mark::StackUnavailable)),
-    ("goroutine ", Anchor::Start(grammar::header)),
+    ("goroutine ", Anchor::Start(|text| grammar::header(text).or_else(|_| go_deadlock::line(text)))),
+    (" in goroutine ", Anchor::Parent),
+    (go_deadlock::OPENING, Anchor::Start(go_deadlock::line)),
+    (go_deadlock::WAITING, Anchor::Start(go_deadlock::line)),
+    (go_deadlock::CURRENT, Anchor::Start(go_deadlock::line)),
+    (go_deadlock::DOING_NOW, Anchor::Start(go_deadlock::line)),
+    (go_deadlock::ALL_GOROUTINES, Anchor::Start(go_deadlock::line)),
+    (ginkgo::TIMEOUT, Anchor::Start(ginkgo::line)),
+    ("(Spec Runtime: ", Anchor::Start(ginkgo::line)),
+    ("(Node Runtime: ", Anchor::Start(ginkgo::line)),
     ("Goroutine ", Anchor::Start(|text| goleak::header(text).or_else(|_| delve::goroutine(text)))),
     (trailer::PREFIX, Anchor::Start(trailer::line)),
     (goleak::REPORT, Anchor::Mark(Mark::LeakReport)),
@@ -110,7 +120,8 @@ impl Searcher {
         while let Some(anchor) = automaton.find(&line[from..]) {
             let at = from + anchor.start();
             let reach = floor.max(at.saturating_sub(LONGEST_PART));
-            from += anchor.end();
+            // Where an anchor leads nowhere, another may start inside it, as in `current goroutine 7 [select]:`.
+            from = at + 1;
             let text = &line[reach..];
             let Some((start, rest, piece)) = read(anchors[anchor.pattern()], text, at - reach, anchor.len()) else {
                 continue;
@@ -192,23 +203,26 @@ fn read(anchor: Anchor, text: &[u8], at: usize, length: usize) -> Option<(usize,
         Anchor::Generated => located(text, at + length - 1),
         Anchor::ListedFrame => parse(run_start(before.trim_ascii_end(), |byte| byte.is_ascii_digit()), delve::frame),
         Anchor::ListingTotal => parse(memchr::memrchr(b'[', before)?, delve::total),
-        Anchor::TestAge => {
-            let (start, name) = running_test(before)?;
-            Some((start, &text[at + length..], Piece::RunningTest(name)))
+        Anchor::TestAge => running_test(&text[..=at]).map(|(start, test)| (start, &text[at + length..], test)),
+        // Ginkgo prints a creator without `created by`.
+        Anchor::Parent => {
+            let ((rest, parent), start) = (grammar::parent(&text[at..]).ok()?, function_start(before));
+            let function = &before[start..];
+            let is_whole = parent > 0 && matches!(rest, [] | [b'"', ..]) && grammar::is_function_name(function);
+            is_whole.then_some((start, rest, Piece::Creator { function, parent }))
         }
     }
 }
 
-/// The name in `TestPublish/after_poison (10m0`, and where it starts. Go rounds the age to seconds.
-fn running_test(text: &[u8]) -> Option<(usize, &[u8])> {
-    text.last().filter(|byte| byte.is_ascii_digit())?;
-    let age = run_start(text, |byte| byte.is_ascii_digit() || matches!(byte, b'h' | b'm'));
-    let text = text[..age].strip_suffix(b" (")?;
+/// The test in `TestPublish/after_poison (10m0s`, and where it starts. Go rounds the age to seconds.
+fn running_test(text: &[u8]) -> Option<(usize, Piece<'_>)> {
+    let (text, age) = text.split_at(run_start(text, |byte| byte.is_ascii_digit() || b"hms".contains(&byte)));
+    let (text, (_, age)) = (text.strip_suffix(b" (")?, grammar::duration(age).ok()?);
     let starts_name = |&start: &usize| {
         ["Test", "Fuzz", "Example", "Benchmark"].iter().any(|kind| text[start..].starts_with(kind.as_bytes()))
     };
     let start = (run_start(text, |byte| !byte.is_ascii_whitespace())..text.len()).find(starts_name)?;
-    Some((start, &text[start..]))
+    Some((start, Piece::RunningTest { name: &text[start..], age }))
 }
 
 fn located(text: &[u8], name_end: usize) -> Option<(usize, &[u8], Piece<'_>)> {
@@ -217,7 +231,8 @@ fn located(text: &[u8], name_end: usize) -> Option<(usize, &[u8], Piece<'_>)> {
     if rest.starts_with(b"] ") && is_fatal_log_prefix(&text[..start]) {
         return Some(crash_message(text, text.len() - rest.len() + 2));
     }
-    (location.text.len() > name_end - start).then_some((start, rest, Piece::Location(location)))
+    let (rest, piece) = go_deadlock::frame(location, rest).unwrap_or((rest, Piece::Location(location)));
+    (location.text.len() > name_end - start).then_some((start, rest, piece))
 }
 
 fn is_fatal_log_prefix(before: &[u8]) -> bool {

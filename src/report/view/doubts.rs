@@ -99,7 +99,7 @@ fn of_process(Analysis { process, .. }: &Analysis, sources: &Sources) -> Vec<Str
             (Extent::Cut, _) => {
                 doubts.push(format!("A dump in {name} has lost its start, its end or some lines between. {effect}."))
             }
-            (Extent::Excerpt, _) if snapshot.ending.is_some() => {
+            (Extent::Excerpt, _) if snapshot.ending.is_some() && snapshot.tool.is_none() => {
                 doubts.push(format!(
                     "The crash in {name} shows only the failing goroutine. GOTRACEBACK=all would show them all."
                 ));

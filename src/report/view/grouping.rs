@@ -18,7 +18,7 @@ pub fn describe(process: &Process, mut names: Vec<String>) -> String {
         Order::Time => format!(" (in order of time{span})"),
         Order::Name => " (in the order of their names)".to_owned(),
         Order::Ages => " (in the order that ids and ages show)".to_owned(),
-        Order::Given | Order::GivenAgainstNames => " (in the order given)".to_owned(),
+        Order::Given | Order::GivenAlone | Order::GivenAgainstNames => " (in the order given)".to_owned(),
         Order::Reversed => " (in the reverse of the order given)".to_owned(),
         Order::Listed => " (in the order listed)".to_owned(),
     };
@@ -36,7 +36,7 @@ pub fn doubts(process: &Process, sources: &Sources) -> Vec<String> {
         ));
     }
     let dumps = format!("The {} dumps that start with {first}", snapshots.len());
-    if process.run.order == Order::GivenAgainstNames {
+    if process.run.order == Order::GivenAgainstNames && process.run.ambiguity != Some(Ambiguity::NewestFirst) {
         doubts
             .push(format!("{dumps} are read as given, though their names count down. --order name turns them round."));
     }
@@ -67,6 +67,10 @@ fn explain(ambiguity: Ambiguity) -> &'static str {
         Ambiguity::Identical => {
             "are identical: either nothing moved at all, or they are copies of one dump. \
              If they were taken at different times, confirm with --order given."
+        }
+        Ambiguity::NewestFirst => {
+            "are read as typed, but their names or their falling counts suggest that the newest came first, which \
+             would hide a leak. Confirm with --order given, or turn them round with --order reversed or --order name."
         }
         Ambiguity::UnknownOrder => {
             "have no times, ids or names that show their order. Name them oldest first, with --order given; \

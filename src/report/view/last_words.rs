@@ -13,7 +13,7 @@ const MESSAGE_CHARS: usize = 300;
 const NUMBER_DIGITS: usize = 5;
 static TYPE_WORDS: Vocabulary = Vocabulary::new(
     "any bool byte chan complex64 complex128 error float32 float64 func int int8 int16 int32 int64 interface map nil \
-    rune string struct uint uint8 uint16 uint32 uint64 uintptr",
+    rune string struct uint uint8 uint16 uint32 uint64 uintptr channel function pointer slice unsafe",
 );
 
 /// The line of evidence for the message with which `crash` opens.
