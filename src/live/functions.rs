@@ -16,6 +16,7 @@ const FLAG_WRITES_SP: u8 = 2;
 
 // Offsets in `runtime._func`, whose type descriptor not every binary keeps.
 const NAME: usize = 4;
+const ARGUMENTS_SIZE: usize = 8;
 const SP_TABLE: usize = 16;
 const FILE_TABLE: usize = 20;
 const LINE_TABLE: usize = 24;
@@ -24,13 +25,18 @@ const UNIT: usize = 32;
 
 #[derive(Clone, Copy)]
 pub enum PcData {
+    StackMapIndex = 1,
     InlineIndex = 2,
     ArgumentLiveness = 3,
 }
 
 #[derive(Clone, Copy)]
 pub enum FuncData {
+    ArgumentPointers = 0,
+    LocalPointers = 1,
+    StackObjects = 2,
     InlineTree = 3,
+    OpenDefers = 4,
     Arguments = 5,
     ArgumentLiveness = 6,
     Wrapped = 7,
@@ -107,6 +113,11 @@ pub struct InlinedCall {
 impl Function<'_> {
     pub fn name(&self) -> String {
         self.string(self.module.names, self.field(NAME))
+    }
+
+    /// Negative for the stubs of package reflect, whose arguments differ from call to call.
+    pub fn arguments_size(&self) -> i32 {
+        self.field(ARGUMENTS_SIZE) as i32
     }
 
     pub fn is_top_frame(&self) -> bool {

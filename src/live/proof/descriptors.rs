@@ -1,0 +1,107 @@
+//! What Linux says of a process's descriptors. Nothing here opens one of its files, or asks a file's server.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use foldhash::HashMap;
+
+use super::outside::child;
+use super::sockets;
+use crate::live::memory::printable;
+use crate::model::live::proof::{Outside, OutsideKind};
+
+const TERMINALS: [&str; 3] = ["/dev/pts/", "/dev/tty", "/dev/console"];
+
+pub struct Descriptors {
+    /// The process's folder in /proc.
+    folder: PathBuf,
+    /// By inode. They are read when first needed.
+    sockets: Option<HashMap<u64, Outside>>,
+    pub was_refused: bool,
+}
+
+impl Descriptors {
+    pub fn new(pid: u32) -> Self {
+        Self { folder: format!("/proc/{pid}").into(), sockets: None, was_refused: false }
+    }
+
+    /// Nothing for a descriptor that has been closed since.
+    pub fn describe(&mut self, descriptor: u32) -> Option<Outside> {
+        let link = self.folder.join(format!("fd/{descriptor}"));
+        let target = fs::read_link(&link);
+        let target =
+            target.inspect_err(|cause| self.was_refused |= cause.kind() == ErrorKind::PermissionDenied).ok()?;
+        let name = printable(target.as_os_str().as_encoded_bytes());
+        let inode = |kind: &str| name.strip_prefix(kind)?.strip_prefix(":[")?.strip_suffix(']')?.parse::<u64>().ok();
+        if let Some(inode) = inode("socket") {
+            let sockets = self.sockets.get_or_insert_with(|| sockets::read(&self.folder.join("net")));
+            return Some(sockets.get(&inode).cloned().unwrap_or(Outside { name, ..Outside::default() }));
+        }
+        if let Some(inode) = inode("pipe") {
+            return Some(Outside { kind: OutsideKind::Pipe, name: inode.to_string(), ..Outside::default() });
+        }
+        if name == "anon_inode:[pidfd]" || inode("pidfd").is_some() {
+            let info = fs::read_to_string(self.folder.join(format!("fdinfo/{descriptor}"))).unwrap_or_default();
+            return Some(child(info.lines().find_map(|line| line.strip_prefix("Pid:")?.trim().parse().ok())));
+        }
+        let kind = match &name {
+            name if TERMINALS.iter().any(|prefix| name.starts_with(prefix)) => OutsideKind::Terminal,
+            name if name.starts_with('/') => system::kind_behind(&link).unwrap_or(OutsideKind::File),
+            _ => OutsideKind::Other,
+        };
+        Some(Outside { kind, name, ..Outside::default() })
+    }
+
+    /// A path that the process is still opening.
+    pub fn describe_path(&self, path: &str) -> Outside {
+        let base = self.folder.join(if path.starts_with('/') { "root" } else { "cwd" });
+        let kind = system::kind_within(&base, path).unwrap_or(OutsideKind::File);
+        Outside { kind, name: path.to_owned(), ..Outside::default() }
+    }
+}
+
+/// The file system may be the very thing that hangs, so only what the kernel has cached is asked for.
+#[cfg(target_os = "linux")]
+mod system {
+    use std::os::fd::{AsFd, OwnedFd};
+    use std::path::Path;
+
+    use rustix::fs::{AtFlags, FileType, Mode, OFlags, ResolveFlags, StatxFlags, open, openat2, statx};
+
+    use super::OutsideKind;
+
+    const NAME_ONLY: OFlags = OFlags::PATH.union(OFlags::CLOEXEC);
+
+    pub fn kind_behind(link: &Path) -> Option<OutsideKind> {
+        kind(open(link, NAME_ONLY, Mode::empty()).ok()?)
+    }
+
+    pub fn kind_within(base: &Path, path: &str) -> Option<OutsideKind> {
+        let base = open(base, NAME_ONLY, Mode::empty()).ok()?;
+        kind(openat2(base, path, NAME_ONLY, Mode::empty(), ResolveFlags::CACHED | ResolveFlags::IN_ROOT).ok()?)
+    }
+
+    fn kind(file: OwnedFd) -> Option<OutsideKind> {
+        let status = statx(file.as_fd(), "", AtFlags::EMPTY_PATH | AtFlags::STATX_DONT_SYNC, StatxFlags::TYPE).ok()?;
+        Some(match FileType::from_raw_mode(status.stx_mode.into()) {
+            FileType::Fifo => OutsideKind::Fifo,
+            FileType::CharacterDevice => OutsideKind::Other,
+            _ => OutsideKind::File,
+        })
+    }
+}
+
+/// Never called, because only Linux's processes are read.
+#[cfg(not(target_os = "linux"))]
+mod system {
+    use std::path::Path;
+
+    pub fn kind_behind(_: &Path) -> Option<super::OutsideKind> {
+        None
+    }
+
+    pub fn kind_within(_: &Path, _: &str) -> Option<super::OutsideKind> {
+        None
+    }
+}

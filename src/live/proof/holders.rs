@@ -1,0 +1,178 @@
+//! Who holds each lock that has a waiter, from the unlocks that goroutines have deferred.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::frames::{Deferred, StackFirst};
+use super::parking::{Parking, Primitive, argument, owner};
+use super::{Goroutine, Program, Waiter};
+use crate::live::memory::{Memory, half_word};
+use crate::model::live::proof::Holding;
+
+const METHODS: [(&str, Method); 6] = [
+    ("sync.(*Mutex).Unlock", Method::Unlock),
+    ("sync.(*RWMutex).Unlock", Method::Unlock),
+    ("sync.(*RWMutex).RUnlock", Method::ReadUnlock),
+    ("sync.(*Mutex).Lock", Method::Lock),
+    ("sync.(*RWMutex).Lock", Method::Lock),
+    ("sync.(*RWMutex).RLock", Method::Lock),
+];
+const COND_WAIT: &str = "sync.(*Cond).Wait";
+/// A wrapper with an unlock inlined in it is about half as long.
+const MAX_WRAPPER: usize = 256;
+/// Where an RWMutex counts the readers that its writer still waits for. Whenever it has waiters, it has a writer.
+const READERS_AWAITED: u64 = 20;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    Unlock,
+    ReadUnlock,
+    Lock,
+}
+
+/// The function that the compiler makes of `defer mu.Unlock()`. Its closure holds the lock, unless that is global.
+struct Wrapper {
+    method: Method,
+    globals: Vec<u64>,
+}
+
+struct Claim {
+    id: u64,
+    is_reader: bool,
+    /// It may have let go of the lock for a while, meaning to take it back before it returns.
+    is_doubtful: bool,
+    is_waiting_for_it: bool,
+}
+
+#[derive(Default)]
+pub struct Holders {
+    /// By the address of their code.
+    wrappers: HashMap<u64, Option<Wrapper>>,
+    /// By the address of the lock.
+    claims: HashMap<u64, Vec<Claim>>,
+}
+
+impl Holders {
+    pub fn clear(&mut self) {
+        self.claims.clear();
+    }
+
+    pub fn see(&mut self, program: &Program, goroutine: &Goroutine, parking: Option<&Parking>, calls: &[Deferred]) {
+        let memory: &dyn Memory = &StackFirst(goroutine, program.memory);
+        let (mut unlocks, mut let_go) = (Vec::new(), Vec::new());
+        for call in calls {
+            let Some([code, captured]) = memory.words(call.closure) else { continue };
+            let Some(wrapper) = self.wrappers.entry(code).or_insert_with(|| Wrapper::read(program, code)) else {
+                continue;
+            };
+            for &lock in if wrapper.globals.is_empty() { std::slice::from_ref(&captured) } else { &wrapper.globals } {
+                match wrapper.method {
+                    Method::Lock => let_go.push(lock),
+                    _ if let_go.contains(&lock) => {}
+                    method => unlocks.push((lock, method == Method::ReadUnlock, call.sp)),
+                }
+            }
+        }
+        let cond_lock = (!unlocks.is_empty()).then(|| lock_of_cond(program, goroutine)).flatten();
+        for (lock, is_reader, sp) in unlocks {
+            let is_waiting_for_it = parking.is_some_and(|parking| parking.objects() == [lock]);
+            let is_doubtful = match cond_lock {
+                Some(Some(released)) if released == lock => continue,
+                Some(None) => true,
+                _ => is_waiting_for_it && locks_in_frame(goroutine, sp),
+            };
+            let id = goroutine.sample.g.id;
+            self.claims.entry(lock).or_default().push(Claim { id, is_reader, is_doubtful, is_waiting_for_it });
+        }
+    }
+
+    pub fn holdings(&self, memory: &dyn Memory, waiters: &[Waiter]) -> BTreeMap<u64, Holding> {
+        let mut holdings = BTreeMap::new();
+        for waiter in waiters {
+            if let Parking::Sync(primitive @ (Primitive::Mutex | Primitive::RwMutex), lock) = waiter.parking {
+                holdings.entry(lock).or_insert_with(|| self.holding(memory, primitive, lock));
+            }
+        }
+        holdings
+    }
+
+    fn holding(&self, memory: &dyn Memory, primitive: Primitive, lock: u64) -> Holding {
+        let awaited = (primitive == Primitive::RwMutex).then(|| memory.u32(lock.wrapping_add(READERS_AWAITED)));
+        let readers = (awaited.flatten().unwrap_or(0) as i32).max(0) as u32;
+        let all = self.claims.get(&lock).into_iter().flatten();
+        let (mut firm, mut doubtful): (Vec<_>, Vec<_>) =
+            all.filter(|claim| claim.is_reader == (readers > 0)).partition(|claim| !claim.is_doubtful);
+        // More claims than holders: some have let go for a while, and first of all those that wait for it.
+        let most = readers.max(1) as usize;
+        if firm.len() > most {
+            firm.retain(|claim| !claim.is_waiting_for_it);
+        }
+        if firm.len() > most {
+            doubtful.append(&mut firm);
+        }
+        let ids = |claims: Vec<&Claim>| {
+            let mut ids: Vec<_> = claims.iter().map(|claim| claim.id).collect();
+            ids.dedup();
+            ids
+        };
+        doubtful.retain(|claim| firm.is_empty() && !claim.is_waiting_for_it);
+        Holding { holders: ids(firm), candidates: ids(doubtful), readers }
+    }
+}
+
+impl Wrapper {
+    fn read(program: &Program, code: u64) -> Option<Self> {
+        let function = |pc| program.sites.function(program.memory, pc);
+        let wrapped = function(function(code)?.wrapped()?)?.name();
+        let &(_, method) = METHODS.iter().find(|(name, _)| *name == wrapped)?;
+        let bytes: Vec<u8> = program.memory.stream(code, MAX_WRAPPER).collect();
+        let is_within = |offset: usize| function(code.wrapping_add(offset as u64)).is_some_and(|it| it.entry == code);
+        let taken =
+            if program.is_arm64() { addresses_on_arm64(code, &bytes) } else { addresses_on_amd64(code, &bytes) };
+        Some(Self { method, globals: taken.into_iter().filter(|it| is_within(it.0)).map(|it| it.1).collect() })
+    }
+}
+
+/// Each `LEAQ global(SB), AX`, which passes a receiver, by its offset.
+fn addresses_on_amd64(code: u64, bytes: &[u8]) -> Vec<(usize, u64)> {
+    const LEA: [u8; 3] = [0x48, 0x8d, 0x05];
+    const LENGTH: usize = 7;
+    let found = bytes.windows(LENGTH).enumerate().filter(|(_, instruction)| instruction.starts_with(&LEA));
+    let target =
+        |offset, distance: u32| code.wrapping_add((offset + LENGTH) as u64).wrapping_add(distance as i32 as u64);
+    found.map(|(offset, instruction)| (offset, target(offset, half_word(instruction, LEA.len())))).collect()
+}
+
+/// Each `ADRP page, R0` with the `ADD` that follows it, by its offset.
+fn addresses_on_arm64(code: u64, bytes: &[u8]) -> Vec<(usize, u64)> {
+    let pair = |offset| {
+        let (adrp, add) = (half_word(bytes, offset), half_word(bytes, offset + 4));
+        let is_pair = adrp & 0x9f00_0000 == 0x9000_0000 && add & 0xffc0_001f == 0x9100_0000;
+        let pages = (((adrp >> 5 << 2 | adrp >> 29 & 3) << 11) as i32 >> 11) as u64;
+        let page = (code.wrapping_add(offset as u64) >> 12).wrapping_add(pages) << 12;
+        is_pair.then_some((offset, page | u64::from(add >> 10 & 0xfff)))
+    };
+    (0..bytes.len()).step_by(4).filter_map(pair).collect()
+}
+
+/// For a goroutine in `Cond.Wait`, the lock that it has let go of, if that is one of package sync.
+fn lock_of_cond(program: &Program, goroutine: &Goroutine) -> Option<Option<u64>> {
+    let frame = goroutine.frames.iter().find(|it| it.site.calls.iter().any(|call| call.name == COND_WAIT))?;
+    let lock = || {
+        let cond = Some(argument(frame, 0)).filter(|_| owner(frame) == COND_WAIT)?;
+        let [methods, lock] = program.memory.words(cond)?;
+        let [_, pointer_type] = program.memory.words(methods)?;
+        let name = program.sites.type_name(program.memory, pointer_type)?;
+        name.starts_with("*sync.").then_some(lock)
+    };
+    Some(lock())
+}
+
+/// Whether the very function that deferred the unlock is calling `Lock`, as it does after `Unlock` and a slow step.
+fn locks_in_frame(goroutine: &Goroutine, sp: u64) -> bool {
+    let is_program = |name: &str| !["runtime.", "sync.", "internal/sync."].iter().any(|it| name.starts_with(it));
+    let calls = goroutine.frames.iter().flat_map(|frame| frame.site.calls.iter().map(move |call| (frame, call)));
+    let mut callers = calls.filter(|(_, call)| is_program(&call.name));
+    callers.next().is_some_and(|(frame, call)| frame.sp == sp && !call.is_inlined)
+}

@@ -1,0 +1,164 @@
+//! What a goroutine waits for outside the process: the descriptor, path or child in its poll or system call.
+
+use foldhash::HashMap;
+
+use super::descriptors::Descriptors;
+use super::parking::{argument, owner};
+use super::{Goroutine, Program};
+use crate::live::error::Mismatch;
+use crate::live::layout::Status;
+use crate::live::memory::{Memory, printable};
+use crate::live::types::{Field, Types};
+use crate::live::unwind::Frame;
+use crate::model::live::proof::{Outside, OutsideKind};
+
+/// The numbers, on amd64 and on arm64, of the calls that can block on the descriptor in their first argument.
+const ON_DESCRIPTOR: [[u64; 2]; 22] = [
+    [0, 63],    // read
+    [1, 64],    // write
+    [3, 57],    // close
+    [5, 80],    // fstat
+    [16, 29],   // ioctl
+    [17, 67],   // pread64
+    [18, 68],   // pwrite64
+    [19, 65],   // readv
+    [20, 66],   // writev
+    [42, 203],  // connect
+    [43, 202],  // accept
+    [44, 206],  // sendto
+    [45, 207],  // recvfrom
+    [46, 211],  // sendmsg
+    [47, 212],  // recvmsg
+    [72, 25],   // fcntl
+    [73, 32],   // flock
+    [74, 82],   // fsync
+    [75, 83],   // fdatasync
+    [217, 61],  // getdents64
+    [285, 47],  // fallocate
+    [288, 242], // accept4
+];
+/// `openat` and `newfstatat`, which have a path in their second argument.
+const ON_PATH: [[u64; 2]; 2] = [[257, 56], [262, 79]];
+const WAIT4: [u64; 2] = [61, 260];
+const WAITID: [u64; 2] = [247, 95];
+/// What the second argument of `waitid` is.
+const P_PID: u64 = 1;
+const P_PIDFD: u64 = 3;
+const PATH_MAX: usize = 4096;
+/// The types of net/http that make requests over one connection, for HTTP/1 and HTTP/2.
+const CONNECTIONS: [&str; 4] = [
+    "net/http.(*persistConn).",
+    "net/http.(*http2ClientConn).",
+    "net/http/internal/http2.(*ClientConn).",
+    "golang.org/x/net/http2.(*ClientConn).",
+];
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Handle {
+    Descriptor(u32),
+    Path(String),
+    /// Unknown if any child will do.
+    Child(Option<u32>),
+}
+
+/// A wait for a descriptor to become ready.
+#[derive(Clone, Copy)]
+pub struct Poll {
+    pub descriptor: u32,
+    /// A `nanotime`, 0 for none, or negative if it has passed.
+    pub deadline: i64,
+}
+
+pub struct PollLayout {
+    size: usize,
+    descriptor: Field,
+    /// The goroutine and the deadline, for reading and for writing.
+    directions: [(Field, Field); 2],
+}
+
+impl PollLayout {
+    pub fn read(types: &Types) -> Result<Self, Mismatch> {
+        let poll = types.find("runtime.pollDesc", "fd")?;
+        let directions = [(poll.field("rg")?, poll.field("rd")?), (poll.field("wg")?, poll.field("wd")?)];
+        Ok(Self { size: poll.size, descriptor: poll.field("fd")?, directions })
+    }
+
+    /// Nothing if the goroutine whose record is at `g` no longer waits there.
+    pub fn poll(&self, memory: &dyn Memory, address: u64, g: u64) -> Option<Poll> {
+        let record = memory.bytes(address, self.size)?;
+        let (_, deadline) = self.directions.iter().find(|(waiter, _)| waiter.of(&record) == g)?;
+        Some(Poll { descriptor: self.descriptor.of(&record) as u32, deadline: deadline.of(&record) as i64 })
+    }
+}
+
+/// The waits of one dump.
+#[derive(Default)]
+pub struct Outsiders {
+    handles: Vec<(u64, Handle)>,
+    /// The goroutines that wait for an answer, each with its HTTP connection, and what each connection reads from.
+    requests: Vec<(u64, u64)>,
+    connections: HashMap<u64, Handle>,
+}
+
+impl Outsiders {
+    pub fn see(&mut self, program: &Program, &Goroutine { sample, frames, .. }: &Goroutine, poll: Option<Poll>) {
+        let in_call = || system_call(program, frames.first().filter(|_| sample.g.status == Status::Syscall)?);
+        if let Some(handle) = poll.map(|poll| Handle::Descriptor(poll.descriptor)).or_else(in_call) {
+            self.connections.extend(connection(frames, &["readLoop", "writeLoop"]).map(|it| (it, handle.clone())));
+            self.handles.push((sample.g.id, handle));
+        } else if !sample.waits.is_empty() {
+            let selecting = frames.iter().position(|frame| !owner(frame).starts_with("runtime."));
+            let request = selecting.and_then(|index| connection(&frames[index..=index], &["roundTrip", "RoundTrip"]));
+            self.requests.extend(request.map(|connection| (sample.g.id, connection)));
+        }
+    }
+
+    pub fn resolve(&self, descriptors: &mut Descriptors) -> Vec<(Outside, u64)> {
+        let requests = self.requests.iter().filter_map(|(id, request)| Some((id, self.connections.get(request)?)));
+        let handles = self.handles.iter().map(|(id, handle)| (id, handle)).chain(requests);
+        let describe = |(&id, handle): (_, &Handle)| {
+            let outside = match handle {
+                Handle::Descriptor(descriptor) => descriptors.describe(*descriptor)?,
+                Handle::Path(path) => descriptors.describe_path(path),
+                Handle::Child(pid) => child(*pid),
+            };
+            Some((outside, id))
+        };
+        handles.filter_map(describe).collect()
+    }
+}
+
+pub fn child(pid: Option<u32>) -> Outside {
+    Outside { kind: OutsideKind::Child, name: pid.map(|pid| pid.to_string()).unwrap_or_default(), ..Outside::default() }
+}
+
+fn system_call(program: &Program, frame: &Frame) -> Option<Handle> {
+    if !matches!(owner(frame), "syscall.Syscall" | "syscall.Syscall6") {
+        return None;
+    }
+    let [number, first, second] = [0, 1, 2].map(|index| argument(frame, index));
+    let is = |numbers: &[u64; 2]| numbers[usize::from(program.is_arm64())] == number;
+    let pid = |pid: u64| u32::try_from(pid as i32).ok().filter(|&pid| pid != 0);
+    if ON_DESCRIPTOR.iter().any(is) {
+        Some(Handle::Descriptor(first as u32))
+    } else if ON_PATH.iter().any(is) {
+        let path: Vec<u8> = program.memory.stream(second, PATH_MAX).take_while(|&byte| byte != 0).collect();
+        Some(Handle::Path(printable(&path)))
+    } else if is(&WAITID) {
+        Some(match first {
+            P_PIDFD => Handle::Descriptor(second as u32),
+            _ => Handle::Child(pid(second).filter(|_| first == P_PID)),
+        })
+    } else {
+        is(&WAIT4).then(|| Handle::Child(pid(first)))
+    }
+}
+
+/// The receiver of one of these methods of an HTTP connection.
+fn connection(frames: &[Frame], methods: &[&str]) -> Option<u64> {
+    let is_wanted = |frame: &&Frame| {
+        let method = CONNECTIONS.iter().find_map(|prefix| owner(frame).strip_prefix(prefix));
+        method.is_some_and(|method| methods.contains(&method))
+    };
+    frames.iter().find(is_wanted).map(|frame| argument(frame, 0))
+}

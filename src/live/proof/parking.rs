@@ -1,0 +1,110 @@
+//! What a goroutine waits on, from the runtime's function that parked it and that function's arguments.
+//!
+//! An argument is read only where its function needs it after the call, so that it was saved to its slot.
+
+use super::Goroutine;
+use crate::live::memory::{WORD, word};
+use crate::live::unwind::Frame;
+
+/// Where each caller of the runtime's semaphores has its semaphore, from the start of its struct. The linker
+/// drops the descriptors of these structs from some programs, and their layout is the same in every version.
+const SEMAPHORES: [(&str, Primitive, u64); 5] = [
+    ("sync.(*Mutex).lockSlow", Primitive::Mutex, 4),
+    ("internal/sync.(*Mutex).lockSlow", Primitive::Mutex, 4),
+    (WRITE_LOCK, Primitive::RwMutex, 8),
+    ("sync.(*RWMutex).RLock", Primitive::RwMutex, 12),
+    ("sync.(*WaitGroup).Wait", Primitive::WaitGroup, 8),
+];
+const WRITE_LOCK: &str = "sync.(*RWMutex).Lock";
+/// A Cond's list of waiters follows its Locker.
+const COND_LIST: u64 = 16;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Primitive {
+    Mutex,
+    RwMutex,
+    WaitGroup,
+    Cond,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Parking {
+    /// Empty if all its channels are nil.
+    Channels(Vec<u64>),
+    /// `select {}`, which is how a program says that it means to wait forever.
+    Forever,
+    Sync(Primitive, u64),
+    Sleep,
+    /// The address of a `pollDesc`.
+    Poll(u64),
+}
+
+impl Parking {
+    pub fn of(&Goroutine { sample, frames, .. }: &Goroutine) -> Option<Self> {
+        let frames = parker(frames).filter(|_| sample.g.status.is_parked())?;
+        match owner(&frames[0]) {
+            "runtime.chanrecv" | "runtime.chansend" | "runtime.selectgo" => {
+                let is_whole = sample.g.first_sudog == 0 || !sample.waits.is_empty();
+                is_whole.then(|| Self::Channels(sample.waits.iter().map(|wait| wait.channel).collect()))
+            }
+            "runtime.block" => Some(Self::Forever),
+            "time.Sleep" => Some(Self::Sleep),
+            "runtime.netpollblock" => {
+                let caller = frames.get(1).filter(|frame| owner(frame) == "internal/poll.runtime_pollWait")?;
+                Some(Self::Poll(argument(caller, 0)))
+            }
+            _ => primitive(frames).map(|(primitive, address)| Self::Sync(primitive, address)),
+        }
+    }
+
+    /// The addresses through which other goroutines can end the wait.
+    pub fn objects(&self) -> &[u64] {
+        match self {
+            Self::Channels(channels) => channels,
+            Self::Sync(_, address) => std::slice::from_ref(address),
+            Self::Forever | Self::Sleep | Self::Poll(_) => &[],
+        }
+    }
+}
+
+/// The Mutex, RWMutex, WaitGroup or Cond that a parked goroutine waits on.
+#[allow(dead_code)]
+pub fn object(frames: &[Frame]) -> Option<u64> {
+    primitive(parker(frames)?).map(|(_, address)| address)
+}
+
+/// The function that a frame belongs to, whatever is inlined in it.
+pub fn owner<'a>(frame: &'a Frame) -> &'a str {
+    frame.site.calls.last().map_or("", |call| &call.name)
+}
+
+pub fn argument(frame: &Frame, index: usize) -> u64 {
+    word(frame.arguments, index * WORD)
+}
+
+/// The frames from the caller of `gopark` outwards.
+fn parker<'a, 'b>(frames: &'a [Frame<'b>]) -> Option<&'a [Frame<'b>]> {
+    let is_park = |frame| matches!(owner(frame), "runtime.gopark" | "runtime.goparkunlock");
+    frames.iter().position(|frame| !is_park(frame)).filter(|&index| index > 0).map(|index| &frames[index..])
+}
+
+fn primitive(frames: &[Frame]) -> Option<(Primitive, u64)> {
+    let address = argument(&frames[0], 0);
+    match owner(&frames[0]) {
+        "sync.runtime_notifyListWait" => Some((Primitive::Cond, address.checked_sub(COND_LIST)?)),
+        "runtime.semacquire1" => {
+            let calls = frames[1..].iter().flat_map(|frame| &frame.site.calls).map(|call| call.name.as_str());
+            let mut calls = calls.skip_while(|name| name.contains("sync.runtime_Semacquire"));
+            let caller = calls.next()?;
+            let &(_, mut primitive, offset) = SEMAPHORES.iter().find(|(name, ..)| *name == caller)?;
+            // Writers queue on a Mutex at the start of the RWMutex.
+            if primitive == Primitive::Mutex
+                && calls.find(|name| !name.ends_with("sync.(*Mutex).Lock")) == Some(WRITE_LOCK)
+            {
+                primitive = Primitive::RwMutex;
+            }
+            Some((primitive, address.checked_sub(offset)?))
+        }
+        _ => None,
+    }
+}
