@@ -30,15 +30,19 @@ pub enum Error {
     YamaForbids(u32),
     #[error("process {pid} was built with {version}, and --pid needs Go 1.18 or later. {OTHER_WAYS}")]
     OldGo { pid: u32, version: String },
-    #[error("process {0} is not an amd64 program, and --pid reads no other kind. {OTHER_WAYS}")]
+    #[error(
+        "process {0} is a Go program for another processor than amd64 or arm64, and --pid reads only those. {OTHER_WAYS}"
+    )]
     Architecture(u32),
-    #[error("--pid works only on Linux on amd64. {OTHER_WAYS}")]
+    #[error("--pid works only on 64-bit Linux. {OTHER_WAYS}")]
     System,
     #[error(
         "the binary of process {0} is packed, which hides Go's tables. Run it unpacked (`upx -d`). \
          Or: {OTHER_WAYS}"
     )]
     Packed(u32),
+    #[error("process {pid} has a Go runtime in each of {}, and --pid reads only one. {OTHER_WAYS}", names.join(" and "))]
+    SeveralRuntimes { pid: u32, names: Vec<String> },
     #[error("process {pid} is not laid out as gdiff expects: {check}. {OTHER_WAYS}")]
     Layout { pid: u32, check: String },
     #[error("process {0} has ended. If it was restarted, run gdiff again with its new id")]

@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::layout::{G, Layout, Status};
 use super::memory::Memory;
 use super::sample::Sample;
+use super::unwind::Frame;
 use crate::model::live::activity::{self, Flow, Motion};
 use crate::model::live::{Reason, Record, Topic, Unknown};
 
@@ -63,7 +64,6 @@ struct Track {
 }
 
 struct Waiting {
-    /// A hash of the stack's calls.
     place: u64,
     cases: Box<[Case]>,
 }
@@ -127,14 +127,15 @@ impl Tracker {
         is_waiting && track.wait.is_none()
     }
 
-    /// Follows [`Self::look`]. `describe` gives the place and the lock, if the wait is new.
+    /// Follows [`Self::look`]. `lock` gives what it waits on, if that is no channel.
     pub fn place(
         &mut self,
         memory: &dyn Memory,
         layout: &Layout,
         look: &Look,
         sample: &Sample,
-        describe: impl FnOnce() -> (u64, Option<u64>),
+        place: u64,
+        lock: impl FnOnce() -> Option<u64>,
     ) {
         let Some(stop) = sample.g.stop.filter(|_| look.is_waiting) else { return };
         // The runtime's count of runs is one byte, and wraps. A changed stack shows a run that it has hidden.
@@ -145,9 +146,8 @@ impl Tracker {
         let track = &mut self.tracks[look.position];
         track.stack = Some(stack);
         let wait = track.wait.get_or_insert_with(|| {
-            let (place, lock) = describe();
             let channels = sample.waits.iter().map(|wait| (wait.channel, (wait.capacity > 1).then_some(wait.cursor)));
-            Waiting { place, cases: channels.chain(lock.map(|lock| (lock, None))).collect() }
+            Waiting { place, cases: channels.chain(lock().map(|lock| (lock, None))).collect() }
         });
         if let Some(history) = &mut track.history {
             let earlier = history.waited_at.replace(wait.place as u32);
@@ -155,16 +155,16 @@ impl Tracker {
         }
     }
 
-    /// What a goroutine has done since the last dump, from which its history starts again.
-    pub fn take_motion(&mut self, position: usize) -> Option<Motion> {
+    /// What the goroutine that is now at `place` has done since the last dump. Its history starts again from here.
+    pub fn take_motion(&mut self, position: usize, place: Option<u64>) -> Option<Motion> {
         let track = &mut self.tracks[position];
         let waited_at = track.wait.as_ref().map(|wait| wait.place as u32);
         let history = track.history.replace(History { waited_at, ..History::default() })?;
         Some(match history.waited_at {
             None => Motion::Busy,
-            Some(_) if history.has_waited_elsewhere || waited_at.is_none() => Motion::Moved,
-            Some(_) if history.has_run => Motion::Woke,
-            Some(_) => Motion::Still,
+            earlier if history.has_waited_elsewhere || earlier != place.map(|place| place as u32) => Motion::Moved,
+            _ if history.has_run => Motion::Woke,
+            _ => Motion::Still,
         })
     }
 
@@ -247,6 +247,11 @@ impl Tally {
     }
 }
 
-pub fn hash(value: impl std::hash::Hash) -> u64 {
+/// Tells stacks apart, by their calls and their creator.
+pub fn place(sample: &Sample, frames: &[Frame]) -> u64 {
+    frames.iter().fold(sample.g.creator_pc, |place, frame| hash((place, frame.pc)))
+}
+
+fn hash(value: impl std::hash::Hash) -> u64 {
     FixedState::default().hash_one(value)
 }

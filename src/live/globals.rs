@@ -17,6 +17,7 @@ const MAX_REASON_LENGTH: u64 = 64;
 const FIRST_REASONS: [&str; 2] = ["GC assist marking", "IO wait"];
 
 /// The places that may be `runtime.allgs`.
+#[derive(Clone)]
 pub struct GoroutineList(Vec<u64>);
 
 impl GoroutineList {

@@ -9,6 +9,7 @@ use super::types::{Field, Types};
 /// Added to a status while the collector scans the stack.
 const SCAN_BIT: u64 = 0x1000;
 
+#[derive(Clone)]
 pub struct Layout {
     pub g: GLayout,
     pub sudog: SudogLayout,
@@ -17,6 +18,7 @@ pub struct Layout {
     pub thread: Option<ThreadLayout>,
 }
 
+#[derive(Clone)]
 pub struct GLayout {
     pub size: usize,
     itself: Field,
@@ -42,6 +44,7 @@ pub struct GLayout {
 }
 
 /// A sudog is one goroutine's place in one queue.
+#[derive(Clone)]
 pub struct SudogLayout {
     pub size: usize,
     pub goroutine: Field,
@@ -50,6 +53,7 @@ pub struct SudogLayout {
     pub next_case: Field,
 }
 
+#[derive(Clone)]
 pub struct ChannelLayout {
     pub size: usize,
     pub length: Field,
@@ -61,6 +65,7 @@ pub struct ChannelLayout {
 }
 
 /// The runtime calls a thread an M.
+#[derive(Clone)]
 pub struct ThreadLayout {
     pub size: usize,
     id: Field,
@@ -89,7 +94,8 @@ impl ThreadLayout {
 impl Layout {
     pub fn read(types: &Types) -> Result<Self, Mismatch> {
         let g = types.find("runtime.g", "goid")?;
-        let sudog = types.find("runtime.sudog", "waitlink")?;
+        // Go 1.28 renames it.
+        let sudog = types.find("runtime.waitingG", "waitlink").or_else(|_| types.find("runtime.sudog", "waitlink"))?;
         let channel = types.find("runtime.hchan", "qcount")?;
         Ok(Self {
             g: GLayout {

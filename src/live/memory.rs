@@ -12,7 +12,7 @@ pub const MAX_SECTION: u64 = 2 << 30;
 /// Most names and tables end within this many bytes.
 const STREAM_CHUNK: usize = 256;
 
-pub trait Memory {
+pub trait Memory: Send + Sync {
     /// Fills as much of `buffer` as can be read from `address` on, and returns how much that is.
     fn read(&self, address: u64, buffer: &mut [u8]) -> usize;
 }
@@ -150,6 +150,7 @@ pub fn printable(bytes: &[u8]) -> String {
 }
 
 /// A copy of one stretch of memory.
+#[derive(Clone)]
 pub struct Region {
     pub start: u64,
     pub bytes: Vec<u8>,

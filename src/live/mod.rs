@@ -56,7 +56,7 @@ pub struct Target {
 
 /// What dumps and the sampler take turns at.
 struct Shared {
-    process: Process,
+    process: Arc<Process>,
     runtime: Mutex<Runtime>,
 }
 
@@ -67,7 +67,7 @@ impl Target {
         let (runtime, identity) = (find_runtime(&process), process.identity());
         // A process that goes away fails some check, which is then not the cause.
         process.check_present()?;
-        let shared = Arc::new(Shared { process, runtime: Mutex::new(runtime?) });
+        let shared = Arc::new(Shared { process: Arc::new(process), runtime: Mutex::new(runtime?) });
         Ok(Self { shared, identity, counters: None, sampler: None })
     }
 
@@ -76,13 +76,13 @@ impl Target {
     pub fn dump(&mut self, out: &mut impl io::Write) -> Result<(), Error> {
         let surroundings = self.surroundings();
         let Shared { process, .. } = &*self.shared;
-        let outcome = self.shared.runtime().dump(self.shared.moment(), surroundings, out);
+        let outcome = self.shared.runtime().dump(&self.shared.moment(), surroundings, out);
         process.check_present()?;
         if self.sampler.is_none() {
             let shared = self.shared.clone();
             // A round that fails is followed by others, unless the process has gone.
             let round =
-                move || shared.runtime().sample(shared.moment()).is_ok() || shared.process.check_present().is_ok();
+                move || shared.runtime().sample(&shared.moment()).is_ok() || shared.process.check_present().is_ok();
             self.sampler = Sampler::start(round);
         }
         match outcome {
@@ -112,21 +112,61 @@ impl Shared {
     }
 
     fn moment(&self) -> Moment<'_> {
-        Moment { pid: self.process.pid, memory: &self.process, now: self.process.nanotime() }
+        Moment {
+            pid: self.process.pid,
+            memory: &*self.process,
+            shared: self.process.clone(),
+            now: self.process.nanotime(),
+        }
     }
+}
+
+/// Whether a process has Go code. That takes far less than [`Target::open`], but does not promise that it will succeed.
+pub fn is_go(pid: u32) -> Result<bool, Error> {
+    let process = Process::open(pid)?;
+    Ok(Binary::all(&process).iter().any(|binary| build_info::find(&process, &binary.data).is_some()))
 }
 
 fn find_runtime(process: &Process) -> Result<Runtime, Error> {
     let pid = process.pid;
-    let binary = Binary::read(process)?;
-    let too_old = |version: Option<String>| Error::OldGo { pid, version: version.unwrap_or("an early Go".to_owned()) };
-    match build_info::find(process, &binary.data) {
-        Some(BuildInfo::Supported(build)) => {
+    let binaries = Binary::all(process);
+    let (executables, libraries): (Vec<_>, Vec<_>) = binaries.iter().partition(|binary| binary.is_executable);
+    if let Some(outcome) = executables.first().and_then(|executable| runtime_in(process, executable)) {
+        return outcome;
+    }
+    // A plugin is Go too, but has no runtime of its own, and so fails.
+    let (mut found, mut failure) = (Vec::new(), None);
+    for library in libraries {
+        match runtime_in(process, library) {
+            Some(Ok(runtime)) => found.push((library.name.clone(), runtime)),
+            Some(Err(error)) => _ = failure.get_or_insert(error),
+            None => {}
+        }
+    }
+    if found.len() > 1 {
+        return Err(Error::SeveralRuntimes { pid, names: found.into_iter().map(|(name, _)| name).collect() });
+    }
+    match (found.pop(), failure) {
+        (Some((_, runtime)), _) => Ok(runtime),
+        _ if binary::is_packed(process) => Err(Error::Packed(pid)),
+        (None, Some(error)) => Err(error),
+        _ if binary::has_go_section(process) => Err(too_old(pid, None)),
+        _ => Err(Error::NotGo { pid, name: process.name.clone() }),
+    }
+}
+
+/// Nothing if the binary is not Go's.
+fn runtime_in(process: &Process, binary: &Binary) -> Option<Result<Runtime, Error>> {
+    let pid = process.pid;
+    Some(match build_info::find(process, &binary.data)? {
+        _ if !binary.is_for_known_processor(process) => Err(Error::Architecture(pid)),
+        BuildInfo::TooOld { version } => Err(too_old(pid, version)),
+        BuildInfo::Supported(build) => {
             Runtime::find(process, &binary.data, build).map_err(|Mismatch(check)| Error::Layout { pid, check })
         }
-        Some(BuildInfo::TooOld { version }) => Err(too_old(version)),
-        None if binary.is_packed => Err(Error::Packed(pid)),
-        None if binary.has_go_section => Err(too_old(None)),
-        None => Err(Error::NotGo { pid, name: process.name.clone() }),
-    }
+    })
+}
+
+fn too_old(pid: u32, version: Option<String>) -> Error {
+    Error::OldGo { pid, version: version.unwrap_or("an early Go".to_owned()) }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::error::Mismatch;
 use super::memory::{Memory, WORD, half_word, word};
-use super::types::{Struct, Types};
+use super::types::Types;
 
 /// The function names follow the header of the function table this closely.
 const MAX_HEADER: u64 = 4096;
@@ -13,8 +13,6 @@ const LEADING_WORDS: usize = 48;
 /// The words before these hold the function tables and the bounds of code and variables.
 const FIRST_TYPES_WORD: usize = 32;
 const INSTRUCTION_SIZE_OFFSET: usize = 6;
-/// Each plugin adds a module.
-const MAX_MODULES: usize = 256;
 
 /// The form of the function table, by the magic number in its header.
 #[derive(Clone, Copy, PartialEq)]
@@ -73,10 +71,12 @@ pub struct Module {
     /// Pairs of a function's entry and its offset in `functions`, sorted, and how many there are.
     pub index: (u64, u64),
     pub function_data: u64,
+    /// Where it points to the module of the plugin that is loaded after it.
+    link: u64,
 }
 
-/// The program's own module and then those of its plugins, with the program's types.
-pub fn find(memory: &dyn Memory, data: &[Range<u64>]) -> Result<(Vec<Module>, Types), Mismatch> {
+/// The program's own module, with its types.
+pub fn find(memory: &dyn Memory, data: &[Range<u64>]) -> Result<(Module, Types), Mismatch> {
     let at_module = |address, &[header, names]: &[u64; 2]| {
         let is_close = (1..MAX_HEADER).contains(&names.wrapping_sub(header));
         is_close.then(|| Format::at(memory, header, names))?.map(|_| address)
@@ -84,16 +84,14 @@ pub fn find(memory: &dyn Memory, data: &[Range<u64>]) -> Result<(Vec<Module>, Ty
     let first = data.iter().find_map(|segment| memory.scan(segment, at_module));
     let first = first.ok_or("it has no function table in a known form")?;
     let types = find_types(memory, first).ok_or("it has no type descriptors in a known form")?;
-    let layout = types.find("runtime.moduledata", "pcHeader")?;
-    let mut modules = Vec::new();
-    let mut address = first;
-    while address != 0 {
-        let record = memory.bytes(address, layout.size).filter(|_| modules.len() < MAX_MODULES);
-        let record = record.ok_or("its list of modules is broken")?;
-        modules.push(read(memory, &layout, &record)?);
-        address = layout.field("next")?.of(&record);
+    Ok((read(memory, &types, first)?, types))
+}
+
+impl Module {
+    pub fn next(&self, memory: &dyn Memory, types: &Types) -> Result<Option<Self>, Mismatch> {
+        let [next] = memory.words(self.link).ok_or("its list of modules is broken")?;
+        (next != 0).then(|| read(memory, types, next)).transpose()
     }
-    Ok((modules, types))
 }
 
 /// The descriptors say where `moduledata` keeps their bounds, so each possible place is tried
@@ -109,7 +107,9 @@ fn find_types(memory: &dyn Memory, module: u64) -> Option<Types> {
     })
 }
 
-fn read(memory: &dyn Memory, layout: &Struct, record: &[u8]) -> Result<Module, Mismatch> {
+fn read(memory: &dyn Memory, types: &Types, address: u64) -> Result<Module, Mismatch> {
+    let layout = types.find("runtime.moduledata", "pcHeader")?;
+    let record = &memory.bytes(address, layout.size).ok_or("its list of modules is broken")?;
     let value = |name| layout.field(name).map(|field| field.of(record));
     let slice = |name| layout.slice(name).map(|[start, length]| (start.of(record), length.of(record)));
     let names = slice("funcnametab")?.0;
@@ -127,5 +127,6 @@ fn read(memory: &dyn Memory, layout: &Struct, record: &[u8]) -> Result<Module, M
         functions: slice("pclntable")?.0,
         index: slice("ftab")?,
         function_data: value("gofunc")?,
+        link: address.wrapping_add(layout.field("next")?.offset as u64),
     })
 }

@@ -30,7 +30,7 @@ pub struct Process {
     pub pid: u32,
     pub name: String,
     /// The binary that it runs, even if that is in a container or has been deleted.
-    pub binary: File,
+    pub executable: File,
     /// Where the binary's entry point was loaded.
     pub entry: u64,
     random_bytes: u64,
@@ -42,7 +42,7 @@ pub struct Process {
 
 impl Process {
     pub fn open(pid: u32) -> Result<Self, Error> {
-        if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
+        if !cfg!(all(target_os = "linux", target_pointer_width = "64")) {
             return Err(Error::System);
         }
         let status = read_text(path(pid, "status")).map_err(|cause| match cause.kind() {
@@ -57,7 +57,7 @@ impl Process {
             return Err(Error::Ended(pid));
         }
         let name = printable(field("Name:").as_bytes());
-        let binary = File::open(path(pid, "exe")).map_err(|cause| match cause.kind() {
+        let executable = File::open(path(pid, "exe")).map_err(|cause| match cause.kind() {
             // A thread of the kernel has no binary.
             ErrorKind::NotFound => Error::NotGo { pid, name: name.clone() },
             _ => refusal(pid, cause),
@@ -70,7 +70,7 @@ impl Process {
         Ok(Self {
             pid,
             name,
-            binary,
+            executable,
             entry: auxiliary(AT_ENTRY),
             random_bytes: auxiliary(AT_RANDOM),
             clock_shift,

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -45,10 +46,11 @@ struct WaitReason {
 }
 
 /// A process at the time of a dump or of a round of sampling.
-#[derive(Clone, Copy)]
 pub struct Moment<'a> {
     pub pid: u32,
     pub memory: &'a dyn Memory,
+    /// The same memory, for another thread.
+    pub shared: Arc<dyn Memory>,
     /// The runtime's `nanotime`.
     pub now: i64,
 }
@@ -75,7 +77,7 @@ impl From<Mismatch> for Failure {
 
 /// A dump that is under way.
 struct Dump<'a> {
-    moment: Moment<'a>,
+    moment: &'a Moment<'a>,
     working_threads: HashMap<u64, Motion>,
     text: String,
     trailer: Trailer,
@@ -86,15 +88,14 @@ struct Dump<'a> {
 
 impl Runtime {
     pub fn find(memory: &dyn Memory, data: &[Range<u64>], build: Build) -> Result<Self, Mismatch> {
-        let (modules, types) = module::find(memory, data)?;
-        let program = modules.first().ok_or("it has no module")?;
+        let (program, types) = module::find(memory, data)?;
         let layout = Layout::read(&types)?;
         let list = GoroutineList::find(memory, &program.bss, &layout.g)?;
         let reasons = wait_reasons(memory, &program.data)?.into_iter().map(|words| WaitReason {
             is_runtime_pause: RUNTIME_PAUSES.iter().any(|part| words.contains(part)),
             words,
         });
-        let (reasons, sites) = (reasons.collect(), Sites::read(memory, modules)?);
+        let (reasons, sites) = (reasons.collect(), Sites::read(memory, program)?);
         let (prover, tracker) = (Prover::default(), Tracker::default());
         Ok(Self {
             build,
@@ -111,8 +112,14 @@ impl Runtime {
     }
 
     /// Writes all but the trailer's last line.
-    pub fn dump(&mut self, moment: Moment, surroundings: Surroundings, out: &mut dyn io::Write) -> Result<(), Failure> {
+    pub fn dump(
+        &mut self,
+        moment: &Moment,
+        surroundings: Surroundings,
+        out: &mut dyn io::Write,
+    ) -> Result<(), Failure> {
         let (memory, Surroundings { mut facts, working_threads }) = (moment.memory, surroundings);
+        self.sites.add_plugins(memory, &self.types)?;
         let mut addresses = Vec::new();
         self.list.extend(memory, &self.layout.g, &mut addresses)?;
         let (text, trailer, shown) = Default::default();
@@ -148,7 +155,8 @@ impl Runtime {
     }
 
     /// Looks at some of the goroutines, and copies the stacks of those that have begun a new wait.
-    pub fn sample(&mut self, moment: Moment) -> Result<(), Mismatch> {
+    pub fn sample(&mut self, moment: &Moment) -> Result<(), Mismatch> {
+        self.sites.add_plugins(moment.memory, &self.types)?;
         self.list.extend(moment.memory, &self.layout.g, &mut self.addresses)?;
         let positions = self.tracker.plan_round(self.addresses.len(), moment.milliseconds());
         for batch in positions.chunks(BATCH) {
@@ -169,7 +177,7 @@ impl Runtime {
     }
 
     fn add(&mut self, dump: &mut Dump, position: usize, sample: &Sample) {
-        let (Moment { memory, now, .. }, g) = (dump.moment, &sample.g);
+        let (&Moment { memory, now, .. }, g) = (dump.moment, &sample.g);
         let trace = Trace::of(memory, &mut self.sites, sample);
         self.track(dump.moment, position, sample, trace.as_ref());
         let motion = self.tracker.take_motion(position).map(|motion| match motion {
@@ -198,34 +206,35 @@ impl Runtime {
         prover.see(&program, &Goroutine { sample, frames, is_shown, motion });
     }
 
-    fn track(&mut self, moment: Moment, position: usize, sample: &Sample, trace: Option<&Trace>) {
+    fn track(&mut self, moment: &Moment, position: usize, sample: &Sample, trace: Option<&Trace>) {
         let mut look = self.look(moment, position, &sample.g);
         look.is_waiting &= !trace.is_some_and(Trace::is_in_collector);
         self.tracker.look(moment.memory, &self.layout, &look);
         let Some(Trace { frames, .. }) = trace else { return };
-        let Self { tracker, prover, build, types, layout, sites, .. } = self;
-        let Moment { pid, memory, now } = moment;
+        let Self { tracker, prover, build, types, layout, sites, list, .. } = self;
+        let &Moment { pid, memory, ref shared, now } = moment;
         tracker.place(memory, layout, &look, sample, || {
             let place = frames.iter().fold(sample.g.creator_pc, |place, frame| flow::hash((place, frame.pc)));
-            let program = Program { pid, memory, now, build, types, layout, sites };
+            let program = Program { pid, memory, shared, now, build, types, layout, sites, list };
             (place, prover.object(&program, &Goroutine { sample, frames, is_shown: true, motion: None }))
         });
     }
 
-    fn look<'a>(&self, moment: Moment, position: usize, g: &'a G) -> Look<'a> {
+    fn look<'a>(&self, moment: &Moment, position: usize, g: &'a G) -> Look<'a> {
         let is_paused = || self.reasons.get(g.reason).is_some_and(|reason| reason.is_runtime_pause);
         let is_waiting = g.status == Status::Syscall || (g.status.is_parked() && !is_paused());
         Look { position, g, is_waiting, time: moment.milliseconds() }
     }
 
-    fn prover<'a>(&'a mut self, Moment { pid, memory, now }: Moment<'a>) -> (&'a mut Prover, Program<'a>) {
-        let Self { prover, build, types, layout, sites, .. } = self;
-        (prover, Program { pid, memory, now, build, types, layout, sites })
+    fn prover<'a>(&'a mut self, moment: &'a Moment) -> (&'a mut Prover, Program<'a>) {
+        let Self { prover, build, types, layout, sites, list, .. } = self;
+        let &Moment { pid, memory, ref shared, now } = moment;
+        (prover, Program { pid, memory, shared, now, build, types, layout, sites, list })
     }
 }
 
 impl Moment<'_> {
-    fn milliseconds(self) -> u32 {
+    fn milliseconds(&self) -> u32 {
         (self.now / NANOSECONDS_PER_MS) as u32
     }
 }

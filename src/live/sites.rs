@@ -9,10 +9,13 @@ use super::error::Mismatch;
 use super::functions::{Function, Functions};
 use super::memory::{Memory, WORD};
 use super::module::{Architecture, Module};
-use super::types::type_name;
+use super::types::{Types, type_name};
+use crate::model::live::without_struct_tags;
 
 /// Far more than real stacks hold. A cache that reaches it starts again.
 const MAX_CACHED: usize = 1 << 16;
+/// Each plugin adds a module.
+const MAX_MODULES: usize = 256;
 /// The compiler's budget for inlining ends a chain well before this.
 const MAX_INLINED: usize = 128;
 /// The linker marks this function, which every program has, as a wrapper.
@@ -79,13 +82,26 @@ pub struct Sites {
 }
 
 impl Sites {
-    pub fn read(memory: &dyn Memory, modules: Vec<Module>) -> Result<Self, Mismatch> {
-        let modules = modules.into_iter().map(|module| Functions::read(memory, module));
-        let modules = modules.collect::<Result<Vec<_>, _>>()?;
-        let wrapper = modules.first().and_then(|functions| functions.named(memory, KNOWN_WRAPPER));
+    pub fn read(memory: &dyn Memory, program: Module) -> Result<Self, Mismatch> {
+        let modules = vec![Functions::read(memory, program)?];
+        let wrapper = modules[0].named(memory, KNOWN_WRAPPER);
         let wrapper_id = wrapper.map(|function| function.id).filter(|&id| id != 0);
         let wrapper_id = wrapper_id.ok_or("its function table does not name the runtime's functions")?;
         Ok(Self { modules, wrapper_id, sites: <_>::default(), starts: <_>::default(), creators: <_>::default() })
+    }
+
+    /// Reads the tables of the plugins that have been loaded since the last call.
+    pub fn add_plugins(&mut self, memory: &dyn Memory, types: &Types) -> Result<(), Mismatch> {
+        while let Some(plugin) = self.modules[self.modules.len() - 1].module.next(memory, types)? {
+            if self.modules.len() == MAX_MODULES {
+                return Err("its list of modules does not end".into());
+            }
+            self.modules.push(Functions::read(memory, plugin)?);
+            // A goroutine may have been seen in the plugin's code before its tables were.
+            self.starts.clear();
+            self.creators.clear();
+        }
+        Ok(())
     }
 
     pub fn architecture(&self) -> Architecture {
@@ -124,7 +140,8 @@ impl Sites {
     /// Nothing for a type that was made at run time.
     pub fn type_name(&self, memory: &dyn Memory, descriptor: u64) -> Option<String> {
         let mut sections = self.modules.iter().map(|functions| &functions.module.types);
-        type_name(memory, sections.find(|types| types.contains(&descriptor))?.start, descriptor)
+        let name = type_name(memory, sections.find(|types| types.contains(&descriptor))?.start, descriptor)?;
+        Some(without_struct_tags(&name).into_owned())
     }
 
     pub fn function<'a>(&'a self, memory: &'a dyn Memory, pc: u64) -> Option<Function<'a>> {
@@ -207,6 +224,8 @@ fn is_internal(name: &str) -> bool {
 }
 
 fn printed_name(name: &str) -> String {
+    // The compiler names some functions of its own after a type.
+    let name = &*without_struct_tags(name);
     match (name.find('['), name.rfind(']')) {
         (Some(open), Some(close)) if open < close => format!("{}[...]{}", &name[..open], &name[close + 1..]),
         _ if name == "runtime.gopanic" => "panic".to_owned(),

@@ -45,10 +45,11 @@ impl Trailer {
         out: &mut dyn io::Write,
     ) -> io::Result<()> {
         let mut out = BufWriter::new(out);
-        let Build { go, module, version, revision, is_modified } = build;
+        let Build { go, module, version, release, revision, is_modified } = build;
         writeln!(
             out,
-            "gdiff build go={go} module={module} version={version} revision={revision} modified={is_modified}"
+            "gdiff build go={go} module={module} version={version} revision={revision} modified={is_modified} \
+             release={release}"
         )?;
         let mut names = HashMap::default();
         for Wait { channel, length, capacity, element, .. } in self.channels {

@@ -25,6 +25,8 @@ pub struct Frame<'a> {
     pub site: Arc<Site>,
     pub pc: u64,
     pub sp: u64,
+    /// The top of its local variables, below the saved frame pointer.
+    pub varp: u64,
     /// The stack from its arguments up.
     pub arguments: &'a [u8],
 }
@@ -59,11 +61,18 @@ impl<'a> Trace<'a> {
                 (true, _) => (number(stack, offset, WORD), offset + size + WORD),
             };
             let (sp, is_top) = (stop.sp.wrapping_add(offset as u64), site.is_top_frame);
+            let locals = if is_arm { size } else { size - WORD }.saturating_sub(WORD);
             (exit, link, offset) = (site.caller_exit, None, offset + size);
             if is_arm && exit == Exit::Trap {
                 (link, offset) = (number(stack, offset, WORD), offset + SAVED_LINK);
             }
-            frames.push(Frame { site, pc, sp, arguments: stack.get(arguments..).unwrap_or_default() });
+            frames.push(Frame {
+                site,
+                pc,
+                sp,
+                varp: sp.wrapping_add(locals as u64),
+                arguments: stack.get(arguments..).unwrap_or_default(),
+            });
             match caller {
                 Some(caller) if !is_top && !is_lost => pc = caller,
                 _ => break is_top,

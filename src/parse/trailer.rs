@@ -11,7 +11,7 @@ use nom::sequence::preceded;
 use super::grammar::{LONGEST_PART, Parsed, Piece, address};
 use super::piece::TrailerLine;
 use crate::model::code::Direction;
-use crate::model::live::{Build, Channel, Live, LiveGoroutine};
+use crate::model::live::{Build, Channel, Live, LiveGoroutine, without_struct_tags};
 
 pub const PREFIX: &str = "gdiff ";
 
@@ -24,15 +24,16 @@ pub fn line(input: &[u8]) -> Parsed<'_> {
         .parse(input)
 }
 
-/// ` go=go1.26.3 module=example.com/shop version=v1.2.3 revision=0123abc modified=false`
+/// ` go=go1.26.3 module=example.com/shop version=v1.2.3 revision=0123abc modified=false release=1.2`
 fn build(input: &[u8]) -> Parsed<'_, Build> {
     let field = |key| preceded(tag(key), word);
     let modified = preceded(tag(" modified="), opt(alt((value(true, tag("true")), value(false, tag("false"))))));
-    (field(" go="), field(" module="), field(" version="), field(" revision="), modified)
-        .map(|(go, module, version, revision, modified)| Build {
+    (field(" go="), field(" module="), field(" version="), field(" revision="), modified, opt(field(" release=")))
+        .map(|(go, module, version, revision, modified, release)| Build {
             go,
             module,
             version,
+            release: release.unwrap_or_default(),
             revision,
             is_modified: modified == Some(true),
         })
@@ -44,7 +45,7 @@ fn channel(input: &[u8]) -> Parsed<'_, TrailerLine> {
     let element = preceded(tag(" elem="), rest).map(text);
     (preceded(tag("channel "), address), preceded(tag(" len="), u64), preceded(tag(" cap="), u64), element)
         .map(|(address, length, capacity, element)| {
-            TrailerLine::Channel(address, Channel { element: element.into(), length, capacity })
+            TrailerLine::Channel(address, Channel { element: without_struct_tags(&element).into(), length, capacity })
         })
         .parse(input)
 }

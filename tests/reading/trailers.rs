@@ -37,6 +37,14 @@ fn the_trailer_is_read_however_the_dump_was_saved() {
 }
 
 #[test]
+fn struct_tags_that_an_earlier_version_saved_are_dropped() {
+    let tagged = r#"struct { Key string "a:\"secret\" b:\"\\\""; Next struct { N int "secret" }; Cut int "secr"#;
+    let found = snapshots(dump(&["select"]).replace("func(chan int, main.job)", tagged));
+    let channel = &found[0].live.as_ref().unwrap().channels[&0xc000102060];
+    assert_eq!(&*channel.element, "struct { Key string; Next struct { N int }; Cut int");
+}
+
+#[test]
 fn any_of_its_goroutines_may_be_running() {
     for count in 1..=5 {
         for running in 0..1 << count {

@@ -138,6 +138,8 @@ func busy(spin func()) {
 }
 
 func main() {
+	// The spinning goroutines must not keep the others from running.
+	runtime.GOMAXPROCS(8)
 	held.Lock()
 	queue := make(chan buffered, 64)
 	go stillOnShrinkingStack()

@@ -19,6 +19,12 @@ type job struct{ id int }
 
 var never = make(chan struct{})
 
+// With a waiter, the end of the Cond and the numbers after it look like the runtime's slice of goroutines.
+var buffer struct {
+	ready           sync.Cond
+	limit, capacity int
+}
+
 func must(err error) {
 	if err != nil {
 		panic(err)
@@ -45,6 +51,11 @@ func channels() {
 		for range empty {
 		}
 	}()
+	go func() {
+		<-make(chan struct {
+			Password string `default:"secret"`
+		})
+	}()
 	go func() { <-none }()
 	go func() { none <- 1 }()
 	go func() { select {} }()
@@ -69,9 +80,9 @@ func locks() {
 	go read.Lock()
 	go group.Wait()
 	go func() {
-		condition := sync.NewCond(new(sync.Mutex))
-		condition.L.Lock()
-		condition.Wait()
+		buffer.ready.L, buffer.limit, buffer.capacity = new(sync.Mutex), 1<<20, 1<<20
+		buffer.ready.L.Lock()
+		buffer.ready.Wait()
 	}()
 	for i := 0; i < 2; i++ {
 		go once.Do(func() { <-never })

@@ -17,6 +17,7 @@ mod sockets;
 mod timers;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use alarms::{AlarmLayout, Alarms};
 use contexts::Contexts;
@@ -28,6 +29,7 @@ use parking::Parking;
 use timers::Timers;
 
 use super::error::Mismatch;
+use super::globals::GoroutineList;
 use super::layout::{G, Layout};
 use super::memory::Memory;
 use super::module::Architecture;
@@ -48,6 +50,9 @@ const MAX_IN_LINE: usize = 256;
 pub struct Program<'a> {
     pub pid: u32,
     pub memory: &'a dyn Memory,
+    /// The same memory, for another thread.
+    pub shared: &'a Arc<dyn Memory>,
+    pub list: &'a GoroutineList,
     /// The runtime's `nanotime` when the dump began.
     pub now: i64,
     pub build: &'a Build,

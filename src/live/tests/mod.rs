@@ -1,6 +1,6 @@
 mod image;
 
-use std::cell::RefCell;
+use std::sync::{Arc, Mutex};
 
 use image::{G_RUNS, G_STATUS, Image, SUDOG_NEXT_CASE, TEXT};
 
@@ -18,15 +18,21 @@ fn open(image: &Image) -> Option<Runtime> {
     Runtime::find(&image.memory, data, build).ok()
 }
 
-fn dump_from(runtime: &mut Runtime, memory: &dyn Memory) -> Option<String> {
+fn dump_from(runtime: &mut Runtime, memory: Arc<dyn Memory>) -> Option<String> {
     let mut text = Vec::new();
-    runtime.dump(Moment { pid: 0, memory, now: THREE_MINUTES }, Surroundings::default(), &mut text).ok()?;
+    runtime
+        .dump(
+            &Moment { pid: 0, memory: &*memory, shared: memory.clone(), now: THREE_MINUTES },
+            Surroundings::default(),
+            &mut text,
+        )
+        .ok()?;
     let text = String::from_utf8(text).unwrap();
     Some(text.split_inclusive('\n').filter(|line| !line.starts_with("gdiff fact ")).collect())
 }
 
 fn dump(image: &Image) -> Option<String> {
-    dump_from(&mut open(image)?, &image.memory)
+    dump_from(&mut open(image)?, Arc::new(image.memory.clone()))
 }
 
 #[test]
@@ -39,7 +45,7 @@ fn both_table_formats_print_as_debug_2_with_a_trailer() {
              goroutine 7 [select, 3 minutes]:\nmain.send(...)\n\t/src/main.go:12\n\
              main.work[...](0xc0de, {{0x34?}})\n\t/src/main.go:10 +0x11\n\
              created by main.main in goroutine 1\n\t/src/main.go:12 +0x11\n\n\
-             gdiff build go=go1.26.3 module=example.com/shop version=v1.2.3 revision=0123abc modified=false\n\
+             gdiff build go=go1.26.3 module=example.com/shop version=v1.2.3 revision=0123abc modified=false release=\n\
              gdiff channel {full:#x} len=4 cap=4 elem=main.job\n\
              gdiff channel {empty:#x} len=0 cap=0 elem=main.job\n\
              gdiff g 1 runs=5\n\
@@ -65,16 +71,16 @@ fn a_goroutine_on_a_cpu_shows_the_function_that_its_go_statement_named() {
 
 /// Goroutine 7 runs once after each of the first `moves` reads of its record.
 struct Moving {
-    image: RefCell<Image>,
-    moves: RefCell<std::ops::Range<u64>>,
+    image: Mutex<Image>,
+    moves: Mutex<std::ops::Range<u64>>,
 }
 
 impl Memory for Moving {
     fn read(&self, address: u64, buffer: &mut [u8]) -> usize {
-        let mut image = self.image.borrow_mut();
+        let mut image = self.image.lock().unwrap();
         let (length, runs) = (image.memory.read(address, buffer), image.worker + G_RUNS);
         if (address..address + length as u64).contains(&runs)
-            && let Some(count) = self.moves.borrow_mut().next()
+            && let Some(count) = self.moves.lock().unwrap().next()
         {
             image.set(runs, count);
         }
@@ -87,7 +93,7 @@ fn a_goroutine_that_ran_during_the_copy_is_read_again_but_not_for_ever() {
     for (moves, header) in [(4, "goroutine 7 [select"), (u64::MAX, "goroutine 7 [running]")] {
         let image = Image::new(Format::Go120, 1);
         let mut runtime = open(&image).unwrap();
-        let text = dump_from(&mut runtime, &Moving { image: image.into(), moves: (0..moves).into() }).unwrap();
+        let text = dump_from(&mut runtime, Arc::new(Moving { image: image.into(), moves: (0..moves).into() })).unwrap();
         assert!(text.contains(header), "{text}");
         assert_eq!(text.contains("gdiff g 7 runs=3 send="), moves == 4, "{text}");
     }
@@ -142,7 +148,7 @@ fn corrupt_memory_is_refused_or_gives_a_small_dump_of_clean_lines() {
     assert!(refused > 100 && read > 100, "{refused} refused, {read} read");
 }
 
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 mod processes {
     use std::io::{Read, Write};
     use std::process::{Command, Stdio};

@@ -3,9 +3,11 @@
 pub mod activity;
 pub mod proof;
 
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::code::Direction;
@@ -72,6 +74,8 @@ pub struct Build {
     /// The main module's path.
     pub module: String,
     pub version: String,
+    /// The version that its link flags give it, as in `-X main.version=1.2.3`. It need not be a tag of its repository.
+    pub release: String,
     pub revision: String,
     /// It was built with changes that were not committed.
     pub is_modified: bool,
@@ -102,6 +106,12 @@ impl Channel {
     pub fn is_signal(&self) -> bool {
         matches!(&*self.element, "struct {}" | "os.Signal")
     }
+}
+
+/// Go's name for an unnamed struct quotes the tags of its fields, which may hold anything, such as a default password.
+pub fn without_struct_tags(name: &str) -> Cow<'_, str> {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#" ?"([^"\\]|\\.?)*("|$)"#).unwrap());
+    if name.contains('"') { TAG.replace_all(name, "") } else { name.into() }
 }
 
 impl Live {
