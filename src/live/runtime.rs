@@ -179,8 +179,8 @@ impl Runtime {
     fn add(&mut self, dump: &mut Dump, position: usize, sample: &Sample) {
         let (&Moment { memory, now, .. }, g) = (dump.moment, &sample.g);
         let trace = Trace::of(memory, &mut self.sites, sample);
-        self.track(dump.moment, position, sample, trace.as_ref());
-        let motion = self.tracker.take_motion(position).map(|motion| match motion {
+        let place = self.track(dump.moment, position, sample, trace.as_ref());
+        let motion = self.tracker.take_motion(position, place).map(|motion| match motion {
             Motion::Still => {
                 self.layout.thread_id(memory, g).and_then(|id| dump.working_threads.get(&id).copied()).unwrap_or(motion)
             }
@@ -206,18 +206,20 @@ impl Runtime {
         prover.see(&program, &Goroutine { sample, frames, is_shown, motion });
     }
 
-    fn track(&mut self, moment: &Moment, position: usize, sample: &Sample, trace: Option<&Trace>) {
+    /// Returns the goroutine's place.
+    fn track(&mut self, moment: &Moment, position: usize, sample: &Sample, trace: Option<&Trace>) -> Option<u64> {
         let mut look = self.look(moment, position, &sample.g);
         look.is_waiting &= !trace.is_some_and(Trace::is_in_collector);
         self.tracker.look(moment.memory, &self.layout, &look);
-        let Some(Trace { frames, .. }) = trace else { return };
+        let frames = &trace?.frames;
+        let place = flow::place(sample, frames);
         let Self { tracker, prover, build, types, layout, sites, list, .. } = self;
         let &Moment { pid, memory, ref shared, now } = moment;
-        tracker.place(memory, layout, &look, sample, || {
-            let place = frames.iter().fold(sample.g.creator_pc, |place, frame| flow::hash((place, frame.pc)));
+        tracker.place(memory, layout, &look, sample, place, || {
             let program = Program { pid, memory, shared, now, build, types, layout, sites, list };
-            (place, prover.object(&program, &Goroutine { sample, frames, is_shown: true, motion: None }))
+            prover.object(&program, &Goroutine { sample, frames, is_shown: true, motion: None })
         });
+        Some(place)
     }
 
     fn look<'a>(&self, moment: &Moment, position: usize, g: &'a G) -> Look<'a> {
