@@ -2,31 +2,27 @@
 
 use std::sync::Arc;
 
-use super::file::{File, Node};
-use super::program::Program;
+use super::node::Node;
 use crate::model::Frame;
 use crate::model::code::Location;
 
-impl Program {
-    /// The package of `file`, as it is spelled in the names of its functions.
-    pub fn package_name<'p>(&'p self, file: &'p File) -> &'p str {
-        let package = self.package_of(file);
-        let path = package.dump_name.get().or(package.import_path.as_ref());
-        path.filter(|_| file.package_name() != "main").map_or(file.package_name(), String::as_str)
-    }
+/// The package of a node, as it is spelled in the names of its functions.
+pub fn package_name(node: Node<'_>) -> &str {
+    let (package, declared) = (node.program.package(&node.file.folder), node.file.package_name());
+    let path = package.dump_name.get().or(package.import_path.as_ref());
+    path.filter(|_| declared != "main").map_or(declared, String::as_str)
+}
 
-    pub fn location(&self, node: Node) -> Location {
-        let package = self.package_of(node.file);
-        let folder = package.dump_folder.get().cloned().unwrap_or_else(|| format!("{}/", self.package_name(node.file)));
-        self.location_in(&folder, node)
-    }
+/// The folder of a node's file as the dumps spell it, or else its package. It ends with a separator.
+pub fn folder(node: Node) -> String {
+    let spelled = node.program.package(&node.file.folder).dump_folder.get();
+    spelled.cloned().unwrap_or_else(|| format!("{}/", package_name(node)))
+}
 
-    /// `folder` ends with its separator.
-    pub fn location_in(&self, folder: &str, node: Node) -> Location {
-        let function = node.function().map_or("init".to_owned(), function_name);
-        let function = format!("{}.{function}", self.package_name(node.file));
-        Arc::new(Frame::new(function.into(), format!("{folder}{}", node.file.name).into(), node.line()))
-    }
+/// A line in the function around `node`. `folder` ends with a separator.
+pub fn location(folder: &str, node: Node, line: u32) -> Location {
+    let function = format!("{}.{}", package_name(node), node.function().map_or("init".to_owned(), function_name));
+    Arc::new(Frame::new(function.into(), format!("{folder}{}", node.file.name).into(), line))
 }
 
 /// A frame's path up to its file's name.

@@ -1,10 +1,9 @@
 //! The part that a wait or call plays in the loop around it.
+//!
+//! A loop is *open* if it has no set number of rounds, and its *intake* is where it waits for its next piece of work.
 
-use super::file::Node;
-use super::names::local;
-use super::program::Program;
-use super::site::{is_builtin, is_receive};
-use super::types::{Type, initial_value};
+use super::node::Node;
+use super::resolve::{Type, callee, initial_value, is_builtin, local, qualified_call, type_of};
 use crate::model::code::Part;
 
 /// How the standard library, gRPC and queues start the names of calls that wait for the next piece of input.
@@ -13,135 +12,139 @@ const INPUT_VERBS: [&str; 10] =
 /// How many calls deep a function is searched for the wait that makes it an intake.
 const CALL_DEPTH: u32 = 2;
 
-impl Program {
-    pub fn part<'p>(&'p self, node: Node<'p>) -> Part {
-        let node = select_of(node).unwrap_or(node);
-        let Some(around) = self.open_loop(node) else { return Part::Step };
-        let intakes = self.intakes(around);
-        let comes_first = |intake: &Node| *intake != node && intake.start() <= node.start() && leads_to(*intake, node);
-        let is_in_receive_case = within(node, around).any(|case| case.child("communication").is_some_and(receives));
-        let follows_input = intakes.iter().any(comes_first) || is_in_receive_case;
-        let gives_out = matches!(node.kind(), "send_statement" | "select_statement") || self.is_sleep(node);
-        match follows_input {
-            true => Part::Handling,
-            false if intakes.contains(&node) => Part::Intake,
-            false if intakes.is_empty() || gives_out => Part::Repeat,
-            // What comes before the wait for the next round is the work of this one.
-            false => Part::Handling,
+pub fn part(node: Node) -> Part {
+    let node = select_of(node).unwrap_or(node);
+    let Some(around) = open_loop(node) else { return Part::Step };
+    let intakes = intakes(around);
+    let comes_first = |intake: &Node| *intake != node && intake.start() <= node.start() && leads_to(*intake, node);
+    let is_in_receive_case = within(node, around).any(|case| case.child("communication").is_some_and(receives));
+    let follows_input = intakes.iter().any(comes_first) || is_in_receive_case;
+    let gives_out = matches!(node.kind(), "send_statement" | "select_statement") || is_sleep(node);
+    match follows_input {
+        true => Part::Handling,
+        false if intakes.contains(&node) => Part::Intake,
+        false if intakes.is_empty() || gives_out => Part::Repeat,
+        // What comes before the wait for the next round is the work of this one.
+        false => Part::Handling,
+    }
+}
+
+/// The lines at which the open loop around `node` is left.
+pub fn exits(node: Node) -> Vec<u32> {
+    let Some(around) = open_loop(node) else { return Vec::new() };
+    around.own_descendants().filter(|&jump| leaves(jump, around)).map(Node::line).collect()
+}
+
+/// The innermost open loop around `node`, in its own function.
+pub fn open_loop(node: Node<'_>) -> Option<Node<'_>> {
+    let mut loops = node.ancestors().take_while(|it| !it.is_function()).filter(|it| it.is("for_statement"));
+    // What a loop ranges over, or starts with, is worked out before it.
+    let is_before = |around| {
+        let mut path = within(node, around).chain([node]);
+        path.any(|it| it.parent() == head(around) && matches!(it.field(), "right" | "initializer"))
+    };
+    loops.find(|&around| !is_before(around) && is_open(around))
+}
+
+fn is_open(around: Node) -> bool {
+    let counts = |condition: Node| condition.descendants().any(|it| matches!(it.operator(), "<" | "<=" | ">" | ">="));
+    match head(around) {
+        Some(range) if range.is("range_clause") => is_wait(range),
+        _ if is_cond_loop(around) => false,
+        Some(clause) if clause.is("for_clause") => {
+            let updated = clause.child("update").and_then(|update| update.descendants().find(|it| it.is("identifier")));
+            let steps = |condition: Node| {
+                updated.is_some_and(|name| condition.descendants().any(|it| it.text() == name.text()))
+            };
+            clause.child("condition").is_none_or(|condition| !counts(condition) && !steps(condition))
         }
+        Some(condition) => !counts(condition),
+        None => true,
     }
+}
 
-    /// The lines at which the loop with no set end around `node` is left.
-    pub fn exits<'p>(&'p self, node: Node<'p>) -> Vec<u32> {
-        let Some(around) = self.open_loop(node) else { return Vec::new() };
-        around.own_descendants().filter(|&jump| leaves(jump, around)).map(Node::line).collect()
+/// Whether a loop only waits for a `sync.Cond`'s condition to hold.
+fn is_cond_loop(around: Node) -> bool {
+    let is_own = |call: Node| call.ancestors().find(|it| it.is("for_statement")) == Some(around);
+    around.own_descendants().any(|call| is_cond_wait(call) && is_own(call))
+}
+
+fn is_cond_wait(call: Node) -> bool {
+    let cond = call.called().filter(|called| called.last_name() == Some("Wait")).and_then(|it| it.child("operand"));
+    cond.is_some_and(|cond| type_of(cond) == Some(Type::Foreign("sync", "Cond")))
+}
+
+/// The places at which a round of the loop may get its work. Of several in a row, only the first does.
+fn intakes(around: Node<'_>) -> Vec<Node<'_>> {
+    if let Some(range) = head(around).filter(|head| head.is("range_clause")) {
+        return vec![range];
     }
-
-    /// The innermost loop with no set end around `node`, in its own function.
-    pub fn open_loop<'p>(&'p self, node: Node<'p>) -> Option<Node<'p>> {
-        let mut loops = node.ancestors().take_while(|it| !it.is_function()).filter(|it| it.is("for_statement"));
-        // What a loop ranges over, or starts with, is worked out before it.
-        let is_before = |around| {
-            let mut path = within(node, around).chain([node]);
-            path.any(|it| it.parent() == head(around) && matches!(it.field(), "right" | "initializer"))
-        };
-        loops.find(|&around| !is_before(around) && self.is_open(around))
+    let is_apart = |it: Node| match it.kind() {
+        "for_statement" => !is_cond_loop(it),
+        kind => matches!(kind, "go_statement" | "defer_statement"),
+    };
+    let is_step = |&node: &Node| matches!(node.kind(), "call_expression" | "select_statement") || node.is_receive();
+    let steps = around.own_descendants().filter(is_step);
+    let own: Vec<_> = steps.filter(|&node| !within(node, around).any(is_apart)).collect();
+    let is_sure = |&node: &Node| !within(node, around).any(is_branch);
+    let mut waits: Vec<_> =
+        own.iter().copied().filter(|&node| takes_input(node) && !awaits_reply(node, around)).collect();
+    if waits.iter().any(is_sure) {
+        waits.retain(is_sure);
     }
+    // In a loop that sleeps between rounds, any other call is a try and not a wait for work.
+    if !waits.iter().any(is_sure) && !own.iter().any(|&node| is_sleep(node)) {
+        let mut calls = own.iter().copied().filter(|node| node.is("call_expression") && is_sure(node));
+        waits.extend(calls.find(|&call| may_take_input(call, CALL_DEPTH)));
+    }
+    waits
+}
 
-    fn is_open<'p>(&'p self, around: Node<'p>) -> bool {
-        let counts =
-            |condition: Node| condition.descendants().any(|it| matches!(it.operator(), "<" | "<=" | ">" | ">="));
-        match head(around) {
-            Some(range) if range.is("range_clause") => self.is_wait(range),
-            _ if self.is_cond_loop(around) => false,
-            Some(clause) if clause.is("for_clause") => {
-                let updated =
-                    clause.child("update").and_then(|update| update.descendants().find(|it| it.is("identifier")));
-                let steps = |condition: Node| {
-                    updated.is_some_and(|name| condition.descendants().any(|it| it.text() == name.text()))
-                };
-                clause.child("condition").is_none_or(|condition| !counts(condition) && !steps(condition))
-            }
-            Some(condition) => !counts(condition),
-            None => true,
+fn takes_input(node: Node) -> bool {
+    match node.kind() {
+        "select_statement" => select_takes_input(node),
+        "call_expression" => {
+            // A helper of the program's own may have such a name and only compute.
+            let may_wait = || callee(node).is_none() || may_take_input(node, CALL_DEPTH);
+            (is_input_name(node.called_name()) && may_wait()) || is_cond_wait(node)
         }
+        _ => node.is_receive() && select_of(node).is_none(),
     }
+}
 
-    /// Whether it only waits for a `sync.Cond`'s condition to hold.
-    fn is_cond_loop<'p>(&'p self, around: Node<'p>) -> bool {
-        let is_own = |call: Node| call.ancestors().find(|it| it.is("for_statement")) == Some(around);
-        around.own_descendants().any(|call| self.is_cond_wait(call) && is_own(call))
-    }
+fn may_take_input(call: Node, depth: u32) -> bool {
+    let Some(called) = call.called().filter(|&called| !is_builtin(called)) else { return false };
+    let Some(function) = callee(call) else {
+        // The function cannot be read. A loop's condition and a queue's `q.Get()` usually wait for input.
+        let is_condition = call.has_parent("for_statement");
+        let gets_next = called.last_name() == Some("Get") && call.child("arguments").is_none();
+        return is_condition || gets_next || is_input_name(call.called_name()) || is_cond_wait(call);
+    };
+    function.own_descendants().any(|node| match node.kind() {
+        "select_statement" => select_takes_input(node),
+        "call_expression" => depth > 0 && may_take_input(node, depth - 1),
+        _ => node.is_receive() && select_of(node).is_none(),
+    })
+}
 
-    fn is_cond_wait<'p>(&'p self, call: Node<'p>) -> bool {
-        let cond = call.called().filter(|called| called.last_name() == Some("Wait")).and_then(|it| it.child("operand"));
-        cond.is_some_and(|cond| self.type_of(cond) == Some(Type::Foreign("sync", "Cond")))
-    }
+fn is_sleep(node: Node) -> bool {
+    qualified_call(node) == Some(("time", "Sleep"))
+}
 
-    /// The places at which a round of the loop may get its work. Only one that no other leads to does.
-    fn intakes<'p>(&'p self, around: Node<'p>) -> Vec<Node<'p>> {
-        if let Some(range) = head(around).filter(|head| head.is("range_clause")) {
-            return vec![range];
-        }
-        let is_apart = |it: Node<'p>| match it.kind() {
-            "for_statement" => !self.is_cond_loop(it),
-            kind => matches!(kind, "go_statement" | "defer_statement"),
-        };
-        let is_step = |&node: &Node| matches!(node.kind(), "call_expression" | "select_statement") || is_receive(node);
-        let steps = around.own_descendants().filter(is_step);
-        let own: Vec<_> = steps.filter(|&node| !within(node, around).any(is_apart)).collect();
-        let is_sure = |&node: &Node<'p>| !within(node, around).any(is_branch);
-        let mut waits: Vec<_> =
-            own.iter().copied().filter(|&node| self.takes_input(node) && !awaits_reply(node, around)).collect();
-        if waits.iter().any(is_sure) {
-            waits.retain(is_sure);
-        }
-        // In a loop that sleeps between rounds, any other call is a try and not a wait for work.
-        if !waits.iter().any(is_sure) && !own.iter().any(|&node| self.is_sleep(node)) {
-            let mut calls = own.iter().copied().filter(|node| node.is("call_expression") && is_sure(node));
-            waits.extend(calls.find(|&call| self.may_take_input(call, CALL_DEPTH)));
-        }
-        waits
-    }
-
-    fn takes_input<'p>(&'p self, node: Node<'p>) -> bool {
-        match node.kind() {
-            "select_statement" => select_takes_input(node),
-            "call_expression" => node.called().and_then(Node::last_name).is_some_and(|name| {
-                // A helper of the program's own may have such a name and only compute.
-                let may_wait = || self.callee(node).is_none() || self.may_take_input(node, CALL_DEPTH);
-                (is_input_name(name) && may_wait()) || self.is_cond_wait(node)
-            }),
-            _ => is_receive(node) && select_of(node).is_none(),
-        }
-    }
-
-    fn may_take_input<'p>(&'p self, call: Node<'p>, depth: u32) -> bool {
-        let Some(called) = call.called().filter(|&called| !is_builtin(called)) else { return false };
-        let Some(function) = self.callee(call) else {
-            // Of what cannot be read, only a queue's `item, ok := q.Get()` and a loop's condition are likely to.
-            let is_condition = call.parent().is_some_and(|parent| parent.is("for_statement"));
-            let gets_next = called.last_name() == Some("Get") && call.child("arguments").is_none();
-            return is_condition
-                || gets_next
-                || called.last_name().is_some_and(is_input_name)
-                || self.is_cond_wait(call);
-        };
-        function.own_descendants().any(|node| match node.kind() {
-            "select_statement" => select_takes_input(node),
-            "call_expression" => depth > 0 && self.may_take_input(node, depth - 1),
-            _ => is_receive(node) && select_of(node).is_none(),
-        })
-    }
-
-    fn is_sleep(&self, node: Node) -> bool {
-        self.qualified_call(node) == Some(("time", "Sleep"))
-    }
+/// Whether a node is a select, a send, a receive, or a range over what is known to be a channel.
+pub fn is_wait(node: Node) -> bool {
+    let is_channel = |over: Node| match type_of(over) {
+        Some(known) => known.underlying().is_some_and(|known| known.is("channel_type")),
+        None => over.last_name() == Some("C") || qualified_call(over) == Some(("time", "Tick")),
+    };
+    matches!(node.kind(), "select_statement" | "send_statement")
+        || node.is_receive()
+        || (node.is("range_clause") && node.child("right").is_some_and(is_channel))
 }
 
 /// The select of which a send or receive is a case.
 pub fn select_of(operation: Node<'_>) -> Option<Node<'_>> {
-    let statement = if is_receive(operation) { operation.parent()? } else { operation };
+    let statement = if operation.is_receive() { operation.parent()? } else { operation };
     let is_case = statement.field() == "communication" && (statement == operation || receives(statement));
     is_case.then(|| statement.parent()?.parent())?
 }
@@ -155,7 +158,7 @@ fn awaits_reply(wait: Node, around: Node) -> bool {
             value.descendants().any(|it| it.is("channel_type") && it.parent().is_some_and(makes))
         })
     };
-    let receives = wait.own_descendants().filter(|&it| is_receive(it) && select_of(it).unwrap_or(it) == wait);
+    let receives = wait.own_descendants().filter(|&it| it.is_receive() && select_of(it).unwrap_or(it) == wait);
     receives.filter_map(|receive| receive.descendants().find(|it| it.is("identifier"))).any(is_made_here)
 }
 

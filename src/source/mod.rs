@@ -1,27 +1,22 @@
 //! Reads the program's source, and says what is at the lines that its dumps name.
+//!
+//! `program` reads and parses files, `resolve` says what names mean, and `fit` matches frames to syntax. `channels`,
+//! `loops` and `locks` then work out the facts. Each fact is right or left out.
 
 mod channels;
-mod disk;
-mod file;
-mod finder;
 mod fit;
 mod location;
 mod locks;
 mod loops;
-mod names;
-mod outline;
+mod node;
 mod program;
-mod site;
-mod syntax;
-mod types;
-mod uses;
+mod resolve;
 
 use std::io;
 use std::path::PathBuf;
 
-use self::disk::Disk;
+use self::fit::{Doing, Sighting, Site};
 use self::program::Program;
-use self::site::{Doing, Sighting, Site};
 use crate::model::code::{Case, Code, CodeLine, Part};
 use crate::model::{Stack, Wait};
 
@@ -52,16 +47,16 @@ impl Folders {
         if self.roots.is_empty() {
             return code;
         }
-        let program = Program::new(Disk::new(self.roots.clone()));
+        let program = Program::new(self.roots.clone());
         let (sites, fit) = fit::fitting(&program, stacks);
         code.fit = Some(fit);
         let describe = |&(sighting, site): &(Sighting, Site)| {
             let excerpt = site.node.file.excerpt(sighting.frame.line);
-            let (cases, part) = wait_at(&program, sighting, site);
+            let (cases, part) = wait_at(sighting, site);
             CodeLine { excerpt, cases, part, ..CodeLine::default() }
         };
         let mut lines: Vec<_> = sites.iter().map(describe).collect();
-        locks::describe(&program, &sites, &mut lines);
+        locks::describe(&sites, &mut lines);
         for ((sighting, _), line) in sites.iter().zip(lines) {
             code.insert(sighting.frame, line);
         }
@@ -69,15 +64,15 @@ impl Folders {
     }
 }
 
-fn wait_at<'p>(program: &'p Program, sighting: Sighting, site: Site<'p>) -> (Vec<Case>, Part) {
+fn wait_at(sighting: Sighting, site: Site) -> (Vec<Case>, Part) {
     let is_receiving = matches!(sighting.doing, Doing::Waiting(wait) if wait.is_receive());
-    let is_waiting = is_receiving || (matches!(sighting.doing, Doing::Waiting(_)) && program.is_wait(site.node));
-    let cases = if is_waiting { channels::cases(program, site.node, sighting.frame) } else { Vec::new() };
+    let is_waiting = is_receiving || (matches!(sighting.doing, Doing::Waiting(_)) && loops::is_wait(site.node));
+    let cases = if is_waiting { channels::cases(site.node, sighting.frame) } else { Vec::new() };
     let part = match site.node.kind() {
         _ if site.is_returning => Part::Step,
         // The dump shows that it is over a channel, even where its type is not known.
         "range_clause" if is_receiving => Part::Intake,
-        _ => program.part(site.node),
+        _ => loops::part(site.node),
     };
     (cases, part)
 }

@@ -15,6 +15,8 @@ fn a_channel_is_known_by_where_it_comes_from() {
         ("", "time.After(2 * limit)", seconds(6)),
         ("t := time.NewTicker(time.Minute); defer t.Stop()", "t.C", seconds(60)),
         ("t := time.NewTimer(time.Second); t.Reset(time.Hour)", "t.C", Timer(None)),
+        ("t := time.After(limit)", "t", seconds(3)),
+        ("t := time.After(limit); if s == nil { t = nil }", "t", Timer(None)),
         ("", "s.tick.C", Timer(None)),
         ("", "ctx.Done()", Context),
         ("ctx, stop := context.WithTimeout(ctx, limit)", "ctx.Done()", seconds(3)),
@@ -91,6 +93,9 @@ fn the_other_side_is_known_only_if_every_use_is_followed() {
         ("func g(b *Bus) { p := &b.q; <-*p }", None),
         ("type Other struct { q chan int }\nfunc g() { <-unknown().q }", None),
         ("func g(b *Bus) { if <-b.q else }", None),
+        ("type buses []Bus\nfunc g(c chan int) { _ = buses{{c}}; <-c }", None),
+        ("type twin struct { q chan int }\nfunc g(t twin) { _ = Bus(t); <-t.q }", None),
+        (&"func _(b *Bus) { <-b.q }\n".repeat(65), None),
     ] {
         let body = format!(
             "type Bus struct {{ q chan int }}

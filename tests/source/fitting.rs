@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gdiff::model::code::Fit;
 use gdiff::model::{Frame, Wait};
 
-use crate::common::Folder;
+use crate::common::{Folder, has_note};
 use crate::snippet::{HEAD, frame, module, read};
 
 const WAITER: &str = "func f(c chan int) {\n <-c //!\n}";
@@ -82,5 +82,27 @@ fn nothing_outside_the_folders_is_opened() {
     let name = outside.path().file_name().unwrap().to_str().unwrap();
     for path in [secret.to_str().unwrap(), &format!("../{name}/shop/shop.go"), "link/shop/shop.go"] {
         assert_eq!(fit_of(&folder, "a.io/app/shop.f", path), MISSING, "{path}");
+    }
+}
+
+#[test]
+fn a_trimmed_path_is_read_from_the_module_cache_only_if_the_build_took_it_from_there() {
+    let folder = Folder::new();
+    let dump = "goroutine 1 [chan receive]:\nb.io/shop.f()\n\tb.io/shop@v1.0.0/shop.go:4 +0x1d\n";
+    folder.write("dump", dump).write("cache/b.io/shop@v1.0.0/shop.go", format!("{HEAD}{WAITER}"));
+    for (go_mod, is_read) in [
+        ("require b.io/shop v1.0.0", true),
+        ("require (\n\tb.io/shop v1.0.0 // indirect\n)", true),
+        ("replace c.io/shop => b.io/shop v1.0.0", true),
+        ("require b.io/shop v1.0.0\nreplace b.io/shop => ../patched", false),
+        ("require b.io/shop v1.0.0\nreplace (\n\tb.io/shop v1.0.0 => /patched\n)", false),
+        ("", false),
+    ] {
+        folder.write("app/go.mod", format!("module a.io/app\n{go_mod}\n"));
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_gdiff"));
+        command.current_dir(folder.path()).env("GOMODCACHE", folder.path().join("cache"));
+        let output = command.args(["dump", "--source", "app", "--format", "json"]).output().unwrap();
+        let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(!has_note(&report, "--source"), is_read, "{go_mod}: {}", report["notes"]);
     }
 }

@@ -4,4 +4,5 @@ mod channels;
 #[path = "../common/mod.rs"]
 mod common;
 mod fitting;
+mod locks;
 mod snippet;

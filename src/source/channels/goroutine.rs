@@ -1,66 +1,64 @@
 //! Whether a function runs only as a goroutine of its own, so that its absence from a dump means it has ended.
 
 use crate::model::code::Part;
-use crate::source::file::Node;
-use crate::source::names::{is_exported, is_standard_package};
-use crate::source::program::Program;
-use crate::source::site::is_builtin;
-use crate::source::uses::call_of;
+use crate::source::loops::{is_wait, open_loop, part};
+use crate::source::node::Node;
+use crate::source::resolve::{
+    Mentions, callee, is_builtin, is_callable_from_outside, is_public, is_standard_package, qualified_call, uses,
+    uses_in,
+};
 
 /// How many callers may stand between a `go` statement and the function.
 const MAX_CALLERS: u32 = 3;
 
-pub fn is_goroutine<'p>(program: &'p Program, function: Node<'p>, is_channel_local: bool) -> bool {
+pub fn is_goroutine(function: Node, is_channel_local: bool) -> bool {
     // A loop that starts one for each connection, or restarts it, may yet start another on a lasting channel.
-    let is_restarted = |uses: Vec<Node<'p>>| uses.into_iter().any(|used| program.open_loop(used).is_some());
-    is_only_started(program, function, MAX_CALLERS)
-        && (is_channel_local || !uses(program, function).is_some_and(is_restarted))
+    let is_restarted = |uses: Vec<Node>| uses.into_iter().any(|used| open_loop(used).is_some());
+    is_only_started(function, MAX_CALLERS) && (is_channel_local || !references(function).is_some_and(is_restarted))
 }
 
-fn is_only_started<'p>(program: &'p Program, function: Node<'p>, callers: u32) -> bool {
-    let is_start = |used: Node<'p>| match call_of(used) {
-        Some(call) if call.parent().is_some_and(|parent| parent.is("go_statement")) => true,
-        Some(call) => call.function().is_some_and(|caller| {
-            callers > 0 && is_first_step(program, call, caller) && is_only_started(program, caller, callers - 1)
-        }),
-        None => used.parent().is_some_and(|call| is_group_start(program, call)),
+fn is_only_started(function: Node, callers: u32) -> bool {
+    let is_start = |used: Node| match used.call() {
+        Some(call) if call.has_parent("go_statement") => true,
+        Some(call) => call
+            .function()
+            .is_some_and(|caller| callers > 0 && is_first_step(call, caller) && is_only_started(caller, callers - 1)),
+        None => used.parent().is_some_and(is_group_start),
     };
-    uses(program, function).is_some_and(|uses| !uses.is_empty() && uses.into_iter().all(is_start))
+    references(function).is_some_and(|uses| !uses.is_empty() && uses.into_iter().all(is_start))
 }
 
-fn uses<'p>(program: &'p Program, function: Node<'p>) -> Option<Vec<Node<'p>>> {
+/// Where a function is called or used as a value.
+fn references(function: Node<'_>) -> Option<Vec<Node<'_>>> {
     let Some(name) = function.child("name") else { return Some(vec![function]) };
-    let may_have_unseen = program.is_public(name) || (function.is("method_declaration") && is_exported(name.text()));
-    if may_have_unseen && !function.own_descendants().any(|it| program.is_wait(it) && program.part(it) == Part::Intake)
-    {
+    // Code that is not read could call an exported function. An event loop such as `Run` is started by its own
+    // package or by main, though, so for such a loop those are searched.
+    let is_event_loop = || function.own_descendants().any(|node| is_wait(node) && part(node) == Part::Intake);
+    if is_callable_from_outside(name) && !is_event_loop() {
         return None;
     }
-    let mut uses = program.uses(name)?;
-    for main in program.main_packages().filter(|_| program.is_public(name)) {
-        uses.extend(program.uses_among(name, program.mentions(main, name.text())?)?);
+    let mut references = uses(name)?;
+    for main in name.program.main_packages().filter(|_| is_public(name)) {
+        references.extend(uses_in(Mentions::in_package(name.program, main, name.text()), name)?);
     }
-    Some(uses)
+    Some(references)
 }
 
-/// A caller that is still at some earlier wait has not ended, though the function is in no stack.
-fn is_first_step<'p>(program: &'p Program, call: Node<'p>, caller: Node<'p>) -> bool {
-    let is_deferred =
-        |node: Node| node.parent().is_some_and(|it| matches!(it.kind(), "defer_statement" | "go_statement"));
-    let is_quick = |call: Node<'p>| {
+/// Whether `caller` makes this call once, before anything that could wait. Otherwise a goroutine that is not in the
+/// called function could still be on its way there.
+fn is_first_step(call: Node, caller: Node) -> bool {
+    let is_quick = |call: Node| {
         let is_quick_package =
             |(package, name)| is_standard_package(package) && name != "Sleep" && package != "net/http";
-        is_deferred(call)
-            || call.called().is_some_and(is_builtin)
-            || program.qualified_call(call).is_some_and(is_quick_package)
+        call.runs_later() || call.called().is_some_and(is_builtin) || qualified_call(call).is_some_and(is_quick_package)
     };
-    let may_wait = |node: Node<'p>| program.is_wait(node) || (node.is("call_expression") && !is_quick(node));
+    let may_wait = |node: Node| is_wait(node) || (node.is("call_expression") && !is_quick(node));
     let is_repeated = call.ancestors().take_while(|&it| it != caller).any(|it| it.is("for_statement"));
     let mut earlier = caller.own_descendants().take_while(|&node| node != call).filter(|node| !node.contains(call));
-    !is_deferred(call) && !is_repeated && !earlier.any(may_wait)
+    !call.runs_later() && !is_repeated && !earlier.any(may_wait)
 }
 
 /// `Go` of an errgroup or a WaitGroup.
-fn is_group_start<'p>(program: &'p Program, call: Node<'p>) -> bool {
-    call.called().and_then(Node::last_name) == Some("Go")
-        && program.callee(call).is_none_or(|method| method.file.package_name() == "errgroup")
+fn is_group_start(call: Node) -> bool {
+    call.called_name() == "Go" && callee(call).is_none_or(|method| method.file.package_name() == "errgroup")
 }

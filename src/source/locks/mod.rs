@@ -2,129 +2,114 @@
 //!
 //! Only a mutex that some frame asks for is studied, so a dump with no wait for a lock costs nothing.
 
-mod effects;
-mod flow;
-mod graph;
 mod identity;
-mod reading;
-mod step;
+mod paths;
 mod survey;
-#[cfg(test)]
-mod tests;
 
 use std::sync::Arc;
 
-use self::flow::Hold;
-use self::reading::{Point, Reading, Skip, Stage};
-use self::step::{RELEASES, called_name};
+use foldhash::HashSet;
+
+use self::paths::{Effect, Hold, Paths, Trail};
 use self::survey::Survey;
-use super::file::Node;
-use super::names::{Scope, scope_of};
-use super::program::Program;
-use super::site::{Doing, Sighting, Site};
-use crate::model::Frame;
+use super::fit::{Sighting, Site};
+use super::location::{folder, location};
+use super::node::Node;
 use crate::model::code::{CodeLine, Held, Leak, Mutex};
 
 /// Fills in what is known of locks. `lines` has an entry for each of `sites`.
-pub fn describe<'p>(program: &'p Program, sites: &[(Sighting, Site<'p>)], lines: &mut [CodeLine]) {
-    let asked: Vec<_> = sites.iter().map(|(_, site)| asked_at(program, site)).collect();
+pub fn describe(sites: &[(Sighting, Site)], lines: &mut [CodeLine]) {
+    let asked: Vec<_> = sites.iter().map(|(_, site)| asked_at(site.node)).collect();
     let functions: Vec<_> = sites.iter().map(|(_, site)| site.function).collect();
-    let mut studied = Vec::new();
-    for &declared in asked.iter().flatten() {
-        if studied.contains(&declared) {
-            continue;
-        }
-        studied.push(declared);
-        let survey = Survey::of(program, declared, &functions);
-        let standing = |(sighting, site): &(Sighting, Site<'p>)| {
-            survey.readings.get(&site.function).map(|reading| Standing::at(reading, sighting, site)).unwrap_or_default()
+    let mut studied = HashSet::default();
+    for &declared in asked.iter().flatten().filter(|&&declared| studied.insert(declared)) {
+        let survey = Survey::of(declared, &functions);
+        let holding = |&(sighting, site): &(Sighting, Site)| match survey.paths.get(&site.function) {
+            Some(Some(paths)) => Holding::at(paths, sighting, site),
+            Some(None) => Holding::UNKNOWN,
+            None => Holding::default(),
         };
-        let standings: Vec<_> = sites.iter().map(standing).collect();
+        let holdings: Vec<_> = sites.iter().map(holding).collect();
+        // A leak is the cause only if no goroutine holds the mutex, so it is not offered while one may.
+        let is_settled = holdings.iter().all(|holding| !holding.is_in_doubt);
         let mutex = Arc::new(Mutex {
-            id: id_of(program, declared),
-            name: name_of(declared),
-            is_followed: survey.is_followed() && standings.iter().all(|standing| !standing.is_in_doubt),
-            leaks: survey.skips().into_iter().map(|(function, skip)| leak(program, function, skip)).collect(),
+            id: identity::id(declared),
+            name: identity::name(declared),
+            is_followed: is_settled && survey.is_exhaustive(),
+            leaks: if is_settled { survey.leaks().into_iter().map(leak).collect() } else { Vec::new() },
         });
-        for (index, (line, standing)) in lines.iter_mut().zip(standings).enumerate() {
-            if asked[index] == Some(declared) || (standing.asks && line.asks.is_none()) {
+        for ((line, holding), &asked) in lines.iter_mut().zip(holdings).zip(&asked) {
+            if asked == Some(declared) {
                 line.asks = Some(mutex.clone());
             }
-            line.released.extend(standing.has_released.then(|| mutex.clone()));
-            line.held.extend(standing.held.map(|hold| Held {
+            line.released.extend(holding.may_have_released.then(|| mutex.clone()));
+            line.held.extend(holding.hold.map(|Hold { call, is_shared, .. }| Held {
                 mutex: mutex.clone(),
-                is_shared: hold.is_shared,
-                line: hold.line,
-                excerpt: functions[index].file.excerpt(hold.line),
+                is_shared,
+                line: call_line(call),
+                excerpt: call.file.excerpt(call_line(call)),
             }));
         }
     }
 }
 
 /// The mutex inside a wrapper is left to the wrapper's caller, which knows whose it is.
-fn asked_at<'p>(program: &'p Program, site: &Site<'p>) -> Option<Node<'p>> {
-    let method = site.node.called().filter(|_| is_request(called_name(site.node)))?;
-    let is_in_wrapper = |mutex: &Node<'p>| mutex.ancestors().any(|it| it.is("type_spec") && program.is_wrapper(it));
-    program.mutex_of_method(method).filter(|mutex| !is_in_wrapper(mutex))
+fn asked_at(call: Node<'_>) -> Option<Node<'_>> {
+    let method = call.called().filter(|_| matches!(call.called_name(), "Lock" | "RLock"))?;
+    identity::mutex_of_method(method).filter(|&mutex| !identity::is_wrapped(mutex))
 }
 
-fn is_request(method: &str) -> bool {
-    matches!(method, "Lock" | "RLock")
-}
-
-/// How a frame stands to a mutex.
+/// What a frame has done with a mutex, by every path to its line.
 #[derive(Default)]
-struct Standing {
-    /// It asks through a `Lock` method of the program's own.
-    asks: bool,
-    held: Option<Hold>,
-    has_released: bool,
+struct Holding<'p> {
+    hold: Option<Hold<'p>>,
+    /// The hold of a frame further out may have ended here.
+    may_have_released: bool,
+    /// The frame may or may not hold the mutex.
     is_in_doubt: bool,
 }
 
-impl Standing {
-    fn at(reading: &Reading, sighting: &Sighting, site: &Site) -> Standing {
-        let inner = if let Doing::Calling(inner) = sighting.doing { inner.symbol().name } else { "" };
-        let on_line = |stage| {
-            let points = reading
-                .points
-                .iter()
-                .filter(|point| point.stage == stage && point.lines.contains(&sighting.frame.line));
-            points.filter(|point| point.callee == inner || !RELEASES.contains(&point.callee)).collect::<Vec<&Point>>()
-        };
-        let mut points = on_line(if site.is_returning { Stage::Returning } else { Stage::Waiting });
-        if points.is_empty() {
-            points = on_line(Stage::Running);
-        } else if site.is_returning && points.iter().any(|point| point.callee == inner) {
-            points.retain(|point| point.callee == inner);
+impl<'p> Holding<'p> {
+    const UNKNOWN: Holding<'p> = Holding { hold: None, may_have_released: true, is_in_doubt: true };
+
+    fn at(paths: &Paths<'p>, sighting: Sighting, site: Site) -> Holding<'p> {
+        let mut holding = Holding::on_line(paths, sighting.frame.line, site.is_returning);
+        // The frame further out stays at the `for` line, but only this one knows what the round has done since.
+        if sighting.is_range_body() {
+            let mut loops = site.node.ancestors().filter(|node| node.is("for_statement"));
+            holding.may_have_released |= loops.any(|head| Holding::on_line(paths, head.line(), false).hold.is_some());
         }
-        let held = points.first().and_then(|first| first.held);
-        let held = held.filter(|_| points.iter().all(|point| point.held.is_some()));
-        let may_hold = |point: &Point| point.may_hold;
-        let may_hold =
-            if points.is_empty() { reading.points.iter().any(may_hold) } else { points.iter().copied().any(may_hold) };
-        Standing {
-            asks: is_request(called_name(site.node))
-                && points.iter().any(|point| point.takes && is_request(point.callee)),
-            held,
-            has_released: points.iter().any(|point| point.has_released),
-            is_in_doubt: held.is_none() && may_hold,
+        holding
+    }
+
+    fn on_line(paths: &Paths<'p>, line: u32, is_returning: bool) -> Holding<'p> {
+        let points =
+            paths.points.iter().filter(|point| point.is_returning == is_returning && point.lines.contains(&line));
+        let trails: Vec<&Trail> = points.map(|point| &point.trail).collect();
+        if trails.is_empty() {
+            return Holding::UNKNOWN;
+        }
+        let holds: Option<Vec<Hold>> = trails.iter().map(|trail| trail.sure_hold()).collect();
+        let holds = holds.filter(|holds| holds.iter().all(|hold| hold.is_shared == holds[0].is_shared));
+        let hold = holds.and_then(|holds| holds.into_iter().min_by_key(|hold| hold.call.start()));
+        let may_have_released = trails.iter().any(|trail| trail.release.is_some());
+        let has_released = trails.iter().all(|trail| trail.release == Some(Effect::Releases));
+        let may_hold = trails.iter().any(|trail| !trail.holds.is_empty());
+        Holding {
+            hold,
+            may_have_released,
+            is_in_doubt: may_hold != hold.is_some() || may_have_released != has_released,
         }
     }
 }
 
-fn id_of(program: &Program, mutex: Node) -> String {
-    // Two blocks of one function may each declare the same name.
-    let place = if mutex.function().is_some() { format!("@{}", mutex.line()) } else { String::new() };
-    format!("{}.{}{place}", program.package_name(mutex.file), identity::path_of(mutex))
+fn leak((jump, hold): (Node, Hold)) -> Leak {
+    // A function's body stands for its closing brace.
+    let line = if jump.is("block") { jump.last_line() } else { jump.line() };
+    Leak { at: location(&folder(jump), jump, line), lock_line: call_line(hold.call), excerpt: jump.file.excerpt(line) }
 }
 
-fn name_of(mutex: Node) -> String {
-    if scope_of(mutex) == Scope::Local { mutex.text().to_owned() } else { identity::path_of(mutex) }
-}
-
-fn leak(program: &Program, function: Node, Skip { line, lock_line }: Skip) -> Leak {
-    let within = program.location(function.child("body").unwrap_or(function));
-    let at = Arc::new(Frame::new(within.function.clone(), within.file.clone(), line));
-    Leak { at, lock_line, excerpt: function.file.excerpt(line) }
+/// Go puts a call on the line of its opening parenthesis.
+fn call_line(call: Node) -> u32 {
+    call.child("function").map_or(call.line(), Node::last_line)
 }

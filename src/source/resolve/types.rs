@@ -1,15 +1,16 @@
 //! Light type inference: enough to tell which field `x.f` is and which function a call calls.
 //!
-//! Every answer is certain or absent. Pointers and type arguments are ignored.
+//! Pointers and type arguments are ignored.
 
-use super::file::Node;
-use super::names::{is_standard_package, only};
-use super::program::Program;
+use super::names::{declaration, exported, imported_as, is_exported, methods, only, qualified_call};
+use crate::source::node::Node;
 
-/// Bounds the steps through declarations, which may refer to each other in a circle.
-const MAX_STEPS: u32 = 16;
+/// The methods of `sync.RWMutex` that take or release it.
+pub const LOCK_METHODS: [&str; 6] = ["Lock", "RLock", "TryLock", "TryRLock", "Unlock", "RUnlock"];
 /// Structs are seldom embedded more deeply, and one may embed a pointer to itself.
 const MAX_EMBEDDING: usize = 4;
+/// Declarations may refer to each other in a circle, so each question gets only so many steps through them.
+const INFERENCE: Inference = Inference { steps_left: 16 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Type<'p> {
@@ -21,44 +22,51 @@ pub enum Type<'p> {
     Literal(Node<'p>),
 }
 
-impl Program {
-    pub fn type_of<'p>(&'p self, expression: Node<'p>) -> Option<Type<'p>> {
-        Inference { program: self, steps: 0 }.value(expression, 0)
+impl<'p> Type<'p> {
+    /// The spelled-out type behind this one.
+    pub fn underlying(self) -> Option<Node<'p>> {
+        INFERENCE.underlying(self)
     }
 
-    /// The type that a piece of type syntax names.
-    pub fn type_named<'p>(&'p self, syntax: Node<'p>) -> Option<Type<'p>> {
-        Inference { program: self, steps: 0 }.named(syntax)
-    }
-
-    /// The type of the variable or field that `name` declares.
-    pub fn type_of_variable<'p>(&'p self, name: Node<'p>) -> Option<Type<'p>> {
-        Inference { program: self, steps: 0 }.variable(name)
-    }
-
-    /// The spelled-out type behind a type.
-    pub fn underlying<'p>(&'p self, of: Type<'p>) -> Option<Node<'p>> {
-        Inference { program: self, steps: 0 }.underlying(of)
-    }
-
-    /// The identifier that declares what `x`, `x.f` or `pkg.X` stands for: a variable, field, function or method.
-    pub fn resolve<'p>(&'p self, expression: Node<'p>) -> Option<Node<'p>> {
-        Inference { program: self, steps: 0 }.resolve(expression)
-    }
-
-    /// The identifier that declares a type's field or method, which may be promoted.
-    pub fn member<'p>(&'p self, of: Type<'p>, name: &str) -> Option<Node<'p>> {
-        Inference { program: self, steps: 0 }.member(of, name)
-    }
-
-    /// The function, method or literal that a call calls, unless that is chosen as the program runs.
-    pub fn callee<'p>(&'p self, call: Node<'p>) -> Option<Node<'p>> {
-        let called = call.called()?;
-        if called.is("func_literal") {
-            return Some(called);
+    /// Whether it is `sync.Locker`, or is named as the mutexes of `sync` and the wrappers around them are.
+    pub fn is_mutex(self) -> bool {
+        match self {
+            Type::Foreign(package, name) => name.ends_with("Mutex") || (package, name) == ("sync", "Locker"),
+            Type::Named(spec) => spec.child("name").is_some_and(|name| name.text().ends_with("Mutex")),
+            Type::Literal(_) => false,
         }
-        self.resolve(called)?.parent().filter(|parent| parent.is_function())
     }
+}
+
+pub fn type_of(expression: Node<'_>) -> Option<Type<'_>> {
+    INFERENCE.value(expression, 0)
+}
+
+/// The type that a piece of type syntax names.
+pub fn type_named(syntax: Node<'_>) -> Option<Type<'_>> {
+    INFERENCE.named(syntax)
+}
+
+/// The type of the variable or field that `name` declares.
+pub fn type_of_variable(name: Node<'_>) -> Option<Type<'_>> {
+    INFERENCE.variable(name)
+}
+
+/// The identifier that declares what `x`, `x.f` or `pkg.X` stands for: a variable, field, function or method.
+pub fn resolve(expression: Node<'_>) -> Option<Node<'_>> {
+    INFERENCE.resolve(expression)
+}
+
+/// The identifier that declares a type's field or method, which may be promoted. For the `Lock` of an embedded
+/// mutex, and its like, that is the embedded field.
+pub fn member<'p>(of: Type<'p>, name: &str) -> Option<Node<'p>> {
+    INFERENCE.member(of, name)
+}
+
+/// The function, method or literal that a call calls, unless that is chosen as the program runs.
+pub fn callee(call: Node<'_>) -> Option<Node<'_>> {
+    let called = call.called()?;
+    if called.is("func_literal") { Some(called) } else { resolve(called)?.parent().filter(|it| it.is_function()) }
 }
 
 /// The expression that a variable is declared with, and which of its results the variable takes.
@@ -80,14 +88,13 @@ pub fn entries(list: Node<'_>) -> impl Iterator<Item = (Option<Node<'_>>, Node<'
 }
 
 #[derive(Clone, Copy)]
-struct Inference<'p> {
-    program: &'p Program,
-    steps: u32,
+struct Inference {
+    steps_left: u32,
 }
 
-impl<'p> Inference<'p> {
-    fn deeper(self) -> Option<Inference<'p>> {
-        (self.steps < MAX_STEPS).then_some(Inference { steps: self.steps + 1, ..self })
+impl<'p> Inference {
+    fn deeper(self) -> Option<Inference> {
+        Some(Inference { steps_left: self.steps_left.checked_sub(1)? })
     }
 
     /// The type of an expression's result number `result`.
@@ -125,7 +132,7 @@ impl<'p> Inference<'p> {
         if called.text() == "append" {
             return self.value(call.child("arguments")?, 0);
         }
-        match self.program.qualified_call(call) {
+        match qualified_call(call) {
             Some(("time", "NewTimer" | "AfterFunc")) => return Some(Type::Foreign("time", "Timer")),
             Some(("time", "NewTicker")) => return Some(Type::Foreign("time", "Ticker")),
             Some(("sync", "NewCond")) => return Some(Type::Foreign("sync", "Cond")),
@@ -175,10 +182,10 @@ impl<'p> Inference<'p> {
         let name = match syntax.kind() {
             "pointer_type" => return this.named(syntax.children().next()?),
             "generic_type" => return this.named(syntax.child("type")?),
-            "type_identifier" | "identifier" => self.program.declaration(syntax)?,
+            "type_identifier" | "identifier" => declaration(syntax)?,
             "qualified_type" => {
-                let (path, name) = (self.program.imported_as(syntax.child("package")?)?, syntax.child("name")?.text());
-                match self.exported(syntax, path, name) {
+                let (path, name) = (imported_as(syntax.child("package")?)?, syntax.child("name")?.text());
+                match exported(syntax, path, name) {
                     Some(name) => name,
                     None => return Some(Type::Foreign(path, name)),
                 }
@@ -203,11 +210,11 @@ impl<'p> Inference<'p> {
 
     fn resolve(self, expression: Node<'p>) -> Option<Node<'p>> {
         match expression.kind() {
-            "identifier" => self.program.declaration(expression),
+            "identifier" => declaration(expression),
             "selector_expression" => {
                 let (operand, name) = (expression.child("operand")?, expression.last_name()?);
-                match self.program.imported_as(operand) {
-                    Some(path) => self.exported(expression, path, name),
+                match imported_as(operand) {
+                    Some(path) => exported(expression, path, name),
                     None => self.member(self.value(operand, 0)?, name),
                 }
             }
@@ -215,41 +222,35 @@ impl<'p> Inference<'p> {
         }
     }
 
-    fn exported(self, from: Node<'p>, path: &str, name: &str) -> Option<Node<'p>> {
-        let file = (!is_standard_package(path)).then(|| self.program.import(from.file, path))??;
-        self.program.top_level(file, name)
-    }
-
     /// The shallowest member of that name wins, as in Go.
     fn member(self, of: Type<'p>, name: &str) -> Option<Node<'p>> {
-        let mut level = vec![of];
+        // The types at one depth, each with the field that embeds it.
+        let mut level = vec![(of, None)];
         for _ in 0..MAX_EMBEDDING {
-            let (mut found, mut embedded) = (Vec::new(), Vec::new());
-            for &owner in &level {
-                let body =
-                    self.underlying(owner).filter(|body| matches!(body.kind(), "struct_type" | "interface_type"));
+            let (mut found, mut below, mut may_be_hidden) = (Vec::new(), Vec::new(), false);
+            for (owner, field) in level {
+                if field.is_some() && owner.is_mutex() && LOCK_METHODS.contains(&name) {
+                    found.extend(field);
+                    continue;
+                }
+                let body = self.underlying(owner);
+                may_be_hidden |= body.is_none() && !owner.is_mutex() && is_exported(name);
+                let body = body.filter(|body| matches!(body.kind(), "struct_type" | "interface_type"));
                 for (declared, entry) in body.into_iter().flat_map(entries) {
-                    let syntax = entry.child("type").or(entry.children().next()).filter(|_| declared.is_none());
-                    let type_name = || syntax?.descendants().find(|node| node.is("type_identifier"));
-                    found.extend(declared.or_else(type_name).filter(|declared| declared.text() == name));
-                    embedded.extend(syntax);
+                    let embedded = entry.child("type").or(entry.children().next()).filter(|_| declared.is_none());
+                    let field = embedded.and_then(|syntax| syntax.descendants().find(|it| it.is("type_identifier")));
+                    found.extend(declared.or(field).filter(|declared| declared.text() == name));
+                    below.extend(embedded.map(|syntax| (syntax, field)));
                 }
                 if let (Type::Named(spec), true) = (owner, found.is_empty()) {
-                    let type_name = spec.child("name").map(Node::text);
-                    let methods = self.program.methods(spec.file, name);
-                    found
-                        .extend(methods.filter(|it| it.receiver_name() == type_name).filter_map(|it| it.child("name")));
+                    found.extend(methods(spec, name));
                 }
             }
-            if !found.is_empty() {
+            // A type whose source is not read may have the member, and so hide any that lies deeper.
+            if !found.is_empty() || may_be_hidden {
                 return only(found.into_iter());
             }
-            level.clear();
-            for inner in embedded.into_iter().filter_map(|syntax| self.named(syntax)) {
-                if !level.contains(&inner) {
-                    level.push(inner);
-                }
-            }
+            level = below.into_iter().filter_map(|(syntax, field)| Some((self.named(syntax)?, field))).collect();
         }
         None
     }

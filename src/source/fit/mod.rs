@@ -1,15 +1,16 @@
 //! Decides which files are of the version that was running.
 
+mod finder;
+mod site;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use foldhash::HashSet;
 
-use super::file::File;
-use super::finder;
+pub use self::site::{Doing, Sighting, Site};
 use super::location::dump_folder;
-use super::program::{Package, Program};
-use super::site::{Doing, Sighting, Site};
+use super::program::{File, Package, Program};
 use crate::model::code::Fit;
 use crate::model::{Frame, Stack, Wait};
 
@@ -20,7 +21,7 @@ const FRAMES_BEFORE_GAP: usize = 50;
 /// A stack has lost the runtime's frames and the wrappers, so its gap is only near that depth.
 const GAP_SLACK: usize = 8;
 
-/// The frames that name one path.
+/// The frames that name one path, and the file that was found for it.
 struct Claim<'p, 's> {
     package: &'p Package,
     file: Option<&'p File>,
@@ -29,7 +30,7 @@ struct Claim<'p, 's> {
     sites: Option<Vec<Site<'p>>>,
 }
 
-/// The distinct frames that fit, with their sites. Marks the files that misfit.
+/// The distinct frames that fit, with their sites. Marks each file as fitting or not.
 pub fn fitting<'p, 's>(
     program: &'p Program,
     stacks: impl Iterator<Item = (&'s Stack, Wait)>,
@@ -38,8 +39,9 @@ pub fn fitting<'p, 's>(
     let mut claims = Vec::new();
     for sightings in by_path(stacks).into_values() {
         let frames = sightings.iter().map(|sighting| sighting.frame);
-        let witness = frames.min_by_key(|frame| frame.symbol().is_closure);
-        let Some((frame, (package, name))) = witness.and_then(|it| Some((it, finder::find(program, it)?))) else {
+        // An inlined closure may be named for another package, so any other frame is a better guide to the file.
+        let guide = frames.min_by_key(|frame| frame.symbol().is_closure);
+        let Some((frame, (package, name))) = guide.and_then(|it| Some((it, finder::find(program, it)?))) else {
             fit.missing += distinct_frames(&sightings);
             continue;
         };
@@ -56,7 +58,7 @@ pub fn fitting<'p, 's>(
     for claim in claims.iter().filter(|claim| claim.file.is_some_and(|file| !file.is_generated)) {
         by_module.entry(claim.package.module.as_ref().map(|module| &*module.folder)).or_default().push(claim);
     }
-    by_module.values().for_each(|claims| mark_misfits(program, claims));
+    by_module.values().for_each(|claims| mark_files(program, claims));
 
     let mut found = Vec::new();
     for Claim { file, sightings, sites, .. } in claims {
@@ -75,24 +77,28 @@ pub fn fitting<'p, 's>(
     (found, fit)
 }
 
-/// A file can fit by accident, as when its one frame moves to the next of two receives. So one that
-/// would also fit a few lines away is believed only if all its module fits, and some file fits in one way alone.
-fn mark_misfits(program: &Program, claims: &[&Claim]) {
+/// A file can fit by accident, as when an edit has moved another receive to its one frame's line. A file is *pinned*
+/// if its frames would not also fit a few lines away. The others are believed only if every file of their module
+/// fits and one is pinned.
+fn mark_files(program: &Program, claims: &[&Claim]) {
     let is_pinned = |claim: &Claim| {
         let mut shifts = (-LIKELY_SHIFT..=LIKELY_SHIFT).filter(|&shift| shift != 0);
         let is_versioned = program.disk.module_cache.as_ref().is_some_and(|it| claim.package.folder.starts_with(it));
         claim.sites.is_some() && (is_versioned || shifts.all(|shift| claim.sites_at(program, shift).is_none()))
     };
-    if !(claims.iter().all(|claim| claim.sites.is_some()) && claims.iter().any(|claim| is_pinned(claim))) {
-        let doubted = claims.iter().filter(|claim| !is_pinned(claim));
-        doubted.filter_map(|claim| claim.file).for_each(|file| file.misfits.set(true));
+    let all_fit = claims.iter().all(|claim| claim.sites.is_some()) && claims.iter().any(|claim| is_pinned(claim));
+    for claim in claims {
+        // Dumps of two builds can name one file by two paths, and it must fit both.
+        let fits = all_fit || is_pinned(claim);
+        claim.file.inspect(|file| file.fits.set(Some(fits && file.fits.get() != Some(false))));
     }
 }
 
 impl<'p> Claim<'p, '_> {
     fn sites_at(&self, program: &'p Program, shift: i32) -> Option<Vec<Site<'p>>> {
         let file = self.file.filter(|file| !file.is_generated)?;
-        let site = |&sighting: &Sighting| program.site(file, sighting, sighting.frame.line.checked_add_signed(shift)?);
+        let site =
+            |&sighting: &Sighting| site::site(program, file, sighting, sighting.frame.line.checked_add_signed(shift)?);
         self.sightings.iter().map(site).collect()
     }
 }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::program::{Package, Program};
 use crate::model::Frame;
 use crate::model::source_path::{ModuleFile, SourcePath, folder_of, import_path};
+use crate::source::program::{Package, Program};
 
 /// No repository is deeper, and a longer path must not cost more.
 const LONGEST_SUFFIX: usize = 24;
@@ -37,7 +37,7 @@ pub fn find<'p, 'f>(program: &'p Program, frame: &'f Frame) -> Option<(&'p Packa
         SourcePath::Standard(_) => None,
         SourcePath::Module(file) => {
             let path = format!("{}/{}", file.module, file.path);
-            by_import(folder_of(&path)).or_else(|| open(in_cache(program, &file)?)).or_else(|| by_suffix(true))
+            by_import(folder_of(&path)).or_else(|| open(in_cache(program, frame, &file)?)).or_else(|| by_suffix(true))
         }
         SourcePath::Vendored(path) => by_import(folder_of(path)),
         SourcePath::Trimmed(path) => by_import(folder_of(path)).or_else(|| by_suffix(false)),
@@ -58,7 +58,12 @@ fn agrees(program: &Program, package: &Package, name: &str, frame: &Frame) -> bo
     }
 }
 
-fn in_cache(program: &Program, file: &ModuleFile) -> Option<PathBuf> {
+fn in_cache(program: &Program, frame: &Frame, file: &ModuleFile) -> Option<PathBuf> {
+    // With `-trimpath`, a module that is replaced by a folder still shows the version that `go.mod` requires.
+    let is_trimmed = frame.file.starts_with(&file.module);
+    if is_trimmed && !program.workspace.downloads(&file.module, file.version) {
+        return None;
+    }
     let mut path = String::new();
     for letter in format!("{}@{}", file.module, file.version).chars() {
         path.extend(letter.is_ascii_uppercase().then_some('!'));

@@ -1,0 +1,122 @@
+//! Where a variable, field or function is used.
+
+use super::names::{Scope, imported_as, is_exported, only, scope_of};
+use super::types::{Type, entries, member, resolve, type_of};
+use crate::source::node::Node;
+use crate::source::program::{File, Program};
+
+/// The identifiers of one spelling.
+pub struct Mentions<'p> {
+    pub found: Vec<Node<'p>>,
+    /// None can be missing: every file of the package is readable, no frame misfits one, and what has the word parses.
+    pub is_complete: bool,
+}
+
+impl<'p> Mentions<'p> {
+    /// Searches the package of `file`.
+    pub fn in_package(program: &'p Program, file: &'p File, word: &str) -> Mentions<'p> {
+        let mut mentions = Mentions { found: Vec::new(), is_complete: is_one_version(program, file) };
+        for file in program.siblings(file).flatten() {
+            for (section, byte) in file.occurrences(word) {
+                match Node::of_section(program, file, section) {
+                    Some(declaration) => mentions.found.extend(declaration.identifier_at(byte)),
+                    None => mentions.is_complete = false,
+                }
+            }
+        }
+        mentions
+    }
+
+    /// Searches the function or the package in which `name` is declared.
+    pub fn in_scope_of(name: Node<'p>) -> Mentions<'p> {
+        let Some(function) = name.function().filter(|_| scope_of(name) == Scope::Local) else {
+            return Mentions::in_package(name.program, name.file, name.text());
+        };
+        let found = function.descendants().filter(|node| node.is("identifier") && node.text() == name.text()).collect();
+        Mentions { found, is_complete: is_one_version(name.program, name.file) }
+    }
+
+    /// Nothing unless they are exactly those of the running program.
+    pub fn certain(self) -> Option<Vec<Node<'p>>> {
+        (self.is_complete && self.found.iter().all(|mention| mention.file.is_trusted())).then_some(self.found)
+    }
+}
+
+/// The expressions and keys of struct literals, in its own package, that stand for what `name` declares.
+/// Nothing if gdiff cannot tell what some identifier of that spelling stands for.
+pub fn uses(name: Node<'_>) -> Option<Vec<Node<'_>>> {
+    uses_in(Mentions::in_scope_of(name), name)
+}
+
+pub fn uses_in<'p>(mentions: Mentions<'p>, name: Node<'p>) -> Option<Vec<Node<'p>>> {
+    let mentions = mentions.certain()?;
+    let (is_member, sole_member) = (name.is("field_identifier"), sole_member(&mentions));
+    let mut uses = Vec::new();
+    for mention in mentions.into_iter().filter(|&mention| mention != name) {
+        let used = if mention.field() == "field" { mention.parent()? } else { mention };
+        let is_in_other_package = mention.file.folder != name.file.folder;
+        let may_be = match mention.field() {
+            "name" => false,
+            "field" => is_member || is_in_other_package,
+            "key" if mention.is("identifier") => is_member != is_map_key(mention),
+            _ => !is_member && !is_in_other_package,
+        };
+        if may_be && is_use_of(used, name, sole_member)? {
+            uses.push(used);
+        }
+    }
+    Some(uses)
+}
+
+/// The identifier that declares what an expression, or a key in a struct literal, stands for.
+pub fn referent(used: Node<'_>) -> Option<Node<'_>> {
+    referent_by_type(used).or_else(|| {
+        let name = used.last_name().filter(|_| is_field_key(used) || used.is("selector_expression"))?;
+        sole_member(&Mentions::in_package(used.program, used.file, name).certain()?)
+    })
+}
+
+/// The field that a value in a struct literal is given to, by key or by position.
+pub fn field_given(value: Node<'_>) -> Option<Node<'_>> {
+    let parent = value.parent()?;
+    if parent.is("keyed_element") {
+        return referent(parent.child("key").filter(|&key| key != value && is_field_key(key))?);
+    }
+    let body = type_of(parent)?.underlying().filter(|body| body.is("struct_type"))?;
+    entries(body).nth(value.position())?.0
+}
+
+fn referent_by_type(used: Node<'_>) -> Option<Node<'_>> {
+    if is_field_key(used) { member(type_of(used.parent()?.parent()?)?, used.text()) } else { resolve(used) }
+}
+
+/// No other package can declare a field or method that is not exported. So if this package has only one of a
+/// spelling, `x.f` is that one whatever the type of `x`.
+fn sole_member<'p>(mentions: &[Node<'p>]) -> Option<Node<'p>> {
+    let members = mentions.iter().copied().filter(|name| name.is("field_identifier") && name.field() == "name");
+    only(members).filter(|name| !is_exported(name.text()))
+}
+
+fn is_use_of<'p>(used: Node<'p>, name: Node<'p>, sole_member: Option<Node<'p>>) -> Option<bool> {
+    let Some(found) = referent_by_type(used).or(sole_member.filter(|_| name.is("field_identifier"))) else {
+        let operand = used.child("operand")?;
+        let is_foreign = matches!(type_of(operand), Some(Type::Foreign(..))) || imported_as(operand).is_some();
+        return is_foreign.then_some(false);
+    };
+    // A call through an interface may reach any method of its name.
+    let may_dispatch = found.has_parent("method_elem") && name.has_parent("method_declaration");
+    (!may_dispatch).then_some(found == name)
+}
+
+fn is_field_key(node: Node) -> bool {
+    node.field() == "key" && !is_map_key(node)
+}
+
+fn is_map_key(key: Node) -> bool {
+    let literal = key.parent().and_then(Node::parent).and_then(|literal| type_of(literal)?.underlying());
+    literal.is_some_and(|literal| !literal.is("struct_type"))
+}
+
+fn is_one_version(program: &Program, file: &File) -> bool {
+    program.siblings(file).all(|file| file.is_some_and(|file| file.fits.get() != Some(false)))
+}
