@@ -10,7 +10,7 @@ use crate::parse::NoDump;
 use crate::report::view::Analysis;
 use crate::series::Process;
 use crate::study::Method;
-use crate::triage::{Confidence, Fact, Finding, Hider, Lack, Placement, Tier, Triage, Undecided};
+use crate::triage::{Basis, Confidence, Finding, Growth, Hider, Lack, Placement, Tier, Triage, Undecided};
 
 impl Judge for Method {
     fn check(&self, mut bytes: &[u8]) -> Result<Contents, Failure> {
@@ -51,7 +51,7 @@ fn is_filtered_out(placement: &Placement) -> bool {
 fn suspicion(triage: &Triage, finding: &Finding) -> Suspicion {
     let strength = match finding.confidence {
         Confidence::Certain | Confidence::Likely => Strength::Firm,
-        Confidence::Possible if triage.facts[finding.lead].yes(Fact::Over) => Strength::Past,
+        Confidence::Possible if triage.cohorts[finding.lead].is_over() => Strength::Past,
         Confidence::Possible => Strength::Possible,
     };
     Suspicion { key: triage.cohorts[finding.lead].stack.shape, strength }
@@ -59,8 +59,8 @@ fn suspicion(triage: &Triage, finding: &Finding) -> Suspicion {
 
 /// Without ids, time shows only whether a count goes on rising.
 fn lacks_time(triage: &Triage, undecided: &Undecided) -> bool {
-    let facts = &triage.facts[undecided.cohort];
-    undecided.lack == Lack::Time && (facts.has_ids || facts.yes(Fact::Rises))
+    let rises = triage.cohorts[undecided.cohort].course.growth > Growth::None;
+    undecided.lack == Lack::Time && (triage.basis == Basis::Ids || rises)
 }
 
 /// A new run has the last dumps and no others. It must have a series, since replicas that answer in turn have not.

@@ -70,7 +70,7 @@ fn no_two_files_import_each_other() {
         let Some((folder, _)) = path.rsplit_once('/').filter(|(_, name)| *name != "mod.rs") else { continue };
         imports.extend(modules_named(&code, "super").iter().map(|name| (path.clone(), format!("{folder}/{name}.rs"))));
     }
-    assert!(imports.contains(&("triage/holder.rs".to_owned(), "triage/locks.rs".to_owned())));
+    assert!(imports.contains(&("triage/graph/holders.rs".to_owned(), "triage/graph/resources.rs".to_owned())));
     let mutual: Vec<_> =
         imports.iter().filter(|(one, other)| imports.contains(&(other.clone(), one.clone()))).collect();
     assert!(mutual.is_empty(), "{mutual:?}");
@@ -82,8 +82,8 @@ fn triage_is_pure_and_writes_no_english() {
 }
 
 #[test]
-fn a_signal_sees_only_facts() {
-    assert_absent("triage/signals", r"\b(Scene|Cohort|Process|Stack|Frame)\b");
+fn the_graph_knows_nothing_of_harm() {
+    assert_absent("triage/graph", r"\b(Assessment|Level|Finding)\b");
 }
 
 #[test]

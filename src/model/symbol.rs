@@ -63,11 +63,13 @@ impl<'a> Symbol<'a> {
         Cow::Owned(name.replace("%2e", ".") + &self.short[last.len()..])
     }
 
-    /// Whether the Go project ships this package, as standard library or under `golang.org/x`.
+    /// Whether it is in the standard library, or in one of the thin packages of `golang.org/x` that stand in for it.
     pub fn is_standard(&self) -> bool {
         let root = self.package.split('/').next().unwrap_or_default();
         match root.contains('.') {
-            true => self.package.contains("golang.org/x/"),
+            true => self.package.split_once("golang.org/x/").is_some_and(|(_, path)| {
+                ["sync/", "sys/", "time/", "net/http2"].iter().any(|thin| path.starts_with(thin))
+            }),
             false => STANDARD_ROOTS.contains(root),
         }
     }

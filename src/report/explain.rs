@@ -120,7 +120,5 @@ fn signals(stack: &ExplainedStack) -> Vec<String> {
                 .filter_map(|signal| Some(format!("{verb}, on {}: {}.", signal.looks_for, signal.reason.as_ref()?))),
         );
     }
-    let others: Vec<_> = with(SignalOutcome::DoesNotApply).map(|signal| signal.looks_for.to_owned()).collect();
-    lines.push(format!("Faults that do not apply to this kind of wait: {}.", list(&others)));
     lines
 }

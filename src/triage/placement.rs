@@ -2,15 +2,11 @@
 
 use std::cmp::Reverse;
 
-use super::cohort::Cohort;
-use super::fact::{Fact, Facts};
-use super::filter::Hider;
-use super::finding::{Finding, Undecided};
-use super::history::Basis;
-use super::parked;
-use super::role::Rest;
+use super::cohort::{Basis, Cohort, Oddness, Purpose, Rest};
+use super::filter::{Baseline, Hider};
+use super::findings::{Finding, Undecided};
+use super::harm::{self, Assessment, Level};
 use super::scene::Scene;
-use super::standing::Standing;
 use crate::model::Wait;
 
 #[derive(Clone, Copy)]
@@ -18,7 +14,7 @@ pub struct Placement<'a> {
     pub tier: Tier<'a>,
     /// The cohort that speaks for the bucket.
     pub cohort: usize,
-    /// A signal was raised on it, whether or not a filter then hid it.
+    /// It looks stuck or growing, whether or not a filter then hid it.
     pub is_suspect: bool,
 }
 
@@ -33,19 +29,22 @@ pub enum Tier<'a> {
     Hidden(Hider),
 }
 
-/// Where each bucket belongs if it is no part of a finding or a doubt. `facts` and `hiders` go with the cohorts.
-pub fn unreported<'a>(scene: &Scene<'a>, facts: &[Facts], hiders: &[Option<Hider>]) -> Vec<Placement<'a>> {
-    let would_be_suspect = |cohort: &Cohort| Standing::of(&facts[cohort.index], None).is_suspect();
+/// Where each bucket belongs if it is no part of a finding or a doubt. `assessments` and `hiders` go with the cohorts.
+pub fn unreported<'a>(
+    scene: &Scene<'a>,
+    assessments: &[[Assessment; 3]],
+    hiders: &[Option<Hider>],
+    baseline: Option<&Baseline>,
+) -> Vec<Placement<'a>> {
+    let is_suspect = |cohort: &Cohort| harm::gravest(&assessments[cohort.index]).1.level > Level::Quiet;
     let place = |bucket: usize| {
         let speaker = (scene.at_bucket(bucket))
             .max_by_key(|cohort| (cohort.wait != Wait::Running, cohort.present()))
             .expect("a bucket has a group");
-        let cohort = speaker.index;
-        let (tier, is_suspect) = match hiders[cohort] {
-            Some(hider) => (Tier::Hidden(hider), scene.at_bucket(bucket).any(would_be_suspect)),
-            None => (quiet_tier(scene, speaker, &facts[cohort]), false),
-        };
-        Placement { tier, cohort, is_suspect }
+        let is_excused = baseline.is_some_and(|baseline| baseline.excuses(scene, speaker));
+        let hider = hiders[speaker.index].or(is_excused.then_some(Hider::Baseline));
+        let tier = hider.map_or_else(|| quiet_tier(scene, speaker), Tier::Hidden);
+        Placement { tier, cohort: speaker.index, is_suspect: scene.at_bucket(bucket).any(is_suspect) }
     };
     (0..scene.process.buckets.len()).map(place).collect()
 }
@@ -59,33 +58,44 @@ pub fn raise_reported(placements: &mut [Placement], scene: &Scene, findings: &[F
         doubt.related.iter().chain([&doubt.cohort]).for_each(|&cohort| raise(cohort, Tier::Undecided));
     }
     for finding in findings {
-        let cohorts = finding.related.iter().chain(&finding.cause).chain([&finding.lead]);
-        cohorts.for_each(|&cohort| raise(cohort, Tier::Finding));
+        finding.members().chain([finding.lead]).for_each(|cohort| raise(cohort, Tier::Finding));
     }
 }
 
-/// The buckets in [`Tier::Parked`], most suspicious first.
-pub fn ranked_parked(placements: &[Placement], scene: &Scene, facts: &[Facts]) -> Vec<usize> {
+/// The buckets in [`Tier::Parked`]. Odd waits come before ordinary ones, and the program's own code before libraries'.
+pub fn ranked_parked(placements: &[Placement], scene: &Scene) -> Vec<usize> {
     let is_parked = |&bucket: &usize| matches!(placements[bucket].tier, Tier::Parked);
     let mut buckets: Vec<usize> = (0..placements.len()).filter(is_parked).collect();
     buckets.sort_by_cached_key(|&bucket| {
-        let cohort = placements[bucket].cohort;
-        Reverse(parked::suspicion(&scene.cohorts[cohort], &facts[cohort]))
+        let cohort = &scene.cohorts[placements[bucket].cohort];
+        let is_named_to_wait = cohort.is_named_to_rest() || cohort.role.may_last;
+        // A select and a sleep are how loops idle. A plain receive is as often a wait for one thing.
+        let awaits_one_thing = !matches!(cohort.wait, Wait::Select | Wait::Sleep | Wait::Read);
+        Reverse((
+            cohort.oddness() == Oddness::Blocked,
+            cohort.task.is_some() && !cohort.role.may_last,
+            cohort.role.is_own(),
+            !is_named_to_wait,
+            scene.starters(cohort).are_gone(),
+            awaits_one_thing,
+            cohort.size(),
+        ))
     });
     buckets
 }
 
-fn quiet_tier<'a>(scene: &Scene, cohort: &Cohort<'a>, facts: &Facts) -> Tier<'a> {
+fn quiet_tier<'a>(scene: &Scene, cohort: &Cohort<'a>) -> Tier<'a> {
     let has_stayed = match scene.basis {
         Basis::Ids => cohort.stays.iter().any(|stay| scene.process.is_throughout(stay)),
         Basis::Counts => cohort.counts.least() > 0,
         Basis::Age => cohort.wait != Wait::Running || cohort.role.work.is_some(),
     };
-    let in_source = [(Fact::Serves, Rest::Serves), (Fact::AwaitsStop, Rest::AwaitsStop)];
-    let in_source = in_source.into_iter().find(|&(fact, _)| facts.yes(fact)).map(|(_, rest)| rest);
-    match cohort.role.rest.or(in_source) {
-        Some(rest) => Tier::Idle(rest),
-        None if has_stayed && !cohort.stack.frames.is_empty() => Tier::Parked,
-        None => Tier::Busy,
+    match (cohort.role.rest, cohort.purpose) {
+        _ if cohort.is_stackless => Tier::Busy,
+        (Some(rest), _) => Tier::Idle(rest),
+        (None, Some(Purpose::Serves)) => Tier::Idle(Rest::Serves),
+        (None, Some(Purpose::AwaitsStop)) => Tier::Idle(Rest::AwaitsStop),
+        _ if has_stayed && !cohort.stack.frames.is_empty() => Tier::Parked,
+        _ => Tier::Busy,
     }
 }

@@ -1,19 +1,17 @@
 //! The cohorts of one process, and ways to look up those that are related.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::hash::{BuildHasher, Hash};
-use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::cohort::{self, Cohort, Mark, Owner};
-use super::gather::gather;
-use super::history::Basis;
-use super::role::Roles;
+use super::cohort::{self, Basis, Cohort, Owner, Roles, Variety, gather};
+use super::verdict;
 use crate::model::code::{Code, Mutex};
 use crate::model::{Extent, Frame, Goroutine, Wait};
-use crate::series::Process;
+use crate::rules::RuleKind;
+use crate::series::{Process, TimeAtStack};
 
 /// A search among relatives looks at this many, likeliest first, which keeps it linear.
 pub const RELATIVES: usize = 64;
@@ -27,11 +25,25 @@ pub struct Scene<'a> {
     by_function: OnceCell<Index>,
     by_owner: OnceCell<Index>,
     by_unit: OnceCell<Index>,
-    by_file: OnceCell<Index>,
     by_held: OnceCell<Index>,
     by_creator: OnceCell<Index>,
     children: OnceCell<Index>,
-    searches: RefCell<HashMap<u64, Rc<[usize]>>>,
+    by_window: OnceCell<Index>,
+    requests: OnceCell<Index>,
+    /// Some goroutine was on a CPU, and its stack is not known.
+    has_stackless: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Starters {
+    pub alive: u64,
+    pub gone: u64,
+}
+
+impl Starters {
+    pub fn are_gone(self) -> bool {
+        self.alive == 0 && self.gone > 0
+    }
 }
 
 /// Lists of cohorts by the hash of a key, those that stay in odd waits first.
@@ -45,8 +57,9 @@ pub fn unit(frame: &Frame) -> &str {
 impl<'a> Scene<'a> {
     pub fn new<'r: 'a>(process: &'a Process, code: &'a Code, roles: &mut Roles<'r>) -> Scene<'a> {
         let basis = Basis::of(process);
-        let (by_function, by_owner, by_unit, by_file, by_held, by_creator, children, searches) = Default::default();
+        let (by_function, by_owner, by_unit, by_held, by_creator, children, by_window, requests) = Default::default();
         let cohorts = gather(process, code, basis, roles);
+        let has_stackless = cohorts.iter().any(|cohort| cohort.is_stackless && cohort.present() > 0);
         Scene {
             process,
             code,
@@ -55,12 +68,38 @@ impl<'a> Scene<'a> {
             by_function,
             by_owner,
             by_unit,
-            by_file,
             by_held,
             by_creator,
             children,
-            searches,
+            by_window,
+            requests,
+            has_stackless,
         }
+    }
+
+    pub fn is_series(&self) -> bool {
+        verdict::is_series(self.process)
+    }
+
+    /// Whether a goroutine that is not seen in some function is really not there.
+    pub fn shows_everyone(&self) -> bool {
+        self.process.is_whole() && !self.has_stackless
+    }
+
+    /// The lone goroutines that stopped in the very dumps of a hang that began inside the series.
+    pub fn stopped_with(&self, waiter: &Cohort) -> impl Iterator<Item = &Cohort<'a>> {
+        let keys = |cohort: &Cohort<'a>| cohort.history.window.filter(|_| cohort.size() == 1).into_iter().collect();
+        let began = waiter.history.window.filter(|window| window.first > 0);
+        began.into_iter().flat_map(move |window| self.look_up(&self.by_window, keys, window))
+    }
+
+    /// The requests and the streams that are being served.
+    pub fn open_requests(&self) -> impl Iterator<Item = &Cohort<'a>> {
+        let is_open = |cohort: &Cohort| {
+            cohort.is_request() || (cohort.role.has_rule(RuleKind::Stream) && cohort.role.depth() > 0)
+        };
+        self.look_up(&self.requests, move |cohort| is_open(cohort).then_some(()).into_iter().collect(), ())
+            .take(RELATIVES)
     }
 
     /// Those that have this function on their stack.
@@ -77,11 +116,6 @@ impl<'a> Scene<'a> {
 
     pub fn in_unit(&self, frame: &'a Frame) -> impl Iterator<Item = &Cohort<'a>> {
         self.look_up(&self.by_unit, |cohort| cohort.stack.non_standard_frames().map(unit).collect(), unit(frame))
-    }
-
-    pub fn in_file(&self, frame: &'a Frame) -> impl Iterator<Item = &Cohort<'a>> {
-        let keys = |cohort: &Cohort<'a>| cohort.stack.non_standard_frames().map(|frame| &*frame.file).collect();
-        self.look_up(&self.by_file, keys, &*frame.file)
     }
 
     /// Those that hold this mutex, of whichever object, by the source.
@@ -164,8 +198,14 @@ impl<'a> Scene<'a> {
     }
 
     pub fn cohort_of(&self, dump: usize, group: usize) -> Option<&Cohort<'a>> {
-        let mark = Mark::of(&self.process.run.snapshots[dump].groups[group]);
-        self.at_bucket(self.process.bucket_of(dump, group)).find(|cohort| cohort.mark == mark)
+        let variety = Variety::of(&self.process.run.snapshots[dump].groups[group]);
+        self.at_bucket(self.process.bucket_of(dump, group)).find(|cohort| cohort.variety == variety)
+    }
+
+    /// The cohort that a goroutine is in, in the last dump.
+    pub fn cohort_with(&self, id: u64) -> Option<&Cohort<'a>> {
+        let last = self.process.run.snapshots.len() - 1;
+        self.cohort_of(last, self.process.run.snapshots[last].find(id)?.group as usize)
     }
 
     pub fn at_bucket(&self, bucket: usize) -> impl Iterator<Item = &Cohort<'a>> {
@@ -176,26 +216,17 @@ impl<'a> Scene<'a> {
         cohort.history.members.iter().map(|stay| self.process.goroutine(stay).1)
     }
 
-    /// For each member that names its starter, the starter's id and whether it is alive. Go names it since 1.21.
-    pub fn starters(&self, cohort: &Cohort<'a>) -> impl Iterator<Item = (u64, bool)> {
-        cohort.history.members.iter().filter_map(|stay| {
+    /// How many different goroutines started its members: those that are alive, and those that have ended.
+    /// Go names a goroutine's starter since 1.21.
+    pub fn starters(&self, cohort: &Cohort<'a>) -> Starters {
+        let starter = |stay: &&TimeAtStack| {
             let (snapshot, parent) =
                 (&self.process.run.snapshots[stay.last as usize], self.process.goroutine(stay).1.parent);
             (parent != 0 && snapshot.extent == Extent::Whole).then(|| (parent, snapshot.find(parent).is_some()))
-        })
-    }
-
-    /// Runs a search once for each `question`, since thousands of locks can ask the same one.
-    pub fn remembered<'s, Question: Hash, Search: Iterator<Item = &'s Cohort<'a>>>(
-        &'s self,
-        question: Question,
-        search: Search,
-    ) -> impl Iterator<Item = &'s Cohort<'a>> + use<'s, 'a, Question, Search> {
-        let key = hash(question);
-        let known = self.searches.borrow().get(&key).cloned();
-        let found = known.unwrap_or_else(|| search.map(|cohort| cohort.index).collect());
-        self.searches.borrow_mut().insert(key, found.clone());
-        (0..found.len()).map(move |position| &self.cohorts[found[position]])
+        };
+        let all: HashSet<(u64, bool)> = cohort.history.members.iter().filter_map(starter).collect();
+        let alive = all.iter().filter(|(_, is_alive)| *is_alive).count() as u64;
+        Starters { alive, gone: all.len() as u64 - alive }
     }
 
     fn look_up<'s, Key: Hash, Keys: Fn(&Cohort<'a>) -> Vec<Key>>(

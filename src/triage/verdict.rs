@@ -3,7 +3,12 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::model::SERIES;
+use crate::model::live::activity::Usage;
 use crate::series::Process;
+
+/// With this percentage of its descriptors or threads in use, a burst takes a process past its limit.
+const NEARLY_SPENT_PERCENT: u64 = 90;
 
 /// From worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -19,7 +24,7 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn of_process(process: &Process, has_finding: bool, has_undecided: bool) -> Verdict {
-        Verdict::of(has_finding, has_undecided || !can_rule_out(process))
+        Verdict::of(has_finding, has_undecided || !can_rule_out(process) || is_at_a_limit(process))
     }
 
     pub fn of_report(processes: impl Iterator<Item = Verdict>, has_outage: bool, has_unjudged: bool) -> Verdict {
@@ -42,4 +47,19 @@ pub fn can_rule_out(process: &Process) -> bool {
     let ends_whole = process.compared.last() == Some(&(snapshots.len() - 1));
     let is_readable = process.has_names() && !snapshots[0].only_leaked;
     process.is_series() && ends_whole && is_readable && !process.is_brief() && !process.run.is_ambiguous()
+}
+
+/// Whether there are three dumps or more, and time has passed between them.
+pub fn is_series(process: &Process) -> bool {
+    process.compared.len() >= SERIES && !process.is_brief()
+}
+
+pub fn is_nearly_spent(usage: &Usage) -> bool {
+    usage.limit.is_some_and(|limit| usage.used.saturating_mul(100) >= limit.saturating_mul(NEARLY_SPENT_PERCENT))
+}
+
+/// A process that is out of descriptors or threads fails its clients with no goroutine stuck.
+fn is_at_a_limit(process: &Process) -> bool {
+    let vitals = process.run.snapshots.last().and_then(|snapshot| snapshot.live.as_ref()?.activity.vitals.as_ref());
+    vitals.is_some_and(|vitals| [vitals.descriptors, vitals.threads].iter().flatten().any(is_nearly_spent))
 }

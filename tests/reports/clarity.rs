@@ -34,8 +34,8 @@ fn a_holder_is_shown_where_it_departs_from_its_waiters() {
         crowd(10, 8, "semacquire, 3 minutes", &[lock, callers, REQUEST]),
         one(30, "syscall, 3 minutes", &[write, callers, REQUEST]),
     ]);
-    let words = ["the probable holder, in the same function", "on lock L1", "Locks are numbered here, from L1"];
-    assert_both_forms(&folder, &words, &[]);
+    let words = ["9 HTTP requests have waited up to 3 minutes", "wait for lock L1", "probably holds L1"];
+    assert_both_forms(&folder, &words, &["Locks are numbered", "mermaid"]);
     assert_both_forms(
         &folder,
         &["poll.(*FD).Write poll.go:361", "syscall.Write syscall.go:211 poll.(*FD).Write poll.go:374"],
@@ -71,7 +71,7 @@ fn a_short_name_has_no_major_version() {
         ("a.io/api/core/v1", "v1"),
     ] {
         let folder = steady(&[one(10, NIL_SEND, &[&format!("{package}.(*T).Put:12")])]);
-        assert_both_forms(&folder, &[&format!("channel in {shown}.(*T).Put"), &format!("> {shown}.(*T).Put")], &[]);
+        assert_both_forms(&folder, &[&format!("> {shown}.(*T).Put")], &[]);
         let ignored = text(&folder, &["--ignore", &format!("{shown}.(*T).Put")]);
         assert!(ignored.contains("--ignore hid 1 goroutine"), "{ignored}");
     }
@@ -146,7 +146,11 @@ fn a_summary_counts_all_who_wait() {
         one(50, "sync.WaitGroup.Wait, 4 minutes", &[WAIT_GROUP, "main.batch:75", REQUEST]),
         one(30, "IO wait, 4 minutes", &[READ, "main.(*Rates).refresh(0xc0001000):40"]),
     ]);
-    assert_both_forms(&folder, &["15 HTTP requests are", "In all, 16 goroutines are held up"], &["and elsewhere"]);
+    assert_both_forms(
+        &folder,
+        &["13 HTTP requests have waited up to 4 minutes", "3 goroutines"],
+        &["15 HTTP requests"],
+    );
 }
 
 #[test]

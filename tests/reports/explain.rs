@@ -38,14 +38,18 @@ fn a_function_gets_its_stack_its_tier_and_every_signal() {
     let folder = shop();
     let report = folder.json(&[".", "--explain", "main.(*Ledger).append", "--explain", "consume"]);
     let [waiter, consumer] = [0, 1].map(|index| &report["explanations"][index]["stacks"][0]);
-    assert_eq!(outcome_of(waiter, "never granted"), "fired");
-    assert_eq!(outcome_of(consumer, "never granted"), "does_not_apply");
+    assert_eq!(outcome_of(waiter, "does not end"), "fired");
+    assert_eq!(outcome_of(consumer, "does not end"), "did_not_fire");
     assert!(waiter["standing"].as_str().unwrap().contains("finding (deadlock"), "{waiter}");
     let text = told(&folder, &[".", "--explain", "main.(*Ledger).append"]);
     let (_, answer) = text.split_once("About main.(*Ledger).append: 1 stack").unwrap();
-    for part in
-        ["net/http.(*conn).serve", "started by main.main", "Fired, on a lock", "on a cycle", "Faults that do not apply"]
-    {
+    for part in [
+        "net/http.(*conn).serve",
+        "started by main.main",
+        "Fired, on a wait",
+        "part of a deadlock",
+        "seems to wait for",
+    ] {
         assert!(answer.contains(part), "{part}: {answer}");
     }
     for form in FORMS {

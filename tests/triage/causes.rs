@@ -44,10 +44,10 @@ fn assert_cause(crowds: &[Crowd], function: &str, reason: &str) {
 #[test]
 fn a_holder_is_named_with_the_best_evidence_that_there_is() {
     let best_first = [
-        ("main.(*Rates).get", ":24", "past the lock call"),
+        ("main.(*Rates).get", ":24", "got further in main.(*Rates).get"),
         ("main.(*Rates).saveLocked", "(0xc0001000):70", "whose name says that a lock is held"),
         ("main.(*Rates).save", "(0xc0001000):80", "the same Rates object"),
-        ("main.(*Desk).quote", ":55", "through which the others came"),
+        ("main.(*Desk).quote", ":55", "got further in main.(*Desk).quote"),
         ("main.(*Rates).export", ":90", "a method of Rates"),
         ("main.audit", ":99", "the same package"),
     ];
@@ -64,14 +64,14 @@ fn a_waiter_is_its_own_holder_only_by_reentry_or_a_locked_function() {
     assert_cause(&[locking(&[GET, "main.(*Rates).setLocked:30"])], "main.(*Rates).get", "whose name says");
     let through_helper = three(|_| vec![locking(&[GET, "main.(*Rates).set:30"])]);
     assert_eq!(findings(&through_helper), ["hang main.(*Rates).get"]);
-    assert_link(&through_helper, "candidates", "main.(*Rates).get", "may have taken the lock");
+    assert_link(&through_helper, "candidates", "main.(*Rates).get", "a method of Rates");
 }
 
 #[test]
 fn a_stranger_that_stopped_in_the_same_dumps_is_the_holder() {
     let at = |moment| if moment < 2 { vec![] } else { vec![waiters(5), writer(20, "example.com/audit.save:9")] };
     let dumps: Vec<_> = (0..5).map(|moment| debug2(moment, &at(moment))).collect();
-    assert_link(&dumps, "chain", "example.com/audit.save", "the very dumps");
+    assert_link(&dumps, "chain", "example.com/audit.save", "stopped when the others did");
 }
 
 #[test]
@@ -131,5 +131,5 @@ fn a_shutdown_waits_for_its_last_request() {
 fn a_close_waits_for_the_one_worker_of_its_type() {
     let closer = one(1, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Mailer).Close:30", "main.main:50"]);
     let worker = one(30, "chan receive", &["main.(*Mailer).deliver:40"]).started_by("main.NewMailer", 1);
-    assert_cause(&[closer, worker], "main.(*Mailer).deliver", "has not ended");
+    assert_cause(&[closer, worker], "main.(*Mailer).deliver", "a method of Mailer");
 }

@@ -40,7 +40,7 @@ fn a_slow_download_is_told_from_a_stalled_one() {
     let report = series(&read_live(&[slow, (downloads(30, 2), 0, "")])).json(&["."]);
     assert_eq!(crate::findings_in(&report), ["hang main.send"]);
     let summary = report["processes"][0]["findings"][0]["summary"].as_str().unwrap();
-    assert!(summary.starts_with("2 HTTP requests"), "{summary}");
+    assert!(summary.starts_with("2 of 10 HTTP requests"), "{summary}");
 }
 
 #[test]
@@ -48,8 +48,10 @@ fn a_select_that_offers_a_value_and_never_runs_is_a_hang() {
     let publishers = crowd(10, 10, "select", &["main.(*Bus).Publish:44", "main.order:60", REQUEST]);
     let report = series(&read_live(&[(publishers.clone(), 0, OFFER)])).json(&["."]);
     assert_eq!(crate::findings_in(&report), ["hang main.(*Bus).Publish"]);
-    let sentence = "The wait is to send on one channel of main.job, which holds 4 of 4. Nobody else waits on it.";
-    assert!(array(&report["processes"][0]["findings"][0]["evidence"]).contains(&sentence.into()));
+    assert_eq!(
+        crate::steps(&report),
+        ["10 HTTP requests wait to send on C1", "C1 a channel of main.job, which holds 4 of 4"]
+    );
     assert_quiet(&read_live(&[(publishers, 3, OFFER)]));
 }
 

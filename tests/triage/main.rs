@@ -38,6 +38,12 @@ fn findings_in(report: &Value) -> Vec<String> {
     array(&process["findings"]).iter().map(describe).collect()
 }
 
+/// The lines of the first finding's chain.
+fn steps(report: &Value) -> Vec<String> {
+    let line = |step: &Value| format!("{} {}", step["who"].as_str().unwrap(), step["what"].as_str().unwrap());
+    array(&report["processes"][0]["findings"][0]["steps"]).iter().map(line).collect()
+}
+
 fn place<'a>(process: &'a Value, id: &Value) -> &'a str {
     let bucket = array(&process["buckets"]).iter().find(|bucket| bucket["id"] == *id).unwrap();
     bucket["frames"][bucket["focus"].as_u64().unwrap() as usize]["function"].as_str().unwrap()

@@ -17,13 +17,27 @@ fn findings(folder: &Folder, options: &[&str]) -> Vec<String> {
 }
 
 #[test]
-fn a_baseline_excuses_a_stack_whose_lines_have_moved() {
-    let folder = stuck_feeder();
-    folder.write("healthy", debug1(0, &[feeder(25, 1)]));
-    assert_eq!(findings(&folder, &[]), ["hang main.hand"]);
+fn a_baseline_settles_a_doubt_about_a_stack_whose_lines_have_moved() {
+    let generator = |line: u32| one(10, "chan send", &[&format!("main.supply:{line}")]);
+    let folder = series(&three(|_| vec![generator(20)]));
+    folder.write("healthy", debug1(0, &[generator(25)]));
+    assert_eq!(folder.json(&DUMPS)["verdict"], "inconclusive");
     let report = folder.json(&["--baseline", "healthy", "dump1", "dump2", "dump3"]);
     assert_eq!(report["verdict"], "clear");
     assert!(has_note(&report, "--baseline hid 1 goroutine in 1 stack, 1 of them suspect."));
+    // One of the very dumps in doubt shows nothing about health.
+    assert_eq!(folder.json(&["--baseline", "dump1", "dump1", "dump2", "dump3"])["verdict"], "inconclusive");
+}
+
+#[test]
+fn a_baseline_that_holds_the_fault_excuses_nothing_and_is_said_to_hold_it() {
+    let folder = stuck_feeder();
+    folder.write("earlier", debug1(0, &[feeder(25, 1)]));
+    for baseline in ["earlier", "dump1"] {
+        let report = folder.json(&["--baseline", baseline, "dump1", "dump2", "dump3"]);
+        assert_eq!(findings_in(&report), ["hang main.hand"]);
+        assert!(report["processes"][0]["findings"][0]["evidence"].to_string().contains("there before"));
+    }
 }
 
 #[test]

@@ -64,10 +64,10 @@ fn senders_whose_only_receiver_has_returned_are_a_hang_even_if_clients_give_up()
         let finding = finding(&report);
         assert_eq!(finding["summary"], "10 HTTP requests are waiting to send on b.queue in main.(*Bus).Publish");
         let expected = format!(
-            "Only main.(*Bus).consume receives from b.queue, and no goroutine is there; it can return at main.go:{}.",
+            "Why only main.(*Bus).consume receives from b.queue, and no goroutine is there; it can return at main.go:{}",
             line("give up")
         );
-        assert!(array(&finding["evidence"]).contains(&expected.into()), "{finding:#}");
+        assert_eq!(crate::steps(&report)[1], expected);
     }
 }
 
@@ -100,9 +100,11 @@ fn the_holder_is_found_across_types_and_through_a_helper() {
 fn a_lock_that_a_path_never_releases_is_given_its_line() {
     let adders = crowd(10, 5, "sync.Mutex.Lock", &[&mutex(0xc0001000), &at("(*Ledger).Add", "add"), REQUEST]);
     let report = judged(|_| vec![adders.clone()]);
-    let expected =
-        format!("main.(*Ledger).Add can leave at main.go:{} with Ledger.mu still locked.", line("skips unlock"));
-    assert!(array(&finding(&report)["evidence"]).contains(&expected.into()), "{:#}", finding(&report));
+    let expected = format!(
+        "L1 has no holder in sight; main.(*Ledger).Add can leave at main.go:{} with Ledger.mu still locked",
+        line("skips unlock")
+    );
+    assert_eq!(crate::steps(&report)[1], expected);
 }
 
 #[test]

@@ -39,15 +39,10 @@ fn looked_for(dumps: &[String]) -> Option<String> {
 
 #[test]
 fn only_what_the_dumps_could_show_and_did_not_was_looked_for() {
-    let has_stuck_request = |dumps: &[String]| {
-        let faults = looked_for(dumps).unwrap();
-        assert!(faults.contains("a lock that is never granted"), "{faults}");
-        faults.contains("a stuck request")
-    };
     let workers = |_| vec![crowd(10, 4, "select", &["main.work:20"])];
-    assert!(has_stuck_request(&three(workers)));
-    assert!(!has_stuck_request(&three_counted(workers)));
-    assert!(!has_stuck_request(&three(|_| vec![publishers()])));
+    assert!(looked_for(&three(workers)).unwrap().contains("a stuck lock or request"));
+    assert!(!looked_for(&three_counted(workers)).unwrap().contains("request"));
+    assert_eq!(looked_for(&three(|_| vec![publishers()])), None);
 }
 
 #[test]

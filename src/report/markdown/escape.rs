@@ -40,9 +40,10 @@ pub fn code(text: &str) -> String {
     format!("{ticks}{padding}{text}{padding}{ticks}")
 }
 
-/// A table splits at a bar even inside a code span, unless the bar is escaped.
+/// A table splits at a bar even inside a code span, unless the bar is escaped. A backslash of the text's own
+/// would undo that escape, so it is set apart from the bar.
 pub fn cell(markdown: &str) -> String {
-    markdown.replace('|', "\\|")
+    markdown.replace("\\|", "\\ |").replace('|', "\\|")
 }
 
 pub fn fenced(language: &str, text: &str) -> String {

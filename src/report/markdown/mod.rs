@@ -5,18 +5,22 @@ mod escape;
 mod explain;
 mod stacks;
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
 use super::outline::{Exhibit, Row, size};
-use super::view::{Changes, Comparison, Fault, Finding, Frame, Process, Question, Report, Source, Tier, census};
+use super::view::{Bucket, Changes, Comparison, Fault, Frame, Process, Question, Report, Source, Step, Tier, census};
+use crate::triage::Origin;
 use crate::words::counted;
 use detail::{BELOW_FULL, Detail, FULL, SHORTER, WITH_ALL};
-use escape::{code, fenced, mermaid_label, prose};
+use escape::{cell, code, fenced, mermaid_label, prose};
 
 /// The most characters that GitHub takes in an issue or a comment.
 const LIMIT: usize = 65_536;
 
 const QUESTIONS_IN_VIEW: usize = 5;
+/// A graph of this many nodes is one waiter, one resource and one holder.
+const SMALL_GRAPH: usize = 3;
 const MODULES_SHOWN: usize = 20;
 
 pub fn render(report: &Report, all: bool) -> String {
@@ -97,17 +101,14 @@ impl Page<'_> {
 
     fn fault(&mut self, report: &Report, number: usize, fault: &Fault) -> fmt::Result {
         let (process, finding) = report.finding(fault);
-        writeln!(self.out, "### {number}. {} ({})\n", finding.title.to_uppercase(), finding.confidence.name())?;
-        writeln!(self.out, "{}.\n", prose(&finding.summary))?;
-        self.bullets(
-            &fault.spread.as_deref().into_iter().chain(finding.remarks()).map(str::to_owned).collect::<Vec<_>>(),
-        )?;
+        let (title, confidence) = (finding.title.to_uppercase(), finding.confidence.name());
+        writeln!(self.out, "### {number}. {title} ({confidence}): {}\n", prose(&finding.loss))?;
+        self.steps(process, &finding.steps)?;
+        self.bullets(&fault.spread.iter().chain(&finding.evidence).cloned().collect::<Vec<_>>())?;
         let exhibits = finding.exhibits(process);
         exhibits.iter().try_for_each(|exhibit| self.exhibit(exhibit))?;
         self.source(&finding.source)?;
-        if finding.chain.iter().any(|link| link.lock.is_some()) {
-            self.out.write_str(&fenced("mermaid", &diagram(process, finding)))?;
-        }
+        diagram(process, &finding.steps).iter().try_for_each(|graph| self.out.write_str(&fenced("mermaid", graph)))?;
         writeln!(self.out, "**Check** {}.\n", prose(&finding.check))?;
         let links: Vec<String> =
             finding.frames_shown(process).filter(|frame| frame.url.is_some()).map(location).collect();
@@ -127,6 +128,21 @@ impl Page<'_> {
         self.whole_stacks("Whole stacks", &stacks)?;
         let dragged = finding.dragged(process);
         self.folded_table(&format!("Dragged along: {}", size(&dragged)), &dragged, self.detail.rows)
+    }
+
+    fn steps(&mut self, process: &Process, steps: &[Step]) -> fmt::Result {
+        writeln!(self.out, "| Who | What | Function | Where |\n|---|---|---|---|")?;
+        for step in steps {
+            let frame = step.bucket.and_then(|bucket| process[bucket].focus_frame());
+            let [function, line] =
+                frame.map_or(["·", "·"].map(str::to_owned), |it| [code(it.short_function()), location(it)]);
+            writeln!(
+                self.out,
+                "| {} |",
+                [prose(&step.who), prose(&step.what), function, line].map(|it| cell(&it)).join(" | ")
+            )?;
+        }
+        writeln!(self.out)
     }
 
     fn comparison(&mut self, comparison: &Comparison) -> fmt::Result {
@@ -187,7 +203,11 @@ impl Page<'_> {
             let (first, rest) = list.buckets.split_at(list.buckets.len().min(list.shown).min(self.detail.rows));
             writeln!(self.out, "**{}:** {}\n", list.title, size(&list.buckets))?;
             self.table(first)?;
-            self.whole_stacks("Their whole stacks", first)?;
+            // A row says all that there is to say of a loop that waits in its own function, as a signal handler does.
+            let is_deep =
+                |bucket: &&Bucket| bucket.frames.iter().filter(|frame| frame.origin != Origin::Standard).count() > 1;
+            let deep: Vec<_> = first.iter().copied().filter(|bucket| self.detail.is_all() || is_deep(bucket)).collect();
+            self.whole_stacks("Whole stacks", &deep)?;
             self.folded_table(&format!("The other {}", size(rest)), rest, self.detail.rows - first.len())?;
         }
         if let Some(changes) = if self.detail.is_all() { process.changes.as_ref() } else { process.news() } {
@@ -239,21 +259,23 @@ fn location(frame: &Frame) -> String {
     frame.url.as_ref().map_or(text.clone(), |url| format!("[{text}]({url})"))
 }
 
-fn diagram(process: &Process, finding: &Finding) -> String {
+/// The wait graph of a finding, unless it is so small that the table has said it all.
+fn diagram(process: &Process, steps: &[Step]) -> Option<String> {
+    let links =
+        || steps.iter().enumerate().filter_map(|(index, step)| Some((index, step.resource.as_ref()?, step.behind?)));
+    let mut resources: Vec<_> = links().map(|(_, resource, behind)| (behind, resource)).collect();
+    resources.sort_unstable();
+    resources.dedup();
+    let parties: BTreeSet<usize> = links().flat_map(|(waiter, _, behind)| [waiter, behind]).collect();
     let mut lines = vec!["flowchart LR".to_owned()];
-    for exhibit in finding.exhibits(process).iter().filter(|exhibit| !exhibit.is_repeat) {
-        let label = format!("{} in {}", exhibit.bucket.last_count(), exhibit.bucket.place());
-        lines.push(format!("  s{}[{}]", exhibit.bucket.id.index, mermaid_label(&label)));
+    for &party in &parties {
+        let label = format!("{} in {}", steps[party].who, process[steps[party].bucket?].place());
+        lines.push(format!("  s{party}[{}]", mermaid_label(&label)));
     }
-    for (step, link) in finding.chain.iter().enumerate() {
-        let (waiter, awaited) = (link.waiter.index, link.awaited.index);
-        lines.push(match &link.lock {
-            Some(lock) => format!(
-                "  s{waiter} -- waits for --> l{step}(({})) -. probably held by .-> s{awaited}",
-                mermaid_label(lock)
-            ),
-            None => format!("  s{waiter} -- waits for --> s{awaited}"),
-        });
+    for (number, (behind, resource)) in resources.iter().enumerate() {
+        lines.push(format!("  r{number}(({})) -. kept by .-> s{behind}", mermaid_label(resource)));
+        let waiters = links().filter(|(_, other, other_behind)| (other_behind, other) == (behind, resource));
+        lines.extend(waiters.map(|(waiter, ..)| format!("  s{waiter} -- waits for --> r{number}")));
     }
-    lines.join("\n")
+    (parties.len() + resources.len() > SMALL_GRAPH).then(|| lines.join("\n"))
 }

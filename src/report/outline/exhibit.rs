@@ -98,18 +98,14 @@ impl Finding {
         self.frames_shown(process).filter_map(Frame::module).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    /// Its evidence and, where the first lock is named, what such a name means.
     pub fn remarks(&self) -> impl Iterator<Item = &str> {
-        let mut locks = self.lock.iter().chain(self.chain.iter().flat_map(|link| &link.lock));
-        let names_first = locks.any(|lock| lock.split(' ').next() == Some("L1"));
-        let legend = "Locks are numbered here, from L1. Nobody gets a lock until its holder releases it.";
-        self.evidence.iter().map(String::as_str).chain(names_first.then_some(legend))
+        self.evidence.iter().map(String::as_str)
     }
 
-    /// The related stacks that are not among the exhibits.
+    /// The related stacks that the chain has not named.
     pub fn dragged<'a>(&self, process: &'a Process) -> Vec<&'a Bucket> {
-        let is_exhibit = |id: &BucketId| self.chain.iter().any(|link| link.awaited.index == id.index);
-        self.related.iter().filter(|id| !is_exhibit(id)).map(|&id| &process[id]).collect()
+        let is_named = |id: &BucketId| self.steps.iter().any(|step| step.bucket.is_some_and(|it| it.index == id.index));
+        self.related.iter().filter(|id| !is_named(id)).map(|&id| &process[id]).collect()
     }
 }
 

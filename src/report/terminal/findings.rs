@@ -3,28 +3,32 @@
 use std::io;
 
 use owo_colors::{OwoColorize, Style};
+use unicode_width::UnicodeWidthStr;
 
-use super::text::cut_end;
+use super::stacks::GUTTER;
+use super::text::{cut_end, pad, wrapping};
 use super::{INDENT, Terminal};
 use crate::report::outline::{Exhibit, size};
-use crate::report::view::{Bucket, Fault, Question, Report, Source};
+use crate::report::view::{Bucket, Fault, Process, Question, Report, Source, Step};
 use crate::triage::Confidence;
 
+/// A narrower column breaks a step into lines of a word or two.
+const NARROWEST_STEP: usize = 28;
 const DRAGGED_SHOWN: usize = 3;
 
 impl Terminal<'_> {
     pub(super) fn fault(&mut self, report: &Report, number: usize, fault: &Fault) -> io::Result<()> {
         let (process, finding) = report.finding(fault);
         let style = if finding.confidence == Confidence::Possible { Style::new().yellow() } else { Style::new().red() };
-        let kind = finding.title.to_uppercase();
-        writeln!(
-            self.out,
-            "\n{} {}",
-            format!("{number:<2} {kind}").style(style.bold()),
-            format!("({})", finding.confidence.name()).style(style)
-        )?;
-        self.paragraph(INDENT, "", &format!("{}.", finding.summary), Style::new().bold())?;
-        for evidence in fault.spread.as_deref().into_iter().chain(finding.remarks()) {
+        let title = format!("{number:<2} {} ({})", finding.title.to_uppercase(), finding.confidence.name());
+        writeln!(self.out)?;
+        self.heading(&title, style.bold(), &finding.loss)?;
+        writeln!(self.out)?;
+        self.steps(process, &finding.steps)?;
+        if !finding.evidence.is_empty() || fault.spread.is_some() {
+            writeln!(self.out)?;
+        }
+        for evidence in fault.spread.iter().chain(&finding.evidence) {
             self.paragraph(INDENT, "- ", evidence, Style::new())?;
         }
         for exhibit in finding.exhibits(process) {
@@ -52,14 +56,58 @@ impl Terminal<'_> {
         self.paragraph("", "?  ", &format!("{}.", undecided.summary), Style::new().yellow().bold())?;
         let stacks = undecided.stacks(process);
         self.table(INDENT, &stacks[..stacks.len().min(self.most(DRAGGED_SHOWN))])?;
-        // A whole stack ends with its labels.
-        if !self.all {
-            self.labels(INDENT, stacks[0])?;
+        // With `--all` the table has whole stacks, and one frame is all in its row.
+        match stacks[0].excerpt() {
+            _ if self.all => {}
+            excerpt if excerpt.len() > 1 => self.stack(INDENT, stacks[0], excerpt)?,
+            _ => self.labels(INDENT, stacks[0])?,
         }
         self.source(&undecided.source, stacks[0])?;
         let advice =
             [format!("That is normal if {}.", undecided.normal_if), format!("To settle it, {}.", undecided.to_settle)];
         question.spread.iter().chain(&advice).try_for_each(|line| self.paragraph(INDENT, "", line, Style::new()))
+    }
+
+    /// The text follows the title on its line where both fit.
+    fn heading(&mut self, title: &str, style: Style, text: &str) -> io::Result<()> {
+        if title.width() + 2 + text.width() <= self.width {
+            return writeln!(self.out, "{}  {}", title.style(style), text.bold());
+        }
+        writeln!(self.out, "{}", title.style(style))?;
+        self.paragraph(INDENT, "", text, Style::new().bold())
+    }
+
+    /// Who, what and where, in columns. Where that leaves too little room, each place goes on a line of its own.
+    fn steps(&mut self, process: &Process, steps: &[Step]) -> io::Result<()> {
+        let frame = |step: &Step| process[step.bucket?].focus_frame();
+        let widest = |width: &dyn Fn(&Step) -> Option<usize>| steps.iter().filter_map(width).max().unwrap_or(0);
+        let who = widest(&|step| Some(step.who.width())).min(self.width / 3);
+        let function = widest(&|step| Some(frame(step)?.short_function().width()));
+        let location = widest(&|step| Some(frame(step)?.short_location().width()));
+        let margin = " ".repeat(INDENT.len() + who + GUTTER);
+        let room = self.width.saturating_sub(margin.len() + function + location + 2 * GUTTER);
+        let what = widest(&|step| frame(step).map(|_| step.what.width())).min(room);
+        for step in steps {
+            let lead = pad(&step.who, who) + "  ";
+            match frame(step) {
+                Some(frame) if room >= NARROWEST_STEP && step.who.width() <= who => {
+                    let lines = textwrap::wrap(&step.what, wrapping(what));
+                    let (first, name) = (pad(&lines[0], what), pad(frame.short_function(), function));
+                    writeln!(self.out, "{INDENT}{lead}{first}  {}  {}", name.cyan(), frame.short_location())?;
+                    lines[1..].iter().try_for_each(|line| writeln!(self.out, "{margin}{line}"))?;
+                }
+                frame => {
+                    match step.who.width() <= who {
+                        true => self.paragraph(INDENT, &lead, &step.what, Style::new())?,
+                        false => self.paragraph(INDENT, "", &format!("{} {}", step.who, step.what), Style::new())?,
+                    }
+                    frame
+                        .iter()
+                        .try_for_each(|frame| self.frame(&margin[GUTTER..], ' ', frame, 0, Style::new().cyan()))?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn exhibit(&mut self, exhibit: &Exhibit) -> io::Result<()> {

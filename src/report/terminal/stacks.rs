@@ -12,7 +12,7 @@ use crate::report::view::{Bucket, Frame, Tier};
 use crate::triage::Origin;
 
 /// The space between two columns, and the width of the mark before a frame.
-const GUTTER: usize = 2;
+pub const GUTTER: usize = 2;
 
 impl Terminal<'_> {
     /// With `--all`, the whole stack takes the place of the excerpt.

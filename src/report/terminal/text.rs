@@ -21,7 +21,7 @@ impl Terminal<'_> {
     }
 
     pub(super) fn paragraph(&mut self, indent: &str, bullet: &str, text: &str, style: Style) -> io::Result<()> {
-        let (first, hanging) = (format!("{indent}{bullet}"), " ".repeat(indent.len() + bullet.len()));
+        let (first, hanging) = (format!("{indent}{bullet}"), " ".repeat(indent.len() + bullet.width()));
         let lines = textwrap::wrap(text, wrapping(self.width).initial_indent(&first).subsequent_indent(&hanging));
         lines.iter().try_for_each(|line| writeln!(self.out, "{}", line.style(style)))
     }
@@ -44,7 +44,7 @@ impl Terminal<'_> {
 }
 
 /// Names and options must not be broken at their hyphens.
-fn wrapping<'a>(width: usize) -> textwrap::Options<'a> {
+pub(super) fn wrapping<'a>(width: usize) -> textwrap::Options<'a> {
     textwrap::Options::new(width).word_splitter(textwrap::WordSplitter::NoHyphenation)
 }
 

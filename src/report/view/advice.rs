@@ -1,37 +1,21 @@
 //! What to say when there is no finding: what was ruled out, and the next step that fits.
 
 use super::Analysis;
-use super::wording::fault_name;
 use crate::model::{Extent, Form};
-use crate::triage::{self, Basis, Placement, Signal, Verdict};
-use crate::words;
+use crate::triage::{self, Basis, Placement, Verdict};
 
-/// The faults whose signals could have fired on these dumps, and were raised by none.
-pub fn ruled_out(analyses: &[Analysis]) -> Option<String> {
-    if !analyses.iter().all(|analysis| triage::can_rule_out(analysis.process)) {
-        return None;
-    }
-    let has_form =
-        |analysis: &Analysis, form| analysis.process.run.snapshots.iter().any(|snapshot| snapshot.form == form);
-    let is_ruled_out = |signal: &Signal| {
-        analyses.iter().all(|analysis| match signal {
-            _ if analysis.triage.raised.contains(signal) => false,
-            Signal::NilChannel => has_form(analysis, Form::Traceback) || has_form(analysis, Form::Protobuf),
-            Signal::Channel | Signal::Midway => {
-                analysis.code.fit.is_some_and(|fit| fit.fitting > 0 && fit.misfits == 0)
-            }
-            Signal::ProvedLeak => analysis.process.run.leak_proof.is_some(),
-            // Without ids, a few that are stuck cannot be told from the traffic beside them.
-            Signal::Work | Signal::Call | Signal::Spin => analysis.triage.basis == Basis::Ids,
-            _ => true,
-        })
-    };
-    let faults: Vec<_> =
-        Signal::ALL.into_iter().filter(is_ruled_out).map(|signal| fault_name(signal).to_owned()).collect();
+/// What a clear verdict rules out.
+pub fn ruled_out(analyses: &[Analysis]) -> String {
     let hides = |placement: &Placement| placement.is_suspect && matches!(placement.tier, triage::Tier::Hidden(_));
     let is_filtered = analyses.iter().flat_map(|analysis| &analysis.triage.placements).any(hides);
-    let scope = if is_filtered { " (outside the stacks that the filters hid)" } else { "" };
-    (!faults.is_empty()).then(|| words::list(&faults) + scope)
+    // Without ids, a few requests that are stuck cannot be told from the traffic beside them.
+    let has_ids = analyses.iter().all(|analysis| analysis.triage.basis == Basis::Ids);
+    let faults = if has_ids {
+        "a stuck lock or request, a spin, and a growing count"
+    } else {
+        "a stuck lock, and a growing count"
+    };
+    faults.to_owned() + if is_filtered { " (outside the stacks that the filters hid)" } else { "" }
 }
 
 pub fn next_steps(analyses: &[Analysis], verdict: Verdict) -> Vec<String> {

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use foldhash::{HashMap, HashSet};
+
 use super::Analysis;
 use super::redact::Redactor;
 use super::types::{Change, Comparison, Difference, Process, Report};
@@ -26,6 +28,9 @@ struct Presence<'a> {
     peak: u64,
     fault: Option<FaultKind>,
 }
+
+/// How many goroutines have each function on their stacks in the last dump, wherever they wait.
+type Occupancy<'a> = HashMap<&'a str, u64>;
 
 type Census<'a> = BTreeMap<&'a str, Presence<'a>>;
 
@@ -92,7 +97,11 @@ fn comparison(
         return None;
     }
     let functions = old.keys().chain(new.keys().filter(|function| !old.contains_key(*function)));
-    let compare = |function: &&str| difference(old.get(function), new.get(function), is_whole, redactor);
+    let occupancies = [before, &analyses[after]].map(occupancy);
+    let compare = |function: &&str| {
+        let inside = occupancies.each_ref().map(|occupancy| occupancy.get(function).copied().unwrap_or(0));
+        difference([old.get(function), new.get(function)], inside, is_whole, redactor)
+    };
     let mut differences: Vec<_> = functions.filter_map(compare).collect();
     differences.sort_by_key(|(is_own, it)| (it.change, !is_own, Reverse(it.before.abs_diff(it.after))));
     let differences = differences.into_iter().map(|(_, difference)| difference).collect();
@@ -124,7 +133,7 @@ fn census<'a>(Analysis { process, triage, .. }: &Analysis<'a>) -> Census<'a> {
             Tier::Hidden(hider) => hider == Hider::Baseline,
             _ => true,
         };
-        let Some(frame) = cohort.stack.frames.get(cohort.role.focus).filter(|_| is_news) else { continue };
+        let Some(frame) = cohort.focus().filter(|_| is_news) else { continue };
         let is_own = cohort.role.origins[cohort.role.focus] == Origin::Own;
         let none =
             || (Presence { frame, is_own, least: 0, last: 0, peak: 0, fault: None }, vec![0; process.compared.len()]);
@@ -135,7 +144,7 @@ fn census<'a>(Analysis { process, triage, .. }: &Analysis<'a>) -> Census<'a> {
     }
     for finding in triage.findings.iter().rev() {
         let lead = &triage.cohorts[finding.lead];
-        let presence = lead.stack.frames.get(lead.role.focus).and_then(|frame| counts.get_mut(&*frame.function));
+        let presence = lead.focus().and_then(|frame| counts.get_mut(&*frame.function));
         presence.into_iter().for_each(|(presence, _)| presence.fault = Some(finding.kind));
     }
     let summed = |(function, (presence, totals)): (&'a str, (Presence<'a>, Vec<u64>))| {
@@ -146,14 +155,23 @@ fn census<'a>(Analysis { process, triage, .. }: &Analysis<'a>) -> Census<'a> {
     counts.into_iter().map(summed).collect()
 }
 
+fn occupancy<'a>(analysis: &Analysis<'a>) -> Occupancy<'a> {
+    let mut occupancy = Occupancy::default();
+    for cohort in &analysis.triage.cohorts {
+        let functions: HashSet<&str> = cohort.stack.frames.iter().map(|frame| &*frame.function).collect();
+        functions.into_iter().for_each(|function| *occupancy.entry(function).or_default() += cohort.present());
+    }
+    occupancy
+}
+
 fn shared(one: &Census, other: &Census) -> usize {
     one.iter().filter(|(function, presence)| presence.is_own && other.contains_key(*function)).count()
 }
 
 /// With whether the function is the program's own.
 fn difference(
-    old: Option<&Presence>,
-    new: Option<&Presence>,
+    [old, new]: [Option<&Presence>; 2],
+    [was_inside, is_inside]: [u64; 2],
     [was_whole, is_whole]: [bool; 2],
     redactor: Redactor,
 ) -> Option<(bool, Difference)> {
@@ -166,14 +184,15 @@ fn difference(
         (None, Some(_)) => Change::Broken,
         (Some(_), Some(_)) => Change::Unmended,
         (Some(_), None) => Change::Mended,
-        _ if is_settled(old) && new.peak == 0 && is_whole => Change::Gone,
-        _ if is_settled(new) && old.peak == 0 && was_whole => Change::New,
+        _ if is_settled(old) && new.peak + is_inside == 0 && is_whole => Change::Gone,
+        _ if is_settled(new) && old.peak + was_inside == 0 && was_whole => Change::New,
         _ if is_far_above(new.last, old.peak) && was_whole => Change::More,
         _ if is_far_above(old.least, new.last) && is_whole => Change::Fewer,
         _ => return None,
     };
-    let state = |it: &Presence, none: &str| match it.fault {
+    let state = |it: &Presence, inside: u64, none: &str| match it.fault {
         Some(fault) => afflicted(fault).to_owned(),
+        None if it.last == 0 && inside > 0 => format!("{} in calls made from it", words::counted(inside, "goroutine")),
         None if it.last == 0 => none.to_owned(),
         None if matches!(change, Change::Broken | Change::Mended) => {
             format!("{} and no finding", words::counted(it.last, "goroutine"))
@@ -181,7 +200,7 @@ fn difference(
         None => words::counted(it.last, "goroutine"),
     };
     let function = redactor.symbol(&known.frame.function);
-    let summary = format!("{} before, {} after", state(old, "absent"), state(new, "gone"));
+    let summary = format!("{} before, {} after", state(old, was_inside, "absent"), state(new, is_inside, "gone"));
     Some((known.is_own, Difference { function, change, before: old.last, after: new.last, summary }))
 }
 

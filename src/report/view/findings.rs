@@ -1,49 +1,59 @@
 //! The view of a process's findings and undecided stacks.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::redact::Redactor;
 use super::sources::Sources;
-use super::types::{Bucket, BucketId, Finding, Link, Listing, Source, Undecided};
-use super::wording::Wording;
+use super::types::{Bucket, BucketId, Finding, Link, Listing, Source, Step, Undecided};
+use super::wording::{LINKS_SHOWN, Names, Party, Wording};
 use super::{last_words, listing};
 use crate::model::Ending;
-use crate::triage::{self, LockId, Tie};
+use crate::triage::{self, Crash, Reason, ResourceKind};
 
-/// No reader follows a longer chain, and it bounds the size of one finding.
-const LINKS_SHOWN: usize = 8;
+/// A command names this many dumps, and otherwise their folder.
+const DUMPS_NAMED: usize = 4;
+
+/// A reader can look into this many.
+const CANDIDATES_SHOWN: usize = 3;
 
 pub struct Findings<'v, 'a> {
     wording: Wording<'v, 'a>,
     buckets: &'v [Bucket],
     sources: &'v Sources,
     redactor: Redactor,
-    /// Numbers the locks in the order in which the findings mention them.
-    lock_numbers: BTreeMap<usize, usize>,
+    names: Names,
 }
 
 impl<'v, 'a> Findings<'v, 'a> {
     pub fn new(wording: Wording<'v, 'a>, buckets: &'v [Bucket], sources: &'v Sources, redactor: Redactor) -> Self {
-        Findings { wording, buckets, sources, redactor, lock_numbers: BTreeMap::new() }
+        Findings { wording, buckets, sources, redactor, names: Names::new(!redactor.is_on) }
     }
 
     pub fn finding(&mut self, found: &triage::Finding) -> Finding {
         let (wording, redactor) = (self.wording, self.redactor);
         let evidence = wording.evidence(found).into_iter().map(|evidence| redactor.text(&evidence));
         let named = [Some(found.lead), found.cause].map(|cohort| cohort.map(|cohort| self.id(cohort).index));
+        let parties = wording.parties(found, &mut self.names);
         Finding {
             kind: found.kind,
             title: Wording::title(found),
             confidence: found.confidence,
             bucket: self.id(found.lead),
-            lock: found.lock.map(|lock| self.lock_name(lock)),
+            lock: self.lock_name(found.lead),
+            loss: redactor.text(&wording.loss(found)),
+            steps: parties.iter().map(|party| self.step(party, &parties)).collect(),
             cause: found.cause.map(|cause| self.id(cause)),
             related: self.ids(&found.related, named.into_iter().flatten()),
             summary: redactor.text(&wording.summary(found)),
             evidence: self.last_words(found).into_iter().chain(evidence).collect(),
             check: redactor.text(&wording.check(found)),
-            chain: found.chain.iter().take(LINKS_SHOWN).map(|link| self.link(link, "Probable")).collect(),
-            candidates: found.candidates.iter().map(|link| self.link(link, "Possible")).collect(),
+            chain: found.chain.iter().take(LINKS_SHOWN).map(|link| self.link(found, link, "Probable")).collect(),
+            candidates: found
+                .candidates
+                .iter()
+                .take(CANDIDATES_SHOWN)
+                .map(|link| self.link(found, link, "Possible"))
+                .collect(),
             modules: self.modules(found),
             source: self.source(listing::of_finding(wording.code, wording.triage, found, |cohort| self.id(cohort))),
         }
@@ -56,7 +66,7 @@ impl<'v, 'a> Findings<'v, 'a> {
             related: self.ids(&undecided.related, [bucket.index].into_iter()),
             summary: self.redactor.text(&self.wording.observation(undecided)),
             normal_if: self.redactor.text(&self.wording.healthy_reading(undecided)),
-            to_settle: self.wording.settling_step(undecided),
+            to_settle: self.wording.settling_step(undecided, &self.arguments()),
             source: self.source(listing::of_wait(self.wording.code, cohort, bucket).into_iter().collect()),
         }
     }
@@ -75,21 +85,49 @@ impl<'v, 'a> Findings<'v, 'a> {
         cohorts.iter().map(|&cohort| self.id(cohort)).filter(|id| seen.insert(id.index)).collect()
     }
 
-    fn link(&mut self, link: &triage::Link, likelihood: &str) -> Link {
-        let lock = link.lock.map(|lock| self.lock_name(lock));
-        let role = match (&lock, link.tie) {
-            (Some(lock), _) => format!("{likelihood} holder of {lock}"),
-            (None, Tie::OtherParty { .. }) => "Other party".to_owned(),
-            (None, _) => "Waits for".to_owned(),
+    /// What to type for these dumps in their folder. Only names that no shell could misread are used.
+    fn arguments(&self) -> String {
+        let mut names: Vec<_> =
+            self.wording.process.run.snapshots.iter().map(|it| self.sources.name(&it.source)).collect();
+        names.dedup();
+        let is_plain = |name: &String| {
+            name.starts_with(char::is_alphanumeric)
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
         };
-        let reason = self.redactor.text(&Wording::tie(link.tie));
+        let is_short = names.len() <= DUMPS_NAMED && !self.wording.process.is_live();
+        if is_short && names.iter().all(is_plain) { names.join(" ") } else { ".".to_owned() }
+    }
+
+    fn step(&self, party: &Party, all: &[Party]) -> Step {
+        Step {
+            who: self.redactor.text(&party.who),
+            what: self.redactor.text(&party.what),
+            bucket: party.cohort.map(|cohort| self.id(cohort)),
+            goroutines: party.goroutines,
+            resource: party.resource.as_ref().map(|resource| self.redactor.text(resource)),
+            behind: all.iter().position(|other| other.cohort.is_some() && other.cohort == party.behind),
+        }
+    }
+
+    fn link(&mut self, found: &triage::Finding, link: &triage::Link, likelihood: &str) -> Link {
+        let lock = self.lock_name(link.waiter);
+        let is_among = self.wording.blockers(link) < self.wording.triage.cohorts[link.awaited].size();
+        let among = if is_among { ", one of" } else { "" };
+        let role = match (&lock, link.reason) {
+            (Some(lock), Reason::Proved(_)) => format!("Holder of {lock}{among}"),
+            (Some(lock), _) => format!("{likelihood} holder of {lock}{among}"),
+            _ if found.crash == Some(Crash::MapRace) => "Other party".to_owned(),
+            _ if likelihood == "Possible" => "May wait for".to_owned(),
+            _ => "Waits for".to_owned(),
+        };
+        let reason = self.redactor.text(&Wording::reason(link.reason));
         Link { waiter: self.id(link.waiter), awaited: self.id(link.awaited), lock, role, reason }
     }
 
-    fn lock_name(&mut self, LockId { number, address }: LockId) -> String {
-        let next = self.lock_numbers.len() + 1;
-        let number = *self.lock_numbers.entry(number).or_insert(next);
-        if self.redactor.is_on || address == 0 { format!("L{number}") } else { format!("L{number} ({address:#x})") }
+    fn lock_name(&mut self, waiter: usize) -> Option<String> {
+        let graph = &self.wording.triage.graph;
+        graph.awaited_by(waiter).filter(|resource| resource.kind == ResourceKind::Lock)?;
+        self.names.of(graph, waiter)
     }
 
     fn last_words(&self, found: &triage::Finding) -> Option<String> {

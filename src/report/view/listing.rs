@@ -4,11 +4,11 @@ use super::redact::printable;
 use super::types::{BucketId, Listing};
 use crate::model::Frame;
 use crate::model::code::{Code, Excerpt};
-use crate::triage::{Cohort, Finding, Tie, Triage};
+use crate::triage::{Cohort, Fate, Finding, Reason, Triage};
 
 /// The line at which a cohort waits: in the program's own code, where that fits the source.
 pub fn of_wait(code: &Code, cohort: &Cohort, bucket: BucketId) -> Option<Listing> {
-    let frames = cohort.site().into_iter().chain(cohort.stack.frames.get(cohort.role.focus).map(|frame| &**frame));
+    let frames = cohort.site().into_iter().chain(cohort.focus());
     let (frame, line) = frames.filter_map(|frame| Some((frame, code.at(frame)?))).next()?;
     Some(listing(bucket, "Waits at", frame, frame.line, &line.excerpt))
 }
@@ -17,13 +17,14 @@ pub fn of_wait(code: &Code, cohort: &Cohort, bucket: BucketId) -> Option<Listing
 pub fn of_finding(code: &Code, triage: &Triage, finding: &Finding, id: impl Fn(usize) -> BucketId) -> Vec<Listing> {
     let mut listings = Vec::from_iter(of_wait(code, &triage.cohorts[finding.lead], id(finding.lead)));
     for link in finding.chain.iter().chain(&finding.candidates) {
-        if let Tie::Holds { frame, held } = link.tie {
+        if let Reason::Holds(frame, held) = link.reason {
             listings.push(listing(id(link.awaited), "Takes the lock at", frame, held.line, &held.excerpt));
         }
         listings.extend(of_wait(code, &triage.cohorts[link.awaited], id(link.awaited)));
     }
     let root = &triage.cohorts[finding.root()];
-    if let Some(leak) = triage.unreleased_mutex(root).and_then(|mutex| mutex.leaks.first()) {
+    let abandoned = triage.graph.awaited_by(root.index).filter(|lock| matches!(lock.fate, Fate::Abandoned(_)));
+    if let Some(leak) = abandoned.and_then(|lock| lock.mutex?.leaks.first()) {
         listings.push(listing(id(root.index), "The lock is left held at", &leak.at, leak.at.line, &leak.excerpt));
     }
     let mut seen = foldhash::HashSet::default();

@@ -23,6 +23,7 @@ mod repository;
 mod source_link;
 mod sources;
 mod types;
+mod vitals;
 mod wording;
 
 use foldhash::HashMap;
@@ -78,6 +79,7 @@ impl Report {
         let mut notes: Vec<String> =
             captures.iter().flat_map(doubts::of_capture).map(|note| redactor.text(&note)).collect();
         notes.extend(doubts::doubts(analyses, problems, filter, &sources, &coverage));
+        notes.extend(vitals::notes(analyses));
         notes.extend(sources.note().filter(|_| processes.len() > 1));
         notes.extend(links.note());
         let is_quiet = verdict != Verdict::Suspect;
@@ -88,7 +90,7 @@ impl Report {
             headline: String::new(),
             redacted: redactor.is_on,
             notes,
-            ruled_out: advice::ruled_out(analyses).filter(|_| is_quiet && coverage.unjudged.is_empty()),
+            ruled_out: (verdict == Verdict::Clear).then(|| advice::ruled_out(analyses)),
             next_steps: if is_quiet { advice::next_steps(analyses, verdict) } else { Vec::new() },
             explanations: Vec::new(),
             outages: coverage.outages,

@@ -20,7 +20,8 @@ impl Program {
         Program {
             go: redactor.text(&build.go),
             module: known(&build.module),
-            version: known(&build.version),
+            // Go derives a version from the revision, or none, where the makers link in the one that users know.
+            version: known(&build.release).or(known(&build.version)),
             revision: known(&build.revision),
             modified: build.is_modified,
         }

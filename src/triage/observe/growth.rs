@@ -8,9 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::trend;
 use crate::model::Wait;
 use crate::series::{Departure, TimeAtStack};
-use crate::triage::cohort::Cohort;
-use crate::triage::fact::{Fact, Facts, Witness};
-use crate::triage::history::Basis;
+use crate::triage::cohort::{Basis, Cohort, Course, Growth};
 use crate::triage::scene::Scene;
 use crate::triage::sizes::{CROWD, SERIES, SEVERAL};
 
@@ -24,16 +22,10 @@ const LEAST_GAIN: u64 = 3;
 /// A burst has one step this many times the others, and a warm-up a last one as much smaller.
 const UNEVEN: u64 = 4;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Growth {
-    None,
-    Rises,
-    Grows,
-}
-
-pub fn observe(scene: &Scene, facts: &mut [Facts]) {
+/// The cohorts whose counts are up, each with its growth.
+pub fn rising(scene: &Scene) -> Vec<(usize, Course)> {
     let process = scene.process;
-    let ([first, .., last], true) = (process.compared.as_slice(), process.is_whole()) else { return };
+    let ([first, .., last], true) = (process.compared.as_slice(), process.is_whole()) else { return Vec::new() };
     let gain = |cohort: &Cohort| cohort.counts.at(*last) as i64 - cohort.counts.at(*first) as i64;
     let is_up = |cohort: &Cohort| gain(cohort) > 0 || cohort.present() > cohort.recent[0];
     let entry = |cohort: &Cohort| cohort.entry().map_or(0, |entry| entry.function_key);
@@ -44,41 +36,37 @@ pub fn observe(scene: &Scene, facts: &mut [Facts]) {
     for cohort in &scene.cohorts {
         *entry_gains.entry(entry(cohort)).or_default() += gain(cohort);
         families.entry(cohort.stack.shape).and_modify(|family| family.push(cohort));
-        facts[cohort.index].set(Fact::Grows, Witness::Series, false);
     }
+    let mut rising = Vec::new();
     for family in families.values() {
         let together = family.iter().max_by_key(|cohort| gain(cohort)).map(|lead| Tally::of(scene, lead, family));
         for cohort in family.iter().filter(|cohort| is_up(cohort)) {
             let alone = Tally::of(scene, cohort, &[cohort]);
             let tally = together.iter().filter(|_| cohort.persists()).chain([&alone]).max_by_key(|tally| tally.growth);
-            let (Tally { growth, exits }, facts) = (tally.unwrap_or(&alone), &mut facts[cohort.index]);
-            facts.set(Fact::Grows, Witness::Series, *growth == Growth::Grows);
-            facts.set(Fact::Rises, Witness::Series, *growth >= Growth::Rises);
-            facts.set(Fact::Exits, Witness::Series, *exits);
+            let &Tally { growth, exits } = tally.unwrap_or(&alone);
             let is_recycled = cohort.role.work.is_none() && 2 * entry_gains[&entry(cohort)] < gain(cohort);
-            facts.set(Fact::Recycled, Witness::Series, is_recycled);
+            rising.push((cohort.index, Course { growth, exits, is_recycled, ..Course::default() }));
         }
     }
-    confirm_by_helpers(scene, facts);
+    confirm_by_helpers(scene, &mut rising);
+    rising
 }
 
 /// A library keeps helpers for each call or connection. When they grow, so does a rising user of it.
-fn confirm_by_helpers(scene: &Scene, facts: &mut [Facts]) {
-    let helpers = scene.cohorts.iter().filter(|helper| facts[helper.index].yes(Fact::Grows));
-    let libraries: HashSet<&str> = helpers.filter_map(|helper| helper.role.rest?.library()).collect();
-    for user in
-        scene.cohorts.iter().filter(|user| user.role.libraries.iter().any(|library| libraries.contains(library)))
-    {
-        if facts[user.index].yes(Fact::Rises) {
-            facts[user.index].set(Fact::Grows, Witness::Series, true);
+fn confirm_by_helpers(scene: &Scene, rising: &mut [(usize, Course)]) {
+    let helpers = rising.iter().filter(|(_, course)| course.growth == Growth::Grows);
+    let libraries: HashSet<&str> =
+        helpers.filter_map(|&(index, _)| scene.cohorts[index].role.rest?.library()).collect();
+    for (user, course) in rising.iter_mut().filter(|(_, course)| course.growth == Growth::Rises) {
+        if scene.cohorts[*user].role.libraries.iter().any(|library| libraries.contains(library)) {
+            course.growth = Growth::Grows;
         }
     }
 }
 
 struct Tally {
     growth: Growth,
-    /// Unknown without ids.
-    exits: Option<bool>,
+    exits: bool,
 }
 
 impl Tally {
@@ -96,7 +84,7 @@ impl Tally {
             if counts[counts.len() - 1] >= counts[0] + LEAST_GAIN && trend::rise_strength(&counts) >= least {
                 // Traffic that swells also makes a trend, but then the early goroutines are long gone.
                 let exits = !has_survivors && stays().any(|stay| stay.end == Departure::Exited);
-                return Tally { growth: Growth::Grows, exits: has_ids.then_some(exits) };
+                return Tally { growth: Growth::Grows, exits: has_ids && exits };
             }
         }
         let (start, rise) = final_rise(&counts);
@@ -121,7 +109,7 @@ impl Tally {
             () if rise.len() > 1 && gain >= (2 * needed).max(before) => Growth::Rises,
             () => Growth::None,
         };
-        Tally { growth, exits: has_ids.then_some(exits) }
+        Tally { growth, exits: has_ids && exits }
     }
 }
 

@@ -6,47 +6,38 @@ use foldhash::{HashMap, HashSet};
 
 use crate::model::Wait;
 use crate::series::TimeAtStack;
-use crate::triage::cohort::Cohort;
-use crate::triage::fact::Fact::*;
-use crate::triage::fact::{Facts, Witness};
-use crate::triage::history::Basis;
+use crate::triage::cohort::{Basis, Cohort};
 use crate::triage::scene::Scene;
 use crate::triage::sizes::SERIES;
 
-/// A running goroutine is at another line each time, so its cohorts are joined by their function.
-pub fn observe(scene: &Scene, facts: &mut [Facts]) {
+/// One cohort for each function that some goroutine runs in throughout. A running goroutine is at another line
+/// each time, so its cohorts are joined by their functions.
+pub fn always_running(scene: &Scene) -> Vec<usize> {
     if recent(scene).len() < SERIES {
-        return;
+        return Vec::new();
     }
     let starters = LazyCell::new(|| recent_starters(scene));
     let mut by_function = HashMap::<u64, Vec<&Cohort>>::default();
     let is_running = |cohort: &&Cohort| cohort.wait == Wait::Running && cohort.recent.iter().any(|&count| count > 0);
-    // A connection rests in its outermost function, which is all that shows of one that is on a CPU.
-    let is_stackless: HashSet<usize> = (0..facts.len()).filter(|&index| facts[index].yes(Stackless)).collect();
-    let may_spin = |cohort: &&Cohort| cohort.role.rest.is_none() || is_stackless.contains(&cohort.index);
+    // A connection rests in its outermost function, which may be all that shows of one that is on a CPU.
+    let may_spin = |cohort: &&Cohort| cohort.role.rest.is_none() || cohort.is_stackless;
     for cohort in scene.cohorts.iter().filter(is_running).filter(may_spin) {
-        // Of a goroutine that is on a CPU, a running process shows only the outermost function.
         let entry = cohort.entry().filter(|_| scene.process.is_live());
         let functions: HashSet<u64> =
             cohort.stack.non_standard_frames().chain(entry).map(|frame| frame.function_key).collect();
         functions.into_iter().for_each(|function| by_function.entry(function).or_default().push(cohort));
     }
-    for cohorts in by_function.values() {
-        let Some(lead) = cohorts.iter().max_by_key(|cohort| (!facts[cohort.index].yes(Stackless), cohort.present()))
-        else {
-            continue;
-        };
+    let always_runs = |cohorts: &&Vec<&Cohort>| {
         let total = |position: usize| cohorts.iter().map(|cohort| cohort.recent[position]).sum::<u64>();
-        let always_runs = match scene.basis {
+        match scene.basis {
             Basis::Ids => seen_throughout(scene, cohorts.iter().copied()).iter().any(|id| !starters.contains(id)),
             _ => total(0) > 0 && (1..SERIES).all(|position| total(position) == total(0)),
-        };
-        if always_runs {
-            let facts = &mut facts[lead.index];
-            facts.set(AlwaysRuns, Witness::Series, true);
-            facts.set(BareLoop, Witness::Runtime, total(0) == 1 && cohorts.iter().all(|cohort| is_bare_loop(cohort)));
         }
-    }
+    };
+    let lead = |cohorts: &Vec<&Cohort>| {
+        cohorts.iter().max_by_key(|cohort| (!cohort.is_stackless, cohort.present())).map(|cohort| cohort.index)
+    };
+    by_function.values().filter(always_runs).filter_map(lead).collect()
 }
 
 /// The ids of those that are in bounded work in every dump, and asleep in some: a retry loop's shape.
@@ -76,8 +67,4 @@ fn seen_throughout<'s, 'a: 's>(scene: &Scene, cohorts: impl Iterator<Item = &'s 
 fn recent_starters(scene: &Scene) -> HashSet<u64> {
     let newcomers = scene.process.stays.all.iter().filter(|stay| stay.born as usize > recent(scene)[0]);
     newcomers.map(|stay| scene.process.goroutine(stay).1.parent).collect()
-}
-
-fn is_bare_loop(cohort: &Cohort) -> bool {
-    !cohort.role.is_in_helper && cohort.role.is_own()
 }

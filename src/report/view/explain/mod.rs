@@ -14,10 +14,10 @@ use super::redact::Redactor;
 use super::types::{
     Bucket, ExplainedStack, Explanation, GoneStack, Judgement, Process, Report, SignalOutcome, Source, Tier,
 };
-use super::wording::{Wording, fault_name, judgement};
+use super::wording::{Wording, grounds};
 use super::{Analysis, listing, process};
 use crate::model::Stack;
-use crate::triage::{Outcome, Pattern, Signal};
+use crate::triage::{Check, Level, Pattern};
 use crate::words::counted;
 
 /// These bound the work, since a function such as `ServeHTTP` is in thousands of stacks.
@@ -128,23 +128,21 @@ impl Explainer<'_> {
         let mut cohorts = triage.cohorts_at(place.bucket).iter();
         let own_cohort = cohorts.find(|cohort| cohort.stays.iter().any(|stay| Some(stay.goroutine.id) == id));
         let cohort = own_cohort.unwrap_or(&triage.cohorts[triage.placements[place.bucket].cohort]);
-        let facts = &triage.facts[cohort.index];
         let mut ids = id.map_or_else(|| trails::visitors(analysis, place.bucket), |id| vec![id]);
         let unfollowed = ids.split_off(ids.len().min(GOROUTINES_FOLLOWED)).len();
-        let judge = |signal: Signal| {
-            let outcome = signal.judge(facts);
-            Judgement {
-                looks_for: fault_name(signal),
-                outcome: match outcome {
-                    Some(Outcome::Fired(..)) => SignalOutcome::Fired,
-                    Some(Outcome::CannotTell(_)) => SignalOutcome::CannotTell,
-                    Some(Outcome::Excused(_)) => SignalOutcome::DidNotFire,
-                    None => SignalOutcome::DoesNotApply,
-                },
-                reason: outcome.map(|outcome| judgement::reason(outcome, facts)),
-            }
+        let judge = |check: Check| {
+            let assessment = triage.assessments[cohort.index][check as usize];
+            let reason = grounds::reason(assessment);
+            let outcome = match assessment.level {
+                _ if reason.is_none() => SignalOutcome::DoesNotApply,
+                Level::Quiet => SignalOutcome::DidNotFire,
+                Level::Doubt => SignalOutcome::CannotTell,
+                Level::Possible | Level::Likely | Level::Certain => SignalOutcome::Fired,
+            };
+            Judgement { looks_for: grounds::fault_name(check), outcome, reason }
         };
-        let live = Wording { process, code, triage }.live_evidence(cohort.index);
+        let wording = Wording { process, code, triage };
+        let redacted = |sentences: Vec<String>| sentences.iter().map(|sentence| redactor.text(sentence)).collect();
         let listings = Vec::from_iter(listing::of_wait(code, cohort, bucket.id));
         ExplainedStack {
             process: place.process,
@@ -152,9 +150,9 @@ impl Explainer<'_> {
             standing: standing(view, bucket),
             trails: trails::trails(process, &view.buckets, &ids),
             unfollowed,
-            signals: Signal::ALL.map(judge).into(),
-            facts: judgement::known(facts),
-            live: live.iter().map(|sentence| redactor.text(sentence)).collect(),
+            signals: Check::ALL.map(judge).into(),
+            facts: redacted(wording.facts(cohort)),
+            live: redacted(wording.live_facts(cohort, !redactor.is_on)),
             source: Source::new(listings, redactor.is_on),
         }
     }

@@ -21,6 +21,11 @@ pub struct Finding {
     pub cause: Option<BucketId>,
     /// Stacks that the same fault drags along.
     pub related: Vec<BucketId>,
+    /// What is lost, such as "24 HTTP requests have waited up to 3 minutes".
+    pub loss: String,
+    /// A line for each party, from the goroutines that are held up down to the root.
+    pub steps: Vec<Step>,
+    /// The fault and its cause in one sentence.
     pub summary: String,
     pub evidence: Vec<String>,
     /// Completes "Check ...".
@@ -36,6 +41,22 @@ pub struct Finding {
 }
 
 #[derive(Serialize, JsonSchema)]
+pub struct Step {
+    /// Such as "24 HTTP requests", "goroutine 19" or "P1".
+    pub who: String,
+    /// Such as "holds L1, and is waiting to read from P1".
+    pub what: String,
+    /// Null for a line about the root resource, or one that counts several other stacks.
+    pub bucket: Option<BucketId>,
+    /// How many goroutines the line is about.
+    pub goroutines: u64,
+    /// What they wait for, such as "L1" or "a WaitGroup".
+    pub resource: Option<String>,
+    /// The index of the step that should release `resource`.
+    pub behind: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
 pub struct Undecided {
     pub bucket: BucketId,
     /// Stacks that are one question with it.
@@ -45,7 +66,7 @@ pub struct Undecided {
     /// Completes "That is normal if ...".
     pub normal_if: String,
     /// Completes "To settle it, ...". Backticks enclose what to type.
-    pub to_settle: &'static str,
+    pub to_settle: String,
     /// The lines around the wait, only with `--source` and `--unredacted`.
     pub source: Source,
 }

@@ -42,7 +42,7 @@ pub struct Report {
     pub faults: Vec<Fault>,
     /// Each distinct undecided stack once, most suspicious first.
     pub questions: Vec<Question>,
-    /// With no finding: what was looked for and not seen. Null when the dumps can rule nothing out.
+    /// What was looked for and not seen. Null unless the verdict is clear.
     pub ruled_out: Option<String>,
     /// With no finding: what these dumps cannot show, and how to get it.
     pub next_steps: Vec<String>,

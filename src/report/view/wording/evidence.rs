@@ -1,112 +1,187 @@
-//! Sentences for the facts and ties on which a conclusion rests.
+//! Sentences for the counts, the stays and the edges on which a finding rests.
 
-use super::Wording;
-use crate::model::Symbol;
+use super::finding::TESTS_NAMED;
+use super::{Wording, activity, capitalised};
+use crate::model::{Symbol, Tool};
 use crate::series::Departure;
-use crate::triage::{Basis, Fact, Tie, naming};
+use crate::triage::{
+    Basis, Cohort, Crash, Fate, FaultKind, Finding, Ground, Growth, Reason, Resource, Task, Witness, naming,
+};
 use crate::words::{self, counted};
 
 impl Wording<'_, '_> {
-    /// How the dumps show that a cohort stayed or grew.
-    pub(super) fn history(self, index: usize) -> Vec<String> {
-        let facts = &self.triage.facts[index];
-        let growth = facts.yes(Fact::Rises).then(|| self.growth(index));
-        let age = facts
-            .yes(Fact::Aged)
-            .then(|| format!("The runtime puts the longest wait at {}.", counted(facts.minutes, "minute")));
-        let stay = self.stay(index).filter(|_| growth.is_none() || facts.has_ids);
-        growth.into_iter().chain(stay).chain(age).collect()
+    pub fn evidence(self, finding: &Finding) -> Vec<String> {
+        let lead = self.cohort(finding.lead);
+        let is_test_run = matches!(finding.crash, Some(Crash::TestTimeout | Crash::AllBlocked));
+        let other_tests =
+            finding.related.iter().map(|&index| self.cohort(index)).filter(|other| is_test_run && other.is_test());
+        let mut evidence: Vec<String> = (other_tests.take(TESTS_NAMED))
+            .map(|test| format!("{} had not finished either; it was {}.", self.test_name(test), activity(test)))
+            .collect();
+        let Some(ground) = finding.ground else { return evidence };
+        match finding.kind {
+            FaultKind::Spin if self.triage.basis == Basis::Ids => {
+                evidence.push("The same goroutine is running in this function in every dump.".to_owned());
+            }
+            FaultKind::Spin => {
+                evidence.push(
+                    "As many goroutines run in this function in every dump, though they may not be the same."
+                        .to_owned(),
+                );
+            }
+            FaultKind::Leak if lead.course.growth > Growth::None => {
+                evidence.extend(self.growth(lead).into_iter().chain(self.age(finding)))
+            }
+            _ => evidence.extend(self.growth(lead).into_iter().chain(self.stay(lead)).chain(self.age(finding))),
+        }
+        evidence.extend(self.ground(lead, ground));
+        evidence.extend(self.live_evidence(finding));
+        evidence.extend(self.way_out(self.cohort(finding.root())).filter(|_| lead.live.is_none()));
+        if let Some(creator) = lead.stack.non_standard_creator().filter(|_| finding.kind == FaultKind::Leak) {
+            let line = if creator.line == 0 { String::new() } else { format!(", line {}", creator.line) };
+            evidence.push(format!("They are started by {}{line}.", creator.symbol().readable()));
+        }
+        if finding.is_in_baseline {
+            evidence
+                .push("The baseline has goroutines at this stack too, so this may have been there before.".to_owned());
+        }
+        evidence
     }
 
-    fn stay(self, index: usize) -> Option<String> {
-        let history = &self.cohort(index).history;
-        let window = history.window.filter(|window| window.first < window.last)?;
+    /// The longest wait of all, where the finding's first line gives a shorter one or none.
+    fn age(self, finding: &Finding) -> Option<String> {
+        let longest =
+            self.held_up(finding).max_by_key(|member| member.history.minutes).filter(|member| member.is_aged())?;
+        let minutes = counted(longest.history.minutes, "minute");
+        (!self.loss(finding).ends_with(&format!(" {minutes}")))
+            .then(|| format!("The runtime puts the longest wait at {minutes}, in {}.", super::place(longest)))
+    }
+
+    pub(super) fn stay(self, cohort: &Cohort) -> Option<String> {
+        let history = &cohort.history;
+        let is_told = cohort.course.growth > Growth::None && self.triage.basis != Basis::Ids;
+        let window = history.window.filter(|window| window.first < window.last && !is_told)?;
         let dumps = match (window.first + 1, window.last + 1) {
             (1, last) if last == self.process.run.snapshots.len() => "every dump".to_owned(),
             (first, last) => format!("dumps {first} to {last}"),
         };
         // Later arrivals have stayed too, but not for all of these dumps.
-        let throughout = history.members.iter().filter(|stay| stay.first as usize <= window.first).count() as u64;
-        let stay = match (self.triage.basis, throughout) {
-            (Basis::Ids, 1) => format!("The same goroutine is here in {dumps}, with no sign of having run"),
-            (Basis::Ids, stayed) => {
-                format!("The same {} are here in {dumps}, with no sign of having run", counted(stayed, "goroutine"))
+        let throughout = || history.members.iter().filter(|stay| stay.first as usize <= window.first);
+        let (count, place) = (throughout().count(), super::place(cohort));
+        let (same, has, wakes) = match count {
+            1 => ("The same goroutine is".to_owned(), "has", "it wakes"),
+            _ => (format!("The same {} are", counted(count, "goroutine")), "have", "some wake"),
+        };
+        let stay = match throughout().map(|stay| stay.has_woken).max().flatten() {
+            _ if self.triage.basis != Basis::Ids => {
+                format!(
+                    "The count in {place} holds in {dumps}, but there are no ids to show that the goroutines are the same"
+                )
             }
-            _ => format!("The count holds in {dumps}, but there are no ids to show that the goroutines are the same"),
+            Some(false) => format!("{same} in {place} in {dumps}, and {has} not run once"),
+            Some(true) => format!("{same} in {place} in {dumps}, though {wakes} in between"),
+            None => format!("{same} in {place} in {dumps}"),
         };
         Some(match history.passers + history.rivals {
             _ if window.is_over => {
-                format!(
-                    "{stay}. At the peak there were {}, and then it cleared.",
-                    words::number(self.cohort(index).counts.peak())
-                )
+                format!("{stay}. At the peak there were {}, and then it cleared.", words::number(cohort.counts.peak()))
             }
             0 => format!("{stay}."),
-            others => format!("{stay}, while {} passed through.", counted(others, "other")),
+            others => format!("{stay}, while {} ended there.", counted(others, "other wait")),
         })
     }
 
-    fn growth(self, index: usize) -> String {
-        let cohort = self.cohort(index);
+    pub(super) fn growth(self, cohort: &Cohort) -> Option<String> {
         let counts = || self.process.compared.iter().map(|&dump| cohort.counts.at(dump));
-        let gain = cohort.present().saturating_sub(counts().next().unwrap_or(0)) as f64;
+        let gain = cohort
+            .present()
+            .checked_sub(counts().next()?)
+            .filter(|&gain| gain > 0 && cohort.course.growth > Growth::None)?;
         let rounded = |rate: f64| if rate < 10.0 { format!("{rate:.1}") } else { words::number(rate.round() as u64) };
-        let per_interval = rounded(gain / (counts().len() - 1) as f64);
-        let per_minute = self
-            .process
-            .seconds()
-            .map_or(String::new(), |seconds| format!(", or {} a minute", rounded(gain * 60.0 / seconds)));
-        let has_none_ended = self.triage.basis == Basis::Ids
-            && cohort.stays.iter().all(|stay| matches!(stay.end, Departure::NotYet | Departure::Ran));
-        let ended = if has_none_ended { " None of them has got through." } else { "" };
-        format!(
-            "The count at this stack goes {}: up {per_interval} with each dump{per_minute}.{ended}",
-            words::series(counts())
-        )
+        let per_interval = rounded(gain as f64 / (counts().len() - 1) as f64);
+        let per_minute =
+            self.process.seconds().map(|seconds| format!(", or {} a minute", rounded(gain as f64 * 60.0 / seconds)));
+        let has_none_left =
+            self.triage.basis == Basis::Ids && cohort.stays.iter().all(|stay| stay.end == Departure::NotYet);
+        Some(format!(
+            "The count at this stack goes {}: up {per_interval} with each dump{}.{}",
+            words::series(counts()),
+            per_minute.unwrap_or_default(),
+            if has_none_left { " None of them has got through." } else { "" },
+        ))
     }
 
-    /// The fact that decided a case, where it adds to the summary and the history.
-    pub(super) fn reason(self, index: usize, fact: Fact) -> Option<String> {
-        let cohort = self.cohort(index);
-        let short = |step: Option<Symbol>| step.map_or(String::new(), |step| step.readable().into_owned());
-        Some(match fact {
-            Fact::NothingRuns => {
-                "No goroutine of the program is running, so the lock's holder is blocked too.".to_owned()
+    /// What decided the case, where the chain and the history have not said it.
+    fn ground(self, cohort: &Cohort, ground: Ground) -> Option<String> {
+        let step = |step: Option<Symbol>| Some(step?.readable().into_owned());
+        let them = if cohort.size() > 1 { "them" } else { "it" };
+        Some(match (ground, cohort.task) {
+            (Ground::Reported, _) if self.tool() == Some(Tool::Goleak) => {
+                format!("goleak found {them} still there after a test.")
             }
-            Fact::Overtaken => "Others get through the same wait within seconds.".to_owned(),
-            Fact::StarterGone => "The goroutines that started them have ended.".to_owned(),
-            Fact::StarterWaits => {
-                "The goroutine that started it waits for it to finish, and so cannot be receiving.".to_owned()
+            (Ground::Reported, _) => format!("Go's runtime has proved that nothing can wake {them}."),
+            (Ground::NilChannel, _) => "Nothing can ever wake a goroutine that waits on a nil channel.".to_owned(),
+            (Ground::Standstill, _) => {
+                "No goroutine of the program has run, or waits for a timer or a peer.".to_owned()
             }
-            Fact::ServesWork => "The request that started it is still waiting.".to_owned(),
-            Fact::KinSends => "Others of the same type are waiting to send too, and none is at work.".to_owned(),
-            Fact::Leaked if self.process.run.snapshots.iter().any(|snapshot| snapshot.is_from_goleak) => {
-                "goleak found that they outlived a test.".to_owned()
+            (Ground::StarterGone, _) => format!("Whoever started {them} has ended."),
+            (Ground::OpenHandle, _) => "No query or transaction should stay open for so long.".to_owned(),
+            (_, Some(Task::Init)) => "The main goroutine has not got past package initialisation.".to_owned(),
+            (_, Some(Task::Startup)) => {
+                format!("The main goroutine has not got past {}.", step(naming::starting_step(cohort.stack))?)
             }
-            Fact::Leaked => "Go's runtime has proved that nothing can wake them.".to_owned(),
-            Fact::InWork => format!("This is in the middle of work that should finish ({}).", cohort.role.work?.reason),
-            Fact::Retries => "The loop around this sleep sets no limit on its attempts.".to_owned(),
-            Fact::KinGone => format!(
-                "In the baseline, {} of the same type waited for work. No goroutine is there now.",
-                self.triage.lost_loops.get(&index)?.symbol().readable()
-            ),
-            Fact::Bounded => "That should never last so long.".to_owned(),
-            Fact::BufferFull => "The buffer is full, so the other end has stopped reading or is very slow.".to_owned(),
-            Fact::InHelper => "It stopped in the middle of a call, not at the top of a loop or a handler.".to_owned(),
-            Fact::HasWorkers => "No goroutine that it started, and none of the same type, is alive.".to_owned(),
-            Fact::Initialising => "The main goroutine has not got past package initialisation.".to_owned(),
-            Fact::NamedToStart => {
-                format!("The main goroutine has not got past {}.", short(naming::starting_step(cohort.stack)))
+            (_, Some(Task::Shutdown)) => format!("{} has not returned.", step(naming::stopping_step(cohort.stack))?),
+            (_, Some(Task::Errand)) => format!("The request that started {them} is still waiting."),
+            (_, Some(Task::Round)) => {
+                "This is in the middle of a round of its loop, past the line at which that loop rests.".to_owned()
             }
-            Fact::NamedToStop => format!("{} has not returned.", short(naming::stopping_step(cohort.stack))),
+            _ if cohort.is_retrying() => "The loop around this sleep sets no limit on its attempts.".to_owned(),
             _ => return None,
         })
     }
 
+    /// Why no holder is named for a lock, as a clause.
+    pub(super) fn missing_holder(self, finding: &Finding, lock: &Resource) -> String {
+        let last = self.process.run.snapshots.last().into_iter().flat_map(|snapshot| &snapshot.held_locks);
+        let taken_at = last.filter(|held| lock.addresses.contains(&held.lock)).find_map(|held| held.taken_at.as_ref());
+        let is_alone = self.triage.findings.len() == 1 && self.triage.undecided.is_empty();
+        match (finding.candidates.len(), lock.fate) {
+            _ if let Some(frame) = taken_at => {
+                format!("was taken in {}, line {}", frame.symbol().readable(), frame.line)
+            }
+            (_, Fate::Abandoned(Witness::Source)) => format!("has no holder in sight; {}", Self::lock_leaks(lock)),
+            (_, Fate::Abandoned(_)) => "can never be unlocked: no goroutine that could run can reach it".to_owned(),
+            (_, Fate::Served(_)) => "changes hands, but too slowly for its queue".to_owned(),
+            (1.., _) => "has no sure holder; the possible ones are below".to_owned(),
+            _ if !self.process.is_whole() => "has no holder in sight, but part of the dump is missing".to_owned(),
+            _ if is_alone => "has no holder in sight; a function may have returned without unlocking it".to_owned(),
+            _ => "has no holder that the dumps point to".to_owned(),
+        }
+    }
+
+    /// Why nobody is left to release a channel, a WaitGroup or a Cond, as a clause.
+    pub(super) fn abandonment(self, cohort: &Cohort, resource: &Resource) -> Option<String> {
+        if let Some(frame) = &resource.lost_loop {
+            return Some(format!(
+                "in the baseline, {} of the same type waited for work, and no goroutine is there now",
+                frame.symbol().readable()
+            ));
+        }
+        match resource.fate {
+            Fate::Abandoned(Witness::Live) => self.death(cohort),
+            Fate::Abandoned(Witness::Series) => {
+                Some("no goroutine that the waiter started, and no loop of its type, is alive".to_owned())
+            }
+            _ => None,
+        }
+    }
+
     /// Why one cohort is thought to hold another up, as a clause.
-    pub fn tie(tie: Tie) -> String {
-        match tie {
-            Tie::Holds { frame, held } => {
+    pub fn reason(reason: Reason) -> String {
+        match reason {
+            Reason::Proved(Witness::Live) => "its stack holds a deferred unlock of this very lock".to_owned(),
+            Reason::Proved(_) => "go-deadlock names it".to_owned(),
+            Reason::Holds(frame, held) => {
                 format!(
                     "{} took {} at line {}, and has not released it",
                     frame.symbol().readable(),
@@ -114,39 +189,37 @@ impl Wording<'_, '_> {
                     held.line
                 )
             }
-            Tie::OtherSide(peer) => {
+            Reason::OtherSide(peer) => {
                 format!("the other side of the channel is in {}, line {}", peer.at.symbol().readable(), peer.at.line)
             }
-            Tie::PastLockCall(frame) => format!("it is past the lock call in {}", frame.symbol().readable()),
-            Tie::Reentry(frame) => format!("it has left {} and come back to the same type", frame.symbol().readable()),
-            Tie::InLockedFunction(frame) => {
+            Reason::Child => "it was started by the waiting goroutine".to_owned(),
+            Reason::Further(frame) => {
+                format!("it got further in {} than the goroutines that wait", frame.symbol().readable())
+            }
+            Reason::SameObject(frame) if frame.symbol().needs_lock() => {
                 format!("it is in {}, whose name says that a lock is held", frame.symbol().readable())
             }
-            Tie::SameObject(frame) => format!("it is in a method of the same {} object", frame.symbol().owner().1),
-            Tie::Ring => {
+            Reason::SameObject(frame) => {
+                format!("it is in {}, a method of the same {} object", frame.symbol().name, frame.symbol().owner().1)
+            }
+            Reason::Reentry(frame) => {
+                format!("it has left {} and come back to the same type", frame.symbol().readable())
+            }
+            Reason::Ring => {
                 "each waits at this line for another object's lock, as when two are taken in no fixed order".to_owned()
             }
-            Tie::PastHelperCall(frame) => {
-                format!("it is further on in {}, through which the others came", frame.symbol().readable())
-            }
-            Tie::SameType(frame) if frame.symbol().receiver.is_empty() => {
+            Reason::Reaches => "the process's memory shows that it can reach what the others wait for".to_owned(),
+            Reason::Serving => "the server is still serving it".to_owned(),
+            Reason::SameType(frame) if frame.symbol().receiver.is_empty() => {
                 format!("it is in the same function, {}", frame.symbol().name)
             }
-            Tie::SameType(frame) => format!("it is in a method of {}", frame.symbol().receiver),
-            Tie::SameDumps => "it stopped in the very dumps in which the others waited".to_owned(),
-            Tie::SameUnit => "it is stuck in the same package".to_owned(),
-            Tie::CalledBySameType(frame) => {
-                format!("it was called from {}, which may have taken the lock", frame.symbol().readable())
-            }
-            Tie::Leader(frame) => format!("it got further in {}, and is stuck there", frame.symbol().readable()),
-            Tie::Child => "it was started by the waiting goroutine".to_owned(),
-            Tie::Server => "it is that code's own goroutine, and is not at its usual wait".to_owned(),
-            Tie::Worker => "it works for the same type and has not ended".to_owned(),
-            Tie::LastRequest => "it is a request that the server is still serving".to_owned(),
-            Tie::OtherParty { frame, is_same_object } => {
-                let object = if is_same_object { ", on the very same object" } else { "" };
-                format!("it was running in {}{object}", frame.symbol().readable())
-            }
+            Reason::SameType(frame) => format!("it is in a method of {}", frame.symbol().receiver),
+            Reason::Nearby => "it is stuck in the same package, or stopped when the others did".to_owned(),
         }
     }
+}
+
+/// Makes a sentence of a clause.
+pub fn sentence(clause: &str) -> String {
+    capitalised(clause) + "."
 }

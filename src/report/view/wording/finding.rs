@@ -1,204 +1,204 @@
-//! The words of a finding.
+//! What a finding says in one line, and in one sentence.
 
-use super::{Wording, activity, place, rest_reason, subject};
-use crate::model::Wait;
-use crate::triage::{Cohort, Crash, Fact, FaultKind, Finding, Signal};
-use crate::words::{self, counted};
+use std::time::Duration;
 
-const TESTS_NAMED: usize = 5;
-const ANY_WAIT: &str = "what should answer, and whether the wait has a deadline";
+use jiff::SignedDuration;
+
+use super::{Wording, activity, at_stack, capitalised, noun, place, rest_reason, to_be, who};
+use crate::model::{Ending, RunningTest, Tool};
+use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Probe, Reason, ResourceKind, Task};
+use crate::words::{self, counted, number};
+
+pub const TESTS_NAMED: usize = 5;
 
 impl Wording<'_, '_> {
     pub fn title(finding: &Finding) -> &'static str {
         if finding.crash == Some(Crash::TestTimeout) { "test timed out" } else { finding.kind.name() }
     }
 
-    pub fn summary(self, finding: &Finding) -> String {
+    /// What is lost: `24 HTTP requests have waited up to 3 minutes`.
+    pub fn loss(self, finding: &Finding) -> String {
         let lead = self.cohort(finding.lead);
-        match finding.crash {
-            Some(Crash::TestTimeout) => format!("{} timed out while {}", self.test_name(lead), activity(lead)),
-            Some(Crash::AllBlocked) => {
-                format!("Every goroutine is blocked, so the runtime gave up; {} was {}", place(lead), activity(lead))
-            }
-            Some(Crash::MapRace) => {
-                format!(
-                    "Two goroutines used one map at once in {}",
-                    lead.site().map_or(place(lead), |site| site.symbol().readable())
-                )
-            }
-            Some(Crash::Other) => format!("The program crashed in {}", place(lead)),
-            None => self.symptom(finding) + &self.cause(finding).unwrap_or_default() + &toll(finding),
+        if finding.crash.is_some() || matches!(finding.kind, FaultKind::Leak | FaultKind::Spin) {
+            return self.symptom(finding);
         }
+        if lead.role.is_main && lead.task.is_some() {
+            let step = if lead.task == Some(Task::Shutdown) { "shutting down" } else { "starting up" };
+            return format!("The program has not finished {step}");
+        }
+        let members = self.held_up(finding);
+        let largest = members.clone().filter(|member| member.is_request()).max_by_key(|member| member.size());
+        let is_counted = |member: &&Cohort| largest.is_none_or(|largest| noun(member) == noun(largest));
+        let counted_ones = || members.clone().filter(is_counted);
+        let count = counted_ones().map(|member| member.size()).sum::<u64>().max(1);
+        let subject = match largest {
+            Some(test) if test.is_test() && count == 1 => self.test_name(test),
+            _ => counted(count, largest.map_or("goroutine", noun)),
+        };
+        let has = if count == 1 { "has" } else { "have" };
+        match counted_ones().map(|member| member.history.minutes).max().unwrap_or(0) {
+            _ if lead.is_over() => format!("{subject} {} held up, and then went on", to_be(lead, count)),
+            0 if lead.course.growth == Growth::Grows => format!("{subject} {} piling up", to_be(lead, count)),
+            0 => format!("{subject} {} held up", to_be(lead, count)),
+            minutes => format!(
+                "{subject} {has} waited {}{}",
+                if count == 1 { "" } else { "up to " },
+                counted(minutes, "minute")
+            ),
+        }
+    }
+
+    pub fn summary(self, finding: &Finding) -> String {
+        let is_plain = finding.crash.is_none() || finding.crash == Some(Crash::TestTimeout);
+        self.symptom(finding) + &self.cause(finding).filter(|_| is_plain).unwrap_or_default()
     }
 
     fn symptom(self, finding: &Finding) -> String {
         let lead = self.cohort(finding.lead);
-        let subject = subject(lead, finding.waiting);
-        let claim = match finding.charge.map(|charge| (charge.signal, charge.because)) {
-            Some((Signal::Spin, _)) => "running without end".to_owned(),
-            Some((Signal::Stall, Fact::NamedToStop)) => format!("unable to shut down, {}", activity(lead)),
-            Some((Signal::Stall, _)) => format!("still starting up, {}", activity(lead)),
-            Some((Signal::WaitGroup, _)) => "waiting for a WaitGroup that nobody is left to finish".to_owned(),
+        let site = || lead.site().map_or(place(lead), |site| site.symbol().readable());
+        match finding.crash {
+            Some(Crash::TestTimeout) => self.timeout(lead),
+            Some(Crash::AllBlocked) => {
+                format!("Every goroutine is blocked, so the runtime gave up; {} was {}", place(lead), activity(lead))
+            }
+            Some(Crash::MapRace) => format!("Two goroutines used one map at once in {}", site()),
+            Some(Crash::Other) if self.tool() == Some(Tool::GoDeadlock) => {
+                format!("go-deadlock saw two locks taken in both orders, last in {}", place(lead))
+            }
+            Some(Crash::Other) => format!("The program crashed in {}", place(lead)),
+            None => capitalised(&self.trouble(finding, lead)),
+        }
+    }
+
+    fn trouble(self, finding: &Finding, lead: &Cohort) -> String {
+        let doing = match lead.role.rest {
+            Some(rest) if finding.kind != FaultKind::Spin => format!("where {}", rest_reason(rest)),
             _ => activity(lead),
         };
-        let is_elsewhere = |other: &Cohort| other.wait.is_lock() && other.focus_function() != lead.focus_function();
-        let is_spread = finding.lock.is_some()
-            && finding.waiting > lead.size()
-            && finding.related.iter().chain(&finding.cause).any(|&other| is_elsewhere(self.cohort(other)));
-        let place = format!("{}{}", place(lead), if is_spread { " and elsewhere" } else { "" });
-        match (self.triage.facts[finding.lead].yes(Fact::Grows), lead.role.rest) {
-            (true, Some(rest)) => format!("{subject} piling up in {place}, where {}", rest_reason(rest)),
-            (true, None) => format!("{subject} piling up in {place}, {claim}"),
-            (false, Some(rest)) => format!("{subject} left over in {place}, where {}", rest_reason(rest)),
-            (false, None) => format!("{subject} {claim} in {place}"),
+        let (place, present) = (place(lead), lead.present());
+        let is_part = lead.probed(Probe::has_dead_case) && 2 * lead.size() < present;
+        let first = self.process.compared.first().map_or(0, |&dump| lead.counts.at(dump));
+        let has_turnover = lead.history.passers + lead.history.rivals > 0 && 2 * first > present;
+        let subject = |count| format!("{} {}", who(lead, count, count), to_be(lead, count));
+        let count = lead.size().max(1);
+        let stuck = format!("{} {}", who(lead, count, at_stack(lead)), to_be(lead, count));
+        match lead.course.growth {
+            _ if finding.kind == FaultKind::Spin => {
+                format!("{} running without end in {place}", subject(present.max(1)))
+            }
+            Growth::Grows if !is_part && has_turnover && present > first => {
+                let (noun, gain) = (noun(lead), number(present - first));
+                format!("the {noun}s in {place} have grown by {gain}, to {}, {doing}", number(present))
+            }
+            Growth::Grows if !is_part => format!("{} piling up in {place}, {doing}", subject(present)),
+            _ if lead.role.rest.is_some() => format!("{stuck} left over in {place}, {doing}"),
+            _ => match lead.task {
+                Some(Task::Shutdown) if lead.role.is_main => format!("{stuck} unable to shut down, {doing} in {place}"),
+                Some(Task::Startup | Task::Init) => format!("{stuck} still starting up, {doing} in {place}"),
+                _ => format!("{stuck} {doing} in {place}"),
+            },
         }
     }
 
     /// The end of the summary, which says what the lead waits for.
     fn cause(self, finding: &Finding) -> Option<String> {
         let (lead, cause) = (self.cohort(finding.lead), self.cohort(finding.cause?));
-        let is_deadlock = finding.kind == FaultKind::Deadlock;
-        Some(match finding.chain.as_slice() {
-            [] => return None,
-            [only] if only.awaited == lead.index && only.lock.is_none() => ", and is its only receiver".to_owned(),
-            [only] if only.awaited == lead.index && finding.waiting == 1 => ", a lock that it already holds".to_owned(),
-            [only] if only.awaited == lead.index => ", a lock that one of them already holds".to_owned(),
-            [_, _] if is_deadlock => format!(", while {} waits for it in turn", place(cause)),
-            cycle if is_deadlock => format!(", in a cycle of {} that wait for each other", cycle.len()),
-            [first, ..] if first.lock.is_some() && place(cause) == place(lead) => {
-                format!("; the probable holder, in the same function, is {}", activity(cause))
+        let resource = self.triage.graph.awaited_by(lead.index).filter(|resource| resource.fate == Fate::Blocked)?;
+        let (is_lock, first) = (resource.kind == ResourceKind::Lock, finding.chain.first()?);
+        let holder =
+            if matches!(first.reason, Reason::Proved(_) | Reason::Holds(..)) { "holder" } else { "probable holder" };
+        let (next, is_self) = (self.cohort(first.awaited), first.awaited == lead.index);
+        let elsewhere = |other: &Cohort| {
+            if place(other) == place(lead) { "in the same function".to_owned() } else { place(other).into_owned() }
+        };
+        Some(match finding.chain.len() {
+            _ if is_self && is_lock && resource.objects > 1 => {
+                ", and each probably holds the lock that another needs".to_owned()
             }
-            [first, ..] if first.lock.is_some() => {
-                format!("; the probable holder, {}, is {}", place(cause), activity(cause))
+            _ if is_self && is_lock && lead.size() == 1 => format!("; the {holder} is that very goroutine"),
+            _ if is_self && is_lock => format!("; the {holder} is one of them"),
+            _ if is_self && matches!(first.reason, Reason::OtherSide(_)) => {
+                ", and is the channel's only receiver".to_owned()
             }
-            _ => format!(", behind {}, which is {}", place(cause), activity(cause)),
+            _ if is_self => ", and probably took what it waits for earlier in the same call".to_owned(),
+            2 if finding.kind == FaultKind::Deadlock => format!(", while {} waits for it in turn", place(next)),
+            length if finding.kind == FaultKind::Deadlock => {
+                format!(", in a cycle of {length} that wait for each other")
+            }
+            _ if is_lock => format!("; the {holder}, {}, is {}", elsewhere(next), doing(next)),
+            _ if place(cause) == place(lead) => format!(", behind others in that function that are {}", doing(cause)),
+            _ => format!(", behind {}, which is {}", place(cause), doing(cause)),
         })
     }
 
-    pub fn evidence(self, finding: &Finding) -> Vec<String> {
-        let lead = self.cohort(finding.lead);
-        let related = || finding.related.iter().map(|&index| self.cohort(index));
-        let is_test_run = matches!(finding.crash, Some(Crash::TestTimeout | Crash::AllBlocked));
-        let other_tests = related().filter(|other| is_test_run && other.role.work.is_some()).take(TESTS_NAMED);
-        let mut evidence: Vec<String> = other_tests
-            .map(|test| format!("{} had not finished either; it was {}.", self.test_name(test), activity(test)))
-            .collect();
-        let Some(charge) = finding.charge else { return evidence };
-        evidence.extend(self.history(finding.lead));
-        evidence.extend(match charge.signal {
-            Signal::NilChannel => Some("Nothing can ever wake a goroutine that waits on a nil channel.".to_owned()),
-            Signal::Spin if self.triage.facts[finding.lead].has_ids => {
-                Some("The same goroutine is running in this function in every dump.".to_owned())
+    /// A package's time limit covers all of its tests, so the test that is running at the end may be blameless.
+    fn timeout(self, test: &Cohort) -> String {
+        let (name, doing) = (self.test_name(test), activity(test));
+        match self.test_times(test) {
+            Some((age, limit)) if self.is_young(test) => {
+                format!(
+                    "The package used up its {limit} while {name}, which had run for only {}, was {doing}",
+                    duration(age)
+                )
             }
-            Signal::Spin => Some(
-                "As many goroutines run in this function in every dump, though they may not be the same.".to_owned(),
-            ),
-            _ => self.reason(finding.lead, charge.because),
-        });
-        evidence.extend(self.live_evidence(finding.lead));
-        evidence.extend(self.source_evidence(finding));
-        if let Some(creator) = lead.stack.non_standard_creator().filter(|_| finding.kind == FaultKind::Leak) {
-            let line = if creator.line == 0 { String::new() } else { format!(", line {}", creator.line) };
-            evidence.push(format!("They are started by {}{line}.", creator.symbol().readable()));
+            Some((age, limit)) => {
+                format!("{name} timed out while {doing}, {} into the package's {limit}", duration(age))
+            }
+            None => format!("{name} timed out while {doing}"),
         }
-        if lead.wait == Wait::ReadLock && related().any(|other| other.wait == Wait::WriteLock) {
-            evidence.push("A writer is queued for the lock, which stops all new readers.".to_owned());
-        }
-        if finding.lock.is_some()
-            && finding.chain.is_empty()
-            && !self.triage.facts[finding.lead].yes(Fact::NeverReleased)
-        {
-            evidence.push(match (finding.candidates.len(), self.process.is_whole()) {
-                (0, true) => {
-                    "No goroutine stands out as the lock's holder, so it may have gone without unlocking.".to_owned()
-                }
-                (0, false) => "The lock's holder may be in the part of the dump that is missing.".to_owned(),
-                _ => "The dumps do not show who holds the lock, but see below for who could.".to_owned(),
-            });
-        }
-        evidence
     }
 
-    /// Completes "Check ...".
-    pub fn check(self, finding: &Finding) -> String {
-        let lead = self.cohort(finding.lead);
-        let of_rule = lead.role.rule.and_then(|rule| rule.check.as_deref());
-        let of_work = lead.role.work.and_then(|rule| rule.check.as_deref());
-        let signal = finding.charge.map(|charge| charge.signal);
-        let check = match (finding.crash, signal, lead.wait) {
-            (Some(Crash::TestTimeout), ..) => "what the test waits for; if it is only slow, raise -timeout",
-            (Some(Crash::AllBlocked), ..) => "what the marked line waits for, and who should have provided it",
-            (Some(Crash::MapRace), ..) => "which lock should guard that map; a build with -race names both sides",
-            (Some(Crash::Other), ..) => "the marked line, and the values that reach it",
-            (_, Some(Signal::Lock), _) => lock_check(finding.chain.first().map(|link| self.cohort(link.awaited))),
-            (_, Some(Signal::Spin), _) => "the loop's exit condition; a CPU profile shows where the time goes",
-            (_, Some(Signal::NilChannel), _) => "where that channel should have been made",
-            (_, Some(Signal::Channel), _) if finding.kind == FaultKind::Deadlock => {
-                "whether each loop can go on receiving while it sends, as it can with both in one select"
-            }
-            (_, Some(Signal::Channel), _) => "why the other side ended or never started; the log may say",
-            (_, Some(Signal::Write), _) => "whether the other end still reads, and whether the write has a deadline",
-            _ if let Some(root) = finding.chain.last().filter(|_| finding.kind == FaultKind::Hang) => {
-                let root = self.cohort(root.awaited);
-                let advice = root.role.rule.and_then(|rule| rule.check.as_deref());
-                return format!("{} first: {}", place(root), advice.unwrap_or(ANY_WAIT));
-            }
-            _ if let Some(check) = of_rule.or(of_work) => check,
-            (_, Some(Signal::Stall), _) => "what this step waits for, and whether that code watches the stop signal",
-            (_, Some(Signal::Call), _) => "whether the call has a deadline, and what the other side is doing",
-            (_, Some(Signal::Work), Wait::Send) => {
-                "who should receive; if the channel is a semaphore, whether every path gives its slot back"
-            }
-            (.., Wait::Send) => {
-                "who should receive, and whether it can return early; a buffer or a select on cancellation frees the sender"
-            }
-            (.., Wait::WaitGroup) => "whether every goroutine that was added is started, and calls Done on every path",
-            (.., Wait::Cond) => {
-                "whether the signal can come before the wait, and whether the wait is in a loop that tests its condition"
-            }
-            (.., Wait::Range) => "whether the channel is closed on every path",
-            (.., Wait::Syscall) => "the file, device or child process that the system call waits for",
-            (.., Wait::Sleep) => "what ends the loop around this sleep, and whether it limits its attempts",
-            (_, Some(Signal::Leak | Signal::ProvedLeak), _) => {
-                "what should make each of them return: a cancel, a close or a deadline"
-            }
-            _ => ANY_WAIT,
+    /// Whether a test had run for under half of the time that ran out.
+    pub(super) fn is_young(self, test: &Cohort) -> bool {
+        let is_young = |(age, limit): (Duration, &str)| {
+            limit.parse::<SignedDuration>().is_ok_and(|limit| 2 * age < limit.unsigned_abs())
         };
-        check.to_owned()
+        self.test_times(test).is_some_and(is_young)
+    }
+
+    /// How long a test had run, and the limit as Go prints it.
+    fn test_times(&self, test: &Cohort) -> Option<(Duration, &str)> {
+        let Some(Ending::Crash(message)) = &self.process.run.snapshots.last()?.ending else { return None };
+        let limit = message
+            .split_once("timed out after ")?
+            .1
+            .split(' ')
+            .next()
+            .filter(|it| it.parse::<SignedDuration>().is_ok())?;
+        let name = test.own_entry()?.symbol().name;
+        Some((self.running_tests().find(|running| running.name == name)?.age?, limit))
+    }
+
+    /// The tool that printed the last dump, unless that is Go itself.
+    pub(super) fn tool(self) -> Option<Tool> {
+        self.process.run.snapshots.last()?.tool
+    }
+
+    fn running_tests(&self) -> impl Iterator<Item = &RunningTest> + Clone {
+        self.process.run.snapshots.iter().flat_map(|snapshot| &snapshot.running_tests)
     }
 
     /// Go lists the tests that were running, and only it knows the name of a subtest.
-    fn test_name(self, test: &Cohort) -> String {
+    pub(super) fn test_name(self, test: &Cohort) -> String {
+        if self.tool() == Some(Tool::Ginkgo) {
+            return format!("The spec in {}", place(test));
+        }
         let Some(function) = test.own_entry().map(|frame| frame.symbol()) else { return "A test".to_owned() };
-        let running =
-            self.process.run.snapshots.iter().flat_map(|snapshot| &snapshot.running_tests).map(|test| &test.name);
-        let is_own = |name: &&String| name.strip_prefix(function.name).is_some_and(|rest| rest.starts_with('/'));
-        let is_parent = |name: &str| {
-            running.clone().any(|other| other.strip_prefix(name).is_some_and(|rest| rest.starts_with('/')))
-        };
-        let subtests: Vec<String> =
-            running.clone().filter(is_own).filter(|name| !is_parent(name)).take(TESTS_NAMED).cloned().collect();
+        let running = self.running_tests().map(|test| &test.name);
+        let is_below = |name: &str, parent: &str| name.strip_prefix(parent).is_some_and(|rest| rest.starts_with('/'));
+        let is_innermost =
+            |name: &&String| is_below(name, function.name) && !running.clone().any(|other| is_below(other, name));
+        let subtests: Vec<String> = running.clone().filter(is_innermost).take(TESTS_NAMED).cloned().collect();
         if subtests.is_empty() { function.readable().into_owned() } else { words::list(&subtests) }
     }
 }
 
-/// The number of all who wait, where the summary has not given it.
-fn toll(finding: &Finding) -> String {
-    if finding.held_up > finding.waiting && !finding.related.is_empty() {
-        format!(". In all, {} are held up", counted(finding.held_up, "goroutine"))
-    } else {
-        String::new()
-    }
+fn doing(cohort: &Cohort) -> String {
+    let rest = cohort.role.rest.filter(|_| !cohort.role.has_rule(crate::rules::RuleKind::Paced));
+    rest.map_or_else(|| activity(cohort), |rest| format!("where {}", rest_reason(rest)))
 }
 
-fn lock_check(holder: Option<&Cohort>) -> &'static str {
-    match holder.map(|holder| holder.wait) {
-        Some(wait) if wait.is_lock() => {
-            "the order in which these functions take their locks, and whether one locks twice"
-        }
-        Some(Wait::Write) => "whatever should be reading that file, pipe or socket",
-        Some(wait) if wait.is_send() => "whether the receiver of that channel needs the same lock, or has gone",
-        Some(_) => "whether the holder's wait has a deadline, and whether it needs the lock meanwhile",
-        None => "for a path that returns or panics with the lock held, and search the log for a recovered panic",
-    }
+/// `7s`, `1m 30s`
+pub fn duration(time: Duration) -> String {
+    format!("{:#}", SignedDuration::try_from(time).unwrap_or(SignedDuration::MAX))
 }

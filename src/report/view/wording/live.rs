@@ -1,39 +1,205 @@
 //! Sentences for what only the running process shows.
 
-use super::Wording;
+use std::time::Duration;
+
+use super::evidence::sentence;
+use super::finding::duration;
+use super::{Wording, place};
+use crate::model::Wait;
 use crate::model::code::Direction;
-use crate::triage::{Cohort, Fact, Queue};
+use crate::model::live::activity::Motion;
+use crate::model::live::proof::{Alarm, OutsideKind, Wakers};
+use crate::triage::{Case, Cohort, Fate, Finding, ResourceKind};
 use crate::words::{counted, number};
 
+/// Ports that say what kind of server a peer is, and nothing of whose. Those below 1024 do too.
+const WELL_KNOWN_PORTS: [u16; 22] = [
+    1433, 1521, 2181, 2379, 2380, 3306, 4222, 4317, 5432, 5672, 6379, 6443, 8080, 8200, 8443, 8500, 9042, 9090, 9092,
+    9200, 11211, 27017,
+];
+
 impl Wording<'_, '_> {
-    pub fn live_evidence(self, index: usize) -> Vec<String> {
-        let (cohort, facts) = (self.cohort(index), &self.triage.facts[index]);
-        let waking = match () {
-            () if facts.yes(Fact::Frozen) => Some("The scheduler's own count shows that they have not run once."),
-            () if facts.yes(Fact::Wakes) => Some("They do run between dumps, and come back to this wait."),
-            () => None,
-        };
-        let queues = cohort.queues.iter().filter(|queue| queue.carries_values());
-        waking.map(str::to_owned).into_iter().chain(queues.map(|queue| self.queue(index, queue))).collect()
+    /// What the chain's last line has not said.
+    pub(super) fn live_evidence(self, finding: &Finding) -> Vec<String> {
+        let (lead, root) = (self.cohort(finding.lead), self.cohort(finding.root()));
+        let fate = self.triage.graph.awaited_by(lead.index).map(|resource| resource.fate);
+        let is_told = matches!(fate, Some(Fate::Abandoned(_)));
+        let is_outside = root.probed(|probe| probe.outside.is_some());
+        let alarm =
+            alarm(root).filter(|_| !is_outside && !root.wait.is_lock() && !root.probed(|probe| probe.is_unwakeable()));
+        let clauses = [
+            self.death(lead).filter(|_| !is_told),
+            readers(lead),
+            flow(lead).filter(|_| lead.course.is_overtaken),
+            alarm.map(|alarm| format!("in {}, {alarm}", place(root))),
+            self.cpu().filter(|_| lead.wait == Wait::Running),
+        ];
+        clauses.iter().flatten().map(|clause| sentence(clause)).collect()
     }
 
-    /// `The wait is to send on one channel of main.job, which holds 4 of 4. 3 other goroutines wait on it too.`
-    fn queue(self, index: usize, queue: &Queue) -> String {
-        let verb = if queue.direction == Direction::Send { "send on" } else { "receive from" };
-        let (element, channel) = (&queue.channel.element, queue.channel);
-        if queue.channels > 1 {
-            return format!("They wait to {verb} {} different channels of {element}.", number(queue.channels as u64));
+    /// All that the running process shows of a cohort, for `--explain`.
+    pub fn live_facts(self, cohort: &Cohort, shows_private: bool) -> Vec<String> {
+        let Some(probe) = &cohort.live else { return Vec::new() };
+        let motion = probe.motion.map(|motion| match motion {
+            Motion::Still => "it has not run since the dump before",
+            Motion::Woke => "it has run since the dump before, but was only seen in this wait",
+            Motion::Moved => "it was seen in other waits since the dump before",
+            Motion::Busy => "it was on a CPU, or ready for one, whenever it was sampled",
+        });
+        let is_lock = self.triage.graph.awaited_by(cohort.index).is_some_and(|it| it.kind == ResourceKind::Lock);
+        let holders = probe.holding.filter(|holding| !holding.holders.is_empty());
+        let passed = probe.object_flow.filter(|flow| is_lock || flow.passed > 0);
+        let clauses = [
+            motion.map(str::to_owned),
+            flow(cohort),
+            passed
+                .map(|flow| format!("{} on the same object ended since the dump before", counted(flow.passed, "wait"))),
+            self.outside(cohort, shows_private).map(|outside| format!("it waits for {outside}")),
+            alarm(cohort).filter(|_| probe.outside.is_none()),
+            self.death(cohort).or_else(|| probe.wakers.first().map(|wakers| reach(wakers))),
+            holders.map(|holding| {
+                format!("a deferred unlock shows that the lock is held by {}", goroutines(&holding.holders))
+            }),
+            readers(cohort),
+            self.cpu().filter(|_| cohort.wait == Wait::Running),
+        ];
+        let cases = probe.values().map(|case| {
+            let verb = if case.direction == Direction::Send { "send on" } else { "receive from" };
+            format!("the wait is to {verb} {}", channel(case))
+        });
+        clauses.into_iter().flatten().chain(cases).map(|clause| sentence(&clause)).collect()
+    }
+
+    /// `a channel of main.job, which holds 4 of 4`
+    pub(super) fn channel(self, cohort: &Cohort) -> Option<String> {
+        cohort.live.as_ref()?.values().next().map(channel)
+    }
+
+    /// What is proved never to come, as a clause.
+    pub(super) fn death(self, cohort: &Cohort) -> Option<String> {
+        let probe = cohort.live.as_ref()?;
+        let (count, them) =
+            (counted(cohort.size(), "goroutine"), if cohort.size() == 1 { "it waits" } else { "they wait" });
+        Some(match () {
+            () if probe.is_unwakeable() => {
+                format!("nothing can ever wake the {count}: no goroutine that could run can reach what {them} on")
+            }
+            () if probe.has_dead_wait() => format!(
+                "only cancellation or a timer can wake the {count}: no goroutine that could run can reach the channel that {them} on"
+            ),
+            () if probe.has_dead_case() => format!(
+                "for {count}, one of the channels that {them} on can never be closed: no goroutine that could run can reach it"
+            ),
+            () => return None,
+        })
+    }
+
+    /// `a TCP peer on port 5432, which has sent nothing; the read has no deadline`
+    pub(super) fn outside(self, cohort: &Cohort, shows_private: bool) -> Option<String> {
+        let probe = cohort.live.as_ref()?;
+        let outside = probe.outside?;
+        let kind = match outside.kind {
+            OutsideKind::Tcp if outside.is_inbound => "a TCP client",
+            OutsideKind::Tcp => "a TCP peer",
+            OutsideKind::Udp => "a UDP socket",
+            OutsideKind::UnixSocket => "a Unix socket",
+            OutsideKind::Listener => "a listening socket",
+            OutsideKind::Pipe => "a pipe",
+            OutsideKind::Fifo => "a FIFO",
+            OutsideKind::File => "a file",
+            OutsideKind::Terminal => "a terminal",
+            OutsideKind::Child => "a child process",
+            OutsideKind::Other => "a descriptor",
+        };
+        let is_well_known = |port: &u16| *port < 1024 || WELL_KNOWN_PORTS.contains(port);
+        let name = match outside.port.filter(is_well_known) {
+            _ if shows_private && !outside.name.is_empty() => format!(" ({})", outside.name),
+            Some(port) => format!(" {} port {port}", if outside.is_inbound { "of" } else { "on" }),
+            None => String::new(),
+        };
+        let state = match (outside.state.as_deref(), outside.unsent.unwrap_or(0)) {
+            (Some("syn-sent"), _) => ", which has not answered the connection".to_owned(),
+            (Some("close-wait"), _) => ", which has closed its end".to_owned(),
+            (_, unsent @ 1..) => format!(", which has not taken {}", counted(unsent, "byte")),
+            _ if outside.kind == OutsideKind::Child => ", which has not exited".to_owned(),
+            _ if probe.is_still && cohort.wait == Wait::Write => {
+                ", which has taken nothing between the dumps".to_owned()
+            }
+            _ if probe.is_still && cohort.wait != Wait::Syscall => {
+                ", which has sent no answer between the dumps".to_owned()
+            }
+            _ => String::new(),
+        };
+        let others = if cohort.size() > 1 { " (for the goroutine that has waited longest)" } else { "" };
+        Some(format!(
+            "{kind}{name}{state}{}{others}",
+            alarm(cohort).map_or(String::new(), |alarm| format!("; {alarm}"))
+        ))
+    }
+
+    fn cpu(self) -> Option<String> {
+        let vitals = self.process.run.snapshots.last()?.live.as_ref()?.activity.vitals.as_ref()?;
+        let percent = (100 * vitals.cpu_ms?).checked_div(vitals.interval_ms)?;
+        Some(format!("the process used {percent}% of a core in the last interval"))
+    }
+}
+
+fn alarm(cohort: &Cohort) -> Option<String> {
+    // A fraction of a second is stale by the time that anyone reads it.
+    let time = |ms: u64| duration(Duration::from_secs(ms.div_ceil(1000)));
+    let wait = match cohort.wait {
+        Wait::Read => "read",
+        Wait::Write => "write",
+        _ => "wait",
+    };
+    Some(match cohort.live.as_ref()?.alarm? {
+        Alarm::Never => format!("the {wait} has no deadline"),
+        Alarm::Stopped => "the wait's timer is stopped, or has fired already".to_owned(),
+        Alarm::Sleep { in_ms } => format!("the sleep ends within {}", time(in_ms)),
+        Alarm::Timer { in_ms } => format!("the wait's timer fires within {}", time(in_ms)),
+        Alarm::Ticker { in_ms, .. } => format!("the wait's ticker fires again within {}", time(in_ms)),
+        Alarm::Deadline { in_ms } => format!("the {wait} reaches its deadline within {}", time(in_ms)),
+        Alarm::Context { in_ms } => format!("the wait's context reaches its deadline within {}", time(in_ms)),
+    })
+}
+
+fn channel(case: &Case) -> String {
+    let element = &case.channel.element;
+    match (case.channels, case.channel.capacity) {
+        (2.., _) => format!("{} different channels of {element}", number(case.channels as u64)),
+        (_, 0) => format!("a channel of {element}, which has no buffer"),
+        (_, capacity) => {
+            format!("a channel of {element}, which holds {} of {}", number(case.channel.length), number(capacity))
         }
-        let content = match channel.capacity {
-            0 => "has no buffer".to_owned(),
-            capacity => format!("holds {} of {}", number(channel.length), number(capacity)),
-        };
-        let shares =
-            |other: &&Cohort| other.index != index && other.queues.iter().any(|other| other.address == queue.address);
-        let others = match self.triage.cohorts.iter().filter(shares).map(|other| other.present()).sum::<u64>() {
-            0 => "Nobody else waits on it.".to_owned(),
-            others => format!("It is also waited on by {}.", counted(others, "other goroutine")),
-        };
-        format!("The wait is to {verb} one channel of {element}, which {content}. {others}")
+    }
+}
+
+fn flow(cohort: &Cohort) -> Option<String> {
+    let flow = cohort.live.as_ref()?.flow.filter(|flow| flow.passed > 0)?;
+    let (waits, time) = (counted(flow.passed, "wait"), number(flow.longest_ms));
+    Some(format!("since the dump before, at least {waits} ended at this stack; the longest was seen to last {time} ms"))
+}
+
+fn readers(cohort: &Cohort) -> Option<String> {
+    let readers = cohort.live.as_ref()?.holding?.readers;
+    (readers > 0).then(|| format!("the lock is held for reading {}", counted(readers, "time")))
+}
+
+fn reach(wakers: &Wakers) -> String {
+    match wakers {
+        Wakers::Nobody => "nobody else can reach what it waits on".to_owned(),
+        Wakers::Stuck(ids) | Wakers::Goroutines(ids) => format!("only {} can reach what it waits on", goroutines(ids)),
+        Wakers::Timer => "a timer that is still to fire can reach what it waits on".to_owned(),
+        Wakers::Anyone => "what it waits on can be reached from a global, or by many goroutines".to_owned(),
+    }
+}
+
+fn goroutines(ids: &[u64]) -> String {
+    /// More ids than this are only counted.
+    const NAMED: usize = 5;
+    match ids {
+        [only] => format!("goroutine {only}"),
+        _ if ids.len() > NAMED => counted(ids.len(), "goroutine"),
+        _ => format!("goroutines {}", crate::words::list(&ids.iter().map(u64::to_string).collect::<Vec<_>>())),
     }
 }

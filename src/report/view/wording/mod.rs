@@ -1,20 +1,26 @@
-//! Puts what triage concluded into words.
+//! Puts what triage concluded into words. A sentence is made only from the cohorts and the edges of the wait graph.
 
+mod advice;
 mod evidence;
 mod finding;
-pub mod judgement;
+pub mod grounds;
 mod live;
+mod names;
 mod source;
+mod steps;
 mod undecided;
 
 use std::borrow::Cow;
+
+pub use names::Names;
+pub use steps::{LINKS_SHOWN, Party};
 
 use crate::model::Wait;
 use crate::model::code::Code;
 use crate::rules::RuleKind;
 use crate::series::Process;
-use crate::triage::{Cohort, Rest, Signal, Triage};
-use crate::words::counted;
+use crate::triage::{Cohort, Rest, Triage};
+use crate::words::{counted, number};
 
 /// Speaks of one process. Its words are not yet redacted.
 #[derive(Clone, Copy)]
@@ -32,48 +38,66 @@ impl<'t, 'a> Wording<'t, 'a> {
 
 /// The short name of the function that a maintainer would open.
 fn place<'a>(cohort: &Cohort<'a>) -> Cow<'a, str> {
-    cohort.stack.frames.get(cohort.role.focus).map_or("an unknown function".into(), |frame| frame.symbol().readable())
+    cohort.focus().map_or("an unknown function".into(), |frame| frame.symbol().readable())
 }
 
-/// `24 HTTP requests are`
-fn subject(cohort: &Cohort, count: u64) -> String {
-    let is_over = cohort.history.window.is_some_and(|window| window.is_over);
-    let verb = match (count, is_over) {
+/// `HTTP request`, or `goroutine`.
+fn noun<'a>(cohort: &Cohort<'a>) -> &'a str {
+    cohort.role.work.filter(|_| cohort.is_request()).map_or("goroutine", |work| &work.reason)
+}
+
+/// `24 HTTP requests`, or `6 of 1,200 goroutines` where others at the stack are not stuck.
+fn who(cohort: &Cohort, count: u64, of: u64) -> String {
+    match count {
+        1 if cohort.role.is_main => "the main goroutine".to_owned(),
+        _ if count < of => format!("{} of {}", number(count), counted(of, noun(cohort))),
+        _ => counted(count, noun(cohort)),
+    }
+}
+
+/// How many goroutines were at a cohort's stack when its stay was last seen.
+fn at_stack(cohort: &Cohort) -> u64 {
+    cohort.history.window.map_or(cohort.present(), |window| cohort.counts.at(window.last))
+}
+
+fn to_be(cohort: &Cohort, count: u64) -> &'static str {
+    match (count, cohort.is_over()) {
         (1, false) => "is",
         (1, true) => "was",
         (_, false) => "are",
         (_, true) => "were",
-    };
-    match cohort.role.work {
-        _ if cohort.role.is_main && count == 1 => format!("The main goroutine {verb}"),
-        Some(work) => format!("{} {verb}", counted(count, &work.reason)),
-        None => format!("{} {verb}", counted(count, "goroutine")),
     }
+}
+
+fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// What a cohort is doing, to follow "is": `waiting for an HTTP response`.
 fn activity(cohort: &Cohort) -> String {
-    if let Some(rule) = cohort.role.rule.filter(|rule| rule.kind <= RuleKind::Transfer && !cohort.wait.is_lock()) {
+    let is_explained = |kind| kind <= RuleKind::Transfer && !cohort.wait.is_lock() && cohort.wait != Wait::Running;
+    if let Some(rule) = cohort.role.rule.filter(|rule| is_explained(rule.kind)) {
         return format!("waiting for {}", rule.reason);
     }
     if let Some(activity) = source::channel_activity(cohort).filter(|_| !cohort.wait.is_nil()) {
         return activity;
     }
     if let Some(mutex) = cohort.mutex {
-        return format!(
-            "waiting to lock {}{}",
-            mutex.name,
-            if cohort.wait == Wait::ReadLock { " for reading" } else { "" }
-        );
+        let purpose = if cohort.wait == Wait::ReadLock { " for reading" } else { "" };
+        return format!("waiting to lock {}{purpose}", mutex.name);
     }
     let is_pipe = cohort.stack.frames.first().is_some_and(|top| top.function.starts_with("io.(*pipe)"));
+    let is_c_call = cohort.stack.frames.first().is_some_and(|top| top.symbol().name.starts_with("_C"));
     match cohort.wait {
-        _ if is_pipe => "waiting for the other end of an io.Pipe",
         Wait::Running => "running",
+        _ if is_pipe => "waiting for the other end of an io.Pipe",
+        Wait::Syscall if is_c_call => "in a call to C",
         Wait::Syscall => "in a system call",
         Wait::Read => "waiting to read from a connection or pipe",
         Wait::Write => "waiting to write to a connection, pipe or file",
         Wait::Sleep => "sleeping",
+        Wait::Select if cohort.is_sending() => "waiting in a select to send on a channel",
         Wait::Select => "waiting for any of several channels",
         Wait::Forever => "blocked for ever in an empty select",
         Wait::Send => "waiting to send on a channel",
@@ -100,7 +124,7 @@ pub fn rest_reason(rest: Rest<'_>) -> &str {
         Rest::Runtime => "a goroutine of Go's own runtime",
         Rest::MainWaits => "main waits for the program to end",
         Rest::Serves => "a loop waits for its next piece of work",
-        Rest::AwaitsStop => "it waits only for the word to stop",
+        Rest::AwaitsStop => "it waits only for a stop signal",
     }
 }
 
@@ -112,24 +136,5 @@ pub fn rest_library(rest: Rest<'_>) -> &str {
         Rest::TakingDump | Rest::Runtime => "runtime",
         Rest::MainWaits => "main",
         Rest::Serves | Rest::AwaitsStop => "loops and stop signals",
-    }
-}
-
-/// The fault that a signal looks for.
-pub fn fault_name(signal: Signal) -> &'static str {
-    match signal {
-        Signal::Lock => "a lock that is never granted",
-        Signal::Write => "a blocked write",
-        Signal::NilChannel => "a wait on a nil channel",
-        Signal::Channel => "a channel with nobody on its other side",
-        Signal::Stall => "a stalled start-up or shutdown",
-        Signal::Spin => "a loop that spins without end",
-        Signal::Send => "an abandoned send",
-        Signal::Work => "a stuck request",
-        Signal::Call => "an unanswered call",
-        Signal::WaitGroup => "an abandoned WaitGroup",
-        Signal::Midway => "a loop that has stopped part of the way round",
-        Signal::Leak => "a count that keeps growing",
-        Signal::ProvedLeak => "a leak that the runtime has proved",
     }
 }

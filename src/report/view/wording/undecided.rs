@@ -1,38 +1,33 @@
 //! The three lines of an undecided stack: what was seen, the healthy reading, and what would settle it.
 
-use super::{Wording, activity, place, rest_reason, subject};
+use super::{Wording, activity, at_stack, capitalised, place, rest_reason, to_be, who};
 use crate::model::Wait;
-use crate::triage::{Basis, Fact, Lack, Signal, Undecided};
+use crate::rules::RuleKind;
+use crate::triage::{self, Basis, Check, Ground, Growth, Lack, Stay, Task, Undecided};
 use crate::words;
 
 impl Wording<'_, '_> {
     pub fn observation(self, undecided: &Undecided) -> String {
-        let (cohort, facts) = (self.cohort(undecided.cohort), &self.triage.facts[undecided.cohort]);
+        let cohort = self.cohort(undecided.cohort);
         let counts = || self.process.compared.iter().map(|&dump| cohort.counts.at(dump));
-        let course = || match counts().min() == counts().max() {
-            true => ", as many in every dump".to_owned(),
-            false => format!(", and the count goes {}", words::series(counts())),
-        };
-        let seen = match () {
-            () if undecided.signal == Signal::Spin => ", in every dump".to_owned(),
-            () if facts.yes(Fact::Rises) => course(),
-            () if facts.yes(Fact::Aged) => format!(", for up to {}", words::counted(facts.minutes, "minute")),
-            () if facts.yes(Fact::Stranded) => ", and some have outlived the goroutine that started them".to_owned(),
-            () if facts.yes(Fact::Bottleneck) => {
-                "; that is most of the requests, though not the same ones in each dump".to_owned()
+        let is_growing = cohort.course.growth > Growth::None;
+        let seen = match (undecided.ground, cohort.course.stay) {
+            _ if undecided.check == Check::Spin => ", in every dump".to_owned(),
+            (Ground::Unwakeable, _) => ", where nothing can ever wake it".to_owned(),
+            _ if is_growing => format!(", and the count goes {}", words::series(counts())),
+            _ if cohort.is_aged() => format!(", for up to {}", words::counted(cohort.history.minutes, "minute")),
+            (Ground::StarterGone, _) => ", and some have outlived the goroutine that started them".to_owned(),
+            (_, Stay::Churns) => "; that is most of the requests, though not the same ones in each dump".to_owned(),
+            (_, Stay::Few | Stay::Trickles | Stay::Stays) if self.triage.basis == Basis::Ids => {
+                ", from dump to dump".to_owned()
             }
-            () if facts.yes(Fact::Stays) && facts.has_ids => ", without having run between dumps".to_owned(),
-            () if self.triage.basis == Basis::Age => String::new(),
-            () => course(),
+            _ if self.triage.basis == Basis::Age => String::new(),
+            _ if counts().min() == counts().max() => ", as many in every dump".to_owned(),
+            _ => format!(", and the count goes {}", words::series(counts())),
         };
-        // Where some come and go, the stack's own row shows more than have stayed.
-        let subject = match cohort.size() {
-            stayed @ 2.. if stayed < cohort.present() => {
-                format!("{} of {}", words::number(stayed), subject(cohort, cohort.present()))
-            }
-            size => subject(cohort, size.max(1)),
-        };
-        match cohort.role.rest {
+        let count = if is_growing { cohort.present() } else { cohort.size() }.max(1);
+        let subject = format!("{} {}", capitalised(&who(cohort, count, at_stack(cohort))), to_be(cohort, count));
+        match cohort.role.rest.filter(|_| cohort.wait != Wait::Running) {
             Some(rest) => format!("{subject} in {}, where {}{seen}", place(cohort), rest_reason(rest)),
             None => format!("{subject} {} in {}{seen}", activity(cohort), place(cohort)),
         }
@@ -40,48 +35,62 @@ impl Wording<'_, '_> {
 
     /// Completes "That is normal if ...".
     pub fn healthy_reading(self, undecided: &Undecided) -> String {
-        let (cohort, facts) = (self.cohort(undecided.cohort), &self.triage.facts[undecided.cohort]);
-        let name = cohort.stack.frames.get(cohort.role.focus).map_or("it", |frame| frame.symbol().name);
-        let is_in_passing = !facts.yes(Fact::Aged) && (!facts.yes(Fact::Stays) || undecided.lack == Lack::Ids);
-        match undecided.signal {
-            Signal::Leak if facts.yes(Fact::Rises) => "the load is rising, or a pool is still warming up".to_owned(),
-            Signal::Leak => "the program is meant to keep them".to_owned(),
-            Signal::Spin => format!("{name} has that much work to do"),
-            Signal::Lock => "the lock is only busy, and each gets its turn".to_owned(),
-            Signal::Stall => format!("{name} is meant to wait, or is only slow"),
-            Signal::Channel => "it is meant to wait for as long as the program runs".to_owned(),
-            Signal::Midway => format!("one round of {name} is meant to take that long"),
-            Signal::Write => "the other end is only slow".to_owned(),
-            _ if is_in_passing => "this is only a slow step, and each gets through".to_owned(),
-            Signal::Send => format!("{name} is a generator, or a stage of a slow pipeline"),
+        let cohort = self.cohort(undecided.cohort);
+        let name = cohort.focus().map_or("it", |frame| frame.symbol().name);
+        match (undecided.check, cohort.task) {
+            (Check::Leak, _) if cohort.course.growth > Growth::None => {
+                "the load is rising, or a pool is still warming up".to_owned()
+            }
+            (Check::Leak, _) => "the program is meant to keep them".to_owned(),
+            (Check::Spin, _) => format!("{name} has that much work to do"),
+            _ if undecided.ground == Ground::Unwakeable => format!("{name} has no more work to expect"),
+            _ if cohort.wait.is_lock() => "the lock is only busy, and each goroutine gets its turn".to_owned(),
+            _ if cohort.wait == Wait::Write => "the other end is only slow".to_owned(),
+            (_, Some(Task::Startup | Task::Shutdown)) => format!("{name} is meant to wait, or is only slow"),
+            _ if undecided.lack != Lack::Intent || cohort.course.stay < Stay::Stays || cohort.wait == Wait::Syscall => {
+                "this is only a slow step, and each goroutine gets through".to_owned()
+            }
+            _ if cohort.is_sending() => format!("{name} is a generator, or a stage of a slow pipeline"),
+            (_, Some(Task::Step | Task::Round)) => {
+                format!("one round of the loop around {name} is meant to take that long")
+            }
             _ if cohort.wait == Wait::Sleep => format!("{name} is meant to keep trying"),
-            _ if facts.yes(Fact::Transferring) => "the sender is only slow".to_owned(),
+            _ if cohort.role.has_rule(RuleKind::Transfer) => "the sender is only slow".to_owned(),
             _ => format!("{name} is a long poll or a stream"),
         }
     }
 
-    /// Completes "To settle it, ...".
-    pub fn settling_step(self, undecided: &Undecided) -> &'static str {
-        let facts = &self.triage.facts[undecided.cohort];
-        match undecided.lack {
-            _ if !facts.is_series => "take three dumps, five seconds apart",
-            _ if facts.yes(Fact::Stackless) => "take a CPU profile, with `perf top -p PID` or pprof",
-            _ if (undecided.signal == Signal::Write || facts.yes(Fact::Transferring)) && !self.process.is_live() => {
-                "read the process with `--pid`, which shows whether data still moves"
-            }
-            Lack::Time if facts.has_ids || facts.yes(Fact::Rises) => {
-                "take dumps for longer, as with `--count 10 --interval 30s`"
-            }
-            Lack::Time | Lack::Ids => "take dumps that have ids, by ending the URL with `/goroutine?debug=2`",
-            Lack::Intent if self.source_would_tell(undecided) => "run again with `--source` on the program's code",
-            Lack::Intent => "give a dump of the program in good health to `--baseline`",
-        }
-    }
-
-    /// The source tells what a channel wait or a sleep is for, but not how long the outside world takes.
-    fn source_would_tell(self, undecided: &Undecided) -> bool {
+    /// Completes "To settle it, ...". `dumps` are the arguments that name these dumps. Nothing that was given is asked for.
+    pub fn settling_step(self, undecided: &Undecided, dumps: &str) -> String {
         let cohort = self.cohort(undecided.cohort);
+        let last = self.process.run.snapshots.last().and_then(|snapshot| snapshot.live.as_deref());
+        let pid =
+            last.and_then(|live| live.activity.identity.as_ref()).map_or("PID".to_owned(), |it| it.pid.to_string());
+        let target = if last.is_some() { format!("sudo gdiff --pid {pid}") } else { "gdiff PPROF_ADDRESS".to_owned() };
+        let has_series = triage::is_series(self.process);
         let is_own_wait = cohort.role.site == Some(0) || matches!(cohort.wait, Wait::Sleep | Wait::Running);
-        is_own_wait && cohort.line.is_none()
+        let could_rest = !cohort.wait.is_lock() && !matches!(cohort.wait, Wait::Write | Wait::Running);
+        let without_source = match undecided.lack {
+            _ if !has_series => {
+                return format!("take three dumps while the problem shows: `{target}`, or `sudo gdiff --pid PID`");
+            }
+            _ if undecided.check == Check::Spin => format!("see where the time goes with `perf top -p {pid}`"),
+            Lack::Ids => return format!("take dumps that have ids: `{target}`"),
+            _ if last.is_none() && cohort.course.growth == Growth::None => {
+                "read the running process, which shows what can still end the wait: `sudo gdiff --pid PID`".to_owned()
+            }
+            Lack::Time => return format!("take dumps for longer: `{target} --count 10 --interval 30s`"),
+            Lack::Intent if could_rest && !self.triage.has_baseline => {
+                format!("compare with dumps taken in health: `gdiff {dumps} --baseline HEALTHY_DUMPS`")
+            }
+            Lack::Intent => "ask the program's maintainers whether this wait is meant to last".to_owned(),
+        };
+        // The source tells what a channel wait or a sleep is for, but not how long the outside world takes.
+        match undecided.lack == Lack::Intent && is_own_wait && self.code.fit.is_none() {
+            true => format!(
+                "run `gdiff {dumps} --source CODE_FOLDER` beside the dumps. Without the source, {without_source}"
+            ),
+            false => without_source,
+        }
     }
 }

@@ -1,0 +1,60 @@
+//! Notes on the process itself, where it was read with `--pid`: its limits, and the facts that could not be had.
+
+use std::collections::BTreeSet;
+
+use super::Analysis;
+use crate::model::live::activity::Usage;
+use crate::model::live::{Reason, Topic, Unknown};
+use crate::series::Process;
+use crate::triage;
+use crate::words::number;
+
+/// Throttling for less than one part in this many of an interval is common, and delays little.
+const THROTTLED_SHARE: u64 = 4;
+
+/// Each note once, however many processes it is true of.
+pub fn notes(analyses: &[Analysis]) -> BTreeSet<String> {
+    analyses.iter().flat_map(|analysis| of_process(analysis.process)).collect()
+}
+
+fn of_process(process: &Process) -> Vec<String> {
+    let Some(live) = process.run.snapshots.last().and_then(|snapshot| snapshot.live.as_deref()) else {
+        return Vec::new();
+    };
+    let mut notes = Vec::new();
+    if let Some(vitals) = &live.activity.vitals {
+        let near_limit = |(usage, noun): (Option<Usage>, &str)| {
+            let Usage { used, limit } = usage.filter(triage::is_nearly_spent)?;
+            Some(format!("The process has {} {noun}, of a limit of {}.", number(used), number(limit?)))
+        };
+        notes.extend(
+            [(vitals.descriptors, "open descriptors"), (vitals.threads, "threads")].into_iter().filter_map(near_limit),
+        );
+        let throttled = vitals.throttled_ms.filter(|&ms| THROTTLED_SHARE * ms > vitals.interval_ms);
+        let percent = throttled.and_then(|ms| (100 * ms).checked_div(vitals.interval_ms));
+        notes.extend(percent.map(|percent| {
+            format!("A CPU limit held the process back for {}% of the last interval.", percent.min(100))
+        }));
+    }
+    notes.extend(live.unknowns.iter().map(unknown));
+    notes
+}
+
+fn unknown(Unknown { topic, reason }: &Unknown) -> String {
+    let topic = match topic {
+        Topic::Flow => "How many goroutines pass each wait",
+        Topic::Wakers => "Who can still wake each goroutine",
+        Topic::Holders => "Who holds each lock",
+        Topic::Alarms => "When each wait ends by itself",
+        Topic::Outside => "Which peer or file each goroutine waits for",
+        Topic::RunningStacks => "The stack of each goroutine on a CPU",
+        Topic::Vitals => "How near the process is to its limits",
+    };
+    let reason = match reason {
+        Reason::NoRights => "gdiff lacks the rights to read it",
+        Reason::Layout => "gdiff does not know this Go version's records",
+        Reason::Budget => "the time or memory set aside for it ran out",
+        Reason::Unreadable => "some of the process could not be read",
+    };
+    format!("{topic} is not known in full: {reason}.")
+}

@@ -1,0 +1,86 @@
+//! What to check, for a finding.
+
+use super::{Wording, place};
+use crate::model::{Tool, Wait};
+use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, ResourceKind, Task};
+
+impl Wording<'_, '_> {
+    /// Completes "Check ...". The root is what must change, so the advice is about the root.
+    pub fn check(self, finding: &Finding) -> String {
+        let (lead, root) = (self.cohort(finding.lead), self.cohort(finding.root()));
+        let is_cycle = self.triage.graph.link_from(root.index).is_some();
+        let check = match (finding.crash, finding.kind) {
+            (Some(Crash::TestTimeout), _) if self.is_young(lead) => "which earlier tests were slow, or raise -timeout",
+            (Some(Crash::TestTimeout), _) => "what the test waits for; if it is only slow, raise its time limit",
+            (Some(Crash::AllBlocked), _) => "what the marked line waits for, and who should have provided it",
+            (Some(Crash::MapRace), _) => "which lock should guard that map; a build with -race names both sides",
+            (Some(Crash::Other), _) if self.tool() == Some(Tool::GoDeadlock) => {
+                "the order in which these functions take their locks"
+            }
+            (Some(Crash::Other), _) => "the marked line, and the values that reach it",
+            (_, FaultKind::Spin) => "the loop's exit condition; a CPU profile shows where the time goes",
+            _ if is_cycle => self.of_cycle(finding),
+            _ if root.index == lead.index => self.of_wait(root, finding.kind),
+            _ => {
+                let held = self.triage.graph.awaited_by(finding.chain[finding.chain.len() - 1].waiter);
+                let holds_lock = held.is_some_and(|it| it.kind == ResourceKind::Lock) && !root.wait.is_lock();
+                let lock = if holds_lock { ". It may not need the lock meanwhile" } else { "" };
+                return format!("{} first: {}{lock}", place(root), self.of_wait(root, finding.kind));
+            }
+        };
+        check.to_owned()
+    }
+
+    fn of_cycle(self, finding: &Finding) -> &'static str {
+        let kinds = || finding.chain.iter().filter_map(|link| Some(self.triage.graph.awaited_by(link.waiter)?.kind));
+        match finding.chain.last() {
+            Some(last) if kinds().all(|kind| kind == ResourceKind::Lock) && last.waiter == last.awaited => {
+                "whether this call path takes the lock twice, or takes two objects' locks in no fixed order"
+            }
+            _ if kinds().all(|kind| kind == ResourceKind::Lock) => {
+                "the order in which these functions take their locks"
+            }
+            _ if kinds().any(|kind| kind == ResourceKind::Lock) => {
+                "whether the lock can be released before the holder's wait"
+            }
+            Some(last) if last.waiter == last.awaited => "whether this call path asks again for what it already holds",
+            _ => "whether each goroutine can go on receiving while it waits, as it can with both in one select",
+        }
+    }
+
+    fn of_wait<'c>(self, cohort: &Cohort<'c>, kind: FaultKind) -> &'c str {
+        let of_rules = cohort.role.rule.into_iter().chain(cohort.role.work).find_map(|rule| rule.check.as_deref());
+        let resource = self.triage.graph.awaited_by(cohort.index);
+        match cohort.wait {
+            wait if wait.is_lock() && resource.is_some_and(|it| !it.edges.is_empty()) => {
+                "whether one of the possible holders has the lock"
+            }
+            wait if wait.is_lock() => {
+                "for a path that returns or panics with the lock held, and search the log for a recovered panic"
+            }
+            wait if wait.is_nil() => "where that channel should have been made",
+            Wait::Write => "whether the other end still reads, and whether the write has a deadline",
+            _ if let Some(check) = of_rules => check,
+            Wait::WaitGroup => "whether every goroutine that was added is started, and calls Done on every path",
+            Wait::Cond => {
+                "whether the signal can come before the wait, and whether the wait is in a loop that tests its condition"
+            }
+            _ if kind == FaultKind::Hang && resource.is_some_and(|it| matches!(it.fate, Fate::Abandoned(_))) => {
+                "why the other side ended, or never answered; the log may say"
+            }
+            _ if cohort.is_sending() && cohort.task == Some(Task::Request) => {
+                "who should receive; if the channel is a semaphore, whether every path gives its slot back"
+            }
+            _ if cohort.is_sending() => {
+                "who should receive, and whether it can return early; a buffer or a select on cancellation frees the sender"
+            }
+            Wait::Range => "whether the channel is closed on every path",
+            Wait::Read => "whether the read has a deadline, and what the other end is doing",
+            Wait::Syscall => "the file, device or child process that the system call waits for",
+            Wait::Sleep => "what ends the loop around this sleep, and whether it limits its attempts",
+            Wait::Running => "the loop's exit condition",
+            _ if kind == FaultKind::Leak => "what should make each goroutine return: a cancel, a close or a deadline",
+            _ => "what should end this wait, and whether the wait has a deadline",
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! The chain with which a finding opens: a line for each party, from the goroutines that are held up down to the root.
+
+use std::cmp::Reverse;
+
+use super::{Names, Wording, activity, at_stack, rest_reason, to_be, who};
+use crate::model::Wait;
+use crate::rules::RuleKind;
+use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Link, Reason, ResourceKind};
+use crate::words::counted;
+
+/// Beyond this many other stacks that wait, the rest are counted in one line.
+const OTHER_WAITERS_SHOWN: usize = 3;
+/// No reader follows a longer chain, and it bounds the size of one finding.
+pub const LINKS_SHOWN: usize = 8;
+
+/// One line of the chain.
+pub struct Party {
+    pub who: String,
+    pub what: String,
+    pub cohort: Option<usize>,
+    pub goroutines: u64,
+    /// What it waits for, in a few words.
+    pub resource: Option<String>,
+    /// The cohort that holds it up.
+    pub behind: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Before,
+    Beside,
+    After,
+}
+
+impl<'t, 'a> Wording<'t, 'a> {
+    pub fn parties(self, finding: &Finding<'a>, names: &mut Names) -> Vec<Party> {
+        let chain = &finding.chain[..finding.chain.len().min(LINKS_SHOWN)];
+        let mut on_chain = vec![finding.lead];
+        for link in chain {
+            on_chain.extend(Some(link.awaited).filter(|awaited| !on_chain.contains(awaited)));
+        }
+        let (shown, unshown) = self.other_waiters(finding, &on_chain);
+        // Those that wait for the lead come before it. Any that the chain does not hold up come after the root.
+        let graph = &self.triage.graph;
+        let stage = |other: &Cohort| match () {
+            () if self.leads_to(other, finding.lead) => Stage::Before,
+            () if graph.index_for(other.index).is_some_and(|it| Some(it) == graph.index_for(finding.lead)) => {
+                Stage::Beside
+            }
+            () if on_chain.iter().any(|&cohort| self.leads_to(other, cohort)) => Stage::Beside,
+            () => Stage::After,
+        };
+        let at = |wanted: Stage| shown.iter().filter(move |other| stage(other) == wanted).map(|other| other.index);
+        let party = |cohort: usize, names: &mut Names| {
+            self.party(finding, self.cohort(cohort), chain.iter().find(|link| link.awaited == cohort), names)
+        };
+        let to_root =
+            at(Stage::Before).chain([finding.lead]).chain(at(Stage::Beside)).chain(on_chain[1..].iter().copied());
+        let mut parties: Vec<Party> = to_root.map(|cohort| party(cohort, names)).collect();
+        parties.extend(self.root(finding, names));
+        parties.extend(at(Stage::After).map(|cohort| party(cohort, names)));
+        parties.extend((!unshown.is_empty()).then(|| more(&unshown)));
+        parties
+    }
+
+    /// The members off the chain that are stuck too: those to show, and the rest.
+    fn other_waiters(self, finding: &Finding, on_chain: &[usize]) -> (Vec<&'t Cohort<'a>>, Vec<&'t Cohort<'a>>) {
+        let lead = self.cohort(finding.lead);
+        let mut others: Vec<_> = self.held_up(finding).filter(|other| !on_chain.contains(&other.index)).collect();
+        // A queued writer explains why readers wait, however few goroutines it is.
+        let is_writer = |other: &Cohort| lead.wait == Wait::ReadLock && other.wait == Wait::WriteLock;
+        others.sort_by_key(|other| Reverse((is_writer(other), other.is_request(), other.size())));
+        let unshown = others.split_off(others.len().min(OTHER_WAITERS_SHOWN));
+        others.sort_by_key(|other| Reverse(other.size()));
+        (others, unshown)
+    }
+
+    /// Each member once, without the helpers that a library keeps beside the others.
+    pub(super) fn held_up(self, finding: &Finding) -> impl Iterator<Item = &'t Cohort<'a>> + Clone {
+        let (lead, cause) = (finding.lead, finding.cause.filter(|&cause| cause != finding.lead));
+        let members =
+            [lead].into_iter().chain(cause).chain(finding.related.iter().copied()).map(move |it| self.cohort(it));
+        members.filter(move |member| member.index == lead || (member.role.rest.is_none() && member.size() > 0))
+    }
+
+    fn leads_to(self, waiter: &Cohort, cohort: usize) -> bool {
+        let links = std::iter::successors(self.triage.graph.link_from(waiter.index), |link| {
+            self.triage.graph.link_from(link.awaited)
+        });
+        links.take(LINKS_SHOWN).any(|link| link.awaited == cohort)
+    }
+
+    /// `held` is the link by which it holds another party up.
+    fn party(self, finding: &Finding, cohort: &Cohort<'a>, held: Option<&Link<'a>>, names: &mut Names) -> Party {
+        let is_growing =
+            finding.kind == FaultKind::Leak && cohort.index == finding.lead && !cohort.probed(|it| it.has_dead_case());
+        let stuck = if is_growing { cohort.present() } else { cohort.size() }.max(1);
+        let count = held.map_or(stuck, |link| self.blockers(link));
+        let id = match (cohort.history.members.as_slice(), held.and_then(|link| self.proved_holder(link))) {
+            _ if count > 1 || cohort.role.is_main => None,
+            (_, Some(id)) => Some(id),
+            ([only], None) => Some(only.goroutine.id),
+            _ => None,
+        };
+        // A request that only waits is counted as one, so that the lines add up to the loss.
+        let id = id.filter(|_| held.is_some() || !cohort.is_request());
+        let who = id.map_or_else(|| who(cohort, count, at_stack(cohort)), |id| format!("goroutine {id}"));
+        let role = held.and_then(|link| self.role(finding, link, count, names));
+        let resource = self.resource(cohort, names);
+        let doing = match (cohort.role.rest, finding.crash) {
+            (_, Some(Crash::Other | Crash::MapRace)) if cohort.index == finding.lead => {
+                "stopped the program".to_owned()
+            }
+            (Some(rest), _) if cohort.wait != Wait::Running && !cohort.role.has_rule(RuleKind::Paced) => {
+                verb(cohort, count, &format!("waiting where {}", rest_reason(rest)))
+            }
+            _ => verb(cohort, count, &self.named_activity(cohort, names)),
+        };
+        Party {
+            who,
+            what: role.map_or(doing.clone(), |role| format!("{role}, and {doing}")),
+            cohort: Some(cohort.index),
+            goroutines: count,
+            resource,
+            behind: self.triage.graph.link_from(cohort.index).map(|link| link.awaited),
+        }
+    }
+
+    /// How many of the awaited cohort's goroutines can be holding the waiter up. An exclusive lock has one holder.
+    pub fn blockers(self, link: &Link) -> u64 {
+        let size = self.cohort(link.awaited).size().max(1);
+        let lock = self.triage.graph.awaited_by(link.waiter).filter(|resource| resource.kind == ResourceKind::Lock);
+        let is_shared = |&waiter: &usize| self.cohort(waiter).wait == Wait::WriteLock;
+        lock.filter(|lock| !lock.waiters.iter().any(is_shared)).map_or(size, |lock| size.min(lock.objects))
+    }
+
+    fn proved_holder(self, link: &Link) -> Option<u64> {
+        let lock = self.triage.graph.awaited_by(link.waiter).filter(|_| matches!(link.reason, Reason::Proved(_)))?;
+        self.cohort(lock.waiters[0]).live.as_ref()?.holding?.holders.first().copied()
+    }
+
+    /// What a party is to the one that waits for it: `probably holds L1`.
+    fn role(self, finding: &Finding, link: &Link, count: u64, names: &mut Names) -> Option<String> {
+        let (s, has) = if count == 1 { ("s", "has") } else { ("", "have") };
+        let is_lock = self.triage.graph.awaited_by(link.waiter).is_some_and(|it| it.kind == ResourceKind::Lock);
+        Some(match link.reason {
+            _ if finding.crash == Some(Crash::MapRace) => return None,
+            Reason::Proved(_) | Reason::Holds(..) => format!("hold{s} {}", names.of(&self.triage.graph, link.waiter)?),
+            _ if is_lock => format!("probably hold{s} {}", names.of(&self.triage.graph, link.waiter)?),
+            Reason::OtherSide(_) => "should be on the other side".to_owned(),
+            Reason::Child => format!("{has} not finished"),
+            Reason::Further(frame) => format!("{has} got further in {}", frame.symbol().name),
+            Reason::Reaches => "could end a wait above".to_owned(),
+            Reason::Serving => format!("{} still being served", if count == 1 { "is" } else { "are" }),
+            _ => "should probably end a wait above".to_owned(),
+        })
+    }
+
+    /// Like `activity`, with the report's name for the lock, the channel or the peer.
+    fn named_activity(self, cohort: &Cohort, names: &mut Names) -> String {
+        let Some(name) = self.name(cohort, names) else { return activity(cohort) };
+        let is_several = self.triage.graph.awaited_by(cohort.index).is_some_and(|resource| resource.objects > 1);
+        let declared = cohort.mutex.map_or(String::new(), |mutex| format!(" ({})", mutex.name));
+        match cohort.wait {
+            Wait::ReadLock => format!("waiting to read-lock {name}{declared}"),
+            Wait::WriteLock => format!("waiting to write-lock {name}{declared}"),
+            Wait::Once => format!("waiting for the sync.Once {name}"),
+            wait if wait.is_lock() => format!("waiting for lock{} {name}{declared}", if is_several { "s" } else { "" }),
+            _ if cohort.waits_outside() && !cohort.role.is_calling() => {
+                let verb = match cohort.wait {
+                    Wait::Read => "to read from",
+                    Wait::Write => "to write to",
+                    _ => "for",
+                };
+                format!("waiting {verb} {name}")
+            }
+            _ if cohort.waits_outside() => format!("{} from {name}", activity(cohort)),
+            _ if cohort.is_sending() => format!("waiting to send on {name}"),
+            _ => format!("waiting to receive from {name}"),
+        }
+    }
+
+    /// Only what is known to be one thing, or one in each object, gets a name.
+    fn name(self, cohort: &Cohort, names: &mut Names) -> Option<String> {
+        let is_known = match self.triage.graph.awaited_by(cohort.index)?.kind {
+            ResourceKind::Lock => true,
+            ResourceKind::Outside => cohort.probed(|probe| probe.outside.is_some()),
+            ResourceKind::Channel => {
+                let is_one = |probe: &crate::triage::Probe| {
+                    probe.values().count() == 1 && probe.values().all(|case| case.channels == 1)
+                };
+                cohort.cases().is_empty() && cohort.role.site == Some(0) && cohort.probed(is_one)
+            }
+            _ => false,
+        };
+        is_known.then(|| names.of(&self.triage.graph, cohort.index))?
+    }
+
+    fn resource(self, cohort: &Cohort, names: &mut Names) -> Option<String> {
+        let kind = match self.triage.graph.awaited_by(cohort.index)?.kind {
+            ResourceKind::Lock | ResourceKind::Channel => "a channel",
+            ResourceKind::WaitGroup => "a WaitGroup",
+            ResourceKind::Cond => "a sync.Cond",
+            ResourceKind::Library | ResourceKind::Outside => {
+                match cohort.role.rule.filter(|_| cohort.role.is_calling()) {
+                    Some(rule) => &rule.reason,
+                    None => "the outside",
+                }
+            }
+        };
+        Some(self.name(cohort, names).unwrap_or_else(|| kind.to_owned()))
+    }
+
+    /// The last line: what is known of the resource at the end of the chain.
+    fn root(self, finding: &Finding, names: &mut Names) -> Option<Party> {
+        let root = self.cohort(finding.root());
+        let resource = self.triage.graph.awaited_by(root.index).filter(|resource| resource.fate != Fate::Blocked)?;
+        let what = match resource.kind {
+            ResourceKind::Outside => self.outside(root, names.shows_private)?,
+            ResourceKind::Lock => self.missing_holder(finding, resource),
+            _ => {
+                let channel = self.name(root, names).and_then(|_| self.channel(root));
+                let fate = self.abandonment(root, resource).or_else(|| self.other_side(root));
+                Some([channel, fate].into_iter().flatten().collect::<Vec<_>>().join("; "))
+                    .filter(|what| !what.is_empty())?
+            }
+        };
+        let who = self.name(root, names).unwrap_or_else(|| "Why".to_owned());
+        Some(Party { who, what, cohort: None, goroutines: 0, resource: None, behind: None })
+    }
+}
+
+/// `waits for a mutex` for `waiting for a mutex`, and `is sleeping` for `sleeping`.
+fn verb(cohort: &Cohort, count: u64, activity: &str) -> String {
+    match activity.strip_prefix("waiting") {
+        Some(rest) if cohort.is_over() => format!("waited{rest}"),
+        Some(rest) => format!("wait{}{rest}", if count == 1 { "s" } else { "" }),
+        None => format!("{} {activity}", to_be(cohort, count)),
+    }
+}
+
+fn more(others: &[&Cohort]) -> Party {
+    let goroutines = others.iter().map(|other| other.size()).sum();
+    Party {
+        who: counted(goroutines, "more goroutine"),
+        what: format!("{} held up at {}", to_be(others[0], goroutines), counted(others.len(), "other stack")),
+        cohort: None,
+        goroutines,
+        resource: None,
+        behind: None,
+    }
+}

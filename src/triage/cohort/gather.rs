@@ -1,0 +1,114 @@
+//! Gathers the goroutines of a process into cohorts.
+
+use foldhash::{HashMap, HashSet};
+
+use super::history::{Basis, History};
+use super::probe::{self, Probe};
+use super::role::{Role, Roles};
+use super::{Cohort, Course, Variety};
+use crate::model::code::{Code, CodeLine, Mutex};
+use crate::model::{Group, Stack, Wait};
+use crate::series::{Counts, Process};
+use crate::triage::sizes::{AGED_MINUTES, SERIES};
+
+/// In the order of their buckets.
+pub fn gather<'r: 'a, 'a>(
+    process: &'a Process,
+    code: &'a Code,
+    basis: Basis,
+    roles: &mut Roles<'r>,
+) -> Vec<Cohort<'a>> {
+    let mut cohorts = with_members(process, code, roles);
+    cohorts.sort_by_key(|cohort| cohort.bucket);
+    let has_ages = !has_false_age(process);
+    let recent = &process.compared[process.compared.len().saturating_sub(SERIES)..];
+    let flows = probe::flows(process);
+    for (index, cohort) in cohorts.iter_mut().enumerate() {
+        cohort.index = index;
+        cohort.recent = recent.iter().map(|&dump| cohort.counts.at(dump)).collect();
+        let proved = if process.is_live() { probe::proved_stuck(process, &cohort.stays) } else { Vec::new() };
+        cohort.history = History::of(process, basis, &cohort.stays, &cohort.counts, has_ages, proved);
+        let flow = flows.get(&cohort.bucket).copied();
+        cohort.live = Probe::of(process, &cohort.history, &cohort.stays, flow).map(Box::new);
+    }
+    cohorts
+}
+
+/// Under `GOGC=off` a short wait can be given any age. A sleep that is older than its own length shows it.
+pub fn has_false_age(process: &Process) -> bool {
+    const NANOSECONDS_PER_MINUTE: u64 = 60_000_000_000;
+    let groups = process.run.snapshots.iter().flat_map(|snapshot| &snapshot.groups);
+    let mut sleepers = groups.filter(|group| group.wait == Wait::Sleep).flat_map(|group| &group.goroutines);
+    sleepers.any(|sleeper| {
+        let length = sleeper.operand / NANOSECONDS_PER_MINUTE;
+        sleeper.operand > 0 && u64::from(sleeper.minutes) >= length + u64::from(AGED_MINUTES)
+    })
+}
+
+/// The cohorts with their counts and stays, in the order in which the dumps first show them.
+fn with_members<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Roles<'r>) -> Vec<Cohort<'a>> {
+    let main_file = process.buckets.iter().find_map(|bucket| bucket.stack.main_frame()).map(|frame| &frame.file);
+    let snapshots = &process.run.snapshots;
+    let proved: HashSet<u64> = (process.run.leak_proof.iter().flat_map(|proof| &proof.groups))
+        .map(|group| group.stack.inner_signature())
+        .collect();
+    let lacks_running_stacks = probe::lacks_running_stacks(process);
+    let mut empty_cohort = |index, bucket: usize, group: &Group| {
+        let (stack, variety) = (&*process.buckets[bucket].stack, Variety::of(group));
+        let wait = best_known_wait(process, code, bucket, group);
+        let role = roles.of(stack, wait, main_file);
+        let is_proved = !proved.is_empty() && proved.contains(&stack.inner_signature());
+        Cohort {
+            index,
+            bucket,
+            stack,
+            wait,
+            variety,
+            is_leaked: variety == Variety::Leaked || (is_proved && variety != Variety::Running),
+            is_stackless: lacks_running_stacks && wait == Wait::Running && stack.frames.len() <= 1,
+            is_picked: group.is_picked,
+            line: role.site.and_then(|site| code.at(&stack.frames[site])),
+            mutex: asked_mutex(code, stack, &role).filter(|_| wait.is_lock()),
+            role,
+            counts: Counts::new(snapshots.len()),
+            recent: Vec::new(),
+            stays: Vec::new(),
+            history: History::default(),
+            live: None,
+            course: Course::default(),
+            task: None,
+            purpose: None,
+        }
+    };
+    let mut cohorts: Vec<Cohort> = Vec::with_capacity(process.buckets.len());
+    let mut indexes = HashMap::<(usize, Variety), usize>::default();
+    for (dump, snapshot) in snapshots.iter().enumerate() {
+        for (number, group) in snapshot.groups.iter().enumerate() {
+            let bucket = process.bucket_of(dump, number);
+            let index = *indexes.entry((bucket, Variety::of(group))).or_insert(cohorts.len());
+            if index == cohorts.len() {
+                cohorts.push(empty_cohort(index, bucket, group));
+            }
+            cohorts[index].counts.add(dump, group.count);
+        }
+    }
+    for stay in &process.stays.all {
+        let key = (process.bucket_of_stay(stay), Variety::of(process.goroutine(stay).0));
+        cohorts[indexes[&key]].stays.push(stay);
+    }
+    cohorts
+}
+
+/// The richest form says best what the wait is. Where no dump says, the source may.
+fn best_known_wait(process: &Process, code: &Code, bucket: usize, group: &Group) -> Wait {
+    let sample = &process.buckets[bucket];
+    let wait = if Variety::of(process.sample(bucket)) == Variety::of(group) { sample.wait } else { group.wait };
+    let top = sample.stack.frames.first().filter(|_| wait == Wait::Unknown);
+    top.and_then(|top| code.at(top)).and_then(CodeLine::wait).unwrap_or(wait)
+}
+
+/// The outermost request up to the site, since a wrapper's caller knows whose lock it is.
+fn asked_mutex<'a>(code: &'a Code, stack: &Stack, role: &Role) -> Option<&'a Mutex> {
+    let near_lock = stack.frames.iter().take(role.site.map_or(0, |site| site + 1));
+    near_lock.rev().find_map(|frame| code.at(frame)?.asks.as_deref())
+}

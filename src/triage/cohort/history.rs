@@ -1,0 +1,158 @@
+//! Which of a stack's goroutines stayed, and in which dumps.
+
+use std::collections::BTreeMap;
+
+use crate::series::{Counts, Departure, Process, TimeAtStack};
+use crate::triage::sizes::{AGED_MINUTES, SERIES, SEVERAL};
+
+/// A large count that varies by less than this share of itself is stuck goroutines and a few passing.
+const STEADY_SHARE: u64 = 16;
+/// When all but this share of the stayers leave at once, a hang has cleared.
+const STRAGGLER_SHARE: u64 = 4;
+
+/// What staying is judged by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// The same ids in several dumps.
+    Ids,
+    /// Counts in several dumps; equal counts may still be different goroutines.
+    Counts,
+    /// One dump, where only age tells.
+    Age,
+}
+
+impl Basis {
+    pub fn of(process: &Process) -> Basis {
+        match process.run.snapshots.len() {
+            1 => Basis::Age,
+            dumps if process.stays.dumps.len() >= dumps.min(SERIES) => Basis::Ids,
+            _ => Basis::Counts,
+        }
+    }
+}
+
+/// The first and last dump of a stay, by index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Window {
+    pub first: usize,
+    pub last: usize,
+    /// Later dumps show that it has ended.
+    pub is_over: bool,
+}
+
+#[derive(Default)]
+pub struct History<'a> {
+    pub window: Option<Window>,
+    /// How many stayed throughout the window.
+    pub stayed: u64,
+    /// Those that stayed or, if none did, those in the last dump, in the order of their ids. Empty without ids.
+    pub members: Vec<&'a TimeAtStack>,
+    /// The longest wait among the members.
+    pub minutes: u32,
+    /// How many left after a stay about as long as the members'.
+    pub rivals: u64,
+    /// How many left after a much shorter one.
+    pub passers: u64,
+    /// Of those, how many had come after the members.
+    pub overtakers: u64,
+}
+
+impl<'a> History<'a> {
+    /// `proved` are the goroutines that the running process shows to be stuck. They are then the members.
+    pub fn of(
+        process: &Process,
+        basis: Basis,
+        stays: &[&'a TimeAtStack],
+        counts: &Counts,
+        has_ages: bool,
+        proved: Vec<&'a TimeAtStack>,
+    ) -> History<'a> {
+        let minutes = |stay: &TimeAtStack| if has_ages { process.goroutine(stay).1.minutes } else { 0 };
+        let needed = if basis == Basis::Ids { process.stays.dumps.len().min(SERIES) as u32 } else { u32::MAX };
+        let open: Vec<&TimeAtStack> = stays.iter().copied().filter(|stay| stay.end == Departure::NotYet).collect();
+        let mut stayers = proved;
+        if stayers.is_empty() {
+            stayers = longest_stays(&open, needed, |stay| minutes(stay) >= AGED_MINUTES);
+        }
+        if stayers.is_empty() {
+            stayers = cleared_together(stays, needed);
+        }
+        let mut history = match (History::of_stayers(stayers, stays, needed), basis) {
+            (Some(history), _) => history,
+            (None, Basis::Counts) => History { members: open, ..History::of_counts(process, counts) },
+            (None, _) => History { members: open, passers: departures(stays).count() as u64, ..History::default() },
+        };
+        history.members.sort_unstable_by_key(|stay| stay.goroutine.id);
+        history.minutes = history.members.iter().map(|stay| minutes(stay)).max().unwrap_or(0);
+        history
+    }
+
+    fn of_stayers(members: Vec<&'a TimeAtStack>, stays: &[&TimeAtStack], needed: u32) -> Option<History<'a>> {
+        let oldest = members.iter().max_by_key(|stay| stay.length())?;
+        let window = Window {
+            first: oldest.first as usize,
+            last: oldest.last as usize,
+            is_over: oldest.end != Departure::NotYet,
+        };
+        let left = || departures(stays).filter(|stay| stay.last < oldest.last && stay.last >= oldest.first);
+        let is_rival =
+            |stay: &&TimeAtStack| 2 * stay.length() > oldest.length().max(needed).min(u32::MAX / 2) || needed == 2;
+        let passers = || left().filter(|stay| !is_rival(stay));
+        Some(History {
+            window: Some(window),
+            stayed: members.len() as u64,
+            minutes: 0,
+            rivals: departures(stays).filter(|stay| stay.last < oldest.last).filter(is_rival).count() as u64,
+            passers: passers().count() as u64,
+            overtakers: passers().filter(|stay| stay.first > oldest.first).count() as u64,
+            members,
+        })
+    }
+
+    /// Without ids, a count that holds its level is all that can be seen of a stay.
+    fn of_counts(process: &Process, counts: &Counts) -> History<'a> {
+        let dumps = &process.compared;
+        let level_until = |end: usize| {
+            let level = counts.at(dumps[end]);
+            let is_level = |dump: &&usize| counts.at(**dump).abs_diff(level) <= level / STEADY_SHARE && level > 0;
+            let length = dumps[..=end].iter().rev().take_while(is_level).count();
+            // Over many dumps, a count that comes and goes will at some time hold by chance.
+            let is_new_level = || counts.seen().all(|(dump, count)| dump >= dumps[end + 1 - length] || count < level);
+            let is_long_enough = length >= dumps.len().min(SERIES) && (length >= dumps.len() / 3 || is_new_level());
+            is_long_enough.then(|| (dumps[end + 1 - length], level))
+        };
+        let last = dumps.len() - 1;
+        let before_fall = || {
+            let (dump, level) = counts.seen().rfind(|&(_, count)| count > counts.peak() / STRAGGLER_SHARE)?;
+            dumps.binary_search(&dump).ok().filter(|&end| end < last && level >= SEVERAL)
+        };
+        let level = [Some(last), before_fall()].into_iter().flatten().find_map(|end| Some((end, level_until(end)?)));
+        let Some((end, (first, stayed))) = level else { return History::default() };
+        History { window: Some(Window { first, last: dumps[end], is_over: end < last }), stayed, ..History::default() }
+    }
+}
+
+fn departures<'s>(stays: &'s [&TimeAtStack]) -> impl Iterator<Item = &'s TimeAtStack> {
+    stays.iter().copied().filter(|stay| stay.end != Departure::NotYet)
+}
+
+/// Those that have stayed for a series, or for minutes. Beside far longer stays, a series may be chance.
+fn longest_stays<'a>(
+    stays: &[&'a TimeAtStack],
+    needed: u32,
+    is_aged: impl Fn(&TimeAtStack) -> bool,
+) -> Vec<&'a TimeAtStack> {
+    let longest = stays.iter().map(|stay| stay.length()).max().unwrap_or(0);
+    let has_stayed = |stay: &&TimeAtStack| (stay.length() >= needed && 2 * stay.length() > longest) || is_aged(stay);
+    stays.iter().copied().filter(has_stayed).collect()
+}
+
+/// The stayers of a hang that has cleared. Work that is only slow ends at all sorts of times.
+fn cleared_together<'a>(stays: &[&'a TimeAtStack], needed: u32) -> Vec<&'a TimeAtStack> {
+    let long = longest_stays(stays, needed, |_| false);
+    let mut by_end = BTreeMap::<u32, Vec<&TimeAtStack>>::new();
+    long.iter().for_each(|&stay| by_end.entry(stay.last).or_default().push(stay));
+    let together = by_end.into_values().max_by_key(Vec::len).unwrap_or_default();
+    let stragglers = (long.len() - together.len()) as u64;
+    if stragglers * STRAGGLER_SHARE <= long.len() as u64 { together } else { Vec::new() }
+}

@@ -1,0 +1,237 @@
+//! The goroutines of one stack that share a wait, and what became of them.
+
+mod gather;
+mod history;
+pub mod naming;
+mod probe;
+mod role;
+mod state;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub use gather::{gather, has_false_age};
+pub use history::{Basis, History};
+pub use probe::{Case, Probe, awaited};
+pub use role::{Origin, Rest, Role, Roles, is_lock_machinery};
+pub use state::{Course, Growth, Purpose, Stay, Task};
+
+use super::sizes::AGED_MINUTES;
+use crate::model::code::{self, ChannelKind, CodeLine, Direction, Mutex, Part};
+use crate::model::live::activity::Motion;
+use crate::model::{Frame, Group, Stack, Wait};
+use crate::rules::RuleKind;
+use crate::series::{Counts, Departure, TimeAtStack};
+
+/// A package with a type, or with a function and its closures.
+pub type Owner<'a> = (&'a str, &'a str);
+
+pub struct Cohort<'a> {
+    pub index: usize,
+    pub bucket: usize,
+    pub stack: &'a Stack,
+    pub wait: Wait,
+    pub(super) variety: Variety,
+    /// The runtime or goleak says so.
+    pub is_leaked: bool,
+    /// It has the label of `--label`.
+    pub is_picked: bool,
+    /// It was on a CPU when the process was read, so only the function that it started in is known.
+    pub is_stackless: bool,
+    pub role: Rc<Role<'a>>,
+    /// What the source says at the site.
+    pub line: Option<&'a CodeLine>,
+    /// The lock that it waits for, by the source.
+    pub mutex: Option<&'a Mutex>,
+    pub counts: Counts,
+    /// The counts in the last few compared dumps.
+    pub recent: Vec<u64>,
+    pub stays: Vec<&'a TimeAtStack>,
+    pub history: History<'a>,
+    /// What the running process shows of its members.
+    pub live: Option<Box<Probe<'a>>>,
+    pub course: Course,
+    pub task: Option<Task>,
+    pub purpose: Option<Purpose>,
+}
+
+/// What sets goroutines apart from the others at their stack.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Variety {
+    Parked,
+    Running,
+    NilChannel,
+    Leaked,
+}
+
+/// How unusual it is to stay in a wait, which is how likely the goroutine is to be holding others up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Oddness {
+    AtRest,
+    /// A channel wait in the goroutine's top function, which is how loops idle.
+    InOwnLoop,
+    Ordinary,
+    /// A call, a write, a send or a lock.
+    Blocked,
+}
+
+pub fn at_bucket<'s, 'a>(cohorts: &'s [Cohort<'a>], bucket: usize) -> &'s [Cohort<'a>] {
+    &cohorts[cohorts.partition_point(|cohort| cohort.bucket < bucket)
+        ..cohorts.partition_point(|cohort| cohort.bucket <= bucket)]
+}
+
+impl Variety {
+    pub fn of(group: &Group) -> Variety {
+        match group.wait {
+            _ if group.leaked => Variety::Leaked,
+            Wait::Running => Variety::Running,
+            wait if wait.is_nil() => Variety::NilChannel,
+            _ => Variety::Parked,
+        }
+    }
+}
+
+/// How many, and for how long.
+impl Cohort<'_> {
+    /// The count in the last compared dump.
+    pub fn present(&self) -> u64 {
+        self.recent.last().copied().unwrap_or(0)
+    }
+
+    /// How many are stuck, if any are: all that wait, unless some are seen to pass through or only some are proved stuck.
+    pub fn size(&self) -> u64 {
+        let is_part = self.history.passers + self.history.rivals > 0 || self.probed(Probe::has_dead_wait);
+        match self.history.window {
+            Some(_) if is_part => self.history.stayed,
+            Some(window) => self.counts.at(window.last).max(self.history.stayed),
+            None => self.present(),
+        }
+    }
+
+    /// Whether the recent dumps all have it, or some of it has stayed.
+    pub fn persists(&self) -> bool {
+        self.history.window.is_some() || !self.recent.contains(&0)
+    }
+
+    pub fn is_aged(&self) -> bool {
+        self.history.minutes >= AGED_MINUTES
+    }
+
+    /// Whether later dumps show that its stay has ended.
+    pub fn is_over(&self) -> bool {
+        self.history.window.is_some_and(|window| window.is_over)
+    }
+
+    /// Whether its goroutines are seen to get work done. Sleeping between tries is not work.
+    pub fn is_at_work(&self) -> bool {
+        let has_left = self.stays.iter().any(|stay| stay.end != Departure::NotYet);
+        let is_recent = self.recent.iter().any(|&count| count > 0);
+        let has_moved = self.probed(|probe| probe.motion == Some(Motion::Moved));
+        let is_lively = self.wait.ends_by_itself() || has_left || has_moved || !self.recent.is_sorted();
+        self.role.rest.is_none() && is_recent && is_lively && !self.is_retrying()
+    }
+}
+
+/// Where it is, and what it does there.
+impl<'a> Cohort<'a> {
+    /// Whether the running process was read, and shows this.
+    pub fn probed(&self, shows: impl Fn(&Probe<'a>) -> bool) -> bool {
+        self.live.as_deref().is_some_and(shows)
+    }
+
+    /// The frame that a maintainer would open.
+    pub fn focus(&self) -> Option<&'a Frame> {
+        self.stack.frames.get(self.role.focus).map(Arc::as_ref)
+    }
+
+    pub fn site(&self) -> Option<&'a Frame> {
+        Some(&self.stack.frames[self.role.site?])
+    }
+
+    pub fn owner(&self) -> Option<Owner<'a>> {
+        Some(self.site()?.symbol().owner())
+    }
+
+    /// The function that the goroutine was started with.
+    pub fn entry(&self) -> Option<&'a Frame> {
+        self.stack.frames.last().map(Arc::as_ref)
+    }
+
+    /// The outermost function that is not a library's launcher, such as errgroup's.
+    pub fn own_entry(&self) -> Option<&'a Frame> {
+        self.stack.non_standard_frames().next_back()
+    }
+
+    pub fn frame_of(&self, function: &Frame) -> Option<&'a Frame> {
+        self.stack.frames.iter().map(Arc::as_ref).find(|frame| frame.function_key == function.function_key)
+    }
+
+    /// Whether it is in the middle of a request, a call, a reconcile or a test that the rule tables know.
+    pub fn is_request(&self) -> bool {
+        self.role.work.is_some() && self.role.rest.is_none()
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.role.work.is_some() && self.stack.frames.iter().any(|frame| frame.symbol().package == "testing")
+    }
+
+    pub fn is_named_to_rest(&self) -> bool {
+        self.site().is_some_and(|site| naming::is_resting(&site.symbol()))
+    }
+
+    /// The channels that it waits on, by the source.
+    pub fn cases(&self) -> &'a [code::Case] {
+        let is_in_channel_wait = self.role.site == Some(0) && !self.wait.ends_by_itself();
+        self.line.filter(|_| is_in_channel_wait).map_or(&[], |line| &line.cases)
+    }
+
+    /// The cases for whose sake it waits. Beside a value, a channel that is only closed is a way out.
+    pub fn awaited_cases(&self) -> impl Iterator<Item = &'a code::Case> + Clone + use<'a> {
+        let cases = self.cases();
+        let has_data = cases.iter().any(|case| case.kind == ChannelKind::Data);
+        let awaited = if has_data { ChannelKind::Data } else { ChannelKind::Closed };
+        cases.iter().filter(move |case| case.kind == awaited)
+    }
+
+    /// Whether it only hands a value on: in a send, in a select whose values all go out, or to an `io.Pipe`.
+    pub fn is_sending(&self) -> bool {
+        let in_source = self.cases().iter().filter(|case| case.kind == ChannelKind::Data).map(|case| case.direction);
+        // A library's select, as in a pool or a transport, is for the rule tables to explain.
+        let is_own_select = self.cases().is_empty() && self.role.site == Some(0);
+        // A rate limiter spends its life offering the next permit.
+        let is_permit = |case: &Case| case.channel.is_signal() && self.role.work.is_none();
+        let in_process = self.live.iter().flat_map(|probe| probe.values());
+        let in_process = in_process.filter(|case| is_own_select && !is_permit(case));
+        let mut directions = in_source.chain(in_process.map(|case| case.direction)).peekable();
+        let only_offers = directions.peek().is_some() && directions.all(|direction| direction == Direction::Send);
+        let is_pipe_write = |top: &Arc<Frame>| top.function.eq_ignore_ascii_case("io.(*pipe).write");
+        self.wait.is_send() || only_offers || self.stack.frames.first().is_some_and(is_pipe_write)
+    }
+
+    /// Whether its wait has a timer among its cases, or is a sleep.
+    pub fn is_timed(&self) -> bool {
+        self.wait == Wait::Sleep || self.cases().iter().any(code::Case::is_timer) || self.probed(Probe::is_timed)
+    }
+
+    /// Whether the source shows it asleep in a loop that takes no input and has no set end.
+    pub fn is_retrying(&self) -> bool {
+        self.wait == Wait::Sleep && self.line.is_some_and(|line| line.part == Part::Repeat)
+    }
+
+    pub fn oddness(&self) -> Oddness {
+        let is_idling = matches!(self.wait, Wait::Select | Wait::Range | Wait::Receive | Wait::Forever);
+        match () {
+            () if self.role.rest.is_some() && !self.role.has_rule(RuleKind::Stream) => Oddness::AtRest,
+            () if self.role.is_calling() || self.is_sending() => Oddness::Blocked,
+            () if self.wait.is_lock() || self.wait == Wait::Write => Oddness::Blocked,
+            () if is_idling && !self.role.is_in_helper => Oddness::InOwnLoop,
+            () => Oddness::Ordinary,
+        }
+    }
+
+    /// Whether it waits for something outside the process: a peer, a file or a child process.
+    pub fn waits_outside(&self) -> bool {
+        let is_call = self.role.has_rule(RuleKind::Call) && !self.wait.is_lock();
+        is_call || matches!(self.wait, Wait::Read | Wait::Write | Wait::Syscall)
+    }
+}

@@ -1,0 +1,209 @@
+//! What the running process shows of one cohort's members.
+
+use foldhash::{HashMap, HashSet};
+
+use super::history::History;
+use crate::model::code::Direction;
+use crate::model::live::activity::{Flow, Motion};
+use crate::model::live::proof::{Alarm, Holding, Outside, Wakers};
+use crate::model::live::{Channel, Live, Topic};
+use crate::series::{Departure, Process, TimeAtStack};
+
+/// Facts that differ from member to member are those of the member that has stayed longest.
+pub struct Probe<'a> {
+    pub cases: Vec<Case<'a>>,
+    /// The lock, WaitGroup or Cond that it waits on, or else the first channel that it waits on for its own sake.
+    pub object: Option<u64>,
+    pub motion: Option<Motion>,
+    /// The scheduler has not run it once during its stay.
+    pub is_still: bool,
+    /// Some have woken and come back to the very same channels of their own, so the wait is in a loop.
+    pub loops: bool,
+    pub alarm: Option<Alarm>,
+    pub death: Death,
+    /// One for each thing that it waits on for its own sake. Empty unless all are known.
+    pub wakers: Vec<&'a Wakers>,
+    pub holding: Option<&'a Holding>,
+    pub outside: Option<&'a Outside>,
+    /// The waits that ended at this stack in the last interval.
+    pub flow: Option<Flow>,
+    /// The waits that ended on `object`, at any stack.
+    pub object_flow: Option<Flow>,
+}
+
+/// How much of a wait is proved never to be met.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Death {
+    None,
+    /// A signal that it waits for, though a timer or another signal may still wake it.
+    Signal,
+    /// Every channel that could bring or take a value. Only cancellation or a timer is left.
+    Values,
+    /// Nothing can ever wake it.
+    Whole,
+}
+
+/// One case of a cohort's wait. Its goroutines are at one line, so they all have the same cases.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub direction: Direction,
+    /// The first goroutine's.
+    pub address: u64,
+    pub channel: &'a Channel,
+    /// On how many different channels the cohort waits in this case.
+    pub channels: usize,
+}
+
+impl Case<'_> {
+    /// Whether it is neither a timer nor a mere signal, which is what `ctx.Done()` is.
+    fn carries_values(&self) -> bool {
+        self.direction == Direction::Send || !(self.channel.is_timer() || self.channel.is_signal())
+    }
+}
+
+impl<'a> Probe<'a> {
+    pub fn of(process: &'a Process, history: &History, stays: &[&TimeAtStack], flow: Option<Flow>) -> Option<Self> {
+        let oldest = history.members.iter().min_by_key(|stay| (stay.first, stay.has_woken))?;
+        let (live, id) = (live_at(process, oldest.last)?, oldest.goroutine.id);
+        let cases = cases(process, history);
+        let awaited = awaited(live, id);
+        let object = awaited.first().copied();
+        let mut values = cases.iter().filter(|case| case.carries_values()).peekable();
+        let has_own_channels = values.peek().is_some() && values.all(|case| case.channels >= history.members.len());
+        Some(Probe {
+            object,
+            motion: live.activity.motion(id),
+            is_still: oldest.has_woken == Some(false) && history.window.is_some(),
+            loops: has_own_channels && history.members.len() > 1 && stays.iter().any(|stay| has_looped(process, stay)),
+            alarm: live.proof.alarm(id),
+            death: death(process, oldest),
+            wakers: awaited
+                .iter()
+                .map(|&address| live.proof.wakers(address))
+                .collect::<Option<_>>()
+                .unwrap_or_default(),
+            holding: object.and_then(|address| live.proof.holding(address)),
+            outside: live.proof.outside(id),
+            flow,
+            object_flow: object.and_then(|address| live.activity.flow_through(address)).copied(),
+            cases,
+        })
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &Case<'a>> + Clone {
+        self.cases.iter().filter(|case| case.carries_values())
+    }
+
+    pub fn is_unwakeable(&self) -> bool {
+        self.death == Death::Whole
+    }
+
+    /// Whether what it waits for can never come.
+    pub fn has_dead_wait(&self) -> bool {
+        self.death >= Death::Values
+    }
+
+    pub fn has_dead_case(&self) -> bool {
+        self.death > Death::None
+    }
+
+    /// In how long it wakes with nobody's help.
+    pub fn wakes_in_ms(&self) -> Option<u64> {
+        match self.alarm? {
+            Alarm::Never | Alarm::Stopped => None,
+            Alarm::Sleep { in_ms }
+            | Alarm::Timer { in_ms }
+            | Alarm::Ticker { in_ms, .. }
+            | Alarm::Deadline { in_ms }
+            | Alarm::Context { in_ms } => Some(in_ms),
+        }
+    }
+
+    pub fn is_timed(&self) -> bool {
+        let has_timer = self.cases.iter().any(|case| case.channel.is_timer());
+        self.wakes_in_ms().is_some() || (self.alarm.is_none() && has_timer) || self.wakers.contains(&&Wakers::Timer)
+    }
+
+    /// Whether it has not run during its stay, and has no timer or deadline that would end the wait.
+    pub fn is_endless(&self) -> bool {
+        self.is_still && self.alarm.is_some() && !self.is_timed()
+    }
+}
+
+/// The goroutines still here whose waits are proved most dead. Healthy twins may stay beside them.
+pub fn proved_stuck<'a>(process: &Process, stays: &[&'a TimeAtStack]) -> Vec<&'a TimeAtStack> {
+    let open = || stays.iter().copied().filter(|stay| stay.end == Departure::NotYet);
+    let worst = open().map(|stay| death(process, stay)).max().filter(|&worst| worst > Death::None);
+    worst.map_or(Vec::new(), |worst| open().filter(|stay| death(process, stay) == worst).collect())
+}
+
+/// Whether the reader could not get the stacks of goroutines that were on a CPU. Dumps without vitals never have them.
+pub fn lacks_running_stacks(process: &Process) -> bool {
+    let lacks =
+        |live: &Live| live.activity.vitals.is_none() || live.unknowns.iter().any(|it| it.topic == Topic::RunningStacks);
+    process.run.snapshots.iter().filter_map(|snapshot| snapshot.live.as_deref()).any(lacks)
+}
+
+/// The flow through each bucket in the last interval.
+pub fn flows(process: &Process) -> HashMap<usize, Flow> {
+    let last = process.run.snapshots.len() - 1;
+    let bucket = |id| Some(process.bucket_of(last, process.run.snapshots[last].find(id)?.group as usize));
+    let flows = live_at(process, last as u32).into_iter().flat_map(|live| &live.activity.stack_flows);
+    let mut flows: Vec<_> = flows.filter_map(|&(like, flow)| Some((bucket(like)?, flow))).collect();
+    // Stacks that print alike have a flow each, and the busiest speaks for the bucket.
+    flows.sort_by_key(|(_, flow)| flow.passed);
+    flows.into_iter().collect()
+}
+
+fn live_at(process: &Process, dump: u32) -> Option<&Live> {
+    process.run.snapshots.get(dump as usize)?.live.as_deref()
+}
+
+fn waits(live: &Live, id: u64) -> impl Iterator<Item = Case<'_>> + Clone {
+    let waits = live.goroutines.get(&id).into_iter().flat_map(|goroutine| &goroutine.waits);
+    waits.filter_map(|&(direction, address)| {
+        Some(Case { direction, address, channel: live.channels.get(&address)?, channels: 1 })
+    })
+}
+
+/// What a goroutine waits on for its own sake: a lock or the like, or values, or failing those a signal of its own.
+pub fn awaited(live: &Live, id: u64) -> Vec<u64> {
+    let has_values = waits(live, id).any(|case| case.carries_values());
+    let is_awaited = |case: &Case| match has_values {
+        true => case.carries_values(),
+        false => case.channel.is_signal() && !live.proof.is_context_done(case.address),
+    };
+    live.proof.object(id).into_iter().chain(waits(live, id).filter(is_awaited).map(|case| case.address)).collect()
+}
+
+fn death(process: &Process, stay: &TimeAtStack) -> Death {
+    let (Some(live), id) = (live_at(process, stay.last), stay.goroutine.id) else { return Death::None };
+    let is_dead = |case: Case| matches!(live.proof.wakers(case.address), Some(Wakers::Nobody | Wakers::Stuck(_)));
+    let mut values = waits(live, id).filter(Case::carries_values).peekable();
+    match () {
+        () if live.proof.is_unwakeable(id) => Death::Whole,
+        () if values.peek().is_some() && values.all(is_dead) => Death::Values,
+        () if waits(live, id).filter(|case| case.channel.is_signal()).any(is_dead) => Death::Signal,
+        () => Death::None,
+    }
+}
+
+fn cases<'a>(process: &'a Process, history: &History) -> Vec<Case<'a>> {
+    let all = history.members.iter().filter_map(|stay| Some(waits(live_at(process, stay.last)?, stay.goroutine.id)));
+    // The runtime lists a select's cases in the order of their addresses, so they are matched by type.
+    let mut cases: Vec<(Case, HashSet<u64>)> = Vec::new();
+    for case in all.flatten() {
+        let is_same = |known: &Case| known.direction == case.direction && known.channel.element == case.channel.element;
+        match cases.iter_mut().find(|(known, _)| is_same(known)) {
+            Some((_, addresses)) => _ = addresses.insert(case.address),
+            None => cases.push((case, HashSet::from_iter([case.address]))),
+        }
+    }
+    cases.into_iter().map(|(case, addresses)| Case { channels: addresses.len(), ..case }).collect()
+}
+
+/// The next piece of work would have other channels.
+fn has_looped(process: &Process, stay: &TimeAtStack) -> bool {
+    let waits = |dump: u32| Some(&live_at(process, dump)?.goroutines.get(&stay.goroutine.id)?.waits);
+    stay.end == Departure::Ran && waits(stay.last).is_some_and(|before| waits(stay.last + 1) == Some(before))
+}

@@ -1,0 +1,273 @@
+//! What a stack is doing, judged from its frames and the rule tables alone.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::naming;
+use crate::model::source_path::{SourcePath, module_folder};
+use crate::model::{Frame, Stack, Wait};
+use crate::rules::{Knowledge, Rule, RuleKind, Rules};
+
+/// Middleware further out than this has names such as `withWatchTimeout` on every request.
+const NAMING_DEPTH: usize = 3;
+
+pub struct Role<'a> {
+    /// The innermost frame outside the standard library, the library of `rule`, and any lock's wrapper.
+    pub site: Option<usize>,
+    /// The frame that a maintainer would open: the program's own if there is one.
+    pub focus: usize,
+    /// Whose code each frame is.
+    pub origins: Vec<Origin>,
+    /// The known libraries on the stack.
+    pub libraries: Vec<&'a str>,
+    /// What the tables say about the wait itself.
+    pub rule: Option<&'a Rule>,
+    /// The request, call or test that the goroutine is in the middle of.
+    pub work: Option<&'a Rule>,
+    pub rest: Option<Rest<'a>>,
+    /// Its work or its rest has no form that lasts for ever.
+    pub is_bounded: bool,
+    /// It is, or is named like, something that may last for ever.
+    pub may_last: bool,
+    /// It waits in a function that its handler or its own loop has called.
+    pub is_in_helper: bool,
+    /// It waits inside a library that the program's own code has called.
+    pub is_in_library: bool,
+    pub is_main: bool,
+}
+
+/// Whose code a frame is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Standard,
+    Library,
+    Own,
+}
+
+/// Why a stack is idle as expected.
+#[derive(Clone, Copy)]
+pub enum Rest<'a> {
+    Known {
+        rule: &'a Rule,
+        library: Option<&'a str>,
+    },
+    TakingDump,
+    Runtime,
+    MainWaits,
+    /// The source shows a loop that waits for its next piece of work.
+    Serves,
+    /// The source shows a wait for nothing but a stop signal.
+    AwaitsStop,
+}
+
+impl<'a> Rest<'a> {
+    pub fn library(self) -> Option<&'a str> {
+        if let Rest::Known { library, .. } = self { library } else { None }
+    }
+}
+
+/// All that a role depends on: the stack's signature, its wait, and the file of `main.main`.
+type RoleKey = (u64, Wait, Option<Arc<str>>);
+
+/// Works roles out, and remembers them for the next process of a fleet.
+pub struct Roles<'a> {
+    rules: &'a Rules,
+    knowledge: HashMap<u64, Knowledge<'a>>,
+    roles: HashMap<RoleKey, Rc<Role<'a>>>,
+}
+
+impl<'a> Roles<'a> {
+    pub fn new(rules: &'a Rules) -> Roles<'a> {
+        Roles { rules, knowledge: HashMap::default(), roles: HashMap::default() }
+    }
+
+    /// `main_file` is where `main.main` is, which shows the program's own module.
+    pub fn of(&mut self, stack: &Stack, wait: Wait, main_file: Option<&Arc<str>>) -> Rc<Role<'a>> {
+        let Roles { rules, knowledge, roles } = self;
+        let work_out = || {
+            for frame in &stack.frames {
+                knowledge.entry(frame.function_key).or_insert_with(|| rules.about(&frame.function));
+            }
+            let known: Vec<_> = stack.frames.iter().map(|frame| &knowledge[&frame.function_key]).collect();
+            Rc::new(Role::new(stack, wait, &known, main_file.map(|file| &**file)))
+        };
+        roles.entry((stack.signature, wait, main_file.cloned())).or_insert_with(work_out).clone()
+    }
+}
+
+impl<'a> Role<'a> {
+    fn new(stack: &Stack, wait: Wait, known: &[&Knowledge<'a>], main_file: Option<&str>) -> Role<'a> {
+        let frames = &stack.frames;
+        let origins: Vec<_> = frames.iter().zip(known).map(|(frame, known)| origin(frame, known, main_file)).collect();
+        let matched = wait_rule(frames, wait, known);
+        let (rule, library) = (matched.map(|(_, rule)| rule), matched.and_then(|(depth, _)| known[depth].library));
+        let top = if wait.is_lock() { frames.iter().take_while(|frame| is_lock_machinery(frame)).count() } else { 0 };
+        let is_site =
+            |&depth: &usize| !frames[depth].is_standard && (library.is_none() || known[depth].library != library);
+        let site = (top..frames.len()).find(is_site);
+        let all_rules = || known.iter().flat_map(|known| &known.rules).copied();
+        let rest = rest(stack, wait, rule, library);
+        let work = all_rules()
+            .find(|rule| rule.kind == RuleKind::Work)
+            .filter(|_| rule.is_none_or(|rule| rule.kind != RuleKind::Idle));
+        let is_bounded = work.or(rule).is_some_and(|rule| rule.bounded);
+        let near_site =
+            || frames.iter().skip(site.unwrap_or(frames.len())).filter(|frame| !frame.is_standard).take(NAMING_DEPTH);
+        let may_last = match rule.map(|rule| rule.kind) {
+            Some(RuleKind::Call) => near_site().any(|frame| naming::is_long_poll(&frame.symbol())),
+            _ if !is_bounded && all_rules().any(|rule| rule.kind == RuleKind::Stream) => true,
+            _ => near_site().any(|frame| naming::is_streaming(&frame.symbol())),
+        };
+        // Own code that only passed the request on to a library, as middleware does, is not where to look.
+        let is_middleware = |depth: usize| Some(depth) != site && frames[depth].symbol().name == "ServeHTTP";
+        let own_frames = || (top..frames.len()).filter(|&depth| origins[depth] == Origin::Own);
+        let own = own_frames().next().filter(|&depth| !is_middleware(depth));
+        let doer = own.and_then(|_| own_frames().find(|&depth| !is_wrapper(frames, depth)));
+        let focus = doer.or(own).or(site).or(matched.map(|(depth, _)| depth)).unwrap_or(frames.len().saturating_sub(1));
+        let is_in_library = site.zip(own).is_some_and(|(site, own)| {
+            site < own
+                && origins[site] == Origin::Library
+                && frames[..own].iter().all(|it| it.symbol().name != "ServeHTTP")
+        });
+        let is_in_helper =
+            is_in_library || site.is_some_and(|site| has_caller(&frames[site..], &origins[site..], work.is_some()));
+        let mut libraries: Vec<_> = known.iter().filter_map(|known| known.library).collect();
+        libraries.dedup();
+        let is_main = stack.main_frame().is_some();
+        Role {
+            site,
+            focus,
+            origins,
+            libraries,
+            rule,
+            work,
+            rest,
+            is_bounded,
+            may_last,
+            is_in_helper,
+            is_in_library,
+            is_main,
+        }
+    }
+
+    pub fn has_rule(&self, kind: RuleKind) -> bool {
+        self.rule.is_some_and(|rule| rule.kind == kind)
+    }
+
+    /// Whether it waits for an answer from outside, or in a library's known trouble spot.
+    pub fn is_calling(&self) -> bool {
+        self.has_rule(RuleKind::Call) || self.has_rule(RuleKind::Trouble)
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.origins.contains(&Origin::Own)
+    }
+
+    /// How many frames are outside the standard library.
+    pub fn depth(&self) -> usize {
+        self.origins.iter().filter(|&&origin| origin != Origin::Standard).count()
+    }
+}
+
+/// Whether a frame only takes a lock for its caller. Programs wrap mutexes too, to time or trace them.
+pub fn is_lock_machinery(frame: &Frame) -> bool {
+    let symbol = frame.symbol();
+    let is_internal = symbol.name.starts_with("runtime_") || matches!(symbol.name, "writeLock" | "readLock");
+    let is_wrapper = ["lock", "rlock"].iter().any(|name| symbol.name.eq_ignore_ascii_case(name)) && !symbol.is_closure;
+    symbol.receiver.contains("Mutex") || is_wrapper || (frame.is_standard && is_internal)
+}
+
+/// Whether a frame only passes a call on to the function of the same name that it wraps, as a counting `Read` or
+/// a `RoundTrip` does, or is a step of a chain of interceptors. Its caller then says what is being done.
+fn is_wrapper(frames: &[Arc<Frame>], depth: usize) -> bool {
+    let (symbol, inner) = (frames[depth].symbol(), &frames[..depth]);
+    let wraps_library = inner.iter().any(|frame| frame.is_standard && frame.symbol().name == symbol.name);
+    let is_interceptor = inner.iter().any(|frame| frame.symbol().name == "Invoke") && naming::is_interceptor(&symbol);
+    (wraps_library && !symbol.is_closure && !symbol.receiver.is_empty()) || is_interceptor
+}
+
+/// Whether the first frame was called by code of its own kind, and not by a router or a launcher.
+fn has_caller(frames: &[Arc<Frame>], origins: &[Origin], is_work: bool) -> bool {
+    let is_peer = |&depth: &usize| origins[depth] == origins[0] && frames[depth].symbol().name != "ServeHTTP";
+    // A handler may be a closure, but outside a request the outermost closures only launch the goroutine.
+    (1..frames.len()).take_while(is_peer).any(|depth| is_work || !frames[depth].symbol().is_closure)
+}
+
+fn rest<'a>(stack: &Stack, wait: Wait, rule: Option<&'a Rule>, library: Option<&'a str>) -> Option<Rest<'a>> {
+    let (frames, is_main) = (&stack.frames, stack.main_frame().is_some());
+    let is_final_wait = wait == Wait::Forever || (frames.len() == 1 && (wait.is_receive() || wait == Wait::Select));
+    match rule {
+        _ if stack.is_taking_dump() => Some(Rest::TakingDump),
+        _ if !frames.is_empty() && frames.iter().all(|frame| frame.is_runtime) => Some(Rest::Runtime),
+        // The main goroutine behind a rate limit may be a start-up that will take hours.
+        Some(rule) if rule.kind > RuleKind::Transfer || (rule.kind == RuleKind::Paced && !is_main) => {
+            Some(Rest::Known { rule, library })
+        }
+        _ => (is_main && is_final_wait).then_some(Rest::MainWaits),
+    }
+}
+
+/// The rule for the wait at the top of a stack, and the depth of its frame.
+fn wait_rule<'a>(frames: &[Arc<Frame>], wait: Wait, known: &[&Knowledge<'a>]) -> Option<(usize, &'a Rule)> {
+    let rules =
+        || known.iter().enumerate().flat_map(|(depth, known)| known.rules.iter().map(move |&rule| (depth, rule)));
+    // A rule speaks for the libraries above its function, but not for the program's code, or the work, that they run.
+    let own = (0..frames.len()).find(|&depth| !frames[depth].is_standard && known[depth].library.is_none());
+    let work = rules().find(|(_, rule)| rule.kind == RuleKind::Work).map(|(depth, _)| depth);
+    let reach = own.into_iter().chain(work).min().unwrap_or(frames.len());
+    let is_odd = wait.is_lock() || wait.is_send() || wait == Wait::Write;
+    let applies = |&(depth, rule): &(usize, &Rule)| match rule.kind {
+        _ if depth > reach || (rule.on_top && depth > 0) => false,
+        RuleKind::Work => false,
+        RuleKind::Call if &*frames[depth].function == "io.ReadAll" && !rule.is_project => {
+            depth > 0 && known[depth - 1].rules.iter().any(|inner| inner.kind == RuleKind::Stream)
+        }
+        RuleKind::Trouble | RuleKind::Call => true,
+        // A project may well declare its generator idle, which waits in a send.
+        _ if is_odd && (!rule.is_project || wait.is_lock()) => false,
+        RuleKind::Idle if !rule.is_project => {
+            (0..depth).all(|above| frames[above].is_standard || known[above].library == known[depth].library)
+        }
+        _ => true,
+    };
+    let candidates = || rules().filter(applies);
+    let (depth, best) = candidates().min_by_key(|&(depth, rule)| (!rule.is_project, rule.kind, depth, !rule.on_top))?;
+    // The outer function knows what the call is for: a blocking pop, or a server's handshake with a client.
+    let knows_better = |&(outer, rule): &(usize, &Rule)| match rule.kind {
+        RuleKind::Stream => {
+            outer > depth && (best.kind == RuleKind::Transfer || known[outer].library == known[depth].library)
+        }
+        RuleKind::Idle => outer + 1 == frames.len() && frames.iter().all(|frame| frame.is_standard),
+        _ => false,
+    };
+    let is_generic = matches!(best.kind, RuleKind::Call | RuleKind::Transfer) && !best.is_project;
+    candidates().filter(|_| is_generic).find(knows_better).or(Some((depth, best)))
+}
+
+fn origin(frame: &Frame, known: &Knowledge, main_file: Option<&str>) -> Origin {
+    let is_dependency = || match module_folder(&frame.file) {
+        // `go install` builds the program itself from the module cache.
+        Some(module) => main_file.and_then(module_folder) != Some(module),
+        None => matches!(SourcePath::of(frame), SourcePath::Vendored(_)) || is_of_other_project(frame, main_file),
+    };
+    match frame.is_standard {
+        true => Origin::Standard,
+        false if known.library.is_some() || is_dependency() => Origin::Library,
+        false => Origin::Own,
+    }
+}
+
+/// Without modules, as Debian builds, files lie under their import paths. `main` then shows the program's own
+/// host and owner.
+fn is_of_other_project(frame: &Frame, main_file: Option<&str>) -> bool {
+    let package = frame.symbol().package;
+    let project = package.match_indices('/').nth(1).map_or(package, |(end, _)| &package[..end]);
+    let has_host = |path: &str| path.rsplit('/').skip(1).any(|folder| folder.contains('.'));
+    let is_elsewhere = |main: &str| has_host(main) && !main.contains(project);
+    has_host(package) && frame.file.contains(project) && main_file.is_some_and(is_elsewhere)
+}

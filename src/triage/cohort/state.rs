@@ -1,0 +1,81 @@
+//! What `observe` concludes about a cohort.
+
+/// What became of a cohort's goroutines from dump to dump.
+#[derive(Clone, Copy, Default)]
+pub struct Course {
+    pub stay: Stay,
+    pub growth: Growth,
+    /// Goroutines that have been here for a while do exit.
+    pub exits: bool,
+    /// Old goroutines gather here, and their kind is no more numerous.
+    pub is_recycled: bool,
+    /// Others pass through the same wait quickly while these stay.
+    pub is_overtaken: bool,
+    /// Younger ages in the same dump show that several collections have found it waiting.
+    pub has_sound_age: bool,
+    /// The same goroutine is running in this function in every dump.
+    pub always_runs: bool,
+}
+
+/// From the least sign of staying to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stay {
+    #[default]
+    Passes,
+    /// The goroutines that have waited longest leave at a good rate.
+    Served,
+    /// Most requests are in this wait in every dump, though none stays, as when clients give up and retry.
+    Churns,
+    /// Some may be staying, but the dumps are too few or lack the ids to show it.
+    Lingers,
+    /// So few stay, in so common a wait, that it may be chance.
+    Few,
+    /// A few leave, oldest first, as from a slow queue or on a timeout.
+    Trickles,
+    /// The same goroutines are here with no sign of having run or, without ids, the count holds.
+    Stays,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Growth {
+    #[default]
+    None,
+    /// The count rises, but too little or too unevenly to be sure.
+    Rises,
+    /// The count rises steadily, and by more than its noise.
+    Grows,
+}
+
+/// What a goroutine is in the middle of, and should finish.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    /// A request, a call, a reconcile or a test that the rule tables know.
+    Request,
+    /// It was started by a request that is still waiting.
+    Errand,
+    /// A round of its loop: it is further on than where its siblings, or the baseline, rest.
+    Round,
+    /// A step in the middle of a loop, by the source alone.
+    Step,
+    /// It was started for a connection, and no goroutine of its kind reads from one.
+    Connection,
+    /// Package initialisation.
+    Init,
+    /// The main goroutine is in a function named like a step of start-up.
+    Startup,
+    /// It is in a call of `Close`, `Stop` or `Shutdown`.
+    Shutdown,
+}
+
+/// Why a wait is meant to last, by the source or the running process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// A loop waits for its next piece of work, or its next round.
+    Serves,
+    /// It waits for nothing but a stop signal.
+    AwaitsStop,
+    /// It sends from a loop that takes no input.
+    Generates,
+    /// It is in no loop, and a timer ends its wait.
+    TimesOut,
+}

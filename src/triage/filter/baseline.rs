@@ -1,0 +1,106 @@
+//! What healthy dumps show: where goroutines may rest, and which loops should be there.
+//!
+//! A baseline settles doubts, and never takes a finding away: it may hold the fault itself.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::model::{Frame, Snapshot, Wait};
+use crate::series::Process;
+use crate::triage::cohort::{Cohort, Growth};
+use crate::triage::findings::{Finding, Undecided};
+use crate::triage::scene::Scene;
+
+/// Healthy traffic may well have this many times as much in flight at one moment as at another.
+const PASSING_SWING: u64 = 2;
+
+#[derive(Default)]
+pub struct Baseline {
+    /// The most goroutines that a healthy dump had in each chain of functions.
+    counts: HashMap<u64, u64>,
+    /// Where background goroutines waited for work, by package and type.
+    loops: HashMap<(String, String), Vec<Arc<Frame>>>,
+    /// What tells each of its dumps from any other.
+    fingerprints: Vec<u64>,
+}
+
+impl Baseline {
+    pub fn add(&mut self, healthy: &Snapshot) {
+        let mut counts = HashMap::<u64, u64>::default();
+        for group in healthy.groups.iter().filter(|group| group.wait != Wait::Running) {
+            *counts.entry(group.stack.inner_shape()).or_default() += group.count;
+            let awaits_work = group.wait.is_receive() || matches!(group.wait, Wait::Select | Wait::Cond);
+            // A request or a library's callback has standard code at the bottom of its stack.
+            let is_background = group.stack.frames.last().is_some_and(|entry| !entry.is_standard);
+            let site = group.stack.frames.iter().find(|frame| !frame.is_standard);
+            site.filter(|_| awaits_work && is_background).into_iter().for_each(|site| self.add_loop(site));
+        }
+        for (shape, count) in counts {
+            self.counts.entry(shape).and_modify(|most| *most = count.max(*most)).or_insert(count);
+        }
+        self.fingerprints.push(fingerprint(healthy));
+    }
+
+    fn add_loop(&mut self, site: &Arc<Frame>) {
+        let loops = self.loops.entry(owner(site)).or_default();
+        if loops.iter().all(|known| known.function_key != site.function_key) {
+            loops.push(site.clone());
+        }
+    }
+
+    /// Whether one of its dumps is among those being judged, and so says nothing of health.
+    pub fn is_part_of(&self, process: &Process) -> bool {
+        process.run.snapshots.iter().any(|snapshot| self.fingerprints.contains(&fingerprint(snapshot)))
+    }
+
+    /// Marks the findings that were there before, and drops the doubts about stacks that rest in health too.
+    pub fn weigh(&self, scene: &Scene, findings: &mut [Finding], undecided: &mut Vec<Undecided>) {
+        for finding in findings {
+            let lead = &scene.cohorts[finding.lead];
+            let before = self.counts.get(&lead.stack.inner_shape());
+            finding.is_in_baseline = before.is_some_and(|&count| PASSING_SWING * count >= lead.counts.first());
+        }
+        undecided.retain(|undecided| !self.excuses(scene, &scene.cohorts[undecided.cohort]));
+    }
+
+    /// Whether a cohort only rests as goroutines did in health.
+    pub fn excuses(&self, scene: &Scene, cohort: &Cohort) -> bool {
+        let Some(&healthy) = self.counts.get(&cohort.stack.inner_shape()) else { return false };
+        // Being caught on a lock or in a write is chance, and must not excuse a hang there.
+        let could_rest = !cohort.wait.is_lock() && cohort.wait != Wait::Write && cohort.course.growth == Growth::None;
+        // A healthy dump also catches work in passing, which excuses only about as much of the same.
+        let is_in_passing = cohort.role.is_calling() || cohort.task.is_some() || cohort.wait.is_send();
+        let is_as_many = !is_in_passing || cohort.present() <= PASSING_SWING * healthy;
+        cohort.role.rest.is_none() && could_rest && is_as_many && !self.is_part_of(scene.process)
+    }
+
+    /// Whether a cohort is in a call made by a loop that, in health, waited for work and was never here.
+    pub fn is_past_rest(&self, cohort: &Cohort) -> bool {
+        let is_loop = |frame: &Frame| {
+            self.loops
+                .get(&owner(frame))
+                .is_some_and(|loops| loops.iter().any(|it| it.function_key == frame.function_key))
+        };
+        !self.counts.contains_key(&cohort.stack.inner_shape())
+            && cohort.stack.non_standard_frames().skip(1).any(is_loop)
+    }
+
+    /// A loop of the type in which a cohort waits, that was there in health and is in none of the recent dumps.
+    pub fn lost_loop(&self, scene: &Scene, waiter: &Cohort) -> Option<Arc<Frame>> {
+        let site = waiter.site().filter(|_| scene.shows_everyone())?;
+        let is_lost = |frame: &&Arc<Frame>| scene.in_function(frame).next().is_none();
+        self.loops.get(&owner(site))?.iter().find(is_lost).cloned()
+    }
+}
+
+fn owner(frame: &Frame) -> (String, String) {
+    let (package, name) = frame.symbol().owner();
+    (package.to_owned(), name.to_owned())
+}
+
+/// Without ids, two dumps of an idle program may share this by chance. Then the baseline only excuses less.
+fn fingerprint(snapshot: &Snapshot) -> u64 {
+    let groups = snapshot.groups.iter().map(|group| group.stack.signature.wrapping_mul(group.count));
+    groups.chain(snapshot.by_id.iter().map(|goroutine| goroutine.id)).fold(0, u64::wrapping_add)
+}

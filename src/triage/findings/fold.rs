@@ -1,0 +1,287 @@
+//! Groups suspect cohorts by their root, and makes a finding or an open question of each group.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use petgraph::unionfind::UnionFind;
+
+use super::types::{Confidence, FaultKind, Finding, Undecided};
+use crate::model::Wait;
+use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Rest, Stay, Task};
+use crate::triage::filter::Hider;
+use crate::triage::graph::{Cycle, Fate, Graph, Link, Reason, ResourceKind};
+use crate::triage::harm::{self, Assessment, Check, Ground, Lack, Level};
+use crate::triage::scene::{RELATIVES, Scene};
+
+pub struct Folder<'s, 'a> {
+    pub scene: &'s Scene<'a>,
+    pub graph: &'s Graph<'a>,
+    pub assessments: &'s [[Assessment; 3]],
+    pub hiders: &'s [Option<Hider>],
+}
+
+/// What two suspects must share to be one fault, when neither waits for the other.
+#[derive(PartialEq, Eq, Hash)]
+enum Bond<'a> {
+    Resource(usize),
+    Function(u64),
+    /// They grow, and one function starts them.
+    Creator(u64),
+    /// They grow, and are the helpers that a library keeps for each connection.
+    Library(Option<&'a str>),
+}
+
+impl<'s, 'a> Folder<'s, 'a> {
+    pub fn fold(&self) -> (Vec<Finding<'a>>, Vec<Undecided>) {
+        let (mut findings, mut undecided) = (Vec::new(), Vec::new());
+        for members in self.groups() {
+            match self.finding(&members) {
+                Some(finding) => findings.push(finding),
+                None => undecided.extend(self.undecided(&members)),
+            }
+        }
+        findings.sort_by_cached_key(|finding| {
+            let lead = &self.scene.cohorts[finding.lead];
+            let size: u64 = finding.members().map(|index| self.scene.cohorts[index].size()).sum();
+            let is_blocked = lead.wait.is_lock() || lead.wait == Wait::Write;
+            // Whatever else is stuck during a shutdown may only have lost its workers to it.
+            let is_shutdown = lead.role.is_main && lead.task == Some(Task::Shutdown);
+            // A goroutine that is proved lost, but is alone and holds nothing up, matters less than a hang that may be.
+            let is_felt = finding.holds_up_work || is_blocked || lead.course.growth > Growth::None;
+            let is_minor = finding.ground == Some(Ground::Unwakeable) && !is_felt;
+            (
+                !is_shutdown,
+                is_minor,
+                finding.confidence,
+                lead.role.rest.is_some(),
+                !is_blocked,
+                Reverse((size, lead.oddness())),
+            )
+        });
+        undecided
+            .sort_by_cached_key(|undecided| Reverse(urgency(&self.scene.cohorts[undecided.cohort], undecided.ground)));
+        (findings, undecided)
+    }
+
+    /// Quiet for a cohort that a filter hides.
+    fn level(&self, cohort: usize) -> Level {
+        if self.hiders[cohort].is_some() { Level::Quiet } else { harm::gravest(&self.assessments[cohort]).1.level }
+    }
+
+    /// The cohorts of each fault or open question.
+    fn groups(&self) -> Vec<Vec<&'s Cohort<'a>>> {
+        let cohorts = &self.scene.cohorts;
+        let mut is_member: Vec<bool> = (0..cohorts.len()).map(|index| self.level(index) > Level::Quiet).collect();
+        let suspects: Vec<&Cohort> = cohorts.iter().filter(|cohort| is_member[cohort.index]).collect();
+        let mut groups = UnionFind::<usize>::new(cohorts.len());
+        let mut first_with = HashMap::default();
+        for &suspect in &suspects {
+            for bond in self.bonds(suspect).into_iter().flatten() {
+                groups.union(suspect.index, *first_with.entry(bond).or_insert(suspect.index));
+            }
+        }
+        self.growing_pairs(&suspects).into_iter().for_each(|(one, other)| _ = groups.union(one, other));
+        let mut is_followed = vec![false; cohorts.len()];
+        for suspect in &suspects {
+            let (mut waiter, is_fault) = (suspect.index, self.level(suspect.index) > Level::Doubt);
+            // What a faulty cohort waits for belongs to its fault. A doubt only joins another suspect.
+            while let Some(link) = self.graph.link_from(waiter).filter(|link| is_fault || is_member[link.awaited]) {
+                groups.union(waiter, link.awaited);
+                (is_member[link.awaited], waiter) = (true, link.awaited);
+                if std::mem::replace(&mut is_followed[waiter], is_fault) || !is_fault {
+                    break;
+                }
+            }
+        }
+        // Where all the candidates for a blocker are of one fault, it does not matter which is right.
+        for suspect in &suspects {
+            let edges = self
+                .graph
+                .awaited_by(suspect.index)
+                .filter(|it| it.fate == Fate::Unknown)
+                .map_or(&[][..], |it| &it.edges);
+            if edges.len() > 1 && edges.iter().all(|edge| is_member[edge.to] && groups.equiv(edge.to, edges[0].to)) {
+                groups.union(suspect.index, edges[0].to);
+            }
+        }
+        let mut members = BTreeMap::<usize, Vec<&Cohort>>::new();
+        for cohort in cohorts {
+            // A waiter that is no suspect itself is behind a fault only on firm evidence.
+            let is_waiting =
+                cohort.course.stay >= Stay::Lingers && (cohort.task.is_some() || cohort.wait == Wait::WaitGroup);
+            let link = self.graph.link_from(cohort.index).filter(|link| is_waiting && link.reason.is_firm());
+            let behind =
+                link.filter(|link| self.level(link.awaited) > Level::Doubt && self.hiders[cohort.index].is_none());
+            let member = Some(cohort.index).filter(|&index| is_member[index]).or(behind.map(|link| link.awaited));
+            member.into_iter().for_each(|member| members.entry(groups.find_mut(member)).or_default().push(cohort));
+        }
+        members.into_values().collect()
+    }
+
+    fn bonds(&self, cohort: &Cohort<'a>) -> [Option<Bond<'a>>; 4] {
+        let rises = cohort.course.growth > Growth::None;
+        let function = cohort.site().map_or(cohort.stack.shape, |site| site.function_key);
+        let creator = cohort.stack.non_standard_creator().filter(|creator| creator.symbol().name != "main");
+        let is_lost = cohort.is_leaked || cohort.probed(Probe::has_dead_case);
+        [
+            self.graph.index_for(cohort.index).map(Bond::Resource),
+            (!cohort.wait.is_lock()).then_some(Bond::Function(function)),
+            creator.filter(|_| rises && cohort.role.work.is_none()).map(|creator| Bond::Creator(creator.function_key)),
+            cohort.role.rest.filter(|_| rises || is_lost).map(|rest| Bond::Library(rest.library())),
+        ]
+    }
+
+    /// Growing in step is no tie, since the same traffic feeds many stacks. But a parent grows with its
+    /// children, and a library's helpers grow with whoever uses the library.
+    fn growing_pairs(&self, suspects: &[&'s Cohort<'a>]) -> Vec<(usize, usize)> {
+        let rises = |cohort: &&Cohort| cohort.course.growth > Growth::None;
+        let gain = |cohort: &Cohort| cohort.counts.last().saturating_sub(cohort.counts.first());
+        let mut growing: Vec<&Cohort> = suspects.iter().copied().filter(rises).collect();
+        growing.sort_by_key(|cohort| Reverse(gain(cohort)));
+        let mut pairs = Vec::new();
+        // Every request has the same helpers, which therefore cannot make two requests one fault.
+        for &child in growing.iter().filter(|child| child.role.rest.is_none()) {
+            pairs.extend(self.scene.parents(child).into_iter().filter(rises).map(|parent| (child.index, parent.index)));
+        }
+        let users = || growing.iter().take(RELATIVES).filter(|user| user.role.rest.is_none());
+        let mut attached = HashMap::default();
+        for &helper in growing.iter().filter(|helper| helper.role.work.is_none()) {
+            let Some(library) = helper.role.rest.and_then(Rest::library) else { continue };
+            let users = || users().filter(|user| user.role.libraries.contains(&library));
+            let is_explained = 2 * users().map(|user| gain(user)).sum::<u64>() >= gain(helper);
+            if let Some(user) = users().next().filter(|_| is_explained) {
+                pairs.push((helper.index, *attached.entry(library).or_insert(user.index)));
+            }
+        }
+        pairs
+    }
+
+    fn finding(&self, members: &[&'s Cohort<'a>]) -> Option<Finding<'a>> {
+        let faulty = || members.iter().copied().filter(|member| self.level(member.index) > Level::Doubt);
+        let lead = faulty().max_by_key(|member| self.prominence(member))?;
+        let (check, Assessment { ground, .. }) = harm::gravest(&self.assessments[lead.index]);
+        let chain = self.graph.chain(lead.index);
+        let is_lock = |link: &&Link| self.graph.awaited_by(link.waiter).is_some_and(|it| it.kind == ResourceKind::Lock);
+        // Past the last lock, the chain only explains why that lock's holder is slow.
+        let decisive = match self.cycle(lead) {
+            // Every step of a cycle is a cause, and a maintainer can change only the program's own code.
+            Some(_) => chain.iter().find(|link| self.scene.cohorts[link.awaited].role.is_own()).or(chain.first()),
+            None => chain.iter().take_while(is_lock).last().or(chain.last()),
+        };
+        let is_behind_lead =
+            |member: &&Cohort| self.graph.link_from(member.index).is_some_and(|link| link.awaited == lead.index);
+        let cause = decisive.map(|link| link.awaited).or(members.iter().any(is_behind_lead).then_some(lead.index));
+        let root = chain.last().map_or(lead.index, |link| link.awaited);
+        let open = self.graph.awaited_by(root).filter(|resource| resource.fate == Fate::Unknown);
+        let mut related: Vec<_> =
+            members.iter().filter(|it| it.index != lead.index && Some(it.index) != cause).collect();
+        related.sort_by_key(|member| Reverse(member.size()));
+        Some(Finding {
+            kind: self.kind(lead, check, ground, cause.is_some()),
+            confidence: faulty().map(|member| self.confidence(member, root)).min()?,
+            lead: lead.index,
+            ground: Some(ground),
+            crash: None,
+            cause,
+            candidates: open.into_iter().flat_map(|resource| &resource.edges).map(|edge| edge.from(root)).collect(),
+            chain,
+            related: related.into_iter().map(|member| member.index).collect(),
+            holds_up_work: members.iter().any(|member| member.is_request() || member.role.is_main),
+            is_in_baseline: false,
+        })
+    }
+
+    fn cycle(&self, cohort: &Cohort) -> Option<Cycle> {
+        let resource = self.graph.awaited_by(cohort.index)?;
+        // Other waiters for a resource on a cycle are only behind that cycle.
+        resource
+            .cycle
+            .filter(|_| self.graph.chain(cohort.index).last().is_some_and(|link| link.awaited == cohort.index))
+    }
+
+    /// `root` is the cohort at the end of the finding's chain.
+    fn confidence(&self, cohort: &Cohort, root: usize) -> Confidence {
+        let Assessment { level, ground } = harm::gravest(&self.assessments[cohort.index]).1;
+        let is_followed =
+            self.scene.basis == Basis::Ids && self.scene.is_series() && !self.scene.process.run.is_ambiguous();
+        let is_witnessed = (is_followed && !cohort.is_over())
+            || cohort.course.has_sound_age
+            || matches!(ground, Ground::Deadlock | Ground::Accused);
+        // With a deadline ahead of its root, a hang may only be a slow step.
+        let root = &self.scene.cohorts[root];
+        let ends_soon = root.probed(|probe| probe.is_still && probe.wakes_in_ms().is_some()) && !cohort.is_aged();
+        match level {
+            Level::Certain => Confidence::Certain,
+            Level::Likely if is_witnessed && (!ends_soon || ground == Ground::DeadCase) => Confidence::Likely,
+            _ => Confidence::Possible,
+        }
+    }
+
+    /// Requests that queue behind something stuck are a hang, however fast they pile up.
+    fn kind(&self, lead: &Cohort, check: Check, ground: Ground, has_cause: bool) -> FaultKind {
+        let is_request = lead.is_request() && !lead.role.may_last;
+        let is_queue = is_request || lead.wait.is_lock() || lead.course.is_recycled || has_cause;
+        let grows = check == Check::Leak || lead.course.growth == Growth::Grows;
+        match check {
+            _ if self.cycle(lead) == Some(Cycle::Firm) => FaultKind::Deadlock,
+            Check::Spin => FaultKind::Spin,
+            _ if ground == Ground::Reported || (grows && !is_queue) => FaultKind::Leak,
+            _ if ground == Ground::Unwakeable && !is_queue && lead.course.growth == Growth::Rises => FaultKind::Leak,
+            _ => FaultKind::Hang,
+        }
+    }
+
+    /// Which cohort of a fault a maintainer would want to see first.
+    fn prominence(&self, cohort: &Cohort) -> impl Ord + use<> {
+        let role = &cohort.role;
+        let awaits_requests =
+            self.graph.link_from(cohort.index).is_some_and(|link| matches!(link.reason, Reason::Serving));
+        let hang = self.assessments[cohort.index][Check::Hang as usize];
+        (
+            self.cycle(cohort) == Some(Cycle::Firm),
+            cohort.wait.is_lock(),
+            (
+                role.rest.is_none() || role.work.is_some(),
+                role.rule.is_some_and(|rule| rule.on_top && role.rest.is_some()),
+            ),
+            awaits_requests || (role.is_main && cohort.task.is_some()),
+            hang.level > Level::Doubt,
+            role.work.is_some() || (role.may_last && role.is_in_helper),
+            role.is_own(),
+            cohort.oddness() == Oddness::Blocked || cohort.task.is_some(),
+            cohort.size(),
+            role.depth(),
+        )
+    }
+
+    fn undecided(&self, members: &[&'s Cohort<'a>]) -> Option<Undecided> {
+        let open = || members.iter().filter(|member| self.level(member.index) == Level::Doubt);
+        let assessed = |cohort: &Cohort| harm::gravest(&self.assessments[cohort.index]);
+        let lead = open().max_by_key(|member| urgency(member, assessed(member).1.ground))?;
+        let (check, Assessment { ground, .. }) = assessed(lead);
+        let lacks_ids = self.scene.basis == Basis::Counts && self.scene.is_series();
+        let lack = match ground {
+            Ground::MayPass | Ground::Served(_) if lacks_ids => Lack::Ids,
+            _ if lead.course.stay == Stay::Churns => Lack::Intent,
+            Ground::MayPass | Ground::Served(_) | Ground::Grows | Ground::TurnsOver | Ground::OpenHandle => Lack::Time,
+            _ if lead.waits_outside() && !lead.is_aged() && ground == Ground::OddWait => Lack::Time,
+            _ => Lack::Intent,
+        };
+        let related = open().map(|member| member.index).filter(|&index| index != lead.index).collect();
+        Some(Undecided { cohort: lead.index, check, ground, lack, related })
+    }
+}
+
+/// Which open question is most likely to be a fault.
+fn urgency(cohort: &Cohort, ground: Ground) -> impl Ord + use<> {
+    (
+        cohort.role.rest.is_none(),
+        ground != Ground::Named,
+        cohort.course.growth > Growth::None && !cohort.course.exits,
+        cohort.wait.is_lock() || cohort.task.is_some(),
+        cohort.course.stay == Stay::Stays,
+        cohort.role.is_in_helper,
+        cohort.size(),
+    )
+}

@@ -1,0 +1,24 @@
+//! Joins the cohorts that one fault stops into one finding, and ranks the findings.
+
+mod crash;
+mod fold;
+mod types;
+
+pub use types::*;
+
+use super::filter::Hider;
+use super::graph::Graph;
+use super::harm::Assessment;
+use super::scene::Scene;
+
+/// `assessments` and `hiders` go with the cohorts. Both lists have the most suspicious first.
+pub fn find<'a>(
+    scene: &Scene<'a>,
+    graph: &Graph<'a>,
+    assessments: &[[Assessment; 3]],
+    hiders: &[Option<Hider>],
+) -> (Vec<Finding<'a>>, Vec<Undecided>) {
+    let (mut findings, undecided) = fold::Folder { scene, graph, assessments, hiders }.fold();
+    crash::add(scene, graph, &mut findings);
+    (findings, undecided)
+}

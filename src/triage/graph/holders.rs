@@ -1,0 +1,448 @@
+//! Adds the edges from each lock to the goroutines that may hold it. No dump says who does, so each edge has its reason.
+
+use std::cell::{OnceCell, RefCell};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use similar::{Algorithm, DiffOp};
+
+use super::resources::{callers, locker};
+use super::types::{Edge, Fate, Reason, Resource, ResourceKind, Witness};
+use crate::model::{Frame, Goroutine, Group, Stack, Wait};
+use crate::series::Departure;
+use crate::triage::cohort::{Basis, Cohort, Oddness, Origin};
+use crate::triage::scene::{RELATIVES, Scene, unit};
+use crate::triage::sizes::{AGED_MINUTES, SEVERAL};
+
+/// A lock lies at most this far into the object that it guards.
+const OBJECT_BYTES: u64 = 1024;
+/// More objects than this, each with one waiter, more likely share a holder than form a ring.
+const LONGEST_RING: u64 = 4;
+/// A reader can look into this many candidates.
+const CANDIDATES: usize = 3;
+/// Code that takes a lock through helpers does so within a few calls.
+const HELPER_DEPTH: usize = 3;
+
+/// The kinds of evidence in a dump for a holder, best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Clue {
+    PastLockCall,
+    /// By Go's convention, a function whose name ends in `Locked` is called with a lock held.
+    LockedFunction,
+    SameObject,
+    /// The running process shows a pointer to the object on its stack.
+    Pointer,
+    /// Each waits at one line for another object's lock.
+    Ring,
+    PastHelperCall,
+    SameType,
+    SameDumps,
+    SamePackage,
+    /// A waiter was called by another method of the locked type. Thin helpers do that too.
+    CalledByType,
+}
+
+/// Sets each lock's edges and fate.
+pub fn add<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>]) {
+    let indexes = Indexes::default();
+    let mut explained = HashMap::default();
+    for resource in resources.iter_mut().filter(|resource| resource.kind == ResourceKind::Lock) {
+        if let Some(pairs) = Lock::new(scene, &indexes, resource).pairs() {
+            resource.objects = pairs;
+        }
+        let lock = Lock::new(scene, &indexes, resource);
+        let (edges, fate) = lock.holders();
+        (resource.fate, resource.edges) =
+            (if lock.changes_hands() { Fate::Served(Witness::Series) } else { fate }, edges);
+        if let [Edge { to, reason: Reason::Proved(_) | Reason::Holds(..) | Reason::Further(_) }] = resource.edges[..] {
+            explained.insert(to, resource.waiters[0]);
+        }
+    }
+    // An object often has several locks, and the holder of one is in a method of that object whoever holds the others.
+    for resource in resources.iter_mut().filter(|resource| resource.fate == Fate::Blocked) {
+        let Edge { to, reason: Reason::SameObject(frame) | Reason::SameType(frame) } = resource.edges[0] else {
+            continue;
+        };
+        let is_same_type = |&waiter: &usize| {
+            locker(&scene.cohorts[waiter]).is_some_and(|asker| asker.symbol().owner() == frame.symbol().owner())
+        };
+        if explained.get(&to).is_some_and(is_same_type) && !scene.cohorts[to].wait.is_lock() {
+            resource.fate = Fate::Unknown;
+        }
+    }
+}
+
+/// Look-ups that thousands of locks can share.
+#[derive(Default)]
+struct Indexes {
+    /// Each object that a cohort in an odd wait is in a method of, with that cohort.
+    objects: OnceCell<BTreeSet<(u64, usize)>>,
+    /// The cohorts that are further on than each call.
+    past: RefCell<HashMap<u64, Rc<[usize]>>>,
+}
+
+struct Lock<'s, 'a> {
+    scene: &'s Scene<'a>,
+    indexes: &'s Indexes,
+    resource: &'s Resource<'a>,
+    lead: &'s Cohort<'a>,
+    waiters: BTreeSet<usize>,
+    /// The first lock call in each function that asks for the lock.
+    askers: BTreeMap<u64, &'a Frame>,
+    /// The objects that the lock lies in or, with no address, whose methods ask for it.
+    guarded: BTreeSet<u64>,
+}
+
+impl<'s, 'a> Lock<'s, 'a> {
+    fn new(scene: &'s Scene<'a>, indexes: &'s Indexes, resource: &'s Resource<'a>) -> Self {
+        let waiters = || resource.waiters.iter().map(|&waiter| &scene.cohorts[waiter]);
+        let mut askers: Vec<&Frame> = waiters().filter_map(locker).collect();
+        askers.sort_by_key(|asker| Reverse(asker.line));
+        let is_method = |waiter: &&Cohort| locker(waiter).is_some_and(|asker| !asker.symbol().receiver.is_empty());
+        let object = |(group, goroutine): (&Group, &Goroutine)| {
+            let (mut receivers, address) = (group.receivers(goroutine).iter().copied(), goroutine.operand);
+            let holds_lock = |object: &u64| address.checked_sub(*object).is_some_and(|offset| offset < OBJECT_BYTES);
+            // An inlined method shows no receiver, but a lock is often its object's first field.
+            if address == 0 { receivers.next() } else { receivers.filter(holds_lock).max().or(Some(address)) }
+        };
+        let stays = waiters().filter(is_method).flat_map(|waiter| &waiter.history.members);
+        Lock {
+            scene,
+            indexes,
+            resource,
+            lead: &scene.cohorts[resource.waiters[0]],
+            waiters: resource.waiters.iter().copied().collect(),
+            askers: askers.into_iter().map(|asker| (asker.function_key, asker)).collect(),
+            guarded: stays.map(|stay| scene.process.goroutine(stay)).filter_map(object).collect(),
+        }
+    }
+
+    /// With no addresses, waiters and holders that grow exactly in step show a lock for each pair.
+    fn pairs(&self) -> Option<u64> {
+        let counts = &self.lead.recent;
+        let is_rising = self.resource.addresses.is_empty() && counts.len() > 2 && counts.is_sorted_by(|a, b| a < b);
+        let asker = locker(self.lead).filter(|_| is_rising)?;
+        self.past(asker).find(|other| other.recent == *counts).map(Cohort::present)
+    }
+
+    /// One edge is to the holder. Several are to candidates, unless they are proved to share the lock.
+    fn holders(&self) -> (Vec<Edge<'a>>, Fate) {
+        let mut proved = self.proved();
+        proved.sort_by_key(|edge| Reverse(self.scene.cohorts[edge.to].oddness()));
+        if !proved.is_empty() {
+            return (proved, Fate::Blocked);
+        }
+        let by_source = self.by_source();
+        let (edges, is_sure) = if by_source.is_empty() { self.by_clues() } else { (by_source, true) };
+        let is_left_locked = self.resource.mutex.is_some_and(|mutex| !mutex.leaks.is_empty());
+        let fate = match edges.len() {
+            0 if is_left_locked && self.scene.shows_everyone() => Fate::Abandoned(Witness::Source),
+            _ if self.lead.probed(|probe| probe.is_unwakeable()) && edges.is_empty() => Fate::Abandoned(Witness::Live),
+            1 if is_sure => Fate::Blocked,
+            _ => Fate::Unknown,
+        };
+        (edges, fate)
+    }
+
+    fn proved(&self) -> Vec<Edge<'a>> {
+        let last = self.scene.process.run.snapshots.last().into_iter().flat_map(|snapshot| &snapshot.held_locks);
+        let reported = last.filter(|held| self.resource.addresses.binary_search(&held.lock).is_ok());
+        let deferred = self.lead.live.iter().filter_map(|probe| probe.holding).flat_map(|holding| &holding.holders);
+        let holders =
+            reported.map(|held| (held.holder, Witness::Runtime)).chain(deferred.map(|&id| (id, Witness::Live)));
+        let edge =
+            |(id, witness)| Some(Edge { to: self.scene.cohort_with(id)?.index, reason: Reason::Proved(witness) });
+        holders.take(RELATIVES).filter_map(edge).collect()
+    }
+
+    /// The source names a field, so the dumps must still tell one object's lock from another's.
+    fn by_source(&self) -> Vec<Edge<'a>> {
+        let Some(mutex) = self.resource.mutex else { return Vec::new() };
+        let holding = |other: &'s Cohort<'a>| {
+            let mut holds = self.scene.code.held_by(other.stack).filter(|(_, held)| held.mutex.id == mutex.id);
+            let (frame, held) = holds.find(|(frame, _)| !may_be_unwound(other.stack, frame))?;
+            Some((other, Reason::Holds(frame, held)))
+        };
+        let all: Vec<_> = self.scene.holding(mutex).take(RELATIVES).filter_map(holding).collect();
+        self.best(self.that_could_hold(all, |&(cohort, _)| cohort))
+    }
+
+    fn by_clues(&self) -> (Vec<Edge<'a>>, bool) {
+        let suspects = self.suspects().into_iter().filter(|other| !self.is_cleared(other));
+        let found: Vec<_> = suspects.filter_map(|other| Some((other, self.clue(other)?))).collect();
+        let (past, others): (Vec<_>, Vec<_>) =
+            found.into_iter().partition(|(_, (clue, _))| *clue == Clue::PastLockCall);
+        let mut found = self.that_could_hold(past, |&(cohort, _)| cohort);
+        found.extend(others.iter().filter(|(other, _)| self.could_hold(other)));
+        // Only one goroutine at a time can be at a line that is under an exclusive lock.
+        let mut at_line = HashMap::<u64, u64>::default();
+        for (other, (_, frame)) in
+            others.iter().filter(|(other, (clue, _))| other.persists() && *clue != Clue::SamePackage)
+        {
+            *at_line.entry(frame.key()).or_default() += self.on_guarded(other).unwrap_or(other.size());
+        }
+        let is_alone = |frame: &Frame| at_line.get(&frame.key()).is_none_or(|&count| count <= self.most_holders());
+        found.retain(|(_, (clue, frame))| matches!(clue, Clue::PastLockCall | Clue::Ring) || is_alone(frame));
+        let Some(best) = found.iter().map(|(_, (clue, _))| *clue).min() else { return (Vec::new(), false) };
+        let reason = |other: &Cohort, frame| match best {
+            Clue::SameObject if self.waiters.contains(&other.index) => Reason::Reentry(frame),
+            Clue::Ring => Reason::Ring,
+            Clue::PastLockCall | Clue::PastHelperCall => Reason::Further(frame),
+            Clue::LockedFunction | Clue::SameObject => Reason::SameObject(frame),
+            Clue::Pointer => Reason::Reaches,
+            Clue::SameType | Clue::CalledByType => Reason::SameType(frame),
+            Clue::SameDumps | Clue::SamePackage => Reason::Nearby,
+        };
+        let best_ones = found.into_iter().filter(|(_, (clue, _))| *clue == best);
+        // Among other waiters, the one that came through another method of the type stands out.
+        let is_sure = best != Clue::CalledByType || self.waiters.len() > 1;
+        (self.best(best_ones.map(|(other, (_, frame))| (other, reason(other, frame))).collect()), is_sure)
+    }
+
+    /// Every cohort for which there could be a clue.
+    fn suspects(&self) -> Vec<&'s Cohort<'a>> {
+        let scene = self.scene;
+        let mut all: BTreeSet<usize> = self.resource.waiters.iter().copied().take(RELATIVES).collect();
+        all.extend(
+            self.askers.values().copied().chain(self.helpers()).flat_map(|call| self.past(call)).map(|it| it.index),
+        );
+        all.extend(self.pointing().map(|other| other.index));
+        // Every Once, file and logger runs the same standard code, so its type says nothing.
+        if let Some(asker) = locker(self.lead).filter(|asker| !asker.is_standard) {
+            let objects = self.indexes.objects.get_or_init(|| {
+                let odd = scene.cohorts.iter().filter(|cohort| cohort.oddness() > Oddness::InOwnLoop);
+                odd.flat_map(|cohort| objects_of(scene, cohort).map(|object| (object, cohort.index))).collect()
+            });
+            let users = self.guarded.iter().flat_map(|&object| objects.range((object, 0)..=(object, usize::MAX)));
+            all.extend(users.map(|&(_, index)| index).filter(|index| !self.waiters.contains(index)).take(RELATIVES));
+            let near =
+                scene.of_owner(asker.symbol().owner()).take(RELATIVES).chain(scene.in_unit(asker).take(RELATIVES));
+            all.extend(near.chain(scene.stopped_with(self.lead).take(RELATIVES)).map(|other| other.index));
+        }
+        all.into_iter().map(|index| &scene.cohorts[index]).collect()
+    }
+
+    /// The best evidence that a cohort holds the lock, with the frame that shows it.
+    fn clue(&self, other: &Cohort<'a>) -> Option<(Clue, &'a Frame)> {
+        let (asker, is_waiter) = (locker(self.lead)?, self.waiters.contains(&other.index));
+        // On the lock call's own line, whoever waits for no lock has got it.
+        let is_past =
+            |frame: &Frame, call: &Frame| frame.line > call.line || (frame.line == call.line && !other.wait.is_lock());
+        let mut frames = callers(other).skip(usize::from(is_waiter));
+        let is_past_asker =
+            |frame: &&Frame| self.askers.get(&frame.function_key).is_some_and(|call| is_past(frame, call));
+        if let Some(frame) = frames.clone().find(is_past_asker) {
+            return Some((Clue::PastLockCall, frame));
+        }
+        let asker = if is_waiter { locker(other)? } else { asker };
+        let is_of_type = |frame: &&Frame| !asker.is_standard && frame.symbol().owner() == asker.symbol().owner();
+        let (of_type, is_odd) = (frames.clone().find(is_of_type), other.oddness() > Oddness::InOwnLoop);
+        let is_on_object = self.on_guarded(other).is_some();
+        let locked = frames
+            .clone()
+            .find(|frame| frame.symbol().needs_lock() && (is_of_type(frame) || (is_on_object && !is_waiter)));
+        if is_waiter {
+            // Thin helpers of the same type pass a call on before any lock is taken.
+            let reentered = frames.clone().skip_while(is_of_type).find(is_of_type);
+            let is_ring =
+                other.history.stayed == self.resource.objects && (2..=LONGEST_RING).contains(&self.resource.objects);
+            let caller = frames.next().filter(|caller| !caller.is_standard);
+            return (locked.map(|frame| (Clue::LockedFunction, frame)))
+                .or(reentered.map(|frame| (Clue::SameObject, frame)))
+                .or(caller.filter(|_| is_ring).map(|_| (Clue::Ring, asker)))
+                .or(of_type
+                    .filter(|frame| frame.symbol().name != asker.symbol().name)
+                    .map(|frame| (Clue::CalledByType, frame)));
+        }
+        let site = of_type.or(other.site()).filter(|_| is_odd)?;
+        let past_helper = self.helpers().find_map(|call| other.frame_of(call).filter(|frame| is_past(frame, call)));
+        let is_stuck = other.oddness() == Oddness::Blocked && !other.wait.is_lock();
+        Some(match () {
+            () if is_on_object => locked.map_or((Clue::SameObject, site), |frame| (Clue::LockedFunction, frame)),
+            () if self.pointing().any(|it| it.index == other.index) => (Clue::Pointer, site),
+            () if let Some(frame) = past_helper => (Clue::PastHelperCall, frame),
+            () if of_type.is_some() => (Clue::SameType, site),
+            () if self.scene.stopped_with(self.lead).take(RELATIVES).any(|it| it.index == other.index) => {
+                (Clue::SameDumps, site)
+            }
+            () if is_stuck && other.stack.non_standard_frames().any(|frame| unit(frame) == unit(asker)) => {
+                (Clue::SamePackage, site)
+            }
+            () => return None,
+        })
+    }
+
+    /// Among equal clues: on the very object, at stacks most like the waiters', lasting, and in the oddest wait.
+    fn best(&self, mut found: Vec<(&'s Cohort<'a>, Reason<'a>)>) -> Vec<Edge<'a>> {
+        let is_standard = locker(self.lead).is_some_and(|asker| asker.is_standard);
+        // A goroutine in standard code may be past another file's or another Once's lock, so the callers must match too.
+        let likeness = |other: &Cohort| if is_standard { shared_frames(self.lead, other) } else { 0 };
+        found.retain(|(other, _)| {
+            self.lead.wait != Wait::Once || likeness(other) > 0 || self.lead.owner() == other.owner()
+        });
+        let rank = |other: &Cohort<'a>| {
+            let is_pointing = self.pointing().any(|it| it.index == other.index);
+            let is_waiter = self.waiters.contains(&other.index);
+            let is_on_object = self.on_guarded(other).is_some() || is_pointing || is_waiter;
+            let is_elsewhere = other.wait.is_lock() && !is_waiter;
+            let lasts = other.history.window.is_some();
+            Reverse((likeness(other), is_on_object, lasts, other.oddness(), is_elsewhere, is_waiter))
+        };
+        found.sort_by_cached_key(|(other, _)| (rank(other), other.index));
+        let top = found.first().map(|(other, _)| rank(other));
+        let best = found.iter().take_while(|(other, _)| Some(rank(other)) == top).take(CANDIDATES);
+        best.map(|&(other, reason)| Edge { to: other.index, reason }).collect()
+    }
+
+    /// A holder that retries is at another stack in each dump, but it is always the only one.
+    fn that_could_hold<T: Copy>(&self, all: Vec<T>, cohort: impl Fn(&T) -> &'s Cohort<'a>) -> Vec<T> {
+        let mut found: Vec<T> = all.iter().copied().filter(|it| self.could_hold(cohort(it))).collect();
+        let is_alone = |position: usize| all.iter().map(|it| cohort(it).recent[position]).sum::<u64>() == 1;
+        if found.is_empty()
+            && self.lead.persists()
+            && self.lead.recent.len() > 1
+            && (0..self.lead.recent.len()).all(is_alone)
+        {
+            found.extend(all.iter().filter(|it| cohort(it).present() > 0 && !cohort(it).wait.is_lock()));
+        }
+        found
+    }
+
+    /// Whether a cohort fits what is known of the holder.
+    fn could_hold(&self, cohort: &Cohort) -> bool {
+        let (lead, own) = (self.lead, cohort.history.window);
+        let is_there = match lead.history.window.filter(|_| self.scene.basis != Basis::Age) {
+            // A holder that computes is at another line in each dump.
+            Some(window) if cohort.wait.ends_by_itself() => cohort.counts.at(window.last) > 0,
+            // A holder that is seen to wake may still be in the same call.
+            Some(window) if self.scene.process.is_live() && own.is_none() => {
+                cohort.history.members.iter().any(|stay| stay.came as usize <= window.first)
+            }
+            Some(window) => own.is_some_and(|own| own.last >= window.last && own.is_over == window.is_over),
+            None => {
+                own.is_some()
+                    || (cohort.present() > 0 && self.scene.basis == Basis::Age)
+                    || cohort.recent == lead.recent
+            }
+        };
+        // Whoever holds the lock has been blocked for at least as long as its waiters.
+        let is_too_young =
+            !cohort.wait.ends_by_itself() && cohort.history.minutes + AGED_MINUTES <= lead.history.minutes;
+        let count = self.on_guarded(cohort).unwrap_or(cohort.size());
+        is_there && !is_too_young && count <= self.most_holders()
+    }
+
+    /// Whether the source shows that a cohort does not hold the lock.
+    fn is_cleared(&self, cohort: &Cohort<'a>) -> bool {
+        let (Some(mutex), Some(asker), code) = (self.resource.mutex, locker(self.lead), self.scene.code) else {
+            return false;
+        };
+        let frames = cohort.stack.frames.iter().zip(&cohort.role.origins);
+        let mut near = frames.filter(|(frame, origin)| **origin == Origin::Own || unit(frame) == unit(asker));
+        let holds = || code.held_by(cohort.stack).any(|(_, held)| held.mutex.id == mutex.id);
+        mutex.is_followed && near.all(|(frame, _)| code.at(frame).is_some()) && !holds()
+    }
+
+    /// Any number of readers can hold a lock that a writer waits for, but only one goroutine any other.
+    fn most_holders(&self) -> u64 {
+        let is_shared = |&waiter: &usize| self.scene.cohorts[waiter].wait == Wait::WriteLock;
+        if self.resource.waiters.iter().take(RELATIVES).any(is_shared) { u64::MAX } else { self.resource.objects }
+    }
+
+    /// How many of a cohort's members are in a method of an object that the lock guards, if any are.
+    fn on_guarded(&self, cohort: &Cohort) -> Option<u64> {
+        let members = cohort.history.members.iter().map(|stay| self.scene.process.goroutine(stay));
+        let is_on = |(group, goroutine): &(&Group, &Goroutine)| {
+            group.receivers(goroutine).iter().any(|it| self.guarded.contains(it))
+        };
+        Some(members.filter(is_on).count() as u64).filter(|&count| count > 0)
+    }
+
+    fn pointing(&self) -> impl Iterator<Item = &'s Cohort<'a>> {
+        let ids = self.lead.live.iter().filter_map(|probe| probe.holding).flat_map(|holding| &holding.candidates);
+        ids.take(RELATIVES).filter_map(|&id| self.scene.cohort_with(id))
+    }
+
+    /// The calls through which the waiters came to the function that locks.
+    fn helpers(&self) -> impl Iterator<Item = &'a Frame> {
+        let asker = locker(self.lead).filter(|asker| !asker.is_standard);
+        callers(self.lead).skip(1).take(HELPER_DEPTH).take_while(move |caller| Some(unit(caller)) == asker.map(unit))
+    }
+
+    /// The cohorts that are further on in a function than a call in it.
+    fn past(&self, call: &'a Frame) -> impl Iterator<Item = &'s Cohort<'a>> + use<'s, 'a> {
+        let scene = self.scene;
+        let is_past = |other: &&Cohort| {
+            let mut frames = other.stack.frames.iter().filter(|frame| frame.function_key == call.function_key);
+            frames.any(|frame| frame.line > call.line || (frame.line == call.line && !other.wait.is_lock()))
+        };
+        let search = || scene.in_function(call).filter(is_past).take(RELATIVES).map(|other| other.index).collect();
+        let found = self.indexes.past.borrow_mut().entry(call.key()).or_insert_with(search).clone();
+        (0..found.len()).map(move |position| &scene.cohorts[found[position]])
+    }
+
+    /// Nothing but the lock itself ends a wait for it, so whoever has left the queue was granted the lock.
+    fn changes_hands(&self) -> bool {
+        let (scene, lead) = (self.scene, self.lead);
+        let waiters = || self.resource.waiters.iter().map(|&waiter| &scene.cohorts[waiter]);
+        let mut others = self.askers.values().flat_map(|asker| self.past(asker));
+        let (Basis::Ids, Some(window)) = (scene.basis, lead.history.window) else {
+            // Where the queue keeps its exact length, those that get past may have another object's lock.
+            let has_varied = scene.basis == Basis::Age || waiters().any(|waiter| !waiter.recent.is_sorted());
+            return (has_varied && others.any(Cohort::is_at_work)) || self.may_take_turns();
+        };
+        if let Some(flow) = lead.live.as_ref().and_then(|probe| probe.object_flow).filter(|_| !window.is_over) {
+            return flow.passed > 0;
+        }
+        let left = waiters().flat_map(|waiter| &waiter.stays).filter(|stay| {
+            let address = scene.process.goroutine(stay).1.operand;
+            let is_this_lock =
+                self.resource.addresses.is_empty() || self.resource.addresses.binary_search(&address).is_ok();
+            stay.end != Departure::NotYet && is_this_lock && (window.first..window.last).contains(&(stay.last as usize))
+        });
+        // One goroutine that is missing from a dump may be a lost record.
+        let (exited, went_on): (Vec<&&_>, Vec<_>) = left.partition(|stay| stay.end == Departure::Exited);
+        let is_certain =
+            !self.resource.addresses.is_empty() || (exited.len() + went_on.len()) as u64 >= lead.history.stayed;
+        (is_certain && (!went_on.is_empty() || exited.len() > 1)) || (lead.size() < SEVERAL && self.may_take_turns())
+    }
+
+    /// Workers that run one loop, and hold the lock only for an ordinary wait, can be caught in the same places each time.
+    fn may_take_turns(&self) -> bool {
+        let is_own_turn = |other: &Cohort| other.wait.ends_by_itself() && other.entry() == self.lead.entry();
+        !self.lead.is_request() && locker(self.lead).is_some_and(|asker| self.past(asker).any(is_own_turn))
+    }
+}
+
+fn objects_of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> impl Iterator<Item = u64> {
+    let members = cohort.history.members.iter().map(|stay| scene.process.goroutine(stay));
+    members.flat_map(|(group, goroutine)| group.receivers(goroutine)).copied()
+}
+
+/// Whether a panic may have run a frame's deferred calls, which leaves the frame at its line but releases its locks.
+fn may_be_unwound(stack: &Stack, frame: &Frame) -> bool {
+    let Some(depth) = stack.panicking else { return false };
+    let (deferred, panicking) = stack.frames.split_at(depth);
+    // A deferred closure is named for the function that deferred it, and the panic has got no further than that.
+    let closure = deferred.last().map(|call| call.symbol()).filter(|call| call.is_closure);
+    let is_deferrer = |other: &Arc<Frame>| {
+        let other = other.symbol();
+        closure.as_ref().is_some_and(|closure| (closure.owner(), closure.name) == (other.owner(), other.name))
+    };
+    let reached = panicking.iter().rposition(is_deferrer).map_or(panicking, |last| &panicking[..=last]);
+    reached.iter().any(|other| **other == *frame)
+}
+
+/// How many frames of the program and its libraries two stacks have in common, in order.
+fn shared_frames(one: &Cohort, other: &Cohort) -> usize {
+    /// Diffing costs the square of the depth, and the frames that tell are near the top.
+    const DEPTH: usize = 16;
+    let keys = |cohort: &Cohort| {
+        cohort.stack.non_standard_frames().take(DEPTH).map(|frame| frame.function_key).collect::<Vec<_>>()
+    };
+    let operations = similar::capture_diff_slices(Algorithm::Myers, &keys(one), &keys(other));
+    operations.iter().map(|operation| if let DiffOp::Equal { len, .. } = operation { *len } else { 0 }).sum()
+}

@@ -1,0 +1,61 @@
+//! The wait graph. A cohort waits for one resource, and each resource has edges to the cohorts that could release it.
+//!
+//! `resources` tells the resources apart. `holders`, `peers` and `relatives` only add edges, each from its own kind of
+//! evidence, and `solve` works out what becomes of each resource.
+
+mod holders;
+mod peers;
+mod relatives;
+mod resources;
+mod solve;
+mod types;
+
+use foldhash::HashSet;
+pub use types::*;
+
+use super::filter::Baseline;
+use super::scene::Scene;
+
+pub struct Graph<'a> {
+    pub resources: Vec<Resource<'a>>,
+    /// For each cohort, the index of the resource that it waits for.
+    waits: Vec<Option<u32>>,
+}
+
+impl<'a> Graph<'a> {
+    pub(super) fn new(scene: &Scene<'a>, baseline: Option<&Baseline>) -> Graph<'a> {
+        let mut resources = resources::find(scene);
+        let mut waits = vec![None; scene.cohorts.len()];
+        for (resource, index) in resources.iter().zip(0..) {
+            resource.waiters.iter().for_each(|&waiter| waits[waiter] = Some(index));
+        }
+        holders::add(scene, &mut resources);
+        for resource in resources.iter_mut().filter(|resource| resource.kind.is_internal()) {
+            peers::add(scene, resource);
+            relatives::add(scene, resource, baseline);
+        }
+        solve::solve(scene, &mut resources, &waits);
+        Graph { resources, waits }
+    }
+
+    pub fn index_for(&self, cohort: usize) -> Option<usize> {
+        self.waits[cohort].map(|index| index as usize)
+    }
+
+    pub fn awaited_by(&self, cohort: usize) -> Option<&Resource<'a>> {
+        Some(&self.resources[self.index_for(cohort)?])
+    }
+
+    /// The step from a cohort to the cohort that holds it up.
+    pub fn link_from(&self, waiter: usize) -> Option<Link<'a>> {
+        let resource = self.awaited_by(waiter).filter(|resource| resource.fate == Fate::Blocked)?;
+        Some(resource.edges[0].from(waiter))
+    }
+
+    /// The links from a cohort to the root that it waits for, or once round its cycle.
+    pub fn chain(&self, cohort: usize) -> Vec<Link<'a>> {
+        let mut seen = HashSet::default();
+        let links = std::iter::successors(self.link_from(cohort), |link| self.link_from(link.awaited));
+        links.take_while(|link| seen.insert(link.waiter)).collect()
+    }
+}

@@ -1,0 +1,71 @@
+//! Adds the edges to the other side of a channel, WaitGroup or Cond, where the running process or the source names it.
+
+use super::types::{Edge, Reason, Resource, Witness};
+use crate::model::code::{Case, Direction, Part, Peer};
+use crate::model::live::proof::Wakers;
+use crate::triage::cohort::Cohort;
+use crate::triage::scene::{RELATIVES, Scene};
+
+pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>) {
+    let waiter = &scene.cohorts[resource.waiters[0]];
+    if let Some((edges, is_complete)) = by_source(scene, waiter) {
+        resource.edges.extend(edges);
+        resource.is_complete_by = is_complete.then_some(Witness::Source);
+    }
+    if let Some(ids) = wakers(waiter) {
+        let others = ids.into_iter().take(RELATIVES).filter_map(|id| scene.cohort_with(id));
+        // Waiters on one resource cannot release each other.
+        let others = others.filter(|other| other.index != waiter.index && !resource.waiters.contains(&other.index));
+        let edges: Vec<_> = others.map(|other| Edge { to: other.index, reason: Reason::Reaches }).collect();
+        resource.edges.retain(|known| edges.iter().any(|edge| edge.to == known.to));
+        resource.edges.extend(edges);
+        resource.is_complete_by = Some(Witness::Live);
+    }
+}
+
+/// The ids of all the goroutines that can reach what a cohort waits on, if the running process lists them.
+fn wakers(waiter: &Cohort) -> Option<Vec<u64>> {
+    let all = waiter.live.as_ref().map(|probe| &probe.wakers).filter(|wakers| !wakers.is_empty())?;
+    let ids = |wakers: &&Wakers| match wakers {
+        Wakers::Nobody => Some(Vec::new()),
+        Wakers::Stuck(ids) | Wakers::Goroutines(ids) => Some(ids.clone()),
+        Wakers::Timer | Wakers::Anyone => None,
+    };
+    Some(all.iter().map(ids).collect::<Option<Vec<_>>>()?.concat())
+}
+
+/// Also says whether nobody else can come. Nothing unless every awaited channel could be followed.
+fn by_source<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Option<(Vec<Edge<'a>>, bool)> {
+    waiter.awaited_cases().next()?;
+    let (mut edges, mut can_come) = (Vec::new(), !scene.shows_everyone());
+    for case in waiter.awaited_cases() {
+        for peer in case.peers.as_ref()? {
+            let near = scene.in_unit(&peer.at).take(RELATIVES * RELATIVES).filter(|other| peer.is_on(other.stack));
+            // A waiter is its own other side only in a loop, as when an actor sends to its own inbox.
+            let others = near.filter(|other| other.index != waiter.index || is_own_server(waiter, case, peer));
+            edges.extend(others.take(RELATIVES).map(|other| Edge { to: other.index, reason: Reason::OtherSide(peer) }));
+            can_come |= can_still_come(scene, waiter, case, peer);
+        }
+    }
+    Some((edges, !can_come))
+}
+
+fn is_own_server(waiter: &Cohort, case: &Case, peer: &Peer) -> bool {
+    let is_one_select = waiter.cases().iter().any(|other| other.name == case.name && other.direction != case.direction);
+    case.direction == Direction::Send && peer.part == Part::Intake && !is_one_select
+}
+
+/// Whether a goroutine that is not in the peer's function now could yet get there.
+fn can_still_come<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, case: &Case, peer: &'a Peer) -> bool {
+    let symbol = peer.at.symbol();
+    if peer.is_goroutine && peer.part == Part::Intake {
+        return false;
+    }
+    // A step may lie ahead of a goroutine that is elsewhere in the same code, as a deferred release does.
+    let is_on_its_way = |other: &Cohort| {
+        let is_in_function = other.stack.frames.iter().any(|frame| frame.symbol().name == symbol.name);
+        other.index != waiter.index && (is_in_function || (!case.is_local && other.role.work.is_none()))
+    };
+    let is_callable = !peer.is_goroutine && (!case.is_local || symbol.is_closure);
+    is_callable || scene.of_owner(symbol.owner()).take(RELATIVES).any(is_on_its_way)
+}

@@ -1,0 +1,138 @@
+//! Adds the edges that the stacks themselves suggest, for a wait that is not for a lock.
+
+use super::types::{Edge, Reason, Resource, ResourceKind, Witness};
+use crate::model::{Frame, Wait};
+use crate::triage::cohort::{Cohort, Oddness, Origin, Task, naming};
+use crate::triage::filter::Baseline;
+use crate::triage::scene::{RELATIVES, Scene, unit};
+
+/// A slot is taken in the function that uses it, or in a helper which that function calls.
+const SLOT_DEPTH: usize = 2;
+
+pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, baseline: Option<&Baseline>) {
+    let mut edges = Vec::new();
+    for waiter in resource.waiters.iter().take(SLOT_DEPTH * SLOT_DEPTH).map(|&index| &scene.cohorts[index]) {
+        edges.extend(children(scene, waiter).chain(further(scene, waiter)));
+    }
+    let waiter = &scene.cohorts[resource.waiters[0]];
+    edges.extend(last_requests(scene, waiter).chain(own_loops(scene, waiter)));
+    // Where the running process has listed all who can release the resource, a guess can only choose among them.
+    if resource.is_complete_by == Some(Witness::Live) {
+        edges.retain(|edge| resource.edges.iter().any(|known| known.to == edge.to));
+    }
+    let has_no_workers =
+        resource.kind == ResourceKind::WaitGroup && edges.is_empty() && has_traceable_workers(scene, waiter);
+    resource.lost_loop = baseline.and_then(|baseline| baseline.lost_loop(scene, waiter));
+    if has_no_workers || resource.lost_loop.is_some() {
+        resource.is_complete_by.get_or_insert(Witness::Series);
+    }
+    if resource.is_complete_by.is_none() || !resource.edges.is_empty() {
+        resource.edges.extend(edges);
+    }
+}
+
+/// A goroutine in the middle of something, or in a WaitGroup, waits for the goroutines that it started.
+fn children<'s, 'a>(scene: &'s Scene<'a>, parent: &'s Cohort<'a>) -> impl Iterator<Item = Edge<'a>> + 's {
+    let is_awaited = move |child: &&Cohort| {
+        // Nearly all goroutines are `main`'s children.
+        let is_own = !parent.role.is_main || has_started(parent, child);
+        let is_paired = parent.size() > 1 && parent.size() <= child.size();
+        let is_waiting = parent.task.is_some() || parent.wait == Wait::WaitGroup || is_paired;
+        is_own
+            && is_waiting
+            && child.own_entry().is_some()
+            && (child.role.rest.is_none() || parent.wait == Wait::WaitGroup)
+    };
+    let children = scene.children(parent).filter(move |_| !parent.is_sending() && !parent.role.is_calling());
+    children.filter(is_awaited).map(|child| Edge { to: child.index, reason: Reason::Child })
+}
+
+/// Whether the `go` statement of `child` is in the very function in which `parent` waits.
+fn has_started(parent: &Cohort, child: &Cohort) -> bool {
+    let starter = child.stack.non_standard_creator().or(child.own_entry()).map(Frame::symbol);
+    let site = parent.site().map(Frame::symbol);
+    site.zip(starter).is_some_and(|(site, starter)| (site.owner(), site.name) == (starter.owner(), starter.name))
+}
+
+/// The callers of a singleflight, a pool or a semaphore wait for those that got further in the same function.
+fn further<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
+    let frames = || waiter.stack.frames.iter().map(|frame| &**frame).zip(&waiter.role.origins);
+    let site = waiter.role.site.unwrap_or(usize::MAX);
+    let is_pool =
+        |(frame, _): &(&Frame, _)| waiter.role.is_calling() || frame.symbol().package.ends_with("/singleflight");
+    let is_queue =
+        waiter.is_sending() || waiter.role.is_calling() || (waiter.task.is_some() && waiter.role.is_in_helper);
+    let from_site = || frames().skip(site).filter(|_| is_queue);
+    let own = from_site().filter(|(_, origin)| **origin == Origin::Own && waiter.role.is_in_library).take(SLOT_DEPTH);
+    let is_caller = |(frame, _): &(&Frame, _)| !frame.is_standard && frame.symbol().name != "ServeHTTP";
+    let calls = frames().take(site).filter(is_pool).chain(from_site().take(SLOT_DEPTH).chain(own).filter(is_caller));
+    // A stage of a pipeline fetches before it sends, while a semaphore's channel carries no values.
+    let hands_on = waiter.is_sending() && !waiter.probed(|probe| probe.values().all(|case| case.channel.is_signal()));
+    let mut edges = Vec::new();
+    for (call, _) in calls {
+        let is_further = |other: &&Cohort| {
+            // Two waits in one function may as well be its two branches, so the other must be in a call made from it.
+            let mut calls = other.stack.frames.iter().skip(1).filter(|frame| frame.function_key == call.function_key);
+            // A slot is taken first, but the code for a free slot, or for a flight's leader, may come before the wait.
+            let may_precede = !hands_on && !other.is_sending() && other.waits_outside();
+            other.index != waiter.index
+                && calls.any(|frame| frame.line > call.line || (frame.line < call.line && may_precede))
+        };
+        let others = scene.in_function(call).take(RELATIVES).filter(is_further);
+        edges.extend(others.map(|other| Edge { to: other.index, reason: Reason::Further(call) }));
+    }
+    edges
+}
+
+/// A library's graceful shutdown waits for the requests and the streams that it still serves.
+fn last_requests<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Iterator<Item = Edge<'a>> + 's {
+    let in_library = &waiter.stack.frames[..waiter.role.site.unwrap_or(waiter.stack.frames.len())];
+    let is_graceful = waiter.role.is_calling() && in_library.iter().any(|frame| naming::is_stopping(&frame.symbol()));
+    let is_served = |other: &&Cohort| {
+        other.persists() && other.role.libraries.last().is_some_and(|it| waiter.role.libraries.contains(it))
+    };
+    let others = is_graceful.then(|| scene.open_requests()).into_iter().flatten().filter(is_served);
+    others.filter(|other| other.index != waiter.index).map(|other| Edge { to: other.index, reason: Reason::Serving })
+}
+
+/// Callers hand work to the loops of their own type or package, and `Close` waits for those loops to end.
+fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
+    let is_caller =
+        waiter.task.is_some() || waiter.role.is_in_helper || waiter.is_sending() || waiter.wait == Wait::WaitGroup;
+    let Some(site) = waiter.site().filter(|_| is_caller && !waiter.role.is_calling()) else { return Vec::new() };
+    let is_loop =
+        |other: &&Cohort| other.index != waiter.index && other.role.work.is_none() && other.role.rest.is_none();
+    // The stages of a pipeline are often of different types, and started by one function.
+    let family = waiter.stack.non_standard_creator().filter(|creator| {
+        waiter.is_sending() && unit(creator) == unit(site) && !matches!(creator.symbol().name, "main" | "init")
+    });
+    let of_family = family.into_iter().flat_map(|creator| scene.of_owner(creator.symbol().owner()).take(RELATIVES));
+    let takes_values = |other: &&Cohort| is_loop(other) || (waiter.is_sending() && other.is_at_work());
+    let kin = scene.kin(waiter).chain(of_family).filter(takes_values).filter(|other| other.index != waiter.index);
+    let is_near = |other: &&Cohort| {
+        let is_stuck = other.is_sending() || other.wait.is_lock();
+        is_stuck
+            && matches!(other.task, Some(Task::Round | Task::Step))
+            && other.site().is_some_and(|it| unit(it) == unit(site))
+    };
+    let near = scene.in_unit(site).take(RELATIVES).filter(is_loop).filter(is_near).filter(|_| waiter.task.is_some());
+    let kin = kin.map(|other| Edge { to: other.index, reason: Reason::SameType(site) });
+    kin.chain(near.map(|other| Edge { to: other.index, reason: Reason::Nearby })).collect()
+}
+
+/// Whether the dumps would show the goroutines that a WaitGroup waits for, if there were any.
+fn has_traceable_workers<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> bool {
+    let Some(site) = waiter.site().map(Frame::symbol) else { return false };
+    // `go func() { wg.Wait(); close(done) }()` waits for goroutines that its parent started.
+    let waits_for_siblings =
+        site.is_closure && (scene.siblings(waiter).next().is_some() || waiter.stack.creator.is_none());
+    // Without parent ids, workers of another type cannot be told from strangers.
+    let starters = scene.starters(waiter);
+    let is_traceable = starters.alive + starters.gone > 0 || !site.receiver.is_empty();
+    let is_alone = scene.children(waiter).all(|child| child.oddness() == Oddness::AtRest && waiter.is_request());
+    is_traceable
+        && is_alone
+        && !waits_for_siblings
+        && scene.shows_everyone()
+        && scene.kin(waiter).all(Cohort::is_request)
+}

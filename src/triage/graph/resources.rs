@@ -1,0 +1,144 @@
+//! Tells apart the things that cohorts wait for: by address, else by declaration, else by the type that owns them.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use petgraph::unionfind::UnionFind;
+
+use super::types::{Fate, Resource, ResourceKind};
+use crate::model::{Frame, Wait};
+use crate::rules::RuleKind;
+use crate::series::{Departure, TimeAtStack};
+use crate::triage::cohort::{self, Cohort, Oddness, Owner, is_lock_machinery};
+use crate::triage::scene::Scene;
+
+/// Two waiters that share one of these wait for one resource.
+#[derive(PartialEq, Eq, Hash)]
+enum Identity<'a> {
+    Address(u64),
+    /// A peer's address, or a path.
+    Outside(&'a str),
+    Named(Wait, Owner<'a>),
+}
+
+pub fn find<'a>(scene: &Scene<'a>) -> Vec<Resource<'a>> {
+    let waiters: Vec<_> = scene.cohorts.iter().filter_map(|cohort| Some((cohort, kind(cohort)?))).collect();
+    let mut same = UnionFind::<usize>::new(waiters.len());
+    let mut first_with = HashMap::default();
+    for (index, &(waiter, kind)) in waiters.iter().enumerate() {
+        for identity in identities(scene, waiter, kind) {
+            same.union(index, *first_with.entry((kind, identity)).or_insert(index));
+        }
+    }
+    let mut members = BTreeMap::<usize, (ResourceKind, Vec<&Cohort>)>::new();
+    for (index, &(waiter, kind)) in waiters.iter().enumerate() {
+        members.entry(same.find_mut(index)).or_insert((kind, Vec::new())).1.push(waiter);
+    }
+    members.into_values().map(|(kind, waiters)| resource(scene, kind, waiters)).collect()
+}
+
+fn resource<'a>(scene: &Scene<'a>, kind: ResourceKind, mut waiters: Vec<&Cohort<'a>>) -> Resource<'a> {
+    waiters.sort_by_key(|waiter| Reverse((waiter.history.window.is_some(), waiter.size())));
+    let lasting =
+        waiters.iter().filter(|waiter| waiter.history.window.is_some() == waiters[0].history.window.is_some());
+    let mut addresses: Vec<u64> = lasting.flat_map(|waiter| addresses(scene, waiter)).collect();
+    addresses.sort_unstable();
+    addresses.dedup();
+    Resource {
+        kind,
+        objects: addresses.len().max(1) as u64,
+        addresses,
+        mutex: waiters.iter().find_map(|waiter| waiter.mutex),
+        waiters: waiters.iter().map(|waiter| waiter.index).collect(),
+        edges: Vec::new(),
+        is_complete_by: None,
+        lost_loop: None,
+        fate: Fate::Unknown,
+        cycle: None,
+    }
+}
+
+/// Nothing for a cohort whose wait could not be part of a fault, which is most of a program.
+fn kind(cohort: &Cohort) -> Option<ResourceKind> {
+    let is_plain_idle = cohort.oddness() <= Oddness::InOwnLoop && cohort.task.is_none() && !cohort.is_leaked;
+    let is_fed_by_nobody =
+        cohort.line.is_some() && cohort.size() > 1 && cohort.awaited_cases().any(|case| case.is_local);
+    Some(match cohort.wait {
+        wait if wait.is_lock() => return (cohort.size() > 0 && locker(cohort).is_some()).then_some(ResourceKind::Lock),
+        _ if cohort.role.rest.is_some() || !cohort.persists() || cohort.wait.is_nil() => return None,
+        _ if cohort.waits_outside() => ResourceKind::Outside,
+        _ if cohort.role.has_rule(RuleKind::Trouble) => ResourceKind::Library,
+        Wait::WaitGroup => ResourceKind::WaitGroup,
+        Wait::Cond => ResourceKind::Cond,
+        Wait::Running | Wait::Sleep | Wait::Forever => return None,
+        _ if is_plain_idle && !is_fed_by_nobody && !cohort.probed(|probe| probe.has_dead_wait()) => return None,
+        _ => ResourceKind::Channel,
+    })
+}
+
+/// The address of the object that each of a cohort's stuck goroutines waits on.
+fn addresses(scene: &Scene, cohort: &Cohort) -> impl Iterator<Item = u64> {
+    // Where nobody passes, the latest arrivals are stuck too.
+    let stays = if cohort.size() > cohort.history.stayed && !cohort.is_over() {
+        &cohort.stays
+    } else {
+        &cohort.history.members
+    };
+    let stuck = stays.iter().filter(|stay| stay.end == Departure::NotYet || cohort.is_over());
+    stuck.filter_map(|stay| awaited_by(scene, cohort, stay).first().copied())
+}
+
+fn awaited_by(scene: &Scene, cohort: &Cohort, stay: &TimeAtStack) -> Vec<u64> {
+    let live = scene.process.run.snapshots[stay.last as usize].live.as_deref();
+    let read = live.map(|live| cohort::awaited(live, stay.goroutine.id)).filter(|read| !read.is_empty());
+    let printed =
+        Some(scene.process.goroutine(stay).1.operand).filter(|&operand| operand != 0 && cohort.wait.is_lock());
+    read.unwrap_or_else(|| printed.into_iter().collect())
+}
+
+fn identities<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, kind: ResourceKind) -> Vec<Identity<'a>> {
+    if kind == ResourceKind::Outside {
+        let outside = waiter.live.as_ref().and_then(|probe| probe.outside).filter(|outside| !outside.name.is_empty());
+        return outside.map(|outside| Identity::Outside(&outside.name)).into_iter().collect();
+    }
+    // One stop signal is shared by loops that have nothing else in common.
+    let is_signalled = waiter.probed(|probe| probe.cases.len() > 1 && probe.values().next().is_none());
+    let members = waiter.history.members.iter().filter(|_| !is_signalled);
+    let mut identities: Vec<_> =
+        members.flat_map(|stay| awaited_by(scene, waiter, stay)).map(Identity::Address).collect();
+    // A dump shows no address for the readers and the first writer of an RWMutex, so its other writers join them by name.
+    let is_printed = waiter.wait == Wait::WriteLock && !waiter.probed(|probe| probe.object.is_some());
+    if identities.is_empty() || is_printed || kind == ResourceKind::Library {
+        identities.extend(name(waiter, kind));
+    }
+    identities
+}
+
+fn name<'a>(waiter: &Cohort<'a>, kind: ResourceKind) -> Option<Identity<'a>> {
+    let wait = if waiter.wait == Wait::ReadLock { Wait::WriteLock } else { waiter.wait };
+    let owner = match kind {
+        ResourceKind::Lock => match (waiter.mutex, if wait == Wait::Once { waiter.site() } else { locker(waiter) }) {
+            (Some(mutex), _) => (&*mutex.id, ""),
+            (None, Some(asker)) if asker.symbol().receiver.is_empty() => (asker.symbol().package, &*asker.file),
+            (None, asker) => asker?.symbol().owner(),
+        },
+        ResourceKind::Library => (&*waiter.role.rule?.reason, ""),
+        // All the calls into one type of a library wait for that type's own channels.
+        _ if waiter.role.is_in_library => waiter.owner()?,
+        _ => return None,
+    };
+    Some(Identity::Named(wait, owner))
+}
+
+/// The function that asked for the lock.
+pub fn locker<'a>(cohort: &Cohort<'a>) -> Option<&'a Frame> {
+    callers(cohort).next()
+}
+
+/// The function that asked for the lock, and its callers.
+pub fn callers<'a>(cohort: &Cohort<'a>) -> impl Iterator<Item = &'a Frame> + Clone + use<'a> {
+    let frames = &cohort.stack.frames;
+    frames[frames.iter().take_while(|frame| is_lock_machinery(frame)).count()..].iter().map(Arc::as_ref)
+}

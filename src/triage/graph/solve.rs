@@ -1,0 +1,186 @@
+//! Works out what becomes of each resource: it is served, blocked by a goroutine that has stopped, or abandoned.
+
+use std::cmp::Reverse;
+
+use petgraph::Direction::Incoming;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::types::{Cycle, Edge, Fate, Reason, Resource, ResourceKind, Witness};
+use crate::model::Wait;
+use crate::rules::RuleKind;
+use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Purpose, Stay, Task};
+use crate::triage::scene::Scene;
+use crate::triage::sizes::AGED_MINUTES;
+
+/// `waits` gives the resource of each cohort. Locks have their fates already, since a lock's holder blocks it
+/// whatever that holder does.
+pub fn solve<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>], waits: &[Option<u32>]) {
+    spread_progress(scene, resources, waits);
+    let is_served: Vec<bool> = resources.iter().map(|resource| matches!(resource.fate, Fate::Served(_))).collect();
+    let is_stopped =
+        |cohort: &Cohort| cohort.persists() && waits[cohort.index].is_none_or(|it| !is_served[it as usize]);
+    for resource in
+        resources.iter_mut().filter(|resource| resource.kind.is_internal() && resource.fate == Fate::Unknown)
+    {
+        settle(scene, resource, is_stopped);
+    }
+    mark_cycles(scene, resources, waits);
+}
+
+/// A resource is served if someone who can release it gets work done, and then its waiters can go on too.
+fn spread_progress(scene: &Scene, resources: &mut [Resource], waits: &[Option<u32>]) {
+    // Node `n` is resource `n`, with an edge to each resource that its releasers wait for.
+    let mut graph = DiGraph::<(), Witness>::with_capacity(resources.len(), 0);
+    resources.iter().for_each(|_| _ = graph.add_node(()));
+    let mut served = Vec::new();
+    for (index, resource) in resources.iter().enumerate() {
+        let waiter = &scene.cohorts[resource.waiters[0]];
+        // A healthy twin of a stuck object must not excuse it.
+        let is_stuck_fast = |edge: &Edge| {
+            let other = &scene.cohorts[edge.to];
+            let has_stayed = other.course.stay >= Stay::Few && scene.basis != Basis::Counts;
+            has_stayed && other.oddness() == Oddness::Blocked && (edge.reason.is_firm() || !other.is_sending())
+        };
+        if let Fate::Served(witness) = resource.fate {
+            served.push((index, witness));
+        } else if resource.kind.is_internal()
+            && could_be_served(scene, resource)
+            && !resource.edges.iter().any(is_stuck_fast)
+        {
+            for edge in resource.edges.iter().filter(|edge| edge.reason.is_firm() || waiter.is_sending()) {
+                let (other, witness) = (&scene.cohorts[edge.to], edge.reason.witness());
+                if goes_on(waiter, other, edge.reason) {
+                    served.push((index, witness));
+                } else if let Some(awaited) = waits[edge.to] {
+                    graph.add_edge(NodeIndex::new(index), NodeIndex::new(awaited as usize), witness);
+                }
+            }
+        }
+    }
+    served.sort_by_key(|&(_, witness)| Reverse(witness));
+    let mut is_spread = vec![false; resources.len()];
+    while let Some((index, witness)) = served.pop() {
+        if !std::mem::replace(&mut is_spread[index], true) {
+            resources[index].fate = Fate::Served(witness);
+            let behind = graph.edges_directed(NodeIndex::new(index), Incoming);
+            served.extend(
+                behind.map(|edge| (petgraph::visit::EdgeRef::source(&edge).index(), witness.max(*edge.weight()))),
+            );
+        }
+    }
+}
+
+/// Nobody keeps up with a queue that grows, and whoever serves a standing queue is busy in every dump.
+fn could_be_served(scene: &Scene, resource: &Resource) -> bool {
+    let waiter = &scene.cohorts[resource.waiters[0]];
+    let releasers = || resource.edges.iter().map(|edge| &scene.cohorts[edge.to]);
+    let is_busy = |dump: usize| releasers().any(|it| it.recent[dump] > 0 && it.oddness() > Oddness::InOwnLoop);
+    let is_standing_queue = waiter.is_request() && waiter.is_sending() && waiter.history.window.is_some();
+    waiter.course.growth < Growth::Grows && (!is_standing_queue || (0..waiter.recent.len()).all(is_busy))
+}
+
+fn goes_on(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
+    // Each of a crowd of parents has children of its own, so a few busy children do not speak for all.
+    let is_enough = !matches!(reason, Reason::Child | Reason::OtherSide(_))
+        || waiter.is_sending()
+        || 2 * other.counts.peak() >= waiter.size();
+    // An idle loop that sometimes takes work from someone else says nothing of this waiter.
+    let is_idle =
+        other.oddness() == Oddness::InOwnLoop && other.history.window.is_some() && !matches!(reason, Reason::Child);
+    let is_paced = other.role.has_rule(RuleKind::Paced) && matches!(reason, Reason::Child);
+    let wakes = matches!(reason, Reason::Child | Reason::Reaches)
+        && other.oddness() < Oddness::Blocked
+        && other.probed(|it| it.is_still && it.is_timed());
+    is_enough && (is_paced || wakes || (other.is_at_work() && !is_idle))
+}
+
+/// Keeps the edges with the best evidence to cohorts that have stopped. One such edge names the blocker.
+fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl Fn(&Cohort) -> bool) {
+    if let Some(witness) = resource.is_complete_by.filter(|_| resource.edges.is_empty() || resource.lost_loop.is_some())
+    {
+        resource.fate = Fate::Abandoned(witness);
+        return resource.edges.clear();
+    }
+    let waiter = &scene.cohorts[resource.waiters[0]];
+    let waiters = &resource.waiters;
+    let is_sole = resource.edges.iter().all(|edge| edge.to == resource.edges[0].to);
+    let is_only_one = resource.is_complete_by.is_some() && is_sole;
+    resource.edges.retain(|edge| {
+        is_stopped(&scene.cohorts[edge.to]) && blocks(waiter, &scene.cohorts[edge.to], edge.reason, is_only_one)
+    });
+    let rank = |edge: &Edge| {
+        let other = &scene.cohorts[edge.to];
+        let evidence = match edge.reason {
+            Reason::Proved(_) | Reason::Holds(..) | Reason::OtherSide(_) => 0,
+            Reason::Child => 1,
+            Reason::Further(_) | Reason::SameObject(_) | Reason::Reentry(_) | Reason::Ring | Reason::Serving => 2,
+            Reason::Reaches => 3,
+            Reason::SameType(_) => 4,
+            Reason::Nearby => 5,
+        };
+        // A waiter for a lock is more often a victim of the same fault than its cause.
+        (evidence, Reverse((other.oddness(), !waiters.contains(&edge.to), !other.wait.is_lock())))
+    };
+    resource.edges.sort_by_key(|edge| (rank(edge), Reverse(scene.cohorts[edge.to].size()), edge.to));
+    let best = resource.edges.first().map(rank);
+    resource.edges.retain(|edge| Some(rank(edge)) == best);
+    resource.edges.dedup_by_key(|edge| edge.to);
+    // Any child or user of a slot that has stopped holds the waiter up, but only one of several guesses does.
+    if resource.edges.first().is_some_and(|edge| edge.reason.is_firm() || resource.edges.len() == 1) {
+        resource.fate = Fate::Blocked;
+    }
+}
+
+/// Whether a cohort that has stopped is in a wait which could be holding the waiter up.
+/// `is_only_one` says that nobody else could release the waiter.
+fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) -> bool {
+    let is_awake = other.role.rest.is_none();
+    let is_named_to_wait = other.role.may_last || other.is_named_to_rest() || other.role.is_main;
+    let is_in_call = other.role.is_in_library && !is_named_to_wait;
+    let is_away = is_awake
+        && other.purpose.is_none()
+        && (other.oddness() == Oddness::Blocked || other.task.is_some() || is_in_call);
+    let has_stayed =
+        other.history.window.is_some() || other.course.stay >= Stay::Lingers || waiter.course.growth == Growth::Grows;
+    // A goroutine that was waiting before the other stopped is not behind it, unless it awaits the other's end.
+    let came_later = waiter.history.minutes < other.history.minutes + AGED_MINUTES || other.wait.ends_by_itself();
+    // `Close` may wait for a loop that looks idle, because that loop was never told to stop.
+    let awaits_end =
+        waiter.task == Some(Task::Shutdown) && !waiter.is_sending() && (waiter.wait != Wait::Receive || is_only_one);
+    match reason {
+        Reason::Serving => true,
+        Reason::Child if other.wait == Wait::WaitGroup => true,
+        Reason::Child if waiter.wait == Wait::WaitGroup => waiter.task.is_some() || is_away,
+        Reason::Child => (is_away && has_stayed) || (is_only_one && waiter.task.is_some()),
+        _ if awaits_end => is_awake,
+        Reason::Further(_) => came_later && has_stayed && (is_awake || other.role.has_rule(RuleKind::Paced)),
+        Reason::Reaches if other.probed(Probe::is_unwakeable) => true,
+        Reason::Reaches => is_away || (is_only_one && other.oddness() > Oddness::InOwnLoop),
+        // An actor that sends to its own inbox is its own other side.
+        _ if other.index == waiter.index => true,
+        _ => {
+            let is_caller = waiter.purpose != Some(Purpose::Serves) && other.stack.shape != waiter.stack.shape;
+            came_later && is_caller && is_away && other.course.stay == Stay::Stays
+        }
+    }
+}
+
+fn mark_cycles(scene: &Scene, resources: &mut [Resource], waits: &[Option<u32>]) {
+    let next = |resource: &Resource| waits[resource.edges.first().filter(|_| resource.fate == Fate::Blocked)?.to];
+    let steps = resources.iter().zip(0..).filter_map(|(resource, index)| Some((index, next(resource)?)));
+    let graph = DiGraph::<(), ()>::from_edges(steps);
+    for members in kosaraju_scc(&graph).into_iter().filter(|it| it.len() > 1 || graph.contains_edge(it[0], it[0])) {
+        // A select has other ways out, unless the evidence shows that it has no timer.
+        let is_firm = |member: &NodeIndex| {
+            let resource = &resources[member.index()];
+            let (waiter, reason) = (&scene.cohorts[resource.waiters[0]], resource.edges[0].reason);
+            let is_exact = resource.kind == ResourceKind::Lock || reason.witness() <= Witness::Source;
+            reason.is_firm()
+                && !waiter.is_timed()
+                && (is_exact || (matches!(reason, Reason::Child) && waiter.wait != Wait::Select))
+        };
+        let cycle = if members.iter().all(is_firm) { Cycle::Firm } else { Cycle::Suggested };
+        members.iter().for_each(|member| resources[member.index()].cycle = Some(cycle));
+    }
+}

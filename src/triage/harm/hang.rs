@@ -1,0 +1,322 @@
+//! Whether a cohort is stuck.
+//!
+//! Its kind of wait, and what it is in the middle of, say what staying would mean. Evidence from the graph can raise
+//! that grade. An excuse lowers it by one step, and only if its witness outranks the evidence. The result is then
+//! held to how well the dumps show that the cohort stays.
+
+use std::cmp::Reverse;
+
+use super::assessment::Ground::{self, *};
+use super::assessment::Level::{self, *};
+use super::assessment::{Assessment, Witness};
+use crate::model::{Extent, Wait};
+use crate::rules::RuleKind;
+use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Purpose, Stay, Task, naming};
+use crate::triage::graph::{Cycle, Fate, Graph};
+use crate::triage::scene::Scene;
+use crate::triage::sizes::{CROWD, SEVERAL};
+
+pub struct Judge<'s, 'a> {
+    scene: &'s Scene<'a>,
+    graph: &'s Graph<'a>,
+    /// No goroutine runs, sleeps, or is in the middle of a wait for the outside.
+    nothing_runs: bool,
+    /// The running process shows that no timer and no peer could wake any goroutine either.
+    is_at_standstill: bool,
+    is_shutting_down: bool,
+}
+
+impl<'s, 'a> Judge<'s, 'a> {
+    pub fn new(scene: &'s Scene<'a>, graph: &'s Graph<'a>) -> Self {
+        let present = || scene.cohorts.iter().filter(|cohort| cohort.present() > 0);
+        let can_run =
+            |cohort: &Cohort| cohort.wait.ends_by_itself() || (cohort.waits_outside() && cohort.role.rest.is_none());
+        let is_whole = scene.process.run.snapshots.last().is_some_and(|last| last.extent == Extent::Whole);
+        // The goroutine that relays signals is always in a system call.
+        let is_inert = |cohort: &Cohort| {
+            cohort.role.libraries.contains(&"os/signal")
+                || (cohort.probed(Probe::is_endless) && !cohort.waits_outside())
+        };
+        Judge {
+            scene,
+            graph,
+            nothing_runs: is_whole && !present().any(can_run),
+            is_at_standstill: is_whole && present().all(is_inert),
+            is_shutting_down: present().any(|cohort| cohort.role.is_main && cohort.task == Some(Task::Shutdown)),
+        }
+    }
+
+    pub fn assess(&self, cohort: &Cohort<'a>) -> Assessment {
+        if let Some(proved) = self.proof(cohort).filter(|_| cohort.size() > 0) {
+            return proved;
+        }
+        if cohort.role.rest.is_some() || cohort.wait == Wait::Running {
+            return Quiet.because(if cohort.wait == Wait::Running { NotApplicable } else { Rests });
+        }
+        let plain = self.meaning(cohort);
+        let worse = self.evidence(cohort, plain.level).into_iter().flatten().min_by_key(|it| Reverse(it.level));
+        let excuse = self.excuses(cohort).into_iter().flatten().min_by_key(|ground| ground.witness());
+        let weighed = match (worse.filter(|worse| worse.level >= plain.level), excuse) {
+            (Some(worse), excuse) if excuse.is_none_or(|excuse| worse.ground.witness() <= excuse.witness()) => worse,
+            // A name only breaks a tie.
+            (_, Some(Named)) if plain.level >= Likely => plain,
+            (_, Some(excuse @ Served(_))) if cohort.wait.is_lock() && cohort.course.growth < Growth::Grows => {
+                Quiet.because(excuse)
+            }
+            (_, Some(excuse)) => if plain.level > Doubt { Doubt } else { Quiet }.because(excuse),
+            (_, None) => plain,
+        };
+        self.held_to_stay(cohort, weighed)
+    }
+
+    /// The waits that can never end. Healthy programs make some of them on purpose.
+    fn proof(&self, cohort: &Cohort<'a>) -> Option<Assessment> {
+        // `<-ctx.Done()` is nil for a context that is never cancelled, in `Run` and in closures that wait to clean up.
+        let is_launched = cohort.site().is_some_and(|site| site.symbol().is_closure) || cohort.is_named_to_rest();
+        let is_background = !cohort.is_request() && (cohort.role.is_main || !cohort.role.is_own() || is_launched);
+        let is_stop_signal = cohort.role.rest.is_some() || cohort.role.may_last || is_background;
+        let is_final_wait =
+            cohort.task.is_none() && cohort.wait == Wait::Receive && cohort.probed(Probe::is_unwakeable);
+        let is_deliberate = match cohort.wait {
+            Wait::Forever => true,
+            Wait::NilReceive => is_stop_signal,
+            // A debug=1 profile prints `select {}` as a select, but `main` is the one that does it on purpose.
+            // `<-make(chan struct{})` is another way to write it.
+            _ => {
+                cohort.role.is_main
+                    && (cohort.role.rest.is_some() || (is_final_wait && !cohort.is_leaked))
+                    && !self.is_at_standstill
+            }
+        };
+        Some(match cohort.wait {
+            _ if is_deliberate => Quiet.because(Rests),
+            Wait::NilSend | Wait::NilRange => Certain.because(NilChannel),
+            _ if cohort.is_leaked && cohort.present() > 0 => Certain.because(Reported),
+            Wait::NilReceive if cohort.is_request() => Likely.because(NilChannel),
+            Wait::NilReceive if cohort.probed(|probe| probe.is_still) => Likely.because(NilChannel),
+            Wait::NilReceive => Possible.because(NilChannel),
+            _ if cohort.probed(Probe::is_unwakeable) => {
+                // A few loops that rest for ever, with nobody behind them, cost only their stacks.
+                let is_loop = cohort.task.is_none() && !cohort.role.is_in_helper && !cohort.is_sending();
+                let rests = is_loop && (cohort.wait.is_receive() || cohort.wait == Wait::Select);
+                let is_harmless = rests && cohort.size() < SEVERAL && cohort.course.growth == Growth::None;
+                if is_harmless { Doubt } else { Certain }.because(Unwakeable)
+            }
+            _ => return None,
+        })
+    }
+
+    /// What it would mean if the cohort stayed, by its stack alone.
+    fn meaning(&self, cohort: &Cohort<'a>) -> Assessment {
+        let role = &cohort.role;
+        let (is_aged, is_several) = (cohort.is_aged(), cohort.size() > 1);
+        let possible_if = |holds: bool, ground| if holds { Possible } else { Doubt }.because(ground);
+        match cohort.task {
+            _ if cohort.wait.is_lock() => Likely.because(OddWait),
+            Some(Task::Init) => Likely.because(Unfinished),
+            _ if cohort.wait == Wait::Write => {
+                // A write in a system call may only be busy, while a parked one has a full buffer.
+                let is_parked =
+                    cohort.stack.frames.first().is_some_and(|top| top.function.ends_with("runtime_pollWait"));
+                let is_still = cohort.probed(|probe| probe.is_still) || (is_several && self.scene.basis == Basis::Ids);
+                if is_aged { Likely.because(OddWait) } else { possible_if(is_parked || is_still, OddWait) }
+            }
+            _ if cohort.is_sending() => self.meaning_of_send(cohort),
+            _ if role.has_rule(RuleKind::Trouble) => if is_aged { Likely } else { Possible }.because(OddWait),
+            // A lone call of a background loop may be a long poll, or the loop may spend all its time in calls.
+            task if role.is_calling() => possible_if(task.is_some() || is_aged || is_several, OddWait),
+            Some(task) => meaning_in_task(cohort, task).because(Unfinished),
+            None if cohort.wait == Wait::Syscall && cohort.size() >= CROWD => Doubt.because(Crowd),
+            None if role.is_main && role.has_rule(RuleKind::Paced) => Doubt.because(OddWait),
+            None if cohort.wait == Wait::Select && role.is_in_helper && may_be_sending(cohort) => {
+                Doubt.because(OddWait)
+            }
+            None => Quiet.because(Rests),
+        }
+    }
+
+    /// Generators, and the early stages of a pipeline, wait in a send in their own loops.
+    fn meaning_of_send(&self, cohort: &Cohort<'a>) -> Assessment {
+        let is_one_off = cohort.size() > 1 || cohort.site().is_some_and(|site| site.symbol().is_closure);
+        match cohort.task {
+            _ if cohort.is_timed() && cohort.course.growth < Growth::Grows => Doubt.because(OddWait),
+            Some(Task::Request) => Likely.because(Unfinished),
+            Some(Task::Errand | Task::Round | Task::Shutdown | Task::Startup) => Possible.because(Unfinished),
+            _ if cohort.size() >= CROWD => Possible.because(Crowd),
+            // A loop that offers its next value until it is told to stop.
+            _ if cohort.wait == Wait::Select && !cohort.role.is_in_helper && cohort.size() < SEVERAL => {
+                Quiet.because(Rests)
+            }
+            _ if self.scene.starters(cohort).are_gone() && (is_one_off || cohort.role.is_in_helper) => {
+                Possible.because(StarterGone)
+            }
+            _ if cohort.role.is_in_helper && !cohort.is_named_to_rest() => Possible.because(OddWait),
+            _ => Doubt.because(OddWait),
+        }
+    }
+
+    /// What speaks for a fault beyond the stack. `plain` is the grade without it.
+    fn evidence(&self, cohort: &Cohort<'a>, plain: Level) -> [Option<Assessment>; 7] {
+        let resource = self.graph.awaited_by(cohort.index);
+        let (task, course) = (cohort.task, cohort.course);
+        let mut held = self.scene.process.run.snapshots.iter().flat_map(|snapshot| &snapshot.held_locks);
+        let is_accused = held.any(|held| resource.is_some_and(|it| it.addresses.contains(&held.lock)));
+        let abandoned = match resource.map(|resource| resource.fate) {
+            Some(Fate::Abandoned(witness)) => Some(self.abandonment(cohort, witness).because(Abandoned(witness))),
+            _ => None,
+        };
+        let dead = cohort.probed(Probe::has_dead_wait) && (task.is_some() || cohort.is_sending());
+        let dead_signal = cohort.probed(Probe::has_dead_case) && task.is_some() && cohort.role.is_in_helper;
+        let is_endless = cohort.probed(Probe::is_endless) && !cohort.role.may_last;
+        // A test may rightly wait long for goroutines that it shares globals with, and a peer may only be slow.
+        let should_have_ended = plain >= Possible && task.is_some() && !cohort.is_test() && !cohort.waits_outside();
+        let is_left_behind = course.is_overtaken && task.is_some() && !cohort.is_test();
+        let has_own_reply = cohort.awaited_cases().any(|case| case.is_local) && !cohort.is_timed();
+        [
+            resource.filter(|it| it.cycle == Some(Cycle::Firm)).map(|_| Likely.because(Deadlock)),
+            is_accused.then_some(Likely.because(Accused)),
+            abandoned,
+            (dead || (dead_signal && !cohort.is_timed()))
+                .then(|| if cohort.is_timed() || cohort.role.may_last { Possible } else { Likely }.because(DeadCase)),
+            (is_endless && (should_have_ended || is_left_behind)).then_some(Likely.because(Endless)),
+            (self.is_at_standstill && cohort.is_request()).then_some(Likely.because(Standstill)),
+            (is_left_behind && cohort.role.is_in_helper && (cohort.is_aged() || has_own_reply))
+                .then_some(Possible.because(Overtaken)),
+        ]
+    }
+
+    /// What it means that nobody is left to release a cohort. A loop may rest on a channel that nothing feeds.
+    fn abandonment(&self, cohort: &Cohort, witness: Witness) -> Level {
+        let is_repeated = cohort.size() > 1 && cohort.awaited_cases().any(|case| case.is_local);
+        let is_supervisor = cohort.wait == Wait::WaitGroup
+            && (cohort.is_named_to_rest() || cohort.role.may_last || !cohort.role.is_own());
+        match cohort.task {
+            // A shutdown ends loops on purpose, and leaves their senders until the program exits.
+            _ if self.is_shutting_down && !cohort.role.is_main => Doubt,
+            _ if cohort.is_sending() && witness <= Witness::Source => Likely,
+            _ if cohort.is_timed() && witness != Witness::Series => Quiet,
+            Some(Task::Request) if witness <= Witness::Source && cohort.purpose.is_none() => Likely,
+            Some(Task::Request) if cohort.purpose.is_some() => Quiet,
+            Some(_) => Possible,
+            None if cohort.role.is_main || is_supervisor => Quiet,
+            None if cohort.wait == Wait::WaitGroup || cohort.is_sending() => Possible,
+            None if witness == Witness::Source
+                && (is_repeated || (cohort.role.is_in_helper && cohort.purpose.is_none())) =>
+            {
+                Possible
+            }
+            None => Quiet,
+        }
+    }
+
+    fn excuses(&self, cohort: &Cohort<'a>) -> [Option<Ground>; 3] {
+        let is_steady = cohort.course.growth == Growth::None;
+        let witness = if cohort.line.is_some() { Witness::Source } else { Witness::Live };
+        let has_purpose = match cohort.purpose {
+            // Abandoned generators, each on a channel of its own, are a leak.
+            Some(Purpose::Generates) => is_steady && !self.scene.starters(cohort).are_gone(),
+            Some(Purpose::TimesOut) => is_steady && !cohort.role.is_bounded && !self.outlasts_timer(cohort),
+            purpose => purpose.is_some(),
+        };
+        let served = match self.graph.awaited_by(cohort.index).map(|resource| resource.fate) {
+            // Minutes in a queue, or a scheduler that has not run the sender, outrank a guess at who serves it.
+            Some(Fate::Served(Witness::Series))
+                if cohort.is_sending() && cohort.probed(|probe| probe.is_still) && cohort.task.is_some() =>
+            {
+                None
+            }
+            Some(Fate::Served(witness)) if !cohort.is_aged() && (is_steady || cohort.wait.is_lock()) => {
+                Some(Served(witness))
+            }
+            _ => None,
+        };
+        // A stream ends with its client, so it waits in a select or a read, and a call cannot be told by its wait.
+        let could_be_stream = !cohort.wait.is_lock() && cohort.wait != Wait::Write && !cohort.is_sending();
+        let produces = cohort.is_sending()
+            && cohort.stack.non_standard_frames().any(|frame| naming::is_producing(&frame.symbol()));
+        let is_named =
+            (cohort.role.may_last && could_be_stream && !cohort.role.has_rule(RuleKind::Trouble)) || produces;
+        [has_purpose.then_some(Ground::Purpose(witness)), served, is_named.then_some(Named)]
+    }
+
+    /// A goroutine that seems to stay for longer than its timer runs is going round a loop.
+    fn outlasts_timer(&self, cohort: &Cohort) -> bool {
+        use crate::model::code::ChannelKind::Timer;
+        let lengths =
+            cohort.cases().iter().filter_map(|case| if let Timer(length) = case.kind { length } else { None });
+        let is_throughout = cohort.stays.iter().any(|stay| self.scene.process.is_throughout(stay));
+        is_throughout
+            && lengths.min().zip(self.scene.process.seconds()).is_some_and(|(timer, span)| span > timer.as_secs_f64())
+    }
+
+    fn held_to_stay(&self, cohort: &Cohort, weighed: Assessment) -> Assessment {
+        let Assessment { level, ground } = weighed;
+        let (is_series, has_ids) = (self.scene.is_series(), self.scene.basis == Basis::Ids);
+        let is_queue = cohort.wait.is_lock() || cohort.is_sending() || cohort.role.has_rule(RuleKind::Trouble);
+        // A cycle, a program at a standstill or a huge queue shows in a single dump.
+        let needs_no_series = matches!(ground, Deadlock | Accused)
+            || (level >= Possible && is_queue && cohort.size() >= CROWD)
+            || (level >= Possible && cohort.wait.is_lock() && self.nothing_runs);
+        let doubt = Doubt.because(MayPass);
+        match cohort.course.stay {
+            _ if level == Quiet || cohort.is_aged() || (needs_no_series && !is_series) => weighed,
+            // Nobody can serve these, so whoever leaves has given up.
+            Stay::Churns | Stay::Lingers | Stay::Few | Stay::Trickles
+                if matches!(ground, Abandoned(_)) && (cohort.is_sending() || cohort.is_request()) && is_series =>
+            {
+                weighed
+            }
+            Stay::Served => Quiet.because(Served(Witness::Series)),
+            Stay::Churns | Stay::Lingers if matches!(ground, Served(_)) && (has_ids || !cohort.recent.is_sorted()) => {
+                Quiet.because(ground)
+            }
+            Stay::Passes => Quiet.because(MayPass),
+            _ if level == Doubt && cohort.is_over() => Quiet.because(MayPass),
+            Stay::Few if level == Doubt && cohort.size() == 1 => Quiet.because(MayPass),
+            Stay::Few if level >= Likely && has_ids => weighed,
+            Stay::Stays if is_series || level == Doubt || (level >= Likely && has_ids) => weighed,
+            _ => doubt,
+        }
+    }
+}
+
+/// Watches, streams and long polls last by design. They wait in a select or a read, most often in the handler itself.
+fn meaning_in_task(cohort: &Cohort, task: Task) -> Level {
+    let role = &cohort.role;
+    let awaits_others = matches!(cohort.wait, Wait::WaitGroup | Wait::Cond);
+    // Not even its client can end a plain receive.
+    let is_library_call = role.is_in_library && cohort.wait == Wait::Select && !role.may_last;
+    let awaits_reply = (role.is_in_helper && cohort.wait.is_receive()) || is_library_call;
+    let is_stalled_transfer = cohort.is_aged() && (role.has_rule(RuleKind::Transfer) || cohort.wait == Wait::Syscall);
+    let is_retrying = cohort.is_retrying() && !cohort.history.members.is_empty();
+    match task {
+        Task::Request
+            if cohort.is_aged()
+                && cohort.wait != Wait::Select
+                && (awaits_others || role.is_bounded)
+                && !role.may_last =>
+        {
+            Likely
+        }
+        Task::Request if role.is_bounded || awaits_others || awaits_reply || is_stalled_transfer => Possible,
+        Task::Request if cohort.size() > 1 && (cohort.wait == Wait::Syscall || is_retrying) => Possible,
+        Task::Request if cohort.wait == Wait::Select && !role.is_in_helper && cohort.size() < SEVERAL => Quiet,
+        Task::Request if cohort.wait == Wait::Sleep && cohort.stays.is_empty() && cohort.size() < SEVERAL => Quiet,
+        Task::Round if cohort.wait == Wait::Sleep => Quiet,
+        Task::Round if awaits_others || awaits_reply => Possible,
+        // A supervisor waits within each round for the end of what it started, on a channel of its own.
+        Task::Step if cohort.wait != Wait::Receive || cohort.awaited_cases().any(|case| case.is_local) => Quiet,
+        Task::Step if cohort.is_timed() && !cohort.is_aged() => Quiet,
+        // A function named `Shutdown` may well begin by waiting for a signal, in a plain receive.
+        Task::Shutdown if awaits_others || awaits_reply && role.is_in_library => Possible,
+        // A program spends its life in a channel wait or a read, but not in a sleep or a rate limit.
+        Task::Startup if cohort.wait == Wait::Sleep || role.has_rule(RuleKind::Paced) => Possible,
+        _ => Doubt,
+    }
+}
+
+/// A dump does not show which way a select's cases go, so without other evidence only its function's name can.
+fn may_be_sending(cohort: &Cohort) -> bool {
+    let is_known = !cohort.cases().is_empty() || cohort.probed(|probe| !probe.cases.is_empty());
+    !is_known && cohort.site().is_some_and(|site| naming::is_sending(&site.symbol()))
+}

@@ -1,0 +1,69 @@
+//! Whether a cohort is a leak: a count that keeps growing, of goroutines that do not end, or the remains of one.
+//!
+//! Traffic that swells looks alike, but its goroutines end. So does a pool whose workers gather at their queue, but
+//! there are no more of them than before.
+
+use super::assessment::Assessment;
+use super::assessment::Ground::*;
+use super::assessment::Level::*;
+use crate::triage::cohort::{self, Basis, Cohort, Growth, Probe, Stay};
+use crate::triage::scene::Scene;
+use crate::triage::sizes::{CROWD, SEVERAL};
+
+/// No query's rows, and no transaction, are rightly open for this long.
+const OPEN_HANDLE_MINUTES: u32 = 30;
+/// From one dump, this many idle goroutines of one kind are worth a look.
+const MULTITUDE: u64 = 10 * CROWD;
+
+pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
+    let course = cohort.course;
+    match course.growth {
+        Growth::None => remains(scene, cohort),
+        _ if cohort.probed(Probe::has_dead_case) && cohort.size() > 1 && !course.is_recycled => {
+            Likely.because(DeadCase)
+        }
+        _ if course.exits => Quiet.because(TurnsOver),
+        _ if course.is_recycled => if cohort.role.is_in_helper { Doubt } else { Quiet }.because(TurnsOver),
+        Growth::Grows => {
+            // Beside a stop signal, such goroutines have nothing left to wait for.
+            let is_forgotten =
+                cohort.probed(|probe| probe.is_endless() && !probe.cases.is_empty() && probe.values().next().is_none());
+            let is_lasting = (cohort.is_aged() || cohort.is_sending()) && scene.starters(cohort).are_gone();
+            if is_lasting || (is_forgotten && !cohort.is_request()) { Likely } else { Possible }.because(Grows)
+        }
+        Growth::Rises if scene.process.is_live() && course.stay == Stay::Served => Quiet.because(TurnsOver),
+        Growth::Rises if cohort.purpose == Some(cohort::Purpose::TimesOut) && scene.basis != Basis::Ids => {
+            Quiet.because(TurnsOver)
+        }
+        Growth::Rises if cohort.role.rest.is_none() => Doubt.because(Grows),
+        Growth::Rises => remains(scene, cohort),
+    }
+}
+
+/// A leak that has stopped growing, or grows too slowly for these dumps.
+fn remains<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
+    if cohort.role.rest.is_some() && cohort.role.is_bounded && cohort.is_aged() {
+        return if cohort.history.minutes >= OPEN_HANDLE_MINUTES { Possible } else { Doubt }.because(OpenHandle);
+    }
+    if !scene.is_series() && cohort.size() >= MULTITUDE {
+        return Doubt.because(Crowd);
+    }
+    if cohort.size() < SEVERAL || cohort.role.rest.is_some() || cohort.course.stay < Stay::Trickles {
+        return Quiet.because(NotApplicable);
+    }
+    let starters = scene.starters(cohort);
+    // A pool is started by one goroutine or a few, while each leaked goroutine was started by a request of its own.
+    let are_orphans = starters.gone >= SEVERAL;
+    let is_stranded = starters.alive > starters.gone;
+    let is_left_behind = starters.alive == 0 && (cohort.course.is_overtaken || cohort.size() >= CROWD);
+    match () {
+        () if are_orphans && cohort.probed(Probe::has_dead_case) => Possible.because(DeadCase),
+        () if cohort
+            .probed(|probe| probe.wakes_in_ms().is_some() && probe.values().next().is_none() && probe.is_still) =>
+        {
+            Quiet.because(TurnsOver)
+        }
+        () if are_orphans && (is_stranded || is_left_behind) => Doubt.because(StarterGone),
+        () => Quiet.because(NotApplicable),
+    }
+}

@@ -1,0 +1,60 @@
+//! Whether a cohort spins: the same goroutine is running in the same function in every dump.
+//!
+//! Busy workers look alike, but someone feeds them.
+
+use super::assessment::Ground::*;
+use super::assessment::Level::*;
+use super::assessment::{Assessment, Witness};
+use crate::model::Wait;
+use crate::model::code::Direction;
+use crate::model::live::activity::Motion;
+use crate::triage::cohort::{Basis, Cohort};
+use crate::triage::scene::{RELATIVES, Scene};
+
+pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
+    if !cohort.course.always_runs {
+        return Quiet.because(NotApplicable);
+    }
+    // A goroutine that is running is caught at other lines of its own function too.
+    let in_site = |other: &&Cohort| cohort.site().is_some_and(|site| other.frame_of(site).is_some());
+    let kin = || scene.kin(cohort).filter(|other| !in_site(other));
+    let is_fed = kin().any(|other| other.is_at_work() || other.is_sending());
+    let motion = cohort.live.as_ref().and_then(|probe| probe.motion);
+    let is_bare_loop =
+        !cohort.role.is_in_helper && cohort.role.is_own() && !cohort.role.is_main && cohort.present() <= 1;
+    let has_resting_twin = || {
+        let twins = cohort.site().into_iter().flat_map(|site| scene.in_function(site).take(RELATIVES));
+        twins.into_iter().any(|twin| twin.wait == Wait::Select && twin.history.window.is_some())
+    };
+    match () {
+        () if cohort.is_stackless => Doubt.because(AlwaysRuns),
+        () if motion == Some(Motion::Moved) => Quiet.because(Served(Witness::Live)),
+        () if cohort.is_request() && !cohort.role.may_last && (scene.basis == Basis::Ids || !is_fed) => {
+            Possible.because(AlwaysRuns)
+        }
+        () if is_in_pipeline(scene, cohort) => Quiet.because(Served(Witness::Source)),
+        // Its loop has a wait, where its twins rest, and it has never blocked there.
+        () if is_bare_loop && !is_fed && motion == Some(Motion::Busy) && has_resting_twin() => {
+            Likely.because(AlwaysRuns)
+        }
+        () if is_bare_loop && !is_fed => Possible.because(AlwaysRuns),
+        () if kin().any(|other| other.probed(|probe| probe.flow.is_some_and(|flow| flow.passed > 0))) => {
+            Quiet.because(Served(Witness::Live))
+        }
+        () => Doubt.because(AlwaysRuns),
+    }
+}
+
+/// Whether the source shows that a running goroutine has just handed a value on, or serves senders that get on.
+fn is_in_pipeline<'a>(scene: &Scene<'a>, runner: &Cohort<'a>) -> bool {
+    let sends = |cohort: &Cohort<'a>| {
+        cohort.line.into_iter().flat_map(|line| &line.cases).filter(|case| case.direction == Direction::Send)
+    };
+    let feeds_runner = |other: &Cohort<'a>| {
+        let mut receivers = sends(other).flat_map(|case| case.peers.iter().flatten());
+        other.is_at_work() && receivers.any(|peer| peer.is_on(runner.stack))
+    };
+    let mut near = runner.site().into_iter().flat_map(|site| scene.in_unit(site).take(RELATIVES));
+    (runner.line.is_some_and(|line| line.cases.len() == 1) && sends(runner).any(|case| case.peers.is_some()))
+        || near.any(feeds_runner)
+}

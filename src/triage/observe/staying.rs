@@ -1,0 +1,186 @@
+//! Whether a cohort's goroutines stay in their wait, and how well the dumps show it.
+
+use foldhash::HashSet;
+
+use super::running;
+use crate::model::Wait;
+use crate::model::live::activity::Flow;
+use crate::rules::RuleKind;
+use crate::series::TimeAtStack;
+use crate::triage::cohort::{Basis, Cohort, Course, Growth, Stay};
+use crate::triage::scene::{RELATIVES, Scene};
+use crate::triage::sizes::SEVERAL;
+
+/// A queue that loses one in this many of its longest waiters in an interval is being served.
+const MOVING_SHARE: u64 = 4;
+/// Without ids, fewer goroutines than this in a common wait are too often the same number by chance.
+const STEADY_TRAFFIC: u64 = 4;
+/// A wait that usually ends within this time is no long poll, and no client gives up so soon.
+const QUICK_MS: u64 = 1000;
+/// A slot is taken within this many calls of the work that needs it.
+const CALLERS: usize = 4;
+
+/// What one cohort's course needs to know of all the others.
+pub struct Overview {
+    requests: u64,
+    /// The ids of the goroutines that seem to have been at one piece of work throughout.
+    long_requests: HashSet<u64>,
+    youngest_age: Option<u32>,
+}
+
+impl Overview {
+    pub fn of(scene: &Scene) -> Overview {
+        let groups = scene.process.run.snapshots.last().into_iter().flat_map(|snapshot| &snapshot.groups);
+        let ages = groups.flat_map(|group| &group.goroutines).map(|goroutine| goroutine.minutes);
+        // `net/http` starts one of these for each request, so its id outlasts whatever the handler does.
+        let watchers = scene.cohorts.iter().filter(|cohort| {
+            let is_watcher =
+                cohort.entry().is_some_and(|entry| &*entry.function == "net/http.(*connReader).backgroundRead");
+            is_watcher && cohort.history.window.is_some() && !cohort.is_over()
+        });
+        let watched = watchers.flat_map(|watcher| scene.goroutines(watcher)).map(|watcher| watcher.parent);
+        let requests = scene.cohorts.iter().filter(|cohort| cohort.is_request() && !cohort.role.may_last);
+        Overview {
+            requests: requests.map(Cohort::present).sum(),
+            long_requests: watched.chain(running::retriers(scene)).collect(),
+            youngest_age: ages.filter(|&minutes| minutes > 0).min(),
+        }
+    }
+}
+
+pub fn course<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -> Course {
+    let history = &cohort.history;
+    let stay = match scene.basis {
+        _ if cohort.is_aged() || cohort.probed(|probe| probe.has_dead_wait()) => Stay::Stays,
+        Basis::Age if is_surge(cohort) || (is_rare_wait(cohort) && cohort.present() > 0) => Stay::Lingers,
+        Basis::Age => Stay::Passes,
+        Basis::Counts => by_counts(scene, cohort),
+        Basis::Ids => by_ids(scene, cohort, overview),
+    };
+    let is_passed_quickly = cohort.probed(|probe| probe.is_still && probe.flow.is_some_and(is_quick) && !probe.loops);
+    Course {
+        stay,
+        is_overtaken: (history.passers > 1 || is_passed_quickly) && history.rivals <= 1,
+        // Ages are rounded down, so those of one collection can differ by a minute.
+        has_sound_age: cohort.is_aged() && overview.youngest_age.is_some_and(|youngest| history.minutes > youngest + 1),
+        ..cohort.course
+    }
+}
+
+/// A few that were slow and have gone on are no hang, but no lock should be held for that long.
+fn has_stayed(cohort: &Cohort) -> bool {
+    cohort.history.window.is_some() && (!cohort.is_over() || cohort.history.stayed >= SEVERAL || cohort.wait.is_lock())
+}
+
+fn by_counts<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Stay {
+    let (least, most) = cohort.recent.iter().fold((u64::MAX, 0), |(least, most), &n| (least.min(n), most.max(n)));
+    let growth = cohort.course.growth;
+    let gathers = growth == Growth::Grows || (growth == Growth::Rises && cohort.is_sending() && !cohort.is_request());
+    let is_traffic = cohort.role.work.is_some() || cohort.role.is_calling() || cohort.wait == Wait::Write;
+    // A count that stays within a third of its peak may be stuck goroutines with traffic on top.
+    let has_floor = least >= STEADY_TRAFFIC && 3 * least >= 2 * most;
+    let never_falls = cohort.recent.is_sorted() && (most >= SEVERAL || (is_rare_wait(cohort) && least > 0));
+    let is_pool = || is_traffic && !cohort.wait.is_lock() && is_busy_pool(scene, cohort);
+    match () {
+        () if gathers => Stay::Stays,
+        () if !(has_stayed(cohort) || has_floor || never_falls) => Stay::Passes,
+        () if has_stayed(cohort) && cohort.size() < STEADY_TRAFFIC && is_traffic && !is_rare_wait(cohort) => Stay::Few,
+        () if is_pool() && cohort.recent.is_sorted() => Stay::Lingers,
+        () if is_pool() && cohort.role.is_calling() && growth == Growth::None => Stay::Served,
+        () if !has_stayed(cohort) || is_pool() => Stay::Lingers,
+        () => Stay::Stays,
+    }
+}
+
+/// The workers of a busy pool, and the queue for its slots, are as many in every dump however fast they turn over.
+fn is_busy_pool<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
+    let Some(site) = cohort.site() else { return false };
+    let others = || scene.in_function(site).take(RELATIVES).filter(|other| other.bucket != cohort.bucket);
+    let total = |position: usize| others().map(|other| other.recent[position]).sum::<u64>();
+    let is_full = (1..cohort.recent.len()).all(|position| total(position) == total(0));
+    let drains = |other: &Cohort| {
+        let shrinks = |pair: &[u64]| pair[0] >= pair[1] + cohort.size().max(SEVERAL);
+        !other.waits_outside() && other.recent.len() > 1 && other.recent.windows(2).all(shrinks)
+    };
+    let mut callers =
+        cohort.stack.non_standard_frames().filter(|frame| frame.symbol().name != "ServeHTTP").take(CALLERS);
+    (is_full && others().any(Cohort::is_at_work))
+        || (!cohort.is_request() && cohort.role.is_calling() && scene.kin(cohort).any(Cohort::is_at_work))
+        || callers.any(|frame| scene.in_function(frame).take(RELATIVES).any(drains))
+}
+
+fn by_ids(scene: &Scene, cohort: &Cohort, overview: &Overview) -> Stay {
+    let history = &cohort.history;
+    // One that leaves vetoes nothing: its client may have given up, or its record been lost.
+    let has_rivals = history.rivals > 1;
+    let is_served = has_rivals && history.rivals * MOVING_SHARE >= history.stayed;
+    // Only a receiver ends a plain send, and it takes the oldest first.
+    let is_taken_from =
+        cohort.wait == Wait::Send && cohort.probed(|probe| probe.object_flow.is_some_and(|flow| flow.passed > 0));
+    if has_stayed(cohort) {
+        // Where all the others pass within one interval, two that stay for the series are no chance.
+        let is_tail = history.rivals > 0 || history.stayed == 1;
+        let is_few = is_tail && history.stayed < SEVERAL && history.passers + history.rivals > history.stayed;
+        return match () {
+            () if is_served || is_taken_from => Stay::Served,
+            () if has_rivals && history.overtakers == 0 => Stay::Trickles,
+            () if is_few && !cohort.probed(|probe| probe.is_endless() || (probe.is_still && history.stayed > 1)) => {
+                Stay::Few
+            }
+            () => Stay::Stays,
+        };
+    }
+    let has_come_back = |stay: &&TimeAtStack| {
+        stay.has_woken == Some(true) || stay.came < stay.first || was_writing(scene, cohort, stay)
+    };
+    let wakes = scene.process.is_live() && history.members.iter().any(has_come_back);
+    let is_flowing = wakes && (cohort.wait == Wait::Write || cohort.role.has_rule(RuleKind::Transfer));
+    let settled = history.members.iter().filter(|stay| stay.length() > 1).count() as u64;
+    let has_settled = settled > history.passers && (settled >= SEVERAL || is_rare_wait(cohort));
+    let has_long_request = history.members.iter().any(|stay| overview.long_requests.contains(&stay.goroutine.id));
+    match () {
+        () if is_flowing || is_taken_from => Stay::Served,
+        () if cohort.probed(|probe| probe.flow.is_some_and(is_quick)) && !has_long_request => Stay::Served,
+        () if is_bottleneck(cohort, overview) => Stay::Churns,
+        () if is_served || (wakes && !cohort.role.is_calling()) => Stay::Served,
+        () if is_surge(cohort) || has_settled || has_long_request => Stay::Lingers,
+        () => Stay::Passes,
+    }
+}
+
+/// Whether most requests are in this wait in every dump: many of them, or a few in a call that lasts.
+fn is_bottleneck(cohort: &Cohort, overview: &Overview) -> bool {
+    let lasting = cohort.stays.iter().filter(|stay| stay.length() > 1).count() as u64;
+    let is_slow = 2 * lasting >= cohort.present()
+        || cohort.probed(|probe| probe.flow.is_some_and(|flow| flow.median_ms > 2 * QUICK_MS));
+    let least = if cohort.role.is_calling() && is_slow { 2 } else { 2 * SEVERAL };
+    let is_most = cohort.is_request() && 2 * cohort.present() >= overview.requests;
+    is_most && cohort.recent.iter().all(|&count| count >= least) && !cohort.wait.is_lock()
+}
+
+fn is_quick(flow: Flow) -> bool {
+    flow.passed >= SEVERAL && flow.median_ms < QUICK_MS
+}
+
+/// A buffered write blocks at one line or another, by how full its buffer happens to be.
+fn was_writing(scene: &Scene, cohort: &Cohort, stay: &TimeAtStack) -> bool {
+    let earlier = (stay.first as usize).checked_sub(1).map(|dump| &scene.process.run.snapshots[dump]);
+    let group = earlier.and_then(|dump| Some(dump.at(dump.find(stay.goroutine.id)?).0));
+    cohort.wait == Wait::Write && group.is_some_and(|group| group.wait == Wait::Write)
+}
+
+/// Whether a healthy program is seldom caught in this wait.
+fn is_rare_wait(cohort: &Cohort) -> bool {
+    cohort.wait.is_lock()
+        || cohort.is_sending()
+        || cohort.role.has_rule(RuleKind::Trouble)
+        || cohort.role.is_main
+        || (cohort.role.is_in_library && !cohort.waits_outside())
+        || matches!(cohort.wait, Wait::WaitGroup | Wait::Cond)
+}
+
+/// Whether the last dump has more than twice as many as those before it.
+fn is_surge(cohort: &Cohort) -> bool {
+    let mut earlier = cohort.recent.iter().rev().skip(1);
+    cohort.present() >= SEVERAL && earlier.all(|&count| 2 * count < cohort.present())
+}

@@ -1,0 +1,126 @@
+//! What a goroutine is in the middle of, and whether its wait is meant to last.
+
+use crate::model::code::{Case, ChannelKind, Direction, Part};
+use crate::model::{Frame, SERIES, Wait};
+use crate::triage::cohort::{Cohort, Oddness, Purpose, Stay, Task, naming};
+use crate::triage::filter::Baseline;
+use crate::triage::scene::{RELATIVES, Scene};
+
+/// A queue is waited on through its own method and at most one wrapper.
+const INTAKE_DEPTH: usize = 2;
+
+pub fn task<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Baseline>) -> Option<Task> {
+    let is_initialiser = |frame: &Frame| frame.symbol().owner().1 == "init" && !frame.function.contains(".func");
+    let is_awaiting =
+        |parent: &&Cohort| parent.is_request() && !parent.role.may_last && parent.history.window.is_some();
+    let is_helper = cohort.role.is_in_helper;
+    Some(match () {
+        () if cohort.role.rest.is_some() => return None,
+        () if cohort.is_request() => Task::Request,
+        () if cohort.entry().is_some_and(is_initialiser) && cohort.stack.creator.is_none() => Task::Init,
+        // The source and the running process outrank a name, and what siblings suggest.
+        () if cohort.purpose == Some(Purpose::AwaitsStop) || !cohort.persists() => return None,
+        () if naming::stopping_step(cohort.stack).is_some() => Task::Shutdown,
+        () if cohort.role.is_main && naming::starting_step(cohort.stack).is_some() => Task::Startup,
+        () if cohort.oddness() == Oddness::Blocked && scene.parents(cohort).iter().any(is_awaiting) => Task::Errand,
+        () if is_helper && is_past_rest(scene, cohort, baseline) => Task::Round,
+        () if is_helper && has_left_connection(scene, cohort) => Task::Connection,
+        () if part(scene, cohort) == Part::Handling => Task::Step,
+        () => return None,
+    })
+}
+
+/// A loop takes its work before it handles the work, so a sibling that rests on an earlier line shows the resting place.
+fn is_past_rest<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Baseline>) -> bool {
+    let rests = |sibling: &&Cohort| {
+        let has_rested = sibling.history.window.is_some()
+            || sibling.stays.iter().any(|stay| (stay.last - stay.came) as usize + 1 >= SERIES);
+        let awaits_work = matches!(sibling.wait, Wait::Read | Wait::Select | Wait::Range | Wait::Receive | Wait::Cond);
+        has_rested && awaits_work && sibling.oddness() < Oddness::Blocked
+    };
+    let is_before = |sibling: &Cohort| {
+        let mut pairs = cohort.stack.non_standard_frames().rev().zip(sibling.stack.non_standard_frames().rev());
+        pairs.find(|(own, other)| own.key() != other.key()).is_some_and(|(own, other)| {
+            own.function_key == other.function_key && other.line < own.line && Some(own) != cohort.site()
+        })
+    };
+    let Some(entry) = cohort.stack.non_standard_frames().rev().find(|frame| !frame.symbol().is_closure) else {
+        return false;
+    };
+    let is_sibling = |other: &&Cohort| other.index != cohort.index && !other.is_request();
+    let same_entry =
+        |other: &&Cohort| other.entry().map(|it| it.function_key) == cohort.entry().map(|it| it.function_key);
+    let mut siblings = scene.in_function(entry).take(RELATIVES).filter(is_sibling).filter(same_entry);
+    siblings.any(|sibling| rests(&sibling) && is_before(sibling)) || baseline.is_some_and(|it| it.is_past_rest(cohort))
+}
+
+/// An accept loop starts a goroutine for each connection, which rests in a read.
+fn has_left_connection<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
+    let accepts =
+        |other: &Cohort| other.stack.frames.iter().any(|frame| &*frame.function == "internal/poll.(*FD).Accept");
+    let Some(creator) = cohort.stack.non_standard_creator().filter(|_| cohort.wait != Wait::Read) else { return false };
+    let is_acceptor =
+        |other: &Cohort| other.site().is_some_and(|site| site.function_key == creator.function_key) && accepts(other);
+    cohort.course.stay == Stay::Stays
+        && scene.in_function(creator).take(RELATIVES).any(is_acceptor)
+        && scene.siblings(cohort).all(|sibling| sibling.wait != Wait::Read)
+}
+
+pub fn purpose(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
+    let is_own_wait = !cohort.role.is_calling() && !cohort.wait.is_lock() && cohort.wait != Wait::Running;
+    if cohort.role.rest.is_some() || !is_own_wait {
+        return None;
+    }
+    let is_os_signal = |case: &crate::triage::Case| &*case.channel.element == "os.Signal";
+    let is_background = cohort.role.work.is_none() && !cohort.role.is_in_helper;
+    match cohort.live.as_deref() {
+        Some(probe) if probe.cases.iter().any(is_os_signal) && probe.values().next().is_none() => {
+            Some(Purpose::AwaitsStop)
+        }
+        _ if cohort.line.is_some() => by_source(scene, cohort),
+        Some(probe) if probe.loops && !cohort.is_sending() => Some(Purpose::Serves),
+        Some(probe) if probe.loops && is_background => Some(Purpose::Generates),
+        _ => None,
+    }
+}
+
+fn by_source(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
+    let (cases, part) = (cohort.cases(), part(scene, cohort));
+    let is_stop_signal = |case: &Case| match case.kind {
+        ChannelKind::Context | ChannelKind::OsSignal => true,
+        // Whoever waits for a goroutine's end in a request, or in `Close`, expects that end soon.
+        ChannelKind::Closed => !cohort.is_request() && naming::stopping_step(cohort.stack).is_none() && !case.is_local,
+        ChannelKind::Data | ChannelKind::Timer(_) => false,
+    };
+    let offers = cohort.awaited_cases().any(|case| case.direction == Direction::Send);
+    // In a call that a request awaits, a loop around a receive that nothing can cancel is a wait for a reply.
+    let awaits_reply = cohort.is_request() && cohort.role.is_in_helper && cohort.wait.is_receive();
+    // A request that loops on a timer may be retrying for ever.
+    let may_retry = cohort.is_request() && (cohort.is_timed() || cohort.role.is_bounded) && !cohort.role.may_last;
+    let is_intake = part == Part::Intake && !matches!(cohort.wait, Wait::Write | Wait::WaitGroup);
+    let awaits_round = part == Part::Repeat && cohort.is_timed() && !cohort.is_request();
+    let is_paced = cohort.wait == Wait::Sleep && part == Part::Handling;
+    let awaits_own_reply = cohort.awaited_cases().any(|case| case.is_local);
+    match () {
+        () if !cases.is_empty() && cases.iter().all(is_stop_signal) => Some(Purpose::AwaitsStop),
+        () if offers && cohort.line?.part == Part::Repeat => Some(Purpose::Generates),
+        () if cohort.is_sending() || awaits_reply => None,
+        () if (is_intake && !may_retry) || awaits_round => Some(Purpose::Serves),
+        () if is_paced || (cohort.is_timed() && part == Part::Step && !awaits_own_reply) => Some(Purpose::TimesOut),
+        () => None,
+    }
+}
+
+/// The part that the wait plays in the nearest loop around it, which may be in a caller, as with a queue's `Pop`.
+fn part(scene: &Scene, cohort: &Cohort) -> Part {
+    let Some(site) = cohort.site() else { return Part::Step };
+    let frames = cohort.stack.non_standard_frames().skip_while(|frame| !std::ptr::eq(*frame, site));
+    let mut parts = frames.map_while(|frame| scene.code.at(frame)).map(|line| line.part).enumerate();
+    // A channel of its own making answers one question, whatever loop asks it.
+    let is_exchange = cohort.cases().iter().any(|case| case.is_local && case.kind == ChannelKind::Data);
+    match parts.find(|&(_, part)| part != Part::Step) {
+        // In `for w.handleNext() {}` the call both takes the work and does it.
+        Some((callers, Part::Intake)) if callers > INTAKE_DEPTH || (callers > 0 && is_exchange) => Part::Handling,
+        found => found.map_or(Part::Step, |(_, part)| part),
+    }
+}
