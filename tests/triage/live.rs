@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::common::dump::*;
-use crate::common::{array, series};
+use crate::common::series;
 use crate::{assert_quiet, findings};
 
 const CHANNELS: &str = "\
