@@ -48,6 +48,13 @@ impl Arguments {
         Self(pieces)
     }
 
+    /// The argument at `index`, unless it came in a register and its slot in `area` may hold something older.
+    pub fn saved(&self, area: &[u8], index: usize) -> Option<u64> {
+        let mut values = self.0.iter().enumerate().filter(|(_, piece)| matches!(piece, Piece::Value { .. }));
+        let (place, &Piece::Value { offset, size }) = values.nth(index)? else { return None };
+        number(area, offset.into(), size.into()).filter(|_| !matches!(self.0.get(place + 1), Some(Piece::Text("?"))))
+    }
+
     /// `area` is the stack from the frame's arguments up.
     pub fn write(&self, area: &[u8], text: &mut String) {
         for piece in &self.0 {

@@ -61,6 +61,8 @@ pub struct Module {
     pub text: u64,
     pub data: Range<u64>,
     pub bss: Range<u64>,
+    /// For `data` and `bss`, the address of a bit for each word that says if it is a pointer, or 0.
+    pub pointer_masks: [u64; 2],
     pub types: Range<u64>,
     pub names: u64,
     /// For each compilation unit, the offsets of its files in `files`.
@@ -119,6 +121,7 @@ fn read(memory: &dyn Memory, types: &Types, address: u64) -> Result<Module, Mism
         text: value("text")?,
         data: value("data")?..value("edata")?,
         bss: value("bss")?..value("ebss")?,
+        pointer_masks: ["gcdatamask.bytedata", "gcbssmask.bytedata"].map(|name| value(name).unwrap_or(0)),
         types: value("types")?..value("etypes")?,
         names,
         units: slice("cutab")?.0,

@@ -12,7 +12,7 @@ use super::globals::{GoroutineList, wait_reasons};
 use super::layout::{G, Layout, Status};
 use super::memory::Memory;
 use super::print::Printed;
-use super::proof::{Goroutine, Program, Prover};
+use super::proof::{self, Goroutine, Program, Prover};
 use super::sample::{self, BATCH, Sample};
 use super::sites::{Owner, Sites};
 use super::trailer::Trailer;
@@ -203,7 +203,7 @@ impl Runtime {
         }
         let frames = trace.as_ref().map_or(&[][..], |trace| &trace.frames);
         let (prover, program) = self.prover(dump.moment);
-        prover.see(&program, &Goroutine { sample, frames, is_shown, motion });
+        prover.see(&program, &Goroutine { sample, frames, is_shown });
     }
 
     /// Returns the goroutine's place.
@@ -213,12 +213,7 @@ impl Runtime {
         self.tracker.look(moment.memory, &self.layout, &look);
         let frames = &trace?.frames;
         let place = flow::place(sample, frames);
-        let Self { tracker, prover, build, types, layout, sites, list, .. } = self;
-        let &Moment { pid, memory, ref shared, now } = moment;
-        tracker.place(memory, layout, &look, sample, place, || {
-            let program = Program { pid, memory, shared, now, build, types, layout, sites, list };
-            prover.object(&program, &Goroutine { sample, frames, is_shown: true, motion: None })
-        });
+        self.tracker.place(moment.memory, &self.layout, &look, sample, place, || proof::object(frames));
         Some(place)
     }
 

@@ -21,7 +21,7 @@ const MAX_INLINED: usize = 128;
 /// The linker marks this function, which every program has, as a wrapper.
 const KNOWN_WRAPPER: &str = "runtime.deferreturn";
 /// The runtime's goroutines that call the program's finalizers and cleanups.
-const FINALIZER_LOOPS: [&str; 3] = ["runtime.runfinq", "runtime.runFinalizers", "runtime.runCleanups"];
+pub const FINALIZER_LOOPS: [&str; 3] = ["runtime.runfinq", "runtime.runFinalizers", "runtime.runCleanups"];
 
 /// How a frame came to be left.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -20,7 +20,6 @@ pub struct Trace<'a> {
     pub is_whole: bool,
 }
 
-#[allow(dead_code)]
 pub struct Frame<'a> {
     pub site: Arc<Site>,
     pub pc: u64,

@@ -14,8 +14,6 @@ const MAX_QUEUE_SEARCH: usize = 64;
 #[derive(Clone, Copy)]
 pub struct Wait {
     pub direction: Direction,
-    #[allow(dead_code)]
-    pub sudog: u64,
     pub channel: u64,
     pub length: u64,
     pub capacity: u64,
@@ -83,15 +81,7 @@ fn describe(memory: &dyn Memory, layout: &Layout, case: &Case, record: &[u8]) ->
     };
     let (length, capacity) = (fields.length.of(record), fields.capacity.of(record));
     let (element, cursor) = (fields.element.of(record), fields.cursor.of(record) as u32);
-    (length <= capacity).then_some(Wait {
-        direction,
-        sudog: case.sudog,
-        channel: case.channel,
-        length,
-        capacity,
-        cursor,
-        element,
-    })
+    (length <= capacity).then_some(Wait { direction, channel: case.channel, length, capacity, cursor, element })
 }
 
 fn is_queued(memory: &dyn Memory, layout: &Layout, first: u64, sudog: u64) -> bool {

@@ -26,6 +26,12 @@ func contend(name string, lock *sync.Mutex, hold func()) {
 	park(name, facts{"object": address(lock), "holders": []string{name + " holder"}}, lock.Lock)
 }
 
+// suspect is contend for a holder that only its stack gives away.
+func suspect(name string, lock *sync.Mutex, hold func()) {
+	park(name+" holder", nil, hold)
+	park(name, facts{"holders": []string{}, "candidates": []string{name + " holder"}}, lock.Lock)
+}
+
 func address(pointer any) uintptr { return reflect.ValueOf(pointer).Pointer() }
 
 func holders() {
@@ -34,12 +40,11 @@ func holders() {
 	unlocksThatAreNotDue()
 
 	a := keep(&account{})
-	park("holder without defer", nil, func() {
+	suspect("no defer", &a.Mutex, func() {
 		a.Lock()
 		rest()
 		a.Unlock()
 	})
-	park("no defer", facts{"holders": []string{}, "candidates": []string{"holder without defer"}}, a.Lock)
 
 	group := keep(&sync.WaitGroup{})
 	group.Add(1)
@@ -80,8 +85,8 @@ func deferredUnlocks() {
 		defer print()
 		rest()
 	})
-	contend("interface", &e.Mutex, func() { restWith(&e.Mutex) })
-	contend("function literal", &f.Mutex, func() {
+	suspect("interface", &e.Mutex, func() { restWith(&e.Mutex) })
+	suspect("function literal", &f.Mutex, func() {
 		f.Lock()
 		defer func() {
 			f.owner = nil

@@ -14,9 +14,13 @@ func wakers() {
 }
 
 // by lists who can wake each case. In "stuck: a, b", a and b name goroutines.
-func by(cases ...string) facts { return facts{"wakers": cases, "unwakeable": false} }
+func by(cases ...string) facts {
+	return facts{"wakers": append([]string{}, cases...), "unwakeable": false}
+}
 
-func deadBy(cases ...string) facts { return facts{"wakers": cases, "unwakeable": true} }
+func deadBy(cases ...string) facts {
+	return facts{"wakers": append([]string{}, cases...), "unwakeable": true}
+}
 
 //go:noinline
 func dead() {

@@ -89,7 +89,6 @@ impl Contexts {
     }
 
     /// Whether the object at `start` is a context, and the word at `slot` its `Done` channel.
-    #[allow(dead_code)]
     pub fn is_done_slot(&self, memory: &dyn Memory, start: u64, slot: u64) -> bool {
         let is_context = || {
             let record = memory.bytes(start, self.size)?;

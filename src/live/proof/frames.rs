@@ -156,11 +156,8 @@ impl Frames {
 impl Plan {
     fn read(program: &Program, frame: &Frame, lists_slots: bool) -> Option<Self> {
         let (function, size) = (program.sites.function(program.memory, frame.pc)?, frame.site.frame_size?);
-        // The runtime's `varp` and `argp`. The locals end below the return address and the frame pointer.
-        let (locals_end, arguments, empty) = match program.is_arm64() {
-            true => (size.saturating_sub(WORD), size + WORD, EMPTY_ARM_FRAME),
-            false => (size.saturating_sub(2 * WORD), size, 0),
-        };
+        let locals_end = frame.varp.checked_sub(frame.sp)? as usize;
+        let (arguments, empty) = if program.is_arm64() { (size + WORD, EMPTY_ARM_FRAME) } else { (size, 0) };
         let place = frame.pc.saturating_sub(1).max(function.entry);
         let index = function.pc_data(PcData::StackMapIndex, place).unwrap_or(0);
         let pointers = || {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::frames::{Deferred, StackFirst};
-use super::parking::{Parking, Primitive, argument, owner};
+use super::parking::{Parking, Primitive};
 use super::{Goroutine, Program, Waiter};
 use crate::live::memory::{Memory, half_word};
 use crate::model::live::proof::Holding;
@@ -18,7 +18,6 @@ const METHODS: [(&str, Method); 6] = [
     ("sync.(*RWMutex).Lock", Method::Lock),
     ("sync.(*RWMutex).RLock", Method::Lock),
 ];
-const COND_WAIT: &str = "sync.(*Cond).Wait";
 /// A wrapper with an unlock inlined in it is about half as long.
 const MAX_WRAPPER: usize = 256;
 /// Where an RWMutex counts the readers that its writer still waits for. Whenever it has waiters, it has a writer.
@@ -74,14 +73,13 @@ impl Holders {
                 }
             }
         }
-        let cond_lock = (!unlocks.is_empty()).then(|| lock_of_cond(program, goroutine)).flatten();
-        for (lock, is_reader, sp) in unlocks {
+        let mut calls = goroutine.frames.iter().flat_map(|frame| &frame.site.calls);
+        let is_in_cond = !unlocks.is_empty() && calls.any(|call| call.name == "sync.(*Cond).Wait");
+        let released = is_in_cond.then(|| lock_of_cond(program, parking)).flatten();
+        for (lock, is_reader, sp) in unlocks.into_iter().filter(|&(lock, ..)| Some(lock) != released) {
             let is_waiting_for_it = parking.is_some_and(|parking| parking.objects() == [lock]);
-            let is_doubtful = match cond_lock {
-                Some(Some(released)) if released == lock => continue,
-                Some(None) => true,
-                _ => is_waiting_for_it && locks_in_frame(goroutine, sp),
-            };
+            let is_doubtful =
+                (is_in_cond && released.is_none()) || (is_waiting_for_it && locks_in_frame(goroutine, sp));
             let id = goroutine.sample.g.id;
             self.claims.entry(lock).or_default().push(Claim { id, is_reader, is_doubtful, is_waiting_for_it });
         }
@@ -156,17 +154,16 @@ fn addresses_on_arm64(code: u64, bytes: &[u8]) -> Vec<(usize, u64)> {
     (0..bytes.len()).step_by(4).filter_map(pair).collect()
 }
 
-/// For a goroutine in `Cond.Wait`, the lock that it has let go of, if that is one of package sync.
-fn lock_of_cond(program: &Program, goroutine: &Goroutine) -> Option<Option<u64>> {
-    let frame = goroutine.frames.iter().find(|it| it.site.calls.iter().any(|call| call.name == COND_WAIT))?;
-    let lock = || {
-        let cond = Some(argument(frame, 0)).filter(|_| owner(frame) == COND_WAIT)?;
-        let [methods, lock] = program.memory.words(cond)?;
-        let [_, pointer_type] = program.memory.words(methods)?;
-        let name = program.sites.type_name(program.memory, pointer_type)?;
-        name.starts_with("*sync.").then_some(lock)
-    };
-    Some(lock())
+/// The lock that a goroutine in `Cond.Wait` has let go of, if that is a lock of package sync.
+fn lock_of_cond(program: &Program, parking: Option<&Parking>) -> Option<u64> {
+    let &Parking::Sync(primitive, address) = parking? else { return None };
+    if primitive != Primitive::Cond {
+        // It has been signalled, and is taking the lock back.
+        return Some(address);
+    }
+    let [methods, lock] = program.memory.words(address)?;
+    let [_, pointer_type] = program.memory.words(methods)?;
+    program.sites.type_name(program.memory, pointer_type)?.starts_with("*sync.").then_some(lock)
 }
 
 /// Whether the very function that deferred the unlock is calling `Lock`, as it does after `Unlock` and a slow step.

@@ -2,9 +2,7 @@
 //!
 //! `parking` says what a goroutine waits on. `alarms` says when that ends by itself, from `timers` and `contexts`.
 //! `outside` says whom it waits for, from `descriptors` and `sockets`. `holders` finds who holds a lock, from the
-//! deferred calls in `frames`.
-
-#![allow(dead_code)]
+//! deferred calls in `frames`. `wakers` says who can still end a wait, from a `scan` of the heap between dumps.
 
 mod alarms;
 mod contexts;
@@ -13,8 +11,10 @@ mod frames;
 mod holders;
 mod outside;
 mod parking;
+mod scan;
 mod sockets;
 mod timers;
+mod wakers;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -26,7 +26,10 @@ use frames::Frames;
 use holders::Holders;
 use outside::{Outsiders, Poll, PollLayout};
 use parking::Parking;
+pub use parking::object;
+use scan::{Ground, SpanLayout};
 use timers::Timers;
+use wakers::{Scans, Verdicts};
 
 use super::error::Mismatch;
 use super::globals::GoroutineList;
@@ -37,7 +40,6 @@ use super::sample::{self, Sample};
 use super::sites::Sites;
 use super::types::Types;
 use super::unwind::Frame;
-use crate::model::live::activity::Motion;
 use crate::model::live::proof::{self, Alarm};
 use crate::model::live::{Build, Reason, Record, Topic, Unknown};
 
@@ -68,7 +70,6 @@ pub struct Goroutine<'a> {
     pub frames: &'a [Frame<'a>],
     /// False for a goroutine of the runtime's own, which the dump leaves out.
     pub is_shown: bool,
-    pub motion: Option<Motion>,
 }
 
 /// Lasts from one dump to the next.
@@ -78,6 +79,7 @@ pub struct Prover {
     readers: Option<Readers>,
     holders: Holders,
     outsiders: Outsiders,
+    scans: Scans,
     waiters: Vec<Waiter>,
 }
 
@@ -101,6 +103,8 @@ struct Waiter {
     sleep_timer: u64,
     poll: Option<Poll>,
     alarm: Option<Alarm>,
+    /// It has run since it was copied.
+    has_left: bool,
 }
 
 impl Prover {
@@ -112,12 +116,17 @@ impl Prover {
             frames: Frames::new(program.types).ok(),
         });
         self.holders.clear();
+        self.scans.begin();
         (self.outsiders, self.waiters) = Default::default();
     }
 
     /// Called once for each goroutine in use.
     pub fn see(&mut self, program: &Program, goroutine: &Goroutine) {
-        let Some(readers) = self.readers.as_mut().filter(|_| goroutine.is_shown) else { return };
+        let Some(readers) = &mut self.readers else { return };
+        self.scans.see(goroutine, || readers.frames.as_mut()?.live_words(program, goroutine));
+        if !goroutine.is_shown {
+            return;
+        }
         let (g, parking) = (goroutine.sample.g, Parking::of(goroutine));
         if let Some(frames) = &mut readers.frames {
             self.holders.see(program, goroutine, parking.as_ref(), &frames.deferred(program, goroutine));
@@ -128,12 +137,14 @@ impl Prover {
         };
         self.outsiders.see(program, goroutine, poll);
         let sleep_timer = readers.clocks.as_ref().map_or(0, |it| it.layout.sleep_timer.of(&goroutine.sample.record));
-        self.waiters.extend(parking.map(|parking| Waiter { g, parking, sleep_timer, poll, alarm: None }));
-    }
-
-    /// The lock, WaitGroup or Cond that a goroutine waits on.
-    pub fn object(&mut self, _: &Program, goroutine: &Goroutine) -> Option<u64> {
-        parking::object(goroutine.frames)
+        self.waiters.extend(parking.map(|parking| Waiter {
+            g,
+            parking,
+            sleep_timer,
+            poll,
+            alarm: None,
+            has_left: false,
+        }));
     }
 
     /// The facts for this dump's trailer.
@@ -146,32 +157,61 @@ impl Prover {
         });
         facts.add_shared(objects, |address, ids| proof::Record::Object { address, ids });
 
-        match readers.clocks.as_ref().ok_or(Reason::Layout).and_then(|it| it.set_alarms(program, &mut waiters)) {
-            Ok(()) => {
-                let alarms = waiters.iter().filter_map(|waiter| Some((waiter.alarm?, waiter.g.id)));
-                facts.add_shared(alarms, |alarm, ids| proof::Record::Alarm { alarm, ids });
-            }
-            Err(reason) => facts.lack(Topic::Alarms, reason),
-        }
+        let outcome = readers.clocks.as_ref().map_or(Err(Reason::Layout), |it| it.set_alarms(program, &mut waiters));
+        facts.lack(Topic::Alarms, outcome.err());
+        let alarms = waiters.iter().filter_map(|waiter| Some((waiter.alarm?, waiter.g.id)));
+        facts.add_shared(alarms, |alarm, ids| proof::Record::Alarm { alarm, ids });
 
         let mut descriptors = Descriptors::new(program.pid);
-        facts.add_shared(self.outsiders.resolve(&mut descriptors), |outside, ids| proof::Record::Outside {
-            outside,
-            ids,
-        });
-        if descriptors.was_refused {
-            facts.lack(Topic::Outside, Reason::NoRights);
-        } else if readers.polls.is_none() && waiters.iter().any(|waiter| matches!(waiter.parking, Parking::Poll(_))) {
-            facts.lack(Topic::Outside, Reason::Layout);
+        let outsides = self.outsiders.resolve(&mut descriptors);
+        facts.add_shared(outsides, |outside, ids| proof::Record::Outside { outside, ids });
+        let lacks_polls = readers.polls.is_none() && waiters.iter().any(|it| matches!(it.parking, Parking::Poll(_)));
+        facts.lack(Topic::Outside, descriptors.was_refused.then_some(Reason::NoRights));
+        facts.lack(Topic::Outside, lacks_polls.then_some(Reason::Layout));
+
+        let Verdicts { mut findings, unwakeable } = self.scans.verdicts(&waiters);
+        let holdings = self.holders.holdings(program.memory, &waiters);
+        facts.lack(Topic::Holders, (readers.frames.is_none() && !holdings.is_empty()).then_some(Reason::Layout));
+        for (address, mut holding) in holdings {
+            if holding.holders.is_empty() && holding.candidates.is_empty() {
+                holding.candidates = findings.neighbours.remove(&address).unwrap_or_default();
+            }
+            facts.0.push(Record::Proof(proof::Record::Holding { address, holding }));
         }
 
-        let holdings = self.holders.holdings(program.memory, &waiters);
-        if readers.frames.is_none() && !holdings.is_empty() {
-            facts.lack(Topic::Holders, Reason::Layout);
-        }
-        let holdings = holdings.into_iter().map(|(address, holding)| proof::Record::Holding { address, holding });
-        facts.0.extend(holdings.map(Record::Proof));
+        let wakers = findings.wakers.into_iter().map(|(address, wakers)| (wakers, address));
+        facts.add_shared(wakers, |wakers, addresses| proof::Record::Wakers { wakers, addresses });
+        facts.add(findings.done_channels, |addresses| proof::Record::Done { addresses });
+        facts.add(unwakeable, |ids| proof::Record::Unwakeable { ids });
+        let outcome = self.scans.start(&waiters, || readers.ground(program));
+        facts.lack(Topic::Wakers, findings.gap.or(outcome.err()));
         facts.0
+    }
+}
+
+impl Readers {
+    fn ground(&self, program: &Program) -> Option<Ground> {
+        let Clocks { timers, contexts, .. } = self.clocks.as_ref().filter(|_| self.frames.is_some())?;
+        let modules = program.sites.modules.iter().map(|functions| &functions.module);
+        Some(Ground {
+            memory: program.shared.clone(),
+            layout: program.layout.clone(),
+            list: program.list.clone(),
+            spans: SpanLayout::read(program.types, &program.build.go).ok()?,
+            timers: timers.clone(),
+            contexts: contexts.clone(),
+            globals: modules
+                .flat_map(|it| [it.data.clone(), it.bss.clone()].into_iter().zip(it.pointer_masks))
+                .collect(),
+        })
+    }
+}
+
+impl Waiter {
+    /// Whether only another goroutine can end its wait, as far as is known.
+    fn needs_a_waker(&self) -> bool {
+        let has_no_alarm = matches!(self.alarm, None | Some(Alarm::Never | Alarm::Stopped));
+        matches!(self.parking, Parking::Channels(_) | Parking::Sync(..)) && has_no_alarm && !self.has_left
     }
 }
 
@@ -194,8 +234,9 @@ impl Clocks {
         for batch in waiters.chunks_mut(BATCH) {
             let addresses: Vec<_> = batch.iter().map(|waiter| waiter.g.address).collect();
             for (waiter, now) in batch.iter_mut().zip(sample::records(program.memory, program.layout, &addresses).1) {
+                waiter.has_left = !now.is_some_and(|now| has_stayed(&waiter.g, &now));
                 // A timer that has woken its goroutine since the copy would look like no timer at all.
-                waiter.alarm = alarms.of(waiter).filter(|_| now.is_some_and(|now| has_stayed(&waiter.g, &now)));
+                waiter.alarm = alarms.of(waiter).filter(|_| !waiter.has_left);
             }
         }
         Ok(())
@@ -217,12 +258,18 @@ impl Facts {
             groups.entry(fact).or_default().push(subject);
         }
         for (fact, subjects) in groups {
-            self.0.extend(subjects.chunks(MAX_IN_LINE).map(|some| Record::Proof(record(fact.clone(), some.to_vec()))));
+            self.add(subjects, |some| record(fact.clone(), some));
         }
     }
 
-    fn lack(&mut self, topic: Topic, reason: Reason) {
-        self.0.push(Record::Unknown(Unknown { topic, reason }));
+    fn add(&mut self, subjects: impl IntoIterator<Item = u64>, record: impl Fn(Vec<u64>) -> proof::Record) {
+        let mut subjects = Vec::from_iter(subjects);
+        subjects.sort_unstable();
+        self.0.extend(subjects.chunks(MAX_IN_LINE).map(|some| Record::Proof(record(some.to_vec()))));
+    }
+
+    fn lack(&mut self, topic: Topic, reason: Option<Reason>) {
+        self.0.extend(reason.map(|reason| Record::Unknown(Unknown { topic, reason })));
     }
 }
 

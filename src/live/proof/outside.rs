@@ -136,7 +136,7 @@ fn system_call(program: &Program, frame: &Frame) -> Option<Handle> {
     if !matches!(owner(frame), "syscall.Syscall" | "syscall.Syscall6") {
         return None;
     }
-    let [number, first, second] = [0, 1, 2].map(|index| argument(frame, index));
+    let (number, first, second) = (argument(frame, 0)?, argument(frame, 1)?, argument(frame, 2)?);
     let is = |numbers: &[u64; 2]| numbers[usize::from(program.is_arm64())] == number;
     let pid = |pid: u64| u32::try_from(pid as i32).ok().filter(|&pid| pid != 0);
     if ON_DESCRIPTOR.iter().any(is) {
@@ -160,5 +160,5 @@ fn connection(frames: &[Frame], methods: &[&str]) -> Option<u64> {
         let method = CONNECTIONS.iter().find_map(|prefix| owner(frame).strip_prefix(prefix));
         method.is_some_and(|method| methods.contains(&method))
     };
-    frames.iter().find(is_wanted).map(|frame| argument(frame, 0))
+    frames.iter().find(is_wanted).and_then(|frame| argument(frame, 0))
 }

@@ -1,9 +1,6 @@
 //! What a goroutine waits on, from the runtime's function that parked it and that function's arguments.
-//!
-//! An argument is read only where its function needs it after the call, so that it was saved to its slot.
 
 use super::Goroutine;
-use crate::live::memory::{WORD, word};
 use crate::live::unwind::Frame;
 
 /// Where each caller of the runtime's semaphores has its semaphore, from the start of its struct. The linker
@@ -51,7 +48,7 @@ impl Parking {
             "time.Sleep" => Some(Self::Sleep),
             "runtime.netpollblock" => {
                 let caller = frames.get(1).filter(|frame| owner(frame) == "internal/poll.runtime_pollWait")?;
-                Some(Self::Poll(argument(caller, 0)))
+                argument(caller, 0).map(Self::Poll)
             }
             _ => primitive(frames).map(|(primitive, address)| Self::Sync(primitive, address)),
         }
@@ -68,7 +65,6 @@ impl Parking {
 }
 
 /// The Mutex, RWMutex, WaitGroup or Cond that a parked goroutine waits on.
-#[allow(dead_code)]
 pub fn object(frames: &[Frame]) -> Option<u64> {
     primitive(parker(frames)?).map(|(_, address)| address)
 }
@@ -78,8 +74,8 @@ pub fn owner<'a>(frame: &'a Frame) -> &'a str {
     frame.site.calls.last().map_or("", |call| &call.name)
 }
 
-pub fn argument(frame: &Frame, index: usize) -> u64 {
-    word(frame.arguments, index * WORD)
+pub fn argument(frame: &Frame, index: usize) -> Option<u64> {
+    frame.site.arguments.saved(frame.arguments, index)
 }
 
 /// The frames from the caller of `gopark` outwards.
@@ -89,7 +85,7 @@ fn parker<'a, 'b>(frames: &'a [Frame<'b>]) -> Option<&'a [Frame<'b>]> {
 }
 
 fn primitive(frames: &[Frame]) -> Option<(Primitive, u64)> {
-    let address = argument(&frames[0], 0);
+    let address = argument(&frames[0], 0)?;
     match owner(&frames[0]) {
         "sync.runtime_notifyListWait" => Some((Primitive::Cond, address.checked_sub(COND_LIST)?)),
         "runtime.semacquire1" => {

@@ -30,9 +30,8 @@ pub struct Timer {
 pub struct Timers {
     /// The address of `runtime.allp`.
     processors: u64,
-    /// Within a processor: its timers, and the collector's notes of pointers that were written.
-    heap: Field,
-    pub write_buffer: Range<usize>,
+    /// Where a processor has its timers.
+    pub heap: Field,
     size: usize,
     when: Field,
     period: Field,
@@ -54,7 +53,6 @@ impl Timers {
         Ok(Self {
             processors: memory.scan(bss, is_list).ok_or("it has no list of processors")?,
             heap: processor.slice("timers.heap").or_else(|_| processor.slice("timers"))?[0],
-            write_buffer: processor.extent("wbBuf")?,
             size: timer.size,
             when: timer.field("when")?,
             period: timer.field("period")?,

@@ -1,0 +1,141 @@
+//! Who points at the objects that one sweep looks for.
+
+use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
+
+use super::heap::Heap;
+
+/// These two bound the graph to about 100 MB.
+const MAX_NODES: usize = 1 << 20;
+const MAX_EDGES: usize = 3 << 19;
+/// An object that more objects point at is at the heart of the program. Following them would crowd out all else.
+const MAX_HOLDERS: u32 = 1 << 18;
+/// The filter has a bit for each stretch of this many bytes, modulo its size, which fits a processor's cache.
+const GRAIN: u64 = 256;
+const FILTER_BITS: u64 = 1 << 22;
+
+pub type Index = u32;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Node {
+    /// The global variables, and all else that the program can reach at any time.
+    Globals,
+    /// The timers that are still to fire.
+    Timers,
+    Goroutine(u64),
+    Object(u64),
+}
+
+impl Node {
+    pub fn object(self) -> Option<u64> {
+        match self {
+            Self::Object(start) => Some(start),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    indexes: HashMap<Node, Index>,
+    holder_counts: Vec<u32>,
+    /// For each node, whether all that point at it are known.
+    pub is_closed: Vec<bool>,
+    /// From the holder to the object.
+    pub edges: HashSet<(Index, Index)>,
+}
+
+impl Graph {
+    pub fn index(&self, node: Node) -> Option<Index> {
+        self.indexes.get(&node).copied()
+    }
+
+    pub fn add(&mut self, node: Node) -> Index {
+        *self.indexes.entry(node).or_insert_with(|| {
+            self.nodes.push(node);
+            self.holder_counts.push(0);
+            self.is_closed.push(node.object().is_none());
+            self.nodes.len() as Index - 1
+        })
+    }
+
+    /// Adds an object for which all memory will be searched.
+    pub fn add_target(&mut self, start: u64) {
+        let index = self.add(Node::Object(start));
+        self.is_closed[index as usize] = true;
+    }
+
+    pub fn link(&mut self, holder: Node, held: Index) {
+        let holder = if self.holder_counts[held as usize] < MAX_HOLDERS { holder } else { Node::Globals };
+        if holder != Node::Globals && (self.nodes.len() >= MAX_NODES || self.edges.len() >= MAX_EDGES) {
+            self.is_closed[held as usize] = false;
+            return;
+        }
+        let index = self.add(holder);
+        if self.edges.insert((index, held)) && holder.object().is_some() {
+            self.holder_counts[held as usize] += 1;
+        }
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = u64> {
+        self.nodes.iter().filter_map(|node| node.object())
+    }
+}
+
+/// Tells at little cost that a word points at none of a graph's objects.
+pub struct Filter {
+    heap: Range<u64>,
+    bits: Box<[u64; FILTER_BITS as usize / 64]>,
+}
+
+impl Filter {
+    pub fn new(heap: &Heap, graph: &Graph) -> Self {
+        let mut bits = Box::new([0; _]);
+        for object in graph.objects().filter_map(|start| heap.object(start)) {
+            for grain in (object.start / GRAIN..object.end.div_ceil(GRAIN)).take(FILTER_BITS as usize) {
+                bits[(grain % FILTER_BITS / 64) as usize] |= 1 << (grain % 64);
+            }
+        }
+        Self { heap: heap.bounds(), bits }
+    }
+
+    #[inline(always)]
+    pub fn admits(&self, word: u64) -> bool {
+        let grain = word / GRAIN % FILTER_BITS;
+        // With no branch, since pointers and numbers alternate in no order that a processor could predict.
+        (word >= self.heap.start) & (word < self.heap.end) & (self.bits[(grain / 64) as usize] >> (grain % 64) & 1 == 1)
+    }
+}
+
+/// Edges in a form that is quick to follow.
+pub struct Edges {
+    /// Where each node's edges begin in `ends`, and where the last node's stop.
+    starts: Vec<u32>,
+    ends: Vec<Index>,
+}
+
+impl Edges {
+    pub fn new(nodes: usize, edges: impl Iterator<Item = (Index, Index)>) -> Self {
+        let mut edges: Vec<_> = edges.collect();
+        edges.sort_unstable();
+        let starts = (0..=nodes as Index).map(|node| edges.partition_point(|&(from, _)| from < node) as u32).collect();
+        Self { starts, ends: edges.into_iter().map(|(_, to)| to).collect() }
+    }
+
+    pub fn from(&self, node: Index) -> &[Index] {
+        &self.ends[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
+    }
+
+    /// For each node, whether it is one of `sources` or can be reached from one.
+    pub fn spread(&self, sources: impl IntoIterator<Item = Index>) -> Vec<bool> {
+        let (mut is_reached, mut queue) = (vec![false; self.starts.len() - 1], Vec::from_iter(sources));
+        while let Some(node) = queue.pop() {
+            if !std::mem::replace(&mut is_reached[node as usize], true) {
+                queue.extend(self.from(node));
+            }
+        }
+        is_reached
+    }
+}

@@ -1,0 +1,176 @@
+//! Finds who can still reach what goroutines wait on, without a copy of the heap.
+//!
+//! A scan works backwards. Each `sweep` reads the `heap`, the `stacks` and the globals, and notes in a `graph` who
+//! points at the `suspects` or at what held those in the sweep before. The program keeps running and may move a
+//! pointer past a sweep, so several sweeps in a row must agree before anything is called out of reach.
+
+mod graph;
+mod heap;
+mod stacks;
+mod suspects;
+mod sweep;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use foldhash::{HashMap, HashSet};
+use heap::Heap;
+pub use heap::SpanLayout;
+use stacks::Stacks;
+use suspects::{MAX_LISTED, Suspects};
+use sweep::Sweep;
+
+use super::contexts::Contexts;
+use super::timers::Timers;
+use crate::live::globals::GoroutineList;
+use crate::live::layout::{G, Layout};
+use crate::live::memory::Memory;
+use crate::model::live::Reason;
+use crate::model::live::proof::Wakers;
+
+/// How many sweeps must agree: as many as read `AGREEMENT_BYTES` between them, within these bounds.
+const AGREEMENTS: (u32, u32) = (4, 12);
+const AGREEMENT_BYTES: u64 = 1 << 30;
+/// Sweeps start at least this far apart, so that the runtime preempts each running goroutine between them.
+const PACE: Duration = Duration::from_millis(30);
+/// After this, it is not worth more sweeps to list all who reach a suspect that can be woken anyway.
+const LISTING_TIME: Duration = Duration::from_secs(2);
+/// A scan ends after this long, unless its heap is so large that it has not had `MIN_SWEEPS`.
+const TIME: Duration = Duration::from_secs(8);
+const MAX_TIME: Duration = Duration::from_secs(60);
+const MIN_SWEEPS: u32 = 8;
+/// Each sweep follows one more pointer backwards, and only a linked list is deeper.
+const MAX_SWEEPS: u32 = 64;
+
+/// All that a scan needs to know of the process.
+pub struct Ground {
+    pub memory: Arc<dyn Memory>,
+    pub layout: Layout,
+    pub list: GoroutineList,
+    pub spans: SpanLayout,
+    pub timers: Timers,
+    pub contexts: Option<Contexts>,
+    /// The variables that can hold pointers, each stretch with its mask of those that do.
+    pub globals: Vec<(Range<u64>, u64)>,
+}
+
+/// A goroutine as a dump saw it, parked or in a system call.
+pub struct Parked {
+    pub g: G,
+    /// The words through which it can reach the heap.
+    pub words: Vec<u64>,
+    /// The stack of one in a system call. The runtime does not count those calls, so only the stack shows a change.
+    pub stack: Option<Vec<u8>>,
+    /// The addresses through which other goroutines can wake it.
+    pub objects: Vec<u64>,
+    /// A timer, the network or the runtime can wake it too.
+    pub wakes_by_itself: bool,
+    /// Its wait has no alarm, and no recent scan has looked into it.
+    pub is_news: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Findings {
+    /// The first three are by the address of what is waited on.
+    pub wakers: HashMap<u64, Wakers>,
+    pub done_channels: HashSet<u64>,
+    /// The parked goroutines that point at the object around it, and do not wait on it.
+    pub neighbours: HashMap<u64, Vec<u64>>,
+    /// Why some are missing.
+    pub gap: Option<Reason>,
+}
+
+/// Hands its findings to `publish` after each sweep, and stops early if `is_wanted` says no. Returns the time that it
+/// worked, or nothing if no goroutine that is news has stayed parked.
+pub fn scan(
+    ground: &Ground,
+    parked: Vec<Parked>,
+    publish: impl Fn(&Findings),
+    is_wanted: impl Fn() -> bool,
+) -> Option<Duration> {
+    let (start, mut stacks) = (Instant::now(), Stacks::new(parked));
+    // This look only finds out who has moved.
+    stacks.look(ground, &mut |_, _| {});
+    let some_object = stacks.parked.values().find(|parked| parked.is_news)?.g.address;
+    let mut findings = Findings { gap: Some(Reason::Budget), ..Findings::default() };
+    publish(&findings);
+    let Some(list) = ground.spans.find_list(&*ground.memory, &ground.globals, some_object) else {
+        publish(&Findings { gap: Some(Reason::Layout), ..findings });
+        return Some(start.elapsed());
+    };
+    let mut scan =
+        Scan { ground, list, suspects: Suspects::new(stacks.parked.values()), stacks, targets: None, bytes: 0 };
+    let (mut worked, mut spoiled) = (start.elapsed(), 0);
+    for count in 1..=MAX_SWEEPS {
+        let began = Instant::now();
+        let goes_on = || is_wanted() && start.elapsed() < MAX_TIME;
+        spoiled += u32::from(scan.sweep(&mut findings, goes_on) != Some(true));
+        worked += began.elapsed();
+        let agreements = ((AGREEMENT_BYTES / scan.bytes.max(1)) as u32).clamp(AGREEMENTS.0, AGREEMENTS.1);
+        if start.elapsed() > LISTING_TIME && count >= AGREEMENTS.0 {
+            scan.suspects.clear_the_reachable();
+        }
+        findings.wakers = scan.suspects.wakers(agreements);
+        let gap = if 2 * spoiled > count { Reason::Unreadable } else { Reason::Budget };
+        findings.gap = (!scan.suspects.are_settled(agreements)).then_some(gap);
+        publish(&findings);
+        if findings.gap.is_none() || !goes_on() || (count >= MIN_SWEEPS && start.elapsed() > TIME) {
+            break;
+        }
+        sleep(PACE.saturating_sub(began.elapsed()));
+    }
+    Some(worked)
+}
+
+struct Scan<'a> {
+    ground: &'a Ground,
+    /// The address of the list of spans.
+    list: u64,
+    stacks: Stacks,
+    suspects: Suspects,
+    /// What the next sweep looks for. The first looks for the suspects themselves.
+    targets: Option<Vec<u64>>,
+    /// How much of the heap the last sweep had to read.
+    bytes: u64,
+}
+
+impl Scan<'_> {
+    /// Whether the sweep counts towards an agreement, unless it failed.
+    fn sweep(&mut self, findings: &mut Findings, goes_on: impl Fn() -> bool) -> Option<bool> {
+        let heap = Heap::read(&*self.ground.memory, &self.ground.spans, self.list)?;
+        self.bytes = heap.with_pointers().iter().map(|run| run.end - run.start).fold(0, u64::saturating_add);
+        let object = |address| Some(heap.object(address)?.start);
+        let targets = self.targets.clone().unwrap_or_else(|| self.suspects.addresses().collect());
+        let was_running = self.stacks.running.clone();
+        let mut sweep = Sweep::new(self.ground, &heap, targets.into_iter().filter_map(object));
+        sweep.run(&mut self.stacks, goes_on)?;
+        findings.done_channels.extend(sweep.done_channels);
+        if self.targets.is_none() {
+            findings.neighbours = self.neighbours(object);
+        }
+        // A goroutine that has been on its CPU all along may have a pointer in a register and nowhere else.
+        let counts = self.stacks.running.iter().all(|(address, runs)| was_running.get(address) != Some(runs));
+        self.targets = Some(self.suspects.judge(sweep.graph, &self.stacks.parked, object, counts));
+        Some(counts)
+    }
+
+    fn neighbours(&self, object: impl Fn(u64) -> Option<u64>) -> HashMap<u64, Vec<u64>> {
+        let mut within: HashMap<u64, Vec<u64>> = HashMap::default();
+        for (start, address) in self.suspects.addresses().filter_map(|address| Some((object(address)?, address))) {
+            within.entry(start).or_default().push(address);
+        }
+        let mut neighbours: HashMap<u64, Vec<u64>> = HashMap::default();
+        for parked in self.stacks.parked.values() {
+            let starts: HashSet<u64> = parked.words.iter().filter_map(|&word| object(word)).collect();
+            let addresses = starts.iter().filter_map(|start| within.get(start)).filter(|all| all.len() <= MAX_LISTED);
+            for address in addresses.flatten().filter(|address| !parked.objects.contains(address)) {
+                neighbours.entry(*address).or_default().push(parked.g.id);
+            }
+        }
+        neighbours.retain(|_, ids| ids.len() <= MAX_LISTED);
+        neighbours.values_mut().for_each(|ids| ids.sort_unstable());
+        neighbours
+    }
+}

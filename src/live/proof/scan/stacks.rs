@@ -1,0 +1,101 @@
+//! The stacks during a scan. Those of goroutines that stay parked are known from the dump, and all others are read
+//! again at each look.
+
+use foldhash::HashMap;
+
+use super::graph::Node;
+use super::{Ground, Parked};
+use crate::live::layout::{G, Status};
+use crate::live::memory::{Memory, words};
+use crate::live::proof::has_stayed;
+use crate::live::sample::{self, BATCH};
+
+/// A deeper stack is copied alone.
+const MAX_STACK_IN_BATCH: u64 = 64 << 10;
+/// Only runaway recursion makes a larger one.
+const MAX_STACK: u64 = 64 << 20;
+/// A stack that is moved during every one of these copies spoils the sweep.
+const ATTEMPTS: usize = 8;
+
+type Visit<'a> = &'a mut dyn FnMut(Node, u64);
+
+#[derive(Default)]
+pub struct Stacks {
+    /// Those that have not run since the dump. All the maps are by the address of a goroutine's record.
+    pub parked: HashMap<u64, Parked>,
+    pub ids: HashMap<u64, u64>,
+    /// Those that were on a CPU at the last look, each with its count of runs.
+    pub running: HashMap<u64, u8>,
+    in_calls: HashMap<u64, Parked>,
+    addresses: Vec<u64>,
+}
+
+impl Stacks {
+    pub fn new(parked: Vec<Parked>) -> Self {
+        let by_address = parked.into_iter().map(|parked| (parked.g.address, parked));
+        let (parked, in_calls) = by_address.partition(|(_, parked)| parked.stack.is_none());
+        Self { parked, in_calls, ..Self::default() }
+    }
+
+    /// Offers each word of the goroutines that have run since the dump.
+    pub fn look(&mut self, ground: &Ground, visit: Visit) -> Option<()> {
+        let (memory, layout): (&dyn Memory, _) = (&*ground.memory, &ground.layout);
+        ground.list.extend(memory, &layout.g, &mut self.addresses).ok()?;
+        self.running.clear();
+        for batch in self.addresses.chunks(BATCH) {
+            let (records, before) = sample::records(memory, layout, batch);
+            let mut moved = Vec::new();
+            for (index, (&address, g)) in batch.iter().zip(before).enumerate() {
+                self.ids.insert(address, g.map_or(0, |g| g.id));
+                if g.zip(self.parked.get(&address)).is_some_and(|(now, parked)| has_stayed(&parked.g, &now)) {
+                    continue;
+                }
+                self.parked.remove(&address);
+                self.running.extend(g.filter(is_on_cpu).map(|g| (address, g.runs)));
+                if g.is_none_or(|g| g.status != Status::Unused) {
+                    moved.push((address, g, records.get(index)?));
+                }
+            }
+            let stop = |g: Option<G>| g?.stop.filter(|stop| stop.depth <= MAX_STACK_IN_BATCH);
+            let stacks =
+                memory.gather(moved.iter().map(|it| stop(it.1).map_or((0, 0), |at| (at.sp, at.depth as usize))));
+            let after = sample::records(memory, layout, &Vec::from_iter(moved.iter().map(|it| it.0))).1;
+            for (index, (address, g, record)) in moved.into_iter().enumerate() {
+                match stacks.get(index).filter(|_| g == after[index]) {
+                    Some(stack) => match self.in_calls.get(&address).filter(|it| g == Some(it.g)) {
+                        Some(Parked { g, words, stack: Some(known), .. }) if known == stack => {
+                            words.iter().for_each(|&word| visit(Node::Goroutine(g.id), word));
+                        }
+                        _ => offer(ground, address, record, stack, visit),
+                    },
+                    None => look_at_whole_stack(ground, address, visit)?,
+                }
+            }
+        }
+        Some(())
+    }
+}
+
+fn is_on_cpu(g: &G) -> bool {
+    g.status == Status::Running && g.stop.is_none()
+}
+
+/// The part of the stack that is not in use counts too: a goroutine's registers are saved there when it is preempted.
+fn look_at_whole_stack(ground: &Ground, address: u64, visit: Visit) -> Option<()> {
+    let (memory, layout): (&dyn Memory, _) = (&*ground.memory, &ground.layout.g);
+    (0..ATTEMPTS).find_map(|_| {
+        let record = memory.bytes(address, layout.size)?;
+        let bounds = layout.stack(&record);
+        let size = bounds.end.checked_sub(bounds.start).filter(|&size| size <= MAX_STACK)?;
+        offer(ground, address, &record, &memory.bytes(bounds.start, size as usize)?, visit);
+        (layout.stack(&memory.bytes(address, layout.size)?) == bounds).then_some(())
+    })
+}
+
+fn offer(ground: &Ground, address: u64, record: &[u8], stack: &[u8], visit: Visit) {
+    let layout = &ground.layout.g;
+    let holder = layout.decode(address, record).map_or(Node::Globals, |g| Node::Goroutine(g.id));
+    // The end of a stack is the start of whatever follows it.
+    let end = layout.stack(record).end;
+    words(record).filter(|&word| word != end).chain(words(stack)).for_each(|word| visit(holder, word));
+}

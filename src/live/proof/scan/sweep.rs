@@ -1,0 +1,179 @@
+//! One pass over all that can hold a pointer: the heap, the goroutines, the globals and the finalizers.
+//! On the heap, and on the stacks of goroutines that run, every word is taken for a pointer.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use foldhash::{HashMap, HashSet};
+
+use super::graph::{Filter, Graph, Index, Node};
+use super::heap::{Heap, PAGE};
+use super::stacks::Stacks;
+use super::{Ground, Parked};
+use crate::live::memory::{Memory, WORD};
+
+/// Small enough to be still in the processor's cache when it is searched.
+const CHUNK: usize = 1 << 17;
+/// From Go 1.22 on, a larger object starts with a word that gives its type.
+const HEADER: u64 = WORD as u64;
+/// Objects of a sudog's size are rounded up by less than this.
+const ROUNDING: u64 = 16;
+/// The sizes of the stacks that the runtime gives a thread, for the scheduler and for signals.
+const THREAD_STACKS: [u64; 3] = [8 << 10, 16 << 10, 32 << 10];
+/// A pointer that goroutines pass around is caught by looking at their stacks again and again, for this share of
+/// the time.
+const LOOK_SHARE: u32 = 8;
+
+pub struct Sweep<'a> {
+    ground: &'a Ground,
+    heap: &'a Heap<'a>,
+    pub graph: Graph,
+    filter: Filter,
+    /// The objects that are contexts' `Done` channels.
+    pub done_channels: Vec<u64>,
+    /// Where pending timers keep their channels and functions.
+    timer_slots: HashSet<u64>,
+    /// By the start of their objects.
+    processors: HashMap<u64, u64>,
+}
+
+impl<'a> Sweep<'a> {
+    pub fn new(ground: &'a Ground, heap: &'a Heap<'a>, targets: impl Iterator<Item = u64>) -> Self {
+        let (memory, timers, mut graph) = (&*ground.memory, &ground.timers, Graph::default());
+        targets.for_each(|start| graph.add_target(start));
+        Self {
+            ground,
+            heap,
+            filter: Filter::new(heap, &graph),
+            graph,
+            done_channels: Vec::new(),
+            timer_slots: timers.pending(memory).into_iter().flatten().map(|timer| timer.slot).collect(),
+            processors: timers
+                .processors(memory)
+                .into_iter()
+                .flatten()
+                .filter_map(|it| Some((heap.object(it)?.start, it)))
+                .collect(),
+        }
+    }
+
+    /// Fails if something cannot be read, or `goes_on` says no.
+    pub fn run(&mut self, stacks: &mut Stacks, goes_on: impl Fn() -> bool) -> Option<()> {
+        if self.graph.nodes.is_empty() {
+            return Some(());
+        }
+        let (ground, mut buffer) = (self.ground, vec![0; CHUNK]);
+        let mut next_look = self.look(stacks)?;
+        for piece in self.heap.with_pointers().into_iter().flat_map(pieces) {
+            for (slot, word) in self.search(piece, &mut buffer)? {
+                self.found_in_heap(slot, word, &stacks.ids);
+            }
+            if Instant::now() >= next_look {
+                next_look = self.look(stacks).filter(|_| goes_on())?;
+            }
+        }
+        // The roots are also searched for the holders just found, which saves a sweep.
+        self.filter = Filter::new(self.heap, &self.graph);
+        self.look(stacks)?;
+        for Parked { g, words, .. } in stacks.parked.values() {
+            words.iter().for_each(|&word| self.found(Node::Goroutine(g.id), word));
+        }
+        for (range, mask) in &ground.globals {
+            for piece in pieces(range.clone()) {
+                let found = self.search(piece, &mut buffer)?.into_iter();
+                let pointers = found.filter(|&(slot, _)| may_be_pointer(&*ground.memory, *mask, slot - range.start));
+                pointers.for_each(|(_, word)| self.found(Node::Globals, word));
+            }
+        }
+        let heap = self.heap;
+        heap.visit_specials(|word| self.found(Node::Globals, word))
+    }
+
+    /// Returns when the next look is due.
+    fn look(&mut self, stacks: &mut Stacks) -> Option<Instant> {
+        let (start, ground) = (Instant::now(), self.ground);
+        stacks.look(ground, &mut |holder, word| self.found(holder, word))?;
+        Some(start + start.elapsed() * LOOK_SHARE)
+    }
+
+    /// The address and value of each word that the filter admits.
+    fn search(&self, piece: Range<u64>, buffer: &mut [u8]) -> Option<Vec<(u64, u64)>> {
+        let bytes = &mut buffer[..(piece.end - piece.start) as usize];
+        if self.ground.memory.read(piece.start, bytes) < bytes.len() {
+            return None;
+        }
+        let (mut found, mut slot) = (Vec::new(), piece.start);
+        for &word in bytes.as_chunks().0 {
+            let word = u64::from_le_bytes(word);
+            if self.filter.admits(word) {
+                found.push((slot, word));
+            }
+            slot += WORD as u64;
+        }
+        Some(found)
+    }
+
+    fn found(&mut self, holder: Node, word: u64) {
+        if let Some(held) = self.filter.admits(word).then(|| self.held(word)).flatten() {
+            self.graph.link(holder, held);
+        }
+    }
+
+    fn held(&self, word: u64) -> Option<Index> {
+        self.graph.index(Node::Object(self.heap.object(word)?.start))
+    }
+
+    fn found_in_heap(&mut self, slot: u64, word: u64, ids: &HashMap<u64, u64>) {
+        let Some(held) = self.held(word).filter(|&held| self.graph.is_closed[held as usize]) else { return };
+        let Some(holder) = self.holder(slot, ids).filter(|_| !self.is_end_of_stack(slot, word)) else { return };
+        if let (Node::Object(start), Some(contexts)) = (holder, &self.ground.contexts)
+            && contexts.is_done_slot(&*self.ground.memory, start, slot)
+        {
+            self.done_channels.push(word);
+        }
+        self.graph.link(holder, held);
+    }
+
+    /// The record of a thread's own stack begins with its bounds, and the upper one is the start of whatever follows.
+    fn is_end_of_stack(&self, slot: u64, word: u64) -> bool {
+        let is_end = || {
+            let record =
+                self.heap.object(slot).filter(|it| word.is_multiple_of(PAGE) && slot == it.start + WORD as u64)?;
+            let [low] = self.ground.memory.words(record.start)?;
+            Some(THREAD_STACKS.contains(&word.wrapping_sub(low)) && self.heap.object(low).is_none())
+        };
+        is_end() == Some(true)
+    }
+
+    /// Whose the word at `slot` is. The runtime can reach every goroutine's records, but only to run that goroutine.
+    fn holder(&self, slot: u64, ids: &HashMap<u64, u64>) -> Option<Node> {
+        let (object, sudog) = (self.heap.object(slot)?, &self.ground.layout.sudog);
+        // A goroutine's own record is searched with its stack.
+        let is_goroutine = ids.contains_key(&object.start) || ids.contains_key(&object.start.wrapping_add(HEADER));
+        // Besides its timers, a processor has only spare records and the collector's notes.
+        let timers = |processor: &u64| processor.wrapping_add(self.ground.timers.heap.offset as u64);
+        if is_goroutine || self.processors.get(&object.start).is_some_and(|processor| slot != timers(processor)) {
+            return None;
+        }
+        if self.timer_slots.contains(&slot) {
+            return Some(Node::Timers);
+        }
+        let memory: &dyn Memory = &*self.ground.memory;
+        let is_sudog_sized = (object.end - object.start).wrapping_sub(sudog.size as u64) < ROUNDING;
+        if let Some(&id) = is_sudog_sized.then(|| ids.get(&sudog.goroutine.read(memory, object.start)?)).flatten() {
+            return Some(Node::Goroutine(id));
+        }
+        let holder = Node::Object(object.start);
+        (self.graph.index(holder).is_some() || !self.heap.is_free(object.start)).then_some(holder)
+    }
+}
+
+fn may_be_pointer(memory: &dyn Memory, mask: u64, offset: u64) -> bool {
+    let index = offset / WORD as u64;
+    let bits = (mask != 0).then(|| memory.bytes(mask.wrapping_add(index / 8), 1)).flatten();
+    bits.is_none_or(|bits| bits[0] >> (index % 8) & 1 == 1)
+}
+
+fn pieces(range: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+    range.clone().step_by(CHUNK).map(move |start| start..range.end.min(start.saturating_add(CHUNK as u64)))
+}

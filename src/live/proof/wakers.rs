@@ -1,0 +1,187 @@
+//! Runs scans between dumps, on a thread of their own, and says which of their findings still hold at a dump.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use foldhash::{HashMap, HashSet};
+
+use super::parking::{Parking, owner};
+use super::scan::{Findings, Ground, Parked, scan};
+use super::{Goroutine, Waiter, has_stayed};
+use crate::live::layout::{G, Status};
+use crate::live::sites::FINALIZER_LOOPS;
+use crate::model::live::Reason;
+use crate::model::live::proof::Wakers;
+
+/// Most waits are over by then, and a scan is made only for those that are not.
+const SETTLING: Duration = Duration::from_secs(1);
+/// After a scan comes a rest this many times as long as its work, less `FREE_REST`.
+const REST: u32 = 10;
+const FREE_REST: Duration = Duration::from_secs(10);
+/// The same waits are looked into again, since a waker can go away. The time between doubles within these bounds.
+const REPEATS: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(600));
+
+#[derive(Default)]
+pub struct Scans {
+    /// The last that has ended, and the one under way.
+    ended: Option<Scan>,
+    running: Option<(Scan, JoinHandle<Option<Cost>>)>,
+    cost: Option<Cost>,
+    count: u32,
+    /// From this dump: its parked goroutines if a scan may follow it, and the ids of all that it shows.
+    parked: Option<Vec<Parked>>,
+    shown: HashSet<u64>,
+    is_finalizing: bool,
+}
+
+struct Scan {
+    /// By id.
+    waiters: HashMap<u64, G>,
+    /// Nothing until it has begun. The thread stops when this is dropped.
+    findings: Arc<Mutex<Option<Findings>>>,
+}
+
+#[derive(Clone, Copy)]
+struct Cost {
+    work: Duration,
+    end: Instant,
+}
+
+/// What holds at a dump.
+#[derive(Default)]
+pub struct Verdicts {
+    pub findings: Findings,
+    pub unwakeable: Vec<u64>,
+}
+
+impl Scans {
+    pub fn begin(&mut self) {
+        if let Some((scan, thread)) = self.running.take_if(|(_, thread)| thread.is_finished())
+            && let Ok(Some(cost)) = thread.join()
+        {
+            (self.ended, self.cost, self.count) = (Some(scan), Some(cost), self.count + 1);
+        }
+        let has_rested = self.cost.is_none_or(|cost| cost.end.elapsed() + FREE_REST >= cost.work * REST);
+        self.parked = (self.running.is_none() && has_rested).then(Vec::new);
+        (self.shown, self.is_finalizing) = Default::default();
+    }
+
+    /// `words` gives those through which the goroutine can reach the heap.
+    pub fn see(&mut self, goroutine: &Goroutine, words: impl FnOnce() -> Option<Vec<u64>>) {
+        let g = goroutine.sample.g;
+        if goroutine.is_shown {
+            self.shown.insert(g.id);
+            let mut outermost = goroutine.frames.iter().rev().take(2);
+            self.is_finalizing |= outermost.any(|frame| FINALIZER_LOOPS.contains(&owner(frame)));
+        }
+        let is_in_call = g.status == Status::Syscall;
+        if let Some(parked) = self.parked.as_mut().filter(|_| g.status.is_parked() || is_in_call)
+            && let Some(words) = words()
+        {
+            let stack = is_in_call.then(|| goroutine.sample.stack.clone());
+            parked.push(Parked { g, words, stack, objects: Vec::new(), wakes_by_itself: true, is_news: false });
+        }
+    }
+
+    pub fn verdicts(&self, waiters: &[Waiter]) -> Verdicts {
+        let mut findings = Findings::default();
+        for scan in self.running.iter().map(|(scan, _)| scan).chain(&self.ended) {
+            scan.add_what_holds(waiters, &mut findings);
+        }
+        // A scan under way is a gap only while there is no earlier one to go by.
+        let last = self.ended.as_ref().or(self.running.as_ref().map(|(scan, _)| scan));
+        findings.gap = last.and_then(|scan| scan.findings().as_ref()?.gap);
+        let is_claim = |wakers: &Wakers| matches!(wakers, Wakers::Nobody | Wakers::Stuck(_));
+        // Finalizers that are queued behind one that takes long lie outside the heap, and may yet wake anyone.
+        if self.is_finalizing && findings.wakers.extract_if(|_, wakers| is_claim(wakers)).count() > 0 {
+            findings.gap = Some(Reason::Unreadable);
+        }
+        for wakers in findings.wakers.values_mut() {
+            // One that has ended may have handed it on.
+            if matches!(wakers, Wakers::Goroutines(ids) if !ids.iter().all(|id| self.shown.contains(id))) {
+                *wakers = Wakers::Anyone;
+            }
+        }
+        let is_dead = |address| findings.wakers.get(address).is_some_and(is_claim);
+        let stuck =
+            waiters.iter().filter(|waiter| waiter.needs_a_waker() && waiter.parking.objects().iter().all(is_dead));
+        Verdicts { unwakeable: stuck.map(|waiter| waiter.g.id).collect(), findings }
+    }
+
+    /// Starts a scan, if one is due and some wait is news.
+    pub fn start(&mut self, waiters: &[Waiter], ground: impl FnOnce() -> Option<Ground>) -> Result<(), Reason> {
+        let Some(mut parked) = self.parked.take() else { return Ok(()) };
+        let repeat = REPEATS.0.saturating_mul(2u32.saturating_pow(self.count)).min(REPEATS.1);
+        let recent = self.ended.as_ref().filter(|_| self.cost.is_some_and(|cost| cost.end.elapsed() < repeat));
+        let is_news = |waiter: &Waiter| {
+            let is_known = recent.is_some_and(|scan| scan.has_seen(waiter));
+            waiter.needs_a_waker() && !waiter.parking.objects().is_empty() && !is_known
+        };
+        if !waiters.iter().any(is_news) {
+            return Ok(());
+        }
+        let by_id: HashMap<u64, &Waiter> = waiters.iter().map(|waiter| (waiter.g.id, waiter)).collect();
+        for parked in &mut parked {
+            let Some(waiter) = by_id.get(&parked.g.id) else { continue };
+            parked.objects = waiter.parking.objects().to_vec();
+            parked.words.extend(&parked.objects);
+            parked.wakes_by_itself = !waiter.needs_a_waker() && waiter.parking != Parking::Forever;
+            parked.is_news = is_news(waiter);
+        }
+        let ground = ground().ok_or(Reason::Layout)?;
+        let waiters = waiters.iter().map(|waiter| (waiter.g.id, waiter.g)).collect();
+        let record = Scan { waiters, findings: Arc::default() };
+        let shared = Arc::downgrade(&record.findings);
+        let run = move || {
+            thread::sleep(SETTLING);
+            let publish = |findings: &Findings| {
+                if let Some(shared) = shared.upgrade() {
+                    *lock(&shared) = Some(findings.clone());
+                }
+            };
+            let is_wanted = || shared.strong_count() > 0;
+            let work = is_wanted().then(|| scan(&ground, parked, publish, is_wanted))??;
+            Some(Cost { work, end: Instant::now() })
+        };
+        let thread = thread::Builder::new().name("scan".to_owned()).spawn(run).map_err(|_| Reason::Budget)?;
+        self.running = Some((record, thread));
+        Ok(())
+    }
+}
+
+impl Scan {
+    fn findings(&self) -> MutexGuard<'_, Option<Findings>> {
+        lock(&self.findings)
+    }
+
+    fn has_seen(&self, waiter: &Waiter) -> bool {
+        self.waiters.get(&waiter.g.id).is_some_and(|before| has_stayed(before, &waiter.g))
+    }
+
+    /// Adds the findings on each address that has a waiter which has stayed, unless a later scan has some.
+    fn add_what_holds(&self, waiters: &[Waiter], held: &mut Findings) {
+        let Some(found) = &*self.findings() else { return };
+        let (stayed, came): (Vec<_>, Vec<_>) = waiters.iter().partition(|waiter| self.has_seen(waiter));
+        let joined: HashSet<&u64> = came.iter().flat_map(|waiter| waiter.parking.objects()).collect();
+        let stayers: HashSet<u64> = stayed.iter().map(|waiter| waiter.g.id).collect();
+        for address in stayed.iter().flat_map(|waiter| waiter.parking.objects()) {
+            let Some(wakers) = found.wakers.get(address).filter(|_| !held.wakers.contains_key(address)) else {
+                continue;
+            };
+            // Either sign of life would show that the scan missed something.
+            let is_belied = match wakers {
+                Wakers::Nobody => joined.contains(address),
+                Wakers::Stuck(ids) => joined.contains(address) || !ids.iter().all(|id| stayers.contains(id)),
+                _ => false,
+            };
+            held.wakers.insert(*address, if is_belied { Wakers::Anyone } else { wakers.clone() });
+            held.done_channels.extend(found.done_channels.get(address));
+            held.neighbours.extend(found.neighbours.get(address).map(|ids| (*address, ids.clone())));
+        }
+    }
+}
+
+fn lock(findings: &Mutex<Option<Findings>>) -> MutexGuard<'_, Option<Findings>> {
+    findings.lock().unwrap_or_else(PoisonError::into_inner)
+}
