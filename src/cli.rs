@@ -13,6 +13,7 @@ use crate::{capture, limits, series};
 const EXAMPLES: &str = "\
 Examples:
   gdiff http://localhost:6060             take three dumps, keep them, report
+  gdiff --check --run 'go test ./...'     end a hung test at once, with its cause
   gdiff dump1 dump2 dump3 -o report.md    write a report to post in an issue
   kubectl logs --previous POD | gdiff -   read a crash out of a log";
 

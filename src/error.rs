@@ -45,6 +45,8 @@ pub enum Error {
     Explain(#[from] view::NoMatch),
     #[error(transparent)]
     JsonSize(#[from] JsonTooLarge),
+    #[error("the watch could not go on, so --check cannot pass. The report says why")]
+    WatchBroken,
     #[error("cannot write {path}: {cause}")]
     Write { path: PathBuf, cause: io::Error },
     #[error("cannot write to standard output: {0}")]
@@ -52,6 +54,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Prints the message to standard error, with any control characters made harmless.
+    pub fn show(&self) {
+        capture::say(&self.to_string().lines().map(printable).collect::<Vec<_>>().join("\n"));
+    }
+
     pub(crate) fn no_dump(paths: &[PathBuf], mut problems: Vec<Problem>) -> Error {
         problems.sort_by_key(|problem| matches!(problem.kind, ProblemKind::PassedOver(_)));
         let line = |problem: &Problem| format!("  {} {}\n", printable(&problem.source), problem.kind);

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use crate::capture::{Contents, Failure, Judge, Judgement, Strength, Suspicion};
 use crate::input;
 use crate::load::{self, ProblemKind};
-use crate::model::SERIES;
+use crate::model::{Frame, Stack};
 use crate::parse::NoDump;
 use crate::report::view::Analysis;
 use crate::series::Process;
 use crate::study::Method;
-use crate::triage::{Basis, Confidence, Finding, Growth, Hider, Lack, Placement, Tier, Triage, Undecided};
+use crate::triage::{Basis, Confidence, FaultKind, Finding, Growth, Hider, Lack, Placement, Tier, Triage, Undecided};
+use crate::words::printable;
 
 impl Judge for Method {
     fn check(&self, mut bytes: &[u8]) -> Result<Contents, Failure> {
@@ -18,9 +19,9 @@ impl Judge for Method {
             .map_err(|cause| Failure::Unreadable(cause.to_string()))?;
         let Some(snapshot) = loaded.snapshots.last() else {
             return Err(match loaded.problems.into_iter().next().map(|problem| problem.kind) {
-                Some(ProblemKind::NoDump(what) | ProblemKind::PassedOver(what)) => Failure::NoDump(what),
+                Some(ProblemKind::NoDump(what) | ProblemKind::PassedOver(what)) => Failure::NoDump(what.to_string()),
                 Some(_) => Failure::CutShort,
-                None => Failure::NoDump(NoDump::Empty),
+                None => Failure::NoDump(NoDump::Empty.to_string()),
             });
         };
         let goroutines = snapshot.announced.unwrap_or_else(|| snapshot.total());
@@ -37,7 +38,7 @@ impl Judge for Method {
             judgement.findings.extend(triage.findings.iter().map(|finding| suspicion(triage, finding)));
             judgement.undecided += triage.undecided.len();
             judgement.lacking_time += triage.undecided.iter().filter(|undecided| lacks_time(triage, undecided)).count();
-            judgement.since_restart = judgement.since_restart.or_else(|| since_restart(process, dumps));
+            judgement.last_run = judgement.last_run.or_else(|| last_run(process, dumps));
         }
         Ok(judgement)
     }
@@ -54,7 +55,36 @@ fn suspicion(triage: &Triage, finding: &Finding) -> Suspicion {
         Confidence::Possible if triage.cohorts[finding.lead].is_over() => Strength::Past,
         Confidence::Possible => Strength::Possible,
     };
-    Suspicion { key: triage.cohorts[finding.lead].stack.shape, strength }
+    let victim = (strength == Strength::Firm).then(|| victim(triage, finding)).flatten();
+    Suspicion { key: triage.cohorts[finding.lead].stack.shape, strength, victim }
+}
+
+/// The test or the program that a finding holds up. In a test binary only the tests and `main` count, since tests
+/// leave all kinds of goroutines behind.
+fn victim(triage: &Triage, finding: &Finding) -> Option<String> {
+    let stacks = || parties(finding).map(|cohort| triage.cohorts[cohort].stack);
+    // A test that waits inside package testing only waits for its subtests, or for its turn.
+    let tests = stacks().filter_map(|stack| Some((test_of(stack)?, stack.frames[0].symbol().package == "testing")));
+    if let Some((test, _)) = tests.min_by_key(|(_, waits_for_tests)| *waits_for_tests) {
+        return Some(format!("The test {}", printable(test)));
+    }
+    let main_frames = || triage.cohorts.iter().filter_map(|cohort| cohort.stack.main_frame());
+    let is_test_binary = main_frames().any(|main| main.file_name() == "_testmain.go");
+    // No goroutine started the main one, which also runs the `init` functions.
+    let holds_up_main = stacks().any(|stack| stack.creator.is_none());
+    (holds_up_main || !is_test_binary && finding.kind != FaultKind::Leak).then(|| "The program".to_owned())
+}
+
+/// The cohorts that a finding holds up.
+fn parties(finding: &Finding) -> impl Iterator<Item = usize> {
+    [finding.lead].into_iter().chain(finding.related.iter().copied())
+}
+
+/// The function that package testing has called, with its package's path.
+fn test_of(stack: &Stack) -> Option<&str> {
+    let is_testing = |frame: &Frame| frame.symbol().package == "testing";
+    let call = stack.frames.windows(2).rfind(|pair| is_testing(&pair[1]) && !is_testing(&pair[0]))?;
+    Some(&call[0].function)
 }
 
 /// Without ids, time shows only whether a count goes on rising.
@@ -63,13 +93,13 @@ fn lacks_time(triage: &Triage, undecided: &Undecided) -> bool {
     undecided.lack == Lack::Time && (triage.basis == Basis::Ids || rises)
 }
 
-/// A new run has the last dumps and no others. It must have a series, since replicas that answer in turn have not.
-fn since_restart(process: &Process, dumps: &[PathBuf]) -> Option<usize> {
+/// How many dumps a process has, if it has the last ones and no others.
+fn last_run(process: &Process, dumps: &[PathBuf]) -> Option<usize> {
     let is_of_process = |path: &&PathBuf| {
         let name = input::name_of(path);
         process.run.snapshots.iter().any(|snapshot| *snapshot.source == *name)
     };
     let last = dumps.iter().rev().take_while(is_of_process).count();
-    let is_new_run = last >= SERIES && last < dumps.len() && last == dumps.iter().filter(is_of_process).count();
+    let is_new_run = last > 0 && last < dumps.len() && last == dumps.iter().filter(is_of_process).count();
     is_new_run.then_some(last)
 }

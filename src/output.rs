@@ -1,8 +1,9 @@
 //! Puts reports where they were asked for: on standard output, and in files.
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, StripStream};
 use clap::{ColorChoice, CommandFactory};
 use clap_complete::Shell;
@@ -13,9 +14,11 @@ use crate::report::{self, Format, Layout};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
-pub fn print(report: &Report, format: Format, all: bool, color: ColorChoice) -> io::Result<()> {
+pub fn print(out: impl RawStream + AsLockedWrite, report: &Report, cli: &Cli) -> io::Result<()> {
+    let (&Cli { format, all, color, .. }, is_screen) = (cli, out.is_terminal());
     let columns = || std::env::var("COLUMNS").ok()?.parse().ok();
-    let width = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0)).or_else(columns);
+    let size = terminal_size::terminal_size().filter(|_| is_screen);
+    let width = size.map(|(width, _)| usize::from(width.0)).or_else(columns);
     let choice = match color {
         // The other forms have no colours, and need not be searched for any.
         _ if format != Format::Terminal => anstream::ColorChoice::AlwaysAnsi,
@@ -23,10 +26,8 @@ pub fn print(report: &Report, format: Format, all: bool, color: ColorChoice) -> 
         ColorChoice::Always => anstream::ColorChoice::Always,
         ColorChoice::Never => anstream::ColorChoice::Never,
     };
-    let layout = Layout { all, width: width.unwrap_or(Layout::FILE_WIDTH), is_screen: io::stdout().is_terminal() };
-    ignoring_closed_pipe(buffered(AutoStream::new(io::stdout().lock(), choice), |out| {
-        format.write(report, layout, out)
-    }))
+    let layout = Layout { all, width: width.unwrap_or(Layout::FILE_WIDTH), is_screen };
+    ignoring_closed_pipe(buffered(AutoStream::new(out, choice), |out| format.write(report, layout, out)))
 }
 
 /// Writes beside the target and renames, so that the file is there whole or not at all.

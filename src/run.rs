@@ -2,13 +2,15 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use same_file::Handle;
 
-use crate::capture::{self, Target};
+use crate::capture::{self, Captured, Target, say};
 use crate::cli::{Cli, ReportFile};
 use crate::error::Error;
 use crate::load::{self, Capture, Loaded};
+use crate::model::CaptureLog;
 use crate::report::Format;
 use crate::report::view::{self, Analysis, Report};
 use crate::rules::Rules;
@@ -18,13 +20,13 @@ use crate::{input, output, series, source};
 
 const DEFAULT_RULES: &str = ".gdiff.toml";
 
-/// Returns whether `--check` should fail.
-pub fn run(cli: Cli) -> Result<bool, Error> {
+/// Returns the exit code.
+pub fn run(cli: Cli) -> Result<u8, Error> {
     if let Some(what) = cli.generate {
-        return Ok(output::generate(what).map(|()| false)?);
+        return Ok(output::generate(what).map(|()| 0)?);
     }
     let targets = capture::targets(&cli.inputs, &cli.capture)?;
-    if cli.inputs.is_empty() && targets.is_empty() {
+    if cli.inputs.is_empty() && targets.is_empty() && cli.capture.run.is_none() {
         return Err(Error::NoInput);
     }
     let mut method = Method {
@@ -36,88 +38,137 @@ pub fn run(cli: Cli) -> Result<bool, Error> {
     };
     let baseline = baseline(&cli)?;
     baseline.snapshots.iter().for_each(|snapshot| method.filter.add_baseline(snapshot));
-    let is_check = cli.check;
-    let verdict = if targets.is_empty() {
-        publish(report(&cli, &method, baseline, None)?, &cli)?
-    } else {
-        capture_and_publish(&targets, cli, method, baseline)?
-    };
-    Ok(is_check && verdict == Verdict::Suspect)
+    let job = Job { cli, method, baseline, has_found: Mutex::new(false) };
+    let (cli, publish) = (&job.cli, |captured: &Captured| job.publish_on_the_way(captured));
+    if let Some(command) = &cli.capture.run {
+        return Ok(capture::supervise(command, &cli.capture, &job.method, &publish, cli.check)?);
+    }
+    let has_found = if targets.is_empty() { job.read_files()? } else { job.take_dumps(&targets, &publish)? };
+    Ok((cli.check && has_found).into())
 }
 
-fn capture_and_publish(targets: &[Target], mut cli: Cli, method: Method, baseline: Loaded) -> Result<Verdict, Error> {
-    let captured = capture::capture(targets, &cli.capture, &method, cli.max_size)?;
-    let (report_path, closing_lines) = (captured.report_path(), captured.closing_lines(!cli.unredacted));
-    let logs: Vec<_> = captured.logs.into_iter().map(|(path, log)| Capture::new(&input::name_of(&path), log)).collect();
-    let own_report = ReportFile { path: report_path, format: Format::Markdown };
-    // First, so that it is there even if another report cannot be written.
-    cli.output.insert(0, own_report.clone());
-    cli.inputs = captured.files;
-    match report(&cli, &method, baseline, Some(&logs)) {
-        Ok(report) => publish(report, &cli).inspect(|_| say(&closing_lines)),
-        Err(error) => {
-            // The program may never be caught like this again, so a mistyped option must not cost the report.
-            if unfiltered_report(&cli, method, &logs).and_then(|report| save(&report, &own_report, &cli)).is_ok() {
-                say(&format!("gdiff: Because of the error below, the report is of all goroutines\n{closing_lines}"));
-            }
-            Err(error)
+struct Job {
+    cli: Cli,
+    method: Method,
+    baseline: Loaded,
+    /// Whether any report of a capture has been suspect. The lock also keeps two targets from reporting at once.
+    has_found: Mutex<bool>,
+}
+
+/// Whether the process ends after a report. Freeing a large run piece by piece takes a tenth of its time.
+#[derive(Clone, Copy, PartialEq)]
+enum Afterwards {
+    Exit,
+    GoOn,
+}
+
+impl Job {
+    fn read_files(&self) -> Result<bool, Error> {
+        let report = std::mem::ManuallyDrop::new(self.report(&self.cli.inputs, None, Afterwards::Exit)?);
+        self.publish(&report)?;
+        Ok(report.verdict == Verdict::Suspect)
+    }
+
+    fn take_dumps(&self, targets: &[Target], publish: &capture::Publish) -> Result<bool, Error> {
+        let Job { cli, method, .. } = self;
+        let captured = capture::capture(targets, &cli.capture, method, publish, cli.max_size)?;
+        let has_found = self.publish_capture(&captured, Afterwards::Exit)?;
+        if cli.check && cli.capture.watch && !has_found && captured.has_lost_target() {
+            return Err(Error::WatchBroken);
+        }
+        Ok(has_found)
+    }
+
+    /// A report that cannot be written is no reason to end a watch, or the user's command.
+    fn publish_on_the_way(&self, captured: &Captured) {
+        if let Err(error) = self.publish_capture(captured, Afterwards::GoOn) {
+            error.show();
         }
     }
-}
 
-/// `logs` are those of the capture that has just taken the inputs, if one has.
-fn report(cli: &Cli, method: &Method, baseline: Loaded, logs: Option<&[Capture]>) -> Result<Report, Error> {
-    let (mut study, loaded) = method.study(&cli.inputs)?;
-    let analyses = study.triage();
-    if analyses.is_empty() {
-        return Err(Error::no_dump(&cli.inputs, loaded.problems));
+    /// The program may never be caught like this again, so neither a mistyped option nor a full disk may cost the report.
+    fn publish_capture(&self, captured: &Captured, afterwards: Afterwards) -> Result<bool, Error> {
+        let mut has_found = self.has_found.lock().expect("a panic ends gdiff");
+        let capture = |(path, log): &(PathBuf, CaptureLog)| Capture::new(&input::name_of(path), log.clone());
+        let logs: Vec<_> = captured.logs.iter().map(capture).collect();
+        let (report, misuse) = match self.report(&captured.files, Some(&logs), afterwards) {
+            Ok(report) => (report, None),
+            Err(error) => match self.unfiltered_report(&captured.files, &logs) {
+                Ok(report) => (report, Some(error)),
+                Err(_) => return Err(error),
+            },
+        };
+        let saved = self.save(&report, &ReportFile { path: captured.report_path.clone(), format: Format::Markdown });
+        let published = if misuse.is_none() { self.publish(&report) } else { Ok(()) };
+        if misuse.is_some() {
+            say("Because of the error below, the report is of all goroutines");
+        }
+        // A closed standard error is no reason to fail.
+        _ = io::stderr().write_all(captured.closing_lines(saved.is_ok(), !self.cli.unredacted).as_bytes());
+        *has_found |= report.verdict == Verdict::Suspect;
+        if report.verdict == Verdict::Suspect && captured.is_news {
+            capture::alert(&self.cli.capture, &captured.report_path);
+        }
+        misuse.map_or(published.and(saved), Err).map(|()| *has_found)
     }
-    check_outputs(cli, [&loaded, &baseline])?;
-    check_filters(cli, &analyses)?;
-    let logs = logs.unwrap_or(&loaded.captures);
-    let mut report = Report::new(&analyses, &loaded.problems, logs, &method.filter, &view_options(cli));
 
-    let baseline_filter = method.filter.without_baseline();
-    let mut healthy = method.study_baseline(baseline.snapshots, &cli.baseline, &baseline_filter);
-    let healthy = healthy.triage();
-    report.compare(&analyses, &healthy, &method.filter);
-    report.explain(&cli.explain, &analyses, &healthy)?;
+    /// `logs` are those of the capture that has just taken the inputs, if one has.
+    fn report(&self, inputs: &[PathBuf], logs: Option<&[Capture]>, afterwards: Afterwards) -> Result<Report, Error> {
+        let Job { cli, method, baseline, .. } = self;
+        let (mut study, loaded) = method.study(inputs)?;
+        let analyses = study.triage();
+        if analyses.is_empty() {
+            return Err(Error::no_dump(inputs, loaded.problems));
+        }
+        check_outputs(cli, [&loaded, baseline])?;
+        check_filters(cli, &analyses)?;
+        let logs = logs.unwrap_or(&loaded.captures);
+        let mut report = Report::new(&analyses, &loaded.problems, logs, &method.filter, &view_options(cli));
 
-    let mut formats = cli.output.iter().map(|file| file.format).chain([cli.format]);
-    formats.try_for_each(|format| format.check_size(&report))?;
-    // The process is about to end, and freeing a large run piece by piece takes a tenth of its time.
-    std::mem::forget(analyses);
-    std::mem::forget(study);
-    Ok(report)
-}
+        let baseline_filter = method.filter.without_baseline();
+        let mut healthy = method.study_baseline(baseline.snapshots.clone(), &cli.baseline, &baseline_filter);
+        let healthy = healthy.triage();
+        report.compare(&analyses, &healthy, &method.filter);
+        report.explain(&cli.explain, &analyses, &healthy)?;
 
-fn unfiltered_report(cli: &Cli, method: Method, logs: &[Capture]) -> Result<Report, Error> {
-    let method = Method { filter: Filter::default(), ..method };
-    let (mut study, loaded) = method.study(&cli.inputs)?;
-    let analyses = study.triage();
-    if analyses.is_empty() {
-        return Err(Error::no_dump(&cli.inputs, loaded.problems));
+        let mut formats = cli.output.iter().map(|file| file.format).chain([cli.format]);
+        formats.try_for_each(|format| format.check_size(&report))?;
+        if afterwards == Afterwards::Exit {
+            std::mem::forget(analyses);
+            std::mem::forget(study);
+        }
+        Ok(report)
     }
-    Ok(Report::new(&analyses, &loaded.problems, logs, &method.filter, &view_options(cli)))
-}
 
-fn publish(report: Report, cli: &Cli) -> Result<Verdict, Error> {
-    cli.output.iter().try_for_each(|file| save(&report, file, cli))?;
-    output::print(&report, cli.format, cli.all, cli.color)?;
-    let verdict = report.verdict;
-    // As with the study, freeing it would only put off the end.
-    std::mem::forget(report);
-    Ok(verdict)
-}
+    fn unfiltered_report(&self, inputs: &[PathBuf], logs: &[Capture]) -> Result<Report, Error> {
+        let Job { cli, method, .. } = self;
+        let (rules, source) = (rules(cli.rules.as_deref())?, source::Folders::new(&cli.source)?);
+        let method = Method { rules, source, filter: Filter::default(), series: method.series.clone(), ..*method };
+        let (mut study, loaded) = method.study(inputs)?;
+        let analyses = study.triage();
+        if analyses.is_empty() {
+            return Err(Error::no_dump(inputs, loaded.problems));
+        }
+        Ok(Report::new(&analyses, &loaded.problems, logs, &method.filter, &view_options(cli)))
+    }
 
-fn save(report: &Report, file: &ReportFile, cli: &Cli) -> Result<(), Error> {
-    output::save(report, &file.path, file.format, cli.all)
-        .map_err(|cause| Error::Write { path: file.path.clone(), cause })
-}
+    /// Puts the report everywhere that it can, and then gives the first failure.
+    fn publish(&self, report: &Report) -> Result<(), Error> {
+        let cli = &self.cli;
+        let saved: Vec<_> = cli.output.iter().map(|file| self.save(report, file)).collect();
+        // The command of --run owns standard output, which may be data, unless the user asks for data from gdiff.
+        let is_aside = cli.capture.run.is_some() && cli.format == Format::Terminal;
+        let printed = match is_aside {
+            true => output::print(io::stderr().lock(), report, cli),
+            false => output::print(io::stdout().lock(), report, cli),
+        };
+        saved.into_iter().chain([printed.map_err(Error::Print)]).collect()
+    }
 
-/// The reports are written, so a closed standard error is no reason to fail.
-fn say(lines: &str) {
-    _ = io::stderr().write_all(lines.as_bytes());
+    fn save(&self, report: &Report, file: &ReportFile) -> Result<(), Error> {
+        output::save(report, &file.path, file.format, self.cli.all)
+            .map_err(|cause| Error::Write { path: file.path.clone(), cause })
+    }
 }
 
 fn view_options(cli: &Cli) -> view::Options {

@@ -16,7 +16,7 @@ const STAGES: [(&str, &[&str]); 10] = [
     ("series", &[]),
     ("source", &[]),
     ("parse", &["input"]),
-    ("capture", &["live", "parse"]),
+    ("capture", &["live"]),
     ("triage", &["rules", "series"]),
     ("report", &["load", "parse", "rules", "series", "triage"]),
 ];

@@ -1,12 +1,11 @@
 //! What can go wrong, and what to do next. No message holds a URL, a host, a header or a command.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::live;
-use crate::model::EndCause;
-use crate::parse::NoDump;
+use crate::model::{EarlyEnd, EndCause, Halt};
 
 const WITHOUT_PPROF: &str = "On Linux, gdiff --pid PID needs no pprof and leaves the program running. \
     Elsewhere, SIGQUIT (kill -QUIT PID) makes it print a dump to standard error, and ends it";
@@ -25,10 +24,12 @@ pub enum Error {
     Mixed,
     #[error("there is no file named {0}. To read the running process with that id, give --pid {0}")]
     BareNumber(u32),
-    #[error("{0} has no effect without a URL to take dumps from")]
-    Unused(&'static str),
-    #[error("--watch needs a running program: give a URL, --exec or --pid")]
-    NothingToWatch,
+    #[error("{flag} has no effect without {needs}")]
+    Unused { flag: &'static str, needs: &'static str },
+    #[error("--run takes its command as one argument, in quotes, and no other input: gdiff --run 'go test ./...'")]
+    RunAlone,
+    #[error("the command of --run could not be started: {0}")]
+    Run(io::Error),
     #[error("--header {0} is not valid. Write it as --header 'Name: value'")]
     Header(usize),
     #[error("cannot use the file given to {flag}: {cause}")]
@@ -73,7 +74,7 @@ pub enum Failure {
     #[error(
         "the answer {0}. Check that it comes from the program's /debug/pprof/goroutine, and whether it needs a login"
     )]
-    NoDump(NoDump),
+    NoDump(String),
     #[error("the answer could not be read: {0}")]
     Unreadable(String),
     #[error("the server's redirects go round in a loop, or lead to no http(s) URL. Give the final URL")]
@@ -115,6 +116,16 @@ pub enum Failure {
     },
     #[error(transparent)]
     Process(#[from] live::Error),
+    #[error("the process is {0}, so none of its goroutines can run. {remedy}", remedy = .0.remedy())]
+    Halted(Halt),
+    #[error("the test ended")]
+    TestEnded,
+    #[error("the program ended")]
+    ProgramEnded,
+    #[error("its dumps cannot be kept in the temporary folder ({0}). Name another with TMPDIR")]
+    Scratch(io::ErrorKind),
+    #[error("gdiff was still taking dumps when it wrote its last log. It may be running yet, or was killed")]
+    Unfinished,
     #[error("the dump could not be saved ({0}). Name another folder with --save")]
     Save(io::ErrorKind),
     #[error("a dump that was saved could not be read again. Leave the folder as it is while gdiff runs")]
@@ -123,7 +134,35 @@ pub enum Failure {
     Interrupted,
 }
 
+/// Tells the user at once. A closed standard error is no reason to stop.
+pub fn say(news: &str) {
+    _ = writeln!(io::stderr(), "gdiff: {news}");
+}
+
 impl Failure {
+    pub(super) fn save(cause: io::Error) -> Failure {
+        Failure::Save(cause.kind())
+    }
+
+    pub(super) fn as_ending(&self) -> EarlyEnd {
+        let halt = if let Failure::Halted(halt) = self { Some(*halt) } else { None };
+        EarlyEnd { cause: self.end_cause(), message: self.to_string(), halt }
+    }
+
+    pub(super) fn is_rate_limit(&self) -> bool {
+        matches!(self.cause(), Failure::Status(429))
+    }
+
+    /// Whether a program that has given dumps may give them again. Even a 404 may be a gateway's, during a restart.
+    pub(super) fn may_pass(&self) -> bool {
+        use Failure::*;
+        match self.cause() {
+            Process(cause) => !cause.is_gone(),
+            TestEnded | ProgramEnded | TooLarge(_) | Save(_) | Interrupted => false,
+            _ => true,
+        }
+    }
+
     /// The message for the terminal, which may say more than a report does.
     pub fn in_full(&self) -> String {
         match self {
@@ -141,8 +180,9 @@ impl Failure {
             }
             // A gateway, or kubectl, stands in for the program that it cannot reach.
             Status(500..) | Command { .. } | NoDump(_) => EndCause::Silence,
+            Halted(_) => EndCause::Silence,
             Process(cause) if cause.is_gone() => EndCause::Silence,
-            Interrupted => EndCause::User,
+            Interrupted | TestEnded => EndCause::User,
             _ => EndCause::Other,
         }
     }
@@ -168,6 +208,7 @@ fn advice(status: u16) -> &'static str {
              of its pprof index, or turn profiling on (import net/http/pprof)"
         }
         407 => "A proxy wants credentials: put user:password@ in the proxy's URL",
+        429 => "It limits the rate of requests: give a longer --interval",
         502..=504 => "A gateway may have failed to reach the program: try the program's own port",
         _ => "Check that this is the pprof port, and see the server's log",
     }

@@ -1,36 +1,49 @@
 //! Keeps dumps on disk, where only the user can read them.
 
-use std::fs::{self, DirBuilder};
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Seek, Write};
+use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 use tempfile::NamedTempFile;
 
-use super::dump::Dump;
+use super::Options;
 use super::error::{Error, Failure};
+use super::fetch::Dump;
 use crate::model::{CaptureLog, Form};
+
+/// A log is padded to this size, so that it can be rewritten in place when the disk is full.
+const LOG_BYTES: usize = 4096;
 
 pub struct Folder {
     pub path: PathBuf,
     /// It was made for this capture, so it may go again if it stays empty.
     is_new: bool,
+    log: Option<(PathBuf, File)>,
 }
 
 impl Folder {
-    /// Makes a folder named by the time, in the current one.
-    pub fn fresh() -> Result<Folder, Error> {
-        let stem = Timestamp::now().strftime("gdiff-%Y-%m-%dT%H-%M-%SZ").to_string();
-        let mut path = PathBuf::from(&stem);
-        let mut number = 1;
+    /// That of `--save`, or else a new one in the current folder, named by the time.
+    pub fn chosen(options: &Options) -> Result<Folder, Error> {
+        if let Some(path) = &options.save {
+            return Folder::at(path.clone());
+        }
+        let path = PathBuf::from(Timestamp::now().strftime("gdiff-%Y-%m-%dT%H-%M-%SZ").to_string());
+        Folder::fresh(path.clone()).map_err(|cause| Error::Write { path, cause })
+    }
+
+    /// Makes a new folder, with a number after its name if that is taken.
+    pub fn fresh(wanted: PathBuf) -> io::Result<Folder> {
+        let (mut path, mut number) = (wanted.clone(), 1);
         while let Err(cause) = private().create(&path) {
             if cause.kind() != io::ErrorKind::AlreadyExists {
-                return Err(Error::Write { path, cause });
+                return Err(cause);
             }
             number += 1;
-            path = format!("{stem}-{number}").into();
+            path.clone_from(&wanted);
+            path.as_mut_os_string().push(format!("-{number}"));
         }
-        Ok(Folder { path, is_new: true })
+        Ok(Folder { path, is_new: true, log: None })
     }
 
     /// Makes the folder if need be. One that exists keeps its permissions.
@@ -38,7 +51,7 @@ impl Folder {
         let is_new = !path.exists();
         // The trial file finds a folder that cannot be written before the program is put to any trouble.
         match private().recursive(true).create(&path).and_then(|()| tempfile::tempfile_in(&path)) {
-            Ok(_) => Ok(Folder { path, is_new }),
+            Ok(_) => Ok(Folder { path, is_new, log: None }),
             Err(cause) => Err(Error::Write { path, cause }),
         }
     }
@@ -47,30 +60,75 @@ impl Folder {
         fs::read_dir(&self.path).is_ok_and(|mut entries| entries.next().is_some())
     }
 
-    /// Saves under a name that gives the time, which is how a later run orders the dumps.
-    pub fn save(&self, dump: &Dump) -> Result<PathBuf, Failure> {
-        let stem = if dump.contents.only_leaked { "goroutineleak" } else { "goroutines" };
-        let extension = if dump.contents.form == Form::Protobuf { "pb.gz" } else { "txt" };
-        self.write(stem, dump.time, extension, &dump.bytes).map_err(|cause| Failure::Save(cause.kind()))
-    }
-
-    pub fn save_log(&self, log: &CaptureLog) -> io::Result<PathBuf> {
-        self.write("capture", Timestamp::now(), "json", &serde_json::to_vec_pretty(log)?)
-    }
-
-    fn write(&self, stem: &str, mut time: Timestamp, extension: &str, bytes: &[u8]) -> io::Result<PathBuf> {
-        // The file is private, and gets its name only once it is whole, so a full disk leaves no half of a dump.
-        let mut file = NamedTempFile::new_in(&self.path)?;
-        file.write_all(bytes)?;
-        loop {
-            let path = self.path.join(format!("{stem}-{}.{extension}", time.strftime("%Y-%m-%dT%H-%M-%S%.3fZ")));
-            match file.persist_noclobber(&path) {
-                Ok(_) => return Ok(path),
-                Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => file = taken.file,
-                Err(failed) => return Err(failed.error),
+    /// Each log replaces the one before.
+    pub fn save_log(&mut self, log: &CaptureLog) -> io::Result<PathBuf> {
+        let mut bytes = serde_json::to_vec_pretty(log)?;
+        bytes.resize(bytes.len().max(LOG_BYTES - 1), b' ');
+        bytes.push(b'\n');
+        let (path, file) = match &mut self.log {
+            Some(log) => log,
+            absent => {
+                return Ok(absent.insert(write(&self.path, "capture", Timestamp::now(), "json", &bytes)?).0.clone());
             }
-            time += SignedDuration::from_millis(1);
+        };
+        file.rewind()?;
+        file.write_all(&bytes)?;
+        Ok(path.clone())
+    }
+
+    /// Copies dumps into this folder, all or none.
+    pub fn copy(&self, dumps: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+        let copies: Vec<_> = dumps.iter().map(|dump| path_in(&self.path, dump)).collect();
+        let outcome = dumps.iter().zip(&copies).try_for_each(|(dump, copy)| fs::copy(dump, copy).map(drop));
+        outcome.inspect_err(|_| remove(&copies)).map_err(Failure::save)?;
+        Ok(copies)
+    }
+
+    /// Moves dumps into a folder below this one. A dump that cannot be moved stays where it is.
+    pub fn set_aside(&self, name: &str, dumps: Vec<PathBuf>) -> Vec<PathBuf> {
+        let folder = self.path.join(name);
+        let moved = |dump: PathBuf| {
+            let place = path_in(&folder, &dump);
+            private().recursive(true).create(&folder).and_then(|()| fs::rename(&dump, &place)).map_or(dump, |()| place)
+        };
+        dumps.into_iter().map(moved).collect()
+    }
+}
+
+/// Saves under a name that gives the time, which is how a later run orders the dumps.
+pub fn save(folder: &Path, dump: &Dump) -> io::Result<PathBuf> {
+    let stem = if dump.contents.only_leaked { "goroutineleak" } else { "goroutines" };
+    let extension = if dump.contents.form == Form::Protobuf { "pb.gz" } else { "txt" };
+    Ok(write(folder, stem, dump.time, extension, &dump.bytes)?.0)
+}
+
+/// Someone else may have removed a file. A folder that cannot be changed fails the next save.
+pub fn remove<'a>(files: impl IntoIterator<Item = &'a PathBuf>) {
+    files.into_iter().for_each(|file| _ = fs::remove_file(file));
+}
+
+/// Fails if the disk is full.
+pub fn check_room(folder: &Path) -> Result<(), Failure> {
+    tempfile::tempfile_in(folder).and_then(|mut trial| trial.write_all(&[0; LOG_BYTES])).map_err(Failure::save)
+}
+
+/// The path that a file would have in `folder`.
+fn path_in(folder: &Path, file: &Path) -> PathBuf {
+    folder.join(file.file_name().unwrap_or_default())
+}
+
+fn write(folder: &Path, stem: &str, mut time: Timestamp, extension: &str, bytes: &[u8]) -> io::Result<(PathBuf, File)> {
+    // The file is private, and gets its name only once it is whole, so a full disk leaves no half of a dump.
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    loop {
+        let path = folder.join(format!("{stem}-{}.{extension}", time.strftime("%Y-%m-%dT%H-%M-%S%.3fZ")));
+        match file.persist_noclobber(&path) {
+            Ok(file) => return Ok((path, file)),
+            Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => file = taken.file,
+            Err(failed) => return Err(failed.error),
         }
+        time += SignedDuration::from_millis(1);
     }
 }
 
@@ -104,7 +162,6 @@ mod tests {
     #[test]
     fn a_name_that_is_taken_moves_on_by_a_millisecond() {
         let scratch = tempfile::tempdir().unwrap();
-        let folder = Folder::at(scratch.path().to_owned()).unwrap();
         let time = "2027-01-02T04:27:20.9995Z".parse().unwrap();
         let save = |text: &str| {
             let dump = Dump {
@@ -112,7 +169,7 @@ mod tests {
                 time,
                 contents: Contents { form: Form::Traceback, goroutines: 1, newest_id: None, only_leaked: false },
             };
-            folder.save(&dump).unwrap()
+            super::save(scratch.path(), &dump).unwrap()
         };
         let (first, second) = (save("first"), save("second"));
         assert!(first.ends_with("goroutines-2027-01-02T04-27-20.999Z.txt"));

@@ -8,7 +8,7 @@ use signal_hook::{consts, flag};
 
 use super::error::Failure;
 
-const POLL: Duration = Duration::from_millis(10);
+pub const POLL: Duration = Duration::from_millis(10);
 /// What a shell reports for a process that SIGINT ended.
 const EXIT_INTERRUPTED: i32 = 130;
 
@@ -88,7 +88,7 @@ impl Drop for Interrupt {
 
 /// A handler would undo nohup. Only unsafe code can ask the system, but a child inherits what is ignored.
 #[cfg(unix)]
-fn is_ignored(signal: i32) -> bool {
+pub fn is_ignored(signal: i32) -> bool {
     let survival = std::process::Command::new("sh").args(["-c", &format!("kill -{signal} $$")]).output();
     survival.is_ok_and(|output| output.status.success())
 }

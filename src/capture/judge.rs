@@ -13,6 +13,7 @@ pub trait Judge: Sync {
     fn judge(&self, dumps: &[PathBuf]) -> Result<Judgement, Failure>;
 }
 
+/// What a capture must know of one dump.
 pub struct Contents {
     pub form: Form,
     pub goroutines: u64,
@@ -29,8 +30,8 @@ pub struct Judgement {
     pub lacking_time: usize,
     /// The user's filters hide every goroutine, so nothing could be found.
     pub is_blind: bool,
-    /// After a restart, how many of the last dumps are of the new run.
-    pub since_restart: Option<usize>,
+    /// If the last dumps are of a run of the program that no dump before them is of, how many they are.
+    pub last_run: Option<usize>,
 }
 
 #[derive(PartialEq, Eq)]
@@ -38,6 +39,8 @@ pub struct Suspicion {
     /// The same for one fault from one judgement to the next.
     pub key: u64,
     pub strength: Strength,
+    /// The test or the program that a firm finding holds up, in words. A leftover goroutine holds up neither.
+    pub victim: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,6 +52,9 @@ pub enum Strength {
     Firm,
 }
 
+/// Greater for worse news: the strongest finding, and then whether any stack is undecided.
+pub type Gravity = (Option<Strength>, bool);
+
 impl Judgement {
     pub fn keys(&self, strength: Strength) -> impl Iterator<Item = u64> {
         self.findings.iter().filter(move |finding| finding.strength == strength).map(|finding| finding.key)
@@ -58,8 +64,7 @@ impl Judgement {
         self.keys(Strength::Firm).next().is_some()
     }
 
-    /// Greater for worse news.
-    pub fn gravity(&self) -> impl Ord + use<> {
+    pub fn gravity(&self) -> Gravity {
         (self.findings.iter().map(|finding| finding.strength).max(), self.undecided > 0)
     }
 }

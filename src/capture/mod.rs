@@ -1,10 +1,10 @@
 //! Takes dumps from running programs and keeps them as files, which the later stages read like any others.
 //!
-//! URLs, headers and commands may hold credentials, so nothing that leaves this module quotes them.
+//! `http`, `command` and `process` each give one dump at a time. `series`, `watch` and `supervise` decide how many
+//! to take. URLs, headers and commands may hold credentials, so nothing that leaves this module quotes them.
 
+mod captured;
 mod command;
-mod complaint;
-mod dump;
 mod error;
 mod fetch;
 mod folder;
@@ -12,114 +12,130 @@ mod http;
 mod interrupt;
 mod judge;
 mod options;
-mod pprof;
-mod proxy;
+mod process;
 mod series;
 mod session;
-mod settle;
+mod supervise;
 mod target;
-mod tls;
 mod watch;
 mod window;
 
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-pub use error::{Error, Failure};
+pub use captured::{Captured, Publish};
+pub use command::alert;
+pub use error::{Error, Failure, say};
 pub use judge::{Contents, Judge, Judgement, Strength, Suspicion};
 pub use options::Options;
+pub use supervise::supervise;
 pub use target::{Target, targets};
 
-use crate::model::CaptureLog;
+use crate::model::{CaptureLog, EndCause};
 use fetch::Fetcher;
 use folder::Folder;
-use series::Plan;
-use session::Series;
-
-/// What was taken: at least one dump.
-#[derive(Default)]
-pub struct Captured {
-    pub folder: PathBuf,
-    /// Target by target, in the order taken, with any leak profile after its dumps.
-    pub files: Vec<PathBuf>,
-    /// The log of each target, with a path in its folder.
-    pub logs: Vec<(PathBuf, CaptureLog)>,
-    /// For the terminal only, as they may quote a command's standard error.
-    warnings: Vec<String>,
-}
+use http::{Client, Pprof};
+use session::{Session, Shared, Taken};
 
 /// Takes the dumps of all targets side by side. A target that fails keeps what it has, and stops no other.
-pub fn capture(targets: &[Target], options: &Options, judge: &dyn Judge, max_bytes: u64) -> Result<Captured, Error> {
-    let fetcher = Fetcher::new(options, judge, max_bytes)?;
-    let root = options.save.clone().map_or_else(Folder::fresh, Folder::at)?;
+/// `publish` gets each finding that `--keep-going` records on the way.
+pub fn capture(
+    targets: &[Target],
+    options: &Options,
+    judge: &dyn Judge,
+    publish: &Publish,
+    max_bytes: u64,
+) -> Result<Captured, Error> {
+    let fetcher = Fetcher::new(options, judge, max_bytes);
+    let client = Arc::new(Client::new(options, fetcher.answer_bytes)?);
+    let root = Folder::chosen(options)?;
     let was_in_use = root.holds_files();
-    let names: Vec<_> =
-        (1..=targets.len()).map(|number| (targets.len() > 1).then(|| format!("target-{number}"))).collect();
-    let folders =
-        names.iter().map(|name| Folder::at(root.path.iter().chain(name.as_ref().map(AsRef::as_ref)).collect()));
-    let folders = folders.collect::<Result<Vec<_>, _>>()?;
+    let place = |(target, number): (&Target, usize)| {
+        let number = (targets.len() > 1).then_some(number);
+        let path = number.map_or(root.path.clone(), |number| root.path.join(format!("target-{number}")));
+        Ok((Folder::at(path)?, CaptureLog::new(number, target.name())))
+    };
+    let places = targets.iter().zip(1..).map(place).collect::<Result<Vec<_>, Error>>()?;
 
-    let number = |index: usize| (targets.len() > 1).then_some(index + 1);
     let progress = progress(targets.len(), options);
-    let plan = &Plan { options, fetcher: &fetcher, progress: &progress, is_watch_over: false.into() };
-    let all: Vec<Series> = std::thread::scope(|scope| {
-        let start = |(index, (target, folder))| scope.spawn(move || plan.take(target, number(index), folder));
-        let threads: Vec<_> = targets.iter().zip(&folders).enumerate().map(start).collect();
+    let shared = &Shared { options, fetcher, publish, progress, is_watch_over: false.into() };
+    let all: Vec<Taken> = std::thread::scope(|scope| {
+        let client = &client;
+        let start = |(target, (folder, log))| scope.spawn(move || take(target, client, shared, folder, log));
+        let threads: Vec<_> = targets.iter().zip(places).map(start).collect();
         threads
             .into_iter()
             .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
             .collect()
     });
-    progress.finish_and_clear();
+    shared.progress.finish_and_clear();
 
-    let logs: Vec<_> = all.iter().enumerate().map(|(index, series)| series.log(number(index))).collect();
-    if all.iter().all(|series| series.dumps.is_empty()) {
-        let failures = logs.iter().zip(all).filter_map(|(log, series)| Some(log.label() + &series.failure?.in_full()));
+    if all.iter().all(|taken| taken.dumps.is_empty()) {
+        let failures = all.into_iter().filter_map(|taken| Some(taken.log.label() + &taken.failure?.in_full()));
         return Err(Error::NoDumps(failures.collect()));
     }
-    let mut captured = Captured { folder: root.path.clone(), ..Captured::default() };
-    for ((log, series), folder) in logs.into_iter().zip(all).zip(&folders) {
-        captured.add(log, series, folder);
+    let mut captured = Captured::new(&root.path);
+    captured.is_news = !options.keep_going || all.iter().any(|taken| taken.failure.is_some());
+    for Taken { mut folder, dumps, mut log, failure } in all {
+        if let Some(failure) = failure {
+            log.ending = Some(failure.as_ending());
+            captured.warn(format!("{}Took {} of {} dumps: {}", log.label(), log.taken, log.asked, failure.in_full()));
+        }
+        captured.add(&mut folder, dumps, log);
     }
     if was_in_use {
-        captured.warnings.push("The folder already held files, which this report leaves out".to_owned());
+        captured.warn("The folder already held files, which this report leaves out".to_owned());
     }
     Ok(captured)
 }
 
-impl Captured {
-    pub fn report_path(&self) -> PathBuf {
-        self.folder.join("report.md")
-    }
-
-    /// The last words on the terminal: what went wrong, and which file may be shared.
-    pub fn closing_lines(&self, is_redacted: bool) -> String {
-        let warnings: String = self.warnings.iter().map(|warning| format!("gdiff: {warning}\n")).collect();
-        let verdict = if is_redacted { "Safe to post" } else { "Not redacted, so read it before you post it" };
-        format!(
-            "{warnings}{verdict}: {}\n\
-             The raw dumps in that folder are not redacted: they hold paths, argument values and labels.\n",
-            self.report_path().display()
-        )
-    }
-
-    fn add(&mut self, log: CaptureLog, series: Series, folder: &Folder) {
-        if let Some(failure) = series.failure {
-            self.warnings.push(format!(
-                "{}Took {} of {} dumps: {}",
-                log.label(),
-                log.taken,
-                log.asked,
-                failure.in_full()
-            ));
+fn take(target: &Target, client: &Arc<Client>, shared: &Shared, folder: Folder, log: CaptureLog) -> Taken {
+    let fetcher = &shared.fetcher;
+    let scratch = folder.path.clone();
+    let mut taken = Taken { folder, dumps: Vec::new(), log, failure: None };
+    match target {
+        Target::Command(text) => repeat(shared, &mut taken, || command::dump(text, &scratch, fetcher)),
+        Target::Process(subject) => {
+            let mut reader = process::Reader::new(subject);
+            repeat(shared, &mut taken, || reader.dump(&fetcher.interrupt));
+            // The process may have been stopped during the last dump, which may be the only one.
+            if taken.failure.is_none() && !fetcher.interrupt.has_come() {
+                taken.failure = reader.wait_while_halted(&fetcher.interrupt).err();
+                taken.log.asked += u32::from(taken.failure.is_some());
+            }
+            taken.log.notes.extend(subject.note());
         }
-        let path = folder.save_log(&log).unwrap_or_else(|cause| {
-            self.warnings.push(format!("The log of this capture could not be saved ({})", cause.kind()));
-            folder.path.join("capture.json")
-        });
-        self.logs.push((path, log));
-        self.files.extend(series.dumps.into_iter().chain(series.leak_profile));
+        Target::Url(url) => {
+            let mut pprof = Pprof::new(url, client, fetcher);
+            repeat(shared, &mut taken, || pprof.dump());
+            taken.log.notes.extend(pprof.note().filter(|_| !taken.dumps.is_empty()));
+            if taken.failure.is_none() && !fetcher.interrupt.has_come() {
+                take_leak_profile(&mut pprof, &mut taken);
+            }
+        }
+    }
+    taken
+}
+
+fn repeat(shared: &Shared, taken: &mut Taken, mut source: impl FnMut() -> Result<fetch::Dump, Failure>) {
+    let mut session = Session::new(shared, taken, &mut source);
+    let outcome = if shared.options.watch { watch::watch(&mut session) } else { series::take_series(&mut session) };
+    taken.failure = outcome.err();
+}
+
+/// It comes last, because it runs a garbage collection and leaves marks in later dumps.
+fn take_leak_profile(pprof: &mut Pprof, taken: &mut Taken) {
+    let save = |profile| folder::save(&taken.folder.path, &profile).map_err(Failure::save);
+    match pprof.leak_profile().and_then(|profile| profile.map(save).transpose()) {
+        Ok(path) => taken.dumps.extend(path),
+        Err(failure) => {
+            taken.log.notes.push(format!("The optional leak profile was not taken: {failure}"));
+            // Only an ordinary request shows whether it was that profile or the program that failed.
+            if failure.end_cause() == EndCause::Silence {
+                taken.failure = pprof.dump().err();
+            }
+        }
     }
 }
 

@@ -5,7 +5,17 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 
+use super::Error;
 use crate::model::SERIES;
+
+const INTERVAL: Duration = Duration::from_secs(5);
+/// Four dumps then report a hung test in a quarter of a minute.
+const RUN_INTERVAL: Duration = Duration::from_secs(3);
+/// Each pause is longer by up to this share, so that dumps do not fall in step with the program's timers.
+const JITTER: f64 = 0.1;
+const TIMEOUT: Duration = Duration::from_secs(30);
+/// Keeps every deadline within what a clock can hold.
+const LONGEST: Duration = Duration::from_hours(24 * 7);
 
 /// Not `Debug`, since commands and headers hold credentials. They are checked after clap has run, because
 /// clap quotes a value that it rejects.
@@ -13,30 +23,39 @@ use crate::model::SERIES;
 #[group(id = "capture")]
 #[command(next_help_heading = "Taking dumps", about = None, long_about = None)]
 pub struct Options {
-    /// Read a running Go process, with no pprof (Linux)
+    /// Read a Go process, or all under it, with no pprof (Linux)
     #[arg(long, value_name = "PID", value_parser = clap::value_parser!(u32).range(1..))]
     pub pid: Vec<u32>,
     /// Take each dump from a shell command's output
     #[arg(long, value_name = "CMD")]
     pub exec: Vec<String>,
+    /// Run a command, and report any Go test or program in it that hangs
+    #[arg(long, value_name = "CMD", conflicts_with_all = ["pid", "exec", "watch", "count"])]
+    pub run: Option<String>,
     /// Take dumps until there is a finding
     #[arg(long)]
     pub watch: bool,
+    /// With --watch: record each new finding, and go on
+    #[arg(long)]
+    pub keep_going: bool,
+    /// Run this command with the path of each report of a fault
+    #[arg(long, value_name = "CMD")]
+    pub on_finding: Option<String>,
     /// Dumps to take [default: 3, or more if in doubt]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000))]
     pub count: Option<u32>,
-    /// Pause between dumps
-    #[arg(long, value_name = "TIME", default_value = "5s", value_parser = duration)]
-    pub interval: Duration,
+    /// Pause between dumps [default: 5s, or 3s with --run]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    interval: Option<Duration>,
     /// Folder for the dumps [default: gdiff-<time>]
     #[arg(long, value_name = "DIR")]
     pub save: Option<PathBuf>,
     /// Send this HTTP header
     #[arg(long, value_name = "'K: V'")]
     pub header: Vec<String>,
-    /// Limit for one request or command
-    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = nonzero_duration)]
-    pub timeout: Duration,
+    /// Limit for one request or command [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = nonzero_duration)]
+    timeout: Option<Duration>,
     /// Trust these authorities, not the system's (PEM)
     #[arg(long, value_name = "FILE")]
     pub cacert: Option<PathBuf>,
@@ -54,16 +73,41 @@ impl Options {
         self.count.unwrap_or(SERIES as u32)
     }
 
-    /// A flag that was given and that only a request can use.
-    pub(super) fn request_flag(&self) -> Option<&'static str> {
-        [("--header", !self.header.is_empty()), ("--cacert", self.cacert.is_some()), ("--cert", self.cert.is_some())]
-            .into_iter()
-            .find_map(|(flag, is_given)| is_given.then_some(flag))
+    pub(super) fn interval(&self) -> Duration {
+        self.interval.unwrap_or(if self.run.is_some() { RUN_INTERVAL } else { INTERVAL })
+    }
+
+    /// The interval, and a little more at random.
+    pub(super) fn pause(&self) -> Duration {
+        self.interval().mul_f64(1.0 + JITTER * fastrand::f64())
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        self.timeout.unwrap_or(TIMEOUT)
+    }
+
+    /// Refuses a flag that would do nothing.
+    pub(super) fn check_use(&self, has_target: bool, has_url: bool) -> Result<(), Error> {
+        let program = (has_target || self.run.is_some(), "a running program: give a URL, --exec, --pid or --run");
+        let target = (has_target, "a running program: give a URL, --exec or --pid");
+        let url = (has_url, "a URL to take dumps from");
+        let limited = (has_target || self.on_finding.is_some(), "a URL, --exec, --pid or --on-finding");
+        let flags = [
+            ("--watch", self.watch, target),
+            ("--keep-going", self.keep_going, (self.watch, "--watch")),
+            ("--on-finding", self.on_finding.is_some(), program),
+            ("--save", self.save.is_some(), program),
+            ("--header", !self.header.is_empty(), url),
+            ("--cacert", self.cacert.is_some(), url),
+            ("--cert", self.cert.is_some(), url),
+            ("--count", self.count.is_some(), target),
+            ("--interval", self.interval.is_some(), program),
+            ("--timeout", self.timeout.is_some(), limited),
+        ];
+        let unused = flags.into_iter().find(|(_, is_given, (applies, _))| *is_given && !applies);
+        unused.map_or(Ok(()), |(flag, _, (_, needs))| Err(Error::Unused { flag, needs }))
     }
 }
-
-/// Keeps every deadline within what a clock can hold.
-const LONGEST: Duration = Duration::from_hours(24 * 7);
 
 /// Reads Go's notation, and a bare number as seconds, as `sleep` and curl do.
 fn duration(text: &str) -> Result<Duration, &'static str> {

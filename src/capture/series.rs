@@ -1,91 +1,79 @@
-//! Takes the dumps of one target, one after another.
+//! Takes the first dumps of one target, and goes on while more of them could settle what those left open.
 
-use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
 
-use indicatif::ProgressBar;
-
-use super::dump::Dump;
 use super::error::Failure;
-use super::fetch::Fetcher;
-use super::folder::Folder;
-use super::pprof::Pprof;
-use super::session::{Series, Session};
-use super::{Options, Target, command, settle, watch};
-use crate::live;
-use crate::model::EndCause;
+use super::judge::{Judgement, Strength};
+use super::session::Session;
+use crate::model::SERIES;
+use crate::words::{self, counted};
 
-/// What the series of all targets share.
-pub struct Plan<'a> {
-    pub options: &'a Options,
-    pub fetcher: &'a Fetcher<'a>,
-    pub progress: &'a ProgressBar,
-    pub is_watch_over: AtomicBool,
+/// About as long as someone will wait at a terminal.
+const LONGEST: Duration = Duration::from_mins(1);
+/// A minute's worth at the default interval, so that a shorter one makes for a shorter wait.
+const MOST_DUMPS: u32 = 12;
+
+pub fn take_series(session: &mut Session) -> Result<(), Failure> {
+    let options = session.shared.options;
+    session.taken.log.asked = options.first_dumps();
+    (0..options.first_dumps()).try_for_each(|_| extend(session))?;
+    if options.count.is_none() { settle(session) } else { Ok(()) }
 }
 
-impl Plan<'_> {
-    pub fn take(&self, target: &Target, number: Option<usize>, folder: &Folder) -> Series {
-        let url = match target {
-            Target::Command(text) => {
-                return self.repeat(number, folder, || command::dump(text, &folder.path, self.fetcher));
-            }
-            Target::Process(pid) => return self.read_process(*pid, number, folder),
-            Target::Url(url) => url,
-        };
-        let mut pprof = Pprof::new(url);
-        let mut series = self.repeat(number, folder, || pprof.dump(self.fetcher));
-        series.notes.extend(pprof.note().filter(|_| !series.dumps.is_empty()));
-        if series.failure.is_none() && !self.fetcher.interrupt.has_come() {
-            // Last, because it runs a garbage collection and leaves marks in later dumps.
-            let profile = pprof.leak_profile(self.fetcher);
-            match profile.and_then(|profile| profile.map(|profile| folder.save(&profile)).transpose()) {
-                Ok(path) => series.leak_profile = path,
-                Err(failure) => {
-                    series.notes.push(format!("The optional leak profile was not taken: {failure}"));
-                    // Only an ordinary request shows whether it was that profile or the program that failed.
-                    if failure.end_cause() == EndCause::Silence {
-                        series.failure = pprof.dump(self.fetcher).err();
-                    }
-                }
-            }
-        }
-        series
+/// Adds a dump to the series, after the pause that is due.
+fn extend(session: &mut Session) -> Result<(), Failure> {
+    if session.taken.log.taken > 0 {
+        session.shared.fetcher.interrupt.sleep(session.shared.options.pause())?;
     }
-
-    fn read_process(&self, pid: u32, number: Option<usize>, folder: &Folder) -> Series {
-        let mut process = None;
-        self.repeat(number, folder, || match &mut process {
-            Some(process) => self.fetcher.read(process),
-            None => self.fetcher.read(process.insert(live::Target::open(pid)?)),
-        })
-    }
-
-    fn repeat(
-        &self,
-        number: Option<usize>,
-        folder: &Folder,
-        mut source: impl FnMut() -> Result<Dump, Failure>,
-    ) -> Series {
-        let Plan { options, fetcher, progress, .. } = *self;
-        let series = Series { asked: options.first_dumps(), ..Series::default() };
-        let mut session =
-            Session { options, fetcher, progress, folder, number, source: &mut source, series, newest_id: None };
-        let outcome = if options.watch { self.watch(&mut session) } else { take_series(&mut session) };
-        Series { failure: outcome.err(), ..session.series }
-    }
-
-    fn watch(&self, session: &mut Session) -> Result<(), Failure> {
-        match watch::watch(session, &self.is_watch_over) {
-            // That is how the watch of a healthy program ends.
-            Err(Failure::Interrupted) if session.series.taken > 0 => {
-                session.series.asked = session.series.taken;
-                Ok(())
-            }
-            outcome => outcome,
-        }
-    }
+    let path = session.take()?;
+    session.taken.dumps.push(path);
+    Ok(())
 }
 
-fn take_series(session: &mut Session) -> Result<(), Failure> {
-    (0..session.options.first_dumps()).try_for_each(|_| session.extend())?;
-    if session.options.count.is_none() { settle::settle(session) } else { Ok(()) }
+fn settle(session: &mut Session) -> Result<(), Failure> {
+    let (start, interval) = (Instant::now(), session.shared.options.interval());
+    let has_time = || start.elapsed() + interval <= LONGEST;
+    if !has_time() {
+        return Ok(());
+    }
+    let Some(question) = question(&session.judge(&session.taken.dumps)?) else { return Ok(()) };
+    let reason = format!("The first {SERIES} dumps left {question}");
+    session.say(&format!(
+        "{reason}, so gdiff takes up to {MOST_DUMPS} more, for a minute at most. Ctrl-C reports at once"
+    ));
+    session.shared.progress.inc_length(MOST_DUMPS.into());
+    let outcome = go_on(session, has_time);
+    let ending = match outcome {
+        Ok(true) => ", which settled that",
+        Ok(false) => ", which did not settle that",
+        Err(_) => "",
+    };
+    let more = counted(session.taken.dumps.len() - SERIES, "more dump");
+    session.taken.log.notes.push(format!("{reason}, so gdiff took {more}{ending}"));
+    outcome.map(drop)
+}
+
+/// Returns whether nothing is left that more dumps could settle.
+fn go_on(session: &mut Session, has_time: impl Fn() -> bool) -> Result<bool, Failure> {
+    let mut quiet_dumps = 0;
+    for _ in (0..MOST_DUMPS).take_while(|_| has_time()) {
+        session.taken.log.asked += 1;
+        extend(session)?;
+        let judgement = session.judge(&session.taken.dumps)?;
+        quiet_dumps = if question(&judgement).is_none() { quiet_dumps + 1 } else { 0 };
+        // A leak can miss an interval or two, so one quiet dump does not clear it.
+        if judgement.is_firm() || quiet_dumps == SERIES {
+            return Ok(true);
+        }
+    }
+    Ok(quiet_dumps > 0)
+}
+
+/// What more dumps could settle. Beside a firm finding, nothing is worth keeping the user from the report.
+fn question(judgement: &Judgement) -> Option<String> {
+    let open =
+        [(judgement.keys(Strength::Possible).count(), "possible finding"), (judgement.lacking_time, "undecided stack")];
+    let open: Vec<_> =
+        open.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)).collect();
+    (!open.is_empty() && !judgement.is_firm()).then(|| words::list(&open))
 }

@@ -1,91 +1,96 @@
-//! One target while its dumps are taken: the steps that every way of taking them uses.
+//! One target while its dumps are taken: the steps that a series and a watch both use.
 
-use std::io::Write;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
 
 use super::Options;
-use super::dump::Dump;
-use super::error::Failure;
-use super::fetch::Fetcher;
-use super::folder::Folder;
-use crate::model::{CaptureLog, EarlyEnd};
+use super::captured::Publish;
+use super::error::{Failure, say};
+use super::fetch::{Dump, Fetcher};
+use super::folder::{self, Folder};
+use super::judge::Judgement;
+use crate::model::CaptureLog;
 
-/// Each pause is longer by up to this share, so that dumps do not fall in step with the program's timers.
-const JITTER: f64 = 0.1;
+/// Between tries at a program that gave no dump: no busy loop, and several tries however long the interval.
+const RETRY_PAUSES: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(5));
 
-#[derive(Default)]
-pub struct Series {
-    /// Those that are on disk, oldest first.
+/// What the sessions of all targets share.
+pub struct Shared<'a> {
+    pub options: &'a Options,
+    pub fetcher: Fetcher<'a>,
+    pub publish: &'a Publish<'a>,
+    pub progress: ProgressBar,
+    /// Some target has a finding or an outage, which ends the watch of all.
+    pub is_watch_over: AtomicBool,
+}
+
+/// What there is of one target.
+pub struct Taken {
+    pub folder: Folder,
+    /// The dumps to report on, oldest first.
     pub dumps: Vec<PathBuf>,
-    pub taken: u32,
-    /// More than were taken, if a failure came between.
-    pub asked: u32,
-    pub restarts: u32,
-    pub leak_profile: Option<PathBuf>,
-    pub notes: Vec<String>,
-    /// What ended the series early.
+    pub log: CaptureLog,
+    /// What ended the capture early.
     pub failure: Option<Failure>,
 }
 
-impl Series {
-    pub fn log(&self, target: Option<usize>) -> CaptureLog {
-        let ending = |failure: &Failure| EarlyEnd { cause: failure.end_cause(), message: failure.to_string() };
-        CaptureLog {
-            gdiff_capture: CaptureLog::VERSION,
-            target,
-            asked: self.asked,
-            taken: self.taken,
-            restarts: self.restarts,
-            notes: self.notes.clone(),
-            ending: self.failure.as_ref().map(ending),
-        }
-    }
-}
-
 pub struct Session<'a> {
-    pub options: &'a Options,
-    pub fetcher: &'a Fetcher<'a>,
-    pub progress: &'a ProgressBar,
-    pub folder: &'a Folder,
-    /// Counted from one, when there are several targets.
-    pub number: Option<usize>,
-    pub source: &'a mut dyn FnMut() -> Result<Dump, Failure>,
-    pub series: Series,
-    /// That of the last dump.
+    pub shared: &'a Shared<'a>,
+    pub taken: &'a mut Taken,
+    source: &'a mut dyn FnMut() -> Result<Dump, Failure>,
+    /// The highest goroutine id in the last dump.
     pub newest_id: Option<u64>,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    pub fn new(
+        shared: &'a Shared<'a>,
+        taken: &'a mut Taken,
+        source: &'a mut dyn FnMut() -> Result<Dump, Failure>,
+    ) -> Session<'a> {
+        Session { shared, taken, source, newest_id: None }
+    }
+
     /// Takes and saves one dump.
     pub fn take(&mut self) -> Result<PathBuf, Failure> {
-        let dump = (self.source)()?;
-        let path = self.folder.save(&dump)?;
-        self.series.taken = self.series.taken.saturating_add(1);
-        self.progress.inc(1);
+        let dump = self.fetch()?;
+        let Taken { folder, log, .. } = self.taken;
+        let path = folder::save(&folder.path, &dump).map_err(Failure::save)?;
+        log.taken = log.taken.saturating_add(1);
+        // If the disk fills or gdiff is killed, this log keeps the folder from reading as a whole capture.
+        // A failure to write the last log is reported.
+        let ending = Some(Failure::Unfinished.as_ending());
+        _ = folder.save_log(&CaptureLog { asked: log.asked.max(log.taken.saturating_add(1)), ending, ..log.clone() });
+        self.shared.progress.inc(1);
         self.newest_id = dump.contents.newest_id;
         Ok(path)
     }
 
-    /// Adds a dump to the series, after the pause that is due.
-    pub fn extend(&mut self) -> Result<(), Failure> {
-        if self.series.taken > 0 {
-            self.fetcher.interrupt.sleep(self.pause())?;
+    /// A server that limits the rate of requests is well, so gdiff asks again for as long as one request may take.
+    fn fetch(&mut self) -> Result<Dump, Failure> {
+        let (start, fetcher) = (Instant::now(), &self.shared.fetcher);
+        loop {
+            match (self.source)() {
+                Err(failure) if failure.is_rate_limit() && start.elapsed() < fetcher.timeout => {
+                    fetcher.interrupt.sleep(self.retry_pause())?;
+                }
+                outcome => return outcome,
+            }
         }
-        let path = self.take()?;
-        self.series.dumps.push(path);
-        Ok(())
     }
 
-    pub fn pause(&self) -> Duration {
-        self.options.interval.mul_f64(1.0 + JITTER * fastrand::f64())
+    pub fn retry_pause(&self) -> Duration {
+        self.shared.options.interval().clamp(RETRY_PAUSES.0, RETRY_PAUSES.1)
     }
 
-    /// Tells the user at once. A closed standard error is no reason to stop.
+    pub fn judge(&self, dumps: &[PathBuf]) -> Result<Judgement, Failure> {
+        self.shared.fetcher.judge.judge(dumps)
+    }
+
     pub fn say(&self, news: &str) {
-        let label = CaptureLog::label_of(self.number);
-        self.progress.suspend(|| _ = writeln!(std::io::stderr(), "gdiff: {label}{news}"));
+        self.shared.progress.suspend(|| say(&(self.taken.log.label() + news)));
     }
 }

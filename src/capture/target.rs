@@ -4,18 +4,29 @@ use std::path::{Path, PathBuf};
 
 use url::Url;
 
+use super::process::Subject;
 use super::{Error, Options};
 
 /// A program to take dumps from. Not `Debug`, since it may hold credentials.
 pub enum Target {
     Url(Url),
     Command(String),
-    Process(u32),
+    Process(Subject),
+}
+
+impl Target {
+    /// What a report calls it, if not by its number.
+    pub(super) fn name(&self) -> Option<String> {
+        if let Target::Process(subject) = self { subject.name() } else { None }
+    }
 }
 
 /// The URLs among the inputs, then the commands and the processes, or nothing if the inputs are paths. A path
 /// that exists is a path, even if it looks like `host:port`.
 pub fn targets(inputs: &[PathBuf], options: &Options) -> Result<Vec<Target>, Error> {
+    if options.run.is_some() && !inputs.is_empty() {
+        return Err(Error::RunAlone);
+    }
     if let Some(number) = inputs.iter().find_map(|input| bare_number(input)) {
         return Err(Error::BareNumber(number));
     }
@@ -25,17 +36,11 @@ pub fn targets(inputs: &[PathBuf], options: &Options) -> Result<Vec<Target>, Err
     }
     let urls = targets.len();
     targets.extend(options.exec.iter().cloned().map(Target::Command));
-    targets.extend(options.pid.iter().copied().map(Target::Process));
+    targets.extend(options.pid.iter().flat_map(|&pid| Subject::all_at(pid)).map(Target::Process));
     if !targets.is_empty() && urls < inputs.len() {
         return Err(Error::Mixed);
     }
-    if options.watch && targets.is_empty() {
-        return Err(Error::NothingToWatch);
-    }
-    let idle_save = (targets.is_empty() && options.save.is_some()).then_some("--save");
-    if let Some(flag) = options.request_flag().filter(|_| urls == 0).or(idle_save) {
-        return Err(Error::Unused(flag));
-    }
+    options.check_use(!targets.is_empty(), urls > 0)?;
     Ok(targets)
 }
 

@@ -1,230 +1,337 @@
-//! Takes the dumps of one target until there is a finding.
+//! Takes the dumps of one target until there is a finding or, with `--keep-going`, records each and goes on.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 
+use super::captured::Captured;
 use super::error::Failure;
-use super::judge::{Judgement, Strength};
+use super::folder::{self, Folder};
+use super::judge::{Gravity, Judgement, Strength};
 use super::session::Session;
 use super::window::{RECENT, View, Window};
-use crate::model::{EndCause, SERIES};
+use crate::model::{CaptureLog, EndCause, SERIES};
 use crate::words::{counted, number};
 
 /// Over thousands of looks a possible finding comes up by chance, so it must last until half of its view is new.
 const FURTHER_DUMPS: usize = RECENT / 2;
 /// A program may be silent for this many times `--timeout`: two minutes by default, in which most have restarted.
 const PATIENCE: u32 = 4;
-/// Between tries at a silent program: no busy loop, and several tries however long the interval.
-const RETRY_PAUSES: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(5));
+/// `--keep-going` keeps this many of its first findings, which show how the trouble began, and as many of its last.
+const RECORDS_AT_EACH_END: usize = 10;
+/// The folder for the dumps from before a restart.
+const EARLIER: &str = "earlier";
 
 enum Stop {
     Firm(View),
     Lasting(View),
+    /// The run that has just ended had a finding.
+    Restart,
     Count,
     OtherTarget,
 }
 
-/// For each possible finding, in how many judgements in a row it has been.
-#[derive(Default)]
-struct Streaks(HashMap<u64, usize>);
+/// What came between a dump and the one before it.
+#[derive(PartialEq)]
+enum Gap {
+    None,
+    /// The program gave no dump for a while, and goroutine ids have gone on rising.
+    Bridged,
+    /// The program gave no dump for a while, and nothing shows that it went on running.
+    Open,
+}
 
-impl Streaks {
-    /// Returns the longest.
-    fn follow(&mut self, judgement: &Judgement) -> usize {
-        self.0 = judgement.keys(Strength::Possible).map(|key| (key, self.0.get(&key).unwrap_or(&0) + 1)).collect();
-        self.0.values().copied().max().unwrap_or(0)
-    }
+/// The dumps that are kept of a series that has ended.
+struct Earlier {
+    dumps: Vec<PathBuf>,
+    /// The worst news wins, and then a series that is long enough to judge.
+    rank: (Gravity, bool),
+    ended: Timestamp,
 }
 
 struct Watch<'s, 'a> {
     session: &'s mut Session<'a>,
-    /// Some target has a finding or an outage, which ends the watch of all.
-    is_over: &'s AtomicBool,
     window: Window,
-    /// One for each view.
-    streaks: [Streaks; 2],
+    /// For each view and each possible finding, in how many judgements in a row it has been.
+    streaks: [HashMap<u64, usize>; 2],
+    earlier: Option<Earlier>,
+    /// The findings of this run of the program that have been recorded.
+    known: HashSet<u64>,
+    /// The records that are still on disk, oldest first.
+    records: Vec<Captured>,
+    recorded: usize,
     silences: u32,
-    /// How many dumps had been taken before a silence that may have been a restart.
-    break_after: Option<u32>,
-    last_restart: Option<Timestamp>,
+    /// The silences after which the program may have been another run.
+    doubts: u32,
 }
 
-pub fn watch(session: &mut Session, is_over: &AtomicBool) -> Result<(), Failure> {
+pub fn watch(session: &mut Session) -> Result<(), Failure> {
     let start = Instant::now();
-    let (window, streaks) = (Window::new(), Default::default());
-    let mut watch = Watch { session, is_over, window, streaks, silences: 0, break_after: None, last_restart: None };
+    let (window, streaks, earlier, known, records, recorded, silences, doubts) = Default::default();
+    let mut watch = Watch { session, window, streaks, earlier, known, records, recorded, silences, doubts };
     let outcome = watch.run();
-    let has_answered = watch.session.series.taken > 0;
+    let (shared, has_answered) = (watch.session.shared, watch.session.taken.log.taken > 0);
+    let ends_all = match &outcome {
+        Ok(stop) => !matches!(stop, Stop::Count | Stop::OtherTarget),
+        Err(failure) => has_answered && failure.end_cause() == EndCause::Silence && !shared.options.keep_going,
+    };
     match &outcome {
-        Ok(Stop::Firm(_) | Stop::Lasting(_)) => is_over.store(true, Ordering::Relaxed),
-        Err(failure) if has_answered && failure.end_cause() == EndCause::Silence => {
-            is_over.store(true, Ordering::Relaxed);
-        }
-        Err(failure) if watch.session.number.is_some() && failure.end_cause() != EndCause::User => {
+        _ if ends_all => shared.is_watch_over.store(true, Ordering::Relaxed),
+        Err(failure) if watch.session.taken.log.target.is_some() && failure.end_cause() != EndCause::User => {
             watch.session.say(&format!("No longer watched: {}", failure.in_full()));
         }
         _ => {}
     }
     if has_answered {
-        watch.keep_evidence(outcome.as_ref().ok());
-        watch.write_notes(&outcome, start.elapsed());
+        watch.finish(&outcome, start.elapsed());
     }
-    let series = &mut watch.session.series;
-    series.asked = series.taken.saturating_add(outcome.is_err().into());
-    outcome.map(drop)
+    let outcome = match outcome {
+        // Ctrl-C is how the watch of a healthy program ends.
+        Err(Failure::Interrupted) if has_answered => Ok(()),
+        outcome => outcome.map(drop),
+    };
+    let log = &mut watch.session.taken.log;
+    log.asked = log.taken.saturating_add(outcome.is_err().into());
+    outcome
 }
 
 impl Watch<'_, '_> {
     fn run(&mut self) -> Result<Stop, Failure> {
-        let first = self.session.take()?;
-        self.window.add(first);
-        self.session.say("Watching until there is a finding. Ctrl-C reports at once");
+        let shared = self.session.shared;
+        self.window.add(self.session.take()?);
+        let until = if shared.options.keep_going { "for findings" } else { "until there is a finding" };
+        self.session.say(&format!("Watching {until}. Ctrl-C reports at once"));
         loop {
-            let taken = self.session.series.taken;
-            if self.session.options.count == Some(taken) {
+            let taken = self.session.taken.log.taken;
+            if shared.options.count == Some(taken) {
                 return Ok(Stop::Count);
             }
             // Each target gets a series, so that the report can say something of all.
-            let may_stop = || (taken as usize >= SERIES && self.is_over.load(Ordering::Relaxed)).then_some(());
-            if self.session.fetcher.interrupt.poll(self.session.pause(), may_stop)?.is_some() {
+            let may_stop = || (taken as usize >= SERIES && shared.is_watch_over.load(Ordering::Relaxed)).then_some(());
+            if shared.fetcher.interrupt.poll(shared.options.pause(), may_stop)?.is_some() {
                 return Ok(Stop::OtherTarget);
             }
-            let path = self.take_patiently()?;
-            self.window.add(path);
-            if let Some(stop) = self.look()? {
-                return Ok(stop);
+            let gap = self.take_patiently()?;
+            match self.look(gap)? {
+                Some(Stop::Firm(view) | Stop::Lasting(view)) if shared.options.keep_going => {
+                    self.record(&self.window.view(view), self.log("This finding is new"))?;
+                }
+                Some(stop) => return Ok(stop),
+                None => {}
             }
         }
     }
 
-    fn take_patiently(&mut self) -> Result<PathBuf, Failure> {
-        let (start, id_before) = (Instant::now(), self.session.newest_id);
+    /// Adds a dump to the window, and waits for a program that gives none.
+    fn take_patiently(&mut self) -> Result<Gap, Failure> {
+        let (shared, start, id_before) = (self.session.shared, Instant::now(), self.session.newest_id);
         let mut silence = match self.session.take() {
-            Err(failure) if may_pass(&failure) => failure,
-            outcome => return outcome,
+            Err(failure) if failure.may_pass() => failure,
+            outcome => return outcome.map(|path| self.window.add(path)).map(|()| Gap::None),
         };
-        let patience = PATIENCE * self.session.options.timeout;
-        self.session.say(&format!("The program does not answer. Waiting up to {patience:?} for it to come back"));
-        let pause = self.session.options.interval.clamp(RETRY_PAUSES.0, RETRY_PAUSES.1);
-        while start.elapsed() < patience && !self.is_over.load(Ordering::Relaxed) {
-            match self.session.fetcher.interrupt.sleep(pause).and_then(|()| self.session.take()) {
-                Ok(path) => {
-                    self.resume(id_before);
-                    return Ok(path);
+        let patience = PATIENCE * shared.fetcher.timeout;
+        self.session.say(&format!("The program gives no dump. Waiting up to {patience:?} for it to come back"));
+        let mut is_recorded = false;
+        let path = loop {
+            if shared.is_watch_over.load(Ordering::Relaxed) {
+                return Err(silence);
+            }
+            if start.elapsed() >= patience && !is_recorded {
+                if !shared.options.keep_going {
+                    return Err(silence);
                 }
+                let log = self.log("The program stopped giving dumps");
+                let log = CaptureLog { asked: log.taken.saturating_add(1), ending: Some(silence.as_ending()), ..log };
+                self.record(&self.window.view(View::Recent), log)?;
+                is_recorded = true;
+            }
+            match shared.fetcher.interrupt.sleep(self.session.retry_pause()).and_then(|()| self.session.take()) {
+                Ok(path) => break path,
                 // The program is still silent, which matters more than why the wait ended.
-                Err(Failure::Interrupted) => break,
-                Err(failure) if may_pass(&failure) => silence = failure,
+                Err(Failure::Interrupted) => return Err(silence),
+                Err(failure) if failure.may_pass() => silence = failure,
                 Err(failure) => return Err(failure),
             }
-        }
-        Err(silence)
-    }
-
-    fn resume(&mut self, id_before: Option<u64>) {
+        };
+        self.window.add(path);
         self.silences += 1;
         self.session.say("The program answers again");
-        // A new run counts its ids from the start.
+        // A new run counts its ids from the start. A process that was stopped gives no highest id, so that its
+        // series is broken too: goroutines that could not run must not look stuck.
         let has_gone_on = id_before.zip(self.session.newest_id).is_some_and(|(before, now)| now > before);
-        if !has_gone_on {
-            self.break_after = Some(self.session.series.taken - 1);
-        }
+        self.doubts += u32::from(!has_gone_on && !matches!(silence, Failure::Halted(_)));
+        Ok(if has_gone_on { Gap::Bridged } else { Gap::Open })
     }
 
-    fn begin_series(&mut self, last_dumps: usize) {
-        self.window.restart(last_dumps);
-        self.streaks = Default::default();
-        self.break_after = None;
-    }
-
-    fn look(&mut self) -> Result<Option<Stop>, Failure> {
-        if (self.session.series.taken - self.break_after.unwrap_or(0)) < SERIES as u32 {
+    fn look(&mut self, gap: Gap) -> Result<Option<Stop>, Failure> {
+        if gap == Gap::None && self.window.len() < SERIES {
             return Ok(None);
         }
         let mut recent = self.judge(View::Recent)?;
         // A match may yet come, so the watch goes on. But a mistyped name must not cost a night.
-        if recent.is_blind && self.session.series.taken == SERIES as u32 {
+        if recent.is_blind && self.session.taken.log.taken == SERIES as u32 {
             self.session.say("So far --focus, --ignore or --label hides every goroutine, so nothing can be found");
         }
-        if let Some(count) = recent.since_restart {
-            self.session.say("The program has restarted. Going on with a fresh series");
-            self.session.series.restarts += 1;
-            self.last_restart = Some(Timestamp::now());
-            self.begin_series(count);
-            recent = self.judge(View::Recent)?;
-        } else if self.break_after.is_some() {
-            self.session.say("The program may have restarted. Going on with a fresh series");
-            self.begin_series(SERIES);
+        // Replicas behind one address answer in turn. A new run follows a silence, or gives a series by itself.
+        let new_run = recent.last_run.filter(|&dumps| dumps >= SERIES || gap != Gap::None);
+        if new_run.is_some() || gap == Gap::Open {
+            if self.end_series(new_run)? {
+                return Ok(Some(Stop::Restart));
+            }
             recent = self.judge(View::Recent)?;
         }
-        match self.weigh(View::Recent, &recent) {
-            None if self.window.has_new_spread() => Ok(self.weigh(View::Spread, &self.judge(View::Spread)?)),
-            stop => Ok(stop),
+        Ok(match self.weigh(View::Recent, &recent) {
+            _ if self.window.len() < SERIES => None,
+            None if self.window.has_new_spread() => self.weigh(View::Spread, &self.judge(View::Spread)?),
+            stop => stop,
+        })
+    }
+
+    /// Judges the series that has ended and sets its evidence aside. `new_run` is the number of dumps since a
+    /// certain restart. Returns whether the watch should stop.
+    fn end_series(&mut self, new_run: Option<usize>) -> Result<bool, Failure> {
+        if new_run.is_some() {
+            self.session.say("The program has restarted");
+            self.session.taken.log.restarts += 1;
+        } else {
+            self.session.say("Going on with a fresh series");
         }
+        self.streaks = Default::default();
+        let mut ended = self.window.restart(new_run.unwrap_or(1));
+        let judgement = self.keep_evidence(&mut ended, None);
+        // A possible finding cannot last once its run has ended, and may be why the program was restarted.
+        let least = if new_run.is_some() { Strength::Possible } else { Strength::Firm };
+        let is_news =
+            judgement.findings.iter().any(|found| found.strength >= least && !self.known.contains(&found.key));
+        let keeps_going = self.session.shared.options.keep_going;
+        if is_news && keeps_going {
+            let log = CaptureLog { restarts: new_run.is_some().into(), ..self.log("This series of dumps ended") };
+            self.record(&ended.all(), log)?;
+        }
+        if new_run.is_some() {
+            self.known.clear();
+        }
+        let rank = (judgement.gravity(), ended.len() >= SERIES);
+        if self.earlier.as_ref().is_some_and(|earlier| earlier.rank > rank) {
+            ended.keep_only(&[]);
+        } else {
+            self.earlier.iter().for_each(|earlier| folder::remove(&earlier.dumps));
+            let dumps = self.session.taken.folder.set_aside(EARLIER, ended.all());
+            self.earlier = Some(Earlier { dumps, rank, ended: Timestamp::now() });
+        }
+        Ok(is_news && !keeps_going)
     }
 
     fn judge(&self, view: View) -> Result<Judgement, Failure> {
-        self.session.fetcher.judge.judge(&self.window.view(view))
+        self.session.judge(&self.window.view(view))
     }
 
     fn weigh(&mut self, view: View, judgement: &Judgement) -> Option<Stop> {
-        if judgement.is_firm() {
+        let new = |strength| judgement.keys(strength).filter(|key| !self.known.contains(key));
+        let streaks = &mut self.streaks[view as usize];
+        *streaks = new(Strength::Possible).map(|key| (key, streaks.get(&key).unwrap_or(&0) + 1)).collect();
+        if new(Strength::Firm).next().is_some() {
             return Some(Stop::Firm(view));
         }
-        (self.streaks[view as usize].follow(judgement) > FURTHER_DUMPS).then_some(Stop::Lasting(view))
+        streaks.values().any(|&streak| streak > FURTHER_DUMPS).then_some(Stop::Lasting(view))
     }
 
-    /// Leaves on disk the dumps that tell what the watch saw, for the report now and for any later one.
-    fn keep_evidence(&mut self, stop: Option<&Stop>) {
-        let views = match stop {
-            Some(Stop::Firm(view) | Stop::Lasting(view)) => &[*view][..],
-            // Of equals, the last is chosen.
-            _ => &[View::Spread, View::Recent],
+    /// The log for a record, whose note starts with `event`.
+    fn log(&self, event: &str) -> CaptureLog {
+        let log = &self.session.taken.log;
+        let note =
+            format!("{event} at {}, after the watch had taken {}", utc(Timestamp::now()), counted(log.taken, "dump"));
+        CaptureLog { asked: log.taken, restarts: 0, notes: vec![note], ..log.clone() }
+    }
+
+    /// Copies dumps to a folder of their own, and has them reported.
+    fn record(&mut self, dumps: &[PathBuf], log: CaptureLog) -> Result<(), Failure> {
+        self.known.extend(self.session.judge(dumps)?.findings.iter().map(|finding| finding.key));
+        if self.records.len() == 2 * RECORDS_AT_EACH_END {
+            let Captured { report_path, files, logs, .. } = self.records.remove(RECORDS_AT_EACH_END);
+            folder::remove(files.iter().chain(logs.iter().map(|(path, _)| path)).chain([&report_path]));
+            _ = std::fs::remove_dir(report_path.with_file_name(""));
+        }
+        self.recorded += 1;
+        let place = self.session.taken.folder.path.join(format!("finding-{}", self.recorded));
+        let mut folder = Folder::fresh(place).map_err(Failure::save)?;
+        let (mut record, copies) = (Captured::new(&folder.path), folder.copy(dumps)?);
+        record.add(&mut folder, copies, log);
+        let shared = self.session.shared;
+        shared.progress.suspend(|| (shared.publish)(&record));
+        self.records.push(record);
+        Ok(())
+    }
+
+    /// Leaves in a window only the dumps that tell what the watch saw, for the report now and for any later one.
+    fn keep_evidence(&self, window: &mut Window, view: Option<View>) -> Judgement {
+        // Of equals, the last is chosen.
+        let views = view.map_or(vec![View::Spread, View::Recent], |view| vec![view]);
+        let judged = views.into_iter().filter_map(|view| Some((view, self.session.judge(&window.view(view)).ok()?)));
+        let Some((view, gravest)) = judged.max_by_key(|(_, judgement)| judgement.gravity()) else {
+            return Judgement::default();
         };
-        let judged = views.iter().filter_map(|&view| Some((view, self.judge(view).ok()?)));
-        if let Some((view, gravest)) = judged.max_by_key(|(_, judgement)| judgement.gravity()) {
-            let agrees = |all: Judgement| all.findings == gravest.findings && all.gravity() == gravest.gravity();
-            if !self.session.fetcher.judge.judge(&self.window.all()).is_ok_and(agrees) {
-                self.window.keep_only(&self.window.view(view));
+        let agrees = |all: Judgement| all.findings == gravest.findings && all.gravity() == gravest.gravity();
+        if !self.session.judge(&window.all()).is_ok_and(agrees) {
+            window.keep_only(&window.view(view));
+        }
+        gravest
+    }
+
+    /// Chooses the dumps for the last report, and writes its notes.
+    fn finish(&mut self, outcome: &Result<Stop, Failure>, elapsed: Duration) {
+        let (view, until) = match outcome {
+            Ok(Stop::Firm(view)) => (Some(*view), "there was a finding".to_owned()),
+            Ok(Stop::Lasting(view)) => {
+                (Some(*view), format!("a possible finding had lasted for {FURTHER_DUMPS} more dumps"))
             }
-        }
-        self.session.series.dumps = self.window.all();
-        // One that someone has removed must not cost the user the report.
-        self.session.series.dumps.retain(|path| path.exists());
-    }
-
-    fn write_notes(&mut self, outcome: &Result<Stop, Failure>, elapsed: Duration) {
-        let until = match outcome {
-            Ok(Stop::Firm(_)) => "there was a finding".to_owned(),
-            Ok(Stop::Lasting(_)) => format!("a possible finding had lasted for {FURTHER_DUMPS} more dumps"),
-            Ok(Stop::Count) => "--count was reached".to_owned(),
-            Ok(Stop::OtherTarget) => "another target had a finding or an outage".to_owned(),
-            Err(Failure::Interrupted) => "it was interrupted".to_owned(),
-            Err(_) => "no more could be taken".to_owned(),
+            Ok(Stop::Restart) => (None, "a series that had ended showed a finding".to_owned()),
+            Ok(Stop::Count) => (None, "--count was reached".to_owned()),
+            Ok(Stop::OtherTarget) => (None, "another target had a finding or an outage".to_owned()),
+            Err(Failure::Interrupted) => (None, "it was interrupted".to_owned()),
+            Err(_) => (None, "no more could be taken".to_owned()),
         };
-        let series = &mut self.session.series;
-        series.notes.push(format!(
-            "The watch took {} in {:#}, until {until}. It kept {} for this report",
-            counted(series.taken, "dump"),
-            SignedDuration::from_secs(elapsed.as_secs_f64().ceil() as i64),
-            number(series.dumps.len() as u64)
-        ));
-        if self.silences > 0 {
-            let times = counted(self.silences, "time");
-            series.notes.push(format!("The program fell silent and came back {times}, and may have restarted then"));
+        let mut window = std::mem::take(&mut self.window);
+        let has_finding = !self.keep_evidence(&mut window, view).findings.is_empty();
+        let mut dumps = self.earlier.as_ref().map_or(Vec::new(), |earlier| earlier.dumps.clone());
+        dumps.extend(window.all());
+        let mut notes = Vec::new();
+        if self.recorded > 0 {
+            let (events, kept) = (counted(self.recorded, "event"), self.records.len());
+            notes.push(format!("The watch recorded {events}, and kept {kept} in folders named finding-N"));
         }
-        series.notes.extend(self.last_restart.map(|time| {
-            let time = time.strftime("%Y-%m-%d %H:%M:%S UTC");
-            format!("The last restart was noticed at {time}. The dumps from before it were not kept")
+        // The last report must not call a program clear that had findings on the way.
+        let is_of_finding = |record: &&Captured| record.logs.iter().all(|(_, log)| log.ending.is_none());
+        if let Some(last) = self.records.iter().rfind(is_of_finding).filter(|_| !has_finding) {
+            notes.push("The last dumps showed no finding, so this report is of the last finding recorded".to_owned());
+            dumps.clone_from(&last.files);
+            self.earlier = None;
+        }
+        // A dump that someone has removed must not cost the user the report.
+        dumps.retain(|path| path.exists());
+        if self.silences > 0 {
+            let doubt = if self.doubts > 0 { ", and may have restarted then" } else { "" };
+            notes.push(format!("The program fell silent and came back {}{doubt}", counted(self.silences, "time")));
+        }
+        notes.extend(self.earlier.as_ref().map(|Earlier { ended, .. }| {
+            let ended = utc(*ended);
+            format!("The folder {EARLIER} holds the last dumps from before the restart or silence noticed at {ended}")
         }));
+        let log = &mut self.session.taken.log;
+        log.notes.push(format!(
+            "The watch took {} in {:#}, until {until}. It kept {} for this report",
+            counted(log.taken, "dump"),
+            SignedDuration::from_secs(elapsed.as_secs_f64().ceil() as i64),
+            number(dumps.len() as u64)
+        ));
+        log.notes.extend(notes);
+        self.session.taken.dumps = dumps;
     }
 }
 
-/// A process that has ended never comes back under its id.
-fn may_pass(failure: &Failure) -> bool {
-    failure.end_cause() == EndCause::Silence && !matches!(failure, Failure::Process(_))
+fn utc(time: Timestamp) -> impl std::fmt::Display {
+    time.strftime("%Y-%m-%d %H:%M:%S UTC")
 }

@@ -5,6 +5,8 @@
 
 use std::path::PathBuf;
 
+use super::folder;
+
 /// A minute at the default interval, and enough for a trend to be fitted.
 pub const RECENT: usize = 12;
 /// Halved, this is still as long as the recent view.
@@ -26,9 +28,15 @@ pub struct Window {
     stride: usize,
 }
 
-impl Window {
-    pub fn new() -> Window {
+impl Default for Window {
+    fn default() -> Window {
         Window { kept: Vec::new(), added: 0, stride: 1 }
+    }
+}
+
+impl Window {
+    pub fn len(&self) -> usize {
+        self.kept.len()
     }
 
     pub fn add(&mut self, path: PathBuf) {
@@ -57,18 +65,15 @@ impl Window {
         self.kept.iter().map(|(_, path)| path.clone()).collect()
     }
 
-    /// Begins a new series with the last `count` dumps.
-    pub fn restart(&mut self, count: usize) {
-        let fresh = self.all().split_off(self.kept.len() - count);
-        self.keep_only(&fresh);
-        *self = Window::new();
-        fresh.into_iter().for_each(|path| self.add(path));
+    /// Begins a new series with the last `count` dumps, and returns the series before them.
+    pub fn restart(&mut self, count: usize) -> Window {
+        let mut ended = std::mem::take(self);
+        ended.added -= count;
+        ended.kept.split_off(ended.len() - count).into_iter().for_each(|(_, path)| self.add(path));
+        ended
     }
 
     pub fn keep_only(&mut self, wanted: &[PathBuf]) {
-        for (_, path) in self.kept.extract_if(.., |(_, path)| !wanted.contains(path)) {
-            // Someone else may have removed it. A folder that cannot be changed fails the next save.
-            let _ = std::fs::remove_file(path);
-        }
+        self.kept.extract_if(.., |(_, path)| !wanted.contains(path)).for_each(|(_, path)| folder::remove([&path]));
     }
 }

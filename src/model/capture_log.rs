@@ -9,6 +9,9 @@ pub struct CaptureLog {
     pub gdiff_capture: u32,
     /// Counted from one, when several targets were captured side by side.
     pub target: Option<usize>,
+    /// The name of a process that gdiff found by itself, such as `shop (pid 4242)`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     pub asked: u32,
     pub taken: u32,
     /// How often a watch went on after a restart of the program.
@@ -24,6 +27,30 @@ pub struct CaptureLog {
 pub struct EarlyEnd {
     pub cause: EndCause,
     pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub halt: Option<Halt>,
+}
+
+/// What keeps a process from running. Each message completes "the process is ...".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "lowercase")]
+pub enum Halt {
+    #[error("stopped by a signal")]
+    Signal,
+    #[error("held by a debugger")]
+    Debugger,
+    #[error("frozen by its cgroup")]
+    Cgroup,
+}
+
+impl Halt {
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Halt::Signal => "kill -CONT lets it go on",
+            Halt::Debugger => "TracerPid in its /proc/PID/status names the debugger",
+            Halt::Cgroup => "docker unpause or systemctl thaw lets it go on",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,14 +58,19 @@ pub struct EarlyEnd {
 pub enum EndCause {
     /// The program froze, ended or could not be reached.
     Silence,
-    /// Ctrl-C, which says nothing about the program.
+    /// Ctrl-C, or the end of a test, which says nothing about the program's health.
     User,
     /// A denied request, a full disk and the like.
     Other,
 }
 
 impl CaptureLog {
-    pub const VERSION: u32 = 1;
+    const VERSION: u32 = 1;
+
+    pub fn new(target: Option<usize>, name: Option<String>) -> CaptureLog {
+        let (asked, taken, restarts, notes, ending) = Default::default();
+        CaptureLog { gdiff_capture: CaptureLog::VERSION, target, name, asked, taken, restarts, notes, ending }
+    }
 
     pub fn starts(head: &[u8]) -> bool {
         head.strip_prefix(b"{").is_some_and(|fields| fields.trim_ascii_start().starts_with(b"\"gdiff_capture\""))
@@ -49,12 +81,14 @@ impl CaptureLog {
         self.taken > 0 && self.ending.as_ref().is_some_and(|ending| ending.cause == EndCause::Silence)
     }
 
-    /// `target-2: `, or nothing for a lone target.
-    pub fn label(&self) -> String {
-        CaptureLog::label_of(self.target)
+    /// `shop (pid 4242)` or `target-2`, and nothing for a lone target that the user named.
+    pub fn subject(&self) -> Option<String> {
+        let name = self.name.as_deref().map(crate::words::printable);
+        name.or_else(|| self.target.map(|number| format!("target-{number}")))
     }
 
-    pub fn label_of(target: Option<usize>) -> String {
-        target.map_or(String::new(), |number| format!("target-{number}: "))
+    /// The subject as the start of a message.
+    pub fn label(&self) -> String {
+        self.subject().map_or(String::new(), |subject| subject + ": ")
     }
 }

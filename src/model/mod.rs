@@ -11,7 +11,7 @@ mod stack;
 mod symbol;
 mod wait;
 
-pub use capture_log::{CaptureLog, EarlyEnd, EndCause};
+pub use capture_log::{CaptureLog, EarlyEnd, EndCause, Halt};
 pub use labels::{Label, Labels, Tally};
 pub use snapshot::{Ending, Extent, Form, Goroutine, GoroutineRef, Group, HeldLock, RunningTest, Snapshot, Tool};
 pub use stack::{Frame, Stack, stable_hash};

@@ -1,6 +1,6 @@
 //! The certificates of private servers, which curl takes and the public web would not.
 
-#[path = "../../src/capture/tls/p521.rs"]
+#[path = "../../src/capture/http/tls/p521.rs"]
 mod curve;
 
 use std::sync::Arc;

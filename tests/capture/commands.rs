@@ -2,7 +2,7 @@
 
 use std::io::{PipeReader, Read};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, Stdio};
+use std::process::Child;
 
 use crate::mock::HANG;
 use crate::{Capture, SECRET, capture};
@@ -44,12 +44,8 @@ const SURVIVOR: &str = "sleep 20; echo survived >&3";
 /// Gives the command a pipe as descriptor 3, which closes when the last process that holds it has gone.
 fn watched(prelude: &str, arguments: &[&str]) -> (Capture, PipeReader) {
     let (reader, writer) = std::io::pipe().unwrap();
-    let mut run = capture(arguments);
-    let mut shell = Command::new("sh");
-    shell.args(["-c", &format!(r#"{prelude} exec "$@" 3>&0"#), "sh"]);
-    shell.arg(run.command.get_program()).args(run.command.get_args());
-    shell.current_dir(run.home.path()).stdin(writer).stdout(Stdio::piped()).stderr(Stdio::piped());
-    run.command = shell;
+    let mut run = capture(arguments).after(&format!("{prelude} exec 3>&0;"));
+    run.command.stdin(writer);
     (run, reader)
 }
 
@@ -60,7 +56,7 @@ fn heard(pipe: PipeReader) -> String {
 /// Waits for the command to write a line break to the pipe.
 fn signal_once_started(gdiff: &Child, signal: i32, mut pipe: &PipeReader) {
     pipe.read_exact(&mut [0]).unwrap();
-    Command::new("sh").args(["-c", &format!("kill -{signal} {}", gdiff.id())]).status().unwrap();
+    crate::signal(gdiff, signal);
 }
 
 #[test]

@@ -85,9 +85,75 @@ fn ctrl_c_reports_on_what_was_taken() {
     });
     let outcome = capture(&[&server.url()]).run_while(|gdiff| {
         stalled.recv_timeout(std::time::Duration::from_mins(1)).unwrap();
-        std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", gdiff.id())]).status().unwrap();
+        crate::signal(gdiff, signal_hook::consts::SIGINT);
     });
     outcome.assert_kept_two("Ctrl-C");
+}
+
+#[test]
+fn a_rate_limit_only_delays_a_dump() {
+    let server = pprof_until_third(|| mock::status(429));
+    assert_eq!(capture(&[&server.url()]).run().dumps().len(), 3);
+}
+
+/// A limit on the size of files stands in for a disk that has room for small dumps and little else.
+#[cfg(unix)]
+#[test]
+fn a_full_disk_costs_neither_the_report_nor_the_truth_of_the_folder() {
+    use crate::common::dump::{crowd, debug2};
+    let server = mock::playing(|moment| {
+        let workers = if moment < 3 { 4 } else { 4000 };
+        ok(debug2(moment, &[crowd(100, workers, "select", &["main.work:40"])]))
+    });
+    let run = capture(&[&server.url(), "--count=5", "--interval=800ms", "--save=kept", "-o", "page.html"]);
+    let outcome = run.after("trap '' XFSZ; ulimit -f 16;").run();
+    assert_eq!(outcome.code, Some(2), "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("cannot write page.html") && outcome.stdout.contains("Took 3 of 5 dumps"));
+    assert_eq!(outcome.home.json(&["kept"])["verdict"], "inconclusive");
+}
+
+#[test]
+fn the_folder_of_a_gdiff_that_was_killed_is_not_clear() {
+    let (moments, seen) = std::sync::mpsc::channel();
+    let server = mock::playing(move |moment| {
+        _ = moments.send(moment);
+        if moment < 3 { crate::watching::healthy(moment) } else { Reply::Stall(Vec::new()) }
+    });
+    let mut run = capture(&[&server.url(), "--count=5", "--interval=800ms", "--save=kept"]);
+    let mut gdiff = run.command.spawn().unwrap();
+    seen.iter().find(|&moment| moment == 3);
+    gdiff.kill().unwrap();
+    gdiff.wait().unwrap();
+    let report = run.home.json(&["kept"]);
+    assert!(report["verdict"] == "inconclusive" && crate::common::has_note(&report, "was killed"), "{report}");
+}
+
+#[test]
+fn a_log_of_the_first_release_still_opens() {
+    let log = r#"{"gdiff_capture": 1, "target": 2, "asked": 3, "taken": 1, "notes": ["A note"],
+        "ending": {"cause": "silence", "message": "the connection was refused"}}"#;
+    let folder = crate::common::Folder::new();
+    let report = folder.write("capture-2027-01-02T04-27-30.880Z.json", log).write("dump", HANG[0]).json(&["."]);
+    assert_eq!(report["outages"][0], "target-2 stopped answering after 1 dump");
+}
+
+#[test]
+fn a_flag_that_cannot_apply_is_refused() {
+    for (arguments, words) in [
+        (&["dump.txt", "--count=5"][..], "--count has no effect without a running program"),
+        (&["dump.txt", "--interval=1s"], "--interval has no effect"),
+        (&["dump.txt", "--timeout=1s"], "--timeout has no effect"),
+        (&["dump.txt", "--save=kept"], "--save has no effect"),
+        (&["dump.txt", "--watch"], "--watch has no effect"),
+        (&["dump.txt", "--on-finding=true"], "--on-finding has no effect"),
+        (&["--exec=true", "--keep-going"], "--keep-going has no effect without --watch"),
+        (&["--run=true", "--header=K: V"], "--header has no effect without a URL"),
+        (&["--run=true", "--count=5"], "cannot be used with"),
+        (&["--run", "go", "test"], "in quotes"),
+    ] {
+        let outcome = crate::common::Folder::new().write("dump.txt", HANG[0]).run(arguments);
+        assert!(outcome.code == 2 && outcome.stderr.contains(words), "{arguments:?}: {}", outcome.stderr);
+    }
 }
 
 #[test]
@@ -98,6 +164,5 @@ fn a_wrong_command_line_troubles_no_server() {
     {
         capture(&[&server.url(), argument]).file("dump.txt", HANG[0]).run().assert_failed(&[words]);
     }
-    capture(&["dump.txt", "--save=kept"]).run().assert_failed(&["--save has no effect"]);
     assert!(server.requests().is_empty());
 }

@@ -7,11 +7,15 @@ mod commands;
 mod common;
 mod credentials;
 mod failures;
+#[cfg(unix)]
+mod going_on;
 mod mock;
 mod outages;
 mod processes;
 mod proxies;
 mod restarts;
+#[cfg(target_os = "linux")]
+mod running;
 mod settling;
 #[cfg(target_os = "linux")]
 mod terminal;
@@ -76,6 +80,17 @@ impl Capture {
         self
     }
 
+    /// Starts gdiff from a shell that has run `prelude`.
+    #[cfg(unix)]
+    fn after(mut self, prelude: &str) -> Capture {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!(r#"{prelude} exec "$@""#), "sh"]);
+        shell.arg(self.command.get_program()).args(self.command.get_args());
+        shell.current_dir(self.home.path()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        self.command = shell;
+        self
+    }
+
     fn run(self) -> Outcome {
         self.run_while(|_| {})
     }
@@ -93,6 +108,11 @@ impl Capture {
         }
         outcome
     }
+}
+
+#[cfg(unix)]
+fn signal(process: &Child, signal: i32) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", process.id())]).status().unwrap().success());
 }
 
 impl Outcome {

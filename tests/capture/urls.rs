@@ -89,9 +89,9 @@ fn keeps_the_leak_profile_apart_from_the_dumps() {
 fn the_folder_gives_the_same_analysis_later() {
     let server = Mock::new(pprof("/debug/pprof"));
     let outcome = capture(&[&server.url()]).run();
-    let later = capture(&[outcome.folder().to_str().unwrap()]).run();
-    assert_eq!(later.json()["processes"], outcome.json()["processes"]);
-    assert!(!later.stdout.contains("report.md"), "{}", later.stdout);
+    let later = outcome.home.json(&[outcome.folder().to_str().unwrap()]);
+    assert_eq!(later["processes"], outcome.json()["processes"]);
+    assert!(!later.to_string().contains("report.md"), "{later}");
 }
 
 #[cfg(unix)]
@@ -140,7 +140,7 @@ fn a_restart_between_two_dumps_is_not_compared_across() {
 fn a_file_wins_over_an_address() {
     let server = Mock::new(pprof("/debug/pprof"));
     let name = format!("localhost:{}", server.port);
-    capture(&[&name]).file(&name, HANG[0]).run().json();
+    crate::common::Folder::new().write(&name, HANG[0]).json(&[&name]);
     assert!(server.requests().is_empty());
 }
 

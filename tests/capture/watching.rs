@@ -5,8 +5,8 @@ use std::sync::mpsc;
 
 use serde_json::Value;
 
-use crate::common::dump::{Crowd, crowd, debug2, lock_cycle};
-use crate::common::has_note;
+use crate::common::dump::{Crowd, crowd, debug2, lock_cycle, one};
+use crate::common::{array, has_note, totals};
 use crate::mock::{self, Mock, Reply, ok, playing};
 use crate::open_ended;
 use crate::outages::report;
@@ -14,11 +14,11 @@ use crate::outages::report;
 /// Twelve recent dumps and 24 older ones.
 const WINDOW: usize = 36;
 
-fn workers(count: u64) -> Crowd {
+pub fn workers(count: u64) -> Crowd {
     crowd(100, count, "select", &["main.work:40"])
 }
 
-fn healthy(moment: u64) -> Reply {
+pub fn healthy(moment: u64) -> Reply {
     let requests = fastrand::Rng::with_seed(moment).u64(0..8);
     ok(debug2(moment, &[workers(4), crowd(1000 + 10 * moment, requests, "select", &["main.handle:70"])]))
 }
@@ -48,7 +48,7 @@ fn a_long_watch_keeps_a_bounded_window_and_all_that_it_did_not_write() {
     run.command.arg(server.url());
     let outcome = run.run();
     assert!(has_note(&outcome.json(), "took 200 dumps"), "{}", outcome.stdout);
-    assert!(seen.try_iter().max().unwrap() <= WINDOW + 1);
+    assert!(seen.try_iter().max().unwrap() <= WINDOW + ["theirs", "the log"].len());
     assert_eq!(outcome.home.read(theirs), "mine");
 }
 
@@ -80,32 +80,86 @@ fn a_possible_finding_that_passes_does_not_stop_the_watch() {
     assert!(has_note(&watch(&[&warming().url(), "--count=40"], 0), "took 40 dumps"));
 }
 
+/// The healthy program in its run number `run`, which a dump tells from any other.
+pub fn reborn(moment: u64, run: u64) -> Reply {
+    ok(debug2(moment, &[workers(4).started_by(&format!("main.reload{run}"), 1)]))
+}
+
 #[test]
-fn a_restart_begins_a_fresh_series() {
+fn a_restart_begins_a_fresh_series_and_keeps_the_old_one() {
+    for silence in [0, 3] {
+        let server = playing(move |moment| match moment {
+            0..8 => healthy(moment),
+            _ if moment < 8 + silence => mock::status(502),
+            _ => reborn(moment, 1),
+        });
+        let outcome = open_ended(&[&server.url(), "--watch", "--check", "--count=18"]).run();
+        let report = report(&outcome, 1);
+        assert_eq!(report["outages"][0], "the program restarted 1 time during the watch");
+        assert_eq!(totals(&report).iter().map(Vec::len).collect::<Vec<_>>(), [8, 10]);
+        assert!(outcome.stderr.contains("has restarted"), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn a_fault_that_a_restart_cut_short_is_reported() {
+    // A leak this young is only possible, and has not lasted long enough to stop the watch.
     let server = playing(|moment| match moment {
-        0..20 => healthy(moment),
-        20..23 => mock::status(502),
-        _ => ok(debug2(moment, &[workers(4).started_by("main.reload", 1)])),
+        0..4 => ok(debug2(moment, &[workers(10 + 10 * moment)])),
+        4 => mock::status(502),
+        _ => reborn(moment, 1),
     });
-    let outcome = open_ended(&[&server.url(), "--watch", "--check", "--count=30"]).run();
+    let report = watch(&[&server.url(), "--count=100"], 1);
+    assert_eq!(report["processes"][0]["findings"][0]["kind"], "leak");
+    assert!(has_note(&report, "took 5 dumps"), "{report}");
+}
+
+#[test]
+fn a_crash_loop_keeps_one_earlier_run_and_that_is_the_most_telling() {
+    let stuck = || one(7, "chan send", &["main.(*Shop).forward:20"]);
+    let server = playing(move |moment| match moment {
+        0..5 => ok(debug2(moment, &[workers(4), stuck()])),
+        _ if moment % 5 == 0 => mock::status(502),
+        _ => reborn(moment, moment / 5),
+    });
+    let outcome = open_ended(&[&server.url(), "--watch", "--check", "--count=45"]).run();
     let report = report(&outcome, 1);
-    assert_eq!(report["outages"][0], "the program restarted 1 time during the watch");
-    assert_eq!((report["processes"].as_array().unwrap().len(), outcome.dumps().len()), (1, 10));
-    assert!(outcome.stderr.contains("has restarted"), "{}", outcome.stderr);
+    assert_eq!(report["outages"][0], "the program restarted 10 times during the watch");
+    assert_eq!((outcome.dumps().len(), array(&report["questions"]).len()), (5 + 4, 1));
 }
 
 #[test]
 fn a_series_outlives_a_silence_only_if_ids_go_on_rising() {
-    for (first_id_after, kept) in [(200, 10), (0, 5)] {
+    for (first_id_after, series) in [(200, &[10][..]), (0, &[5, 5])] {
         let server = playing(move |moment| match moment {
             0..5 => ok(debug2(100 + moment, &[workers(4)])),
             5 => mock::status(502),
             _ => ok(debug2(first_id_after + moment, &[workers(4)])),
         });
-        let outcome = open_ended(&[&server.url(), "--watch", "--check", "--count=10"]).run();
-        assert!(has_note(&report(&outcome, 0), "fell silent and came back"));
-        assert_eq!(outcome.dumps().len(), kept);
+        let report = watch(&[&server.url(), "--count=10"], 0);
+        assert!(has_note(&report, "fell silent and came back"));
+        assert_eq!(totals(&report).iter().map(Vec::len).collect::<Vec<_>>(), series);
     }
+}
+
+#[test]
+fn a_refusal_that_passes_does_not_end_the_watch() {
+    for status in [401, 403, 404, 408, 429] {
+        let server = playing(move |moment| match moment {
+            4 | 5 => mock::status(status),
+            0..10 => healthy(moment),
+            _ => ok(debug2(moment, &lock_cycle())),
+        });
+        assert!(has_note(&watch(&[&server.url()], 1), "until there was a finding"), "{status}");
+    }
+}
+
+#[test]
+fn a_refusal_that_lasts_does_not_pass_the_check() {
+    let server = playing(|moment| if moment < 5 { healthy(moment) } else { mock::status(403) });
+    let outcome = open_ended(&[&server.url(), "--watch", "--check", "--timeout=1s"]).run();
+    assert_eq!(outcome.code, Some(2), "{}", outcome.stderr);
+    assert!(outcome.stdout.contains(r#""verdict":"inconclusive""#) && outcome.stderr.contains("could not go on"));
 }
 
 #[test]
@@ -129,8 +183,7 @@ fn ctrl_c_and_sigterm_give_the_report() {
         });
         let outcome = open_ended(&[&server.url(), "--watch", "--check"]).run_while(|gdiff| {
             seen.iter().find(|&moment| moment == 5);
-            let kill = format!("kill -{signal} {}", gdiff.id());
-            std::process::Command::new("sh").args(["-c", &kill]).status().unwrap();
+            crate::signal(gdiff, signal);
         });
         assert!(has_note(&report(&outcome, 0), "until it was interrupted"));
     }
@@ -138,11 +191,10 @@ fn ctrl_c_and_sigterm_give_the_report() {
 
 #[test]
 #[cfg(unix)]
-fn a_command_can_be_watched_and_a_file_cannot() {
+fn a_command_can_be_watched() {
     let dump = debug2(0, &lock_cycle());
     let outcome = open_ended(&["--watch", "--exec=cat dump"]).file("dump", &dump).run();
     assert!(has_note(&outcome.json(), "until there was a finding"));
-    open_ended(&["--watch", "dump"]).file("dump", &dump).run().assert_failed(&["needs a running program"]);
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn frames_link_to_their_source_and_list_their_modules() {
 #[test]
 fn help_fits_a_screen_and_the_manual_and_completions_know_the_options() {
     let help = Folder::new().run(&["--help"]).stdout;
-    assert!(help.lines().count() <= 46 && help.contains("Examples:"), "{help}");
+    assert!(help.lines().count() <= 50 && help.contains("Examples:"), "{help}");
     for what in ["man", "bash", "zsh", "fish", "powershell"] {
         assert!(Folder::new().run(&["--generate", what]).stdout.contains("baseline"), "{what}");
     }

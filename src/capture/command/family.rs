@@ -8,17 +8,19 @@ use std::io;
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, RefreshKind, Signal, System, UpdateKind};
+use sysinfo::{Pid, Process, ProcessRefreshKind, Signal, System, UpdateKind};
+
+use crate::capture::interrupt::POLL;
+use crate::capture::process::tree;
 
 /// The time between SIGTERM and SIGKILL, in which a password prompt restores the terminal, and sudo passes the
 /// signal on.
 const GRACE: Duration = Duration::from_millis(500);
 /// Another user's process cannot be ended, so the attempts have a limit.
 const PATIENCE: Duration = Duration::from_secs(2);
-const PAUSE: Duration = Duration::from_millis(10);
 
 /// An id alone may pass to another process, so it goes with the start time.
-type Identity = (Pid, u64);
+type ProcessKey = (Pid, u64);
 
 pub struct Family {
     shell: Child,
@@ -36,16 +38,28 @@ impl Family {
         self.shell.try_wait()
     }
 
+    #[cfg(target_os = "linux")]
+    pub fn id(&self) -> u32 {
+        self.shell.id()
+    }
+
+    /// The ids of the command and of all that it started.
+    #[cfg(target_os = "linux")]
+    pub fn ids(&self) -> Vec<u32> {
+        let Some(system) = list() else { return vec![self.id()] };
+        self.members(&system, true, &HashSet::new()).iter().map(|member| member.pid().as_u32()).collect()
+    }
+
     /// Looks again until none is left, because a process may start another before it ends.
     pub fn end(mut self) {
         let start = Instant::now();
         let mut asked = HashSet::new();
-        let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
-        while let Ok(system) = System::new_with_specifics(RefreshKind::nothing().with_processes(details)) {
-            let members = self.members(&system, &asked);
+        while let Some(system) = list() {
+            let has_shell = matches!(self.status(), Ok(None));
+            let members = self.members(&system, has_shell, &asked);
             for member in &members {
                 // A signal may fail because the process has just ended, which is as good. Windows has no SIGTERM.
-                let must_kill = if asked.insert(identity(member)) {
+                let must_kill = if asked.insert(key(member)) {
                     member.kill_with(Signal::Term).is_none()
                 } else {
                     start.elapsed() > GRACE
@@ -57,7 +71,7 @@ impl Family {
             if members.is_empty() || start.elapsed() > PATIENCE {
                 break;
             }
-            std::thread::sleep(PAUSE);
+            std::thread::sleep(POLL);
         }
         // For a system that does not list its processes.
         if self.shell.kill().is_ok() {
@@ -66,30 +80,24 @@ impl Family {
     }
 
     /// Parents come first, so that no shell sees its command end and goes on to the next.
-    fn members<'a>(&mut self, system: &'a System, known: &HashSet<Identity>) -> Vec<&'a Process> {
+    fn members<'a>(&self, system: &'a System, has_shell: bool, known: &HashSet<ProcessKey>) -> Vec<&'a Process> {
         // Once the shell has been waited for, its id may be another's.
-        let shell = matches!(self.status(), Ok(None)).then(|| Pid::from_u32(self.shell.id()));
+        let shell = has_shell.then(|| Pid::from_u32(self.shell.id()));
         let is_marked = |process: &Process| {
             process.environ().iter().any(|variable| variable.as_encoded_bytes().starts_with(self.mark.as_bytes()))
         };
-        let is_ours = |process: &Process| {
-            Some(process.pid()) == shell || known.contains(&identity(process)) || is_marked(process)
-        };
-        let living = system.processes().values().filter(|process| process.status() != ProcessStatus::Zombie);
-        let mut members: Vec<_> = living.filter(|process| lineage(process, system).any(is_ours)).collect();
-        members.sort_by_cached_key(|member| lineage(member, system).count());
+        let is_ours =
+            |process: &Process| Some(process.pid()) == shell || known.contains(&key(process)) || is_marked(process);
+        let mut members: Vec<_> = tree::under(system, is_ours).collect();
+        members.sort_by_cached_key(|member| tree::lineage(member, system).count());
         members
     }
 }
 
-fn identity(process: &Process) -> Identity {
-    (process.pid(), process.start_time())
+fn list() -> Option<System> {
+    tree::list(ProcessRefreshKind::nothing().with_environ(UpdateKind::Always))
 }
 
-/// The process and its ancestors. Windows keeps the id of a dead parent, so a younger parent is a stranger, and
-/// the line may even go round.
-fn lineage<'a>(process: &'a Process, system: &'a System) -> impl Iterator<Item = &'a Process> {
-    let parent =
-        |child: &&Process| system.process(child.parent()?).filter(|parent| parent.start_time() <= child.start_time());
-    std::iter::successors(Some(process), parent).take(system.processes().len())
+fn key(process: &Process) -> ProcessKey {
+    (process.pid(), process.start_time())
 }

@@ -1,25 +1,28 @@
-//! Takes a dump from a shell command.
+//! Runs the user's shell commands: for a dump, and for an alert.
 
+mod complaint;
 mod family;
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::complaint;
-use super::dump::Dump;
-use super::error::Failure;
-use super::fetch::Fetcher;
-use family::Family;
+pub use family::Family;
+
+use super::error::{Failure, say};
+use super::fetch::{Dump, Fetcher};
+use super::interrupt::POLL;
+use super::{Options, folder};
 
 /// How much of the end of standard error is looked at.
 const COMPLAINT_BYTES: u64 = 64 << 10;
 /// Ctrl-C reaches the command too, and its end may be seen a moment before the signal is.
 const SIGNAL_GRACE: Duration = Duration::from_millis(50);
+const REPORT_ARGUMENT: &str = if cfg!(windows) { "\"%GDIFF_REPORT%\"" } else { "\"$GDIFF_REPORT\"" };
 
 /// The output goes to nameless files in `scratch`. A pipe would stay open in whatever a command that
 /// succeeds leaves running, such as ssh's control master.
@@ -41,8 +44,42 @@ pub fn dump(text: &str, scratch: &Path, fetcher: &Fetcher) -> Result<Dump, Failu
         }
         None => format!("stalled, and was ended after {:?} (raise --timeout if it needs longer)", fetcher.timeout),
     };
+    // A command that had no room for its output says nothing about the program.
+    folder::check_room(scratch)?;
     let said = tail(&stderr, COMPLAINT_BYTES)?;
     Err(Failure::Command { problem, complaint: complaint::quote(&String::from_utf8_lossy(&said), text) })
+}
+
+/// Runs the command of `--on-finding`, if there is one. The path is passed as data, and is never part of the command.
+pub fn alert(options: &Options, report: &Path) {
+    let Some(text) = &options.on_finding else { return };
+    let takes_path = is_simple(text) && !text.contains(['$', '%', '<', '>', '#']);
+    let mut command = shell(&if takes_path { format!("{text} {REPORT_ARGUMENT}") } else { text.clone() });
+    #[cfg(not(windows))]
+    command.arg("sh").arg(report);
+    // Standard output is the report's.
+    command.env("GDIFF_REPORT", report).stdin(Stdio::null()).stdout(io::stderr());
+    let mut family = match Family::start(&mut command) {
+        Ok(family) => family,
+        Err(cause) => return say(&format!("The command of --on-finding could not be run ({})", cause.kind())),
+    };
+    let start = Instant::now();
+    while matches!(family.status(), Ok(None)) && start.elapsed() < options.timeout() {
+        std::thread::sleep(POLL);
+    }
+    match family.status() {
+        Ok(Some(status)) if status.success() => {}
+        Ok(Some(status)) => say(&format!("The command of --on-finding failed ({status})")),
+        _ => {
+            family.end();
+            say(&format!("The command of --on-finding was ended after {:?}. --timeout sets that", options.timeout()));
+        }
+    }
+}
+
+/// Whether a shell command can be no more than one program with its arguments.
+pub fn is_simple(text: &str) -> bool {
+    !text.contains([';', '&', '|', '(', '`', '\n'])
 }
 
 fn start(text: &str, scratch: &Path) -> io::Result<(Family, File, File)> {
@@ -75,7 +112,7 @@ fn cannot_run(cause: io::Error) -> Failure {
 }
 
 #[cfg(not(windows))]
-fn shell(text: &str) -> Command {
+pub fn shell(text: &str) -> Command {
     let mut command = Command::new("sh");
     command.arg("-c").arg(text);
     command
@@ -83,7 +120,7 @@ fn shell(text: &str) -> Command {
 
 /// cmd does not follow the usual quoting rules. With /S it drops the outer quotes and keeps the rest as typed.
 #[cfg(windows)]
-fn shell(text: &str) -> Command {
+pub fn shell(text: &str) -> Command {
     let mut command = Command::new("cmd");
     std::os::windows::process::CommandExt::raw_arg(&mut command, format!("/D /S /C \"{text}\""));
     command

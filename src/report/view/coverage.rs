@@ -45,11 +45,20 @@ impl Coverage {
     }
 }
 
+/// The name of a process that gdiff found by itself, under `--run` or in a tree.
+pub fn name_of(analysis: &Analysis, captures: &[Capture]) -> Option<String> {
+    let source = &analysis.process.run.snapshots[0].source;
+    captures.iter().find(|capture| capture.log.name.is_some() && capture.holds(source))?.log.subject()
+}
+
 fn subject(capture: &Capture) -> String {
-    capture.log.target.map_or("the program".to_owned(), |number| format!("target-{number}"))
+    capture.log.subject().unwrap_or("the program".to_owned())
 }
 
 fn outage<'a>(capture: &Capture, runs: impl Iterator<Item = &'a Run>) -> Option<String> {
+    if let Some(halt) = capture.log.ending.as_ref().and_then(|ending| ending.halt) {
+        return Some(format!("{} is {halt}", subject(capture)));
+    }
     if capture.log.fell_silent() {
         return Some(format!("{} stopped answering after {}", subject(capture), counted(capture.log.taken, "dump")));
     }

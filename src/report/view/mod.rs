@@ -72,7 +72,7 @@ impl Report {
             analyses.iter().flat_map(|analysis| &analysis.process.run.snapshots).map(|snapshot| &*snapshot.source);
         let sources = Sources::new(redactor, dump_names.chain(problems.iter().map(|problem| problem.source.as_str())));
         let links = Links::new(analyses, options.source_url.as_ref());
-        let processes = processes(analyses, &sources, &links, redactor);
+        let processes = processes(analyses, captures, &sources, &links, redactor);
         let coverage = Coverage::of(analyses, problems, captures, &sources);
         let verdicts = processes.iter().map(|process| process.verdict);
         let verdict = Verdict::of_report(verdicts, !coverage.outages.is_empty(), !coverage.unjudged.is_empty());
@@ -104,13 +104,20 @@ impl Report {
     }
 }
 
-fn processes<'a>(analyses: &[Analysis<'a>], sources: &Sources, links: &Links<'a>, redactor: Redactor) -> Vec<Process> {
+fn processes<'a>(
+    analyses: &[Analysis<'a>],
+    captures: &[Capture],
+    sources: &Sources,
+    links: &Links<'a>,
+    redactor: Redactor,
+) -> Vec<Process> {
     // Two revisions of a program share frames, but not their links.
     let mut frames_by_module = HashMap::default();
     let view = |analysis| {
         let module = links.main_module(analysis);
         let frames = frames_by_module.entry(module.clone()).or_insert_with(|| Frames::new(redactor, module));
-        process::process(analysis, sources, frames, redactor)
+        let process = process::process(analysis, sources, frames, redactor);
+        Process { name: coverage::name_of(analysis, captures).unwrap_or(process.name), ..process }
     };
     let mut processes: Vec<_> = analyses.iter().map(view).collect();
     number_namesakes(&mut processes);

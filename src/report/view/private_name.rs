@@ -15,7 +15,7 @@ static PLAIN_WORDS: Vocabulary = Vocabulary::new(
     standard input output stdin stdout stderr console journal syslog messages dev fd tmp var home users \
     crash panic sigquit hang hung stuck leak deadlock healthy idle busy good bad ok baseline empty cut test notes \
     page file files folder data all \
-    first second third last initial final start end early late before during middle after later old new previous \
+    first second third last initial final start end early earlier finding late before during middle after later old new previous \
     current low high at am pm ms sec min hr time run round sample snapshot snap capture step bundle support \
     diagnostics archive node nodes pod pods host hosts member members replica replicas instance instances peer \
     shard target server servers client worker agent process app main service leader follower primary",

@@ -16,8 +16,7 @@ use rustls::{AlertDescription, CertificateError, ClientConfig};
 pub use connector::TlsConnector;
 
 use self::p521::PROVIDER;
-use super::error::Failure;
-use super::{Error, Options};
+use crate::capture::{Error, Failure, Options};
 use certificate::Certificate;
 use trust::Trust;
 

@@ -1,10 +1,13 @@
 //! Finds the goroutine profile below a URL, and asks for the form that the program can afford.
 
+use std::sync::{Arc, mpsc};
+
+use jiff::Timestamp;
 use url::Url;
 
-use super::dump::Dump;
-use super::error::Failure;
-use super::fetch::Fetcher;
+use super::client::Client;
+use crate::capture::Failure;
+use crate::capture::fetch::{Dump, Fetcher};
 use crate::words::counted;
 
 /// debug=2 stops the whole program: for about 0.1 s at this many goroutines, and 1.7 s at ten times as many.
@@ -17,30 +20,40 @@ const PAGES: [&str; 10] =
 /// With `seconds`, the goroutine profile is refused, or is only the change over that time. `gc` is the heap's.
 const OTHER_PARAMETERS: [&str; 2] = ["seconds", "gc"];
 
-pub struct Pprof {
+pub struct Pprof<'a> {
+    client: &'a Arc<Client>,
+    fetcher: &'a Fetcher<'a>,
     /// The places where the profile may be, until one has answered.
     places: Vec<Url>,
     choice: Choice,
 }
 
+/// The form to ask for.
 enum Choice {
+    /// No dump has been taken yet.
     Open,
+    /// The URL names a form, or is not pprof's.
     Named,
-    Traceback { goroutines: u64 },
-    Protobuf { goroutines: u64, is_switch: bool },
+    Traceback {
+        goroutines: u64,
+    },
+    Protobuf {
+        goroutines: u64,
+        is_switch: bool,
+    },
 }
 
-impl Pprof {
-    pub fn new(url: &Url) -> Pprof {
+impl<'a> Pprof<'a> {
+    pub fn new(url: &Url, client: &'a Arc<Client>, fetcher: &'a Fetcher<'a>) -> Pprof<'a> {
         let places = places(url);
         let names_form = places[0].query_pairs().any(|(key, _)| key == "debug");
-        Pprof { places, choice: if names_form { Choice::Named } else { Choice::Open } }
+        Pprof { client, fetcher, places, choice: if names_form { Choice::Named } else { Choice::Open } }
     }
 
-    pub fn dump(&mut self, fetcher: &Fetcher) -> Result<Dump, Failure> {
+    pub fn dump(&mut self) -> Result<Dump, Failure> {
         if let Choice::Open | Choice::Traceback { .. } = self.choice {
             // Each time, since a leak can go far in a long interval. debug=1 barely pauses the program.
-            let goroutines = self.get(fetcher, Some(1))?.contents.goroutines;
+            let goroutines = self.get(Some(1))?.contents.goroutines;
             let is_later = !matches!(self.choice, Choice::Open);
             if goroutines > if is_later { TRACEBACK_GOROUTINES_LATER } else { TRACEBACK_GOROUTINES } {
                 self.choice = Choice::Protobuf { goroutines, is_switch: is_later };
@@ -53,13 +66,13 @@ impl Pprof {
             Choice::Protobuf { .. } => Some(0),
             Choice::Open | Choice::Named => None,
         };
-        self.get(fetcher, debug)
+        self.get(debug)
     }
 
     /// Gives `None` when the server has no such profile, as before Go 1.27 most have not.
-    pub fn leak_profile(&self, fetcher: &Fetcher) -> Result<Option<Dump>, Failure> {
+    pub fn leak_profile(&self) -> Result<Option<Dump>, Failure> {
         let Some(url) = self.places.first().filter(|url| is_profile(url)) else { return Ok(None) };
-        match fetcher.get(with_form(&with_path(url, &format!("{}leak", url.path())), 1)) {
+        match self.request(with_form(&with_path(url, &format!("{}leak", url.path())), 1)) {
             Ok(dump) => Ok(dump.contents.only_leaked.then_some(dump)),
             Err(failure) if is_absent(&failure) => Ok(None),
             Err(failure) => Err(failure),
@@ -86,12 +99,13 @@ impl Pprof {
         })
     }
 
-    fn get(&mut self, fetcher: &Fetcher, debug: Option<u8>) -> Result<Dump, Failure> {
+    fn get(&mut self, debug: Option<u8>) -> Result<Dump, Failure> {
+        // Of the failures at the places, the first that says more than a 404.
         let mut telling = Failure::Status(404);
         for place in &self.places {
             let url =
                 debug.filter(|_| is_profile(place)).map_or_else(|| place.clone(), |debug| with_form(place, debug));
-            match fetcher.get(url) {
+            match self.request(url) {
                 Ok(dump) => {
                     if !is_profile(place) {
                         self.choice = Choice::Named;
@@ -108,6 +122,16 @@ impl Pprof {
             }
         }
         Err(telling)
+    }
+
+    fn request(&self, url: Url) -> Result<Dump, Failure> {
+        let (time, client, timeout) = (Timestamp::now(), self.client.clone(), self.fetcher.timeout);
+        let (sender, answer) = mpsc::channel();
+        // A blocked request cannot be called off, so Ctrl-C leaves it behind on a thread of its own.
+        std::thread::spawn(move || drop(sender.send(client.get(&url))));
+        // The client keeps the time limit itself, and can say more about where it ran out.
+        let outcome = self.fetcher.interrupt.poll(2 * timeout, || answer.try_recv().ok())?;
+        self.fetcher.check(outcome.unwrap_or(Err(Failure::Stalled(timeout)))?, time)
     }
 }
 

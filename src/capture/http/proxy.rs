@@ -9,7 +9,7 @@ use ipnet::IpNet;
 use ureq::Proxy;
 use url::{Host, Url};
 
-use super::error::Failure;
+use crate::capture::Failure;
 
 pub fn for_url(url: &Url) -> Result<Option<Proxy>, Failure> {
     if goes_direct(url, &variable("NO_PROXY").unwrap_or_default()) {

@@ -12,9 +12,9 @@ use ureq::unversioned::transport::{ConnectProxyConnector, Connector, SocksConnec
 use ureq::{Agent, Proxy, ProxyProtocol};
 use url::{Position, Url};
 
-use super::error::Failure;
+use super::proxy;
 use super::tls::{self, Tls, TlsConnector};
-use super::{Error, Options, proxy, target};
+use crate::capture::{Error, Failure, Options, target};
 
 const REDIRECTS: usize = 10;
 
@@ -25,7 +25,7 @@ pub struct Client {
     max_bytes: u64,
 }
 
-enum Answer {
+enum HttpResponse {
     Body(Vec<u8>),
     Redirect(Url),
 }
@@ -34,7 +34,7 @@ impl Client {
     pub fn new(options: &Options, max_bytes: u64) -> Result<Client, Error> {
         let headers = options.header.iter().zip(1..).map(|(text, number)| header(text).ok_or(Error::Header(number)));
         let headers = headers.collect::<Result<_, _>>()?;
-        Ok(Client { headers, tls: Tls::new(options)?, timeout: options.timeout, max_bytes })
+        Ok(Client { headers, tls: Tls::new(options)?, timeout: options.timeout(), max_bytes })
     }
 
     /// Follows redirects itself, because ureq would carry headers such as `X-Api-Key` to another origin.
@@ -45,8 +45,8 @@ impl Client {
         let mut is_home = true;
         for _ in 0..=REDIRECTS {
             match self.step(&url, is_home.then(|| self.credentials(named)), deadline) {
-                Ok(Answer::Body(bytes)) => return Ok(bytes),
-                Ok(Answer::Redirect(next)) => url = next,
+                Ok(HttpResponse::Body(bytes)) => return Ok(bytes),
+                Ok(HttpResponse::Redirect(next)) => url = next,
                 Err(failure) if is_home => return Err(failure),
                 Err(failure) => return Err(Failure::Elsewhere(failure.into())),
             }
@@ -70,7 +70,7 @@ impl Client {
         headers
     }
 
-    fn step(&self, url: &Url, credentials: Option<HeaderMap>, deadline: Instant) -> Result<Answer, Failure> {
+    fn step(&self, url: &Url, credentials: Option<HeaderMap>, deadline: Instant) -> Result<HttpResponse, Failure> {
         let proxy = proxy::for_url(url)?;
         let is_proxied = proxy.is_some();
         let agent = self.agent(url, proxy, credentials.is_some(), deadline);
@@ -101,7 +101,7 @@ impl Client {
         Agent::with_parts(config.proxy(proxy).build(), connector, DefaultResolver::default())
     }
 
-    fn request(&self, agent: &Agent, url: &Url, headers: HeaderMap) -> Result<Answer, Failure> {
+    fn request(&self, agent: &Agent, url: &Url, headers: HeaderMap) -> Result<HttpResponse, Failure> {
         let without_user = format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterQuery]);
         let mut request =
             Request::get(without_user).body(()).map_err(|_| Failure::Network(io::ErrorKind::InvalidInput))?;
@@ -109,11 +109,11 @@ impl Client {
         request.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
         let response = agent.run(request).map_err(|error| self.failure(error))?;
         match response.status().as_u16() {
-            200 => self.read(response.into_body()).map(Answer::Body),
+            200 => self.read(response.into_body()).map(HttpResponse::Body),
             301..=303 | 307 | 308 => {
                 let location = response.headers().get(header::LOCATION).and_then(|value| value.to_str().ok());
                 let next = location.and_then(|location| url.join(location).ok()).filter(target::is_http);
-                next.map(Answer::Redirect).ok_or(Failure::Redirects)
+                next.map(HttpResponse::Redirect).ok_or(Failure::Redirects)
             }
             status => Err(Failure::Status(status)),
         }

@@ -1,0 +1,121 @@
+//! Takes dumps from a process on this machine, through `live`.
+
+mod halt;
+pub mod tree;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+pub use halt::halt_of;
+
+use super::error::Failure;
+use super::fetch::Dump;
+use super::interrupt::Interrupt;
+use super::judge::Contents;
+use crate::live;
+use crate::model::Form;
+use tree::Descendant;
+
+/// A tracer, a CPU limiter or a snapshot stops a process for less than this.
+const BRIEF_HALT: Duration = Duration::from_secs(2);
+
+/// A process to read.
+pub struct Subject {
+    pid: u32,
+    /// Set if the user named an ancestor, and not this process.
+    found: Option<Found>,
+}
+
+struct Found {
+    name: String,
+    under: u32,
+    is_test: bool,
+    is_alone: bool,
+}
+
+impl Subject {
+    /// The process if it is a Go program. If it is a shell, an init or the `go` command, the Go programs under it.
+    pub fn all_at(pid: u32) -> Vec<Subject> {
+        let is_wanted = |process: &Descendant| !process.is_go_tool() && may_be_go(process.pid);
+        let mut members = tree::descendants(pid);
+        if members.iter().any(|member| member.pid == pid && is_wanted(member)) {
+            members.clear();
+        }
+        members.retain(is_wanted);
+        let is_alone = members.len() == 1;
+        let subject = |member: &Descendant| {
+            let found = Found { name: member.name(), under: pid, is_test: member.is_go_test(), is_alone };
+            Subject { pid: member.pid, found: Some(found) }
+        };
+        match &members[..] {
+            // If this process cannot be read, the attempt says why.
+            [] => vec![Subject { pid, found: None }],
+            members => members.iter().map(subject).collect(),
+        }
+    }
+
+    pub fn name(&self) -> Option<String> {
+        Some(self.found.as_ref()?.name.clone())
+    }
+
+    pub fn note(&self) -> Option<String> {
+        Some(format!("gdiff found this Go program under process {}", self.found.as_ref()?.under))
+    }
+}
+
+/// A process that may not be read is kept, so that the report says so.
+fn may_be_go(pid: u32) -> bool {
+    live::is_go(pid).unwrap_or_else(|cause| !is_no_program(&cause))
+}
+
+/// Whether a process that could not be opened has ended, or never had Go code.
+pub fn is_no_program(cause: &live::Error) -> bool {
+    cause.is_gone() || matches!(cause, live::Error::NotGo { .. } | live::Error::NoProcess(_))
+}
+
+pub struct Reader<'a> {
+    subject: &'a Subject,
+    target: Option<live::Target>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(subject: &'a Subject) -> Reader<'a> {
+        Reader { subject, target: None }
+    }
+
+    /// The first dump is taken even of a halted process, since it shows where the process stands.
+    pub fn dump(&mut self, interrupt: &Interrupt) -> Result<Dump, Failure> {
+        if self.target.is_some() {
+            self.wait_while_halted(interrupt)?;
+        }
+        let dump = read(&mut self.target, self.subject.pid);
+        dump.map_err(|cause| match &self.subject.found {
+            // In a tree, programs come and go. Only the end of a lone server is an outage.
+            Some(found) if is_no_program(&cause) && found.is_test => Failure::TestEnded,
+            Some(found) if is_no_program(&cause) && !found.is_alone => Failure::ProgramEnded,
+            _ => cause.into(),
+        })
+    }
+
+    pub fn wait_while_halted(&self, interrupt: &Interrupt) -> Result<(), Failure> {
+        let mut halt = None;
+        interrupt.poll(BRIEF_HALT, || {
+            halt = halt_of(self.subject.pid);
+            halt.is_none().then_some(())
+        })?;
+        halt.map_or(Ok(()), |halt| Err(Failure::Halted(halt)))
+    }
+}
+
+/// Opens the process if `target` is not open yet. gdiff writes this dump itself, so it is not parsed to be checked.
+pub fn read(target: &mut Option<live::Target>, pid: u32) -> Result<Dump, live::Error> {
+    let target = match target {
+        Some(target) => target,
+        closed => closed.insert(live::Target::open(pid)?),
+    };
+    let (time, mut bytes) = (Timestamp::now(), Vec::new());
+    target.dump(&mut bytes)?;
+    let contents = Contents { form: Form::Traceback, goroutines: 0, newest_id: None, only_leaked: false };
+    Ok(Dump { bytes, time, contents })
+}

@@ -1,0 +1,214 @@
+//! Finds the Go processes under gdiff, reads each one that lives long enough, and reports those that are stuck.
+
+use std::mem::{Discriminant, discriminant};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use foldhash::HashSet;
+use tempfile::TempDir;
+
+use crate::capture::error::say;
+use crate::capture::folder::{self, Folder};
+use crate::capture::process::tree::{self, Descendant};
+use crate::capture::process::{self, halt_of, is_no_program};
+use crate::capture::{Captured, Failure, Judge, Options, Publish};
+use crate::live;
+use crate::model::{CaptureLog, SERIES};
+
+/// How often the processes are listed. One is first read when it is in two lists, so most tests never are.
+const SEARCH_PAUSE: Duration = Duration::from_secs(1);
+/// A test moves from one thing to the next, so only its last few dumps say what it does now.
+const DUMPS_KEPT: usize = SERIES + 1;
+/// After a signal, the time for last dumps. GitHub Actions allows 7.5 s for everything, and Docker 10 s.
+const LAST_DUMPS_TIME: Duration = Duration::from_secs(2);
+
+pub struct Lookout<'a> {
+    options: &'a Options,
+    judge: &'a dyn Judge,
+    publish: &'a Publish<'a>,
+    processes: Vec<Watched>,
+    next_search: Instant,
+    /// Holds the dumps outside the command's own folder, until one is worth keeping.
+    scratch: Option<TempDir>,
+    /// The folder for the user, which is made only when there is something to report.
+    root: Option<Folder>,
+    reported: Option<Captured>,
+    /// The kinds of failure that the user has been told of.
+    told: HashSet<(Discriminant<Failure>, Option<Discriminant<live::Error>>)>,
+}
+
+struct Watched {
+    process: Descendant,
+    /// When to take the next dump. `None` once the process is left alone.
+    due: Option<Instant>,
+    target: Option<live::Target>,
+    /// The latest dumps, oldest first.
+    dumps: Vec<PathBuf>,
+    /// The findings that held up a test or the program at the last look.
+    stuck: Vec<u64>,
+}
+
+impl<'a> Lookout<'a> {
+    pub fn new(options: &'a Options, judge: &'a dyn Judge, publish: &'a Publish<'a>) -> Lookout<'a> {
+        let (processes, scratch, root, reported, told) = Default::default();
+        Lookout {
+            options,
+            judge,
+            publish,
+            processes,
+            next_search: Instant::now() + SEARCH_PAUSE / 2,
+            scratch,
+            root,
+            reported,
+            told,
+        }
+    }
+
+    pub fn time_to_next_step(&self) -> Duration {
+        let next = self.processes.iter().filter_map(|watched| watched.due).fold(self.next_search, Instant::min);
+        next.saturating_duration_since(Instant::now())
+    }
+
+    /// Does one thing that is due, so that signals wait for no more. Returns whether it reported a stuck process.
+    pub fn step(&mut self) -> bool {
+        let now = Instant::now();
+        if self.next_search <= now {
+            self.search();
+        }
+        let due = self.processes.iter().enumerate().filter_map(|(index, watched)| Some((watched.due?, index)));
+        let Some((_, index)) = due.min().filter(|(due, _)| *due <= now) else { return false };
+        match self.take_dump(index).and_then(|()| self.look(index)) {
+            Ok(Some(victim)) => {
+                let note = format!("{victim} is stuck");
+                say(&format!("{}: {note}", self.processes[index].process.name()));
+                self.report(&[index], &note);
+                true
+            }
+            Ok(None) => false,
+            Err(failure) => {
+                self.give_up(index, &failure);
+                false
+            }
+        }
+    }
+
+    /// Reads every process once more, however young it is, before a signal is passed on.
+    pub fn take_last_dumps(&mut self) {
+        let start = Instant::now();
+        self.add_new(tree::descendants(std::process::id()));
+        for index in (0..self.processes.len()).take_while(|_| start.elapsed() < LAST_DUMPS_TIME) {
+            if self.processes[index].due.is_some() {
+                // If the signal has ended the process already, its earlier dumps are reported.
+                _ = self.take_dump(index);
+            }
+        }
+    }
+
+    pub fn report_cancellation(&mut self, signal: &str) {
+        let running: Vec<_> =
+            (0..self.processes.len()).filter(|&index| !self.processes[index].dumps.is_empty()).collect();
+        if !running.is_empty() {
+            say(&format!("The command got {signal}. This is what its Go processes were doing"));
+            self.report(&running, &format!("This process was running when the command got {signal}"));
+        }
+    }
+
+    fn search(&mut self) {
+        let living = tree::descendants(std::process::id());
+        let is_living: HashSet<&Descendant> = living.iter().collect();
+        for mut ended in self.processes.extract_if(.., |watched| !is_living.contains(&watched.process)) {
+            ended.leave();
+        }
+        self.next_search = Instant::now() + SEARCH_PAUSE;
+        self.add_new(living);
+    }
+
+    fn add_new(&mut self, mut living: Vec<Descendant>) {
+        let known: HashSet<&Descendant> = self.processes.iter().map(|watched| &watched.process).collect();
+        living.retain(|process| !known.contains(process) && process.pid != std::process::id() && !process.is_go_tool());
+        let due = Some(self.next_search);
+        let watched = |process| Watched { process, due, target: None, dumps: Vec::new(), stuck: Vec::new() };
+        self.processes.extend(living.into_iter().map(watched));
+    }
+
+    fn take_dump(&mut self, index: usize) -> Result<(), Failure> {
+        let watched = &mut self.processes[index];
+        let pid = watched.process.pid;
+        watched.due = Some(Instant::now() + self.options.pause());
+        // Goroutines that are not allowed to run must not look stuck.
+        if halt_of(pid).is_some() {
+            folder::remove(&std::mem::take(&mut watched.dumps));
+            watched.stuck.clear();
+            return Ok(());
+        }
+        let dump = process::read(&mut watched.target, pid)?;
+        let no_room = |cause: std::io::Error| Failure::Scratch(cause.kind());
+        let scratch = match &mut self.scratch {
+            Some(scratch) => scratch,
+            absent => absent.insert(TempDir::with_prefix("gdiff-").map_err(no_room)?),
+        };
+        watched.dumps.push(folder::save(scratch.path(), &dump).map_err(no_room)?);
+        if watched.dumps.len() > DUMPS_KEPT {
+            folder::remove(&[watched.dumps.remove(0)]);
+        }
+        Ok(())
+    }
+
+    /// Gives what is stuck, once two looks in a row agree. A finding may end the user's command, and a test can
+    /// look wrong for a moment on purpose.
+    fn look(&mut self, index: usize) -> Result<Option<String>, Failure> {
+        let watched = &mut self.processes[index];
+        if watched.dumps.len() < SERIES - 1 {
+            return Ok(None);
+        }
+        let findings = self.judge.judge(&watched.dumps)?.findings.into_iter();
+        let stuck: Vec<_> = findings.filter_map(|finding| Some((finding.key, finding.victim?))).collect();
+        let before = std::mem::replace(&mut watched.stuck, stuck.iter().map(|(key, _)| *key).collect());
+        Ok(stuck.into_iter().find(|(key, _)| before.contains(key)).map(|(_, victim)| victim))
+    }
+
+    fn give_up(&mut self, index: usize, failure: &Failure) {
+        let watched = &mut self.processes[index];
+        let cause = if let Failure::Process(cause) = failure { Some(cause) } else { None };
+        if !cause.is_some_and(is_no_program) && self.told.insert((discriminant(failure), cause.map(discriminant))) {
+            say(&format!("{} is not watched, nor are others like it: {failure}", watched.process.name()));
+        }
+        watched.leave();
+    }
+
+    /// The report covers the processes that were reported before too, so that its files lose nothing.
+    fn report(&mut self, indexes: &[usize], note: &str) {
+        let scratch = self.scratch.as_ref().expect("it holds the dumps").path();
+        let captured = self.reported.get_or_insert_with(|| {
+            let root = Folder::chosen(self.options).inspect_err(|cause| say(&cause.to_string()));
+            self.root = root.ok();
+            // With nowhere to keep a report, it is still printed.
+            Captured::new(self.root.as_ref().map_or(scratch, |root| &root.path))
+        });
+        for &index in indexes {
+            let watched = &mut self.processes[index];
+            let (dumps, name) = (std::mem::take(&mut watched.dumps), watched.process.name());
+            let (taken, notes) = (dumps.len() as u32, vec![note.to_owned()]);
+            let log = CaptureLog { asked: taken, taken, notes, ..CaptureLog::new(None, Some(name)) };
+            let folder =
+                Folder::fresh(captured.report_path.with_file_name(format!("process-{}", captured.logs.len() + 1)));
+            match folder.map_err(Failure::save).and_then(|folder| Ok((folder.copy(&dumps)?, folder))) {
+                Ok((copies, mut folder)) => captured.add(&mut folder, copies, log),
+                Err(failure) => {
+                    captured.warn(format!("{}{failure}", log.label()));
+                    captured.logs.push((dumps[0].clone(), log));
+                    captured.files.extend(dumps);
+                }
+            }
+            watched.leave();
+        }
+        (self.publish)(captured);
+    }
+}
+
+impl Watched {
+    fn leave(&mut self) {
+        (self.due, self.target) = (None, None);
+        folder::remove(&std::mem::take(&mut self.dumps));
+    }
+}
