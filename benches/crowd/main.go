@@ -9,6 +9,7 @@ import (
 	"net/http"
 	_ "net/http/pprof"
 	"sync"
+	"time"
 )
 
 type session struct{ inbox, done chan int }
@@ -28,6 +29,7 @@ func (s *session) serve(started *sync.WaitGroup) {
 
 func main() {
 	count := flag.Int("goroutines", 100_000, "how many to park")
+	waking := flag.Int("waking", 0, "how many more wake ten times a second")
 	flag.Parse()
 	var started sync.WaitGroup
 	started.Add(*count)
@@ -36,6 +38,13 @@ func main() {
 		go (&session{make(chan int), done}).serve(&started)
 	}
 	started.Wait()
+	for i := 0; i < *waking; i++ {
+		go func() {
+			for {
+				time.Sleep(100 * time.Millisecond)
+			}
+		}()
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		log.Fatal(err)

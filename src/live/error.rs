@@ -11,10 +11,7 @@ pub enum Error {
     NoProcess(u32),
     #[error("{thread} is a thread of process {process}. Use --pid {process}")]
     Thread { thread: u32, process: u32 },
-    #[error(
-        "process {pid} ({name}) is not a Go program. If it is a shell or launcher that started \
-         one, find that with `pgrep -P {pid}`"
-    )]
+    #[error("process {pid} ({name}) is not a Go program, and no Go program runs under it")]
     NotGo { pid: u32, name: String },
     #[error(
         "no permission to read process {0}. Run gdiff as root, or with CAP_SYS_PTRACE as the \
