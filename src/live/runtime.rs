@@ -15,10 +15,10 @@ use super::print::Printed;
 use super::proof::{self, Goroutine, Program, Prover};
 use super::sample::{self, BATCH, Sample};
 use super::sites::{Owner, Sites};
-use super::trailer::Trailer;
+use super::trailer::{self, Trailer};
 use super::types::Types;
 use super::unwind::Trace;
-use super::{module, on_cpu};
+use super::{Shown, module, on_cpu};
 use crate::model::live::activity::Motion;
 use crate::model::live::{Build, Reason, Record, Topic, Unknown};
 
@@ -117,7 +117,7 @@ impl Runtime {
         moment: &Moment,
         surroundings: Surroundings,
         out: &mut dyn io::Write,
-    ) -> Result<(), Failure> {
+    ) -> Result<Shown, Failure> {
         let (memory, Surroundings { mut facts, working_threads }) = (moment.memory, surroundings);
         self.sites.add_plugins(memory, &self.types)?;
         let mut addresses = Vec::new();
@@ -144,14 +144,18 @@ impl Runtime {
         }
         out.write_all(dump.text.as_bytes()).map_err(Failure::Write)?;
 
+        // The trailer's text is large, so it goes out before the proofs need their memory.
+        let shown = dump.trailer.shown();
+        dump.trailer.write(&self.build, out).map_err(Failure::Write)?;
+
         let no_stack = Unknown { topic: Topic::RunningStacks, reason: Reason::Unreadable };
         facts.extend(dump.lacks_a_stack.then_some(Record::Unknown(no_stack)));
         facts.extend(self.tracker.take_flows(&dump.shown, !self.has_dumped));
         (self.addresses, self.has_dumped) = (addresses, true);
         let (prover, program) = self.prover(moment);
         facts.extend(prover.finish(&program));
-        let type_name = |descriptor| self.sites.type_name(memory, descriptor);
-        dump.trailer.write(&self.build, type_name, &facts, out).map_err(Failure::Write)
+        trailer::write_facts(facts, out).map_err(Failure::Write)?;
+        Ok(shown)
     }
 
     /// Looks at some of the goroutines, and copies the stacks of those that have begun a new wait.
@@ -197,7 +201,7 @@ impl Runtime {
             let reason = self.reasons.get(g.reason).map_or("", |reason| &reason.words);
             let (start, creator) = (start.call.as_ref(), Option::as_ref(&creator));
             Printed { g, reason, trace: trace.as_ref(), start, creator }.write(now, &mut dump.text);
-            dump.trailer.add(sample, motion);
+            dump.trailer.add(sample, motion, |descriptor| self.sites.type_name(memory, descriptor));
             dump.shown.push(position);
             dump.lacks_a_stack |= trace.is_none();
         }

@@ -92,7 +92,7 @@ impl Dump {
         self.roster.groups.retain(|group| group.count > 0);
         let Start { ending, position, message_line, running_tests, .. } = self.start;
         let line = message_line.filter(|_| ending.is_some()).unwrap_or(position.line);
-        let live = self.trailer.map(|trailer| Arc::new(trailer.live));
+        let live = self.trailer.map(|trailer| Arc::new(trailer.live.sorted()));
         let snapshot =
             Snapshot { extent, ending, running_tests, live, ..Snapshot::new(Form::Traceback, self.roster.groups) };
         found_dumps.add(Position { line, ..position }, snapshot)
@@ -107,7 +107,7 @@ impl Dump {
     pub fn extent(&self) -> Extent {
         if let Some(trailer) = &self.trailer {
             let has_start = trailer.has_ended() || self.has(1);
-            let has_all = trailer.live.goroutines.keys().all(|&id| self.has(id));
+            let has_all = trailer.live.ids().all(|id| self.has(id));
             return if has_start && has_all && !self.has_gap { Extent::Whole } else { Extent::Cut };
         }
         let count = self.roster.ids.len();

@@ -10,7 +10,7 @@ use nom::sequence::terminated;
 use super::ginkgo::GinkgoLine;
 use super::go_deadlock::{LockCall, LockLine};
 use crate::model::Tool;
-use crate::model::live::{Build, Channel, LiveGoroutine, Record};
+use crate::model::live::{Build, Channel, Record, Wait};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Piece<'a> {
@@ -68,8 +68,11 @@ pub enum TrailerLine {
     Build(Build),
     /// With its address.
     Channel(u64, Channel),
-    /// With its id.
-    Goroutine(u64, LiveGoroutine),
+    Goroutine {
+        id: u64,
+        runs: u8,
+        waits: Vec<Wait>,
+    },
     Record(Record),
     End,
 }

@@ -1,5 +1,8 @@
 //! The lines that `--pid` writes after the last goroutine.
 
+use std::sync::Arc;
+
+use foldhash::HashMap;
 use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till};
@@ -11,7 +14,7 @@ use nom::sequence::preceded;
 use super::grammar::{LONGEST_PART, Parsed, Piece, address};
 use super::piece::TrailerLine;
 use crate::model::code::Direction;
-use crate::model::live::{Build, Channel, Live, LiveGoroutine, without_struct_tags};
+use crate::model::live::{Build, Channel, Live, without_struct_tags};
 
 pub const PREFIX: &str = "gdiff ";
 
@@ -54,7 +57,7 @@ fn channel(input: &[u8]) -> Parsed<'_, TrailerLine> {
 fn goroutine(input: &[u8]) -> Parsed<'_, TrailerLine> {
     let direction = alt((value(Direction::Receive, tag(" recv=")), value(Direction::Send, tag(" send="))));
     (preceded(tag("g "), u64), preceded(tag(" runs="), u8), many0((direction, address)))
-        .map(|(id, runs, waits)| TrailerLine::Goroutine(id, LiveGoroutine { runs, waits }))
+        .map(|(id, runs, waits)| TrailerLine::Goroutine { id, runs, waits })
         .parse(input)
 }
 
@@ -75,6 +78,7 @@ fn text(bytes: &[u8]) -> String {
 #[derive(Default)]
 pub struct Trailer {
     pub live: Live,
+    channels: HashMap<Channel, Arc<Channel>>,
     /// A line counts once the next has begun, because a number that was cut short is still a number.
     latest: Option<TrailerLine>,
 }
@@ -83,8 +87,11 @@ impl Trailer {
     pub fn push(&mut self, line: TrailerLine) {
         match self.latest.replace(line) {
             Some(TrailerLine::Build(build)) => self.live.build = build,
-            Some(TrailerLine::Channel(address, channel)) => _ = self.live.channels.insert(address, channel),
-            Some(TrailerLine::Goroutine(id, goroutine)) => _ = self.live.goroutines.insert(id, goroutine),
+            Some(TrailerLine::Channel(address, channel)) => {
+                let shared = self.channels.entry(channel).or_insert_with_key(|channel| Arc::new(channel.clone()));
+                self.live.add_channel(address, shared.clone());
+            }
+            Some(TrailerLine::Goroutine { id, runs, waits }) => self.live.add_goroutine(id, runs, &waits),
             Some(TrailerLine::Record(record)) => self.live.add(record),
             Some(TrailerLine::End) | None => {}
         }

@@ -29,10 +29,13 @@ fn the_trailer_is_read_however_the_dump_was_saved() {
         let live = snapshot.live.as_ref().unwrap();
         assert_eq!((snapshot.extent, snapshot.total()), (Extent::Whole, 6));
         assert_eq!((&*live.build.module, &*live.build.version, live.build.is_modified), ("example.com/shop", "", true));
-        let channel = &live.channels[&0xc000102060];
+        let channel = live.channel(0xc000102060).unwrap();
         assert_eq!((&*channel.element, channel.length, channel.capacity), ("func(chan int, main.job)", 1, 4));
-        assert_eq!(live.goroutines[&6].runs, 16);
-        assert_eq!(live.goroutines[&6].waits, [(Receive, 0xc000102060), (Send, 0xc0001020c0)]);
+        assert_eq!(
+            live.has_run(6, snapshots(text.replace("runs=16", "runs=15"))[0].live.as_ref().unwrap()),
+            Some(true)
+        );
+        assert_eq!(live.waits(6).unwrap(), [(Receive, 0xc000102060), (Send, 0xc0001020c0)]);
     }
 }
 
@@ -40,7 +43,7 @@ fn the_trailer_is_read_however_the_dump_was_saved() {
 fn struct_tags_that_an_earlier_version_saved_are_dropped() {
     let tagged = r#"struct { Key string "a:\"secret\" b:\"\\\""; Next struct { N int "secret" }; Cut int "secr"#;
     let found = snapshots(dump(&["select"]).replace("func(chan int, main.job)", tagged));
-    let channel = &found[0].live.as_ref().unwrap().channels[&0xc000102060];
+    let channel = found[0].live.as_ref().unwrap().channel(0xc000102060).unwrap();
     assert_eq!(&*channel.element, "struct { Key string; Next struct { N int }; Cut int");
 }
 
@@ -64,8 +67,8 @@ fn a_cut_trailer_leaves_whole_stacks_and_no_wrong_fact() {
         let snapshot = snapshots(&text[..end]).remove(0);
         assert_eq!((snapshot.extent, snapshot.total()), (Extent::Whole, 3), "{}", &text[..end]);
         let live = snapshot.live.unwrap();
-        assert!(live.goroutines.iter().all(|(id, goroutine)| *goroutine == whole.goroutines[id]));
-        assert!(live.channels.iter().all(|(address, channel)| *channel == whole.channels[address]));
+        assert!(live.ids().all(|id| live.waits(id) == whole.waits(id) && live.has_run(id, &whole) == Some(false)));
+        assert!(live.channel(0xc000102060).is_none_or(|channel| Some(channel) == whole.channel(0xc000102060)));
     }
 }
 

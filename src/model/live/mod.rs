@@ -4,9 +4,9 @@ pub mod activity;
 pub mod proof;
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use foldhash::HashMap;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
@@ -15,10 +15,11 @@ use super::code::Direction;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Live {
     pub build: Build,
-    /// By goroutine id.
-    pub goroutines: HashMap<u64, LiveGoroutine>,
-    /// By address.
-    pub channels: HashMap<u64, Channel>,
+    /// Sorted by id. There may be millions, so these are flat lists.
+    goroutines: Vec<LiveGoroutine>,
+    waits: Vec<Wait>,
+    /// Sorted by address. Channels that are alike share their description.
+    channels: Vec<(u64, Arc<Channel>)>,
     pub activity: activity::Activity,
     pub proof: proof::Proof,
     pub unknowns: Vec<Unknown>,
@@ -81,15 +82,19 @@ pub struct Build {
     pub is_modified: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct LiveGoroutine {
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct LiveGoroutine {
+    id: u64,
     /// How often it has stopped running, modulo 256.
-    pub runs: u8,
-    /// The channels that it waits on, by address.
-    pub waits: Vec<(Direction, u64)>,
+    runs: u8,
+    /// Its part of [`Live::waits`].
+    waits: Range<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// One case of a goroutine's wait, with the address of its channel.
+pub type Wait = (Direction, u64);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Channel {
     /// The type of its values, such as `main.job`.
     pub element: Arc<str>,
@@ -123,15 +128,52 @@ impl Live {
         }
     }
 
+    pub fn add_goroutine(&mut self, id: u64, runs: u8, waits: &[Wait]) {
+        let (Ok(start), Ok(end)) = (self.waits.len().try_into(), (self.waits.len() + waits.len()).try_into()) else {
+            return;
+        };
+        self.waits.extend(waits);
+        self.goroutines.push(LiveGoroutine { id, runs, waits: start..end });
+    }
+
+    pub fn add_channel(&mut self, address: u64, channel: Arc<Channel>) {
+        self.channels.push((address, channel));
+    }
+
+    /// Must follow the last addition.
+    pub fn sorted(mut self) -> Self {
+        self.goroutines.sort_unstable_by_key(|goroutine| goroutine.id);
+        self.channels.sort_unstable_by_key(|&(address, _)| address);
+        self
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = u64> {
+        self.goroutines.iter().map(|goroutine| goroutine.id)
+    }
+
+    /// The channels that a goroutine waits on.
+    pub fn waits(&self, id: u64) -> Option<&[Wait]> {
+        let Range { start, end } = self.goroutine(id)?.waits;
+        Some(&self.waits[start as usize..end as usize])
+    }
+
+    pub fn channel(&self, address: u64) -> Option<&Channel> {
+        let index = self.channels.binary_search_by_key(&address, |&(address, _)| address).ok()?;
+        Some(&self.channels[index].1)
+    }
+
     /// Whether a goroutine's wait has a timer among its cases.
     pub fn has_timer(&self, id: u64) -> bool {
-        let mut waits = self.goroutines.get(&id).into_iter().flat_map(|goroutine| &goroutine.waits);
-        waits.any(|(_, address)| self.channels.get(address).is_some_and(Channel::is_timer))
+        self.waits(id).into_iter().flatten().any(|&(_, address)| self.channel(address).is_some_and(Channel::is_timer))
     }
 
     /// Whether a goroutine has run since an earlier dump. Without its motion, one in 256 that have is missed.
     pub fn has_run(&self, id: u64, earlier: &Live) -> Option<bool> {
-        let has_counted_a_run = self.goroutines.get(&id)?.runs != earlier.goroutines.get(&id)?.runs;
+        let has_counted_a_run = self.goroutine(id)?.runs != earlier.goroutine(id)?.runs;
         Some(has_counted_a_run || self.activity.motion(id).is_some_and(|motion| motion != activity::Motion::Still))
+    }
+
+    fn goroutine(&self, id: u64) -> Option<&LiveGoroutine> {
+        Some(&self.goroutines[self.goroutines.binary_search_by_key(&id, |goroutine| goroutine.id).ok()?])
     }
 }

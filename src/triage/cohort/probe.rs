@@ -160,9 +160,9 @@ fn live_at(process: &Process, dump: u32) -> Option<&Live> {
 }
 
 fn waits(live: &Live, id: u64) -> impl Iterator<Item = Case<'_>> + Clone {
-    let waits = live.goroutines.get(&id).into_iter().flat_map(|goroutine| &goroutine.waits);
+    let waits = live.waits(id).into_iter().flatten();
     waits.filter_map(|&(direction, address)| {
-        Some(Case { direction, address, channel: live.channels.get(&address)?, channels: 1 })
+        Some(Case { direction, address, channel: live.channel(address)?, channels: 1 })
     })
 }
 
@@ -204,6 +204,6 @@ fn cases<'a>(process: &'a Process, history: &History) -> Vec<Case<'a>> {
 
 /// The next piece of work would have other channels.
 fn has_looped(process: &Process, stay: &TimeAtStack) -> bool {
-    let waits = |dump: u32| Some(&live_at(process, dump)?.goroutines.get(&stay.goroutine.id)?.waits);
+    let waits = |dump: u32| live_at(process, dump)?.waits(stay.goroutine.id);
     stay.end == Departure::Ran && waits(stay.last).is_some_and(|before| waits(stay.last + 1) == Some(before))
 }
