@@ -123,9 +123,11 @@ pub fn load_bytes(name: &str, bytes: &mut dyn Read, max_bytes: u64) -> Result<Lo
 fn read_all(sources: &[Source], max_bytes: u64, label: Option<&Label>) -> Vec<Result<Loaded, LoadError>> {
     let next = AtomicUsize::new(0);
     let pool = Arc::new(Pool::default());
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     // Each worker keeps one parser for all its files, which a pool of short tasks would not allow.
     let work = || {
         let mut parser = Parser::new(label, pool.clone());
+        parser.has_spare_core = sources.len() < cores;
         let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let read = |index: usize| {
             let outcome = read_one(sources.get(index)?, max_bytes, &mut parser);
@@ -137,7 +139,7 @@ fn read_all(sources: &[Source], max_bytes: u64, label: Option<&Label>) -> Vec<Re
         claims.map_while(read).collect::<Vec<_>>()
     };
     // One worker more than there are cores, so that three dumps on two cores end together.
-    let workers = sources.len().min(std::thread::available_parallelism().map_or(1, usize::from) + 1);
+    let workers = sources.len().min(cores + 1);
     let mut parts = std::thread::scope(|scope| {
         let others: Vec<_> = (1..workers).map(|_| scope.spawn(work)).collect();
         let mut parts = work();

@@ -1,44 +1,64 @@
-//! Streams text through one buffer, in blocks of whole lines.
+//! Streams text in blocks of whole lines.
 
 use std::io::{self, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use crate::limits::{self, Limit};
 
 /// Small enough to stay in the processor's cache between the read and the parse.
 const BLOCK_BYTES: usize = 128 << 10;
 
-/// Hands over blocks that end in a line break, except perhaps the last. When reading fails, what
-/// came before the failure is handed over first.
-pub fn for_each_block(
-    bytes: &mut dyn Read,
-    buffer: &mut Vec<u8>,
-    mut block: impl FnMut(&[u8]) -> Result<(), Limit>,
-) -> io::Result<()> {
-    let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    buffer.resize(BLOCK_BYTES, 0);
-    buffer.shrink_to_fit();
-    let mut filled = 0;
-    loop {
-        if filled == buffer.len() {
-            Limit::LineBytes.check(filled >= limits::HELD_BYTES)?;
-            buffer.resize(filled + (filled / 4).min(limits::HELD_BYTES - filled), 0);
-        }
-        let count = match text.read(&mut buffer[filled..]) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-            Ok(count) if count > 0 => count,
-            end => {
-                block(&buffer[..filled])?;
-                return end.map(drop);
+pub struct Lines<'a> {
+    text: DecodeReaderBytes<&'a mut dyn Read, Vec<u8>>,
+    /// The start of a line that the latest block could not finish.
+    unfinished: Vec<u8>,
+    /// How the text ended, once it has.
+    end: Option<io::Result<()>>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(bytes: &'a mut dyn Read) -> Lines<'a> {
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        Lines { text, unfinished: Vec::new(), end: None }
+    }
+
+    /// Reads at least `least` bytes. Each block but the last ends in a line break. When reading fails, what
+    /// came before the failure is the last block.
+    pub fn next_block<'b>(&mut self, buffer: &'b mut Vec<u8>, least: usize) -> Option<&'b [u8]> {
+        let (mut filled, mut last_break) = (self.unfinished.len(), None);
+        buffer.resize(BLOCK_BYTES.max(least).max(filled), 0);
+        buffer.shrink_to_fit();
+        buffer[..filled].copy_from_slice(&self.unfinished);
+        while self.end.is_none() {
+            if let Some(end) = last_break.filter(|_| filled >= least) {
+                buffer[end + 1..filled].clone_into(&mut self.unfinished);
+                return Some(&buffer[..=end]);
             }
-        };
-        let last_break = memchr::memrchr(b'\n', &buffer[filled..filled + count]).map(|at| filled + at);
-        filled += count;
-        if let Some(last_break) = last_break {
-            block(&buffer[..=last_break])?;
-            buffer.copy_within(last_break + 1..filled, 0);
-            filled -= last_break + 1;
+            if filled == limits::HELD_BYTES {
+                self.end = Some(Err(Limit::LineBytes.into()));
+                break;
+            }
+            if filled == buffer.len() {
+                buffer.resize(limits::HELD_BYTES.min(filled + filled / 4), 0);
+            }
+            match self.text.read(&mut buffer[filled..]) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Ok(count @ 1..) => {
+                    let found = memchr::memrchr(b'\n', &buffer[filled..filled + count]);
+                    (last_break, filled) = (found.map(|at| filled + at).or(last_break), filled + count);
+                }
+                end => {
+                    self.end = Some(end.map(drop));
+                    return Some(&buffer[..filled]);
+                }
+            }
         }
+        None
+    }
+
+    /// The failure that ended the text, if one did.
+    pub fn finish(self) -> io::Result<()> {
+        self.end.unwrap_or(Ok(()))
     }
 }

@@ -9,7 +9,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub use lines::for_each_block;
+pub use lines::Lines;
 
 use crate::limits::{self, Limit};
 use archive::Unpacker;

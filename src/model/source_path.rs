@@ -36,13 +36,13 @@ impl<'a> SourcePath<'a> {
     pub fn of(frame: &'a Frame) -> SourcePath<'a> {
         let (file, package) = (&*frame.file, frame.symbol().package);
         let folder = import_path(package);
-        let below_goroot = file.rsplit_once("/src/").map_or(file, |(_, path)| path);
+        let below_goroot = frame.is_standard.then(|| file.rsplit_once("/src/").map_or(file, |(_, path)| path));
         let is_vendored = |path: &&str| {
             folder_of(path) == folder
                 || (frame.symbol().is_closure && PUBLIC_HOSTS.iter().any(|host| path.starts_with(host)))
         };
-        if frame.is_standard && is_standard_folder(folder_of(below_goroot), package) {
-            SourcePath::Standard(below_goroot)
+        if let Some(path) = below_goroot.filter(|path| is_standard_folder(folder_of(path), package)) {
+            SourcePath::Standard(path)
         } else if let Some(file) = ModuleFile::new(file, package) {
             SourcePath::Module(file)
         } else if let Some(path) = below_vendor(file).filter(is_vendored) {
@@ -76,7 +76,7 @@ impl<'a> ModuleFile<'a> {
 
 /// The start of a path, up to the end of a folder such as `zap@v1.27.0`.
 pub fn module_folder(file: &str) -> Option<&str> {
-    let start = file.rfind("@v")? + "@v".len();
+    let start = file.rmatch_indices('@').find(|&(at, _)| file[at..].starts_with("@v"))?.0 + "@v".len();
     let (version, _) = file[start..].split_once('/')?;
     let numbers = version.split(['-', '+']).next()?.split('.');
     let has_three_numbers = numbers.map(|number| number.parse::<u64>().is_ok()).eq([true; 3]);
@@ -87,7 +87,8 @@ pub fn module_folder(file: &str) -> Option<&str> {
 pub fn import_path(package: &str) -> String {
     let package = below_vendor(package).unwrap_or(package);
     // A package's external tests lie in its own folder.
-    package.strip_suffix("_test").unwrap_or(package).replace("%2e", ".")
+    let package = package.strip_suffix("_test").unwrap_or(package);
+    if package.contains('%') { package.replace("%2e", ".") } else { package.to_owned() }
 }
 
 /// Whether a path starts as the name of a module that can be fetched must.
@@ -103,6 +104,8 @@ pub fn folder_of(path: &str) -> &str {
 }
 
 fn below_vendor(path: &str) -> Option<&str> {
+    // Searching forwards is much the quicker, and most paths end the search there.
+    let path = Some(path).filter(|path| path.contains("vendor/"))?;
     path.rsplit_once("/vendor/").map(|(_, below)| below).or(path.strip_prefix("vendor/"))
 }
 

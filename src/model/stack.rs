@@ -66,7 +66,7 @@ fn is_inlined_helper(symbol: &Symbol, file: &str) -> bool {
             .any(|helper| file.ends_with(helper))
 }
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Stack {
     /// Innermost first, without the runtime's frames unless there are no others.
     pub frames: Vec<Arc<Frame>>,
@@ -78,6 +78,13 @@ pub struct Stack {
     pub shape: u64,
     /// The depth of the frame that is panicking, since the runtime's own frame for that is left out.
     pub panicking: Option<usize>,
+}
+
+impl Hash for Stack {
+    /// The signature stands for the frames. One file is enough to tell build machines apart.
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.signature, self.frames.last(), &self.creator).hash(hasher);
+    }
 }
 
 impl Stack {

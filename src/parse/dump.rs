@@ -49,11 +49,11 @@ impl Dump {
     }
 
     pub fn has(&self, id: u64) -> bool {
-        self.roster.ids.contains(&id)
+        self.roster.has(id)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.roster.ids.is_empty()
+        self.roster.count == 0
     }
 
     pub fn add(&mut self, record: Record, lexicon: &Lexicon) {
@@ -110,7 +110,7 @@ impl Dump {
             let has_all = trailer.live.ids().all(|id| self.has(id));
             return if has_start && has_all && !self.has_gap { Extent::Whole } else { Extent::Cut };
         }
-        let count = self.roster.ids.len();
+        let count = self.roster.count;
         let has_start = self.has_opening && (self.has(1) || (self.start.ending.is_some() && count > 1));
         let is_lone_crash = count == 1 && self.start.ending.is_some();
         match (has_start && !is_lone_crash, self.ends_torn || self.has_gap) {

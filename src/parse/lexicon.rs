@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
 use super::grammar::Location;
 use super::pool::Pool;
-use super::table::{ENTRY_BYTES, Table};
+use super::table::Table;
 use super::wait;
 use crate::limits::{self, Limit};
 use crate::model::{Frame, Label, Stack, Symbol, Wait};
 
 /// A frame as the dump printed it: indexes of a function and a place.
 pub type RawFrame = (u32, u32);
+
+const NO_CREATOR: RawFrame = (u32::MAX, u32::MAX);
 
 /// One reader's memory, kept from file to file.
 #[derive(Default)]
@@ -24,9 +24,9 @@ pub struct Lexicon {
     places: Lines<Place>,
     states: Lines<State>,
     files: Table<u8, Arc<str>>,
-    frames: HashMap<RawFrame, Arc<Frame>>,
-    stacks: Table<u64, KnownStack>,
-    stack_key: Vec<u64>,
+    /// By their frames, and then their creator or `NO_CREATOR`.
+    stacks: Table<RawFrame, KnownStack>,
+    stack_key: Vec<RawFrame>,
 }
 
 pub struct Function {
@@ -50,6 +50,8 @@ pub struct Place {
     file: u32,
     pub line: u32,
     pub has_offset: bool,
+    /// The latest frame that was here. A place is nearly always in one function.
+    frame: Option<Arc<Frame>>,
 }
 
 pub struct State {
@@ -71,6 +73,11 @@ pub struct KnownStack {
 impl Lexicon {
     pub fn new(label: Option<Label>, pool: Arc<Pool>) -> Lexicon {
         Lexicon { label, pool, ..Lexicon::default() }
+    }
+
+    /// An empty lexicon for another thread.
+    pub fn sibling(&self) -> Lexicon {
+        Lexicon::new(None, self.pool.clone())
     }
 
     /// Whether a set of labels holds the one that the user asked for.
@@ -123,7 +130,7 @@ impl Lexicon {
         self.places.add(text, || {
             let shared_name = || self.pool.names.share(String::from_utf8_lossy(file));
             let file = self.files.find(file).unwrap_or_else(|| self.files.add(file, shared_name()));
-            Place { file, line, has_offset }
+            Place { file, line, has_offset, frame: None }
         })
     }
 
@@ -161,11 +168,22 @@ impl Lexicon {
         &self.stacks[index]
     }
 
+    /// A stack's frame or creator, as it was printed. The creator is one deeper than the outermost frame.
+    #[inline]
+    pub fn raw_frame(&self, stack: u32, depth: usize, is_creator: bool) -> Option<RawFrame> {
+        let frames = self.stacks.key(stack);
+        frames.get(depth).copied().filter(|_| is_creator == (depth + 1 == frames.len()))
+    }
+
+    #[inline]
+    pub fn text_of(&self, (function, place): RawFrame) -> (&[u8], &[u8]) {
+        (self.functions.table.key(function), self.places.table.key(place))
+    }
+
     pub fn add_stack(&mut self, frames: &[RawFrame], creator: Option<RawFrame>) -> u32 {
-        let packed = |&(function, place): &RawFrame| u64::from(function) << 32 | u64::from(place);
         self.stack_key.clear();
-        self.stack_key.extend(frames.iter().map(packed));
-        self.stack_key.push(creator.as_ref().map_or(u64::MAX, packed));
+        self.stack_key.extend_from_slice(frames);
+        self.stack_key.push(creator.unwrap_or(NO_CREATOR));
         if let Some(index) = self.stacks.find(&self.stack_key) {
             return index;
         }
@@ -183,13 +201,14 @@ impl Lexicon {
 
     pub fn check_size(&self) -> Result<(), Limit> {
         let lines = self.functions.table.bytes() + self.places.table.bytes() + self.states.table.bytes();
-        Limit::Distinct.check(lines + self.stacks.bytes() + ENTRY_BYTES * self.frames.len() > limits::DISTINCT_BYTES)
+        Limit::Distinct.check(lines + self.stacks.bytes() > limits::DISTINCT_BYTES)
     }
 
-    fn frame(&mut self, raw: RawFrame) -> Arc<Frame> {
-        let (function, place) = (&self.functions.table[raw.0].value, &self.places.table[raw.1].value);
-        let new = || Frame::new(function.name.clone(), self.files[place.file].clone(), place.line);
-        self.frames.entry(raw).or_insert_with(|| self.pool.frames.share(new())).clone()
+    fn frame(&mut self, (function, place): RawFrame) -> Arc<Frame> {
+        let (name, place) = (&self.functions.table[function].value.name, &mut self.places.table[place].value);
+        place.frame.take_if(|frame| !Arc::ptr_eq(&frame.function, name));
+        let new = || self.pool.frames.share(Frame::new(name.clone(), self.files[place.file].clone(), place.line));
+        place.frame.get_or_insert_with(new).clone()
     }
 }
 

@@ -24,6 +24,7 @@ mod pcs;
 mod piece;
 mod pool;
 mod protobuf;
+mod read_ahead;
 mod record;
 mod roster;
 mod sink;
@@ -35,6 +36,7 @@ mod token;
 mod traceback;
 mod trailer;
 mod wait;
+mod whole_stack;
 mod wire;
 mod writer;
 mod writers;
@@ -45,7 +47,7 @@ use std::sync::Arc;
 pub use no_dump::NoDump;
 pub use pool::Pool;
 
-use crate::input;
+use crate::input::Lines;
 use crate::limits::{self, Limit};
 use crate::model::{Label, Snapshot};
 use lexicon::Lexicon;
@@ -56,6 +58,8 @@ use text::TextReader;
 pub struct Parser {
     lexicon: Lexicon,
     buffer: Vec<u8>,
+    /// A large text may take a second thread.
+    pub has_spare_core: bool,
 }
 
 /// What one file held.
@@ -71,7 +75,7 @@ pub struct Parsed {
 impl Parser {
     /// One that puts the goroutines with `label` into groups of their own, and shares its stacks through `pool`.
     pub fn new(label: Option<&Label>, pool: Arc<Pool>) -> Parser {
-        Parser { lexicon: Lexicon::new(label.cloned(), pool), buffer: Vec::new() }
+        Parser { lexicon: Lexicon::new(label.cloned(), pool), ..Parser::default() }
     }
 
     /// `head` is the start of `bytes`.
@@ -93,8 +97,15 @@ impl Parser {
 
     fn text(&mut self, head: &[u8], bytes: &mut dyn Read) -> Result<Parsed, Limit> {
         self.lexicon.start_text();
-        let mut reader = TextReader::new(&mut self.lexicon);
-        let damage = match damage(input::for_each_block(bytes, &mut self.buffer, |block| reader.block(block))) {
+        let mut spare_lexicon = self.has_spare_core.then(|| self.lexicon.sibling());
+        let (mut lines, mut reader) = (Lines::new(bytes), TextReader::new(&mut self.lexicon));
+        while let Some(block) = lines.next_block(&mut self.buffer, 0) {
+            reader.block(block, &[])?;
+            if let Some(lexicon) = spare_lexicon.take_if(|_| reader.bytes > 2 * read_ahead::BLOCK_BYTES as u64) {
+                read_ahead::read(&mut lines, &mut reader, lexicon)?;
+            }
+        }
+        let damage = match damage(lines.finish()) {
             // A database or a core file in a bundle has no lines, and is no reason to refuse the bundle.
             Err(Limit::LineBytes) if NoDump::from_head(head) == NoDump::Binary => None,
             outcome => outcome?,

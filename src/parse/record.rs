@@ -4,6 +4,7 @@ use super::certainty::Certainty;
 use super::lexicon::{Argument, Lexicon, RawFrame};
 use super::token::{Call, Header};
 use super::wait;
+use super::whole_stack::WholeStack;
 use crate::limits::{self, Limit};
 use crate::model::{Goroutine, Tool, Wait};
 
@@ -55,6 +56,8 @@ pub struct RecordBuilder {
     calls: Vec<CallLine>,
     frames: Vec<RawFrame>,
     parts: Parts,
+    /// Present where the frames were read all at once.
+    whole: Option<(u32, Arguments)>,
     /// Whether the record before this one had its file lines.
     had_places: Option<bool>,
 }
@@ -93,8 +96,8 @@ enum Pending {
 }
 
 /// What the arguments on a stack tell.
-#[derive(Default)]
-struct Arguments {
+#[derive(Clone, Copy, Default)]
+pub struct Arguments {
     operand: u64,
     semaphore: u64,
     receivers: Receivers,
@@ -103,7 +106,7 @@ struct Arguments {
 
 impl Arguments {
     #[inline]
-    fn add(&mut self, call: Call, lexicon: &Lexicon) {
+    pub fn add(&mut self, call: Call, lexicon: &Lexicon) {
         if call.pointer != 0 {
             match lexicon.function(call.function).argument {
                 Argument::Receiver => self.receivers.add(call.pointer),
@@ -132,9 +135,7 @@ impl Arguments {
 impl RecordBuilder {
     /// Whether all that has been read of the record is goleak's sentence about this goroutine.
     pub fn is_goleak_preface(&self, id: u64) -> bool {
-        self.parts.placed == 0
-            && self.is_from(Tool::Goleak)
-            && self.header.as_ref().is_some_and(|header| header.id == id)
+        self.is_new() && self.is_from(Tool::Goleak) && self.header.as_ref().is_some_and(|header| header.id == id)
     }
 
     fn is_from(&self, tool: Tool) -> bool {
@@ -150,6 +151,17 @@ impl RecordBuilder {
     /// Whether frame lines belong to this record.
     pub fn is_open(&self) -> bool {
         self.header.is_some() && !self.parts.is_closed
+    }
+
+    /// Whether the header is all that has been read.
+    pub fn is_new(&self) -> bool {
+        self.is_open() && self.calls.is_empty() && self.parts.pending.is_none()
+    }
+
+    pub fn add_whole(&mut self, whole: &WholeStack) {
+        (self.whole, self.parts.parent, self.parts.is_closed) =
+            (Some((whole.stack, whole.arguments)), whole.parent, true);
+        self.had_places = Some(true);
     }
 
     fn takes_calls(&mut self) -> bool {
@@ -269,11 +281,10 @@ impl RecordBuilder {
         }
     }
 
-    /// Returns nothing for a header with no frames, which is prose that quotes one.
-    pub fn finish(&mut self, lexicon: &mut Lexicon) -> Option<Record> {
+    /// Settles which of the lines were frames.
+    fn stack(&mut self, lexicon: &mut Lexicon) -> Option<(u32, Arguments)> {
         self.calls.truncate(self.parts.first_apart.unwrap_or(usize::MAX));
-        let lacks_places = self.header.is_some() && self.lacks_places(lexicon);
-        let header = self.header.take()?;
+        let lacks_places = self.lacks_places(lexicon);
         let unknown_place = lacks_places.then(|| lexicon.unknown_place());
         if let (Some(Pending::Creator(function)), Some(place)) = (self.parts.pending, unknown_place) {
             (self.parts.creator, self.parts.pending, self.parts.is_closed) = (Some((function, place)), None, true);
@@ -291,7 +302,14 @@ impl RecordBuilder {
             return None;
         }
         self.had_places = Some((parts.placed > 0 || parts.is_unavailable) && !lacks_places);
-        let stack = lexicon.add_stack(&self.frames, parts.creator);
+        Some((lexicon.add_stack(&self.frames, parts.creator), arguments))
+    }
+
+    /// Returns nothing for a header with no frames, which is prose that quotes one.
+    pub fn finish(&mut self, lexicon: &mut Lexicon) -> Option<Record> {
+        self.header.as_ref()?;
+        let found = self.whole.take().or_else(|| self.stack(lexicon));
+        let (header, (stack, arguments), parts) = (self.header.take()?, found?, &self.parts);
         let known = lexicon.stack(stack);
         let wait = wait::resolve(lexicon.state(header.state).wait, known.wait);
         // The runtime hides a creator that is one of its own functions, and C threads have none.

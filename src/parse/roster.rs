@@ -1,6 +1,6 @@
 //! Sorts the goroutines of one dump into groups, for the forms that give each an id.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::lexicon::Lexicon;
 use crate::model::{Group, Wait};
@@ -11,11 +11,18 @@ pub const SMALLEST_CUT_DUMP: usize = 12;
 #[derive(Default)]
 pub struct Roster {
     pub groups: Vec<Group>,
-    pub ids: HashSet<u64>,
+    /// How many goroutines have been enrolled.
+    pub count: usize,
+    /// A bit for each id. Ids come in runs, so this is far smaller and quicker than a set of them.
+    ids: HashMap<u64, u64>,
     group_indexes: HashMap<(u32, u32, bool), usize>,
 }
 
 impl Roster {
+    pub fn has(&self, id: u64) -> bool {
+        self.ids.get(&(id / 64)).is_some_and(|bits| bits >> (id % 64) & 1 == 1)
+    }
+
     /// Notes the id, and returns the index of the group to which its goroutine is to be added.
     pub fn enrol(
         &mut self,
@@ -32,7 +39,8 @@ impl Roster {
             self.groups.push(group);
             self.groups.len() - 1
         });
-        self.ids.insert(id);
+        self.count += usize::from(!self.has(id));
+        *self.ids.entry(id / 64).or_default() |= 1 << (id % 64);
         index
     }
 }

@@ -1,6 +1,6 @@
 //! Takes the pieces of a text to the assemblers of their writers, by a short cut where a line is known.
 
-use memchr::{memchr, memchr2};
+use memchr::memchr;
 
 use super::FoundDumps;
 use super::certainty::Certainty;
@@ -11,6 +11,7 @@ use super::lexicon::Lexicon;
 use super::log_header::LogHeader;
 use super::stencil::Stencils;
 use super::token::{Call, Token};
+use super::whole_stack::WholeStack;
 use super::writers::{self, Writers};
 use crate::limits::Limit;
 
@@ -213,35 +214,17 @@ impl<'a> Sink<'a> {
         Ok(true)
     }
 
-    /// Reads on for as long as each line is the one that came next last time, which takes one
-    /// comparison and neither a search for the line's end nor a look-up. Returns what is left.
-    pub fn expected_lines<'b>(&mut self, mut block: &'b [u8]) -> Result<&'b [u8], Limit> {
-        let (builder, lexicon) = (&mut self.writers.latest().tracebacks.builder, &*self.lexicon);
-        loop {
-            (self.last, block) = match (self.last, block) {
-                (Last::Function(function), [b'\t', text @ ..]) if builder.is_open() => {
-                    let Some((place, expected)) = lexicon.likely_place(function) else { break };
-                    let Some([b'\n', rest @ ..]) = text.strip_prefix(expected) else { break };
-                    builder.known_location(place, lexicon)?;
-                    (Last::Place(place), rest)
-                }
-                (Last::Place(place), _) => {
-                    let Some((function, expected)) = lexicon.likely_caller(place) else { break };
-                    let Some([b'(', text @ ..]) = block.strip_prefix(expected) else { break };
-                    let Some((arguments @ [.., b')'], [b'\n', rest @ ..])) =
-                        memchr2(b'\n', b'(', text).map(|end| text.split_at(end))
-                    else {
-                        break;
-                    };
-                    builder.call(Call::new(function, &arguments[..arguments.len() - 1], lexicon));
-                    (Last::Function(function), rest)
-                }
-                _ => break,
-            };
-            self.line += 1;
-            self.found_dumps.last_line = self.line;
-        }
-        Ok(block)
+    /// Whether the latest line was a header, whose frames can go straight to its goroutine.
+    pub fn awaits_stack(&mut self) -> bool {
+        self.found_dumps.last_line == self.line
+            && self.is_in_bare_stack
+            && self.writers.latest().tracebacks.builder.is_new()
+    }
+
+    pub fn whole_stack(&mut self, whole: &WholeStack) {
+        self.writers.latest().tracebacks.builder.add_whole(whole);
+        self.line += whole.lines;
+        (self.found_dumps.last_line, self.last_telling_line, self.is_in_bare_stack) = (self.line, self.line, false);
     }
 
     /// `record` is the line of the input in which the piece was found.

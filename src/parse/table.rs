@@ -47,7 +47,7 @@ impl<K: Copy + Eq + Hash, V> Table<K, V> {
 }
 
 /// Roughly what an entry costs apart from its key.
-pub const ENTRY_BYTES: usize = 200;
+const ENTRY_BYTES: usize = 300;
 
 fn part<'a, K>(keys: &'a [K], span: &Range<u32>) -> &'a [K] {
     &keys[span.start as usize..span.end as usize]

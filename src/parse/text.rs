@@ -3,6 +3,7 @@
 //! A large dump repeats a few hundred lines, apart from their arguments. A line that has been seen
 //! before is recognised by one look-up; the envelope and the grammar run only on the others.
 
+use foldhash::HashMap;
 use memchr::{memchr, memchr_iter};
 
 use super::FoundDumps;
@@ -13,6 +14,7 @@ use super::lead_in::{self, LeadIn};
 use super::lexicon::Lexicon;
 use super::sink::Sink;
 use super::trailer;
+use super::whole_stack::{WholeStack, WholeStacks};
 use crate::limits::Limit;
 
 /// After this many lines with nothing of a dump, it is quicker to search ahead than to read each.
@@ -27,7 +29,10 @@ pub struct TextReader<'a> {
     unwrapper: Unwrapper,
     lead_in: LeadIn,
     sink: Sink<'a>,
-    bytes: u64,
+    whole_stacks: WholeStacks,
+    /// This thread's number for each stack that the thread in front has read.
+    own_stacks: HashMap<u32, u32>,
+    pub bytes: u64,
     /// No search ahead is needed before this line.
     searched_to: u64,
     is_torn: bool,
@@ -40,14 +45,18 @@ impl<'a> TextReader<'a> {
             unwrapper: Unwrapper::default(),
             lead_in: LeadIn::default(),
             sink: Sink::new(lexicon),
+            whole_stacks: WholeStacks::default(),
+            own_stacks: HashMap::default(),
             bytes: 0,
             searched_to: 0,
             is_torn: false,
         }
     }
 
-    /// Reads whole lines; only the last block may end without a line break.
-    pub fn block(&mut self, mut block: &[u8]) -> Result<(), Limit> {
+    /// Reads whole lines; only the last block may end without a line break. `read_ahead` has the stacks that
+    /// another thread has found in the block, by their offsets.
+    pub fn block(&mut self, mut block: &[u8], read_ahead: &[(usize, WholeStack)]) -> Result<(), Limit> {
+        let (length, mut read_ahead) = (block.len(), read_ahead.iter().peekable());
         self.bytes += block.len() as u64;
         while !block.is_empty() {
             if self.is_quiet() {
@@ -62,9 +71,27 @@ impl<'a> TextReader<'a> {
                 break;
             };
             self.line(&block[..end])?;
-            block = self.sink.expected_lines(&block[end + 1..])?;
+            block = &block[end + 1..];
+            if self.sink.awaits_stack() && !self.unwrapper.is_active() {
+                let offset = length - block.len();
+                while read_ahead.next_if(|(start, _)| *start < offset).is_some() {}
+                let ready = read_ahead.next_if(|(start, _)| *start == offset).map(|(_, whole)| whole);
+                if let Some(whole) = self.whole_stack(block, ready) {
+                    self.sink.whole_stack(&whole);
+                    block = &block[whole.bytes..];
+                }
+            }
         }
         self.sink.lexicon.check_size()
+    }
+
+    fn whole_stack(&mut self, text: &[u8], ready: Option<&WholeStack>) -> Option<WholeStack> {
+        if let Some((whole, &stack)) = ready.and_then(|whole| Some((whole, self.own_stacks.get(&whole.stack)?))) {
+            return Some(WholeStack { stack, ..*whole });
+        }
+        let whole = self.whole_stacks.read(text, self.sink.lexicon)?;
+        self.own_stacks.extend(ready.map(|ready| (ready.stack, whole.stack)));
+        Some(whole)
     }
 
     pub fn finish(mut self, is_damaged: bool) -> Result<FoundDumps, Limit> {

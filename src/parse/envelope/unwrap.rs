@@ -28,6 +28,11 @@ impl Unwrapper {
         !self.held.is_empty() || row.len() == self.width
     }
 
+    /// Whether any row so far seems to have been broken.
+    pub fn is_active(&self) -> bool {
+        !self.held.is_empty() || self.width > 0
+    }
+
     /// Whether a row in which no piece was found could be the start of one.
     pub fn may_start(row: &[u8]) -> bool {
         let name = row.trim_ascii_start().split(|&byte| byte == b'(').next().unwrap_or_default();
