@@ -27,8 +27,6 @@ pub struct Snapshot {
     pub logged: Option<Timestamp>,
     /// A `goroutineleak` profile, which holds only goroutines that the runtime proved stuck.
     pub only_leaked: bool,
-    /// goleak listed these goroutines, so it is goleak and not the runtime that calls them leaked.
-    pub is_from_goleak: bool,
     /// What chose and printed these goroutines, where the runtime did not.
     pub tool: Option<Tool>,
     pub ending: Option<Ending>,
@@ -96,7 +94,6 @@ impl Snapshot {
             time: None,
             logged: None,
             only_leaked: false,
-            is_from_goleak: false,
             tool: None,
             ending: None,
             running_tests: Vec::new(),
@@ -109,8 +106,7 @@ impl Snapshot {
 
     /// The goroutines that a tool chose to show.
     pub fn excerpt(tool: Tool, groups: Vec<Group>) -> Snapshot {
-        let is_from_goleak = tool == Tool::Goleak;
-        Snapshot { extent: Extent::Excerpt, tool: Some(tool), is_from_goleak, ..Snapshot::new(Form::Traceback, groups) }
+        Snapshot { extent: Extent::Excerpt, tool: Some(tool), ..Snapshot::new(Form::Traceback, groups) }
     }
 
     pub fn total(&self) -> u64 {

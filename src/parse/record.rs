@@ -4,7 +4,6 @@ use super::certainty::Certainty;
 use super::lexicon::{Argument, Lexicon, RawFrame};
 use super::token::{Call, Header};
 use super::wait;
-use super::whole_stack::WholeStack;
 use crate::limits::{self, Limit};
 use crate::model::{Goroutine, Tool, Wait};
 
@@ -158,9 +157,8 @@ impl RecordBuilder {
         self.is_open() && self.calls.is_empty() && self.parts.pending.is_none()
     }
 
-    pub fn add_whole(&mut self, whole: &WholeStack) {
-        (self.whole, self.parts.parent, self.parts.is_closed) =
-            (Some((whole.stack, whole.arguments)), whole.parent, true);
+    pub fn add_whole(&mut self, stack: u32, arguments: Arguments, parent: u64) {
+        (self.whole, self.parts.parent, self.parts.is_closed) = (Some((stack, arguments)), parent, true);
         self.had_places = Some(true);
     }
 

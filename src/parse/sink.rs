@@ -222,7 +222,7 @@ impl<'a> Sink<'a> {
     }
 
     pub fn whole_stack(&mut self, whole: &WholeStack) {
-        self.writers.latest().tracebacks.builder.add_whole(whole);
+        self.writers.latest().tracebacks.builder.add_whole(whole.stack, whole.arguments, whole.parent);
         self.line += whole.lines;
         (self.found_dumps.last_line, self.last_telling_line, self.is_in_bare_stack) = (self.line, self.line, false);
     }

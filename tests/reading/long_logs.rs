@@ -56,3 +56,18 @@ fn a_dump_is_found_long_after_a_trace_that_nothing_closed() {
     assert_eq!(read[0].line, 5006);
     assert!(read.into_iter().map(content).eq(snapshots(&dumps()[0]).into_iter().map(content)));
 }
+
+#[test]
+fn a_large_file_reads_the_same_by_whole_stacks_on_two_threads_as_line_by_line() {
+    let [dump, ..] = crate::common::example_dumps("hang");
+    let text = dump.replace("goroutine 1 [", "a line of the log\ngoroutine 1 [").repeat((3 << 20) / dump.len());
+    let folder = crate::common::Folder::new();
+    let load = |text: String| {
+        let path = folder.write("input", text).path().join("input");
+        gdiff::load::load(&[path], u64::MAX, None).unwrap().snapshots
+    };
+    // Without their tabs, no stack is as the runtime prints it.
+    let line_by_line = load(text.replace('\t', " "));
+    assert!(line_by_line.len() > 10);
+    assert!(load(text.replace('\n', "\r\n")) == line_by_line && load(text) == line_by_line);
+}
