@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::HashSet;
 
-use crate::input::{self, Source, Visitor};
+use crate::input::{self, InputFile, Visitor};
 use crate::limits::Limit;
 use crate::model::{CaptureLog, Label, Snapshot};
 use crate::parse::{NoDump, Parser, Pool};
@@ -120,7 +120,7 @@ pub fn load_bytes(name: &str, bytes: &mut dyn Read, max_bytes: u64) -> Result<Lo
     Ok(collector.loaded)
 }
 
-fn read_all(sources: &[Source], max_bytes: u64, label: Option<&Label>) -> Vec<Result<Loaded, LoadError>> {
+fn read_all(sources: &[InputFile], max_bytes: u64, label: Option<&Label>) -> Vec<Result<Loaded, LoadError>> {
     let next = AtomicUsize::new(0);
     let pool = Arc::new(Pool::default());
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -152,7 +152,7 @@ fn read_all(sources: &[Source], max_bytes: u64, label: Option<&Label>) -> Vec<Re
     parts.into_iter().map(|(_, part)| part).collect()
 }
 
-fn read_one(source: &Source, max_bytes: u64, parser: &mut Parser) -> Result<Loaded, LoadError> {
+fn read_one(source: &InputFile, max_bytes: u64, parser: &mut Parser) -> Result<Loaded, LoadError> {
     let name = source.name();
     let mut collector = Collector { parser, named: source.is_named.then_some(&name), loaded: Loaded::default() };
     match source.visit(max_bytes, &mut collector) {

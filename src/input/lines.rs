@@ -9,7 +9,7 @@ use crate::limits::{self, Limit};
 /// Small enough to stay in the processor's cache between the read and the parse.
 const BLOCK_BYTES: usize = 128 << 10;
 
-pub struct Lines<'a> {
+pub struct TextBlocks<'a> {
     text: DecodeReaderBytes<&'a mut dyn Read, Vec<u8>>,
     /// The start of a line that the latest block could not finish.
     unfinished: Vec<u8>,
@@ -17,10 +17,10 @@ pub struct Lines<'a> {
     end: Option<io::Result<()>>,
 }
 
-impl<'a> Lines<'a> {
-    pub fn new(bytes: &'a mut dyn Read) -> Lines<'a> {
+impl<'a> TextBlocks<'a> {
+    pub fn new(bytes: &'a mut dyn Read) -> TextBlocks<'a> {
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        Lines { text, unfinished: Vec::new(), end: None }
+        TextBlocks { text, unfinished: Vec::new(), end: None }
     }
 
     /// Reads at least `least` bytes. Each block but the last ends in a line break. When reading fails, what

@@ -9,7 +9,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub use lines::Lines;
+pub use lines::TextBlocks;
 
 use crate::limits::{self, Limit};
 use archive::Unpacker;
@@ -17,7 +17,7 @@ use meter::{Measure, Meter};
 
 /// A file to read, or standard input.
 #[derive(Clone, Debug)]
-pub struct Source {
+pub struct InputFile {
     pub path: PathBuf,
     /// The user named this file itself, and not a folder that holds it.
     pub is_named: bool,
@@ -43,9 +43,9 @@ pub fn name_of(path: &Path) -> String {
 }
 
 /// Lists the files of a folder in natural order, or else the path itself.
-pub fn list(path: &Path) -> io::Result<Vec<Source>> {
+pub fn list(path: &Path) -> io::Result<Vec<InputFile>> {
     if !path.is_dir() {
-        return Ok(vec![Source { path: path.to_owned(), is_named: true }]);
+        return Ok(vec![InputFile { path: path.to_owned(), is_named: true }]);
     }
     let mut sources = Vec::new();
     for entry in walkdir::WalkDir::new(path).follow_links(true) {
@@ -57,14 +57,14 @@ pub fn list(path: &Path) -> io::Result<Vec<Source>> {
             // Opening it fails again later, and is reported with the other unreadable files.
             Err(error) => error.path().unwrap_or(path).to_owned(),
         };
-        sources.push(Source { path, is_named: false });
+        sources.push(InputFile { path, is_named: false });
         Limit::Members.check(sources.len() > limits::MEMBERS)?;
     }
     sources.sort_by(|a, b| natord::compare(&a.path.to_string_lossy(), &b.path.to_string_lossy()));
     Ok(sources)
 }
 
-impl Source {
+impl InputFile {
     pub fn name(&self) -> String {
         name_of(&self.path)
     }

@@ -1,57 +1,38 @@
 //! Turns the bytes of one file into snapshots. Reading always yields a result with its problems;
 //! only a limit stops it.
+//!
+//! | Step | From | To |
+//! |---|---|---|
+//! | `text` | Blocks of text | TextBlocks, with short cuts for the lines and stacks that it has seen |
+//! | `envelope` | A line of a log or a paste | The dump's own text in that line |
+//! | `grammar` | That text | `Piece`s |
+//! | `lexicon` | Pieces | `Token`s, whose names and stacks are numbers |
+//! | `assemble` | Tokens | `Snapshot`s |
+//!
+//! `protobuf` reads a binary profile in one step.
 
-mod announcement;
-mod boundaries;
-mod certainty;
-mod counted;
-mod delve;
-mod direction;
-mod dump;
+mod assemble;
 mod envelope;
-mod ginkgo;
-mod go_deadlock;
-mod goleak;
 mod grammar;
-mod identity;
-mod lead_in;
 mod lexicon;
-mod listing;
-mod log_header;
-mod messages;
 mod no_dump;
-mod pcs;
-mod piece;
-mod pool;
 mod protobuf;
-mod read_ahead;
-mod record;
-mod roster;
-mod sink;
-mod stencil;
-mod summary;
-mod table;
 mod text;
-mod token;
-mod traceback;
 mod trailer;
 mod wait;
-mod whole_stack;
-mod wire;
-mod writer;
-mod writers;
 
 use std::io::{self, Read};
 use std::sync::Arc;
 
+pub use lexicon::Pool;
 pub use no_dump::NoDump;
-pub use pool::Pool;
 
-use crate::input::Lines;
+use crate::input::TextBlocks;
 use crate::limits::{self, Limit};
 use crate::model::{Label, Snapshot};
+use assemble::FoundDumps;
 use lexicon::Lexicon;
-use text::TextReader;
+use text::{TextReader, read_ahead};
 
 /// Reads one file after another, and remembers the stacks it has seen.
 #[derive(Default)]
@@ -63,7 +44,7 @@ pub struct Parser {
 }
 
 /// What one file held.
-pub struct Parsed {
+pub struct Contents {
     pub snapshots: Result<Vec<Snapshot>, NoDump>,
     /// Traces of single running goroutines that were passed over.
     pub lone_traces: usize,
@@ -79,26 +60,26 @@ impl Parser {
     }
 
     /// `head` is the start of `bytes`.
-    pub fn parse(&mut self, head: &[u8], bytes: &mut dyn Read) -> Result<Parsed, Limit> {
+    pub fn parse(&mut self, head: &[u8], bytes: &mut dyn Read) -> Result<Contents, Limit> {
         if protobuf::is_profile(head) { self.profile(bytes) } else { self.text(head, bytes) }
     }
 
-    fn profile(&mut self, bytes: &mut dyn Read) -> Result<Parsed, Limit> {
+    fn profile(&mut self, bytes: &mut dyn Read) -> Result<Contents, Limit> {
         let mut profile = Vec::new();
         let damage = damage(bytes.take(limits::HELD_BYTES as u64).read_to_end(&mut profile).map(drop))?;
         Limit::ProfileBytes.check(profile.len() == limits::HELD_BYTES)?;
         let snapshots = match protobuf::read(&profile, &mut self.lexicon) {
             Ok(snapshot) => Ok(vec![snapshot]),
-            Err(protobuf::Failure::NoDump(no_dump)) => Err(no_dump),
-            Err(protobuf::Failure::Limit(limit)) => return Err(limit),
+            Err(protobuf::ProfileError::NoDump(no_dump)) => Err(no_dump),
+            Err(protobuf::ProfileError::Limit(limit)) => return Err(limit),
         };
-        Ok(Parsed { snapshots, lone_traces: 0, has_race_report: false, damage })
+        Ok(Contents { snapshots, lone_traces: 0, has_race_report: false, damage })
     }
 
-    fn text(&mut self, head: &[u8], bytes: &mut dyn Read) -> Result<Parsed, Limit> {
+    fn text(&mut self, head: &[u8], bytes: &mut dyn Read) -> Result<Contents, Limit> {
         self.lexicon.start_text();
         let mut spare_lexicon = self.has_spare_core.then(|| self.lexicon.sibling());
-        let (mut lines, mut reader) = (Lines::new(bytes), TextReader::new(&mut self.lexicon));
+        let (mut lines, mut reader) = (TextBlocks::new(bytes), TextReader::new(&mut self.lexicon));
         while let Some(block) = lines.next_block(&mut self.buffer, 0) {
             reader.block(block, &[])?;
             if let Some(lexicon) = spare_lexicon.take_if(|_| reader.bytes > 2 * read_ahead::BLOCK_BYTES as u64) {
@@ -116,12 +97,12 @@ impl Parser {
         let snapshots = match other_profile {
             _ if !snapshots.is_empty() => Ok(snapshots.into_iter().map(|(_, snapshot)| snapshot).collect()),
             _ if has_race_report => Err(NoDump::RaceReport),
-            _ if let Some(tool) = summary_by.or_else(|| summary::tool_of(head)) => Err(NoDump::Summary(tool)),
+            _ if let Some(tool) = summary_by.or_else(|| no_dump::summary_tool(head)) => Err(NoDump::Summary(tool)),
             _ if lone_traces > 0 => Err(NoDump::LoneTraces),
             Some(name) if NoDump::from_head(head) == NoDump::Text => Err(NoDump::OtherProfile(name)),
             _ => Err(NoDump::from_head(head)),
         };
-        Ok(Parsed { snapshots, lone_traces, has_race_report, damage })
+        Ok(Contents { snapshots, lone_traces, has_race_report, damage })
     }
 }
 
@@ -129,58 +110,5 @@ fn damage(outcome: io::Result<()>) -> Result<Option<io::Error>, Limit> {
     match outcome.as_ref().err().and_then(Limit::within) {
         Some(limit) => Err(limit),
         None => Ok(outcome.err()),
-    }
-}
-
-/// Where in a text a token stands.
-#[derive(Clone, Copy, Default)]
-struct Position {
-    /// Counted in the order in which Go printed the lines.
-    line: u64,
-    /// The same without the lines of other writers, which is how distances are measured.
-    own_line: u64,
-    /// How many of the writer's lines lead from the token before to this one.
-    gap: u64,
-    /// The last bytes of its line's prefix.
-    lead_in: [u8; 4],
-    writer: u64,
-    time: Option<jiff::Timestamp>,
-}
-
-/// What the assemblers have found in one text so far.
-#[derive(Default)]
-struct FoundDumps {
-    /// Each with the line on which it starts.
-    snapshots: Vec<(u64, Snapshot)>,
-    lone_traces: usize,
-    other_profile: Option<&'static str>,
-    /// The tool whose summary of a dump was seen.
-    summary_by: Option<&'static str>,
-    /// Where the newest line comes first, the line of the input from which positions count back.
-    reversed_from: Option<u64>,
-    has_race_report: bool,
-    records: usize,
-    /// The latest line that held a piece of a dump.
-    last_line: u64,
-    /// The line of the latest piece that an assembler has been given.
-    assembled_line: u64,
-}
-
-impl FoundDumps {
-    fn add(&mut self, start: Position, snapshot: Snapshot) -> Result<(), Limit> {
-        // One record may hold the same output twice, as text and as a list of lines.
-        let is_echo = |(line, last): &(u64, Snapshot)| {
-            *line == start.line && snapshot.ending.is_some() && last.groups == snapshot.groups
-        };
-        if !self.snapshots.last().is_some_and(is_echo) {
-            let line = self.reversed_from.map_or(start.line, |last| last - start.line);
-            self.snapshots.push((start.line, Snapshot { line, writer: start.writer, logged: start.time, ..snapshot }));
-        }
-        Limit::Dumps.check(self.snapshots.len() > limits::DUMPS_PER_FILE)
-    }
-
-    fn count_record(&mut self) -> Result<(), Limit> {
-        self.records += 1;
-        Limit::Records.check(self.records > limits::RECORDS_PER_FILE)
     }
 }

@@ -2,6 +2,8 @@
 
 use memchr::memmem;
 
+use super::grammar;
+
 /// What a file without a dump seems to be. Each message completes "the file ...".
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NoDump {
@@ -80,4 +82,36 @@ fn is_own_report(text: &str) -> bool {
     has_headline
         || text.contains("<title>gdiff: ")
         || (text.starts_with("{\"schema\":") && text.contains("\"verdict\":"))
+}
+
+const PANICPARSE: &str = "panicparse";
+const PPROF: &str = "go tool pprof";
+
+/// Words that only one tool prints in its summary of a dump.
+pub const SUMMARY_WORDS: [(&str, &str); 7] = [
+    (" [Created by ", PANICPARSE),
+    ("<title>PanicParse", PANICPARSE),
+    ("Type: goroutine", PPROF),
+    ("Showing nodes accounting for ", PPROF),
+    (" flat% ", PPROF),
+    ("-----------+-----------", PPROF),
+    ("ROUTINE ========", PPROF),
+];
+
+/// Knows panicparse by its columns, where no goroutine has a creator to give it away.
+pub fn summary_tool(head: &[u8]) -> Option<&'static str> {
+    let text = String::from_utf8_lossy(head);
+    let mut pairs = text.lines().zip(text.lines().skip(1));
+    pairs.any(|(first, second)| is_bucket_header(first) && is_frame_row(second)).then_some(PANICPARSE)
+}
+
+/// `1: chan receive [44 minutes]`
+fn is_bucket_header(line: &str) -> bool {
+    line.split_once(": ").is_some_and(|(count, _)| count.trim().parse::<u32>().is_ok())
+}
+
+/// `    main     main.go:36      main()`
+fn is_frame_row(line: &str) -> bool {
+    let is_location = |word: &str| matches!(grammar::location(word.as_bytes()), Ok(([], _)));
+    line.trim_end().ends_with(')') && line.split_whitespace().nth(1).is_some_and(is_location)
 }

@@ -11,8 +11,7 @@ use nom::combinator::{opt, peek, rest, value};
 use nom::multi::many0;
 use nom::sequence::preceded;
 
-use super::grammar::{LONGEST_PART, Parsed, Piece, address};
-use super::piece::TrailerLine;
+use super::grammar::{LONGEST_PART, Parsed, Piece, TrailerLine, address};
 use crate::model::code::Direction;
 use crate::model::live::{Build, Channel, Live, without_struct_tags};
 

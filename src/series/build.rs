@@ -17,9 +17,9 @@ const SHARED_ONE_IN: usize = 4;
 
 /// The number of each snapshot's build, counted from zero in order of appearance.
 pub fn number_builds<'a>(snapshots: impl Iterator<Item = &'a Snapshot>) -> Vec<usize> {
-    let mut builds: Vec<Build> = Vec::new();
+    let mut builds: Vec<BuildStacks> = Vec::new();
     let number = |snapshot| {
-        let build = Build::of(snapshot);
+        let build = BuildStacks::of(snapshot);
         let recent = builds.len().saturating_sub(BUILDS_COMPARED);
         match builds[recent..].iter().position(|known| known.admits(&build)) {
             Some(index) => {
@@ -36,12 +36,12 @@ pub fn number_builds<'a>(snapshots: impl Iterator<Item = &'a Snapshot>) -> Vec<u
 }
 
 pub fn is_one_build(one: &Snapshot, other: &Snapshot) -> bool {
-    Build::of(one).admits(&Build::of(other))
+    BuildStacks::of(one).admits(&BuildStacks::of(other))
 }
 
 /// What the dumps of one build have shown so far.
 #[derive(Default)]
-struct Build {
+struct BuildStacks {
     /// For each chain of functions, whether it has a frame outside the standard library.
     shapes: HashMap<u64, bool>,
     /// The shape of each signature.
@@ -63,9 +63,9 @@ impl Overlap {
     }
 }
 
-impl Build {
-    fn of(snapshot: &Snapshot) -> Build {
-        let mut build = Build::default();
+impl BuildStacks {
+    fn of(snapshot: &Snapshot) -> BuildStacks {
+        let mut build = BuildStacks::default();
         for stack in snapshot.groups.iter().map(|group| &group.stack) {
             let shape = stack.inner_shape();
             build.add_shape(shape, stack.non_standard_frames().next().is_some());
@@ -84,7 +84,7 @@ impl Build {
         }
     }
 
-    fn admits(&self, other: &Build) -> bool {
+    fn admits(&self, other: &BuildStacks) -> bool {
         if self.main_file.as_ref().zip(other.main_file.as_ref()).is_some_and(|(mine, theirs)| mine != theirs) {
             return false;
         }
@@ -106,7 +106,7 @@ impl Build {
         shares_enough && !own.has_moved() && !standard.has_moved()
     }
 
-    fn absorb(&mut self, other: Build) {
+    fn absorb(&mut self, other: BuildStacks) {
         other.shapes.into_iter().for_each(|(shape, is_own)| self.add_shape(shape, is_own));
         self.signatures.extend(other.signatures);
         self.main_file = self.main_file.take().or(other.main_file);

@@ -41,7 +41,7 @@ struct Search {
 }
 
 /// The entries of one file.
-type File = Range<usize>;
+type FileEntries = Range<usize>;
 
 impl Search {
     fn new(entries: Vec<Entry>, group_by: Option<&GroupBy>) -> Search {
@@ -81,13 +81,13 @@ impl Search {
     }
 
     /// A log that was saved again and again starts the same way each time. Returns the other files.
-    fn earlier_saves(&mut self) -> Vec<File> {
+    fn earlier_saves(&mut self) -> Vec<FileEntries> {
         let remaining = self.remaining();
         let by_file = remaining.chunk_by(|&a, &b| a + 1 == b && self.entries[a].is_in_file_of(&self.entries[b]));
-        let mut files: Vec<File> = by_file.map(|file| file[0]..file[0] + file.len()).collect();
+        let mut files: Vec<FileEntries> = by_file.map(|file| file[0]..file[0] + file.len()).collect();
         let fullness = |dump: &Snapshot| (dump.extent, dump.total());
         files.sort_by_cached_key(|file| Reverse((file.len(), fullness(self.dump(file.end - 1)))));
-        let mut by_start = HashMap::<_, Vec<File>>::default();
+        let mut by_start = HashMap::<_, Vec<FileEntries>>::default();
         for file in files {
             let longer = by_start.entry((&self.scopes[file.start], self.dump(file.start).line)).or_default();
             match longer.iter().rev().take(COMPARED).any(|longer| self.is_earlier_save(&file, longer)) {
@@ -95,12 +95,12 @@ impl Search {
                 false => longer.push(file),
             }
         }
-        let mut files: Vec<File> = by_start.into_values().flatten().collect();
+        let mut files: Vec<FileEntries> = by_start.into_values().flatten().collect();
         files.sort_by_key(|file| file.start);
         files
     }
 
-    fn is_earlier_save(&self, file: &File, longer: &File) -> bool {
+    fn is_earlier_save(&self, file: &FileEntries, longer: &FileEntries) -> bool {
         let pairs = || file.clone().zip(longer.clone());
         let is_in_place = |(one, other)| {
             let (one, other) = (self.dump(one), self.dump(other));
@@ -119,7 +119,7 @@ impl Search {
     }
 
     /// With `logs --tail` or `--since`, each save starts with the last dumps of the one before.
-    fn overlapping_saves(&mut self, files: &[File]) {
+    fn overlapping_saves(&mut self, files: &[FileEntries]) {
         for (earlier, later) in files.iter().zip(files.iter().skip(1)) {
             if earlier.len() < 2 || later.len() < 2 || self.scopes[earlier.start] != self.scopes[later.start] {
                 continue;

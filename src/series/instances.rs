@@ -10,7 +10,7 @@ use crate::model::{Form, SERIES};
 
 /// What a dump's path and log prefix call its instance.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Label {
+struct InstanceName {
     folder: String,
     stem: String,
     writer: u64,
@@ -39,10 +39,10 @@ fn split<K: Ord>(entries: Vec<Entry>, key: impl Fn(&Entry) -> K) -> Vec<Vec<Entr
     groups.into_values().collect()
 }
 
-fn label(Entry { snapshot, name, .. }: &Entry) -> Label {
+fn label(Entry { snapshot, name, .. }: &Entry) -> InstanceName {
     // The first program in each log goes by the log's name, so that a series can span rotated files.
     let writer = if snapshot.writer > 1 { snapshot.writer } else { 0 };
-    Label { folder: name.folder.clone(), stem: name.stem.clone(), writer }
+    InstanceName { folder: name.folder.clone(), stem: name.stem.clone(), writer }
 }
 
 /// `low.txt` and `high.txt` differ only because someone named them freely. Names mark instances

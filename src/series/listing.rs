@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::entry::Entry;
-use super::name::{Mark, Name};
+use super::name::{MomentField, Name};
 use super::run::Order;
 
 /// Where a shell puts `<(command)`. The numbers there are descriptors, which bash hands out downwards.
@@ -97,7 +97,7 @@ fn names_count(entries: &[Entry]) -> bool {
     else {
         return false;
     };
-    let marks: Vec<&Mark> = names.iter().filter_map(|name| name.moment.get(place)).collect();
+    let marks: Vec<&MomentField> = names.iter().filter_map(|name| name.moment.get(place)).collect();
     let numbers: Vec<i128> = marks.iter().filter(|mark| mark.is_number).map(|mark| mark.value).collect();
     let unmarked = names.len() - marks.len();
     let are_times_of_day = names.iter().all(|name| name.time_of_day.is_some());

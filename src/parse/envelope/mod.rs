@@ -4,18 +4,20 @@
 //! is left for the dump's own grammar. No step parses a record, so prefixes, JSON, logfmt, CSV and
 //! lost line breaks are all just text between the pieces of a dump.
 
-mod candidate;
 mod framing;
+pub mod log_header;
 mod message;
 mod rejoin;
 mod search;
+mod skip;
 mod start;
+pub mod stencil;
 mod unescape;
 mod unwrap;
 
-pub use candidate::next_candidate;
 pub use framing::unindented;
-pub use search::{Found, lead_in};
+pub use search::Found;
+pub use skip::{LEAD_IN_LINES, LeadIn};
 pub use unwrap::{Rows, Unwrapper};
 
 use super::grammar::Piece;

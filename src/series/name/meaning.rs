@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::part::Part;
-use super::tokens::{Token, is_address, time_of_day};
+use super::part::PathName;
+use super::tokens::{NameToken, is_address, time_of_day};
 use super::words::{self, FORM_WORDS, INSTANCE_WORDS, PROGRAM_WORDS};
 
 /// Kubernetes ends a pod's name with this many random characters, after a hash.
@@ -49,19 +49,19 @@ pub enum Reading {
 }
 
 /// The meaning of each token. `counter` is the index of the one that counts moments.
-pub fn meanings<'a>(part: &'a Part, counter: Option<usize>) -> impl Iterator<Item = Meaning<'a>> {
+pub fn meanings<'a>(part: &'a PathName, counter: Option<usize>) -> impl Iterator<Item = Meaning<'a>> {
     part.tokens.iter().enumerate().map(move |(index, token)| {
         let word_before = part.word_before(index);
         match token {
-            Token::Time(time) => Meaning::Time(*time),
-            Token::Elapsed(seconds) => Meaning::Elapsed(*seconds),
-            Token::Word(word) => of_word(word, word_before),
-            Token::Code(code) => of_code(code, part.tokens[..index].last()),
-            Token::Numbers(numbers) if counter == Some(index) => {
+            NameToken::Time(time) => Meaning::Time(*time),
+            NameToken::Elapsed(seconds) => Meaning::Elapsed(*seconds),
+            NameToken::Word(word) => of_word(word, word_before),
+            NameToken::Code(code) => of_code(code, part.tokens[..index].last()),
+            NameToken::Numbers(numbers) if counter == Some(index) => {
                 let follows_program = index > 0 && words::may_name_program(word_before);
                 Meaning::Counter(Counter::new(numbers, follows_program))
             }
-            Token::Numbers(numbers) => of_other_numbers(numbers, word_before),
+            NameToken::Numbers(numbers) => of_other_numbers(numbers, word_before),
         }
     })
 }
@@ -79,8 +79,8 @@ fn of_word(word: &str, word_before: &str) -> Meaning<'static> {
 }
 
 /// `api-7c9d5b6f4-x2k8p` is a pod.
-fn of_code(code: &str, before: Option<&Token>) -> Meaning<'static> {
-    let names_instance = code.len() == POD_SUFFIX_LENGTH && matches!(before, Some(Token::Code(_)));
+fn of_code(code: &str, before: Option<&NameToken>) -> Meaning<'static> {
+    let names_instance = code.len() == POD_SUFFIX_LENGTH && matches!(before, Some(NameToken::Code(_)));
     Meaning::Label { text: code.to_owned(), names_instance, may_name_instance: false }
 }
 

@@ -24,7 +24,7 @@ use std::cmp::Ordering;
 use jiff::Timestamp;
 
 use meaning::{Counter, Meaning, Reading, meanings};
-use part::Part;
+use part::PathName;
 
 /// Larger than any number or time in a name, so that `before` and `after` enclose those.
 const STAGE_STEP: i128 = 1 << 100;
@@ -47,13 +47,13 @@ pub struct Name {
     /// Where in `moment` there is what may be a time of day, and its seconds since midnight.
     pub time_of_day: Option<(usize, u32)>,
     /// Times and counters, outermost first.
-    pub moment: Vec<Mark>,
+    pub moment: Vec<MomentField>,
     pub time: Option<Timestamp>,
 }
 
 /// One time, counter or word such as `before`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Mark {
+pub struct MomentField {
     pub value: i128,
     /// A bare number, which may as well be random.
     pub is_number: bool,
@@ -106,7 +106,7 @@ impl Name {
     }
 
     /// Adds to the moment, and returns the rest.
-    fn add_part(&mut self, part: &Part, counter: Option<usize>) -> Instance {
+    fn add_part(&mut self, part: &PathName, counter: Option<usize>) -> Instance {
         let mut instance = Instance::default();
         for meaning in meanings(part, counter) {
             match meaning {
@@ -143,24 +143,24 @@ impl Name {
         }
         for number in counter.numbers {
             let value = number.parse::<u64>().unwrap_or(u64::MAX).into();
-            self.moment.push(Mark { value, is_number: true, lead: lead.to_owned() });
+            self.moment.push(MomentField { value, is_number: true, lead: lead.to_owned() });
         }
     }
 
     fn add_mark(&mut self, value: i128, lead: &str) {
-        self.moment.push(Mark { value, is_number: false, lead: lead.to_owned() });
+        self.moment.push(MomentField { value, is_number: false, lead: lead.to_owned() });
     }
 }
 
 /// The folders, outermost first, and the file.
-fn split_path(path: &str) -> (Vec<Part<'_>>, Part<'_>) {
+fn split_path(path: &str) -> (Vec<PathName<'_>>, PathName<'_>) {
     let mut names = path.split('/');
     let file = names.next_back().unwrap_or_default();
     let mut folders = Vec::new();
     for folder in names {
-        folders.push(Part::new(folder, folders.last()));
+        folders.push(PathName::new(folder, folders.last()));
     }
-    let file = Part::new(file, folders.last());
+    let file = PathName::new(file, folders.last());
     (folders, file)
 }
 

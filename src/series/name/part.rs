@@ -1,26 +1,26 @@
 //! One folder's or file's name, and which of its numbers counts moments. At most one does.
 
-use super::tokens::{Token, is_address, tokens};
+use super::tokens::{NameToken, is_address, tokens};
 use super::words::{INSTANCE_WORDS, PROGRAM_WORDS, says_moment};
 
-pub struct Part<'a> {
-    pub tokens: Vec<Token<'a>>,
+pub struct PathName<'a> {
+    pub tokens: Vec<NameToken<'a>>,
     /// The word that ends the folder around it, as `nodes` in `nodes/1`.
     outer_word: &'a str,
 }
 
-impl<'a> Part<'a> {
+impl<'a> PathName<'a> {
     /// `outer` is the folder around it.
-    pub fn new(text: &'a str, outer: Option<&Part<'a>>) -> Part<'a> {
+    pub fn new(text: &'a str, outer: Option<&PathName<'a>>) -> PathName<'a> {
         let outer_word = outer.map_or("", |outer| outer.word_before(outer.tokens.len()));
-        Part { tokens: tokens(text), outer_word }
+        PathName { tokens: tokens(text), outer_word }
     }
 
     /// Empty where the token before is no word.
     pub fn word_before(&self, index: usize) -> &'a str {
         match self.tokens[..index] {
             [] => self.outer_word,
-            [.., Token::Word(word)] => word,
+            [.., NameToken::Word(word)] => word,
             _ => "",
         }
     }
@@ -30,16 +30,17 @@ impl<'a> Part<'a> {
         // The folder's word is left out, as `node/1.txt` and `node/2.txt` are a series.
         let candidates = || self.possible_counters("");
         let announced = candidates().rfind(|&index| index > 0 && says_moment(self.word_before(index)));
-        let has_time = self.tokens.iter().any(|token| matches!(token, Token::Time(_)));
+        let has_time = self.tokens.iter().any(|token| matches!(token, NameToken::Time(_)));
         if announced.is_some() || has_time { announced } else { candidates().next_back() }
     }
 
     /// A folder's number counts moments after a word such as `round`, or alone if `file` has no count.
-    pub fn counter_of_folder(&self, file: &Part) -> Option<usize> {
+    pub fn counter_of_folder(&self, file: &PathName) -> Option<usize> {
         let mut candidates = self.possible_counters(self.outer_word);
-        let is_bare_number = matches!(self.tokens[..], [Token::Numbers(_)]);
+        let is_bare_number = matches!(self.tokens[..], [NameToken::Numbers(_)]);
         if is_bare_number {
-            let file_counts = file.tokens.iter().any(|token| matches!(token, Token::Numbers(_) | Token::Time(_)));
+            let file_counts =
+                file.tokens.iter().any(|token| matches!(token, NameToken::Numbers(_) | NameToken::Time(_)));
             return candidates.next().filter(|_| !file_counts);
         }
         candidates.rfind(|&index| says_moment(self.word_before(index)))
@@ -49,7 +50,7 @@ impl<'a> Part<'a> {
     fn possible_counters(&self, lead: &str) -> impl DoubleEndedIterator<Item = usize> {
         (0..self.tokens.len()).filter(move |&index| {
             let word = if index == 0 { lead } else { self.word_before(index) };
-            matches!(&self.tokens[index], Token::Numbers(numbers) if may_count_moments(word, numbers))
+            matches!(&self.tokens[index], NameToken::Numbers(numbers) if may_count_moments(word, numbers))
         })
     }
 }

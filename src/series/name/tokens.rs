@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::clock;
 
-pub enum Token<'a> {
+pub enum NameToken<'a> {
     Word(&'a str),
     /// Numbers with only punctuation between them.
     Numbers(Vec<&'a str>),
@@ -19,7 +19,7 @@ pub fn is_address(numbers: &[&str]) -> bool {
     matches!(numbers, ["10" | "127" | "172" | "192", _, _, _] | ["10" | "127" | "172" | "192", _, _, _, _])
 }
 
-pub fn tokens(mut text: &str) -> Vec<Token<'_>> {
+pub fn tokens(mut text: &str) -> Vec<NameToken<'_>> {
     let mut tokens = Vec::new();
     while let Some(start) = text.find(char::is_alphanumeric) {
         text = &text[start..];
@@ -28,30 +28,30 @@ pub fn tokens(mut text: &str) -> Vec<Token<'_>> {
         let run = &word[..word.find(|c: char| c.is_ascii_digit() != is_number).unwrap_or(word.len())];
         let mut length = run.len();
         if let Some((rest, time)) = clock::at_start(text) {
-            tokens.push(Token::Time(time));
+            tokens.push(NameToken::Time(time));
             length = text.len() - rest.len();
         } else if let Some(seconds) = elapsed(run, &word[run.len()..]) {
-            tokens.push(Token::Elapsed(seconds));
+            tokens.push(NameToken::Elapsed(seconds));
             length = word.len();
         } else if is_code(word) {
-            tokens.push(Token::Code(word));
+            tokens.push(NameToken::Code(word));
             length = word.len();
         } else if let Some(rest) = debug_level(text) {
             length = text.len() - rest.len();
         } else if !is_number {
-            tokens.push(Token::Word(run));
-        } else if let Some(Token::Numbers(numbers)) = tokens.last_mut().filter(|last| !is_whole_address(last)) {
+            tokens.push(NameToken::Word(run));
+        } else if let Some(NameToken::Numbers(numbers)) = tokens.last_mut().filter(|last| !is_whole_address(last)) {
             numbers.push(run);
         } else {
-            tokens.push(Token::Numbers(vec![run]));
+            tokens.push(NameToken::Numbers(vec![run]));
         }
         text = &text[length..];
     }
     tokens
 }
 
-fn is_whole_address(token: &Token) -> bool {
-    matches!(token, Token::Numbers(numbers) if is_address(numbers))
+fn is_whole_address(token: &NameToken) -> bool {
+    matches!(token, NameToken::Numbers(numbers) if is_address(numbers))
 }
 
 /// Letters and digits that take turns more often than in `node1dump2`, or as often in a short word.

@@ -1,0 +1,64 @@
+//! Builds snapshots from tokens: `writers` sorts the tokens by program, and each form has its assembler.
+
+mod counted;
+mod listing;
+mod pcs;
+mod roster;
+pub mod traceback;
+pub mod writers;
+
+use crate::limits::{self, Limit};
+use crate::model::Snapshot;
+
+/// Where in a text a token stands.
+#[derive(Clone, Copy, Default)]
+pub struct Position {
+    /// Counted in the order in which Go printed the lines.
+    line: u64,
+    /// The same without the lines of other writers, which is how distances are measured.
+    own_line: u64,
+    /// How many of the writer's lines lead from the token before to this one.
+    gap: u64,
+    /// The last bytes of its line's prefix.
+    lead_in: [u8; 4],
+    writer: u64,
+    time: Option<jiff::Timestamp>,
+}
+
+/// What the assemblers have found in one text so far.
+#[derive(Default)]
+pub struct FoundDumps {
+    /// Each with the line on which it starts.
+    pub snapshots: Vec<(u64, Snapshot)>,
+    pub lone_traces: usize,
+    pub other_profile: Option<&'static str>,
+    /// The tool whose summary of a dump was seen.
+    pub summary_by: Option<&'static str>,
+    /// Where the newest line comes first, the line of the input from which positions count back.
+    pub reversed_from: Option<u64>,
+    pub has_race_report: bool,
+    records: usize,
+    /// The latest line that held a piece of a dump.
+    pub last_line: u64,
+    /// The line of the latest piece that an assembler has been given.
+    pub assembled_line: u64,
+}
+
+impl FoundDumps {
+    fn add(&mut self, start: Position, snapshot: Snapshot) -> Result<(), Limit> {
+        // One record may hold the same output twice, as text and as a list of lines.
+        let is_echo = |(line, last): &(u64, Snapshot)| {
+            *line == start.line && snapshot.ending.is_some() && last.groups == snapshot.groups
+        };
+        if !self.snapshots.last().is_some_and(is_echo) {
+            let line = self.reversed_from.map_or(start.line, |last| last - start.line);
+            self.snapshots.push((start.line, Snapshot { line, writer: start.writer, logged: start.time, ..snapshot }));
+        }
+        Limit::Dumps.check(self.snapshots.len() > limits::DUMPS_PER_FILE)
+    }
+
+    fn count_record(&mut self) -> Result<(), Limit> {
+        self.records += 1;
+        Limit::Records.check(self.records > limits::RECORDS_PER_FILE)
+    }
+}

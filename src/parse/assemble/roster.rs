@@ -1,0 +1,46 @@
+//! Sorts the goroutines of one dump into groups, for the forms that give each an id.
+
+use foldhash::HashMap;
+
+use crate::model::{Group, Wait};
+use crate::parse::lexicon::Lexicon;
+
+/// With fewer goroutines, a dump that lacks its start was chosen by hand and not cut.
+pub const SMALLEST_CUT_DUMP: usize = 12;
+
+#[derive(Default)]
+pub struct Roster {
+    pub groups: Vec<Group>,
+    /// How many goroutines have been enrolled.
+    pub count: usize,
+    /// A bit for each id. Ids come in runs, so this is far smaller and quicker than a set of them.
+    ids: HashMap<u64, u64>,
+    group_indexes: HashMap<(u32, u32, bool), usize>,
+}
+
+impl Roster {
+    pub fn has(&self, id: u64) -> bool {
+        self.ids.get(&(id / 64)).is_some_and(|bits| bits >> (id % 64) & 1 == 1)
+    }
+
+    /// Notes the id, and returns the index of the group to which its goroutine is to be added.
+    pub fn enrol(
+        &mut self,
+        id: u64,
+        (stack, state, is_picked): (u32, u32, bool),
+        wait: Wait,
+        lexicon: &Lexicon,
+    ) -> usize {
+        let index = *self.group_indexes.entry((stack, state, is_picked)).or_insert_with(|| {
+            let state = lexicon.state(state);
+            let mut group = Group::new(lexicon.stack(stack).stack.clone(), wait);
+            (group.state, group.leaked) = (Some(state.text.clone()), state.leaked);
+            group.is_picked = is_picked;
+            self.groups.push(group);
+            self.groups.len() - 1
+        });
+        self.count += usize::from(!self.has(id));
+        *self.ids.entry(id / 64).or_default() |= 1 << (id % 64);
+        index
+    }
+}

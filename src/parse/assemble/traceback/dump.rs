@@ -1,0 +1,124 @@
+//! One traceback while its goroutines are collected, and how much of the process it shows.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::announcement::Announcement;
+use super::record::GoroutineRecord;
+use crate::limits::Limit;
+use crate::model::{Ending, Extent, Form, Group, RunningTest, Snapshot, Tool};
+use crate::parse::assemble::roster::{Roster, SMALLEST_CUT_DUMP};
+use crate::parse::assemble::{FoundDumps, Position};
+use crate::parse::lexicon::Lexicon;
+use crate::parse::trailer::Trailer;
+
+/// What stands at and before a goroutine's header.
+#[derive(Default)]
+pub struct DumpStart {
+    pub ending: Option<Ending>,
+    pub position: Position,
+    pub follows_stray_frames: bool,
+    pub message_line: Option<u64>,
+    pub running_tests: Vec<RunningTest>,
+}
+
+impl DumpStart {
+    pub fn follow(&mut self, announcement: Announcement) {
+        self.message_line = matches!(announcement.ending, Ending::Crash(_)).then_some(announcement.position.line);
+        (self.ending, self.running_tests) = (Some(announcement.ending), announcement.running_tests);
+    }
+}
+
+#[derive(Default)]
+pub struct Dump {
+    pub start: DumpStart,
+    pub has_opening: bool,
+    pub ends_torn: bool,
+    /// A goroutine lost its header, or all of its frames.
+    pub has_gap: bool,
+    pub trailer: Option<Trailer>,
+    roster: Roster,
+    /// The group of each goroutine whose stack was unavailable, and its index there.
+    unavailable: HashMap<u64, (usize, usize)>,
+}
+
+impl Dump {
+    pub fn new(start: DumpStart) -> Dump {
+        Dump { start, ..Dump::default() }
+    }
+
+    pub fn has(&self, id: u64) -> bool {
+        self.roster.has(id)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.roster.count == 0
+    }
+
+    pub fn add(&mut self, record: GoroutineRecord, lexicon: &Lexicon) {
+        self.ends_torn = record.is_torn;
+        let key = (record.stack, record.header.state, lexicon.picks(record.header.labels.as_deref()));
+        let (id, is_unavailable) = (record.goroutine.id, record.is_unavailable);
+        let index = self.roster.enrol(id, key, record.wait, lexicon);
+        let group = &mut self.roster.groups[index];
+        if is_unavailable {
+            self.unavailable.insert(id, (index, group.goroutines.len()));
+        }
+        group.add(record.goroutine, record.receivers.as_slice());
+        if let Some(labels) = record.header.labels {
+            group.labels.add(&labels, 1);
+        }
+    }
+
+    /// A thread's block shows the stack that the list before it called unavailable.
+    pub fn replace(&mut self, record: GoroutineRecord, lexicon: &Lexicon) {
+        let Some((group_index, index)) = self.unavailable.remove(&record.goroutine.id) else { return };
+        let group = &mut self.roster.groups[group_index];
+        group.goroutines.swap_remove(index);
+        group.count -= 1;
+        if let Some(moved) = group.goroutines.get(index) {
+            self.unavailable.insert(moved.id, (group_index, index));
+        }
+        self.add(GoroutineRecord { is_torn: false, ..record }, lexicon);
+    }
+
+    pub fn into_groups(self) -> Vec<Group> {
+        self.roster.groups
+    }
+
+    pub fn close(mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        let extent = self.extent();
+        self.roster.groups.retain(|group| group.count > 0);
+        let DumpStart { ending, position, message_line, running_tests, .. } = self.start;
+        let line = message_line.filter(|_| ending.is_some()).unwrap_or(position.line);
+        let live = self.trailer.map(|trailer| Arc::new(trailer.live.sorted()));
+        let snapshot =
+            Snapshot { extent, ending, running_tests, live, ..Snapshot::new(Form::Traceback, self.roster.groups) };
+        found_dumps.add(Position { line, ..position }, snapshot)
+    }
+
+    /// Closes a report of goleak's, which lists only the goroutines that it holds to be leaked.
+    pub fn close_as_leaks(mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        self.roster.groups.iter_mut().for_each(|group| group.leaked = true);
+        found_dumps.add(self.start.position, Snapshot::excerpt(Tool::Goleak, self.roster.groups))
+    }
+
+    pub fn extent(&self) -> Extent {
+        if let Some(trailer) = &self.trailer {
+            let has_start = trailer.has_ended() || self.has(1);
+            let has_all = trailer.live.ids().all(|id| self.has(id));
+            return if has_start && has_all && !self.has_gap { Extent::Whole } else { Extent::Cut };
+        }
+        let count = self.roster.count;
+        let has_start = self.has_opening && (self.has(1) || (self.start.ending.is_some() && count > 1));
+        let is_lone_crash = count == 1 && self.start.ending.is_some();
+        match (has_start && !is_lone_crash, self.ends_torn || self.has_gap) {
+            (true, false) => Extent::Whole,
+            (true, true) => Extent::Cut,
+            (false, _) if count >= SMALLEST_CUT_DUMP => Extent::Cut,
+            (false, _) if self.start.follows_stray_frames && !self.has_opening => Extent::Cut,
+            (false, _) => Extent::Excerpt,
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! Makes records of a traceback's tokens, each with the message that announced it, and hands them on.
+
+mod announcement;
+mod boundaries;
+mod dump;
+mod ginkgo;
+mod go_deadlock;
+pub mod record;
+
+use super::{FoundDumps, Position};
+use crate::limits::Limit;
+use crate::model::{Ending, Tool};
+use crate::parse::grammar::go_deadlock::LockLine;
+use crate::parse::grammar::{Certainty, Marker, TrailerLine};
+use crate::parse::lexicon::Lexicon;
+use crate::parse::lexicon::token::Token;
+use announcement::Announcement;
+use boundaries::Boundaries;
+use dump::{Dump, DumpStart};
+use ginkgo::ProgressReports;
+use go_deadlock::LockReport;
+use record::{GoroutineRecord, RecordBuilder};
+
+/// Frames that end this few lines above a header were those of a goroutine whose own header is lost.
+const STRAY_REACH: u64 = 3;
+
+#[derive(Default)]
+pub struct Tracebacks {
+    pub builder: RecordBuilder,
+    /// The latest message, until a header follows it.
+    announcement: Option<Announcement>,
+    /// The one that came before the record being built.
+    heading: Option<Announcement>,
+    /// Where the record being built started.
+    start: DumpStart,
+    boundaries: Boundaries,
+    /// The report of goleak's that is being read.
+    leaks: Option<Dump>,
+    progress_reports: ProgressReports,
+    lock_report: Option<LockReport>,
+    /// The line of the latest frame that belonged to no record.
+    stray_frame: Option<u64>,
+    /// The frames that follow are an ancestor's or a thread's.
+    is_in_aside: bool,
+}
+
+impl Tracebacks {
+    pub fn push(
+        &mut self,
+        token: Token,
+        position: Position,
+        lexicon: &mut Lexicon,
+        found_dumps: &mut FoundDumps,
+    ) -> Result<(), Limit> {
+        let line = position.own_line;
+        match token {
+            Token::Call(call) => self.builder.call(call),
+            Token::Shortened { function, place } => self.builder.shortened(function, place),
+            Token::LockFrame { frame, call } => {
+                self.lock_report.iter_mut().for_each(|report| report.add_frame(frame, call));
+            }
+            Token::Marker(Marker::Lock(line)) => {
+                self.finish_record(lexicon, found_dumps)?;
+                found_dumps.count_record()?;
+                if line == LockLine::Opening {
+                    self.close_lock_report(lexicon, found_dumps)?;
+                }
+                self.lock_report.get_or_insert_with(|| LockReport::new(position)).push(line);
+            }
+            Token::Marker(Marker::Ginkgo(line)) => {
+                self.finish_record(lexicon, found_dumps)?;
+                self.progress_reports.push(line, position, found_dumps)?;
+            }
+            Token::Creator { function, parent } => self.builder.creator(function, parent),
+            Token::Location { place, certainty } => {
+                if certainty == Certainty::Proved && !self.builder.is_open() && !self.is_in_aside {
+                    self.stray_frame = Some(line);
+                }
+                self.builder.location(place, certainty)?;
+            }
+            Token::Header(mut header) => {
+                if self.builder.is_goleak_preface(header.id) {
+                    header.tool = Some(Tool::Goleak);
+                }
+                self.finish_record(lexicon, found_dumps)?;
+                if self.boundaries.trailer().is_some() {
+                    self.boundaries.close_dump(found_dumps)?;
+                }
+                self.heading = self.announcement.take();
+                let follows_stray_frames = self.stray_frame.take().is_some_and(|above| line - above <= STRAY_REACH);
+                self.start = DumpStart { position, follows_stray_frames, ..DumpStart::default() };
+                self.builder.start(header);
+                self.is_in_aside = false;
+            }
+            Token::Trailer(line) => self.add_to_trailer(*line, position, lexicon, found_dumps)?,
+            Token::Crash(message) => self.announce(Ending::Crash(message.into()), position),
+            Token::Marker(Marker::Signal) => self.announce(Ending::Signal, position),
+            Token::RunningTest(test) => {
+                if let Some(timeout) = &mut self.announcement {
+                    timeout.add_running_test(*test);
+                }
+            }
+            Token::Marker(Marker::LeakReport) => {
+                self.finish_record(lexicon, found_dumps)?;
+                self.close_leaks(found_dumps)?;
+            }
+            Token::Marker(Marker::Summary(tool)) => found_dumps.summary_by = Some(tool),
+            Token::Marker(Marker::RaceReport) => found_dumps.has_race_report = true,
+            Token::Marker(Marker::SignalInC) => {
+                if let Some(Announcement { ending: ending @ Ending::Signal, .. }) = &mut self.announcement {
+                    *ending = Ending::Crash("SIGABRT: abort in C code".to_owned());
+                }
+            }
+            Token::Marker(Marker::StackUnavailable) => self.builder.mark_unavailable(),
+            Token::Marker(Marker::Ancestor | Marker::ThreadStack) => {
+                self.builder.close();
+                self.is_in_aside = true;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_to_trailer(
+        &mut self,
+        line: TrailerLine,
+        position: Position,
+        lexicon: &mut Lexicon,
+        found_dumps: &mut FoundDumps,
+    ) -> Result<(), Limit> {
+        if matches!(line, TrailerLine::Build(_)) {
+            self.finish_record(lexicon, found_dumps)?;
+            self.boundaries.start_trailer(position, lexicon, found_dumps);
+        }
+        let Some(trailer) = self.boundaries.trailer() else { return Ok(()) };
+        found_dumps.count_record()?;
+        trailer.push(line);
+        if trailer.has_ended() { self.boundaries.close_dump(found_dumps) } else { Ok(()) }
+    }
+
+    fn announce(&mut self, ending: Ending, position: Position) {
+        self.announcement = Some(Announcement::new(ending, position, self.announcement.take()));
+    }
+
+    /// Whether the last thing seen was a message that no stack has followed yet.
+    pub fn has_just_opened(&self) -> bool {
+        self.announcement.is_some()
+    }
+
+    pub fn finish(mut self, is_torn: bool, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        let ends_in_header = self.builder.is_open();
+        let has_last_record = self.finish_record(lexicon, found_dumps)?;
+        let is_header_last = matches!(found_dumps.last_line.checked_sub(self.start.position.line), Some(0 | 1));
+        if is_torn || (ends_in_header && !has_last_record && is_header_last) {
+            self.boundaries.mark_torn();
+        }
+        self.boundaries.settle_last(lexicon, found_dumps)?;
+        self.close_leaks(found_dumps)?;
+        self.progress_reports.close(found_dumps)?;
+        self.close_lock_report(lexicon, found_dumps)?;
+        self.boundaries.close_dump(found_dumps)
+    }
+
+    /// Returns whether there was a record with frames to finish.
+    fn finish_record(&mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<bool, Limit> {
+        let Some(record) = self.builder.finish(lexicon) else {
+            if self.builder.had_creator() {
+                self.boundaries.mark_gap();
+            }
+            return Ok(false);
+        };
+        found_dumps.count_record()?;
+        let mut start = std::mem::take(&mut self.start);
+        let record = match &mut self.lock_report {
+            Some(report) if self.heading.is_none() => report.take(record, lexicon),
+            _ => Some(record),
+        };
+        let Some(record) = record else { return Ok(true) };
+        let heading = self.heading.take();
+        let known = lexicon.stack(record.stack);
+        let is_in_debug_stack =
+            || known.stack.frames.first().is_some_and(|top| &*top.function == "runtime/debug.Stack");
+        if record.header.tool == Some(Tool::Goleak) {
+            self.add_leak(record, start, lexicon, found_dumps)?;
+        } else if let (Some(Tool::Ginkgo), Some(report)) = (record.header.tool, &mut self.progress_reports.dump)
+            && !report.has(record.goroutine.id)
+        {
+            report.add(record, lexicon);
+        } else if record.is_running(lexicon) && is_in_debug_stack() {
+            found_dumps.lone_traces += 1;
+            self.announcement = self.announcement.take().or(heading.map(Announcement::across_trace));
+        } else {
+            if let Some(heading) = heading.filter(|heading| heading.announces(start.position, known)) {
+                start.follow(heading);
+            }
+            self.boundaries.add(record, start, lexicon, found_dumps)?;
+        }
+        Ok(true)
+    }
+
+    fn add_leak(
+        &mut self,
+        record: GoroutineRecord,
+        start: DumpStart,
+        lexicon: &Lexicon,
+        found_dumps: &mut FoundDumps,
+    ) -> Result<(), Limit> {
+        if self.leaks.as_ref().is_some_and(|leaks| leaks.has(record.goroutine.id)) {
+            self.close_leaks(found_dumps)?;
+        }
+        self.leaks.get_or_insert_with(|| Dump::new(start)).add(record, lexicon);
+        Ok(())
+    }
+
+    fn close_lock_report(&mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        self.lock_report.take().map_or(Ok(()), |report| report.close(lexicon, found_dumps))
+    }
+
+    fn close_leaks(&mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        self.leaks.take().map_or(Ok(()), |leaks| leaks.close_as_leaks(found_dumps))
+    }
+}

@@ -1,0 +1,325 @@
+//! Builds one goroutine of a traceback from its lines.
+
+use crate::limits::{self, Limit};
+use crate::model::{Goroutine, Tool, Wait};
+use crate::parse::grammar::Certainty;
+use crate::parse::lexicon::token::{Call, Header};
+use crate::parse::lexicon::{Argument, Lexicon, RawFrame};
+use crate::parse::wait;
+
+/// Enough to get from a library's objects out to the one that owns a lock.
+const RECEIVERS: usize = 6;
+
+/// A goroutine whose lines have all been read.
+pub struct GoroutineRecord {
+    pub goroutine: Goroutine,
+    pub header: Header,
+    pub stack: u32,
+    pub wait: Wait,
+    pub receivers: Receivers,
+    /// It was running on another thread, so the runtime printed no frames.
+    pub is_unavailable: bool,
+    /// The text ends before the stack does.
+    pub is_torn: bool,
+}
+
+impl GoroutineRecord {
+    /// Whether it was running and shows where, as the goroutine that prints a trace does.
+    pub fn is_running(&self, lexicon: &Lexicon) -> bool {
+        &*lexicon.state(self.header.state).text == "running" && !self.is_unavailable
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Receivers {
+    addresses: [u64; RECEIVERS],
+    count: usize,
+}
+
+impl Receivers {
+    pub fn as_slice(&self) -> &[u64] {
+        &self.addresses[..self.count]
+    }
+
+    fn add(&mut self, address: u64) {
+        if self.count < RECEIVERS && !self.as_slice().contains(&address) {
+            self.addresses[self.count] = address;
+            self.count += 1;
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct RecordBuilder {
+    header: Option<Header>,
+    calls: Vec<CallLine>,
+    frames: Vec<RawFrame>,
+    parts: Parts,
+    /// Present where the frames were read all at once.
+    whole: Option<(u32, ArgumentClues)>,
+    /// Whether the record before this one had its file lines.
+    had_places: Option<bool>,
+}
+
+/// A line that may be a frame. One that no location follows may as well be a log's own.
+#[derive(Clone, Copy)]
+struct CallLine {
+    call: Call,
+    place: Option<u32>,
+    is_shortened: bool,
+}
+
+#[derive(Default)]
+struct Parts {
+    /// The line that is waiting for its location.
+    pending: Option<Pending>,
+    creator: Option<RawFrame>,
+    parent: u64,
+    /// How many of the calls have a location on a line of its own.
+    placed: usize,
+    /// The index of the first call that stood apart, unless a later line has shown that the stack went on.
+    first_apart: Option<usize>,
+    /// The index of the latest frame and how sure its location is, while a better one may still follow.
+    unproved: Option<(usize, Certainty)>,
+    /// Some call still has the arguments that the runtime printed.
+    has_arguments: bool,
+    is_closed: bool,
+    is_unavailable: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Pending {
+    /// With its index among the calls.
+    Call(usize),
+    Creator(u32),
+}
+
+/// What the arguments on a stack tell.
+#[derive(Clone, Copy, Default)]
+pub struct ArgumentClues {
+    operand: u64,
+    semaphore: u64,
+    receivers: Receivers,
+    hash: u32,
+}
+
+impl ArgumentClues {
+    #[inline]
+    pub fn add(&mut self, call: Call, lexicon: &Lexicon) {
+        if call.pointer != 0 {
+            match lexicon.function(call.function).argument {
+                Argument::Receiver => self.receivers.add(call.pointer),
+                // A retry loop sleeps for another time on each round of the same work.
+                Argument::Operand => return self.operand = call.pointer,
+                Argument::Semaphore => self.semaphore = call.pointer,
+                Argument::Nothing => {}
+            }
+        }
+        self.hash = self.hash.rotate_left(5) ^ call.arguments_hash;
+    }
+
+    fn operand(&self, wait: Wait) -> u64 {
+        match (wait, self.operand) {
+            (Wait::Sleep, nanoseconds) => nanoseconds,
+            (wait, _) if !wait.is_lock() => 0,
+            // An RWMutex holds a Mutex, then the writer's semaphore, then the readers'.
+            (Wait::WriteLock, 0) => self.semaphore.saturating_sub(8),
+            (Wait::ReadLock, 0) => self.semaphore.saturating_sub(12),
+            (_, 0) => self.semaphore.saturating_sub(4),
+            (_, lock) => lock,
+        }
+    }
+}
+
+impl RecordBuilder {
+    /// Whether all that has been read of the record is goleak's sentence about this goroutine.
+    pub fn is_goleak_preface(&self, id: u64) -> bool {
+        self.is_new() && self.is_from(Tool::Goleak) && self.header.as_ref().is_some_and(|header| header.id == id)
+    }
+
+    fn is_from(&self, tool: Tool) -> bool {
+        self.header.as_ref().is_some_and(|header| header.tool == Some(tool))
+    }
+
+    pub fn start(&mut self, header: Header) {
+        self.header = Some(header);
+        self.calls.clear();
+        self.parts = Parts::default();
+    }
+
+    /// Whether frame lines belong to this record.
+    pub fn is_open(&self) -> bool {
+        self.header.is_some() && !self.parts.is_closed
+    }
+
+    /// Whether the header is all that has been read.
+    pub fn is_new(&self) -> bool {
+        self.is_open() && self.calls.is_empty() && self.parts.pending.is_none()
+    }
+
+    pub fn add_whole(&mut self, stack: u32, arguments: ArgumentClues, parent: u64) {
+        (self.whole, self.parts.parent, self.parts.is_closed) = (Some((stack, arguments)), parent, true);
+        self.had_places = Some(true);
+    }
+
+    fn takes_calls(&mut self) -> bool {
+        // A log that follows a stack with no creator can hold any number of calls.
+        if self.calls.len() == 3 * limits::FRAMES_PER_STACK {
+            self.calls.retain(|line| line.place.is_some());
+            (self.parts.first_apart, self.parts.unproved) = (Some(self.calls.len()), None);
+            self.parts.pending.take_if(|pending| matches!(pending, Pending::Call(_)));
+        }
+        self.is_open() && !matches!(self.parts.pending, Some(Pending::Creator(_)))
+    }
+
+    #[inline]
+    pub fn call(&mut self, call: Call) {
+        if self.takes_calls() {
+            // Ginkgo quotes source code between its frames.
+            if call.stands_apart && !self.is_from(Tool::Ginkgo) {
+                self.parts.first_apart.get_or_insert(self.calls.len());
+            }
+            self.parts.has_arguments |= call.is_from_runtime && !call.is_inlined;
+            self.parts.pending = Some(Pending::Call(self.calls.len()));
+            self.calls.push(CallLine { call, place: None, is_shortened: false });
+        }
+    }
+
+    /// A log's line can look like this, so it never takes the location of a call that the runtime printed.
+    pub fn shortened(&mut self, function: u32, place: Option<u32>) {
+        let is_quoted_code = self.is_from(Tool::Ginkgo) && self.parts.placed > 0;
+        if is_quoted_code && self.takes_calls() {
+            self.parts.pending = None;
+        } else if self.takes_calls() && self.parts.first_apart.is_none() && self.calls.len() < limits::FRAMES_PER_STACK
+        {
+            let awaits_place =
+                matches!(self.parts.pending, Some(Pending::Call(index)) if !self.calls[index].is_shortened);
+            if place.is_none() && !awaits_place && !self.parts.has_arguments {
+                self.parts.pending = Some(Pending::Call(self.calls.len()));
+            }
+            self.calls.push(CallLine { call: Call { function, ..Call::default() }, place, is_shortened: true });
+        }
+    }
+
+    pub fn creator(&mut self, function: u32, parent: u64) {
+        if self.is_open() {
+            let parts = &mut self.parts;
+            (parts.pending, parts.parent, parts.first_apart) = (Some(Pending::Creator(function)), parent, None);
+        }
+    }
+
+    /// What follows describes the goroutine's ancestors or a thread, not its stack.
+    pub fn close(&mut self) {
+        self.parts.is_closed = true;
+    }
+
+    /// Whether the record just finished ran through to its creator, so it was no quotation in prose.
+    pub fn had_creator(&self) -> bool {
+        self.parts.creator.is_some()
+    }
+
+    pub fn mark_unavailable(&mut self) {
+        self.parts.is_unavailable |= self.parts.placed == 0;
+    }
+
+    /// For a location that stands alone on its line.
+    #[inline]
+    pub fn known_location(&mut self, place: u32, lexicon: &Lexicon) -> Result<(), Limit> {
+        self.location(place, Certainty::alone(lexicon.place(place).has_offset))
+    }
+
+    #[inline]
+    pub fn location(&mut self, place: u32, certainty: Certainty) -> Result<(), Limit> {
+        if !self.is_open() {
+            return Ok(());
+        }
+        // Ginkgo prints no offsets, so in a log's record only their indentation marks its locations.
+        let is_set_off = matches!(certainty, Certainty::SetOff | Certainty::SetOffLikeItsCall);
+        let is_firm = certainty.is_firm() || (is_set_off && self.is_from(Tool::Ginkgo));
+        let parts = &mut self.parts;
+        match (parts.pending, parts.unproved) {
+            (Some(Pending::Call(index)), _) => {
+                let line = &mut self.calls[index];
+                let is_stack =
+                    line.call.is_from_runtime || parts.first_apart.is_none() || certainty == Certainty::Proved;
+                if line.call.is_inlined || (is_firm && is_stack) {
+                    Limit::Frames.check(parts.placed == limits::FRAMES_PER_STACK)?;
+                    (line.place, parts.placed) = (Some(place), parts.placed + 1);
+                    parts.unproved = line.call.is_inlined.then_some((index, certainty));
+                    (parts.pending, parts.first_apart) = (None, None);
+                }
+            }
+            (Some(Pending::Creator(function)), _) if is_firm => {
+                (parts.creator, parts.pending, parts.is_closed) = (Some((function, place)), None, true);
+            }
+            // An inlined call has no offset to prove its location, so a likelier one replaces the first.
+            (None, Some((index, before))) if before < certainty && certainty < Certainty::Proved => {
+                (parts.unproved, self.calls[index].place) = (Some((index, certainty)), Some(place));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Whether someone removed the file lines. Otherwise calls without one are a log's, or were cut short.
+    fn lacks_places(&self, lexicon: &Lexicon) -> bool {
+        let placed = self.parts.placed;
+        let has_creator = self.parts.creator.is_some() || matches!(self.parts.pending, Some(Pending::Creator(_)));
+        if placed > 0 && !has_creator {
+            let up_to_last_place = self.calls.iter().rposition(|line| line.place.is_some()).map_or(0, |last| last + 1);
+            return up_to_last_place > 2 * placed && !self.is_from(Tool::Ginkgo);
+        }
+        match (self.had_places, self.calls.as_slice()) {
+            _ if has_creator => self.calls.len() > 2 * placed && (placed == 0 || !self.is_from(Tool::Ginkgo)),
+            (_, []) => false,
+            (_, calls @ [_, _, ..]) if calls.iter().any(|line| line.is_shortened) => true,
+            (Some(true), _) => false,
+            (None, [only]) => only.is_shortened || &*lexicon.function(only.call.function).name == "main.main",
+            _ => true,
+        }
+    }
+
+    /// Settles which of the lines were frames.
+    fn stack(&mut self, lexicon: &mut Lexicon) -> Option<(u32, ArgumentClues)> {
+        self.calls.truncate(self.parts.first_apart.unwrap_or(usize::MAX));
+        let lacks_places = self.lacks_places(lexicon);
+        let unknown_place = lacks_places.then(|| lexicon.unknown_place());
+        if let (Some(Pending::Creator(function)), Some(place)) = (self.parts.pending, unknown_place) {
+            (self.parts.creator, self.parts.pending, self.parts.is_closed) = (Some((function, place)), None, true);
+        }
+        let mut arguments = ArgumentClues::default();
+        self.frames.clear();
+        for line in &self.calls {
+            if let Some(place) = line.place.or(unknown_place) {
+                self.frames.push((line.call.function, place));
+                arguments.add(line.call, lexicon);
+            }
+        }
+        let parts = &self.parts;
+        if self.frames.is_empty() && !parts.is_unavailable {
+            return None;
+        }
+        self.had_places = Some((parts.placed > 0 || parts.is_unavailable) && !lacks_places);
+        Some((lexicon.add_stack(&self.frames, parts.creator), arguments))
+    }
+
+    /// Returns nothing for a header with no frames, which is prose that quotes one.
+    pub fn finish(&mut self, lexicon: &mut Lexicon) -> Option<GoroutineRecord> {
+        self.header.as_ref()?;
+        let found = self.whole.take().or_else(|| self.stack(lexicon));
+        let (header, (stack, arguments), parts) = (self.header.take()?, found?, &self.parts);
+        let known = lexicon.stack(stack);
+        let wait = wait::resolve(lexicon.state(header.state).wait, known.wait);
+        // The runtime hides a creator that is one of its own functions, and C threads have none.
+        let needs_creator = header.id > 1 && !header.locked_to_thread && !known.is_started_by_runtime;
+        let is_torn = match parts.pending {
+            Some(Pending::Creator(_)) => true,
+            _ => !parts.is_closed && needs_creator,
+        };
+        let (id, minutes, operand) = (header.id, header.minutes, arguments.operand(wait));
+        let goroutine =
+            Goroutine { id, parent: parts.parent, operand, minutes, arguments: arguments.hash, ..Goroutine::default() };
+        let (receivers, is_unavailable) = (arguments.receivers, parts.is_unavailable);
+        Some(GoroutineRecord { goroutine, header, stack, wait, receivers, is_unavailable, is_torn })
+    }
+}

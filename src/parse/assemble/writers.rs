@@ -1,0 +1,214 @@
+//! Sorts the lines of one log by the program that wrote them.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+
+use super::counted::Counted;
+use super::listing::Listing;
+use super::traceback::Tracebacks;
+use super::{FoundDumps, Position};
+use crate::limits::{self, Limit};
+use crate::model::Wait;
+use crate::parse::envelope::log_header::LogHeader;
+use crate::parse::grammar::ginkgo::GinkgoLine;
+use crate::parse::grammar::go_deadlock::LockLine;
+use crate::parse::grammar::{Certainty, Marker};
+use crate::parse::lexicon::Lexicon;
+use crate::parse::lexicon::token::Token;
+
+/// A file may hold no more dumps than this, so further names are those of lone traces, long finished.
+const OPEN_WRITERS: usize = limits::DUMPS_PER_FILE;
+
+#[derive(Default)]
+pub struct Writers {
+    latest: Box<Writer>,
+    latest_name: Vec<u8>,
+    others: BTreeMap<Vec<u8>, Box<Writer>>,
+    /// How many of the others are in the middle of a goroutine.
+    others_in_record: usize,
+    /// A goroutine has gone on after another writer's lines, so a new name is a new program's.
+    are_interleaved: bool,
+    named: u64,
+}
+
+/// Whether a token can be the first of a dump.
+pub fn opens_dump(token: &Token, lexicon: &Lexicon) -> bool {
+    match token {
+        Token::Header(header) => header.id == 0 || lexicon.state(header.state).wait == Wait::Running,
+        Token::Listed(listed) => listed.id == 1,
+        Token::Crash(_) | Token::Marker(Marker::Signal | Marker::Profile { .. } | Marker::LeakReport) => true,
+        Token::Marker(Marker::Lock(LockLine::Opening) | Marker::Ginkgo(GinkgoLine::Timeout(_))) => true,
+        _ => false,
+    }
+}
+
+impl Writers {
+    pub fn latest(&mut self) -> &mut Writer {
+        &mut self.latest
+    }
+
+    /// While one program has written, only the start of a dump needs its log header read.
+    pub fn are_several(&self) -> bool {
+        !self.others.is_empty()
+    }
+
+    /// Whether a line with this name is sure to be the latest writer's.
+    pub fn is_latest(&self, name: &[u8]) -> bool {
+        self.latest.is_confirmed && self.latest_name == name
+    }
+
+    pub fn open_records(&self) -> usize {
+        self.others_in_record + usize::from(self.latest.tracebacks.builder.is_open())
+    }
+
+    pub fn push(
+        &mut self,
+        token: Token,
+        log_header: &LogHeader,
+        line: u64,
+        lexicon: &mut Lexicon,
+        found_dumps: &mut FoundDumps,
+    ) -> Result<(), Limit> {
+        self.latest.left_at = std::mem::replace(&mut found_dumps.assembled_line, line).min(line);
+        let mut gap = line - self.latest.left_at;
+        if !log_header.name.is_empty()
+            && !token.is_doubtful()
+            && let Some((name, writer)) = self.choose(&log_header.name, &token, line, lexicon)
+        {
+            gap = self.switch_to(name, writer, line);
+            self.retire_oldest(line, lexicon, found_dumps)?;
+        }
+        let (writer, own_line) = (self.latest.number, line - self.latest.others_lines);
+        let position = Position { line, own_line, gap, lead_in: log_header.lead_in, writer, time: log_header.time };
+        self.latest.push(token, position, lexicon, found_dumps)
+    }
+
+    /// `is_torn` says that the text stopped in the middle of a line of the dump.
+    pub fn finish(self, is_torn: bool, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        self.others.into_values().try_for_each(|writer| writer.finish(false, lexicon, found_dumps))?;
+        self.latest.finish(is_torn, lexicon, found_dumps)
+    }
+
+    /// The writer of a token with its name, unless that is the latest one.
+    fn choose(&mut self, name: &[u8], token: &Token, line: u64, lexicon: &Lexicon) -> Option<(Vec<u8>, Box<Writer>)> {
+        // The first line of a message has more before it than the others, so one name may extend another.
+        let is_related = self.latest_name.starts_with(name) || name.starts_with(&self.latest_name);
+        if self.latest.number > 0 && is_related && !self.others.contains_key(name) {
+            self.latest_name.truncate(name.len());
+            self.latest.is_confirmed = true;
+            return None;
+        }
+        let opens_dump = opens_dump(token, lexicon);
+        if let Some((mut known, mut writer)) = self.take_other(name) {
+            let is_in_record = writer.tracebacks.builder.is_open();
+            self.others_in_record -= usize::from(is_in_record);
+            self.are_interleaved |= is_in_record && !opens_dump && known == name;
+            known.truncate(name.len());
+            writer.is_confirmed = true;
+            return Some((known, writer));
+        }
+        let continues_message = matches!(token, Token::Header(_)) && self.latest.tracebacks.has_just_opened();
+        if opens_dump && self.latest.number == 0 {
+            self.named += 1;
+            self.latest.number = self.named;
+        } else if self.are_interleaved || (opens_dump && !continues_message) {
+            self.named += 1;
+            let mut writer = Box::<Writer>::default();
+            (writer.number, writer.left_at) = (self.named, line);
+            return Some((name.to_owned(), writer));
+        }
+        if opens_dump || !self.latest.is_confirmed {
+            self.latest_name = name.to_owned();
+        }
+        None
+    }
+
+    /// Removes the writer that has this name, or one that is longer or shorter by whole words.
+    fn take_other(&mut self, name: &[u8]) -> Option<(Vec<u8>, Box<Writer>)> {
+        let mut shortenings = memchr::memrchr_iter(b' ', name).map(|space| &name[..=space]);
+        shortenings.find_map(|shorter| self.others.remove_entry(shorter)).or_else(|| {
+            let (next, _) = self.others.range::<[u8], _>((Bound::Included(name), Bound::Unbounded)).next()?;
+            let longer = next.starts_with(name).then(|| next.clone())?;
+            self.others.remove_entry(&longer)
+        })
+    }
+
+    /// Returns how many of its own lines the writer is taken to have written since its last token.
+    fn switch_to(&mut self, name: Vec<u8>, writer: Box<Writer>, line: u64) -> u64 {
+        let before = std::mem::replace(&mut self.latest, writer);
+        self.others_in_record += usize::from(before.tracebacks.builder.is_open());
+        self.others.insert(std::mem::replace(&mut self.latest_name, name), before);
+        // A line with no piece in it names nobody, so the lines in between are shared out evenly.
+        let between = line - self.latest.left_at;
+        let own = between.div_ceil(self.others.len() as u64 + 1);
+        self.latest.others_lines += between - own;
+        own
+    }
+
+    fn retire_oldest(&mut self, line: u64, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        if self.others.len() < OPEN_WRITERS {
+            return Ok(());
+        }
+        for (_, writer) in self.others.extract_if(.., |_, writer| line - writer.left_at > OPEN_WRITERS as u64 / 2) {
+            self.others_in_record -= usize::from(writer.tracebacks.builder.is_open());
+            writer.finish(false, lexicon, found_dumps)?;
+        }
+        Limit::Dumps.check(self.others.len() >= OPEN_WRITERS)
+    }
+}
+
+/// One program that writes to a log. Hands each of its tokens to the assembler of that form.
+#[derive(Default)]
+pub struct Writer {
+    /// Zero until it has a name.
+    number: u64,
+    /// Its name has been seen on a second line, so it is not just what stood before the first.
+    is_confirmed: bool,
+    /// The last line that it wrote before another writer's.
+    left_at: u64,
+    /// How many lines since its first are taken to be other writers'.
+    others_lines: u64,
+    pub tracebacks: Tracebacks,
+    counted: Counted,
+    listing: Listing,
+}
+
+impl Writer {
+    pub fn push(
+        &mut self,
+        token: Token,
+        position: Position,
+        lexicon: &mut Lexicon,
+        found_dumps: &mut FoundDumps,
+    ) -> Result<(), Limit> {
+        match token {
+            Token::Record { .. }
+            | Token::RecordFrame { .. }
+            | Token::Labels(_)
+            | Token::Marker(Marker::Profile { .. } | Marker::OtherProfile(_)) => {
+                self.counted.push(token, position, lexicon, found_dumps)
+            }
+            Token::Listed(_) => {
+                self.tracebacks.builder.close();
+                self.listing.push(token, position, lexicon, found_dumps)
+            }
+            Token::ListedFrame { .. } | Token::Marker(Marker::ListingTotal(_)) => {
+                self.listing.push(token, position, lexicon, found_dumps)
+            }
+            Token::Location { certainty, .. }
+                if certainty > Certainty::Unsupported
+                    && self.listing.awaits_location()
+                    && !self.tracebacks.builder.is_open() =>
+            {
+                self.listing.push(token, position, lexicon, found_dumps)
+            }
+            token => self.tracebacks.push(token, position, lexicon, found_dumps),
+        }
+    }
+
+    pub fn finish(mut self, is_torn: bool, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        self.tracebacks.finish(is_torn, lexicon, found_dumps)?;
+        self.listing.finish(lexicon, found_dumps)?;
+        self.counted.finish(lexicon, found_dumps)
+    }
+}

@@ -1,0 +1,113 @@
+//! Reads, from the log record around a piece of a dump, who wrote it and when.
+
+use jiff::Timestamp;
+
+use super::search::lead_in;
+use crate::clock;
+
+/// How far from either end of a record its fields are looked for.
+const REACH: usize = 600;
+const WEEKDAYS: [&str; 10] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun", "AM", "PM", "UTC"];
+/// A field with one of these words in its name tells one program from another.
+const NAMING_WORDS: [&str; 9] =
+    ["pod", "container", "host", "hostname", "instance", "node", "pid", "package", "logstreamname"];
+
+#[derive(Clone, Default)]
+pub struct LogHeader {
+    /// Words that each end in a space. Empty when the record names nobody.
+    pub name: Vec<u8>,
+    pub time: Option<Timestamp>,
+    pub lead_in: [u8; 4],
+}
+
+impl LogHeader {
+    /// `prefix` is the text before the piece, and `record` the whole line as it was in the log.
+    pub fn read(&mut self, prefix: &[u8], record: &[u8], needs_time: bool) {
+        self.name.clear();
+        self.lead_in = lead_in(prefix);
+        let (head, rest) = record.split_at(record.len().min(REACH));
+        let tail = &rest[rest.len().saturating_sub(REACH)..];
+        self.add_fields(head);
+        self.add_fields(tail);
+        if self.name.is_empty() {
+            self.add_words(&prefix[..prefix.len().min(REACH)]);
+        }
+        let ends = [head, tail].into_iter().filter(|_| needs_time);
+        self.time = ends.map(String::from_utf8_lossy).find_map(|part| clock::find(&part));
+    }
+
+    pub fn clear(&mut self) {
+        self.name.clear();
+        (self.time, self.lead_in) = Default::default();
+    }
+
+    /// The values of JSON fields such as `"pod_name":"web-1"`, wherever in the record they are.
+    fn add_fields(&mut self, text: &[u8]) {
+        for colon in memchr::memchr_iter(b':', text).filter(|&colon| text[..colon].ends_with(b"\"")) {
+            let key = text[..colon - 1].rsplit(|&byte| byte == b'"').next().unwrap_or_default();
+            let is_naming = |word: &[u8]| NAMING_WORDS.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()));
+            if key.split(|byte| !byte.is_ascii_alphabetic()).any(is_naming) {
+                let value = text[colon + 1..].trim_ascii_start();
+                // A value that the edge of `text` cuts off would differ from record to record.
+                if let Some(end) = value.iter().position(|byte| b",}{".contains(byte)) {
+                    self.name.extend_from_slice(&value[..end]);
+                    self.name.push(b' ');
+                }
+            }
+        }
+    }
+
+    /// The words of a prefix that could name a program: not times, counters or unique ids.
+    fn add_words(&mut self, prefix: &[u8]) {
+        for word in prefix.split(|byte| b" \t,\"|".contains(byte)) {
+            let runs = || word.split(|byte| !byte.is_ascii_alphanumeric()).filter_map(|run| str::from_utf8(run).ok());
+            let has_letters = word.windows(2).any(|pair| pair.iter().all(u8::is_ascii_alphabetic));
+            let is_unique = |run: &str| run.len() >= 12 && run.contains(|c: char| c.is_ascii_digit());
+            let is_time =
+                || word.windows(4).any(|part| matches!(part, [b'0'..=b'9', b':' | b'.', b'0'..=b'9', b'0'..=b'9']));
+            let is_date = |run: &str| WEEKDAYS.contains(&run) || clock::is_month(run);
+            if has_letters && !is_time() && !runs().any(|run| is_unique(run) || is_date(run)) {
+                self.add_without_counters(word);
+            }
+        }
+    }
+
+    /// `web-1`, `node2` and `api[812]` are names. The numbers in `INFO[0120]` and `app.log:95:` count.
+    fn add_without_counters(&mut self, word: &[u8]) {
+        let mut before: &[u8] = &[];
+        for run in word.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
+            let is_name = matches!(before, [.., b'a'..=b'z' | b'-' | b'_' | b'.' | b'/'] | [.., b'a'..=b'z', b'[']);
+            if !run[0].is_ascii_digit() {
+                self.name.extend(run.iter().filter(|byte| byte.is_ascii_alphabetic()));
+            } else if is_name && !before.ends_with(b".log-") && !before.ends_with(b".txt-") {
+                self.name.extend_from_slice(run);
+            }
+            before = run;
+        }
+        self.name.push(b' ');
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn name(prefix: &str, suffix: &str) -> Vec<u8> {
+        let mut log_header = LogHeader::default();
+        log_header.read(prefix.as_bytes(), format!("{prefix}main.f(){suffix}").as_bytes(), false);
+        log_header.name
+    }
+
+    #[test]
+    fn what_changes_from_line_to_line_is_no_part_of_a_name() {
+        assert_eq!(name("Nov 30 23:59:59 a api[812]: ", ""), name("Dec  1 00:00:00 a api[812]: ", ""));
+        assert_eq!(name("INFO[0009] [test:L9:0s] ", ""), name("INFO[0120] [test:L10:3s] ", ""));
+    }
+
+    #[test]
+    fn replicas_have_different_names() {
+        assert_ne!(name("web-1  | ", ""), name("web-2  | ", ""));
+        assert_ne!(name("host api[812]: ", ""), name("host api[990]: ", ""));
+        assert_ne!(name(r#"{"log":""#, r#"","pod_name":"a"}"#), name(r#"{"log":""#, r#"","pod_name":"b"}"#));
+    }
+}

@@ -1,0 +1,181 @@
+//! The pieces that a dump is made of, as slices of its text.
+
+use std::time::Duration;
+
+use nom::Parser;
+use nom::bytes::complete::tag;
+use nom::character::complete::u32;
+use nom::sequence::terminated;
+
+use super::ginkgo::GinkgoLine;
+use super::go_deadlock::{LockCall, LockLine};
+use crate::model::Tool;
+use crate::model::live::{Build, Channel, Record, Wait};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Piece<'a> {
+    Header(Header<'a>),
+    Call {
+        function: &'a [u8],
+        arguments: &'a [u8],
+    },
+    /// A frame that someone cut down to its function, and perhaps its location.
+    Shortened {
+        function: &'a [u8],
+        location: Option<Location<'a>>,
+    },
+    /// A frame of go-deadlock's.
+    LockFrame {
+        function: &'a [u8],
+        location: Location<'a>,
+        call: LockCall,
+    },
+    Creator {
+        function: &'a [u8],
+        parent: u64,
+    },
+    Location(Location<'a>),
+    Marker(Marker),
+    /// The line with which a crash opens.
+    Crash(&'a [u8]),
+    /// A test that a timeout lists as still running.
+    RunningTest {
+        name: &'a [u8],
+        age: Duration,
+    },
+    Listed(Listed<'a>),
+    /// A frame of Delve's, whose location is on the next line.
+    ListedFrame {
+        depth: u32,
+        function: &'a [u8],
+    },
+    Record {
+        count: u64,
+        pcs: &'a [u8],
+    },
+    Labels(&'a [u8]),
+    RecordFrame {
+        address: u64,
+        function: &'a [u8],
+        location: Location<'a>,
+    },
+    Trailer(Box<TrailerLine>),
+}
+
+/// One of the lines that `--pid` writes after the stacks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TrailerLine {
+    Build(Build),
+    /// With its address.
+    Channel(u64, Channel),
+    Goroutine {
+        id: u64,
+        runs: u8,
+        waits: Vec<Wait>,
+    },
+    Record(Record),
+    End,
+}
+
+/// The pieces that carry no text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Marker {
+    Signal,
+    /// The signal came from C code, so it was a crash and not a request for a dump.
+    SignalInC,
+    ThreadStack,
+    StackUnavailable,
+    Ancestor,
+    RaceReport,
+    Profile {
+        total: u64,
+        only_leaked: bool,
+    },
+    OtherProfile(&'static str),
+    /// Part of a summary by the tool of this name.
+    Summary(&'static str),
+    /// The start of one of goleak's reports.
+    LeakReport,
+    /// The number of goroutines in one of Delve's listings.
+    ListingTotal(u64),
+    Ginkgo(GinkgoLine),
+    Lock(LockLine),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Header<'a> {
+    pub id: u64,
+    pub state: &'a [u8],
+    pub minutes: u32,
+    pub locked_to_thread: bool,
+    pub labels: Option<&'a [u8]>,
+    /// The tool in whose manner the header is written.
+    pub tool: Option<Tool>,
+}
+
+impl<'a> Header<'a> {
+    /// `status` is what the runtime prints between the brackets.
+    pub fn new(id: u64, status: &'a [u8], labels: Option<&'a [u8]>) -> Header<'a> {
+        let mut fields = status.split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
+        let state = fields.next().unwrap_or_default();
+        let mut header = Header { id, state, minutes: 0, locked_to_thread: false, labels, tool: None };
+        for field in fields {
+            header.locked_to_thread |= field == b"locked to thread";
+            if let Ok((_, minutes)) = terminated(u32::<_, ()>, tag(" minute")).parse(field) {
+                header.minutes = minutes;
+            }
+        }
+        header
+    }
+}
+
+/// A goroutine's line in one of Delve's listings.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listed<'a> {
+    pub id: u64,
+    pub function: &'a [u8],
+    pub location: Option<Location<'a>>,
+    /// The location is the `go` statement that started it.
+    pub shows_creator: bool,
+    pub is_on_thread: bool,
+    /// The reason and the time of its wait, as printed.
+    pub wait: &'a [u8],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location<'a> {
+    /// File, line and offset as printed.
+    pub text: &'a [u8],
+    pub file: &'a [u8],
+    pub line: u32,
+    pub has_offset: bool,
+}
+
+/// How sure it is that a location is the dump's, and not a logger's `caller=main.go:41`.
+///
+/// From the least sure to the most. Every piece but a location is `Proved`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    /// It stands amid other text, and nothing speaks for it.
+    Unsupported,
+    /// It is indented, as Go prints it, or follows Delve's `at`.
+    SetOff,
+    /// The same text precedes it as preceded the latest call.
+    LikeItsCall,
+    SetOffLikeItsCall,
+    /// It ends its line or touches the piece before it, where nothing but the dump would print one.
+    Firm,
+    /// It has a `+0x` offset.
+    Proved,
+}
+
+impl Certainty {
+    /// That of a location with nothing after it.
+    pub fn alone(has_offset: bool) -> Certainty {
+        if has_offset { Certainty::Proved } else { Certainty::Firm }
+    }
+
+    pub fn is_firm(self) -> bool {
+        self >= Certainty::Firm
+    }
+}

@@ -1,0 +1,222 @@
+//! Reads dumps from text, line by line.
+//!
+//! A large dump repeats a few hundred lines, apart from their arguments. A line that has been seen
+//! before is recognised by one look-up; the envelope and the grammar run only on the others.
+
+mod direction;
+pub mod read_ahead;
+mod sink;
+mod whole_stack;
+
+use foldhash::HashMap;
+use memchr::{memchr, memchr_iter};
+
+use super::assemble::FoundDumps;
+use super::envelope::{Envelope, Found, LEAD_IN_LINES, LeadIn, Rows, Unwrapper};
+use super::grammar::{self, Certainty, Piece, edited};
+use super::lexicon::Lexicon;
+use super::trailer;
+use crate::limits::Limit;
+use sink::Sink;
+use whole_stack::{WholeStack, WholeStacks};
+
+/// After this many lines with nothing of a dump, it is quicker to search ahead than to read each.
+const QUIET_LINES: u64 = 200;
+/// The same while a goroutine may go on, whose lines could be far apart in a busy log.
+const QUIET_LINES_IN_RECORD: u64 = 2000;
+/// `runtime/pprof` stops a debug=2 dump at this size, with no mark.
+const DEBUG2_LIMIT: u64 = 64 << 20;
+
+pub struct TextReader<'a> {
+    envelope: Envelope,
+    unwrapper: Unwrapper,
+    lead_in: LeadIn,
+    sink: Sink<'a>,
+    whole_stacks: WholeStacks,
+    /// This thread's number for each stack that the thread in front has read.
+    own_stacks: HashMap<u32, u32>,
+    pub bytes: u64,
+    /// No search ahead is needed before this line.
+    searched_to: u64,
+    is_torn: bool,
+}
+
+impl<'a> TextReader<'a> {
+    pub fn new(lexicon: &'a mut Lexicon) -> TextReader<'a> {
+        TextReader {
+            envelope: Envelope::default(),
+            unwrapper: Unwrapper::default(),
+            lead_in: LeadIn::default(),
+            sink: Sink::new(lexicon),
+            whole_stacks: WholeStacks::default(),
+            own_stacks: HashMap::default(),
+            bytes: 0,
+            searched_to: 0,
+            is_torn: false,
+        }
+    }
+
+    /// Reads whole lines; only the last block may end without a line break. `read_ahead` has the stacks that
+    /// another thread has found in the block, by their offsets.
+    pub fn block(&mut self, mut block: &[u8], read_ahead: &[(usize, WholeStack)]) -> Result<(), Limit> {
+        let (length, mut read_ahead) = (block.len(), read_ahead.iter().peekable());
+        self.bytes += block.len() as u64;
+        while !block.is_empty() {
+            if self.is_quiet() {
+                let skip = self.lead_in.skip(block);
+                self.sink.line += skip.lines;
+                let Some(rest) = skip.rest else { break };
+                self.read_lead_in()?;
+                (block, self.searched_to) = (rest, self.sink.line + LEAD_IN_LINES as u64);
+            }
+            let Some(end) = memchr(b'\n', block) else {
+                self.last_line(block)?;
+                break;
+            };
+            self.line(&block[..end])?;
+            block = &block[end + 1..];
+            if self.sink.awaits_stack() && !self.unwrapper.is_active() {
+                let offset = length - block.len();
+                while read_ahead.next_if(|(start, _)| *start < offset).is_some() {}
+                let ready = read_ahead.next_if(|(start, _)| *start == offset).map(|(_, whole)| whole);
+                if let Some(whole) = self.whole_stack(block, ready) {
+                    self.sink.whole_stack(&whole);
+                    block = &block[whole.bytes..];
+                }
+            }
+        }
+        self.sink.lexicon.check_size()
+    }
+
+    fn whole_stack(&mut self, text: &[u8], ready: Option<&WholeStack>) -> Option<WholeStack> {
+        if let Some((whole, &stack)) = ready.and_then(|whole| Some((whole, self.own_stacks.get(&whole.stack)?))) {
+            return Some(WholeStack { stack, ..*whole });
+        }
+        let whole = self.whole_stacks.read(text, self.sink.lexicon)?;
+        self.own_stacks.extend(ready.map(|ready| (ready.stack, whole.stack)));
+        Some(whole)
+    }
+
+    pub fn finish(mut self, is_damaged: bool) -> Result<FoundDumps, Limit> {
+        self.read_lead_in()?;
+        let unfinished = self.unwrapper.take();
+        self.new_line(&unfinished)?;
+        self.sink.finish(self.is_torn || is_damaged || self.bytes == DEBUG2_LIMIT)
+    }
+
+    fn is_quiet(&self) -> bool {
+        let patience = match self.sink.open_records() {
+            0 => QUIET_LINES,
+            // Programs that dump at once take turns, so each needs its share of the lines.
+            records => QUIET_LINES_IN_RECORD.max(QUIET_LINES * records as u64),
+        };
+        self.sink.line - self.sink.last_telling_line > patience
+            && self.sink.line > self.searched_to
+            && !self.envelope.is_joining()
+    }
+
+    fn read_lead_in(&mut self) -> Result<(), Limit> {
+        let (lines, mut start) = (self.lead_in.take(), 0);
+        for end in memchr_iter(b'\n', &lines) {
+            self.line(&lines[start..end])?;
+            start = end + 1;
+        }
+        Ok(())
+    }
+
+    fn last_line(&mut self, line: &[u8]) -> Result<(), Limit> {
+        let is_in_dump = self.sink.line - self.sink.found_dumps.last_line <= 1;
+        self.line(line)?;
+        let last_word = line.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
+        let is_header_start = memchr::memmem::rfind(line, b"goroutine ").is_some_and(|at| line.len() - at < 64)
+            || (last_word.len() > 1 && b"goroutine".starts_with(last_word));
+        self.is_torn = is_in_dump && is_header_start && self.sink.found_dumps.last_line < self.sink.line;
+        Ok(())
+    }
+
+    #[inline]
+    fn line(&mut self, line: &[u8]) -> Result<(), Limit> {
+        self.sink.line += 1;
+        let line = line.strip_suffix(b"\r").unwrap_or(line);
+        if self.unwrapper.wants(line) && !line.is_empty() {
+            self.sink.expect_nothing();
+            return self.wrapped_row(line);
+        }
+        if line.is_empty() || line == b"```" {
+            self.sink.last_break = self.sink.line;
+            return Ok(());
+        }
+        if self.sink.runs_forwards() && self.known_line(line)? {
+            return Ok(());
+        }
+        self.new_line(line)?;
+        let is_lost_in_dump = self.sink.found_dumps.last_line + 1 == self.sink.line;
+        if is_lost_in_dump && Unwrapper::may_start(line) {
+            self.unwrapper.push(line);
+        }
+        Ok(())
+    }
+
+    fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
+        // With several writers, each record has to say whose it is.
+        if self.sink.has_several_writers() {
+            if !self.envelope.is_joining() && self.sink.known_record(line)? {
+                return Ok(true);
+            }
+        } else if let Some(inner) = self.envelope.guess(line)
+            && self.sink.known_inner_line(inner)?
+        {
+            return Ok(true);
+        }
+        let is_frame_line = matches!(line, [b'\t' | b' ' | b'c', ..] | [.., b')']);
+        Ok(is_frame_line && self.sink.known_line(line.trim_ascii_start())?)
+    }
+
+    fn wrapped_row(&mut self, row: &[u8]) -> Result<(), Limit> {
+        match self.unwrapper.push(row) {
+            Rows::Wait => Ok(()),
+            Rows::Joined(line) => self.new_line(&line),
+            Rows::Apart(line) => {
+                self.sink.line -= 1;
+                self.new_line(&line)?;
+                self.line(row)
+            }
+        }
+    }
+
+    fn new_line(&mut self, line: &[u8]) -> Result<(), Limit> {
+        let sink = &mut self.sink;
+        if let Some(found) = clean_piece(line) {
+            return sink.push(found, line);
+        }
+        if sink.expects_edited_frame()
+            && let Some(piece) = edited::shortened_frame(line)
+        {
+            return sink.push(Found { piece, prefix: &[], certainty: Certainty::Proved }, line);
+        }
+        if let Some(surroundings) = self.envelope.open(line, |found| sink.push(found, line))? {
+            sink.learn_record(surroundings.prefix, surroundings.suffix);
+        }
+        Ok(())
+    }
+}
+
+/// Reads a line that is one piece and nothing else, where undoing escapes could only do harm.
+fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
+    let mut certainty = Certainty::Proved;
+    let (rest, piece) = match line {
+        [b'g', b'd', ..] if let Ok(found) = trailer::line(line) => found,
+        [.., b')'] => (&[][..], edited::lone_call(line.trim_ascii_start())?),
+        [b'g', ..] => grammar::header(line).ok()?,
+        [b'c', ..] => grammar::creator(line).ok()?,
+        [b'#', b' ', labels @ ..] => grammar::labels(labels).ok()?,
+        [b'#', b'\t', frame @ ..] => grammar::record_frame(frame).ok()?,
+        [b'\t', place @ ..] if !place.starts_with(b"panic") && !place.trim_ascii_start().starts_with(b"at ") => {
+            let (rest, location) = grammar::location(place.trim_ascii_start()).ok()?;
+            certainty = Certainty::alone(location.has_offset);
+            (rest, Piece::Location(location))
+        }
+        _ => return None,
+    };
+    rest.is_empty().then_some(Found { piece, prefix: &[], certainty })
+}

@@ -1,0 +1,66 @@
+//! Shares one large text between two threads.
+//!
+//! What a header means depends on all that came before it, but the frames below it mean the same anywhere. So
+//! one thread fetches each block and reads the whole stacks in it, and the other reads the rest in order.
+
+use std::sync::mpsc;
+
+use memchr::memmem::Finder;
+
+use super::TextReader;
+use super::whole_stack::{WholeStack, WholeStacks};
+use crate::input::TextBlocks;
+use crate::limits::Limit;
+use crate::parse::lexicon::Lexicon;
+
+/// Large enough that waking the other thread costs little, and small enough to stay in the cache.
+pub const BLOCK_BYTES: usize = 512 << 10;
+/// One for each thread, and two to even out their pace.
+const BLOCKS: usize = 4;
+
+#[derive(Default)]
+struct FilledBlock {
+    buffer: Vec<u8>,
+    length: usize,
+    /// Each with the offset at which it starts. Their stacks are numbered by the lexicon of the thread in front.
+    stacks: Vec<(usize, WholeStack)>,
+}
+
+/// Reads the rest of `lines`. `lexicon` is for the thread in front, which is the calling one.
+pub fn read(lines: &mut TextBlocks, reader: &mut TextReader, mut lexicon: Lexicon) -> Result<(), Limit> {
+    let (fill, filled) = mpsc::channel::<FilledBlock>();
+    let (empty, emptied) = mpsc::channel();
+    let mut whole_stacks = WholeStacks::default();
+    std::thread::scope(|scope| {
+        let behind = scope.spawn(move || {
+            filled.into_iter().try_for_each(|block| {
+                reader.block(&block.buffer[..block.length], &block.stacks)?;
+                _ = empty.send(block);
+                Ok(())
+            })
+        });
+        for mut block in std::iter::repeat_with(FilledBlock::default).take(BLOCKS).chain(emptied) {
+            let Some(text) = lines.next_block(&mut block.buffer, BLOCK_BYTES) else { break };
+            block.length = text.len();
+            block.stacks.clear();
+            if lexicon.check_size().is_ok() {
+                find_stacks(text, &mut whole_stacks, &mut lexicon, &mut block.stacks);
+            }
+            // The other thread stops listening only at a limit, which it returns.
+            _ = fill.send(block);
+        }
+        drop(fill);
+        behind.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn find_stacks(text: &[u8], stacks: &mut WholeStacks, lexicon: &mut Lexicon, found: &mut Vec<(usize, WholeStack)>) {
+    let (header_end, mut start) = (Finder::new("]:\n"), 0);
+    while let Some(skipped) = header_end.find(&text[start..]) {
+        start += skipped + header_end.needle().len();
+        if let Some(stack) = stacks.read(&text[start..], lexicon) {
+            found.push((start, stack));
+            start += stack.bytes;
+        }
+    }
+}

@@ -1,0 +1,278 @@
+//! Takes the pieces of a text to the assemblers of their writers, by a short cut where a line is known.
+
+use memchr::memchr;
+
+use super::direction::LineOrder;
+use super::whole_stack::WholeStack;
+use crate::limits::Limit;
+use crate::parse::assemble::FoundDumps;
+use crate::parse::assemble::writers::{self, Writers};
+use crate::parse::envelope::log_header::LogHeader;
+use crate::parse::envelope::stencil::Stencils;
+use crate::parse::envelope::{self, Found};
+use crate::parse::grammar::{self, Certainty};
+use crate::parse::lexicon::Lexicon;
+use crate::parse::lexicon::token::{Call, Token};
+
+/// Between two lines of one stack may stand a line of the log, or the dots that stand for frames left out.
+const STACK_GAP: u64 = 2;
+
+pub struct Sink<'a> {
+    pub lexicon: &'a mut Lexicon,
+    pub found_dumps: FoundDumps,
+    /// Present until the lines are known to run forwards.
+    direction: Option<LineOrder>,
+    writers: Writers,
+    log_header: LogHeader,
+    stencils: Stencils,
+    pub line: u64,
+    /// The latest line that held more than a log could have of its own.
+    pub last_telling_line: u64,
+    /// The latest line that was blank, or was a fence of Markdown.
+    pub last_break: u64,
+    /// The lines since a header with no log's prefix have all been frames, so someone may have edited the next.
+    is_in_bare_stack: bool,
+    last: Last,
+}
+
+/// The latest line, where it tells what the next is likely to be.
+#[derive(Clone, Copy)]
+enum Last {
+    Function(u32),
+    Place(u32),
+    Other,
+}
+
+/// A comparison with what came next last time is quicker than a look-up.
+impl Last {
+    fn predicts_caller(self, name: &[u8], lexicon: &Lexicon) -> Option<u32> {
+        let Last::Place(place) = self else { return None };
+        lexicon.likely_caller(place).and_then(|(function, expected)| (expected == name).then_some(function))
+    }
+
+    fn predicts_place(self, text: &[u8], lexicon: &Lexicon) -> Option<u32> {
+        let Last::Function(function) = self else { return None };
+        lexicon.likely_place(function).and_then(|(place, expected)| (expected == text).then_some(place))
+    }
+}
+
+/// A call, a creator or a location that has been seen before.
+enum Known {
+    Call(Call),
+    Creator { function: u32, parent: u64 },
+    Place(u32),
+}
+
+impl Known {
+    #[inline(always)]
+    fn of(line: &[u8], last: Last, lexicon: &Lexicon) -> Option<Known> {
+        if let Some((name, arguments)) = grammar::split_call(line) {
+            let function = last.predicts_caller(name, lexicon).or_else(|| lexicon.known_function(name))?;
+            return Some(Known::Call(Call::new(function, arguments, lexicon)));
+        }
+        let Some(creator) = line.strip_prefix(grammar::CREATED_BY.as_bytes()) else {
+            return last.predicts_place(line, lexicon).or_else(|| lexicon.known_place(line)).map(Known::Place);
+        };
+        let (name, rest) = creator.split_at(memchr(b' ', creator).unwrap_or(creator.len()));
+        let Ok(([], parent)) = grammar::parent(rest) else { return None };
+        Some(Known::Creator { function: lexicon.known_function(name)?, parent })
+    }
+
+    fn into_token(self, lexicon: &Lexicon) -> Token {
+        match self {
+            Known::Call(call) => Token::Call(call),
+            Known::Creator { function, parent } => Token::Creator { function, parent },
+            Known::Place(place) => {
+                Token::Location { place, certainty: Certainty::alone(lexicon.place(place).has_offset) }
+            }
+        }
+    }
+}
+
+/// Whether a token is likely to be the log's own.
+fn is_stray(token: &Token, open_records: usize) -> bool {
+    token.is_doubtful() || (matches!(token, Token::Call(_)) && open_records == 0)
+}
+
+/// Amid a log's own text, it takes the arguments that Go prints to make a call.
+fn has_plain_arguments(line: &[u8]) -> bool {
+    grammar::split_call(line).is_none_or(|(_, arguments)| grammar::are_arguments(arguments))
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(lexicon: &'a mut Lexicon) -> Sink<'a> {
+        Sink {
+            lexicon,
+            found_dumps: FoundDumps::default(),
+            direction: Some(LineOrder::default()),
+            writers: Writers::default(),
+            log_header: LogHeader::default(),
+            stencils: Stencils::default(),
+            line: 0,
+            last_telling_line: 0,
+            last_break: 0,
+            is_in_bare_stack: false,
+            last: Last::Other,
+        }
+    }
+
+    /// `is_torn` says that the text stopped in the middle of a line of the dump.
+    pub fn finish(mut self, is_torn: bool) -> Result<FoundDumps, Limit> {
+        self.release()?;
+        self.writers.finish(is_torn, self.lexicon, &mut self.found_dumps)?;
+        Ok(self.found_dumps)
+    }
+
+    pub fn runs_forwards(&self) -> bool {
+        self.direction.is_none()
+    }
+
+    pub fn has_several_writers(&self) -> bool {
+        self.writers.are_several()
+    }
+
+    /// Whether the line being read may be a frame that was shortened by hand.
+    pub fn expects_edited_frame(&self) -> bool {
+        self.is_in_bare_stack && !self.stands_apart()
+    }
+
+    fn stands_apart(&self) -> bool {
+        let before = self.found_dumps.last_line;
+        self.line - before > STACK_GAP || self.last_break > before
+    }
+
+    pub fn expect_nothing(&mut self) {
+        self.last = Last::Other;
+    }
+
+    /// How many goroutines may still go on.
+    pub fn open_records(&self) -> usize {
+        self.direction.as_ref().map_or(self.writers.open_records(), LineOrder::records)
+    }
+
+    /// Learns from a record whose only piece, the latest one, had this text around it.
+    pub fn learn_record(&mut self, prefix: &[u8], suffix: &[u8]) {
+        if self.writers.are_several() && !self.log_header.name.is_empty() {
+            self.stencils.learn(prefix, suffix, &self.log_header);
+        }
+    }
+
+    /// Reads a record that has a known line, or an empty one, under a known log header.
+    pub fn known_record(&mut self, record: &[u8]) -> Result<bool, Limit> {
+        let Some((inner, log_header)) = self.stencils.fit(record) else { return Ok(false) };
+        let inner = envelope::unindented(inner);
+        if inner.is_empty() {
+            return Ok(true);
+        }
+        if self.writers.is_latest(&log_header.name) {
+            return self.known_inner_line(inner);
+        }
+        let Some(known) = Known::of(inner, Last::Other, self.lexicon).filter(|_| has_plain_arguments(inner)) else {
+            return Ok(false);
+        };
+        let token = known.into_token(self.lexicon);
+        self.last = Last::Other;
+        self.found_dumps.assembled_line = self.found_dumps.last_line;
+        if !is_stray(&token, self.writers.open_records()) {
+            self.found_dumps.last_line = self.line;
+        }
+        self.writers.push(token, log_header, self.line, self.lexicon, &mut self.found_dumps).map(|()| true)
+    }
+
+    /// Reads a known line that stood amid a log's own text.
+    pub fn known_inner_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
+        Ok(has_plain_arguments(line) && self.known_line(line)?)
+    }
+
+    /// Reads a line that has been seen before, as the latest writer's.
+    pub fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
+        let stands_apart = self.stands_apart();
+        let builder = &mut self.writers.latest().tracebacks.builder;
+        let last = match Known::of(line, self.last, self.lexicon) {
+            Some(Known::Call(call)) => {
+                builder.call(Call { stands_apart, ..call });
+                if let Last::Place(place) = self.last {
+                    self.lexicon.expect_caller(place, call.function);
+                }
+                Last::Function(call.function)
+            }
+            Some(Known::Creator { function, parent }) => {
+                builder.creator(function, parent);
+                Last::Function(function)
+            }
+            Some(Known::Place(place)) if builder.is_open() => {
+                builder.known_location(place, self.lexicon)?;
+                if let Last::Function(function) = self.last {
+                    self.lexicon.expect_place(function, place);
+                }
+                Last::Place(place)
+            }
+            _ => return Ok(false),
+        };
+        (self.last, self.found_dumps.last_line) = (last, self.line);
+        Ok(true)
+    }
+
+    /// Whether the latest line was a header, whose frames can go straight to its goroutine.
+    pub fn awaits_stack(&mut self) -> bool {
+        self.found_dumps.last_line == self.line
+            && self.is_in_bare_stack
+            && self.writers.latest().tracebacks.builder.is_new()
+    }
+
+    pub fn whole_stack(&mut self, whole: &WholeStack) {
+        self.writers.latest().tracebacks.builder.add_whole(whole.stack, whole.arguments, whole.parent);
+        self.line += whole.lines;
+        (self.found_dumps.last_line, self.last_telling_line, self.is_in_bare_stack) = (self.line, self.line, false);
+    }
+
+    /// `record` is the line of the input in which the piece was found.
+    pub fn push(&mut self, found: Found, record: &[u8]) -> Result<(), Limit> {
+        if found.is_telling() {
+            self.last_telling_line = self.line;
+        }
+        let mut token = Token::new(found.piece, found.certainty, self.lexicon);
+        match &mut token {
+            Token::Header(_) => self.is_in_bare_stack = !found.prefix.iter().any(u8::is_ascii_alphabetic),
+            Token::Call(call) => call.stands_apart = self.stands_apart(),
+            Token::Location { certainty: certainty @ Certainty::Firm, .. }
+                if self.is_in_bare_stack && self.stands_apart() =>
+            {
+                *certainty = Certainty::Unsupported;
+            }
+            Token::Location { .. } | Token::Shortened { .. } => {}
+            _ => self.is_in_bare_stack = false,
+        }
+        self.lexicon.check_size()?;
+        self.last = Last::Other;
+        let opens_dump = writers::opens_dump(&token, self.lexicon);
+        let is_log_header_needed =
+            opens_dump || self.writers.are_several() || self.direction.as_ref().is_some_and(LineOrder::is_voting);
+        match is_log_header_needed && !found.prefix.is_empty() && !token.is_doubtful() {
+            true => self.log_header.read(found.prefix, record, opens_dump),
+            false => self.log_header.clear(),
+        }
+        if self.direction.is_none() {
+            self.found_dumps.assembled_line = self.found_dumps.last_line;
+        }
+        if !is_stray(&token, self.open_records()) {
+            self.found_dumps.last_line = self.line;
+        }
+        match &mut self.direction {
+            None => self.writers.push(token, &self.log_header, self.line, self.lexicon, &mut self.found_dumps),
+            Some(direction) => match direction.hold(token, &self.log_header, self.line)? {
+                true => self.release(),
+                false => Ok(()),
+            },
+        }
+    }
+
+    fn release(&mut self) -> Result<(), Limit> {
+        let (tokens, reversed_from) = self.direction.take().map(LineOrder::release).unwrap_or_default();
+        self.found_dumps.reversed_from = reversed_from;
+        for held in tokens {
+            self.writers.push(held.token, &held.log_header, held.line, self.lexicon, &mut self.found_dumps)?;
+        }
+        Ok(())
+    }
+}
