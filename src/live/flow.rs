@@ -107,7 +107,7 @@ impl Tracker {
         positions
     }
 
-    /// Returns whether the goroutine is in a wait that [`Self::place`] has not been told of.
+    /// Returns whether the goroutine is in a wait that [`Self::note_wait`] has not been told of.
     pub fn look(&mut self, memory: &dyn Memory, layout: &Layout, look: &Look) -> bool {
         let Look { position, g, is_waiting, time } = *look;
         if self.tracks.len() <= position {
@@ -128,7 +128,7 @@ impl Tracker {
     }
 
     /// Follows [`Self::look`]. `lock` gives what it waits on, if that is no channel.
-    pub fn place(
+    pub fn note_wait(
         &mut self,
         memory: &dyn Memory,
         layout: &Layout,
@@ -139,12 +139,13 @@ impl Tracker {
     ) {
         let Some(stop) = sample.g.stop.filter(|_| look.is_waiting) else { return };
         // The runtime's count of runs is one byte, and wraps. A changed stack shows a run that it has hidden.
-        let stack = (hash(stop.sp) as u32, hash(&sample.stack) as u32);
-        if self.tracks[look.position].stack.is_some_and(|known| known.0 == stack.0 && known.1 != stack.1) {
+        let is_steady = !layout.g.is_being_scanned(&sample.record);
+        let stack = is_steady.then(|| (hash(stop.sp) as u32, hash(&sample.stack) as u32));
+        if self.tracks[look.position].stack.zip(stack).is_some_and(|(old, new)| old.0 == new.0 && old.1 != new.1) {
             self.note_run(memory, layout, look);
         }
         let track = &mut self.tracks[look.position];
-        track.stack = Some(stack);
+        track.stack = stack;
         let wait = track.wait.get_or_insert_with(|| {
             let channels = sample.waits.iter().map(|wait| (wait.channel, (wait.capacity > 1).then_some(wait.cursor)));
             Waiting { place, cases: channels.chain(lock().map(|lock| (lock, None))).collect() }

@@ -276,6 +276,11 @@ impl GLayout {
         })
     }
 
+    /// The collector may then be halfway through adjusting a stack that it has moved.
+    pub fn is_being_scanned(&self, record: &[u8]) -> bool {
+        self.status.of(record) & SCAN_BIT != 0
+    }
+
     pub fn stack(&self, record: &[u8]) -> Range<u64> {
         self.stack_low.of(record)..self.stack_high.of(record)
     }

@@ -217,7 +217,7 @@ impl Runtime {
         self.tracker.look(moment.memory, &self.layout, &look);
         let frames = &trace?.frames;
         let place = flow::place(sample, frames);
-        self.tracker.place(moment.memory, &self.layout, &look, sample, place, || proof::object(frames));
+        self.tracker.note_wait(moment.memory, &self.layout, &look, sample, place, || proof::object(frames));
         Some(place)
     }
 

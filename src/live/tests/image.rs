@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::live::memory::{Region, WORD};
+use crate::live::memory::{Memory, Region, WORD, word};
 use crate::live::module::Format;
 
 pub const TEXT: u64 = 0x40_0000;
@@ -23,23 +23,37 @@ const G_FIELDS: &str = "atomicstatus goid waitreason waitsince trackingSeq locke
                         parentGoid waiting m";
 const MODULE_WORDS: &str = "text data edata bss ebss next gofunc";
 
+#[derive(Clone)]
 pub struct Image {
     pub memory: Region,
     pub data: Range<u64>,
+    /// Three words beside the list of goroutines.
+    pub spare_variables: u64,
+    table_header: u64,
     /// The record of goroutine 7, which is in a select, and its two sudogs.
     pub worker: u64,
     pub sudogs: [u64; 2],
+    /// The record of the thread that runs it.
+    pub thread: u64,
     /// It sends on the first and receives from the second.
     pub channels: [u64; 2],
 }
 
-// Offsets in the `g` that is described here.
+// Offsets in the records that are described here.
+pub const G_SP: u64 = 2 * 8;
+pub const G_PC: u64 = 3 * 8;
 pub const G_STATUS: u64 = 6 * 8;
+pub const G_ID: u64 = 7 * 8;
+pub const G_SINCE: u64 = 9 * 8;
 pub const G_RUNS: u64 = 10 * 8;
+const G_THREAD: u64 = 18 * 8;
+pub const THREAD_SYSTEM_CALLS: u64 = 8;
+const THREAD_SIGNAL_GOROUTINE: u64 = 2 * 8;
+pub const CHANNEL_CURSOR: u64 = 5 * 8;
 pub const SUDOG_NEXT_CASE: u64 = 3 * 8;
 
 /// A return address within a function.
-fn pc(name: &str) -> u64 {
+pub fn pc(name: &str) -> u64 {
     TEXT + FUNCTIONS.iter().position(|function| function.starts_with(name)).unwrap() as u64 * FUNCTION_SIZE + 0x11
 }
 
@@ -51,18 +65,28 @@ impl Image {
     /// `depth` is how many frames of `main.work` goroutine 7 has.
     pub fn new(format: Format, depth: usize) -> Self {
         let memory = Region { start: START, bytes: Vec::new() };
-        let mut image = Self { memory, data: 0..0, worker: 0, sudogs: [0; 2], channels: [0; 2] };
+        let mut image = Self {
+            memory,
+            data: 0..0,
+            spare_variables: 0,
+            table_header: 0,
+            worker: 0,
+            thread: 0,
+            sudogs: [0; 2],
+            channels: [0; 2],
+        };
         let (types, element) = image.types(format);
         let (mut module, function_data) = image.function_table(format);
         let list = image.goroutines(element, depth);
-        let bss = image.words(&[0, list, 3, 4, 0]);
+        let bss = image.words(&[0, list, 3, 4, 0, 0, 0]);
+        (image.spare_variables, image.table_header) = (bss + 4 * 8, module[0]);
         let reasons = ["", "GC assist marking", "IO wait", "select"];
         let reasons = reasons.map(|reason| [image.put(reason.as_bytes()), reason.len() as u64]);
         let modules = "0123456789abcdefpath\tshop\nmod\texample.com/shop\tv1.2.3\t\nbuild\tvcs.revision=0123abc\n";
         let header = b"\xff Go buildinf:\x08\x02\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x0ego1.26.3 X:abc";
         let data = image.put(&[header, &[modules.len() as u8][..], modules.as_bytes()].concat());
         image.words(reasons.as_flattened());
-        module.extend([TEXT, data, image.end(), bss, bss + 5 * 8, 0, function_data]);
+        module.extend([TEXT, data, image.end(), bss, bss + 7 * 8, 0, function_data]);
         module.resize(35, 0);
         module.extend([types.start, types.end]);
         module.resize(48, 0);
@@ -73,6 +97,32 @@ impl Image {
 
     pub fn set(&mut self, address: u64, value: u64) {
         self.memory.bytes[(address - START) as usize..][..WORD].copy_from_slice(&value.to_le_bytes());
+    }
+
+    /// Its stacks stay those of amd64, so this is only good for fuzzing.
+    pub fn claim_to_be_arm64(&mut self) {
+        self.memory.bytes[(self.table_header - START) as usize + 6] = 4;
+    }
+
+    pub fn worker_sp(&self) -> u64 {
+        word(&self.memory.bytes, (self.worker + G_SP - START) as usize)
+    }
+
+    pub fn move_worker_stack(&mut self) {
+        let stack = <dyn Memory>::bytes(&self.memory, self.worker_sp(), (self.worker - self.worker_sp()) as usize);
+        let low = self.put(&stack.unwrap());
+        for (offset, value) in [(0, low), (8, self.end()), (G_SP, low)] {
+            self.set(self.worker + offset, value);
+        }
+    }
+
+    /// Leaves the registers of `main.work` on the thread's signal stack, and no stack pointer in the record.
+    pub fn interrupt_worker(&mut self) {
+        let low = self.put(&[0; 16 << 10]);
+        self.words(&[self.worker, 0, 0, 0, 0, 0, 0, 0, 0, self.worker_sp() + 3 * 8, pc("main.work"), 0]);
+        let signal_goroutine = self.words(&[&[low, self.end()][..], &[0; 17]].concat());
+        self.set(self.thread + THREAD_SIGNAL_GOROUTINE, signal_goroutine);
+        self.set(self.worker + G_SP, 0);
     }
 
     fn end(&self) -> u64 {
@@ -120,6 +170,7 @@ impl Image {
         let sched = record("runtime.gobuf", &[all("sp pc g lr", word)]);
         let queue = record("runtime.waitq", &[all("first", word)]);
         record("runtime.g", &[all("stack", stack), all("sched", sched), all(G_FIELDS, word)]);
+        record("runtime.m", &[all("procid syscalltick gsignal vdsoSP vdsoPC", word)]);
         record("runtime.sudog", &[all("g c next waitlink", word)]);
         record(
             "runtime.hchan",
@@ -184,6 +235,8 @@ impl Image {
             self.set(sudog + 8, channel);
         }
         self.set(first + SUDOG_NEXT_CASE, self.sudogs[1]);
+        self.thread = self.words(&[0; 5]);
+        self.set(self.worker + G_THREAD, self.thread);
         self.words(&[main, sweeper, self.worker, 0])
     }
 

@@ -1,38 +1,76 @@
 mod image;
+mod motions;
 
 use std::sync::{Arc, Mutex};
 
-use image::{G_RUNS, G_STATUS, Image, SUDOG_NEXT_CASE, TEXT};
+use image::{G_RUNS, G_SP, G_STATUS, Image, SUDOG_NEXT_CASE, TEXT};
 
 use super::build_info::{self, BuildInfo};
 use super::memory::{Memory, WORD, word};
 use super::module::Format;
 use super::runtime::{Moment, Runtime, Surroundings};
+use crate::model::live::{Live, Topic};
 
 const FORMATS: [Format; 2] = [Format::Go118, Format::Go120];
 const THREE_MINUTES: i64 = 200_000_000_000;
 
-fn open(image: &Image) -> Option<Runtime> {
-    let data = std::slice::from_ref(&image.data);
-    let BuildInfo::Supported(build) = build_info::find(&image.memory, data)? else { return None };
-    Runtime::find(&image.memory, data, build).ok()
+/// An image that a test changes between looks.
+struct Running {
+    image: Arc<Mutex<Image>>,
+    memory: Arc<dyn Memory>,
+    runtime: Runtime,
+    now: i64,
 }
 
-fn dump_from(runtime: &mut Runtime, memory: Arc<dyn Memory>) -> Option<String> {
-    let mut text = Vec::new();
-    runtime
-        .dump(
-            &Moment { pid: 0, memory: &*memory, shared: memory.clone(), now: THREE_MINUTES },
-            Surroundings::default(),
-            &mut text,
-        )
-        .ok()?;
-    let text = String::from_utf8(text).unwrap();
-    Some(text.split_inclusive('\n').filter(|line| !line.starts_with("gdiff fact ")).collect())
+impl Memory for Mutex<Image> {
+    fn read(&self, address: u64, buffer: &mut [u8]) -> usize {
+        self.lock().unwrap().memory.read(address, buffer)
+    }
 }
 
+impl Running {
+    /// The time from one look to the next.
+    const STEP_MS: u64 = 20;
+
+    fn open(image: Image) -> Option<Self> {
+        let data = std::slice::from_ref(&image.data);
+        let BuildInfo::Supported(build) = build_info::find(&image.memory, data)? else { return None };
+        let runtime = Runtime::find(&image.memory, data, build).ok()?;
+        let image = Arc::new(Mutex::new(image));
+        Some(Self { memory: image.clone(), image, runtime, now: THREE_MINUTES })
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Image)) {
+        change(&mut self.image.lock().unwrap());
+    }
+
+    fn look<T>(&mut self, look: impl FnOnce(&mut Runtime, &Moment) -> T) -> T {
+        self.now += Self::STEP_MS as i64 * 1_000_000;
+        look(&mut self.runtime, &Moment { pid: 0, memory: &*self.memory, shared: self.memory.clone(), now: self.now })
+    }
+
+    fn sample(&mut self) {
+        _ = self.look(Runtime::sample);
+    }
+
+    fn dump(&mut self) -> Option<String> {
+        let mut text = Vec::new();
+        self.look(|runtime, moment| runtime.dump(moment, Surroundings::default(), &mut text)).ok()?;
+        Some(String::from_utf8(text).unwrap())
+    }
+}
+
+fn facts(dump: &str) -> Live {
+    let mut live = Live::default();
+    for fact in dump.lines().filter_map(|line| line.strip_prefix("gdiff fact ")) {
+        live.add(serde_json::from_str(fact).unwrap());
+    }
+    live
+}
+
+/// A first dump, up to its facts.
 fn dump(image: &Image) -> Option<String> {
-    dump_from(&mut open(image)?, Arc::new(image.memory.clone()))
+    Some(Running::open(image.clone())?.dump()?.split("gdiff fact ").next()?.to_owned())
 }
 
 #[test]
@@ -63,10 +101,13 @@ fn a_deep_stack_keeps_both_ends() {
 }
 
 #[test]
-fn a_goroutine_on_a_cpu_shows_the_function_that_its_go_statement_named() {
+fn a_goroutine_without_a_stack_shows_the_function_that_its_go_statement_named() {
     let mut image = Image::new(Format::Go120, 1);
     image.set(image.worker + G_STATUS, 2);
-    assert!(dump(&image).unwrap().contains("goroutine 7 [running]:\nmain.work[...](...)\n\t/src/main.go:10\ncreated"));
+    image.set(image.worker + G_SP, 0);
+    let text = Running::open(image).unwrap().dump().unwrap();
+    assert!(text.contains("goroutine 7 [running]:\nmain.work[...](...)\n\t/src/main.go:10\ncreated"), "{text}");
+    assert!(facts(&text).unknowns.iter().any(|unknown| unknown.topic == Topic::RunningStacks));
 }
 
 /// Goroutine 7 runs once after each of the first `moves` reads of its record.
@@ -92,8 +133,9 @@ impl Memory for Moving {
 fn a_goroutine_that_ran_during_the_copy_is_read_again_but_not_for_ever() {
     for (moves, header) in [(4, "goroutine 7 [select"), (u64::MAX, "goroutine 7 [running]")] {
         let image = Image::new(Format::Go120, 1);
-        let mut runtime = open(&image).unwrap();
-        let text = dump_from(&mut runtime, Arc::new(Moving { image: image.into(), moves: (0..moves).into() })).unwrap();
+        let mut running = Running::open(image.clone()).unwrap();
+        running.memory = Arc::new(Moving { image: image.into(), moves: (0..moves).into() });
+        let text = running.dump().unwrap();
         assert!(text.contains(header), "{text}");
         assert_eq!(text.contains("gdiff g 7 runs=3 send="), moves == 4, "{text}");
     }
@@ -116,36 +158,70 @@ fn a_broken_stack_is_marked_and_a_broken_goroutine_is_refused() {
     assert_eq!(dump(&image), None);
 }
 
+fn corrupt(image: &mut Image, random: &mut fastrand::Rng) {
+    let (start, length) = (image.memory.start, image.memory.bytes.len());
+    // Blank words are mostly padding, which nothing reads.
+    let offsets: Vec<_> =
+        (0..length).step_by(WORD).filter(|&at| at < 8192 || word(&image.memory.bytes, at) != 0).collect();
+    for _ in 0..random.usize(1..12) {
+        let [offset, other] = [(); 2].map(|()| *random.choice(&offsets).unwrap());
+        let value = match random.u8(..6) {
+            0 => random.u64(..),
+            1 => u64::MAX - random.u64(..64),
+            2 => start + other as u64,
+            3 => TEXT + random.u64(..0x200),
+            4 => word(&image.memory.bytes, other),
+            _ => word(&image.memory.bytes, offset) ^ (1 << random.u32(..64)),
+        };
+        image.set(start + offset as u64, value);
+    }
+}
+
+/// The image is corrupted before it is opened, and again between each two looks.
 #[test]
 fn corrupt_memory_is_refused_or_gives_a_small_dump_of_clean_lines() {
     let (mut refused, mut read) = (0, 0);
-    for seed in 0..1500 {
+    for seed in 0..std::env::var("GDIFF_SEEDS").map_or(1000, |seeds| seeds.parse().unwrap()) {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut image = Image::new(FORMATS[random.usize(..2)], 3);
-        let (start, length) = (image.memory.start, image.memory.bytes.len());
-        for _ in 0..random.usize(1..12) {
-            let [offset, other] = [(); 2].map(|()| random.usize(..length / WORD) * WORD);
-            let value = match random.u8(..6) {
-                0 => random.u64(..),
-                1 => u64::MAX - random.u64(..64),
-                2 => start + other as u64,
-                3 => TEXT + random.u64(..0x200),
-                4 => word(&image.memory.bytes, other),
-                _ => word(&image.memory.bytes, offset) ^ (1 << random.u32(..64)),
-            };
-            image.set(start + offset as u64, value);
+        if random.bool() {
+            image.claim_to_be_arm64();
         }
-        let Some(text) = dump(&image) else {
-            refused += 1;
-            continue;
-        };
-        read += 1;
-        assert!(text.len() < 100_000, "seed {seed}");
-        assert!(!text.lines().any(|line| line.trim_start_matches('\t').contains(char::is_control)), "seed {seed}");
-        let count = |prefix| text.lines().filter(|line| line.starts_with(prefix)).count();
-        assert_eq!(count("goroutine "), count("gdiff g "), "seed {seed}");
+        // A goroutine on a CPU is waited for, so few seeds have one.
+        if seed % 25 == 0 {
+            image.interrupt_worker();
+            image.set(image.worker + G_STATUS, 2);
+        }
+        if random.bool() {
+            corrupt(&mut image, &mut random);
+        }
+        let dumps = Running::open(image).and_then(|mut running| {
+            let first = running.dump()?;
+            running.change(|image| corrupt(image, &mut random));
+            running.sample();
+            running.change(|image| corrupt(image, &mut random));
+            Some([first, running.dump()?])
+        });
+        *(if dumps.is_some() { &mut read } else { &mut refused }) += 1;
+        for text in dumps.into_iter().flatten() {
+            assert!(text.len() < 100_000, "seed {seed}");
+            assert!(!text.lines().any(|line| line.trim_start_matches('\t').contains(char::is_control)), "seed {seed}");
+            let count = |prefix| text.lines().filter(|line| line.starts_with(prefix)).count();
+            assert_eq!(count("goroutine "), count("gdiff g "), "seed {seed}");
+            facts(&text);
+        }
     }
     assert!(refused > 100 && read > 100, "{refused} refused, {read} read");
+}
+
+#[test]
+fn a_queue_of_waiters_is_not_taken_for_the_list_of_goroutines() {
+    let mut image = Image::new(Format::Go120, 1);
+    let expected = dump(&image).unwrap();
+    for (index, value) in [image.sudogs[0], 4, 4].into_iter().enumerate() {
+        image.set(image.spare_variables + (index * WORD) as u64, value);
+    }
+    assert_eq!(dump(&image).unwrap(), expected);
 }
 
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
