@@ -70,7 +70,10 @@ impl dyn Memory + '_ {
         let span = |(address, length): (u64, usize)| address..address.saturating_add(length as u64);
         let mut wanted: Vec<_> = pieces.map(span).enumerate().collect();
         let mut gathered = Gathered { bytes: Vec::new(), places: vec![None; wanted.len()] };
-        wanted.retain(|(_, piece)| !piece.is_empty());
+        // The last byte of a large piece is tried first, so that a wild length allocates nothing.
+        let is_there =
+            |piece: &Range<u64>| piece.end - piece.start <= SCAN_CHUNK as u64 || self.bytes(piece.end - 1, 1).is_some();
+        wanted.retain(|(_, piece)| !piece.is_empty() && is_there(piece));
         wanted.sort_unstable_by_key(|(_, piece)| piece.start);
         for neighbours in wanted.chunk_by(|(_, low), (_, high)| high.start.saturating_sub(low.end) <= MAX_GAP) {
             gathered.copy(self, neighbours);

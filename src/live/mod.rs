@@ -1,9 +1,14 @@
 //! Reads the goroutines of a running Go process through /proc, and writes them as `debug=2` text
 //! with a trailer of further facts. It never stops, signals or writes to the process.
 //!
-//! `process` and `binary` open it. `module`, `types`, `layout` and `globals` find the runtime's
-//! records. `sample` and `waits` copy goroutines, `functions`, `sites` and `unwind` name their
-//! frames, and `runtime` and `trailer` print them.
+//! | Step | Modules |
+//! |---|---|
+//! | Find the Go code | `process`, `binary`, `build_info` |
+//! | Find the runtime's records | `module`, `types`, `layout`, `globals` |
+//! | Copy goroutines | `sample`, `waits`, `on_cpu` |
+//! | Name their frames | `functions`, `sites`, `unwind`, `arguments` |
+//! | Learn more | `flow` on the thread of `sampler`, `vitals`, `proof` |
+//! | Write the dump | `runtime`, `print`, `trailer` |
 
 mod arguments;
 mod binary;
