@@ -6,7 +6,6 @@ use std::path::PathBuf;
 
 use foldhash::HashMap;
 
-use super::outside::child;
 use super::sockets;
 use crate::live::memory::printable;
 use crate::model::live::proof::{Outside, OutsideKind};
@@ -59,6 +58,10 @@ impl Descriptors {
         let kind = system::kind_within(&base, path).unwrap_or(OutsideKind::File);
         Outside { kind, name: path.to_owned(), ..Outside::default() }
     }
+}
+
+pub fn child(pid: Option<u32>) -> Outside {
+    Outside { kind: OutsideKind::Child, name: pid.map(|pid| pid.to_string()).unwrap_or_default(), ..Outside::default() }
 }
 
 /// The file system may be the very thing that hangs, so only what the kernel has cached is asked for.

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::descriptors::Descriptors;
+use super::descriptors::{Descriptors, child};
 use super::parking::{argument, owner};
 use super::{Goroutine, Program};
 use crate::live::error::Mismatch;
@@ -10,7 +10,7 @@ use crate::live::layout::Status;
 use crate::live::memory::{Memory, printable};
 use crate::live::types::{Field, Types};
 use crate::live::unwind::Frame;
-use crate::model::live::proof::{Outside, OutsideKind};
+use crate::model::live::proof::Outside;
 
 /// The numbers, on amd64 and on arm64, of the calls that can block on the descriptor in their first argument.
 const ON_DESCRIPTOR: [[u64; 2]; 22] = [
@@ -126,10 +126,6 @@ impl Outsiders {
         };
         handles.filter_map(describe).collect()
     }
-}
-
-pub fn child(pid: Option<u32>) -> Outside {
-    Outside { kind: OutsideKind::Child, name: pid.map(|pid| pid.to_string()).unwrap_or_default(), ..Outside::default() }
 }
 
 fn system_call(program: &Program, frame: &Frame) -> Option<Handle> {
