@@ -1,5 +1,6 @@
 //! Answers a capture's questions by the same method as the report that will follow it.
 
+use std::iter::once;
 use std::path::PathBuf;
 
 use crate::capture::{Contents, Failure, Judge, Judgement, Strength, Suspicion};
@@ -10,7 +11,7 @@ use crate::parse::NoDump;
 use crate::report::view::Analysis;
 use crate::series::Process;
 use crate::study::Method;
-use crate::triage::{Basis, Confidence, FaultKind, Finding, Growth, Hider, Lack, Placement, Tier, Triage, Undecided};
+use crate::triage::{Basis, Confidence, Finding, Growth, Hider, Lack, Placement, Tier, Triage, Undecided};
 use crate::words::printable;
 
 impl Judge for Method {
@@ -62,7 +63,7 @@ fn suspicion(triage: &Triage, finding: &Finding) -> Suspicion {
 /// The test or the program that a finding holds up. In a test binary only the tests and `main` count, since tests
 /// leave all kinds of goroutines behind.
 fn victim(triage: &Triage, finding: &Finding) -> Option<String> {
-    let stacks = || parties(finding).map(|cohort| triage.cohorts[cohort].stack);
+    let stacks = || once(&finding.lead).chain(&finding.related).map(|&cohort| triage.cohorts[cohort].stack);
     // A test that waits inside package testing only waits for its subtests, or for its turn.
     let tests = stacks().filter_map(|stack| Some((test_of(stack)?, stack.frames[0].symbol().package == "testing")));
     if let Some((test, _)) = tests.min_by_key(|(_, waits_for_tests)| *waits_for_tests) {
@@ -72,12 +73,7 @@ fn victim(triage: &Triage, finding: &Finding) -> Option<String> {
     let is_test_binary = main_frames().any(|main| main.file_name() == "_testmain.go");
     // No goroutine started the main one, which also runs the `init` functions.
     let holds_up_main = stacks().any(|stack| stack.creator.is_none());
-    (holds_up_main || !is_test_binary && finding.kind != FaultKind::Leak).then(|| "The program".to_owned())
-}
-
-/// The cohorts that a finding holds up.
-fn parties(finding: &Finding) -> impl Iterator<Item = usize> {
-    [finding.lead].into_iter().chain(finding.related.iter().copied())
+    (holds_up_main || !is_test_binary && finding.holds_up_work).then(|| "The program".to_owned())
 }
 
 /// The function that package testing has called, with its package's path.

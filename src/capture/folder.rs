@@ -14,6 +14,7 @@ use crate::model::{CaptureLog, Form};
 
 /// A log is padded to this size, so that it can be rewritten in place when the disk is full.
 const LOG_BYTES: usize = 4096;
+const DUMP_STEM: &str = "goroutines";
 
 pub struct Folder {
     pub path: PathBuf,
@@ -65,15 +66,12 @@ impl Folder {
         let mut bytes = serde_json::to_vec_pretty(log)?;
         bytes.resize(bytes.len().max(LOG_BYTES - 1), b' ');
         bytes.push(b'\n');
-        let (path, file) = match &mut self.log {
-            Some(log) => log,
-            absent => {
-                return Ok(absent.insert(write(&self.path, "capture", Timestamp::now(), "json", &bytes)?).0.clone());
-            }
-        };
-        file.rewind()?;
-        file.write_all(&bytes)?;
-        Ok(path.clone())
+        if let Some((path, file)) = &mut self.log {
+            file.rewind()?;
+            return file.write_all(&bytes).map(|()| path.clone());
+        }
+        let log = write(&self.path, "capture", Timestamp::now(), "json", |file| file.write_all(&bytes))?;
+        Ok(self.log.insert(log).0.clone())
     }
 
     /// Copies dumps into this folder, all or none.
@@ -95,11 +93,24 @@ impl Folder {
     }
 }
 
-/// Saves under a name that gives the time, which is how a later run orders the dumps.
-pub fn save(folder: &Path, dump: &Dump) -> io::Result<PathBuf> {
-    let stem = if dump.contents.only_leaked { "goroutineleak" } else { "goroutines" };
+/// A dump on disk.
+pub struct Saved {
+    pub path: PathBuf,
+    /// The highest goroutine id, where that is the only way to tell a restart.
+    pub newest_id: Option<u64>,
+}
+
+pub fn save(folder: &Path, dump: &Dump) -> Result<Saved, Failure> {
+    let stem = if dump.contents.only_leaked { "goroutineleak" } else { DUMP_STEM };
     let extension = if dump.contents.form == Form::Protobuf { "pb.gz" } else { "txt" };
-    Ok(write(folder, stem, dump.time, extension, &dump.bytes)?.0)
+    let (path, _) =
+        write(folder, stem, dump.time, extension, |file| file.write_all(&dump.bytes)).map_err(Failure::save)?;
+    Ok(Saved { path, newest_id: dump.contents.newest_id })
+}
+
+/// Saves a text dump as `print` makes it, so that a large one is never in memory whole.
+pub fn save_text(folder: &Path, print: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<PathBuf> {
+    Ok(write(folder, DUMP_STEM, Timestamp::now(), "txt", print)?.0)
 }
 
 /// Someone else may have removed a file. A folder that cannot be changed fails the next save.
@@ -117,10 +128,17 @@ fn path_in(folder: &Path, file: &Path) -> PathBuf {
     folder.join(file.file_name().unwrap_or_default())
 }
 
-fn write(folder: &Path, stem: &str, mut time: Timestamp, extension: &str, bytes: &[u8]) -> io::Result<(PathBuf, File)> {
+/// The name gives the time, which is how a later run orders the dumps.
+fn write(
+    folder: &Path,
+    stem: &str,
+    mut time: Timestamp,
+    extension: &str,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<(PathBuf, File)> {
     // The file is private, and gets its name only once it is whole, so a full disk leaves no half of a dump.
     let mut file = NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
+    fill(file.as_file_mut())?;
     loop {
         let path = folder.join(format!("{stem}-{}.{extension}", time.strftime("%Y-%m-%dT%H-%M-%S%.3fZ")));
         match file.persist_noclobber(&path) {
@@ -169,7 +187,7 @@ mod tests {
                 time,
                 contents: Contents { form: Form::Traceback, goroutines: 1, newest_id: None, only_leaked: false },
             };
-            super::save(scratch.path(), &dump).unwrap()
+            super::save(scratch.path(), &dump).unwrap().path
         };
         let (first, second) = (save("first"), save("second"));
         assert!(first.ends_with("goroutines-2027-01-02T04-27-20.999Z.txt"));

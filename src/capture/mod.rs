@@ -34,7 +34,7 @@ pub use target::{Target, targets};
 
 use crate::model::{CaptureLog, EndCause};
 use fetch::Fetcher;
-use folder::Folder;
+use folder::{Folder, Saved};
 use http::{Client, Pprof};
 use session::{Session, Shared, Taken};
 
@@ -92,13 +92,15 @@ pub fn capture(
 
 fn take(target: &Target, client: &Arc<Client>, shared: &Shared, folder: Folder, log: CaptureLog) -> Taken {
     let fetcher = &shared.fetcher;
-    let scratch = folder.path.clone();
+    let path = &folder.path.clone();
     let mut taken = Taken { folder, dumps: Vec::new(), log, failure: None };
     match target {
-        Target::Command(text) => repeat(shared, &mut taken, || command::dump(text, &scratch, fetcher)),
+        Target::Command(text) => {
+            repeat(shared, &mut taken, || folder::save(path, &command::dump(text, path, fetcher)?))
+        }
         Target::Process(subject) => {
             let mut reader = process::Reader::new(subject);
-            repeat(shared, &mut taken, || reader.dump(&fetcher.interrupt));
+            repeat(shared, &mut taken, || reader.dump(path, &fetcher.interrupt));
             // The process may have been stopped during the last dump, which may be the only one.
             if taken.failure.is_none() && !fetcher.interrupt.has_come() {
                 taken.failure = reader.wait_while_halted(&fetcher.interrupt).err();
@@ -108,7 +110,7 @@ fn take(target: &Target, client: &Arc<Client>, shared: &Shared, folder: Folder, 
         }
         Target::Url(url) => {
             let mut pprof = Pprof::new(url, client, fetcher);
-            repeat(shared, &mut taken, || pprof.dump());
+            repeat(shared, &mut taken, || folder::save(path, &pprof.dump()?));
             taken.log.notes.extend(pprof.note().filter(|_| !taken.dumps.is_empty()));
             if taken.failure.is_none() && !fetcher.interrupt.has_come() {
                 take_leak_profile(&mut pprof, &mut taken);
@@ -118,7 +120,7 @@ fn take(target: &Target, client: &Arc<Client>, shared: &Shared, folder: Folder, 
     taken
 }
 
-fn repeat(shared: &Shared, taken: &mut Taken, mut source: impl FnMut() -> Result<fetch::Dump, Failure>) {
+fn repeat(shared: &Shared, taken: &mut Taken, mut source: impl FnMut() -> Result<Saved, Failure>) {
     let mut session = Session::new(shared, taken, &mut source);
     let outcome = if shared.options.watch { watch::watch(&mut session) } else { series::take_series(&mut session) };
     taken.failure = outcome.err();
@@ -126,7 +128,7 @@ fn repeat(shared: &Shared, taken: &mut Taken, mut source: impl FnMut() -> Result
 
 /// It comes last, because it runs a garbage collection and leaves marks in later dumps.
 fn take_leak_profile(pprof: &mut Pprof, taken: &mut Taken) {
-    let save = |profile| folder::save(&taken.folder.path, &profile).map_err(Failure::save);
+    let save = |profile| folder::save(&taken.folder.path, &profile).map(|saved| saved.path);
     match pprof.leak_profile().and_then(|profile| profile.map(save).transpose()) {
         Ok(path) => taken.dumps.extend(path),
         Err(failure) => {

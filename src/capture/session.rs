@@ -9,8 +9,8 @@ use indicatif::ProgressBar;
 use super::Options;
 use super::captured::Publish;
 use super::error::{Failure, say};
-use super::fetch::{Dump, Fetcher};
-use super::folder::{self, Folder};
+use super::fetch::Fetcher;
+use super::folder::{Folder, Saved};
 use super::judge::Judgement;
 use crate::model::CaptureLog;
 
@@ -40,7 +40,7 @@ pub struct Taken {
 pub struct Session<'a> {
     pub shared: &'a Shared<'a>,
     pub taken: &'a mut Taken,
-    source: &'a mut dyn FnMut() -> Result<Dump, Failure>,
+    source: &'a mut dyn FnMut() -> Result<Saved, Failure>,
     /// The highest goroutine id in the last dump.
     pub newest_id: Option<u64>,
 }
@@ -49,28 +49,27 @@ impl<'a> Session<'a> {
     pub fn new(
         shared: &'a Shared<'a>,
         taken: &'a mut Taken,
-        source: &'a mut dyn FnMut() -> Result<Dump, Failure>,
+        source: &'a mut dyn FnMut() -> Result<Saved, Failure>,
     ) -> Session<'a> {
         Session { shared, taken, source, newest_id: None }
     }
 
     /// Takes and saves one dump.
     pub fn take(&mut self) -> Result<PathBuf, Failure> {
-        let dump = self.fetch()?;
+        let Saved { path, newest_id } = self.fetch()?;
         let Taken { folder, log, .. } = self.taken;
-        let path = folder::save(&folder.path, &dump).map_err(Failure::save)?;
         log.taken = log.taken.saturating_add(1);
         // If the disk fills or gdiff is killed, this log keeps the folder from reading as a whole capture.
         // A failure to write the last log is reported.
         let ending = Some(Failure::Unfinished.as_ending());
         _ = folder.save_log(&CaptureLog { asked: log.asked.max(log.taken.saturating_add(1)), ending, ..log.clone() });
         self.shared.progress.inc(1);
-        self.newest_id = dump.contents.newest_id;
+        self.newest_id = newest_id;
         Ok(path)
     }
 
     /// A server that limits the rate of requests is well, so gdiff asks again for as long as one request may take.
-    fn fetch(&mut self) -> Result<Dump, Failure> {
+    fn fetch(&mut self) -> Result<Saved, Failure> {
         let (start, fetcher) = (Instant::now(), &self.shared.fetcher);
         loop {
             match (self.source)() {

@@ -162,7 +162,7 @@ impl Watch<'_, '_> {
         // A new run counts its ids from the start. A process that was stopped gives no highest id, so that its
         // series is broken too: goroutines that could not run must not look stuck.
         let has_gone_on = id_before.zip(self.session.newest_id).is_some_and(|(before, now)| now > before);
-        self.doubts += u32::from(!has_gone_on && !matches!(silence, Failure::Halted(_)));
+        self.doubts += u32::from(!has_gone_on && !matches!(silence, Failure::Halted(_) | Failure::Process(_)));
         Ok(if has_gone_on { Gap::Bridged } else { Gap::Open })
     }
 

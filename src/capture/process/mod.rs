@@ -3,22 +3,21 @@
 mod halt;
 pub mod tree;
 
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
-
-use jiff::Timestamp;
 
 pub use halt::halt_of;
 
 use super::error::Failure;
-use super::fetch::Dump;
+use super::folder::{self, Saved};
 use super::interrupt::Interrupt;
-use super::judge::Contents;
 use crate::live;
-use crate::model::Form;
 use tree::Descendant;
 
 /// A tracer, a CPU limiter or a snapshot stops a process for less than this.
 const BRIEF_HALT: Duration = Duration::from_secs(2);
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// A process to read.
 pub struct Subject {
@@ -85,17 +84,18 @@ impl<'a> Reader<'a> {
     }
 
     /// The first dump is taken even of a halted process, since it shows where the process stands.
-    pub fn dump(&mut self, interrupt: &Interrupt) -> Result<Dump, Failure> {
+    pub fn dump(&mut self, folder: &Path, interrupt: &Interrupt) -> Result<Saved, Failure> {
         if self.target.is_some() {
             self.wait_while_halted(interrupt)?;
         }
-        let dump = read(&mut self.target, self.subject.pid);
-        dump.map_err(|cause| match &self.subject.found {
+        match (save_dump(&mut self.target, self.subject.pid, folder), &self.subject.found) {
+            (Ok(path), _) => Ok(Saved { path, newest_id: None }),
+            (Err(live::Error::Write(cause)), _) => Err(Failure::save(cause)),
             // In a tree, programs come and go. Only the end of a lone server is an outage.
-            Some(found) if is_no_program(&cause) && found.is_test => Failure::TestEnded,
-            Some(found) if is_no_program(&cause) && !found.is_alone => Failure::ProgramEnded,
-            _ => cause.into(),
-        })
+            (Err(cause), Some(found)) if is_no_program(&cause) && found.is_test => Err(Failure::TestEnded),
+            (Err(cause), Some(found)) if is_no_program(&cause) && !found.is_alone => Err(Failure::ProgramEnded),
+            (Err(cause), _) => Err(cause.into()),
+        }
     }
 
     pub fn wait_while_halted(&self, interrupt: &Interrupt) -> Result<(), Failure> {
@@ -108,14 +108,16 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Opens the process if `target` is not open yet. gdiff writes this dump itself, so it is not parsed to be checked.
-pub fn read(target: &mut Option<live::Target>, pid: u32) -> Result<Dump, live::Error> {
+/// Opens the process if `target` is not open yet.
+pub fn save_dump(target: &mut Option<live::Target>, pid: u32, folder: &Path) -> Result<PathBuf, live::Error> {
     let target = match target {
         Some(target) => target,
         closed => closed.insert(live::Target::open(pid)?),
     };
-    let (time, mut bytes) = (Timestamp::now(), Vec::new());
-    target.dump(&mut bytes)?;
-    let contents = Contents { form: Form::Traceback, goroutines: 0, newest_id: None, only_leaked: false };
-    Ok(Dump { bytes, time, contents })
+    let saved = folder::save_text(folder, |file| {
+        let mut out = BufWriter::with_capacity(BUFFER_BYTES, file);
+        target.dump(&mut out).map_err(io::Error::other)?;
+        out.flush()
+    });
+    saved.map_err(|cause| cause.downcast().unwrap_or_else(live::Error::Write))
 }

@@ -135,19 +135,24 @@ impl<'a> Lookout<'a> {
         let watched = &mut self.processes[index];
         let pid = watched.process.pid;
         watched.due = Some(Instant::now() + self.options.pause());
+        if watched.target.is_none() && !live::is_go(pid)? {
+            watched.leave();
+            return Ok(());
+        }
         // Goroutines that are not allowed to run must not look stuck.
         if halt_of(pid).is_some() {
             folder::remove(&std::mem::take(&mut watched.dumps));
             watched.stuck.clear();
             return Ok(());
         }
-        let dump = process::read(&mut watched.target, pid)?;
-        let no_room = |cause: std::io::Error| Failure::Scratch(cause.kind());
         let scratch = match &mut self.scratch {
             Some(scratch) => scratch,
-            absent => absent.insert(TempDir::with_prefix("gdiff-").map_err(no_room)?),
+            absent => absent.insert(TempDir::with_prefix("gdiff-").map_err(|cause| Failure::Scratch(cause.kind()))?),
         };
-        watched.dumps.push(folder::save(scratch.path(), &dump).map_err(no_room)?);
+        match process::save_dump(&mut watched.target, pid, scratch.path()) {
+            Err(live::Error::Write(cause)) => return Err(Failure::Scratch(cause.kind())),
+            saved => watched.dumps.push(saved?),
+        }
         if watched.dumps.len() > DUMPS_KEPT {
             folder::remove(&[watched.dumps.remove(0)]);
         }
