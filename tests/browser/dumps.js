@@ -30,6 +30,11 @@ function leaked(dump, ...frames) {
   return many(20 * (dump + 1), (index) => goroutine(100 + index, "chan send", ...frames));
 }
 
+/** The same files, in a folder. */
+export function under(folder, files) {
+  return Object.fromEntries(Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]));
+}
+
 export function distinctStacks(count) {
   const stack = (n) => [
     [`main.worker${n}`, `app/worker.go:${n + 1}`],
@@ -82,6 +87,20 @@ export function longPoll() {
   return series(3, (dump) => requests + workers + passing(dump));
 }
 
+/** Import paths that end in a version or hold a dot, whose names the page shortens. */
+export function versioned() {
+  const frames = [
+    [
+      "github.com/emicklei/go-restful/v3.(*Container).dispatch",
+      "github.com/emicklei/go-restful/v3@v3.11.0/container.go:9",
+    ],
+    ["gopkg.in/yaml%2ev3.(*parser).peek", "gopkg.in/yaml.v3@v3.0.1/decode.go:4"],
+    ["github.com/acme/nats%2ego.(*Conn).wait", "github.com/acme/nats.go@v1.2.0/nats.go:7"],
+    ["github.com/acme/pool/v2.(*Queue[...]).Pop", "github.com/acme/pool/v2@v2.0.1/queue.go:3"],
+  ];
+  return series(3, () => frames.map((frame, n) => goroutine(n + 2, "select", frame)).join(""));
+}
+
 export const LIBRARY_FILE = "github.com/acme/queue@v1.2.3/push.go";
 
 /** A leak in a library, and a goroutine that moves after the first dump. */
@@ -92,6 +111,21 @@ export function leakAndMove(dumps) {
     const mover = goroutine(2, "select", step(dump), ["main.job", "app/job.go:9"]);
     return mover + leaked(dump, library, ["main.publish", "app/publish.go:7"]);
   });
+}
+
+/** A later build of the program in `leakAndMove`, without the leak. */
+export function mended() {
+  const main = goroutine(1, "running", WRITER, ["main.main", "app/main.go:12"]);
+  const job = (dump) => goroutine(7 + dump, "select", ["main.store", "app/job.go:33"], ["main.job", "app/job.go:11"]);
+  return Object.fromEntries([0, 1, 2].map((dump) => [`dump${dump + 1}.txt`, main + job(dump)]));
+}
+
+/** The runtime's report of two goroutines that used one map. */
+export function mapRace() {
+  const user = (id, state, name) => goroutine(id, state, [`main.(*Cache).${name}`, `app/cache.go:${id}`]);
+  return {
+    "crash.txt": `fatal error: concurrent map writes\n\n${user(7, "running", "put")}${user(9, "runnable", "get")}`,
+  };
 }
 
 /** Two goroutines that each hold the lock that the other wants. */

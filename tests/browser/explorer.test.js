@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { distinctStacks, leakAndMove, longPoll, server } from "./dumps.js";
+import { distinctStacks, leakAndMove, longPoll, server, versioned } from "./dumps.js";
 import { folderOf, reportOf } from "./harness.js";
 import { PHONE, assertHas, isInView, listed, open, textOf } from "./page.js";
 
@@ -102,4 +102,39 @@ test("an undecided stack is marked so in every view", () =>
     assert.ok((await page.locator("#flame button.undecided").last().boundingBox()).width >= 20);
     await page.click(".question .opens");
     await assertHas(page, "#grid .undecided[open] summary", "main.(*Bus).Publish", "Undecided");
+  }));
+
+test("the name and the place in each row, as the page shows them, find that row", () =>
+  open(reportOf(folderOf(versioned())), async (page) => {
+    const names = await listed(page);
+    assert.ok(names.includes("go-restful.(*Container).dispatch"), names.join());
+    const rows = await page.locator(".rows li").evaluateAll((all) => {
+      return all.map((row) => [".location", "code"].map((part) => row.querySelector(part).textContent));
+    });
+    assert.ok(rows.length >= 4);
+    for (const [search, name] of [...names.map((each) => [each, each]), ...rows]) {
+      await page.fill("#search", search);
+      assert.ok((await listed(page)).includes(name), search);
+    }
+  }));
+
+test("a search from the top of the page brings its matches into view, and says where a row matched", async () => {
+  const search = async (page) => {
+    await page.keyboard.type("/queue.Push");
+    assert.deepEqual(await listed(page), ["main.publish"]);
+    assert.ok((await isInView(page, "#grid summary")) && (await isInView(page, "#search")));
+    assert.equal(await textOf(page, "#grid mark"), "queue.Push push.go:12");
+    await page.fill("#search", "publish");
+    assert.equal(await page.locator("#grid mark").count(), 0);
+  };
+  for (const options of [{}, PHONE]) await open(reportOf(folderOf(leakAndMove(3))), search, options);
+});
+
+test("the tiers' counts follow the search, also for a tier that is left out", () =>
+  open(busy, async (page) => {
+    const sizes = async () => (await page.locator("#tiers small").allTextContents()).map((text) => parseInt(text));
+    await page.fill("#search", "tiny");
+    await page.locator("#tier-finding").uncheck();
+    const [finding, ...others] = await sizes();
+    assert.deepEqual([finding, new Set(others)], [60, new Set([0])]);
   }));

@@ -1,4 +1,4 @@
-// Runs the gdiff that $GDIFF names, and opens its report in Chromium.
+// Runs the gdiff that $GDIFF names, and opens its report in the browser that $GDIFF_BROWSER names.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -6,7 +6,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -14,11 +14,18 @@ const gdiff = resolve(process.env.GDIFF ?? join(ROOT, "target/debug/gdiff"));
 const scratch = mkdtempSync(join(tmpdir(), "gdiff-browser-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
 
+/** Firefox is driven through WebDriver BiDi, which Playwright's `moz-firefox` channel speaks. */
+const BROWSERS = {
+  chromium: (executablePath) => chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] }),
+  "firefox-esr": (executablePath) => firefox.launch({ executablePath, channel: "moz-firefox" }),
+};
+export const BROWSER = process.env.GDIFF_BROWSER ?? "chromium";
+
 export function launch() {
-  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, BROWSER));
   const executablePath = candidates.find(existsSync);
-  assert.ok(executablePath, "chromium is not on PATH");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  assert.ok(executablePath, `${BROWSER} is not on PATH`);
+  return BROWSERS[BROWSER](executablePath);
 }
 
 export function example(name) {

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, before } from "node:test";
-import { launch, visit } from "./harness.js";
+import { BROWSER, launch, visit } from "./harness.js";
 
 let browser;
 before(async () => (browser = await launch()));
@@ -13,6 +13,28 @@ export const textOf = (page, selector) => page.locator(selector).first().innerTe
 export const listed = (page) => page.locator("#grid summary code").allTextContents();
 export const focused = (page) => page.evaluate(() => document.activeElement.textContent);
 export const hasFocus = (page, selector) => page.evaluate((css) => document.activeElement.matches(css), selector);
+
+/**
+ * For a test that switches JavaScript off, emulates a colour scheme or returns from another page. Playwright
+ * cannot do those in Firefox.
+ */
+export const CHROMIUM_ONLY = { skip: BROWSER !== "chromium" };
+
+// In Firefox, Playwright misses what the History API does. So these ask the page itself.
+export const addressOf = (page) => page.evaluate(() => location.href);
+
+export async function waitForAddress(page, pattern) {
+  const deadline = Date.now() + 30_000;
+  while (!pattern.test(await addressOf(page))) assert.ok(Date.now() < deadline, `no ${pattern} in the address`);
+}
+
+/** Goes back (-1) or forward (1) within the page. */
+export function travel(page, steps) {
+  return page.evaluate((delta) => {
+    history.go(delta);
+    return new Promise((resolve) => addEventListener("popstate", () => resolve(), { once: true }));
+  }, steps);
+}
 
 /** Opens every fold and waits for the frames that are built then. */
 export async function unfold(page) {

@@ -2,10 +2,11 @@
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
-import { HOSTILE, LIBRARY_FILE, deadlock, distinctStacks, fleet, hostile, leakAndMove } from "./dumps.js";
-import { example, folderOf, reportOf } from "./harness.js";
-import { assertHas, focused, hasFocus, listed, open, textOf, unfold } from "./page.js";
+import { HOSTILE, LIBRARY_FILE, deadlock, distinctStacks, fleet, hostile, leakAndMove, mapRace } from "./dumps.js";
+import { ROOT, example, folderOf, reportOf } from "./harness.js";
+import { CHROMIUM_ONLY, assertHas, focused, hasFocus, listed, open, textOf, unfold } from "./page.js";
 
 const hang = reportOf(example("hang"));
 const hostileReport = reportOf(folderOf(hostile()), "--unredacted");
@@ -17,7 +18,7 @@ test("the same dumps give the same bytes", () => {
   assert.equal(new Set(reports).size, 1);
 });
 
-test("findings and advice can be read without JavaScript", async () => {
+test("findings and advice can be read without JavaScript", CHROMIUM_ONLY, async () => {
   const unscripted = async (path, patterns) => {
     const read = async (page) => {
       const text = await textOf(page, "body");
@@ -29,6 +30,7 @@ test("findings and advice can be read without JavaScript", async () => {
   };
   await unscripted(hang, [
     /1 hang in 3 dumps/,
+    /24 HTTP requests\s+wait for lock L1/,
     /Probable holder of L1/,
     /main\.go:\d+/,
     /Check /,
@@ -136,12 +138,39 @@ test("a goroutine that moved has a diff of its frames", () =>
     await assertHas(page, ".entered", "+ main.store");
   }));
 
-test("the wait graph draws a chain, and a loop for a deadlock", async () => {
-  const shape = (page) =>
-    Promise.all([".stack", ".lock", ".loop"].map((part) => page.locator(`#waits ${part}`).count()));
-  await open(hang, async (page) => assert.deepEqual(await shape(page), [2, 1, 0]));
-  await open(reportOf(folderOf(deadlock())), async (page) => assert.deepEqual(await shape(page), [2, 2, 1]));
+test("a finding opens with its chain", () =>
+  open(hang, async (page) => {
+    const steps = await page.locator("#finding-1 > summary + .steps li").allTextContents();
+    assert.match(steps[0], /^24 HTTP requests wait for lock L1 main\.\(\*Catalog\)\.priceList .*main\.go:\d+$/);
+    assert.match(steps[1], /^goroutine \d+ .*holds L1.* main\.\(\*Catalog\)\.refresh /);
+  }));
+
+test("the wait graph leads through its resources, and round a loop for a deadlock", async () => {
+  const nodes = (page) => page.locator("#waits :is(summary code, .resource, .back code)").allTextContents();
+  await open(hang, async (page) => {
+    assert.deepEqual((await nodes(page)).slice(0, 3), ["main.(*Catalog).priceList", "L1", "main.(*Catalog).refresh"]);
+    assert.equal(await page.locator("#waits .loop").count(), 0);
+  });
+  await open(reportOf(folderOf(deadlock())), async (page) => {
+    const [first, firstLock, second, secondLock, ...rest] = await nodes(page);
+    assert.deepEqual([first, second].sort(), ["main.(*Index).read", "main.(*Ledger).read"]);
+    assert.deepEqual([[firstLock, secondLock].sort(), rest], [["L1", "L2"], [first]]);
+    assert.ok(await page.isVisible("#waits .loop"));
+  });
 });
+
+test("a crash has no wait graph", () =>
+  open(reportOf(folderOf(mapRace())), async (page) => {
+    assert.equal(await page.locator(".steps a.opens").count(), 2);
+    assert.ok(await page.isHidden("#wait-graph"));
+  }));
+
+test("lines of source stand under the goroutine that they explain", () =>
+  open(reportOf(example("hang"), "--source", join(ROOT, "examples"), "--unredacted"), async (page) => {
+    const titles = (exhibit) => page.locator(".exhibit").nth(exhibit).locator("figcaption").allTextContents();
+    assert.match((await titles(0)).join(), /^Waits at main\.go:\d+$/);
+    assert.match((await titles(1)).join(), /^Takes the lock at main\.go:\d+,Waits at main\.go:\d+$/);
+  }));
 
 test("the keyboard searches, filters, zooms and opens a stack", () =>
   open(reportOf(folderOf(leakAndMove(3))), async (page) => {
@@ -173,7 +202,7 @@ test("a narrow screen never scrolls sideways", async () => {
   }
 });
 
-test("the colours follow the reader's scheme", () =>
+test("the colours follow the reader's scheme", CHROMIUM_ONLY, () =>
   open(hang, async (page) => {
     const isDarkUnder = async (colorScheme) => {
       await page.emulateMedia({ colorScheme });
@@ -184,7 +213,8 @@ test("the colours follow the reader's scheme", () =>
       );
     };
     assert.deepEqual([await isDarkUnder("light"), await isDarkUnder("dark")], [false, true]);
-  }));
+  }),
+);
 
 test("5,000 stacks are built a page at a time, and search reaches them all", () =>
   open(reportOf(folderOf(distinctStacks(5000))), async (page) => {

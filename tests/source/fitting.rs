@@ -106,3 +106,11 @@ fn a_trimmed_path_is_read_from_the_module_cache_only_if_the_build_took_it_from_t
         assert_eq!(!has_note(&report, "--source"), is_read, "{go_mod}: {}", report["notes"]);
     }
 }
+
+#[test]
+fn a_dependency_under_golang_org_x_is_read() {
+    let folder = module("");
+    folder.write("vendor/golang.org/x/crypto/shop/shop.go", format!("{HEAD}{WAITER}"));
+    let path = "/go/pkg/mod/golang.org/x/crypto@v0.30.0/shop/shop.go";
+    assert_eq!(fit_of(&folder, "golang.org/x/crypto/shop.f", path), FITS);
+}

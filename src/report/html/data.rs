@@ -85,9 +85,11 @@ struct PackedProcess<'a> {
 #[derive(Serialize)]
 struct PackedFinding<'a> {
     kind: FaultKind,
-    /// Each link's waiter, what it awaits, the lock, and what the awaited stack is to the waiter.
-    chain: Vec<(BucketIndex, BucketIndex, Option<&'a str>, &'a str)>,
+    parties: Vec<PackedParty<'a>>,
 }
+
+/// A step of a finding's chain: its stack, its words, what it waits for, and the stack that should release that.
+type PackedParty<'a> = (BucketIndex, String, Option<&'a str>, Option<BucketIndex>);
 
 #[derive(Serialize)]
 struct PackedChanges {
@@ -113,7 +115,7 @@ impl<'a> Tables<'a> {
     fn process(&mut self, process: &'a Process) -> PackedProcess<'a> {
         let in_findings = process.findings.iter().flat_map(|finding| {
             let exhibits = finding.exhibits(process).into_iter().map(|exhibit| exhibit.bucket);
-            exhibits.chain(finding.dragged(process)).map(|bucket| bucket.id.index)
+            exhibits.map(|bucket| bucket.id.index).chain(indexes(&finding.related))
         });
         PackedProcess {
             name: &process.name,
@@ -180,9 +182,11 @@ impl<'a> Tables<'a> {
 }
 
 fn finding(finding: &Finding) -> PackedFinding<'_> {
-    let links = finding.chain.iter();
-    let chain = links.map(|link| (link.waiter.index, link.awaited.index, link.lock.as_deref(), link.role.as_str()));
-    PackedFinding { kind: finding.kind, chain: chain.collect() }
+    let parties = finding.steps.iter().filter_map(|step| {
+        let behind = step.behind.and_then(|behind| finding.steps[behind].bucket).map(|bucket| bucket.index);
+        Some((step.bucket?.index, format!("{} {}", step.who, step.what), step.resource.as_deref(), behind))
+    });
+    PackedFinding { kind: finding.kind, parties: parties.collect() }
 }
 
 fn stretches(counts: &Counts) -> Vec<Stretch> {

@@ -13,7 +13,7 @@ use askama::Template;
 use foldhash::HashMap;
 
 use super::outline::{Row, size};
-use super::view::{Bucket, Process, Report, census};
+use super::view::{Bucket, Comparison, Finding, Listing, Process, Report, census};
 use crate::triage::Origin;
 use crate::words::counted;
 use assets::Assets;
@@ -36,9 +36,9 @@ struct Page<'a> {
 
 impl Page<'_> {
     /// The address at which the explorer has this stack open. `script/address.js` reads it.
-    fn link(&self, process: &Process, bucket: &Bucket) -> String {
-        let index = self.report.processes.element_offset(process).unwrap_or(0);
-        format!("#stack-{}?process={index}", bucket.id)
+    fn link(&self, bucket: &Bucket) -> String {
+        let has_it = |process: &Process| process.buckets.element_offset(bucket).is_some();
+        format!("#stack-{}?process={}", bucket.id, self.report.processes.iter().position(has_it).unwrap_or(0))
     }
 }
 
@@ -47,11 +47,18 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out)
 }
 
-/// For each function that a maintainer would open, its stack with most goroutines.
-fn largest_by_function(process: &Process) -> HashMap<&str, &Bucket> {
-    let mut buckets: Vec<_> = process.buckets.iter().collect();
-    buckets.sort_by_key(|bucket| bucket.last_count());
+/// For each function that a maintainer would open, its stack with most goroutines. That is in the later process of the
+/// comparison, unless the function has gone from there.
+fn largest_by_function<'a>(report: &'a Report, comparison: &Comparison) -> HashMap<&'a str, &'a Bucket> {
+    let later = &report.processes[comparison.process].buckets;
+    let mut buckets: Vec<_> = report.processes.iter().flat_map(|process| &process.buckets).collect();
+    buckets.sort_by_key(|bucket| (later.element_offset(bucket).is_some(), bucket.last_count()));
     buckets.into_iter().filter_map(|bucket| Some((&*bucket.focus_frame()?.function, bucket))).collect()
+}
+
+/// The lines of source that belong under one of a finding's stacks.
+fn listings_at<'a>(finding: &'a Finding, bucket: &Bucket) -> Vec<&'a Listing> {
+    finding.source.to_post().iter().filter(|listing| listing.bucket.index == bucket.id.index).collect()
 }
 
 /// The verdict, and the totals that may follow it.

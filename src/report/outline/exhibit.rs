@@ -38,7 +38,7 @@ impl<'a> Exhibit<'a> {
     }
 
     /// `goroutine 7, sync.Mutex.Lock on lock L1, 4 minutes`
-    pub fn facts(&self) -> String {
+    fn facts(&self) -> String {
         self.bucket.facts_on(self.lock)
     }
 }
@@ -96,10 +96,6 @@ impl Finding {
 
     pub fn modules_shown(&self, process: &Process) -> Vec<String> {
         self.frames_shown(process).filter_map(Frame::module).collect::<BTreeSet<_>>().into_iter().collect()
-    }
-
-    pub fn remarks(&self) -> impl Iterator<Item = &str> {
-        self.evidence.iter().map(String::as_str)
     }
 
     /// The related stacks that the chain has not named.

@@ -11,9 +11,11 @@
  * @property {string} zoom A box of the flame view: see branches.js.
  * @property {string} order
  * @property {string[]} open The ids of the unfolded stacks.
+ * @property {string[]} toggled The ids of the other sections that the reader has folded or unfolded.
+ * @property {string[]} more How many pages of a list are shown, as in `stack.3`.
  */
 
-/** Any text gives a view. Whoever uses a value passes over one that names nothing. @returns {View} */
+/** Any text gives a view. A value that names nothing is ignored where it is used. @returns {View} */
 export function viewAt(/** @type {string} */ address) {
   const [place, ...query] = address.replace(/^#/, "").split("?");
   const fields = new URLSearchParams(query.join("?"));
@@ -28,6 +30,8 @@ export function viewAt(/** @type {string} */ address) {
     zoom: one("zoom"),
     order: one("order"),
     open: fields.getAll("open"),
+    toggled: fields.getAll("toggled"),
+    more: fields.getAll("more"),
   };
 }
 

@@ -2,6 +2,7 @@
 
 /** @import { Process, Stack } from "./data.js" */
 import { counted, element, remark } from "./dom.js";
+import { remembered } from "./folds.js";
 import { frameRow, stackLink } from "./frames.js";
 import { stackGrid } from "./stacks.js";
 
@@ -21,14 +22,15 @@ export function changeList({ changes, dumps, stacks }, listed) {
     return [element("h4", "", `Stacks that ${verb}`), stackGrid(verb, shown, dumps, CHANGES_PER_PAGE)];
   };
   const moved = changes.moved.filter(({ from, to }) => listed.has(from) || listed.has(to));
-  const moves = moved.map(({ from, to, goroutines, diff }) => {
+  const moves = moved.map(({ from, to, goroutines, diff }, index) => {
     const where = from.place === to.place ? `within ${from.place}` : `from ${from.place} to ${to.place}`;
     const rows = diff.map(({ sign, frame }) => frameRow(frame, DIFF_CLASSES[sign], `${sign} `));
     const summary = element("summary", "", `${counted(goroutines, "move")} ${where}`);
     const ends = element("p", "hint", stackLink(from, "The stack before"), " · ", stackLink(to, "The stack after"));
-    return element("details", "move", summary, element("ol", "frames", ...rows), ends);
+    const move = element("details", "move", summary, element("ol", "frames", ...rows), ends);
+    remembered(Object.assign(move, { id: `move-${from.id}-${to.id}`, open: index === 0 }));
+    return move;
   });
-  if (moves.length) moves[0].open = true;
   return element(
     "div",
     "",

@@ -1,7 +1,7 @@
 // The controls. They hold no state: each shows the view, and asks for a change to it.
 
 /** @import { View } from "./address.js" */
-/** @import { Process } from "./data.js" */
+/** @import { Process, Stack } from "./data.js" */
 import { currentView } from "./address.js";
 import { TIERS, dumpTitle, goroutinesIn, report } from "./data.js";
 import { byId, counted, element, fill } from "./dom.js";
@@ -15,12 +15,12 @@ const [processMenu, dumpMenu, stateMenu, orderMenu] = ["process", "dump", "state
 /** @param {(change: Partial<View>) => void} onChange */
 export function watchControls(onChange) {
   offerProcesses();
-  // A zoom names a box of one flame, so it goes with whatever reshapes that.
-  const reshape = (/** @type {Partial<View>} */ change) => onChange({ ...change, zoom: "" });
+  // A zoom names a box of one flame view, and pages are those of one list, so a new filter undoes both.
+  const reshape = (/** @type {Partial<View>} */ change) => onChange({ ...change, zoom: "", more: [] });
   processMenu.addEventListener("change", () => reshape({ process: processMenu.value, dump: "", open: [] }));
   dumpMenu.addEventListener("change", () => reshape({ dump: dumpMenu.value, place: "where" }));
   stateMenu.addEventListener("change", () => reshape({ state: stateMenu.value }));
-  searchBox.addEventListener("input", () => reshape({ search: searchBox.value }));
+  searchBox.addEventListener("input", () => reshape({ search: searchBox.value, place: "stacks" }));
   orderMenu.addEventListener("change", () => onChange({ order: orderMenu.value }));
   resetButton.addEventListener("click", () => reshape({ search: "", state: "", without: [] }));
   byId("tiers", HTMLElement).addEventListener("change", ({ target }) => {
@@ -46,8 +46,8 @@ function offerProcesses() {
   byId("fleet", HTMLElement).hidden = options.length === 1;
 }
 
-/** @param {View} view @param {Process} process @param {number} dump */
-export function showControls({ search, state, without, zoom, order }, { index, dumps, stacks }, dump) {
+/** @param {View} view @param {Process} process @param {Stack[]} matches Of every tier. @param {number} dump */
+export function showControls({ search, state, without, zoom, order }, { index, dumps, stacks }, matches, dump) {
   processMenu.value = String(index);
   fill("dump", ...dumps.map((each, at) => new Option(dumpTitle(each, at), String(at + 1), false, at === dump)));
   // Setting it while it is being typed in would move the caret.
@@ -61,8 +61,8 @@ export function showControls({ search, state, without, zoom, order }, { index, d
   fill("state", new Option("Any", ""), ...states.map((name) => new Option(name, name, false, name === state)));
 
   const boxes = [...TIERS].flatMap(([tier, name]) => {
-    const members = stacks.filter((stack) => stack.tier === tier);
-    if (members.length === 0) return [];
+    if (!stacks.some((stack) => stack.tier === tier)) return [];
+    const members = matches.filter((stack) => stack.tier === tier);
     const box = Object.assign(element("input", ""), { type: "checkbox", id: `tier-${tier}`, value: tier });
     Object.assign(box, { autocomplete: "off", checked: !without.includes(tier) });
     const size = element("small", "", counted(goroutinesIn(members, dump), "goroutine"));

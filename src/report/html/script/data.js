@@ -6,10 +6,12 @@
  * @typedef {ReturnType<typeof unpackFrame>} Frame
  * @typedef {ReturnType<typeof unpackStack>} Stack
  * @typedef {ReturnType<typeof unpackProcess>} Process
+ * @typedef {{stack: Stack, words: string, resource: string | null, behind?: Party}} Party
  *
  * @typedef {[number, number, number, number, string, string, string | null]} PackedFrame
  * @typedef {[number, number[]]} Stretch
  * @typedef {[number, number, number, number | null, Tier, Stretch[], number, number, number, number | null, string[]]} PackedBucket
+ * @typedef {[number, string, string | null, number | null]} PackedParty
  * @typedef {[number, number, number, [string, number][]]} PackedMove
  *
  * @typedef {object} PackedProcess
@@ -18,7 +20,7 @@
  * @property {Dump[]} dumps
  * @property {PackedBucket[]} buckets
  * @property {number[]} ranked
- * @property {{kind: string, chain: [number, number, string | null, string][]}[]} findings
+ * @property {{kind: string, parties: PackedParty[]}[]} findings
  * @property {{summary: string, came: number[], went: number[], moved: PackedMove[]} | null} changes
  */
 
@@ -41,7 +43,9 @@ const allFrames = report.frames.map(unpackFrame);
 function unpackFrame([name, shortName, file, line, shortLocation, origin, url]) {
   const { texts } = report;
   const location = texts[file] ? `${texts[file]}:${line}` : shortLocation;
-  const searchText = `${texts[name]} ${location}`.toLowerCase();
+  // The page also shows names and paths without their versions.
+  const plainLocation = location.replace(/(\/v\d+)?@v[^/]*/, "");
+  const searchText = `${texts[name]} ${texts[shortName]} ${location} ${plainLocation}`.toLowerCase();
   return { name: texts[name], shortName: texts[shortName], location, shortLocation, origin, url, searchText };
 }
 
@@ -75,6 +79,16 @@ function unpackStack(
   };
 }
 
+/** @param {PackedParty[]} packed @param {Stack[]} stacks */
+function unpackParties(packed, stacks) {
+  /** @type {Party[]} */
+  const parties = packed.map(([bucket, words, resource]) => ({ stack: stacks[bucket], words, resource }));
+  packed.forEach(
+    ([, , , behind], index) => (parties[index].behind = parties[packed.findIndex(([it]) => it === behind)]),
+  );
+  return parties;
+}
+
 /** Its stacks come most suspicious first. @param {number} index */
 export function unpackProcess(index) {
   const { census, dumps, buckets, ranked, findings, changes } = report.processes[index];
@@ -87,10 +101,7 @@ export function unpackProcess(index) {
     census,
     dumps,
     stacks: [...new Set([...pick(ranked), ...byTier])],
-    findings: findings.map(({ kind, chain }) => ({
-      kind,
-      chain: chain.map(([from, to, lock, role]) => ({ waiter: stacks[from], awaited: stacks[to], lock, role })),
-    })),
+    findings: findings.map(({ kind, parties }) => ({ kind, parties: unpackParties(parties, stacks) })),
     changes: changes && {
       summary: changes.summary,
       came: pick(changes.came),

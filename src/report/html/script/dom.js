@@ -43,30 +43,3 @@ export const number = new Intl.NumberFormat("en-US").format;
 export function counted(count, noun) {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
-
-/**
- * A list that builds its items a page at a time. It starts with enough pages to show every wanted item.
- * @template Item
- * @param {Item[]} items
- * @param {number} pageSize
- * @param {(item: Item) => HTMLElement} build
- * @param {(item: Item) => boolean} isWanted
- */
-export function paged(items, pageSize, build, isWanted) {
-  const list = element("div", "");
-  const more = element("button", "more");
-  const addPage = () => {
-    const page = items.slice(list.childElementCount, list.childElementCount + pageSize).map(build);
-    list.append(...page);
-    const left = items.length - list.childElementCount;
-    more.textContent = `Show more (${number(left)} left)`;
-    more.hidden = left === 0;
-    return page;
-  };
-  const lastWanted = items.map(isWanted).lastIndexOf(true);
-  do addPage();
-  while (list.childElementCount <= lastWanted);
-  // The focus goes to what is new, since the button moves past it or disappears.
-  more.addEventListener("click", () => addPage()[0].querySelector("summary")?.focus());
-  return element("div", "", list, more);
-}

@@ -8,7 +8,7 @@ import { chart } from "./chart.js";
 import { showControls } from "./controls.js";
 import { goroutinesIn, report, unpackProcess } from "./data.js";
 import { byId, counted, fill } from "./dom.js";
-import { filtered, ordered } from "./filters.js";
+import { matching, ordered, termsOf } from "./filters.js";
 import { flame } from "./flame.js";
 import { stackGrid } from "./stacks.js";
 import { waitGraph } from "./waits.js";
@@ -36,18 +36,20 @@ export function drawExplorer(view, onZoom) {
   if (index !== unpacked.index) unpacked = unpackProcess(index);
   const { census, dumps, stacks } = unpacked;
   const dump = (numberWithin(view.dump, 1, dumps.length) ?? dumps.length) - 1;
-  const matches = filtered(stacks, view);
+  const terms = termsOf(view.search, stacks);
+  const inAnyTier = matching(stacks, terms, view.state);
+  const matches = inAnyTier.filter((stack) => !view.without.includes(stack.tier));
   const trail = trailTo(view.zoom, matches, dump);
   const listed = trail[trail.length - 1].stacks;
   const waits = waitGraph(unpacked);
 
-  showControls(view, unpacked, dump);
+  showControls(view, unpacked, inAnyTier, dump);
   fill("census", census);
   fill("matches", tally(listed, dump));
   fill("chart", chart(matches, dumps));
   byId("wait-graph", HTMLElement).hidden = !waits;
   fill("waits", waits ?? "");
   fill("flame", flame(trail, dump, onZoom));
-  fill("grid", stackGrid("stack", ordered(listed, view.order), dumps, STACKS_PER_PAGE));
+  fill("grid", stackGrid("stack", ordered(listed, view.order), dumps, STACKS_PER_PAGE, terms));
   fill("changed", changeList(unpacked, new Set(listed)));
 }

@@ -1,6 +1,5 @@
-// Chooses and orders stacks as a view asks.
+// Chooses and orders stacks by the search, the state and the order.
 
-/** @import { View } from "./address.js" */
 /** @import { Stack } from "./data.js" */
 
 /** Sorting is stable, so ties stay most suspicious first. @type {Map<string, (stack: Stack) => number>} */
@@ -13,7 +12,7 @@ const ORDERS = new Map([
 const COMMON_STATES = ["IO wait", "chan send", "chan receive"];
 
 /** The words of a search, with the name of a state kept whole. @param {string} search @param {Stack[]} stacks */
-function termsOf(search, stacks) {
+export function termsOf(search, stacks) {
   const states = new Set([...COMMON_STATES, ...stacks.map((stack) => stack.state)]);
   const phrases = [...states].filter((state) => state.includes(" ")).map((state) => state.toLowerCase());
   const text = search.toLowerCase().replace(/\s+/g, " ");
@@ -22,21 +21,22 @@ function termsOf(search, stacks) {
   return [...named, ...rest.split(" ").filter(Boolean)];
 }
 
-/** @param {Stack} stack @param {string} term */
-function mentions({ frames, creator, facts, reason, labels }, term) {
-  return (
-    frames.some((frame) => frame.searchText.includes(term)) ||
-    creator?.searchText.includes(term) ||
-    [facts, reason, ...labels].some((text) => text?.toLowerCase().includes(term))
-  );
+/** The name of the first frame that has the term, or else the other text that has it. @param {Stack} stack @param {string} term */
+function mentionOf({ frames, creator, facts, reason, labels }, term) {
+  const frame = [...frames, creator].find((each) => each?.searchText.includes(term));
+  if (frame) return `${frame.shortName} ${frame.shortLocation}`;
+  return [facts, reason, ...labels].find((text) => text?.toLowerCase().includes(term));
 }
 
-/** The stacks of the chosen tiers and state that have every term of the search. @param {Stack[]} stacks @param {View} view */
-export function filtered(stacks, { search, state, without }) {
-  const terms = termsOf(search, stacks);
-  return stacks
-    .filter((stack) => !without.includes(stack.tier) && (!state || stack.state === state))
-    .filter((stack) => terms.every((term) => mentions(stack, term)));
+/** Where a stack has those terms that its row does not show. @param {Stack} stack @param {string[]} terms */
+export function hiddenMatches(stack, terms) {
+  const shown = `${stack.frames.at(stack.focus)?.searchText ?? ""} ${stack.state.toLowerCase()}`;
+  return [...new Set(terms.filter((term) => !shown.includes(term)).flatMap((term) => mentionOf(stack, term) ?? []))];
+}
+
+/** The stacks in a state, or in any, that have every term. @param {Stack[]} stacks @param {string[]} terms @param {string} state */
+export function matching(stacks, terms, state) {
+  return stacks.filter((stack) => (!state || stack.state === state) && terms.every((term) => mentionOf(stack, term)));
 }
 
 /** @param {Stack[]} stacks @param {string} order */

@@ -5,6 +5,12 @@ import { amendView, currentView, pushView, viewAt } from "./address.js";
 import { watchControls } from "./controls.js";
 import { byId } from "./dom.js";
 import { drawExplorer } from "./explorer.js";
+import { remembered } from "./folds.js";
+
+/** One for each section that the templates wrote. */
+const restorers = [...document.querySelectorAll("details")].map((section, index) => {
+  return remembered(Object.assign(section, { id: section.id || `fold-${index}` }));
+});
 
 function redraw() {
   const focused = document.activeElement?.id ?? "";
@@ -16,13 +22,20 @@ function redraw() {
 }
 
 function showAddress() {
+  restorers.forEach((restore) => restore());
   redraw();
-  const target = document.getElementById(currentView().place);
-  if (target instanceof HTMLDetailsElement) {
-    target.open = true;
-    target.querySelector("summary")?.focus({ preventScroll: true });
-  }
-  target?.scrollIntoView();
+  const { place } = currentView();
+  const found = document.getElementById(place);
+  const notice = byId("unknown-stack", HTMLElement);
+  notice.hidden = Boolean(found) || !place.startsWith("stack-");
+  const target = notice.hidden ? found : byId("stacks", HTMLElement);
+  if (!target) return;
+  if (target instanceof HTMLDetailsElement) target.open = true;
+  // The next Tab goes on from here, as it does after a link that the browser follows itself.
+  const stop = target instanceof HTMLDetailsElement ? target.querySelector("summary") : target;
+  if (stop === target && target.tabIndex < 0) target.tabIndex = -1;
+  stop?.focus({ preventScroll: true });
+  target.scrollIntoView();
 }
 
 /** The list, once the reader has scrolled it into the upper half of the window. */
@@ -35,18 +48,19 @@ function changeView(change) {
   const place = change.place ?? placeInView();
   const isStillTyping = change.search && currentView().search;
   (isStillTyping ? amendView : pushView)({ ...change, place });
+  byId("unknown-stack", HTMLElement).hidden = true;
   redraw();
   // What lies above the list has changed its height.
   if (place === "stacks") byId(place, HTMLElement).scrollIntoView();
 }
 
-/** A link to a part of the page keeps the view. One that names a process starts afresh. @param {MouseEvent} event */
+/** A link to a part of the page keeps the view. One that names a process starts Explore afresh. @param {MouseEvent} event */
 function followLink(event) {
   const link = event.target instanceof Element ? event.target.closest("a[href^='#']") : null;
   if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   const view = viewAt(link.hash);
-  pushView(view.process ? view : { place: view.place });
+  pushView(view.process ? { ...view, toggled: currentView().toggled } : { place: view.place });
   showAddress();
 }
 

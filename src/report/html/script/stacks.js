@@ -2,8 +2,9 @@
 
 /** @import { Dump, Stack } from "./data.js" */
 import { TIERS, dumpTitle, spacedDumps } from "./data.js";
-import { element, number, paged, remark } from "./dom.js";
-import { foldedStack, openFolds } from "./folds.js";
+import { element, number, remark } from "./dom.js";
+import { hiddenMatches } from "./filters.js";
+import { foldedStack, openFolds, paged } from "./folds.js";
 import { NUMBERED_COLUMNS } from "./frames.js";
 
 const MOST_COLUMNS = 40;
@@ -14,8 +15,12 @@ function figures({ series, growth }) {
   return element("span", "figures series", series, " ", element("b", "", change));
 }
 
-/** @param {string} list Starts the ids of its rows. @param {Stack[]} stacks @param {Dump[]} dumps @param {number} pageSize */
-export function stackGrid(list, stacks, dumps, pageSize) {
+/**
+ * @param {string} list Starts the ids of its rows.
+ * @param {Stack[]} stacks @param {Dump[]} dumps @param {number} pageSize
+ * @param {string[]} terms Those of the search.
+ */
+export function stackGrid(list, stacks, dumps, pageSize, terms = []) {
   if (stacks.length === 0) return remark("No stack matches.");
   const columns = spacedDumps(dumps, MOST_COLUMNS);
   const hasNumbers = columns.length <= NUMBERED_COLUMNS;
@@ -40,7 +45,9 @@ export function stackGrid(list, stacks, dumps, pageSize) {
     const about = [TIERS.get(stack.tier), stack.state, stack.frames.at(stack.focus)?.shortLocation];
     const counts = cells(columns.map((dump) => cell(stack.countIn(dump), dump)));
     const beside = hasNumbers ? [counts] : [figures(stack), counts];
-    return foldedStack(idOf(stack), stack, about.filter(Boolean).join(" · "), ...beside);
+    const matches = hiddenMatches(stack, terms).flatMap((text) => [" · ", element("mark", "", text)]);
+    const words = element("span", "", about.filter(Boolean).join(" · "), ...matches);
+    return foldedStack(idOf(stack), stack, words, ...beside);
   };
 
   const sample = columns.length < dumps.length ? `${columns.length} of ` : "";
@@ -48,6 +55,6 @@ export function stackGrid(list, stacks, dumps, pageSize) {
   const headings = cells(titles.map((title) => element("span", "", title)));
   const head = element("div", "head", element("span", "name", "Stack"), headings);
   const open = openFolds();
-  const rows = paged(stacks, pageSize, row, (stack) => open.has(idOf(stack)));
+  const rows = paged(list, stacks, pageSize, row, (stack) => open.has(idOf(stack)));
   return element("div", "", head, rows);
 }

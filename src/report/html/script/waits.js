@@ -1,53 +1,92 @@
-// The wait graph. Each finding is a chain of stacks, which may come round to an earlier one.
+// The wait graph of each finding: goroutines, what they wait for, and who should release that.
+//
+// Each party waits behind at most one other, so a graph is a tree that ends in a root, or in a cycle. It is drawn from
+// its end upwards.
 
-/** @import { Process, Stack } from "./data.js" */
-import { element, paged } from "./dom.js";
-import { foldedStack, openFolds } from "./folds.js";
+/** @import { Party, Process } from "./data.js" */
+import { element } from "./dom.js";
+import { foldedStack, openFolds, paged } from "./folds.js";
 import { stackLink } from "./frames.js";
 
-const CHAINS_PER_PAGE = 3;
+const GRAPHS_PER_PAGE = 3;
+/** A name such as L1 or P2 stands for one thing. Two waits for "a channel" may be for different ones. */
+const RESOURCE_NAME = /^[A-Z]\d+$/;
 
-/** Two chains can share a stack. @param {Stack} lead The first of its chain. @param {Stack} stack */
-function nodeId(lead, stack) {
-  return `wait-${lead.id}-${stack.id}`;
+/** Two findings can share a stack. @param {Party[]} parties Those of its finding. @param {Party} party */
+function nodeId([first], { stack }) {
+  return `wait-${first.stack.id}-${stack.id}`;
 }
 
-/** @param {Stack} lead @param {Stack} stack */
-function waitNode(lead, stack) {
-  return foldedStack(nodeId(lead, stack), stack, `${stack.series} · ${stack.facts}`);
+/** @param {Party} one @param {Party} other */
+function waitForTheSame(one, other) {
+  const isNamed = RESOURCE_NAME.test(one.resource ?? "");
+  return one === other || (isNamed && one.resource === other.resource && one.behind === other.behind);
 }
 
-/** @param {Process["findings"][number]} finding */
-function waitChain({ kind, chain }) {
-  const stacks = [chain[0].waiter];
-  const graph = element("div", "chain", waitNode(stacks[0], stacks[0]));
-  for (const { awaited, lock, role } of chain) {
-    const words = lock ? ["waits for ", element("b", "lock", lock), ", probably held by"] : [role.toLowerCase()];
-    const earlier = stacks.indexOf(awaited);
-    if (earlier < 0) {
-      stacks.push(awaited);
-      graph.append(element("p", "edge", ...words), waitNode(stacks[0], awaited));
-      continue;
+/** The parties from `start` on, up to the last before the chain ends or comes round. @param {Party} start */
+function chainFrom(start) {
+  const chain = [start];
+  for (let next = start.behind; next && !chain.includes(next); next = next.behind) chain.push(next);
+  return chain;
+}
+
+/** @param {HTMLElement[]} nodes */
+function group(nodes) {
+  return element("div", nodes.length > 1 ? "group" : "", ...nodes);
+}
+
+/** @param {Party[]} parties */
+function trees(parties) {
+  const undrawn = new Set(parties);
+  const isOnCycle = (/** @type {Party} */ party) => chainFrom(party).at(-1)?.behind === party;
+
+  /** All that a party holds up, and the arrow that leads to the party. @param {Party} party @returns {HTMLElement[]} */
+  const above = (party) => {
+    const held = [];
+    for (const other of undrawn) if (other.behind === party) held.push(resourceTree(other));
+    return held.length ? [group(held), element("p", "edge", "depends on")] : [];
+  };
+
+  /** What a party waits for, under all who wait for it. @param {Party} waiter */
+  const resourceTree = (waiter) => {
+    const waiters = [...undrawn].filter((other) => waitForTheSame(waiter, other));
+    waiters.forEach((each) => undrawn.delete(each));
+    // An arrow from above points at the first of the group, and so does the line that closes a cycle.
+    const weight = (/** @type {Party} */ it) =>
+      Number(isOnCycle(it)) + Number(parties.some(({ behind }) => behind === it));
+    waiters.sort((one, other) => weight(other) - weight(one));
+    const [aboveFirst, ...aboveOthers] = waiters.map(above);
+    const boxes = waiters.map((party, index) => {
+      const box = foldedStack(nodeId(parties, party), party.stack, party.words);
+      return element("div", "", ...(aboveOthers[index - 1] ?? []), box);
+    });
+    const end = waiter.resource ? [element("p", "edge", "waits for"), element("p", "resource", waiter.resource)] : [];
+    return element("div", "", ...aboveFirst, group(boxes), ...end);
+  };
+
+  const drawn = [];
+  for (const start of undrawn) {
+    const last = chainFrom(start).at(-1) ?? start;
+    const tree = element("div", "chain", resourceTree(last));
+    if (last.behind) {
+      const { stack } = last.behind;
+      tree.append(element("p", "edge back", "depends on ", stackLink(stack, element("code", "", stack.place))));
+      if (tree.querySelector(".stack")?.id === nodeId(parties, last.behind)) tree.append(element("div", "loop"));
     }
-    const loop = element("div", "loop");
-    // Stacks and edges take turns in the rows of the grid, which count from one.
-    loop.style.gridRow = `${2 * earlier + 1} / ${2 * stacks.length + 1}`;
-    graph.append(
-      element("p", "edge back", ...words, " ", stackLink(awaited, element("code", "", awaited.place))),
-      loop,
-    );
-    break;
+    drawn.push(tree);
   }
-  return element("div", "", element("h4", "", element("span", "badge", kind)), graph);
+  return drawn;
 }
 
-/** Null when no finding ties one stack to another. @param {Process} process */
+/** Null when no finding ties one stack to another, or to a named resource. @param {Process} process */
 export function waitGraph({ findings }) {
-  const chains = findings.filter(({ chain }) => chain.length > 0);
+  const isTied = (/** @type {Party} */ { behind, resource }) => behind || RESOURCE_NAME.test(resource ?? "");
+  const graphs = findings.filter(({ kind, parties }) => kind !== "crash" && parties.some(isTied));
   const open = openFolds();
   /** @param {Process["findings"][number]} finding */
-  const hasOpenNode = ({ chain }) => {
-    return chain.some((link) => [link.waiter, link.awaited].some((stack) => open.has(nodeId(chain[0].waiter, stack))));
-  };
-  return chains.length ? paged(chains, CHAINS_PER_PAGE, waitChain, hasOpenNode) : null;
+  const draw = ({ kind, parties }) =>
+    element("div", "", element("h4", "", element("span", "badge", kind)), ...trees(parties));
+  /** @param {Process["findings"][number]} finding */
+  const hasOpenNode = ({ parties }) => parties.some((party) => open.has(nodeId(parties, party)));
+  return graphs.length ? paged("waits", graphs, GRAPHS_PER_PAGE, draw, hasOpenNode) : null;
 }
