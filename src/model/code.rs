@@ -177,7 +177,8 @@ pub struct Mutex {
     pub name: String,
     /// Every use of it was followed, so a stack whose frames fit and do not hold it cannot be its holder.
     pub is_followed: bool,
-    /// The returns that leave it locked, in functions that release it on their other paths.
+    /// The returns that leave it locked, in functions that release it on their other paths. There are none while the
+    /// source leaves open whether some goroutine holds it.
     pub leaks: Vec<Leak>,
 }
 
@@ -193,7 +194,7 @@ pub struct Held {
 
 #[derive(Debug)]
 pub struct Leak {
-    /// The `return`, `continue` or `break` that skips the release.
+    /// The `return`, `continue` or closing brace that skips the release.
     pub at: Location,
     pub lock_line: u32,
     pub excerpt: Excerpt,

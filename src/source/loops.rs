@@ -24,7 +24,7 @@ pub fn part(node: Node) -> Part {
         true => Part::Handling,
         false if intakes.contains(&node) => Part::Intake,
         false if intakes.is_empty() || gives_out => Part::Repeat,
-        // What comes before the wait for the next round is the work of this one.
+        // A step that comes before the intake, as in `for { work(); <-tick }`, is the round's work.
         false => Part::Handling,
     }
 }
@@ -74,27 +74,27 @@ fn is_cond_wait(call: Node) -> bool {
     cond.is_some_and(|cond| type_of(cond) == Some(Type::Foreign("sync", "Cond")))
 }
 
-/// The places at which a round of the loop may get its work. Of several in a row, only the first does.
+/// The places at which a round of the loop may wait for its work. Those that every round passes are preferred.
 fn intakes(around: Node<'_>) -> Vec<Node<'_>> {
     if let Some(range) = head(around).filter(|head| head.is("range_clause")) {
         return vec![range];
     }
-    let is_apart = |it: Node| match it.kind() {
+    let is_outside_round = |it: Node| match it.kind() {
         "for_statement" => !is_cond_loop(it),
         kind => matches!(kind, "go_statement" | "defer_statement"),
     };
     let is_step = |&node: &Node| matches!(node.kind(), "call_expression" | "select_statement") || node.is_receive();
     let steps = around.own_descendants().filter(is_step);
-    let own: Vec<_> = steps.filter(|&node| !within(node, around).any(is_apart)).collect();
-    let is_sure = |&node: &Node| !within(node, around).any(is_branch);
+    let own: Vec<_> = steps.filter(|&node| !within(node, around).any(is_outside_round)).collect();
+    let is_in_every_round = |&node: &Node| !within(node, around).any(is_branch);
     let mut waits: Vec<_> =
         own.iter().copied().filter(|&node| takes_input(node) && !awaits_reply(node, around)).collect();
-    if waits.iter().any(is_sure) {
-        waits.retain(is_sure);
+    if waits.iter().any(is_in_every_round) {
+        waits.retain(is_in_every_round);
     }
-    // In a loop that sleeps between rounds, any other call is a try and not a wait for work.
-    if !waits.iter().any(is_sure) && !own.iter().any(|&node| is_sleep(node)) {
-        let mut calls = own.iter().copied().filter(|node| node.is("call_expression") && is_sure(node));
+    // The wait may be inside a call. In a loop that sleeps, though, the calls are retries.
+    if !waits.iter().any(is_in_every_round) && !own.iter().any(|&node| is_sleep(node)) {
+        let mut calls = own.iter().copied().filter(|node| node.is("call_expression") && is_in_every_round(node));
         waits.extend(calls.find(|&call| may_take_input(call, CALL_DEPTH)));
     }
     waits
@@ -153,7 +153,7 @@ pub fn select_of(operation: Node<'_>) -> Option<Node<'_>> {
 fn awaits_reply(wait: Node, around: Node) -> bool {
     let is_made_here = |name: Node| {
         let value = local(name).filter(|&declared| around.contains(declared)).and_then(initial_value);
-        let makes = |call: Node| call.called().is_some_and(|called| called.text() == "make");
+        let makes = |call: Node| call.called_name() == "make";
         value.is_some_and(|(value, _)| {
             value.descendants().any(|it| it.is("channel_type") && it.parent().is_some_and(makes))
         })

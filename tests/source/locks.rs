@@ -9,25 +9,25 @@ use gdiff::source::Folders;
 use crate::common::Folder;
 use crate::snippet::{HEAD, PATH, frame, module};
 
-const PRELUDE: &str = "
+pub const PRELUDE: &str = "
 type S struct { mu sync.RWMutex; other sync.Mutex; cond, loose, own *sync.Cond; all []*S }
 func start(s *S, l sync.Locker) { s.cond = sync.NewCond(&s.mu); s.loose = sync.NewCond(l); s.own = sync.NewCond(&s.other) }
 func (s *S) ask() { defer s.mu.Unlock(); s.mu.Lock() } //!
 ";
 
 /// A frame in a function of one line fits nowhere else, so its file is believed.
-fn asker(body: &str, function: &str) -> Stack {
+pub fn asker(body: &str, function: &str) -> Stack {
     let lock = Arc::new(Frame::new("sync.(*Mutex).Lock".into(), "/go/src/sync/mutex.go".into(), 1));
     Stack::new(vec![lock, frame(body, function, "//!")], None)
 }
 
-fn read(folder: &Folder, stacks: &[Stack]) -> Code {
+pub fn read(folder: &Folder, stacks: &[Stack]) -> Code {
     let code = Folders::new(&[folder.path().to_owned()]).unwrap().read(stacks.iter().map(|it| (it, Wait::Running)));
     assert_eq!(code.fit.map(|fit| fit.misfits + fit.missing), Some(0));
     code
 }
 
-fn asked(code: &Code, asker: &Stack) -> Option<Arc<Mutex>> {
+pub fn asked(code: &Code, asker: &Stack) -> Option<Arc<Mutex>> {
     code.at(&asker.frames[1]).unwrap().asks.clone()
 }
 

@@ -4,5 +4,6 @@ mod channels;
 #[path = "../common/mod.rs"]
 mod common;
 mod fitting;
+mod lock_paths;
 mod locks;
 mod snippet;

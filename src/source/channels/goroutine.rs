@@ -12,7 +12,7 @@ use crate::source::resolve::{
 const MAX_CALLERS: u32 = 3;
 
 pub fn is_goroutine(function: Node, is_channel_local: bool) -> bool {
-    // A loop that starts one for each connection, or restarts it, may yet start another on a lasting channel.
+    // A loop that starts the goroutine may start another, which would serve the same channel unless that is local.
     let is_restarted = |uses: Vec<Node>| uses.into_iter().any(|used| open_loop(used).is_some());
     is_only_started(function, MAX_CALLERS) && (is_channel_local || !references(function).is_some_and(is_restarted))
 }

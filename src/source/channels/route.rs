@@ -33,7 +33,7 @@ enum Way {
 }
 
 pub struct Route<'p> {
-    /// What the waiter does. The other side is what is looked for.
+    /// Whether the waiter sends or receives.
     direction: Direction,
     seen: HashSet<(Carrier<'p>, Way)>,
     pending: Vec<(Carrier<'p>, Way)>,
@@ -114,7 +114,7 @@ impl<'p> Route<'p> {
         self.is_stored |= scope_of(name) != Scope::Local;
         for used in uses(name)? {
             match used.field() {
-                "left" if used.is_assigned() => self.is_assigned(used)?,
+                "left" if used.is_assigned() => self.back_from_assignment(used)?,
                 "key" => self.comes_from(used.parent()?.child("value")?, 0),
                 "operand" if used.parent()?.operator() == "&" => return None,
                 _ => {}
@@ -132,12 +132,12 @@ impl<'p> Route<'p> {
                 }
             }
             "var_spec" if declaration.child("value").is_none() => {}
-            _ => self.is_assigned(name)?,
+            _ => self.back_from_assignment(name)?,
         }
         (!is_public(name)).then_some(())
     }
 
-    fn is_assigned(&mut self, target: Node<'p>) -> Option<()> {
+    fn back_from_assignment(&mut self, target: Node<'p>) -> Option<()> {
         let is_plain = matches!(target.parent()?.kind(), "assignment_statement" | "short_var_declaration" | "var_spec");
         let (value, result) = initial_value(target).filter(|_| is_plain)?;
         self.comes_from(value, result);
@@ -207,7 +207,7 @@ impl<'p> Route<'p> {
                 return Some(());
             }
             (_, "key") if scope_of(referent(used)?) == Scope::Field => return Some(()),
-            ("call_expression", "arguments") => return self.is_passed(parent, index),
+            ("call_expression", "arguments") => return self.follow_argument(parent, index),
             ("return_statement", _) => {
                 self.visit(Carrier::Result(parent.function()?, index), Way::On);
                 return Some(());
@@ -226,7 +226,7 @@ impl<'p> Route<'p> {
         Some(())
     }
 
-    fn is_passed(&mut self, call: Node<'p>, index: usize) -> Option<()> {
+    fn follow_argument(&mut self, call: Node<'p>, index: usize) -> Option<()> {
         let called = call.called()?;
         match (qualified_call(call), called.text()) {
             (Some(("os/signal", "Notify")), _) => self.gets_signals = true,
@@ -250,7 +250,7 @@ impl<'p> Route<'p> {
         Some(())
     }
 
-    /// A channel that is narrowed to the waiter's own direction can never be widened again.
+    /// A `chan<- T` can never become a channel to receive from, nor a `<-chan T` one to send on.
     fn cannot_be_other_side(&self, carrier: Carrier<'p>) -> bool {
         let declared = match carrier {
             Carrier::Variable(name) => type_of_variable(name),

@@ -2,6 +2,7 @@
 //!
 //! Only a mutex that some frame asks for is studied, so a dump with no wait for a lock costs nothing.
 
+mod effects;
 mod identity;
 mod paths;
 mod survey;

@@ -3,31 +3,21 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::identity::{COND, is_cond, is_embedded, is_given_to_cond, may_have_alias, mutex_of_cond, mutex_of_method};
+use super::effects::Effects;
+use super::identity::is_embedded;
 use super::paths::{Effect, Hold, Paths, Trail};
 use crate::source::node::Node;
-use crate::source::resolve::{
-    LOCK_METHODS, Mentions, Type, callee, is_public, qualified_call, resolve, type_of, type_of_variable,
-};
+use crate::source::resolve::{LOCK_METHODS, Mentions, is_public};
 
-/// A lock is followed through one helper fewer than this, each calling the next. People seldom nest more than two.
+/// Each round follows the mutex through one more layer of helpers. People seldom nest more than two.
 const ROUNDS: usize = 6;
-/// Each helper's name is searched for in whole packages. A mutex with more helpers is not followed into their callers.
+/// Each helper's name is searched for in whole packages, so a round follows only so many into their callers.
 const MOST_HELPERS: usize = 64;
 
 pub struct Survey<'p> {
-    mutex: Node<'p>,
     /// For each function that has to do with the mutex: its paths, or nothing if they are too many.
     pub paths: HashMap<Node<'p>, Option<Paths<'p>>>,
-    /// What a call of each helper or function literal does.
-    effects: HashMap<Node<'p>, Effect>,
-    /// The same by name, for calls that cannot be resolved.
-    helpers: HashMap<&'p str, Effect>,
-    /// The mutex of each condition that has been looked up, by the condition's declaration.
-    conds: HashMap<Node<'p>, Option<Node<'p>>>,
-    /// Code that does not name the mutex may lock it.
-    has_alias: bool,
-    has_cond: bool,
+    effects: Effects<'p>,
     /// Some function releases a lock that it did not take.
     has_releaser: bool,
     /// Every mention of the mutex and of its helpers was read.
@@ -37,14 +27,12 @@ pub struct Survey<'p> {
 impl<'p> Survey<'p> {
     /// `on_stacks` are the functions that the dumps show. Helpers are followed into their packages too.
     pub fn of(mutex: Node<'p>, on_stacks: &[Node<'p>]) -> Survey<'p> {
-        let mut survey = Survey::empty(mutex);
-        let mut places = survey.keep(Mentions::in_scope_of(mutex));
-        let uses: Vec<_> = places.iter().filter_map(|&mention| survey.use_at(mention)).collect();
-        survey.has_cond |= uses.iter().any(|&used| is_given_to_cond(used));
-        survey.has_alias |= uses.into_iter().any(is_handed_on);
-        // These reach the mutex without naming it.
+        let Mentions { found: mut places, is_complete } = Mentions::in_scope_of(mutex);
+        let effects = Effects::new(mutex, &places);
+        let mut survey = Survey { paths: HashMap::default(), effects, has_releaser: false, is_complete };
+        // `s.Lock()` and `cond.L.Lock()` reach a mutex without naming it.
         let methods = LOCK_METHODS.into_iter().filter(|_| is_embedded(mutex));
-        for word in methods.chain(survey.has_cond.then_some("L")) {
+        for word in methods.chain(survey.effects.has_cond.then_some("L")) {
             places.extend(survey.keep(Mentions::in_package(mutex.program, mutex.file, word)));
         }
         let mut packages: Vec<_> = on_stacks.iter().map(|function| function.file).chain([mutex.file]).collect();
@@ -57,12 +45,12 @@ impl<'p> Survey<'p> {
                 return survey;
             }
             places.clear();
+            survey.is_complete &= changed.len() <= MOST_HELPERS;
             for name in changed.into_iter().take(MOST_HELPERS) {
                 for file in if is_public(name) { &packages[..] } else { std::slice::from_ref(&name.file) } {
                     places.extend(survey.keep(Mentions::in_package(mutex.program, file, name.text())));
                 }
             }
-            survey.is_complete &= survey.helpers.len() <= MOST_HELPERS;
         }
         survey.is_complete = false;
         survey
@@ -72,7 +60,7 @@ impl<'p> Survey<'p> {
     pub fn is_exhaustive(&self) -> bool {
         let is_understood = |function| self.exits(function).all(|trail| trail.holds.iter().all(|hold| hold.is_sure));
         self.is_complete
-            && !self.has_alias
+            && !self.effects.has_alias
             && self.paths.iter().all(|(&function, paths)| paths.is_some() && is_understood(function))
     }
 
@@ -88,12 +76,6 @@ impl<'p> Survey<'p> {
         leaks
     }
 
-    fn empty(mutex: Node<'p>) -> Survey<'p> {
-        let (paths, effects, helpers, conds) = Default::default();
-        let (has_alias, has_cond) = (may_have_alias(mutex), type_of_variable(mutex) == Some(COND));
-        Survey { mutex, paths, effects, helpers, conds, has_alias, has_cond, has_releaser: false, is_complete: true }
-    }
-
     fn exits(&self, function: Node<'p>) -> impl Iterator<Item = &Trail<'p>> {
         self.paths[&function].iter().flat_map(|paths| &paths.exits).map(|(_, trail)| trail)
     }
@@ -101,13 +83,6 @@ impl<'p> Survey<'p> {
     fn keep(&mut self, mentions: Mentions<'p>) -> Vec<Node<'p>> {
         self.is_complete &= mentions.is_complete;
         mentions.found
-    }
-
-    /// The expression around an identifier, if it may stand for the mutex.
-    fn use_at(&self, mention: Node<'p>) -> Option<Node<'p>> {
-        let used = if mention.field() == "field" { mention.parent()? } else { mention };
-        let is_value = used.last_name() == Some(self.mutex.text()) && !matches!(used.field(), "name" | "key");
-        (is_value && resolve(used).is_none_or(|name| name == self.mutex)).then_some(used)
     }
 
     /// Reads the top-level declarations around `places`, and returns the names of the helpers whose effect changed.
@@ -120,7 +95,7 @@ impl<'p> Survey<'p> {
         let (mut changed, had_releaser) = (Vec::new(), self.has_releaser);
         for &function in &functions {
             let nodes = function.child("body").into_iter().flat_map(Node::own_descendants);
-            let effects: HashMap<_, _> = nodes.filter_map(|node| Some((node, self.effect_of(node)?))).collect();
+            let effects: HashMap<_, _> = nodes.filter_map(|node| Some((node, self.effects.of(node)?))).collect();
             self.paths.remove(&function);
             if !effects.is_empty() {
                 self.paths.insert(function, Paths::through(function, &effects));
@@ -131,7 +106,7 @@ impl<'p> Survey<'p> {
                 self.update_effect(function);
             }
         }
-        // A first releaser changes the meaning of functions that were read before it.
+        // Once a function is known to release for others, what looked like a leak in any other may be meant.
         if self.has_releaser && !had_releaser {
             functions = self.paths.keys().copied().collect();
             functions.sort_by_key(|function| (&function.file.folder, &function.file.name, function.start()));
@@ -139,23 +114,14 @@ impl<'p> Survey<'p> {
         for function in functions {
             changed.extend(function.child("name").filter(|_| self.update_effect(function)));
         }
-        let named =
-            self.effects.iter().filter_map(|(function, &effect)| Some((function.child("name")?.text(), effect)));
-        let mut named: Vec<_> = named.collect();
-        // Of helpers with one name, one that releases comes last and counts, since it can only withdraw a claim.
-        named.sort_by_key(|(_, effect)| effect.releases());
-        self.helpers = named.into_iter().collect();
+        self.effects.index_helpers();
         changed
     }
 
-    /// Returns whether the effect has changed.
+    /// Returns whether the function's effect has changed.
     fn update_effect(&mut self, function: Node<'p>) -> bool {
         let effect = self.effect_of_calling(function);
-        effect
-            != match effect {
-                Some(effect) => self.effects.insert(function, effect),
-                None => self.effects.remove(&function),
-            }
+        self.effects.learn(function, effect)
     }
 
     fn effect_of_calling(&self, function: Node<'p>) -> Option<Effect> {
@@ -186,82 +152,6 @@ impl<'p> Survey<'p> {
         };
         let nobody_releases_later = self.is_complete && !self.has_releaser;
         if nobody_releases_later || holding.iter().all(gives_up_early) { holding } else { Vec::new() }
-    }
-
-    fn effect_of(&mut self, node: Node<'p>) -> Option<Effect> {
-        match node.kind() {
-            "call_expression" if node.has_parent("go_statement") => {
-                self.effect_of_call(node)?.releases().then_some(Effect::Lends)
-            }
-            "call_expression" => self.effect_of_call(node),
-            _ if node.call().is_some() => None,
-            _ => self.effect_of_value(node),
-        }
-    }
-
-    /// The effect of storing or passing on the mutex, or a function that takes or releases it.
-    fn effect_of_value(&self, value: Node<'p>) -> Option<Effect> {
-        let function = match value.last_name() {
-            None => value,
-            Some(name) if LOCK_METHODS.contains(&name) => return self.may_be_ours(value).then_some(Effect::Lends),
-            Some(name) if self.helpers.contains_key(name) => resolve(value)?.parent()?,
-            Some(_) => return self.use_at(value).filter(|&used| is_handed_on(used)).map(|_| Effect::Lends),
-        };
-        Some(if self.effects.get(&function)?.releases() { Effect::Lends } else { Effect::MayTake })
-    }
-
-    fn effect_of_call(&mut self, call: Node<'p>) -> Option<Effect> {
-        let (called, name) = (call.called()?, call.called_name());
-        let by_name = match name {
-            "Lock" | "RLock" => Some(Effect::Takes { is_shared: name == "RLock" }),
-            "TryLock" | "TryRLock" => Some(Effect::MayTake),
-            "Unlock" | "RUnlock" => Some(Effect::Releases),
-            "Wait" => return self.effect_of_wait(called.child("operand").filter(|&it| is_cond(it))?),
-            _ => None,
-        };
-        if by_name.is_some()
-            && let Some(mutex) = mutex_of_method(called)
-        {
-            return by_name.filter(|_| mutex == self.mutex);
-        }
-        let by_helper = self.helpers.get(name).copied();
-        if by_name.or(by_helper).is_none() && !called.is("func_literal") {
-            return None;
-        }
-        if let Some(function) = callee(call) {
-            return self.effects.get(&function).copied();
-        }
-        // The call is through an interface or on a value of unknown type.
-        let is_foreign = || {
-            qualified_call(call).is_some()
-                || matches!(called.child("operand").and_then(type_of), Some(Type::Foreign(..)))
-        };
-        by_name.filter(|_| self.may_be_ours(called)).or(by_helper.filter(|_| !is_foreign())).map(Effect::doubted)
-    }
-
-    fn effect_of_wait(&mut self, cond: Node<'p>) -> Option<Effect> {
-        let mutex = resolve(cond).and_then(|name| *self.conds.entry(name).or_insert_with(|| mutex_of_cond(name)));
-        match mutex {
-            Some(mutex) => (mutex == self.mutex).then_some(Effect::Suspends),
-            None => (self.has_cond || self.has_alias).then_some(Effect::MaySuspend),
-        }
-    }
-
-    /// Whether a method such as `x.Unlock` may be this mutex's.
-    fn may_be_ours(&self, method: Node<'p>) -> bool {
-        let Some(receiver) = method.child("operand") else { return false };
-        let is_alike = self.use_at(receiver).is_some() || (self.has_cond && receiver.last_name() == Some("L"));
-        mutex_of_method(method).map_or(is_alike || self.has_alias, |mutex| mutex == self.mutex)
-    }
-}
-
-/// Whether the mutex that an expression names goes to other code, as in `f(&s.mu)`.
-fn is_handed_on(value: Node) -> bool {
-    let Some(parent) = value.parent() else { return false };
-    match (parent.kind(), parent.last_name()) {
-        ("index_expression", _) | (_, Some("L")) => is_handed_on(parent),
-        (_, Some(method)) => method == "RLocker" || parent.call().is_none(),
-        _ => !value.is_assigned() && !is_given_to_cond(value) && parent.called_name() != "len",
     }
 }
 
