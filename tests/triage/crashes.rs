@@ -120,3 +120,42 @@ fn a_timeout_is_headed_as_one_and_names_the_subtest_example_or_bubble_goroutine(
         assert!(report["headline"].as_str().unwrap().starts_with("1 test timed out"), "{}", report["headline"]);
     }
 }
+
+#[test]
+fn a_young_test_is_not_blamed_for_its_packages_time() {
+    let summary = |age: &str| {
+        let message = format!("panic: test timed out after 10m0s\n\trunning tests:\n\t\tTestCalm ({age})");
+        let alarm = one(9, "running", &["testing.(*M).startAlarm.func1:2802"]);
+        let test = one(6, "sleep", &[SLEEP, "example.com/shop.TestCalm:20", "testing.tRunner:2036"]);
+        series(&after(&message, &[alarm, test])).json(&["."])["processes"][0]["findings"][0]["summary"].clone()
+    };
+    assert_eq!(
+        summary("7s"),
+        "The package used up its 10m0s while shop.TestCalm, which had run for only 7s, was sleeping"
+    );
+    assert_eq!(summary("9m58s"), "shop.TestCalm timed out while sleeping, 9m 58s into the package's 10m0s");
+}
+
+#[test]
+fn a_test_that_times_out_in_a_wait_group_waits_for_its_child() {
+    let crowds = [
+        one(9, "running", &["testing.(*M).startAlarm.func1:2802"]),
+        one(6, "sync.WaitGroup.Wait", &[WAIT_GROUP, "example.com/shop.TestCool:20", "testing.tRunner:2036"]),
+        one(7, "select", &["example.com/shop.enter:58"]).started_by("example.com/shop.TestCool", 6),
+    ];
+    let found = findings(&after("panic: test timed out after 2m0s", &crowds));
+    assert_eq!(found, ["crash example.com/shop.TestCool <- example.com/shop.enter"]);
+}
+
+#[test]
+fn goleaks_blocked_goroutines_come_before_its_resting_loops() {
+    let crowds = [
+        one(6, "select", &["main.(*Table).expire:40"]),
+        one(21, "sync.Mutex.Lock", &[&mutex(0xc0001000), "main.(*Panel).Serve(0xc0001000):88"]),
+    ];
+    let entry = |crowd: &Crowd| {
+        format!("Goroutine {} in state select, with main.f on top of the stack:\n{}", crowd.first_id, crowd.records())
+    };
+    let log = format!("found unexpected goroutines:\n[{}]\n", crowds.iter().map(entry).collect::<Vec<_>>().join(" "));
+    assert_eq!(findings(&[log]), ["leak main.(*Panel).Serve", "leak main.(*Table).expire"]);
+}

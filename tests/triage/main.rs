@@ -1,4 +1,4 @@
-//! Each signal on its fault and on its healthy look-alike, through the real binary.
+//! Each kind of fault and its healthy look-alike, through the real binary.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -6,11 +6,13 @@ mod common;
 mod causes;
 mod comparing;
 mod crashes;
+mod graph;
 mod leaks;
 mod live;
 mod locks;
 mod options;
 mod programs;
+mod proofs;
 mod properties;
 mod source;
 mod verdicts;

@@ -14,6 +14,10 @@ pub enum Fault {
     BlockedWrite,
     NilSend,
     Leak,
+    /// A plain receive in the program's own code.
+    LostReply,
+    /// A select in the program's own code, which only piling up tells from a long poll.
+    SelectPileUp,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +39,8 @@ pub struct Program {
     pub minutes: u64,
     /// How many goroutines pass through the same stack, other ones in each dump.
     pub passers: u64,
+    /// Another object of the stuck type is in good health, with a loop of its own and callers that pass.
+    pub has_twin: bool,
     pub healthy: Vec<(Healthy, u64)>,
 }
 
@@ -43,7 +49,17 @@ const LOCK: u64 = 0xc0001008;
 
 pub fn programs() -> impl Strategy<Value = Program> {
     use {Fault::*, Healthy::*};
-    let fault = select(vec![HeldLock, LockCycle, StuckSend, UnansweredCall, BlockedWrite, NilSend, Leak]);
+    let fault = select(vec![
+        HeldLock,
+        LockCycle,
+        StuckSend,
+        UnansweredCall,
+        BlockedWrite,
+        NilSend,
+        Leak,
+        LostReply,
+        SelectPileUp,
+    ]);
     let healthy = prop::collection::vec((select(vec![IdlePool, Requests, Ticker, Contention]), 2..12u64), 0..5);
     (fault, 6..30u64, select(vec![0, 45]), healthy).prop_map(|(fault, victims, minutes, healthy)| Program {
         fault,
@@ -51,6 +67,7 @@ pub fn programs() -> impl Strategy<Value = Program> {
         method: "settle",
         minutes,
         passers: 0,
+        has_twin: false,
         healthy,
     })
 }
@@ -86,14 +103,29 @@ impl Program {
             Fault::StuckSend => ("chan send", vec![&site, handler, REQUEST]),
             Fault::UnansweredCall => ("select", vec![ROUND_TRIP, &site, handler, REQUEST]),
             Fault::BlockedWrite => ("IO wait", vec![WRITE, &site, handler, REQUEST]),
+            Fault::LostReply => ("chan receive", vec![&site, handler, REQUEST]),
+            Fault::SelectPileUp => ("select", vec![&site, handler, REQUEST]),
             Fault::NilSend => ("chan send (nil chan)", vec![site.as_str()]),
             Fault::Leak => ("chan send", vec![site.as_str()]),
         };
-        let count = if self.fault == Fault::Leak { self.victims * (moment + 1) } else { self.victims };
+        let count = if matches!(self.fault, Fault::Leak | Fault::SelectPileUp) {
+            self.victims * (moment + 1)
+        } else {
+            self.victims
+        };
         let mut crowds = vec![
             crowd(FIRST_VICTIM, count, &aged(state), &frames).started_by(STARTER, 500),
             crowd(500_000 + 100 * moment, self.passers, state, &frames).started_by(STARTER, 500),
         ];
+        if self.has_twin {
+            let twin = |method: &str| format!("example.com/shop/till.(*Till).{method}(0xc0009000):60");
+            crowds.push(one(800, "select", &[&twin("tend")]));
+            crowds.push(one(
+                700_000 + moment,
+                "sleep",
+                &[SLEEP, &twin("total"), "example.com/shop/api.sum:80", REQUEST],
+            ));
+        }
         let reload = "example.com/shop/till.(*Till).reload(0xc0001000):40";
         match self.fault {
             Fault::HeldLock => crowds.push(one(900, &aged("IO wait"), &[READ, reload])),

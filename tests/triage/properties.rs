@@ -3,15 +3,18 @@
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
+use serde_json::Value;
 
-use crate::common::dump::{debug1, debug2};
+use crate::common::dump::{Crowd, debug1, debug2, one};
 use crate::common::{Folder, array, series};
-use crate::programs::{Fault, Program, programs, written};
+use crate::programs::{Fault, Healthy, Program, programs, written};
 use crate::{findings, findings_in};
 
 /// Names that sound as if they were meant to last, rest, send, start or stop.
 const TELLING_NAMES: [&str; 9] =
     ["Watch", "Drain", "Run", "fetchSession", "stream", "poll", "Close", "produce", "Start"];
+
+const WAITS: [&str; 4] = ["<-t.C", "t.C <- 1", "select { case <-t.C: case t.C <- 1: }", "for range t.C {}"];
 
 /// The findings on the plain three dumps, which must be the one fault.
 fn expected(program: &Program) -> Vec<String> {
@@ -44,8 +47,8 @@ proptest! {
     #[test]
     fn a_name_changes_no_finding_but_a_weak_one(program in programs(), method in select(&TELLING_NAMES[..])) {
         let report = series(&Program { method, ..program.clone() }.dumps()).json(&["."]);
-        // A young call may be a long poll, and only its name can say so.
-        if program.fault == Fault::UnansweredCall && program.minutes == 0 {
+        // A young call or receive may be a long poll, and only its name can say so.
+        if matches!(program.fault, Fault::UnansweredCall | Fault::LostReply) && program.minutes == 0 {
             prop_assert_ne!(&report["verdict"], "clear");
         } else {
             let renamed: Vec<_> = expected(&program).iter().map(|found| found.replace(program.method, method)).collect();
@@ -59,6 +62,66 @@ proptest! {
         passers in 1..60u64,
     ) {
         prop_assert_eq!(findings(&Program { passers, ..program.clone() }.dumps()), expected(&program));
+    }
+
+    #[test]
+    fn a_healthy_twin_of_the_stuck_object_changes_no_finding(program in programs()) {
+        prop_assert_eq!(findings(&Program { has_twin: true, ..program.clone() }.dumps()), expected(&program));
+    }
+
+    #[test]
+    fn no_baseline_hides_a_fault(program in programs(), moment in 0..4usize) {
+        let folder = series(&program.dumps());
+        let earlier = [written(debug2, &program.moments(1, 1)), program.dumps()].concat();
+        folder.write("baseline", &earlier[moment]);
+        let report = folder.json(&["dump1", "dump2", "dump3", "--baseline", "baseline"]);
+        prop_assert_eq!(findings_in(&report), expected(&program));
+    }
+
+    /// Whatever the source says around the wait, it does not show the wait to be served.
+    #[test]
+    fn no_source_hides_a_fault(program in programs(), wait in select(&WAITS[..]), is_in_loop: bool) {
+        let (open, close) = if is_in_loop { ("for {", "}") } else { ("{", "}") };
+        let body = format!("func (t *Till) settle() {{ {open}\n{wait}\n{close}\n}}\n");
+        let folder = series(&program.dumps());
+        folder.write("code/go.mod", "module example.com/shop\n");
+        folder.write("code/till/till.go", format!("package till\ntype Till struct {{ C chan int }}{}{body}", "\n".repeat(17)));
+        prop_assert_ne!(&folder.json(&["dump1", "dump2", "dump3", "--source", "code"])["verdict"], "clear");
+    }
+
+    #[test]
+    fn the_running_process_hides_no_fault(program in programs(), has_deadline: bool) {
+        let alarm = if has_deadline { r#"{"context":{"in_ms":60000}}"# } else { r#""never""# };
+        let read = |crowds: Vec<Crowd>| {
+            let ids: Vec<u64> = crowds.iter().flat_map(|crowd| crowd.first_id..crowd.first_id + crowd.count).collect();
+            let runs: String = ids.iter().map(|id| format!("gdiff g {id} runs=0\n")).collect();
+            let stacks: String = [one(1, "chan receive", &["main.main:50"])].iter().chain(&crowds).map(Crowd::records).collect();
+            let alarms = format!(r#"gdiff fact {{"alarm":{{"alarm":{alarm},"ids":{ids:?}}}}}"#);
+            format!("{stacks}gdiff build go=go1.26.3 module= version= revision= modified=false\ngdiff g 1 runs=0\n{runs}{alarms}\ngdiff end\n")
+        };
+        // A part that moves keeps the three dumps from being copies of one.
+        let program = Program { healthy: vec![(Healthy::Requests, 3)], ..program };
+        let dumps: Vec<String> = program.moments(0, 3).into_iter().map(read).collect();
+        prop_assert_eq!(findings(&dumps), expected(&program));
+    }
+
+    #[test]
+    fn the_counts_of_a_finding_agree_with_its_stacks(program in programs(), passers in 0..9u64, is_counted: bool) {
+        let passers = if program.can_be_passed() { passers } else { 0 };
+        let dumps = written(if is_counted { debug1 } else { debug2 }, &Program { passers, ..program }.moments(0, 3));
+        let report = series(&dumps).json(&["."]);
+        let process = &report["processes"][0];
+        for finding in array(&process["findings"]) {
+            let peak = |id: &Value| {
+                let bucket = array(&process["buckets"]).iter().find(|bucket| bucket["id"] == *id).unwrap();
+                array(&bucket["counts"]).iter().filter_map(Value::as_u64).max().unwrap()
+            };
+            let steps = || array(&finding["steps"]).iter().filter(|step| !step["bucket"].is_null());
+            prop_assert!(steps().all(|step| (1..=peak(&step["bucket"])).contains(&step["goroutines"].as_u64().unwrap())));
+            let lost = finding["loss"].as_str().unwrap().split(' ').next().unwrap().parse::<u64>();
+            let total: u64 = steps().filter_map(|step| step["goroutines"].as_u64()).sum();
+            prop_assert!(lost.is_err() || lost.is_ok_and(|lost| lost <= total), "{finding:#}");
+        }
     }
 
     #[test]

@@ -216,6 +216,8 @@ impl<'s, 'a> Judge<'s, 'a> {
             // Abandoned generators, each on a channel of its own, are a leak.
             Some(Purpose::Generates) => is_steady && !self.scene.starters(cohort).are_gone(),
             Some(Purpose::TimesOut) => is_steady && !cohort.role.is_bounded && !self.outlasts_timer(cohort),
+            // A loop inside a round of another loop is not where the goroutine rests.
+            Some(Purpose::Serves) => !matches!(cohort.task, Some(Task::Round | Task::Errand | Task::Init)),
             purpose => purpose.is_some(),
         };
         let served = match self.graph.awaited_by(cohort.index).map(|resource| resource.fate) {

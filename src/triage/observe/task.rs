@@ -2,7 +2,7 @@
 
 use crate::model::code::{Case, ChannelKind, Direction, Part};
 use crate::model::{Frame, SERIES, Wait};
-use crate::triage::cohort::{Cohort, Oddness, Purpose, Stay, Task, naming};
+use crate::triage::cohort::{self, Cohort, Oddness, Purpose, Stay, Task, naming};
 use crate::triage::filter::Baseline;
 use crate::triage::scene::{RELATIVES, Scene};
 
@@ -71,7 +71,7 @@ pub fn purpose(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
     if cohort.role.rest.is_some() || !is_own_wait {
         return None;
     }
-    let is_os_signal = |case: &crate::triage::Case| &*case.channel.element == "os.Signal";
+    let is_os_signal = |case: &cohort::Case| &*case.channel.element == "os.Signal";
     let is_background = cohort.role.work.is_none() && !cohort.role.is_in_helper;
     match cohort.live.as_deref() {
         Some(probe) if probe.cases.iter().any(is_os_signal) && probe.values().next().is_none() => {
@@ -93,8 +93,9 @@ fn by_source(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
         ChannelKind::Data | ChannelKind::Timer(_) => false,
     };
     let offers = cohort.awaited_cases().any(|case| case.direction == Direction::Send);
-    // In a call that a request awaits, a loop around a receive that nothing can cancel is a wait for a reply.
-    let awaits_reply = cohort.is_request() && cohort.role.is_in_helper && cohort.wait.is_receive();
+    // In a call that a request awaits, a loop around a wait is as likely to be gathering a reply.
+    let is_stream = cohort.role.may_last && !cohort.wait.is_receive();
+    let awaits_reply = cohort.is_request() && cohort.role.is_in_helper && !is_stream;
     // A request that loops on a timer may be retrying for ever.
     let may_retry = cohort.is_request() && (cohort.is_timed() || cohort.role.is_bounded) && !cohort.role.may_last;
     let is_intake = part == Part::Intake && !matches!(cohort.wait, Wait::Write | Wait::WaitGroup);
@@ -104,8 +105,8 @@ fn by_source(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
     match () {
         () if !cases.is_empty() && cases.iter().all(is_stop_signal) => Some(Purpose::AwaitsStop),
         () if offers && cohort.line?.part == Part::Repeat => Some(Purpose::Generates),
-        () if cohort.is_sending() || awaits_reply => None,
-        () if (is_intake && !may_retry) || awaits_round => Some(Purpose::Serves),
+        () if cohort.is_sending() => None,
+        () if (is_intake && !may_retry && !awaits_reply) || awaits_round => Some(Purpose::Serves),
         () if is_paced || (cohort.is_timed() && part == Part::Step && !awaits_own_reply) => Some(Purpose::TimesOut),
         () => None,
     }

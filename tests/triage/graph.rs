@@ -1,0 +1,160 @@
+//! Objects are told apart, work is seen without a framework, and a chain is followed to its root.
+
+use crate::common::dump::*;
+use crate::common::{array, series};
+use crate::{assert_quiet, findings, place, steps};
+
+fn verdict(dumps: &[String]) -> String {
+    series(dumps).json(&["."])["verdict"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn one_line_in_seven_objects_is_seven_locks() {
+    let pair = |n: u64| {
+        let (object, lock) = (0xc0010000 + 0x1000 * n, mutex(0xc0010008 + 0x1000 * n));
+        let close = |line| format!("main.(*Link).Close({object:#x}):{line}");
+        [
+            one(10 + n, "sync.Mutex.Lock", &[&lock, &close(20), REQUEST]),
+            one(30 + n, "chan receive", &[&close(26), "main.(*Link).read:60"]),
+        ]
+    };
+    let report = series(&three(|_| (0..7).flat_map(pair).collect())).json(&["."]);
+    assert_eq!(
+        steps(&report)[..2],
+        [
+            "7 HTTP requests wait for locks L1 to L7",
+            "7 goroutines probably hold L1 to L7, and wait to receive from a channel"
+        ]
+    );
+}
+
+#[test]
+fn a_line_at_which_two_goroutines_stand_is_not_under_the_lock() {
+    let (size, cache) = (mutex(0xc0001008), mutex(0xc0005000));
+    let put = "main.(*Blocks).put(0xc0001000):30";
+    let dumps = three(|_| {
+        vec![
+            one(10, "sync.Mutex.Lock", &[&size, "main.(*Blocks).evicted(0xc0001000):24", "a.io/lru.(*C).Add:43", put]),
+            one(11, "sync.Mutex.Lock", &[&cache, "a.io/lru.(*C).Add:42", put]),
+            one(12, "sync.Mutex.Lock", &[&cache, "a.io/lru.(*C).Len:90", "main.(*Blocks).usage(0xc0001000):46"]),
+        ]
+    });
+    let [found] = &findings(&dumps)[..] else { panic!("expected one finding") };
+    assert!(found.starts_with("deadlock") && found.contains("usage"), "{found}");
+}
+
+#[test]
+fn two_locks_of_one_object_are_two_faults() {
+    let dumps = three(|_| {
+        vec![
+            crowd(10, 5, "sync.Mutex.Lock", &[&mutex(0xc0001000), "main.(*Store).flush(0xc0001000):14"]),
+            one(20, "chan send", &["main.(*Store).flush(0xc0001000):15"]),
+            crowd(30, 6, "sync.Mutex.Lock", &[&mutex(0xc0001008), "main.(*Store).note(0xc0001000):20"]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.(*Store).flush <- main.(*Store).flush", "hang main.(*Store).note"]);
+}
+
+#[test]
+fn a_name_excuses_no_plain_receive() {
+    let crowd = crowd(10, 40, "chan receive, 45 minutes", &["main.watchStatus:20", "main.handle:30", REQUEST]);
+    assert_eq!(verdict(&three(|_| vec![crowd.clone()])), "inconclusive");
+}
+
+#[test]
+fn a_function_named_stop_that_waits_for_a_signal_is_no_finding() {
+    let main = one(1, "chan receive", &["main.(*App).Stop:20", "main.main:50"]);
+    assert_quiet(&three(|_| vec![main.clone(), one(10, "select", &["main.(*App).tend:70"])]));
+}
+
+#[test]
+fn a_goroutine_past_the_line_where_its_siblings_rest_is_in_the_middle_of_work() {
+    let resting = crowd(10, 4, "IO wait", &[READ, "main.(*Peer).next:10", "main.(*Peer).converse:40"]);
+    let away = crowd(20, 2, "chan receive", &["main.(*Peer).ask:25", "main.(*Peer).converse:44"]);
+    assert_eq!(findings(&three(|_| vec![resting.clone(), away.clone()])), ["hang main.(*Peer).ask"]);
+    assert_eq!(verdict(&three(|_| vec![away.clone()])), "clear");
+}
+
+#[test]
+fn connections_of_which_none_reads_are_not_clear() {
+    let accept = "internal/poll.runtime_pollWait:351 < internal/poll.(*FD).Accept:613 < net.(*TCPListener).Accept:380";
+    let listener = one(5, "IO wait", &[accept, "main.admit:12"]);
+    let connections = crowd(10, 30, "select", &["main.confirm:20", "main.talk:40"]).started_by("main.admit", 5);
+    assert_eq!(verdict(&three(|_| vec![listener.clone(), connections.clone()])), "inconclusive");
+}
+
+#[test]
+fn a_select_in_a_librarys_call_is_no_long_poll() {
+    let writers = crowd(10, 3, "select", &["github.com/acme/kv.(*DB).Put:330", "main.save:17", REQUEST]);
+    assert_eq!(findings(&three(|_| vec![writers.clone()])), ["hang main.save"]);
+}
+
+#[test]
+fn callers_that_time_out_and_retry_are_not_clear() {
+    let calls = |first_id| crowd(first_id, 3, "select", &[ROUND_TRIP, "main.forward:20", REQUEST]);
+    assert_eq!(verdict(&three(|moment| vec![calls(if moment < 2 { 10 } else { 20 })])), "inconclusive");
+    assert_eq!(verdict(&three(|moment| vec![calls(10 + 10 * moment)])), "clear");
+}
+
+#[test]
+fn a_queue_for_slots_and_stalled_uploads_in_those_slots_are_one_finding() {
+    let upload = "net/http.(*body).Read:845 < main.parse:30 < main.limit:44 < main.insert:60";
+    let holders = crowd(10, 8, "IO wait", &[READ, upload, REQUEST]);
+    let queue = crowd(30, 5, "select", &["main.limit:47", "main.insert:60", REQUEST]);
+    let [found] = &findings(&three(|_| vec![holders.clone(), queue.clone()]))[..] else { panic!("expected one") };
+    assert!(found.ends_with("<- main.parse"), "{found}");
+}
+
+#[test]
+fn an_idle_loop_is_not_dragged_along_and_an_idle_pool_is_not_in_doubt() {
+    let dumps = three(|_| {
+        vec![
+            crowd(10, 6, "select", &[ROUND_TRIP, "main.(*Gate).forward:20", REQUEST]),
+            crowd(20, 4, "select, 18 minutes", &["main.(*Gate).Accept:83", "main.(*Gate).serve:90"]),
+            crowd(100, 300, "select, 18 minutes", &["main.(*Jobs).work:30"]).started_by("main.(*Jobs).resize", 7),
+        ]
+    });
+    let report = series(&dumps).json(&["."]);
+    let process = &report["processes"][0];
+    assert_eq!((array(&process["findings"][0]["related"]).len(), array(&process["undecided"]).len()), (0, 0));
+}
+
+#[test]
+fn a_package_of_golang_org_x_is_a_library_like_any_other() {
+    let list = "golang.org/x/crypto/ssh.(*forwardList)";
+    let closing = [&mutex(0xc0001000), &format!("{list}.remove:20"), "main.stop:30", REQUEST];
+    let dumps =
+        three(|_| vec![one(10, "sync.Mutex.Lock", &closing), one(11, "chan send", &[&format!("{list}.forward:40")])]);
+    assert_eq!(findings(&dumps), [format!("hang main.stop <- {list}.forward")]);
+}
+
+#[test]
+fn a_crowd_in_one_c_call_or_at_one_pool_shows_in_one_dump() {
+    let in_c =
+        series(&[debug1(0, &[crowd(10, 640, "syscall", &["main._Cfunc_draw:96", "main.render:33"])])]).json(&["."]);
+    assert_eq!(place(&in_c["processes"][0], &in_c["processes"][0]["undecided"][0]["bucket"]), "main._Cfunc_draw");
+    let at_pool = crowd(10, 900, "select", &["database/sql.(*DB).conn:1369", "main.load:20"]);
+    assert_eq!(findings(&[debug1(0, &[at_pool])]), ["hang main.load"]);
+}
+
+#[test]
+fn a_wrapper_of_a_connection_is_not_the_frame_to_open() {
+    let uploads =
+        crowd(10, 3, "IO wait", &[WRITE, "net.(*conn).Write:208", "main.(*meter).Write:12", "main.export:40"]);
+    assert_eq!(findings(&three(|_| vec![uploads.clone()])), ["hang main.export"]);
+}
+
+#[test]
+fn requests_and_background_loops_are_counted_apart() {
+    let names = "main.(*Roster).Names:44";
+    let dump = debug2(
+        0,
+        &[
+            one(10, "sync.RWMutex.RLock, 35 minutes", &[READ_LOCK, names, REQUEST]),
+            one(11, "sync.RWMutex.RLock, 410 minutes", &[READ_LOCK, names, "main.sweep:19"]),
+        ],
+    );
+    let finding = &series(&[dump]).json(&["."])["processes"][0]["findings"][0];
+    assert_eq!(finding["loss"], "1 HTTP request has waited 35 minutes");
+    assert!(finding["evidence"].to_string().contains("longest wait at 410 minutes"), "{finding:#}");
+}

@@ -1,0 +1,124 @@
+//! What triage makes of the facts that `--pid` proves.
+
+use serde_json::{Value, json};
+
+use crate::common::dump::*;
+use crate::common::{Folder, has_note, series};
+use crate::{findings_in, steps};
+
+const REPLY: u64 = 0xc000100000;
+const DONE: u64 = 0xc000200000;
+const LOCK: u64 = 0xc0001008;
+
+/// Three dumps in which none of the crowds runs. Each has the channels that it receives from.
+fn read(crowds: &[(Crowd, &[u64])], facts: &[Value]) -> Folder {
+    let dump = |moment: u64| {
+        let mut lines = vec![
+            "gdiff build go=go1.26.3 module= version= revision= modified=false".to_owned(),
+            format!("gdiff channel {REPLY:#x} len=0 cap=1 elem=main.reply"),
+            format!("gdiff channel {DONE:#x} len=0 cap=0 elem=struct {{}}"),
+            format!("gdiff g 1 runs={moment}"),
+        ];
+        for (crowd, channels) in crowds {
+            let waits: String = channels.iter().map(|channel| format!(" recv={channel:#x}")).collect();
+            lines
+                .extend((crowd.first_id..crowd.first_id + crowd.count).map(|id| format!("gdiff g {id} runs=0{waits}")));
+        }
+        lines.extend(
+            facts.iter().chain([&json!({"done": {"addresses": [DONE]}})]).map(|fact| format!("gdiff fact {fact}")),
+        );
+        let main = one(1, "chan receive", &["main.main:50"]);
+        let stacks: String =
+            [&main].into_iter().chain(crowds.iter().map(|(crowd, _)| crowd)).map(Crowd::records).collect();
+        format!("{stacks}{}\ngdiff end\n", lines.join("\n"))
+    };
+    series(&[0, 1, 2].map(dump))
+}
+
+fn alarm(alarm: Value, ids: &[u64]) -> Value {
+    json!({"alarm": {"alarm": alarm, "ids": ids}})
+}
+
+fn dead(channel: u64) -> Value {
+    json!({"wakers": {"wakers": "nobody", "addresses": [channel]}})
+}
+
+fn confidence(report: &Value) -> &Value {
+    &report["processes"][0]["findings"][0]["confidence"]
+}
+
+#[test]
+fn a_dead_reply_channel_beside_a_live_context_is_a_likely_hang() {
+    let request = [(one(10, "select", &["main.quote:44", REQUEST]), &[REPLY, DONE][..])];
+    let never = alarm(json!("never"), &[10]);
+    assert_eq!(read(&request, std::slice::from_ref(&never)).json(&["."])["verdict"], "clear");
+    let report = read(&request, &[never, dead(REPLY)]).json(&["."]);
+    assert_eq!((findings_in(&report), confidence(&report)), (vec!["hang main.quote".to_owned()], &json!("likely")));
+}
+
+#[test]
+fn one_dead_case_of_an_idle_loop_is_no_fault() {
+    let subscriber = [(one(10, "select", &["main.follow:44"]), &[REPLY, DONE][..])];
+    assert_eq!(read(&subscriber, &[dead(REPLY)]).json(&["."])["verdict"], "clear");
+}
+
+#[test]
+fn the_few_that_nothing_can_wake_are_told_from_their_healthy_twins() {
+    let writers = [(crowd(10, 40, "chan receive", &["main.(*Session).write:75"]), &[][..])];
+    let report = read(&writers, &[json!({"unwakeable": {"ids": [11, 12, 13, 14, 15, 16]}})]).json(&["."]);
+    assert_eq!(confidence(&report), "certain");
+    assert_eq!(steps(&report)[0], "6 of 40 goroutines wait to receive from a channel");
+    let lone = read(&writers, &[json!({"unwakeable": {"ids": [11]}})]).json(&["."]);
+    assert_eq!(lone["verdict"], "inconclusive");
+}
+
+/// Requests behind a lock whose holder, one of two like it, reads from a database.
+fn held_lock(deadline: Value) -> Folder {
+    let waiters = crowd(10, 3, "sync.Mutex.Lock", &[&mutex(LOCK), "main.(*Catalog).list:49", REQUEST]);
+    let readers = crowd(19, 2, "IO wait", &[READ, "main.(*Syncer).pull:40"]);
+    let peer = json!({"kind": "tcp", "name": "10.9.8.7:5432", "port": 5432, "state": "established"});
+    let facts = [
+        json!({"object": {"address": LOCK, "ids": [10, 11, 12]}}),
+        json!({"holding": {"address": LOCK, "holding": {"holders": [20], "candidates": [], "readers": 0}}}),
+        json!({"outside": {"outside": peer, "ids": [19, 20]}}),
+        alarm(deadline, &[19, 20]),
+    ];
+    read(&[(waiters, &[]), (readers, &[])], &facts)
+}
+
+#[test]
+fn the_chain_runs_from_the_requests_through_the_proved_holder_to_the_peer() {
+    let folder = held_lock(json!("never"));
+    let report = folder.json(&["."]);
+    assert_eq!(confidence(&report), "likely");
+    let [waiters, holder, peer] = &steps(&report)[..] else { panic!("{:?}", steps(&report)) };
+    assert_eq!(
+        [waiters, holder],
+        ["3 HTTP requests wait for lock L1", "goroutine 20 holds L1, and waits to read from P1"]
+    );
+    assert!(peer.starts_with("P1 a TCP peer on port 5432") && peer.contains("the read has no deadline"), "{peer}");
+    for form in ["terminal", "markdown", "html", "json"] {
+        let shows = |options: &[&str]| {
+            folder.run(&[options, &[".", "--explain", "20", "--format", form]].concat()).stdout.contains("10.9.8.7")
+        };
+        assert_eq!((shows(&[]), shows(&["--unredacted"])), (false, true), "{form}");
+    }
+}
+
+#[test]
+fn a_deadline_ahead_of_the_root_makes_a_hang_only_possible() {
+    assert_eq!(confidence(&held_lock(json!({"deadline": {"in_ms": 9000}})).json(&["."])), "possible");
+}
+
+#[test]
+fn a_process_out_of_descriptors_is_not_clear_and_an_unknown_fact_is_noted() {
+    let vitals = |used: u64| json!({"vitals": {"interval_ms": 5000, "descriptors": {"used": used, "limit": 1024}}});
+    assert_eq!(read(&[], &[vitals(30)]).json(&["."])["verdict"], "clear");
+    let report = read(&[], &[vitals(1024), json!({"unknown": {"topic": "wakers", "reason": "budget"}})]).json(&["."]);
+    assert_eq!(report["verdict"], "inconclusive");
+    assert!(
+        has_note(&report, "1,024 open descriptors") && has_note(&report, "Who can still wake"),
+        "{}",
+        report["notes"]
+    );
+}
