@@ -216,6 +216,12 @@ impl<'a> Scene<'a> {
         cohort.history.members.iter().map(|stay| self.process.goroutine(stay).1)
     }
 
+    /// The objects whose methods a cohort's members are in, where the dumps are sure of them.
+    pub fn objects(&self, cohort: &Cohort<'a>) -> impl Iterator<Item = u64> {
+        let members = cohort.history.members.iter().map(|stay| self.process.goroutine(stay));
+        members.flat_map(|(group, goroutine)| group.receivers(goroutine)).copied()
+    }
+
     /// How many different goroutines started its members: those that are alive, and those that have ended.
     /// Go names a goroutine's starter since 1.21.
     pub fn starters(&self, cohort: &Cohort<'a>) -> Starters {

@@ -47,8 +47,8 @@ proptest! {
     #[test]
     fn a_name_changes_no_finding_but_a_weak_one(program in programs(), method in select(&TELLING_NAMES[..])) {
         let report = series(&Program { method, ..program.clone() }.dumps()).json(&["."]);
-        // A young call or receive may be a long poll, and only its name can say so.
-        if matches!(program.fault, Fault::UnansweredCall | Fault::LostReply) && program.minutes == 0 {
+        // A call may be a watch and a receive may be a stream, and only a name can say so.
+        if matches!(program.fault, Fault::UnansweredCall | Fault::LostReply) {
             prop_assert_ne!(&report["verdict"], "clear");
         } else {
             let renamed: Vec<_> = expected(&program).iter().map(|found| found.replace(program.method, method)).collect();

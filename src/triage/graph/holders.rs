@@ -12,7 +12,7 @@ use similar::{Algorithm, DiffOp};
 use super::resources::{callers, locker};
 use super::types::{Edge, Fate, Reason, Resource, ResourceKind, Witness};
 use crate::model::{Frame, Goroutine, Group, Stack, Wait};
-use crate::series::Departure;
+use crate::series::{Departure, TimeAtStack};
 use crate::triage::cohort::{Basis, Cohort, Oddness, Origin};
 use crate::triage::scene::{RELATIVES, Scene, unit};
 use crate::triage::sizes::{AGED_MINUTES, SEVERAL};
@@ -214,7 +214,7 @@ impl<'s, 'a> Lock<'s, 'a> {
         if let Some(asker) = locker(self.lead).filter(|asker| !asker.is_standard) {
             let objects = self.indexes.objects.get_or_init(|| {
                 let odd = scene.cohorts.iter().filter(|cohort| cohort.oddness() > Oddness::InOwnLoop);
-                odd.flat_map(|cohort| objects_of(scene, cohort).map(|object| (object, cohort.index))).collect()
+                odd.flat_map(|cohort| scene.objects(cohort).map(|object| (object, cohort.index))).collect()
             });
             let users = self.guarded.iter().flat_map(|&object| objects.range((object, 0)..=(object, usize::MAX)));
             all.extend(users.map(|&(_, index)| index).filter(|index| !self.waiters.contains(index)).take(RELATIVES));
@@ -315,8 +315,13 @@ impl<'s, 'a> Lock<'s, 'a> {
     fn could_hold(&self, cohort: &Cohort) -> bool {
         let (lead, own) = (self.lead, cohort.history.window);
         let is_there = match lead.history.window.filter(|_| self.scene.basis != Basis::Age) {
-            // A holder that computes is at another line in each dump.
-            Some(window) if cohort.wait.ends_by_itself() => cohort.counts.at(window.last) > 0,
+            // A holder that computes is at another line in each dump, but it is the same goroutine.
+            Some(window) if cohort.wait.ends_by_itself() => {
+                let first = &self.scene.process.run.snapshots[window.first];
+                let was_there = |stay: &&TimeAtStack| first.find(stay.goroutine.id).is_some();
+                cohort.counts.at(window.last) > 0
+                    && (self.scene.basis != Basis::Ids || cohort.history.members.iter().any(was_there))
+            }
             // A holder that is seen to wake may still be in the same call.
             Some(window) if self.scene.process.is_live() && own.is_none() => {
                 cohort.history.members.iter().any(|stay| stay.came as usize <= window.first)
@@ -415,11 +420,6 @@ impl<'s, 'a> Lock<'s, 'a> {
         let is_own_turn = |other: &Cohort| other.wait.ends_by_itself() && other.entry() == self.lead.entry();
         !self.lead.is_request() && locker(self.lead).is_some_and(|asker| self.past(asker).any(is_own_turn))
     }
-}
-
-fn objects_of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> impl Iterator<Item = u64> {
-    let members = cohort.history.members.iter().map(|stay| scene.process.goroutine(stay));
-    members.flat_map(|(group, goroutine)| group.receivers(goroutine)).copied()
 }
 
 /// Whether a panic may have run a frame's deferred calls, which leaves the frame at its line but releases its locks.

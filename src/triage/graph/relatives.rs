@@ -74,7 +74,7 @@ fn further<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
             // Two waits in one function may as well be its two branches, so the other must be in a call made from it.
             let mut calls = other.stack.frames.iter().skip(1).filter(|frame| frame.function_key == call.function_key);
             // A slot is taken first, but the code for a free slot, or for a flight's leader, may come before the wait.
-            let may_precede = !hands_on && !other.is_sending() && other.waits_outside();
+            let may_precede = !hands_on && waiter.task != Some(Task::Round) && other.waits_outside();
             other.index != waiter.index
                 && calls.any(|frame| frame.line > call.line || (frame.line < call.line && may_precede))
         };
@@ -107,7 +107,14 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
         waiter.is_sending() && unit(creator) == unit(site) && !matches!(creator.symbol().name, "main" | "init")
     });
     let of_family = family.into_iter().flat_map(|creator| scene.of_owner(creator.symbol().owner()).take(RELATIVES));
-    let takes_values = |other: &&Cohort| is_loop(other) || (waiter.is_sending() && other.is_at_work());
+    // A request that gets on in another object of the type says nothing of this object's channel.
+    let objects: Vec<u64> = scene.objects(waiter).take(RELATIVES).collect();
+    let is_elsewhere = |other: &Cohort<'a>| {
+        let mut its = scene.objects(other).take(RELATIVES).peekable();
+        !objects.is_empty() && its.peek().is_some() && its.all(|object| !objects.contains(&object))
+    };
+    let takes_values =
+        |other: &&Cohort<'a>| is_loop(other) || (waiter.is_sending() && other.is_at_work() && !is_elsewhere(other));
     let kin = scene.kin(waiter).chain(of_family).filter(takes_values).filter(|other| other.index != waiter.index);
     let is_near = |other: &&Cohort| {
         let is_stuck = other.is_sending() || other.wait.is_lock();

@@ -139,7 +139,9 @@ impl<'s, 'a> Judge<'s, 'a> {
     fn meaning_of_send(&self, cohort: &Cohort<'a>) -> Assessment {
         let is_one_off = cohort.size() > 1 || cohort.site().is_some_and(|site| site.symbol().is_closure);
         match cohort.task {
-            _ if cohort.is_timed() && cohort.course.growth < Growth::Grows => Doubt.because(OddWait),
+            _ if cohort.wait == Wait::Select && cohort.is_timed() && cohort.course.growth < Growth::Grows => {
+                Doubt.because(OddWait)
+            }
             Some(Task::Request) => Likely.because(Unfinished),
             Some(Task::Errand | Task::Round | Task::Shutdown | Task::Startup) => Possible.because(Unfinished),
             _ if cohort.size() >= CROWD => Possible.because(Crowd),
