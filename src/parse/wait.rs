@@ -14,6 +14,16 @@ pub fn resolve(scheduler: Wait, frames: Option<Wait>) -> Wait {
     }
 }
 
+/// Like [`resolve`] for a record with a header. A program's own semaphore shows the frame that asks for it, so a
+/// `semacquire` with no such frame is the runtime's, which a running goroutine takes to start a collection.
+pub fn of_record(state: &str, scheduler: Wait, frames: &[Arc<Frame>], named: Option<Wait>) -> Wait {
+    let is_runtimes = || frames.first().is_some_and(|top| !top.function.contains("Semacquire"));
+    match resolve(scheduler, named) {
+        Wait::Unknown if state == "semacquire" && is_runtimes() => Wait::Running,
+        wait => wait,
+    }
+}
+
 /// Like [`resolve`] for a goroutine of a profile that is not parked, where nothing but the frames
 /// tells a system call from running.
 pub fn unparked(frames: Option<Wait>) -> Wait {
@@ -29,6 +39,7 @@ pub fn from_runtime_frames<'a>(name: impl Fn(usize) -> &'a str) -> Wait {
         ("runtime.gopark", "runtime.chansend", _) => Wait::Send,
         ("runtime.gopark", "runtime.chanrecv", "runtime.chanrecv2") => Wait::Range,
         ("runtime.gopark", "runtime.chanrecv", _) => Wait::Receive,
+        ("runtime.gopark", "runtime.semacquire1", "runtime.semacquire") => Wait::Running,
         // A coroutine is parked without `gopark`, both before its first turn and between turns.
         ("runtime.gopark" | "runtime.coroswitch" | "runtime.corostart", ..) => Wait::Unknown,
         (unnamed, ..) if unnamed.is_empty() || unnamed.starts_with("0x") => Wait::Unknown,

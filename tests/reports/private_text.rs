@@ -59,7 +59,7 @@ fn gos_own_words_are_shown() {
         "fatal error: sync: unlock of unlocked mutex",
         "SIGSEGV: segmentation violation",
     ] {
-        assert_eq!(last_words(message), format!("Its last words: {message}"));
+        assert_eq!(last_words(message), format!("The message: {message}"));
     }
 }
 

@@ -13,7 +13,7 @@ fn a_map_race_names_the_goroutine_on_the_same_object() {
     let cause =
         crate::common::array(&process["buckets"]).iter().find(|bucket| bucket["id"] == process["findings"][0]["cause"]);
     assert_eq!(cause.unwrap()["goroutines"][0], 9);
-    assert_eq!(process["findings"][0]["evidence"][0], "Its last words: fatal error: concurrent map writes");
+    assert_eq!(process["findings"][0]["evidence"][0], "The message: fatal error: concurrent map writes");
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn a_fatal_log_call_is_a_crash_with_its_message() {
     let crowds = [one(1, "running", &["k8s.io/klog/v2.stacks:1038", "k8s.io/klog/v2.Fatal(...):1512", "main.main:50"])];
     let report = series(&after("F0218 14:52:57.366704       1 main.go:50] stopped leading", &crowds))
         .json(&["--unredacted", "."]);
-    assert_eq!(report["processes"][0]["findings"][0]["evidence"][0], "Its last words: stopped leading");
+    assert_eq!(report["processes"][0]["findings"][0]["evidence"][0], "The message: stopped leading");
 }
 
 #[test]
@@ -158,4 +158,18 @@ fn goleaks_blocked_goroutines_come_before_its_resting_loops() {
     };
     let log = format!("found unexpected goroutines:\n[{}]\n", crowds.iter().map(entry).collect::<Vec<_>>().join(" "));
     assert_eq!(findings(&[log]), ["leak main.(*Panel).Serve", "leak main.(*Table).expire"]);
+}
+
+#[test]
+fn locks_taken_in_both_orders_show_both_parties() {
+    let stack = |function| format!("pot/kiln.go:9 pot.{function} ??? <<<<<\n\n");
+    let [load, fire, sweep, unload] = ["load", "fire", "sweep", "unload"].map(stack);
+    let text = format!(
+        "POTENTIAL DEADLOCK: Inconsistent locking. saw this ordering in one goroutine:\nhappened before\n{load}\
+         happened after\n{fire}in another goroutine: happened before\n{sweep}happened after\n{unload}"
+    );
+    assert_eq!(
+        crate::steps(&series(&[text]).json(&["."])),
+        ["1 goroutine took the locks in one order", "1 goroutine took the locks in the other order"]
+    );
 }

@@ -125,6 +125,12 @@ fn a_request_that_never_stops_running_is_a_spin_but_a_busy_worker_is_not() {
 }
 
 #[test]
+fn a_spin_that_is_caught_starting_a_collection_is_still_a_spin() {
+    let request = |moment| one(10, if moment == 1 { "semacquire" } else { "runnable" }, &["main.pickName:20", REQUEST]);
+    assert_eq!(findings(&three(|moment| vec![request(moment)])), ["spin main.pickName"]);
+}
+
+#[test]
 fn an_upload_that_stays_is_undecided_until_it_has_stalled_for_minutes() {
     let upload =
         |state| three(|_| vec![one(10, state, &[READ, "net/http.(*body).Read:845", "main.store:20", REQUEST])]);

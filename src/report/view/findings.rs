@@ -117,8 +117,8 @@ impl<'v, 'a> Findings<'v, 'a> {
             (Some(lock), Reason::Proved(_)) => format!("Holder of {lock}{among}"),
             (Some(lock), _) => format!("{likelihood} holder of {lock}{among}"),
             _ if found.crash == Some(Crash::MapRace) => "Other party".to_owned(),
-            _ if likelihood == "Possible" => "May wait for".to_owned(),
-            _ => "Waits for".to_owned(),
+            _ if likelihood == "Possible" => "Possibly waited for".to_owned(),
+            _ => "Waited for".to_owned(),
         };
         let reason = self.redactor.text(&Wording::reason(link.reason));
         Link { waiter: self.id(link.waiter), awaited: self.id(link.awaited), lock, role, reason }

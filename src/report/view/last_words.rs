@@ -19,17 +19,17 @@ static TYPE_WORDS: Vocabulary = Vocabulary::new(
 /// The line of evidence for the message with which `crash` opens.
 pub fn evidence(message: &str, crash: &Snapshot, sources: &Sources, redactor: Redactor) -> String {
     if !redactor.is_on {
-        return format!("Its last words: {}", shortened(&printable(message)));
+        return format!("The message: {}", shortened(&printable(message)));
     }
     let name = sources.name(&crash.source);
     let place = if crash.line == 0 { format!("in {name}") } else { format!("at line {} of {name}", crash.line) };
     match go_words(message, crash) {
-        Some(words) if words == message => format!("Its last words: {}", shortened(&words)),
+        Some(words) if words == message => format!("The message: {}", shortened(&words)),
         Some(words) => format!(
-            "Its last words: {} (the rest could be private; it is {place}, and --unredacted shows it)",
+            "The message: {} (the rest could be private; it is {place}, and --unredacted shows it)",
             shortened(&words)
         ),
-        None => format!("Its last words could be private and are left out. They are {place}; --unredacted shows them."),
+        None => format!("The message could be private and is left out. It is {place}; --unredacted shows it."),
     }
 }
 

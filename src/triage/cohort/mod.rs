@@ -100,7 +100,7 @@ impl Cohort<'_> {
 
     /// How many are stuck, if any are: all that wait, unless some are seen to pass through or only some are proved stuck.
     pub fn size(&self) -> u64 {
-        let is_part = self.history.passers + self.history.rivals > 0 || self.probed(Probe::has_dead_wait);
+        let is_part = self.history.passers + self.history.rivals > 0 || self.probed(|probe| probe.has_living_twins);
         match self.history.window {
             Some(_) if is_part => self.history.stayed,
             Some(window) => self.counts.at(window.last).max(self.history.stayed),

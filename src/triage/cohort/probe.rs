@@ -21,6 +21,8 @@ pub struct Probe<'a> {
     pub loops: bool,
     pub alarm: Option<Alarm>,
     pub death: Death,
+    /// Others have been at its stack for as long, and are not proved stuck. Later arrivals may only have missed the scan.
+    pub has_living_twins: bool,
     /// One for each thing that it waits on for its own sake. Empty unless all are known.
     pub wakers: Vec<&'a Wakers>,
     pub holding: Option<&'a Holding>,
@@ -70,13 +72,17 @@ impl<'a> Probe<'a> {
         let object = awaited.first().copied();
         let mut values = cases.iter().filter(|case| case.carries_values()).peekable();
         let has_own_channels = values.peek().is_some() && values.all(|case| case.channels >= history.members.len());
+        let (worst, latest) = (death(process, oldest), history.members.iter().map(|stay| stay.first).max()?);
+        let is_living_twin =
+            |stay: &&TimeAtStack| stay.end == Departure::NotYet && stay.first < latest.max(1) && death(process, stay) < worst;
         Some(Probe {
             object,
             motion: live.activity.motion(id),
             is_still: oldest.has_woken == Some(false) && history.window.is_some(),
             loops: has_own_channels && history.members.len() > 1 && stays.iter().any(|stay| has_looped(process, stay)),
             alarm: live.proof.alarm(id),
-            death: death(process, oldest),
+            death: worst,
+            has_living_twins: worst > Death::None && stays.iter().any(is_living_twin),
             wakers: awaited
                 .iter()
                 .map(|&address| live.proof.wakers(address))

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use foldhash::HashSet;
 
 use super::types::{Confidence, Crash, FaultKind, Finding};
-use crate::model::{Ending, Group, Snapshot, Wait};
+use crate::model::{Ending, Group, Snapshot, Tool, Wait};
 use crate::triage::cohort::Cohort;
 use crate::triage::graph::{Graph, Link, Reason};
 use crate::triage::scene::Scene;
@@ -57,7 +57,9 @@ fn find<'a>(scene: &Scene<'a>, graph: &Graph<'a>) -> Option<Finding<'a>> {
         Crash::Other => Vec::new(),
     };
     let cause = chain.last().map(|link| link.awaited);
-    let others = hung.iter().map(|test| test.index).chain(chain.iter().map(|link| link.awaited));
+    // go-deadlock prints the two stacks that took a pair of locks in opposite orders, and nothing else.
+    let accused = listed().filter(|_| snapshot.tool == Some(Tool::GoDeadlock)).map(|(_, cohort)| cohort);
+    let others = hung.iter().copied().chain(accused).map(|it| it.index).chain(chain.iter().map(|link| link.awaited));
     Some(Finding {
         kind: FaultKind::Crash,
         confidence: Confidence::Certain,

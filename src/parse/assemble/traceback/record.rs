@@ -309,7 +309,8 @@ impl RecordBuilder {
         let found = self.whole.take().or_else(|| self.stack(lexicon));
         let (header, (stack, arguments), parts) = (self.header.take()?, found?, &self.parts);
         let known = lexicon.stack(stack);
-        let wait = wait::resolve(lexicon.state(header.state).wait, known.wait);
+        let state = lexicon.state(header.state);
+        let wait = wait::of_record(&state.text, state.wait, &known.stack.frames, known.wait);
         // The runtime hides a creator that is one of its own functions, and C threads have none.
         let needs_creator = header.id > 1 && !header.locked_to_thread && !known.is_started_by_runtime;
         let is_torn = match parts.pending {

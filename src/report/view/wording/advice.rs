@@ -65,14 +65,14 @@ impl Wording<'_, '_> {
             Wait::Cond => {
                 "whether the signal can come before the wait, and whether the wait is in a loop that tests its condition"
             }
-            _ if kind == FaultKind::Hang && resource.is_some_and(|it| matches!(it.fate, Fate::Abandoned(_))) => {
-                "why the other side ended, or never answered; the log may say"
-            }
             _ if cohort.is_sending() && cohort.task == Some(Task::Request) => {
                 "who should receive; if the channel is a semaphore, whether every path gives its slot back"
             }
             _ if cohort.is_sending() => {
                 "who should receive, and whether it can return early; a buffer or a select on cancellation frees the sender"
+            }
+            _ if kind == FaultKind::Hang && resource.is_some_and(|it| matches!(it.fate, Fate::Abandoned(_))) => {
+                "why the other side ended, or never answered; the log may say"
             }
             Wait::Range => "whether the channel is closed on every path",
             Wait::Read => "whether the read has a deadline, and what the other end is doing",

@@ -38,6 +38,9 @@ impl Wording<'_, '_> {
         let has = if count == 1 { "has" } else { "have" };
         match counted_ones().map(|member| member.history.minutes).max().unwrap_or(0) {
             _ if lead.is_over() => format!("{subject} {} held up, and then went on", to_be(lead, count)),
+            0 if lead.course.growth == Growth::Grows && lead.size() < lead.present() => {
+                format!("{subject} {} held up, and more are piling up", to_be(lead, count))
+            }
             0 if lead.course.growth == Growth::Grows => format!("{subject} {} piling up", to_be(lead, count)),
             0 => format!("{subject} {} held up", to_be(lead, count)),
             minutes => format!(

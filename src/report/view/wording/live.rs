@@ -9,7 +9,7 @@ use crate::model::Wait;
 use crate::model::code::Direction;
 use crate::model::live::activity::Motion;
 use crate::model::live::proof::{Alarm, OutsideKind, Wakers};
-use crate::triage::{Case, Cohort, Fate, Finding, ResourceKind};
+use crate::triage::{Case, Cohort, Fate, Finding, ResourceKind, Witness};
 use crate::words::{counted, number};
 
 /// Ports that say what kind of server a peer is, and nothing of whose. Those below 1024 do too.
@@ -22,11 +22,12 @@ impl Wording<'_, '_> {
     /// What the chain's last line has not said.
     pub(super) fn live_evidence(self, finding: &Finding) -> Vec<String> {
         let (lead, root) = (self.cohort(finding.lead), self.cohort(finding.root()));
-        let fate = self.triage.graph.awaited_by(lead.index).map(|resource| resource.fate);
-        let is_told = matches!(fate, Some(Fate::Abandoned(_)));
+        let fate = self.triage.graph.awaited_by(root.index).map(|resource| resource.fate);
+        let is_told = fate == Some(Fate::Abandoned(Witness::Live)) || lead.wait.is_nil();
         let is_outside = root.probed(|probe| probe.outside.is_some());
-        let alarm =
-            alarm(root).filter(|_| !is_outside && !root.wait.is_lock() && !root.probed(|probe| probe.is_unwakeable()));
+        // Nobody expects a deadline on a lock, or where a library's goroutine rests.
+        let could_have_deadline = !root.wait.is_lock() && root.role.rest.is_none();
+        let alarm = alarm(root).filter(|_| could_have_deadline && !is_outside && !root.probed(|probe| probe.is_unwakeable()));
         let clauses = [
             self.death(lead).filter(|_| !is_told),
             readers(lead),
@@ -78,14 +79,20 @@ impl Wording<'_, '_> {
     /// What is proved never to come, as a clause.
     pub(super) fn death(self, cohort: &Cohort) -> Option<String> {
         let probe = cohort.live.as_ref()?;
-        let (count, them) =
-            (counted(cohort.size(), "goroutine"), if cohort.size() == 1 { "it waits" } else { "they wait" });
+        // Those that came after the heap was scanned are not proved stuck.
+        let proved = cohort.history.members.len() as u64;
+        let them = if proved == 1 { "it waits" } else { "they wait" };
+        let count = match proved {
+            _ if proved < cohort.size() => format!("at least {} of these goroutines", number(proved)),
+            1 => "this goroutine".to_owned(),
+            _ => format!("these {}", counted(proved, "goroutine")),
+        };
         Some(match () {
             () if probe.is_unwakeable() => {
-                format!("nothing can ever wake the {count}: no goroutine that could run can reach what {them} on")
+                format!("nothing can ever wake {count}: no goroutine that could run can reach what {them} on")
             }
             () if probe.has_dead_wait() => format!(
-                "only cancellation or a timer can wake the {count}: no goroutine that could run can reach the channel that {them} on"
+                "only cancellation or a timer can wake {count}: no goroutine that could run can reach the channel that {them} on"
             ),
             () if probe.has_dead_case() => format!(
                 "for {count}, one of the channels that {them} on can never be closed: no goroutine that could run can reach it"

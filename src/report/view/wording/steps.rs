@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Names, Wording, activity, at_stack, rest_reason, to_be, who};
-use crate::model::Wait;
+use crate::model::{Tool, Wait};
 use crate::rules::RuleKind;
 use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Link, Reason, ResourceKind};
 use crate::words::counted;
@@ -108,6 +108,9 @@ impl<'t, 'a> Wording<'t, 'a> {
         let role = held.and_then(|link| self.role(finding, link, count, names));
         let resource = self.resource(cohort, names);
         let doing = match (cohort.role.rest, finding.crash) {
+            (_, Some(Crash::Other)) if self.tool() == Some(Tool::GoDeadlock) => {
+                format!("took the locks in {} order", if cohort.index == finding.lead { "one" } else { "the other" })
+            }
             (_, Some(Crash::Other | Crash::MapRace)) if cohort.index == finding.lead => {
                 "stopped the program".to_owned()
             }
@@ -143,6 +146,7 @@ impl<'t, 'a> Wording<'t, 'a> {
     fn role(self, finding: &Finding, link: &Link, count: u64, names: &mut Names) -> Option<String> {
         let (s, has) = if count == 1 { ("s", "has") } else { ("", "have") };
         let is_lock = self.triage.graph.awaited_by(link.waiter).is_some_and(|it| it.kind == ResourceKind::Lock);
+        let waiter = || super::place(self.cohort(link.waiter));
         Some(match link.reason {
             _ if finding.crash == Some(Crash::MapRace) => return None,
             Reason::Proved(_) | Reason::Holds(..) => format!("hold{s} {}", names.of(&self.triage.graph, link.waiter)?),
@@ -150,9 +154,9 @@ impl<'t, 'a> Wording<'t, 'a> {
             Reason::OtherSide(_) => "should be on the other side".to_owned(),
             Reason::Child => format!("{has} not finished"),
             Reason::Further(frame) => format!("{has} got further in {}", frame.symbol().name),
-            Reason::Reaches => "could end a wait above".to_owned(),
+            Reason::Reaches => format!("could wake {}", waiter()),
             Reason::Serving => format!("{} still being served", if count == 1 { "is" } else { "are" }),
-            _ => "should probably end a wait above".to_owned(),
+            _ => format!("should probably wake {}", waiter()),
         })
     }
 
