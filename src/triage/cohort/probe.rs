@@ -73,8 +73,9 @@ impl<'a> Probe<'a> {
         let mut values = cases.iter().filter(|case| case.carries_values()).peekable();
         let has_own_channels = values.peek().is_some() && values.all(|case| case.channels >= history.members.len());
         let (worst, latest) = (death(process, oldest), history.members.iter().map(|stay| stay.first).max()?);
-        let is_living_twin =
-            |stay: &&TimeAtStack| stay.end == Departure::NotYet && stay.first < latest.max(1) && death(process, stay) < worst;
+        let is_living_twin = |stay: &&TimeAtStack| {
+            stay.end == Departure::NotYet && stay.first < latest.max(1) && death(process, stay) < worst
+        };
         Some(Probe {
             object,
             motion: live.activity.motion(id),

@@ -163,7 +163,8 @@ impl<'s, 'a> Folder<'s, 'a> {
         let (check, Assessment { ground, .. }) = harm::gravest(&self.assessments[lead.index]);
         let chain = self.graph.chain(lead.index);
         let is_lock = |link: &&Link| self.graph.awaited_by(link.waiter).is_some_and(|it| it.kind == ResourceKind::Lock);
-        let is_to_own_code = |link: &&Link| link.awaited != lead.index && self.scene.cohorts[link.awaited].role.is_own();
+        let is_to_own_code =
+            |link: &&Link| link.awaited != lead.index && self.scene.cohorts[link.awaited].role.is_own();
         // Past the last lock, the chain only explains why that lock's holder is slow.
         let decisive = match self.cycle(lead) {
             // Every step of a cycle is a cause, and a maintainer can change only the program's own code.

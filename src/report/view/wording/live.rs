@@ -27,7 +27,8 @@ impl Wording<'_, '_> {
         let is_outside = root.probed(|probe| probe.outside.is_some());
         // Nobody expects a deadline on a lock, or where a library's goroutine rests.
         let could_have_deadline = !root.wait.is_lock() && root.role.rest.is_none();
-        let alarm = alarm(root).filter(|_| could_have_deadline && !is_outside && !root.probed(|probe| probe.is_unwakeable()));
+        let alarm =
+            alarm(root).filter(|_| could_have_deadline && !is_outside && !root.probed(|probe| probe.is_unwakeable()));
         let clauses = [
             self.death(lead).filter(|_| !is_told),
             readers(lead),
