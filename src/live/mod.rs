@@ -59,12 +59,6 @@ pub struct Target {
     sampler: Option<Sampler>,
 }
 
-/// What a dump holds.
-pub struct Shown {
-    pub goroutines: u64,
-    pub newest_id: Option<u64>,
-}
-
 /// What dumps and the sampler take turns at.
 struct Shared {
     process: Arc<Process>,
@@ -84,7 +78,7 @@ impl Target {
 
     /// From the first dump until it is dropped, a target samples the process on a thread of its own.
     /// After an error, what was written is not a whole dump.
-    pub fn dump(&mut self, out: &mut impl io::Write) -> Result<Shown, Error> {
+    pub fn dump(&mut self, out: &mut impl io::Write) -> Result<(), Error> {
         let surroundings = self.surroundings();
         let Shared { process, .. } = &*self.shared;
         let outcome = self.shared.runtime().dump(&self.shared.moment(), surroundings, out);
@@ -97,7 +91,7 @@ impl Target {
             self.sampler = Sampler::start(round);
         }
         match outcome {
-            Ok(shown) => out.write_all(trailer::END.as_bytes()).map(|()| shown).map_err(Error::Write),
+            Ok(()) => out.write_all(trailer::END.as_bytes()).map_err(Error::Write),
             Err(Failure::Write(cause)) => Err(Error::Write(cause)),
             Err(Failure::Mismatch(Mismatch(check))) => Err(Error::Layout { pid: process.pid, check }),
         }

@@ -18,7 +18,7 @@ use super::sites::{Owner, Sites};
 use super::trailer::{self, Trailer};
 use super::types::Types;
 use super::unwind::Trace;
-use super::{Shown, module, on_cpu};
+use super::{module, on_cpu};
 use crate::model::live::activity::Motion;
 use crate::model::live::{Build, Reason, Record, Topic, Unknown};
 
@@ -117,7 +117,7 @@ impl Runtime {
         moment: &Moment,
         surroundings: Surroundings,
         out: &mut dyn io::Write,
-    ) -> Result<Shown, Failure> {
+    ) -> Result<(), Failure> {
         let (memory, Surroundings { mut facts, working_threads }) = (moment.memory, surroundings);
         self.sites.add_plugins(memory, &self.types)?;
         let mut addresses = Vec::new();
@@ -145,7 +145,6 @@ impl Runtime {
         out.write_all(dump.text.as_bytes()).map_err(Failure::Write)?;
 
         // The trailer's text is large, so it goes out before the proofs need their memory.
-        let shown = dump.trailer.shown();
         dump.trailer.write(&self.build, out).map_err(Failure::Write)?;
 
         let no_stack = Unknown { topic: Topic::RunningStacks, reason: Reason::Unreadable };
@@ -154,8 +153,7 @@ impl Runtime {
         (self.addresses, self.has_dumped) = (addresses, true);
         let (prover, program) = self.prover(moment);
         facts.extend(prover.finish(&program));
-        trailer::write_facts(facts, out).map_err(Failure::Write)?;
-        Ok(shown)
+        trailer::write_facts(facts, out).map_err(Failure::Write)
     }
 
     /// Looks at some of the goroutines, and copies the stacks of those that have begun a new wait.
@@ -184,12 +182,11 @@ impl Runtime {
         let (&Moment { memory, now, .. }, g) = (dump.moment, &sample.g);
         let trace = Trace::of(memory, &mut self.sites, sample);
         let place = self.track(dump.moment, position, sample, trace.as_ref());
-        let motion = self.tracker.take_motion(position, place).map(|motion| match motion {
-            Motion::Still => {
-                self.layout.thread_id(memory, g).and_then(|id| dump.working_threads.get(&id).copied()).unwrap_or(motion)
-            }
-            _ => motion,
-        });
+        let thread_motion = self.layout.thread_id(memory, g).and_then(|id| dump.working_threads.get(&id).copied());
+        let motion = match self.tracker.take_motion(position, place) {
+            Some(Motion::Still) => thread_motion.or(Some(Motion::Still)),
+            motion => motion,
+        };
         let start = self.sites.start(memory, g.start_pc);
         let is_shown = match start.owner {
             Owner::Program => true,

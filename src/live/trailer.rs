@@ -5,7 +5,6 @@ use std::io::{self, BufWriter, Write as _};
 
 use foldhash::{HashMap, HashSet};
 
-use super::Shown;
 use super::sample::Sample;
 use super::waits::Wait;
 use crate::model::code::Direction;
@@ -38,10 +37,6 @@ impl Trailer {
         }
         self.goroutines.push('\n');
         self.motions.push((sample.g.id, motion));
-    }
-
-    pub fn shown(&self) -> Shown {
-        Shown { goroutines: self.motions.len() as u64, newest_id: self.motions.iter().map(|&(id, _)| id).max() }
     }
 
     /// Leaves out [`END`], and the facts that come just before it.
