@@ -126,10 +126,11 @@ impl Shared {
     }
 }
 
-/// Whether a process has Go code. That takes far less than [`Target::open`], but does not promise that it will succeed.
+/// Whether a process has Go code, or is packed and so may have. That takes far less than [`Target::open`].
 pub fn is_go(pid: u32) -> Result<bool, Error> {
     let process = Process::open(pid)?;
-    Ok(Binary::all(&process).iter().any(|binary| build_info::find(&process, &binary.data).is_some()))
+    let has_build_info = Binary::all(&process).iter().any(|binary| build_info::find(&process, &binary.data).is_some());
+    Ok(has_build_info || binary::is_packed(&process) || binary::has_go_section(&process))
 }
 
 fn find_runtime(process: &Process) -> Result<Runtime, Error> {

@@ -1,4 +1,4 @@
-// Has a goroutine for each kind of motion, named for what gdiff must find. The collector runs all the time.
+// Has a goroutine for each kind of motion. The collector runs often.
 package main
 
 import (
@@ -52,21 +52,21 @@ func growStack(depth int) {
 }
 
 // The collector halves its stack each time that it runs.
-func stillOnShrinkingStack() {
+func onShrinkingStack() {
 	growStack(4000)
 	<-never
 }
 
-func stillAtLock() { held.Lock() }
+func atLock() { held.Lock() }
 
-func stillInSystemCall() {
+func inSystemCall() {
 	reader, _ := pipe()
 	for {
 		syscall.Read(reader, make([]byte, 1))
 	}
 }
 
-func wokeByTimeouts(requests chan unserved) {
+func byTimeouts(requests chan unserved) {
 	for ticker := time.NewTicker(beat); ; {
 		select {
 		case requests <- unserved{}:
@@ -75,7 +75,7 @@ func wokeByTimeouts(requests chan unserved) {
 	}
 }
 
-func wokeByRoom(queue chan buffered) {
+func byRoom(queue chan buffered) {
 	for {
 		select {
 		case queue <- buffered{}:
@@ -85,26 +85,26 @@ func wokeByRoom(queue chan buffered) {
 }
 
 // Go counts a goroutine's runs in one byte.
-func ranInBurstsOf256() {
+func inBurstsOf256() {
 	for {
 		rows <- served{}
 		<-receipts
 	}
 }
 
-func ranInManySystemCalls(writer int) {
+func inManySystemCalls(writer int) {
 	for chunk := make([]byte, 4096); ; {
 		syscall.Write(writer, chunk)
 	}
 }
 
-func ranInOneSystemCall(writer int) {
+func inOneSystemCall(writer int) {
 	for chunk := make([]byte, 8<<20); ; {
 		syscall.Write(writer, chunk)
 	}
 }
 
-func movedThroughConvoy() {
+func throughConvoy() {
 	for {
 		convoy.Lock()
 		time.Sleep(beat)
@@ -133,7 +133,7 @@ func allocating() {
 }
 
 //go:noinline
-func busy(spin func()) {
+func callThroughValue(spin func()) {
 	spin()
 }
 
@@ -142,20 +142,20 @@ func main() {
 	runtime.GOMAXPROCS(8)
 	held.Lock()
 	queue := make(chan buffered, 64)
-	go stillOnShrinkingStack()
-	go stillAtLock()
-	go stillInSystemCall()
-	go wokeByTimeouts(make(chan unserved))
-	go wokeByRoom(queue)
-	go ranInBurstsOf256()
-	go ranInManySystemCalls(slowlyReadPipe())
-	go ranInOneSystemCall(slowlyReadPipe())
+	go onShrinkingStack()
+	go atLock()
+	go inSystemCall()
+	go byTimeouts(make(chan unserved))
+	go byRoom(queue)
+	go inBurstsOf256()
+	go inManySystemCalls(slowlyReadPipe())
+	go inOneSystemCall(slowlyReadPipe())
 	for i := 0; i < 3; i++ {
-		go movedThroughConvoy()
+		go throughConvoy()
 	}
-	go busy(withoutCalls)
-	go busy(readingClock)
-	go busy(allocating)
+	go callThroughValue(withoutCalls)
+	go callThroughValue(readingClock)
+	go callThroughValue(allocating)
 	time.Sleep(beat)
 	fmt.Println("ready")
 	for ; ; time.Sleep(3 * beat) {
