@@ -76,7 +76,7 @@ impl Alarms {
             Parking::Sleep => {
                 Some(self.at(self.sleeps.get(&waiter.sleep_timer)?.when?, |in_ms| Alarm::Sleep { in_ms }))
             }
-            Parking::Poll(_) => match waiter.poll?.deadline {
+            Parking::Poll(_) => match waiter.deadline? {
                 0 => Some(Alarm::Never),
                 when => Some(self.at(when, |in_ms| Alarm::Deadline { in_ms })),
             },

@@ -16,8 +16,10 @@ const MAX_BYTES: usize = 64 << 20;
 const READ_COST: usize = 128;
 /// In a map's descriptor: the type of the groups or buckets that hold its entries.
 const MAP_GROUP_TYPE: u64 = 64;
-/// In the header of a map from before Go 1.24: the byte with the logarithm of its number of buckets.
+/// In the header of a map from before Go 1.24: the bytes with its flags and the logarithm of its number of buckets.
+const MAP_FLAGS: usize = 8;
 const MAP_BUCKETS_LOG: usize = 9;
+const SAME_SIZE_GROWTH: u8 = 8;
 
 #[derive(Clone)]
 pub struct Contexts {
@@ -71,6 +73,11 @@ impl Contexts {
                 timed.push((when, context));
             }
         }
+        self.inherit(memory, timed)
+    }
+
+    /// Hands the deadline of each `timerCtx` down to its descendants.
+    pub fn inherit(&self, memory: &dyn Memory, mut timed: Vec<(i64, u64)>) -> Option<HashMap<u64, i64>> {
         // The earliest goes first, so that a descendant gets the first deadline that will cancel it.
         timed.sort_unstable();
         let mut walk = Walk { contexts: self, memory, budget: MAX_BYTES, kinds: HashMap::default() };
@@ -159,17 +166,20 @@ impl Walk<'_> {
         Some(entries)
     }
 
-    /// `runtime/map.go`: an array of buckets, half as many more while it grows, and a chain from each.
+    /// `runtime/map.go`: an array of buckets, the old array too while it grows, and a chain from each.
     fn buckets(&mut self, header: &[u8]) -> Option<Vec<u8>> {
         let size = self.contexts.group_size;
         let count = 1usize.checked_shl(header[MAP_BUCKETS_LOG].into())?;
         let mut entries = self.read(word(header, 2 * WORD), count.saturating_mul(size))?;
         if let old @ 1.. = word(header, 3 * WORD) {
-            entries.extend(self.read(old, count / 2 * size)?);
+            let count = if header[MAP_FLAGS] & SAME_SIZE_GROWTH == 0 { count / 2 } else { count };
+            entries.extend(self.read(old, count * size)?);
         }
-        let mut end = size;
+        let (mut end, mut seen) = (size, HashSet::default());
         while end <= entries.len() {
-            if let next @ 1.. = word(&entries, end - WORD) {
+            if let next @ 1.. = word(&entries, end - WORD)
+                && seen.insert(next)
+            {
                 entries.extend(self.read(next, size)?);
             }
             end += size;

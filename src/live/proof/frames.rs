@@ -133,6 +133,9 @@ impl Frames {
             next += 1;
         }
         live.retain(|word| *word >= LOWEST_ADDRESS && !stack.contains(word));
+        live.sort_unstable();
+        live.dedup();
+        live.shrink_to_fit();
         Some(live)
     }
 

@@ -133,7 +133,7 @@ impl Wrapper {
 }
 
 /// Each `LEAQ global(SB), AX`, which passes a receiver, by its offset.
-fn addresses_on_amd64(code: u64, bytes: &[u8]) -> Vec<(usize, u64)> {
+pub fn addresses_on_amd64(code: u64, bytes: &[u8]) -> Vec<(usize, u64)> {
     const LEA: [u8; 3] = [0x48, 0x8d, 0x05];
     const LENGTH: usize = 7;
     let found = bytes.windows(LENGTH).enumerate().filter(|(_, instruction)| instruction.starts_with(&LEA));
@@ -143,7 +143,7 @@ fn addresses_on_amd64(code: u64, bytes: &[u8]) -> Vec<(usize, u64)> {
 }
 
 /// Each `ADRP page, R0` with the `ADD` that follows it, by its offset.
-fn addresses_on_arm64(code: u64, bytes: &[u8]) -> Vec<(usize, u64)> {
+pub fn addresses_on_arm64(code: u64, bytes: &[u8]) -> Vec<(usize, u64)> {
     let pair = |offset| {
         let (adrp, add) = (half_word(bytes, offset), half_word(bytes, offset + 4));
         let is_pair = adrp & 0x9f00_0000 == 0x9000_0000 && add & 0xffc0_001f == 0x9100_0000;

@@ -13,6 +13,8 @@ mod outside;
 mod parking;
 mod scan;
 mod sockets;
+#[cfg(test)]
+mod tests;
 mod timers;
 mod wakers;
 
@@ -24,16 +26,16 @@ use contexts::Contexts;
 use descriptors::Descriptors;
 use frames::Frames;
 use holders::Holders;
-use outside::{Outsiders, Poll, PollLayout};
-use parking::Parking;
+use outside::{Outsiders, PollLayout};
 pub use parking::object;
+use parking::{Parking, Stay};
 use scan::{Ground, SpanLayout};
 use timers::Timers;
 use wakers::{Scans, Verdicts};
 
 use super::error::Mismatch;
 use super::globals::GoroutineList;
-use super::layout::{G, Layout};
+use super::layout::Layout;
 use super::memory::Memory;
 use super::module::Architecture;
 use super::sample::{self, Sample};
@@ -98,10 +100,11 @@ struct Clocks {
 
 /// A goroutine of this dump that is parked in a known way.
 struct Waiter {
-    g: G,
+    stay: Stay,
     parking: Parking,
     sleep_timer: u64,
-    poll: Option<Poll>,
+    /// Of a read or a write.
+    deadline: Option<i64>,
     alarm: Option<Alarm>,
     /// It has run since it was copied.
     has_left: bool,
@@ -138,10 +141,10 @@ impl Prover {
         self.outsiders.see(program, goroutine, poll);
         let sleep_timer = readers.clocks.as_ref().map_or(0, |it| it.layout.sleep_timer.of(&goroutine.sample.record));
         self.waiters.extend(parking.map(|parking| Waiter {
-            g,
+            stay: Stay::of(&g),
             parking,
             sleep_timer,
-            poll,
+            deadline: poll.map(|poll| poll.deadline),
             alarm: None,
             has_left: false,
         }));
@@ -152,14 +155,14 @@ impl Prover {
         let (mut facts, mut waiters) = (Facts::default(), std::mem::take(&mut self.waiters));
         let Some(readers) = &self.readers else { return Vec::new() };
         let objects = waiters.iter().filter_map(|waiter| match waiter.parking {
-            Parking::Sync(_, address) => Some((address, waiter.g.id)),
+            Parking::Sync(_, address) => Some((address, waiter.stay.id)),
             _ => None,
         });
         facts.add_shared(objects, |address, ids| proof::Record::Object { address, ids });
 
         let outcome = readers.clocks.as_ref().map_or(Err(Reason::Layout), |it| it.set_alarms(program, &mut waiters));
         facts.lack(Topic::Alarms, outcome.err());
-        let alarms = waiters.iter().filter_map(|waiter| Some((waiter.alarm?, waiter.g.id)));
+        let alarms = waiters.iter().filter_map(|waiter| Some((waiter.alarm?, waiter.stay.id)));
         facts.add_shared(alarms, |alarm, ids| proof::Record::Alarm { alarm, ids });
 
         let mut descriptors = Descriptors::new(program.pid);
@@ -232,9 +235,9 @@ impl Clocks {
         let alarms = Alarms::read(program, (&self.layout, &self.timers, self.contexts.as_ref()), waiters);
         let alarms = alarms.ok_or(Reason::Budget)?;
         for batch in waiters.chunks_mut(BATCH) {
-            let addresses: Vec<_> = batch.iter().map(|waiter| waiter.g.address).collect();
+            let addresses: Vec<_> = batch.iter().map(|waiter| waiter.stay.address).collect();
             for (waiter, now) in batch.iter_mut().zip(sample::records(program.memory, program.layout, &addresses).1) {
-                waiter.has_left = !now.is_some_and(|now| has_stayed(&waiter.g, &now));
+                waiter.has_left = now.is_none_or(|now| Stay::of(&now) != waiter.stay);
                 // A timer that has woken its goroutine since the copy would look like no timer at all.
                 waiter.alarm = alarms.of(waiter).filter(|_| !waiter.has_left);
             }
@@ -271,12 +274,6 @@ impl Facts {
     fn lack(&mut self, topic: Topic, reason: Option<Reason>) {
         self.0.extend(reason.map(|reason| Record::Unknown(Unknown { topic, reason })));
     }
-}
-
-/// Whether a goroutine is still in the same wait. The collector may have moved its stack meanwhile.
-fn has_stayed(before: &G, now: &G) -> bool {
-    let wait = |g: &G| (g.id, g.runs, g.reason, g.first_sudog, g.stop.map(|stop| (stop.pc, stop.depth)));
-    now.status.is_parked() && wait(before) == wait(now)
 }
 
 /// Decodes the record of `size` bytes at each address, where it can be read.

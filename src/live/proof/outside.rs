@@ -1,5 +1,8 @@
 //! What a goroutine waits for outside the process: the descriptor, path or child in its poll or system call.
 
+use std::collections::BTreeMap;
+use std::fs;
+
 use foldhash::HashMap;
 
 use super::descriptors::{Descriptors, child};
@@ -61,6 +64,14 @@ pub enum Handle {
     Child(Option<u32>),
 }
 
+#[derive(Clone, Copy)]
+struct SystemCall {
+    is_arm64: bool,
+    number: u64,
+    first: u64,
+    second: u64,
+}
+
 /// A wait for a descriptor to become ready.
 #[derive(Clone, Copy)]
 pub struct Poll {
@@ -98,11 +109,14 @@ pub struct Outsiders {
     /// The goroutines that wait for an answer, each with its HTTP connection, and what each connection reads from.
     requests: Vec<(u64, u64)>,
     connections: HashMap<u64, Handle>,
+    /// The call of each thread by its stack pointer, read when first needed.
+    threads: Option<BTreeMap<u64, SystemCall>>,
 }
 
 impl Outsiders {
-    pub fn see(&mut self, program: &Program, &Goroutine { sample, frames, .. }: &Goroutine, poll: Option<Poll>) {
-        let in_call = || system_call(program, frames.first().filter(|_| sample.g.status == Status::Syscall)?);
+    pub fn see(&mut self, program: &Program, goroutine: &Goroutine, poll: Option<Poll>) {
+        let Goroutine { sample, frames, .. } = goroutine;
+        let in_call = || self.system_call(program, goroutine)?.handle(program.memory);
         if let Some(handle) = poll.map(|poll| Handle::Descriptor(poll.descriptor)).or_else(in_call) {
             self.connections.extend(connection(frames, &["readLoop", "writeLoop"]).map(|it| (it, handle.clone())));
             self.handles.push((sample.g.id, handle));
@@ -126,28 +140,51 @@ impl Outsiders {
         };
         handles.filter_map(describe).collect()
     }
+
+    fn system_call(&mut self, program: &Program, Goroutine { sample, frames, .. }: &Goroutine) -> Option<SystemCall> {
+        let is_call = |frame: &&Frame| matches!(owner(frame), "syscall.Syscall" | "syscall.Syscall6");
+        let frame = frames.first().filter(|_| sample.g.status == Status::Syscall).filter(is_call)?;
+        if let [Some(number), Some(first), Some(second)] = [0, 1, 2].map(|index| argument(frame, index)) {
+            return Some(SystemCall { is_arm64: program.is_arm64(), number, first, second });
+        }
+        // Some versions of Go keep these arguments in no known slot, but the call is made on the goroutine's stack.
+        let stack = program.layout.g.stack(&sample.record);
+        let threads = self.threads.get_or_insert_with(|| calls_of_threads(program.pid));
+        threads.range(stack.start..).next().filter(|(sp, _)| stack.contains(sp)).map(|(_, &call)| call)
+    }
 }
 
-fn system_call(program: &Program, frame: &Frame) -> Option<Handle> {
-    if !matches!(owner(frame), "syscall.Syscall" | "syscall.Syscall6") {
-        return None;
+impl SystemCall {
+    fn handle(self, memory: &dyn Memory) -> Option<Handle> {
+        let Self { is_arm64, number, first, second } = self;
+        let is = |numbers: &[u64; 2]| numbers[usize::from(is_arm64)] == number;
+        let pid = |pid: u64| u32::try_from(pid as i32).ok().filter(|&pid| pid != 0);
+        if ON_DESCRIPTOR.iter().any(is) {
+            Some(Handle::Descriptor(first as u32))
+        } else if ON_PATH.iter().any(is) {
+            let path: Vec<u8> = memory.stream(second, PATH_MAX).take_while(|&byte| byte != 0).collect();
+            Some(Handle::Path(printable(&path)))
+        } else if is(&WAITID) {
+            Some(match first {
+                P_PIDFD => Handle::Descriptor(second as u32),
+                _ => Handle::Child(pid(second).filter(|_| first == P_PID)),
+            })
+        } else {
+            is(&WAIT4).then(|| Handle::Child(pid(first)))
+        }
     }
-    let (number, first, second) = (argument(frame, 0)?, argument(frame, 1)?, argument(frame, 2)?);
-    let is = |numbers: &[u64; 2]| numbers[usize::from(program.is_arm64())] == number;
-    let pid = |pid: u64| u32::try_from(pid as i32).ok().filter(|&pid| pid != 0);
-    if ON_DESCRIPTOR.iter().any(is) {
-        Some(Handle::Descriptor(first as u32))
-    } else if ON_PATH.iter().any(is) {
-        let path: Vec<u8> = program.memory.stream(second, PATH_MAX).take_while(|&byte| byte != 0).collect();
-        Some(Handle::Path(printable(&path)))
-    } else if is(&WAITID) {
-        Some(match first {
-            P_PIDFD => Handle::Descriptor(second as u32),
-            _ => Handle::Child(pid(second).filter(|_| first == P_PID)),
-        })
-    } else {
-        is(&WAIT4).then(|| Handle::Child(pid(first)))
-    }
+}
+
+/// A thread's `syscall` file holds the call's number, its six arguments, the stack pointer and the pc.
+fn calls_of_threads(pid: u32) -> BTreeMap<u64, SystemCall> {
+    let call = |thread: fs::DirEntry| {
+        let line = fs::read_to_string(thread.path().join("syscall")).ok()?;
+        let (number, rest) = line.split_once(' ')?;
+        let words = rest.split_whitespace().map(|word| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok());
+        let [first, second, _, _, _, _, sp, _] = words.collect::<Option<Vec<_>>>()?.try_into().ok()?;
+        Some((sp, SystemCall { is_arm64: cfg!(target_arch = "aarch64"), number: number.parse().ok()?, first, second }))
+    };
+    fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten().filter_map(call).collect()
 }
 
 /// The receiver of one of these methods of an HTTP connection.

@@ -1,6 +1,11 @@
 //! What a goroutine waits on, from the runtime's function that parked it and that function's arguments.
 
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+
 use super::Goroutine;
+use crate::live::layout::G;
 use crate::live::unwind::Frame;
 
 /// Where each caller of the runtime's semaphores has its semaphore, from the start of its struct. The linker
@@ -27,13 +32,29 @@ pub enum Primitive {
 #[derive(Clone, PartialEq)]
 pub enum Parking {
     /// Empty if all its channels are nil.
-    Channels(Vec<u64>),
+    Channels(Box<[u64]>),
     /// `select {}`, which is how a program says that it means to wait forever.
     Forever,
     Sync(Primitive, u64),
     Sleep,
     /// The address of a `pollDesc`.
     Poll(u64),
+}
+
+/// One wait of one goroutine. It stays equal until the goroutine runs, even if the collector moves its stack.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Stay {
+    pub id: u64,
+    /// Of the goroutine's record.
+    pub address: u64,
+    wait: u64,
+}
+
+impl Stay {
+    pub fn of(g: &G) -> Self {
+        let wait = (g.status.is_parked(), g.runs, g.reason, g.first_sudog, g.stop.map(|stop| (stop.pc, stop.depth)));
+        Self { id: g.id, address: g.address, wait: FixedState::default().hash_one(wait) }
+    }
 }
 
 impl Parking {

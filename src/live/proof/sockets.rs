@@ -25,6 +25,8 @@ const STATES: [&str; 11] = [
 ];
 /// `__SO_ACCEPTCON`, the flag of a Unix socket that listens.
 const ACCEPTS: u64 = 1 << 16;
+/// The default start of `ip_local_port_range`, from which a client's port is drawn.
+const FIRST_CLIENT_PORT: u16 = 32768;
 
 struct Row {
     local: SocketAddr,
@@ -46,7 +48,9 @@ pub fn parse(tcp: &str, udp: &str, unix: &str) -> HashMap<u64, Outside> {
     let listening: HashSet<_> = tcp.iter().filter(|row| row.state == "listen").map(|row| row.local).collect();
     let any_host: HashSet<_> = listening.iter().filter(|at| at.ip().is_unspecified()).map(SocketAddr::port).collect();
     let tcp = tcp.iter().map(|row| {
-        let is_inbound = listening.contains(&row.local) || any_host.contains(&row.local.port());
+        let has_listener = listening.contains(&row.local) || any_host.contains(&row.local.port());
+        // A server that is shutting down has closed its listener, and then only the ports tell.
+        let is_inbound = has_listener || (row.local.port() < FIRST_CLIENT_PORT && row.peer.port() >= FIRST_CLIENT_PORT);
         let outside = match row.state {
             "listen" => row.bound(OutsideKind::Listener),
             state => Outside { state: Some(state.to_owned()), ..row.connected(OutsideKind::Tcp, is_inbound) },

@@ -6,16 +6,18 @@ use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
 
-use super::parking::{Parking, owner};
+use super::parking::{Parking, Stay, owner};
 use super::scan::{Findings, Ground, Parked, scan};
-use super::{Goroutine, Waiter, has_stayed};
-use crate::live::layout::{G, Status};
+use super::{Goroutine, Waiter};
+use crate::live::layout::Status;
 use crate::live::sites::FINALIZER_LOOPS;
 use crate::model::live::Reason;
 use crate::model::live::proof::Wakers;
 
 /// Most waits are over by then, and a scan is made only for those that are not.
 const SETTLING: Duration = Duration::from_secs(1);
+/// Bounds a scan's memory. Any more are taken to be able to run, and nothing is proved of them.
+const MAX_PARKED: usize = 1 << 17;
 /// After a scan comes a rest this many times as long as its work, less `FREE_REST`.
 const REST: u32 = 10;
 const FREE_REST: Duration = Duration::from_secs(10);
@@ -36,8 +38,9 @@ pub struct Scans {
 }
 
 struct Scan {
-    /// By id.
-    waiters: HashMap<u64, G>,
+    stays: HashSet<Stay>,
+    /// Some parked goroutines were left out, as too many.
+    is_partial: bool,
     /// Nothing until it has begun. The thread stops when this is dropped.
     findings: Arc<Mutex<Option<Findings>>>,
 }
@@ -76,11 +79,19 @@ impl Scans {
             self.is_finalizing |= outermost.any(|frame| FINALIZER_LOOPS.contains(&owner(frame)));
         }
         let is_in_call = g.status == Status::Syscall;
-        if let Some(parked) = self.parked.as_mut().filter(|_| g.status.is_parked() || is_in_call)
+        if let Some(parked) =
+            self.parked.as_mut().filter(|all| all.len() < MAX_PARKED && (g.status.is_parked() || is_in_call))
             && let Some(words) = words()
         {
             let stack = is_in_call.then(|| goroutine.sample.stack.clone());
-            parked.push(Parked { g, words, stack, objects: Vec::new(), wakes_by_itself: true, is_news: false });
+            parked.push(Parked {
+                stay: Stay::of(&g),
+                words,
+                stack,
+                objects: Vec::new(),
+                wakes_by_itself: true,
+                is_news: false,
+            });
         }
     }
 
@@ -91,7 +102,8 @@ impl Scans {
         }
         // A scan under way is a gap only while there is no earlier one to go by.
         let last = self.ended.as_ref().or(self.running.as_ref().map(|(scan, _)| scan));
-        findings.gap = last.and_then(|scan| scan.findings().as_ref()?.gap);
+        findings.gap =
+            last.and_then(|scan| scan.findings().as_ref()?.gap.or(scan.is_partial.then_some(Reason::Budget)));
         let is_claim = |wakers: &Wakers| matches!(wakers, Wakers::Nobody | Wakers::Stuck(_));
         // Finalizers that are queued behind one that takes long lie outside the heap, and may yet wake anyone.
         if self.is_finalizing && findings.wakers.extract_if(|_, wakers| is_claim(wakers)).count() > 0 {
@@ -106,7 +118,7 @@ impl Scans {
         let is_dead = |address| findings.wakers.get(address).is_some_and(is_claim);
         let stuck =
             waiters.iter().filter(|waiter| waiter.needs_a_waker() && waiter.parking.objects().iter().all(is_dead));
-        Verdicts { unwakeable: stuck.map(|waiter| waiter.g.id).collect(), findings }
+        Verdicts { unwakeable: stuck.map(|waiter| waiter.stay.id).collect(), findings }
     }
 
     /// Starts a scan, if one is due and some wait is news.
@@ -114,24 +126,20 @@ impl Scans {
         let Some(mut parked) = self.parked.take() else { return Ok(()) };
         let repeat = REPEATS.0.saturating_mul(2u32.saturating_pow(self.count)).min(REPEATS.1);
         let recent = self.ended.as_ref().filter(|_| self.cost.is_some_and(|cost| cost.end.elapsed() < repeat));
-        let is_news = |waiter: &Waiter| {
+        let mut by_stay: HashMap<Stay, &mut Parked> = parked.iter_mut().map(|parked| (parked.stay, parked)).collect();
+        for waiter in waiters {
+            let Some(parked) = by_stay.get_mut(&waiter.stay) else { continue };
+            parked.objects = waiter.parking.objects().to_vec();
+            parked.wakes_by_itself = !waiter.needs_a_waker() && waiter.parking != Parking::Forever;
             let is_known = recent.is_some_and(|scan| scan.has_seen(waiter));
-            waiter.needs_a_waker() && !waiter.parking.objects().is_empty() && !is_known
-        };
-        if !waiters.iter().any(is_news) {
+            parked.is_news = waiter.needs_a_waker() && !parked.objects.is_empty() && !is_known;
+        }
+        let (stays, is_partial) = (by_stay.into_keys().collect(), parked.len() == MAX_PARKED);
+        if !parked.iter().any(|parked| parked.is_news) {
             return Ok(());
         }
-        let by_id: HashMap<u64, &Waiter> = waiters.iter().map(|waiter| (waiter.g.id, waiter)).collect();
-        for parked in &mut parked {
-            let Some(waiter) = by_id.get(&parked.g.id) else { continue };
-            parked.objects = waiter.parking.objects().to_vec();
-            parked.words.extend(&parked.objects);
-            parked.wakes_by_itself = !waiter.needs_a_waker() && waiter.parking != Parking::Forever;
-            parked.is_news = is_news(waiter);
-        }
         let ground = ground().ok_or(Reason::Layout)?;
-        let waiters = waiters.iter().map(|waiter| (waiter.g.id, waiter.g)).collect();
-        let record = Scan { waiters, findings: Arc::default() };
+        let record = Scan { stays, is_partial, findings: Arc::default() };
         let shared = Arc::downgrade(&record.findings);
         let run = move || {
             thread::sleep(SETTLING);
@@ -156,7 +164,7 @@ impl Scan {
     }
 
     fn has_seen(&self, waiter: &Waiter) -> bool {
-        self.waiters.get(&waiter.g.id).is_some_and(|before| has_stayed(before, &waiter.g))
+        self.stays.contains(&waiter.stay)
     }
 
     /// Adds the findings on each address that has a waiter which has stayed, unless a later scan has some.
@@ -164,7 +172,7 @@ impl Scan {
         let Some(found) = &*self.findings() else { return };
         let (stayed, came): (Vec<_>, Vec<_>) = waiters.iter().partition(|waiter| self.has_seen(waiter));
         let joined: HashSet<&u64> = came.iter().flat_map(|waiter| waiter.parking.objects()).collect();
-        let stayers: HashSet<u64> = stayed.iter().map(|waiter| waiter.g.id).collect();
+        let stayers: HashSet<u64> = stayed.iter().map(|waiter| waiter.stay.id).collect();
         for address in stayed.iter().flat_map(|waiter| waiter.parking.objects()) {
             let Some(wakers) = found.wakers.get(address).filter(|_| !held.wakers.contains_key(address)) else {
                 continue;

@@ -19,7 +19,7 @@ const FUNCTIONS: [&str; 7] = [
     "main.main.gowrap1",
     "main.work[go.shape.int]",
 ];
-const G_FIELDS: &str = "atomicstatus goid waitreason waitsince trackingSeq lockedm syscallsp syscallpc startpc gopc \
+pub const G_FIELDS: &str = "atomicstatus goid waitreason waitsince trackingSeq lockedm syscallsp syscallpc startpc gopc \
                         parentGoid waiting m";
 const MODULE_WORDS: &str = "text data edata bss ebss next gofunc";
 
@@ -62,10 +62,9 @@ fn entry(name: &str) -> u64 {
 }
 
 impl Image {
-    /// `depth` is how many frames of `main.work` goroutine 7 has.
-    pub fn new(format: Format, depth: usize) -> Self {
-        let memory = Region { start: START, bytes: Vec::new() };
-        let mut image = Self {
+    pub fn blank(start: u64) -> Self {
+        let memory = Region { start, bytes: Vec::new() };
+        Self {
             memory,
             data: 0..0,
             spare_variables: 0,
@@ -74,7 +73,12 @@ impl Image {
             thread: 0,
             sudogs: [0; 2],
             channels: [0; 2],
-        };
+        }
+    }
+
+    /// `depth` is how many frames of `main.work` goroutine 7 has.
+    pub fn new(format: Format, depth: usize) -> Self {
+        let mut image = Self::blank(START);
         let (types, element) = image.types(format);
         let (mut module, function_data) = image.function_table(format);
         let list = image.goroutines(element, depth);
@@ -96,7 +100,7 @@ impl Image {
     }
 
     pub fn set(&mut self, address: u64, value: u64) {
-        self.memory.bytes[(address - START) as usize..][..WORD].copy_from_slice(&value.to_le_bytes());
+        self.memory.bytes[(address - self.memory.start) as usize..][..WORD].copy_from_slice(&value.to_le_bytes());
     }
 
     /// Its stacks stay those of amd64, so this is only good for fuzzing.
@@ -125,18 +129,18 @@ impl Image {
         self.set(self.worker + G_SP, 0);
     }
 
-    fn end(&self) -> u64 {
-        START + self.memory.bytes.len() as u64
+    pub fn end(&self) -> u64 {
+        self.memory.start + self.memory.bytes.len() as u64
     }
 
-    fn put(&mut self, bytes: &[u8]) -> u64 {
+    pub fn put(&mut self, bytes: &[u8]) -> u64 {
         let address = self.end();
         self.memory.bytes.extend(bytes);
         self.memory.bytes.resize(self.memory.bytes.len().next_multiple_of(WORD), 0);
         address
     }
 
-    fn words(&mut self, words: &[u64]) -> u64 {
+    pub fn words(&mut self, words: &[u64]) -> u64 {
         self.put(&words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())
     }
 
@@ -149,13 +153,14 @@ impl Image {
     }
 
     /// Returns the descriptor and the size. Without fields it stands for a type of `words` words.
-    fn describe(&mut self, format: Format, name: &str, words: u64, fields: &[(&str, (u64, u64))]) -> (u64, u64) {
+    pub fn describe(&mut self, format: Format, name: &str, words: u64, fields: &[(&str, (u64, u64))]) -> (u64, u64) {
         let (mut size, mut list) = (words * 8, Vec::new());
         for &(name, (kind, field_size)) in fields {
             list.extend([self.name(name), kind, size << u32::from(format == Format::Go118)]);
             size += field_size;
         }
-        let (name, list, count) = (self.name(&format!("*{name}")) - START, self.words(&list), fields.len() as u64);
+        let (name, list, count) =
+            (self.name(&format!("*{name}")) - self.memory.start, self.words(&list), fields.len() as u64);
         let kind_and_flags = (if fields.is_empty() { 12 } else { 25 }) << 56 | 2 << 32;
         (self.words(&[size, 0, kind_and_flags, 0, 0, name, 0, list, count, count]), size)
     }
@@ -201,6 +206,10 @@ impl Image {
         let call: &[u32] = if is_old { &[0, 0, 0, inlined_name, 4] } else { &[0, inlined_name, 4, 0] };
         let tree = (self.half_words(call) - function_data) as u32;
         let wrapped = (self.half_words(&[(entry("main.work") - TEXT) as u32]) - function_data) as u32;
+        // Each frame has one local word: a live pointer, or in `main.work` a variable and the slot of a deferred call.
+        let tables_of_frames: [&[u32]; 4] = [&[1, 1, 1], &[1, 1, 0], &[1, 0, -8i32 as u32, 8, 8, 0], &[0x0800]];
+        let [locals, empty, objects, defers] =
+            tables_of_frames.map(|table| (self.half_words(table) - function_data) as u32);
         let (functions, mut index) = (self.end(), Vec::new());
         for (name, name_offset) in FUNCTIONS.into_iter().zip(name_offsets) {
             let offset = (entry(name) - TEXT) as u32;
@@ -209,9 +218,9 @@ impl Image {
             record.extend((!is_old).then_some(0));
             record.push(u32::from_le_bytes([id, u8::from(name == "runtime.goexit"), 0, 8]));
             record.extend(match name {
-                "main.work[go.shape.int]" => [0, 0, 12, 17, !0, !0, !0, tree, !0, 0, liveness, !0],
-                "main.main.gowrap1" => [0, 0, 0, 0, !0, !0, !0, !0, !0, !0, !0, wrapped],
-                _ => [0, 0, 0, 0, !0, !0, !0, !0, !0, !0, !0, !0],
+                "main.work[go.shape.int]" => [0, 0, 12, 17, !0, empty, objects, tree, defers, 0, liveness, !0],
+                "main.main.gowrap1" => [0, 0, 0, 0, !0, locals, !0, !0, !0, !0, !0, wrapped],
+                _ => [0, 0, 0, 0, !0, locals, !0, !0, !0, !0, !0, !0],
             });
             index.extend([offset, (self.half_words(&record) - functions) as u32]);
         }

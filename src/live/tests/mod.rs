@@ -1,4 +1,4 @@
-mod image;
+pub mod image;
 mod motions;
 
 use std::sync::{Arc, Mutex};

@@ -26,6 +26,8 @@ pub struct Proof {
     done_channels: HashSet<u64>,
     holdings: HashMap<u64, Holding>,
     alarms: HashMap<u64, Alarm>,
+    /// Most waits have no alarm, and a set of them takes a quarter of the memory.
+    without_alarm: HashSet<u64>,
     outsides: HashMap<u64, Arc<Outside>>,
 }
 
@@ -37,6 +39,7 @@ impl Proof {
             Record::Unwakeable { ids } => self.unwakeable.extend(ids),
             Record::Done { addresses } => self.done_channels.extend(addresses),
             Record::Holding { address, holding } => _ = self.holdings.insert(address, holding),
+            Record::Alarm { alarm: Alarm::Never, ids } => self.without_alarm.extend(ids),
             Record::Alarm { alarm, ids } => self.alarms.extend(each(ids, alarm)),
             Record::Outside { outside, ids } => self.outsides.extend(each(ids, Arc::new(outside))),
         }
@@ -67,7 +70,7 @@ impl Proof {
     }
 
     pub fn alarm(&self, id: u64) -> Option<Alarm> {
-        self.alarms.get(&id).copied()
+        self.alarms.get(&id).copied().or(self.without_alarm.contains(&id).then_some(Alarm::Never))
     }
 
     pub fn outside(&self, id: u64) -> Option<&Outside> {

@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
 use crate::live::error::Mismatch;
 use crate::live::memory::{Memory, WORD, words};
 use crate::live::proof::{BATCH, read_each};
 use crate::live::types::{Field, Types};
+use crate::model::live::Reason;
 
 pub const PAGE: u64 = 8192;
 /// Enough for 16 GB of small objects, and about 100 MB of gdiff's memory.
@@ -95,18 +98,20 @@ impl SpanLayout {
     }
 
     /// The address of `mheap_.allspans`: the slice of spans among which `object` lies.
-    pub fn find_list(&self, memory: &dyn Memory, globals: &[(Range<u64>, u64)], object: u64) -> Option<u64> {
-        let is_list = |address, &[start, length, capacity]: &[u64; 3]| {
+    pub fn find_list(&self, memory: &dyn Memory, globals: &[(Range<u64>, u64)], object: u64) -> Result<u64, Reason> {
+        let mut reason = Reason::Layout;
+        let mut is_list = |address, &[start, length, capacity]: &[u64; 3]| {
             let is_slice = LIST_CAPACITIES.contains(&capacity) && (1..=capacity).contains(&length);
             let [first] = (is_slice && start.is_multiple_of(LIST_ALIGNMENT)).then(|| memory.words(start))??;
-            let record = memory.bytes(first, self.size)?;
-            let is_span = self.start.of(&record).is_multiple_of(PAGE) && self.state.of(&record) <= LAST_STATE;
-            let has_object = || {
-                length > MAX_SPANS || Heap::read(memory, self, address).is_some_and(|it| it.object(object).is_some())
-            };
-            (is_span && self.start.of(&record) != 0 && self.pages.of(&record) != 0 && has_object()).then_some(address)
+            let first = memory.bytes(first, self.size)?;
+            let is_span = self.start.of(&first).is_multiple_of(PAGE) && self.state.of(&first) <= LAST_STATE;
+            if is_span && length > MAX_SPANS {
+                reason = Reason::Budget;
+            }
+            is_span.then(|| Heap::read(memory, self, address))??.object(object).map(|_| address)
         };
-        globals.iter().find_map(|(range, _)| memory.scan(range, is_list))
+        let list = globals.iter().find_map(|(range, _)| memory.scan(range, &mut is_list));
+        list.ok_or(reason)
     }
 
     fn decode(&self, address: u64, record: &[u8]) -> Option<Span> {
@@ -175,14 +180,13 @@ impl<'a> Heap<'a> {
     pub fn visit_specials(&self, mut visit: impl FnMut(u64)) -> Option<()> {
         let layout = &self.layout.special;
         let mut heads: Vec<_> = self.spans.iter().map(|span| (span.start, span.first_special)).collect();
-        let mut count = 0;
+        let mut seen = HashSet::default();
         // The lists are followed side by side, so that one read serves many.
         loop {
-            heads.retain(|&(_, special)| special != 0);
-            if heads.is_empty() {
-                return Some(());
+            heads.retain(|&(_, special)| special != 0 && seen.insert(special));
+            if heads.is_empty() || seen.len() > MAX_SPECIALS {
+                return heads.is_empty().then_some(());
             }
-            count = Some(count + heads.len()).filter(|&count| count <= MAX_SPECIALS)?;
             for batch in heads.chunks_mut(BATCH) {
                 let copies = self.memory.gather(batch.iter().map(|&(_, it)| (it, layout.size + SPECIAL_WORDS * WORD)));
                 for (index, (start, special)) in batch.iter_mut().enumerate() {

@@ -9,6 +9,8 @@ mod heap;
 mod stacks;
 mod suspects;
 mod sweep;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -23,9 +25,10 @@ use suspects::{MAX_LISTED, Suspects};
 use sweep::Sweep;
 
 use super::contexts::Contexts;
+use super::parking::Stay;
 use super::timers::Timers;
 use crate::live::globals::GoroutineList;
-use crate::live::layout::{G, Layout};
+use crate::live::layout::Layout;
 use crate::live::memory::Memory;
 use crate::model::live::Reason;
 use crate::model::live::proof::Wakers;
@@ -58,7 +61,7 @@ pub struct Ground {
 
 /// A goroutine as a dump saw it, parked or in a system call.
 pub struct Parked {
-    pub g: G,
+    pub stay: Stay,
     /// The words through which it can reach the heap.
     pub words: Vec<u64>,
     /// The stack of one in a system call. The runtime does not count those calls, so only the stack shows a change.
@@ -93,15 +96,16 @@ pub fn scan(
     let (start, mut stacks) = (Instant::now(), Stacks::new(parked));
     // This look only finds out who has moved.
     stacks.look(ground, &mut |_, _| {});
-    let some_object = stacks.parked.values().find(|parked| parked.is_news)?.g.address;
+    let some_object = stacks.parked.values().find(|parked| parked.is_news)?.stay.address;
     let mut findings = Findings { gap: Some(Reason::Budget), ..Findings::default() };
     publish(&findings);
-    let Some(list) = ground.spans.find_list(&*ground.memory, &ground.globals, some_object) else {
-        publish(&Findings { gap: Some(Reason::Layout), ..findings });
-        return Some(start.elapsed());
+    let mut scan = match Scan::new(ground, stacks, some_object) {
+        Ok(scan) => scan,
+        Err(reason) => {
+            publish(&Findings { gap: Some(reason), ..findings });
+            return Some(start.elapsed());
+        }
     };
-    let mut scan =
-        Scan { ground, list, suspects: Suspects::new(stacks.parked.values()), stacks, targets: None, bytes: 0 };
     let (mut worked, mut spoiled) = (start.elapsed(), 0);
     for count in 1..=MAX_SWEEPS {
         let began = Instant::now();
@@ -136,7 +140,13 @@ struct Scan<'a> {
     bytes: u64,
 }
 
-impl Scan<'_> {
+impl<'a> Scan<'a> {
+    /// `some_object` is any address on the heap.
+    fn new(ground: &'a Ground, stacks: Stacks, some_object: u64) -> Result<Self, Reason> {
+        let list = ground.spans.find_list(&*ground.memory, &ground.globals, some_object)?;
+        Ok(Self { ground, list, suspects: Suspects::new(stacks.parked.values()), stacks, targets: None, bytes: 0 })
+    }
+
     /// Whether the sweep counts towards an agreement, unless it failed.
     fn sweep(&mut self, findings: &mut Findings, goes_on: impl Fn() -> bool) -> Option<bool> {
         let heap = Heap::read(&*self.ground.memory, &self.ground.spans, self.list)?;
@@ -166,7 +176,7 @@ impl Scan<'_> {
             let starts: HashSet<u64> = parked.words.iter().filter_map(|&word| object(word)).collect();
             let addresses = starts.iter().filter_map(|start| within.get(start)).filter(|all| all.len() <= MAX_LISTED);
             for address in addresses.flatten().filter(|address| !parked.objects.contains(address)) {
-                neighbours.entry(*address).or_default().push(parked.g.id);
+                neighbours.entry(*address).or_default().push(parked.stay.id);
             }
         }
         neighbours.retain(|_, ids| ids.len() <= MAX_LISTED);

@@ -7,7 +7,7 @@ use super::graph::Node;
 use super::{Ground, Parked};
 use crate::live::layout::{G, Status};
 use crate::live::memory::{Memory, words};
-use crate::live::proof::has_stayed;
+use crate::live::proof::parking::Stay;
 use crate::live::sample::{self, BATCH};
 
 /// A deeper stack is copied alone.
@@ -32,7 +32,7 @@ pub struct Stacks {
 
 impl Stacks {
     pub fn new(parked: Vec<Parked>) -> Self {
-        let by_address = parked.into_iter().map(|parked| (parked.g.address, parked));
+        let by_address = parked.into_iter().map(|parked| (parked.stay.address, parked));
         let (parked, in_calls) = by_address.partition(|(_, parked)| parked.stack.is_none());
         Self { parked, in_calls, ..Self::default() }
     }
@@ -47,7 +47,7 @@ impl Stacks {
             let mut moved = Vec::new();
             for (index, (&address, g)) in batch.iter().zip(before).enumerate() {
                 self.ids.insert(address, g.map_or(0, |g| g.id));
-                if g.zip(self.parked.get(&address)).is_some_and(|(now, parked)| has_stayed(&parked.g, &now)) {
+                if g.zip(self.parked.get(&address)).is_some_and(|(now, parked)| Stay::of(&now) == parked.stay) {
                     continue;
                 }
                 self.parked.remove(&address);
@@ -62,13 +62,15 @@ impl Stacks {
             let after = sample::records(memory, layout, &Vec::from_iter(moved.iter().map(|it| it.0))).1;
             for (index, (address, g, record)) in moved.into_iter().enumerate() {
                 match stacks.get(index).filter(|_| g == after[index]) {
-                    Some(stack) => match self.in_calls.get(&address).filter(|it| g == Some(it.g)) {
-                        Some(Parked { g, words, stack: Some(known), .. }) if known == stack => {
-                            words.iter().for_each(|&word| visit(Node::Goroutine(g.id), word));
+                    Some(stack) => {
+                        match self.in_calls.get(&address).filter(|it| g.as_ref().map(Stay::of) == Some(it.stay)) {
+                            Some(Parked { stay, words, stack: Some(known), .. }) if known == stack => {
+                                words.iter().for_each(|&word| visit(Node::Goroutine(stay.id), word));
+                            }
+                            _ => offer(ground, address, record, stack, visit),
                         }
-                        _ => offer(ground, address, record, stack, visit),
-                    },
-                    None => look_at_whole_stack(ground, address, visit)?,
+                    }
+                    None => look_alone(ground, address, visit)?,
                 }
             }
         }
@@ -80,15 +82,23 @@ fn is_on_cpu(g: &G) -> bool {
     g.status == Status::Running && g.stop.is_none()
 }
 
-/// The part of the stack that is not in use counts too: a goroutine's registers are saved there when it is preempted.
-fn look_at_whole_stack(ground: &Ground, address: u64, visit: Visit) -> Option<()> {
+/// Of a goroutine that is not seen to stand still, the part of the stack that is not in use counts too: its registers
+/// are saved there when it is preempted.
+fn look_alone(ground: &Ground, address: u64, visit: Visit) -> Option<()> {
     let (memory, layout): (&dyn Memory, _) = (&*ground.memory, &ground.layout.g);
     (0..ATTEMPTS).find_map(|_| {
-        let record = memory.bytes(address, layout.size)?;
-        let bounds = layout.stack(&record);
+        let before = memory.bytes(address, layout.size)?;
+        let bounds = layout.stack(&before);
         let size = bounds.end.checked_sub(bounds.start).filter(|&size| size <= MAX_STACK)?;
-        offer(ground, address, &record, &memory.bytes(bounds.start, size as usize)?, visit);
-        (layout.stack(&memory.bytes(address, layout.size)?) == bounds).then_some(())
+        let (stack, after) = (memory.bytes(bounds.start, size as usize)?, memory.bytes(address, layout.size)?);
+        let still = layout.decode(address, &before).filter(|&g| layout.decode(address, &after) == Some(g));
+        let unused = match still {
+            Some(G { status: Status::Unused, .. }) => return Some(()),
+            Some(G { stop: Some(stop), .. }) => stop.sp - bounds.start,
+            _ => 0,
+        };
+        offer(ground, address, &before, &stack[unused as usize..], visit);
+        (layout.stack(&after) == bounds).then_some(())
     })
 }
 

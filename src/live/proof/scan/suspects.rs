@@ -67,7 +67,7 @@ impl Suspects {
         let mut waiters: HashMap<u64, Vec<Index>> = HashMap::default();
         let mut is_held_up = HashSet::default();
         for parked in parked.values() {
-            let index = graph.add(Node::Goroutine(parked.g.id));
+            let index = graph.add(Node::Goroutine(parked.stay.id));
             parked.objects.iter().for_each(|&address| waiters.entry(address).or_default().push(index));
             let is_open = |address: &u64| self.open.contains_key(address) && object(*address).is_some();
             if !parked.wakes_by_itself && parked.objects.iter().all(is_open) {

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::graph::{Filter, Graph, Index, Node};
 use super::heap::{Heap, PAGE};
@@ -31,8 +31,8 @@ pub struct Sweep<'a> {
     filter: Filter,
     /// The objects that are contexts' `Done` channels.
     pub done_channels: Vec<u64>,
-    /// Where pending timers keep their channels and functions.
-    timer_slots: HashSet<u64>,
+    /// The channel or function of each pending timer, by where the timer keeps it.
+    timer_slots: HashMap<u64, u64>,
     /// By the start of their objects.
     processors: HashMap<u64, u64>,
 }
@@ -47,7 +47,12 @@ impl<'a> Sweep<'a> {
             filter: Filter::new(heap, &graph),
             graph,
             done_channels: Vec::new(),
-            timer_slots: timers.pending(memory).into_iter().flatten().map(|timer| timer.slot).collect(),
+            timer_slots: timers
+                .pending(memory)
+                .into_iter()
+                .flatten()
+                .map(|timer| (timer.slot, timer.argument))
+                .collect(),
             processors: timers
                 .processors(memory)
                 .into_iter()
@@ -75,8 +80,8 @@ impl<'a> Sweep<'a> {
         // The roots are also searched for the holders just found, which saves a sweep.
         self.filter = Filter::new(self.heap, &self.graph);
         self.look(stacks)?;
-        for Parked { g, words, .. } in stacks.parked.values() {
-            words.iter().for_each(|&word| self.found(Node::Goroutine(g.id), word));
+        for Parked { stay, words, objects, .. } in stacks.parked.values() {
+            words.iter().chain(objects).for_each(|&word| self.found(Node::Goroutine(stay.id), word));
         }
         for (range, mask) in &ground.globals {
             for piece in pieces(range.clone()) {
@@ -85,6 +90,7 @@ impl<'a> Sweep<'a> {
                 pointers.for_each(|(_, word)| self.found(Node::Globals, word));
             }
         }
+        std::mem::take(&mut self.timer_slots).into_values().for_each(|word| self.found(Node::Timers, word));
         let heap = self.heap;
         heap.visit_specials(|word| self.found(Node::Globals, word))
     }
@@ -155,7 +161,7 @@ impl<'a> Sweep<'a> {
         if is_goroutine || self.processors.get(&object.start).is_some_and(|processor| slot != timers(processor)) {
             return None;
         }
-        if self.timer_slots.contains(&slot) {
+        if self.timer_slots.contains_key(&slot) {
             return Some(Node::Timers);
         }
         let memory: &dyn Memory = &*self.ground.memory;

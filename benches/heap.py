@@ -1,0 +1,69 @@
+#!/usr/bin/env python3
+"""Times the scan of a large heap during a default capture by --pid, and the server's worst latency meanwhile.
+
+Needs Go and the right to trace a process. Fails if the last dump does not prove the server's leak.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from live import measure, serving
+
+# The thread waits this long before it begins.
+SETTLING_SECONDS = 1
+
+
+def watch(command: list[str]) -> tuple[float, float, float, float]:
+    """The command's seconds and peak megabytes, and the seconds and CPU seconds of its first thread called `scan`."""
+    seen: dict[Path, list[tuple[float, int]]] = {}
+    began = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as tool:
+        while not (ending := os.wait4(tool.pid, os.WNOHANG))[0]:
+            with suppress(OSError):
+                for thread in Path(f"/proc/{tool.pid}/task").iterdir():
+                    if (thread / "comm").read_text() == "scan\n":
+                        nanoseconds = int((thread / "schedstat").read_text().split()[0])
+                        seen.setdefault(thread, []).append((time.perf_counter(), nanoseconds))
+            time.sleep(0.05)
+    (start, _), *_, (end, nanoseconds) = next(iter(seen.values()))
+    return time.perf_counter() - began, ending[2].ru_maxrss / 1024, end - start - SETTLING_SECONDS, nanoseconds / 1e9
+
+
+def row(name: str, gdiff: Path, server: list[str]) -> bool:
+    """Whether the leak was proved."""
+    with serving(*server) as (pid, address), tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
+        *_, alone = measure(["sleep", "10"], address)
+        requests = pool.submit(measure, ["sleep", "10"], address)
+        seconds, megabytes, scan, cpu = watch([str(gdiff), f"--pid={pid}", f"--save={folder}", "--count=3"])
+        *_, worst = requests.result()
+        is_proved = '{"unwakeable":' in max(Path(folder).glob("goroutines-*")).read_text()
+    print(f"| {name} | {scan:.1f} s | {cpu:.1f} s | {megabytes:.0f} MB | {seconds:.1f} s ", end="")
+    print(f"| {1000 * worst:.0f} ms | {1000 * alone:.0f} ms | {'yes' if is_proved else 'no'} |", flush=True)
+    return is_proved
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path, help="a release build of gdiff")
+    parser.add_argument("--megabytes", type=int, default=1024)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        server = [f"{scratch}/heap", f"-megabytes={options.megabytes}"]
+        build = ["go", "build", "-buildvcs=false", "-o", server[0]]
+        subprocess.run(build, cwd=Path(__file__).parent / "heap", check=True)
+        print("| Heap | Scan | Its CPU | Memory | Capture | Worst request | Without gdiff | Leak proved |")
+        print("|---|--:|--:|--:|--:|--:|--:|---|")
+        name, gdiff = f"{options.megabytes:,} MB", options.binary.resolve()
+        proved = [row(name, gdiff, server), row(f"{name}, with a buried channel", gdiff, [*server, "-buried"])]
+    sys.exit(not all(proved))
+
+
+if __name__ == "__main__":
+    main()

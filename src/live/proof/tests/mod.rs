@@ -1,0 +1,167 @@
+//! What needs a real Go program is checked by `.ci/proof`.
+
+pub mod world;
+
+use std::sync::{Arc, Mutex};
+
+use world::{WAITING, World, ground};
+
+use super::frames::Frames;
+use super::holders::{addresses_on_amd64, addresses_on_arm64};
+use super::{Goroutine, Program, Prover, sockets};
+use crate::live::sites::Sites;
+use crate::live::unwind::Trace;
+use crate::live::{module, sample};
+use crate::model::live::Build;
+use crate::model::live::proof::{Outside, OutsideKind};
+
+pub fn seeds() -> impl Iterator<Item = (u64, fastrand::Rng)> {
+    let count = std::env::var("GDIFF_SEEDS").map_or(300, |seeds| seeds.parse().unwrap());
+    (0..count).map(|seed| (seed, fastrand::Rng::with_seed(seed)))
+}
+
+/// Offers the first goroutine as a dump would, unless the world is too broken for a dump.
+fn with_goroutine<T>(world: World, see: impl FnOnce(&Program, &Goroutine) -> T) -> Option<T> {
+    let (types, data) = (world.types()?, world.code.data.clone());
+    let ground = ground(&world.share())?;
+    let (memory, layout, mut addresses) = (&*ground.memory, &ground.layout, Vec::new());
+    let mut sites = Sites::read(memory, module::find(memory, &[data]).ok()?.0).ok()?;
+    ground.list.extend(memory, &layout.g, &mut addresses).ok()?;
+    let (_, sample) = sample::take(memory, layout, &addresses).ok()?.into_iter().next()?;
+    let trace = Trace::of(memory, &mut sites, &sample)?;
+    let (shared, list, build) = (&ground.memory, &ground.list, &Build::default());
+    let program = Program { pid: 0, memory, shared, list, now: 0, build, types: &types, layout, sites: &sites };
+    Some(see(&program, &Goroutine { sample: &sample, frames: &trace.frames, is_shown: true }))
+}
+
+/// Object 0 is in a live slot, 1 in a dead one, 2 in a variable of `main.work`, and 3 is a deferred closure.
+fn parked_world(is_variable_live: bool) -> World {
+    let mut world = World::new(false);
+    let [live, dead, variable, deferred] = [0, 1, 2, 3].map(|index| world.object(index));
+    let pointer_to_variable = if is_variable_live { world.image.end() + 3 * 8 } else { 0 };
+    world.add_goroutine(WAITING, [[live, dead], [variable, 0], [pointer_to_variable, 0]], deferred);
+    world.add_goroutine(WAITING, [[0; 2]; 3], 0);
+    world
+}
+
+#[test]
+fn a_parked_goroutine_holds_its_live_slots_its_defers_and_the_variables_that_those_reach() {
+    for (is_variable_live, expected) in [(false, vec![0, 3]), (true, vec![0, 2, 3])] {
+        let world = parked_world(is_variable_live);
+        let objects = [0, 1, 2, 3].map(|index| world.object(index));
+        let words = with_goroutine(world, |program, it| Frames::new(program.types).unwrap().live_words(program, it));
+        let words = words.unwrap().unwrap();
+        assert_eq!(Vec::from_iter((0..4).filter(|&index| words.contains(&objects[index]))), expected);
+    }
+}
+
+/// Context 0 has the children 1, 2 and 3, and 3 has 4. Context 5 is apart. Each has the channel 100 above its number.
+fn family(has_swiss_maps: bool) -> World {
+    let mut world = World::new(has_swiss_maps);
+    for (index, children) in [&[1, 2, 3][..], &[], &[], &[4], &[], &[]].into_iter().enumerate() {
+        let children: Vec<_> = children.iter().map(|&child| world.object(child)).collect();
+        world.add_context(index as u64, 100 + index as u64, &children);
+    }
+    world.set_timer(world.object(0));
+    (0..2).for_each(|_| _ = world.add_goroutine(WAITING, [[0; 2]; 3], 0));
+    world
+}
+
+#[test]
+fn a_context_has_the_first_deadline_among_its_ancestors_with_either_kind_of_map() {
+    for has_swiss_maps in [false, true] {
+        let world = family(has_swiss_maps);
+        let timed = vec![(70, world.object(3)), (50, world.object(0)), (30, world.object(1))];
+        let ground = ground(&world.share()).unwrap();
+        let mut deadlines = Vec::from_iter(ground.contexts.unwrap().inherit(&*ground.memory, timed).unwrap());
+        deadlines.sort_unstable();
+        assert_eq!(deadlines, [(100, 50), (101, 30), (102, 50), (103, 50), (104, 50)]);
+    }
+}
+
+#[test]
+fn corrupt_frames_give_few_words_and_no_panic() {
+    let mut read = 0;
+    for (seed, mut random) in seeds() {
+        let mut world = parked_world(true);
+        world.corrupt(&mut random);
+        let words = with_goroutine(world, |program, goroutine| {
+            let mut prover = Prover::default();
+            prover.begin(program);
+            prover.see(program, goroutine);
+            prover.finish(program);
+            Frames::new(program.types).ok()?.live_words(program, goroutine)
+        });
+        let Some(words) = words.flatten() else { continue };
+        assert!(words.len() < 1000, "seed {seed}");
+        read += 1;
+    }
+    assert!(read > 30, "{read}");
+}
+
+#[test]
+fn corrupt_contexts_and_timers_give_few_deadlines_and_no_panic() {
+    let mut read = 0;
+    for (seed, mut random) in seeds() {
+        let world: Arc<Mutex<World>> = family(random.bool()).share();
+        let (ground, root) = (ground(&world).unwrap(), world.lock().unwrap().object(0));
+        (0..4).for_each(|_| world.lock().unwrap().corrupt(&mut random));
+        let timers = ground.timers.pending(&*ground.memory).unwrap_or_default();
+        let deadlines = ground.contexts.unwrap().inherit(&*ground.memory, vec![(1, root)]).unwrap_or_default();
+        assert!(timers.len() < 1000 && deadlines.len() < 100, "seed {seed}");
+        read += usize::from(deadlines.len() > 1);
+    }
+    assert!(read > 30, "{read}");
+}
+
+const TCP: &str = "  sl  local_address rem_address   st tx_queue rx_queue tr tm->when retrnsmt   uid  timeout inode
+   0: 00000000:9F90 00000000:0000 0A 00000000:00000000 00:00000000 00000000  1000        0 10 1
+   1: 0100007F:9F90 0200007F:C350 01 00000010:00000020 00:00000000 00000000  1000        0 11 1
+   2: 0100007F:C351 0500000A:1538 02 00000001:00000000 01:00000064 00000001  1000        0 12 1
+   3: 0000000000000000FFFF00000100007F:01BB 0000000000000000FFFF00000200007F:C352 08 00000000:00000001 00:00000000 \
+      00000000 0 0 13 1
+   4: B80D0120000000000000000001000000:C353 B80D0120000000000000000002000000:01BB 01 00000000:00000000 00:00000000 \
+      00000000 0 0 14 1";
+const UNIX: &str = "Num       RefCount Protocol Flags    Type St Inode Path
+0000000000000000: 00000002 00000000 00010000 0001 01 20 /run/my shop.sock
+0000000000000000: 00000003 00000000 00000000 0001 03 21";
+
+#[test]
+fn a_socket_has_its_peer_the_port_of_the_server_and_its_queues() {
+    let sockets = sockets::parse(TCP, "", UNIX);
+    let summary = |inode| {
+        let Outside { kind, name, port, is_inbound, state, unread, unsent } = &sockets[&inode];
+        (*kind, name.as_str(), *port, *is_inbound, state.as_deref(), unread.zip(*unsent))
+    };
+    let tcp = OutsideKind::Tcp;
+    assert_eq!(summary(10), (OutsideKind::Listener, "0.0.0.0:40848", Some(40848), false, None, None));
+    assert_eq!(summary(11), (tcp, "127.0.0.2:50000", Some(40848), true, Some("established"), Some((32, 16))));
+    assert_eq!(summary(12), (tcp, "10.0.0.5:5432", Some(5432), false, Some("syn-sent"), None));
+    assert_eq!(summary(13), (tcp, "127.0.0.2:50002", Some(443), true, Some("close-wait"), None));
+    assert_eq!(summary(14), (tcp, "[2001:db8::2]:443", Some(443), false, Some("established"), Some((0, 0))));
+    assert_eq!(summary(20), (OutsideKind::Listener, "/run/my shop.sock", None, false, None, None));
+    assert_eq!(summary(21), (OutsideKind::UnixSocket, "21", None, false, None, None));
+}
+
+#[test]
+fn corrupt_tables_of_sockets_give_clean_names() {
+    for (seed, mut random) in seeds() {
+        let mut corrupt = |table: &str| -> String {
+            let odd = ['é', ' ', ':', 'F', '0', '\n', '\x1b'];
+            table.chars().map(|it| if random.u8(..40) == 0 { *random.choice(&odd).unwrap() } else { it }).collect()
+        };
+        let sockets = sockets::parse(&corrupt(TCP), &corrupt(TCP), &corrupt(UNIX));
+        assert!(sockets.values().all(|socket| !socket.name.contains(char::is_control)), "seed {seed}");
+    }
+}
+
+#[test]
+fn the_address_of_a_global_lock_is_read_from_code_before_or_after_it() {
+    // NOP, LEAQ -0x10(IP), AX.
+    assert_eq!(addresses_on_amd64(0x1000, &[0x90, 0x48, 0x8d, 0x05, 0xf0, 0xff, 0xff, 0xff]), [(1, 0xff8)]);
+    // ADRP of five pages on or of one page back, then ADD $0x128, R0, R0.
+    for (adrp, expected) in [(0xb000_0020_u32, 0x1_6128), (0xf0ff_ffe0, 0x1_0128)] {
+        let code = [adrp, 0x9104_a000].map(u32::to_le_bytes);
+        assert_eq!(addresses_on_arm64(0x1_1010, code.as_flattened()), [(0, expected)]);
+    }
+}
