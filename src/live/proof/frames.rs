@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::shapes::{Shape, Shapes};
 use super::{Goroutine, Program};
 use crate::live::error::Mismatch;
 use crate::live::functions::{FuncData, Function, PcData};
@@ -31,6 +32,7 @@ pub struct Frames {
     defers: DeferLayout,
     /// By pc.
     plans: HashMap<u64, Plan>,
+    pub shapes: Shapes,
 }
 
 struct DeferLayout {
@@ -83,7 +85,7 @@ impl Frames {
             next: record.field("link")?,
             lists_slots: record.field("openDefer").is_ok(),
         };
-        Ok(Self { defers, plans: HashMap::default() })
+        Ok(Self { shapes: Shapes::new(defers.first), defers, plans: HashMap::default() })
     }
 
     /// The calls that are still to run, in the order in which they will.
@@ -121,6 +123,7 @@ impl Frames {
                 objects.push((frame.sp.wrapping_add(object.start as u64), bytes.get(object.clone())?));
             }
         }
+        self.shapes.learn(sample.g.stop?, &sample.stack, || shape(program, &self.plans, frames));
         objects.sort_unstable_by_key(|&(start, _)| start);
         let mut next = 0;
         while let Some(&pointer) = live.get(next) {
@@ -183,6 +186,20 @@ impl Plan {
             open_defers: open_defers(&function, locals_end, lists_slots),
         })
     }
+}
+
+fn shape(program: &Program, plans: &HashMap<u64, Plan>, frames: &[Frame]) -> Option<Shape> {
+    let offset = |frame: &Frame| frame.sp.wrapping_sub(frames[0].sp) as usize;
+    // On arm64 a function saves its return address at the bottom of its frame, and on amd64 a call puts it on top.
+    let place = |callee, caller| if program.is_arm64() { offset(callee) } else { offset(caller).wrapping_sub(WORD) };
+    let returns = frames.array_windows().map(|[callee, caller]| (place(callee, caller), caller.pc)).collect();
+    let mut slots = Vec::new();
+    for frame in frames {
+        let plan = plans.get(&frame.pc)?;
+        let variables = plan.objects.iter().flat_map(|object| object.clone().step_by(WORD));
+        slots.extend(plan.pointers.as_ref()?.iter().copied().chain(variables).map(|slot| offset(frame) + slot));
+    }
+    Some(Shape { returns, slots })
 }
 
 fn stack_from<'a>(goroutine: &'a Goroutine, address: u64) -> &'a [u8] {

@@ -12,6 +12,7 @@ mod holders;
 mod outside;
 mod parking;
 mod scan;
+mod shapes;
 mod sockets;
 #[cfg(test)]
 mod tests;
@@ -194,7 +195,7 @@ impl Prover {
 
 impl Readers {
     fn ground(&self, program: &Program) -> Option<Ground> {
-        let Clocks { timers, contexts, .. } = self.clocks.as_ref().filter(|_| self.frames.is_some())?;
+        let Clocks { timers, contexts, .. } = self.clocks.as_ref()?;
         let modules = program.sites.modules.iter().map(|functions| &functions.module);
         Some(Ground {
             memory: program.shared.clone(),
@@ -203,6 +204,7 @@ impl Readers {
             spans: SpanLayout::read(program.types, &program.build.go).ok()?,
             timers: timers.clone(),
             contexts: contexts.clone(),
+            shapes: self.frames.as_ref()?.shapes.clone(),
             globals: modules
                 .flat_map(|it| [it.data.clone(), it.bss.clone()].into_iter().zip(it.pointer_masks))
                 .collect(),

@@ -26,6 +26,7 @@ use sweep::Sweep;
 
 use super::contexts::Contexts;
 use super::parking::Stay;
+use super::shapes::Shapes;
 use super::timers::Timers;
 use crate::live::globals::GoroutineList;
 use crate::live::layout::Layout;
@@ -55,6 +56,7 @@ pub struct Ground {
     pub spans: SpanLayout,
     pub timers: Timers,
     pub contexts: Option<Contexts>,
+    pub shapes: Shapes,
     /// The variables that can hold pointers, each stretch with its mask of those that do.
     pub globals: Vec<(Range<u64>, u64)>,
 }

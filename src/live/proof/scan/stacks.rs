@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::graph::Node;
 use super::{Ground, Parked};
 use crate::live::layout::{G, Status};
-use crate::live::memory::{Memory, words};
+use crate::live::memory::{Memory, word, words};
 use crate::live::proof::parking::Stay;
 use crate::live::sample::{self, BATCH};
 
@@ -102,10 +102,16 @@ fn look_alone(ground: &Ground, address: u64, visit: Visit) -> Option<()> {
     })
 }
 
+/// `stack` is the part in use, or else all of it.
 fn offer(ground: &Ground, address: u64, record: &[u8], stack: &[u8], visit: Visit) {
-    let layout = &ground.layout.g;
-    let holder = layout.decode(address, record).map_or(Node::Globals, |g| Node::Goroutine(g.id));
+    let (layout, g) = (&ground.layout.g, ground.layout.g.decode(address, record));
+    let mut visit = |word| visit(g.map_or(Node::Globals, |g| Node::Goroutine(g.id)), word);
     // The end of a stack is the start of whatever follows it.
     let end = layout.stack(record).end;
-    words(record).filter(|&word| word != end).chain(words(stack)).for_each(|word| visit(holder, word));
+    words(record).filter(|&word| word != end).for_each(&mut visit);
+    let stop = g.and_then(|g| g.stop).filter(|stop| stop.depth == stack.len() as u64);
+    match stop.and_then(|stop| ground.shapes.live_slots(record, stop, stack)) {
+        Some(slots) => slots.iter().for_each(|&slot| visit(word(stack, slot))),
+        None => words(stack).for_each(visit),
+    }
 }

@@ -1,5 +1,5 @@
 //! One pass over all that can hold a pointer: the heap, the goroutines, the globals and the finalizers.
-//! On the heap, and on the stacks of goroutines that run, every word is taken for a pointer.
+//! On the heap, and on a stack of unknown shape, every word is taken for a pointer.
 
 use std::ops::Range;
 use std::time::Instant;

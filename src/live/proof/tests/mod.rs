@@ -55,6 +55,21 @@ fn a_parked_goroutine_holds_its_live_slots_its_defers_and_the_variables_that_tho
     }
 }
 
+#[test]
+fn a_known_shape_gives_the_live_slots_of_a_stack_with_the_same_callers_and_no_listed_defers() {
+    with_goroutine(parked_world(false), |program, goroutine| {
+        let (mut frames, sample) = (Frames::new(program.types).unwrap(), goroutine.sample);
+        frames.live_words(program, goroutine).unwrap();
+        let slots = |record: &[u8], stack: &[u8]| frames.shapes.live_slots(record, sample.g.stop.unwrap(), stack);
+        let (without_defers, mut other_caller) = (vec![0; sample.record.len()], sample.stack.clone());
+        other_caller[16] += 1;
+        assert_eq!(slots(&without_defers, &sample.stack), Some(&[0, 24, 48][..]));
+        assert_eq!(slots(&without_defers, &other_caller), None);
+        assert_eq!(slots(&sample.record, &sample.stack), None);
+    })
+    .unwrap();
+}
+
 /// Context 0 has the children 1, 2 and 3, and 3 has 4. Context 5 is apart. Each has the channel 100 above its number.
 fn family(has_swiss_maps: bool) -> World {
     let mut world = World::new(has_swiss_maps);

@@ -8,6 +8,7 @@ use crate::live::layout::Layout;
 use crate::live::memory::{Memory, WORD, word};
 use crate::live::module::Format;
 use crate::live::proof::contexts::Contexts;
+use crate::live::proof::frames::Frames;
 use crate::live::proof::scan::{Ground, SpanLayout};
 use crate::live::proof::timers::Timers;
 use crate::live::tests::image::{G_FIELDS, Image, pc};
@@ -183,6 +184,7 @@ pub fn ground(world: &Arc<Mutex<World>>) -> Option<Ground> {
         spans: SpanLayout::read(&types, "go1.26.3").ok()?,
         timers: Timers::find(&*memory, &types, &globals).ok()?,
         contexts: Contexts::find(&*memory, &types).ok()?,
+        shapes: Frames::new(&types).ok()?.shapes,
         globals: vec![(globals, 0)],
         memory,
     })
