@@ -27,7 +27,7 @@ pub struct Loaded {
 
 /// The log of a capture, and the folder that holds its dumps.
 pub struct Capture {
-    /// As the sources of its dumps start.
+    /// The start of the `source` of each of the capture's dumps.
     folder: String,
     pub log: CaptureLog,
 }
@@ -58,7 +58,7 @@ pub struct Problem {
 pub enum ProblemKind {
     #[error("{0}")]
     NoDump(NoDump),
-    /// The same, for a file that was only found in a folder or an archive.
+    /// A file with no dump that was only found in a folder or an archive.
     #[error("{0}")]
     PassedOver(NoDump),
     #[error("could not be read to its end ({0}); what came before was used")]
@@ -168,7 +168,7 @@ fn read_one(source: &InputFile, max_bytes: u64, parser: &mut Parser) -> Result<L
 
 struct Collector<'a> {
     parser: &'a mut Parser,
-    /// The name that the user gave, as opposed to those of files found below it.
+    /// The file's name, if the user typed it. A file that was only found in a folder has none.
     named: Option<&'a str>,
     loaded: Loaded,
 }

@@ -6,7 +6,8 @@ use std::str::FromStr;
 
 use super::label_set::pairs;
 
-/// More than a program has routes or, as a rule, busy tenants. Past it, the rarer half are only counted.
+/// More than a program has routes or, as a rule, busy tenants. Past this many, the rarer half of the texts are only
+/// counted.
 const TEXTS_KEPT: usize = 1024;
 /// Programs set a handful.
 const KEYS_KEPT: usize = 32;
@@ -43,7 +44,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Returns the texts that it let go to make room.
+    /// Returns the texts that were dropped to make room.
     fn add(&mut self, text: &str, count: u64) -> Vec<(Box<str>, u64)> {
         match self.counts.binary_search_by(|(known, _)| (**known).cmp(text)) {
             Ok(index) => self.counts[index].1 += count,

@@ -16,14 +16,14 @@ pub struct Snapshot {
     pub source: Arc<str>,
     /// Tells apart the programs that wrote to one log. Zero when the lines have no prefix.
     pub writer: u64,
-    /// The line of the file on which it starts, or on which its crash message stands. Zero for a profile.
+    /// The line of the file on which the dump starts, or on which its crash message stands. Zero for a profile.
     pub line: u64,
     pub form: Form,
     pub extent: Extent,
     /// The total that a debug=1 header gives.
     pub announced: Option<u64>,
     pub time: Option<Timestamp>,
-    /// When a log recorded it, which may be when a collector got to it.
+    /// The time in the dump's log record, which may only be when a collector read the line.
     pub logged: Option<Timestamp>,
     /// A `goroutineleak` profile, which holds only goroutines that the runtime proved stuck.
     pub only_leaked: bool,
@@ -45,7 +45,7 @@ pub struct Snapshot {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RunningTest {
     pub name: String,
-    /// How long it had been running.
+    /// How long the test had been running.
     pub age: Option<Duration>,
 }
 
@@ -118,7 +118,7 @@ impl Snapshot {
         self.groups == other.groups && self.live == other.live
     }
 
-    /// Whether they may all be copies of one dump.
+    /// Whether the dumps may all be copies of one dump.
     pub fn are_identical<'a>(dumps: impl IntoIterator<Item = &'a Snapshot>) -> bool {
         let mut dumps = dumps.into_iter();
         dumps.next().is_none_or(|first| dumps.all(|other| first.shows_the_same(other)))
@@ -194,7 +194,7 @@ pub struct Group {
     /// Empty in the forms that have no ids.
     pub goroutines: Vec<Goroutine>,
     pub labels: Labels,
-    /// They have the label of `--label`, which keeps them apart from the others at their stack.
+    /// These goroutines have the label of `--label`, which keeps them apart from other goroutines at the same stack.
     pub is_picked: bool,
     receivers: Vec<u64>,
 }

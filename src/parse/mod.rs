@@ -54,7 +54,7 @@ pub struct Contents {
 }
 
 impl Parser {
-    /// One that puts the goroutines with `label` into groups of their own, and shares its stacks through `pool`.
+    /// A parser that puts the goroutines with `label` into groups of their own, and shares its stacks through `pool`.
     pub fn new(label: Option<&Label>, pool: Arc<Pool>) -> Parser {
         Parser { lexicon: Lexicon::new(label.cloned(), pool), ..Parser::default() }
     }

@@ -70,7 +70,8 @@ fn of_order(dumps: &[&Snapshot], order: Order) -> Option<Ambiguity> {
     (!is_borne_out).then_some(ambiguity)
 }
 
-/// Whether some stack has its most goroutines in the first dump and its fewest in the last, as a leak read backwards has.
+/// Whether some stack has its most goroutines in the first dump and its fewest in the last, as a leak read backwards
+/// has.
 fn some_stack_drains(dumps: &[&Snapshot]) -> bool {
     let mut counts = HashMap::<u64, Counts>::default();
     for (index, dump) in dumps.iter().enumerate() {
@@ -95,7 +96,7 @@ fn names_may_number_replicas(entries: &[Entry]) -> bool {
     (programs.len() < numbered.len() && !are_elapsed_times) || words.len() < stems.len()
 }
 
-/// Whether two dumps have such labels, and none in common.
+/// Whether two dumps have labels that name an instance, and none of them in common.
 fn labels_differ(dumps: &[&Snapshot]) -> bool {
     let labelled: Vec<_> = dumps.iter().map(|dump| instance_labels(dump)).filter(|labels| !labels.is_empty()).collect();
     labelled.windows(2).any(|pair| pair[0].is_disjoint(&pair[1]))

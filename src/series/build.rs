@@ -53,7 +53,7 @@ struct BuildStacks {
 /// The shapes that two builds share.
 struct Overlap {
     shared: usize,
-    /// Those of them that are never at the same lines in both.
+    /// The shared shapes that are never at the same lines in both builds.
     moved: usize,
 }
 

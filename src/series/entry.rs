@@ -14,12 +14,12 @@ pub const COMPARED: usize = 64;
 pub struct Entry {
     pub snapshot: Snapshot,
     pub name: Name,
-    /// What the user typed: its file, or the folder or archive around that.
+    /// What the user typed: the dump's file, or the folder or archive that holds the file.
     pub argument: Arc<str>,
-    /// Where the input shows it among all the dumps.
+    /// The dump's place among all the dumps of the input.
     pub position: usize,
     pub build: usize,
-    /// Its file holds other dumps too.
+    /// The dump's file holds other dumps too.
     pub shares_file: bool,
 }
 

@@ -16,7 +16,7 @@ struct InstanceName {
     writer: u64,
 }
 
-/// Splits them as the user said, and numbers the builds.
+/// Splits the dumps as the user said, and numbers the builds.
 pub fn as_told(entries: Vec<Entry>, group_by: &GroupBy) -> Vec<Vec<Entry>> {
     let mut instances = split(entries, |entry| group_by.process_of(&entry.snapshot.source).to_owned());
     instances.sort_by_key(|instance| instance[0].position);
@@ -27,7 +27,7 @@ pub fn as_told(entries: Vec<Entry>, group_by: &GroupBy) -> Vec<Vec<Entry>> {
     instances
 }
 
-/// Splits them by build, and then by what their paths and log prefixes call them.
+/// Splits the dumps by build, and then by the instance that each path and log prefix names.
 pub fn guess(entries: Vec<Entry>) -> Vec<Vec<Entry>> {
     let instances = split(entries, |entry| entry.build).into_iter().flat_map(of_one_build);
     instances.flat_map(split_stages).flat_map(split_replica_logs).collect()

@@ -92,30 +92,30 @@ fn are_lettered(entries: &[Entry]) -> bool {
 fn names_count(entries: &[Entry]) -> bool {
     let names: Vec<&Name> = entries.chunk_by(Entry::is_in_file_of).map(|file| &file[0].name).collect();
     let places = names.iter().map(|name| name.moment.len()).max().unwrap_or(0);
-    let value = |name: &Name, place: usize| name.moment.get(place).map(|mark| mark.value);
+    let value = |name: &Name, place: usize| name.moment.get(place).map(|field| field.value);
     let Some(place) = (0..places).find(|&place| names.iter().any(|name| value(name, place) != value(names[0], place)))
     else {
         return false;
     };
-    let marks: Vec<&MomentField> = names.iter().filter_map(|name| name.moment.get(place)).collect();
-    let numbers: Vec<i128> = marks.iter().filter(|mark| mark.is_number).map(|mark| mark.value).collect();
-    let unmarked = names.len() - marks.len();
+    let fields: Vec<&MomentField> = names.iter().filter_map(|name| name.moment.get(place)).collect();
+    let numbers: Vec<i128> = fields.iter().filter(|field| field.is_number).map(|field| field.value).collect();
+    let lacking = names.len() - fields.len();
     let are_times_of_day = names.iter().all(|name| name.time_of_day.is_some());
     if names.iter().all(|name| name.stem == names[0].stem) {
         // A browser saves `dump.txt` and then `dump (1).txt`, so one name may lack its number.
-        return unmarked <= 1 && (are_times_of_day || !look_random(&numbers));
+        return lacking <= 1 && (are_times_of_day || !look_random(&numbers));
     }
     // `1-low` and `2-high` count, but the digits in `ab3cde` and `q2wert` do not.
-    let are_aligned = marks.iter().all(|mark| mark.lead == marks[0].lead);
+    let are_aligned = fields.iter().all(|field| field.lead == fields[0].lead);
     let are_consecutive = spread(&numbers) < 2 * names.len() as i128;
-    unmarked == 0 && are_aligned && (are_times_of_day || are_consecutive)
+    lacking == 0 && are_aligned && (are_times_of_day || are_consecutive)
 }
 
 fn spread(numbers: &[i128]) -> i128 {
     numbers.iter().max().zip(numbers.iter().min()).map_or(0, |(most, least)| most - least)
 }
 
-/// As from `$RANDOM` or `os.CreateTemp`.
+/// Whether the numbers look like what `$RANDOM` or `os.CreateTemp` gives.
 fn look_random(numbers: &[i128]) -> bool {
     let are_close = spread(numbers) <= WIDEST_STEP * numbers.len() as i128;
     let start_alike = numbers.iter().all(|&number| number > spread(numbers) * WIDEST_STEP);
@@ -149,7 +149,7 @@ fn settle_dates(entries: &mut [Entry]) {
     let read = if span(day_first) <= span(month_first) { day_first } else { month_first };
     for name in entries.iter_mut().map(|entry| &mut entry.name) {
         if let Some((fields, start)) = date(name).zip(name.unclear_date.take()) {
-            name.moment[start..].iter_mut().zip(read(fields)).for_each(|(mark, value)| mark.value = value);
+            name.moment[start..].iter_mut().zip(read(fields)).for_each(|(field, value)| field.value = value);
         }
     }
 }

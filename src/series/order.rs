@@ -49,7 +49,7 @@ fn guess(entries: &mut [Entry]) -> Order {
         Some(Timing::WithTies) if listed != Order::Listed => Order::Time,
         _ => listed,
     };
-    // A listing is nobody's word on the order, so less proof will do.
+    // Nobody chose the order of a folder or a glob, so weaker evidence may overrule it.
     let id_gap = if order == Order::Listed { HINTING_GAP } else { PROVING_GAP };
     let by_ids = sort_by_ids(entries, id_gap);
     let by_ages = sort_neighbours(entries, id_gap);
@@ -78,7 +78,7 @@ fn time_in_name(entry: &Entry) -> Option<Timestamp> {
     entry.name.time.filter(|_| !entry.shares_file)
 }
 
-/// Gives the dumps the times of their names or log records, where those say when each was taken.
+/// Gives each dump the time in its name or log record, where that is the time at which the dump was taken.
 fn adopt_times(entries: &mut [Entry]) {
     let mut uses = HashMap::<Timestamp, usize>::default();
     entries.iter().filter_map(time_in_name).for_each(|time| *uses.entry(time).or_default() += 1);

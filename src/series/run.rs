@@ -10,7 +10,7 @@ pub struct Run {
     pub snapshots: Vec<Snapshot>,
     /// Runs of one build have the same number.
     pub build: usize,
-    /// Below zero where its first dump is named like `before`, and above where it is named like `after`.
+    /// Below zero where the run's first dump is named like `before`, and above where it is named like `after`.
     pub stage: i128,
     pub order: Order,
     pub ambiguity: Option<Ambiguity>,
@@ -49,7 +49,7 @@ pub enum Ambiguity {
     Labels,
     /// Goroutines vanish and come back, as when a load balancer picks who answers.
     Alternation,
-    /// They have ids, and are equal in every one.
+    /// The dumps have ids, and are equal in every goroutine.
     Identical,
     UnknownOrder,
     /// The names or the counts suggest that the newest dump was typed first.

@@ -15,11 +15,11 @@ use crate::model::Snapshot;
 pub struct Position {
     /// Counted in the order in which Go printed the lines.
     line: u64,
-    /// The same without the lines of other writers, which is how distances are measured.
+    /// The line's number without the lines of other writers. Distances are measured in these.
     own_line: u64,
     /// How many of the writer's lines lead from the token before to this one.
     gap: u64,
-    /// The last bytes of its line's prefix.
+    /// The last bytes of the prefix on the token's line.
     lead_in: [u8; 4],
     writer: u64,
     time: Option<jiff::Timestamp>,
@@ -28,7 +28,7 @@ pub struct Position {
 /// What the assemblers have found in one text so far.
 #[derive(Default)]
 pub struct FoundDumps {
-    /// Each with the line on which it starts.
+    /// Each snapshot with the line on which it starts.
     pub snapshots: Vec<(u64, Snapshot)>,
     pub lone_traces: usize,
     pub other_profile: Option<&'static str>,

@@ -16,7 +16,7 @@ use crate::parse::grammar::{Certainty, Marker};
 use crate::parse::lexicon::Lexicon;
 use crate::parse::lexicon::token::Token;
 
-/// A file may hold no more dumps than this, so further names are those of lone traces, long finished.
+/// A file may hold no more dumps than this, so any further writers have printed only lone traces.
 const OPEN_WRITERS: usize = limits::DUMPS_PER_FILE;
 
 #[derive(Default)]
@@ -24,7 +24,7 @@ pub struct Writers {
     latest: Box<Writer>,
     latest_name: Vec<u8>,
     others: BTreeMap<Vec<u8>, Box<Writer>>,
-    /// How many of the others are in the middle of a goroutine.
+    /// How many of the other writers are in the middle of a goroutine.
     others_in_record: usize,
     /// A goroutine has gone on after another writer's lines, so a new name is a new program's.
     are_interleaved: bool,
@@ -89,7 +89,7 @@ impl Writers {
         self.latest.finish(is_torn, lexicon, found_dumps)
     }
 
-    /// The writer of a token with its name, unless that is the latest one.
+    /// The name and the writer that a token belongs to, or nothing if that is the latest writer.
     fn choose(&mut self, name: &[u8], token: &Token, line: u64, lexicon: &Lexicon) -> Option<(Vec<u8>, Box<Writer>)> {
         // The first line of a message has more before it than the others, so one name may extend another.
         let is_related = self.latest_name.starts_with(name) || name.starts_with(&self.latest_name);
@@ -160,13 +160,13 @@ impl Writers {
 /// One program that writes to a log. Hands each of its tokens to the assembler of that form.
 #[derive(Default)]
 pub struct Writer {
-    /// Zero until it has a name.
+    /// Zero until the writer has a name.
     number: u64,
-    /// Its name has been seen on a second line, so it is not just what stood before the first.
+    /// The name has been seen on a second line, so it is no chance text that stood before the first.
     is_confirmed: bool,
-    /// The last line that it wrote before another writer's.
+    /// This writer's last line before another writer's.
     left_at: u64,
-    /// How many lines since its first are taken to be other writers'.
+    /// How many of the lines since this writer's first are taken to be other writers'.
     others_lines: u64,
     pub tracebacks: Tracebacks,
     counted: Counted,

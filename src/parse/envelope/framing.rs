@@ -33,7 +33,7 @@ impl Framing {
         Some(Framing { start, before: before.into(), after: after.into(), suffix_length: suffix.len() })
     }
 
-    /// `record` is the one from which it was learnt.
+    /// `record` is the record from which the framing was learnt.
     pub fn surroundings<'a>(&self, record: &'a [u8]) -> Surroundings<'a> {
         Surroundings { prefix: &record[..self.start], suffix: &record[record.len() - self.suffix_length..] }
     }

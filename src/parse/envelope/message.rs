@@ -77,7 +77,7 @@ fn backslashes<'a>(bytes: impl Iterator<Item = &'a u8>) -> usize {
     bytes.take_while(|&&byte| byte == b'\\').count()
 }
 
-/// Whether a backslash escapes nothing, which shows quotes that leave them alone, as those of CSV do.
+/// Whether some backslash escapes nothing. That shows a kind of quoting that leaves backslashes alone, as CSV does.
 fn has_bare_backslash(text: &[u8]) -> bool {
     let mut bytes = text.iter();
     while bytes.find(|byte| b"\\\"".contains(byte)) == Some(&b'\\') {

@@ -22,7 +22,7 @@ pub struct Found<'a> {
 }
 
 impl Found<'_> {
-    /// Whether it shows that a dump is near. A log has calls and locations of its own, but none with an offset.
+    /// Whether the piece shows that a dump is near. A log has calls and locations of its own, but none with an offset.
     pub fn is_telling(&self) -> bool {
         self.certainty == Certainty::Proved && !matches!(self.piece, Piece::Call { .. })
     }

@@ -55,7 +55,7 @@ fn count_lines(text: &[u8]) -> u64 {
     memchr_iter(b'\n', text).count() as u64
 }
 
-/// How much it says that a text occurs.
+/// How strongly a text suggests that a dump is near.
 #[derive(Clone, Copy)]
 enum Sign {
     Sure,

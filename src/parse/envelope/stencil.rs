@@ -5,10 +5,10 @@
 
 use super::log_header::LogHeader;
 
-/// Each is tried in turn, so more would cost a crowded log more than they save.
+/// Each stencil is tried in turn, so more would cost a crowded log more than they save.
 const KEPT: usize = 32;
 
-/// The one that fitted last comes first.
+/// The stencil that fitted last comes first.
 #[derive(Default)]
 pub struct Stencils(Vec<Stencil>);
 

@@ -156,21 +156,21 @@ pub struct Location<'a> {
 /// From the least sure to the most. Every piece but a location is `Proved`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Certainty {
-    /// It stands amid other text, and nothing speaks for it.
+    /// The location stands amid other text, with no sign of being the dump's.
     Unsupported,
-    /// It is indented, as Go prints it, or follows Delve's `at`.
+    /// The location is indented, as Go prints it, or follows Delve's `at`.
     SetOff,
-    /// The same text precedes it as preceded the latest call.
+    /// The same text precedes the location as preceded the latest call.
     LikeItsCall,
     SetOffLikeItsCall,
-    /// It ends its line or touches the piece before it, where nothing but the dump would print one.
+    /// The location ends its line, or directly follows another piece of the dump.
     Firm,
-    /// It has a `+0x` offset.
+    /// The location has a `+0x` offset.
     Proved,
 }
 
 impl Certainty {
-    /// That of a location with nothing after it.
+    /// The certainty of a location with nothing after it.
     pub fn alone(has_offset: bool) -> Certainty {
         if has_offset { Certainty::Proved } else { Certainty::Firm }
     }

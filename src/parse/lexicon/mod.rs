@@ -21,7 +21,7 @@ const NO_CREATOR: RawFrame = (u32::MAX, u32::MAX);
 /// One reader's memory, kept from file to file.
 #[derive(Default)]
 pub struct Lexicon {
-    /// That of `--label`.
+    /// The label that `--label` asks for.
     label: Option<Label>,
     pool: Arc<Pool>,
     functions: Lines<Function>,
@@ -70,7 +70,7 @@ pub struct KnownStack {
     pub wait: Option<Wait>,
     /// Something called `panic`, and deferred code is running above it.
     pub is_recovering: bool,
-    /// The runtime started it, as it does for a cleanup, and so prints no creator.
+    /// The runtime started the goroutine, as for a cleanup, and so prints no creator.
     pub is_started_by_runtime: bool,
 }
 
@@ -225,9 +225,9 @@ struct Lines<T> {
 
 struct Line<T> {
     value: T,
-    /// The latest text that had it.
+    /// The number of the latest text that had this line.
     text: u32,
-    /// The line that last came after it.
+    /// The line that last came after this one.
     successor: Option<u32>,
 }
 

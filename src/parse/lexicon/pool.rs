@@ -8,7 +8,7 @@ use foldhash::HashSet;
 
 use crate::model::{Frame, Stack};
 
-/// A reader asks only about what is new to it, so the locks are off the hot path.
+/// A thread asks only about what is new to its own lexicon, so the locks are off the hot path.
 #[derive(Default)]
 pub struct Pool {
     pub(super) names: Copies<str>,

@@ -40,7 +40,7 @@ impl<K: Copy + Eq + Hash, V> Table<K, V> {
         part(&self.keys, &self.entries[index as usize].0)
     }
 
-    /// Roughly what its entries cost, here and in all that is made of them.
+    /// Roughly the memory that the entries cost, here and in the frames and stacks made from them.
     pub fn bytes(&self) -> usize {
         ENTRY_BYTES * self.entries.len() + 2 * size_of_val(self.keys.as_slice())
     }

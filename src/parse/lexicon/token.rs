@@ -51,9 +51,9 @@ pub struct Listed {
 pub struct Call {
     pub function: u32,
     pub is_inlined: bool,
-    /// Its arguments are like none but the runtime's. Source code and prose have `f()` too.
+    /// Only the runtime prints such arguments. Source code and prose have `f()` too.
     pub is_from_runtime: bool,
-    /// A blank line, or several others, part it from the dump's line before it.
+    /// A blank line, or several other lines, stand between the call and the dump's previous line.
     pub stands_apart: bool,
     /// The first argument where it tells something, else zero.
     pub pointer: u64,

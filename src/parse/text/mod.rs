@@ -22,7 +22,7 @@ use whole_stack::{WholeStack, WholeStacks};
 
 /// After this many lines with nothing of a dump, it is quicker to search ahead than to read each.
 const QUIET_LINES: u64 = 200;
-/// The same while a goroutine may go on, whose lines could be far apart in a busy log.
+/// The limit while a goroutine's stack may go on, since its lines can be far apart in a busy log.
 const QUIET_LINES_IN_RECORD: u64 = 2000;
 /// `runtime/pprof` stops a debug=2 dump at this size, with no mark.
 const DEBUG2_LIMIT: u64 = 64 << 20;

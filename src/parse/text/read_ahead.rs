@@ -22,7 +22,7 @@ const BLOCKS: usize = 4;
 struct FilledBlock {
     buffer: Vec<u8>,
     length: usize,
-    /// Each with the offset at which it starts. Their stacks are numbered by the lexicon of the thread in front.
+    /// Each stack with its offset in the block. The stacks are numbered by the lexicon of the thread in front.
     stacks: Vec<(usize, WholeStack)>,
 }
 

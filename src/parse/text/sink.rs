@@ -26,7 +26,7 @@ pub struct Sink<'a> {
     log_header: LogHeader,
     stencils: Stencils,
     pub line: u64,
-    /// The latest line that held more than a log could have of its own.
+    /// The latest line with a piece that only a dump would print.
     pub last_telling_line: u64,
     /// The latest line that was blank, or was a fence of Markdown.
     pub last_break: u64,
@@ -35,7 +35,7 @@ pub struct Sink<'a> {
     last: Last,
 }
 
-/// The latest line, where it tells what the next is likely to be.
+/// What the latest line was, which predicts the next line.
 #[derive(Clone, Copy)]
 enum Last {
     Function(u32),

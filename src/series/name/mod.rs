@@ -26,19 +26,19 @@ use jiff::Timestamp;
 use meaning::{Counter, Meaning, Reading, meanings};
 use part::PathName;
 
-/// Larger than any number or time in a name, so that `before` and `after` enclose those.
+/// Larger than any number or time in a name, so that `before` sorts first and `after` last.
 const STAGE_STEP: i128 = 1 << 100;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Name {
-    /// The folders' part of what is left of the path without times, counters and form words.
+    /// The path's folders without times, counters and form words.
     pub folder: String,
-    /// The file's part of the same.
+    /// The file's name without times, counters and form words.
     pub stem: String,
     /// A folder names a machine or a process in so many words.
     pub folder_names_instance: bool,
     pub file_names_instance: bool,
-    /// It has a number that more likely counts instances than moments, as in `server2`.
+    /// The name has a number that more likely counts instances than moments, as in `server2`.
     pub may_name_instance: bool,
     /// A number that is read as a moment, but follows what may be a program's name, as in `etcd-2`.
     pub replica_number: Option<u32>,
@@ -84,19 +84,19 @@ impl Name {
         let instance = name.add_part(&file, file.counter_of_file());
         (name.stem, name.file_names_instance) = (instance.label, instance.is_named);
         if let Some(rotations) = rotations {
-            name.add_mark(-i128::from(rotations), "");
+            name.add_field(-i128::from(rotations), "");
         }
         name
     }
 
-    /// The mark at a place in `moment`. A name that has none there lies between `before` and `1`.
+    /// The value at a place in `moment`. A name that has none there lies between `before` and `1`.
     pub fn value_at(&self, place: usize) -> i128 {
-        self.moment.get(place).map_or(0, |mark| mark.value)
+        self.moment.get(place).map_or(0, |field| field.value)
     }
 
     /// Orders the words such as `before` and `after`. Zero where the name has none.
     pub fn stage(&self) -> i128 {
-        self.moment.iter().map(|mark| mark.value / STAGE_STEP).find(|&stage| stage != 0).unwrap_or(0)
+        self.moment.iter().map(|field| field.value / STAGE_STEP).find(|&stage| stage != 0).unwrap_or(0)
     }
 
     pub fn compare_moments(&self, other: &Name) -> Ordering {
@@ -105,7 +105,7 @@ impl Name {
         by_value.then(self.moment.len().cmp(&other.moment.len()))
     }
 
-    /// Adds to the moment, and returns the rest.
+    /// Adds the times and counters of one folder's or file's name to the moment, and returns what else that name says.
     fn add_part(&mut self, part: &PathName, counter: Option<usize>) -> Instance {
         let mut instance = Instance::default();
         for meaning in meanings(part, counter) {
@@ -113,10 +113,10 @@ impl Name {
                 Meaning::Form => {}
                 Meaning::Time(time) => {
                     self.time = Some(time);
-                    self.add_mark(time.as_nanosecond(), &instance.label);
+                    self.add_field(time.as_nanosecond(), &instance.label);
                 }
-                Meaning::Elapsed(seconds) => self.add_mark(seconds, &instance.label),
-                Meaning::Stage(stage) => self.add_mark(stage * STAGE_STEP, &instance.label),
+                Meaning::Elapsed(seconds) => self.add_field(seconds, &instance.label),
+                Meaning::Stage(stage) => self.add_field(stage * STAGE_STEP, &instance.label),
                 Meaning::Counter(counter) => {
                     instance.label += counter.replica;
                     self.add_counter(&counter, &instance.label);
@@ -147,7 +147,7 @@ impl Name {
         }
     }
 
-    fn add_mark(&mut self, value: i128, lead: &str) {
+    fn add_field(&mut self, value: i128, lead: &str) {
         self.moment.push(MomentField { value, is_number: false, lead: lead.to_owned() });
     }
 }

@@ -55,7 +55,7 @@ impl<'a> PathName<'a> {
     }
 }
 
-/// An address does not, nor the number in `node2` or `server2`. That in `server-101559` does.
+/// The number in `server-101559` may count moments. An address does not, nor the number in `node2` or `server2`.
 fn may_count_moments(word_before: &str, numbers: &[&str]) -> bool {
     let is_date_or_time = numbers.len() == 3 || numbers[0].len() == "hhmmss".len();
     let counts_instances =

@@ -23,7 +23,7 @@ static PURPOSE_WORDS: Vocabulary = Vocabulary::new(
     "leak leaks hang hung stuck deadlock crash test output file result report data thread threads routines \
     go gr grs bt dlv delve sigquit stderr stdout tmp temp part load idle",
 );
-/// The same, at the end of a word such as `threaddump`.
+/// Endings that say what a file is for, as in `threaddump`.
 const PURPOSE_ENDINGS: [&str; 8] = ["dump", "dumps", "stacks", "trace", "goroutine", "goroutines", "prof", "profile"];
 /// Words for a moment before one that has no such word, and for one after it, in the order of time.
 const EARLY_WORDS: [&str; 11] =
@@ -39,7 +39,7 @@ pub fn stage(word: &str) -> Option<i128> {
     early.chain(LATE_WORDS.iter().zip(1..)).find(|(known, _)| **known == word).map(|(_, rank)| rank)
 }
 
-/// Any word that says nothing else may.
+/// Any word with no other meaning may name a program.
 pub fn may_name_program(word: &str) -> bool {
     let is_known = says_moment(word) || PURPOSE_WORDS.contains(word) || stage(word).is_some();
     word.len() > 1 && !is_known && !PURPOSE_ENDINGS.iter().any(|ending| word.ends_with(ending))

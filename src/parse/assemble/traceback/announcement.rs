@@ -16,9 +16,9 @@ pub struct Announcement {
     pub ending: Ending,
     pub position: Position,
     pub running_tests: Vec<RunningTest>,
-    /// It is the second of two panics, as the runtime prints when deferred code panics again.
+    /// The message is the second of two panics, as the runtime prints when deferred code panics again.
     is_repanic: bool,
-    /// A stack came after it that was part of the panic's value.
+    /// A stack followed the message as part of the panic's value.
     follows_value: bool,
 }
 

@@ -36,7 +36,7 @@ enum Progress {
     Settled,
     /// A thread's own stack, `goroutine 0`, has come. The goroutine that it was running comes next.
     AfterThread(DumpStart),
-    /// The next record will show what this one opened, if anything.
+    /// The next record will show whether this one opened a dump.
     Holding(Opening),
 }
 
@@ -118,12 +118,13 @@ impl Boundaries {
         }
     }
 
-    /// That of the open dump, once it has started.
+    /// The open dump's trailer, once its first line has been read.
     pub fn trailer(&mut self) -> Option<&mut Trailer> {
         self.dump.as_mut()?.trailer.as_mut()
     }
 
-    /// No goroutine writes a dump that has a trailer, so those that run in it open nothing.
+    /// Only `--pid` writes a trailer. No goroutine printed such a dump, so a running goroutine does not start a new
+    /// one.
     pub fn start_trailer(&mut self, position: Position, lexicon: &Lexicon, found_dumps: &mut FoundDumps) {
         let (position, held) = match mem::take(&mut self.state) {
             Progress::Holding(Opening { start, first, .. }) if start.ending.is_none() => (start.position, Some(first)),
@@ -146,7 +147,7 @@ impl Boundaries {
         }
     }
 
-    /// Places the opening that is held, now that no record can follow it.
+    /// Decides where a held opening belongs at the end of the text.
     pub fn settle_last(&mut self, lexicon: &Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
         let last = mem::take(&mut self.state);
         self.settle(last, lexicon, found_dumps)
@@ -158,7 +159,7 @@ impl Boundaries {
         dump.close(found_dumps)
     }
 
-    /// Places an opening that the parked goroutine `next_id` followed.
+    /// Decides where a held opening belongs when the parked goroutine `next_id` has followed it.
     fn confirm(
         &mut self,
         opening: Opening,
@@ -179,7 +180,7 @@ impl Boundaries {
         }
     }
 
-    /// Places an opening that no parked goroutine followed.
+    /// Decides where a held opening belongs when no parked goroutine has followed it.
     fn settle(&mut self, state: Progress, lexicon: &Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
         let Progress::Holding(opening) = state else { return Ok(()) };
         let known = lexicon.stack(opening.first.stack);
@@ -210,7 +211,7 @@ impl Boundaries {
         Ok(())
     }
 
-    /// An id comes once in a dump, so its return starts another.
+    /// An id comes once in a dump, so a repeated id starts another dump.
     fn add_to_dump(
         &mut self,
         record: GoroutineRecord,

@@ -34,7 +34,7 @@ pub struct LockReport {
 enum Expected {
     None,
     Holder(u64),
-    /// Those of a whole dump, of which these have come.
+    /// Every traceback of a whole dump. The ids are of the goroutines read so far.
     All(HashSet<u64>),
 }
 

@@ -21,7 +21,7 @@ use ginkgo::ProgressReports;
 use go_deadlock::LockReport;
 use record::{GoroutineRecord, RecordBuilder};
 
-/// Frames that end this few lines above a header were those of a goroutine whose own header is lost.
+/// Frames that end this few lines above a header belong to a goroutine whose own header is lost.
 const STRAY_REACH: u64 = 3;
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub struct Tracebacks {
     pub builder: RecordBuilder,
     /// The latest message, until a header follows it.
     announcement: Option<Announcement>,
-    /// The one that came before the record being built.
+    /// The message that came before the record being built.
     heading: Option<Announcement>,
     /// Where the record being built started.
     start: DumpStart,

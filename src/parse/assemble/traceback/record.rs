@@ -17,14 +17,14 @@ pub struct GoroutineRecord {
     pub stack: u32,
     pub wait: Wait,
     pub receivers: Receivers,
-    /// It was running on another thread, so the runtime printed no frames.
+    /// The goroutine was running on another thread, so the runtime printed no frames.
     pub is_unavailable: bool,
     /// The text ends before the stack does.
     pub is_torn: bool,
 }
 
 impl GoroutineRecord {
-    /// Whether it was running and shows where, as the goroutine that prints a trace does.
+    /// Whether the goroutine was running and shows where, as the goroutine that prints a trace does.
     pub fn is_running(&self, lexicon: &Lexicon) -> bool {
         &*lexicon.state(self.header.state).text == "running" && !self.is_unavailable
     }
@@ -185,7 +185,8 @@ impl RecordBuilder {
         }
     }
 
-    /// A log's line can look like this, so it never takes the location of a call that the runtime printed.
+    /// A log's own line can look like a shortened frame, so such a frame never takes the location of a call that the
+    /// runtime printed.
     pub fn shortened(&mut self, function: u32, place: Option<u32>) {
         let is_quoted_code = self.is_from(Tool::Ginkgo) && self.parts.placed > 0;
         if is_quoted_code && self.takes_calls() {
