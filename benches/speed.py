@@ -44,8 +44,7 @@ class Bench:
     def gdiff(self, *arguments: object, runs: int = 15) -> Timing:
         return self.time(self.binary, *arguments, runs=runs)
 
-    def large(self, stacks: list[str]) -> None:
-        clean = inputs.server(self.scratch / "clean", self.rng, stacks, LARGE)
+    def large(self, clean: Path) -> None:
         count = self.time("wc", "-l", *files(clean))
         row(f"`wc -l` on three debug=2 dumps, {size(clean) / 1e6:.0f} MB in all", count)
         whole = self.gdiff(clean)
@@ -55,6 +54,9 @@ class Bench:
             row("panicparse on the same", other, ratio(other, count, "`wc -l`"))
         one = self.gdiff(inputs.joined(self.scratch / "one.txt", clean))
         row("All three in one file", one, ratio(one, count, "`wc -l`"))
+
+    def wrapped(self, clean: Path) -> None:
+        whole, one = self.gdiff(clean), self.gdiff(inputs.joined(self.scratch / "one.txt", clean))
         for name, record in ("Behind a log prefix", inputs.prefixed), ("In JSON records", inputs.json_record):
             log = inputs.logged(self.scratch / record.__name__, clean, record)
             timing = self.gdiff(log)
@@ -70,6 +72,9 @@ class Bench:
         for name, path in zip(("Gzipped", "In a tar.gz"), packed, strict=True):
             timing = self.gdiff(path, runs=5)
             row(name, timing, ratio(timing, self.time("gzip", "-dc", *files(path), runs=3), "`gzip -dc`"))
+
+    def tenfold(self, stacks: list[str], clean: Path) -> None:
+        whole = self.gdiff(clean)
         tenfold = inputs.server(self.scratch / "tenfold", self.rng, stacks, 10 * LARGE)
         timing = self.gdiff(tenfold, runs=5)
         row("Ten times the goroutines", timing, ratio(timing, whole, "the time"))
@@ -112,6 +117,8 @@ class Bench:
         ]:
             tenth, full = (self.gdiff(make(self.scratch / f"{name}-{n}", n), runs=5) for n in (count // 10, count))
             row(name, full, ratio(full, tenth, "a tenth of it"))
+            if make is distinct:
+                print(f"| Each further stack | | | {(full.megabytes - tenth.megabytes) * 1024 / (0.9 * count):.1f} KB |")
         for node in range(1_000):
             inputs.server(self.scratch / "fleet" / f"node{node}", rng, few, 200)
         row("1,000 processes, 3 dumps of 200 goroutines each", self.gdiff(self.scratch / "fleet", runs=5))
@@ -145,28 +152,33 @@ def row(work: str, timing: Timing, comparison: str = "") -> None:
 
 
 def main() -> None:
-    parts = ["large", "logs", "small", "scaling", "source"]
+    parts = ["large", "wrapped", "tenfold", "logs", "small", "scaling", "source"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="a release build of gdiff")
     parser.add_argument("--stacks", type=Path, nargs="+", help="debug=2 dumps to draw stacks from, not made-up ones")
     parser.add_argument("--series", type=Path, nargs="+", default=[], help="folders of dumps to time as they are")
     parser.add_argument("--source", type=Path, nargs=2, action="append", default=[], metavar=("TREE", "DUMPS"))
     parser.add_argument("--seed", type=int, default=1, help="another seed gives inputs that nothing was tuned to")
-    parser.add_argument("--only", choices=parts)
+    parser.add_argument("--only", choices=parts, nargs="+", default=parts)
     options = parser.parse_args()
     print("| Work | Median time | Ratio | Peak memory |\n|---|--:|---|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options.binary.resolve(), Path(scratch), options.seed)
         stacks = inputs.real_stacks(options.stacks) if options.stacks else inputs.made_up_stacks(bench.rng, 260)
-        if options.only in (None, "large"):
-            bench.large(stacks)
-        if options.only in (None, "logs"):
+        clean = inputs.server(bench.scratch / "clean", bench.rng, stacks, LARGE)
+        if "large" in options.only:
+            bench.large(clean)
+        if "wrapped" in options.only:
+            bench.wrapped(clean)
+        if "tenfold" in options.only:
+            bench.tenfold(stacks, clean)
+        if "logs" in options.only:
             bench.logs(stacks)
-        if options.only in (None, "small"):
+        if "small" in options.only:
             bench.small(stacks, options.series)
-        if options.only in (None, "scaling"):
+        if "scaling" in options.only:
             bench.scaling(stacks)
-        if options.only in (None, "source"):
+        if "source" in options.only:
             for tree, dumps in options.source:
                 bench.source(tree, dumps)
 

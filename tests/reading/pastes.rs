@@ -64,7 +64,8 @@ fn frames(text: &str) -> Vec<Vec<String>> {
 
 #[test]
 fn frames_that_were_shortened_by_hand_keep_their_names_and_places() {
-    let styles: [fn(&str, u32) -> String; 8] = [
+    let styles: [fn(&str, u32) -> String; 9] = [
+        |name, line| format!("{line}. {name}, kiln.go:{line}"),
         |name, line| format!("  {name}    kiln.go:{line}"),
         |name, line| format!("{name} (/src/pot/kiln.go:{line}) <- here"),
         |name, line| format!("  -> {name}(ctx, shelf) at kiln.go:{line} // holds k.mu"),
@@ -107,6 +108,9 @@ fn code_and_prose_below_a_stack_are_no_part_of_it() {
 #[test]
 fn a_logs_line_that_looks_like_a_name_is_no_frame() {
     let clean = debug2(0, &lock_cycle());
-    let mixed = clean.replace(")\n", ")\nhttp.server started\n");
-    assert_eq!(frames(&mixed), frames(&clean));
+    for line in ["http.server started", "10:15:07 db.Query store.go:12 was slow", "panic in jobs.run in goroutine 5"] {
+        for after in [")\n", "+0x2a\n"] {
+            assert_eq!(frames(&clean.replace(after, &format!("{after}{line}\n"))), frames(&clean), "{line}");
+        }
+    }
 }

@@ -137,7 +137,7 @@ pub fn first_argument(arguments: &[u8]) -> Option<u64> {
 /// `created by main.acceptLoop in goroutine 31`
 pub fn creator(input: &[u8]) -> Parsed<'_> {
     (preceded(tag(CREATED_BY), function_name), parent)
-        .map(|(function, parent)| Piece::Creator { function, parent })
+        .map(|(function, parent)| Piece::Creator { function, parent, is_bare: false })
         .parse(input)
 }
 

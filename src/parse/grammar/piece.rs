@@ -33,6 +33,8 @@ pub enum Piece<'a> {
     Creator {
         function: &'a [u8],
         parent: u64,
+        /// Without `created by`, as only Ginkgo prints it.
+        is_bare: bool,
     },
     Location(Location<'a>),
     Marker(Marker),

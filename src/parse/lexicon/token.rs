@@ -14,7 +14,7 @@ pub enum Token {
     Call(Call),
     Shortened { function: u32, place: Option<u32> },
     LockFrame { frame: RawFrame, call: LockCall },
-    Creator { function: u32, parent: u64 },
+    Creator { function: u32, parent: u64, is_bare: bool },
     Location { place: u32, certainty: Certainty },
     Marker(Marker),
     Crash(Box<str>),
@@ -121,7 +121,9 @@ impl Token {
             Piece::Call { function, arguments } => {
                 Token::Call(Call::new(lexicon.add_function(function), arguments, lexicon))
             }
-            Piece::Creator { function, parent } => Token::Creator { function: lexicon.add_function(function), parent },
+            Piece::Creator { function, parent, is_bare } => {
+                Token::Creator { function: lexicon.add_function(function), parent, is_bare }
+            }
             Piece::Location(location) => Token::Location { place: lexicon.add_place(&location), certainty },
             Piece::Trailer(line) => Token::Trailer(line),
             Piece::Marker(mark) => Token::Marker(mark),

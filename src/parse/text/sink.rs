@@ -81,7 +81,7 @@ impl Known {
     fn into_token(self, lexicon: &Lexicon) -> Token {
         match self {
             Known::Call(call) => Token::Call(call),
-            Known::Creator { function, parent } => Token::Creator { function, parent },
+            Known::Creator { function, parent } => Token::Creator { function, parent, is_bare: false },
             Known::Place(place) => {
                 Token::Location { place, certainty: Certainty::alone(lexicon.place(place).has_offset) }
             }

@@ -4,6 +4,8 @@
 //! that is already known, which takes no look-up and no search for the end of a line. At the first frame that
 //! differs, the comparison goes on with the stack that differed in that way before.
 
+use std::hash::BuildHasher;
+
 use memchr::{memchr, memchr2};
 
 use crate::limits;
@@ -28,8 +30,8 @@ struct Fork {
     /// Absent for the innermost frame.
     known: Option<u32>,
     depth: u32,
-    frame: RawFrame,
-    is_creator: bool,
+    /// A hash of the location at which the stack differs.
+    location: u64,
 }
 
 #[derive(Default)]
@@ -55,19 +57,19 @@ impl WholeStacks {
         loop {
             let (depth, creator) = (self.frames.len(), rest.strip_prefix(CREATED_BY.as_bytes()));
             let (is_creator, lines) = (creator.is_some(), creator.unwrap_or(rest));
-            let expected = known.and_then(|stack| lexicon.raw_frame(stack, depth, is_creator));
-            let found = match expected.and_then(|frame| compare(lines, frame, is_creator, lexicon)) {
-                Some(found) => found,
-                None => {
-                    let found = look_up(lines, is_creator, lexicon)?;
-                    if new_fork.is_none() {
-                        let fork = Fork { known, depth: depth as u32, frame: found.frame, is_creator };
-                        known = self.forks.get(&fork).copied();
-                        new_fork = known.is_none().then_some(fork);
-                    }
-                    found
+            let compare_with =
+                |stack: Option<u32>| compare(lines, lexicon.raw_frame(stack?, depth, is_creator)?, is_creator, lexicon);
+            let mut found = compare_with(known);
+            if found.is_none() && new_fork.is_none() {
+                let location = self.forks.hasher().hash_one(location_of(lines)?);
+                let fork = Fork { known, depth: depth as u32, location };
+                known = self.forks.get(&fork).copied();
+                found = compare_with(known);
+                if found.is_none() {
+                    (known, new_fork) = (None, Some(fork));
                 }
-            };
+            }
+            let found = found.or_else(|| look_up(lines, is_creator, lexicon))?;
             rest = found.rest;
             if is_creator {
                 let (_, parent) =
@@ -105,6 +107,12 @@ fn compare<'a>(text: &'a [u8], frame: RawFrame, is_creator: bool, lexicon: &Lexi
         rest => after_line_break(rest)?,
     };
     Some(FrameLines { frame, detail, rest })
+}
+
+/// The second line of a frame, up to any registers.
+fn location_of(text: &[u8]) -> Option<&[u8]> {
+    let (_, rest) = split_line(text)?;
+    Some(&rest[..memchr2(b'\n', b'=', rest)?])
 }
 
 fn look_up<'a>(text: &'a [u8], is_creator: bool, lexicon: &mut Lexicon) -> Option<FrameLines<'a>> {

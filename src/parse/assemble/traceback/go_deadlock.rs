@@ -28,6 +28,7 @@ pub struct LockReport {
     stacks: Vec<LockStack>,
     /// From the line that says that the next stack is the waiter's.
     waited: Option<Duration>,
+    has_waiter: bool,
 }
 
 /// Which tracebacks belong to the report.
@@ -53,7 +54,16 @@ struct LockStack {
 impl LockReport {
     pub fn new(position: Position) -> LockReport {
         let dump = Dump::new(DumpStart { position, ..DumpStart::default() });
-        LockReport { dump, expected: Expected::None, stacks: Vec::new(), waited: None }
+        LockReport { dump, expected: Expected::None, stacks: Vec::new(), waited: None, has_waiter: false }
+    }
+
+    /// A report has one waiter, so another one shows that the next report has lost its first lines.
+    pub fn ends_before(&self, line: LockLine) -> bool {
+        match line {
+            LockLine::Opening => true,
+            LockLine::Waiting(_) | LockLine::Locker { is_recursive: true, .. } => self.has_waiter,
+            _ => false,
+        }
     }
 
     pub fn push(&mut self, line: LockLine) {
@@ -62,6 +72,7 @@ impl LockReport {
             LockLine::Waiting(waited) => self.waited = Some(waited),
             LockLine::Locker { id, lock, is_recursive } => {
                 let waited = self.waited.take().or(is_recursive.then_some(Duration::ZERO));
+                self.has_waiter |= waited.is_some();
                 self.stacks.push(LockStack { locker: Some((id, lock)), waited, is_recursive, ..LockStack::default() });
             }
             LockLine::DoingNow(id) => self.expected = Expected::Holder(id),

@@ -10,7 +10,6 @@ pub mod record;
 use super::{FoundDumps, Position};
 use crate::limits::Limit;
 use crate::model::{Ending, Tool};
-use crate::parse::grammar::go_deadlock::LockLine;
 use crate::parse::grammar::{Certainty, Marker, TrailerLine};
 use crate::parse::lexicon::Lexicon;
 use crate::parse::lexicon::token::Token;
@@ -57,12 +56,13 @@ impl Tracebacks {
             Token::Call(call) => self.builder.call(call),
             Token::Shortened { function, place } => self.builder.shortened(function, place),
             Token::LockFrame { frame, call } => {
+                found_dumps.count_record()?;
                 self.lock_report.iter_mut().for_each(|report| report.add_frame(frame, call));
             }
             Token::Marker(Marker::Lock(line)) => {
                 self.finish_record(lexicon, found_dumps)?;
                 found_dumps.count_record()?;
-                if line == LockLine::Opening {
+                if self.lock_report.as_ref().is_some_and(|report| report.ends_before(line)) {
                     self.close_lock_report(lexicon, found_dumps)?;
                 }
                 self.lock_report.get_or_insert_with(|| LockReport::new(position)).push(line);
@@ -71,7 +71,8 @@ impl Tracebacks {
                 self.finish_record(lexicon, found_dumps)?;
                 self.progress_reports.push(line, position, found_dumps)?;
             }
-            Token::Creator { function, parent } => self.builder.creator(function, parent),
+            Token::Creator { is_bare: true, .. } if !self.builder.is_from(Tool::Ginkgo) => {}
+            Token::Creator { function, parent, .. } => self.builder.creator(function, parent),
             Token::Location { place, certainty } => {
                 if certainty == Certainty::Proved && !self.builder.is_open() && !self.is_in_aside {
                     self.stray_frame = Some(line);

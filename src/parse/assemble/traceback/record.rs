@@ -137,7 +137,7 @@ impl RecordBuilder {
         self.is_new() && self.is_from(Tool::Goleak) && self.header.as_ref().is_some_and(|header| header.id == id)
     }
 
-    fn is_from(&self, tool: Tool) -> bool {
+    pub fn is_from(&self, tool: Tool) -> bool {
         self.header.as_ref().is_some_and(|header| header.tool == Some(tool))
     }
 
