@@ -64,7 +64,9 @@ pub const DAMAGE: [Envelope; 6] = [
 ];
 
 /// What is only ever the outermost layer.
-const SPLITS: [Envelope; 5] = [
+const SPLITS: [Envelope; 7] = [
+    |text| text.replace('\n', "  \n"),
+    |text| text.replace(" in goroutine ", "\u{a0} in\u{a0} goroutine\u{a0} ").replace("created by", "created\u{a0} by"),
     |text| format!("message: {}\n", quoted(text).replace(" +0x", "\\\n    \\ +0x")),
     |text| {
         let record = |(index, chunk): (usize, &String), last| {

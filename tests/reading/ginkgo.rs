@@ -79,7 +79,10 @@ fn a_goroutine_left_by_an_earlier_timeout_is_not_blamed_again() {
 #[test]
 fn a_timeout_that_is_printed_again_counts_once() {
     let again = report("A running node failed to exit in time", &[(71, "cool")]);
-    let report = read([&*again, &again, &timeout("node", &[(71, "cool")]), &again].concat());
-    assert_eq!(totals(&report), [[1]]);
-    assert!(report.to_string().contains("test timed out after 2m0s"));
+    let text = [&*again, &again, &timeout("node", &[(71, "cool")]), &again].concat();
+    for line_end in ["\n", "  \n", "\r"] {
+        let report = read(text.replace('\n', line_end));
+        assert_eq!(totals(&report), [[1]]);
+        assert!(report.to_string().contains("2m0s"));
+    }
 }

@@ -48,7 +48,10 @@ impl FoundDumps {
     fn add(&mut self, start: Position, snapshot: Snapshot) -> Result<(), Limit> {
         // One record may hold the same output twice, as text and as a list of lines.
         let is_echo = |(line, last): &(u64, Snapshot)| {
-            *line == start.line && snapshot.ending.is_some() && last.groups == snapshot.groups
+            *line == start.line
+                && last.ending.is_some()
+                && last.ending == snapshot.ending
+                && last.groups == snapshot.groups
         };
         if !self.snapshots.last().is_some_and(is_echo) {
             let line = self.reversed_from.map_or(start.line, |last| last - start.line);

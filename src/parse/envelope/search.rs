@@ -209,7 +209,8 @@ fn read(anchor: Anchor, text: &[u8], at: usize, length: usize) -> Option<(usize,
         Anchor::Parent => {
             let ((rest, parent), start) = (grammar::parent(&text[at..]).ok()?, function_start(before));
             let function = &before[start..];
-            let is_whole = parent > 0 && matches!(rest, [] | [b'"', ..]) && grammar::is_function_name(function);
+            let is_whole =
+                parent > 0 && matches!(rest.trim_ascii_start(), [] | [b'"', ..]) && grammar::is_function_name(function);
             is_whole.then_some((start, rest, Piece::Creator { function, parent, is_bare: true }))
         }
     }

@@ -48,7 +48,7 @@ pub fn header(input: &[u8]) -> Parsed<'_> {
     let (input, id) = delimited(tag("goroutine "), u64, space1).parse(input)?;
     let (input, _) = if input.starts_with(b"gp=") { take_near(input, b'[', b'[')? } else { (input, input) };
     let (after, inside) = preceded(char('['), |input| take_near(input, b']', b'{')).parse(input)?;
-    if let Ok((rest, _)) = preceded(char::<_, ()>(']'), peek(alt((eof, tag("\""))))).parse(after) {
+    if let Ok((rest, _)) = preceded(char::<_, ()>(']'), peek((space0, alt((eof, tag("\"")))))).parse(after) {
         return Ok((rest, Piece::Header(Header { tool: Some(Tool::Ginkgo), ..Header::new(id, inside, None) })));
     }
     let (rest, inside, labels) = match inside.strip_suffix(b" labels:") {

@@ -142,7 +142,7 @@ impl<'a> TextReader<'a> {
             self.sink.expect_nothing();
             return self.wrapped_row(line);
         }
-        if line.is_empty() || line == b"```" {
+        if matches!(line.trim_ascii_end(), b"" | b"```") && !self.envelope.is_joining() {
             self.sink.last_break = self.sink.line;
             return Ok(());
         }
@@ -186,7 +186,7 @@ impl<'a> TextReader<'a> {
 
     fn new_line(&mut self, line: &[u8]) -> Result<(), Limit> {
         let sink = &mut self.sink;
-        if let Some(found) = clean_piece(line) {
+        if let Some(found) = clean_piece(line.trim_ascii_end()) {
             return sink.push(found, line);
         }
         if sink.expects_edited_frame()
