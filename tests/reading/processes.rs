@@ -29,7 +29,15 @@ fn names_give_the_order() {
 fn nodes_are_told_apart_by_folder_or_by_stem() {
     assert_eq!(grouped(&[("a/1", 5), ("a/2", 6), ("b/1", 8), ("b/2", 9)]), [[5, 6], [8, 9]]);
     assert_eq!(grouped(&[("t1/a", 5), ("t1/b", 8), ("t2/a", 6), ("t2/b", 9)]), [[5, 6], [8, 9]]);
-    assert_eq!(grouped(&[("node1.txt", 5), ("node2.txt", 8)]), [[5], [8]]);
+    for [one, other] in [
+        ["node1.txt", "node2.txt"],
+        ["node-a.txt", "node-b.txt"],
+        ["server1.txt", "server2.txt"],
+        ["10.0.0.1_6060.txt", "10.0.0.2_6060.txt"],
+        ["api-7c9d5b6f4-b4n7q.txt", "api-7c9d5b6f4-x2k8p.txt"],
+    ] {
+        assert_eq!(grouped(&[(one, 5), (other, 8)]), [[5], [8]], "{one}");
+    }
 }
 
 #[test]
@@ -78,8 +86,8 @@ fn dates_are_read_whichever_way_keeps_them_close() {
 #[test]
 fn one_moment_in_two_forms_is_its_richer_form() {
     let report = Folder::new()
-        .write("1/goroutine.txt", debug1(0, &workers(5)))
-        .write("1/stacks.txt", debug2(0, &workers(5)))
+        .write("1/goroutine-debug1.txt", debug1(0, &workers(5)))
+        .write("1/stacks-debug2.txt", debug2(0, &workers(5)))
         .json(&["."]);
     assert_eq!(totals(&report), [[5]]);
     assert_eq!(report["processes"][0]["snapshots"][0]["format"], "traceback");
