@@ -16,7 +16,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 STANDARD = ["net/http", "database/sql", "sync", "context", "os/exec", "runtime/pprof"]
-LIBRARIES = {"golang.org/x/net/http2": "v0.63.0", "golang.org/x/sync/semaphore": "v0.25.0", "go.uber.org/goleak": "v1.3.0"}
+LIBRARIES = {
+    "github.com/fsnotify/fsnotify": "v1.10.1",
+    "golang.org/x/net/http2": "v0.65.0",
+    "golang.org/x/sync/semaphore": "v0.25.0",
+}
 # Its long tests reach out to the internet.
 SHORT_ONLY = "net/http"
 # Where utime and stime are in /proc/PID/stat, counted from the field after the name.
