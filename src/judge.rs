@@ -3,7 +3,7 @@
 use std::iter::once;
 use std::path::PathBuf;
 
-use crate::capture::{Contents, Failure, Judge, Judgement, Strength, Suspicion};
+use crate::capture::{DumpSummary, Failure, Judge, Judgement, Strength, Suspicion};
 use crate::input;
 use crate::load::{self, ProblemKind};
 use crate::model::{Frame, Stack};
@@ -15,7 +15,7 @@ use crate::triage::{Basis, Confidence, Finding, Growth, Hider, Lack, Placement, 
 use crate::words::printable;
 
 impl Judge for Method {
-    fn check(&self, mut bytes: &[u8]) -> Result<Contents, Failure> {
+    fn check(&self, mut bytes: &[u8]) -> Result<DumpSummary, Failure> {
         let loaded = load::load_bytes("it", &mut bytes, self.max_bytes)
             .map_err(|cause| Failure::Unreadable(cause.to_string()))?;
         let Some(snapshot) = loaded.snapshots.last() else {
@@ -27,7 +27,7 @@ impl Judge for Method {
         };
         let goroutines = snapshot.announced.unwrap_or_else(|| snapshot.total());
         let newest_id = snapshot.by_id.last().map(|reference| reference.id);
-        Ok(Contents { form: snapshot.form, goroutines, newest_id, only_leaked: snapshot.only_leaked })
+        Ok(DumpSummary { form: snapshot.form, goroutines, newest_id, only_leaked: snapshot.only_leaked })
     }
 
     fn judge(&self, dumps: &[PathBuf]) -> Result<Judgement, Failure> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::folder::Folder;
+use super::folder::DumpFolder;
 use crate::model::{CaptureLog, EndCause};
 
 /// Writes a report while the capture goes on.
@@ -30,7 +30,7 @@ impl Captured {
     }
 
     /// Adds the dumps of one target, and saves its log in `folder`.
-    pub(super) fn add(&mut self, folder: &mut Folder, dumps: Vec<PathBuf>, log: CaptureLog) {
+    pub(super) fn add(&mut self, folder: &mut DumpFolder, dumps: Vec<PathBuf>, log: CaptureLog) {
         let path = folder.save_log(&log).unwrap_or_else(|cause| {
             self.warn(format!("The log of this capture could not be saved ({})", cause.kind()));
             folder.path.join("capture.json")

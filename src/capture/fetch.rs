@@ -9,14 +9,14 @@ use super::error::Failure;
 use super::interrupt::Interrupt;
 #[cfg(unix)]
 use super::interrupt::Termination;
-use super::judge::{Contents, Judge};
+use super::judge::{DumpSummary, Judge};
 use crate::limits;
 
-pub struct Dump {
+pub struct FetchedDump {
     pub bytes: Vec<u8>,
     /// When it was asked for, which is nearer to the moment it shows than when its last byte came.
     pub time: Timestamp,
-    pub contents: Contents,
+    pub contents: DumpSummary,
 }
 
 pub struct Fetcher<'a> {
@@ -40,7 +40,7 @@ impl<'a> Fetcher<'a> {
         Fetcher { judge, interrupt, timeout: options.timeout(), answer_bytes }
     }
 
-    pub fn check(&self, bytes: Vec<u8>, time: Timestamp) -> Result<Dump, Failure> {
-        Ok(Dump { contents: self.judge.check(&bytes)?, bytes, time })
+    pub fn check(&self, bytes: Vec<u8>, time: Timestamp) -> Result<FetchedDump, Failure> {
+        Ok(FetchedDump { contents: self.judge.check(&bytes)?, bytes, time })
     }
 }

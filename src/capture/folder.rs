@@ -9,32 +9,32 @@ use tempfile::NamedTempFile;
 
 use super::Options;
 use super::error::{Error, Failure};
-use super::fetch::Dump;
+use super::fetch::FetchedDump;
 use crate::model::{CaptureLog, Form};
 
 /// A log is padded to this size, so that it can be rewritten in place when the disk is full.
 const LOG_BYTES: usize = 4096;
 const DUMP_STEM: &str = "goroutines";
 
-pub struct Folder {
+pub struct DumpFolder {
     pub path: PathBuf,
     /// It was made for this capture, so it may go again if it stays empty.
     is_new: bool,
     log: Option<(PathBuf, File)>,
 }
 
-impl Folder {
+impl DumpFolder {
     /// That of `--save`, or else a new one in the current folder, named by the time.
-    pub fn chosen(options: &Options) -> Result<Folder, Error> {
+    pub fn chosen(options: &Options) -> Result<DumpFolder, Error> {
         if let Some(path) = &options.save {
-            return Folder::at(path.clone());
+            return DumpFolder::at(path.clone());
         }
         let path = PathBuf::from(Timestamp::now().strftime("gdiff-%Y-%m-%dT%H-%M-%SZ").to_string());
-        Folder::fresh(path.clone()).map_err(|cause| Error::Write { path, cause })
+        DumpFolder::fresh(path.clone()).map_err(|cause| Error::Write { path, cause })
     }
 
     /// Makes a new folder, with a number after its name if that is taken.
-    pub fn fresh(wanted: PathBuf) -> io::Result<Folder> {
+    pub fn fresh(wanted: PathBuf) -> io::Result<DumpFolder> {
         let (mut path, mut number) = (wanted.clone(), 1);
         while let Err(cause) = private().create(&path) {
             if cause.kind() != io::ErrorKind::AlreadyExists {
@@ -44,15 +44,15 @@ impl Folder {
             path.clone_from(&wanted);
             path.as_mut_os_string().push(format!("-{number}"));
         }
-        Ok(Folder { path, is_new: true, log: None })
+        Ok(DumpFolder { path, is_new: true, log: None })
     }
 
     /// Makes the folder if need be. One that exists keeps its permissions.
-    pub fn at(path: PathBuf) -> Result<Folder, Error> {
+    pub fn at(path: PathBuf) -> Result<DumpFolder, Error> {
         let is_new = !path.exists();
         // The trial file finds a folder that cannot be written before the program is put to any trouble.
         match private().recursive(true).create(&path).and_then(|()| tempfile::tempfile_in(&path)) {
-            Ok(_) => Ok(Folder { path, is_new, log: None }),
+            Ok(_) => Ok(DumpFolder { path, is_new, log: None }),
             Err(cause) => Err(Error::Write { path, cause }),
         }
     }
@@ -100,7 +100,7 @@ pub struct Saved {
     pub newest_id: Option<u64>,
 }
 
-pub fn save(folder: &Path, dump: &Dump) -> Result<Saved, Failure> {
+pub fn save(folder: &Path, dump: &FetchedDump) -> Result<Saved, Failure> {
     let stem = if dump.contents.only_leaked { "goroutineleak" } else { DUMP_STEM };
     let extension = if dump.contents.form == Form::Protobuf { "pb.gz" } else { "txt" };
     let (path, _) =
@@ -150,7 +150,7 @@ fn write(
     }
 }
 
-impl Drop for Folder {
+impl Drop for DumpFolder {
     fn drop(&mut self) {
         if self.is_new {
             // This fails, as it should, when the folder holds anything.
@@ -175,17 +175,17 @@ fn private() -> DirBuilder {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::capture::Contents;
+    use crate::capture::DumpSummary;
 
     #[test]
     fn a_name_that_is_taken_moves_on_by_a_millisecond() {
         let scratch = tempfile::tempdir().unwrap();
         let time = "2027-01-02T04:27:20.9995Z".parse().unwrap();
         let save = |text: &str| {
-            let dump = Dump {
+            let dump = FetchedDump {
                 bytes: text.into(),
                 time,
-                contents: Contents { form: Form::Traceback, goroutines: 1, newest_id: None, only_leaked: false },
+                contents: DumpSummary { form: Form::Traceback, goroutines: 1, newest_id: None, only_leaked: false },
             };
             super::save(scratch.path(), &dump).unwrap().path
         };

@@ -86,9 +86,17 @@ impl Drop for Interrupt {
     }
 }
 
-/// A handler would undo nohup. Only unsafe code can ask the system, but a child inherits what is ignored.
-#[cfg(unix)]
+/// A handler would undo nohup. Only unsafe code can ask the system, but /proc has a mask of the ignored signals.
+#[cfg(target_os = "linux")]
 pub fn is_ignored(signal: i32) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
+}
+
+/// Without /proc, a child shows what is ignored, since it inherits that.
+#[cfg(all(unix, not(target_os = "linux")))]
+fn is_ignored(signal: i32) -> bool {
     let survival = std::process::Command::new("sh").args(["-c", &format!("kill -{signal} $$")]).output();
     survival.is_ok_and(|output| output.status.success())
 }

@@ -7,14 +7,14 @@ use crate::model::Form;
 
 pub trait Judge: Sync {
     /// Says what dump these bytes hold, or why they hold none.
-    fn check(&self, bytes: &[u8]) -> Result<Contents, Failure>;
+    fn check(&self, bytes: &[u8]) -> Result<DumpSummary, Failure>;
 
     /// What a report on these dumps of one target, oldest first, would say.
     fn judge(&self, dumps: &[PathBuf]) -> Result<Judgement, Failure>;
 }
 
 /// What a capture must know of one dump.
-pub struct Contents {
+pub struct DumpSummary {
     pub form: Form,
     pub goroutines: u64,
     /// The highest goroutine id, in a form that has ids.

@@ -27,16 +27,16 @@ use indicatif::{ProgressBar, ProgressStyle};
 pub use captured::{Captured, Publish};
 pub use command::alert;
 pub use error::{Error, Failure, say};
-pub use judge::{Contents, Judge, Judgement, Strength, Suspicion};
+pub use judge::{DumpSummary, Judge, Judgement, Strength, Suspicion};
 pub use options::Options;
 pub use supervise::supervise;
 pub use target::{Target, targets};
 
 use crate::model::{CaptureLog, EndCause};
 use fetch::Fetcher;
-use folder::{Folder, Saved};
+use folder::{DumpFolder, Saved};
 use http::{Client, Pprof};
-use session::{Session, Shared, Taken};
+use session::{Session, SharedState, Taken};
 
 /// Takes the dumps of all targets side by side. A target that fails keeps what it has, and stops no other.
 /// `publish` gets each finding that `--keep-going` records on the way.
@@ -49,17 +49,17 @@ pub fn capture(
 ) -> Result<Captured, Error> {
     let fetcher = Fetcher::new(options, judge, max_bytes);
     let client = Arc::new(Client::new(options, fetcher.answer_bytes)?);
-    let root = Folder::chosen(options)?;
+    let root = DumpFolder::chosen(options)?;
     let was_in_use = root.holds_files();
     let place = |(target, number): (&Target, usize)| {
         let number = (targets.len() > 1).then_some(number);
         let path = number.map_or(root.path.clone(), |number| root.path.join(format!("target-{number}")));
-        Ok((Folder::at(path)?, CaptureLog::new(number, target.name())))
+        Ok((DumpFolder::at(path)?, CaptureLog::new(number, target.name())))
     };
     let places = targets.iter().zip(1..).map(place).collect::<Result<Vec<_>, Error>>()?;
 
     let progress = progress(targets.len(), options);
-    let shared = &Shared { options, fetcher, publish, progress, is_watch_over: false.into() };
+    let shared = &SharedState { options, fetcher, publish, progress, is_watch_over: false.into() };
     let all: Vec<Taken> = std::thread::scope(|scope| {
         let client = &client;
         let start = |(target, (folder, log))| scope.spawn(move || take(target, client, shared, folder, log));
@@ -90,7 +90,7 @@ pub fn capture(
     Ok(captured)
 }
 
-fn take(target: &Target, client: &Arc<Client>, shared: &Shared, folder: Folder, log: CaptureLog) -> Taken {
+fn take(target: &Target, client: &Arc<Client>, shared: &SharedState, folder: DumpFolder, log: CaptureLog) -> Taken {
     let fetcher = &shared.fetcher;
     let path = &folder.path.clone();
     let mut taken = Taken { folder, dumps: Vec::new(), log, failure: None };
@@ -120,7 +120,7 @@ fn take(target: &Target, client: &Arc<Client>, shared: &Shared, folder: Folder, 
     taken
 }
 
-fn repeat(shared: &Shared, taken: &mut Taken, mut source: impl FnMut() -> Result<Saved, Failure>) {
+fn repeat(shared: &SharedState, taken: &mut Taken, mut source: impl FnMut() -> Result<Saved, Failure>) {
     let mut session = Session::new(shared, taken, &mut source);
     let outcome = if shared.options.watch { watch::watch(&mut session) } else { series::take_series(&mut session) };
     taken.failure = outcome.err();

@@ -10,7 +10,7 @@ use super::Options;
 use super::captured::Publish;
 use super::error::{Failure, say};
 use super::fetch::Fetcher;
-use super::folder::{Folder, Saved};
+use super::folder::{DumpFolder, Saved};
 use super::judge::Judgement;
 use crate::model::CaptureLog;
 
@@ -18,7 +18,7 @@ use crate::model::CaptureLog;
 const RETRY_PAUSES: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(5));
 
 /// What the sessions of all targets share.
-pub struct Shared<'a> {
+pub struct SharedState<'a> {
     pub options: &'a Options,
     pub fetcher: Fetcher<'a>,
     pub publish: &'a Publish<'a>,
@@ -29,7 +29,7 @@ pub struct Shared<'a> {
 
 /// What there is of one target.
 pub struct Taken {
-    pub folder: Folder,
+    pub folder: DumpFolder,
     /// The dumps to report on, oldest first.
     pub dumps: Vec<PathBuf>,
     pub log: CaptureLog,
@@ -38,7 +38,7 @@ pub struct Taken {
 }
 
 pub struct Session<'a> {
-    pub shared: &'a Shared<'a>,
+    pub shared: &'a SharedState<'a>,
     pub taken: &'a mut Taken,
     source: &'a mut dyn FnMut() -> Result<Saved, Failure>,
     /// The highest goroutine id in the last dump.
@@ -47,7 +47,7 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn new(
-        shared: &'a Shared<'a>,
+        shared: &'a SharedState<'a>,
         taken: &'a mut Taken,
         source: &'a mut dyn FnMut() -> Result<Saved, Failure>,
     ) -> Session<'a> {

@@ -9,10 +9,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::captured::Captured;
 use super::error::Failure;
-use super::folder::{self, Folder};
+use super::folder::{self, DumpFolder};
 use super::judge::{Gravity, Judgement, Strength};
 use super::session::Session;
-use super::window::{RECENT, View, Window};
+use super::window::{DumpWindow, RECENT, View};
 use crate::model::{CaptureLog, EndCause, SERIES};
 use crate::words::{counted, number};
 
@@ -25,7 +25,7 @@ const RECORDS_AT_EACH_END: usize = 10;
 /// The folder for the dumps from before a restart.
 const EARLIER: &str = "earlier";
 
-enum Stop {
+enum WatchEnd {
     Firm(View),
     Lasting(View),
     /// The run that has just ended had a finding.
@@ -54,7 +54,7 @@ struct Earlier {
 
 struct Watch<'s, 'a> {
     session: &'s mut Session<'a>,
-    window: Window,
+    window: DumpWindow,
     /// For each view and each possible finding, in how many judgements in a row it has been.
     streaks: [HashMap<u64, usize>; 2],
     earlier: Option<Earlier>,
@@ -75,7 +75,7 @@ pub fn watch(session: &mut Session) -> Result<(), Failure> {
     let outcome = watch.run();
     let (shared, has_answered) = (watch.session.shared, watch.session.taken.log.taken > 0);
     let ends_all = match &outcome {
-        Ok(stop) => !matches!(stop, Stop::Count | Stop::OtherTarget),
+        Ok(stop) => !matches!(stop, WatchEnd::Count | WatchEnd::OtherTarget),
         Err(failure) => has_answered && failure.end_cause() == EndCause::Silence && !shared.options.keep_going,
     };
     match &outcome {
@@ -99,7 +99,7 @@ pub fn watch(session: &mut Session) -> Result<(), Failure> {
 }
 
 impl Watch<'_, '_> {
-    fn run(&mut self) -> Result<Stop, Failure> {
+    fn run(&mut self) -> Result<WatchEnd, Failure> {
         let shared = self.session.shared;
         self.window.add(self.session.take()?);
         let until = if shared.options.keep_going { "for findings" } else { "until there is a finding" };
@@ -107,16 +107,16 @@ impl Watch<'_, '_> {
         loop {
             let taken = self.session.taken.log.taken;
             if shared.options.count == Some(taken) {
-                return Ok(Stop::Count);
+                return Ok(WatchEnd::Count);
             }
             // Each target gets a series, so that the report can say something of all.
             let may_stop = || (taken as usize >= SERIES && shared.is_watch_over.load(Ordering::Relaxed)).then_some(());
             if shared.fetcher.interrupt.poll(shared.options.pause(), may_stop)?.is_some() {
-                return Ok(Stop::OtherTarget);
+                return Ok(WatchEnd::OtherTarget);
             }
             let gap = self.take_patiently()?;
             match self.look(gap)? {
-                Some(Stop::Firm(view) | Stop::Lasting(view)) if shared.options.keep_going => {
+                Some(WatchEnd::Firm(view) | WatchEnd::Lasting(view)) if shared.options.keep_going => {
                     self.record(&self.window.view(view), self.log("This finding is new"))?;
                 }
                 Some(stop) => return Ok(stop),
@@ -166,7 +166,7 @@ impl Watch<'_, '_> {
         Ok(if has_gone_on { Gap::Bridged } else { Gap::Open })
     }
 
-    fn look(&mut self, gap: Gap) -> Result<Option<Stop>, Failure> {
+    fn look(&mut self, gap: Gap) -> Result<Option<WatchEnd>, Failure> {
         if gap == Gap::None && self.window.len() < SERIES {
             return Ok(None);
         }
@@ -179,7 +179,7 @@ impl Watch<'_, '_> {
         let new_run = recent.last_run.filter(|&dumps| dumps >= SERIES || gap != Gap::None);
         if new_run.is_some() || gap == Gap::Open {
             if self.end_series(new_run)? {
-                return Ok(Some(Stop::Restart));
+                return Ok(Some(WatchEnd::Restart));
             }
             recent = self.judge(View::Recent)?;
         }
@@ -229,14 +229,14 @@ impl Watch<'_, '_> {
         self.session.judge(&self.window.view(view))
     }
 
-    fn weigh(&mut self, view: View, judgement: &Judgement) -> Option<Stop> {
+    fn weigh(&mut self, view: View, judgement: &Judgement) -> Option<WatchEnd> {
         let new = |strength| judgement.keys(strength).filter(|key| !self.known.contains(key));
         let streaks = &mut self.streaks[view as usize];
         *streaks = new(Strength::Possible).map(|key| (key, streaks.get(&key).unwrap_or(&0) + 1)).collect();
         if new(Strength::Firm).next().is_some() {
-            return Some(Stop::Firm(view));
+            return Some(WatchEnd::Firm(view));
         }
-        streaks.values().any(|&streak| streak > FURTHER_DUMPS).then_some(Stop::Lasting(view))
+        streaks.values().any(|&streak| streak > FURTHER_DUMPS).then_some(WatchEnd::Lasting(view))
     }
 
     /// The log for a record, whose note starts with `event`.
@@ -257,7 +257,7 @@ impl Watch<'_, '_> {
         }
         self.recorded += 1;
         let place = self.session.taken.folder.path.join(format!("finding-{}", self.recorded));
-        let mut folder = Folder::fresh(place).map_err(Failure::save)?;
+        let mut folder = DumpFolder::fresh(place).map_err(Failure::save)?;
         let (mut record, copies) = (Captured::new(&folder.path), folder.copy(dumps)?);
         record.add(&mut folder, copies, log);
         let shared = self.session.shared;
@@ -267,7 +267,7 @@ impl Watch<'_, '_> {
     }
 
     /// Leaves in a window only the dumps that tell what the watch saw, for the report now and for any later one.
-    fn keep_evidence(&self, window: &mut Window, view: Option<View>) -> Judgement {
+    fn keep_evidence(&self, window: &mut DumpWindow, view: Option<View>) -> Judgement {
         // Of equals, the last is chosen.
         let views = view.map_or(vec![View::Spread, View::Recent], |view| vec![view]);
         let judged = views.into_iter().filter_map(|view| Some((view, self.session.judge(&window.view(view)).ok()?)));
@@ -282,15 +282,15 @@ impl Watch<'_, '_> {
     }
 
     /// Chooses the dumps for the last report, and writes its notes.
-    fn finish(&mut self, outcome: &Result<Stop, Failure>, elapsed: Duration) {
+    fn finish(&mut self, outcome: &Result<WatchEnd, Failure>, elapsed: Duration) {
         let (view, until) = match outcome {
-            Ok(Stop::Firm(view)) => (Some(*view), "there was a finding".to_owned()),
-            Ok(Stop::Lasting(view)) => {
+            Ok(WatchEnd::Firm(view)) => (Some(*view), "there was a finding".to_owned()),
+            Ok(WatchEnd::Lasting(view)) => {
                 (Some(*view), format!("a possible finding had lasted for {FURTHER_DUMPS} more dumps"))
             }
-            Ok(Stop::Restart) => (None, "a series that had ended showed a finding".to_owned()),
-            Ok(Stop::Count) => (None, "--count was reached".to_owned()),
-            Ok(Stop::OtherTarget) => (None, "another target had a finding or an outage".to_owned()),
+            Ok(WatchEnd::Restart) => (None, "a series that had ended showed a finding".to_owned()),
+            Ok(WatchEnd::Count) => (None, "--count was reached".to_owned()),
+            Ok(WatchEnd::OtherTarget) => (None, "another target had a finding or an outage".to_owned()),
             Err(Failure::Interrupted) => (None, "it was interrupted".to_owned()),
             Err(_) => (None, "no more could be taken".to_owned()),
         };

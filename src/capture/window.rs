@@ -20,7 +20,7 @@ pub enum View {
     Spread,
 }
 
-pub struct Window {
+pub struct DumpWindow {
     /// Oldest first, each with its number in the series.
     kept: Vec<(usize, PathBuf)>,
     added: usize,
@@ -28,13 +28,13 @@ pub struct Window {
     stride: usize,
 }
 
-impl Default for Window {
-    fn default() -> Window {
-        Window { kept: Vec::new(), added: 0, stride: 1 }
+impl Default for DumpWindow {
+    fn default() -> DumpWindow {
+        DumpWindow { kept: Vec::new(), added: 0, stride: 1 }
     }
 }
 
-impl Window {
+impl DumpWindow {
     pub fn len(&self) -> usize {
         self.kept.len()
     }
@@ -66,7 +66,7 @@ impl Window {
     }
 
     /// Begins a new series with the last `count` dumps, and returns the series before them.
-    pub fn restart(&mut self, count: usize) -> Window {
+    pub fn restart(&mut self, count: usize) -> DumpWindow {
         let mut ended = std::mem::take(self);
         ended.added -= count;
         ended.kept.split_off(ended.len() - count).into_iter().for_each(|(_, path)| self.add(path));

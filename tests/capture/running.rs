@@ -64,6 +64,14 @@ fn a_cancelled_pipeline_is_given_time_to_shut_down() {
 }
 
 #[test]
+fn a_signal_that_nohup_ignores_stays_ignored_in_the_command() {
+    let outcome = std::process::Command::new("nohup")
+        .args([env!("CARGO_BIN_EXE_gdiff"), "--run", "kill -HUP $PPID $$; exit 5"])
+        .output();
+    assert_eq!(outcome.unwrap().status.code(), Some(5));
+}
+
+#[test]
 fn an_orphan_that_ends_leaves_no_zombie() {
     let command = "orphan=$(sleep 0.1 >/dev/null & echo $!); while kill -0 $orphan 2>/dev/null; do sleep 0.1; done";
     assert_eq!(Folder::new().run(&["--run", command]).code, 0);

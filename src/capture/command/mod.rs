@@ -14,7 +14,7 @@ use jiff::Timestamp;
 pub use family::Family;
 
 use super::error::{Failure, say};
-use super::fetch::{Dump, Fetcher};
+use super::fetch::{FetchedDump, Fetcher};
 use super::interrupt::POLL;
 use super::{Options, folder};
 
@@ -26,7 +26,7 @@ const REPORT_ARGUMENT: &str = if cfg!(windows) { "\"%GDIFF_REPORT%\"" } else { "
 
 /// The output goes to nameless files in `scratch`. A pipe would stay open in whatever a command that
 /// succeeds leaves running, such as ssh's control master.
-pub fn dump(text: &str, scratch: &Path, fetcher: &Fetcher) -> Result<Dump, Failure> {
+pub fn dump(text: &str, scratch: &Path, fetcher: &Fetcher) -> Result<FetchedDump, Failure> {
     let time = Timestamp::now();
     let (mut family, stdout, stderr) = start(text, scratch).map_err(cannot_run)?;
     let status = wait(&mut family, [&stdout, &stderr], fetcher);

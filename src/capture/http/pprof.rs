@@ -7,7 +7,7 @@ use url::Url;
 
 use super::client::Client;
 use crate::capture::Failure;
-use crate::capture::fetch::{Dump, Fetcher};
+use crate::capture::fetch::{FetchedDump, Fetcher};
 use crate::words::counted;
 
 /// debug=2 stops the whole program: for about 0.1 s at this many goroutines, and 1.7 s at ten times as many.
@@ -50,7 +50,7 @@ impl<'a> Pprof<'a> {
         Pprof { client, fetcher, places, choice: if names_form { Choice::Named } else { Choice::Open } }
     }
 
-    pub fn dump(&mut self) -> Result<Dump, Failure> {
+    pub fn dump(&mut self) -> Result<FetchedDump, Failure> {
         if let Choice::Open | Choice::Traceback { .. } = self.choice {
             // Each time, since a leak can go far in a long interval. debug=1 barely pauses the program.
             let goroutines = self.get(Some(1))?.contents.goroutines;
@@ -70,7 +70,7 @@ impl<'a> Pprof<'a> {
     }
 
     /// Gives `None` when the server has no such profile, as before Go 1.27 most have not.
-    pub fn leak_profile(&self) -> Result<Option<Dump>, Failure> {
+    pub fn leak_profile(&self) -> Result<Option<FetchedDump>, Failure> {
         let Some(url) = self.places.first().filter(|url| is_profile(url)) else { return Ok(None) };
         match self.request(with_form(&with_path(url, &format!("{}leak", url.path())), 1)) {
             Ok(dump) => Ok(dump.contents.only_leaked.then_some(dump)),
@@ -99,7 +99,7 @@ impl<'a> Pprof<'a> {
         })
     }
 
-    fn get(&mut self, debug: Option<u8>) -> Result<Dump, Failure> {
+    fn get(&mut self, debug: Option<u8>) -> Result<FetchedDump, Failure> {
         // Of the failures at the places, the first that says more than a 404.
         let mut telling = Failure::Status(404);
         for place in &self.places {
@@ -124,7 +124,7 @@ impl<'a> Pprof<'a> {
         Err(telling)
     }
 
-    fn request(&self, url: Url) -> Result<Dump, Failure> {
+    fn request(&self, url: Url) -> Result<FetchedDump, Failure> {
         let (time, client, timeout) = (Timestamp::now(), self.client.clone(), self.fetcher.timeout);
         let (sender, answer) = mpsc::channel();
         // A blocked request cannot be called off, so Ctrl-C leaves it behind on a thread of its own.

@@ -23,10 +23,10 @@ const BUFFER_BYTES: usize = 64 << 10;
 pub struct Subject {
     pid: u32,
     /// Set if the user named an ancestor, and not this process.
-    found: Option<Found>,
+    found: Option<Discovery>,
 }
 
-struct Found {
+struct Discovery {
     name: String,
     under: u32,
     is_test: bool,
@@ -44,7 +44,7 @@ impl Subject {
         members.retain(is_wanted);
         let is_alone = members.len() == 1;
         let subject = |member: &Descendant| {
-            let found = Found { name: member.name(), under: pid, is_test: member.is_go_test(), is_alone };
+            let found = Discovery { name: member.name(), under: pid, is_test: member.is_go_test(), is_alone };
             Subject { pid: member.pid, found: Some(found) }
         };
         match &members[..] {

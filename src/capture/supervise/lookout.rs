@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
+use rustix::time::{ClockId, clock_gettime};
 use tempfile::TempDir;
 
 use crate::capture::error::say;
-use crate::capture::folder::{self, Folder};
+use crate::capture::folder::{self, DumpFolder};
 use crate::capture::process::tree::{self, Descendant};
 use crate::capture::process::{self, halt_of, is_no_program};
 use crate::capture::{Captured, Failure, Judge, Options, Publish};
@@ -19,6 +20,8 @@ use crate::model::{CaptureLog, SERIES};
 const SEARCH_PAUSE: Duration = Duration::from_secs(1);
 /// A test moves from one thing to the next, so only its last few dumps say what it does now.
 const DUMPS_KEPT: usize = SERIES + 1;
+/// A large process is read less often, so that it costs gdiff no more than about a tenth of a core.
+const REST_PER_WORK: u32 = 10;
 /// After a signal, the time for last dumps. GitHub Actions allows 7.5 s for everything, and Docker 10 s.
 const LAST_DUMPS_TIME: Duration = Duration::from_secs(2);
 
@@ -26,18 +29,18 @@ pub struct Lookout<'a> {
     options: &'a Options,
     judge: &'a dyn Judge,
     publish: &'a Publish<'a>,
-    processes: Vec<Watched>,
+    processes: Vec<Tracked>,
     next_search: Instant,
     /// Holds the dumps outside the command's own folder, until one is worth keeping.
     scratch: Option<TempDir>,
     /// The folder for the user, which is made only when there is something to report.
-    root: Option<Folder>,
+    root: Option<DumpFolder>,
     reported: Option<Captured>,
     /// The kinds of failure that the user has been told of.
     told: HashSet<(Discriminant<Failure>, Option<Discriminant<live::Error>>)>,
 }
 
-struct Watched {
+struct Tracked {
     process: Descendant,
     /// When to take the next dump. `None` once the process is left alone.
     due: Option<Instant>,
@@ -77,7 +80,14 @@ impl<'a> Lookout<'a> {
         }
         let due = self.processes.iter().enumerate().filter_map(|(index, watched)| Some((watched.due?, index)));
         let Some((_, index)) = due.min().filter(|(due, _)| *due <= now) else { return false };
-        match self.take_dump(index).and_then(|()| self.look(index)) {
+        let cpu_before = cpu_time();
+        let outcome = self.take_dump(index).and_then(|()| self.look(index));
+        let watched = &mut self.processes[index];
+        if watched.stuck.is_empty() {
+            let rested = Instant::now() + REST_PER_WORK * cpu_time().saturating_sub(cpu_before);
+            watched.due = watched.due.map(|due| due.max(rested));
+        }
+        match outcome {
             Ok(Some(victim)) => {
                 let note = format!("{victim} is stuck");
                 say(&format!("{}: {note}", self.processes[index].process.name()));
@@ -127,7 +137,7 @@ impl<'a> Lookout<'a> {
         let known: HashSet<&Descendant> = self.processes.iter().map(|watched| &watched.process).collect();
         living.retain(|process| !known.contains(process) && process.pid != std::process::id() && !process.is_go_tool());
         let due = Some(self.next_search);
-        let watched = |process| Watched { process, due, target: None, dumps: Vec::new(), stuck: Vec::new() };
+        let watched = |process| Tracked { process, due, target: None, dumps: Vec::new(), stuck: Vec::new() };
         self.processes.extend(living.into_iter().map(watched));
     }
 
@@ -183,12 +193,13 @@ impl<'a> Lookout<'a> {
 
     /// The report covers the processes that were reported before too, so that its files lose nothing.
     fn report(&mut self, indexes: &[usize], note: &str) {
-        let scratch = self.scratch.as_ref().expect("it holds the dumps").path();
+        let scratch = self.scratch.as_mut().expect("it holds the dumps");
         let captured = self.reported.get_or_insert_with(|| {
-            let root = Folder::chosen(self.options).inspect_err(|cause| say(&cause.to_string()));
+            let root = DumpFolder::chosen(self.options).inspect_err(|cause| say(&cause.to_string()));
             self.root = root.ok();
-            // With nowhere to keep a report, it is still printed.
-            Captured::new(self.root.as_ref().map_or(scratch, |root| &root.path))
+            // With nowhere else to go, the report and its dumps stay in the temporary folder.
+            scratch.disable_cleanup(self.root.is_none());
+            Captured::new(self.root.as_ref().map_or(scratch.path(), |root| &root.path))
         });
         for &index in indexes {
             let watched = &mut self.processes[index];
@@ -196,7 +207,7 @@ impl<'a> Lookout<'a> {
             let (taken, notes) = (dumps.len() as u32, vec![note.to_owned()]);
             let log = CaptureLog { asked: taken, taken, notes, ..CaptureLog::new(None, Some(name)) };
             let folder =
-                Folder::fresh(captured.report_path.with_file_name(format!("process-{}", captured.logs.len() + 1)));
+                DumpFolder::fresh(captured.report_path.with_file_name(format!("process-{}", captured.logs.len() + 1)));
             match folder.map_err(Failure::save).and_then(|folder| Ok((folder.copy(&dumps)?, folder))) {
                 Ok((copies, mut folder)) => captured.add(&mut folder, copies, log),
                 Err(failure) => {
@@ -211,9 +222,13 @@ impl<'a> Lookout<'a> {
     }
 }
 
-impl Watched {
+impl Tracked {
     fn leave(&mut self) {
         (self.due, self.target) = (None, None);
         folder::remove(&std::mem::take(&mut self.dumps));
     }
+}
+
+fn cpu_time() -> Duration {
+    clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
 }

@@ -29,7 +29,7 @@ pub static PROVIDER: LazyLock<Arc<CryptoProvider>> = LazyLock::new(|| {
         all: [known.all, &VERIFIERS].concat().leak(),
         mapping: [known.mapping, &[(SCHEME, &VERIFIERS[..1])]].concat().leak(),
     };
-    provider.kx_groups.push(&Group);
+    provider.kx_groups.push(&P521Group);
     provider.key_provider = &Keys;
     Arc::new(provider)
 });
@@ -75,16 +75,16 @@ impl KeyProvider for Keys {
             other => SecretKey::from_pkcs8_der(other.secret_der()).ok(),
         };
         match secret {
-            Some(secret) => Ok(Arc::new(Key(secret))),
+            Some(secret) => Ok(Arc::new(P521Key(secret))),
             None => ring_provider().key_provider.load_private_key(der),
         }
     }
 }
 
 #[derive(Clone, Debug)]
-struct Key(SecretKey);
+struct P521Key(SecretKey);
 
-impl SigningKey for Key {
+impl SigningKey for P521Key {
     fn choose_scheme(&self, offered: &[SignatureScheme]) -> Option<Box<dyn Signer>> {
         offered.contains(&SCHEME).then(|| Box::new(self.clone()) as _)
     }
@@ -98,7 +98,7 @@ impl SigningKey for Key {
     }
 }
 
-impl Signer for Key {
+impl Signer for P521Key {
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Error> {
         let signature: Signature =
             ecdsa::SigningKey::from(&self.0).try_sign(message).map_err(|cause| Error::General(cause.to_string()))?;
@@ -112,9 +112,9 @@ impl Signer for Key {
 
 /// In TLS 1.2 a server may show a certificate only on a curve that the client offers for key exchange.
 #[derive(Debug)]
-struct Group;
+struct P521Group;
 
-impl SupportedKxGroup for Group {
+impl SupportedKxGroup for P521Group {
     fn start(&self) -> Result<Box<dyn ActiveKeyExchange>, Error> {
         let mut bytes = FieldBytes::default();
         SystemRandom::new().fill(&mut bytes).map_err(|_| Error::FailedToGetRandomBytes)?;
@@ -145,7 +145,7 @@ impl ActiveKeyExchange for Exchange {
     }
 
     fn group(&self) -> NamedGroup {
-        Group.name()
+        P521Group.name()
     }
 }
 
