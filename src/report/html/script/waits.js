@@ -40,11 +40,12 @@ function trees(parties) {
   const undrawn = new Set(parties);
   const isOnCycle = (/** @type {Party} */ party) => chainFrom(party).at(-1)?.behind === party;
 
-  /** All that a party holds up, and the arrow that leads to the party. @param {Party} party @returns {HTMLElement[]} */
-  const above = (party) => {
+  /** All that a party holds up, and the arrow that leads to the party. @param {Party} party @param {string} words */
+  const above = (party, words) => {
+    /** @type {HTMLElement[]} */
     const held = [];
     for (const other of undrawn) if (other.behind === party) held.push(resourceTree(other));
-    return held.length ? [group(held), element("p", "edge", "depends on")] : [];
+    return held.length ? [group(held), element("p", "edge", words)] : [];
   };
 
   /** What a party waits for, under all who wait for it. @param {Party} waiter */
@@ -55,10 +56,10 @@ function trees(parties) {
     const weight = (/** @type {Party} */ it) =>
       Number(isOnCycle(it)) + Number(parties.some(({ behind }) => behind === it));
     waiters.sort((one, other) => weight(other) - weight(one));
-    const [aboveFirst, ...aboveOthers] = waiters.map(above);
+    const aboveFirst = above(waiters[0], waiters.length > 1 ? "depends on the first of" : "depends on");
     const boxes = waiters.map((party, index) => {
       const box = foldedStack(nodeId(parties, party), party.stack, party.words);
-      return element("div", "", ...(aboveOthers[index - 1] ?? []), box);
+      return element("div", "", ...(index ? above(party, "depends on") : []), box);
     });
     const end = waiter.resource ? [element("p", "edge", "waits for"), element("p", "resource", waiter.resource)] : [];
     return element("div", "", ...aboveFirst, group(boxes), ...end);
