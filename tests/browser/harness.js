@@ -14,7 +14,10 @@ const gdiff = resolve(process.env.GDIFF ?? join(ROOT, "target/debug/gdiff"));
 const scratch = mkdtempSync(join(tmpdir(), "gdiff-browser-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
 
-/** Firefox is driven through WebDriver BiDi, which Playwright's `moz-firefox` channel speaks. */
+/**
+ * Playwright's `moz-firefox` channel drives an unpatched Firefox through WebDriver BiDi. Playwright 1.66 sends a command
+ * that Firefox 153 lacks, so update it only together with Debian's Firefox.
+ */
 const BROWSERS = {
   chromium: (executablePath) => chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] }),
   "firefox-esr": (executablePath) => firefox.launch({ executablePath, channel: "moz-firefox" }),

@@ -196,7 +196,8 @@ test("a narrow screen never scrolls sideways", async () => {
   for (const path of [hang, hostileReport, reportOf(folderOf(leakAndMove(6))), reportOf(folderOf(leakAndMove(45)))]) {
     const measure = async (page) => {
       await unfold(page);
-      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 380);
+      const overflow = (root) => root.scrollWidth - root.clientWidth;
+      assert.equal(await page.locator("html").evaluate(overflow), 0);
     };
     await open(path, measure, { viewport: { width: 380, height: 700 } });
   }

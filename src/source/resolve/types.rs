@@ -2,6 +2,8 @@
 //!
 //! Pointers and type arguments are ignored.
 
+use foldhash::HashSet;
+
 use super::names::{declaration, exported, imported_as, is_exported, methods, only, qualified_call};
 use crate::source::node::Node;
 
@@ -250,6 +252,9 @@ impl<'p> Inference {
             if !found.is_empty() || may_be_hidden {
                 return only(found.into_iter());
             }
+            // A type that is reached in several ways would otherwise multiply at each depth.
+            let mut seen = HashSet::default();
+            below.retain(|&(syntax, _)| seen.insert(syntax));
             level = below.into_iter().filter_map(|(syntax, field)| Some((self.named(syntax)?, field))).collect();
         }
         None
