@@ -176,6 +176,20 @@ fn what_cannot_be_followed_is_neither_claimed_nor_a_leak() {
             unlock()
             work() // free
         }",
+        "type Guard struct { done func() }
+        func guard(s *S) *Guard { return &Guard{done: s.mu.Unlock} }
+        func (s *S) f(g *Guard) {
+            s.mu.Lock()
+            g.done()
+            work() // free
+        }",
+        "type Guard struct { done func() }
+        func arm(s *S, g *Guard) { g.done = func() { s.mu.Unlock() } }
+        func (s *S) f(g *Guard) {
+            s.mu.Lock()
+            g.done()
+            work() // free
+        }",
         "func (s *S) lock() func() { s.mu.Lock(); return s.mu.Unlock }
         func (s *S) f() {
             unlock := s.lock()

@@ -7,7 +7,7 @@ use super::effects::Effects;
 use super::identity::is_embedded;
 use super::paths::{Effect, Hold, Paths, Trail};
 use crate::source::node::Node;
-use crate::source::resolve::{LOCK_METHODS, Mentions, is_public};
+use crate::source::resolve::{LOCK_METHODS, Mentions, field_given, is_public, referent};
 
 /// Each round follows the mutex through one more layer of helpers. People seldom nest more than two.
 const ROUNDS: usize = 6;
@@ -96,6 +96,11 @@ impl<'p> Survey<'p> {
         for &function in &functions {
             let nodes = function.child("body").into_iter().flat_map(Node::own_descendants);
             let effects: HashMap<_, _> = nodes.filter_map(|node| Some((node, self.effects.of(node)?))).collect();
+            // A field that is given a function which releases the mutex is called as a helper would be.
+            let lent = effects.iter().filter(|(_, effect)| **effect == Effect::Lends);
+            for field in lent.filter_map(|(&value, _)| field_given_function(value)) {
+                changed.extend(field.child("name").filter(|_| self.effects.learn(field, Some(Effect::MayRelease))));
+            }
             self.paths.remove(&function);
             if !effects.is_empty() {
                 self.paths.insert(function, Paths::through(function, &effects));
@@ -153,6 +158,13 @@ impl<'p> Survey<'p> {
         let nobody_releases_later = self.is_complete && !self.has_releaser;
         if nobody_releases_later || holding.iter().all(gives_up_early) { holding } else { Vec::new() }
     }
+}
+
+/// The declaration of the field or variable that gets a function, as `done` does in `s.done = s.mu.Unlock`.
+fn field_given_function(value: Node<'_>) -> Option<Node<'_>> {
+    let is_function = value.is("func_literal") || value.last_name()?.ends_with("Unlock");
+    let assigned = || referent(value.parent()?.children_in("left").nth(value.position())?);
+    is_function.then(|| assigned().or_else(|| field_given(value)))??.parent()
 }
 
 /// With `if locked { mu.Lock() }` and later `if locked { mu.Unlock() }`, two of the four paths cannot be taken. Such a
