@@ -118,7 +118,9 @@ class Bench:
             tenth, full = (self.gdiff(make(self.scratch / f"{name}-{n}", n), runs=5) for n in (count // 10, count))
             row(name, full, ratio(full, tenth, "a tenth of it"))
             if make is distinct:
-                print(f"| Each further stack | | | {(full.megabytes - tenth.megabytes) * 1024 / (0.9 * count):.1f} KB |")
+                print(
+                    f"| Each further stack | | | {(full.megabytes - tenth.megabytes) * 1024 / (0.9 * count):.1f} KB |"
+                )
         for node in range(1_000):
             inputs.server(self.scratch / "fleet" / f"node{node}", rng, few, 200)
         row("1,000 processes, 3 dumps of 200 goroutines each", self.gdiff(self.scratch / "fleet", runs=5))
