@@ -66,7 +66,7 @@ pub const DAMAGE: [Envelope; 6] = [
 /// What is only ever the outermost layer.
 const SPLITS: [Envelope; 7] = [
     |text| text.replace('\n', "  \n"),
-    |text| text.replace(" in goroutine ", "\u{a0} in\u{a0} goroutine\u{a0} ").replace("created by", "created\u{a0} by"),
+    |text| each_line(text, |_, line| line.replace(' ', if line.starts_with("created") { "\u{a0}" } else { " " })),
     |text| format!("message: {}\n", quoted(text).replace(" +0x", "\\\n    \\ +0x")),
     |text| {
         let record = |(index, chunk): (usize, &String), last| {

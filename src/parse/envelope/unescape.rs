@@ -9,7 +9,7 @@ use crate::limits::Limit;
 const BARRED_LENGTH: usize = 400;
 const ESCAPE: u8 = 0x1b;
 
-const SPELLINGS: [(&str, u8); 27] = [
+const SPELLINGS: [(&str, u8); 26] = [
     ("#011", b'\t'),
     ("#012", b'\n'),
     ("#015", b'\n'),
@@ -31,7 +31,6 @@ const SPELLINGS: [(&str, u8); 27] = [
     ("&amp;", b'&'),
     ("&quot;", b'"'),
     ("&nbsp;", b' '),
-    ("\u{a0} ", b' '),
     ("\u{a0}", b' '),
     ("\u{21b5}", b'\n'),
     ("\u{23ce}", b'\n'),
