@@ -122,3 +122,34 @@ fn a_process_out_of_descriptors_is_not_clear_and_an_unknown_fact_is_noted() {
         report["notes"]
     );
 }
+
+#[test]
+fn two_locks_of_one_object_are_two_faults_though_every_waiter_can_reach_both() {
+    let lock = |address, at: &str| crowd(address % 100 * 10, 5, "sync.Mutex.Lock", &[&mutex(address), at]);
+    let [first, second] = [LOCK, LOCK + 8];
+    let (flushers, writers) = (lock(first, "main.(*Store).flush:15"), lock(second, "main.(*Store).note:21"));
+    let ids = |crowd: &Crowd| (crowd.first_id..crowd.first_id + crowd.count).collect::<Vec<_>>();
+    let facts = [
+        json!({"object": {"address": first, "ids": ids(&flushers)}}),
+        json!({"object": {"address": second, "ids": ids(&writers)}}),
+        json!({"holding": {"address": second, "holding": {"holders": [], "candidates": [5], "readers": 0}}}),
+    ];
+    let holder = one(5, "chan send", &["main.(*Store).flush:16"]);
+    let report = read(&[(flushers, &[][..]), (writers, &[]), (holder, &[])], &facts).json(&["."]);
+    let mut found = findings_in(&report);
+    found.sort();
+    assert_eq!(found, ["hang main.(*Store).flush <- main.(*Store).flush", "hang main.(*Store).note"]);
+}
+
+#[test]
+fn quiet_streams_beside_a_few_busy_ones_are_no_finding() {
+    let streams = [(crowd(10, 80, "select", &["main.follow:34", REQUEST]), &[REPLY, DONE][..])];
+    let passing = |passed: u64| {
+        let flow = json!({"passed": passed, "may_have_passed": 0, "median_ms": 50, "longest_ms": 90});
+        let facts =
+            [alarm(json!("never"), &(10..90).collect::<Vec<_>>()), json!({"stack_flow": {"like": 10, "flow": flow}})];
+        findings_in(&read(&streams, &facts).json(&["."]))
+    };
+    assert!(passing(11).is_empty());
+    assert_eq!(passing(500), ["hang main.follow"]);
+}

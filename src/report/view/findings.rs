@@ -114,7 +114,9 @@ impl<'v, 'a> Findings<'v, 'a> {
         let is_among = self.wording.blockers(link) < self.wording.triage.cohorts[link.awaited].size();
         let among = if is_among { ", one of" } else { "" };
         let role = match (&lock, link.reason) {
-            (Some(lock), Reason::Proved(_)) => format!("Holder of {lock}{among}"),
+            (Some(lock), Reason::Proved(_) | Reason::Holds(..)) if likelihood != "Possible" => {
+                format!("Holder of {lock}{among}")
+            }
             (Some(lock), _) => format!("{likelihood} holder of {lock}{among}"),
             _ if found.crash == Some(Crash::MapRace) => "Other party".to_owned(),
             _ if likelihood == "Possible" => "Possibly waited for".to_owned(),

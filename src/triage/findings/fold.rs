@@ -158,16 +158,20 @@ impl<'s, 'a> Folder<'s, 'a> {
     }
 
     fn finding(&self, members: &[&'s Cohort<'a>]) -> Option<Finding<'a>> {
-        let faulty = || members.iter().copied().filter(|member| self.level(member.index) > Level::Doubt);
+        // A library's helpers that grow with their users are as suspect as those users, and no more.
+        let has_growing_user = members.iter().any(|it| it.role.rest.is_none() && it.course.growth == Growth::Grows);
+        let bar = |member: &Cohort| {
+            if has_growing_user && member.role.rest.is_some() { Level::Possible } else { Level::Doubt }
+        };
+        let faulty = || members.iter().copied().filter(|member| self.level(member.index) > bar(member));
         let lead = faulty().max_by_key(|member| self.prominence(member))?;
         let (check, Assessment { ground, .. }) = harm::gravest(&self.assessments[lead.index]);
         let chain = self.graph.chain(lead.index);
         let is_lock = |link: &&Link| self.graph.awaited_by(link.waiter).is_some_and(|it| it.kind == ResourceKind::Lock);
-        let is_to_own_code =
-            |link: &&Link| link.awaited != lead.index && self.scene.cohorts[link.awaited].role.is_own();
+        let is_to_own_code = |link: &&Link| self.scene.cohorts[link.awaited].role.is_own() && !lead.wait.is_lock();
         // Past the last lock, the chain only explains why that lock's holder is slow.
         let decisive = match self.cycle(lead) {
-            // Every step of a cycle is a cause, and a maintainer can change only the program's own code.
+            // Every step of a cycle is a cause. Name a lock's holder, or else the code that a maintainer can change.
             Some(_) => chain.iter().find(is_to_own_code).or(chain.first()),
             None => chain.iter().take_while(is_lock).last().or(chain.last()),
         };

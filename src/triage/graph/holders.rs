@@ -63,13 +63,11 @@ pub fn add<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>]) {
     }
     // An object often has several locks, and the holder of one is in a method of that object whoever holds the others.
     for resource in resources.iter_mut().filter(|resource| resource.fate == Fate::Blocked) {
-        let Edge { to, reason: Reason::SameObject(frame) | Reason::SameType(frame) } = resource.edges[0] else {
-            continue;
-        };
-        let is_same_type = |&waiter: &usize| {
-            locker(&scene.cohorts[waiter]).is_some_and(|asker| asker.symbol().owner() == frame.symbol().owner())
-        };
-        if explained.get(&to).is_some_and(is_same_type) && !scene.cohorts[to].wait.is_lock() {
+        let Edge { to, reason } = resource.edges[0];
+        let is_guess = matches!(reason, Reason::SameObject(_) | Reason::SameType(_) | Reason::Reaches);
+        let owner = |waiter: usize| locker(&scene.cohorts[waiter]).map(|asker| asker.symbol().owner());
+        let is_same_type = |&waiter: &usize| owner(waiter) == owner(resource.waiters[0]);
+        if is_guess && explained.get(&to).is_some_and(is_same_type) && !scene.cohorts[to].wait.is_lock() {
             resource.fate = Fate::Unknown;
         }
     }

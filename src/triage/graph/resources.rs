@@ -14,10 +14,9 @@ use crate::series::{Departure, TimeAtStack};
 use crate::triage::cohort::{self, Cohort, Oddness, Owner, is_lock_machinery};
 use crate::triage::scene::Scene;
 
-/// Two waiters that share one of these wait for one resource.
+/// Two waiters that share an address, or one of these, wait for one resource.
 #[derive(PartialEq, Eq, Hash)]
 enum Identity<'a> {
-    Address(u64),
     /// A peer's address, or a path.
     Outside(&'a str),
     Named(Wait, Owner<'a>),
@@ -27,10 +26,18 @@ pub fn find<'a>(scene: &Scene<'a>) -> Vec<Resource<'a>> {
     let waiters: Vec<_> = scene.cohorts.iter().filter_map(|cohort| Some((cohort, kind(cohort)?))).collect();
     let mut same = UnionFind::<usize>::new(waiters.len());
     let mut first_with = HashMap::default();
+    // There can be an address for each goroutine, and a list takes far less memory than a map.
+    let mut at_address: Vec<(u64, ResourceKind, u32)> = Vec::new();
     for (index, &(waiter, kind)) in waiters.iter().enumerate() {
-        for identity in identities(scene, waiter, kind) {
+        let before = at_address.len();
+        at_address.extend(shared_addresses(scene, waiter, kind).map(|address| (address, kind, index as u32)));
+        if let Some(identity) = identity(waiter, kind, at_address.len() > before) {
             same.union(index, *first_with.entry((kind, identity)).or_insert(index));
         }
+    }
+    at_address.sort_unstable();
+    for pair in at_address.windows(2).filter(|pair| (pair[0].0, pair[0].1) == (pair[1].0, pair[1].1)) {
+        same.union(pair[0].2 as usize, pair[1].2 as usize);
     }
     let mut members = BTreeMap::<usize, (ResourceKind, Vec<&Cohort>)>::new();
     for (index, &(waiter, kind)) in waiters.iter().enumerate() {
@@ -98,22 +105,22 @@ fn awaited_by(scene: &Scene, cohort: &Cohort, stay: &TimeAtStack) -> Vec<u64> {
     read.unwrap_or_else(|| printed.into_iter().collect())
 }
 
-fn identities<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, kind: ResourceKind) -> Vec<Identity<'a>> {
-    if kind == ResourceKind::Outside {
-        let outside = waiter.live.as_ref().and_then(|probe| probe.outside).filter(|outside| !outside.name.is_empty());
-        return outside.map(|outside| Identity::Outside(&outside.name)).into_iter().collect();
-    }
+/// The addresses by which a cohort may share its resource with another.
+fn shared_addresses(scene: &Scene, waiter: &Cohort, kind: ResourceKind) -> impl Iterator<Item = u64> {
     // One stop signal is shared by loops that have nothing else in common.
     let is_signalled = waiter.probed(|probe| probe.cases.len() > 1 && probe.values().next().is_none());
-    let members = waiter.history.members.iter().filter(|_| !is_signalled);
-    let mut identities: Vec<_> =
-        members.flat_map(|stay| awaited_by(scene, waiter, stay)).map(Identity::Address).collect();
+    let members = waiter.history.members.iter().filter(move |_| !is_signalled && kind != ResourceKind::Outside);
+    members.flat_map(|stay| awaited_by(scene, waiter, stay))
+}
+
+fn identity<'a>(waiter: &Cohort<'a>, kind: ResourceKind, has_address: bool) -> Option<Identity<'a>> {
+    if kind == ResourceKind::Outside {
+        let outside = waiter.live.as_ref()?.outside.filter(|outside| !outside.name.is_empty())?;
+        return Some(Identity::Outside(&outside.name));
+    }
     // A dump shows no address for the readers and the first writer of an RWMutex, so its other writers join them by name.
     let is_printed = waiter.wait == Wait::WriteLock && !waiter.probed(|probe| probe.object.is_some());
-    if identities.is_empty() || is_printed || kind == ResourceKind::Library {
-        identities.extend(name(waiter, kind));
-    }
-    identities
+    name(waiter, kind).filter(|_| !has_address || is_printed || kind == ResourceKind::Library)
 }
 
 fn name<'a>(waiter: &Cohort<'a>, kind: ResourceKind) -> Option<Identity<'a>> {

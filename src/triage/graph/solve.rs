@@ -8,6 +8,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::types::{Cycle, Edge, Fate, Reason, Resource, ResourceKind, Witness};
 use crate::model::Wait;
+use crate::model::code::Case;
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Purpose, Stay, Task};
 use crate::triage::scene::Scene;
@@ -48,7 +49,7 @@ fn spread_progress(scene: &Scene, resources: &mut [Resource], waits: &[Option<u3
             && could_be_served(scene, resource)
             && !resource.edges.iter().any(is_stuck_fast)
         {
-            for edge in resource.edges.iter().filter(|edge| edge.reason.is_firm() || waiter.is_sending()) {
+            for edge in resource.edges.iter().filter(|edge| could_serve(waiter, edge.reason)) {
                 let (other, witness) = (&scene.cohorts[edge.to], edge.reason.witness());
                 if goes_on(waiter, other, edge.reason) {
                     served.push((index, witness));
@@ -80,6 +81,18 @@ fn could_be_served(scene: &Scene, resource: &Resource) -> bool {
     waiter.course.growth < Growth::Grows && (!is_standing_queue || (0..waiter.recent.len()).all(is_busy))
 }
 
+/// Whether another cohort's progress would show that the waiter is served, given the reason that ties the two.
+fn could_serve(waiter: &Cohort, reason: Reason) -> bool {
+    // A scheduler that has not run the sender outranks a guess at who serves it.
+    let is_left_waiting = waiter.is_sending() && waiter.task.is_some() && waiter.probed(|probe| probe.is_still);
+    match reason {
+        // The waiter is itself in the loop that should answer it, so the others in that loop have other objects.
+        Reason::OtherSide(peer) if peer.is_goroutine && waiter.role.is_in_helper => !peer.is_on(waiter.stack),
+        _ if is_left_waiting => reason.witness() < Witness::Series,
+        _ => reason.is_firm() || waiter.is_sending(),
+    }
+}
+
 fn goes_on(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
     // Each of a crowd of parents has children of its own, so a few busy children do not speak for all.
     let is_enough = !matches!(reason, Reason::Child | Reason::OtherSide(_))
@@ -106,8 +119,18 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
     let waiters = &resource.waiters;
     let is_sole = resource.edges.iter().all(|edge| edge.to == resource.edges[0].to);
     let is_only_one = resource.is_complete_by.is_some() && is_sole;
+    let releasers = resource.edges.iter().map(|edge| &scene.cohorts[edge.to]);
+    let strangers: Vec<&Cohort> = releasers.filter(|other| are_on_two_channels(waiter, other)).collect();
+    // Whoever queues for a lock behind a goroutine of another object is of that object too.
+    let is_stranger = |other: &Cohort| {
+        let is_behind =
+            |it: &&Cohort| other.wait.is_lock() && it.site().is_some_and(|site| other.frame_of(site).is_some());
+        strangers.iter().any(|stranger| stranger.index == other.index || is_behind(stranger))
+    };
     resource.edges.retain(|edge| {
-        is_stopped(&scene.cohorts[edge.to]) && blocks(waiter, &scene.cohorts[edge.to], edge.reason, is_only_one)
+        !is_stranger(&scene.cohorts[edge.to])
+            && is_stopped(&scene.cohorts[edge.to])
+            && blocks(waiter, &scene.cohorts[edge.to], edge.reason, is_only_one)
     });
     let rank = |edge: &Edge| {
         let other = &scene.cohorts[edge.to];
@@ -126,8 +149,9 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
     let best = resource.edges.first().map(rank);
     resource.edges.retain(|edge| Some(rank(edge)) == best);
     resource.edges.dedup_by_key(|edge| edge.to);
-    // Any child or user of a slot that has stopped holds the waiter up, but only one of several guesses does.
-    if resource.edges.first().is_some_and(|edge| edge.reason.is_firm() || resource.edges.len() == 1) {
+    // Any child or user of a slot that has stopped holds the waiter up. Of several that only could, one may.
+    let is_tied = |edge: &Edge| edge.reason.is_firm() && !matches!(edge.reason, Reason::Reaches);
+    if resource.edges.len() == 1 || resource.edges.first().is_some_and(is_tied) {
         resource.fate = Fate::Blocked;
     }
 }
@@ -141,8 +165,10 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     let is_away = is_awake
         && other.purpose.is_none()
         && (other.oddness() == Oddness::Blocked || other.task.is_some() || is_in_call);
-    let has_stayed =
-        other.history.window.is_some() || other.course.stay >= Stay::Lingers || waiter.course.growth == Growth::Grows;
+    // Without ids, a queue that grows is the only sign that the goroutines ahead of it do not move.
+    let has_stayed = other.history.window.is_some()
+        || other.course.stay >= Stay::Lingers
+        || (waiter.course.growth == Growth::Grows && other.stays.is_empty());
     // A goroutine that was waiting before the other stopped is not behind it, unless it awaits the other's end.
     let came_later = waiter.history.minutes < other.history.minutes + AGED_MINUTES || other.wait.ends_by_itself();
     // `Close` may wait for a loop that looks idle, because that loop was never told to stop.
@@ -164,6 +190,15 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
             came_later && is_caller && is_away && other.course.stay == Stay::Stays
         }
     }
+}
+
+/// A sender and a receiver cannot both be parked on one channel, so each has that field of another object.
+fn are_on_two_channels(waiter: &Cohort, other: &Cohort) -> bool {
+    let is_opposite = |own: &Case, its: &Case| {
+        own.direction != its.direction && own.name.rsplit('.').next() == its.name.rsplit('.').next()
+    };
+    waiter.index != other.index
+        && waiter.awaited_cases().any(|own| other.cases().iter().any(|its| is_opposite(own, its)))
 }
 
 fn mark_cycles(scene: &Scene, resources: &mut [Resource], waits: &[Option<u32>]) {

@@ -27,7 +27,7 @@ pub struct Resource<'a> {
     pub cycle: Option<Cycle>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ResourceKind {
     Lock,
     Channel,

@@ -217,18 +217,18 @@ impl<'s, 'a> Judge<'s, 'a> {
         let has_purpose = match cohort.purpose {
             // Abandoned generators, each on a channel of its own, are a leak.
             Some(Purpose::Generates) => is_steady && !self.scene.starters(cohort).are_gone(),
-            Some(Purpose::TimesOut) => is_steady && !cohort.role.is_bounded && !self.outlasts_timer(cohort),
+            Some(Purpose::TimesOut) => {
+                is_steady
+                    && !cohort.role.is_bounded
+                    && cohort.task != Some(Task::Startup)
+                    && !self.outlasts_timer(cohort)
+            }
             // A loop inside a round of another loop is not where the goroutine rests.
             Some(Purpose::Serves) => !matches!(cohort.task, Some(Task::Round | Task::Errand | Task::Init)),
             purpose => purpose.is_some(),
         };
         let served = match self.graph.awaited_by(cohort.index).map(|resource| resource.fate) {
-            // Minutes in a queue, or a scheduler that has not run the sender, outrank a guess at who serves it.
-            Some(Fate::Served(Witness::Series))
-                if cohort.is_sending() && cohort.probed(|probe| probe.is_still) && cohort.task.is_some() =>
-            {
-                None
-            }
+            // Minutes in a queue outrank a guess at who serves it.
             Some(Fate::Served(witness)) if !cohort.is_aged() && (is_steady || cohort.wait.is_lock()) => {
                 Some(Served(witness))
             }

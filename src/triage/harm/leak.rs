@@ -14,6 +14,8 @@ use crate::triage::sizes::{CROWD, SEVERAL};
 const OPEN_HANDLE_MINUTES: u32 = 30;
 /// From one dump, this many idle goroutines of one kind are worth a look.
 const MULTITUDE: u64 = 10 * CROWD;
+/// A capture goes on for about this long to settle a doubt, and so would see such a timer fire.
+const SOON_MS: u64 = 45_000;
 
 pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let course = cohort.course;
@@ -24,6 +26,12 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         }
         _ if course.exits => Quiet.because(TurnsOver),
         _ if course.is_recycled => if cohort.role.is_in_helper { Doubt } else { Quiet }.because(TurnsOver),
+        // Long polls gather until the first of them times out.
+        Growth::Grows
+            if cohort.probed(|probe| probe.is_still && probe.wakes_in_ms().is_some_and(|ms| ms <= SOON_MS)) =>
+        {
+            Doubt.because(Grows)
+        }
         Growth::Grows => {
             // Beside a stop signal, such goroutines have nothing left to wait for.
             let is_forgotten =

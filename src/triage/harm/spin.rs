@@ -24,7 +24,7 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         !cohort.role.is_in_helper && cohort.role.is_own() && !cohort.role.is_main && cohort.present() <= 1;
     let has_resting_twin = || {
         let twins = cohort.site().into_iter().flat_map(|site| scene.in_function(site).take(RELATIVES));
-        twins.into_iter().any(|twin| twin.wait == Wait::Select && twin.history.window.is_some())
+        twins.into_iter().any(|twin| twin.wait == Wait::Select && twin.persists())
     };
     match () {
         () if cohort.is_stackless => Doubt.because(AlwaysRuns),

@@ -57,10 +57,14 @@ pub fn course<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -
         Basis::Counts => by_counts(scene, cohort),
         Basis::Ids => by_ids(scene, cohort, overview),
     };
-    let is_passed_quickly = cohort.probed(|probe| probe.is_still && probe.flow.is_some_and(is_quick) && !probe.loops);
+    // Among streams, too, a few are busy while the rest are quiet. Sampling shows whether passing is the rule.
+    let is_passed = match cohort.live.as_deref().and_then(|probe| Some((probe, probe.flow?))) {
+        Some((probe, flow)) => probe.is_still && !probe.loops && is_quick(flow) && flow.passed >= history.stayed,
+        None => history.passers > 1,
+    };
     Course {
         stay,
-        is_overtaken: (history.passers > 1 || is_passed_quickly) && history.rivals <= 1,
+        is_overtaken: is_passed && history.rivals <= 1,
         // Ages are rounded down, so those of one collection can differ by a minute.
         has_sound_age: cohort.is_aged() && overview.youngest_age.is_some_and(|youngest| history.minutes > youngest + 1),
         ..cohort.course

@@ -119,7 +119,10 @@ fn part(scene: &Scene, cohort: &Cohort) -> Part {
     let mut parts = frames.map_while(|frame| scene.code.at(frame)).map(|line| line.part).enumerate();
     // A channel of its own making answers one question, whatever loop asks it.
     let is_exchange = cohort.cases().iter().any(|case| case.is_local && case.kind == ChannelKind::Data);
+    // So does a plain receive in a library that a round of the program's loop has called, as when it reads a reply.
+    let is_in_call = cohort.role.is_in_library && cohort.wait == Wait::Receive;
     match parts.find(|&(_, part)| part != Part::Step) {
+        Some((_, Part::Intake)) if is_in_call && parts.any(|(_, part)| part == Part::Handling) => Part::Handling,
         // In `for w.handleNext() {}` the call both takes the work and does it.
         Some((callers, Part::Intake)) if callers > INTAKE_DEPTH || (callers > 0 && is_exchange) => Part::Handling,
         found => found.map_or(Part::Step, |(_, part)| part),
