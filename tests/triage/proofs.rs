@@ -143,7 +143,7 @@ fn two_locks_of_one_object_are_two_faults_though_every_waiter_can_reach_both() {
 
 #[test]
 fn quiet_streams_beside_a_few_busy_ones_are_no_finding() {
-    let streams = [(crowd(10, 80, "select", &["main.follow:34", REQUEST]), &[REPLY, DONE][..])];
+    let streams = [(crowd(10, 80, "select", &["main.handle:34", REQUEST]), &[REPLY, DONE][..])];
     let passing = |passed: u64| {
         let flow = json!({"passed": passed, "may_have_passed": 0, "median_ms": 50, "longest_ms": 90});
         let facts =
@@ -151,5 +151,5 @@ fn quiet_streams_beside_a_few_busy_ones_are_no_finding() {
         findings_in(&read(&streams, &facts).json(&["."]))
     };
     assert!(passing(11).is_empty());
-    assert_eq!(passing(500), ["hang main.follow"]);
+    assert_eq!(passing(500), ["hang main.handle"]);
 }

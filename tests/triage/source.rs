@@ -204,23 +204,49 @@ func (s *Store) spill() {{
     ));
 }
 
+const QUEUE: &str = "package main
+
+import \"sync\"
+
+func serve() {}
+
+// The go statement of every crowd is on line 9.
+func main() {
+	go serve()
+	<-make(chan int) // main
+}
+
+type Queue struct {
+	mu sync.Mutex
+	c  chan int
+}
+
+func (q *Queue) put() {
+	q.mu.Lock() // lock
+	q.c <- 1 // send
+	q.mu.Unlock()
+}
+
+func (q *Queue) take(stop chan struct{}) {
+	select { // select
+	case <-q.c:
+	case <-stop:
+	}
+}
+";
+
 #[test]
 fn a_sender_and_receivers_that_are_all_parked_have_two_objects_and_no_deadlock() {
-    let source = "package main\nimport \"sync\"\ntype Queue struct {\nmu sync.Mutex\nc chan int\n}\n\
-        func (q *Queue) put() {\nq.mu.Lock() // lock\nq.c <- 1 // send\nq.mu.Unlock()\n}\n\
-        func (q *Queue) take(stop chan struct{}) {\nselect { // select\ncase <-q.c:\ncase <-stop:\n}\n}\n\
-        func main() {\nq := &Queue{c: make(chan int)}\nq.put()\nq.take(nil)\n}\n";
-    let at = |function, label| format!("main.(*Queue).{function}:{}", line_in(source, label));
-    let dumps = three(|_| {
+    let at = |function, label| format!("main.{function}:{}", line_in(QUEUE, label));
+    let folder = series(&three(|_| {
         vec![
-            crowd(10, 5, "sync.Mutex.Lock", &[&mutex(0xc0001008), &at("put", "lock"), REQUEST]),
-            one(20, "chan send", &[&at("put", "send"), REQUEST]),
-            crowd(30, 6, "select", &[&at("take", "select"), REQUEST]),
+            one(1, "chan receive", &[&at("main", "main")]),
+            crowd(10, 5, "sync.Mutex.Lock", &[&mutex(0xc0001008), &at("(*Queue).put", "lock"), REQUEST]),
+            one(20, "chan send", &[&at("(*Queue).put", "send"), REQUEST]),
+            crowd(30, 6, "select", &[&at("(*Queue).take", "select"), REQUEST]),
         ]
-    });
-    let creator = "created by main.main in goroutine 1\n\texample.com/shop/main.go:9 +0x1d\n";
-    let folder = series(&dumps.iter().map(|dump| dump.replace(creator, "")).collect::<Vec<_>>());
-    folder.write("code/main.go", source);
+    }));
+    folder.write("code/main.go", QUEUE);
     let report = folder.json(&with_source(&[]));
     assert_eq!(crate::steps(&report)[0], "5 HTTP requests wait for lock L1 (Queue.mu)");
     assert_eq!(finding(&report)["loss"], "6 HTTP requests are held up");
