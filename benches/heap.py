@@ -36,12 +36,12 @@ def watch(command: list[str]) -> tuple[float, float, float, float]:
     return time.perf_counter() - began, ending[2].ru_maxrss / 1024, end - start - SETTLING_SECONDS, nanoseconds / 1e9
 
 
-def row(name: str, gdiff: Path, server: list[str]) -> bool:
+def row(name: str, capture: list[str], server: list[str]) -> bool:
     """Whether the leak was proved."""
     with serving(*server) as (pid, address), tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
         *_, alone = measure(["sleep", "10"], address)
         requests = pool.submit(measure, ["sleep", "10"], address)
-        seconds, megabytes, scan, cpu = watch([str(gdiff), f"--pid={pid}", f"--save={folder}", "--count=3"])
+        seconds, megabytes, scan, cpu = watch([*capture, f"--pid={pid}", f"--save={folder}"])
         *_, worst = requests.result()
         is_proved = '{"unwakeable":' in max(Path(folder).glob("goroutines-*")).read_text()
     print(f"| {name} | {scan:.1f} s | {cpu:.1f} s | {megabytes:.0f} MB | {seconds:.1f} s ", end="")
@@ -53,6 +53,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="a release build of gdiff")
     parser.add_argument("--megabytes", type=int, default=1024)
+    parser.add_argument("--count", type=int, default=3, help="more dumps let a scan end on a busy machine")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         server = [f"{scratch}/heap", f"-megabytes={options.megabytes}"]
@@ -60,7 +61,7 @@ def main() -> None:
         subprocess.run(build, cwd=Path(__file__).parent / "heap", check=True)
         print("| Heap | Scan | Its CPU | Memory | Capture | Worst request | Without gdiff | Leak proved |")
         print("|---|--:|--:|--:|--:|--:|--:|---|")
-        name, gdiff = f"{options.megabytes:,} MB", options.binary.resolve()
+        name, gdiff = f"{options.megabytes:,} MB", [str(options.binary.resolve()), f"--count={options.count}"]
         proved = [row(name, gdiff, server), row(f"{name}, with a buried channel", gdiff, [*server, "-buried"])]
     sys.exit(not all(proved))
 
