@@ -41,10 +41,10 @@ const AGREEMENT_BYTES: u64 = 1 << 30;
 const PACE: Duration = Duration::from_millis(30);
 /// After this, it is not worth more sweeps to list all who reach a suspect that can be woken anyway.
 const LISTING_TIME: Duration = Duration::from_secs(2);
-/// A scan ends after this long, unless its heap is so large that it has not had `MIN_SWEEPS`.
+/// A scan ends after this long, unless it has not yet had time to follow `MIN_DEPTH` pointers back and agree.
 const TIME: Duration = Duration::from_secs(8);
 const MAX_TIME: Duration = Duration::from_secs(60);
-const MIN_SWEEPS: u32 = 8;
+const MIN_DEPTH: u32 = 4;
 /// Each sweep follows one more pointer backwards, and only a linked list is deeper.
 const MAX_SWEEPS: u32 = 64;
 
@@ -122,7 +122,7 @@ pub fn scan(
         let gap = if 2 * spoiled > count { Reason::Unreadable } else { Reason::Budget };
         findings.gap = (!scan.suspects.are_settled(agreements)).then_some(gap);
         publish(&findings);
-        if findings.gap.is_none() || !goes_on() || (count >= MIN_SWEEPS && start.elapsed() > TIME) {
+        if findings.gap.is_none() || !goes_on() || (count >= MIN_DEPTH + agreements && start.elapsed() > TIME) {
             break;
         }
         sleep(PACE.saturating_sub(began.elapsed()));

@@ -10,7 +10,7 @@ use super::graph::{Filter, Graph, Index, Node};
 use super::heap::{Heap, PAGE};
 use super::stacks::Stacks;
 use super::{Ground, Parked};
-use crate::live::memory::{Memory, WORD};
+use crate::live::memory::{Memory, Region, WORD};
 
 /// Small enough to be still in the processor's cache when it is searched.
 const CHUNK: usize = 1 << 17;
@@ -29,6 +29,8 @@ pub struct Sweep<'a> {
     heap: &'a Heap<'a>,
     pub graph: Graph,
     filter: Filter,
+    /// The piece that was searched last.
+    copy: Region,
     /// The objects that are contexts' `Done` channels.
     pub done_channels: Vec<u64>,
     /// The channel or function of each pending timer, by where the timer keeps it.
@@ -46,6 +48,7 @@ impl<'a> Sweep<'a> {
             heap,
             filter: Filter::new(heap, &graph),
             graph,
+            copy: Region { start: 0, bytes: Vec::new() },
             done_channels: Vec::new(),
             timer_slots: timers
                 .pending(memory)
@@ -67,10 +70,10 @@ impl<'a> Sweep<'a> {
         if self.graph.nodes.is_empty() {
             return Some(());
         }
-        let (ground, mut buffer) = (self.ground, vec![0; CHUNK]);
+        let ground = self.ground;
         let mut next_look = self.look(stacks)?;
         for piece in self.heap.with_pointers().into_iter().flat_map(pieces) {
-            for (slot, word) in self.search(piece, &mut buffer)? {
+            for (slot, word) in self.search(piece)? {
                 self.found_in_heap(slot, word, &stacks.ids);
             }
             if Instant::now() >= next_look {
@@ -85,7 +88,7 @@ impl<'a> Sweep<'a> {
         }
         for (range, mask) in &ground.globals {
             for piece in pieces(range.clone()) {
-                let found = self.search(piece, &mut buffer)?.into_iter();
+                let found = self.search(piece)?.into_iter();
                 let pointers = found.filter(|&(slot, _)| may_be_pointer(&*ground.memory, *mask, slot - range.start));
                 pointers.for_each(|(_, word)| self.found(Node::Globals, word));
             }
@@ -103,8 +106,10 @@ impl<'a> Sweep<'a> {
     }
 
     /// The address and value of each word that the filter admits.
-    fn search(&self, piece: Range<u64>, buffer: &mut [u8]) -> Option<Vec<(u64, u64)>> {
-        let bytes = &mut buffer[..(piece.end - piece.start) as usize];
+    fn search(&mut self, piece: Range<u64>) -> Option<Vec<(u64, u64)>> {
+        let Region { start, bytes } = &mut self.copy;
+        *start = piece.start;
+        bytes.resize((piece.end - piece.start) as usize, 0);
         if self.ground.memory.read(piece.start, bytes) < bytes.len() {
             return None;
         }
@@ -143,19 +148,19 @@ impl<'a> Sweep<'a> {
     /// The record of a thread's own stack begins with its bounds, and the upper one is the start of whatever follows.
     fn is_end_of_stack(&self, slot: u64, word: u64) -> bool {
         let is_end = || {
-            let record =
-                self.heap.object(slot).filter(|it| word.is_multiple_of(PAGE) && slot == it.start + WORD as u64)?;
+            let record = self.heap.object(slot).filter(|it| slot == it.start + WORD as u64)?;
             let [low] = self.ground.memory.words(record.start)?;
             Some(THREAD_STACKS.contains(&word.wrapping_sub(low)) && self.heap.object(low).is_none())
         };
-        is_end() == Some(true)
+        word.is_multiple_of(PAGE) && is_end() == Some(true)
     }
 
     /// Whose the word at `slot` is. The runtime can reach every goroutine's records, but only to run that goroutine.
     fn holder(&self, slot: u64, ids: &HashMap<u64, u64>) -> Option<Node> {
         let (object, sudog) = (self.heap.object(slot)?, &self.ground.layout.sudog);
         // A goroutine's own record is searched with its stack.
-        let is_goroutine = ids.contains_key(&object.start) || ids.contains_key(&object.start.wrapping_add(HEADER));
+        let is_record = |address: u64| object.contains(&address) && ids.contains_key(&address);
+        let is_goroutine = is_record(object.start) || is_record(object.start.wrapping_add(HEADER));
         // Besides its timers, a processor has only spare records and the collector's notes.
         let timers = |processor: &u64| processor.wrapping_add(self.ground.timers.heap.offset as u64);
         if is_goroutine || self.processors.get(&object.start).is_some_and(|processor| slot != timers(processor)) {
@@ -164,7 +169,7 @@ impl<'a> Sweep<'a> {
         if self.timer_slots.contains_key(&slot) {
             return Some(Node::Timers);
         }
-        let memory: &dyn Memory = &*self.ground.memory;
+        let memory: &dyn Memory = if object.start >= self.copy.start { &self.copy } else { &*self.ground.memory };
         let is_sudog_sized = (object.end - object.start).wrapping_sub(sudog.size as u64) < ROUNDING;
         if let Some(&id) = is_sudog_sized.then(|| ids.get(&sudog.goroutine.read(memory, object.start)?)).flatten() {
             return Some(Node::Goroutine(id));
