@@ -36,7 +36,9 @@ class Timing(NamedTuple):
 
 def measure(command: list[str], folder: str) -> Timing:
     start = time.perf_counter()
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    # As go test does, since some tests rely on PWD.
+    environment, quiet = os.environ | {"PWD": folder}, subprocess.DEVNULL
+    with subprocess.Popen(command, cwd=folder, env=environment, stdout=quiet, stderr=quiet) as process:
         os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
         wall = time.perf_counter() - start
         ticks = Path(f"/proc/{process.pid}/stat").read_text().rpartition(") ")[2].split()[OWN_TIMES]

@@ -215,7 +215,7 @@ impl Watch<'_, '_> {
             self.known.clear();
         }
         let rank = (judgement.gravity(), ended.len() >= SERIES);
-        if self.earlier.as_ref().is_some_and(|earlier| earlier.rank > rank) {
+        if !is_news && self.earlier.as_ref().is_some_and(|earlier| earlier.rank > rank) {
             ended.keep_only(&[]);
         } else {
             self.earlier.iter().for_each(|earlier| folder::remove(&earlier.dumps));
