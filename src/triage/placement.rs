@@ -68,7 +68,7 @@ pub fn ranked_parked(placements: &[Placement], scene: &Scene) -> Vec<usize> {
     let mut buckets: Vec<usize> = (0..placements.len()).filter(is_parked).collect();
     buckets.sort_by_cached_key(|&bucket| {
         let cohort = &scene.cohorts[placements[bucket].cohort];
-        let is_named_to_wait = cohort.is_named_to_rest() || cohort.role.may_last;
+        let is_named_to_wait = cohort.role.is_named_to_rest || cohort.role.may_last;
         // A select and a sleep are how loops idle. A plain receive is as often a wait for one thing.
         let awaits_one_thing = !matches!(cohort.wait, Wait::Select | Wait::Sleep | Wait::Read);
         Reverse((

@@ -65,7 +65,7 @@ fn goroutines_are_followed_through_the_dumps() {
     assert!(text.contains("Goroutine 21: here in dumps 1 to 3, waiting for 9 minutes."), "{text}");
     assert!(text.contains("Goroutine 20: here in dumps 1 to 2, waiting for 4 minutes; at main.flush"), "{text}");
     let text = told(&shop(), &[".", "--explain", "20"]);
-    assert!(text.contains("About goroutine 20: 2 stacks main.flush") && !text.contains("Goroutine 21"), "{text}");
+    assert!(text.contains("About goroutine 20: 2 stacks main.flush") && !text.contains("Goroutine 21:"), "{text}");
 }
 
 #[test]

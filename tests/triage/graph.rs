@@ -158,3 +158,28 @@ fn requests_and_background_loops_are_counted_apart() {
     assert_eq!(finding["loss"], "1 HTTP request has waited 35 minutes");
     assert!(finding["evidence"].to_string().contains("longest wait at 410 minutes"), "{finding:#}");
 }
+
+#[test]
+fn a_callback_that_waits_in_its_own_library_is_the_root_of_the_stages_behind_it() {
+    let [wait, route, read, decode] = ["(*Token).Wait:73", "(*Router).route:171", "read.func1:131", "decode.func1:219"]
+        .map(|function| format!("github.com/acme/mq.{function}"));
+    let dumps = three(|_| {
+        vec![
+            one(10, "chan receive", &[&wait, "main.onCommand:21", &route]),
+            one(11, "chan send", &[&read]),
+            one(12, "chan send", &[&decode]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.onCommand <- main.onCommand"]);
+}
+
+#[test]
+fn a_lone_goroutine_that_stays_in_one_call_to_a_library_is_not_clear() {
+    let lone = |state, frames: &[&str]| three(|_| vec![one(10, state, frames)]);
+    let dial = lone("IO wait", &[READ, "github.com/acme/ftp.Dial:164", "main.refresh:22", "main.watch:34"]);
+    assert_eq!(findings(&dial), ["hang main.refresh"]);
+    let wait = "github.com/acme/pool.(*Task).Wait:165";
+    assert_eq!(verdict(&lone("chan receive", &[wait, "main.sendAll:42", "main.dispatch:28"])), "inconclusive");
+    assert_eq!(verdict(&lone("chan receive", &[wait, "main.run:42", "main.launch:28"])), "clear");
+    assert_eq!(verdict(&lone("IO wait", &[READ, "github.com/acme/mq.Next:9", "main.pull:22", "main.a:34"])), "clear");
+}

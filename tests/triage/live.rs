@@ -50,7 +50,7 @@ fn a_select_that_offers_a_value_and_never_runs_is_a_hang() {
     assert_eq!(crate::findings_in(&report), ["hang main.(*Bus).Publish"]);
     assert_eq!(
         crate::steps(&report),
-        ["10 HTTP requests wait to send on C1", "C1 a channel of main.job, which holds 4 of 4"]
+        ["10 HTTP requests wait to send on channel C1", "C1 a channel of main.job, which holds 4 of 4"]
     );
     assert_quiet(&read_live(&[(publishers, 3, OFFER)]));
 }

@@ -60,7 +60,7 @@ fn every_goroutine_is_accounted_for_and_growth_is_named_though_it_is_no_leak() {
     for format in ["terminal", "markdown"] {
         let text = folder.run(&["--format", format, "."]).stdout;
         assert!(text.contains("39 goroutines: 30 parked, 7 coming and going, 2 idle"), "{text}");
-        assert!(text.split_once("Grew most").is_some_and(|(_, list)| list.contains("quote")), "{text}");
+        assert!(text.split_once("Rising counts").is_some_and(|(_, list)| list.contains("quote")), "{text}");
     }
 }
 

@@ -184,7 +184,12 @@ impl Page<'_> {
         let bucket = exhibit.bucket;
         let reason = exhibit.reason.map_or(String::new(), |reason| format!("; {}", prose(reason)));
         if exhibit.is_repeat {
-            return writeln!(self.out, "**{}:** {}, shown above{reason}.\n", exhibit.role, code(bucket.place()));
+            return writeln!(
+                self.out,
+                "**{}:** the goroutine in {}, shown above{reason}.\n",
+                exhibit.role,
+                code(bucket.place())
+            );
         }
         let place = bucket.focus_frame().map_or(String::new(), |frame| format!(", at {}", location(frame)));
         writeln!(self.out, "**{}:** {}{place}{reason}.\n", exhibit.role, prose(&exhibit.caption()))?;
@@ -238,7 +243,7 @@ impl Page<'_> {
                 writeln!(diffs, "{} {}  {}", line.sign, line.frame.short_function(), line.frame.short_location())
             })?;
         }
-        self.folded("How goroutines moved", !diffs.is_empty(), |page| page.out.write_str(&fenced("diff", &diffs)))
+        self.folded("The commonest moves", !diffs.is_empty(), |page| page.out.write_str(&fenced("diff", &diffs)))
     }
 
     fn bullets(&mut self, items: &[String]) -> fmt::Result {
@@ -273,7 +278,7 @@ fn diagram(process: &Process, steps: &[Step]) -> Option<String> {
         lines.push(format!("  s{party}[{}]", mermaid_label(&label)));
     }
     for (number, (behind, resource)) in resources.iter().enumerate() {
-        lines.push(format!("  r{number}(({})) -. kept by .-> s{behind}", mermaid_label(resource)));
+        lines.push(format!("  r{number}(({})) -. depends on .-> s{behind}", mermaid_label(resource)));
         let waiters = links().filter(|(_, other, other_behind)| (other_behind, other) == (behind, resource));
         lines.extend(waiters.map(|(waiter, ..)| format!("  s{waiter} -- waits for --> r{number}")));
     }

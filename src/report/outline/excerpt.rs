@@ -35,13 +35,16 @@ impl Bucket {
         self.excerpt_beside(&[])
     }
 
-    /// What it waits in, the code that called that, the focus with its callers, the request's handler, any panic, and
+    /// What it waits in, the code that called that, the focus with its callers and its call into a library, the request's handler, any panic, and
     /// where it parts from each of `others`.
     pub(super) fn excerpt_beside(&self, others: &[&Bucket]) -> Vec<Row<'_>> {
         let is_standard = |depth: usize| self.frames[depth].origin == Origin::Standard;
         let depths: Vec<usize> = (0..self.frames.len()).collect();
         let site = (0..self.focus).find(|&depth| !is_standard(depth)).unwrap_or(self.focus);
         let mut shown = vec![site.saturating_sub(1), site, self.focus];
+        shown.extend(
+            self.focus.checked_sub(1).filter(|&called| called > site && self.frames[called].origin == Origin::Library),
+        );
         shown.extend(depths.iter().skip(self.focus).take(CALLERS_SHOWN).filter(|&&depth| !is_standard(depth)));
         shown.extend(self.handler());
         let turns = others.iter().filter_map(|other| self.departure_from(other)).chain(self.panicking);

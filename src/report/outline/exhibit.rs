@@ -18,6 +18,8 @@ pub struct Exhibit<'a> {
     linked: Vec<&'a Bucket>,
     /// The stack is shown further up: the chain has come round.
     pub is_repeat: bool,
+    /// Who spins. The stack's own count and state take in goroutines that only wait at the same line.
+    spinners: Option<&'a str>,
 }
 
 impl<'a> Exhibit<'a> {
@@ -26,6 +28,7 @@ impl<'a> Exhibit<'a> {
         let bucket = self.bucket;
         let count = words::counted_series(bucket.counts.iter(), "goroutine");
         match bucket.trend().as_str() {
+            _ if let Some(spinners) = self.spinners => spinners.to_owned(),
             "" if bucket.goroutines.len() == 1 => self.facts(),
             "" => format!("{count}, {}", self.facts()),
             trend => format!("{count} {trend}, {}", self.facts()),
@@ -61,6 +64,7 @@ impl Finding {
                 .flat_map(|link| [(link.waiter, link.awaited), (link.awaited, link.waiter)]);
             ends.filter(|(end, _)| end.index == id.index).map(|(_, other)| &process[other]).collect()
         };
+        let own_step = self.steps.iter().find(|step| step.bucket.is_some_and(|it| it.index == self.bucket.index));
         let lead = Exhibit {
             role,
             reason: None,
@@ -68,6 +72,7 @@ impl Finding {
             lock: self.lock.as_deref(),
             linked: linked(self.bucket),
             is_repeat: false,
+            spinners: own_step.filter(|_| self.kind == FaultKind::Spin).map(|step| &*step.who),
         };
         let awaited = self.chain.iter().enumerate().map(|(step, link)| Exhibit {
             role: &link.role,
@@ -76,7 +81,12 @@ impl Finding {
             linked: linked(link.awaited),
             lock: lock(step + 1),
             is_repeat: self.chain[..=step].iter().any(|earlier| earlier.waiter.index == link.awaited.index),
+            spinners: None,
         });
+        // That a goroutine waits for itself is news only of a lock.
+        let awaited =
+            awaited.zip(&self.chain).filter(|(_, link)| link.lock.is_some() || link.waiter.index != link.awaited.index);
+        let awaited = awaited.map(|(exhibit, _)| exhibit);
         let candidates = self.candidates.iter().map(|link| Exhibit {
             role: &link.role,
             reason: Some(&link.reason),
@@ -84,6 +94,7 @@ impl Finding {
             linked: linked(link.awaited),
             lock: None,
             is_repeat: link.awaited.index == self.bucket.index,
+            spinners: None,
         });
         std::iter::once(lead).chain(awaited).chain(candidates).collect()
     }

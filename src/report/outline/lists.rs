@@ -57,7 +57,7 @@ impl Process {
         let mut lists = vec![
             List { title: parked_title, buckets: parked, shown: PARKED_SHOWN },
             List { title: "Coming and going", buckets: busy, shown: BUSY_SHOWN },
-            List { title: "Grew most", buckets: self.all(&self.grew), shown: self.grew.len() },
+            List { title: "Rising counts", buckets: self.all(&self.grew), shown: self.grew.len() },
         ];
         lists.retain(|list| !list.buckets.is_empty());
         lists

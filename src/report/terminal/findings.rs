@@ -113,7 +113,7 @@ impl Terminal<'_> {
     fn exhibit(&mut self, exhibit: &Exhibit) -> io::Result<()> {
         let bucket = exhibit.bucket;
         let what = match exhibit.is_repeat {
-            true => format!("{}, shown above", bucket.place()),
+            true => format!("the goroutine in {}, shown above", bucket.place()),
             false => exhibit.caption(),
         };
         writeln!(self.out)?;

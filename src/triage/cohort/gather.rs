@@ -30,6 +30,7 @@ pub fn gather<'r: 'a, 'a>(
         cohort.history = History::of(process, basis, &cohort.stays, &cohort.counts, has_ages, proved);
         let flow = flows.get(&cohort.bucket).copied();
         cohort.live = Probe::of(process, &cohort.history, &cohort.stays, flow).map(Box::new);
+        cohort.is_sending = cohort.only_sends();
     }
     cohorts
 }
@@ -75,6 +76,7 @@ fn with_members<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Ro
             stays: Vec::new(),
             history: History::default(),
             live: None,
+            is_sending: false,
             course: Course::default(),
             task: None,
             purpose: None,

@@ -50,6 +50,8 @@ pub struct Cohort<'a> {
     pub history: History<'a>,
     /// What the running process shows of its members.
     pub live: Option<Box<Probe<'a>>>,
+    /// It only hands a value on: in a send, in a select whose values all go out, or to an `io.Pipe`.
+    pub is_sending: bool,
     pub course: Course,
     pub task: Option<Task>,
     pub purpose: Option<Purpose>,
@@ -175,10 +177,6 @@ impl<'a> Cohort<'a> {
         self.role.work.is_some() && self.stack.frames.iter().any(|frame| frame.symbol().package == "testing")
     }
 
-    pub fn is_named_to_rest(&self) -> bool {
-        self.site().is_some_and(|site| naming::is_resting(&site.symbol()))
-    }
-
     /// The channels that it waits on, by the source.
     pub fn cases(&self) -> &'a [code::Case] {
         let is_in_channel_wait = self.role.site == Some(0) && !self.wait.ends_by_itself();
@@ -193,8 +191,7 @@ impl<'a> Cohort<'a> {
         cases.iter().filter(move |case| case.kind == awaited)
     }
 
-    /// Whether it only hands a value on: in a send, in a select whose values all go out, or to an `io.Pipe`.
-    pub fn is_sending(&self) -> bool {
+    fn only_sends(&self) -> bool {
         let in_source = self.cases().iter().filter(|case| case.kind == ChannelKind::Data).map(|case| case.direction);
         // A library's select, as in a pool or a transport, is for the rule tables to explain.
         let is_own_select = self.cases().is_empty() && self.role.site == Some(0);
@@ -206,6 +203,10 @@ impl<'a> Cohort<'a> {
         let only_offers = directions.peek().is_some() && directions.all(|direction| direction == Direction::Send);
         let is_pipe_write = |top: &Arc<Frame>| top.function.eq_ignore_ascii_case("io.(*pipe).write");
         self.wait.is_send() || only_offers || self.stack.frames.first().is_some_and(is_pipe_write)
+    }
+
+    pub fn is_in_pipe(&self) -> bool {
+        self.stack.frames.first().is_some_and(|top| top.function.starts_with("io.(*pipe)"))
     }
 
     /// Whether its wait has a timer among its cases, or is a sleep.
@@ -222,7 +223,7 @@ impl<'a> Cohort<'a> {
         let is_idling = matches!(self.wait, Wait::Select | Wait::Range | Wait::Receive | Wait::Forever);
         match () {
             () if self.role.rest.is_some() && !self.role.has_rule(RuleKind::Stream) => Oddness::AtRest,
-            () if self.role.is_calling() || self.is_sending() => Oddness::Blocked,
+            () if self.role.is_calling() || self.is_sending => Oddness::Blocked,
             () if self.wait.is_lock() || self.wait == Wait::Write => Oddness::Blocked,
             () if is_idling && !self.role.is_in_helper => Oddness::InOwnLoop,
             () => Oddness::Ordinary,

@@ -51,9 +51,12 @@ pub fn is_stopping(symbol: &Symbol) -> bool {
     !symbol.is_closure && STOPPING.contains(symbol.name)
 }
 
+pub fn is_starting(symbol: &Symbol) -> bool {
+    starts_with(symbol.name, &STARTING)
+}
+
 /// `Run` nearer the top than `loadConfig` means that start-up is over.
 pub fn starting_step(stack: &Stack) -> Option<Symbol<'_>> {
-    let is_starting = |symbol: &Symbol| starts_with(symbol.name, &STARTING);
     steps(stack).find(|symbol| is_starting(symbol) || is_resting(symbol)).filter(is_starting)
 }
 

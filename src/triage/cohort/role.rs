@@ -37,6 +37,9 @@ pub struct Role<'a> {
     pub is_in_helper: bool,
     /// It waits inside a library that the program's own code has called.
     pub is_in_library: bool,
+    /// The function in which it waits is named like one that is meant to block. A library's `Wait` may be for one
+    /// answer, so there the program's own caller must be named so too.
+    pub is_named_to_rest: bool,
     pub is_main: bool,
 }
 
@@ -138,6 +141,7 @@ impl<'a> Role<'a> {
             is_in_library || site.is_some_and(|site| has_caller(&frames[site..], &origins[site..], work.is_some()));
         let mut libraries: Vec<_> = known.iter().filter_map(|known| known.library).collect();
         libraries.dedup();
+        let is_resting = |depth: Option<usize>| depth.is_some_and(|depth| naming::is_resting(&frames[depth].symbol()));
         let is_main = stack.main_frame().is_some();
         Role {
             site,
@@ -151,6 +155,7 @@ impl<'a> Role<'a> {
             may_last,
             is_in_helper,
             is_in_library,
+            is_named_to_rest: is_resting(site) && (!is_in_library || is_resting(own)),
             is_main,
         }
     }

@@ -55,6 +55,10 @@ pub enum Task {
     Errand,
     /// A round of its loop: it is further on than where its siblings, or the baseline, rest.
     Round,
+    /// A library has called the program, which has called that library again.
+    Callback,
+    /// A helper of the program has called a library, and awaits one answer or a new connection there.
+    Call,
     /// A step in the middle of a loop, by the source alone.
     Step,
     /// It was started for a connection, and no goroutine of its kind reads from one.

@@ -168,11 +168,13 @@ impl<'s, 'a> Folder<'s, 'a> {
         let (check, Assessment { ground, .. }) = harm::gravest(&self.assessments[lead.index]);
         let chain = self.graph.chain(lead.index);
         let is_lock = |link: &&Link| self.graph.awaited_by(link.waiter).is_some_and(|it| it.kind == ResourceKind::Lock);
-        let is_to_own_code = |link: &&Link| self.scene.cohorts[link.awaited].role.is_own() && !lead.wait.is_lock();
+        let is_to_own_code = |link: &&Link| self.scene.cohorts[link.awaited].role.is_own();
         // Past the last lock, the chain only explains why that lock's holder is slow.
         let decisive = match self.cycle(lead) {
-            // Every step of a cycle is a cause. Name a lock's holder, or else the code that a maintainer can change.
-            Some(_) => chain.iter().find(is_to_own_code).or(chain.first()),
+            // Every step of a cycle is a cause. Name a sure one, or else the code that a maintainer can change.
+            Some(_) => (chain.first().filter(|link| is_lock(link) || link.reason.is_firm()))
+                .or(chain.iter().find(is_to_own_code))
+                .or(chain.first()),
             None => chain.iter().take_while(is_lock).last().or(chain.last()),
         };
         let is_behind_lead =

@@ -287,7 +287,10 @@ impl<'s, 'a> Lock<'s, 'a> {
             let is_on_object = self.on_guarded(other).is_some() || is_pointing || is_waiter;
             let is_elsewhere = other.wait.is_lock() && !is_waiter;
             let lasts = other.history.window.is_some();
-            Reverse((likeness(other), is_on_object, lasts, other.oddness(), is_elsewhere, is_waiter))
+            // Another branch of a helper is on a later line too, so the outermost caller says most.
+            let is_past = |call: &'a Frame| self.past(call).any(|it| it.index == other.index);
+            let further = self.helpers().enumerate().filter(|&(_, call)| is_past(call)).map(|(depth, _)| depth).last();
+            Reverse((likeness(other), is_on_object, lasts, other.oddness(), is_elsewhere, is_waiter, further))
         };
         found.sort_by_cached_key(|(other, _)| (rank(other), other.index));
         let top = found.first().map(|(other, _)| rank(other));

@@ -2,6 +2,7 @@
 
 use super::types::{Edge, Reason, Resource, ResourceKind, Witness};
 use crate::model::{Frame, Wait};
+use crate::rules::RuleKind;
 use crate::triage::cohort::{Cohort, Oddness, Origin, Task, naming};
 use crate::triage::filter::Baseline;
 use crate::triage::scene::{RELATIVES, Scene, unit};
@@ -43,7 +44,7 @@ fn children<'s, 'a>(scene: &'s Scene<'a>, parent: &'s Cohort<'a>) -> impl Iterat
             && child.own_entry().is_some()
             && (child.role.rest.is_none() || parent.wait == Wait::WaitGroup)
     };
-    let children = scene.children(parent).filter(move |_| !parent.is_sending() && !parent.role.is_calling());
+    let children = scene.children(parent).filter(move |_| !parent.is_sending && !parent.role.is_calling());
     children.filter(is_awaited).map(|child| Edge { to: child.index, reason: Reason::Child })
 }
 
@@ -60,22 +61,24 @@ fn further<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     let site = waiter.role.site.unwrap_or(usize::MAX);
     let is_pool =
         |(frame, _): &(&Frame, _)| waiter.role.is_calling() || frame.symbol().package.ends_with("/singleflight");
-    let is_queue =
-        waiter.is_sending() || waiter.role.is_calling() || (waiter.task.is_some() && waiter.role.is_in_helper);
+    let is_queue = waiter.is_sending || waiter.role.is_calling() || (waiter.task.is_some() && waiter.role.is_in_helper);
     let from_site = || frames().skip(site).filter(|_| is_queue);
     let own = from_site().filter(|(_, origin)| **origin == Origin::Own && waiter.role.is_in_library).take(SLOT_DEPTH);
     let is_caller = |(frame, _): &(&Frame, _)| !frame.is_standard && frame.symbol().name != "ServeHTTP";
     let calls = frames().take(site).filter(is_pool).chain(from_site().take(SLOT_DEPTH).chain(own).filter(is_caller));
     // A stage of a pipeline fetches before it sends, while a semaphore's channel carries no values.
-    let hands_on = waiter.is_sending() && !waiter.probed(|probe| probe.values().all(|case| case.channel.is_signal()));
+    let hands_on = waiter.is_sending && !waiter.probed(|probe| probe.values().all(|case| case.channel.is_signal()));
     let mut edges = Vec::new();
-    for (call, _) in calls {
+    for (call, origin) in calls {
         let is_further = |other: &&Cohort| {
             // Two waits in one function may as well be its two branches, so the other must be in a call made from it.
             let mut calls = other.stack.frames.iter().skip(1).filter(|frame| frame.function_key == call.function_key);
             // A slot is taken first, but the code for a free slot, or for a flight's leader, may come before the wait.
             let may_precede = !hands_on && waiter.task != Some(Task::Round) && other.waits_outside();
+            // Only the program's own code comes back for a second slot while it has one.
+            let has_no_slot = *origin != Origin::Own && other.role.has_rule(RuleKind::Trouble);
             other.index != waiter.index
+                && !has_no_slot
                 && calls.any(|frame| frame.line > call.line || (frame.line < call.line && may_precede))
         };
         let others = scene.in_function(call).take(RELATIVES).filter(is_further);
@@ -98,13 +101,13 @@ fn last_requests<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl I
 /// Callers hand work to the loops of their own type or package, and `Close` waits for those loops to end.
 fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     let is_caller =
-        waiter.task.is_some() || waiter.role.is_in_helper || waiter.is_sending() || waiter.wait == Wait::WaitGroup;
+        waiter.task.is_some() || waiter.role.is_in_helper || waiter.is_sending || waiter.wait == Wait::WaitGroup;
     let Some(site) = waiter.site().filter(|_| is_caller && !waiter.role.is_calling()) else { return Vec::new() };
     let is_loop =
         |other: &&Cohort| other.index != waiter.index && other.role.work.is_none() && other.role.rest.is_none();
     // The stages of a pipeline are often of different types, and started by one function.
     let family = waiter.stack.non_standard_creator().filter(|creator| {
-        waiter.is_sending() && unit(creator) == unit(site) && !matches!(creator.symbol().name, "main" | "init")
+        waiter.is_sending && unit(creator) == unit(site) && !matches!(creator.symbol().name, "main" | "init")
     });
     let of_family = family.into_iter().flat_map(|creator| scene.of_owner(creator.symbol().owner()).take(RELATIVES));
     // A request that gets on in another object of the type says nothing of this object's channel.
@@ -114,15 +117,16 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
         !objects.is_empty() && its.peek().is_some() && its.all(|object| !objects.contains(&object))
     };
     let takes_values =
-        |other: &&Cohort<'a>| is_loop(other) || (waiter.is_sending() && other.is_at_work() && !is_elsewhere(other));
+        |other: &&Cohort<'a>| is_loop(other) || (waiter.is_sending && other.is_at_work() && !is_elsewhere(other));
     let kin = scene.kin(waiter).chain(of_family).filter(takes_values).filter(|other| other.index != waiter.index);
     let is_near = |other: &&Cohort| {
-        let is_stuck = other.is_sending() || other.wait.is_lock();
-        is_stuck
-            && matches!(other.task, Some(Task::Round | Task::Step))
-            && other.site().is_some_and(|it| unit(it) == unit(site))
+        let is_stuck =
+            (other.is_sending || other.wait.is_lock()) && matches!(other.task, Some(Task::Round | Task::Step));
+        // A library that hands messages to a callback backs up, stage by stage, when the callback does not return.
+        let backs_up = waiter.is_sending && other.task == Some(Task::Callback);
+        ((is_stuck && waiter.task.is_some()) || backs_up) && other.site().is_some_and(|it| unit(it) == unit(site))
     };
-    let near = scene.in_unit(site).take(RELATIVES).filter(is_loop).filter(is_near).filter(|_| waiter.task.is_some());
+    let near = scene.in_unit(site).take(RELATIVES).filter(is_loop).filter(is_near);
     let kin = kin.map(|other| Edge { to: other.index, reason: Reason::SameType(site) });
     kin.chain(near.map(|other| Edge { to: other.index, reason: Reason::Nearby })).collect()
 }

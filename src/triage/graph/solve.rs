@@ -41,7 +41,7 @@ fn spread_progress(scene: &Scene, resources: &mut [Resource], waits: &[Option<u3
         let is_stuck_fast = |edge: &Edge| {
             let other = &scene.cohorts[edge.to];
             let has_stayed = other.course.stay >= Stay::Few && scene.basis != Basis::Counts;
-            has_stayed && other.oddness() == Oddness::Blocked && (edge.reason.is_firm() || !other.is_sending())
+            has_stayed && other.oddness() == Oddness::Blocked && (edge.reason.is_firm() || !other.is_sending)
         };
         if let Fate::Served(witness) = resource.fate {
             served.push((index, witness));
@@ -77,26 +77,26 @@ fn could_be_served(scene: &Scene, resource: &Resource) -> bool {
     let waiter = &scene.cohorts[resource.waiters[0]];
     let releasers = || resource.edges.iter().map(|edge| &scene.cohorts[edge.to]);
     let is_busy = |dump: usize| releasers().any(|it| it.recent[dump] > 0 && it.oddness() > Oddness::InOwnLoop);
-    let is_standing_queue = waiter.is_request() && waiter.is_sending() && waiter.history.window.is_some();
+    let is_standing_queue = waiter.is_request() && waiter.is_sending && waiter.history.window.is_some();
     waiter.course.growth < Growth::Grows && (!is_standing_queue || (0..waiter.recent.len()).all(is_busy))
 }
 
 /// Whether another cohort's progress would show that the waiter is served, given the reason that ties the two.
 fn could_serve(waiter: &Cohort, reason: Reason) -> bool {
     // A scheduler that has not run the sender outranks a guess at who serves it.
-    let is_left_waiting = waiter.is_sending() && waiter.task.is_some() && waiter.probed(|probe| probe.is_still);
+    let is_left_waiting = waiter.is_sending && waiter.task.is_some() && waiter.probed(|probe| probe.is_still);
     match reason {
         // The waiter is itself in the loop that should answer it, so the others in that loop have other objects.
         Reason::OtherSide(peer) if peer.is_goroutine && waiter.role.is_in_helper => !peer.is_on(waiter.stack),
         _ if is_left_waiting => reason.witness() < Witness::Series,
-        _ => reason.is_firm() || waiter.is_sending(),
+        _ => reason.is_firm() || waiter.is_sending,
     }
 }
 
 fn goes_on(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
     // Each of a crowd of parents has children of its own, so a few busy children do not speak for all.
     let is_enough = !matches!(reason, Reason::Child | Reason::OtherSide(_))
-        || waiter.is_sending()
+        || waiter.is_sending
         || 2 * other.counts.peak() >= waiter.size();
     // An idle loop that sometimes takes work from someone else says nothing of this waiter.
     let is_idle =
@@ -160,7 +160,7 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
 /// `is_only_one` says that nobody else could release the waiter.
 fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) -> bool {
     let is_awake = other.role.rest.is_none();
-    let is_named_to_wait = other.role.may_last || other.is_named_to_rest() || other.role.is_main;
+    let is_named_to_wait = other.role.may_last || other.role.is_named_to_rest || other.role.is_main;
     let is_in_call = other.role.is_in_library && !is_named_to_wait;
     let is_away = is_awake
         && other.purpose.is_none()
@@ -173,7 +173,7 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     let came_later = waiter.history.minutes < other.history.minutes + AGED_MINUTES || other.wait.ends_by_itself();
     // `Close` may wait for a loop that looks idle, because that loop was never told to stop.
     let awaits_end =
-        waiter.task == Some(Task::Shutdown) && !waiter.is_sending() && (waiter.wait != Wait::Receive || is_only_one);
+        waiter.task == Some(Task::Shutdown) && !waiter.is_sending && (waiter.wait != Wait::Receive || is_only_one);
     match reason {
         Reason::Serving => true,
         Reason::Child if other.wait == Wait::WaitGroup => true,

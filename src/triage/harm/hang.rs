@@ -72,7 +72,7 @@ impl<'s, 'a> Judge<'s, 'a> {
     /// The waits that can never end. Healthy programs make some of them on purpose.
     fn proof(&self, cohort: &Cohort<'a>) -> Option<Assessment> {
         // `<-ctx.Done()` is nil for a context that is never cancelled, in `Run` and in closures that wait to clean up.
-        let is_launched = cohort.site().is_some_and(|site| site.symbol().is_closure) || cohort.is_named_to_rest();
+        let is_launched = cohort.site().is_some_and(|site| site.symbol().is_closure) || cohort.role.is_named_to_rest;
         let is_background = !cohort.is_request() && (cohort.role.is_main || !cohort.role.is_own() || is_launched);
         let is_stop_signal = cohort.role.rest.is_some() || cohort.role.may_last || is_background;
         let is_final_wait =
@@ -97,7 +97,7 @@ impl<'s, 'a> Judge<'s, 'a> {
             Wait::NilReceive => Possible.because(NilChannel),
             _ if cohort.probed(Probe::is_unwakeable) => {
                 // A few loops that rest for ever, with nobody behind them, cost only their stacks.
-                let is_loop = cohort.task.is_none() && !cohort.role.is_in_helper && !cohort.is_sending();
+                let is_loop = cohort.task.is_none() && !cohort.role.is_in_helper && !cohort.is_sending;
                 let rests = is_loop && (cohort.wait.is_receive() || cohort.wait == Wait::Select);
                 let is_harmless = rests && cohort.size() < SEVERAL && cohort.course.growth == Growth::None;
                 if is_harmless { Doubt } else { Certain }.because(Unwakeable)
@@ -121,7 +121,7 @@ impl<'s, 'a> Judge<'s, 'a> {
                 let is_still = cohort.probed(|probe| probe.is_still) || (is_several && self.scene.basis == Basis::Ids);
                 if is_aged { Likely.because(OddWait) } else { possible_if(is_parked || is_still, OddWait) }
             }
-            _ if cohort.is_sending() => self.meaning_of_send(cohort),
+            _ if cohort.is_sending => self.meaning_of_send(cohort),
             _ if role.has_rule(RuleKind::Trouble) => if is_aged { Likely } else { Possible }.because(OddWait),
             // A lone call of a background loop may be a long poll, or the loop may spend all its time in calls.
             task if role.is_calling() => possible_if(task.is_some() || is_aged || is_several, OddWait),
@@ -152,7 +152,7 @@ impl<'s, 'a> Judge<'s, 'a> {
             _ if self.scene.starters(cohort).are_gone() && (is_one_off || cohort.role.is_in_helper) => {
                 Possible.because(StarterGone)
             }
-            _ if cohort.role.is_in_helper && !cohort.is_named_to_rest() => Possible.because(OddWait),
+            _ if cohort.role.is_in_helper && !cohort.role.is_named_to_rest => Possible.because(OddWait),
             _ => Doubt.because(OddWait),
         }
     }
@@ -167,7 +167,7 @@ impl<'s, 'a> Judge<'s, 'a> {
             Some(Fate::Abandoned(witness)) => Some(self.abandonment(cohort, witness).because(Abandoned(witness))),
             _ => None,
         };
-        let dead = cohort.probed(Probe::has_dead_wait) && (task.is_some() || cohort.is_sending());
+        let dead = cohort.probed(Probe::has_dead_wait) && (task.is_some() || cohort.is_sending);
         let dead_signal = cohort.probed(Probe::has_dead_case) && task.is_some() && cohort.role.is_in_helper;
         let is_endless = cohort.probed(Probe::is_endless) && !cohort.role.may_last;
         // A test may rightly wait long for goroutines that it shares globals with, and a peer may only be slow.
@@ -191,17 +191,17 @@ impl<'s, 'a> Judge<'s, 'a> {
     fn abandonment(&self, cohort: &Cohort, witness: Witness) -> Level {
         let is_repeated = cohort.size() > 1 && cohort.awaited_cases().any(|case| case.is_local);
         let is_supervisor = cohort.wait == Wait::WaitGroup
-            && (cohort.is_named_to_rest() || cohort.role.may_last || !cohort.role.is_own());
+            && (cohort.role.is_named_to_rest || cohort.role.may_last || !cohort.role.is_own());
         match cohort.task {
             // A shutdown ends loops on purpose, and leaves their senders until the program exits.
             _ if self.is_shutting_down && !cohort.role.is_main => Doubt,
-            _ if cohort.is_sending() && witness <= Witness::Source => Likely,
+            _ if cohort.is_sending && witness <= Witness::Source => Likely,
             _ if cohort.is_timed() && witness != Witness::Series => Quiet,
             Some(Task::Request) if witness <= Witness::Source && cohort.purpose.is_none() => Likely,
             Some(Task::Request) if cohort.purpose.is_some() => Quiet,
             Some(_) => Possible,
             None if cohort.role.is_main || is_supervisor => Quiet,
-            None if cohort.wait == Wait::WaitGroup || cohort.is_sending() => Possible,
+            None if cohort.wait == Wait::WaitGroup || cohort.is_sending => Possible,
             None if witness == Witness::Source
                 && (is_repeated || (cohort.role.is_in_helper && cohort.purpose.is_none())) =>
             {
@@ -224,7 +224,9 @@ impl<'s, 'a> Judge<'s, 'a> {
                     && !self.outlasts_timer(cohort)
             }
             // A loop inside a round of another loop is not where the goroutine rests.
-            Some(Purpose::Serves) => !matches!(cohort.task, Some(Task::Round | Task::Errand | Task::Init)),
+            Some(Purpose::Serves) => {
+                !matches!(cohort.task, Some(Task::Round | Task::Callback | Task::Errand | Task::Init))
+            }
             purpose => purpose.is_some(),
         };
         let served = match self.graph.awaited_by(cohort.index).map(|resource| resource.fate) {
@@ -235,9 +237,12 @@ impl<'s, 'a> Judge<'s, 'a> {
             _ => None,
         };
         // A stream ends with its client, so it waits in a select or a read, and a call cannot be told by its wait.
-        let could_be_stream = !cohort.wait.is_lock() && cohort.wait != Wait::Write && !cohort.is_sending();
-        let produces = cohort.is_sending()
-            && cohort.stack.non_standard_frames().any(|frame| naming::is_producing(&frame.symbol()));
+        let could_be_stream = cohort.task != Some(Task::Call)
+            && !cohort.wait.is_lock()
+            && cohort.wait != Wait::Write
+            && !cohort.is_sending;
+        let produces =
+            cohort.is_sending && cohort.stack.non_standard_frames().any(|frame| naming::is_producing(&frame.symbol()));
         let is_named =
             (cohort.role.may_last && could_be_stream && !cohort.role.has_rule(RuleKind::Trouble)) || produces;
         [has_purpose.then_some(Ground::Purpose(witness)), served, is_named.then_some(Named)]
@@ -256,7 +261,7 @@ impl<'s, 'a> Judge<'s, 'a> {
     fn held_to_stay(&self, cohort: &Cohort, weighed: Assessment) -> Assessment {
         let Assessment { level, ground } = weighed;
         let (is_series, has_ids) = (self.scene.is_series(), self.scene.basis == Basis::Ids);
-        let is_queue = cohort.wait.is_lock() || cohort.is_sending() || cohort.role.has_rule(RuleKind::Trouble);
+        let is_queue = cohort.wait.is_lock() || cohort.is_sending || cohort.role.has_rule(RuleKind::Trouble);
         // A cycle, a program at a standstill or a huge queue shows in a single dump.
         let needs_no_series = matches!(ground, Deadlock | Accused)
             || (level >= Possible && is_queue && cohort.size() >= CROWD)
@@ -266,7 +271,7 @@ impl<'s, 'a> Judge<'s, 'a> {
             _ if level == Quiet || cohort.is_aged() || (needs_no_series && !is_series) => weighed,
             // Nobody can serve these, so whoever leaves has given up.
             Stay::Churns | Stay::Lingers | Stay::Few | Stay::Trickles
-                if matches!(ground, Abandoned(_)) && (cohort.is_sending() || cohort.is_request()) && is_series =>
+                if matches!(ground, Abandoned(_)) && (cohort.is_sending || cohort.is_request()) && is_series =>
             {
                 weighed
             }
@@ -307,7 +312,8 @@ fn meaning_in_task(cohort: &Cohort, task: Task) -> Level {
         Task::Request if cohort.wait == Wait::Select && !role.is_in_helper && cohort.size() < SEVERAL => Quiet,
         Task::Request if cohort.wait == Wait::Sleep && cohort.stays.is_empty() && cohort.size() < SEVERAL => Quiet,
         Task::Round if cohort.wait == Wait::Sleep => Quiet,
-        Task::Round if awaits_others || awaits_reply => Possible,
+        Task::Round | Task::Callback if awaits_others || awaits_reply => Possible,
+        Task::Call if cohort.waits_outside() => Possible,
         // A supervisor waits within each round for the end of what it started, on a channel of its own.
         Task::Step if cohort.wait != Wait::Receive || cohort.awaited_cases().any(|case| case.is_local) => Quiet,
         Task::Step if cohort.is_timed() && !cohort.is_aged() => Quiet,

@@ -36,7 +36,7 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
             // Beside a stop signal, such goroutines have nothing left to wait for.
             let is_forgotten =
                 cohort.probed(|probe| probe.is_endless() && !probe.cases.is_empty() && probe.values().next().is_none());
-            let is_lasting = (cohort.is_aged() || cohort.is_sending()) && scene.starters(cohort).are_gone();
+            let is_lasting = (cohort.is_aged() || cohort.is_sending) && scene.starters(cohort).are_gone();
             if is_lasting || (is_forgotten && !cohort.is_request()) { Likely } else { Possible }.because(Grows)
         }
         Growth::Rises if scene.process.is_live() && course.stay == Stay::Served => Quiet.because(TurnsOver),

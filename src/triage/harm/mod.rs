@@ -33,7 +33,7 @@ fn confirmed_by_each_other(scene: &Scene, graph: &Graph, all: &[[Assessment; 3]]
     let is_doubted = |cohort: usize| all[cohort][Check::Hang as usize].level >= Level::Doubt;
     let is_confirmed = |link: &super::Link| {
         let waiter = &scene.cohorts[link.waiter];
-        let awaits_end = waiter.wait == Wait::WaitGroup && link.reason.is_firm() && !waiter.is_named_to_rest();
+        let awaits_end = waiter.wait == Wait::WaitGroup && link.reason.is_firm() && !waiter.role.is_named_to_rest;
         let is_mutual = graph.awaited_by(link.waiter).is_some_and(|resource| resource.cycle >= Some(Cycle::Suggested));
         let is_pair = is_doubted(link.awaited) && (is_doubted(link.waiter) || awaits_end || is_mutual);
         is_pair && stays(link.waiter) && stays(link.awaited)

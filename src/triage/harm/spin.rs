@@ -18,7 +18,7 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     // A goroutine that is running is caught at other lines of its own function too.
     let in_site = |other: &&Cohort| cohort.site().is_some_and(|site| other.frame_of(site).is_some());
     let kin = || scene.kin(cohort).filter(|other| !in_site(other));
-    let is_fed = kin().any(|other| other.is_at_work() || other.is_sending());
+    let is_fed = kin().any(|other| other.is_at_work() || other.is_sending);
     let motion = cohort.live.as_ref().and_then(|probe| probe.motion);
     let is_bare_loop =
         !cohort.role.is_in_helper && cohort.role.is_own() && !cohort.role.is_main && cohort.present() <= 1;

@@ -103,7 +103,7 @@ impl Tally {
         let growth = match () {
             () if is_steady && gain >= needed => Growth::Grows,
             () if counts.len() < SERIES && gain >= CROWD.max(before) => Growth::Grows,
-            () if is_steady && (lead.is_sending() || (gain >= LEAST_GAIN && 3 * gain >= 2 * needed)) && gain > 0 => {
+            () if is_steady && (lead.is_sending || (gain >= LEAST_GAIN && 3 * gain >= 2 * needed)) && gain > 0 => {
                 Growth::Rises
             }
             () if rise.len() > 1 && gain >= (2 * needed).max(before) => Growth::Rises,
@@ -117,7 +117,7 @@ impl Tally {
 /// about its square root, and the more briefly they wait, the more of that shows between two dumps.
 fn needed_gain(cohort: &Cohort, first: u64, last: u64, is_noiseless: bool) -> u64 {
     let role = &cohort.role;
-    let is_queue = cohort.wait.is_lock() || cohort.is_sending() || matches!(cohort.wait, Wait::WaitGroup | Wait::Cond);
+    let is_queue = cohort.wait.is_lock() || cohort.is_sending || matches!(cohort.wait, Wait::WaitGroup | Wait::Cond);
     let is_traffic = role.is_calling() || cohort.wait == Wait::Read || (role.work.is_some() && !is_queue);
     let deviations = match () {
         () if role.rest.is_some() || (role.work.is_some() && role.may_last) => 1.5,

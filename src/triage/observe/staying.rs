@@ -79,7 +79,7 @@ fn has_stayed(cohort: &Cohort) -> bool {
 fn by_counts<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Stay {
     let (least, most) = cohort.recent.iter().fold((u64::MAX, 0), |(least, most), &n| (least.min(n), most.max(n)));
     let growth = cohort.course.growth;
-    let gathers = growth == Growth::Grows || (growth == Growth::Rises && cohort.is_sending() && !cohort.is_request());
+    let gathers = growth == Growth::Grows || (growth == Growth::Rises && cohort.is_sending && !cohort.is_request());
     let is_traffic = cohort.role.work.is_some() || cohort.role.is_calling() || cohort.wait == Wait::Write;
     // A count that stays within a third of its peak may be stuck goroutines with traffic on top.
     let has_floor = least >= STEADY_TRAFFIC && 3 * least >= 2 * most;
@@ -176,7 +176,7 @@ fn was_writing(scene: &Scene, cohort: &Cohort, stay: &TimeAtStack) -> bool {
 /// Whether a healthy program is seldom caught in this wait.
 fn is_rare_wait(cohort: &Cohort) -> bool {
     cohort.wait.is_lock()
-        || cohort.is_sending()
+        || cohort.is_sending
         || cohort.role.has_rule(RuleKind::Trouble)
         || cohort.role.is_main
         || (cohort.role.is_in_library && !cohort.waits_outside())

@@ -2,7 +2,7 @@
 
 use crate::model::code::{Case, ChannelKind, Direction, Part};
 use crate::model::{Frame, SERIES, Wait};
-use crate::triage::cohort::{self, Cohort, Oddness, Purpose, Stay, Task, naming};
+use crate::triage::cohort::{self, Cohort, Oddness, Origin, Purpose, Stay, Task, naming};
 use crate::triage::filter::Baseline;
 use crate::triage::scene::{RELATIVES, Scene};
 
@@ -23,11 +23,41 @@ pub fn task<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Baseli
         () if naming::stopping_step(cohort.stack).is_some() => Task::Shutdown,
         () if cohort.role.is_main && naming::starting_step(cohort.stack).is_some() => Task::Startup,
         () if cohort.oddness() == Oddness::Blocked && scene.parents(cohort).iter().any(is_awaiting) => Task::Errand,
+        () if is_in_callback(cohort) => Task::Callback,
         () if is_helper && is_past_rest(scene, cohort, baseline) => Task::Round,
         () if is_helper && has_left_connection(scene, cohort) => Task::Connection,
+        () if is_in_call(cohort) => Task::Call,
         () if part(scene, cohort) == Part::Handling => Task::Step,
         () => return None,
     })
+}
+
+/// Groups of goroutines are often nested on purpose, so a WaitGroup does not count.
+fn is_in_callback(cohort: &Cohort) -> bool {
+    let mut callers = cohort.stack.frames.iter().skip(cohort.role.focus);
+    let is_reentered = |site: &Frame| callers.any(|caller| caller.symbol().package == site.symbol().package);
+    let is_plain_wait = cohort.wait == Wait::Receive || cohort.wait == Wait::Cond;
+    cohort.role.is_in_library
+        && is_plain_wait
+        && !cohort.role.is_named_to_rest
+        && cohort.site().is_some_and(is_reentered)
+}
+
+/// A loop that takes its work from a library does so in a select or a read, or in its outermost function.
+fn is_in_call(cohort: &Cohort) -> bool {
+    let role = &cohort.role;
+    let callers = cohort.stack.frames.iter().zip(&role.origins).skip(role.focus + 1);
+    let has_caller = callers.into_iter().any(|(frame, origin)| *origin == Origin::Own && !frame.symbol().is_closure);
+    let is_named_to_last = role.may_last || cohort.focus().is_some_and(|focus| naming::is_resting(&focus.symbol()));
+    let awaits_answer = matches!(cohort.wait, Wait::Receive | Wait::WaitGroup) && has_caller && !is_named_to_last;
+    role.is_in_library && !role.is_main && cohort.purpose.is_none() && (awaits_answer || is_connecting(cohort))
+}
+
+/// Whatever loop it is in, a library's `Dial` or `Open` is meant to return.
+fn is_connecting(cohort: &Cohort) -> bool {
+    cohort.role.is_in_library
+        && cohort.waits_outside()
+        && cohort.site().is_some_and(|site| naming::is_starting(&site.symbol()))
 }
 
 /// A loop takes its work before it handles the work, so a sibling that rests on an earlier line shows the resting place.
@@ -68,7 +98,7 @@ fn has_left_connection<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
 
 pub fn purpose(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
     let is_own_wait = !cohort.role.is_calling() && !cohort.wait.is_lock() && cohort.wait != Wait::Running;
-    if cohort.role.rest.is_some() || !is_own_wait {
+    if cohort.role.rest.is_some() || !is_own_wait || is_connecting(cohort) {
         return None;
     }
     let is_os_signal = |case: &cohort::Case| &*case.channel.element == "os.Signal";
@@ -78,7 +108,7 @@ pub fn purpose(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
             Some(Purpose::AwaitsStop)
         }
         _ if cohort.line.is_some() => by_source(scene, cohort),
-        Some(probe) if probe.loops && !cohort.is_sending() => Some(Purpose::Serves),
+        Some(probe) if probe.loops && !cohort.is_sending => Some(Purpose::Serves),
         Some(probe) if probe.loops && is_background => Some(Purpose::Generates),
         _ => None,
     }
@@ -88,7 +118,8 @@ fn by_source(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
     let (cases, part) = (cohort.cases(), part(scene, cohort));
     let is_stop_signal = |case: &Case| match case.kind {
         ChannelKind::Context | ChannelKind::OsSignal => true,
-        // Whoever waits for a goroutine's end in a request, or in `Close`, expects that end soon.
+        // Whoever waits for an end in a request, in `Close` or in a library's call expects that end soon.
+        ChannelKind::Closed if cohort.role.is_in_library && !cohort.role.is_named_to_rest => false,
         ChannelKind::Closed => !cohort.is_request() && naming::stopping_step(cohort.stack).is_none() && !case.is_local,
         ChannelKind::Data | ChannelKind::Timer(_) => false,
     };
@@ -105,7 +136,7 @@ fn by_source(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
     match () {
         () if !cases.is_empty() && cases.iter().all(is_stop_signal) => Some(Purpose::AwaitsStop),
         () if offers && cohort.line?.part == Part::Repeat => Some(Purpose::Generates),
-        () if cohort.is_sending() => None,
+        () if cohort.is_sending => None,
         () if (is_intake && !may_retry && !awaits_reply) || awaits_round => Some(Purpose::Serves),
         () if is_paced || (cohort.is_timed() && part == Part::Step && !awaits_own_reply) => Some(Purpose::TimesOut),
         () => None,

@@ -38,7 +38,7 @@ export function changeList({ changes, dumps, stacks }, listed) {
     listed.size < stacks.length ? remark("Only those that match the filters are listed.") : null,
     ...list("came"),
     ...list("went"),
-    moves.length ? element("h4", "", "How goroutines moved") : null,
+    moves.length ? element("h4", "", "The commonest moves") : null,
     ...moves,
   );
 }

@@ -1,7 +1,7 @@
 //! What to check, for a finding.
 
 use super::{Wording, place};
-use crate::model::{Tool, Wait};
+use crate::model::{Frame, Tool, Wait};
 use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, ResourceKind, Task};
 
 impl Wording<'_, '_> {
@@ -20,11 +20,17 @@ impl Wording<'_, '_> {
             (Some(Crash::Other), _) => "the marked line, and the values that reach it",
             (_, FaultKind::Spin) => "the loop's exit condition; a CPU profile shows where the time goes",
             _ if is_cycle => self.of_cycle(finding),
+            (_, FaultKind::Leak) if let Some(creator) = library_starter(root).filter(|_| root.index == lead.index) => {
+                return format!(
+                    "which code calls {}, and whether it ever closes or stops what it gets",
+                    creator.symbol().readable()
+                );
+            }
             _ if root.index == lead.index => self.of_wait(root, finding.kind),
             _ => {
                 let held = self.triage.graph.awaited_by(finding.chain[finding.chain.len() - 1].waiter);
                 let holds_lock = held.is_some_and(|it| it.kind == ResourceKind::Lock) && !root.wait.is_lock();
-                let lock = if holds_lock { ". It may not need the lock meanwhile" } else { "" };
+                let lock = if holds_lock { ". Unlocking before that would free the others" } else { "" };
                 return format!("{} first: {}{lock}", place(root), self.of_wait(root, finding.kind));
             }
         };
@@ -65,10 +71,11 @@ impl Wording<'_, '_> {
             Wait::Cond => {
                 "whether the signal can come before the wait, and whether the wait is in a loop that tests its condition"
             }
-            _ if cohort.is_sending() && cohort.task == Some(Task::Request) => {
+            _ if cohort.is_in_pipe() => "whether the other end of the pipe has stopped without closing it",
+            _ if cohort.is_sending && cohort.task == Some(Task::Request) => {
                 "who should receive; if the channel is a semaphore, whether every path gives its slot back"
             }
-            _ if cohort.is_sending() => {
+            _ if cohort.is_sending => {
                 "who should receive, and whether it can return early; a buffer or a select on cancellation frees the sender"
             }
             _ if kind == FaultKind::Hang && resource.is_some_and(|it| matches!(it.fate, Fate::Abandoned(_))) => {
@@ -83,4 +90,12 @@ impl Wording<'_, '_> {
             _ => "what should end this wait, and whether the wait has a deadline",
         }
     }
+}
+
+/// The library function that starts a goroutine in which the program's own code does not appear, and no rule applies.
+fn library_starter<'a>(cohort: &Cohort<'a>) -> Option<&'a Frame> {
+    cohort
+        .stack
+        .non_standard_creator()
+        .filter(|_| !cohort.role.is_own() && cohort.role.rule.is_none() && !cohort.is_sending)
 }

@@ -69,7 +69,7 @@ impl Wording<'_, '_> {
         let throughout = || history.members.iter().filter(|stay| stay.first as usize <= window.first);
         let (count, place) = (throughout().count(), super::place(cohort));
         let (same, has, wakes) = match count {
-            1 => ("The same goroutine is".to_owned(), "has", "it wakes"),
+            1 => (format!("Goroutine {} is", throughout().next()?.goroutine.id), "has", "it wakes"),
             _ => (format!("The same {} are", counted(count, "goroutine")), "have", "some wake"),
         };
         let stay = match throughout().map(|stay| stay.has_woken).max().flatten() {
@@ -78,7 +78,7 @@ impl Wording<'_, '_> {
                     "The count in {place} holds in {dumps}, but there are no ids to show that the goroutines are the same"
                 )
             }
-            Some(false) => format!("{same} in {place} in {dumps}, and {has} not run once"),
+            Some(false) => format!("{same} in {place} in {dumps}, and {has} not woken in between"),
             Some(true) => format!("{same} in {place} in {dumps}, though {wakes} in between"),
             None => format!("{same} in {place} in {dumps}"),
         };
@@ -87,7 +87,7 @@ impl Wording<'_, '_> {
                 format!("{stay}. At the peak there were {}, and then it cleared.", words::number(cohort.counts.peak()))
             }
             0 => format!("{stay}."),
-            others => format!("{stay}, while {} ended there.", counted(others, "other wait")),
+            _ => format!("{stay}, while other waits there have ended."),
         })
     }
 
@@ -107,7 +107,7 @@ impl Wording<'_, '_> {
             "The count at this stack goes {}: up {per_interval} with each dump{}.{}",
             words::series(counts()),
             per_minute.unwrap_or_default(),
-            if has_none_left { " None of them has got through." } else { "" },
+            if has_none_left { " None has stopped waiting." } else { "" },
         ))
     }
 
@@ -132,8 +132,9 @@ impl Wording<'_, '_> {
             }
             (_, Some(Task::Shutdown)) => format!("{} has not returned.", step(naming::stopping_step(cohort.stack))?),
             (_, Some(Task::Errand)) => format!("The request that started {them} is still waiting."),
+            (_, Some(Task::Callback)) => "This is a callback that has called back into its own library.".to_owned(),
             (_, Some(Task::Round)) => {
-                "This is in the middle of a round of its loop, past the line at which that loop rests.".to_owned()
+                "This is past the line at which its loop waits for work, so the loop takes no more.".to_owned()
             }
             _ if cohort.is_retrying() => "The loop around this sleep sets no limit on its attempts.".to_owned(),
             _ => return None,
@@ -211,9 +212,9 @@ impl Wording<'_, '_> {
             Reason::Reaches => "the process's memory shows that it can reach what the others wait for".to_owned(),
             Reason::Serving => "the server is still serving it".to_owned(),
             Reason::SameType(frame) if frame.symbol().receiver.is_empty() => {
-                format!("it is in the same function, {}", frame.symbol().name)
+                format!("its stack has the same function, {}", frame.symbol().name)
             }
-            Reason::SameType(frame) => format!("it is in a method of {}", frame.symbol().receiver),
+            Reason::SameType(frame) => format!("its stack has a method of {}", frame.symbol().receiver),
             Reason::Nearby => "it is stuck in the same package, or stopped when the others did".to_owned(),
         }
     }

@@ -129,6 +129,7 @@ impl Wording<'_, '_> {
                 format!(", in a cycle of {length} that wait for each other")
             }
             _ if is_lock => format!("; the {holder}, {}, is {}", elsewhere(next), doing(next)),
+            _ if cause.index == lead.index => format!(", behind {}, which is {}", place(next), doing(next)),
             _ if place(cause) == place(lead) => format!(", behind others in that function that are {}", doing(cause)),
             _ => format!(", behind {}, which is {}", place(cause), doing(cause)),
         })

@@ -67,6 +67,8 @@ impl Wording<'_, '_> {
             Task::Request => "it is in the middle of a request or other work",
             Task::Errand => "a request that started it is still waiting",
             Task::Round => "it is further on in its loop than the line at which that loop rests",
+            Task::Callback => "a library has called it, and it has called that library again",
+            Task::Call => "it is in the middle of a call to a library",
             Task::Step => "the source shows it part of the way through one round of a loop",
             Task::Connection => "it was started for a connection, and does not read from one",
             Task::Init => "it is initialising a package",

@@ -74,11 +74,21 @@ fn capitalised(text: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
+/// The function that the program called, where it waits for one of that library's own channels.
+fn library_call<'a>(cohort: &Cohort<'a>) -> Option<Cow<'a, str>> {
+    let is_opaque =
+        cohort.role.is_in_library && matches!(cohort.wait, Wait::Select | Wait::Receive) && !cohort.is_sending;
+    Some(cohort.stack.frames[cohort.role.focus.checked_sub(1).filter(|_| is_opaque)?].symbol().readable())
+}
+
 /// What a cohort is doing, to follow "is": `waiting for an HTTP response`.
 fn activity(cohort: &Cohort) -> String {
     let is_explained = |kind| kind <= RuleKind::Transfer && !cohort.wait.is_lock() && cohort.wait != Wait::Running;
     if let Some(rule) = cohort.role.rule.filter(|rule| is_explained(rule.kind)) {
         return format!("waiting for {}", rule.reason);
+    }
+    if let Some(call) = library_call(cohort) {
+        return format!("waiting for {call} to return");
     }
     if let Some(activity) = source::channel_activity(cohort).filter(|_| !cohort.wait.is_nil()) {
         return activity;
@@ -87,17 +97,16 @@ fn activity(cohort: &Cohort) -> String {
         let purpose = if cohort.wait == Wait::ReadLock { " for reading" } else { "" };
         return format!("waiting to lock {}{purpose}", mutex.name);
     }
-    let is_pipe = cohort.stack.frames.first().is_some_and(|top| top.function.starts_with("io.(*pipe)"));
     let is_c_call = cohort.stack.frames.first().is_some_and(|top| top.symbol().name.starts_with("_C"));
     match cohort.wait {
         Wait::Running => "running",
-        _ if is_pipe => "waiting for the other end of an io.Pipe",
+        _ if cohort.is_in_pipe() => "waiting for the other end of an io.Pipe",
         Wait::Syscall if is_c_call => "in a call to C",
         Wait::Syscall => "in a system call",
         Wait::Read => "waiting to read from a connection or pipe",
         Wait::Write => "waiting to write to a connection, pipe or file",
         Wait::Sleep => "sleeping",
-        Wait::Select if cohort.is_sending() => "waiting in a select to send on a channel",
+        Wait::Select if cohort.is_sending => "waiting in a select to send on a channel",
         Wait::Select => "waiting for any of several channels",
         Wait::Forever => "blocked for ever in an empty select",
         Wait::Send => "waiting to send on a channel",

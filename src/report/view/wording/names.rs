@@ -30,10 +30,10 @@ impl Names {
             let count = counts.entry(letter).or_default();
             let first = *count + 1;
             *count += resource.objects;
-            match resource.addresses[..] {
-                [address] if *shows_private => format!("{letter}{first} ({address:#x})"),
-                [] | [_] => format!("{letter}{first}"),
-                [_, _] => format!("{letter}{first} and {letter}{count}"),
+            match (resource.objects, &resource.addresses[..]) {
+                (1, [address]) if *shows_private => format!("{letter}{first} ({address:#x})"),
+                (1, _) => format!("{letter}{first}"),
+                (2, _) => format!("{letter}{first} and {letter}{count}"),
                 _ => format!("{letter}{first} to {letter}{count}"),
             }
         };

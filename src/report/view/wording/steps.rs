@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::{Names, Wording, activity, at_stack, rest_reason, to_be, who};
 use crate::model::{Tool, Wait};
 use crate::rules::RuleKind;
-use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Link, Reason, ResourceKind};
+use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Link, Reason, ResourceKind};
 use crate::words::counted;
 
 /// Beyond this many other stacks that wait, the rest are counted in one line.
@@ -51,8 +51,17 @@ impl<'t, 'a> Wording<'t, 'a> {
             () => Stage::After,
         };
         let at = |wanted: Stage| shown.iter().filter(move |other| stage(other) == wanted).map(|other| other.index);
+        let is_to_lead = |link: &Link| {
+            link.awaited == finding.lead && link.reason.is_firm() && !self.cohort(link.waiter).wait.is_lock()
+        };
+        let to_lead = at(Stage::Before).filter_map(|other| graph.link_from(other)).find(is_to_lead);
         let party = |cohort: usize, names: &mut Names| {
-            self.party(finding, self.cohort(cohort), chain.iter().find(|link| link.awaited == cohort), names)
+            self.party(
+                finding,
+                self.cohort(cohort),
+                chain.iter().chain(&to_lead).find(|link| link.awaited == cohort),
+                names,
+            )
         };
         let to_root =
             at(Stage::Before).chain([finding.lead]).chain(at(Stage::Beside)).chain(on_chain[1..].iter().copied());
@@ -115,7 +124,7 @@ impl<'t, 'a> Wording<'t, 'a> {
                 "stopped the program".to_owned()
             }
             (Some(rest), _) if cohort.wait != Wait::Running && !cohort.role.has_rule(RuleKind::Paced) => {
-                verb(cohort, count, &format!("waiting where {}", rest_reason(rest)))
+                verb(cohort, count, &format!("waiting ({})", rest_reason(rest)))
             }
             _ => verb(cohort, count, &self.named_activity(cohort, names)),
         };
@@ -131,7 +140,10 @@ impl<'t, 'a> Wording<'t, 'a> {
 
     /// How many of the awaited cohort's goroutines can be holding the waiter up. An exclusive lock has one holder.
     pub fn blockers(self, link: &Link) -> u64 {
-        let size = self.cohort(link.awaited).size().max(1);
+        let awaited = self.cohort(link.awaited);
+        // One that has only just come to the stack cannot be what a lasting wait is for.
+        let is_settled = awaited.history.stayed > 0 && self.cohort(link.waiter).course.growth == Growth::None;
+        let size = if is_settled { awaited.history.stayed } else { awaited.size().max(1) };
         let lock = self.triage.graph.awaited_by(link.waiter).filter(|resource| resource.kind == ResourceKind::Lock);
         let is_shared = |&waiter: &usize| self.cohort(waiter).wait == Wait::WriteLock;
         lock.filter(|lock| !lock.waiters.iter().any(is_shared)).map_or(size, |lock| size.min(lock.objects))
@@ -144,7 +156,7 @@ impl<'t, 'a> Wording<'t, 'a> {
 
     /// What a party is to the one that waits for it: `probably holds L1`.
     fn role(self, finding: &Finding, link: &Link, count: u64, names: &mut Names) -> Option<String> {
-        let (s, has) = if count == 1 { ("s", "has") } else { ("", "have") };
+        let (s, has, is) = if count == 1 { ("s", "has", "is") } else { ("", "have", "are") };
         let is_lock = self.triage.graph.awaited_by(link.waiter).is_some_and(|it| it.kind == ResourceKind::Lock);
         let waiter = || super::place(self.cohort(link.waiter));
         Some(match link.reason {
@@ -153,10 +165,10 @@ impl<'t, 'a> Wording<'t, 'a> {
             _ if is_lock => format!("probably hold{s} {}", names.of(&self.triage.graph, link.waiter)?),
             Reason::OtherSide(_) => "should be on the other side".to_owned(),
             Reason::Child => format!("{has} not finished"),
-            Reason::Further(frame) => format!("{has} got further in {}", frame.symbol().name),
+            Reason::Further(frame) => format!("{is} past that wait in {}", frame.symbol().name),
             Reason::Reaches => format!("could wake {}", waiter()),
-            Reason::Serving => format!("{} still being served", if count == 1 { "is" } else { "are" }),
-            _ => format!("should probably wake {}", waiter()),
+            Reason::Serving => format!("{is} still being served"),
+            _ => format!("may be holding up {}", waiter()),
         })
     }
 
@@ -179,8 +191,8 @@ impl<'t, 'a> Wording<'t, 'a> {
                 format!("waiting {verb} {name}")
             }
             _ if cohort.waits_outside() => format!("{} from {name}", activity(cohort)),
-            _ if cohort.is_sending() => format!("waiting to send on {name}"),
-            _ => format!("waiting to receive from {name}"),
+            _ if cohort.is_sending => format!("waiting to send on channel {name}"),
+            _ => format!("waiting to receive from channel {name}"),
         }
     }
 
@@ -193,7 +205,10 @@ impl<'t, 'a> Wording<'t, 'a> {
                 let is_one = |probe: &crate::triage::Probe| {
                     probe.values().count() == 1 && probe.values().all(|case| case.channels == 1)
                 };
-                cohort.cases().is_empty() && cohort.role.site == Some(0) && cohort.probed(is_one)
+                super::library_call(cohort).is_none()
+                    && cohort.cases().is_empty()
+                    && cohort.role.site == Some(0)
+                    && cohort.probed(is_one)
             }
             _ => false,
         };

@@ -27,6 +27,10 @@ impl Wording<'_, '_> {
         };
         let count = if is_growing { cohort.present() } else { cohort.size() }.max(1);
         let subject = format!("{} {}", capitalised(&who(cohort, count, at_stack(cohort))), to_be(cohort, count));
+        let seen = match undecided.related.len() {
+            0 => seen,
+            others => format!("{seen} (and more at {})", words::counted(others, "related stack")),
+        };
         match cohort.role.rest.filter(|_| cohort.wait != Wait::Running) {
             Some(rest) => format!("{subject} in {}, where {}{seen}", place(cohort), rest_reason(rest)),
             None => format!("{subject} {} in {}{seen}", activity(cohort), place(cohort)),
@@ -46,11 +50,13 @@ impl Wording<'_, '_> {
             _ if undecided.ground == Ground::Unwakeable => format!("{name} has no more work to expect"),
             _ if cohort.wait.is_lock() => "the lock is only busy, and each goroutine gets its turn".to_owned(),
             _ if cohort.wait == Wait::Write => "the other end is only slow".to_owned(),
-            (_, Some(Task::Startup | Task::Shutdown)) => format!("{name} is meant to wait, or is only slow"),
+            (_, Some(Task::Startup | Task::Shutdown | Task::Call)) => {
+                format!("{name} is meant to wait, or is only slow")
+            }
             _ if undecided.lack != Lack::Intent || cohort.course.stay < Stay::Stays || cohort.wait == Wait::Syscall => {
                 "this is only a slow step, and each goroutine gets through".to_owned()
             }
-            _ if cohort.is_sending() => format!("{name} is a generator, or a stage of a slow pipeline"),
+            _ if cohort.is_sending => format!("{name} is a generator, or a stage of a slow pipeline"),
             (_, Some(Task::Step | Task::Round)) => {
                 format!("one round of the loop around {name} is meant to take that long")
             }
