@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PAUSE_BETWEEN_REQUESTS = 0.002
@@ -44,19 +44,29 @@ def row(name: str, command: list[str], address: str, runs: int) -> None:
     print(f"| {name} | {seconds} | {max(peaks):,.0f} MB | {1000 * max(latencies):,.0f} ms |", flush=True)
 
 
+def sampler_counter(pid: int) -> Path | None:
+    """The file with the CPU time of gdiff's sampling thread. Other threads may end during the search."""
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(OSError):
+            if (thread / "comm").read_text() == "sampler\n":
+                return thread / "schedstat"
+    return None
+
+
 def sampling_share(gdiff: Path, pid: int) -> float:
     """The share of a core that gdiff's sampling thread takes between two dumps."""
     with tempfile.TemporaryDirectory() as folder:
         command = [str(gdiff), f"--pid={pid}", "--count=2", "--interval=10m", f"--save={folder}"]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as tool:
-            while tool.poll() is None and not any(Path(folder).glob("goroutines-*")):
-                time.sleep(0.05)
-            threads = Path(f"/proc/{tool.pid}/task").iterdir()
-            [counter] = [thread / "schedstat" for thread in threads if (thread / "comm").read_text() == "sampler\n"]
-            before = int(counter.read_text().split()[0])
-            time.sleep(SAMPLED_SECONDS)
-            nanoseconds = int(counter.read_text().split()[0]) - before
-            tool.kill()
+            try:
+                while not (counter := sampler_counter(tool.pid)) and tool.poll() is None:
+                    time.sleep(0.05)
+                assert counter, "gdiff ended before it began to sample"
+                before = int(counter.read_text().split()[0])
+                time.sleep(SAMPLED_SECONDS)
+                nanoseconds = int(counter.read_text().split()[0]) - before
+            finally:
+                tool.kill()
     return nanoseconds / 1e9 / SAMPLED_SECONDS
 
 
