@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::error::Mismatch;
-use super::memory::{Memory, WORD};
+use super::memory::Memory;
 use super::types::{Field, Types};
 
 /// Added to a status while the collector scans the stack.
@@ -144,21 +144,17 @@ impl Layout {
     /// For a goroutine in a system call, a number that differs from one call to the next.
     pub fn system_calls(&self, memory: &dyn Memory, g: &G) -> Option<u64> {
         let thread = self.thread.as_ref().filter(|_| g.status == Status::Syscall)?;
-        read_field(memory, g.thread, thread.system_calls)
+        thread.system_calls.read(memory, g.thread)
     }
 
     /// For a goroutine in a system call, Linux's id for its thread.
     pub fn thread_id(&self, memory: &dyn Memory, g: &G) -> Option<u64> {
-        read_field(memory, g.thread, self.thread.as_ref().filter(|_| g.status == Status::Syscall)?.id)
+        self.thread.as_ref().filter(|_| g.status == Status::Syscall)?.id.read(memory, g.thread)
     }
 
     pub fn cursor(&self, memory: &dyn Memory, channel: u64) -> Option<u32> {
-        Some(read_field(memory, channel, self.channel.cursor)? as u32)
+        Some(self.channel.cursor.read(memory, channel)? as u32)
     }
-}
-
-fn read_field(memory: &dyn Memory, record: u64, field: Field) -> Option<u64> {
-    Some(field.of(&memory.bytes(record, field.offset + WORD)?))
 }
 
 #[derive(Clone, Copy, PartialEq)]
