@@ -8,7 +8,7 @@ use nom::branch::alt;
 use nom::bytes::complete::{tag, tag_no_case, take_while, take_while_m_n};
 use nom::character::complete::{one_of, satisfy};
 use nom::combinator::{map_opt, map_res, not, opt, value, verify};
-use nom::sequence::{preceded, terminated};
+use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
 const MONTHS: [&str; 12] = [
@@ -57,7 +57,9 @@ fn date_and_time(text: &str) -> Parsed<'_, Timestamp> {
     let milliseconds =
         preceded(one_of(".,"), terminated(number::<i32>(3, 3), take_while(|c: char| c.is_ascii_digit())));
     let hour = preceded(opt(tag(" at")), after_gap(number::<i8>(1, 2)));
-    let half = preceded(opt(one_of(" _-\u{202f}")), alt((value(0, tag_no_case("am")), value(12, tag_no_case("pm")))));
+    let am_or_pm = alt((value(0, tag_no_case("am")), value(12, tag_no_case("pm"))));
+    // A name may go on with a word such as `amd64`.
+    let half = delimited(opt(one_of(" _-\u{202f}")), am_or_pm, not(satisfy(|c| c.is_ascii_alphabetic())));
     let time = (hour, field(), opt(field()), terminated(opt(milliseconds), opt(one_of("zZ"))), opt(half));
     map_opt((date, time), |((year, month, day), (hour, minute, second, milliseconds, half))| {
         let hour = half.map_or(hour, |half| hour % 12 + half);
@@ -132,6 +134,13 @@ mod tests {
         ] {
             assert_eq!(find(text).map(|time| time.to_string()).as_deref(), Some("2026-11-03T10:15:07Z"), "{text}");
         }
+    }
+
+    #[test]
+    fn a_word_after_the_time_is_not_am_or_pm() {
+        let hour = |text| find(text).unwrap().strftime("%H").to_string();
+        let names = ["20261103-120001-amd64.txt", "20261103-101507_pmm.txt", "2026-11-03 10.15.07 PM.txt"];
+        assert_eq!(names.map(hour), ["12", "10", "22"]);
     }
 
     #[test]
