@@ -71,6 +71,8 @@ pub enum ProblemKind {
     LoneTraces(usize),
     #[error("also holds a report of the race detector, which gdiff does not read: look for DATA RACE in it")]
     RaceReport,
+    #[error("has damaged or missing lines after its stacks, so some of what --pid read is unknown")]
+    DamagedTrailer,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -200,6 +202,9 @@ impl Visitor for Collector<'_> {
                     .extend(snapshots.into_iter().map(|snapshot| Snapshot { source: source.clone(), ..snapshot }));
                 if parsed.has_race_report {
                     self.note(name, ProblemKind::RaceReport);
+                }
+                if parsed.has_damaged_trailer {
+                    self.note(name, ProblemKind::DamagedTrailer);
                 }
                 if parsed.lone_traces > 0 {
                     self.note(name, ProblemKind::LoneTraces(parsed.lone_traces));

@@ -49,6 +49,8 @@ pub struct Contents {
     /// Traces of single running goroutines that were passed over.
     pub lone_traces: usize,
     pub has_race_report: bool,
+    /// The trailer of a dump from `--pid` is cut short, or has a line that cannot be parsed.
+    pub has_damaged_trailer: bool,
     /// Why the file could not be read to its end.
     pub damage: Option<io::Error>,
 }
@@ -73,7 +75,7 @@ impl Parser {
             Err(protobuf::ProfileError::NoDump(no_dump)) => Err(no_dump),
             Err(protobuf::ProfileError::Limit(limit)) => return Err(limit),
         };
-        Ok(Contents { snapshots, lone_traces: 0, has_race_report: false, damage })
+        Ok(Contents { snapshots, lone_traces: 0, has_race_report: false, has_damaged_trailer: false, damage })
     }
 
     fn text(&mut self, head: &[u8], bytes: &mut dyn Read) -> Result<Contents, Limit> {
@@ -91,8 +93,15 @@ impl Parser {
             Err(Limit::LineBytes) if NoDump::from_head(head) == NoDump::Binary => None,
             outcome => outcome?,
         };
-        let FoundDumps { mut snapshots, lone_traces, other_profile, summary_by, has_race_report, .. } =
-            reader.finish(damage.is_some())?;
+        let FoundDumps {
+            mut snapshots,
+            lone_traces,
+            other_profile,
+            summary_by,
+            has_race_report,
+            has_damaged_trailer,
+            ..
+        } = reader.finish(damage.is_some())?;
         snapshots.sort_by_key(|(line, _)| *line);
         let snapshots = match other_profile {
             _ if !snapshots.is_empty() => Ok(snapshots.into_iter().map(|(_, snapshot)| snapshot).collect()),
@@ -102,7 +111,7 @@ impl Parser {
             Some(name) if NoDump::from_head(head) == NoDump::Text => Err(NoDump::OtherProfile(name)),
             _ => Err(NoDump::from_head(head)),
         };
-        Ok(Contents { snapshots, lone_traces, has_race_report, damage })
+        Ok(Contents { snapshots, lone_traces, has_race_report, has_damaged_trailer, damage })
     }
 }
 

@@ -7,13 +7,14 @@ use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till};
 use nom::character::complete::{u8, u64};
-use nom::combinator::{opt, peek, rest, value};
+use nom::combinator::{opt, peek, rest, value, verify};
 use nom::multi::many0;
 use nom::sequence::preceded;
+use serde::de::IgnoredAny;
 
 use super::grammar::{LONGEST_PART, Parsed, Piece, TrailerLine, address};
 use crate::model::code::Direction;
-use crate::model::live::{Build, Channel, Live, without_struct_tags};
+use crate::model::live::{Build, Channel, Live, Record, without_struct_tags};
 
 pub const PREFIX: &str = "gdiff ";
 
@@ -21,7 +22,9 @@ pub fn line(input: &[u8]) -> Parsed<'_> {
     // The first line shows that the stacks are over, even when it is cut short.
     let opening = preceded((tag("build"), peek(tag(" go="))), alt((build, value(Build::default(), rest))));
     let opening = opening.map(TrailerLine::Build);
-    preceded(tag(PREFIX), alt((goroutine, channel, record, opening, value(TrailerLine::End, tag("end")))))
+    let end = value(TrailerLine::End, tag("end"));
+    let damaged = value(TrailerLine::Damaged, alt((tag("g "), tag("channel "), tag("fact "))));
+    preceded(tag(PREFIX), alt((goroutine, channel, fact, opening, end, damaged)))
         .map(|line| Piece::Trailer(Box::new(line)))
         .parse(input)
 }
@@ -60,9 +63,16 @@ fn goroutine(input: &[u8]) -> Parsed<'_, TrailerLine> {
         .parse(input)
 }
 
-/// `fact {"unwakeable":{"id":19}}`
-fn record(input: &[u8]) -> Parsed<'_, TrailerLine> {
-    preceded(tag("fact "), rest).map_res(serde_json::from_slice).map(TrailerLine::Record).parse(input)
+/// `fact {"unwakeable":{"ids":[19]}}`
+fn fact(input: &[u8]) -> Parsed<'_, TrailerLine> {
+    let known = rest.map_res(serde_json::from_slice).map(TrailerLine::Record);
+    let newer = value(TrailerLine::NewerFact, verify(rest, is_newer_fact));
+    preceded(tag("fact "), alt((known, newer))).parse(input)
+}
+
+fn is_newer_fact(json: &[u8]) -> bool {
+    let object = serde_json::from_slice::<HashMap<String, IgnoredAny>>(json);
+    object.is_ok_and(|object| object.len() == 1 && object.keys().all(|kind| !Record::KINDS.contains(&kind.as_str())))
 }
 
 fn word(input: &[u8]) -> Parsed<'_, String> {
@@ -80,6 +90,7 @@ pub struct Trailer {
     channels: HashMap<Channel, Arc<Channel>>,
     /// A line counts once the next has begun, because a number that was cut short is still a number.
     latest: Option<TrailerLine>,
+    has_damaged_line: bool,
 }
 
 impl Trailer {
@@ -92,11 +103,23 @@ impl Trailer {
             }
             Some(TrailerLine::Goroutine { id, runs, waits }) => self.live.add_goroutine(id, runs, &waits),
             Some(TrailerLine::Record(record)) => self.live.add(record),
-            Some(TrailerLine::End) | None => {}
+            Some(TrailerLine::Damaged) => self.has_damaged_line = true,
+            Some(TrailerLine::NewerFact | TrailerLine::End) | None => {}
         }
     }
 
     pub fn has_ended(&self) -> bool {
         self.latest == Some(TrailerLine::End)
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.has_ended() && !self.has_damaged_line
+    }
+
+    pub fn finish(mut self) -> Live {
+        if !self.is_whole() {
+            self.live.allow_for_lost_lines();
+        }
+        self.live.sorted()
     }
 }

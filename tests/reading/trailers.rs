@@ -3,7 +3,7 @@
 use gdiff::model::Extent;
 use gdiff::model::code::Direction::{Receive, Send};
 
-use crate::common::{Folder, totals};
+use crate::common::{Folder, has_note, totals};
 use crate::{gzip, read, snapshots, tar};
 
 const BUILD: &str = "gdiff build go=go1.26.3 module=example.com/shop version= revision=0123abc modified=true\n";
@@ -70,6 +70,46 @@ fn a_cut_trailer_leaves_whole_stacks_and_no_wrong_fact() {
         assert!(live.ids().all(|id| live.waits(id) == whole.waits(id) && live.has_run(id, &whole) == Some(false)));
         assert!(live.channel(0xc000102060).is_none_or(|channel| Some(channel) == whole.channel(0xc000102060)));
     }
+}
+
+const DAMAGE: &str = "input has damaged or missing lines after its stacks";
+
+fn with_lines(lines: &[&str]) -> String {
+    let lines: String = lines.iter().map(|line| format!("gdiff {line}\n")).collect();
+    dump(&["select"; 3]).replace("gdiff end\n", &(lines + "gdiff end\n"))
+}
+
+#[test]
+fn a_damaged_or_cut_trailer_gets_a_note() {
+    let lines =
+        [r#"fact {"unwakeable":{"ids":[1"#, r#"fact {"unwakeable":{"ids":"x"}}"#, "fact {}", "g 2 ru", "channel 0x"];
+    for text in lines.map(|line| with_lines(&[line])).into_iter().chain([with_lines(&[]).replace("gdiff end\n", "")]) {
+        let report = read(&text);
+        assert!(has_note(&report, DAMAGE), "{text}{}", report["notes"]);
+        assert_eq!(report["processes"][0]["snapshots"][0]["truncated"], false, "{text}");
+    }
+}
+
+#[test]
+fn a_fact_of_a_newer_kind_is_no_damage() {
+    let text = with_lines(&[r#"fact {"weather":{"id":1}}"#, r#"fact {"unwakeable":{"ids":[2]}}"#]);
+    let logged: String = text.lines().map(|line| format!("web-1  | {line}\n")).collect();
+    for text in [text, logged] {
+        assert!(!has_note(&read(&text), DAMAGE), "{text}");
+        assert!(snapshots(&text)[0].live.as_ref().unwrap().proof.is_unwakeable(2));
+    }
+}
+
+#[test]
+fn a_lost_line_proves_nothing() {
+    let claims = |done: &str| {
+        let sampling = r#"fact {"sampling":{"rounds":9,"is_whole":true}}"#;
+        let text = with_lines(&[sampling, r#"fact {"wakers":{"wakers":"nobody","addresses":[64]}}"#, done]);
+        let live = snapshots(text).remove(0).live.unwrap();
+        (live.activity.flow_through(64).is_some(), live.proof.wakers(64).is_some())
+    };
+    assert_eq!(claims(r#"fact {"done":{"addresses":[64]}}"#), (true, true));
+    assert_eq!(claims(r#"fact {"done":{"addres"#), (false, false));
 }
 
 #[test]

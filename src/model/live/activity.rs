@@ -44,7 +44,7 @@ pub struct Activity {
     /// Each with the id of one goroutine that has that stack in this dump. Stacks that print alike may have one each.
     pub stack_flows: Vec<(u64, Flow)>,
     object_flows: HashMap<u64, Flow>,
-    has_all_object_flows: bool,
+    pub(super) has_all_object_flows: bool,
 }
 
 impl Activity {

@@ -36,7 +36,27 @@ pub enum Record {
     Proof(proof::Record),
 }
 
-/// A kind of fact that could not be had.
+impl Record {
+    /// The JSON key of each variant. A line that has one of these keys and does not parse is damaged.
+    pub const KINDS: [&str; 14] = [
+        "unknown",
+        "identity",
+        "vitals",
+        "sampling",
+        "motion",
+        "stack_flow",
+        "object_flow",
+        "object",
+        "wakers",
+        "unwakeable",
+        "done",
+        "holding",
+        "alarm",
+        "outside",
+    ];
+}
+
+/// A kind of fact that gdiff could not read from the process, and why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Unknown {
     pub topic: Topic,
@@ -138,6 +158,13 @@ impl Live {
 
     pub fn add_channel(&mut self, address: u64, channel: Arc<Channel>) {
         self.channels.push((address, channel));
+    }
+
+    /// Withdraws the facts that are right only if no line of the trailer is missing: an object with no flow would
+    /// seem idle, and a context's `Done` channel would pass for a channel that nobody will close.
+    pub fn allow_for_lost_lines(&mut self) {
+        self.activity.has_all_object_flows = false;
+        self.proof.wakers.clear();
     }
 
     /// Must follow the last addition.

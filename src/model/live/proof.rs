@@ -21,7 +21,7 @@ pub enum Record {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Proof {
     objects: HashMap<u64, u64>,
-    wakers: HashMap<u64, Arc<Wakers>>,
+    pub(super) wakers: HashMap<u64, Arc<Wakers>>,
     unwakeable: HashSet<u64>,
     done_channels: HashSet<u64>,
     holdings: HashMap<u64, Holding>,

@@ -37,6 +37,7 @@ pub struct FoundDumps {
     /// Where the newest line comes first, the line of the input from which positions count back.
     pub reversed_from: Option<u64>,
     pub has_race_report: bool,
+    pub has_damaged_trailer: bool,
     records: usize,
     /// The latest line that held a piece of a dump.
     pub last_line: u64,

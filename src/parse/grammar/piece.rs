@@ -76,6 +76,10 @@ pub enum TrailerLine {
         waits: Vec<Wait>,
     },
     Record(Record),
+    /// A well-formed fact of a kind that this version of gdiff does not know.
+    NewerFact,
+    /// A line that starts like one of the above and cannot be parsed.
+    Damaged,
     End,
 }
 

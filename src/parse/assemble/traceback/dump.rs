@@ -92,7 +92,8 @@ impl Dump {
         self.roster.groups.retain(|group| group.count > 0);
         let DumpStart { ending, position, message_line, running_tests, .. } = self.start;
         let line = message_line.filter(|_| ending.is_some()).unwrap_or(position.line);
-        let live = self.trailer.map(|trailer| Arc::new(trailer.live.sorted()));
+        found_dumps.has_damaged_trailer |= self.trailer.as_ref().is_some_and(|trailer| !trailer.is_whole());
+        let live = self.trailer.map(|trailer| Arc::new(trailer.finish()));
         let snapshot =
             Snapshot { extent, ending, running_tests, live, ..Snapshot::new(Form::Traceback, self.roster.groups) };
         found_dumps.add(Position { line, ..position }, snapshot)
