@@ -61,8 +61,7 @@ pub struct CodeLine {
     pub part: Part,
     /// The lock that this line asks for.
     pub asks: Option<Arc<Mutex>>,
-    /// The locks that this function has taken and not released when it is at this line, of those that
-    /// some frame asks for.
+    /// The locks that this function holds at this line. Only a lock that some goroutine waits for is listed.
     pub held: Vec<Held>,
     /// The locks of its callers that this function may have released by this line.
     pub released: Vec<Arc<Mutex>>,
@@ -92,14 +91,14 @@ pub type Location = Arc<Frame>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Part {
-    /// It is done once, or once for each of a known number of things.
+    /// The line runs once, or in a loop with a known number of iterations.
     #[default]
     Step,
-    /// It is where a loop with no set end gets its next piece of work, or waits for its next round.
+    /// The line is where an endless loop gets its next piece of work, or waits for its next tick.
     Intake,
-    /// It is in a loop with no set end that takes no input, as in a generator or a retry.
+    /// The line is in an endless loop that takes no input, as in a generator or a retry.
     Repeat,
-    /// It comes after the intake in such a loop, and so is a step in handling one piece of work.
+    /// The line comes after the intake of an endless loop, and so is a step in handling one piece of work.
     Handling,
 }
 
@@ -141,7 +140,7 @@ pub enum ChannelKind {
     Timer(Option<Duration>),
 }
 
-/// A place at which the other side of a channel is.
+/// A place in the source that could end a wait on a channel.
 #[derive(Clone, Debug)]
 pub struct Peer {
     /// The send, receive or close.
@@ -196,6 +195,5 @@ pub struct Held {
 pub struct Leak {
     /// The `return`, `continue` or closing brace that skips the release.
     pub at: Location,
-    pub lock_line: u32,
     pub excerpt: Excerpt,
 }

@@ -37,9 +37,7 @@ pub enum Record {
 pub struct Activity {
     pub identity: Option<Identity>,
     pub vitals: Option<Vitals>,
-    /// How many rounds of sampling there were since the dump before.
-    pub rounds: u64,
-    /// By the first id of each range, with the last.
+    /// Ranges of goroutine ids: the key is the first id, and the value has the last.
     motions: BTreeMap<u64, (u64, Motion)>,
     /// Each with the id of one goroutine that has that stack in this dump. Stacks that print alike may have one each.
     pub stack_flows: Vec<(u64, Flow)>,
@@ -52,7 +50,7 @@ impl Activity {
         match record {
             Record::Identity(identity) => self.identity = Some(identity),
             Record::Vitals(vitals) => self.vitals = Some(vitals),
-            Record::Sampling { rounds, is_whole } => (self.rounds, self.has_all_object_flows) = (rounds, is_whole),
+            Record::Sampling { is_whole, .. } => self.has_all_object_flows = is_whole,
             Record::Motion { id, through, motion } => _ = self.motions.insert(id, (through.unwrap_or(id), motion)),
             Record::StackFlow { like, flow } => self.stack_flows.push((like, flow)),
             Record::ObjectFlow { address, flow } => _ = self.object_flows.insert(address, flow),
@@ -119,7 +117,7 @@ pub struct Flow {
     /// Selects with a case on this channel that ended, but perhaps by another case, such as a timeout.
     #[serde(default)]
     pub may_have_passed: u64,
-    /// How long the waits were seen to last, which is zero for those seen once.
+    /// How long the waits were seen to last, which is zero for a wait seen in only one sample.
     pub median_ms: u64,
     pub longest_ms: u64,
 }

@@ -54,7 +54,8 @@ pub fn describe(sites: &[(Sighting, Site)], lines: &mut [CodeLine]) {
     }
 }
 
-/// The mutex inside a wrapper is left to the wrapper's caller, which knows whose it is.
+/// The mutex that a call locks. Inside a type that wraps a mutex there is none, as only the caller shows which
+/// field is being locked.
 fn asked_at(call: Node<'_>) -> Option<Node<'_>> {
     let method = call.called().filter(|_| matches!(call.called_name(), "Lock" | "RLock"))?;
     identity::mutex_of_method(method).filter(|&mutex| !identity::is_wrapped(mutex))
@@ -64,7 +65,7 @@ fn asked_at(call: Node<'_>) -> Option<Node<'_>> {
 #[derive(Default)]
 struct Holding<'p> {
     hold: Option<Hold<'p>>,
-    /// The hold of a frame further out may have ended here.
+    /// This frame may have unlocked a mutex that one of its callers locked.
     may_have_released: bool,
     /// The frame may or may not hold the mutex.
     is_in_doubt: bool,
@@ -75,7 +76,8 @@ impl<'p> Holding<'p> {
 
     fn at(paths: &Paths<'p>, sighting: Sighting, site: Site) -> Holding<'p> {
         let mut holding = Holding::on_line(paths, sighting.frame.line, site.is_returning);
-        // The frame further out stays at the `for` line, but only this one knows what the round has done since.
+        // The body of a range over a function has its own frame. The enclosing function's frame stays at the `for`
+        // line, so only the body's frame shows whether this iteration has unlocked.
         if sighting.is_range_body() {
             let mut loops = site.node.ancestors().filter(|node| node.is("for_statement"));
             holding.may_have_released |= loops.any(|head| Holding::on_line(paths, head.line(), false).hold.is_some());
@@ -104,10 +106,10 @@ impl<'p> Holding<'p> {
     }
 }
 
-fn leak((jump, hold): (Node, Hold)) -> Leak {
+fn leak(jump: Node) -> Leak {
     // A function's body stands for its closing brace.
     let line = if jump.is("block") { jump.last_line() } else { jump.line() };
-    Leak { at: location(&folder(jump), jump, line), lock_line: call_line(hold.call), excerpt: jump.file.excerpt(line) }
+    Leak { at: location(&folder(jump), jump, line), excerpt: jump.file.excerpt(line) }
 }
 
 /// Go puts a call on the line of its opening parenthesis.

@@ -46,7 +46,7 @@ pub struct Hold<'p> {
     pub is_sure: bool,
 }
 
-/// What has happened to the mutex on one way through the function.
+/// What has happened to the mutex on one path through the function.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Trail<'p> {
     /// There are several if the function locks the same field of several objects.
@@ -58,7 +58,7 @@ pub struct Trail<'p> {
     deferred: Vec<Node<'p>>,
 }
 
-/// A place at which a frame of the function can be, on one way there.
+/// Lines at which a goroutine can be stopped, with the mutex's state on one path to them.
 pub struct Point<'p> {
     pub lines: RangeInclusive<u32>,
     /// The function is returning, and is in one of its deferred calls.
@@ -69,10 +69,10 @@ pub struct Point<'p> {
 #[derive(Default)]
 pub struct Paths<'p> {
     pub points: Vec<Point<'p>>,
-    /// Each `return`, or the body for its closing brace, with what is so after the deferred calls.
+    /// Each `return`, or the body for its closing brace, with the mutex's state after the deferred calls.
     pub exits: Vec<(Node<'p>, Trail<'p>)>,
     /// Each `continue` that skips the release at the end of its loop's body.
-    pub skipped_releases: Vec<(Node<'p>, Hold<'p>)>,
+    pub skipped_releases: Vec<Node<'p>>,
 }
 
 impl<'p> Paths<'p> {
@@ -188,7 +188,7 @@ impl<'p> Walk<'_, 'p> {
         let mut trails = Vec::new();
         for (jump, mut trail) in self.arrivals(around, "continue_statement") {
             let skipped = trail.holds.pop_if(|hold| round_releases && hold.is_sure && around.contains(hold.call));
-            self.paths.skipped_releases.extend(skipped.map(|hold| (jump, hold)));
+            self.paths.skipped_releases.extend(skipped.map(|_| jump));
             trails.push(trail);
         }
         trails
@@ -253,7 +253,7 @@ impl<'p> Walk<'_, 'p> {
         }
     }
 
-    /// Notes how things stand for a frame that is in `step`, and then applies its effect.
+    /// Records the mutex's state for a goroutine that is blocked in `step`, and then applies the step's effect.
     fn run(&mut self, step: Node<'p>, lines: RangeInclusive<u32>, is_returning: bool, trails: &mut [Trail<'p>]) {
         let effect = self.effects.get(&step).copied();
         // No goroutine stays in an `Unlock`, so a deferred one must not make the other deferred calls uncertain.
@@ -291,7 +291,7 @@ impl<'p> Trail<'p> {
             Effect::Takes { .. } | Effect::MayTake if self.release.is_some() => self.release = None,
             Effect::Takes { is_shared } => self.push(Hold { call, is_shared, is_sure: !self.has_lent }),
             Effect::MayTake => self.push(Hold { call, is_shared: false, is_sure: false }),
-            // What may release is taken to be the partner of what may have taken.
+            // A call that may unlock is paired with the last call that may have locked.
             Effect::Releases | Effect::MayRelease => match self.holds.last_mut() {
                 Some(hold) if hold.is_sure && effect == Effect::MayRelease => hold.is_sure = false,
                 Some(_) => drop(self.holds.pop()),
@@ -317,7 +317,7 @@ fn label_of(jump: Node<'_>) -> Option<&str> {
     jump.children().next().map(Node::text)
 }
 
-/// Only Go's own functions count. One of the program's, such as `PanicIfErr`, may return whatever its name.
+/// Only standard functions count. A function of the program's, such as `PanicIfErr`, may return despite its name.
 fn never_returns(call: Node) -> bool {
     match qualified_call(call) {
         Some(("log", name)) => name.starts_with("Fatal") || name.starts_with("Panic"),

@@ -64,15 +64,15 @@ impl<'p> Survey<'p> {
             && self.paths.iter().all(|(&function, paths)| paths.is_some() && is_understood(function))
     }
 
-    /// Each jump that leaves the mutex locked by mistake, with the hold that it leaves, in the order of the source.
-    pub fn leaks(&self) -> Vec<(Node<'p>, Hold<'p>)> {
+    /// Each jump that leaves the mutex locked by mistake, in the order of the source.
+    pub fn leaks(&self) -> Vec<Node<'p>> {
         let mut leaks = Vec::new();
         for (&function, paths) in self.paths.iter().filter(|(function, _)| function.file.is_trusted()) {
             let Some(paths) = paths.as_ref().filter(|paths| !has_impossible_path(paths)) else { continue };
             leaks.extend(paths.skipped_releases.iter().copied().chain(self.leaking_exits(function, paths)));
         }
-        leaks.sort_by_key(|(jump, hold)| (&jump.file.folder, &jump.file.name, jump.end(), hold.call.start()));
-        leaks.dedup_by_key(|(jump, _)| *jump);
+        leaks.sort_by_key(|jump| (&jump.file.folder, &jump.file.name, jump.end()));
+        leaks.dedup();
         leaks
     }
 
@@ -111,7 +111,7 @@ impl<'p> Survey<'p> {
                 self.update_effect(function);
             }
         }
-        // Once a function is known to release for others, what looked like a leak in any other may be meant.
+        // Once some function is known to unlock for its callers, any return with the mutex held may be deliberate.
         if self.has_releaser && !had_releaser {
             functions = self.paths.keys().copied().collect();
             functions.sort_by_key(|function| (&function.file.folder, &function.file.name, function.start()));
@@ -144,13 +144,12 @@ impl<'p> Survey<'p> {
     }
 
     /// The returns that keep the mutex, in a function that releases it on other paths and does not mean to keep it.
-    fn leaking_exits(&self, function: Node<'p>, paths: &Paths<'p>) -> Vec<(Node<'p>, Hold<'p>)> {
-        let holding: Vec<_> =
-            paths.exits.iter().filter_map(|(exit, trail)| Some((*exit, trail.sure_hold()?))).collect();
+    fn leaking_exits(&self, function: Node<'p>, paths: &Paths<'p>) -> Vec<Node<'p>> {
+        let holding: Vec<_> = paths.exits.iter().filter_map(|(exit, trail)| trail.sure_hold().map(|_| *exit)).collect();
         let releasing = paths.exits.iter().filter(|(_, trail)| trail.has_taken && trail.holds.is_empty());
         let Some(last_release) = releasing.map(|(exit, _)| exit.end()).max() else { return Vec::new() };
         // A helper such as `Begin` keeps the lock when it succeeds, and its result says so.
-        let gives_up_early = |&(exit, _): &(Node, Hold)| {
+        let gives_up_early = |exit: &Node| {
             let is_error = |result: Node| result.text().trim_end_matches(')').ends_with("error");
             let fails = |result| is_error(result) && exit.children().last().is_some_and(|value| !value.is("nil"));
             exit.end() < last_release && function.child("result").is_none_or(fails)
