@@ -187,7 +187,7 @@ impl Failure {
         }
     }
 
-    /// The failure itself, without the way that led to it.
+    /// The failure without the redirect or proxy that led to it.
     pub fn cause(&self) -> &Failure {
         match self {
             Failure::Elsewhere(inner) | Failure::Proxied(inner) => inner.cause(),

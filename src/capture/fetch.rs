@@ -14,7 +14,7 @@ use crate::limits;
 
 pub struct FetchedDump {
     pub bytes: Vec<u8>,
-    /// When it was asked for, which is nearer to the moment it shows than when its last byte came.
+    /// When the request was sent. Go takes the dump at once, and the download may take much longer.
     pub time: Timestamp,
     pub contents: DumpSummary,
 }
@@ -23,7 +23,7 @@ pub struct Fetcher<'a> {
     pub judge: &'a dyn Judge,
     pub interrupt: Interrupt,
     pub timeout: Duration,
-    /// The limit on an answer as it comes, which is held in memory.
+    /// The limit on a response before it is unpacked. The whole response is held in memory.
     pub answer_bytes: u64,
 }
 

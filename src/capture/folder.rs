@@ -18,13 +18,13 @@ const DUMP_STEM: &str = "goroutines";
 
 pub struct DumpFolder {
     pub path: PathBuf,
-    /// It was made for this capture, so it may go again if it stays empty.
+    /// The folder was made for this capture, so it is removed again if it stays empty.
     is_new: bool,
     log: Option<(PathBuf, File)>,
 }
 
 impl DumpFolder {
-    /// That of `--save`, or else a new one in the current folder, named by the time.
+    /// The folder of `--save`, or else a new folder in the current folder, named by the time.
     pub fn chosen(options: &Options) -> Result<DumpFolder, Error> {
         if let Some(path) = &options.save {
             return DumpFolder::at(path.clone());
@@ -47,7 +47,7 @@ impl DumpFolder {
         Ok(DumpFolder { path, is_new: true, log: None })
     }
 
-    /// Makes the folder if need be. One that exists keeps its permissions.
+    /// Makes the folder if need be. An existing folder keeps its permissions.
     pub fn at(path: PathBuf) -> Result<DumpFolder, Error> {
         let is_new = !path.exists();
         // The trial file finds a folder that cannot be written before the program is put to any trouble.

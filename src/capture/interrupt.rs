@@ -22,7 +22,7 @@ pub enum Termination {
     Reports,
 }
 
-/// While this lives, the first Ctrl-C only ends the waits. Any other ends the process.
+/// While this lives, the first Ctrl-C only ends the waits. A second Ctrl-C ends the process.
 pub struct Interrupt {
     pressed: Arc<AtomicBool>,
     /// The number of a signal whose effect has been put off, or 0.
@@ -94,7 +94,7 @@ pub fn is_ignored(signal: i32) -> bool {
     mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
 }
 
-/// Without /proc, a child shows what is ignored, since it inherits that.
+/// A child inherits the ignored signals, so without /proc a shell is asked whether it survives this one.
 #[cfg(all(unix, not(target_os = "linux")))]
 fn is_ignored(signal: i32) -> bool {
     let survival = std::process::Command::new("sh").args(["-c", &format!("kill -{signal} $$")]).output();

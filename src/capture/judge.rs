@@ -26,11 +26,11 @@ pub struct DumpSummary {
 pub struct Judgement {
     pub findings: Vec<Suspicion>,
     pub undecided: usize,
-    /// Of the undecided stacks, those that more dumps could settle.
+    /// How many of the undecided stacks more dumps could settle.
     pub lacking_time: usize,
     /// The user's filters hide every goroutine, so nothing could be found.
     pub is_blind: bool,
-    /// If the last dumps are of a run of the program that no dump before them is of, how many they are.
+    /// If the program has restarted, how many of the last dumps were taken since.
     pub last_run: Option<usize>,
 }
 

@@ -126,7 +126,7 @@ fn repeat(shared: &SharedState, taken: &mut Taken, mut source: impl FnMut() -> R
     taken.failure = outcome.err();
 }
 
-/// It comes last, because it runs a garbage collection and leaves marks in later dumps.
+/// The leak profile is taken last, because it runs a garbage collection and leaves marks in later dumps.
 fn take_leak_profile(pprof: &mut Pprof, taken: &mut Taken) {
     let save = |profile| folder::save(&taken.folder.path, &profile).map(|saved| saved.path);
     match pprof.leak_profile().and_then(|profile| profile.map(save).transpose()) {

@@ -1,4 +1,4 @@
-//! Takes the first dumps of one target, and goes on while more of them could settle what those left open.
+//! Takes the first dumps of one target, and goes on while more dumps could settle what is still in doubt.
 
 use std::time::{Duration, Instant};
 
@@ -69,7 +69,7 @@ fn go_on(session: &mut Session, has_time: impl Fn() -> bool) -> Result<bool, Fai
     Ok(quiet_dumps > 0)
 }
 
-/// What more dumps could settle. Beside a firm finding, nothing is worth keeping the user from the report.
+/// What more dumps could settle, in words. `None` once there is a firm finding, as the report should not wait then.
 fn question(judgement: &Judgement) -> Option<String> {
     let open =
         [(judgement.keys(Strength::Possible).count(), "possible finding"), (judgement.lacking_time, "undecided stack")];

@@ -27,7 +27,7 @@ pub struct SharedState<'a> {
     pub is_watch_over: AtomicBool,
 }
 
-/// What there is of one target.
+/// The dumps and the log of one target.
 pub struct Taken {
     pub folder: DumpFolder,
     /// The dumps to report on, oldest first.

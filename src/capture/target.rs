@@ -1,4 +1,4 @@
-//! Tells the inputs that are places to take dumps from, from those that are files.
+//! Decides whether the inputs are running programs to take dumps from, or files to read.
 
 use std::path::{Path, PathBuf};
 
@@ -52,7 +52,7 @@ pub(super) fn is_http(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 
-/// The input with a scheme, if it is meant as an address. A wrong one counts too: as a path, it would be
+/// The input with a scheme, if it is meant as an address. A malformed address counts too: as a path, it would be
 /// quoted in an error, password and all.
 fn address(input: &Path) -> Option<String> {
     let text = input.to_str()?;

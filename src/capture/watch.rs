@@ -16,7 +16,7 @@ use super::window::{DumpWindow, RECENT, View};
 use crate::model::{CaptureLog, EndCause, SERIES};
 use crate::words::{counted, number};
 
-/// Over thousands of looks a possible finding comes up by chance, so it must last until half of its view is new.
+/// In a long watch some possible finding comes up by chance, so it counts only if it lasts for this many more dumps.
 const FURTHER_DUMPS: usize = RECENT / 2;
 /// A program may be silent for this many times `--timeout`: two minutes by default, in which most have restarted.
 const PATIENCE: u32 = 4;
@@ -26,7 +26,9 @@ const RECORDS_AT_EACH_END: usize = 10;
 const EARLIER: &str = "earlier";
 
 enum WatchEnd {
+    /// These dumps show a likely or certain finding.
     Firm(View),
+    /// These dumps show a possible finding that has lasted for [`FURTHER_DUMPS`].
     Lasting(View),
     /// The run that has just ended had a finding.
     Restart,
@@ -47,7 +49,7 @@ enum Gap {
 /// The dumps that are kept of a series that has ended.
 struct Earlier {
     dumps: Vec<PathBuf>,
-    /// The worst news wins, and then a series that is long enough to judge.
+    /// Only one earlier series is kept: the one with the worst findings, and then one that is long enough to judge.
     rank: (Gravity, bool),
     ended: Timestamp,
 }
@@ -64,7 +66,7 @@ struct Watch<'s, 'a> {
     records: Vec<Captured>,
     recorded: usize,
     silences: u32,
-    /// The silences after which the program may have been another run.
+    /// The silences during which the program may have restarted.
     doubts: u32,
 }
 
@@ -171,11 +173,12 @@ impl Watch<'_, '_> {
             return Ok(None);
         }
         let mut recent = self.judge(View::Recent)?;
-        // A match may yet come, so the watch goes on. But a mistyped name must not cost a night.
+        // A goroutine that matches may yet start, so the watch goes on. The warning is for a mistyped filter.
         if recent.is_blind && self.session.taken.log.taken == SERIES as u32 {
             self.session.say("So far --focus, --ignore or --label hides every goroutine, so nothing can be found");
         }
-        // Replicas behind one address answer in turn. A new run follows a silence, or gives a series by itself.
+        // Replicas behind a load balancer answer in turn, which looks like a restart. So a restart counts only after
+        // a silence, or once the new process has given a whole series of dumps.
         let new_run = recent.last_run.filter(|&dumps| dumps >= SERIES || gap != Gap::None);
         if new_run.is_some() || gap == Gap::Open {
             if self.end_series(new_run)? {
@@ -268,7 +271,7 @@ impl Watch<'_, '_> {
 
     /// Leaves in a window only the dumps that tell what the watch saw, for the report now and for any later one.
     fn keep_evidence(&self, window: &mut DumpWindow, view: Option<View>) -> Judgement {
-        // Of equals, the last is chosen.
+        // On a tie `max_by_key` takes the last view, which has the recent dumps.
         let views = view.map_or(vec![View::Spread, View::Recent], |view| vec![view]);
         let judged = views.into_iter().filter_map(|view| Some((view, self.session.judge(&window.view(view)).ok()?)));
         let Some((view, gravest)) = judged.max_by_key(|(_, judgement)| judgement.gravity()) else {

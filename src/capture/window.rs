@@ -1,4 +1,4 @@
-//! The dumps that a watch keeps on disk. It deletes only those that it was given, which gdiff has just written.
+//! The dumps that a watch keeps on disk. Only files that this watch has written are ever deleted.
 //!
 //! Triage takes dumps to be evenly spaced: to it, a steady leak over old, sparse dumps and then recent, dense ones
 //! is a rise that has levelled off. So the window has two views, each evenly spaced.
@@ -9,7 +9,7 @@ use super::folder;
 
 /// A minute at the default interval, and enough for a trend to be fitted.
 pub const RECENT: usize = 12;
-/// Halved, this is still as long as the recent view.
+/// When the spread view grows past this, every other dump is dropped from it, which leaves as many as [`RECENT`].
 const MOST_SPREAD: usize = 2 * RECENT;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,7 +48,7 @@ impl DumpWindow {
         self.keep_only(&[self.view(View::Recent), self.view(View::Spread)].concat());
     }
 
-    /// Whether the newest dump has made the spread a view that has not been seen before.
+    /// Whether the newest dump belongs to the spread view, and that view differs from the recent one.
     pub fn has_new_spread(&self) -> bool {
         self.added > RECENT && (self.added - 1).is_multiple_of(self.stride)
     }

@@ -7,7 +7,7 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use crate::limits::{self, Limit};
 
 /// Small enough to stay in the processor's cache between the read and the parse.
-const BLOCK_BYTES: usize = 128 << 10;
+pub const BLOCK_BYTES: usize = 128 << 10;
 
 pub struct TextBlocks<'a> {
     text: DecodeReaderBytes<&'a mut dyn Read, Vec<u8>>,

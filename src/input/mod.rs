@@ -100,7 +100,7 @@ struct Drain;
 
 impl Visitor for Drain {
     fn file(&mut self, _: &str, _: &[u8], bytes: &mut dyn Read) -> Result<(), Limit> {
-        _ = io::copy(&mut io::BufReader::with_capacity(128 << 10, bytes), &mut io::sink());
+        _ = io::copy(&mut io::BufReader::with_capacity(lines::BLOCK_BYTES, bytes), &mut io::sink());
         Ok(())
     }
 

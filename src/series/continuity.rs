@@ -21,9 +21,11 @@ const SEVERAL: usize = 3;
 const RENUMBERED_ONE_IN: usize = 4;
 /// While a program works and Go moves its stacks, one stack in this many keeps its arguments.
 const SAME_ARGUMENTS_ONE_IN: usize = 8;
+/// In dumps of one process, at least this many of every so many unmoved goroutines keep their arguments.
+const SAME_RUN_ARGUMENTS: (usize, usize) = (2, 3);
 /// Goroutines or objects agree when this many go one way for each that goes the other.
 const MAJORITY: usize = 4;
-/// Lower addresses are those of global variables, which are the same in every run of most binaries.
+/// Lower addresses belong to global variables, which are the same in every run of most binaries.
 const HEAP_START: u64 = 1 << 32;
 /// No heap is this wide. Since Go 1.26 each run puts its heap at a random place, nearly always further off.
 const HEAP_WIDTH: u64 = 256 << 30;
@@ -139,7 +141,7 @@ impl Continuity {
         }
     }
 
-    /// Whether firm evidence shows two runs of a program. `is_in_order` says that the dump given as later is.
+    /// Whether firm evidence shows two runs of a program. `is_in_order` says that `later` is known to be later.
     ///
     /// One healthy process can show any one of the hints: a burst of workers ends, an idle pool wakes, a
     /// collection shrinks stacks, or a P hands out ids that it took long ago. So it takes two hints, or a proof.
@@ -165,11 +167,12 @@ impl Continuity {
 
     /// Whether the two have so much in common that only one process can have printed both.
     pub fn is_same_run(&self) -> bool {
-        let most_keep_arguments = self.unmoved > 0 && self.same_arguments * 3 >= self.unmoved * 2;
+        let (least, of_every) = SAME_RUN_ARGUMENTS;
+        let most_keep_arguments = self.unmoved > 0 && self.same_arguments * of_every >= self.unmoved * least;
         self.has_same_identity.unwrap_or(!self.is_another_run(false) && self.renumbered <= 1 && most_keep_arguments)
     }
 
-    /// `Less` when the dump given as earlier clearly is, `Equal` when nothing proves an order.
+    /// `Less` when `earlier` was clearly taken first, and `Equal` when nothing proves an order.
     pub fn order(&self, id_gap: u64) -> Ordering {
         let (earlier, later) = self.newest_ids;
         // Workers that wake get younger all the time, but in one process the longest wait seldom does.

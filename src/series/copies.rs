@@ -14,7 +14,7 @@ use super::entry::{COMPARED, Entry};
 use super::options::GroupBy;
 use crate::model::{Extent, Form, Group, Snapshot, Tool, Wait};
 
-/// `curl -i` and the like put up to this many lines before a dump. One that starts further down is in a log.
+/// `curl -i` and the like put up to this many lines before a dump. A dump that starts further down is in a log.
 const PREAMBLE_LINES: u64 = 12;
 /// The record at which a save ends may have lost some of its frames.
 const TORN_RECORDS: usize = 1;
@@ -109,7 +109,7 @@ impl Search {
         let (last, counterpart) = (file.end - 1, longer.start + file.len() - 1);
         let (part, whole) = (self.dump(last), self.dump(counterpart));
         let is_same_log = file.len() > 1 || is_in_log(part);
-        // The first dump of a leak is part of the second too, so a part needs more to show for itself.
+        // In a leak, each whole dump also looks like the start of the next one, so it takes another sign of a copy.
         let is_known_part = || part.extent != Extent::Whole || part.logged.is_some() || has_new_id(part);
         let may_be_part = || (is_same_log && longer.len() > 1) || is_known_part();
         (is_same_log || longer.len() > 1)
@@ -248,7 +248,7 @@ fn has_new_id(dump: &Snapshot) -> bool {
     dump.form == Form::Traceback && dump.extent == Extent::Whole && is_fetched(dump)
 }
 
-/// Whether the dump's line tells it from the next one: in a file of its own, each starts at the top.
+/// Whether the dump is part of a log, where its line number identifies it. A dump in its own file starts at the top.
 fn is_in_log(dump: &Snapshot) -> bool {
     let is_pasted = dump.extent == Extent::Excerpt && dump.ending.is_none();
     // A program that prints its own dump is running. A debugger stops it, and puts a banner above its listing.

@@ -1,5 +1,7 @@
 //! How many goroutines one stack had in each dump.
 
+use crate::model::SERIES;
+
 /// Only the dumps that have the stack take room, since a long series is full of stacks seen once.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Counts {
@@ -10,7 +12,7 @@ pub struct Counts {
 
 impl Counts {
     pub fn new(dumps: usize) -> Counts {
-        Counts { dumps, seen: Vec::with_capacity(dumps.min(3)) }
+        Counts { dumps, seen: Vec::with_capacity(dumps.min(SERIES)) }
     }
 
     /// Dumps must be added in order.

@@ -73,7 +73,7 @@ fn sort_by_time(entries: &mut [Entry]) -> Option<Timing> {
     Some(if entries.windows(2).any(is_tie) { Timing::WithTies } else { Timing::Complete })
 }
 
-/// The time in a log's name is not that of each dump in it.
+/// A time in a file's name counts only if the file holds a single dump.
 fn time_in_name(entry: &Entry) -> Option<Timestamp> {
     entry.name.time.filter(|_| !entry.shares_file)
 }

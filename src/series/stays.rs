@@ -104,7 +104,7 @@ impl Follower<'_> {
         next
     }
 
-    /// The ids of those that have started a goroutine since the last dump, which only a running one can.
+    /// The ids of the goroutines that have run a `go` statement since the last dump, and so were not blocked.
     /// This exposes a kept-alive connection that is caught in the same place on each new request.
     fn starters(&self, open: &[TimeAtStack], snapshot: &Snapshot) -> Vec<u64> {
         let previous = open.iter().map(|stay| stay.last).max().map(|dump| &self.snapshots[dump as usize]);

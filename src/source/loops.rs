@@ -74,7 +74,7 @@ fn is_cond_wait(call: Node) -> bool {
     cond.is_some_and(|cond| type_of(cond) == Some(Type::Foreign("sync", "Cond")))
 }
 
-/// The places at which a round of the loop may wait for its work. Those that every round passes are preferred.
+/// The places at which a round of the loop may wait for its work. Waits outside any branch are preferred.
 fn intakes(around: Node<'_>) -> Vec<Node<'_>> {
     if let Some(range) = head(around).filter(|head| head.is("range_clause")) {
         return vec![range];
@@ -149,7 +149,7 @@ pub fn select_of(operation: Node<'_>) -> Option<Node<'_>> {
     is_case.then(|| statement.parent()?.parent())?
 }
 
-/// Whether a wait is on a channel that this round made, and so for the answer to something that it asked.
+/// Whether a wait is on a channel made inside the loop, and so awaits a reply and not new work.
 fn awaits_reply(wait: Node, around: Node) -> bool {
     let is_made_here = |name: Node| {
         let value = local(name).filter(|&declared| around.contains(declared)).and_then(initial_value);

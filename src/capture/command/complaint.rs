@@ -20,8 +20,8 @@ pub fn quote(said: &str, command: &str) -> String {
     lines.into_iter().map(quote_line).collect::<Vec<_>>().join("\n")
 }
 
-/// The letters and digits of every word that could be a credential: all but plain lower-case words, and those
-/// too where a value is due.
+/// The letters and digits of every word that could be a credential. A plain lower-case word counts only after a
+/// flag, a header's name or `Bearer`.
 fn secrets(command: &str) -> Vec<&str> {
     let mut secrets = Vec::new();
     let mut is_value = false;

@@ -24,7 +24,8 @@ type ProcessKey = (Pid, u64);
 
 pub struct Family {
     shell: Child,
-    /// The name of the variable. It differs for each command, so a gdiff within the command keeps the outer one.
+    /// The environment variable that marks the command's processes. Each command has its own name for it, so a gdiff
+    /// that the command runs does not overwrite the mark.
     mark: String,
 }
 
@@ -50,7 +51,7 @@ impl Family {
         self.members(&system, true, &HashSet::new()).iter().map(|member| member.pid().as_u32()).collect()
     }
 
-    /// Looks again until none is left, because a process may start another before it ends.
+    /// Lists and signals the processes until none is left, because a process may start another before it ends.
     pub fn end(mut self) {
         let start = Instant::now();
         let mut asked = HashSet::new();

@@ -20,7 +20,7 @@ use super::{Options, folder};
 
 /// How much of the end of standard error is looked at.
 const COMPLAINT_BYTES: u64 = 64 << 10;
-/// Ctrl-C reaches the command too, and its end may be seen a moment before the signal is.
+/// Ctrl-C reaches the command too, so gdiff may see the command exit a moment before it gets the signal itself.
 const SIGNAL_GRACE: Duration = Duration::from_millis(50);
 const REPORT_ARGUMENT: &str = if cfg!(windows) { "\"%GDIFF_REPORT%\"" } else { "\"$GDIFF_REPORT\"" };
 

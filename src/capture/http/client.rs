@@ -41,7 +41,8 @@ impl Client {
     pub fn get(&self, named: &Url) -> Result<Vec<u8>, Failure> {
         let deadline = Instant::now() + self.timeout;
         let mut url = named.clone();
-        // Once the trail has left the origin, a stranger chooses the URL, even one that leads back.
+        // After a redirect to another origin, that server chooses the URL. So no credentials are sent from then on,
+        // even if a later redirect leads back.
         let mut is_home = true;
         for _ in 0..=REDIRECTS {
             match self.step(&url, is_home.then(|| self.credentials(named)), deadline) {

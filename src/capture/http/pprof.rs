@@ -12,7 +12,7 @@ use crate::words::counted;
 
 /// debug=2 stops the whole program: for about 0.1 s at this many goroutines, and 1.7 s at ten times as many.
 const TRACEBACK_GOROUTINES: u64 = 10_000;
-/// A series that began with ids is worth more if it keeps them, so it may grow this far.
+/// Only debug=2 has goroutine ids, so a series that began with debug=2 keeps to it up to this many goroutines.
 const TRACEBACK_GOROUTINES_LATER: u64 = 2 * TRACEBACK_GOROUTINES;
 /// The other pages of net/http/pprof.
 const PAGES: [&str; 10] =
@@ -52,7 +52,8 @@ impl<'a> Pprof<'a> {
 
     pub fn dump(&mut self) -> Result<FetchedDump, Failure> {
         if let Choice::Open | Choice::Traceback { .. } = self.choice {
-            // Each time, since a leak can go far in a long interval. debug=1 barely pauses the program.
+            // The goroutines are counted before each dump, since a leak can go far in a long interval.
+            // debug=1 barely pauses the program.
             let goroutines = self.get(Some(1))?.contents.goroutines;
             let is_later = !matches!(self.choice, Choice::Open);
             if goroutines > if is_later { TRACEBACK_GOROUTINES_LATER } else { TRACEBACK_GOROUTINES } {
@@ -100,7 +101,7 @@ impl<'a> Pprof<'a> {
     }
 
     fn get(&mut self, debug: Option<u8>) -> Result<FetchedDump, Failure> {
-        // Of the failures at the places, the first that says more than a 404.
+        // If every URL fails, the first failure other than a 404 is reported.
         let mut telling = Failure::Status(404);
         for place in &self.places {
             let url =
@@ -139,7 +140,7 @@ impl<'a> Pprof<'a> {
 fn places(url: &Url) -> Vec<Url> {
     let path = url.path().trim_end_matches('/');
     let below = |parent: &str, rest: &str| without(&with_path(url, &format!("{parent}/{rest}")), &OTHER_PARAMETERS);
-    // The form of another page, as in the index's link to heap?debug=1, is no choice for the dumps.
+    // The debug=1 of another page, as in the index's link to heap?debug=1, was not meant for the dumps.
     let beside = |parent: &str| without(&below(parent, "goroutine"), &["debug"]);
     let unknown = || vec![below(path, "goroutine"), below(path, "debug/pprof/goroutine"), url.clone()];
     match path.rsplit_once('/') {

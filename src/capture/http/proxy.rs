@@ -19,7 +19,7 @@ pub fn for_url(url: &Url) -> Result<Option<Proxy>, Failure> {
     let Some((name, address)) = names.into_iter().find_map(|name| Some((name, variable(name)?))) else {
         return Ok(None);
     };
-    // There a request's `Proxy` header sets the variable.
+    // In a CGI script, a request's `Proxy` header sets this variable.
     if name == "HTTP_PROXY" && std::env::var_os("REQUEST_METHOD").is_some_and(|method| !method.is_empty()) {
         return Err(Failure::ProxyInCgi);
     }

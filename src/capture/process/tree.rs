@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, RefreshKind, System, UpdateKind};
 
-/// One program in one process: the same id after an `exec` is another.
+/// One program in one process: after an `exec`, the same pid is another `Descendant`.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Descendant {
     pub pid: u32,
@@ -57,8 +57,8 @@ pub fn under(system: &System, is_root: impl Fn(&Process) -> bool) -> impl Iterat
     living.filter(move |process| lineage(process, system).any(&is_root))
 }
 
-/// The process and its ancestors. Windows keeps the id of a dead parent, so a younger parent is a stranger, and
-/// the line may even go round.
+/// The process and its ancestors. Windows keeps the id of a dead parent, so a parent that is younger than its
+/// child is an unrelated process, and the chain of parents may even be a cycle.
 pub fn lineage<'a>(process: &'a Process, system: &'a System) -> impl Iterator<Item = &'a Process> {
     let parent =
         |child: &&Process| system.process(child.parent()?).filter(|parent| parent.start_time() <= child.start_time());

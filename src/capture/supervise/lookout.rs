@@ -16,7 +16,8 @@ use crate::capture::{Captured, Failure, Judge, Options, Publish};
 use crate::live;
 use crate::model::{CaptureLog, SERIES};
 
-/// How often the processes are listed. One is first read when it is in two lists, so most tests never are.
+/// How often the processes are listed. A process is first read when it has been listed twice, so most tests end
+/// before they are read.
 const SEARCH_PAUSE: Duration = Duration::from_secs(1);
 /// A test moves from one thing to the next, so only its last few dumps say what it does now.
 const DUMPS_KEPT: usize = SERIES + 1;
@@ -72,7 +73,7 @@ impl<'a> Lookout<'a> {
         next.saturating_duration_since(Instant::now())
     }
 
-    /// Does one thing that is due, so that signals wait for no more. Returns whether it reported a stuck process.
+    /// Reads at most one process, so that signals are not kept waiting. Returns whether it reported a stuck process.
     pub fn step(&mut self) -> bool {
         let now = Instant::now();
         if self.next_search <= now {
@@ -169,8 +170,8 @@ impl<'a> Lookout<'a> {
         Ok(())
     }
 
-    /// Gives what is stuck, once two looks in a row agree. A finding may end the user's command, and a test can
-    /// look wrong for a moment on purpose.
+    /// Names the stuck test or program, once two judgements in a row agree. A finding may end the user's command,
+    /// and a test can look wrong for a moment on purpose.
     fn look(&mut self, index: usize) -> Result<Option<String>, Failure> {
         let watched = &mut self.processes[index];
         if watched.dumps.len() < SERIES - 1 {

@@ -194,7 +194,8 @@ impl Live {
         self.waits(id).into_iter().flatten().any(|&(_, address)| self.channel(address).is_some_and(Channel::is_timer))
     }
 
-    /// Whether a goroutine has run since an earlier dump. Without its motion, one in 256 that have is missed.
+    /// Whether a goroutine has run since an earlier dump. The runtime's count of runs is one byte, so without a
+    /// recorded motion one goroutine in 256 that has run is missed.
     pub fn has_run(&self, id: u64, earlier: &Live) -> Option<bool> {
         let has_counted_a_run = self.goroutine(id)?.runs != earlier.goroutine(id)?.runs;
         Some(has_counted_a_run || self.activity.motion(id).is_some_and(|motion| motion != activity::Motion::Still))

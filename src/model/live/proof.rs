@@ -82,16 +82,17 @@ fn each<T: Clone>(keys: Vec<u64>, value: T) -> impl Iterator<Item = (u64, T)> {
     keys.into_iter().zip(std::iter::repeat(value))
 }
 
+/// Who holds a pointer to a channel, lock, WaitGroup or Cond, and so could wake its waiters.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Wakers {
     /// Only the goroutines that are waiting on it can reach it, and none of them can end another's wait.
     Nobody,
-    /// Only these goroutines can, and nothing can wake them either. A long list is cut.
+    /// Only these goroutines can reach it, and nothing can wake them either. A long list is cut.
     Stuck(Vec<u64>),
-    /// Only these goroutines can, and some of them may yet run.
+    /// Only these goroutines can reach it, and some of them may yet run.
     Goroutines(Vec<u64>),
-    /// A timer that is still to fire can, as that of `time.AfterFunc` does. Others may as well.
+    /// A pending timer, such as one from `time.AfterFunc`, can reach it. Goroutines may as well.
     Timer,
     /// A global variable, a finalizer, or more goroutines than are worth listing.
     Anyone,
@@ -102,13 +103,14 @@ pub enum Wakers {
 pub struct Holding {
     /// The goroutines with a deferred unlock of it still to run.
     pub holders: Vec<u64>,
-    /// Failing those, the goroutines whose stacks point at the object around the lock, and that do not wait for it.
+    /// If there are no holders, the goroutines whose stacks point at the struct that has the lock, and that are not
+    /// waiting for the lock.
     pub candidates: Vec<u64>,
     /// How many hold it for reading.
     pub readers: u32,
 }
 
-/// When a wait ends with nobody's help. Of several alarms it is the first.
+/// The earliest timer or deadline that will end a wait without another goroutine's help.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Alarm {

@@ -24,13 +24,13 @@ pub struct StackAddresses<'a> {
 
 /// From `chanrecv1` to `chanrecv2`: 0x40 on amd64 up to Go 1.20, else 0x20.
 const RECEIVE_TO_RANGE: [i128; 2] = [0x20, 0x40];
-/// From `chansend1` to either of those: 0xd0c to 0xf3b in these releases.
+/// From `chansend1` to `chanrecv1` or `chanrecv2`: 0xd0c to 0xf3b in these releases.
 const SEND_TO_RECEIVE: RangeInclusive<i128> = 0x800..=0x1400;
 /// From `chansend1` to the parks in `chansend` on arm64: up to 0x134 for a nil channel, else 0x3ac to 0x468.
 const ARM_SENDS: [Range<u64>; 2] = [0..0x1c0, 0x300..0x500];
 
 /// From `chanrecv1` and from `chanrecv2` to the park in `chanrecv`. In a build that is not listed, a
-/// `range` reads as a plain receive unless the profile has one of those to compare it with.
+/// `range` reads as a plain receive unless the profile also has a plain receive to compare it with.
 const RECEIVES_AND_RANGES: [(u64, u64); 20] = [
     (0x5d4, 0x594), // 1.18.5, amd64
     (0x503, 0x4c3), // 1.19.8, amd64

@@ -88,6 +88,8 @@ const ANCHORS: [(&str, Anchor); 40] = [
     ("SIG", Anchor::Signal),
     ("Exception 0x", Anchor::Crash),
 ];
+/// Room for the start of a klog line, from its `F` to the file's name.
+const FATAL_PREFIX_BYTES: usize = 40;
 pub const RACE: &str = "WARNING: DATA RACE";
 pub const CRASHES: [&str; 2] = ["panic: ", "fatal error: "];
 
@@ -238,7 +240,7 @@ fn located(text: &[u8], name_end: usize) -> Option<(usize, &[u8], Piece<'_>)> {
 }
 
 fn is_fatal_log_prefix(before: &[u8]) -> bool {
-    let near = &before[before.len().saturating_sub(40)..];
+    let near = &before[before.len().saturating_sub(FATAL_PREFIX_BYTES)..];
     memchr::memrchr(b'F', near).is_some_and(|severity| grammar::fatal_log_prefix(&near[severity..]).is_ok())
 }
 

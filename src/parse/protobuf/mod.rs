@@ -25,6 +25,11 @@ const DURATION: u32 = 10;
 
 /// More than the deepest stack takes with its labels.
 const SAMPLE_BYTES: usize = 1 << 20;
+/// What an entry of a table costs in memory besides its own bytes, so that empty entries count too.
+const ENTRY_BYTES: usize = 16;
+/// Samples share their strings, so without these bounds a small profile could spell out gigabytes of labels.
+const MOST_LABELS: usize = 16;
+const LABEL_BYTES: usize = 200;
 
 pub enum ProfileError {
     Limit(Limit),
@@ -133,7 +138,7 @@ impl<'a> Tables<'a> {
         let mut size = 0;
         for_each_field(bytes, |tag, field| -> Result<(), ProfileError> {
             if let (LOCATION | FUNCTION | STRING | SAMPLE_TYPE, Field::Bytes(entry)) = (tag, &field) {
-                size += entry.len() + 16;
+                size += entry.len() + ENTRY_BYTES;
                 Limit::SymbolBytes.check(size > limits::SYMBOL_BYTES)?;
             }
             match (tag, field) {
@@ -229,9 +234,9 @@ impl<'a> Tables<'a> {
     }
 
     fn labels(&self, labels: &[Label]) -> Result<String, ProfileError> {
-        let text = |index| self.string(index).map(|text| String::from_utf8_lossy(&text[..text.len().min(200)]));
+        let text = |index| self.string(index).map(|text| String::from_utf8_lossy(&text[..text.len().min(LABEL_BYTES)]));
         let pair = |label: &Label| Ok(format!("{}:{}", quoted(&text(label.key)?), quoted(&text(label.text)?)));
-        let pairs: Result<Vec<_>, ProfileError> = labels.iter().take(16).map(pair).collect();
+        let pairs: Result<Vec<_>, ProfileError> = labels.iter().take(MOST_LABELS).map(pair).collect();
         Ok(format!("{{{}}}", pairs?.join(", ")))
     }
 }

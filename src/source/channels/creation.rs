@@ -38,7 +38,7 @@ pub fn of(value: Node) -> Option<Creation> {
     }
 }
 
-/// Whether a channel gives only times and cannot be sent on, as the channels of other clocks' timers do.
+/// Whether a channel is a `<-chan time.Time`, which is what the timers of clock libraries return.
 pub fn is_clock(channel: Node) -> bool {
     let spelled = type_of(channel).and_then(Type::underlying);
     spelled.is_some_and(|spelled| spelled.text() == "<-chan time.Time")
@@ -55,7 +55,7 @@ fn is_context(value: Node) -> bool {
     }
 }
 
-/// The deadline of a context that its own function has made with one.
+/// The timer of a local context that comes from `context.WithTimeout` or `context.WithDeadline`.
 fn deadline(context: Node) -> Option<Creation> {
     let name = resolve(context).filter(|&name| scope_of(name) == Scope::Local)?;
     let is_assignment = |it: &Node| it.is_assigned() && it.start() < context.start() && it.text() == name.text();

@@ -31,8 +31,8 @@ fn is_only_started(function: Node, callers: u32) -> bool {
 /// Where a function is called or used as a value.
 fn references(function: Node<'_>) -> Option<Vec<Node<'_>>> {
     let Some(name) = function.child("name") else { return Some(vec![function]) };
-    // Code that is not read could call an exported function. An event loop such as `Run` is started by its own
-    // package or by main, though, so for such a loop those are searched.
+    // Code that is not read could call an exported function. But an event loop such as `Run` is started by its
+    // own package or by package main, so it is enough to search those two.
     let is_event_loop = || function.own_descendants().any(|node| is_wait(node) && part(node) == Part::Intake);
     if is_callable_from_outside(name) && !is_event_loop() {
         return None;

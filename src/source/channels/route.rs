@@ -14,7 +14,7 @@ use crate::source::resolve::{
 const MAX_CARRIERS: usize = 64;
 /// Each peer is searched for in the package and in the dumps, and so many would tell a reader nothing.
 const MAX_PEERS: usize = 64;
-/// Literals of larger structs name their fields, and looking for one that does not would parse every method.
+/// Nobody writes an unkeyed literal of a larger struct, and a search for one would parse all of its methods.
 const MAX_UNKEYED_FIELDS: usize = 12;
 
 /// Something that can hold a channel.
@@ -28,7 +28,9 @@ enum Carrier<'p> {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Way {
+    /// Towards where the channel was made.
     Back,
+    /// Towards where the channel is used.
     On,
 }
 
@@ -90,7 +92,7 @@ impl<'p> Route<'p> {
         }
     }
 
-    /// Finds all that is put in a carrier. Nothing if some of it cannot be found.
+    /// Finds every value that is assigned to a carrier. `None` if some assignment cannot be followed.
     fn back_from(&mut self, carrier: Carrier<'p>) -> Option<()> {
         self.visit(carrier, Way::On);
         match carrier {
@@ -147,7 +149,7 @@ impl<'p> Route<'p> {
     /// Finds what literals such as `request{key, reply}` put in a field.
     fn back_from_unkeyed_literals(&mut self, field: Node<'p>) -> Option<()> {
         let body = field.parent()?.parent()?;
-        // Values of a struct with no name pass to any other that is spelled alike.
+        // An anonymous struct is assignable to any identical struct, so its literals cannot all be found.
         let name = body.parent().filter(|spec| spec.is("type_spec"))?.child("name")?;
         if entries(body).count() > MAX_UNKEYED_FIELDS {
             return Some(());
@@ -168,7 +170,7 @@ impl<'p> Route<'p> {
         Some(())
     }
 
-    /// Finds all that is done with what is in a carrier. Nothing if some of it cannot be followed.
+    /// Finds every use of the channel in a carrier. `None` if some use cannot be followed.
     fn on_from(&mut self, carrier: Carrier<'p>) -> Option<()> {
         if self.cannot_be_other_side(carrier) {
             return Some(());
@@ -197,7 +199,7 @@ impl<'p> Route<'p> {
 
     fn follow(&mut self, used: Node<'p>, from: Carrier<'p>) -> Option<()> {
         let parent = used.parent()?;
-        // A call with several results stands alone, and fills as many places.
+        // In `a, b := f()` the call is the only value, and each result goes to its own variable.
         let index = used.position() + if let Carrier::Result(_, index) = from { index } else { 0 };
         let target = match (parent.kind(), used.field()) {
             ("send_statement", "channel") => return self.meets(parent, Direction::Send),

@@ -73,7 +73,7 @@ fn in_cache(program: &Program, frame: &Frame, file: &ModuleFile) -> Option<PathB
     path.split('/').all(is_plain).then_some(program.disk.module_cache.as_ref()?.join(folder_of(&path)))
 }
 
-/// Whether joining it to a folder can only name something in that folder.
+/// Whether joining `element` to a folder can only name something in that folder.
 fn is_plain(element: &str) -> bool {
     !matches!(element, "" | "." | "..") && !element.contains([':', '\\'])
 }

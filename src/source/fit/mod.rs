@@ -78,8 +78,8 @@ pub fn fitting<'p, 's>(
 }
 
 /// A file can fit by accident, as when an edit has moved another receive to its one frame's line. A file is *pinned*
-/// if its frames would not also fit a few lines away. The others are believed only if every file of their module
-/// fits and one is pinned.
+/// if its frames would not also fit a few lines away. A file that is not pinned is believed only if every file
+/// of its module fits and at least one is pinned.
 fn mark_files(program: &Program, claims: &[&Claim]) {
     let is_pinned = |claim: &Claim| {
         let mut shifts = (-LIKELY_SHIFT..=LIKELY_SHIFT).filter(|&shift| shift != 0);

@@ -92,7 +92,7 @@ fn deferred_site<'p>(function: Node<'p>, inner: &Frame, line: u32) -> Option<Sit
     let body = function.child("body")?;
     let is_return = |node: &Node| node.is("return_statement") && node.lines().contains(&line);
     let node = body.own_descendants().find(is_return).or((body.last_line() == line).then_some(body))?;
-    // A call in the `return` itself is the likelier one.
+    // If the `return` itself makes a call that could be `inner`, a deferred call must match by name.
     let is_candidate = |call: Node| call.is("call_expression") && may_call(call, inner);
     let defers = body.own_descendants().filter(|node| node.is("defer_statement") && node.line() <= line);
     let mut deferred = defers.flat_map(Node::children);
@@ -126,7 +126,7 @@ fn may_range_over_channel(node: Node) -> bool {
     node.is("range_clause") && node.children_in("left").count() < 2 && known().is_none_or(|it| it.is("channel_type"))
 }
 
-/// Whether the compiler could give a node this line. A call has that of its opening parenthesis.
+/// Whether the compiler could give a node this line. A call has the line of its opening parenthesis.
 fn is_at(node: Node, line: u32) -> bool {
     let is_paren_line = |call: Node| call.child("function").is_some_and(|called| called.last_line() == line);
     node.line() == line || (node.lines().contains(&line) && (is_paren_line(node) || node.is("send_statement")))

@@ -17,7 +17,7 @@ pub struct Effects<'p> {
     of_functions: HashMap<Node<'p>, Effect>,
     /// The same by name, for calls that cannot be resolved.
     helpers: HashMap<&'p str, Effect>,
-    /// The mutex of each condition that has been looked up, by the condition's declaration.
+    /// The mutex of each `sync.Cond` that has been looked up, by the Cond's declaration.
     conds: HashMap<Node<'p>, Option<Node<'p>>>,
 }
 
@@ -35,7 +35,7 @@ impl<'p> Effects<'p> {
         }
     }
 
-    /// Records what calling a function does, and returns whether that is news.
+    /// Records what calling a function does, and returns whether that has changed.
     pub fn learn(&mut self, function: Node<'p>, effect: Option<Effect>) -> bool {
         let known = self.of_functions.remove(&function);
         self.of_functions.extend(effect.map(|effect| (function, effect)));
@@ -46,7 +46,7 @@ impl<'p> Effects<'p> {
     pub fn index_helpers(&mut self) {
         let named = |(function, &effect): (&Node<'p>, &Effect)| Some((function.child("name")?.text(), effect));
         let mut helpers: Vec<_> = self.of_functions.iter().filter_map(named).collect();
-        // Of helpers with one name, one that releases comes last and is kept, since it can only withdraw a claim.
+        // Where helpers share a name, the one that unlocks is kept: a wrong guess then cannot blame a goroutine.
         helpers.sort_by_key(|(_, effect)| effect.releases());
         self.helpers = helpers.into_iter().collect();
     }

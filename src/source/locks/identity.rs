@@ -24,7 +24,7 @@ pub fn is_cond(value: Node) -> bool {
     type_of(value) == Some(COND)
 }
 
-/// The mutex that every `sync.NewCond` for the field or variable `name` is given. A condition that is given a new mutex
+/// The mutex that every `sync.NewCond` for the field or variable `name` is given. A Cond that is given a new mutex
 /// stands for that mutex.
 pub fn mutex_of_cond(name: Node<'_>) -> Option<Node<'_>> {
     let given =
@@ -46,7 +46,7 @@ pub fn is_given_to_cond(value: Node) -> bool {
     call.and_then(qualified_call) == Some(("sync", "NewCond"))
 }
 
-/// Whether the mutex may be locked under another name, whatever its own package does with it. An embedded one makes
+/// Whether the mutex may be locked under another name, whatever its own package does with it. An embedded mutex makes
 /// its whole struct a `sync.Locker`.
 pub fn may_have_alias(mutex: Node) -> bool {
     let declared = type_of_variable(mutex);
@@ -61,7 +61,7 @@ pub fn is_embedded(mutex: Node) -> bool {
     mutex.is("type_identifier")
 }
 
-/// Whether it is the field inside a type that wraps a mutex, and so stands for every mutex of that type.
+/// Whether `mutex` is the field inside a type that wraps a mutex, and so stands for every mutex of that type.
 pub fn is_wrapped(mutex: Node) -> bool {
     mutex
         .ancestors()

@@ -50,7 +50,7 @@ impl Program {
         Program { workspace: Workspace::read(&disk), disk, packages: FrozenMap::new(), mains: FrozenVec::new() }
     }
 
-    /// `folder` is one that the disk has admitted.
+    /// `folder` must come from [`Disk::admit`].
     pub fn package(&self, folder: &Path) -> &Package {
         self.packages.get(folder).unwrap_or_else(|| {
             let mut above = folder.ancestors().take_while(|folder| self.disk.allows(folder));

@@ -25,7 +25,7 @@ pub fn is_exported(name: &str) -> bool {
     name.starts_with(char::is_uppercase)
 }
 
-/// `golang.org/x` is not: its source is read like any dependency's.
+/// `golang.org/x` does not count as standard: its source is read like any dependency's.
 pub fn is_standard_package(path: &str) -> bool {
     !path.contains('.') && Symbol::new(&format!("{path}.f")).is_standard()
 }
@@ -47,7 +47,7 @@ pub fn is_builtin(identifier: Node) -> bool {
     BUILTINS.split(' ').any(|name| name == identifier.text()) && local(identifier).is_none()
 }
 
-/// The identifier that declares the one given, which may be itself.
+/// The declaration of an identifier, which may be the identifier itself.
 pub fn declaration(identifier: Node<'_>) -> Option<Node<'_>> {
     local(identifier).or_else(|| top_level(identifier.program, identifier.file, identifier.text()))
 }
@@ -103,7 +103,7 @@ pub fn local(identifier: Node<'_>) -> Option<Node<'_>> {
     }
     let is_same = |declared: &Node| declared.text() == identifier.text();
     identifier.ancestors().find_map(|scope| {
-        // The first in a scope declares it, since a later `:=` there only assigns.
+        // A name's first `:=` in a scope declares it, and a later one only assigns.
         let mut before = scope.children().take_while(|child| child.start() <= identifier.start());
         let in_child = |child| match Node::field(child) {
             "alias" => Some(child).filter(|alias| is_same(alias) && !is_switched_on(scope, identifier)),

@@ -8,7 +8,8 @@ use crate::source::program::{File, Program};
 /// The identifiers of one spelling.
 pub struct Mentions<'p> {
     pub found: Vec<Node<'p>>,
-    /// None can be missing: every file of the package is readable, no frame misfits one, and what has the word parses.
+    /// No mention can be missing: every file of the package is readable and fits the dumps, and every declaration
+    /// that holds the word parses.
     pub is_complete: bool,
 }
 
@@ -36,7 +37,7 @@ impl<'p> Mentions<'p> {
         Mentions { found, is_complete: is_one_version(name.program, name.file) }
     }
 
-    /// Nothing unless they are exactly those of the running program.
+    /// The mentions, if the source is known to be complete and of the version that was running.
     pub fn certain(self) -> Option<Vec<Node<'p>>> {
         (self.is_complete && self.found.iter().all(|mention| mention.file.is_trusted())).then_some(self.found)
     }
@@ -90,8 +91,8 @@ fn referent_by_type(used: Node<'_>) -> Option<Node<'_>> {
     if is_field_key(used) { member(type_of(used.parent()?.parent()?)?, used.text()) } else { resolve(used) }
 }
 
-/// No other package can declare a field or method that is not exported. So if this package has only one of a
-/// spelling, `x.f` is that one whatever the type of `x`.
+/// No other package can declare a field or method that is not exported. So if this package declares only one
+/// member named `f`, `x.f` is that member whatever the type of `x`.
 fn sole_member<'p>(mentions: &[Node<'p>]) -> Option<Node<'p>> {
     let members = mentions.iter().copied().filter(|name| name.is("field_identifier") && name.field() == "name");
     only(members).filter(|name| !is_exported(name.text()))

@@ -32,7 +32,7 @@ pub struct Certificate<'a> {
     pub has_extensions: bool,
     /// Whether any of its alternative names is a host's.
     pub lists_hosts: bool,
-    /// `None` if it does not say.
+    /// `None` if the certificate has no basic constraints.
     pub is_authority: Option<bool>,
     pub is_for_servers: bool,
 }
@@ -97,7 +97,7 @@ pub fn contents(der: &[u8]) -> Option<&[u8]> {
     Some(AnyRef::from_der(der).ok()?.value())
 }
 
-/// The last is the most specific.
+/// Of several common names, the last is the most specific.
 fn common_name(subject: AnyRef<'_>) -> Option<&[u8]> {
     let attributes = parts(subject.value())?.into_iter().filter_map(|set| parts(set.value())).flatten();
     attributes.rev().find_map(|attribute| match parts(attribute.value())?[..] {

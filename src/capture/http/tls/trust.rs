@@ -2,7 +2,7 @@
 //!
 //! rustls keeps the rules of the public web. Private servers often break them in ways that curl allows: the
 //! certificate is its own authority, is marked as one, is of version 1, or has its host only as the common name.
-//! Such a one is taken if it is itself trusted, or if a trusted authority signed it directly.
+//! Such a certificate is accepted if it is itself trusted, or if a trusted authority signed it directly.
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
@@ -14,7 +14,7 @@ use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, Sign
 use super::certificate::{Certificate, contents, is_signed_by};
 use super::p521::PROVIDER;
 
-/// The certificate has a form that only a direct signature can vouch for, and has none.
+/// The certificate breaks the rules of the public web, and no trusted authority signed it directly.
 pub const NEEDS_ITS_ISSUER: CertificateError = CertificateError::ApplicationVerificationFailure;
 #[allow(deprecated, reason = "its successor only adds details, which no message shows")]
 pub const UNSUPPORTED: CertificateError = CertificateError::UnsupportedSignatureAlgorithm;
