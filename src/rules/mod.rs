@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use serde::Deserialize;
 use toml::Spanned;
 
-use pattern::{Key, Pattern};
+use pattern::{DumpFunction, RuleFunction};
 
 const TABLES: [&str; 8] = [
     include_str!("tables/std.toml"),
@@ -119,7 +119,7 @@ impl Rules {
     }
 
     pub fn about(&self, function: &str) -> Knowledge<'_> {
-        let key = Key::new(function);
+        let key = DumpFunction::new(function);
         let patterns = key.names().into_iter().filter_map(|name| self.patterns.get(&name)).flatten();
         let rules = patterns.filter(|(package, _)| key.is_in(package)).map(|&(_, rule)| &self.rules[rule]).collect();
         let library = key.package_prefixes().find_map(|prefix| self.packages.get(prefix));
@@ -154,8 +154,8 @@ impl Rules {
                 return Err(error(entry.functions.span(), "`functions` is empty, so this rule could never apply"));
             }
             for function in entry.functions.as_ref() {
-                for Pattern { package, name } in
-                    Pattern::readings(function.as_ref()).map_err(|why| error(function.span(), &why))?
+                for RuleFunction { package, name } in
+                    RuleFunction::readings(function.as_ref()).map_err(|why| error(function.span(), &why))?
                 {
                     self.patterns.entry(name).or_default().push((package, self.rules.len()));
                 }

@@ -4,15 +4,15 @@
 use crate::model::{Symbol, source_path};
 
 /// A function as a rule names it.
-pub struct Pattern {
+pub struct RuleFunction {
     /// The import path, or a tail of it.
     pub package: String,
     pub name: String,
 }
 
-impl Pattern {
+impl RuleFunction {
     /// A person may write `nats.go` for `nats%2ego`, so the package can end at either of two dots.
-    pub fn readings(text: &str) -> Result<Vec<Pattern>, String> {
+    pub fn readings(text: &str) -> Result<Vec<RuleFunction>, String> {
         let symbol = Symbol::new(text);
         let body = text.strip_suffix(".*").unwrap_or(text).replace("(*", "");
         if symbol.package.is_empty() || symbol.name.is_empty() || body.contains(['*', ' ', '\\', '^', '$', '|']) {
@@ -27,22 +27,22 @@ impl Pattern {
             let symbol = Symbol::new(numbered.as_deref().unwrap_or(text));
             let name = if is_wildcard { format!("{}.*", symbol.name) } else { exact_name(&symbol) };
             let is_whole = !symbol.package.is_empty() && !symbol.package.contains('(');
-            is_whole.then(|| Pattern { package: plain_package(symbol.package), name })
+            is_whole.then(|| RuleFunction { package: plain_package(symbol.package), name })
         });
         Ok(readings.collect())
     }
 }
 
 /// A function as a dump names it.
-pub struct Key<'a> {
+pub struct DumpFunction<'a> {
     symbol: Symbol<'a>,
     package: String,
 }
 
-impl Key<'_> {
-    pub fn new(function: &str) -> Key<'_> {
+impl DumpFunction<'_> {
+    pub fn new(function: &str) -> DumpFunction<'_> {
         let symbol = Symbol::new(function);
-        Key { symbol, package: plain_package(symbol.package) }
+        DumpFunction { symbol, package: plain_package(symbol.package) }
     }
 
     /// The names under which a pattern for this function would be filed.

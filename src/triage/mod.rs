@@ -17,13 +17,13 @@ mod scene;
 mod sizes;
 mod verdict;
 
-pub use cohort::{Basis, Case, Cohort, Growth, Origin, Probe, Rest, Roles, Stay, Task, has_false_age, naming};
+pub use cohort::{Basis, Cohort, Growth, LiveCase, Origin, Probe, Rest, Roles, Stay, Task, has_false_age, naming};
 pub use filter::{Filter, Hider, Pattern};
 pub use findings::{Confidence, Crash, FaultKind, Finding, Undecided};
 pub use graph::{Fate, Graph, Link, Reason, Resource, ResourceKind};
 pub use harm::{Assessment, Check, Ground, Lack, Level, Witness};
 pub use placement::{Placement, Tier};
-pub use verdict::{Verdict, can_rule_out, is_nearly_spent, is_series};
+pub use verdict::{Verdict, can_rule_out, is_nearly_spent, is_spaced_series};
 
 use crate::model::code::Code;
 use crate::model::{Stack, Wait};
@@ -74,16 +74,18 @@ pub fn triage<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Role
 
     let hiders: Vec<_> = scene.cohorts.iter().map(|cohort| filter.hider(cohort)).collect();
     let (mut findings, mut undecided) = findings::find(&scene, &graph, &assessments, &hiders);
-    if let Some(baseline) = baseline {
-        baseline.weigh(&scene, &mut findings, &mut undecided);
+    for finding in &mut findings {
+        finding.is_in_baseline = baseline.is_some_and(|baseline| baseline.has(&scene.cohorts[finding.lead]));
     }
-    let mut placements = placement::unreported(&scene, &assessments, &hiders, baseline);
+    let healthy = baseline.filter(|baseline| !baseline.is_part_of(process));
+    undecided.retain(|undecided| !healthy.is_some_and(|healthy| healthy.excuses(&scene.cohorts[undecided.cohort])));
+    let mut placements = placement::unreported(&scene, &assessments, &hiders, healthy);
     placement::raise_reported(&mut placements, &scene, &findings, &undecided);
     undecided.retain(|undecided| matches!(placements[scene.cohorts[undecided.cohort].bucket].tier, Tier::Undecided));
     Triage {
         verdict: Verdict::of_process(process, !findings.is_empty(), !undecided.is_empty()),
         parked: placement::ranked_parked(&placements, &scene),
-        has_baseline: filter.hiders().any(|hider| hider == Hider::Baseline),
+        has_baseline: baseline.is_some(),
         basis: scene.basis,
         cohorts: scene.cohorts,
         graph,

@@ -41,7 +41,7 @@ pub fn unreported<'a>(
         let speaker = (scene.at_bucket(bucket))
             .max_by_key(|cohort| (cohort.wait != Wait::Running, cohort.present()))
             .expect("a bucket has a group");
-        let is_excused = baseline.is_some_and(|baseline| baseline.excuses(scene, speaker));
+        let is_excused = baseline.is_some_and(|baseline| baseline.excuses(speaker));
         let hider = hiders[speaker.index].or(is_excused.then_some(Hider::Baseline));
         let tier = hider.map_or_else(|| quiet_tier(scene, speaker), Tier::Hidden);
         Placement { tier, cohort: speaker.index, is_suspect: scene.at_bucket(bucket).any(is_suspect) }

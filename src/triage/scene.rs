@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::{HashMap, HashSet};
@@ -14,7 +15,7 @@ use crate::rules::RuleKind;
 use crate::series::{Process, TimeAtStack};
 
 /// A search among relatives looks at this many, likeliest first, which keeps it linear.
-pub const RELATIVES: usize = 64;
+pub const SEARCH_LIMIT: usize = 64;
 
 pub struct Scene<'a> {
     pub process: &'a Process,
@@ -22,14 +23,16 @@ pub struct Scene<'a> {
     pub basis: Basis,
     pub cohorts: Vec<Cohort<'a>>,
     // Each index is built when it is first needed, since a quiet program needs few of them.
-    by_function: OnceCell<Index>,
-    by_owner: OnceCell<Index>,
-    by_unit: OnceCell<Index>,
-    by_held: OnceCell<Index>,
-    by_creator: OnceCell<Index>,
-    children: OnceCell<Index>,
-    by_window: OnceCell<Index>,
-    requests: OnceCell<Index>,
+    by_function: OnceCell<CohortIndex>,
+    by_owner: OnceCell<CohortIndex>,
+    by_unit: OnceCell<CohortIndex>,
+    by_held: OnceCell<CohortIndex>,
+    by_creator: OnceCell<CohortIndex>,
+    children: OnceCell<CohortIndex>,
+    by_window: OnceCell<CohortIndex>,
+    requests: OnceCell<CohortIndex>,
+    /// One for each cohort.
+    objects: Vec<OnceCell<BTreeSet<u64>>>,
     /// Some goroutine was on a CPU, and its stack is not known.
     has_stackless: bool,
 }
@@ -47,7 +50,7 @@ impl Starters {
 }
 
 /// Lists of cohorts by the hash of a key, those that stay in odd waits first.
-type Index = HashMap<u64, Vec<u32>>;
+type CohortIndex = HashMap<u64, Vec<u32>>;
 
 /// The code that was written together with a function: its package or, in `main`, its file.
 pub fn unit(frame: &Frame) -> &str {
@@ -64,6 +67,7 @@ impl<'a> Scene<'a> {
             process,
             code,
             basis,
+            objects: vec![OnceCell::new(); cohorts.len()],
             cohorts,
             by_function,
             by_owner,
@@ -77,8 +81,8 @@ impl<'a> Scene<'a> {
         }
     }
 
-    pub fn is_series(&self) -> bool {
-        verdict::is_series(self.process)
+    pub fn is_spaced_series(&self) -> bool {
+        verdict::is_spaced_series(self.process)
     }
 
     /// Whether a goroutine that is not seen in some function is really not there.
@@ -99,7 +103,7 @@ impl<'a> Scene<'a> {
             cohort.is_request() || (cohort.role.has_rule(RuleKind::Stream) && cohort.role.depth() > 0)
         };
         self.look_up(&self.requests, move |cohort| is_open(cohort).then_some(()).into_iter().collect(), ())
-            .take(RELATIVES)
+            .take(SEARCH_LIMIT)
     }
 
     /// Those that have this function on their stack.
@@ -128,7 +132,7 @@ impl<'a> Scene<'a> {
     pub fn kin(&self, cohort: &Cohort<'a>) -> impl Iterator<Item = &Cohort<'a>> {
         let index = cohort.index;
         let all = cohort.owner().into_iter().flat_map(|owner| self.of_owner(owner));
-        all.filter(move |other| other.index != index).take(RELATIVES)
+        all.filter(move |other| other.index != index).take(SEARCH_LIMIT)
     }
 
     /// The others that were started by the same function of the program.
@@ -137,12 +141,12 @@ impl<'a> Scene<'a> {
         let keys = move |cohort: &Cohort<'a>| creator(cohort).into_iter().collect();
         let index = cohort.index;
         let all = creator(cohort).into_iter().flat_map(move |key| self.look_up(&self.by_creator, keys, key));
-        all.filter(move |other| other.index != index).take(RELATIVES)
+        all.filter(move |other| other.index != index).take(SEARCH_LIMIT)
     }
 
     pub fn children(&self, cohort: &Cohort) -> impl Iterator<Item = &Cohort<'a>> {
         let keys = |child: &Cohort<'a>| self.parents(child).iter().map(|parent| parent.index).collect();
-        self.look_up(&self.children, keys, cohort.index).take(RELATIVES)
+        self.look_up(&self.children, keys, cohort.index).take(SEARCH_LIMIT)
     }
 
     /// The cohorts whose goroutines started this one's, by the best evidence that the dumps have.
@@ -167,7 +171,7 @@ impl<'a> Scene<'a> {
     }
 
     fn parents_by_id(&self, child: &Cohort<'a>) -> impl Iterator<Item = &Cohort<'a>> {
-        child.history.members.iter().take(RELATIVES).filter_map(|stay| {
+        child.history.members.iter().take(SEARCH_LIMIT).filter_map(|stay| {
             let dump = stay.last as usize;
             let reference = self.process.run.snapshots[dump].find(self.process.goroutine(stay).1.parent)?;
             // The children of those that pass through say nothing about those that stay.
@@ -194,7 +198,7 @@ impl<'a> Scene<'a> {
                 false => parent.wait == Wait::WaitGroup,
             }
         };
-        self.of_owner(starter.owner()).take(RELATIVES).filter(is_parent).collect()
+        self.of_owner(starter.owner()).take(SEARCH_LIMIT).filter(is_parent).collect()
     }
 
     pub fn cohort_of(&self, dump: usize, group: usize) -> Option<&Cohort<'a>> {
@@ -217,9 +221,10 @@ impl<'a> Scene<'a> {
     }
 
     /// The objects whose methods a cohort's members are in, where the dumps are sure of them.
-    pub fn objects(&self, cohort: &Cohort<'a>) -> impl Iterator<Item = u64> {
+    pub fn objects(&self, cohort: &Cohort) -> &BTreeSet<u64> {
         let members = cohort.history.members.iter().map(|stay| self.process.goroutine(stay));
-        members.flat_map(|(group, goroutine)| group.receivers(goroutine)).copied()
+        let receivers = members.flat_map(|(group, goroutine)| group.receivers(goroutine));
+        self.objects[cohort.index].get_or_init(|| receivers.copied().collect())
     }
 
     /// How many different goroutines started its members: those that are alive, and those that have ended.
@@ -237,7 +242,7 @@ impl<'a> Scene<'a> {
 
     fn look_up<'s, Key: Hash, Keys: Fn(&Cohort<'a>) -> Vec<Key>>(
         &'s self,
-        index: &'s OnceCell<Index>,
+        index: &'s OnceCell<CohortIndex>,
         keys: Keys,
         key: Key,
     ) -> impl Iterator<Item = &'s Cohort<'a>> + use<'s, 'a, Key, Keys> {
@@ -245,11 +250,11 @@ impl<'a> Scene<'a> {
         index.get(&hash(key)).into_iter().flatten().map(|&cohort| &self.cohorts[cohort as usize])
     }
 
-    fn index<Key: Hash>(&self, keys: impl Fn(&Cohort<'a>) -> Vec<Key>) -> Index {
+    fn index<Key: Hash>(&self, keys: impl Fn(&Cohort<'a>) -> Vec<Key>) -> CohortIndex {
         let is_relevant = |cohort: &&Cohort| cohort.persists() || cohort.recent.iter().any(|&count| count > 0);
         let mut cohorts: Vec<&Cohort> = self.cohorts.iter().filter(is_relevant).collect();
         cohorts.sort_by_cached_key(|cohort| Reverse((cohort.history.window.is_some(), cohort.oddness())));
-        let mut index = Index::default();
+        let mut index = CohortIndex::default();
         for cohort in cohorts {
             for key in keys(cohort) {
                 let list = index.entry(hash(key)).or_default();

@@ -50,7 +50,7 @@ pub fn can_rule_out(process: &Process) -> bool {
 }
 
 /// Whether there are three dumps or more, and time has passed between them.
-pub fn is_series(process: &Process) -> bool {
+pub fn is_spaced_series(process: &Process) -> bool {
     process.compared.len() >= SERIES && !process.is_brief()
 }
 

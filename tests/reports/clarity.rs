@@ -193,3 +193,19 @@ fn requests_that_stay_for_minutes_are_read_as_a_stream() {
         series(&three(|moment| vec![streams(100, 80, "select, 3 minutes"), streams(200 + 10 * moment, 4, "select")]));
     assert_both_forms(&folder, &["80 of 84 HTTP requests", "a long poll or a stream"], &["slow step"]);
 }
+
+#[test]
+fn a_main_goroutine_that_is_stuck_in_a_callback_is_not_said_to_be_starting_up() {
+    let stack = "github.com/nats-io/nats%2ego.(*Conn).Ask:40 < main.onEvent:20 \
+        < github.com/nats-io/nats%2ego.(*Conn).Dispatch:90 < main.main:50";
+    let folder = steady(&[one(1, "chan receive", &[stack])]);
+    assert_both_forms(&folder, &["HANG", "1 goroutine is held up"], &["starting up"]);
+}
+
+#[test]
+fn a_spin_that_began_late_is_not_said_to_be_in_every_dump() {
+    let spinning = |moment| vec![crowd(10, u64::from(moment >= 3), "runnable", &["main.pickName:20", REQUEST])];
+    let dumps: Vec<_> = (0..6).map(|moment| debug2(moment, &spinning(moment))).collect();
+    let words = "running in this function in each of the last 3 dumps";
+    assert_both_forms(&series(&dumps), &[words], &["function in every dump"]);
+}

@@ -4,15 +4,14 @@
 //! named by its index. What there are many of is an array rather than an object, to save the keys.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::fleet::{self, Member};
-use crate::report::view::Counts;
-use crate::report::view::{Bucket, BucketId, Changes, Finding, Frame, Process, Report, Snapshot, Tier, census};
+use crate::report::view::{Bucket, BucketId, Changes, Counts, Finding, Frame, Process, Report, Snapshot, Tier, census};
 use crate::triage::{FaultKind, Origin};
 
 type TextIndex = usize;
@@ -25,7 +24,8 @@ pub struct Data<'a> {
     #[serde(flatten)]
     tables: Tables<'a>,
     processes: Vec<PackedProcess<'a>>,
-    pub fleet: Vec<Member>,
+    /// The index of each process, and in a word or two what is wrong with it. That is empty where nothing was found.
+    pub fleet: Vec<(usize, String)>,
     /// The process to show first.
     featured: usize,
 }
@@ -107,7 +107,7 @@ impl<'a> Data<'a> {
         let mut tables = Tables::default();
         let processes = report.processes.iter().map(|process| tables.process(process)).collect();
         let featured = report.featured().first().and_then(|&first| report.processes.element_offset(first));
-        Data { tables, processes, fleet: fleet::members(report), featured: featured.unwrap_or(0) }
+        Data { tables, processes, fleet: fleet(report), featured: featured.unwrap_or(0) }
     }
 }
 
@@ -179,6 +179,18 @@ impl<'a> Tables<'a> {
     fn text(&mut self, text: impl Into<Cow<'a, str>>) -> TextIndex {
         self.texts.intern(text.into())
     }
+}
+
+/// Processes with findings come first, and then those with undecided stacks.
+fn fleet(report: &Report) -> Vec<(usize, String)> {
+    let mut processes: Vec<_> = report.processes.iter().enumerate().collect();
+    processes.sort_by_key(|(_, process)| (process.findings.is_empty(), process.undecided.is_empty()));
+    let outcome = |process: &Process| {
+        let titles: BTreeSet<_> = process.findings.iter().map(|finding| finding.title).collect();
+        let undecided = (!process.undecided.is_empty()).then_some("undecided");
+        titles.into_iter().chain(undecided).collect::<Vec<_>>().join(", ")
+    };
+    processes.into_iter().map(|(index, process)| (index, outcome(process))).collect()
 }
 
 fn finding(finding: &Finding) -> PackedFinding<'_> {

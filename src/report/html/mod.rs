@@ -5,7 +5,6 @@
 
 mod assets;
 mod data;
-mod fleet;
 
 use std::io::{self, Write};
 

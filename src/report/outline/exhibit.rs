@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::excerpt::Row;
-use crate::report::view::{Bucket, BucketId, Finding, Frame, Listing, Process, Undecided};
+use crate::report::view::{Bucket, BucketId, Finding, Frame, Link, Listing, Process, Undecided};
 use crate::triage::FaultKind;
 use crate::words;
 
@@ -27,22 +27,18 @@ impl<'a> Exhibit<'a> {
     pub fn caption(&self) -> String {
         let bucket = self.bucket;
         let count = words::counted_series(bucket.counts.iter(), "goroutine");
+        let facts = bucket.facts_on(self.lock);
         match bucket.trend().as_str() {
             _ if let Some(spinners) = self.spinners => spinners.to_owned(),
-            "" if bucket.goroutines.len() == 1 => self.facts(),
-            "" => format!("{count}, {}", self.facts()),
-            trend => format!("{count} {trend}, {}", self.facts()),
+            "" if bucket.goroutines.len() == 1 => facts,
+            "" => format!("{count}, {facts}"),
+            trend => format!("{count} {trend}, {facts}"),
         }
     }
 
     /// The frames that matter, among them those where a holder and its waiters part.
     pub fn excerpt(&self) -> Vec<Row<'a>> {
         self.bucket.excerpt_beside(&self.linked)
-    }
-
-    /// `goroutine 7, sync.Mutex.Lock on lock L1, 4 minutes`
-    fn facts(&self) -> String {
-        self.bucket.facts_on(self.lock)
     }
 }
 
@@ -74,28 +70,23 @@ impl Finding {
             is_repeat: false,
             spinners: own_step.filter(|_| self.kind == FaultKind::Spin).map(|step| &*step.who),
         };
-        let awaited = self.chain.iter().enumerate().map(|(step, link)| Exhibit {
+        let of_link = |link: &'a Link, lock, is_repeat| Exhibit {
             role: &link.role,
             reason: Some(&link.reason),
             bucket: &process[link.awaited],
             linked: linked(link.awaited),
-            lock: lock(step + 1),
-            is_repeat: self.chain[..=step].iter().any(|earlier| earlier.waiter.index == link.awaited.index),
+            lock,
+            is_repeat,
             spinners: None,
-        });
+        };
         // That a goroutine waits for itself is news only of a lock.
-        let awaited =
-            awaited.zip(&self.chain).filter(|(_, link)| link.lock.is_some() || link.waiter.index != link.awaited.index);
-        let awaited = awaited.map(|(exhibit, _)| exhibit);
-        let candidates = self.candidates.iter().map(|link| Exhibit {
-            role: &link.role,
-            reason: Some(&link.reason),
-            bucket: &process[link.awaited],
-            linked: linked(link.awaited),
-            lock: None,
-            is_repeat: link.awaited.index == self.bucket.index,
-            spinners: None,
+        let is_news = |(_, link): &(usize, &Link)| link.lock.is_some() || link.waiter.index != link.awaited.index;
+        let awaited = self.chain.iter().enumerate().filter(is_news).map(|(step, link)| {
+            let is_repeat = self.chain[..=step].iter().any(|earlier| earlier.waiter.index == link.awaited.index);
+            of_link(link, lock(step + 1), is_repeat)
         });
+        let candidates =
+            self.candidates.iter().map(|link| of_link(link, None, link.awaited.index == self.bucket.index));
         std::iter::once(lead).chain(awaited).chain(candidates).collect()
     }
 

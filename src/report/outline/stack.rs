@@ -6,6 +6,9 @@ use crate::triage::Origin;
 use crate::words::{self, counted};
 
 const TREND_WIDTH: usize = 12;
+/// A small change should not fill the height of a trend, which spans at least one part in this many of the peak.
+const TREND_SHARE: u64 = 4;
+const LEAST_TREND_RANGE: u64 = 3;
 
 impl Bucket {
     pub fn last_count(&self) -> u64 {
@@ -21,8 +24,7 @@ impl Bucket {
         const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
         let (dumps, width) = (self.counts.dumps(), self.counts.dumps().min(TREND_WIDTH));
         let (least, most) = (self.counts.least(), self.counts.peak());
-        // A change of a few per cent should not fill the whole height.
-        let range = most.saturating_sub(least).max(most / 4).max(3);
+        let range = most.saturating_sub(least).max(most / TREND_SHARE).max(LEAST_TREND_RANGE);
         let bar = |step: usize| {
             let part = step * dumps / width..(step + 1) * dumps / width;
             let peak = part.map(|dump| self.counts.at(dump)).max().unwrap_or(least);

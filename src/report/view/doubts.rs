@@ -82,7 +82,7 @@ fn of_process(Analysis { process, .. }: &Analysis, sources: &Sources) -> Vec<Str
     let mut doubts = Vec::new();
     for (index, snapshot) in snapshots.iter().enumerate() {
         let (name, total) = (sources.name(&snapshot.source), snapshot.total());
-        let effect = if process.compared.contains(&index) {
+        let effect = if process.compared.binary_search(&index).is_ok() {
             "What is missing is not taken as gone"
         } else {
             "It is not compared with the others"

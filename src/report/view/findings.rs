@@ -8,7 +8,7 @@ use super::types::{Bucket, BucketId, Finding, Link, Listing, Source, Step, Undec
 use super::wording::{LINKS_SHOWN, Names, Party, Wording};
 use super::{last_words, listing};
 use crate::model::Ending;
-use crate::triage::{self, Crash, Reason, ResourceKind};
+use crate::triage::{self, Crash, Reason};
 
 /// A command names this many dumps, and otherwise their folder.
 const DUMPS_NAMED: usize = 4;
@@ -33,6 +33,7 @@ impl<'v, 'a> Findings<'v, 'a> {
         let (wording, redactor) = (self.wording, self.redactor);
         let evidence = wording.evidence(found).into_iter().map(|evidence| redactor.text(&evidence));
         let named = [Some(found.lead), found.cause].map(|cohort| cohort.map(|cohort| self.id(cohort).index));
+        let candidates = found.candidates.iter().take(CANDIDATES_SHOWN);
         let parties = wording.parties(found, &mut self.names);
         Finding {
             kind: found.kind,
@@ -47,13 +48,8 @@ impl<'v, 'a> Findings<'v, 'a> {
             summary: redactor.text(&wording.summary(found)),
             evidence: self.last_words(found).into_iter().chain(evidence).collect(),
             check: redactor.text(&wording.check(found)),
-            chain: found.chain.iter().take(LINKS_SHOWN).map(|link| self.link(found, link, "Probable")).collect(),
-            candidates: found
-                .candidates
-                .iter()
-                .take(CANDIDATES_SHOWN)
-                .map(|link| self.link(found, link, "Possible"))
-                .collect(),
+            chain: found.chain.iter().take(LINKS_SHOWN).map(|link| self.link(found, link, false)).collect(),
+            candidates: candidates.map(|link| self.link(found, link, true)).collect(),
             modules: self.modules(found),
             source: self.source(listing::of_finding(wording.code, wording.triage, found, |cohort| self.id(cohort))),
         }
@@ -109,17 +105,16 @@ impl<'v, 'a> Findings<'v, 'a> {
         }
     }
 
-    fn link(&mut self, found: &triage::Finding, link: &triage::Link, likelihood: &str) -> Link {
+    fn link(&mut self, found: &triage::Finding, link: &triage::Link, is_candidate: bool) -> Link {
         let lock = self.lock_name(link.waiter);
         let is_among = self.wording.blockers(link) < self.wording.triage.cohorts[link.awaited].size();
         let among = if is_among { ", one of" } else { "" };
         let role = match (&lock, link.reason) {
-            (Some(lock), Reason::Proved(_) | Reason::Holds(..)) if likelihood != "Possible" => {
-                format!("Holder of {lock}{among}")
-            }
-            (Some(lock), _) => format!("{likelihood} holder of {lock}{among}"),
+            (Some(lock), _) if is_candidate => format!("Possible holder of {lock}{among}"),
+            (Some(lock), Reason::Proved(_) | Reason::Holds(..)) => format!("Holder of {lock}{among}"),
+            (Some(lock), _) => format!("Probable holder of {lock}{among}"),
             _ if found.crash == Some(Crash::MapRace) => "Other party".to_owned(),
-            _ if likelihood == "Possible" => "Possibly waited for".to_owned(),
+            _ if is_candidate => "Possibly waited for".to_owned(),
             _ => "Waited for".to_owned(),
         };
         let reason = self.redactor.text(&Wording::reason(link.reason));
@@ -128,7 +123,7 @@ impl<'v, 'a> Findings<'v, 'a> {
 
     fn lock_name(&mut self, waiter: usize) -> Option<String> {
         let graph = &self.wording.triage.graph;
-        graph.awaited_by(waiter).filter(|resource| resource.kind == ResourceKind::Lock)?;
+        graph.lock_awaited_by(waiter)?;
         self.names.of(graph, waiter)
     }
 

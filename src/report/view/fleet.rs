@@ -47,7 +47,9 @@ fn join<Key: Eq + Hash, Grade: Ord + Copy>(
         }
     }
     joined.sort_by_key(|(grade, fault)| (*grade, fault.finding, Reverse(fault.processes.len())));
-    let with_spread = |(_, fault): (Grade, Fault)| {
+    let with_spread = |(_, mut fault): (Grade, Fault)| {
+        // One process can have two findings at one stack.
+        fault.processes.dedup();
         let spread = || spread(processes, &fault.processes, fleet_sizes[&processes[fault.process].build]);
         Fault { spread: (processes.len() > 1).then(spread), ..fault }
     };

@@ -12,14 +12,14 @@ use crate::model::source_path::ModuleFile;
 use crate::model::{self, Symbol};
 use crate::triage::Origin;
 
-type Stack = Arc<[Arc<Frame>]>;
+type SharedStack = Arc<[Arc<Frame>]>;
 
 pub struct Frames<'a> {
     redactor: Redactor,
     source: Option<MainModule<'a>>,
     /// Keyed by address, since the reader has interned the model's frames and stacks.
     frames: HashMap<(*const model::Frame, Origin), Arc<Frame>>,
-    stacks: HashMap<(*const model::Stack, Vec<Origin>), Stack>,
+    stacks: HashMap<(*const model::Stack, Vec<Origin>), SharedStack>,
     /// Frames at different lines have their function and file in common.
     texts: HashSet<Arc<str>>,
 }
@@ -29,7 +29,7 @@ impl<'a> Frames<'a> {
         Frames { redactor, source, frames: HashMap::default(), stacks: HashMap::default(), texts: HashSet::default() }
     }
 
-    pub fn stack(&mut self, stack: &'a model::Stack, origins: &[Origin]) -> Arc<[Arc<Frame>]> {
+    pub fn stack(&mut self, stack: &'a model::Stack, origins: &[Origin]) -> SharedStack {
         let key = (std::ptr::from_ref(stack), origins.to_vec());
         if let Some(known) = self.stacks.get(&key) {
             return known.clone();

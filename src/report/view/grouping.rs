@@ -4,10 +4,13 @@ use super::sources::Sources;
 use crate::model::Snapshot;
 use crate::series::{Ambiguity, Order, Process};
 
+/// With more files than this, only the first two and the last are named.
+const FILES_NAMED: usize = 5;
+
 pub fn describe(process: &Process, mut names: Vec<String>) -> String {
     let dumps = process.run.snapshots.len();
     let is_one_file = names.len() == 1;
-    if names.len() > 5 {
+    if names.len() > FILES_NAMED {
         names.splice(2..names.len() - 1, ["…".to_owned()]);
     }
     let names = names.join(", ");

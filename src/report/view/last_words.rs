@@ -1,10 +1,10 @@
 //! Shows of a crash message only what Go itself says. A program's own words can hold anything, and can
 //! start as Go's do, so the text shown is copied from a list of Go's messages and not from the dump.
 
-use super::redact::{Redactor, printable};
+use super::redact::Redactor;
 use super::sources::Sources;
 use crate::model::Snapshot;
-use crate::words::Vocabulary;
+use crate::words::{Vocabulary, printable};
 
 const GO_MESSAGES: &str = include_str!("go_messages.txt");
 const LEFT_OUT: &str = "…";

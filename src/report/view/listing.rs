@@ -1,10 +1,10 @@
 //! The lines of source that go with a finding or an undecided stack.
 
-use super::redact::printable;
 use super::types::{BucketId, Listing};
 use crate::model::Frame;
 use crate::model::code::{Code, Excerpt};
 use crate::triage::{Cohort, Fate, Finding, Reason, Triage};
+use crate::words::printable;
 
 /// The line at which a cohort waits: in the program's own code, where that fits the source.
 pub fn of_wait(code: &Code, cohort: &Cohort, bucket: BucketId) -> Option<Listing> {

@@ -31,7 +31,6 @@ use foldhash::HashMap;
 pub use crate::series::Counts;
 pub use explain::NoMatch;
 pub use process::census;
-pub use redact::printable;
 pub use source_link::SourceUrl;
 pub use types::*;
 

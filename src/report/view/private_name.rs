@@ -28,11 +28,11 @@ const ADDRESS_NUMBERS: usize = 4;
 
 struct Word {
     span: Range<usize>,
-    kind: PieceKind,
+    kind: WordKind,
 }
 
 #[derive(PartialEq)]
-enum PieceKind {
+enum WordKind {
     Time,
     Plain,
     Private,
@@ -43,14 +43,14 @@ pub fn private_part(name: &str) -> Option<Range<usize>> {
     let words = words(name);
     let is_digit = |at: usize| name.as_bytes()[at].is_ascii_digit();
     let are_numbers = |one: &Word, next: &Word| {
-        one.kind != PieceKind::Time
-            && next.kind != PieceKind::Time
+        one.kind != WordKind::Time
+            && next.kind != WordKind::Time
             && is_digit(one.span.end - 1)
             && is_digit(next.span.start)
     };
     let mut private = words
         .chunk_by(are_numbers)
-        .flat_map(|row| row.iter().filter(move |word| word.kind == PieceKind::Private || row.len() >= ADDRESS_NUMBERS));
+        .flat_map(|row| row.iter().filter(move |word| word.kind == WordKind::Private || row.len() >= ADDRESS_NUMBERS));
     let first = private.next()?;
     let end = private.last().unwrap_or(first).span.end;
     // What a dot joins to a private word, as in `node1.example.com`, is part of the same name.
@@ -65,9 +65,9 @@ fn words(name: &str) -> Vec<Word> {
         let (start, rest) = (end + gap, &name[end + gap..]);
         let word = rest.split(SEPARATORS).next().unwrap_or(rest);
         let (length, kind) = match time_length(rest) {
-            Some(length) => (length, PieceKind::Time),
-            None if is_plain(word) => (word.len(), PieceKind::Plain),
-            None => (word.len(), PieceKind::Private),
+            Some(length) => (length, WordKind::Time),
+            None if is_plain(word) => (word.len(), WordKind::Plain),
+            None => (word.len(), WordKind::Private),
         };
         end = start + length;
         words.push(Word { span: start..end, kind });

@@ -2,7 +2,7 @@
 
 use crate::model::Frame;
 use crate::model::source_path::{ModuleFile, SourcePath, import_path};
-pub use crate::words::printable;
+use crate::words::printable;
 
 #[derive(Clone, Copy)]
 pub struct Redactor {
@@ -50,6 +50,8 @@ impl Redactor {
 }
 
 fn without_home(mut text: String) -> String {
+    /// A user's name can have this many spaces. With more, the next slash belongs to another path.
+    const NAME_SPACES: usize = 2;
     for folder in ["/home/", "/Users/", "\\Users\\", "\\users\\", ":/users/"] {
         let mut from = 0;
         while let Some(start) = text[from..].find(folder).map(|at| from + at) {
@@ -62,7 +64,7 @@ fn without_home(mut text: String) -> String {
             let rest = &text[from..];
             let end = rest
                 .find(['/', '\\'])
-                .filter(|&end| rest[..end].matches(' ').count() <= 2)
+                .filter(|&end| rest[..end].matches(' ').count() <= NAME_SPACES)
                 .or(rest.find(' '))
                 .unwrap_or(rest.len());
             text.replace_range(start..from + end, "/~");

@@ -39,15 +39,15 @@ const MAJOR_IS_BRANCH: [&str; 14] = [
 ];
 
 /// A place in a repository.
-pub struct Location {
+pub struct RepoPath {
     /// `owner/name`
     pub repository: String,
     /// What the import path has after the repository: empty, or starting with a slash.
     below: String,
 }
 
-impl Location {
-    pub fn of(import_path: &str) -> Option<Location> {
+impl RepoPath {
+    pub fn of(import_path: &str) -> Option<RepoPath> {
         let by_owner =
             OWNERS.iter().find_map(|(host, owner)| Some(format!("{owner}/{}", import_path.strip_prefix(host)?)));
         let by_name =
@@ -55,7 +55,7 @@ impl Location {
         let path = by_owner.or(by_name).or(import_path.strip_prefix("github.com/").map(str::to_owned))?;
         let (owner, rest) = path.split_once('/')?;
         let (name, below) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        Some(Location { repository: format!("{owner}/{name}"), below: below.to_owned() })
+        Some(RepoPath { repository: format!("{owner}/{name}"), below: below.to_owned() })
     }
 
     /// The folder of a module, unless it has a major version whose place is not known.

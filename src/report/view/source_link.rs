@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::repository::{Location, below, is_major};
+use super::repository::{RepoPath, below, is_major};
 use crate::model::Frame;
 use crate::model::live::Build;
 use crate::model::source_path::{ModuleFile, SourcePath, folder_of, import_path, starts_with_host};
@@ -36,7 +36,7 @@ impl FromStr for SourceUrl {
 impl SourceUrl {
     /// Where the code of a build is, if it was committed and its repository is known.
     pub fn of_build(build: &Build) -> Option<SourceUrl> {
-        let location = Location::of(&build.module).filter(|_| !build.is_modified)?;
+        let location = RepoPath::of(&build.module).filter(|_| !build.is_modified)?;
         let revision = match &*build.revision {
             "" => revision_of(&location, &build.version)?,
             commit => is_commit(commit).then(|| commit.to_owned())?,
@@ -111,9 +111,9 @@ impl SourceUrl {
 /// Under -trimpath nothing shows whether `v2` is a folder. The URL is the module's root, so the module's
 /// own major version is none, and one further down is a package's name.
 fn trimmed_folder(package: &str, path: &str) -> String {
-    let location = Location::of(package);
+    let location = RepoPath::of(package);
     let has_major =
-        path.split('/').nth(1).is_some_and(is_major) || location.as_ref().is_some_and(Location::has_nested_majors);
+        path.split('/').nth(1).is_some_and(is_major) || location.as_ref().is_some_and(RepoPath::has_nested_majors);
     match has_major && !location.is_some_and(|location| location.is_in_major_folder()) {
         true => without_major(path),
         false => path.to_owned(),
@@ -122,13 +122,13 @@ fn trimmed_folder(package: &str, path: &str) -> String {
 
 pub fn dependency_link(frame: &Frame) -> Option<String> {
     let SourcePath::Module(ModuleFile { module, version, path }) = SourcePath::of(frame) else { return None };
-    let location = Location::of(&module)?;
+    let location = RepoPath::of(&module)?;
     let url = module_url(&location, &revision_of(&location, version)?)?;
     is_plain_path(path).then(|| format!("{url}/{path}#L{}", frame.line))
 }
 
 /// The tag or commit that a module's version names.
-fn revision_of(location: &Location, version: &str) -> Option<String> {
+fn revision_of(location: &RepoPath, version: &str) -> Option<String> {
     let version = version.trim_end_matches("+incompatible");
     match version.rsplit_once('-') {
         // A module that is replaced by a local folder has a version that names nothing.
@@ -142,7 +142,7 @@ fn is_commit(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-fn module_url(location: &Location, revision: &str) -> Option<String> {
+fn module_url(location: &RepoPath, revision: &str) -> Option<String> {
     let path = format!("{}/blob/{revision}{}", location.repository, location.module_folder()?);
     is_plain_path(&path).then(|| format!("https://github.com/{path}"))
 }

@@ -5,8 +5,9 @@ use std::cell::RefCell;
 use foldhash::HashMap;
 
 use super::private_name::private_part;
-use super::redact::{Redactor, printable};
+use super::redact::Redactor;
 use crate::load::Problem;
+use crate::words::printable;
 
 /// Drops the folders that all the inputs share, and numbers what could be private in the rest.
 pub struct Sources {

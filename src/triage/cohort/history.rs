@@ -9,6 +9,8 @@ use crate::triage::sizes::{AGED_MINUTES, SERIES, SEVERAL};
 const STEADY_SHARE: u64 = 16;
 /// When all but this share of the stayers leave at once, a hang has cleared.
 const STRAGGLER_SHARE: u64 = 4;
+/// A count that holds for one in this many of all the dumps does not hold by chance.
+const LEVEL_SHARE: usize = 3;
 
 /// What staying is judged by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +57,8 @@ pub struct History<'a> {
     pub passers: u64,
     /// Of those, how many had come after the members.
     pub overtakers: u64,
+    /// Some goroutine has left the stack, at any time.
+    pub has_departures: bool,
 }
 
 impl<'a> History<'a> {
@@ -82,6 +86,7 @@ impl<'a> History<'a> {
             (None, Basis::Counts) => History { members: open, ..History::of_counts(process, counts) },
             (None, _) => History { members: open, passers: departures(stays).count() as u64, ..History::default() },
         };
+        history.has_departures = departures(stays).next().is_some();
         history.members.sort_unstable_by_key(|stay| stay.goroutine.id);
         history.minutes = history.members.iter().map(|stay| minutes(stay)).max().unwrap_or(0);
         history
@@ -95,17 +100,16 @@ impl<'a> History<'a> {
             is_over: oldest.end != Departure::NotYet,
         };
         let left = || departures(stays).filter(|stay| stay.last < oldest.last && stay.last >= oldest.first);
-        let is_rival =
-            |stay: &&TimeAtStack| 2 * stay.length() > oldest.length().max(needed).min(u32::MAX / 2) || needed == 2;
+        let is_rival = |stay: &&TimeAtStack| 2 * stay.length() > oldest.length().max(needed) || needed == 2;
         let passers = || left().filter(|stay| !is_rival(stay));
         Some(History {
             window: Some(window),
             stayed: members.len() as u64,
-            minutes: 0,
             rivals: departures(stays).filter(|stay| stay.last < oldest.last).filter(is_rival).count() as u64,
             passers: passers().count() as u64,
             overtakers: passers().filter(|stay| stay.first > oldest.first).count() as u64,
             members,
+            ..History::default()
         })
     }
 
@@ -118,7 +122,8 @@ impl<'a> History<'a> {
             let length = dumps[..=end].iter().rev().take_while(is_level).count();
             // Over many dumps, a count that comes and goes will at some time hold by chance.
             let is_new_level = || counts.seen().all(|(dump, count)| dump >= dumps[end + 1 - length] || count < level);
-            let is_long_enough = length >= dumps.len().min(SERIES) && (length >= dumps.len() / 3 || is_new_level());
+            let is_long_enough =
+                length >= dumps.len().min(SERIES) && (length >= dumps.len() / LEVEL_SHARE || is_new_level());
             is_long_enough.then(|| (dumps[end + 1 - length], level))
         };
         let last = dumps.len() - 1;

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 pub use gather::{gather, has_false_age};
 pub use history::{Basis, History};
-pub use probe::{Case, Probe, awaited};
+pub use probe::{LiveCase, Probe, awaited};
 pub use role::{Origin, Rest, Role, Roles, is_lock_machinery};
 pub use state::{Course, Growth, Purpose, Stay, Task};
 
@@ -21,7 +21,7 @@ use crate::model::code::{self, ChannelKind, CodeLine, Direction, Mutex, Part};
 use crate::model::live::activity::Motion;
 use crate::model::{Frame, Group, Stack, Wait};
 use crate::rules::RuleKind;
-use crate::series::{Counts, Departure, TimeAtStack};
+use crate::series::{Counts, TimeAtStack};
 
 /// A package with a type, or with a function and its closures.
 pub type Owner<'a> = (&'a str, &'a str);
@@ -126,10 +126,10 @@ impl Cohort<'_> {
 
     /// Whether its goroutines are seen to get work done. Sleeping between tries is not work.
     pub fn is_at_work(&self) -> bool {
-        let has_left = self.stays.iter().any(|stay| stay.end != Departure::NotYet);
         let is_recent = self.recent.iter().any(|&count| count > 0);
         let has_moved = self.probed(|probe| probe.motion == Some(Motion::Moved));
-        let is_lively = self.wait.ends_by_itself() || has_left || has_moved || !self.recent.is_sorted();
+        let is_lively =
+            self.wait.ends_by_itself() || self.history.has_departures || has_moved || !self.recent.is_sorted();
         self.role.rest.is_none() && is_recent && is_lively && !self.is_retrying()
     }
 }
@@ -196,7 +196,7 @@ impl<'a> Cohort<'a> {
         // A library's select, as in a pool or a transport, is for the rule tables to explain.
         let is_own_select = self.cases().is_empty() && self.role.site == Some(0);
         // A rate limiter spends its life offering the next permit.
-        let is_permit = |case: &Case| case.channel.is_signal() && self.role.work.is_none();
+        let is_permit = |case: &LiveCase| case.channel.is_signal() && self.role.work.is_none();
         let in_process = self.live.iter().flat_map(|probe| probe.values());
         let in_process = in_process.filter(|case| is_own_select && !is_permit(case));
         let mut directions = in_source.chain(in_process.map(|case| case.direction)).peekable();

@@ -1,6 +1,6 @@
 //! What Go programmers' names say about the code behind them. A name only ever tips a weak case.
 
-use crate::model::{Stack, Symbol};
+use crate::model::{Frame, Stack, Symbol};
 use crate::words::Vocabulary;
 
 /// Work that stays open for as long as its client wishes.
@@ -36,6 +36,11 @@ pub fn is_resting(symbol: &Symbol) -> bool {
 
 pub fn is_sending(symbol: &Symbol) -> bool {
     starts_with(symbol.name, &SENDING) && !is_resting(symbol)
+}
+
+/// Routers and middleware pass a request on in this method, so it says nothing of the work.
+pub fn is_serve_http(frame: &Frame) -> bool {
+    frame.symbol().name == "ServeHTTP"
 }
 
 pub fn is_interceptor(symbol: &Symbol) -> bool {

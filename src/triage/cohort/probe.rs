@@ -11,7 +11,7 @@ use crate::series::{Departure, Process, TimeAtStack};
 
 /// Facts that differ from member to member are those of the member that has stayed longest.
 pub struct Probe<'a> {
-    pub cases: Vec<Case<'a>>,
+    pub cases: Vec<LiveCase<'a>>,
     /// The lock, WaitGroup or Cond that it waits on, or else the first channel that it waits on for its own sake.
     pub object: Option<u64>,
     pub motion: Option<Motion>,
@@ -47,7 +47,7 @@ pub enum Death {
 
 /// One case of a cohort's wait. Its goroutines are at one line, so they all have the same cases.
 #[derive(Clone, Copy)]
-pub struct Case<'a> {
+pub struct LiveCase<'a> {
     pub direction: Direction,
     /// The first goroutine's.
     pub address: u64,
@@ -56,7 +56,7 @@ pub struct Case<'a> {
     pub channels: usize,
 }
 
-impl Case<'_> {
+impl LiveCase<'_> {
     /// Whether it is neither a timer nor a mere signal, which is what `ctx.Done()` is.
     fn carries_values(&self) -> bool {
         self.direction == Direction::Send || !(self.channel.is_timer() || self.channel.is_signal())
@@ -97,7 +97,7 @@ impl<'a> Probe<'a> {
         })
     }
 
-    pub fn values(&self) -> impl Iterator<Item = &Case<'a>> + Clone {
+    pub fn values(&self) -> impl Iterator<Item = &LiveCase<'a>> + Clone {
         self.cases.iter().filter(|case| case.carries_values())
     }
 
@@ -166,17 +166,17 @@ fn live_at(process: &Process, dump: u32) -> Option<&Live> {
     process.run.snapshots.get(dump as usize)?.live.as_deref()
 }
 
-fn waits(live: &Live, id: u64) -> impl Iterator<Item = Case<'_>> + Clone {
+fn waits(live: &Live, id: u64) -> impl Iterator<Item = LiveCase<'_>> + Clone {
     let waits = live.waits(id).into_iter().flatten();
     waits.filter_map(|&(direction, address)| {
-        Some(Case { direction, address, channel: live.channel(address)?, channels: 1 })
+        Some(LiveCase { direction, address, channel: live.channel(address)?, channels: 1 })
     })
 }
 
 /// What a goroutine waits on for its own sake: a lock or the like, or values, or failing those a signal of its own.
 pub fn awaited(live: &Live, id: u64) -> Vec<u64> {
     let has_values = waits(live, id).any(|case| case.carries_values());
-    let is_awaited = |case: &Case| match has_values {
+    let is_awaited = |case: &LiveCase| match has_values {
         true => case.carries_values(),
         false => case.channel.is_signal() && !live.proof.is_context_done(case.address),
     };
@@ -185,8 +185,8 @@ pub fn awaited(live: &Live, id: u64) -> Vec<u64> {
 
 fn death(process: &Process, stay: &TimeAtStack) -> Death {
     let (Some(live), id) = (live_at(process, stay.last), stay.goroutine.id) else { return Death::None };
-    let is_dead = |case: Case| matches!(live.proof.wakers(case.address), Some(Wakers::Nobody | Wakers::Stuck(_)));
-    let mut values = waits(live, id).filter(Case::carries_values).peekable();
+    let is_dead = |case: LiveCase| matches!(live.proof.wakers(case.address), Some(Wakers::Nobody | Wakers::Stuck(_)));
+    let mut values = waits(live, id).filter(LiveCase::carries_values).peekable();
     match () {
         () if live.proof.is_unwakeable(id) => Death::Whole,
         () if values.peek().is_some() && values.all(is_dead) => Death::Values,
@@ -195,18 +195,19 @@ fn death(process: &Process, stay: &TimeAtStack) -> Death {
     }
 }
 
-fn cases<'a>(process: &'a Process, history: &History) -> Vec<Case<'a>> {
+fn cases<'a>(process: &'a Process, history: &History) -> Vec<LiveCase<'a>> {
     let all = history.members.iter().filter_map(|stay| Some(waits(live_at(process, stay.last)?, stay.goroutine.id)));
     // The runtime lists a select's cases in the order of their addresses, so they are matched by type.
-    let mut cases: Vec<(Case, HashSet<u64>)> = Vec::new();
+    let mut cases: Vec<(LiveCase, HashSet<u64>)> = Vec::new();
     for case in all.flatten() {
-        let is_same = |known: &Case| known.direction == case.direction && known.channel.element == case.channel.element;
+        let is_same =
+            |known: &LiveCase| known.direction == case.direction && known.channel.element == case.channel.element;
         match cases.iter_mut().find(|(known, _)| is_same(known)) {
             Some((_, addresses)) => _ = addresses.insert(case.address),
             None => cases.push((case, HashSet::from_iter([case.address]))),
         }
     }
-    cases.into_iter().map(|(case, addresses)| Case { channels: addresses.len(), ..case }).collect()
+    cases.into_iter().map(|(case, addresses)| LiveCase { channels: addresses.len(), ..case }).collect()
 }
 
 /// The next piece of work would have other channels.

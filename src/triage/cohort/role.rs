@@ -127,15 +127,13 @@ impl<'a> Role<'a> {
             _ => near_site().any(|frame| naming::is_streaming(&frame.symbol())),
         };
         // Own code that only passed the request on to a library, as middleware does, is not where to look.
-        let is_middleware = |depth: usize| Some(depth) != site && frames[depth].symbol().name == "ServeHTTP";
+        let is_middleware = |depth: usize| Some(depth) != site && naming::is_serve_http(&frames[depth]);
         let own_frames = || (top..frames.len()).filter(|&depth| origins[depth] == Origin::Own);
         let own = own_frames().next().filter(|&depth| !is_middleware(depth));
         let doer = own.and_then(|_| own_frames().find(|&depth| !is_wrapper(frames, depth)));
         let focus = doer.or(own).or(site).or(matched.map(|(depth, _)| depth)).unwrap_or(frames.len().saturating_sub(1));
         let is_in_library = site.zip(own).is_some_and(|(site, own)| {
-            site < own
-                && origins[site] == Origin::Library
-                && frames[..own].iter().all(|it| it.symbol().name != "ServeHTTP")
+            site < own && origins[site] == Origin::Library && frames[..own].iter().all(|it| !naming::is_serve_http(it))
         });
         let is_in_helper =
             is_in_library || site.is_some_and(|site| has_caller(&frames[site..], &origins[site..], work.is_some()));
@@ -198,7 +196,7 @@ fn is_wrapper(frames: &[Arc<Frame>], depth: usize) -> bool {
 
 /// Whether the first frame was called by code of its own kind, and not by a router or a launcher.
 fn has_caller(frames: &[Arc<Frame>], origins: &[Origin], is_work: bool) -> bool {
-    let is_peer = |&depth: &usize| origins[depth] == origins[0] && frames[depth].symbol().name != "ServeHTTP";
+    let is_peer = |&depth: &usize| origins[depth] == origins[0] && !naming::is_serve_http(&frames[depth]);
     // A handler may be a closure, but outside a request the outermost closures only launch the goroutine.
     (1..frames.len()).take_while(is_peer).any(|depth| is_work || !frames[depth].symbol().is_closure)
 }

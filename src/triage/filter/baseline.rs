@@ -9,7 +9,6 @@ use foldhash::HashMap;
 use crate::model::{Frame, Snapshot, Wait};
 use crate::series::Process;
 use crate::triage::cohort::{Cohort, Growth};
-use crate::triage::findings::{Finding, Undecided};
 use crate::triage::scene::Scene;
 
 /// Healthy traffic may well have this many times as much in flight at one moment as at another.
@@ -49,30 +48,26 @@ impl Baseline {
         }
     }
 
-    /// Whether one of its dumps is among those being judged, and so says nothing of health.
+    /// Whether one of the baseline's dumps is also being judged, and so says nothing of health. It reads every goroutine.
     pub fn is_part_of(&self, process: &Process) -> bool {
         process.run.snapshots.iter().any(|snapshot| self.fingerprints.contains(&fingerprint(snapshot)))
     }
 
-    /// Marks the findings that were there before, and drops the doubts about stacks that rest in health too.
-    pub fn weigh(&self, scene: &Scene, findings: &mut [Finding], undecided: &mut Vec<Undecided>) {
-        for finding in findings {
-            let lead = &scene.cohorts[finding.lead];
-            let before = self.counts.get(&lead.stack.inner_shape());
-            finding.is_in_baseline = before.is_some_and(|&count| PASSING_SWING * count >= lead.counts.first());
-        }
-        undecided.retain(|undecided| !self.excuses(scene, &scene.cohorts[undecided.cohort]));
+    /// Whether the baseline has about as many goroutines at a cohort's stack as the first dump does.
+    pub fn has(&self, cohort: &Cohort) -> bool {
+        let before = self.counts.get(&cohort.stack.inner_shape());
+        before.is_some_and(|&count| PASSING_SWING * count >= cohort.counts.first())
     }
 
     /// Whether a cohort only rests as goroutines did in health.
-    pub fn excuses(&self, scene: &Scene, cohort: &Cohort) -> bool {
+    pub fn excuses(&self, cohort: &Cohort) -> bool {
         let Some(&healthy) = self.counts.get(&cohort.stack.inner_shape()) else { return false };
         // Being caught on a lock or in a write is chance, and must not excuse a hang there.
         let could_rest = !cohort.wait.is_lock() && cohort.wait != Wait::Write && cohort.course.growth == Growth::None;
         // A healthy dump also catches work in passing, which excuses only about as much of the same.
         let is_in_passing = cohort.role.is_calling() || cohort.task.is_some() || cohort.wait.is_send();
         let is_as_many = !is_in_passing || cohort.present() <= PASSING_SWING * healthy;
-        cohort.role.rest.is_none() && could_rest && is_as_many && !self.is_part_of(scene.process)
+        cohort.role.rest.is_none() && could_rest && is_as_many
     }
 
     /// Whether a cohort is in a call made by a loop that, in health, waited for work and was never here.

@@ -14,10 +14,10 @@ use crate::triage::scene::Scene;
 /// Puts the crash first. It takes over what was found about the goroutine that it names.
 pub fn add<'a>(scene: &Scene<'a>, graph: &Graph<'a>, findings: &mut Vec<Finding<'a>>) {
     let Some(mut crash) = find(scene, graph) else { return };
-    let names_lead = |finding: &Finding| finding.members().any(|member| crash.members().any(|own| own == member));
-    if let Some(position) = findings.iter().position(names_lead) {
+    let mut listed: HashSet<usize> = crash.members().collect();
+    let overlaps = |finding: &Finding| finding.members().any(|member| listed.contains(&member));
+    if let Some(position) = findings.iter().position(overlaps) {
         let found = findings.remove(position);
-        let mut listed: HashSet<usize> = crash.members().collect();
         crash.related.extend(found.members().filter(|&other| listed.insert(other)));
         if found.lead == crash.lead {
             (crash.ground, crash.candidates) = (found.ground, found.candidates);

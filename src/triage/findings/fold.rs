@@ -10,11 +10,12 @@ use super::types::{Confidence, FaultKind, Finding, Undecided};
 use crate::model::Wait;
 use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Rest, Stay, Task};
 use crate::triage::filter::Hider;
-use crate::triage::graph::{Cycle, Fate, Graph, Link, Reason, ResourceKind};
+use crate::triage::graph::{Cycle, Fate, Graph, Link, Reason};
 use crate::triage::harm::{self, Assessment, Check, Ground, Lack, Level};
-use crate::triage::scene::{RELATIVES, Scene};
+use crate::triage::scene::{SEARCH_LIMIT, Scene};
 
-pub struct Folder<'s, 'a> {
+/// The graded cohorts of one process. `assessments` and `hiders` have an entry for each cohort.
+pub struct Suspects<'s, 'a> {
     pub scene: &'s Scene<'a>,
     pub graph: &'s Graph<'a>,
     pub assessments: &'s [[Assessment; 3]],
@@ -32,8 +33,8 @@ enum Bond<'a> {
     Library(Option<&'a str>),
 }
 
-impl<'s, 'a> Folder<'s, 'a> {
-    pub fn fold(&self) -> (Vec<Finding<'a>>, Vec<Undecided>) {
+impl<'s, 'a> Suspects<'s, 'a> {
+    pub fn into_findings(self) -> (Vec<Finding<'a>>, Vec<Undecided>) {
         let (mut findings, mut undecided) = (Vec::new(), Vec::new());
         for members in self.groups() {
             match self.finding(&members) {
@@ -144,7 +145,7 @@ impl<'s, 'a> Folder<'s, 'a> {
         for &child in growing.iter().filter(|child| child.role.rest.is_none()) {
             pairs.extend(self.scene.parents(child).into_iter().filter(rises).map(|parent| (child.index, parent.index)));
         }
-        let users = || growing.iter().take(RELATIVES).filter(|user| user.role.rest.is_none());
+        let users = || growing.iter().take(SEARCH_LIMIT).filter(|user| user.role.rest.is_none());
         let mut attached = HashMap::default();
         for &helper in growing.iter().filter(|helper| helper.role.work.is_none()) {
             let Some(library) = helper.role.rest.and_then(Rest::library) else { continue };
@@ -167,7 +168,7 @@ impl<'s, 'a> Folder<'s, 'a> {
         let lead = faulty().max_by_key(|member| self.prominence(member))?;
         let (check, Assessment { ground, .. }) = harm::gravest(&self.assessments[lead.index]);
         let chain = self.graph.chain(lead.index);
-        let is_lock = |link: &&Link| self.graph.awaited_by(link.waiter).is_some_and(|it| it.kind == ResourceKind::Lock);
+        let is_lock = |link: &&Link| self.graph.lock_awaited_by(link.waiter).is_some();
         let is_to_own_code = |link: &&Link| self.scene.cohorts[link.awaited].role.is_own();
         // Past the last lock, the chain only explains why that lock's holder is slow.
         let decisive = match self.cycle(lead) {
@@ -212,7 +213,7 @@ impl<'s, 'a> Folder<'s, 'a> {
     fn confidence(&self, cohort: &Cohort, root: usize) -> Confidence {
         let Assessment { level, ground } = harm::gravest(&self.assessments[cohort.index]).1;
         let is_followed =
-            self.scene.basis == Basis::Ids && self.scene.is_series() && !self.scene.process.run.is_ambiguous();
+            self.scene.basis == Basis::Ids && self.scene.is_spaced_series() && !self.scene.process.run.is_ambiguous();
         let is_witnessed = (is_followed && !cohort.is_over())
             || cohort.course.has_sound_age
             || matches!(ground, Ground::Deadlock | Ground::Accused);
@@ -268,7 +269,7 @@ impl<'s, 'a> Folder<'s, 'a> {
         let assessed = |cohort: &Cohort| harm::gravest(&self.assessments[cohort.index]);
         let lead = open().max_by_key(|member| urgency(member, assessed(member).1.ground))?;
         let (check, Assessment { ground, .. }) = assessed(lead);
-        let lacks_ids = self.scene.basis == Basis::Counts && self.scene.is_series();
+        let lacks_ids = self.scene.basis == Basis::Counts && self.scene.is_spaced_series();
         let lack = match ground {
             Ground::MayPass | Ground::Served(_) if lacks_ids => Lack::Ids,
             _ if lead.course.stay == Stay::Churns => Lack::Intent,

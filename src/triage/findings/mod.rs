@@ -18,7 +18,7 @@ pub fn find<'a>(
     assessments: &[[Assessment; 3]],
     hiders: &[Option<Hider>],
 ) -> (Vec<Finding<'a>>, Vec<Undecided>) {
-    let (mut findings, undecided) = fold::Folder { scene, graph, assessments, hiders }.fold();
+    let (mut findings, undecided) = fold::Suspects { scene, graph, assessments, hiders }.into_findings();
     crash::add(scene, graph, &mut findings);
     (findings, undecided)
 }

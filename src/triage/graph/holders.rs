@@ -14,8 +14,8 @@ use super::types::{Edge, Fate, Reason, Resource, ResourceKind, Witness};
 use crate::model::{Frame, Goroutine, Group, Stack, Wait};
 use crate::series::{Departure, TimeAtStack};
 use crate::triage::cohort::{Basis, Cohort, Oddness, Origin};
-use crate::triage::scene::{RELATIVES, Scene, unit};
-use crate::triage::sizes::{AGED_MINUTES, SEVERAL};
+use crate::triage::scene::{SEARCH_LIMIT, Scene, unit};
+use crate::triage::sizes::{AGED_MINUTES, SERIES, SEVERAL};
 
 /// A lock lies at most this far into the object that it guards.
 const OBJECT_BYTES: u64 = 1024;
@@ -50,10 +50,10 @@ pub fn add<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>]) {
     let indexes = Indexes::default();
     let mut explained = HashMap::default();
     for resource in resources.iter_mut().filter(|resource| resource.kind == ResourceKind::Lock) {
-        if let Some(pairs) = Lock::new(scene, &indexes, resource).pairs() {
+        if let Some(pairs) = HolderSearch::new(scene, &indexes, resource).pairs() {
             resource.objects = pairs;
         }
-        let lock = Lock::new(scene, &indexes, resource);
+        let lock = HolderSearch::new(scene, &indexes, resource);
         let (edges, fate) = lock.holders();
         (resource.fate, resource.edges) =
             (if lock.changes_hands() { Fate::Served(Witness::Series) } else { fate }, edges);
@@ -82,7 +82,7 @@ struct Indexes {
     past: RefCell<HashMap<u64, Rc<[usize]>>>,
 }
 
-struct Lock<'s, 'a> {
+struct HolderSearch<'s, 'a> {
     scene: &'s Scene<'a>,
     indexes: &'s Indexes,
     resource: &'s Resource<'a>,
@@ -94,7 +94,7 @@ struct Lock<'s, 'a> {
     guarded: BTreeSet<u64>,
 }
 
-impl<'s, 'a> Lock<'s, 'a> {
+impl<'s, 'a> HolderSearch<'s, 'a> {
     fn new(scene: &'s Scene<'a>, indexes: &'s Indexes, resource: &'s Resource<'a>) -> Self {
         let waiters = || resource.waiters.iter().map(|&waiter| &scene.cohorts[waiter]);
         let mut askers: Vec<&Frame> = waiters().filter_map(locker).collect();
@@ -107,7 +107,7 @@ impl<'s, 'a> Lock<'s, 'a> {
             if address == 0 { receivers.next() } else { receivers.filter(holds_lock).max().or(Some(address)) }
         };
         let stays = waiters().filter(is_method).flat_map(|waiter| &waiter.history.members);
-        Lock {
+        HolderSearch {
             scene,
             indexes,
             resource,
@@ -121,7 +121,8 @@ impl<'s, 'a> Lock<'s, 'a> {
     /// With no addresses, waiters and holders that grow exactly in step show a lock for each pair.
     fn pairs(&self) -> Option<u64> {
         let counts = &self.lead.recent;
-        let is_rising = self.resource.addresses.is_empty() && counts.len() > 2 && counts.is_sorted_by(|a, b| a < b);
+        let is_rising =
+            self.resource.addresses.is_empty() && counts.len() >= SERIES && counts.is_sorted_by(|a, b| a < b);
         let asker = locker(self.lead).filter(|_| is_rising)?;
         self.past(asker).find(|other| other.recent == *counts).map(Cohort::present)
     }
@@ -147,13 +148,13 @@ impl<'s, 'a> Lock<'s, 'a> {
 
     fn proved(&self) -> Vec<Edge<'a>> {
         let last = self.scene.process.run.snapshots.last().into_iter().flat_map(|snapshot| &snapshot.held_locks);
-        let reported = last.filter(|held| self.resource.addresses.binary_search(&held.lock).is_ok());
+        let reported = last.filter(|held| self.resource.has_address(held.lock));
         let deferred = self.lead.live.iter().filter_map(|probe| probe.holding).flat_map(|holding| &holding.holders);
         let holders =
             reported.map(|held| (held.holder, Witness::Runtime)).chain(deferred.map(|&id| (id, Witness::Live)));
         let edge =
             |(id, witness)| Some(Edge { to: self.scene.cohort_with(id)?.index, reason: Reason::Proved(witness) });
-        holders.take(RELATIVES).filter_map(edge).collect()
+        holders.take(SEARCH_LIMIT).filter_map(edge).collect()
     }
 
     /// The source names a field, so the dumps must still tell one object's lock from another's.
@@ -164,8 +165,8 @@ impl<'s, 'a> Lock<'s, 'a> {
             let (frame, held) = holds.find(|(frame, _)| !may_be_unwound(other.stack, frame))?;
             Some((other, Reason::Holds(frame, held)))
         };
-        let all: Vec<_> = self.scene.holding(mutex).take(RELATIVES).filter_map(holding).collect();
-        self.best(self.that_could_hold(all, |&(cohort, _)| cohort))
+        let all: Vec<_> = self.scene.holding(mutex).take(SEARCH_LIMIT).filter_map(holding).collect();
+        self.best(self.possible_holders(all, |&(cohort, _)| cohort))
     }
 
     fn by_clues(&self) -> (Vec<Edge<'a>>, bool) {
@@ -173,7 +174,7 @@ impl<'s, 'a> Lock<'s, 'a> {
         let found: Vec<_> = suspects.filter_map(|other| Some((other, self.clue(other)?))).collect();
         let (past, others): (Vec<_>, Vec<_>) =
             found.into_iter().partition(|(_, (clue, _))| *clue == Clue::PastLockCall);
-        let mut found = self.that_could_hold(past, |&(cohort, _)| cohort);
+        let mut found = self.possible_holders(past, |&(cohort, _)| cohort);
         found.extend(others.iter().filter(|(other, _)| self.could_hold(other)));
         // Only one goroutine at a time can be at a line that is under an exclusive lock.
         let mut at_line = HashMap::<u64, u64>::default();
@@ -203,7 +204,7 @@ impl<'s, 'a> Lock<'s, 'a> {
     /// Every cohort for which there could be a clue.
     fn suspects(&self) -> Vec<&'s Cohort<'a>> {
         let scene = self.scene;
-        let mut all: BTreeSet<usize> = self.resource.waiters.iter().copied().take(RELATIVES).collect();
+        let mut all: BTreeSet<usize> = self.resource.waiters.iter().copied().take(SEARCH_LIMIT).collect();
         all.extend(
             self.askers.values().copied().chain(self.helpers()).flat_map(|call| self.past(call)).map(|it| it.index),
         );
@@ -212,13 +213,15 @@ impl<'s, 'a> Lock<'s, 'a> {
         if let Some(asker) = locker(self.lead).filter(|asker| !asker.is_standard) {
             let objects = self.indexes.objects.get_or_init(|| {
                 let odd = scene.cohorts.iter().filter(|cohort| cohort.oddness() > Oddness::InOwnLoop);
-                odd.flat_map(|cohort| scene.objects(cohort).map(|object| (object, cohort.index))).collect()
+                odd.flat_map(|cohort| scene.objects(cohort).iter().map(|&object| (object, cohort.index))).collect()
             });
             let users = self.guarded.iter().flat_map(|&object| objects.range((object, 0)..=(object, usize::MAX)));
-            all.extend(users.map(|&(_, index)| index).filter(|index| !self.waiters.contains(index)).take(RELATIVES));
-            let near =
-                scene.of_owner(asker.symbol().owner()).take(RELATIVES).chain(scene.in_unit(asker).take(RELATIVES));
-            all.extend(near.chain(scene.stopped_with(self.lead).take(RELATIVES)).map(|other| other.index));
+            all.extend(users.map(|&(_, index)| index).filter(|index| !self.waiters.contains(index)).take(SEARCH_LIMIT));
+            let near = scene
+                .of_owner(asker.symbol().owner())
+                .take(SEARCH_LIMIT)
+                .chain(scene.in_unit(asker).take(SEARCH_LIMIT));
+            all.extend(near.chain(scene.stopped_with(self.lead).take(SEARCH_LIMIT)).map(|other| other.index));
         }
         all.into_iter().map(|index| &scene.cohorts[index]).collect()
     }
@@ -226,12 +229,9 @@ impl<'s, 'a> Lock<'s, 'a> {
     /// The best evidence that a cohort holds the lock, with the frame that shows it.
     fn clue(&self, other: &Cohort<'a>) -> Option<(Clue, &'a Frame)> {
         let (asker, is_waiter) = (locker(self.lead)?, self.waiters.contains(&other.index));
-        // On the lock call's own line, whoever waits for no lock has got it.
-        let is_past =
-            |frame: &Frame, call: &Frame| frame.line > call.line || (frame.line == call.line && !other.wait.is_lock());
         let mut frames = callers(other).skip(usize::from(is_waiter));
         let is_past_asker =
-            |frame: &&Frame| self.askers.get(&frame.function_key).is_some_and(|call| is_past(frame, call));
+            |frame: &&Frame| self.askers.get(&frame.function_key).is_some_and(|call| is_past_call(other, frame, call));
         if let Some(frame) = frames.clone().find(is_past_asker) {
             return Some((Clue::PastLockCall, frame));
         }
@@ -256,14 +256,15 @@ impl<'s, 'a> Lock<'s, 'a> {
                     .map(|frame| (Clue::CalledByType, frame)));
         }
         let site = of_type.or(other.site()).filter(|_| is_odd)?;
-        let past_helper = self.helpers().find_map(|call| other.frame_of(call).filter(|frame| is_past(frame, call)));
+        let past_helper =
+            self.helpers().find_map(|call| other.frame_of(call).filter(|frame| is_past_call(other, frame, call)));
         let is_stuck = other.oddness() == Oddness::Blocked && !other.wait.is_lock();
         Some(match () {
             () if is_on_object => locked.map_or((Clue::SameObject, site), |frame| (Clue::LockedFunction, frame)),
             () if self.pointing().any(|it| it.index == other.index) => (Clue::Pointer, site),
             () if let Some(frame) = past_helper => (Clue::PastHelperCall, frame),
             () if of_type.is_some() => (Clue::SameType, site),
-            () if self.scene.stopped_with(self.lead).take(RELATIVES).any(|it| it.index == other.index) => {
+            () if self.scene.stopped_with(self.lead).take(SEARCH_LIMIT).any(|it| it.index == other.index) => {
                 (Clue::SameDumps, site)
             }
             () if is_stuck && other.stack.non_standard_frames().any(|frame| unit(frame) == unit(asker)) => {
@@ -299,7 +300,7 @@ impl<'s, 'a> Lock<'s, 'a> {
     }
 
     /// A holder that retries is at another stack in each dump, but it is always the only one.
-    fn that_could_hold<T: Copy>(&self, all: Vec<T>, cohort: impl Fn(&T) -> &'s Cohort<'a>) -> Vec<T> {
+    fn possible_holders<T: Copy>(&self, all: Vec<T>, cohort: impl Fn(&T) -> &'s Cohort<'a>) -> Vec<T> {
         let mut found: Vec<T> = all.iter().copied().filter(|it| self.could_hold(cohort(it))).collect();
         let is_alone = |position: usize| all.iter().map(|it| cohort(it).recent[position]).sum::<u64>() == 1;
         if found.is_empty()
@@ -355,21 +356,25 @@ impl<'s, 'a> Lock<'s, 'a> {
     /// Any number of readers can hold a lock that a writer waits for, but only one goroutine any other.
     fn most_holders(&self) -> u64 {
         let is_shared = |&waiter: &usize| self.scene.cohorts[waiter].wait == Wait::WriteLock;
-        if self.resource.waiters.iter().take(RELATIVES).any(is_shared) { u64::MAX } else { self.resource.objects }
+        if self.resource.waiters.iter().take(SEARCH_LIMIT).any(is_shared) { u64::MAX } else { self.resource.objects }
     }
 
     /// How many of a cohort's members are in a method of an object that the lock guards, if any are.
     fn on_guarded(&self, cohort: &Cohort) -> Option<u64> {
+        // A huge cohort is a suspect for every lock in its package, and must not be walked for each.
+        if self.scene.objects(cohort).is_disjoint(&self.guarded) {
+            return None;
+        }
         let members = cohort.history.members.iter().map(|stay| self.scene.process.goroutine(stay));
         let is_on = |(group, goroutine): &(&Group, &Goroutine)| {
             group.receivers(goroutine).iter().any(|it| self.guarded.contains(it))
         };
-        Some(members.filter(is_on).count() as u64).filter(|&count| count > 0)
+        Some(members.filter(is_on).count() as u64)
     }
 
     fn pointing(&self) -> impl Iterator<Item = &'s Cohort<'a>> {
         let ids = self.lead.live.iter().filter_map(|probe| probe.holding).flat_map(|holding| &holding.candidates);
-        ids.take(RELATIVES).filter_map(|&id| self.scene.cohort_with(id))
+        ids.take(SEARCH_LIMIT).filter_map(|&id| self.scene.cohort_with(id))
     }
 
     /// The calls through which the waiters came to the function that locks.
@@ -383,9 +388,9 @@ impl<'s, 'a> Lock<'s, 'a> {
         let scene = self.scene;
         let is_past = |other: &&Cohort| {
             let mut frames = other.stack.frames.iter().filter(|frame| frame.function_key == call.function_key);
-            frames.any(|frame| frame.line > call.line || (frame.line == call.line && !other.wait.is_lock()))
+            frames.any(|frame| is_past_call(other, frame, call))
         };
-        let search = || scene.in_function(call).filter(is_past).take(RELATIVES).map(|other| other.index).collect();
+        let search = || scene.in_function(call).filter(is_past).take(SEARCH_LIMIT).map(|other| other.index).collect();
         let found = self.indexes.past.borrow_mut().entry(call.key()).or_insert_with(search).clone();
         (0..found.len()).map(move |position| &scene.cohorts[found[position]])
     }
@@ -405,8 +410,7 @@ impl<'s, 'a> Lock<'s, 'a> {
         }
         let left = waiters().flat_map(|waiter| &waiter.stays).filter(|stay| {
             let address = scene.process.goroutine(stay).1.operand;
-            let is_this_lock =
-                self.resource.addresses.is_empty() || self.resource.addresses.binary_search(&address).is_ok();
+            let is_this_lock = self.resource.addresses.is_empty() || self.resource.has_address(address);
             stay.end != Departure::NotYet && is_this_lock && (window.first..window.last).contains(&(stay.last as usize))
         });
         // One goroutine that is missing from a dump may be a lost record.
@@ -421,6 +425,12 @@ impl<'s, 'a> Lock<'s, 'a> {
         let is_own_turn = |other: &Cohort| other.wait.ends_by_itself() && other.entry() == self.lead.entry();
         !self.lead.is_request() && locker(self.lead).is_some_and(|asker| self.past(asker).any(is_own_turn))
     }
+}
+
+/// Whether a cohort's frame is further on than a lock call in the same function. On the call's own line, a goroutine
+/// that waits for no lock has got this one.
+fn is_past_call(cohort: &Cohort, frame: &Frame, call: &Frame) -> bool {
+    frame.line > call.line || (frame.line == call.line && !cohort.wait.is_lock())
 }
 
 /// Whether a panic may have run a frame's deferred calls, which leaves the frame at its line but releases its locks.

@@ -46,16 +46,24 @@ impl<'a> Graph<'a> {
         Some(&self.resources[self.index_for(cohort)?])
     }
 
+    pub fn lock_awaited_by(&self, cohort: usize) -> Option<&Resource<'a>> {
+        self.awaited_by(cohort).filter(|resource| resource.kind == ResourceKind::Lock)
+    }
+
     /// The step from a cohort to the cohort that holds it up.
     pub fn link_from(&self, waiter: usize) -> Option<Link<'a>> {
         let resource = self.awaited_by(waiter).filter(|resource| resource.fate == Fate::Blocked)?;
         Some(resource.edges[0].from(waiter))
     }
 
+    /// The links that follow from a cohort. On a cycle they never end.
+    pub fn links_from(&self, cohort: usize) -> impl Iterator<Item = Link<'a>> {
+        std::iter::successors(self.link_from(cohort), |link| self.link_from(link.awaited))
+    }
+
     /// The links from a cohort to the root that it waits for, or once round its cycle.
     pub fn chain(&self, cohort: usize) -> Vec<Link<'a>> {
         let mut seen = HashSet::default();
-        let links = std::iter::successors(self.link_from(cohort), |link| self.link_from(link.awaited));
-        links.take_while(|link| seen.insert(link.waiter)).collect()
+        self.links_from(cohort).take_while(|link| seen.insert(link.waiter)).collect()
     }
 }

@@ -4,7 +4,10 @@ use super::types::{Edge, Reason, Resource, Witness};
 use crate::model::code::{Case, Direction, Part, Peer};
 use crate::model::live::proof::Wakers;
 use crate::triage::cohort::Cohort;
-use crate::triage::scene::{RELATIVES, Scene};
+use crate::triage::scene::{SEARCH_LIMIT, Scene};
+
+/// A package can have far more stacks than a function or a type has, so more of them are searched.
+const PACKAGE_SEARCH_LIMIT: usize = SEARCH_LIMIT * SEARCH_LIMIT;
 
 pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>) {
     let waiter = &scene.cohorts[resource.waiters[0]];
@@ -13,7 +16,7 @@ pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>) {
         resource.is_complete_by = is_complete.then_some(Witness::Source);
     }
     if let Some(ids) = wakers(waiter) {
-        let others = ids.into_iter().take(RELATIVES).filter_map(|id| scene.cohort_with(id));
+        let others = ids.into_iter().take(SEARCH_LIMIT).filter_map(|id| scene.cohort_with(id));
         // Waiters on one resource cannot release each other.
         let others = others.filter(|other| other.index != waiter.index && !resource.waiters.contains(&other.index));
         let edges: Vec<_> = others.map(|other| Edge { to: other.index, reason: Reason::Reaches }).collect();
@@ -40,10 +43,12 @@ fn by_source<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Option<(Vec<Edge<'a>
     let (mut edges, mut can_come) = (Vec::new(), !scene.shows_everyone());
     for case in waiter.awaited_cases() {
         for peer in case.peers.as_ref()? {
-            let near = scene.in_unit(&peer.at).take(RELATIVES * RELATIVES).filter(|other| peer.is_on(other.stack));
+            let near = scene.in_unit(&peer.at).take(PACKAGE_SEARCH_LIMIT).filter(|other| peer.is_on(other.stack));
             // A waiter is its own other side only in a loop, as when an actor sends to its own inbox.
             let others = near.filter(|other| other.index != waiter.index || is_own_server(waiter, case, peer));
-            edges.extend(others.take(RELATIVES).map(|other| Edge { to: other.index, reason: Reason::OtherSide(peer) }));
+            edges.extend(
+                others.take(SEARCH_LIMIT).map(|other| Edge { to: other.index, reason: Reason::OtherSide(peer) }),
+            );
             can_come |= can_still_come(scene, waiter, case, peer);
         }
     }
@@ -67,5 +72,5 @@ fn can_still_come<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, case: &Case, peer:
         other.index != waiter.index && (is_in_function || (!case.is_local && other.role.work.is_none()))
     };
     let is_callable = !peer.is_goroutine && (!case.is_local || symbol.is_closure);
-    is_callable || scene.of_owner(symbol.owner()).take(RELATIVES).any(is_on_its_way)
+    is_callable || scene.of_owner(symbol.owner()).take(SEARCH_LIMIT).any(is_on_its_way)
 }

@@ -5,14 +5,16 @@ use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Cohort, Oddness, Origin, Task, naming};
 use crate::triage::filter::Baseline;
-use crate::triage::scene::{RELATIVES, Scene, unit};
+use crate::triage::scene::{SEARCH_LIMIT, Scene, unit};
 
 /// A slot is taken in the function that uses it, or in a helper which that function calls.
 const SLOT_DEPTH: usize = 2;
+/// Only the largest few cohorts that wait for a resource are searched from, which bounds the work.
+const WAITERS_TRACED: usize = 4;
 
 pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, baseline: Option<&Baseline>) {
     let mut edges = Vec::new();
-    for waiter in resource.waiters.iter().take(SLOT_DEPTH * SLOT_DEPTH).map(|&index| &scene.cohorts[index]) {
+    for waiter in resource.waiters.iter().take(WAITERS_TRACED).map(|&index| &scene.cohorts[index]) {
         edges.extend(children(scene, waiter).chain(further(scene, waiter)));
     }
     let waiter = &scene.cohorts[resource.waiters[0]];
@@ -64,7 +66,7 @@ fn further<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     let is_queue = waiter.is_sending || waiter.role.is_calling() || (waiter.task.is_some() && waiter.role.is_in_helper);
     let from_site = || frames().skip(site).filter(|_| is_queue);
     let own = from_site().filter(|(_, origin)| **origin == Origin::Own && waiter.role.is_in_library).take(SLOT_DEPTH);
-    let is_caller = |(frame, _): &(&Frame, _)| !frame.is_standard && frame.symbol().name != "ServeHTTP";
+    let is_caller = |(frame, _): &(&Frame, _)| !frame.is_standard && !naming::is_serve_http(frame);
     let calls = frames().take(site).filter(is_pool).chain(from_site().take(SLOT_DEPTH).chain(own).filter(is_caller));
     // A stage of a pipeline fetches before it sends, while a semaphore's channel carries no values.
     let hands_on = waiter.is_sending && !waiter.probed(|probe| probe.values().all(|case| case.channel.is_signal()));
@@ -81,7 +83,7 @@ fn further<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
                 && !has_no_slot
                 && calls.any(|frame| frame.line > call.line || (frame.line < call.line && may_precede))
         };
-        let others = scene.in_function(call).take(RELATIVES).filter(is_further);
+        let others = scene.in_function(call).take(SEARCH_LIMIT).filter(is_further);
         edges.extend(others.map(|other| Edge { to: other.index, reason: Reason::Further(call) }));
     }
     edges
@@ -109,12 +111,11 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     let family = waiter.stack.non_standard_creator().filter(|creator| {
         waiter.is_sending && unit(creator) == unit(site) && !matches!(creator.symbol().name, "main" | "init")
     });
-    let of_family = family.into_iter().flat_map(|creator| scene.of_owner(creator.symbol().owner()).take(RELATIVES));
+    let of_family = family.into_iter().flat_map(|creator| scene.of_owner(creator.symbol().owner()).take(SEARCH_LIMIT));
     // A request that gets on in another object of the type says nothing of this object's channel.
-    let objects: Vec<u64> = scene.objects(waiter).take(RELATIVES).collect();
     let is_elsewhere = |other: &Cohort<'a>| {
-        let mut its = scene.objects(other).take(RELATIVES).peekable();
-        !objects.is_empty() && its.peek().is_some() && its.all(|object| !objects.contains(&object))
+        let (own, others) = (scene.objects(waiter), scene.objects(other));
+        !own.is_empty() && !others.is_empty() && own.is_disjoint(others)
     };
     let takes_values =
         |other: &&Cohort<'a>| is_loop(other) || (waiter.is_sending && other.is_at_work() && !is_elsewhere(other));
@@ -126,7 +127,7 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
         let backs_up = waiter.is_sending && other.task == Some(Task::Callback);
         ((is_stuck && waiter.task.is_some()) || backs_up) && other.site().is_some_and(|it| unit(it) == unit(site))
     };
-    let near = scene.in_unit(site).take(RELATIVES).filter(is_loop).filter(is_near);
+    let near = scene.in_unit(site).take(SEARCH_LIMIT).filter(is_loop).filter(is_near);
     let kin = kin.map(|other| Edge { to: other.index, reason: Reason::SameType(site) });
     kin.chain(near.map(|other| Edge { to: other.index, reason: Reason::Nearby })).collect()
 }

@@ -51,7 +51,7 @@ pub enum Fate {
     Abandoned(Witness),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cycle {
     /// Some step rests only on a shared type or package.
     Suggested,
@@ -109,6 +109,12 @@ pub enum Reason<'a> {
     SameType(&'a Frame),
     /// It is stuck in the same package, or stopped in the very dumps in which the others waited.
     Nearby,
+}
+
+impl Resource<'_> {
+    pub fn has_address(&self, address: u64) -> bool {
+        self.addresses.binary_search(&address).is_ok()
+    }
 }
 
 impl ResourceKind {

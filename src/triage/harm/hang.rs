@@ -16,7 +16,7 @@ use crate::triage::graph::{Cycle, Fate, Graph};
 use crate::triage::scene::Scene;
 use crate::triage::sizes::{CROWD, SEVERAL};
 
-pub struct Judge<'s, 'a> {
+pub struct HangCheck<'s, 'a> {
     scene: &'s Scene<'a>,
     graph: &'s Graph<'a>,
     /// No goroutine runs, sleeps, or is in the middle of a wait for the outside.
@@ -26,7 +26,7 @@ pub struct Judge<'s, 'a> {
     is_shutting_down: bool,
 }
 
-impl<'s, 'a> Judge<'s, 'a> {
+impl<'s, 'a> HangCheck<'s, 'a> {
     pub fn new(scene: &'s Scene<'a>, graph: &'s Graph<'a>) -> Self {
         let present = || scene.cohorts.iter().filter(|cohort| cohort.present() > 0);
         let can_run =
@@ -37,7 +37,7 @@ impl<'s, 'a> Judge<'s, 'a> {
             cohort.role.libraries.contains(&"os/signal")
                 || (cohort.probed(Probe::is_endless) && !cohort.waits_outside())
         };
-        Judge {
+        HangCheck {
             scene,
             graph,
             nothing_runs: is_whole && !present().any(can_run),
@@ -66,7 +66,7 @@ impl<'s, 'a> Judge<'s, 'a> {
             (_, Some(excuse)) => if plain.level > Doubt { Doubt } else { Quiet }.because(excuse),
             (_, None) => plain,
         };
-        self.held_to_stay(cohort, weighed)
+        self.capped_by_stay(cohort, weighed)
     }
 
     /// The waits that can never end. Healthy programs make some of them on purpose.
@@ -162,7 +162,7 @@ impl<'s, 'a> Judge<'s, 'a> {
         let resource = self.graph.awaited_by(cohort.index);
         let (task, course) = (cohort.task, cohort.course);
         let mut held = self.scene.process.run.snapshots.iter().flat_map(|snapshot| &snapshot.held_locks);
-        let is_accused = held.any(|held| resource.is_some_and(|it| it.addresses.contains(&held.lock)));
+        let is_accused = held.any(|held| resource.is_some_and(|it| it.has_address(held.lock)));
         let abandoned = match resource.map(|resource| resource.fate) {
             Some(Fate::Abandoned(witness)) => Some(self.abandonment(cohort, witness).because(Abandoned(witness))),
             _ => None,
@@ -258,9 +258,9 @@ impl<'s, 'a> Judge<'s, 'a> {
             && lengths.min().zip(self.scene.process.seconds()).is_some_and(|(timer, span)| span > timer.as_secs_f64())
     }
 
-    fn held_to_stay(&self, cohort: &Cohort, weighed: Assessment) -> Assessment {
+    fn capped_by_stay(&self, cohort: &Cohort, weighed: Assessment) -> Assessment {
         let Assessment { level, ground } = weighed;
-        let (is_series, has_ids) = (self.scene.is_series(), self.scene.basis == Basis::Ids);
+        let (is_series, has_ids) = (self.scene.is_spaced_series(), self.scene.basis == Basis::Ids);
         let is_queue = cohort.wait.is_lock() || cohort.is_sending || cohort.role.has_rule(RuleKind::Trouble);
         // A cycle, a program at a standstill or a huge queue shows in a single dump.
         let needs_no_series = matches!(ground, Deadlock | Accused)

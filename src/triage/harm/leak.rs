@@ -53,7 +53,7 @@ fn remains<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     if cohort.role.rest.is_some() && cohort.role.is_bounded && cohort.is_aged() {
         return if cohort.history.minutes >= OPEN_HANDLE_MINUTES { Possible } else { Doubt }.because(OpenHandle);
     }
-    if !scene.is_series() && cohort.size() >= MULTITUDE {
+    if !scene.is_spaced_series() && cohort.size() >= MULTITUDE {
         return Doubt.because(Crowd);
     }
     if cohort.size() < SEVERAL || cohort.role.rest.is_some() || cohort.course.stay < Stay::Trickles {

@@ -8,15 +8,15 @@ mod spin;
 pub use assessment::*;
 
 use super::cohort::Stay;
-use super::graph::{Cycle, Graph};
+use super::graph::{Graph, Link};
 use super::scene::Scene;
 use crate::model::Wait;
 
 /// For each cohort, one assessment for each [`Check`].
 pub fn assess<'a>(scene: &Scene<'a>, graph: &Graph<'a>) -> Vec<[Assessment; 3]> {
-    let judge = hang::Judge::new(scene, graph);
+    let hang = hang::HangCheck::new(scene, graph);
     let mut all: Vec<_> = (scene.cohorts.iter())
-        .map(|cohort| [judge.assess(cohort), spin::assess(scene, cohort), leak::assess(scene, cohort)])
+        .map(|cohort| [hang.assess(cohort), spin::assess(scene, cohort), leak::assess(scene, cohort)])
         .collect();
     for cohort in confirmed_by_each_other(scene, graph, &all) {
         let hang = &mut all[cohort][Check::Hang as usize];
@@ -29,12 +29,12 @@ pub fn assess<'a>(scene: &Scene<'a>, graph: &Graph<'a>) -> Vec<[Assessment; 3]> 
 
 /// Two doubts are a finding when one cohort waits for the other: each has a healthy reading, but the pair has none.
 fn confirmed_by_each_other(scene: &Scene, graph: &Graph, all: &[[Assessment; 3]]) -> Vec<usize> {
-    let stays = |cohort: usize| scene.cohorts[cohort].course.stay == Stay::Stays && scene.is_series();
+    let stays = |cohort: usize| scene.cohorts[cohort].course.stay == Stay::Stays && scene.is_spaced_series();
     let is_doubted = |cohort: usize| all[cohort][Check::Hang as usize].level >= Level::Doubt;
-    let is_confirmed = |link: &super::Link| {
+    let is_confirmed = |link: &Link| {
         let waiter = &scene.cohorts[link.waiter];
         let awaits_end = waiter.wait == Wait::WaitGroup && link.reason.is_firm() && !waiter.role.is_named_to_rest;
-        let is_mutual = graph.awaited_by(link.waiter).is_some_and(|resource| resource.cycle >= Some(Cycle::Suggested));
+        let is_mutual = graph.awaited_by(link.waiter).is_some_and(|resource| resource.cycle.is_some());
         let is_pair = is_doubted(link.awaited) && (is_doubted(link.waiter) || awaits_end || is_mutual);
         is_pair && stays(link.waiter) && stays(link.awaited)
     };

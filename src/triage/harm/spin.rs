@@ -9,7 +9,7 @@ use crate::model::Wait;
 use crate::model::code::Direction;
 use crate::model::live::activity::Motion;
 use crate::triage::cohort::{Basis, Cohort};
-use crate::triage::scene::{RELATIVES, Scene};
+use crate::triage::scene::{SEARCH_LIMIT, Scene};
 
 pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     if !cohort.course.always_runs {
@@ -23,8 +23,8 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let is_bare_loop =
         !cohort.role.is_in_helper && cohort.role.is_own() && !cohort.role.is_main && cohort.present() <= 1;
     let has_resting_twin = || {
-        let twins = cohort.site().into_iter().flat_map(|site| scene.in_function(site).take(RELATIVES));
-        twins.into_iter().any(|twin| twin.wait == Wait::Select && twin.persists())
+        let mut twins = cohort.site().into_iter().flat_map(|site| scene.in_function(site).take(SEARCH_LIMIT));
+        twins.any(|twin| twin.wait == Wait::Select && twin.persists())
     };
     match () {
         () if cohort.is_stackless => Doubt.because(AlwaysRuns),
@@ -54,7 +54,7 @@ fn is_in_pipeline<'a>(scene: &Scene<'a>, runner: &Cohort<'a>) -> bool {
         let mut receivers = sends(other).flat_map(|case| case.peers.iter().flatten());
         other.is_at_work() && receivers.any(|peer| peer.is_on(runner.stack))
     };
-    let mut near = runner.site().into_iter().flat_map(|site| scene.in_unit(site).take(RELATIVES));
+    let mut near = runner.site().into_iter().flat_map(|site| scene.in_unit(site).take(SEARCH_LIMIT));
     (runner.line.is_some_and(|line| line.cases.len() == 1) && sends(runner).any(|case| case.peers.is_some()))
         || near.any(feeds_runner)
 }

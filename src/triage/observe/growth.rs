@@ -21,6 +21,11 @@ const TREND_WITH_IDS: f64 = 3.5;
 const LEAST_GAIN: u64 = 3;
 /// A burst has one step this many times the others, and a warm-up a last one as much smaller.
 const UNEVEN: u64 = 4;
+/// The standard deviations by which a count must rise. The more briefly goroutines wait, the more the count jumps.
+const DEVIATIONS_RUNNING: f64 = 3.0;
+const DEVIATIONS_TRAFFIC: f64 = 2.0;
+const DEVIATIONS_CONNECTIONS: f64 = 1.5;
+const DEVIATIONS_PARKED: f64 = 0.5;
 
 /// The cohorts whose counts are up, each with its growth.
 pub fn rising(scene: &Scene) -> Vec<(usize, Course)> {
@@ -39,11 +44,11 @@ pub fn rising(scene: &Scene) -> Vec<(usize, Course)> {
     }
     let mut rising = Vec::new();
     for family in families.values() {
-        let together = family.iter().max_by_key(|cohort| gain(cohort)).map(|lead| Tally::of(scene, lead, family));
+        let together = family.iter().max_by_key(|cohort| gain(cohort)).map(|lead| Rise::of(scene, lead, family));
         for cohort in family.iter().filter(|cohort| is_up(cohort)) {
-            let alone = Tally::of(scene, cohort, &[cohort]);
-            let tally = together.iter().filter(|_| cohort.persists()).chain([&alone]).max_by_key(|tally| tally.growth);
-            let &Tally { growth, exits } = tally.unwrap_or(&alone);
+            let alone = Rise::of(scene, cohort, &[cohort]);
+            let rise = together.iter().filter(|_| cohort.persists()).chain([&alone]).max_by_key(|rise| rise.growth);
+            let &Rise { growth, exits } = rise.unwrap_or(&alone);
             let is_recycled = cohort.role.work.is_none() && 2 * entry_gains[&entry(cohort)] < gain(cohort);
             rising.push((cohort.index, Course { growth, exits, is_recycled, ..Course::default() }));
         }
@@ -64,13 +69,13 @@ fn confirm_by_helpers(scene: &Scene, rising: &mut [(usize, Course)]) {
     }
 }
 
-struct Tally {
+struct Rise {
     growth: Growth,
     exits: bool,
 }
 
-impl Tally {
-    fn of(scene: &Scene, lead: &Cohort, family: &[&Cohort]) -> Tally {
+impl Rise {
+    fn of(scene: &Scene, lead: &Cohort, family: &[&Cohort]) -> Rise {
         let dumps = &scene.process.compared;
         let mut counts = vec![0; dumps.len()];
         for (dump, count) in family.iter().flat_map(|cohort| cohort.counts.seen()) {
@@ -84,7 +89,7 @@ impl Tally {
             if counts[counts.len() - 1] >= counts[0] + LEAST_GAIN && trend::rise_strength(&counts) >= least {
                 // Traffic that swells also makes a trend, but then the early goroutines are long gone.
                 let exits = !has_survivors && stays().any(|stay| stay.end == Departure::Exited);
-                return Tally { growth: Growth::Grows, exits: has_ids && exits };
+                return Rise { growth: Growth::Grows, exits: has_ids && exits };
             }
         }
         let (start, rise) = final_rise(&counts);
@@ -100,31 +105,29 @@ impl Tally {
         let is_noiseless = has_ids && exited().next().is_none();
         let needed = needed_gain(lead, before, counts[counts.len() - 1], is_noiseless);
         let is_steady = rise.len() >= SERIES && is_even(rise);
+        let is_nearly_enough = gain >= LEAST_GAIN && 3 * gain >= 2 * needed;
         let growth = match () {
             () if is_steady && gain >= needed => Growth::Grows,
             () if counts.len() < SERIES && gain >= CROWD.max(before) => Growth::Grows,
-            () if is_steady && (lead.is_sending || (gain >= LEAST_GAIN && 3 * gain >= 2 * needed)) && gain > 0 => {
-                Growth::Rises
-            }
+            () if is_steady && (lead.is_sending || is_nearly_enough) && gain > 0 => Growth::Rises,
             () if rise.len() > 1 && gain >= (2 * needed).max(before) => Growth::Rises,
             () => Growth::None,
         };
-        Tally { growth, exits: has_ids && exits }
+        Rise { growth, exits: has_ids && exits }
     }
 }
 
-/// How much a count must gain to stand out. One of goroutines that come and go at random varies by
-/// about its square root, and the more briefly they wait, the more of that shows between two dumps.
+/// How much a count must gain to stand out. A count of goroutines that come and go varies by about its square root.
 fn needed_gain(cohort: &Cohort, first: u64, last: u64, is_noiseless: bool) -> u64 {
     let role = &cohort.role;
     let is_queue = cohort.wait.is_lock() || cohort.is_sending || matches!(cohort.wait, Wait::WaitGroup | Wait::Cond);
     let is_traffic = role.is_calling() || cohort.wait == Wait::Read || (role.work.is_some() && !is_queue);
     let deviations = match () {
-        () if role.rest.is_some() || (role.work.is_some() && role.may_last) => 1.5,
-        () if cohort.wait.ends_by_itself() => 3.0,
-        () if is_traffic => 2.0,
+        () if role.rest.is_some() || (role.work.is_some() && role.may_last) => DEVIATIONS_CONNECTIONS,
+        () if cohort.wait.ends_by_itself() => DEVIATIONS_RUNNING,
+        () if is_traffic => DEVIATIONS_TRAFFIC,
         () if is_noiseless => return LEAST_GAIN,
-        () => 0.5,
+        () => DEVIATIONS_PARKED,
     };
     let noise = if is_noiseless { 0.0 } else { ((first + last) as f64).sqrt() };
     SEVERAL.max((deviations * noise).ceil() as u64)

@@ -7,8 +7,8 @@ use crate::model::Wait;
 use crate::model::live::activity::Flow;
 use crate::rules::RuleKind;
 use crate::series::TimeAtStack;
-use crate::triage::cohort::{Basis, Cohort, Course, Growth, Stay};
-use crate::triage::scene::{RELATIVES, Scene};
+use crate::triage::cohort::{Basis, Cohort, Course, Growth, Stay, naming};
+use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::SEVERAL;
 
 /// A queue that loses one in this many of its longest waiters in an interval is being served.
@@ -99,18 +99,17 @@ fn by_counts<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Stay {
 /// The workers of a busy pool, and the queue for its slots, are as many in every dump however fast they turn over.
 fn is_busy_pool<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     let Some(site) = cohort.site() else { return false };
-    let others = || scene.in_function(site).take(RELATIVES).filter(|other| other.bucket != cohort.bucket);
+    let others = || scene.in_function(site).take(SEARCH_LIMIT).filter(|other| other.bucket != cohort.bucket);
     let total = |position: usize| others().map(|other| other.recent[position]).sum::<u64>();
     let is_full = (1..cohort.recent.len()).all(|position| total(position) == total(0));
     let drains = |other: &Cohort| {
         let shrinks = |pair: &[u64]| pair[0] >= pair[1] + cohort.size().max(SEVERAL);
         !other.waits_outside() && other.recent.len() > 1 && other.recent.windows(2).all(shrinks)
     };
-    let mut callers =
-        cohort.stack.non_standard_frames().filter(|frame| frame.symbol().name != "ServeHTTP").take(CALLERS);
+    let mut callers = cohort.stack.non_standard_frames().filter(|frame| !naming::is_serve_http(frame)).take(CALLERS);
     (is_full && others().any(Cohort::is_at_work))
         || (!cohort.is_request() && cohort.role.is_calling() && scene.kin(cohort).any(Cohort::is_at_work))
-        || callers.any(|frame| scene.in_function(frame).take(RELATIVES).any(drains))
+        || callers.any(|frame| scene.in_function(frame).take(SEARCH_LIMIT).any(drains))
 }
 
 fn by_ids(scene: &Scene, cohort: &Cohort, overview: &Overview) -> Stay {

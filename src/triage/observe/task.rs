@@ -1,10 +1,11 @@
 //! What a goroutine is in the middle of, and whether its wait is meant to last.
 
 use crate::model::code::{Case, ChannelKind, Direction, Part};
-use crate::model::{Frame, SERIES, Wait};
-use crate::triage::cohort::{self, Cohort, Oddness, Origin, Purpose, Stay, Task, naming};
+use crate::model::{Frame, Wait};
+use crate::triage::cohort::{Cohort, LiveCase, Oddness, Origin, Purpose, Stay, Task, naming};
 use crate::triage::filter::Baseline;
-use crate::triage::scene::{RELATIVES, Scene};
+use crate::triage::scene::{SEARCH_LIMIT, Scene};
+use crate::triage::sizes::SERIES;
 
 /// A queue is waited on through its own method and at most one wrapper.
 const INTAKE_DEPTH: usize = 2;
@@ -46,8 +47,8 @@ fn is_in_callback(cohort: &Cohort) -> bool {
 /// A loop that takes its work from a library does so in a select or a read, or in its outermost function.
 fn is_in_call(cohort: &Cohort) -> bool {
     let role = &cohort.role;
-    let callers = cohort.stack.frames.iter().zip(&role.origins).skip(role.focus + 1);
-    let has_caller = callers.into_iter().any(|(frame, origin)| *origin == Origin::Own && !frame.symbol().is_closure);
+    let mut callers = cohort.stack.frames.iter().zip(&role.origins).skip(role.focus + 1);
+    let has_caller = callers.any(|(frame, origin)| *origin == Origin::Own && !frame.symbol().is_closure);
     let is_named_to_last = role.may_last || cohort.focus().is_some_and(|focus| naming::is_resting(&focus.symbol()));
     let awaits_answer = matches!(cohort.wait, Wait::Receive | Wait::WaitGroup) && has_caller && !is_named_to_last;
     role.is_in_library && !role.is_main && cohort.purpose.is_none() && (awaits_answer || is_connecting(cohort))
@@ -80,8 +81,8 @@ fn is_past_rest<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Ba
     let is_sibling = |other: &&Cohort| other.index != cohort.index && !other.is_request();
     let same_entry =
         |other: &&Cohort| other.entry().map(|it| it.function_key) == cohort.entry().map(|it| it.function_key);
-    let mut siblings = scene.in_function(entry).take(RELATIVES).filter(is_sibling).filter(same_entry);
-    siblings.any(|sibling| rests(&sibling) && is_before(sibling)) || baseline.is_some_and(|it| it.is_past_rest(cohort))
+    let mut siblings = scene.in_function(entry).take(SEARCH_LIMIT).filter(is_sibling).filter(same_entry);
+    siblings.any(|sibling| is_before(sibling) && rests(&sibling)) || baseline.is_some_and(|it| it.is_past_rest(cohort))
 }
 
 /// An accept loop starts a goroutine for each connection, which rests in a read.
@@ -92,7 +93,7 @@ fn has_left_connection<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     let is_acceptor =
         |other: &Cohort| other.site().is_some_and(|site| site.function_key == creator.function_key) && accepts(other);
     cohort.course.stay == Stay::Stays
-        && scene.in_function(creator).take(RELATIVES).any(is_acceptor)
+        && scene.in_function(creator).take(SEARCH_LIMIT).any(is_acceptor)
         && scene.siblings(cohort).all(|sibling| sibling.wait != Wait::Read)
 }
 
@@ -101,7 +102,7 @@ pub fn purpose(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
     if cohort.role.rest.is_some() || !is_own_wait || is_connecting(cohort) {
         return None;
     }
-    let is_os_signal = |case: &cohort::Case| &*case.channel.element == "os.Signal";
+    let is_os_signal = |case: &LiveCase| &*case.channel.element == "os.Signal";
     let is_background = cohort.role.work.is_none() && !cohort.role.is_in_helper;
     match cohort.live.as_deref() {
         Some(probe) if probe.cases.iter().any(is_os_signal) && probe.values().next().is_none() => {

@@ -5,7 +5,7 @@ const PLATEAU_ADVANTAGE: f64 = 0.7;
 
 /// A least-squares fit of counts against time.
 #[derive(Clone, Copy)]
-struct Fit {
+struct Regression {
     /// The slope in units of its own standard error.
     strength: f64,
     squared_error: f64,
@@ -29,7 +29,7 @@ pub fn rise_strength(counts: &[u64]) -> f64 {
     if has_better_story || !is_still_rising { 0.0 } else { line.strength.max(0.0) }
 }
 
-fn fit(counts: &[u64], shape: impl Fn(usize) -> f64) -> Fit {
+fn fit(counts: &[u64], shape: impl Fn(usize) -> f64) -> Regression {
     let points = || counts.iter().enumerate().map(|(time, &count)| (shape(time), count as f64));
     let (mean_x, mean_y) = (mean(points().map(|(x, _)| x)), mean(points().map(|(_, y)| y)));
     let spread = points().map(|(x, _)| (x - mean_x).powi(2)).sum::<f64>().max(f64::EPSILON);
@@ -37,7 +37,7 @@ fn fit(counts: &[u64], shape: impl Fn(usize) -> f64) -> Fit {
     let squared_error = points().map(|(x, y)| (y - mean_y - slope * (x - mean_x)).powi(2)).sum::<f64>();
     // Counts are whole numbers, so even a perfect line has the noise of rounding.
     let variance = (squared_error / (counts.len() - 2) as f64).max(1.0 / 12.0);
-    Fit { strength: slope / (variance / spread).sqrt(), squared_error }
+    Regression { strength: slope / (variance / spread).sqrt(), squared_error }
 }
 
 fn mean(values: impl Iterator<Item = f64>) -> f64 {

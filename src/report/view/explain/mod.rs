@@ -41,7 +41,7 @@ struct Explainer<'e> {
 
 /// A bucket of a process.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Place {
+struct BucketRef {
     process: usize,
     bucket: usize,
 }
@@ -59,7 +59,8 @@ impl Explainer<'_> {
         let mut places = Vec::new();
         for (process, (analysis, view)) in self.analyses.iter().zip(&self.report.processes).enumerate() {
             let stops = trails::stops(analysis.process, &view.buckets, id);
-            places.extend(stops.iter().rev().filter_map(|stop| Some(Place { process, bucket: stop.bucket?.index })));
+            places
+                .extend(stops.iter().rev().filter_map(|stop| Some(BucketRef { process, bucket: stop.bucket?.index })));
         }
         let mut seen = HashSet::default();
         places.retain(|&place| seen.insert(place));
@@ -91,7 +92,7 @@ impl Explainer<'_> {
     }
 
     /// Largest first. Lines may have moved, so stacks are compared by their functions.
-    fn only_in_baseline(&self, is_asked: impl Fn(&Stack) -> bool) -> Vec<Place> {
+    fn only_in_baseline(&self, is_asked: impl Fn(&Stack) -> bool) -> Vec<BucketRef> {
         let mut seen: HashSet<u64> = stacks(self.analyses).map(|(_, stack)| stack.inner_shape()).collect();
         let mut healthy: Vec<_> = stacks(self.baseline).filter(|(_, stack)| is_asked(stack)).collect();
         healthy.sort_by_key(|(place, _)| {
@@ -100,7 +101,7 @@ impl Explainer<'_> {
         healthy.into_iter().filter(|(_, stack)| seen.insert(stack.inner_shape())).map(|(place, _)| place).collect()
     }
 
-    fn gone(&self, place: Place) -> GoneStack {
+    fn gone(&self, place: BucketRef) -> GoneStack {
         let mut frames = Frames::new(self.redactor(), None);
         let Bucket { counts, frames, creator, .. } =
             process::bucket(&self.baseline[place.process], place.bucket, None, &mut frames, self.redactor());
@@ -112,7 +113,7 @@ impl Explainer<'_> {
         GoneStack { summary, frames, creator }
     }
 
-    fn of_places(&self, what: String, places: &[Place], id: Option<u64>) -> Explanation {
+    fn of_places(&self, what: String, places: &[BucketRef], id: Option<u64>) -> Explanation {
         Explanation {
             what,
             stacks: places.iter().take(STACKS_EXPLAINED).map(|&place| self.stack(place, id)).collect(),
@@ -121,7 +122,7 @@ impl Explainer<'_> {
         }
     }
 
-    fn stack(&self, place: Place, id: Option<u64>) -> ExplainedStack {
+    fn stack(&self, place: BucketRef, id: Option<u64>) -> ExplainedStack {
         let (analysis, view) = (&self.analyses[place.process], &self.report.processes[place.process]);
         let Analysis { process, code, triage } = analysis;
         let (bucket, redactor) = (&view.buckets[place.bucket], self.redactor());
@@ -162,10 +163,10 @@ impl Explainer<'_> {
     }
 }
 
-fn stacks<'e>(analyses: &'e [Analysis]) -> impl Iterator<Item = (Place, &'e Stack)> {
+fn stacks<'e>(analyses: &'e [Analysis]) -> impl Iterator<Item = (BucketRef, &'e Stack)> {
     analyses.iter().enumerate().flat_map(|(process, analysis)| {
         let buckets = analysis.process.buckets.iter().enumerate();
-        buckets.map(move |(bucket, members)| (Place { process, bucket }, &*members.stack))
+        buckets.map(move |(bucket, members)| (BucketRef { process, bucket }, &*members.stack))
     })
 }
 

@@ -28,8 +28,8 @@ impl Wording<'_, '_> {
             }
             _ if root.index == lead.index => self.of_wait(root, finding.kind),
             _ => {
-                let held = self.triage.graph.awaited_by(finding.chain[finding.chain.len() - 1].waiter);
-                let holds_lock = held.is_some_and(|it| it.kind == ResourceKind::Lock) && !root.wait.is_lock();
+                let held = finding.chain.last().and_then(|link| self.triage.graph.lock_awaited_by(link.waiter));
+                let holds_lock = held.is_some() && !root.wait.is_lock();
                 let lock = if holds_lock { ". Unlocking before that would free the others" } else { "" };
                 return format!("{} first: {}{lock}", place(root), self.of_wait(root, finding.kind));
             }

@@ -3,7 +3,6 @@
 use super::finding::TESTS_NAMED;
 use super::{Wording, activity, capitalised};
 use crate::model::{Symbol, Tool};
-use crate::series::Departure;
 use crate::triage::{
     Basis, Cohort, Crash, Fate, FaultKind, Finding, Ground, Growth, Reason, Resource, Task, Witness, naming,
 };
@@ -19,15 +18,15 @@ impl Wording<'_, '_> {
             .map(|test| format!("{} had not finished either; it was {}.", self.test_name(test), activity(test)))
             .collect();
         let Some(ground) = finding.ground else { return evidence };
+        let dumps = self.recent_dumps();
         match finding.kind {
             FaultKind::Spin if self.triage.basis == Basis::Ids => {
-                evidence.push("The same goroutine is running in this function in every dump.".to_owned());
+                evidence.push(format!("The same goroutine is running in this function in {dumps}."));
             }
             FaultKind::Spin => {
-                evidence.push(
-                    "As many goroutines run in this function in every dump, though they may not be the same."
-                        .to_owned(),
-                );
+                evidence.push(format!(
+                    "As many goroutines run in this function in {dumps}, though they may not be the same."
+                ));
             }
             FaultKind::Leak if lead.course.growth > Growth::None => {
                 evidence.extend(self.growth(lead).into_iter().chain(self.age(finding)))
@@ -92,7 +91,7 @@ impl Wording<'_, '_> {
     }
 
     pub(super) fn growth(self, cohort: &Cohort) -> Option<String> {
-        let counts = || self.process.compared.iter().map(|&dump| cohort.counts.at(dump));
+        let counts = || self.counts(cohort);
         let gain = cohort
             .present()
             .checked_sub(counts().next()?)
@@ -101,8 +100,7 @@ impl Wording<'_, '_> {
         let per_interval = rounded(gain as f64 / (counts().len() - 1) as f64);
         let per_minute =
             self.process.seconds().map(|seconds| format!(", or {} a minute", rounded(gain as f64 * 60.0 / seconds)));
-        let has_none_left =
-            self.triage.basis == Basis::Ids && cohort.stays.iter().all(|stay| stay.end == Departure::NotYet);
+        let has_none_left = self.triage.basis == Basis::Ids && !cohort.history.has_departures;
         Some(format!(
             "The count at this stack goes {}: up {per_interval} with each dump{}.{}",
             words::series(counts()),
@@ -126,6 +124,8 @@ impl Wording<'_, '_> {
             }
             (Ground::StarterGone, _) => format!("Whoever started {them} has ended."),
             (Ground::OpenHandle, _) => "No query or transaction should stay open for so long.".to_owned(),
+            // The sentences below are in the present tense.
+            _ if cohort.is_over() => return None,
             (_, Some(Task::Init)) => "The main goroutine has not got past package initialisation.".to_owned(),
             (_, Some(Task::Startup)) => {
                 format!("The main goroutine has not got past {}.", step(naming::starting_step(cohort.stack))?)
@@ -144,7 +144,7 @@ impl Wording<'_, '_> {
     /// Why no holder is named for a lock, as a clause.
     pub(super) fn missing_holder(self, finding: &Finding, lock: &Resource) -> String {
         let last = self.process.run.snapshots.last().into_iter().flat_map(|snapshot| &snapshot.held_locks);
-        let taken_at = last.filter(|held| lock.addresses.contains(&held.lock)).find_map(|held| held.taken_at.as_ref());
+        let taken_at = last.filter(|held| lock.has_address(held.lock)).find_map(|held| held.taken_at.as_ref());
         let is_alone = self.triage.findings.len() == 1 && self.triage.undecided.is_empty();
         match (finding.candidates.len(), lock.fate) {
             _ if let Some(frame) = taken_at => {

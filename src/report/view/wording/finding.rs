@@ -22,9 +22,10 @@ impl Wording<'_, '_> {
         if finding.crash.is_some() || matches!(finding.kind, FaultKind::Leak | FaultKind::Spin) {
             return self.symptom(finding);
         }
-        if lead.role.is_main && lead.task.is_some() {
-            let step = if lead.task == Some(Task::Shutdown) { "shutting down" } else { "starting up" };
-            return format!("The program has not finished {step}");
+        match lead.task.filter(|_| lead.role.is_main && !lead.is_over()) {
+            Some(Task::Startup | Task::Init) => return "The program has not finished starting up".to_owned(),
+            Some(Task::Shutdown) => return "The program has not finished shutting down".to_owned(),
+            _ => {}
         }
         let members = self.held_up(finding);
         let largest = members.clone().filter(|member| member.is_request()).max_by_key(|member| member.size());
@@ -121,7 +122,7 @@ impl Wording<'_, '_> {
             _ if is_self && is_lock && lead.size() == 1 => format!("; the {holder} is that very goroutine"),
             _ if is_self && is_lock => format!("; the {holder} is one of them"),
             _ if is_self && matches!(first.reason, Reason::OtherSide(_)) => {
-                ", and is the channel's only receiver".to_owned()
+                ", and is itself the channel's receiver".to_owned()
             }
             _ if is_self => ", and probably took what it waits for earlier in the same call".to_owned(),
             2 if finding.kind == FaultKind::Deadlock => format!(", while {} waits for it in turn", place(next)),

@@ -34,7 +34,7 @@ pub fn reason(Assessment { level, ground }: Assessment) -> Option<String> {
         Ground::Crowd => "very many goroutines are in this wait at once",
         Ground::Grows => "the count rises",
         Ground::OpenHandle => "what it looks after has been open for minutes",
-        Ground::AlwaysRuns => "it is running in this function in every dump",
+        Ground::AlwaysRuns => "it is running in this function in each recent dump",
         Ground::MayPass => "the dumps do not show that the same goroutines stay here",
         Ground::Rests => "it waits where goroutines usually rest",
         Ground::Purpose(_) => "its wait is meant to last",
@@ -58,7 +58,7 @@ impl Wording<'_, '_> {
     pub fn facts(self, cohort: &Cohort) -> Vec<String> {
         let stay = match cohort.course.stay {
             Stay::Served => Some("the goroutines that have waited longest leave at a good rate"),
-            Stay::Churns => Some("most requests are in this wait in every dump, though none stays"),
+            Stay::Churns => Some("most requests are in this wait in each recent dump, though none stays"),
             Stay::Few => Some("so few stay, in so common a wait, that it may be chance"),
             Stay::Trickles => Some("a few leave, oldest first"),
             Stay::Passes | Stay::Lingers | Stay::Stays => None,

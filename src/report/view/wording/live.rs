@@ -9,14 +9,16 @@ use crate::model::Wait;
 use crate::model::code::Direction;
 use crate::model::live::activity::Motion;
 use crate::model::live::proof::{Alarm, OutsideKind, Wakers};
-use crate::triage::{Case, Cohort, Fate, Finding, ResourceKind, Witness};
+use crate::triage::{Cohort, Fate, Finding, LiveCase, Witness};
 use crate::words::{counted, number};
 
-/// Ports that say what kind of server a peer is, and nothing of whose. Those below 1024 do too.
+/// Ports that say what kind of server a peer is, and nothing of whose. The system's ports do too.
 const WELL_KNOWN_PORTS: [u16; 22] = [
     1433, 1521, 2181, 2379, 2380, 3306, 4222, 4317, 5432, 5672, 6379, 6443, 8080, 8200, 8443, 8500, 9042, 9090, 9092,
     9200, 11211, 27017,
 ];
+
+const SYSTEM_PORTS: u16 = 1024;
 
 impl Wording<'_, '_> {
     /// What the chain's last line has not said.
@@ -48,7 +50,7 @@ impl Wording<'_, '_> {
             Motion::Moved => "it was seen in other waits since the dump before",
             Motion::Busy => "it was on a CPU, or ready for one, whenever it was sampled",
         });
-        let is_lock = self.triage.graph.awaited_by(cohort.index).is_some_and(|it| it.kind == ResourceKind::Lock);
+        let is_lock = self.triage.graph.lock_awaited_by(cohort.index).is_some();
         let holders = probe.holding.filter(|holding| !holding.holders.is_empty());
         let passed = probe.object_flow.filter(|flow| is_lock || flow.passed > 0);
         let clauses = [
@@ -119,7 +121,7 @@ impl Wording<'_, '_> {
             OutsideKind::Child => "a child process",
             OutsideKind::Other => "a descriptor",
         };
-        let is_well_known = |port: &u16| *port < 1024 || WELL_KNOWN_PORTS.contains(port);
+        let is_well_known = |port: &u16| *port < SYSTEM_PORTS || WELL_KNOWN_PORTS.contains(port);
         let name = match outside.port.filter(is_well_known) {
             _ if shows_private && !outside.name.is_empty() => format!(" ({})", outside.name),
             Some(port) => format!(" {} port {port}", if outside.is_inbound { "of" } else { "on" }),
@@ -171,7 +173,7 @@ fn alarm(cohort: &Cohort) -> Option<String> {
     })
 }
 
-fn channel(case: &Case) -> String {
+fn channel(case: &LiveCase) -> String {
     let element = &case.channel.element;
     match (case.channels, case.channel.capacity) {
         (2.., _) => format!("{} different channels of {element}", number(case.channels as u64)),

@@ -15,8 +15,8 @@ use std::borrow::Cow;
 pub use names::Names;
 pub use steps::{LINKS_SHOWN, Party};
 
-use crate::model::Wait;
 use crate::model::code::Code;
+use crate::model::{SERIES, Wait};
 use crate::rules::RuleKind;
 use crate::series::Process;
 use crate::triage::{Cohort, Rest, Triage};
@@ -33,6 +33,17 @@ pub struct Wording<'t, 'a> {
 impl<'t, 'a> Wording<'t, 'a> {
     fn cohort(self, index: usize) -> &'t Cohort<'a> {
         &self.triage.cohorts[index]
+    }
+
+    /// A cohort's count in each compared dump.
+    fn counts(self, cohort: &Cohort) -> impl ExactSizeIterator<Item = u64> + Clone {
+        self.process.compared.iter().map(|&dump| cohort.counts.at(dump))
+    }
+
+    /// The dumps from which a spin or a bottleneck is judged: in a long series, only the last few.
+    fn recent_dumps(self) -> String {
+        let is_all = self.process.compared.len() <= SERIES;
+        if is_all { "every dump".to_owned() } else { format!("each of the last {SERIES} dumps") }
     }
 }
 

@@ -93,10 +93,7 @@ impl<'t, 'a> Wording<'t, 'a> {
     }
 
     fn leads_to(self, waiter: &Cohort, cohort: usize) -> bool {
-        let links = std::iter::successors(self.triage.graph.link_from(waiter.index), |link| {
-            self.triage.graph.link_from(link.awaited)
-        });
-        links.take(LINKS_SHOWN).any(|link| link.awaited == cohort)
+        self.triage.graph.links_from(waiter.index).take(LINKS_SHOWN).any(|link| link.awaited == cohort)
     }
 
     /// `held` is the link by which it holds another party up.
@@ -144,7 +141,7 @@ impl<'t, 'a> Wording<'t, 'a> {
         // One that has only just come to the stack cannot be what a lasting wait is for.
         let is_settled = awaited.history.stayed > 0 && self.cohort(link.waiter).course.growth == Growth::None;
         let size = if is_settled { awaited.history.stayed } else { awaited.size().max(1) };
-        let lock = self.triage.graph.awaited_by(link.waiter).filter(|resource| resource.kind == ResourceKind::Lock);
+        let lock = self.triage.graph.lock_awaited_by(link.waiter);
         let is_shared = |&waiter: &usize| self.cohort(waiter).wait == Wait::WriteLock;
         lock.filter(|lock| !lock.waiters.iter().any(is_shared)).map_or(size, |lock| size.min(lock.objects))
     }
@@ -157,7 +154,7 @@ impl<'t, 'a> Wording<'t, 'a> {
     /// What a party is to the one that waits for it: `probably holds L1`.
     fn role(self, finding: &Finding, link: &Link, count: u64, names: &mut Names) -> Option<String> {
         let (s, has, is) = if count == 1 { ("s", "has", "is") } else { ("", "have", "are") };
-        let is_lock = self.triage.graph.awaited_by(link.waiter).is_some_and(|it| it.kind == ResourceKind::Lock);
+        let is_lock = self.triage.graph.lock_awaited_by(link.waiter).is_some();
         let waiter = || super::place(self.cohort(link.waiter));
         Some(match link.reason {
             _ if finding.crash == Some(Crash::MapRace) => return None,
@@ -217,7 +214,8 @@ impl<'t, 'a> Wording<'t, 'a> {
 
     fn resource(self, cohort: &Cohort, names: &mut Names) -> Option<String> {
         let kind = match self.triage.graph.awaited_by(cohort.index)?.kind {
-            ResourceKind::Lock | ResourceKind::Channel => "a channel",
+            ResourceKind::Lock => "a lock",
+            ResourceKind::Channel => "a channel",
             ResourceKind::WaitGroup => "a WaitGroup",
             ResourceKind::Cond => "a sync.Cond",
             ResourceKind::Library | ResourceKind::Outside => {

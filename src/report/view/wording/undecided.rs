@@ -9,10 +9,10 @@ use crate::words;
 impl Wording<'_, '_> {
     pub fn observation(self, undecided: &Undecided) -> String {
         let cohort = self.cohort(undecided.cohort);
-        let counts = || self.process.compared.iter().map(|&dump| cohort.counts.at(dump));
+        let counts = || self.counts(cohort);
         let is_growing = cohort.course.growth > Growth::None;
         let seen = match (undecided.ground, cohort.course.stay) {
-            _ if undecided.check == Check::Spin => ", in every dump".to_owned(),
+            _ if undecided.check == Check::Spin => format!(", in {}", self.recent_dumps()),
             (Ground::Unwakeable, _) => ", where nothing can ever wake it".to_owned(),
             _ if is_growing => format!(", and the count goes {}", words::series(counts())),
             _ if cohort.is_aged() => format!(", for up to {}", words::counted(cohort.history.minutes, "minute")),
@@ -73,12 +73,13 @@ impl Wording<'_, '_> {
         let pid =
             last.and_then(|live| live.activity.identity.as_ref()).map_or("PID".to_owned(), |it| it.pid.to_string());
         let target = if last.is_some() { format!("sudo gdiff --pid {pid}") } else { "gdiff PPROF_ADDRESS".to_owned() };
-        let has_series = triage::is_series(self.process);
+        let has_series = triage::is_spaced_series(self.process);
         let is_own_wait = cohort.role.site == Some(0) || matches!(cohort.wait, Wait::Sleep | Wait::Running);
         let could_rest = !cohort.wait.is_lock() && !matches!(cohort.wait, Wait::Write | Wait::Running);
         let without_source = match undecided.lack {
             _ if !has_series => {
-                return format!("take three dumps while the problem shows: `{target}`, or `sudo gdiff --pid PID`");
+                let or_live = if last.is_some() { "" } else { ", or `sudo gdiff --pid PID`" };
+                return format!("take three dumps while the problem shows: `{target}`{or_live}");
             }
             _ if undecided.check == Check::Spin => format!("see where the time goes with `perf top -p {pid}`"),
             Lack::Ids => return format!("take dumps that have ids: `{target}`"),
