@@ -45,7 +45,7 @@ impl Judge for Method {
     }
 }
 
-/// What a baseline hides can still be found to grow.
+/// A stack that the baseline hides is still watched, since it can yet be found to grow.
 fn is_filtered_out(placement: &Placement) -> bool {
     matches!(placement.tier, Tier::Hidden(hider) if hider != Hider::Baseline)
 }
@@ -89,7 +89,8 @@ fn lacks_time(triage: &Triage, undecided: &Undecided) -> bool {
     undecided.lack == Lack::Time && (triage.basis == Basis::Ids || rises)
 }
 
-/// How many dumps a process has, if it has the last ones and no others.
+/// How many dumps were taken since the program restarted, if this process is the new run: it has the last dumps and no
+/// others.
 fn last_run(process: &Process, dumps: &[PathBuf]) -> Option<usize> {
     let is_of_process = |path: &&PathBuf| {
         let name = input::name_of(path);

@@ -30,7 +30,7 @@ pub struct Study<'a> {
 }
 
 impl Method {
-    /// Also gives what was loaded besides the snapshots, which the study has taken.
+    /// Also returns the rest of what was loaded. The snapshots have moved into the study.
     pub fn study(&self, paths: &[PathBuf]) -> Result<(Study<'_>, Loaded), LoadError> {
         let mut loaded = load::load(paths, self.max_bytes, self.filter.label.as_ref())?;
         let processes = series::processes(std::mem::take(&mut loaded.snapshots), paths, &self.series);

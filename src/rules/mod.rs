@@ -38,11 +38,11 @@ pub struct Rule {
     pub kind: RuleKind,
     pub reason: String,
     pub check: Option<String>,
-    /// It applies only when its function is the innermost frame.
+    /// The rule applies only when its function is the innermost frame.
     pub on_top: bool,
     /// This kind of work or rest has no form that lasts for ever.
     pub bounded: bool,
-    /// It comes from the project's rules file, which outranks the embedded tables.
+    /// The rule comes from the project's rules file, which outranks the embedded tables.
     pub is_project: bool,
 }
 

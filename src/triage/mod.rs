@@ -55,7 +55,7 @@ impl<'a> Triage<'a> {
     }
 }
 
-/// The stacks about which source could say more than the rule tables do.
+/// The stacks about which the source could say more than the rule tables do.
 pub fn unexplained<'a>(processes: &'a [Process], roles: &mut Roles) -> impl Iterator<Item = (&'a Stack, Wait)> {
     let buckets = processes.iter().flat_map(|process| &process.buckets);
     let is_unexplained = |bucket: &&Bucket| {

@@ -12,9 +12,9 @@ use crate::model::Wait;
 #[derive(Clone, Copy)]
 pub struct Placement<'a> {
     pub tier: Tier<'a>,
-    /// The cohort that speaks for the bucket.
+    /// The cohort that the report describes, where the bucket has several.
     pub cohort: usize,
-    /// It looks stuck or growing, whether or not a filter then hid it.
+    /// The bucket looks stuck or growing, whether or not a filter then hid it.
     pub is_suspect: bool,
 }
 
@@ -24,12 +24,13 @@ pub enum Tier<'a> {
     Undecided,
     Parked,
     Idle(Rest<'a>),
-    /// Its goroutines come and go.
+    /// The goroutines come and go.
     Busy,
     Hidden(Hider),
 }
 
-/// Where each bucket belongs if it is no part of a finding or a doubt. `assessments` and `hiders` go with the cohorts.
+/// Where each bucket belongs if it is no part of a finding or a doubt. `assessments` and `hiders` have an entry for
+/// each cohort.
 pub fn unreported<'a>(
     scene: &Scene<'a>,
     assessments: &[[Assessment; 3]],

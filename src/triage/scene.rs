@@ -14,7 +14,7 @@ use crate::model::{Extent, Frame, Goroutine, Wait};
 use crate::rules::RuleKind;
 use crate::series::{Process, TimeAtStack};
 
-/// A search among relatives looks at this many, likeliest first, which keeps it linear.
+/// A search for related cohorts looks at this many, likeliest first, which keeps triage linear.
 pub const SEARCH_LIMIT: usize = 64;
 
 pub struct Scene<'a> {
@@ -37,6 +37,7 @@ pub struct Scene<'a> {
     has_stackless: bool,
 }
 
+/// Counts of the goroutines whose `go` statements started a cohort's members.
 #[derive(Clone, Copy)]
 pub struct Starters {
     pub alive: u64,
@@ -49,7 +50,7 @@ impl Starters {
     }
 }
 
-/// Lists of cohorts by the hash of a key, those that stay in odd waits first.
+/// Lists of cohorts by the hash of a key. Cohorts that stay, and in the oddest waits, come first.
 type CohortIndex = HashMap<u64, Vec<u32>>;
 
 /// The code that was written together with a function: its package or, in `main`, its file.
@@ -90,7 +91,8 @@ impl<'a> Scene<'a> {
         self.process.is_whole() && !self.has_stackless
     }
 
-    /// The lone goroutines that stopped in the very dumps of a hang that began inside the series.
+    /// The single goroutines that stopped in exactly the same dumps as a waiter, if its hang began after the first
+    /// dump.
     pub fn stopped_with(&self, waiter: &Cohort) -> impl Iterator<Item = &Cohort<'a>> {
         let keys = |cohort: &Cohort<'a>| cohort.history.window.filter(|_| cohort.size() == 1).into_iter().collect();
         let began = waiter.history.window.filter(|window| window.first > 0);
@@ -106,13 +108,13 @@ impl<'a> Scene<'a> {
             .take(SEARCH_LIMIT)
     }
 
-    /// Those that have this function on their stack.
+    /// The cohorts that have this function on their stacks.
     pub fn in_function(&self, frame: &Frame) -> impl Iterator<Item = &Cohort<'a>> {
         let keys = |cohort: &Cohort<'a>| cohort.stack.frames.iter().map(|frame| frame.function_key).collect();
         self.look_up(&self.by_function, keys, frame.function_key)
     }
 
-    /// Those that are in a method of this type, or in this function or its closures.
+    /// The cohorts that are in a method of this type, or in this function or its closures.
     pub fn of_owner(&self, owner: Owner<'a>) -> impl Iterator<Item = &Cohort<'a>> {
         let keys = |cohort: &Cohort<'a>| cohort.stack.frames.iter().map(|frame| frame.symbol().owner()).collect();
         self.look_up(&self.by_owner, keys, owner)
@@ -122,20 +124,20 @@ impl<'a> Scene<'a> {
         self.look_up(&self.by_unit, |cohort| cohort.stack.non_standard_frames().map(unit).collect(), unit(frame))
     }
 
-    /// Those that hold this mutex, of whichever object, by the source.
+    /// The cohorts that hold this mutex field, in any struct, by the source.
     pub fn holding(&self, mutex: &'a Mutex) -> impl Iterator<Item = &Cohort<'a>> {
         let keys = |cohort: &Cohort<'a>| self.code.held_by(cohort.stack).map(|(_, held)| &*held.mutex.id).collect();
         self.look_up(&self.by_held, keys, &*mutex.id)
     }
 
-    /// The nearest others that are in a method of the type at which this one waits.
+    /// A cohort's kin are the other cohorts that have a method of the same type on their stacks as its site is in.
     pub fn kin(&self, cohort: &Cohort<'a>) -> impl Iterator<Item = &Cohort<'a>> {
         let index = cohort.index;
         let all = cohort.owner().into_iter().flat_map(|owner| self.of_owner(owner));
         all.filter(move |other| other.index != index).take(SEARCH_LIMIT)
     }
 
-    /// The others that were started by the same function of the program.
+    /// The other cohorts that were started by the same function of the program.
     pub fn siblings(&self, cohort: &Cohort<'a>) -> impl Iterator<Item = &Cohort<'a>> {
         let creator = |cohort: &Cohort<'a>| cohort.stack.non_standard_creator().map(|creator| creator.function_key);
         let keys = move |cohort: &Cohort<'a>| creator(cohort).into_iter().collect();
@@ -153,7 +155,8 @@ impl<'a> Scene<'a> {
     pub fn parents(&self, child: &Cohort<'a>) -> Vec<&Cohort<'a>> {
         let creator = child.stack.non_standard_creator();
         let mut parents: Vec<&Cohort> = match self.goroutines(child).any(|goroutine| goroutine.parent != 0) {
-            // A connection's or a worker's goroutine goes on to other work, and outlives its interest.
+            // A connection's or a worker's goroutine goes on to other requests, so it counts only while still in the
+            // code that started the child.
             true => (self.parents_by_id(child))
                 .filter(|parent| {
                     let is_in = |creator: &Frame| {
@@ -174,7 +177,7 @@ impl<'a> Scene<'a> {
         child.history.members.iter().take(SEARCH_LIMIT).filter_map(|stay| {
             let dump = stay.last as usize;
             let reference = self.process.run.snapshots[dump].find(self.process.goroutine(stay).1.parent)?;
-            // The children of those that pass through say nothing about those that stay.
+            // The children of goroutines that pass through say nothing about the goroutines that stay.
             let is_member = |parent: &&Cohort| {
                 parent.history.members.binary_search_by_key(&reference.id, |stay| stay.goroutine.id).is_ok()
             };

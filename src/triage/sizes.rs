@@ -4,7 +4,7 @@ pub use crate::model::SERIES;
 
 /// Fewer goroutines than this are in one place, or arrive there, too often by chance.
 pub const SEVERAL: u64 = 5;
-/// No queue that is being served gets this long unnoticed, so it stands in for a series.
+/// A queue of this many goroutines is suspect even in a single dump.
 pub const CROWD: u64 = 100;
 /// An age counts from the collection before the wait began. Go forces one every two minutes, unless
 /// `GOGC=off`, so anything less proves nothing.

@@ -1,7 +1,7 @@
 //! What the script reads. `script/data.js` unpacks it.
 //!
-//! The processes of a fleet repeat their texts, frames and stacks, so each of those is listed once and
-//! named by its index. What there are many of is an array rather than an object, to save the keys.
+//! The processes of a fleet repeat their texts, frames and stacks, so each is listed once and named by its index.
+//! Frames and buckets are so many that they are arrays rather than objects, which saves the keys.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;

@@ -38,5 +38,5 @@ pub const SHORTER: [Detail; 8] = [
     Detail { findings: 2, frames: 0, rows: 3, moves: 0, processes: 1, ..FULL },
     Detail { findings: 0, frames: 0, rows: 0, moves: 0, processes: 0, ..FULL },
 ];
-/// The first of those that is shorter than `FULL`.
+/// The index of the first entry of `SHORTER` that shows less than `FULL`.
 pub const BELOW_FULL: usize = 3;

@@ -7,7 +7,7 @@ use crate::words::counted;
 
 /// How many frames are shown from the one that a maintainer would open.
 const CALLERS_SHOWN: usize = 3;
-/// Two stacks part near their tops, and comparing them costs the square of the depth.
+/// Two stacks diverge near their tops, and comparing them costs the square of the depth.
 const COMPARED_DEPTH: usize = 100;
 
 /// One line of a stack.
@@ -35,8 +35,8 @@ impl Bucket {
         self.excerpt_beside(&[])
     }
 
-    /// What it waits in, the code that called that, the focus with its callers and its call into a library, the request's handler, any panic, and
-    /// where it parts from each of `others`.
+    /// The excerpt has the blocking call and its caller, the focus with its callers and its call into a library, the
+    /// request's handler, any panic, and where the stack diverges from each of `others`.
     pub(super) fn excerpt_beside(&self, others: &[&Bucket]) -> Vec<Row<'_>> {
         let is_standard = |depth: usize| self.frames[depth].origin == Origin::Standard;
         let depths: Vec<usize> = (0..self.frames.len()).collect();
@@ -74,7 +74,7 @@ impl Bucket {
         Row::Gap(format!("… {}{of}", counted(depths.len(), "frame")))
     }
 
-    /// The innermost function that both are in, at different lines.
+    /// The innermost function that both stacks are in, at different lines.
     fn departure_from(&self, other: &Bucket) -> Option<usize> {
         self.frames.iter().take(COMPARED_DEPTH).position(|frame| {
             let mut same = other.frames.iter().take(COMPARED_DEPTH).filter(|other| other.function == frame.function);

@@ -12,13 +12,13 @@ pub struct Exhibit<'a> {
     pub role: &'a str,
     pub reason: Option<&'a str>,
     pub bucket: &'a Bucket,
-    /// The lock that it waits for.
+    /// The lock that the stack waits for.
     lock: Option<&'a str>,
-    /// The stacks that it waits for, and those that wait for it.
+    /// The stacks that this stack waits for, and the stacks that wait for this one.
     linked: Vec<&'a Bucket>,
     /// The stack is shown further up: the chain has come round.
     pub is_repeat: bool,
-    /// Who spins. The stack's own count and state take in goroutines that only wait at the same line.
+    /// The goroutines that spin. The stack's own count and state include goroutines that only wait at the same line.
     spinners: Option<&'a str>,
 }
 
@@ -36,7 +36,7 @@ impl<'a> Exhibit<'a> {
         }
     }
 
-    /// The frames that matter, among them those where a holder and its waiters part.
+    /// The frames that matter, including where a holder and its waiters diverge.
     pub fn excerpt(&self) -> Vec<Row<'a>> {
         self.bucket.excerpt_beside(&self.linked)
     }
@@ -108,7 +108,7 @@ impl Finding {
 }
 
 impl Undecided {
-    /// Its own stack, and then those that are one question with it.
+    /// The undecided stack, and then its related stacks.
     pub fn stacks<'a>(&self, process: &'a Process) -> Vec<&'a Bucket> {
         [&self.bucket].into_iter().chain(&self.related).map(|&id| &process[id]).collect()
     }

@@ -103,7 +103,7 @@ impl Terminal<'_> {
     }
 }
 
-/// Nothing, where the function and the file's name do not both fit.
+/// `None` where the function and the file's name do not both fit.
 fn frame_line(frame: &Frame, column: usize, room: usize) -> Option<String> {
     let spare = room.checked_sub(GUTTER + frame.short_location().width())?;
     let function = pad(frame.short_function(), column.min(spare));

@@ -13,7 +13,8 @@ const DIFF_DEPTH: usize = 100;
 
 pub fn changes(process: &Process, buckets: &[Bucket]) -> Option<Changes> {
     let (&[first, .., last], true) = (process.compared.as_slice(), process.is_whole()) else { return None };
-    // Taking a dump moves the goroutine that writes it, and a lone helper of net/http beside that one.
+    // Taking a dump moves the goroutine that writes the dump, and the background reader that net/http starts for that
+    // request.
     let is_news = |index: usize| {
         let series::Bucket { stack, counts, .. } = &process.buckets[index];
         let is_lone_helper = counts.peak() <= 1 && stack.frames.iter().all(|frame| frame.is_standard);

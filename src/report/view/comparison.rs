@@ -15,7 +15,7 @@ use crate::words;
 
 /// A count has changed by much when it has doubled or halved, and by more than a few requests in flight.
 const FEW: u64 = 4;
-/// Two builds are of one program when one in this many of the functions of the smaller is in both.
+/// Two builds are of one program when at least one in this many of the smaller build's functions is in both.
 const SHARED_ONE_IN: usize = 3;
 
 /// The goroutines of one process that wait in one function.
@@ -108,7 +108,7 @@ fn comparison(
     Some(Comparison { title, process: after, differences })
 }
 
-/// The earlier processes and the later: those in `before/` and `after/`, or else those of two builds.
+/// The earlier processes and the later ones, by folders such as `before/` and `after/`, or else by build.
 fn two_sides(analyses: &[Analysis]) -> Option<[Vec<usize>; 2]> {
     let split = |key: &dyn Fn(&Analysis) -> i128| {
         let mut sides = BTreeMap::<i128, Vec<usize>>::new();
@@ -168,7 +168,7 @@ fn shared(one: &Census, other: &Census) -> usize {
     one.iter().filter(|(function, presence)| presence.is_own && other.contains_key(*function)).count()
 }
 
-/// With whether the function is the program's own.
+/// How one function differs, and whether the function is the program's own.
 fn difference(
     [old, new]: [Option<&Presence>; 2],
     [was_inside, is_inside]: [u64; 2],

@@ -13,7 +13,7 @@ use crate::triage::{self, Crash, Reason};
 /// A command names this many dumps, and otherwise their folder.
 const DUMPS_NAMED: usize = 4;
 
-/// A reader can look into this many.
+/// More possible holders than this are too many for a person to check.
 const CANDIDATES_SHOWN: usize = 3;
 
 pub struct Findings<'v, 'a> {
@@ -75,7 +75,7 @@ impl<'v, 'a> Findings<'v, 'a> {
         self.buckets[self.wording.triage.cohorts[cohort].bucket].id
     }
 
-    /// The bucket of each cohort once, without those that are named already.
+    /// The bucket of each cohort once, but for the buckets in `named`.
     fn ids(&self, cohorts: &[usize], named: impl Iterator<Item = usize>) -> Vec<BucketId> {
         let mut seen: BTreeSet<usize> = named.collect();
         cohorts.iter().map(|&cohort| self.id(cohort)).filter(|id| seen.insert(id.index)).collect()

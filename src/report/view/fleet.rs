@@ -24,7 +24,7 @@ pub fn questions(processes: &[Process]) -> Vec<Question> {
     join(processes, keys).into_iter().map(question).collect()
 }
 
-/// `items` gives the key and the grade of each item of a process. The lowest grade shows an item best.
+/// `items` gives the key and the grade of each item of a process. The process with the lowest grade is the one to show.
 fn join<Key: Eq + Hash, Grade: Ord + Copy>(
     processes: &[Process],
     items: impl Fn(&Process) -> Vec<(Key, Grade)>,

@@ -61,7 +61,7 @@ pub fn process<'a>(analysis: &Analysis<'a>, sources: &Sources, frames: &mut Fram
 fn grew(process: &series::Process, buckets: &[Bucket]) -> Vec<BucketId> {
     let (&[first, .., last], true) = (process.compared.as_slice(), process.is_whole()) else { return Vec::new() };
     let gain = |bucket: &Bucket| bucket.counts.at(last).saturating_sub(bucket.counts.at(first));
-    // One more is what any goroutine does that is caught somewhere else.
+    // A gain of one is only a goroutine that was caught somewhere else before.
     let is_unreported = |bucket: &&Bucket| !matches!(bucket.tier, Tier::Finding | Tier::Hidden) && gain(bucket) > 1;
     let mut growers: Vec<_> = buckets.iter().filter(is_unreported).collect();
     growers.sort_by_key(|bucket| Reverse(gain(bucket)));

@@ -20,7 +20,8 @@ impl Program {
         Program {
             go: redactor.text(&build.go),
             module: known(&build.module),
-            // Go derives a version from the revision, or none, where the makers link in the one that users know.
+            // The version that the makers link in is the one that users know. Go's own is derived from the revision, or
+            // missing.
             version: known(&build.release).or(known(&build.version)),
             revision: known(&build.revision),
             modified: build.is_modified,
@@ -75,7 +76,7 @@ fn go_version(goroot: &str) -> Option<String> {
 }
 
 impl Process {
-    /// Its dumps and, where they name it, its build.
+    /// The process's dumps and, where they name it, its build.
     pub fn provenance(&self) -> String {
         match self.program.as_ref().map(Program::sentence).or_else(|| self.versions.sentence()) {
             Some(build) => format!("{}. {build}", self.grouping),

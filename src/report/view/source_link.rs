@@ -58,11 +58,12 @@ impl SourceUrl {
         is_plain_path(&path).then(|| format!("{}{path}#L{}", self.url, frame.line))
     }
 
-    /// Empty, or starting with a slash.
+    /// The folder of a frame's file, from the URL on: empty, or starting with a slash.
     fn folder_below_url(&self, frame: &Frame) -> Option<String> {
         let folder = folder_of(&frame.file);
         let package = match frame.symbol().package {
-            // Its folder is its import path under -trimpath and in a GOPATH, and otherwise says nothing.
+            // The folder of package main is its import path under -trimpath and in a GOPATH, and otherwise says
+            // nothing.
             "main" => {
                 let in_gopath = folder.split_once("/src/").map(|(_, path)| path);
                 [Some(folder), in_gopath].into_iter().flatten().find(|path| starts_with_host(path)).map(str::to_owned)
@@ -108,8 +109,8 @@ impl SourceUrl {
     }
 }
 
-/// Under -trimpath nothing shows whether `v2` is a folder. The URL is the module's root, so the module's
-/// own major version is none, and one further down is a package's name.
+/// Under -trimpath nothing shows whether `v2` is a folder. The module's own major version is taken to be none, since
+/// the URL is the module's root. A `v2` further down is a package's name.
 fn trimmed_folder(package: &str, path: &str) -> String {
     let location = RepoPath::of(package);
     let has_major =

@@ -11,7 +11,7 @@ use crate::model::{Group, Stack, Wait};
 use crate::series::{Counts, Process};
 use crate::triage::sizes::{AGED_MINUTES, SERIES};
 
-/// In the order of their buckets.
+/// The cohorts of a process, in the order of their buckets.
 pub fn gather<'r: 'a, 'a>(
     process: &'a Process,
     code: &'a Code,
@@ -35,7 +35,8 @@ pub fn gather<'r: 'a, 'a>(
     cohorts
 }
 
-/// Under `GOGC=off` a short wait can be given any age. A sleep that is older than its own length shows it.
+/// Under `GOGC=off` Go can print any age for a short wait. A `time.Sleep` with an age above its duration gives that
+/// away.
 pub fn has_false_age(process: &Process) -> bool {
     const NANOSECONDS_PER_MINUTE: u64 = 60_000_000_000;
     let groups = process.run.snapshots.iter().flat_map(|snapshot| &snapshot.groups);
@@ -101,7 +102,7 @@ fn with_members<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Ro
     cohorts
 }
 
-/// The richest form says best what the wait is. Where no dump says, the source may.
+/// The dump format with most detail names the wait. Where no dump names the wait, the source may.
 fn best_known_wait(process: &Process, code: &Code, bucket: usize, group: &Group) -> Wait {
     let sample = &process.buckets[bucket];
     let wait = if Variety::of(process.sample(bucket)) == Variety::of(group) { sample.wait } else { group.wait };
@@ -109,7 +110,8 @@ fn best_known_wait(process: &Process, code: &Code, bucket: usize, group: &Group)
     top.and_then(|top| code.at(top)).and_then(CodeLine::wait).unwrap_or(wait)
 }
 
-/// The outermost request up to the site, since a wrapper's caller knows whose lock it is.
+/// The mutex that the source names. The outermost lock call up to the site counts, since only the caller of a wrapper
+/// knows whose lock it is.
 fn asked_mutex<'a>(code: &'a Code, stack: &Stack, role: &Role) -> Option<&'a Mutex> {
     let near_lock = stack.frames.iter().take(role.site.map_or(0, |site| site + 1));
     near_lock.rev().find_map(|frame| code.at(frame)?.asks.as_deref())

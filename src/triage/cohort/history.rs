@@ -1,13 +1,13 @@
-//! Which of a stack's goroutines stayed, and in which dumps.
+//! Which of a stack's goroutines stayed, and in which dumps. A stay is one goroutine's unbroken time at one stack.
 
 use std::collections::BTreeMap;
 
 use crate::series::{Counts, Departure, Process, TimeAtStack};
 use crate::triage::sizes::{AGED_MINUTES, SERIES, SEVERAL};
 
-/// A large count that varies by less than this share of itself is stuck goroutines and a few passing.
+/// A count that varies by less than one part in this many is taken for stuck goroutines, with a few passing through.
 const STEADY_SHARE: u64 = 16;
-/// When all but this share of the stayers leave at once, a hang has cleared.
+/// A hang has cleared when its goroutines leave at once, but for at most one in this many.
 const STRAGGLER_SHARE: u64 = 4;
 /// A count that holds for one in this many of all the dumps does not hold by chance.
 const LEVEL_SHARE: usize = 3;
@@ -47,22 +47,24 @@ pub struct History<'a> {
     pub window: Option<Window>,
     /// How many stayed throughout the window.
     pub stayed: u64,
-    /// Those that stayed or, if none did, those in the last dump, in the order of their ids. Empty without ids.
+    /// The members: the goroutines that stayed or, if none did, all that are in the last dump. Sorted by id, and empty
+    /// without ids.
     pub members: Vec<&'a TimeAtStack>,
     /// The longest wait among the members.
     pub minutes: u32,
-    /// How many left after a stay about as long as the members'.
+    /// Rivals are goroutines that left after waiting about as long as the members. They suggest a slow queue, not a
+    /// hang.
     pub rivals: u64,
-    /// How many left after a much shorter one.
+    /// Passers are goroutines that left after a much shorter wait. They show that this wait normally ends soon.
     pub passers: u64,
-    /// Of those, how many had come after the members.
+    /// How many of the passers had arrived after the members.
     pub overtakers: u64,
     /// Some goroutine has left the stack, at any time.
     pub has_departures: bool,
 }
 
 impl<'a> History<'a> {
-    /// `proved` are the goroutines that the running process shows to be stuck. They are then the members.
+    /// `proved` are the goroutines that the running process shows to be stuck. If there are any, they are the members.
     pub fn of(
         process: &Process,
         basis: Basis,
@@ -141,7 +143,7 @@ fn departures<'s>(stays: &'s [&TimeAtStack]) -> impl Iterator<Item = &'s TimeAtS
     stays.iter().copied().filter(|stay| stay.end != Departure::NotYet)
 }
 
-/// Those that have stayed for a series, or for minutes. Beside far longer stays, a series may be chance.
+/// The stays that have lasted `needed` dumps, or for minutes. A stay under half as long as the longest may be chance.
 fn longest_stays<'a>(
     stays: &[&'a TimeAtStack],
     needed: u32,
@@ -152,7 +154,7 @@ fn longest_stays<'a>(
     stays.iter().copied().filter(has_stayed).collect()
 }
 
-/// The stayers of a hang that has cleared. Work that is only slow ends at all sorts of times.
+/// The long stays that ended in one dump, as when a hang clears. Work that is only slow ends at all sorts of times.
 fn cleared_together<'a>(stays: &[&'a TimeAtStack], needed: u32) -> Vec<&'a TimeAtStack> {
     let long = longest_stays(stays, needed, |_| false);
     let mut by_end = BTreeMap::<u32, Vec<&TimeAtStack>>::new();

@@ -23,34 +23,37 @@ use crate::model::{Frame, Group, Stack, Wait};
 use crate::rules::RuleKind;
 use crate::series::{Counts, TimeAtStack};
 
-/// A package with a type, or with a function and its closures.
+/// The package and the receiver type of a method, or the package and the name of a function and its closures.
 pub type Owner<'a> = (&'a str, &'a str);
 
+/// The goroutines that are at one stack and in one kind of wait, followed through all the dumps of a process. Triage
+/// judges cohorts, not single goroutines.
 pub struct Cohort<'a> {
     pub index: usize,
     pub bucket: usize,
     pub stack: &'a Stack,
     pub wait: Wait,
     pub(super) variety: Variety,
-    /// The runtime or goleak says so.
+    /// The runtime or goleak has reported these goroutines as leaked.
     pub is_leaked: bool,
-    /// It has the label of `--label`.
+    /// The goroutines have the profiler label that `--label` names.
     pub is_picked: bool,
-    /// It was on a CPU when the process was read, so only the function that it started in is known.
+    /// The goroutines were on a CPU when the process was read, so only the function that they started in is known.
     pub is_stackless: bool,
     pub role: Rc<Role<'a>>,
     /// What the source says at the site.
     pub line: Option<&'a CodeLine>,
-    /// The lock that it waits for, by the source.
+    /// The mutex that the goroutines wait for, where the source names one.
     pub mutex: Option<&'a Mutex>,
     pub counts: Counts,
     /// The counts in the last few compared dumps.
     pub recent: Vec<u64>,
+    /// Every stay at this stack, of members and of passing goroutines alike. Empty without ids.
     pub stays: Vec<&'a TimeAtStack>,
     pub history: History<'a>,
-    /// What the running process shows of its members.
+    /// What the running process shows of the members, under `--pid`.
     pub live: Option<Box<Probe<'a>>>,
-    /// It only hands a value on: in a send, in a select whose values all go out, or to an `io.Pipe`.
+    /// The goroutines wait to send: in a plain send, in a select with no receive of a value, or to an `io.Pipe`.
     pub is_sending: bool,
     pub course: Course,
     pub task: Option<Task>,
@@ -100,7 +103,8 @@ impl Cohort<'_> {
         self.recent.last().copied().unwrap_or(0)
     }
 
-    /// How many are stuck, if any are: all that wait, unless some are seen to pass through or only some are proved stuck.
+    /// How many goroutines are stuck, if the cohort is. That is all that wait, unless some pass through or only some
+    /// are proved stuck.
     pub fn size(&self) -> u64 {
         let is_part = self.history.passers + self.history.rivals > 0 || self.probed(|probe| probe.has_living_twins);
         match self.history.window {
@@ -110,7 +114,7 @@ impl Cohort<'_> {
         }
     }
 
-    /// Whether the recent dumps all have it, or some of it has stayed.
+    /// Whether some goroutines have stayed, or the stack is in every recent dump.
     pub fn persists(&self) -> bool {
         self.history.window.is_some() || !self.recent.contains(&0)
     }
@@ -119,7 +123,7 @@ impl Cohort<'_> {
         self.history.minutes >= AGED_MINUTES
     }
 
-    /// Whether later dumps show that its stay has ended.
+    /// Whether later dumps show that the members have gone on.
     pub fn is_over(&self) -> bool {
         self.history.window.is_some_and(|window| window.is_over)
     }
@@ -134,9 +138,9 @@ impl Cohort<'_> {
     }
 }
 
-/// Where it is, and what it does there.
+/// Where the goroutines are, and what they do there.
 impl<'a> Cohort<'a> {
-    /// Whether the running process was read, and shows this.
+    /// Whether the running process was read, and `shows` is true of what was found.
     pub fn probed(&self, shows: impl Fn(&Probe<'a>) -> bool) -> bool {
         self.live.as_deref().is_some_and(shows)
     }
@@ -168,7 +172,7 @@ impl<'a> Cohort<'a> {
         self.stack.frames.iter().map(Arc::as_ref).find(|frame| frame.function_key == function.function_key)
     }
 
-    /// Whether it is in the middle of a request, a call, a reconcile or a test that the rule tables know.
+    /// Whether the goroutines are in the middle of a request, a call, a reconcile or a test that the rule tables know.
     pub fn is_request(&self) -> bool {
         self.role.work.is_some() && self.role.rest.is_none()
     }
@@ -177,13 +181,14 @@ impl<'a> Cohort<'a> {
         self.role.work.is_some() && self.stack.frames.iter().any(|frame| frame.symbol().package == "testing")
     }
 
-    /// The channels that it waits on, by the source.
+    /// The channel operations that the goroutines are blocked in, by the source.
     pub fn cases(&self) -> &'a [code::Case] {
         let is_in_channel_wait = self.role.site == Some(0) && !self.wait.ends_by_itself();
         self.line.filter(|_| is_in_channel_wait).map_or(&[], |line| &line.cases)
     }
 
-    /// The cases for whose sake it waits. Beside a value, a channel that is only closed is a way out.
+    /// The cases that are the point of the wait. Beside a channel that carries values, a done channel is only a way
+    /// out.
     pub fn awaited_cases(&self) -> impl Iterator<Item = &'a code::Case> + Clone + use<'a> {
         let cases = self.cases();
         let has_data = cases.iter().any(|case| case.kind == ChannelKind::Data);
@@ -209,12 +214,12 @@ impl<'a> Cohort<'a> {
         self.stack.frames.first().is_some_and(|top| top.function.starts_with("io.(*pipe)"))
     }
 
-    /// Whether its wait has a timer among its cases, or is a sleep.
+    /// Whether the wait is a sleep, or has a timer among its cases.
     pub fn is_timed(&self) -> bool {
         self.wait == Wait::Sleep || self.cases().iter().any(code::Case::is_timer) || self.probed(Probe::is_timed)
     }
 
-    /// Whether the source shows it asleep in a loop that takes no input and has no set end.
+    /// Whether the source shows a sleep in a loop that takes no input and has no set end.
     pub fn is_retrying(&self) -> bool {
         self.wait == Wait::Sleep && self.line.is_some_and(|line| line.part == Part::Repeat)
     }
@@ -230,7 +235,7 @@ impl<'a> Cohort<'a> {
         }
     }
 
-    /// Whether it waits for something outside the process: a peer, a file or a child process.
+    /// Whether the wait is for something outside the process: a peer, a file or a child process.
     pub fn waits_outside(&self) -> bool {
         let is_call = self.role.has_rule(RuleKind::Call) && !self.wait.is_lock();
         is_call || matches!(self.wait, Wait::Read | Wait::Write | Wait::Syscall)

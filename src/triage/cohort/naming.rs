@@ -1,4 +1,4 @@
-//! What Go programmers' names say about the code behind them. A name only ever tips a weak case.
+//! What Go programmers' names say about the code behind them. A name only decides where other evidence is weak.
 
 use crate::model::{Frame, Stack, Symbol};
 use crate::words::Vocabulary;
@@ -12,7 +12,7 @@ static STREAMING: Vocabulary = Vocabulary::new(
 static RESTING: Vocabulary = Vocabulary::new("main run start serve wait await block loop listen monitor watch until");
 /// Functions that hand a value on, even when they do it in a select.
 static SENDING: Vocabulary = Vocabulary::new("send push publish enqueue submit");
-/// Functions that are meant to wait, with their next value ready, until someone wants it.
+/// Generators, which are meant to block in a send until their next value is wanted.
 static PRODUCING: Vocabulary =
     Vocabulary::new("generate generator gen produce producer emit yield iterate iterator iter walk lex");
 static STARTING: Vocabulary =
@@ -25,7 +25,7 @@ pub fn is_streaming(symbol: &Symbol) -> bool {
     has_word(symbol.name, &STREAMING) || has_word(symbol.receiver, &STREAMING)
 }
 
-/// Like [`is_streaming`] for the caller of an outgoing call, whose type says little about that call.
+/// Like [`is_streaming`], for a function that makes an outgoing call. The receiver's type says little about that call.
 pub fn is_long_poll(symbol: &Symbol) -> bool {
     has_word(symbol.name, &STREAMING)
 }
@@ -65,7 +65,8 @@ pub fn starting_step(stack: &Stack) -> Option<Symbol<'_>> {
     steps(stack).find(|symbol| is_starting(symbol) || is_resting(symbol)).filter(is_starting)
 }
 
-/// `go s.shutdown()` that starts by waiting for a stop signal is common, so the step must have a caller.
+/// The `Close`, `Stop` or `Shutdown` that a stack is in. It must have a caller, since `go s.shutdown()` often starts by
+/// waiting for a stop signal.
 pub fn stopping_step(stack: &Stack) -> Option<Symbol<'_>> {
     let step = steps(stack).find(is_stopping)?;
     let mut callers =

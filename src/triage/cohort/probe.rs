@@ -9,21 +9,22 @@ use crate::model::live::proof::{Alarm, Holding, Outside, Wakers};
 use crate::model::live::{Channel, Live, Topic};
 use crate::series::{Departure, Process, TimeAtStack};
 
-/// Facts that differ from member to member are those of the member that has stayed longest.
+/// What `--pid` read about a cohort. Where members differ, the facts are about the member that has stayed longest.
 pub struct Probe<'a> {
     pub cases: Vec<LiveCase<'a>>,
-    /// The lock, WaitGroup or Cond that it waits on, or else the first channel that it waits on for its own sake.
+    /// The address of the lock, WaitGroup or Cond, or else of the first channel that [`awaited`] gives.
     pub object: Option<u64>,
     pub motion: Option<Motion>,
-    /// The scheduler has not run it once during its stay.
+    /// The scheduler has not run the goroutine once during its stay.
     pub is_still: bool,
-    /// Some have woken and come back to the very same channels of their own, so the wait is in a loop.
+    /// Some goroutines have woken and come back to the very same channels, so the wait is in a loop.
     pub loops: bool,
     pub alarm: Option<Alarm>,
     pub death: Death,
-    /// Others have been at its stack for as long, and are not proved stuck. Later arrivals may only have missed the scan.
+    /// Other goroutines have been at this stack for as long, and are not proved stuck. Later arrivals do not count,
+    /// since they may only have missed the scan of the heap.
     pub has_living_twins: bool,
-    /// One for each thing that it waits on for its own sake. Empty unless all are known.
+    /// Who can reach each address that [`awaited`] gives. Empty unless that is known for all.
     pub wakers: Vec<&'a Wakers>,
     pub holding: Option<&'a Holding>,
     pub outside: Option<&'a Outside>,
@@ -33,23 +34,24 @@ pub struct Probe<'a> {
     pub object_flow: Option<Flow>,
 }
 
-/// How much of a wait is proved never to be met.
+/// How much of a wait is proved never to end, because no goroutine that could run can reach the channel or the lock.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Death {
     None,
-    /// A signal that it waits for, though a timer or another signal may still wake it.
+    /// One done channel is dead, though a timer or another channel may still wake the goroutine.
     Signal,
-    /// Every channel that could bring or take a value. Only cancellation or a timer is left.
+    /// Every channel that carries values is dead. Only cancellation or a timer is left.
     Values,
-    /// Nothing can ever wake it.
+    /// Nothing can ever wake the goroutine.
     Whole,
 }
 
-/// One case of a cohort's wait. Its goroutines are at one line, so they all have the same cases.
+/// One channel operation of a wait, as read from the process. A cohort is at one line, so its goroutines have the same
+/// cases.
 #[derive(Clone, Copy)]
 pub struct LiveCase<'a> {
     pub direction: Direction,
-    /// The first goroutine's.
+    /// The address of the first goroutine's channel.
     pub address: u64,
     pub channel: &'a Channel,
     /// On how many different channels the cohort waits in this case.
@@ -57,7 +59,8 @@ pub struct LiveCase<'a> {
 }
 
 impl LiveCase<'_> {
-    /// Whether it is neither a timer nor a mere signal, which is what `ctx.Done()` is.
+    /// Whether the case sends, or receives from a channel that is neither a timer nor a mere signal such as
+    /// `ctx.Done()`.
     fn carries_values(&self) -> bool {
         self.direction == Direction::Send || !(self.channel.is_timer() || self.channel.is_signal())
     }
@@ -105,7 +108,7 @@ impl<'a> Probe<'a> {
         self.death == Death::Whole
     }
 
-    /// Whether what it waits for can never come.
+    /// Whether no value can ever be sent or received in this wait.
     pub fn has_dead_wait(&self) -> bool {
         self.death >= Death::Values
     }
@@ -114,7 +117,7 @@ impl<'a> Probe<'a> {
         self.death > Death::None
     }
 
-    /// In how long it wakes with nobody's help.
+    /// How soon a timer or a deadline ends the wait.
     pub fn wakes_in_ms(&self) -> Option<u64> {
         match self.alarm? {
             Alarm::Never | Alarm::Stopped => None,
@@ -131,20 +134,20 @@ impl<'a> Probe<'a> {
         self.wakes_in_ms().is_some() || (self.alarm.is_none() && has_timer) || self.wakers.contains(&&Wakers::Timer)
     }
 
-    /// Whether it has not run during its stay, and has no timer or deadline that would end the wait.
+    /// Whether the goroutine has not run during its stay, and has no timer or deadline that would end the wait.
     pub fn is_endless(&self) -> bool {
         self.is_still && self.alarm.is_some() && !self.is_timed()
     }
 }
 
-/// The goroutines still here whose waits are proved most dead. Healthy twins may stay beside them.
+/// The goroutines still at a stack whose waits have the worst [`Death`]. Healthy goroutines may wait beside them.
 pub fn proved_stuck<'a>(process: &Process, stays: &[&'a TimeAtStack]) -> Vec<&'a TimeAtStack> {
     let open = || stays.iter().copied().filter(|stay| stay.end == Departure::NotYet);
     let worst = open().map(|stay| death(process, stay)).max().filter(|&worst| worst > Death::None);
     worst.map_or(Vec::new(), |worst| open().filter(|stay| death(process, stay) == worst).collect())
 }
 
-/// Whether the reader could not get the stacks of goroutines that were on a CPU. Dumps without vitals never have them.
+/// Whether `--pid` could not get the stacks of goroutines that were on a CPU. Dumps without vitals never have them.
 pub fn lacks_running_stacks(process: &Process) -> bool {
     let lacks =
         |live: &Live| live.activity.vitals.is_none() || live.unknowns.iter().any(|it| it.topic == Topic::RunningStacks);
@@ -173,7 +176,8 @@ fn waits(live: &Live, id: u64) -> impl Iterator<Item = LiveCase<'_>> + Clone {
     })
 }
 
-/// What a goroutine waits on for its own sake: a lock or the like, or values, or failing those a signal of its own.
+/// The addresses that are the point of a goroutine's wait: a lock, WaitGroup or Cond, or the channels that carry
+/// values, or else any done channel that is not a context's.
 pub fn awaited(live: &Live, id: u64) -> Vec<u64> {
     let has_values = waits(live, id).any(|case| case.carries_values());
     let is_awaited = |case: &LiveCase| match has_values {
@@ -210,7 +214,7 @@ fn cases<'a>(process: &'a Process, history: &History) -> Vec<LiveCase<'a>> {
     cases.into_iter().map(|(case, addresses)| LiveCase { channels: addresses.len(), ..case }).collect()
 }
 
-/// The next piece of work would have other channels.
+/// Whether a goroutine ran and came back to the same channels. A new request at the same line would have new channels.
 fn has_looped(process: &Process, stay: &TimeAtStack) -> bool {
     let waits = |dump: u32| live_at(process, dump)?.waits(stay.goroutine.id);
     stay.end == Departure::Ran && waits(stay.last).is_some_and(|before| waits(stay.last + 1) == Some(before))

@@ -16,7 +16,8 @@ use crate::rules::{Knowledge, Rule, RuleKind, Rules};
 const NAMING_DEPTH: usize = 3;
 
 pub struct Role<'a> {
-    /// The innermost frame outside the standard library, the library of `rule`, and any lock's wrapper.
+    /// The site is the frame whose code chose to wait: the innermost one outside the standard library, the library of
+    /// `rule`, and any wrapper of a lock.
     pub site: Option<usize>,
     /// The frame that a maintainer would open: the program's own if there is one.
     pub focus: usize,
@@ -29,15 +30,15 @@ pub struct Role<'a> {
     /// The request, call or test that the goroutine is in the middle of.
     pub work: Option<&'a Rule>,
     pub rest: Option<Rest<'a>>,
-    /// Its work or its rest has no form that lasts for ever.
+    /// The rule tables say that this work, or this idle wait, never rightly lasts for ever.
     pub is_bounded: bool,
-    /// It is, or is named like, something that may last for ever.
+    /// The stack is a stream or a long poll, or is named like one, and so may rightly last for ever.
     pub may_last: bool,
-    /// It waits in a function that its handler or its own loop has called.
+    /// The wait is not in the handler or the loop itself, but in a function that it has called.
     pub is_in_helper: bool,
-    /// It waits inside a library that the program's own code has called.
+    /// The wait is inside a library that the program's own code has called.
     pub is_in_library: bool,
-    /// The function in which it waits is named like one that is meant to block. A library's `Wait` may be for one
+    /// The site is named like a function that is meant to block, such as `Run`. A library's `Wait` may be for one
     /// answer, so there the program's own caller must be named so too.
     pub is_named_to_rest: bool,
     pub is_main: bool,
@@ -77,7 +78,7 @@ impl<'a> Rest<'a> {
 /// All that a role depends on: the stack's signature, its wait, and the file of `main.main`.
 type RoleKey = (u64, Wait, Option<Arc<str>>);
 
-/// Works roles out, and remembers them for the next process of a fleet.
+/// Works out roles, and caches them for the other processes of a fleet.
 pub struct Roles<'a> {
     rules: &'a Rules,
     knowledge: HashMap<u64, Knowledge<'a>>,
@@ -162,7 +163,7 @@ impl<'a> Role<'a> {
         self.rule.is_some_and(|rule| rule.kind == kind)
     }
 
-    /// Whether it waits for an answer from outside, or in a library's known trouble spot.
+    /// Whether the wait is for an answer from outside, or is in a library's known trouble spot.
     pub fn is_calling(&self) -> bool {
         self.has_rule(RuleKind::Call) || self.has_rule(RuleKind::Trouble)
     }
@@ -194,7 +195,7 @@ fn is_wrapper(frames: &[Arc<Frame>], depth: usize) -> bool {
     (wraps_library && !symbol.is_closure && !symbol.receiver.is_empty()) || is_interceptor
 }
 
-/// Whether the first frame was called by code of its own kind, and not by a router or a launcher.
+/// Whether the first frame was called by code of the same origin, and not by a router or a `go func()` closure.
 fn has_caller(frames: &[Arc<Frame>], origins: &[Origin], is_work: bool) -> bool {
     let is_peer = |&depth: &usize| origins[depth] == origins[0] && !naming::is_serve_http(&frames[depth]);
     // A handler may be a closure, but outside a request the outermost closures only launch the goroutine.
@@ -219,7 +220,8 @@ fn rest<'a>(stack: &Stack, wait: Wait, rule: Option<&'a Rule>, library: Option<&
 fn wait_rule<'a>(frames: &[Arc<Frame>], wait: Wait, known: &[&Knowledge<'a>]) -> Option<(usize, &'a Rule)> {
     let rules =
         || known.iter().enumerate().flat_map(|(depth, known)| known.rules.iter().map(move |&rule| (depth, rule)));
-    // A rule speaks for the libraries above its function, but not for the program's code, or the work, that they run.
+    // A rule covers the library frames that its function has called, but stops at the program's own code and at a
+    // request.
     let own = (0..frames.len()).find(|&depth| !frames[depth].is_standard && known[depth].library.is_none());
     let work = rules().find(|(_, rule)| rule.kind == RuleKind::Work).map(|(depth, _)| depth);
     let reach = own.into_iter().chain(work).min().unwrap_or(frames.len());

@@ -7,11 +7,11 @@ pub struct Course {
     pub growth: Growth,
     /// Goroutines that have been here for a while do exit.
     pub exits: bool,
-    /// Old goroutines gather here, and their kind is no more numerous.
+    /// The count rises only because existing goroutines gather here: there are no more with this entry function.
     pub is_recycled: bool,
-    /// Others pass through the same wait quickly while these stay.
+    /// Other goroutines pass through the same wait quickly while the members stay.
     pub is_overtaken: bool,
-    /// Younger ages in the same dump show that several collections have found it waiting.
+    /// The age can be trusted: younger ages in the same dump show that several collections have found the wait.
     pub has_sound_age: bool,
     /// The same goroutine is running in this function in every dump.
     pub always_runs: bool,
@@ -51,9 +51,9 @@ pub enum Growth {
 pub enum Task {
     /// A request, a call, a reconcile or a test that the rule tables know.
     Request,
-    /// It was started by a request that is still waiting.
+    /// A request that is still waiting started the goroutine.
     Errand,
-    /// A round of its loop: it is further on than where its siblings, or the baseline, rest.
+    /// One iteration of a loop: the goroutine is past the line at which its siblings, or the baseline, wait for work.
     Round,
     /// A library has called the program, which has called that library again.
     Callback,
@@ -61,13 +61,13 @@ pub enum Task {
     Call,
     /// A step in the middle of a loop, by the source alone.
     Step,
-    /// It was started for a connection, and no goroutine of its kind reads from one.
+    /// An accept loop started the goroutine, and no goroutine of its kind is reading from a connection.
     Connection,
     /// Package initialisation.
     Init,
     /// The main goroutine is in a function named like a step of start-up.
     Startup,
-    /// It is in a call of `Close`, `Stop` or `Shutdown`.
+    /// A call of `Close`, `Stop` or `Shutdown`.
     Shutdown,
 }
 
@@ -76,10 +76,10 @@ pub enum Task {
 pub enum Purpose {
     /// A loop waits for its next piece of work, or its next round.
     Serves,
-    /// It waits for nothing but a stop signal.
+    /// The wait is for nothing but a stop signal.
     AwaitsStop,
-    /// It sends from a loop that takes no input.
+    /// A generator sends from a loop that takes no input.
     Generates,
-    /// It is in no loop, and a timer ends its wait.
+    /// The wait is in no loop, and a timer ends it.
     TimesOut,
 }

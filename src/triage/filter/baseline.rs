@@ -11,7 +11,7 @@ use crate::series::Process;
 use crate::triage::cohort::{Cohort, Growth};
 use crate::triage::scene::Scene;
 
-/// Healthy traffic may well have this many times as much in flight at one moment as at another.
+/// In healthy traffic, the work in flight can differ by this factor from one moment to another.
 const PASSING_SWING: u64 = 2;
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct Baseline {
     counts: HashMap<u64, u64>,
     /// Where background goroutines waited for work, by package and type.
     loops: HashMap<(String, String), Vec<Arc<Frame>>>,
-    /// What tells each of its dumps from any other.
+    /// A hash of each of the baseline's dumps.
     fingerprints: Vec<u64>,
 }
 
@@ -62,15 +62,16 @@ impl Baseline {
     /// Whether a cohort only rests as goroutines did in health.
     pub fn excuses(&self, cohort: &Cohort) -> bool {
         let Some(&healthy) = self.counts.get(&cohort.stack.inner_shape()) else { return false };
-        // Being caught on a lock or in a write is chance, and must not excuse a hang there.
+        // A healthy dump catches a goroutine on a lock or in a write only by chance, which must not excuse a hang
+        // there.
         let could_rest = !cohort.wait.is_lock() && cohort.wait != Wait::Write && cohort.course.growth == Growth::None;
-        // A healthy dump also catches work in passing, which excuses only about as much of the same.
+        // A healthy dump also catches work in flight, which excuses only about as many goroutines as it had.
         let is_in_passing = cohort.role.is_calling() || cohort.task.is_some() || cohort.wait.is_send();
         let is_as_many = !is_in_passing || cohort.present() <= PASSING_SWING * healthy;
         cohort.role.rest.is_none() && could_rest && is_as_many
     }
 
-    /// Whether a cohort is in a call made by a loop that, in health, waited for work and was never here.
+    /// Whether a cohort is in a call from a known loop, at a stack that the baseline never shows.
     pub fn is_past_rest(&self, cohort: &Cohort) -> bool {
         let is_loop = |frame: &Frame| {
             self.loops
@@ -81,7 +82,7 @@ impl Baseline {
             && cohort.stack.non_standard_frames().skip(1).any(is_loop)
     }
 
-    /// A loop of the type in which a cohort waits, that was there in health and is in none of the recent dumps.
+    /// A background loop of the waiter's type that the baseline has and the recent dumps lack.
     pub fn lost_loop(&self, scene: &Scene, waiter: &Cohort) -> Option<Arc<Frame>> {
         let site = waiter.site().filter(|_| scene.shows_everyone())?;
         let is_lost = |frame: &&Arc<Frame>| scene.in_function(frame).next().is_none();
@@ -94,7 +95,7 @@ fn owner(frame: &Frame) -> (String, String) {
     (package.to_owned(), name.to_owned())
 }
 
-/// Without ids, two dumps of an idle program may share this by chance. Then the baseline only excuses less.
+/// Without ids, two dumps of an idle program may have the same hash by chance. Then the baseline only excuses less.
 fn fingerprint(snapshot: &Snapshot) -> u64 {
     let groups = snapshot.groups.iter().map(|group| group.stack.signature.wrapping_mul(group.count));
     groups.chain(snapshot.by_id.iter().map(|goroutine| goroutine.id)).fold(0, u64::wrapping_add)

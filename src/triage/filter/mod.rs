@@ -35,7 +35,8 @@ impl Filter {
         self.baseline.get_or_insert_default().add(healthy);
     }
 
-    /// For the baseline's own dumps. What is hidden on one side alone would seem to have come or gone.
+    /// The filter for the baseline's own dumps. A stack that is hidden on one side alone would seem to have come or
+    /// gone.
     pub fn without_baseline(&self) -> Filter {
         Filter::new(self.focus.clone(), self.ignore.clone(), self.label.clone())
     }

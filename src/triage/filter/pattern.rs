@@ -23,12 +23,12 @@ impl Pattern {
         &self.text
     }
 
-    /// Whether it matches a part of one of the stack's functions, or of its creator.
+    /// Whether the pattern matches a part of one of the stack's functions, or of its creator.
     pub fn matches(&self, stack: &Stack) -> bool {
         stack.frames.iter().chain(&stack.creator).any(|frame| self.matches_frame(frame))
     }
 
-    /// Whether it is the whole name, long or short, of one of the stack's functions.
+    /// Whether the pattern is the whole name, long or short, of one of the stack's functions.
     pub fn names(&self, stack: &Stack) -> bool {
         stack.frames.iter().any(|frame| *frame.function == self.text || frame.symbol().readable() == self.text)
     }

@@ -11,7 +11,7 @@ use crate::triage::cohort::Cohort;
 use crate::triage::graph::{Graph, Link, Reason};
 use crate::triage::scene::Scene;
 
-/// Puts the crash first. It takes over what was found about the goroutine that it names.
+/// Puts the crash first. A finding about the same goroutines is merged into the crash.
 pub fn add<'a>(scene: &Scene<'a>, graph: &Graph<'a>, findings: &mut Vec<Finding<'a>>) {
     let Some(mut crash) = find(scene, graph) else { return };
     let mut listed: HashSet<usize> = crash.members().collect();
@@ -42,7 +42,7 @@ fn find<'a>(scene: &Scene<'a>, graph: &Graph<'a>) -> Option<Finding<'a>> {
         () => Crash::Other,
     };
     let is_in_bubble = |group: &Group| group.state().ends_with("(durable)") || group.state().ends_with("(synctest)");
-    // The tests that only wait for other tests are idle, which leaves those that hold the run up.
+    // Tests that only wait for other tests count as idle, which leaves the tests that hold the run up.
     let is_hung = |(group, cohort): &(&Group, &Cohort)| {
         let is_blamed = crash == Crash::TestTimeout || (crash == Crash::AllBlocked && cohort.wait != Wait::Running);
         is_blamed && cohort.site().is_some() && (cohort.is_test() || is_in_bubble(group))
@@ -75,7 +75,7 @@ fn find<'a>(scene: &Scene<'a>, graph: &Graph<'a>) -> Option<Finding<'a>> {
     })
 }
 
-/// The goroutine that was at work on the same object as the one that noticed a race.
+/// The other side of a map race: a running goroutine in a method of the same object, or else of the same type.
 fn other_party<'s, 'a: 's>(
     snapshot: &Snapshot,
     failing: &Cohort<'a>,

@@ -27,9 +27,9 @@ pub struct Suspects<'s, 'a> {
 enum Bond<'a> {
     Resource(usize),
     Function(u64),
-    /// They grow, and one function starts them.
+    /// Both counts grow, and one function starts the goroutines.
     Creator(u64),
-    /// They grow, and are the helpers that a library keeps for each connection.
+    /// Both counts grow, and are of the background goroutines that one library starts for each connection.
     Library(Option<&'a str>),
 }
 
@@ -48,7 +48,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
             let is_blocked = lead.wait.is_lock() || lead.wait == Wait::Write;
             // Whatever else is stuck during a shutdown may only have lost its workers to it.
             let is_shutdown = lead.role.is_main && lead.task == Some(Task::Shutdown);
-            // A goroutine that is proved lost, but is alone and holds nothing up, matters less than a hang that may be.
+            // One goroutine that can never wake, but holds nothing up, matters less than a possible hang.
             let is_felt = finding.holds_up_work || is_blocked || lead.course.growth > Growth::None;
             let is_minor = finding.ground == Some(Ground::Unwakeable) && !is_felt;
             (
@@ -86,7 +86,8 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let mut is_followed = vec![false; cohorts.len()];
         for suspect in &suspects {
             let (mut waiter, is_fault) = (suspect.index, self.level(suspect.index) > Level::Doubt);
-            // What a faulty cohort waits for belongs to its fault. A doubt only joins another suspect.
+            // The whole chain behind a faulty cohort belongs to its fault. A doubtful cohort joins only another
+            // suspect.
             while let Some(link) = self.graph.link_from(waiter).filter(|link| is_fault || is_member[link.awaited]) {
                 groups.union(waiter, link.awaited);
                 (is_member[link.awaited], waiter) = (true, link.awaited);
@@ -95,7 +96,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
                 }
             }
         }
-        // Where all the candidates for a blocker are of one fault, it does not matter which is right.
+        // Where all the possible blockers belong to one fault, the waiter does too, whichever of them blocks it.
         for suspect in &suspects {
             let edges = self
                 .graph
@@ -133,15 +134,16 @@ impl<'s, 'a> Suspects<'s, 'a> {
         ]
     }
 
-    /// Growing in step is no tie, since the same traffic feeds many stacks. But a parent grows with its
-    /// children, and a library's helpers grow with whoever uses the library.
+    /// Pairs of growing cohorts that are one fault. Growing in step is not enough, since the same traffic feeds many
+    /// stacks. But a parent grows with its children, and a library's background goroutines grow with the library's
+    /// callers.
     fn growing_pairs(&self, suspects: &[&'s Cohort<'a>]) -> Vec<(usize, usize)> {
         let rises = |cohort: &&Cohort| cohort.course.growth > Growth::None;
         let gain = |cohort: &Cohort| cohort.counts.last().saturating_sub(cohort.counts.first());
         let mut growing: Vec<&Cohort> = suspects.iter().copied().filter(rises).collect();
         growing.sort_by_key(|cohort| Reverse(gain(cohort)));
         let mut pairs = Vec::new();
-        // Every request has the same helpers, which therefore cannot make two requests one fault.
+        // Every request has the same background goroutines, which therefore cannot make two requests one fault.
         for &child in growing.iter().filter(|child| child.role.rest.is_none()) {
             pairs.extend(self.scene.parents(child).into_iter().filter(rises).map(|parent| (child.index, parent.index)));
         }
@@ -159,7 +161,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
     }
 
     fn finding(&self, members: &[&'s Cohort<'a>]) -> Option<Finding<'a>> {
-        // A library's helpers that grow with their users are as suspect as those users, and no more.
+        // A library's background goroutines that grow with their callers are no more suspect than the callers.
         let has_growing_user = members.iter().any(|it| it.role.rest.is_none() && it.course.growth == Growth::Grows);
         let bar = |member: &Cohort| {
             if has_growing_user && member.role.rest.is_some() { Level::Possible } else { Level::Doubt }
@@ -172,7 +174,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let is_to_own_code = |link: &&Link| self.scene.cohorts[link.awaited].role.is_own();
         // Past the last lock, the chain only explains why that lock's holder is slow.
         let decisive = match self.cycle(lead) {
-            // Every step of a cycle is a cause. Name a sure one, or else the code that a maintainer can change.
+            // Every link of a cycle is a cause. Name a sure one, or else the code that a maintainer can change.
             Some(_) => (chain.first().filter(|link| is_lock(link) || link.reason.is_firm()))
                 .or(chain.iter().find(is_to_own_code))
                 .or(chain.first()),
@@ -217,7 +219,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let is_witnessed = (is_followed && !cohort.is_over())
             || cohort.course.has_sound_age
             || matches!(ground, Ground::Deadlock | Ground::Accused);
-        // With a deadline ahead of its root, a hang may only be a slow step.
+        // If the root's wait has a deadline still to come, the hang may only be a slow step.
         let root = &self.scene.cohorts[root];
         let ends_soon = root.probed(|probe| probe.is_still && probe.wakes_in_ms().is_some()) && !cohort.is_aged();
         match level {

@@ -11,7 +11,7 @@ use super::graph::Graph;
 use super::harm::Assessment;
 use super::scene::Scene;
 
-/// `assessments` and `hiders` go with the cohorts. Both lists have the most suspicious first.
+/// `assessments` and `hiders` have an entry for each cohort. Both results have the most suspicious first.
 pub fn find<'a>(
     scene: &Scene<'a>,
     graph: &Graph<'a>,

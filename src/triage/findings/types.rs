@@ -55,12 +55,12 @@ impl Confidence {
 pub struct Finding<'a> {
     pub kind: FaultKind,
     pub confidence: Confidence,
-    /// The stuck or growing cohort that a maintainer would open.
+    /// The lead is the stuck or growing cohort that a maintainer would open.
     pub lead: usize,
-    /// Why the lead is suspect. Nothing for a crash in which it is not.
+    /// Why the lead is suspect. `None` for a crash whose goroutine is not also stuck.
     pub ground: Option<Ground>,
     pub crash: Option<Crash>,
-    /// What it waits for, or the lead itself when that is the root which others wait for.
+    /// The cohort that the lead waits for, or the lead itself when the other cohorts wait for the lead.
     pub cause: Option<usize>,
     /// The way from the lead to the root, or round the cycle.
     pub chain: Vec<Link<'a>>,
@@ -68,7 +68,7 @@ pub struct Finding<'a> {
     pub candidates: Vec<Link<'a>>,
     /// The other cohorts that the fault stops, largest first.
     pub related: Vec<usize>,
-    /// A request, a test or the main goroutine is among those stopped.
+    /// The fault stops a request, a test or the main goroutine.
     pub holds_up_work: bool,
     /// The baseline has goroutines at the lead's stack too.
     pub is_in_baseline: bool,
@@ -101,6 +101,6 @@ pub struct Undecided {
     pub check: Check,
     pub ground: Ground,
     pub lack: Lack,
-    /// Other undecided cohorts that are one question with it.
+    /// Other undecided cohorts that would be the same fault.
     pub related: Vec<usize>,
 }

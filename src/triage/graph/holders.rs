@@ -17,11 +17,11 @@ use crate::triage::cohort::{Basis, Cohort, Oddness, Origin};
 use crate::triage::scene::{SEARCH_LIMIT, Scene, unit};
 use crate::triage::sizes::{AGED_MINUTES, SERIES, SEVERAL};
 
-/// A lock lies at most this far into the object that it guards.
+/// A mutex field lies at most this many bytes into its struct.
 const OBJECT_BYTES: u64 = 1024;
 /// More objects than this, each with one waiter, more likely share a holder than form a ring.
 const LONGEST_RING: u64 = 4;
-/// A reader can look into this many candidates.
+/// More possible holders than this are too many for a person to check.
 const CANDIDATES: usize = 3;
 /// Code that takes a lock through helpers does so within a few calls.
 const HELPER_DEPTH: usize = 3;
@@ -35,7 +35,7 @@ enum Clue {
     SameObject,
     /// The running process shows a pointer to the object on its stack.
     Pointer,
-    /// Each waits at one line for another object's lock.
+    /// A few goroutines wait at one line, each for another object's lock, as in a lock-order deadlock.
     Ring,
     PastHelperCall,
     SameType,
@@ -61,7 +61,8 @@ pub fn add<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>]) {
             explained.insert(to, resource.waiters[0]);
         }
     }
-    // An object often has several locks, and the holder of one is in a method of that object whoever holds the others.
+    // A struct often has several mutexes. A goroutine that is known to hold one is in a method of that struct anyway,
+    // which is then no evidence that it holds the others.
     for resource in resources.iter_mut().filter(|resource| resource.fate == Fate::Blocked) {
         let Edge { to, reason } = resource.edges[0];
         let is_guess = matches!(reason, Reason::SameObject(_) | Reason::SameType(_) | Reason::Reaches);
@@ -76,12 +77,13 @@ pub fn add<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>]) {
 /// Look-ups that thousands of locks can share.
 #[derive(Default)]
 struct Indexes {
-    /// Each object that a cohort in an odd wait is in a method of, with that cohort.
+    /// The receivers of all the cohorts that are not idle, each with the index of its cohort.
     objects: OnceCell<BTreeSet<(u64, usize)>>,
     /// The cohorts that are further on than each call.
     past: RefCell<HashMap<u64, Rc<[usize]>>>,
 }
 
+/// The search for the holder of one lock.
 struct HolderSearch<'s, 'a> {
     scene: &'s Scene<'a>,
     indexes: &'s Indexes,
@@ -90,7 +92,8 @@ struct HolderSearch<'s, 'a> {
     waiters: BTreeSet<usize>,
     /// The first lock call in each function that asks for the lock.
     askers: BTreeMap<u64, &'a Frame>,
-    /// The objects that the lock lies in or, with no address, whose methods ask for it.
+    /// The addresses of the structs that contain the lock. Where its address is unknown, the receivers of the methods
+    /// that lock it.
     guarded: BTreeSet<u64>,
 }
 
@@ -118,7 +121,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         }
     }
 
-    /// With no addresses, waiters and holders that grow exactly in step show a lock for each pair.
+    /// How many locks there are, if the dumps give no addresses but waiters and holders grow exactly in step: one for
+    /// each pair.
     fn pairs(&self) -> Option<u64> {
         let counts = &self.lead.recent;
         let is_rising =
@@ -127,7 +131,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         self.past(asker).find(|other| other.recent == *counts).map(Cohort::present)
     }
 
-    /// One edge is to the holder. Several are to candidates, unless they are proved to share the lock.
+    /// A single edge leads to the holder. Several lead to candidates, unless they are proved to share the lock.
     fn holders(&self) -> (Vec<Edge<'a>>, Fate) {
         let mut proved = self.proved();
         proved.sort_by_key(|edge| Reverse(self.scene.cohorts[edge.to].oddness()));
@@ -196,7 +200,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             Clue::SameDumps | Clue::SamePackage => Reason::Nearby,
         };
         let best_ones = found.into_iter().filter(|(_, (clue, _))| *clue == best);
-        // Among other waiters, the one that came through another method of the type stands out.
+        // A lone waiter that came through another method of the type is a weak guess. Among other waiters it stands
+        // out.
         let is_sure = best != Clue::CalledByType || self.waiters.len() > 1;
         (self.best(best_ones.map(|(other, (_, frame))| (other, reason(other, frame))).collect()), is_sure)
     }
@@ -274,7 +279,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         })
     }
 
-    /// Among equal clues: on the very object, at stacks most like the waiters', lasting, and in the oddest wait.
+    /// Keeps the best of several with equal clues: at stacks most like the waiters', on the very object, lasting, and
+    /// in the oddest wait.
     fn best(&self, mut found: Vec<(&'s Cohort<'a>, Reason<'a>)>) -> Vec<Edge<'a>> {
         let is_standard = locker(self.lead).is_some_and(|asker| asker.is_standard);
         // A goroutine in standard code may be past another file's or another Once's lock, so the callers must match too.
@@ -288,7 +294,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             let is_on_object = self.on_guarded(other).is_some() || is_pointing || is_waiter;
             let is_elsewhere = other.wait.is_lock() && !is_waiter;
             let lasts = other.history.window.is_some();
-            // Another branch of a helper is on a later line too, so the outermost caller says most.
+            // A later line of a helper may only be another branch, so being further on in the outermost caller counts
+            // most.
             let is_past = |call: &'a Frame| self.past(call).any(|it| it.index == other.index);
             let further = self.helpers().enumerate().filter(|&(_, call)| is_past(call)).map(|(depth, _)| depth).last();
             Reverse((likeness(other), is_on_object, lasts, other.oddness(), is_elsewhere, is_waiter, further))
@@ -299,7 +306,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         best.map(|&(other, reason)| Edge { to: other.index, reason }).collect()
     }
 
-    /// A holder that retries is at another stack in each dump, but it is always the only one.
+    /// Keeps the cohorts that could be the holder. A holder that retries is at another stack in each dump, so failing
+    /// that, one goroutine in total over all these stacks will do.
     fn possible_holders<T: Copy>(&self, all: Vec<T>, cohort: impl Fn(&T) -> &'s Cohort<'a>) -> Vec<T> {
         let mut found: Vec<T> = all.iter().copied().filter(|it| self.could_hold(cohort(it))).collect();
         let is_alone = |position: usize| all.iter().map(|it| cohort(it).recent[position]).sum::<u64>() == 1;
@@ -353,7 +361,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         mutex.is_followed && near.all(|(frame, _)| code.at(frame).is_some()) && !holds()
     }
 
-    /// Any number of readers can hold a lock that a writer waits for, but only one goroutine any other.
+    /// A writer can be waiting for any number of readers. Every other lock has one holder for each object.
     fn most_holders(&self) -> u64 {
         let is_shared = |&waiter: &usize| self.scene.cohorts[waiter].wait == Wait::WriteLock;
         if self.resource.waiters.iter().take(SEARCH_LIMIT).any(is_shared) { u64::MAX } else { self.resource.objects }
@@ -372,6 +380,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         Some(members.filter(is_on).count() as u64)
     }
 
+    /// The cohorts that have a pointer to the lock's struct on their stacks, by the running process.
     fn pointing(&self) -> impl Iterator<Item = &'s Cohort<'a>> {
         let ids = self.lead.live.iter().filter_map(|probe| probe.holding).flat_map(|holding| &holding.candidates);
         ids.take(SEARCH_LIMIT).filter_map(|&id| self.scene.cohort_with(id))
@@ -395,13 +404,14 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         (0..found.len()).map(move |position| &scene.cohorts[found[position]])
     }
 
-    /// Nothing but the lock itself ends a wait for it, so whoever has left the queue was granted the lock.
+    /// Whether the lock is only contended, and not stuck. `Lock` cannot be cancelled, so a waiter that has left did get
+    /// the lock.
     fn changes_hands(&self) -> bool {
         let (scene, lead) = (self.scene, self.lead);
         let waiters = || self.resource.waiters.iter().map(|&waiter| &scene.cohorts[waiter]);
         let mut others = self.askers.values().flat_map(|asker| self.past(asker));
         let (Basis::Ids, Some(window)) = (scene.basis, lead.history.window) else {
-            // Where the queue keeps its exact length, those that get past may have another object's lock.
+            // Where the queue keeps its exact length, the goroutines that get past may have another object's lock.
             let has_varied = scene.basis == Basis::Age || waiters().any(|waiter| !waiter.recent.is_sorted());
             return (has_varied && others.any(Cohort::is_at_work)) || self.may_take_turns();
         };

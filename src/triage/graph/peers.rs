@@ -37,7 +37,8 @@ fn wakers(waiter: &Cohort) -> Option<Vec<u64>> {
     Some(all.iter().map(ids).collect::<Option<Vec<_>>>()?.concat())
 }
 
-/// Also says whether nobody else can come. Nothing unless every awaited channel could be followed.
+/// The edges that the source gives, and whether no other goroutine can come. `None` unless the source shows every use
+/// of each awaited channel.
 fn by_source<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Option<(Vec<Edge<'a>>, bool)> {
     waiter.awaited_cases().next()?;
     let (mut edges, mut can_come) = (Vec::new(), !scene.shows_everyone());
@@ -66,7 +67,7 @@ fn can_still_come<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, case: &Case, peer:
     if peer.is_goroutine && peer.part == Part::Intake {
         return false;
     }
-    // A step may lie ahead of a goroutine that is elsewhere in the same code, as a deferred release does.
+    // A goroutine that is elsewhere in the same code may still get to the channel, as it does to a deferred `close`.
     let is_on_its_way = |other: &Cohort| {
         let is_in_function = other.stack.frames.iter().any(|frame| frame.symbol().name == symbol.name);
         other.index != waiter.index && (is_in_function || (!case.is_local && other.role.work.is_none()))

@@ -7,7 +7,7 @@ use crate::triage::cohort::{Cohort, Oddness, Origin, Task, naming};
 use crate::triage::filter::Baseline;
 use crate::triage::scene::{SEARCH_LIMIT, Scene, unit};
 
-/// A slot is taken in the function that uses it, or in a helper which that function calls.
+/// A slot of a pool or a semaphore is taken in the function that uses it, or in a helper which that function calls.
 const SLOT_DEPTH: usize = 2;
 /// Only the largest few cohorts that wait for a resource are searched from, which bounds the work.
 const WAITERS_TRACED: usize = 4;
@@ -19,7 +19,8 @@ pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, baseline: Option<
     }
     let waiter = &scene.cohorts[resource.waiters[0]];
     edges.extend(last_requests(scene, waiter).chain(own_loops(scene, waiter)));
-    // Where the running process has listed all who can release the resource, a guess can only choose among them.
+    // Where the running process has listed every goroutine that can release the resource, a guess can only choose among
+    // them.
     if resource.is_complete_by == Some(Witness::Live) {
         edges.retain(|edge| resource.edges.iter().any(|known| known.to == edge.to));
     }
@@ -57,7 +58,7 @@ fn has_started(parent: &Cohort, child: &Cohort) -> bool {
     site.zip(starter).is_some_and(|(site, starter)| (site.owner(), site.name) == (starter.owner(), starter.name))
 }
 
-/// The callers of a singleflight, a pool or a semaphore wait for those that got further in the same function.
+/// The callers of a singleflight, a pool or a semaphore wait for the goroutines that got further in the same function.
 fn further<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     let frames = || waiter.stack.frames.iter().map(|frame| &**frame).zip(&waiter.role.origins);
     let site = waiter.role.site.unwrap_or(usize::MAX);
@@ -112,7 +113,7 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
         waiter.is_sending && unit(creator) == unit(site) && !matches!(creator.symbol().name, "main" | "init")
     });
     let of_family = family.into_iter().flat_map(|creator| scene.of_owner(creator.symbol().owner()).take(SEARCH_LIMIT));
-    // A request that gets on in another object of the type says nothing of this object's channel.
+    // A request that makes progress on another receiver says nothing of this receiver's channel.
     let is_elsewhere = |other: &Cohort<'a>| {
         let (own, others) = (scene.objects(waiter), scene.objects(other));
         !own.is_empty() && !others.is_empty() && own.is_disjoint(others)
@@ -138,7 +139,7 @@ fn has_traceable_workers<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> bool {
     // `go func() { wg.Wait(); close(done) }()` waits for goroutines that its parent started.
     let waits_for_siblings =
         site.is_closure && (scene.siblings(waiter).next().is_some() || waiter.stack.creator.is_none());
-    // Without parent ids, workers of another type cannot be told from strangers.
+    // Without parent ids, only workers of the waiter's own type can be recognised.
     let starters = scene.starters(waiter);
     let is_traceable = starters.alive + starters.gone > 0 || !site.receiver.is_empty();
     let is_alone = scene.children(waiter).all(|child| child.oddness() == Oddness::AtRest && waiter.is_request());

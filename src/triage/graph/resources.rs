@@ -14,7 +14,7 @@ use crate::series::{Departure, TimeAtStack};
 use crate::triage::cohort::{self, Cohort, Oddness, Owner, is_lock_machinery};
 use crate::triage::scene::Scene;
 
-/// Two waiters that share an address, or one of these, wait for one resource.
+/// Two waiters that share an address, or an identity, wait for one resource.
 #[derive(PartialEq, Eq, Hash)]
 enum Identity<'a> {
     /// A peer's address, or a path.
@@ -67,7 +67,7 @@ fn resource<'a>(scene: &Scene<'a>, kind: ResourceKind, mut waiters: Vec<&Cohort<
     }
 }
 
-/// Nothing for a cohort whose wait could not be part of a fault, which is most of a program.
+/// `None` for a cohort whose wait could not be part of a fault, which is most of a program.
 fn kind(cohort: &Cohort) -> Option<ResourceKind> {
     let is_plain_idle = cohort.oddness() <= Oddness::InOwnLoop && cohort.task.is_none() && !cohort.is_leaked;
     let is_fed_by_nobody =
@@ -87,7 +87,7 @@ fn kind(cohort: &Cohort) -> Option<ResourceKind> {
 
 /// The address of the object that each of a cohort's stuck goroutines waits on.
 fn addresses(scene: &Scene, cohort: &Cohort) -> impl Iterator<Item = u64> {
-    // Where nobody passes, the latest arrivals are stuck too.
+    // Where no goroutine gets through, the latest arrivals are stuck too.
     let stays = if cohort.size() > cohort.history.stayed && !cohort.is_over() {
         &cohort.stays
     } else {

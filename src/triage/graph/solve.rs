@@ -29,7 +29,8 @@ pub fn solve<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>], waits: &[Opt
     mark_cycles(scene, resources, waits);
 }
 
-/// A resource is served if someone who can release it gets work done, and then its waiters can go on too.
+/// A resource is served if a goroutine that can release it gets work done. Its waiters then serve their own waiters in
+/// turn.
 fn spread_progress(scene: &Scene, resources: &mut [Resource], waits: &[Option<u32>]) {
     // Node `n` is resource `n`, with an edge to each resource that its releasers wait for.
     let mut graph = DiGraph::<(), Witness>::with_capacity(resources.len(), 0);
@@ -37,7 +38,7 @@ fn spread_progress(scene: &Scene, resources: &mut [Resource], waits: &[Option<u3
     let mut served = Vec::new();
     for (index, resource) in resources.iter().enumerate() {
         let waiter = &scene.cohorts[resource.waiters[0]];
-        // A healthy twin of a stuck object must not excuse it.
+        // One stuck releaser is enough: a healthy goroutine in the same code may belong to another object.
         let is_stuck_fast = |edge: &Edge| {
             let other = &scene.cohorts[edge.to];
             let has_stayed = other.course.stay >= Stay::Few && scene.basis != Basis::Counts;
@@ -72,7 +73,8 @@ fn spread_progress(scene: &Scene, resources: &mut [Resource], waits: &[Option<u3
     }
 }
 
-/// Nobody keeps up with a queue that grows, and whoever serves a standing queue is busy in every dump.
+/// A queue that grows is not being served. A queue that never empties is served only if a releaser is busy in every
+/// dump.
 fn could_be_served(scene: &Scene, resource: &Resource) -> bool {
     let waiter = &scene.cohorts[resource.waiters[0]];
     let releasers = || resource.edges.iter().map(|edge| &scene.cohorts[edge.to]);
@@ -83,22 +85,24 @@ fn could_be_served(scene: &Scene, resource: &Resource) -> bool {
 
 /// Whether another cohort's progress would show that the waiter is served, given the reason that ties the two.
 fn could_serve(waiter: &Cohort, reason: Reason) -> bool {
-    // A scheduler that has not run the sender outranks a guess at who serves it.
+    // If the scheduler has not run the sender at all, that outranks a guess at who receives from it.
     let is_left_waiting = waiter.is_sending && waiter.task.is_some() && waiter.probed(|probe| probe.is_still);
     match reason {
-        // The waiter is itself in the loop that should answer it, so the others in that loop have other objects.
+        // The waiter is itself in the loop that should answer it, so other goroutines in that loop belong to other
+        // objects.
         Reason::OtherSide(peer) if peer.is_goroutine && waiter.role.is_in_helper => !peer.is_on(waiter.stack),
         _ if is_left_waiting => reason.witness() < Witness::Series,
         _ => reason.is_firm() || waiter.is_sending,
     }
 }
 
+/// Whether `other` makes enough progress to release the waiter in time.
 fn goes_on(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
     // Each of a crowd of parents has children of its own, so a few busy children do not speak for all.
     let is_enough = !matches!(reason, Reason::Child | Reason::OtherSide(_))
         || waiter.is_sending
         || 2 * other.counts.peak() >= waiter.size();
-    // An idle loop that sometimes takes work from someone else says nothing of this waiter.
+    // An idle loop that sometimes takes work from another goroutine says nothing of this waiter.
     let is_idle =
         other.oddness() == Oddness::InOwnLoop && other.history.window.is_some() && !matches!(reason, Reason::Child);
     let is_paced = other.role.has_rule(RuleKind::Paced) && matches!(reason, Reason::Child);
@@ -121,7 +125,7 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
     let is_only_one = resource.is_complete_by.is_some() && is_sole;
     let releasers = resource.edges.iter().map(|edge| &scene.cohorts[edge.to]);
     let strangers: Vec<&Cohort> = releasers.filter(|other| are_on_two_channels(waiter, other)).collect();
-    // Whoever queues for a lock behind a goroutine of another object is of that object too.
+    // A stranger works on another object than the waiter does. So does a goroutine that waits for a stranger's lock.
     let is_stranger = |other: &Cohort| {
         let is_behind =
             |it: &&Cohort| other.wait.is_lock() && it.site().is_some_and(|site| other.frame_of(site).is_some());
@@ -149,7 +153,8 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
     let best = resource.edges.first().map(rank);
     resource.edges.retain(|edge| Some(rank(edge)) == best);
     resource.edges.dedup_by_key(|edge| edge.to);
-    // Any child or user of a slot that has stopped holds the waiter up. Of several that only could, one may.
+    // Each stopped child, or holder of a slot, does block the waiter. Several goroutines that merely could wake it are
+    // only candidates.
     let is_tied = |edge: &Edge| edge.reason.is_firm() && !matches!(edge.reason, Reason::Reaches);
     if resource.edges.len() == 1 || resource.edges.first().is_some_and(is_tied) {
         resource.fate = Fate::Blocked;
@@ -169,7 +174,7 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     let has_stayed = other.history.window.is_some()
         || other.course.stay >= Stay::Lingers
         || (waiter.course.growth == Growth::Grows && other.stays.is_empty());
-    // A goroutine that was waiting before the other stopped is not behind it, unless it awaits the other's end.
+    // A wait that is minutes older than the other cohort's cannot have been caused by that cohort.
     let came_later = waiter.history.minutes < other.history.minutes + AGED_MINUTES || other.wait.ends_by_itself();
     // `Close` may wait for a loop that looks idle, because that loop was never told to stop.
     let awaits_end =
@@ -192,7 +197,8 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     }
 }
 
-/// A sender and a receiver cannot both be parked on one channel, so each has that field of another object.
+/// A sender and a receiver cannot both be blocked on one channel, so the same field name must be in two different
+/// structs.
 fn are_on_two_channels(waiter: &Cohort, other: &Cohort) -> bool {
     let is_opposite = |own: &Case, its: &Case| {
         own.direction != its.direction && own.name.rsplit('.').next() == its.name.rsplit('.').next()

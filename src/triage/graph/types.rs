@@ -14,16 +14,17 @@ pub struct Resource<'a> {
     pub addresses: Vec<u64>,
     /// How many objects these are, as far as the dumps show.
     pub objects: u64,
-    /// Its declaration, if it is a lock.
+    /// The declaration in the source, if the resource is a lock.
     pub mutex: Option<&'a Mutex>,
-    /// Once solved, only those with the best evidence. If it is blocked, the first leads to the blocker.
+    /// The cohorts that could release the resource. `solve` keeps only the best; if the fate is `Blocked`, the first is
+    /// the blocker.
     pub edges: Vec<Edge<'a>>,
-    /// Who shows that `edges` leaves out nobody who could release it.
+    /// The evidence, if any, that `edges` has every goroutine that could release the resource.
     pub is_complete_by: Option<Witness>,
     /// A loop of the waiters' type that the baseline has and these dumps lack.
     pub lost_loop: Option<Arc<Frame>>,
     pub fate: Fate,
-    /// It is on a cycle of waits.
+    /// The resource is on a cycle of waits.
     pub cycle: Option<Cycle>,
 }
 
@@ -43,11 +44,11 @@ pub enum ResourceKind {
 pub enum Fate {
     /// The edges, if there are any, are only candidates.
     Unknown,
-    /// Whoever releases it gets work done.
+    /// The goroutine that releases the resource gets work done.
     Served(Witness),
-    /// Whoever should release it has stopped.
+    /// The goroutine that should release the resource is stuck itself.
     Blocked,
-    /// Nobody is left who could release it.
+    /// No goroutine is left that could release the resource.
     Abandoned(Witness),
 }
 
@@ -58,7 +59,7 @@ pub enum Cycle {
     Firm,
 }
 
-/// Where evidence comes from, best first.
+/// A witness is a source of evidence. The most trusted comes first, and wins where two disagree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Witness {
     Runtime,
@@ -86,28 +87,28 @@ pub struct Link<'a> {
 /// Why a cohort could release a resource, best first. Each frame is the one that shows it.
 #[derive(Clone, Copy)]
 pub enum Reason<'a> {
-    /// A lock checker has named it, or the running process shows its deferred unlock.
+    /// go-deadlock has named the holder, or the running process shows a deferred `Unlock`.
     Proved(Witness),
     /// The source shows that this frame has taken the lock.
     Holds(&'a Frame, &'a Held),
-    /// The source shows it in the function on the other side of the channel.
+    /// The source shows the cohort in the function at the other end of the channel.
     OtherSide(&'a Peer),
-    /// It was started by the waiter.
+    /// The waiter started the cohort's goroutines.
     Child,
-    /// It has got further in a function in which the others wait, as a lock's holder or a pool's user has.
+    /// The cohort is further on in the function in which the waiters are, as a lock's holder or a pool's user is.
     Further(&'a Frame),
-    /// It is in a method of the object that has the lock.
+    /// The cohort is in a method of the struct that has the lock.
     SameObject(&'a Frame),
-    /// It waits for the lock itself, having left the object and come back.
+    /// The cohort waits for the lock itself, having called out of the locked type and back into it.
     Reentry(&'a Frame),
-    /// Each waits at one line for another object's lock.
+    /// A few goroutines wait at one line, each for another object's lock.
     Ring,
-    /// The running process shows that it can reach the resource, which few can.
+    /// The running process shows that the cohort is one of few with a pointer to the resource.
     Reaches,
-    /// It is a request that a server which is shutting down still serves.
+    /// The cohort is a request that a graceful shutdown waits for.
     Serving,
     SameType(&'a Frame),
-    /// It is stuck in the same package, or stopped in the very dumps in which the others waited.
+    /// The cohort is stuck in the same package, or stopped in the very dumps in which the waiters did.
     Nearby,
 }
 
@@ -118,7 +119,7 @@ impl Resource<'_> {
 }
 
 impl ResourceKind {
-    /// Whether another goroutine releases it, in some way other than by unlocking.
+    /// Whether another goroutine releases the resource, in some way other than by unlocking.
     pub fn is_internal(self) -> bool {
         !matches!(self, ResourceKind::Lock | ResourceKind::Outside)
     }
@@ -140,7 +141,7 @@ impl Reason<'_> {
         }
     }
 
-    /// Whether the evidence shows the tie, where otherwise it only suggests one.
+    /// Whether the evidence shows that one cohort waits for the other, and does not merely suggest it.
     pub fn is_firm(self) -> bool {
         !matches!(self, Reason::SameType(_) | Reason::Nearby)
     }

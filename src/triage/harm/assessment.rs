@@ -2,7 +2,7 @@
 
 pub use crate::triage::graph::Witness;
 
-/// Those that are nearer to a cause come first.
+/// Where two checks give the same level, the earlier wins: a hang is often the cause of a leak.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Check {
     Hang,
@@ -19,13 +19,13 @@ pub struct Assessment {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     Quiet,
-    /// A healthy reading cannot be excluded.
+    /// A healthy program could look like this too.
     Doubt,
     /// A fault is the better explanation.
     Possible,
     /// No healthy program looks like this.
     Likely,
-    /// It is proved.
+    /// The fault is proved.
     Certain,
 }
 
@@ -36,28 +36,28 @@ pub enum Ground {
     NotApplicable,
 
     // For a fault.
-    /// The runtime or goleak says that it is leaked.
+    /// The runtime or goleak has reported a leak.
     Reported,
     NilChannel,
-    /// The running process shows that nothing can wake it.
+    /// The running process shows that nothing can wake the goroutines.
     Unwakeable,
-    /// The running process shows that what it waits for can never come.
+    /// The running process shows that a channel of the wait can never be ready.
     DeadCase,
-    /// Nobody is left who could release it.
+    /// No goroutine is left that could end the wait.
     Abandoned(Witness),
     Deadlock,
-    /// A lock checker, such as go-deadlock, has reported its wait.
+    /// A lock checker, such as go-deadlock, has reported the wait.
     Accused,
     /// No goroutine of the program can run.
     Standstill,
-    /// It has not run, and no timer or deadline will end its wait.
+    /// The goroutines have not run, and no timer or deadline will end the wait.
     Endless,
-    /// It waits for a cohort that looks stuck too, or such a cohort waits for it.
+    /// The cohort waits for another that looks stuck too, or the other way round.
     Tied,
     Overtaken,
-    /// A wait of its kind should end soon.
+    /// A wait of this kind should end soon.
     OddWait,
-    /// It is in the middle of a task.
+    /// The goroutines are in the middle of a task.
     Unfinished,
     StarterGone,
     Crowd,
@@ -66,16 +66,16 @@ pub enum Ground {
     OpenHandle,
     AlwaysRuns,
 
-    // Against one.
-    /// The dumps do not show that it stays.
+    // Against a fault.
+    /// The dumps do not show that the same goroutines stay.
     MayPass,
     Rests,
-    /// Its wait is meant to last.
+    /// The wait is meant to last.
     Purpose(Witness),
     Served(Witness),
-    /// It is named like something that is meant to wait.
+    /// The function is named like one that is meant to wait.
     Named,
-    /// Goroutines here do exit, or are old ones that gather at their queue.
+    /// Goroutines here do exit, or are a pool's existing workers that gather at their queue.
     TurnsOver,
 }
 

@@ -16,6 +16,7 @@ use crate::triage::graph::{Cycle, Fate, Graph};
 use crate::triage::scene::Scene;
 use crate::triage::sizes::{CROWD, SEVERAL};
 
+/// Grades cohorts as hangs, with the facts about the whole process that all the grades need.
 pub struct HangCheck<'s, 'a> {
     scene: &'s Scene<'a>,
     graph: &'s Graph<'a>,
@@ -106,7 +107,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         })
     }
 
-    /// What it would mean if the cohort stayed, by its stack alone.
+    /// How grave it would be if the cohort stayed, by its stack alone.
     fn meaning(&self, cohort: &Cohort<'a>) -> Assessment {
         let role = &cohort.role;
         let (is_aged, is_several) = (cohort.is_aged(), cohort.size() > 1);
@@ -157,7 +158,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         }
     }
 
-    /// What speaks for a fault beyond the stack. `plain` is the grade without it.
+    /// The evidence for a fault beyond the stack. `plain` is the grade without that evidence.
     fn evidence(&self, cohort: &Cohort<'a>, plain: Level) -> [Option<Assessment>; 7] {
         let resource = self.graph.awaited_by(cohort.index);
         let (task, course) = (cohort.task, cohort.course);
@@ -187,7 +188,8 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         ]
     }
 
-    /// What it means that nobody is left to release a cohort. A loop may rest on a channel that nothing feeds.
+    /// How grave it is that no goroutine is left to release a cohort. A loop may rightly idle on a channel that has no
+    /// sender.
     fn abandonment(&self, cohort: &Cohort, witness: Witness) -> Level {
         let is_repeated = cohort.size() > 1 && cohort.awaited_cases().any(|case| case.is_local);
         let is_supervisor = cohort.wait == Wait::WaitGroup
@@ -236,7 +238,8 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             }
             _ => None,
         };
-        // A stream ends with its client, so it waits in a select or a read, and a call cannot be told by its wait.
+        // A stream waits in a select or a read, so a name like `Watch` does not excuse a lock, a write, a send or a
+        // library's call.
         let could_be_stream = cohort.task != Some(Task::Call)
             && !cohort.wait.is_lock()
             && cohort.wait != Wait::Write
@@ -258,6 +261,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             && lengths.min().zip(self.scene.process.seconds()).is_some_and(|(timer, span)| span > timer.as_secs_f64())
     }
 
+    /// Lowers a grade where the dumps do not show well enough that the same goroutines stay.
     fn capped_by_stay(&self, cohort: &Cohort, weighed: Assessment) -> Assessment {
         let Assessment { level, ground } = weighed;
         let (is_series, has_ids) = (self.scene.is_spaced_series(), self.scene.basis == Basis::Ids);
@@ -269,7 +273,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let doubt = Doubt.because(MayPass);
         match cohort.course.stay {
             _ if level == Quiet || cohort.is_aged() || (needs_no_series && !is_series) => weighed,
-            // Nobody can serve these, so whoever leaves has given up.
+            // No goroutine can serve this queue, so a waiter that leaves has only given up.
             Stay::Churns | Stay::Lingers | Stay::Few | Stay::Trickles
                 if matches!(ground, Abandoned(_)) && (cohort.is_sending || cohort.is_request()) && is_series =>
             {
@@ -293,7 +297,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
 fn meaning_in_task(cohort: &Cohort, task: Task) -> Level {
     let role = &cohort.role;
     let awaits_others = matches!(cohort.wait, Wait::WaitGroup | Wait::Cond);
-    // Not even its client can end a plain receive.
+    // A plain receive has no case for cancellation, so it outlasts even the request's client.
     let is_library_call = role.is_in_library && cohort.wait == Wait::Select && !role.may_last;
     let awaits_reply = (role.is_in_helper && cohort.wait.is_receive()) || is_library_call;
     let is_stalled_transfer = cohort.is_aged() && (role.has_rule(RuleKind::Transfer) || cohort.wait == Wait::Syscall);

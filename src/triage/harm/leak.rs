@@ -33,7 +33,7 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
             Doubt.because(Grows)
         }
         Growth::Grows => {
-            // Beside a stop signal, such goroutines have nothing left to wait for.
+            // Such goroutines wait only on done channels, with no timer: a cancel has been forgotten.
             let is_forgotten =
                 cohort.probed(|probe| probe.is_endless() && !probe.cases.is_empty() && probe.values().next().is_none());
             let is_lasting = (cohort.is_aged() || cohort.is_sending) && scene.starters(cohort).are_gone();

@@ -27,7 +27,7 @@ pub fn assess<'a>(scene: &Scene<'a>, graph: &Graph<'a>) -> Vec<[Assessment; 3]> 
     all
 }
 
-/// Two doubts are a finding when one cohort waits for the other: each has a healthy reading, but the pair has none.
+/// Two doubtful cohorts are a finding when one waits for the other: each alone could be healthy, but not the pair.
 fn confirmed_by_each_other(scene: &Scene, graph: &Graph, all: &[[Assessment; 3]]) -> Vec<usize> {
     let stays = |cohort: usize| scene.cohorts[cohort].course.stay == Stay::Stays && scene.is_spaced_series();
     let is_doubted = |cohort: usize| all[cohort][Check::Hang as usize].level >= Level::Doubt;

@@ -1,6 +1,6 @@
 //! Whether a cohort spins: the same goroutine is running in the same function in every dump.
 //!
-//! Busy workers look alike, but someone feeds them.
+//! Busy workers look alike, but another goroutine sends them work.
 
 use super::assessment::Ground::*;
 use super::assessment::Level::*;
@@ -33,7 +33,7 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
             Possible.because(AlwaysRuns)
         }
         () if is_in_pipeline(scene, cohort) => Quiet.because(Served(Witness::Source)),
-        // Its loop has a wait, where its twins rest, and it has never blocked there.
+        // The loop has a select, in which other goroutines idle, and this goroutine has never blocked there.
         () if is_bare_loop && !is_fed && motion == Some(Motion::Busy) && has_resting_twin() => {
             Likely.because(AlwaysRuns)
         }
@@ -45,7 +45,8 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     }
 }
 
-/// Whether the source shows that a running goroutine has just handed a value on, or serves senders that get on.
+/// Whether the source shows that a running goroutine has just sent a value, or receives from senders that make
+/// progress.
 fn is_in_pipeline<'a>(scene: &Scene<'a>, runner: &Cohort<'a>) -> bool {
     let sends = |cohort: &Cohort<'a>| {
         cohort.line.into_iter().flat_map(|line| &line.cases).filter(|case| case.direction == Direction::Send)

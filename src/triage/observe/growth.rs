@@ -17,9 +17,9 @@ const LONG_SERIES: usize = 8;
 /// In standard errors. Far above the usual two, since a program has hundreds of stacks to be lucky.
 const TREND_WITHOUT_IDS: f64 = 6.0;
 const TREND_WITH_IDS: f64 = 3.5;
-/// One in each of two intervals and one more, which a pool that is topped up does not reach.
+/// More than one new goroutine in each of two intervals, which a pool that is only topped up does not reach.
 const LEAST_GAIN: u64 = 3;
-/// A burst has one step this many times the others, and a warm-up a last one as much smaller.
+/// Steps that differ by this factor are a burst, or a warm-up that is levelling off, and no steady leak.
 const UNEVEN: u64 = 4;
 /// The standard deviations by which a count must rise. The more briefly goroutines wait, the more the count jumps.
 const DEVIATIONS_RUNNING: f64 = 3.0;
@@ -57,7 +57,8 @@ pub fn rising(scene: &Scene) -> Vec<(usize, Course)> {
     rising
 }
 
-/// A library keeps helpers for each call or connection. When they grow, so does a rising user of it.
+/// A library starts background goroutines for each call or connection. Their growth confirms a weak rise in its
+/// callers.
 fn confirm_by_helpers(scene: &Scene, rising: &mut [(usize, Course)]) {
     let helpers = rising.iter().filter(|(_, course)| course.growth == Growth::Grows);
     let libraries: HashSet<&str> =
@@ -96,7 +97,7 @@ impl Rise {
         let before = counts[..=start].iter().copied().max().unwrap_or(0);
         let gain = counts[counts.len() - 1].saturating_sub(before);
         let exited = || stays().filter(|stay| stay.end == Departure::Exited && stay.last as usize >= dumps[start]);
-        // Those that pass within one interval are traffic beside the leak, unless they are all there is.
+        // Goroutines that pass within one interval are only traffic beside the leak, unless no goroutine lasts longer.
         let kept = stays()
             .filter(|stay| stay.end == Departure::NotYet && stay.born > dumps[start] as u32 && stay.born < stay.last);
         let exits = 2 * exited().filter(|stay| stay.born < stay.last).count() > kept.count().min(gain as usize)
@@ -148,7 +149,7 @@ fn final_rise(counts: &[u64]) -> (usize, &[u64]) {
     (start, &counts[start..])
 }
 
-/// Whether every step is of a size with the largest, or with the count itself, as when a leak speeds up.
+/// Whether every step is near the largest in size, or is large for the count so far, as when a leak speeds up.
 fn is_even(counts: &[u64]) -> bool {
     let steps = || counts.windows(2).map(|pair| (pair[0], pair[1] - pair[0])).filter(|&(_, step)| step > 0);
     let largest = steps().map(|(_, step)| step).max().unwrap_or(0);

@@ -19,7 +19,7 @@ pub fn always_running(scene: &Scene) -> Vec<usize> {
     let starters = LazyCell::new(|| recent_starters(scene));
     let mut by_function = HashMap::<u64, Vec<&Cohort>>::default();
     let is_running = |cohort: &&Cohort| cohort.wait == Wait::Running && cohort.recent.iter().any(|&count| count > 0);
-    // A connection rests in its outermost function, which may be all that shows of one that is on a CPU.
+    // A goroutine on a CPU may show only its entry function, which the rule tables can mistake for an idle connection.
     let may_spin = |cohort: &&Cohort| cohort.role.rest.is_none() || cohort.is_stackless;
     for cohort in scene.cohorts.iter().filter(is_running).filter(may_spin) {
         let entry = cohort.entry().filter(|_| scene.process.is_live());
@@ -40,7 +40,7 @@ pub fn always_running(scene: &Scene) -> Vec<usize> {
     by_function.values().filter(always_runs).filter_map(lead).collect()
 }
 
-/// The ids of those that are in bounded work in every dump, and asleep in some: a retry loop's shape.
+/// The ids of the goroutines that are in bounded work in every recent dump, and asleep in some, as in a retry loop.
 pub fn retriers(scene: &Scene) -> Vec<u64> {
     let in_work = || scene.cohorts.iter().filter(|cohort| cohort.role.work.is_some() && cohort.role.is_bounded);
     let sleeps = in_work().filter(|cohort| cohort.wait == Wait::Sleep).flat_map(|cohort| &cohort.stays);
@@ -53,7 +53,7 @@ fn recent<'s>(scene: &'s Scene) -> &'s [usize] {
     &scene.process.compared[scene.process.compared.len().saturating_sub(SERIES)..]
 }
 
-/// The ids of those that are in one or another of these cohorts in each dump of the last series.
+/// The ids of the goroutines that are in one or another of these cohorts in every recent dump.
 fn seen_throughout<'s, 'a: 's>(scene: &Scene, cohorts: impl Iterator<Item = &'s Cohort<'a>>) -> HashSet<u64> {
     let mut sightings = HashMap::<u64, usize>::default();
     for stay in cohorts.flat_map(|cohort| &cohort.stays) {
@@ -63,7 +63,8 @@ fn seen_throughout<'s, 'a: 's>(scene: &Scene, cohorts: impl Iterator<Item = &'s 
     sightings.into_iter().filter(|&(_, seen)| seen == SERIES).map(|(id, _)| id).collect()
 }
 
-/// A kept-alive connection's goroutine starts a new helper for each request that it serves.
+/// The goroutines that have started another of late. A keep-alive connection does so for each request, which shows that
+/// it is not spinning.
 fn recent_starters(scene: &Scene) -> HashSet<u64> {
     let newcomers = scene.process.stays.all.iter().filter(|stay| stay.born as usize > recent(scene)[0]);
     newcomers.map(|stay| scene.process.goroutine(stay).1.parent).collect()

@@ -32,7 +32,8 @@ impl Overview {
     pub fn of(scene: &Scene) -> Overview {
         let groups = scene.process.run.snapshots.last().into_iter().flat_map(|snapshot| &snapshot.groups);
         let ages = groups.flat_map(|group| &group.goroutines).map(|goroutine| goroutine.minutes);
-        // `net/http` starts one of these for each request, so its id outlasts whatever the handler does.
+        // `net/http` starts a `backgroundRead` goroutine for each request. While its id stays, the request is the same
+        // one.
         let watchers = scene.cohorts.iter().filter(|cohort| {
             let is_watcher =
                 cohort.entry().is_some_and(|entry| &*entry.function == "net/http.(*connReader).backgroundRead");
@@ -71,7 +72,7 @@ pub fn course<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -
     }
 }
 
-/// A few that were slow and have gone on are no hang, but no lock should be held for that long.
+/// A few goroutines that were slow and have gone on are no hang, but no lock should be held for that long.
 fn has_stayed(cohort: &Cohort) -> bool {
     cohort.history.window.is_some() && (!cohort.is_over() || cohort.history.stayed >= SEVERAL || cohort.wait.is_lock())
 }
@@ -114,14 +115,14 @@ fn is_busy_pool<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
 
 fn by_ids(scene: &Scene, cohort: &Cohort, overview: &Overview) -> Stay {
     let history = &cohort.history;
-    // One that leaves vetoes nothing: its client may have given up, or its record been lost.
+    // One goroutine that leaves proves nothing: its client may have given up, or its record been lost.
     let has_rivals = history.rivals > 1;
     let is_served = has_rivals && history.rivals * MOVING_SHARE >= history.stayed;
     // Only a receiver ends a plain send, and it takes the oldest first.
     let is_taken_from =
         cohort.wait == Wait::Send && cohort.probed(|probe| probe.object_flow.is_some_and(|flow| flow.passed > 0));
     if has_stayed(cohort) {
-        // Where all the others pass within one interval, two that stay for the series are no chance.
+        // Where all other goroutines pass within one interval, two that stay through the series are no chance.
         let is_tail = history.rivals > 0 || history.stayed == 1;
         let is_few = is_tail && history.stayed < SEVERAL && history.passers + history.rivals > history.stayed;
         return match () {
@@ -182,7 +183,7 @@ fn is_rare_wait(cohort: &Cohort) -> bool {
         || matches!(cohort.wait, Wait::WaitGroup | Wait::Cond)
 }
 
-/// Whether the last dump has more than twice as many as those before it.
+/// Whether the last dump has more than twice the count of each recent dump before it.
 fn is_surge(cohort: &Cohort) -> bool {
     let mut earlier = cohort.recent.iter().rev().skip(1);
     cohort.present() >= SEVERAL && earlier.all(|&count| 2 * count < cohort.present())

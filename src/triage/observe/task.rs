@@ -7,7 +7,7 @@ use crate::triage::filter::Baseline;
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::SERIES;
 
-/// A queue is waited on through its own method and at most one wrapper.
+/// A loop that takes work from a queue waits in the queue's own method, through at most one wrapper.
 const INTAKE_DEPTH: usize = 2;
 
 pub fn task<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Baseline>) -> Option<Task> {
@@ -33,7 +33,8 @@ pub fn task<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Baseli
     })
 }
 
-/// Groups of goroutines are often nested on purpose, so a WaitGroup does not count.
+/// Whether a library has called the program, which has called that library again. An errgroup is often nested on
+/// purpose, so a WaitGroup does not count.
 fn is_in_callback(cohort: &Cohort) -> bool {
     let mut callers = cohort.stack.frames.iter().skip(cohort.role.focus);
     let is_reentered = |site: &Frame| callers.any(|caller| caller.symbol().package == site.symbol().package);
@@ -44,7 +45,8 @@ fn is_in_callback(cohort: &Cohort) -> bool {
         && cohort.site().is_some_and(is_reentered)
 }
 
-/// A loop that takes its work from a library does so in a select or a read, or in its outermost function.
+/// Whether the wait is for one answer from a library. A loop that takes its work from a library waits in a select or a
+/// read instead, or in its outermost function.
 fn is_in_call(cohort: &Cohort) -> bool {
     let role = &cohort.role;
     let mut callers = cohort.stack.frames.iter().zip(&role.origins).skip(role.focus + 1);
@@ -61,7 +63,8 @@ fn is_connecting(cohort: &Cohort) -> bool {
         && cohort.site().is_some_and(|site| naming::is_starting(&site.symbol()))
 }
 
-/// A loop takes its work before it handles the work, so a sibling that rests on an earlier line shows the resting place.
+/// Whether a goroutine is in the middle of an iteration. A sibling that idles on an earlier line of the same loop shows
+/// where the loop waits for work.
 fn is_past_rest<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Baseline>) -> bool {
     let rests = |sibling: &&Cohort| {
         let has_rested = sibling.history.window.is_some()
@@ -119,7 +122,7 @@ fn by_source(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
     let (cases, part) = (cohort.cases(), part(scene, cohort));
     let is_stop_signal = |case: &Case| match case.kind {
         ChannelKind::Context | ChannelKind::OsSignal => true,
-        // Whoever waits for an end in a request, in `Close` or in a library's call expects that end soon.
+        // In a request, in `Close` or in a library's call, a done channel is expected to close soon.
         ChannelKind::Closed if cohort.role.is_in_library && !cohort.role.is_named_to_rest => false,
         ChannelKind::Closed => !cohort.is_request() && naming::stopping_step(cohort.stack).is_none() && !case.is_local,
         ChannelKind::Data | ChannelKind::Timer(_) => false,
@@ -149,9 +152,9 @@ fn part(scene: &Scene, cohort: &Cohort) -> Part {
     let Some(site) = cohort.site() else { return Part::Step };
     let frames = cohort.stack.non_standard_frames().skip_while(|frame| !std::ptr::eq(*frame, site));
     let mut parts = frames.map_while(|frame| scene.code.at(frame)).map(|line| line.part).enumerate();
-    // A channel of its own making answers one question, whatever loop asks it.
+    // A channel that the waiting function made itself carries one reply, whatever loop the function is called from.
     let is_exchange = cohort.cases().iter().any(|case| case.is_local && case.kind == ChannelKind::Data);
-    // So does a plain receive in a library that a round of the program's loop has called, as when it reads a reply.
+    // A plain receive in a library is for one reply too, if the program calls it while handling a piece of work.
     let is_in_call = cohort.role.is_in_library && cohort.wait == Wait::Receive;
     match parts.find(|&(_, part)| part != Part::Step) {
         Some((_, Part::Intake)) if is_in_call && parts.any(|(_, part)| part == Part::Handling) => Part::Handling,

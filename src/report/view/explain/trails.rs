@@ -8,7 +8,7 @@ use crate::report::view::Analysis;
 use crate::report::view::types::{Bucket, Stop, Trail};
 use crate::series::{Departure, Process};
 
-/// Each goroutine that has been at the bucket, once. Those that are still there come first, oldest first.
+/// Each goroutine that has been at the bucket, once. The ones still there come first, oldest first.
 pub fn visitors(Analysis { process, triage, .. }: &Analysis, bucket: usize) -> Vec<u64> {
     let mut stays: Vec<_> = triage.cohorts_at(bucket).iter().flat_map(|cohort| &cohort.stays).collect();
     stays.sort_by_key(|stay| {

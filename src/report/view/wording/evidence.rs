@@ -109,7 +109,7 @@ impl Wording<'_, '_> {
         ))
     }
 
-    /// What decided the case, where the chain and the history have not said it.
+    /// Why the cohort is suspect, where the chain and the counts have not said so.
     fn ground(self, cohort: &Cohort, ground: Ground) -> Option<String> {
         let step = |step: Option<Symbol>| Some(step?.readable().into_owned());
         let them = if cohort.size() > 1 { "them" } else { "it" };

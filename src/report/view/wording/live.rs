@@ -21,7 +21,7 @@ const WELL_KNOWN_PORTS: [u16; 22] = [
 const SYSTEM_PORTS: u16 = 1024;
 
 impl Wording<'_, '_> {
-    /// What the chain's last line has not said.
+    /// What the running process shows of a finding, but for what the last line of the chain has said.
     pub(super) fn live_evidence(self, finding: &Finding) -> Vec<String> {
         let (lead, root) = (self.cohort(finding.lead), self.cohort(finding.root()));
         let fate = self.triage.graph.awaited_by(root.index).map(|resource| resource.fate);
@@ -82,7 +82,7 @@ impl Wording<'_, '_> {
     /// What is proved never to come, as a clause.
     pub(super) fn death(self, cohort: &Cohort) -> Option<String> {
         let probe = cohort.live.as_ref()?;
-        // Those that came after the heap was scanned are not proved stuck.
+        // Goroutines that arrived after the heap was scanned are not proved stuck.
         let proved = cohort.history.members.len() as u64;
         let them = if proved == 1 { "it waits" } else { "they wait" };
         let count = match proved {

@@ -19,12 +19,13 @@ pub struct Party {
     pub what: String,
     pub cohort: Option<usize>,
     pub goroutines: u64,
-    /// What it waits for, in a few words.
+    /// What the party waits for, in a few words.
     pub resource: Option<String>,
-    /// The cohort that holds it up.
+    /// The cohort that holds the party up.
     pub behind: Option<usize>,
 }
 
+/// Where a waiter that is off the chain is listed: before the lead, right after the lead, or after the root.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
     Before,
@@ -40,7 +41,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             on_chain.extend(Some(link.awaited).filter(|awaited| !on_chain.contains(awaited)));
         }
         let (shown, unshown) = self.other_waiters(finding, &on_chain);
-        // Those that wait for the lead come before it. Any that the chain does not hold up come after the root.
+        // Cohorts that wait for the lead come before the lead. Any that the chain does not hold up come after the root.
         let graph = &self.triage.graph;
         let stage = |other: &Cohort| match () {
             () if self.leads_to(other, finding.lead) => Stage::Before,
@@ -72,7 +73,7 @@ impl<'t, 'a> Wording<'t, 'a> {
         parties
     }
 
-    /// The members off the chain that are stuck too: those to show, and the rest.
+    /// The cohorts off the chain that are stuck too: the ones to show, and the rest.
     fn other_waiters(self, finding: &Finding, on_chain: &[usize]) -> (Vec<&'t Cohort<'a>>, Vec<&'t Cohort<'a>>) {
         let lead = self.cohort(finding.lead);
         let mut others: Vec<_> = self.held_up(finding).filter(|other| !on_chain.contains(&other.index)).collect();
@@ -84,7 +85,7 @@ impl<'t, 'a> Wording<'t, 'a> {
         (others, unshown)
     }
 
-    /// Each member once, without the helpers that a library keeps beside the others.
+    /// Each cohort of a finding once, without the idle background goroutines of libraries.
     pub(super) fn held_up(self, finding: &Finding) -> impl Iterator<Item = &'t Cohort<'a>> + Clone {
         let (lead, cause) = (finding.lead, finding.cause.filter(|&cause| cause != finding.lead));
         let members =
@@ -96,7 +97,7 @@ impl<'t, 'a> Wording<'t, 'a> {
         self.triage.graph.links_from(waiter.index).take(LINKS_SHOWN).any(|link| link.awaited == cohort)
     }
 
-    /// `held` is the link by which it holds another party up.
+    /// `held` is the link by which the cohort holds another party up.
     fn party(self, finding: &Finding, cohort: &Cohort<'a>, held: Option<&Link<'a>>, names: &mut Names) -> Party {
         let is_growing =
             finding.kind == FaultKind::Leak && cohort.index == finding.lead && !cohort.probed(|it| it.has_dead_case());
@@ -138,7 +139,7 @@ impl<'t, 'a> Wording<'t, 'a> {
     /// How many of the awaited cohort's goroutines can be holding the waiter up. An exclusive lock has one holder.
     pub fn blockers(self, link: &Link) -> u64 {
         let awaited = self.cohort(link.awaited);
-        // One that has only just come to the stack cannot be what a lasting wait is for.
+        // A goroutine that has only just come to the stack cannot be the cause of a lasting wait.
         let is_settled = awaited.history.stayed > 0 && self.cohort(link.waiter).course.growth == Growth::None;
         let size = if is_settled { awaited.history.stayed } else { awaited.size().max(1) };
         let lock = self.triage.graph.lock_awaited_by(link.waiter);
@@ -193,7 +194,7 @@ impl<'t, 'a> Wording<'t, 'a> {
         }
     }
 
-    /// Only what is known to be one thing, or one in each object, gets a name.
+    /// A resource gets a name only if it is known to be one thing, or one thing in each object.
     fn name(self, cohort: &Cohort, names: &mut Names) -> Option<String> {
         let is_known = match self.triage.graph.awaited_by(cohort.index)?.kind {
             ResourceKind::Lock => true,
