@@ -209,3 +209,13 @@ fn a_spin_that_began_late_is_not_said_to_be_in_every_dump() {
     let words = "running in this function in each of the last 3 dumps";
     assert_both_forms(&series(&dumps), &[words], &["function in every dump"]);
 }
+
+#[test]
+fn the_greatest_age_still_gives_a_holder() {
+    let state = |wait| format!("{wait}, {} minutes", u32::MAX);
+    let folder = steady(&[
+        one(10, &state("sync.Mutex.Lock"), &[&mutex(0xc0001000), "main.(*Cart).Add(0xc0001000):10"]),
+        one(11, &state("chan send"), &["main.(*Cart).Add(0xc0001000):12"]),
+    ]);
+    assert_both_forms(&folder, &["probably holds L1"], &[]);
+}

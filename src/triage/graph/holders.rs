@@ -344,8 +344,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             }
         };
         // Whoever holds the lock has been blocked for at least as long as its waiters.
-        let is_too_young =
-            !cohort.wait.ends_by_itself() && cohort.history.minutes + AGED_MINUTES <= lead.history.minutes;
+        let is_too_young = !cohort.wait.ends_by_itself()
+            && lead.history.minutes.saturating_sub(cohort.history.minutes) >= AGED_MINUTES;
         let count = self.on_guarded(cohort).unwrap_or(cohort.size());
         is_there && !is_too_young && count <= self.most_holders()
     }

@@ -175,7 +175,8 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
         || other.course.stay >= Stay::Lingers
         || (waiter.course.growth == Growth::Grows && other.stays.is_empty());
     // A wait that is minutes older than the other cohort's cannot have been caused by that cohort.
-    let came_later = waiter.history.minutes < other.history.minutes + AGED_MINUTES || other.wait.ends_by_itself();
+    let came_later =
+        waiter.history.minutes.saturating_sub(other.history.minutes) < AGED_MINUTES || other.wait.ends_by_itself();
     // `Close` may wait for a loop that looks idle, because that loop was never told to stop.
     let awaits_end =
         waiter.task == Some(Task::Shutdown) && !waiter.is_sending && (waiter.wait != Wait::Receive || is_only_one);

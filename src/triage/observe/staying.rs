@@ -67,7 +67,8 @@ pub fn course<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -
         stay,
         is_overtaken: is_passed && history.rivals <= 1,
         // Ages are rounded down, so those of one collection can differ by a minute.
-        has_sound_age: cohort.is_aged() && overview.youngest_age.is_some_and(|youngest| history.minutes > youngest + 1),
+        has_sound_age: cohort.is_aged()
+            && overview.youngest_age.is_some_and(|youngest| history.minutes.saturating_sub(youngest) > 1),
         ..cohort.course
     }
 }
