@@ -67,13 +67,14 @@ pub fn unexplained<'a>(processes: &'a [Process], roles: &mut Roles) -> impl Iter
 
 pub fn triage<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Roles<'r>, filter: &Filter) -> Triage<'a> {
     let mut scene = Scene::new(process, code, roles);
-    let baseline = filter.baseline();
+    let baseline = filter.baseline.as_ref();
     observe::observe(&mut scene, baseline);
     let graph = Graph::new(&scene, baseline);
     let assessments = harm::assess(&scene, &graph);
 
     let hiders: Vec<_> = scene.cohorts.iter().map(|cohort| filter.hider(cohort)).collect();
-    let (mut findings, mut undecided) = findings::find(&scene, &graph, &assessments, &hiders);
+    let suspects = findings::Suspects { scene: &scene, graph: &graph, assessments: &assessments, hiders: &hiders };
+    let (mut findings, mut undecided) = suspects.into_findings();
     for finding in &mut findings {
         finding.is_in_baseline = baseline.is_some_and(|baseline| baseline.has(&scene.cohorts[finding.lead]));
     }

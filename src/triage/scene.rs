@@ -22,15 +22,7 @@ pub struct Scene<'a> {
     pub code: &'a Code,
     pub basis: Basis,
     pub cohorts: Vec<Cohort<'a>>,
-    // Each index is built when it is first needed, since a quiet program needs few of them.
-    by_function: OnceCell<CohortIndex>,
-    by_owner: OnceCell<CohortIndex>,
-    by_unit: OnceCell<CohortIndex>,
-    by_held: OnceCell<CohortIndex>,
-    by_creator: OnceCell<CohortIndex>,
-    children: OnceCell<CohortIndex>,
-    by_window: OnceCell<CohortIndex>,
-    requests: OnceCell<CohortIndex>,
+    indexes: Indexes,
     /// One for each cohort.
     objects: Vec<OnceCell<BTreeSet<u64>>>,
     /// Some goroutine was on a CPU, and its stack is not known.
@@ -50,6 +42,19 @@ impl Starters {
     }
 }
 
+/// Each index is built when it is first needed, since a quiet program needs few of them.
+#[derive(Default)]
+struct Indexes {
+    by_function: OnceCell<CohortIndex>,
+    by_owner: OnceCell<CohortIndex>,
+    by_unit: OnceCell<CohortIndex>,
+    by_held: OnceCell<CohortIndex>,
+    by_creator: OnceCell<CohortIndex>,
+    children: OnceCell<CohortIndex>,
+    by_window: OnceCell<CohortIndex>,
+    requests: OnceCell<CohortIndex>,
+}
+
 /// Lists of cohorts by the hash of a key. Cohorts that stay, and in the oddest waits, come first.
 type CohortIndex = HashMap<u64, Vec<u32>>;
 
@@ -61,25 +66,10 @@ pub fn unit(frame: &Frame) -> &str {
 impl<'a> Scene<'a> {
     pub fn new<'r: 'a>(process: &'a Process, code: &'a Code, roles: &mut Roles<'r>) -> Scene<'a> {
         let basis = Basis::of(process);
-        let (by_function, by_owner, by_unit, by_held, by_creator, children, by_window, requests) = Default::default();
         let cohorts = gather(process, code, basis, roles);
         let has_stackless = cohorts.iter().any(|cohort| cohort.is_stackless && cohort.present() > 0);
-        Scene {
-            process,
-            code,
-            basis,
-            objects: vec![OnceCell::new(); cohorts.len()],
-            cohorts,
-            by_function,
-            by_owner,
-            by_unit,
-            by_held,
-            by_creator,
-            children,
-            by_window,
-            requests,
-            has_stackless,
-        }
+        let objects = vec![OnceCell::new(); cohorts.len()];
+        Scene { process, code, basis, cohorts, indexes: Indexes::default(), objects, has_stackless }
     }
 
     pub fn is_spaced_series(&self) -> bool {
@@ -96,7 +86,7 @@ impl<'a> Scene<'a> {
     pub fn stopped_with(&self, waiter: &Cohort) -> impl Iterator<Item = &Cohort<'a>> {
         let keys = |cohort: &Cohort<'a>| cohort.history.window.filter(|_| cohort.size() == 1).into_iter().collect();
         let began = waiter.history.window.filter(|window| window.first > 0);
-        began.into_iter().flat_map(move |window| self.look_up(&self.by_window, keys, window))
+        began.into_iter().flat_map(move |window| self.look_up(&self.indexes.by_window, keys, window))
     }
 
     /// The requests and the streams that are being served.
@@ -104,30 +94,34 @@ impl<'a> Scene<'a> {
         let is_open = |cohort: &Cohort| {
             cohort.is_request() || (cohort.role.has_rule(RuleKind::Stream) && cohort.role.depth() > 0)
         };
-        self.look_up(&self.requests, move |cohort| is_open(cohort).then_some(()).into_iter().collect(), ())
+        self.look_up(&self.indexes.requests, move |cohort| is_open(cohort).then_some(()).into_iter().collect(), ())
             .take(SEARCH_LIMIT)
     }
 
     /// The cohorts that have this function on their stacks.
     pub fn in_function(&self, frame: &Frame) -> impl Iterator<Item = &Cohort<'a>> {
         let keys = |cohort: &Cohort<'a>| cohort.stack.frames.iter().map(|frame| frame.function_key).collect();
-        self.look_up(&self.by_function, keys, frame.function_key)
+        self.look_up(&self.indexes.by_function, keys, frame.function_key)
     }
 
     /// The cohorts that are in a method of this type, or in this function or its closures.
     pub fn of_owner(&self, owner: Owner<'a>) -> impl Iterator<Item = &Cohort<'a>> {
         let keys = |cohort: &Cohort<'a>| cohort.stack.frames.iter().map(|frame| frame.symbol().owner()).collect();
-        self.look_up(&self.by_owner, keys, owner)
+        self.look_up(&self.indexes.by_owner, keys, owner)
     }
 
     pub fn in_unit(&self, frame: &'a Frame) -> impl Iterator<Item = &Cohort<'a>> {
-        self.look_up(&self.by_unit, |cohort| cohort.stack.non_standard_frames().map(unit).collect(), unit(frame))
+        self.look_up(
+            &self.indexes.by_unit,
+            |cohort| cohort.stack.non_standard_frames().map(unit).collect(),
+            unit(frame),
+        )
     }
 
     /// The cohorts that hold this mutex field, in any struct, by the source.
     pub fn holding(&self, mutex: &'a Mutex) -> impl Iterator<Item = &Cohort<'a>> {
         let keys = |cohort: &Cohort<'a>| self.code.held_by(cohort.stack).map(|(_, held)| &*held.mutex.id).collect();
-        self.look_up(&self.by_held, keys, &*mutex.id)
+        self.look_up(&self.indexes.by_held, keys, &*mutex.id)
     }
 
     /// A cohort's kin are the other cohorts that have a method of the same type on their stacks as its site is in.
@@ -142,13 +136,13 @@ impl<'a> Scene<'a> {
         let creator = |cohort: &Cohort<'a>| cohort.stack.non_standard_creator().map(|creator| creator.function_key);
         let keys = move |cohort: &Cohort<'a>| creator(cohort).into_iter().collect();
         let index = cohort.index;
-        let all = creator(cohort).into_iter().flat_map(move |key| self.look_up(&self.by_creator, keys, key));
+        let all = creator(cohort).into_iter().flat_map(move |key| self.look_up(&self.indexes.by_creator, keys, key));
         all.filter(move |other| other.index != index).take(SEARCH_LIMIT)
     }
 
     pub fn children(&self, cohort: &Cohort) -> impl Iterator<Item = &Cohort<'a>> {
         let keys = |child: &Cohort<'a>| self.parents(child).iter().map(|parent| parent.index).collect();
-        self.look_up(&self.children, keys, cohort.index).take(SEARCH_LIMIT)
+        self.look_up(&self.indexes.children, keys, cohort.index).take(SEARCH_LIMIT)
     }
 
     /// The cohorts whose goroutines started this one's, by the best evidence that the dumps have.

@@ -14,7 +14,7 @@ pub struct Filter {
     focus: Vec<Pattern>,
     ignore: Vec<Pattern>,
     pub label: Option<Label>,
-    baseline: Option<Baseline>,
+    pub(super) baseline: Option<Baseline>,
 }
 
 /// Which option hid a stack.
@@ -39,10 +39,6 @@ impl Filter {
     /// gone.
     pub fn without_baseline(&self) -> Filter {
         Filter::new(self.focus.clone(), self.ignore.clone(), self.label.clone())
-    }
-
-    pub(super) fn baseline(&self) -> Option<&Baseline> {
-        self.baseline.as_ref()
     }
 
     /// The options that are in force.

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use petgraph::unionfind::UnionFind;
 
+use super::crash;
 use super::types::{Confidence, FaultKind, Finding, Undecided};
 use crate::model::Wait;
 use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Rest, Stay, Task};
@@ -34,6 +35,7 @@ enum Bond<'a> {
 }
 
 impl<'s, 'a> Suspects<'s, 'a> {
+    /// Both lists have the most suspicious first.
     pub fn into_findings(self) -> (Vec<Finding<'a>>, Vec<Undecided>) {
         let (mut findings, mut undecided) = (Vec::new(), Vec::new());
         for members in self.groups() {
@@ -62,6 +64,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
         });
         undecided
             .sort_by_cached_key(|undecided| Reverse(urgency(&self.scene.cohorts[undecided.cohort], undecided.ground)));
+        crash::add(self.scene, self.graph, &mut findings);
         (findings, undecided)
     }
 

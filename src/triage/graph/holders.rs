@@ -47,13 +47,13 @@ enum Clue {
 
 /// Sets each lock's edges and fate.
 pub fn add<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>]) {
-    let indexes = Indexes::default();
+    let lookups = SharedLookups::default();
     let mut explained = HashMap::default();
     for resource in resources.iter_mut().filter(|resource| resource.kind == ResourceKind::Lock) {
-        if let Some(pairs) = HolderSearch::new(scene, &indexes, resource).pairs() {
+        if let Some(pairs) = HolderSearch::new(scene, &lookups, resource).pairs() {
             resource.objects = pairs;
         }
-        let lock = HolderSearch::new(scene, &indexes, resource);
+        let lock = HolderSearch::new(scene, &lookups, resource);
         let (edges, fate) = lock.holders();
         (resource.fate, resource.edges) =
             (if lock.changes_hands() { Fate::Served(Witness::Series) } else { fate }, edges);
@@ -76,7 +76,7 @@ pub fn add<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>]) {
 
 /// Look-ups that thousands of locks can share.
 #[derive(Default)]
-struct Indexes {
+struct SharedLookups {
     /// The receivers of all the cohorts that are not idle, each with the index of its cohort.
     objects: OnceCell<BTreeSet<(u64, usize)>>,
     /// The cohorts that are further on than each call.
@@ -86,7 +86,7 @@ struct Indexes {
 /// The search for the holder of one lock.
 struct HolderSearch<'s, 'a> {
     scene: &'s Scene<'a>,
-    indexes: &'s Indexes,
+    lookups: &'s SharedLookups,
     resource: &'s Resource<'a>,
     lead: &'s Cohort<'a>,
     waiters: BTreeSet<usize>,
@@ -98,7 +98,7 @@ struct HolderSearch<'s, 'a> {
 }
 
 impl<'s, 'a> HolderSearch<'s, 'a> {
-    fn new(scene: &'s Scene<'a>, indexes: &'s Indexes, resource: &'s Resource<'a>) -> Self {
+    fn new(scene: &'s Scene<'a>, lookups: &'s SharedLookups, resource: &'s Resource<'a>) -> Self {
         let waiters = || resource.waiters.iter().map(|&waiter| &scene.cohorts[waiter]);
         let mut askers: Vec<&Frame> = waiters().filter_map(locker).collect();
         askers.sort_by_key(|asker| Reverse(asker.line));
@@ -112,7 +112,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let stays = waiters().filter(is_method).flat_map(|waiter| &waiter.history.members);
         HolderSearch {
             scene,
-            indexes,
+            lookups,
             resource,
             lead: &scene.cohorts[resource.waiters[0]],
             waiters: resource.waiters.iter().copied().collect(),
@@ -216,7 +216,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         all.extend(self.pointing().map(|other| other.index));
         // Every Once, file and logger runs the same standard code, so its type says nothing.
         if let Some(asker) = locker(self.lead).filter(|asker| !asker.is_standard) {
-            let objects = self.indexes.objects.get_or_init(|| {
+            let objects = self.lookups.objects.get_or_init(|| {
                 let odd = scene.cohorts.iter().filter(|cohort| cohort.oddness() > Oddness::InOwnLoop);
                 odd.flat_map(|cohort| scene.objects(cohort).iter().map(|&object| (object, cohort.index))).collect()
             });
@@ -400,7 +400,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             frames.any(|frame| is_past_call(other, frame, call))
         };
         let search = || scene.in_function(call).filter(is_past).take(SEARCH_LIMIT).map(|other| other.index).collect();
-        let found = self.indexes.past.borrow_mut().entry(call.key()).or_insert_with(search).clone();
+        let found = self.lookups.past.borrow_mut().entry(call.key()).or_insert_with(search).clone();
         (0..found.len()).map(move |position| &scene.cohorts[found[position]])
     }
 
