@@ -5,12 +5,12 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use nom::Parser;
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take_till};
+use nom::bytes::complete::{tag, take, take_till};
 use nom::character::complete::{u8, u64};
-use nom::combinator::{opt, peek, rest, value, verify};
+use nom::combinator::{fail, opt, peek, rest, value, verify};
 use nom::multi::many0;
 use nom::sequence::preceded;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::grammar::{LONGEST_PART, Parsed, Piece, TrailerLine, address};
 use crate::model::code::Direction;
@@ -47,7 +47,7 @@ fn build(input: &[u8]) -> Parsed<'_, Build> {
 
 /// `channel 0xc000102060 len=0 cap=4 elem=main.job`
 fn channel(input: &[u8]) -> Parsed<'_, TrailerLine> {
-    let element = preceded(tag(" elem="), rest).map(text);
+    let element = preceded(tag(" elem="), type_name);
     (preceded(tag("channel "), address), preceded(tag(" len="), u64), preceded(tag(" cap="), u64), element)
         .map(|(address, length, capacity, element)| {
             TrailerLine::Channel(address, Channel { element: without_struct_tags(&element).into(), length, capacity })
@@ -65,18 +65,30 @@ fn goroutine(input: &[u8]) -> Parsed<'_, TrailerLine> {
 
 /// `fact {"unwakeable":{"ids":[19]}}`
 fn fact(input: &[u8]) -> Parsed<'_, TrailerLine> {
-    let known = rest.map_res(serde_json::from_slice).map(TrailerLine::Record);
-    let newer = value(TrailerLine::NewerFact, verify(rest, is_newer_fact));
-    preceded(tag("fact "), alt((known, newer))).parse(input)
+    type Object = HashMap<String, IgnoredAny>;
+    let is_newer = |object: &Object| object.len() == 1 && Record::KINDS.iter().all(|&kind| !object.contains_key(kind));
+    let newer = value(TrailerLine::NewerFact, verify(json::<Object>, is_newer));
+    preceded(tag("fact "), alt((json.map(TrailerLine::Record), newer))).parse(input)
 }
 
-fn is_newer_fact(json: &[u8]) -> bool {
-    let object = serde_json::from_slice::<HashMap<String, IgnoredAny>>(json);
-    object.is_ok_and(|object| object.len() == 1 && object.keys().all(|kind| !Record::KINDS.contains(&kind.as_str())))
+/// One JSON value. A log may put its own text after the value.
+fn json<T: DeserializeOwned>(input: &[u8]) -> Parsed<'_, T> {
+    let mut values = serde_json::Deserializer::from_slice(input).into_iter();
+    match values.next() {
+        Some(Ok(value)) => Ok((&input[values.byte_offset()..], value)),
+        _ => fail().parse(input),
+    }
+}
+
+/// A type's name runs to the end of the line, or to the quote that ends a log's message. The quote of a struct tag
+/// follows a space.
+fn type_name(input: &[u8]) -> Parsed<'_, String> {
+    let closing_quote = memchr::memchr(b'"', input).filter(|&quote| !input[..quote].ends_with(b" "));
+    take(closing_quote.unwrap_or(input.len())).map(text).parse(input)
 }
 
 fn word(input: &[u8]) -> Parsed<'_, String> {
-    take_till(|byte| byte == b' ').map(text).parse(input)
+    take_till(|byte| byte == b' ' || byte == b'"').map(text).parse(input)
 }
 
 fn text(bytes: &[u8]) -> String {

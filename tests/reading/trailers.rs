@@ -101,6 +101,15 @@ fn a_fact_of_a_newer_kind_is_no_damage() {
 }
 
 #[test]
+fn the_other_fields_of_a_log_record_are_no_part_of_the_trailer() {
+    let text = with_lines(&[r#"fact {"unwakeable":{"ids":[2]}}"#]).replace("=true", "=true release=1.2");
+    let record = |line| format!("{}\n", serde_json::json!({ "message": line, "stream": "stderr" }));
+    let logged: String = text.lines().map(record).collect();
+    assert_eq!(snapshots(&logged)[0].live, snapshots(text)[0].live);
+    assert!(!has_note(&read(logged), DAMAGE));
+}
+
+#[test]
 fn a_lost_line_proves_nothing() {
     let claims = |done: &str| {
         let sampling = r#"fact {"sampling":{"rounds":9,"is_whole":true}}"#;
