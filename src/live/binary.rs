@@ -29,7 +29,7 @@ pub struct Binary {
 }
 
 impl Binary {
-    /// Those with variables, which leaves out nearly all files that are mapped only to be read.
+    /// The mapped ELF files that have a writable segment. That leaves out nearly all files that are mapped as data.
     pub fn all(process: &Process) -> Vec<Self> {
         let is_elf =
             |binary: &Self| <dyn Memory>::bytes(process, binary.start, 4).is_some_and(|magic| magic == b"\x7fELF");

@@ -18,7 +18,7 @@ use crate::model::live::{Reason, Record, Topic, Unknown};
 const ROUND: usize = 2048;
 /// A goroutine counts as recently active for this long after it has run.
 const ACTIVE_MS: u32 = 2000;
-/// The median is of this many latest waits.
+/// The median duration is taken over this many of the latest waits.
 const MAX_DURATIONS: usize = 255;
 /// Programs make a channel for each request, so the tallies of a long interval need a bound.
 const MAX_OBJECTS: usize = 1 << 16;
@@ -48,7 +48,7 @@ pub struct Look<'a> {
 #[derive(Default)]
 struct Track {
     id: u64,
-    /// A hash of all in its record that changes only when it runs.
+    /// A hash of the fields of `runtime.g` that change only when the goroutine runs.
     mark: u32,
     /// The low bits of [`G::since`].
     since: u32,
@@ -127,7 +127,7 @@ impl Tracker {
         is_waiting && track.wait.is_none()
     }
 
-    /// Follows [`Self::look`]. `lock` gives what it waits on, if that is no channel.
+    /// Follows [`Self::look`]. `lock` gives the Mutex, WaitGroup or Cond that the goroutine waits on, if any.
     pub fn note_wait(
         &mut self,
         memory: &dyn Memory,
@@ -189,7 +189,7 @@ impl Tracker {
                 records.extend(flow.map(|flow| activity::Record::ObjectFlow { address, flow }));
             }
         }
-        // It comes last, so that a trailer that is cut short does not claim to have all flows.
+        // This record comes last, so that a trailer that is cut short does not claim to have all flows.
         records.push(activity::Record::Sampling { rounds, is_whole });
         let dropped = (!is_whole).then_some(Record::Unknown(Unknown { topic: Topic::Flow, reason: Reason::Budget }));
         records.into_iter().map(Record::Activity).chain(dropped).collect()
@@ -248,7 +248,7 @@ impl Tally {
     }
 }
 
-/// Tells stacks apart, by their calls and their creator.
+/// A hash of a stack's return addresses and its creator. This module calls that the goroutine's place.
 pub fn place(sample: &Sample, frames: &[Frame]) -> u64 {
     frames.iter().fold(sample.g.creator_pc, |place, frame| hash((place, frame.pc)))
 }

@@ -6,7 +6,7 @@ use super::error::Mismatch;
 use super::layout::GLayout;
 use super::memory::{Memory, WORD, printable, words};
 
-/// These would take 40 GB in stacks alone.
+/// This many goroutines would take 40 GB in stacks alone.
 const MAX_GOROUTINES: u64 = 20_000_000;
 /// The runtime has one list, and a copy while it collects garbage.
 const MAX_LISTS: usize = 16;
@@ -35,7 +35,7 @@ impl GoroutineList {
         Ok(Self(places))
     }
 
-    /// Adds the address of each newer goroutine's record, including those that have ended. The runtime only appends.
+    /// Appends the entries of `allgs` that `addresses` lacks, dead goroutines too. The runtime only appends to it.
     pub fn extend(&self, memory: &dyn Memory, layout: &GLayout, addresses: &mut Vec<u64>) -> Result<(), Mismatch> {
         let slices = self.0.iter().filter_map(|&place| memory.words(place));
         // The collector's copy is never the longer one.
@@ -56,7 +56,7 @@ fn is_goroutine_list(memory: &dyn Memory, [start, length, capacity]: [u64; 3], l
         Some(layout.points_to_itself(address, &memory.bytes(address, layout.size)?))
     };
     let is_slice = start != 0 && (2..=capacity).contains(&length) && capacity <= MAX_GOROUTINES;
-    // The record of a waiter also begins with a goroutine, so one entry proves nothing.
+    // A sudog also begins with a pointer to a g, so one entry proves nothing.
     is_slice && [0, 1, length / 2].into_iter().all(|index| holds_goroutine(index) == Some(true))
 }
 

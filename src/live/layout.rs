@@ -14,7 +14,7 @@ pub struct Layout {
     pub g: GLayout,
     pub sudog: SudogLayout,
     pub channel: ChannelLayout,
-    /// A dump can do without it.
+    /// `None` if `runtime.m` lacks a field that gdiff reads. Stacks can be dumped without it.
     pub thread: Option<ThreadLayout>,
 }
 
@@ -70,9 +70,9 @@ pub struct ThreadLayout {
     pub size: usize,
     id: Field,
     system_calls: Field,
-    /// The record that describes its signal stack.
+    /// `m.gsignal`, the g whose stack runs signal handlers.
     pub signal_goroutine: Field,
-    /// Where its goroutine stands, while it reads the clock on another stack.
+    /// `m.vdsoSP` and `m.vdsoPC`: where the goroutine stands while the thread reads the clock on the system stack.
     pub clock_sp: Field,
     pub clock_pc: Field,
 }
@@ -191,7 +191,7 @@ impl Status {
     }
 }
 
-/// A goroutine's record at one moment. If two are equal, it did not run between them.
+/// A `runtime.g` at one moment. If two copies are equal, the goroutine did not run between them.
 #[derive(Clone, Copy, PartialEq)]
 pub struct G {
     pub address: u64,
@@ -272,7 +272,7 @@ impl GLayout {
         })
     }
 
-    /// The collector may then be halfway through adjusting a stack that it has moved.
+    /// While the collector scans a stack, it may be halfway through moving it.
     pub fn is_being_scanned(&self, record: &[u8]) -> bool {
         self.status.of(record) & SCAN_BIT != 0
     }

@@ -59,7 +59,7 @@ pub struct Target {
     sampler: Option<Sampler>,
 }
 
-/// What dumps and the sampler take turns at.
+/// The state that dumps share with the sampler's thread.
 struct Shared {
     process: Arc<Process>,
     runtime: Mutex<Runtime>,
@@ -70,7 +70,7 @@ impl Target {
     pub fn open(pid: u32) -> Result<Self, Error> {
         let process = Process::open(pid)?;
         let (runtime, identity) = (find_runtime(&process), process.identity());
-        // A process that goes away fails some check, which is then not the cause.
+        // If the process has just exited, that is the error to report, and not the check that failed because of it.
         process.check_present()?;
         let shared = Arc::new(Shared { process: Arc::new(process), runtime: Mutex::new(runtime?) });
         Ok(Self { shared, identity, counters: None, sampler: None })
@@ -126,7 +126,7 @@ impl Shared {
     }
 }
 
-/// Whether a process has Go code, or is packed and so may have. That takes far less than [`Target::open`].
+/// Whether a process has Go code, or is packed and so may have. This is far quicker than [`Target::open`].
 pub fn is_go(pid: u32) -> Result<bool, Error> {
     let process = Process::open(pid)?;
     let has_build_info = Binary::all(&process).iter().any(|binary| build_info::find(&process, &binary.data).is_some());

@@ -96,8 +96,8 @@ impl Module {
     }
 }
 
-/// The descriptors say where `moduledata` keeps their bounds, so each possible place is tried
-/// until they confirm it.
+/// The layout of `moduledata` is given by the type descriptors, which are found through `moduledata`. So each pair of
+/// words is tried as their bounds, until the descriptors there agree that this pair is `types` and `etypes`.
 fn find_types(memory: &dyn Memory, module: u64) -> Option<Types> {
     let words: [u64; LEADING_WORDS] = memory.words(module)?;
     let mut places = (FIRST_TYPES_WORD..LEADING_WORDS - 2).flat_map(|start| [(start, start + 1), (start, start + 2)]);

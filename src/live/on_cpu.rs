@@ -16,7 +16,7 @@ use super::sites::Sites;
 use super::unwind::Trace;
 
 const STEP: Duration = Duration::from_millis(2);
-/// Most goroutines stop by themselves within these steps. One that does not has had a signal by then.
+/// Most goroutines park within this many steps. Any other has had a preemption signal by then.
 const STEPS_BEFORE_COPIES: usize = 10;
 const MAX_STEPS: usize = 50;
 const COPIES: usize = 4;
@@ -123,7 +123,7 @@ fn recent_stops(
     Some([clock, layout.g.saved_stop(&sample.record), signal()].into_iter().flatten().collect())
 }
 
-/// Where the caller stands, for each word of `stack` if that is a return address.
+/// Takes each word of `stack` for a return address, and gives the pc and stack pointer that its caller would have.
 fn return_addresses(architecture: Architecture, lowest: Stop, stack: &[u8]) -> impl Iterator<Item = Stop> {
     let range = lowest.sp..lowest.sp + lowest.depth;
     words(stack).take(SEARCHED_WORDS).zip((0..).step_by(WORD)).filter_map(move |(pc, offset): (u64, usize)| {

@@ -78,8 +78,8 @@ impl Process {
         })
     }
 
-    /// Go overwrites the random bytes as it starts, so this is for a runtime that is up. They also seed C's stack guards,
-    /// so only half of the hash is kept.
+    /// Go overwrites the `AT_RANDOM` bytes as it starts, so call this only once the runtime is up. The bytes also seed
+    /// C's stack guards, so only half of the hash is given out.
     pub fn identity(&self) -> Identity {
         let mut hasher = FnvHasher::default();
         hasher.write(&<dyn Memory>::bytes(self, self.random_bytes, 16).unwrap_or_default());

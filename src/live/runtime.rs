@@ -207,7 +207,7 @@ impl Runtime {
         prover.see(&program, &Goroutine { sample, frames, is_shown });
     }
 
-    /// Returns the goroutine's place.
+    /// Returns the goroutine's [`flow::place`].
     fn track(&mut self, moment: &Moment, position: usize, sample: &Sample, trace: Option<&Trace>) -> Option<u64> {
         let mut look = self.look(moment, position, &sample.g);
         look.is_waiting &= !trace.is_some_and(Trace::is_in_collector);

@@ -5,13 +5,13 @@ use super::layout::{G, Layout, Status};
 use super::memory::{Gathered, Memory};
 use super::waits::{self, Wait};
 
-/// Enough to share reads, and few enough that most stay still while they are copied.
+/// Goroutines are copied this many at a time: enough to share reads, and few enough that most do not run meanwhile.
 pub const BATCH: usize = 128;
 /// A deeper stack is copied alone.
-const MAX_STACK_IN_BATCH: u64 = 64 << 10;
+pub const MAX_STACK_IN_BATCH: u64 = 64 << 10;
 /// Only runaway recursion goes deeper, and then the innermost frames tell the story.
 pub const MAX_STACK: u64 = 64 << 20;
-/// One that moves during every one of these copies is busy, and shows as running.
+/// A goroutine that runs during this many copies in a row is busy, and is shown as running.
 const ATTEMPTS: usize = 8;
 
 pub struct Sample {

@@ -213,7 +213,7 @@ fn owner(start: &str) -> Owner {
     }
 }
 
-/// The rule of `showfuncinfo` that goes by name.
+/// Whether Go's traceback hides a function because of its name, as `showfuncinfo` does.
 fn is_internal(name: &str) -> bool {
     let Some(inner) = name.strip_prefix("runtime.") else { return !name.contains('.') };
     let is_exported = |name: &str| name.starts_with(|first: char| first.is_ascii_uppercase());

@@ -30,7 +30,7 @@ struct Case {
     channel: u64,
 }
 
-/// The waits of each goroutine, or nothing for one whose records disagree, as when it is being woken.
+/// The waits of each goroutine, or `None` where its sudogs and channels disagree, as when it is being woken.
 pub fn read(memory: &dyn Memory, layout: &Layout, batch: &[Option<G>]) -> Vec<Option<Vec<Wait>>> {
     let mut waits = vec![Some(Vec::new()); batch.len()];
     let parked = batch.iter().enumerate().filter_map(|(owner, g)| Some((owner, g.as_ref()?)));
@@ -85,6 +85,6 @@ fn describe(memory: &dyn Memory, layout: &Layout, case: &Case, record: &[u8]) ->
 }
 
 fn is_queued(memory: &dyn Memory, layout: &Layout, first: u64, sudog: u64) -> bool {
-    let next = |&at: &u64| Some(layout.sudog.next_in_queue.of(&memory.bytes(at, layout.sudog.size)?));
+    let next = |&at: &u64| layout.sudog.next_in_queue.read(memory, at);
     std::iter::successors(Some(first), next).take(MAX_QUEUE_SEARCH).any(|queued| queued == sudog)
 }

@@ -1,4 +1,4 @@
-//! When each wait ends with nobody's help.
+//! Finds the timer or deadline, if any, that will end each wait without another goroutine's help.
 
 use foldhash::HashMap;
 
@@ -11,7 +11,7 @@ use crate::live::types::{Field, Types};
 use crate::model::live::proof::Alarm;
 
 const MILLISECOND: i64 = 1_000_000;
-/// Programs write "never" as the longest duration, which is 292 years. No process lasts ten.
+/// Programs write "never" as the longest duration, which is 292 years. No process lasts ten years.
 const NEVER: i64 = 10 * 365 * 24 * 3600 * 1000 * MILLISECOND;
 
 /// Where a goroutine and a channel keep their timers.
@@ -35,7 +35,7 @@ pub struct Alarms {
     now: i64,
     /// By their own address.
     sleeps: HashMap<u64, Timer>,
-    /// These two are by the address of their channel.
+    /// `timers` and `deadlines` are keyed by the address of the channel that they fire on.
     timers: HashMap<u64, Timer>,
     pub deadlines: HashMap<u64, i64>,
 }

@@ -1,4 +1,4 @@
-//! The contexts of package `context`: which channel is one's `Done`, and which has a deadline.
+//! The contexts of package `context`: which channels are their `Done`, and which of them have deadlines.
 
 use foldhash::{HashMap, HashSet};
 
@@ -115,7 +115,7 @@ struct Walk<'a> {
     contexts: &'a Contexts,
     memory: &'a dyn Memory,
     budget: usize,
-    /// The struct that each table of methods is for.
+    /// The struct type behind each itab.
     kinds: HashMap<u64, Option<u64>>,
 }
 
@@ -125,7 +125,7 @@ impl Walk<'_> {
         (self.budget > 0).then(|| self.memory.bytes(address, length))?
     }
 
-    /// The keys of a map of children. A key that is deleted is wiped, so the map's own marks need no reading.
+    /// The keys of a map of children. Go zeroes a deleted key, so the map's control bytes need not be read.
     fn children(&mut self, map: u64) -> Option<Vec<u64>> {
         let header = (map != 0).then(|| self.read(map, 4 * WORD))?.filter(|header| word(header, 0) != 0)?;
         let entries = match self.contexts.table {

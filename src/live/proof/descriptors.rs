@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use super::sockets;
 use crate::live::memory::printable;
+use crate::live::process::value_after;
 use crate::model::live::proof::{Outside, OutsideKind};
 
 const TERMINALS: [&str; 3] = ["/dev/pts/", "/dev/tty", "/dev/console"];
@@ -42,7 +43,7 @@ impl Descriptors {
         }
         if name == "anon_inode:[pidfd]" || inode("pidfd").is_some() {
             let info = fs::read_to_string(self.folder.join(format!("fdinfo/{descriptor}"))).unwrap_or_default();
-            return Some(child(info.lines().find_map(|line| line.strip_prefix("Pid:")?.trim().parse().ok())));
+            return Some(child(value_after(&info, "Pid:").and_then(|pid| pid.parse().ok())));
         }
         let kind = match &name {
             name if TERMINALS.iter().any(|prefix| name.starts_with(prefix)) => OutsideKind::Terminal,

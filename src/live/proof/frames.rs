@@ -20,7 +20,7 @@ const MAX_PLANS: usize = 1 << 16;
 const MAX_SLOTS: usize = 1 << 14;
 /// Only a `defer` in a long loop makes more.
 const MAX_DEFERS: usize = 1 << 10;
-/// A frame has one byte of bits for the deferred calls that it keeps itself.
+/// A frame tracks its open-coded defers in the bits of one byte.
 const MAX_OPEN_DEFERS: usize = 8;
 /// Linux maps nothing lower, so smaller words are plain numbers.
 const LOWEST_ADDRESS: u64 = 1 << 16;
@@ -142,7 +142,7 @@ impl Frames {
         Some(live)
     }
 
-    /// The list of the calls that are not kept in their frames. Its records may be on the stack or on the heap.
+    /// The goroutine's `_defer` list, which has all but the open-coded defers. A record is on the stack or the heap.
     fn defer_records(&self, program: &Program, goroutine: &Goroutine) -> Vec<Vec<u8>> {
         let (layout, memory): (_, &dyn Memory) = (&self.defers, &StackFirst(goroutine, program.memory));
         let read = |address| (address != 0).then(|| memory.bytes(address, layout.size))?;

@@ -30,16 +30,18 @@ enum Method {
     Lock,
 }
 
-/// The function that the compiler makes of `defer mu.Unlock()`. Its closure holds the lock, unless that is global.
+/// The function that the compiler makes of `defer mu.Unlock()`. Its closure has the lock's address, unless the lock is
+/// a global variable.
 struct Wrapper {
     method: Method,
     globals: Vec<u64>,
 }
 
+/// A goroutine with a deferred unlock of some lock.
 struct Claim {
     id: u64,
     is_reader: bool,
-    /// It may have let go of the lock for a while, meaning to take it back before it returns.
+    /// The goroutine may have unlocked for a while, meaning to lock again before its deferred unlock runs.
     is_doubtful: bool,
     is_waiting_for_it: bool,
 }
@@ -101,7 +103,8 @@ impl Holders {
         let all = self.claims.get(&lock).into_iter().flatten();
         let (mut firm, mut doubtful): (Vec<_>, Vec<_>) =
             all.filter(|claim| claim.is_reader == (readers > 0)).partition(|claim| !claim.is_doubtful);
-        // More claims than holders: some have let go for a while, and first of all those that wait for it.
+        // With more deferred unlocks than the lock can have holders, some goroutines have unlocked for a while.
+        // The likeliest are the ones that now wait for the lock.
         let most = readers.max(1) as usize;
         if firm.len() > most {
             firm.retain(|claim| !claim.is_waiting_for_it);

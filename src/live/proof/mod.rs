@@ -86,7 +86,7 @@ pub struct Prover {
     waiters: Vec<Waiter>,
 }
 
-/// Each is missing if the runtime's records are laid out in a way that it does not know.
+/// A reader is `None` if gdiff does not know how this Go version lays out the structs that it needs.
 struct Readers {
     clocks: Option<Clocks>,
     polls: Option<PollLayout>,
@@ -104,7 +104,7 @@ struct Waiter {
     stay: Stay,
     parking: Parking,
     sleep_timer: u64,
-    /// Of a read or a write.
+    /// The deadline of the read or write that the goroutine waits in.
     deadline: Option<i64>,
     alarm: Option<Alarm>,
     /// It has run since it was copied.

@@ -60,7 +60,7 @@ const CONNECTIONS: [&str; 4] = [
 pub enum Handle {
     Descriptor(u32),
     Path(String),
-    /// Unknown if any child will do.
+    /// A child's pid, or `None` for a wait for any child.
     Child(Option<u32>),
 }
 

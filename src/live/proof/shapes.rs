@@ -7,7 +7,8 @@ use crate::live::layout::Stop;
 use crate::live::memory::word;
 use crate::live::types::Field;
 
-/// These bound the time and the memory. A stack of another shape is taken whole.
+/// Bounds on the shapes kept for one pc and depth, and on their total size. In a stack of unknown shape, every word
+/// counts as live.
 const MAX_ALIKE: usize = 32;
 const MAX_WORDS: usize = 1 << 20;
 

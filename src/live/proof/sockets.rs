@@ -1,15 +1,15 @@
 //! The tables of sockets in /proc/PID/net, as `proc_net(5)` describes them.
 
-use std::fs;
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
 use crate::live::memory::printable;
+use crate::live::process::read_text;
 use crate::model::live::proof::{Outside, OutsideKind};
 
-/// From 1 on, as `ss` names them.
+/// The kernel's TCP states, numbered from 1, as `ss` names them.
 const STATES: [&str; 11] = [
     "established",
     "syn-sent",
@@ -39,7 +39,7 @@ struct Row {
 
 /// The sockets of a network namespace, by inode.
 pub fn read(folder: &Path) -> HashMap<u64, Outside> {
-    let table = |name| String::from_utf8_lossy(&fs::read(folder.join(name)).unwrap_or_default()).into_owned();
+    let table = |name| read_text(folder.join(name)).unwrap_or_default();
     parse(&(table("tcp") + &table("tcp6")), &(table("udp") + &table("udp6")), &table("unix"))
 }
 

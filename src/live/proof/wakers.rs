@@ -14,9 +14,9 @@ use crate::live::sites::FINALIZER_LOOPS;
 use crate::model::live::Reason;
 use crate::model::live::proof::Wakers;
 
-/// Most waits are over by then, and a scan is made only for those that are not.
+/// A scan starts this long after a dump. Most waits have ended by then, and need no scan.
 const SETTLING: Duration = Duration::from_secs(1);
-/// Bounds a scan's memory. Any more are taken to be able to run, and nothing is proved of them.
+/// Bounds a scan's memory. Further goroutines are assumed to be runnable, and nothing is proved of them.
 const MAX_PARKED: usize = 1 << 17;
 /// After a scan comes a rest this many times as long as its work, less `FREE_REST`.
 const REST: u32 = 10;
@@ -26,7 +26,7 @@ const REPEATS: (Duration, Duration) = (Duration::from_secs(1), Duration::from_se
 
 #[derive(Default)]
 pub struct Scans {
-    /// The last that has ended, and the one under way.
+    /// The last scan that has ended.
     ended: Option<Scan>,
     running: Option<(Scan, JoinHandle<Option<Cost>>)>,
     cost: Option<Cost>,
@@ -70,7 +70,7 @@ impl Scans {
         (self.shown, self.is_finalizing) = Default::default();
     }
 
-    /// `words` gives those through which the goroutine can reach the heap.
+    /// `words` gives the pointers through which the goroutine can reach the heap.
     pub fn see(&mut self, goroutine: &Goroutine, words: impl FnOnce() -> Option<Vec<u64>>) {
         let g = goroutine.sample.g;
         if goroutine.is_shown {
@@ -90,7 +90,7 @@ impl Scans {
                 stack,
                 objects: Vec::new(),
                 wakes_by_itself: true,
-                is_news: false,
+                needs_scan: false,
             });
         }
     }
@@ -110,7 +110,7 @@ impl Scans {
             findings.gap = Some(Reason::Unreadable);
         }
         for wakers in findings.wakers.values_mut() {
-            // One that has ended may have handed it on.
+            // A goroutine that has exited may have passed its pointer to any other.
             if matches!(wakers, Wakers::Goroutines(ids) if !ids.iter().all(|id| self.shown.contains(id))) {
                 *wakers = Wakers::Anyone;
             }
@@ -121,7 +121,7 @@ impl Scans {
         Verdicts { unwakeable: stuck.map(|waiter| waiter.stay.id).collect(), findings }
     }
 
-    /// Starts a scan, if one is due and some wait is news.
+    /// Starts a scan, if one is due and some wait has not been scanned lately.
     pub fn start(&mut self, waiters: &[Waiter], ground: impl FnOnce() -> Option<Ground>) -> Result<(), Reason> {
         let Some(mut parked) = self.parked.take() else { return Ok(()) };
         let repeat = REPEATS.0.saturating_mul(2u32.saturating_pow(self.count)).min(REPEATS.1);
@@ -132,10 +132,10 @@ impl Scans {
             parked.objects = waiter.parking.objects().to_vec();
             parked.wakes_by_itself = !waiter.needs_a_waker() && waiter.parking != Parking::Forever;
             let is_known = recent.is_some_and(|scan| scan.has_seen(waiter));
-            parked.is_news = waiter.needs_a_waker() && !parked.objects.is_empty() && !is_known;
+            parked.needs_scan = waiter.needs_a_waker() && !parked.objects.is_empty() && !is_known;
         }
         let (stays, is_partial) = (by_stay.into_keys().collect(), parked.len() == MAX_PARKED);
-        if !parked.iter().any(|parked| parked.is_news) {
+        if !parked.iter().any(|parked| parked.needs_scan) {
             return Ok(());
         }
         let ground = ground().ok_or(Reason::Layout)?;
@@ -167,7 +167,7 @@ impl Scan {
         self.stays.contains(&waiter.stay)
     }
 
-    /// Adds the findings on each address that has a waiter which has stayed, unless a later scan has some.
+    /// Adds this scan's findings for each object whose waiter has not run since. A later scan's findings are kept.
     fn add_what_holds(&self, waiters: &[Waiter], held: &mut Findings) {
         let Some(found) = &*self.findings() else { return };
         let (stayed, came): (Vec<_>, Vec<_>) = waiters.iter().partition(|waiter| self.has_seen(waiter));
@@ -177,7 +177,7 @@ impl Scan {
             let Some(wakers) = found.wakers.get(address).filter(|_| !held.wakers.contains_key(address)) else {
                 continue;
             };
-            // Either sign of life would show that the scan missed something.
+            // A new waiter, or a stuck goroutine that has run, shows that the scan missed a pointer.
             let is_belied = match wakers {
                 Wakers::Nobody => joined.contains(address),
                 Wakers::Stuck(ids) => joined.contains(address) || !ids.iter().all(|id| stayers.contains(id)),

@@ -6,10 +6,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::heap::Heap;
 
-/// These two bound the graph to about 100 MB.
+/// `MAX_NODES` and `MAX_EDGES` bound the graph to about 100 MB.
 const MAX_NODES: usize = 1 << 20;
 const MAX_EDGES: usize = 3 << 19;
-/// An object that more objects point at is at the heart of the program. Following them would crowd out all else.
+/// An object with more pointers to it than this is treated as a global, as following them all would fill the graph.
 const MAX_HOLDERS: u32 = 1 << 18;
 /// The filter has a bit for each stretch of this many bytes, modulo its size, which fits a processor's cache.
 const GRAIN: u64 = 256;
@@ -41,7 +41,7 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     indexes: HashMap<Node, Index>,
     holder_counts: Vec<u32>,
-    /// For each node, whether all that point at it are known.
+    /// For each node, whether every pointer to it is known.
     pub is_closed: Vec<bool>,
     /// From the holder to the object.
     pub edges: HashSet<(Index, Index)>,

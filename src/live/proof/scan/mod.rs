@@ -39,7 +39,7 @@ const AGREEMENTS: (u32, u32) = (4, 12);
 const AGREEMENT_BYTES: u64 = 1 << 30;
 /// Sweeps start at least this far apart, so that the runtime preempts each running goroutine between them.
 const PACE: Duration = Duration::from_millis(30);
-/// After this, it is not worth more sweeps to list all who reach a suspect that can be woken anyway.
+/// After this long, a suspect that is known to be reachable is dropped, without a full list of who reaches it.
 const LISTING_TIME: Duration = Duration::from_secs(2);
 /// A scan ends after this long, unless it has not yet had time to follow `MIN_DEPTH` pointers back and agree.
 const TIME: Duration = Duration::from_secs(8);
@@ -57,7 +57,7 @@ pub struct Ground {
     pub timers: Timers,
     pub contexts: Option<Contexts>,
     pub shapes: Shapes,
-    /// The variables that can hold pointers, each stretch with its mask of those that do.
+    /// The data and bss sections, each with the address of its pointer bitmap.
     pub globals: Vec<(Range<u64>, u64)>,
 }
 
@@ -73,22 +73,22 @@ pub struct Parked {
     /// A timer, the network or the runtime can wake it too.
     pub wakes_by_itself: bool,
     /// Its wait has no alarm, and no recent scan has looked into it.
-    pub is_news: bool,
+    pub needs_scan: bool,
 }
 
 #[derive(Clone, Default)]
 pub struct Findings {
-    /// The first three are by the address of what is waited on.
+    /// `wakers`, `done_channels` and `neighbours` are keyed by the address of the channel or lock that is waited on.
     pub wakers: HashMap<u64, Wakers>,
     pub done_channels: HashSet<u64>,
-    /// The parked goroutines that point at the object around it, and do not wait on it.
+    /// The parked goroutines that point at the struct around a lock, and do not wait on the lock.
     pub neighbours: HashMap<u64, Vec<u64>>,
-    /// Why some are missing.
+    /// Why some of the findings are missing.
     pub gap: Option<Reason>,
 }
 
 /// Hands its findings to `publish` after each sweep, and stops early if `is_wanted` says no. Returns the time that it
-/// worked, or nothing if no goroutine that is news has stayed parked.
+/// worked, or `None` if every goroutine that needed a scan has run since the dump.
 pub fn scan(
     ground: &Ground,
     parked: Vec<Parked>,
@@ -98,7 +98,7 @@ pub fn scan(
     let (start, mut stacks) = (Instant::now(), Stacks::new(parked));
     // This look only finds out who has moved.
     stacks.look(ground, &mut |_, _| {});
-    let some_object = stacks.parked.values().find(|parked| parked.is_news)?.stay.address;
+    let some_object = stacks.parked.values().find(|parked| parked.needs_scan)?.stay.address;
     let mut findings = Findings { gap: Some(Reason::Budget), ..Findings::default() };
     publish(&findings);
     let mut scan = match Scan::new(ground, stacks, some_object) {
@@ -149,7 +149,7 @@ impl<'a> Scan<'a> {
         Ok(Self { ground, list, suspects: Suspects::new(stacks.parked.values()), stacks, targets: None, bytes: 0 })
     }
 
-    /// Whether the sweep counts towards an agreement, unless it failed.
+    /// Returns whether the sweep counts towards an agreement, or `None` if it failed.
     fn sweep(&mut self, findings: &mut Findings, goes_on: impl Fn() -> bool) -> Option<bool> {
         let heap = Heap::read(&*self.ground.memory, &self.ground.spans, self.list)?;
         self.bytes = heap.with_pointers().iter().map(|run| run.end - run.start).fold(0, u64::saturating_add);

@@ -1,5 +1,5 @@
-//! The stacks during a scan. Those of goroutines that stay parked are known from the dump, and all others are read
-//! again at each look.
+//! The stacks during a scan. The stack of a goroutine that stays parked is known from the dump. All other stacks are
+//! read again and again.
 
 use foldhash::HashMap;
 
@@ -8,12 +8,8 @@ use super::{Ground, Parked};
 use crate::live::layout::{G, Status};
 use crate::live::memory::{Memory, word, words};
 use crate::live::proof::parking::Stay;
-use crate::live::sample::{self, BATCH};
+use crate::live::sample::{self, BATCH, MAX_STACK, MAX_STACK_IN_BATCH};
 
-/// A deeper stack is copied alone.
-const MAX_STACK_IN_BATCH: u64 = 64 << 10;
-/// Only runaway recursion makes a larger one.
-const MAX_STACK: u64 = 64 << 20;
 /// A stack that is moved during every one of these copies spoils the sweep.
 const ATTEMPTS: usize = 8;
 
@@ -21,10 +17,10 @@ type Visit<'a> = &'a mut dyn FnMut(Node, u64);
 
 #[derive(Default)]
 pub struct Stacks {
-    /// Those that have not run since the dump. All the maps are by the address of a goroutine's record.
+    /// The goroutines that have not run since the dump. Every map here is keyed by the address of a `runtime.g`.
     pub parked: HashMap<u64, Parked>,
     pub ids: HashMap<u64, u64>,
-    /// Those that were on a CPU at the last look, each with its count of runs.
+    /// The goroutines that were on a CPU at the last look, each with its count of runs.
     pub running: HashMap<u64, u8>,
     in_calls: HashMap<u64, Parked>,
     addresses: Vec<u64>,
@@ -82,8 +78,8 @@ fn is_on_cpu(g: &G) -> bool {
     g.status == Status::Running && g.stop.is_none()
 }
 
-/// Of a goroutine that is not seen to stand still, the part of the stack that is not in use counts too: its registers
-/// are saved there when it is preempted.
+/// If the goroutine may be running, its whole stack is searched: preemption saves its registers below the stack
+/// pointer.
 fn look_alone(ground: &Ground, address: u64, visit: Visit) -> Option<()> {
     let (memory, layout): (&dyn Memory, _) = (&*ground.memory, &ground.layout.g);
     (0..ATTEMPTS).find_map(|_| {

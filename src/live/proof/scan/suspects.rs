@@ -1,7 +1,9 @@
 //! What the sweeps so far say of each channel, lock, WaitGroup and Cond that has a lasting waiter.
 //!
-//! A goroutine can go on unless it is parked on such objects alone, and then if anything that can go on reaches one
-//! of them. That is the rule of the runtime's own leak detector (`findGoroutineLeaks` in `runtime/mgc.go`).
+//! A goroutine that is parked only on such objects can run again only if one of them is reachable from a global, a
+//! timer, or a goroutine that can itself run again.
+//!
+//! That is the rule of the runtime's own leak detector (`findGoroutineLeaks` in `runtime/mgc.go`).
 
 use std::collections::BTreeSet;
 
@@ -21,7 +23,7 @@ struct Suspect {
     /// The goroutines that can go on and were ever seen to reach it.
     keepers: BTreeSet<u64>,
     has_timer: bool,
-    /// That nothing can wake its waiters, and for how many sweeps in a row that has been so.
+    /// The finding that nothing can wake the waiters. `streak` counts the sweeps in a row that have found that.
     claim: Option<Wakers>,
     streak: u32,
 }
@@ -30,7 +32,7 @@ struct Suspect {
 #[derive(Default)]
 pub struct Suspects {
     open: HashMap<u64, Suspect>,
-    /// Those that something can reach. They are looked for no longer.
+    /// The objects that are known to be reachable, which later sweeps do not look for.
     cleared: HashMap<u64, Wakers>,
 }
 
@@ -39,7 +41,7 @@ struct Solution<'a> {
     graph: &'a Graph,
     holders: Edges,
     is_global: Vec<bool>,
-    /// Not all that reach it are known yet.
+    /// For each node, whether some pointers that lead to it are still unknown.
     is_open: Vec<bool>,
     goes_on: Vec<bool>,
     might_go_on: Vec<bool>,
@@ -93,7 +95,7 @@ impl Suspects {
         behind.filter_map(|(node, _)| node.object()).collect()
     }
 
-    /// Stops looking for the rest of those who reach a suspect, where one that can go on is known already.
+    /// Stops searching for each suspect that a timer or a runnable goroutine is already known to reach.
     pub fn clear_the_reachable(&mut self) {
         let reachable = self.open.extract_if(|_, suspect| suspect.is_reachable());
         self.cleared.extend(reachable.map(|(address, _)| (address, Wakers::Anyone)));

@@ -155,7 +155,7 @@ impl<'a> Sweep<'a> {
         word.is_multiple_of(PAGE) && is_end() == Some(true)
     }
 
-    /// Whose the word at `slot` is. The runtime can reach every goroutine's records, but only to run that goroutine.
+    /// The owner of the pointer at `slot`. A g or a sudog counts as its goroutine's, although the runtime can reach it.
     fn holder(&self, slot: u64, ids: &HashMap<u64, u64>) -> Option<Node> {
         let (object, sudog) = (self.heap.object(slot)?, &self.ground.layout.sudog);
         // A goroutine's own record is searched with its stack.

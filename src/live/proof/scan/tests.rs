@@ -17,7 +17,7 @@ fn start<'a>(world: &Mutex<World>, ground: &'a Ground, waiters: &[Waiter]) -> Op
     let parked = |(g, awaited, held): &Waiter| {
         let stay = Stay::of(&sample::records(&*ground.memory, &ground.layout, &[*g]).1[0]?);
         let (objects, words) = (awaited.iter().map(object).collect(), held.iter().map(object).collect());
-        Some(Parked { stay, words, stack: None, objects, wakes_by_itself: false, is_news: true })
+        Some(Parked { stay, words, stack: None, objects, wakes_by_itself: false, needs_scan: true })
     };
     Scan::new(ground, Stacks::new(waiters.iter().filter_map(parked).collect()), object(&0)).ok()
 }
