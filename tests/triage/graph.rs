@@ -81,6 +81,8 @@ fn connections_of_which_none_reads_are_not_clear() {
     let listener = one(5, "IO wait", &[accept, "main.admit:12"]);
     let connections = crowd(10, 30, "select", &["main.confirm:20", "main.talk:40"]).started_by("main.admit", 5);
     assert_eq!(verdict(&three(|_| vec![listener.clone(), connections.clone()])), "inconclusive");
+    let server = one(5, "IO wait", &[accept, "net/http.Serve:2971", "main.admit:12"]);
+    assert_eq!(verdict(&three(|_| vec![server.clone(), connections.clone()])), "clear");
 }
 
 #[test]

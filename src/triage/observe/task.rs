@@ -90,8 +90,12 @@ fn is_past_rest<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Ba
 
 /// An accept loop starts a goroutine for each connection, which rests in a read.
 fn has_left_connection<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
-    let accepts =
-        |other: &Cohort| other.stack.frames.iter().any(|frame| &*frame.function == "internal/poll.(*FD).Accept");
+    // A function that calls `http.Serve` is under an `Accept` too, but does not start the connections' goroutines.
+    let accepts = |other: &Cohort| {
+        let called = &other.stack.frames[..other.role.site.unwrap_or(0)];
+        let is_on_socket = called.iter().any(|frame| &*frame.function == "internal/poll.(*FD).Accept");
+        is_on_socket && called.last().is_some_and(|frame| frame.symbol().name.starts_with("Accept"))
+    };
     let Some(creator) = cohort.stack.non_standard_creator().filter(|_| cohort.wait != Wait::Read) else { return false };
     let is_acceptor =
         |other: &Cohort| other.site().is_some_and(|site| site.function_key == creator.function_key) && accepts(other);

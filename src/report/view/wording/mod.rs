@@ -141,7 +141,7 @@ pub fn rest_reason(rest: Rest<'_>) -> &str {
     match rest {
         Rest::Known { rule, .. } => &rule.reason,
         Rest::TakingDump => "it is writing this dump",
-        Rest::Runtime => "a goroutine of Go's own runtime",
+        Rest::Runtime => "Go's runtime does its own work",
         Rest::MainWaits => "main waits for the program to end",
         Rest::Serves => "a loop waits for its next piece of work",
         Rest::AwaitsStop => "it waits only for a stop signal",
