@@ -219,3 +219,15 @@ fn the_greatest_age_still_gives_a_holder() {
     ]);
     assert_both_forms(&folder, &["probably holds L1"], &[]);
 }
+
+#[test]
+fn a_holder_deep_in_a_call_shows_its_frame_in_the_package_of_the_lock() {
+    let call = ["open:51", "do:63", "post:41"].map(|step| format!("example.com/shop/mesh.{step}")).join(" < ");
+    let export = "example.com/shop/ledger.(*Book).export:31 < example.com/shop/ledger.(*Book).run:18";
+    let folder = steady(&[
+        crowd(10, 8, "sync.Mutex.Lock", &[&mutex(0xc0001008), "example.com/shop/ledger.(*Book).Charge:24", REQUEST]),
+        one(30, "IO wait", &[READ, &call, export]),
+    ]);
+    let report = text(&folder, &[]);
+    assert!(report.contains("mesh.go:41 ledger.(*Book).export shop/ledger/ledger.go:31"), "{report}");
+}

@@ -47,6 +47,7 @@ impl Bucket {
         );
         shown.extend(depths.iter().skip(self.focus).take(CALLERS_SHOWN).filter(|&&depth| !is_standard(depth)));
         shown.extend(self.handler());
+        shown.extend(others.iter().filter_map(|other| self.entry_from_package_of(other)));
         let turns = others.iter().filter_map(|other| self.departure_from(other)).chain(self.panicking);
         shown.extend(turns.flat_map(|depth| [depth.saturating_sub(1), depth]));
         let mut rows = Vec::new();
@@ -59,6 +60,12 @@ impl Bucket {
             }
         }
         rows
+    }
+
+    /// The innermost frame in the package where `other` waits. In a lock's holder, that frame has usually taken the lock.
+    fn entry_from_package_of(&self, other: &Bucket) -> Option<usize> {
+        let package = Symbol::new(&other.focus_frame()?.function).package;
+        self.frames.iter().take(COMPARED_DEPTH).position(|frame| Symbol::new(&frame.function).package == package)
     }
 
     fn rows_at(&self, depth: usize) -> impl Iterator<Item = Row<'_>> {
