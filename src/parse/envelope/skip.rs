@@ -66,16 +66,19 @@ enum Sign {
 }
 
 /// Logs are full of `main.go:12` and `f()`, but no dump goes far without one of these.
+///
+/// The order affects speed. The searcher's first filter mixes the opening bytes of every eighth text, and `@ 0x` mixed
+/// with `--- mutex:` lets every run of spaces through. Time the `logs` benchmark after a change.
 const SIGNS: [(&str, Sign); 9] = [
     ("goroutine", Sign::Word),
     ("Goroutine ", Sign::Word),
     ("SIG", Sign::Signal),
     ("[Created by ", Sign::Sure),
     ("+0x", Sign::Sure),
-    ("@ 0x", Sign::Sure),
     ("Exception 0x", Sign::Sure),
     (RACE, Sign::Sure),
     (go_deadlock::OPENING, Sign::Sure),
+    ("@ 0x", Sign::Sure),
 ];
 
 static AUTOMATON: LazyLock<(AhoCorasick, Vec<Sign>)> = LazyLock::new(|| {

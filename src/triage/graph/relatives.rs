@@ -1,5 +1,7 @@
 //! Adds the edges that the stacks themselves suggest, for a wait that is not for a lock.
 
+use std::cmp::Reverse;
+
 use super::types::{Edge, Reason, Resource, ResourceKind, Witness};
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
@@ -11,6 +13,8 @@ use crate::triage::scene::{SEARCH_LIMIT, Scene, unit};
 const SLOT_DEPTH: usize = 2;
 /// Only the largest few cohorts that wait for a resource are searched from, which bounds the work.
 const WAITERS_TRACED: usize = 4;
+/// A type with more goroutines than this tells little of which one serves a waiter, and each edge costs memory.
+const MOST_GUESSES: usize = 8;
 
 pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, baseline: Option<&Baseline>) {
     let mut edges = Vec::new();
@@ -130,7 +134,14 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     };
     let near = scene.in_unit(site).take(SEARCH_LIMIT).filter(is_loop).filter(is_near);
     let kin = kin.map(|other| Edge { to: other.index, reason: Reason::SameType(site) });
-    kin.chain(near.map(|other| Edge { to: other.index, reason: Reason::Nearby })).collect()
+    let mut edges: Vec<_> = kin.chain(near.map(|other| Edge { to: other.index, reason: Reason::Nearby })).collect();
+    if edges.len() > MOST_GUESSES {
+        // Goroutines that are stuck or at work tell most, and idle loops least.
+        let interest = |other: &Cohort| (other.oddness() == Oddness::Blocked, other.task.is_some(), other.is_at_work());
+        edges.sort_by_cached_key(|edge| Reverse(interest(&scene.cohorts[edge.to])));
+        edges.truncate(MOST_GUESSES);
+    }
+    edges
 }
 
 /// Whether the dumps would show the goroutines that a WaitGroup waits for, if there were any.
