@@ -60,7 +60,7 @@ fn a_holder_is_named_with_the_best_evidence_that_there_is() {
 
 #[test]
 fn a_waiter_is_its_own_holder_only_by_reentry_or_a_locked_function() {
-    assert_cause(&[locking(&[GET, "main.notify:5", "main.(*Rates).set:30"])], "main.(*Rates).get", "come back");
+    assert_cause(&[locking(&[GET, "main.notify:5", "main.(*Rates).set:30"])], "main.(*Rates).get", "back into");
     assert_cause(&[locking(&[GET, "main.(*Rates).setLocked:30"])], "main.(*Rates).get", "whose name says");
     let through_helper = three(|_| vec![locking(&[GET, "main.(*Rates).set:30"])]);
     assert_eq!(findings(&through_helper), ["hang main.(*Rates).get"]);

@@ -268,7 +268,11 @@ fn location(frame: &Frame) -> String {
 fn diagram(process: &Process, steps: &[Step]) -> Option<String> {
     let links =
         || steps.iter().enumerate().filter_map(|(index, step)| Some((index, step.resource.as_ref()?, step.behind?)));
-    let mut resources: Vec<_> = links().map(|(_, resource, behind)| (behind, resource)).collect();
+    // Two waiters for "a channel" may have one each. Only a name such as `L1` shows that they share a resource.
+    let node = |(waiter, resource, behind): (usize, &String, usize)| {
+        (behind, resource.clone(), Some(waiter).filter(|_| !resource.starts_with(char::is_uppercase)))
+    };
+    let mut resources: Vec<_> = links().map(node).collect();
     resources.sort_unstable();
     resources.dedup();
     let parties: BTreeSet<usize> = links().flat_map(|(waiter, _, behind)| [waiter, behind]).collect();
@@ -277,9 +281,9 @@ fn diagram(process: &Process, steps: &[Step]) -> Option<String> {
         let label = format!("{} in {}", steps[party].who, process[steps[party].bucket?].place());
         lines.push(format!("  s{party}[{}]", mermaid_label(&label)));
     }
-    for (number, (behind, resource)) in resources.iter().enumerate() {
+    for (number, shared @ (behind, resource, _)) in resources.iter().enumerate() {
         lines.push(format!("  r{number}(({})) -. depends on .-> s{behind}", mermaid_label(resource)));
-        let waiters = links().filter(|(_, other, other_behind)| (other_behind, other) == (behind, resource));
+        let waiters = links().filter(|&link| node(link) == *shared);
         lines.extend(waiters.map(|(waiter, ..)| format!("  s{waiter} -- waits for --> r{number}")));
     }
     (parties.len() + resources.len() > SMALL_GRAPH).then(|| lines.join("\n"))

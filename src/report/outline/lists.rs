@@ -30,10 +30,10 @@ impl Process {
         buckets
     }
 
-    /// `64 goroutines: 25 in findings, 30 coming and going, 9 idle`, which leaves none out.
+    /// `64 goroutines: 25 at the stacks of findings, 30 coming and going, 9 idle`, which leaves none out.
     pub fn account(&self) -> String {
         let part = |bucket: &Bucket| match bucket.tier {
-            Tier::Finding => (0, "in findings"),
+            Tier::Finding => (0, "at the stacks of findings"),
             Tier::Parked if bucket.undecided => (1, "undecided"),
             Tier::Parked => (2, "parked"),
             Tier::Busy => (3, "coming and going"),
@@ -51,11 +51,9 @@ impl Process {
     /// The lists that have stacks in them. With `all`, stacks that have gone by the last dump are listed too.
     pub fn lists(&self, all: bool) -> Vec<List<'_>> {
         let parked = self.all(&self.parked).into_iter().filter(|bucket| !bucket.undecided).collect();
-        let parked_title =
-            if self.snapshots.len() == 1 { "Parked, reason unknown" } else { "Parked in every dump, reason unknown" };
         let busy = self.in_tier(Tier::Busy).into_iter().filter(|bucket| all || bucket.last_count() > 0).collect();
         let mut lists = vec![
-            List { title: parked_title, buckets: parked, shown: PARKED_SHOWN },
+            List { title: "Parked, reason unknown", buckets: parked, shown: PARKED_SHOWN },
             List { title: "Coming and going", buckets: busy, shown: BUSY_SHOWN },
             List { title: "Rising counts", buckets: self.all(&self.grew), shown: self.grew.len() },
         ];

@@ -204,7 +204,7 @@ impl Wording<'_, '_> {
                 format!("it is in {}, a method of the same {} object", frame.symbol().name, frame.symbol().owner().1)
             }
             Reason::Reentry(frame) => {
-                format!("it has left {} and come back to the same type", frame.symbol().readable())
+                format!("it has called out of {}, and back into the same type", frame.symbol().readable())
             }
             Reason::Ring => {
                 "each waits at this line for another object's lock, as when two are taken in no fixed order".to_owned()
