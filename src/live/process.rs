@@ -136,7 +136,7 @@ pub fn value_after<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     Some(text.lines().find_map(|line| line.strip_prefix(key))?.trim())
 }
 
-fn path(pid: u32, file: &str) -> String {
+pub fn path(pid: u32, file: &str) -> String {
     format!("/proc/{pid}/{file}")
 }
 

@@ -3,7 +3,7 @@
 //! A loop is *open* if it has no set number of rounds, and its *intake* is where it waits for its next piece of work.
 
 use super::node::Node;
-use super::resolve::{Type, callee, initial_value, is_builtin, local, qualified_call, type_of};
+use super::resolve::{callee, initial_value, is_builtin, is_cond, local, qualified_call, type_of};
 use crate::model::code::Part;
 
 /// How the standard library, gRPC and queues start the names of calls that wait for the next piece of input.
@@ -71,7 +71,7 @@ fn is_cond_loop(around: Node) -> bool {
 
 fn is_cond_wait(call: Node) -> bool {
     let cond = call.called().filter(|called| called.last_name() == Some("Wait")).and_then(|it| it.child("operand"));
-    cond.is_some_and(|cond| type_of(cond) == Some(Type::Foreign("sync", "Cond")))
+    cond.is_some_and(is_cond)
 }
 
 /// The places at which a round of the loop may wait for its work. Waits outside any branch are preferred.

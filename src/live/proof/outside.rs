@@ -11,6 +11,7 @@ use super::{Goroutine, Program};
 use crate::live::error::Mismatch;
 use crate::live::layout::Status;
 use crate::live::memory::{Memory, printable};
+use crate::live::process;
 use crate::live::types::{Field, Types};
 use crate::live::unwind::Frame;
 use crate::model::live::proof::Outside;
@@ -184,7 +185,7 @@ fn calls_of_threads(pid: u32) -> BTreeMap<u64, SystemCall> {
         let [first, second, _, _, _, _, sp, _] = words.collect::<Option<Vec<_>>>()?.try_into().ok()?;
         Some((sp, SystemCall { is_arm64: cfg!(target_arch = "aarch64"), number: number.parse().ok()?, first, second }))
     };
-    fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten().filter_map(call).collect()
+    fs::read_dir(process::path(pid, "task")).into_iter().flatten().flatten().filter_map(call).collect()
 }
 
 /// The receiver of one of these methods of an HTTP connection.

@@ -104,9 +104,8 @@ impl Scans {
         let last = self.ended.as_ref().or(self.running.as_ref().map(|(scan, _)| scan));
         findings.gap =
             last.and_then(|scan| scan.findings().as_ref()?.gap.or(scan.is_partial.then_some(Reason::Budget)));
-        let is_claim = |wakers: &Wakers| matches!(wakers, Wakers::Nobody | Wakers::Stuck(_));
         // Finalizers that are queued behind one that takes long lie outside the heap, and may yet wake anyone.
-        if self.is_finalizing && findings.wakers.extract_if(|_, wakers| is_claim(wakers)).count() > 0 {
+        if self.is_finalizing && findings.wakers.extract_if(|_, wakers| wakers.are_dead()).count() > 0 {
             findings.gap = Some(Reason::Unreadable);
         }
         for wakers in findings.wakers.values_mut() {
@@ -115,7 +114,7 @@ impl Scans {
                 *wakers = Wakers::Anyone;
             }
         }
-        let is_dead = |address| findings.wakers.get(address).is_some_and(is_claim);
+        let is_dead = |address| findings.wakers.get(address).is_some_and(Wakers::are_dead);
         let stuck =
             waiters.iter().filter(|waiter| waiter.needs_a_waker() && waiter.parking.objects().iter().all(is_dead));
         Verdicts { unwakeable: stuck.map(|waiter| waiter.stay.id).collect(), findings }

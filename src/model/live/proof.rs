@@ -98,6 +98,13 @@ pub enum Wakers {
     Anyone,
 }
 
+impl Wakers {
+    /// Whether none of them can ever run again.
+    pub fn are_dead(&self) -> bool {
+        matches!(self, Wakers::Nobody | Wakers::Stuck(_))
+    }
+}
+
 /// Who holds a lock that some goroutine waits for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Holding {

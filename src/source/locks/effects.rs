@@ -2,10 +2,12 @@
 
 use foldhash::HashMap;
 
-use super::identity::{COND, is_cond, is_given_to_cond, may_have_alias, mutex_of_cond, mutex_of_method};
+use super::identity::{is_given_to_cond, may_have_alias, mutex_of_cond, mutex_of_method};
 use super::paths::Effect;
 use crate::source::node::Node;
-use crate::source::resolve::{LOCK_METHODS, Type, callee, qualified_call, resolve, type_of, type_of_variable};
+use crate::source::resolve::{
+    COND, LOCK_METHODS, Type, callee, is_cond, qualified_call, resolve, type_of, type_of_variable,
+};
 
 pub struct Effects<'p> {
     mutex: Node<'p>,

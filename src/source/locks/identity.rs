@@ -3,11 +3,9 @@
 use crate::source::location::package_name;
 use crate::source::node::Node;
 use crate::source::resolve::{
-    Scope, Type, initial_value, is_public, member, only, qualified_call, resolve, scope_of, type_named, type_of,
-    type_of_variable, uses,
+    COND, Scope, Type, initial_value, is_cond, is_public, member, only, qualified_call, resolve, scope_of, type_named,
+    type_of, type_of_variable, uses,
 };
-
-pub const COND: Type = Type::Foreign("sync", "Cond");
 
 /// The mutex that a method such as `s.mu.Lock`, `s.Lock` or `s.cond.L.Lock` belongs to.
 pub fn mutex_of_method(method: Node<'_>) -> Option<Node<'_>> {
@@ -18,10 +16,6 @@ pub fn mutex_of_method(method: Node<'_>) -> Option<Node<'_>> {
         Some(cond) => mutex_of_cond(resolve(cond)?),
         None => mutex_of_value(receiver, method.last_name()?),
     }
-}
-
-pub fn is_cond(value: Node) -> bool {
-    type_of(value) == Some(COND)
 }
 
 /// The mutex that every `sync.NewCond` for the field or variable `name` is given. A Cond that is given a new mutex

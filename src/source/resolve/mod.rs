@@ -10,6 +10,7 @@ pub use self::names::{
     Scope, is_builtin, is_callable_from_outside, is_public, is_standard_package, local, only, qualified_call, scope_of,
 };
 pub use self::types::{
-    LOCK_METHODS, Type, callee, entries, initial_value, member, resolve, type_named, type_of, type_of_variable,
+    COND, LOCK_METHODS, Type, callee, entries, initial_value, is_cond, member, resolve, type_named, type_of,
+    type_of_variable,
 };
 pub use self::uses::{Mentions, field_given, referent, uses, uses_in};

@@ -9,6 +9,7 @@ use crate::source::node::Node;
 
 /// The methods of `sync.RWMutex` that take or release it.
 pub const LOCK_METHODS: [&str; 6] = ["Lock", "RLock", "TryLock", "TryRLock", "Unlock", "RUnlock"];
+pub const COND: Type = Type::Foreign("sync", "Cond");
 /// Structs are seldom embedded more deeply, and one may embed a pointer to itself.
 const MAX_EMBEDDING: usize = 4;
 /// Declarations may refer to each other in a circle, so each question gets only so many steps through them.
@@ -42,6 +43,10 @@ impl<'p> Type<'p> {
 
 pub fn type_of(expression: Node<'_>) -> Option<Type<'_>> {
     INFERENCE.value(expression, 0)
+}
+
+pub fn is_cond(value: Node) -> bool {
+    type_of(value) == Some(COND)
 }
 
 /// The type that a piece of type syntax names.

@@ -71,7 +71,7 @@ impl<'a> Probe<'a> {
         let oldest = history.members.iter().min_by_key(|stay| (stay.first, stay.has_woken))?;
         let (live, id) = (live_at(process, oldest.last)?, oldest.goroutine.id);
         let cases = cases(process, history);
-        let awaited = awaited(live, id);
+        let awaited: Vec<u64> = awaited(live, id).collect();
         let object = awaited.first().copied();
         let mut values = cases.iter().filter(|case| case.carries_values()).peekable();
         let has_own_channels = values.peek().is_some() && values.all(|case| case.channels >= history.members.len());
@@ -178,18 +178,18 @@ fn waits(live: &Live, id: u64) -> impl Iterator<Item = LiveCase<'_>> + Clone {
 
 /// The addresses that are the point of a goroutine's wait: a lock, WaitGroup or Cond, or the channels that carry
 /// values, or else any done channel that is not a context's.
-pub fn awaited(live: &Live, id: u64) -> Vec<u64> {
+pub fn awaited(live: &Live, id: u64) -> impl Iterator<Item = u64> {
     let has_values = waits(live, id).any(|case| case.carries_values());
-    let is_awaited = |case: &LiveCase| match has_values {
+    let is_awaited = move |case: &LiveCase| match has_values {
         true => case.carries_values(),
         false => case.channel.is_signal() && !live.proof.is_context_done(case.address),
     };
-    live.proof.object(id).into_iter().chain(waits(live, id).filter(is_awaited).map(|case| case.address)).collect()
+    live.proof.object(id).into_iter().chain(waits(live, id).filter(is_awaited).map(|case| case.address))
 }
 
 fn death(process: &Process, stay: &TimeAtStack) -> Death {
     let (Some(live), id) = (live_at(process, stay.last), stay.goroutine.id) else { return Death::None };
-    let is_dead = |case: LiveCase| matches!(live.proof.wakers(case.address), Some(Wakers::Nobody | Wakers::Stuck(_)));
+    let is_dead = |case: LiveCase| live.proof.wakers(case.address).is_some_and(Wakers::are_dead);
     let mut values = waits(live, id).filter(LiveCase::carries_values).peekable();
     match () {
         () if live.proof.is_unwakeable(id) => Death::Whole,

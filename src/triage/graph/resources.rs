@@ -94,15 +94,15 @@ fn addresses(scene: &Scene, cohort: &Cohort) -> impl Iterator<Item = u64> {
         &cohort.history.members
     };
     let stuck = stays.iter().filter(|stay| stay.end == Departure::NotYet || cohort.is_over());
-    stuck.filter_map(|stay| awaited_by(scene, cohort, stay).first().copied())
+    stuck.filter_map(|stay| awaited_by(scene, cohort, stay).next())
 }
 
-fn awaited_by(scene: &Scene, cohort: &Cohort, stay: &TimeAtStack) -> Vec<u64> {
+fn awaited_by(scene: &Scene, cohort: &Cohort, stay: &TimeAtStack) -> impl Iterator<Item = u64> {
     let live = scene.process.run.snapshots[stay.last as usize].live.as_deref();
-    let read = live.map(|live| cohort::awaited(live, stay.goroutine.id)).filter(|read| !read.is_empty());
+    let mut read = live.into_iter().flat_map(|live| cohort::awaited(live, stay.goroutine.id));
     let printed =
         Some(scene.process.goroutine(stay).1.operand).filter(|&operand| operand != 0 && cohort.wait.is_lock());
-    read.unwrap_or_else(|| printed.into_iter().collect())
+    read.next().or(printed).into_iter().chain(read)
 }
 
 /// The addresses by which a cohort may share its resource with another.

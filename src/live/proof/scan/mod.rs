@@ -152,12 +152,13 @@ impl<'a> Scan<'a> {
     /// Returns whether the sweep counts towards an agreement, or `None` if it failed.
     fn sweep(&mut self, findings: &mut Findings, goes_on: impl Fn() -> bool) -> Option<bool> {
         let heap = Heap::read(&*self.ground.memory, &self.ground.spans, self.list)?;
-        self.bytes = heap.with_pointers().iter().map(|run| run.end - run.start).fold(0, u64::saturating_add);
+        let runs = heap.with_pointers();
+        self.bytes = runs.iter().map(|run| run.end - run.start).fold(0, u64::saturating_add);
         let object = |address| Some(heap.object(address)?.start);
         let targets = self.targets.clone().unwrap_or_else(|| self.suspects.addresses().collect());
         let was_running = self.stacks.running.clone();
         let mut sweep = Sweep::new(self.ground, &heap, targets.into_iter().filter_map(object));
-        sweep.run(&mut self.stacks, goes_on)?;
+        sweep.run(runs, &mut self.stacks, goes_on)?;
         findings.done_channels.extend(sweep.done_channels);
         if self.targets.is_none() {
             findings.neighbours = self.neighbours(object);

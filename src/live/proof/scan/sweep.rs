@@ -65,14 +65,14 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    /// Fails if something cannot be read, or `goes_on` says no.
-    pub fn run(&mut self, stacks: &mut Stacks, goes_on: impl Fn() -> bool) -> Option<()> {
+    /// `runs` are the parts of the heap that can hold pointers. Fails if something cannot be read, or `goes_on` says no.
+    pub fn run(&mut self, runs: Vec<Range<u64>>, stacks: &mut Stacks, goes_on: impl Fn() -> bool) -> Option<()> {
         if self.graph.nodes.is_empty() {
             return Some(());
         }
         let ground = self.ground;
         let mut next_look = self.look(stacks)?;
-        for piece in self.heap.with_pointers().into_iter().flat_map(pieces) {
+        for piece in runs.into_iter().flat_map(pieces) {
             for (slot, word) in self.search(piece)? {
                 self.found_in_heap(slot, word, &stacks.ids);
             }
