@@ -34,7 +34,7 @@ impl DumpFolder {
     }
 
     /// Makes a new folder, with a number after its name if that is taken.
-    pub fn fresh(wanted: PathBuf) -> io::Result<DumpFolder> {
+    fn fresh(wanted: PathBuf) -> io::Result<DumpFolder> {
         let (mut path, mut number) = (wanted.clone(), 1);
         while let Err(cause) = private().create(&path) {
             if cause.kind() != io::ErrorKind::AlreadyExists {
@@ -45,6 +45,20 @@ impl DumpFolder {
             path.as_mut_os_string().push(format!("-{number}"));
         }
         Ok(DumpFolder { path, is_new: true, log: None })
+    }
+
+    /// Makes a new folder and copies dumps into it, all or none. Also returns the copies.
+    pub fn with_copies(wanted: PathBuf, dumps: &[PathBuf]) -> io::Result<(DumpFolder, Vec<PathBuf>)> {
+        let folder = DumpFolder::fresh(wanted)?;
+        let copies: Vec<_> = dumps.iter().map(|dump| path_in(&folder.path, dump)).collect();
+        let outcome = dumps.iter().zip(&copies).try_for_each(|(dump, copy)| fs::copy(dump, copy).map(drop));
+        outcome.inspect_err(|_| remove(&copies))?;
+        Ok((folder, copies))
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn existing(path: PathBuf) -> DumpFolder {
+        DumpFolder { path, is_new: false, log: None }
     }
 
     /// Makes the folder if need be. An existing folder keeps its permissions.
@@ -72,14 +86,6 @@ impl DumpFolder {
         }
         let log = write(&self.path, "capture", Timestamp::now(), "json", |file| file.write_all(&bytes))?;
         Ok(self.log.insert(log).0.clone())
-    }
-
-    /// Copies dumps into this folder, all or none.
-    pub fn copy(&self, dumps: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
-        let copies: Vec<_> = dumps.iter().map(|dump| path_in(&self.path, dump)).collect();
-        let outcome = dumps.iter().zip(&copies).try_for_each(|(dump, copy)| fs::copy(dump, copy).map(drop));
-        outcome.inspect_err(|_| remove(&copies)).map_err(Failure::save)?;
-        Ok(copies)
     }
 
     /// Moves dumps into a folder below this one. A dump that cannot be moved stays where it is.

@@ -260,8 +260,8 @@ impl Watch<'_, '_> {
         }
         self.recorded += 1;
         let place = self.session.taken.folder.path.join(format!("finding-{}", self.recorded));
-        let mut folder = DumpFolder::fresh(place).map_err(Failure::save)?;
-        let (mut record, copies) = (Captured::new(&folder.path), folder.copy(dumps)?);
+        let (mut folder, copies) = DumpFolder::with_copies(place, dumps).map_err(Failure::save)?;
+        let mut record = Captured::new(&folder.path);
         record.add(&mut folder, copies, log);
         let shared = self.session.shared;
         shared.progress.suspend(|| (shared.publish)(&record));

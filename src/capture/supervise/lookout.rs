@@ -1,6 +1,8 @@
 //! Finds the Go processes under gdiff, reads each one that lives long enough, and reports those that are stuck.
 
+use std::fs::Permissions;
 use std::mem::{Discriminant, discriminant};
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -32,8 +34,6 @@ pub struct Lookout<'a> {
     publish: &'a Publish<'a>,
     processes: Vec<Tracked>,
     next_search: Instant,
-    /// Holds the dumps outside the command's own folder, until one is worth keeping.
-    scratch: Option<TempDir>,
     /// The folder for the user, which is made only when there is something to report.
     root: Option<DumpFolder>,
     reported: Option<Captured>,
@@ -46,6 +46,8 @@ struct Tracked {
     /// When to take the next dump. `None` once the process is left alone.
     due: Option<Instant>,
     target: Option<live::Target>,
+    /// Holds the dumps outside the command's own folder, until they are worth keeping.
+    scratch: Option<TempDir>,
     /// The latest dumps, oldest first.
     dumps: Vec<PathBuf>,
     /// The findings that held up a test or the program at the last look.
@@ -54,14 +56,13 @@ struct Tracked {
 
 impl<'a> Lookout<'a> {
     pub fn new(options: &'a Options, judge: &'a dyn Judge, publish: &'a Publish<'a>) -> Lookout<'a> {
-        let (processes, scratch, root, reported, told) = Default::default();
+        let (processes, root, reported, told) = Default::default();
         Lookout {
             options,
             judge,
             publish,
             processes,
             next_search: Instant::now() + SEARCH_PAUSE / 2,
-            scratch,
             root,
             reported,
             told,
@@ -127,9 +128,7 @@ impl<'a> Lookout<'a> {
     fn search(&mut self) {
         let living = tree::descendants(std::process::id());
         let is_living: HashSet<&Descendant> = living.iter().collect();
-        for mut ended in self.processes.extract_if(.., |watched| !is_living.contains(&watched.process)) {
-            ended.leave();
-        }
+        self.processes.retain(|watched| is_living.contains(&watched.process));
         self.next_search = Instant::now() + SEARCH_PAUSE;
         self.add_new(living);
     }
@@ -138,7 +137,8 @@ impl<'a> Lookout<'a> {
         let known: HashSet<&Descendant> = self.processes.iter().map(|watched| &watched.process).collect();
         living.retain(|process| !known.contains(process) && process.pid != std::process::id() && !process.is_go_tool());
         let due = Some(self.next_search);
-        let watched = |process| Tracked { process, due, target: None, dumps: Vec::new(), stuck: Vec::new() };
+        let watched =
+            |process| Tracked { process, due, target: None, scratch: None, dumps: Vec::new(), stuck: Vec::new() };
         self.processes.extend(living.into_iter().map(watched));
     }
 
@@ -156,9 +156,9 @@ impl<'a> Lookout<'a> {
             watched.stuck.clear();
             return Ok(());
         }
-        let scratch = match &mut self.scratch {
+        let scratch = match &mut watched.scratch {
             Some(scratch) => scratch,
-            absent => absent.insert(TempDir::with_prefix("gdiff-").map_err(|cause| Failure::Scratch(cause.kind()))?),
+            absent => absent.insert(private_temporary_folder().map_err(|cause| Failure::Scratch(cause.kind()))?),
         };
         match process::save_dump(&mut watched.target, pid, scratch.path()) {
             Err(live::Error::Write(cause)) => return Err(Failure::Scratch(cause.kind())),
@@ -194,40 +194,43 @@ impl<'a> Lookout<'a> {
 
     /// The report covers the processes that were reported before too, so that its files lose nothing.
     fn report(&mut self, indexes: &[usize], note: &str) {
-        let scratch = self.scratch.as_mut().expect("it holds the dumps");
-        let captured = self.reported.get_or_insert_with(|| {
-            let root = DumpFolder::chosen(self.options).inspect_err(|cause| say(&cause.to_string()));
-            self.root = root.ok();
-            // With nowhere else to go, the report and its dumps stay in the temporary folder.
-            scratch.disable_cleanup(self.root.is_none());
-            Captured::new(self.root.as_ref().map_or(scratch.path(), |root| &root.path))
-        });
+        if self.reported.is_none() {
+            self.root = DumpFolder::chosen(self.options).inspect_err(|cause| say(&cause.to_string())).ok();
+        }
+        let root = self.root.as_ref().map(|root| &*root.path);
         for &index in indexes {
             let watched = &mut self.processes[index];
-            let (dumps, name) = (std::mem::take(&mut watched.dumps), watched.process.name());
+            let (scratch, dumps) =
+                (watched.scratch.take().expect("it holds the dumps"), std::mem::take(&mut watched.dumps));
             let (taken, notes) = (dumps.len() as u32, vec![note.to_owned()]);
-            let log = CaptureLog { asked: taken, taken, notes, ..CaptureLog::new(None, Some(name)) };
-            let folder =
-                DumpFolder::fresh(captured.report_path.with_file_name(format!("process-{}", captured.logs.len() + 1)));
-            match folder.map_err(Failure::save).and_then(|folder| Ok((folder.copy(&dumps)?, folder))) {
-                Ok((copies, mut folder)) => captured.add(&mut folder, copies, log),
-                Err(failure) => {
-                    captured.warn(format!("{}{failure}", log.label()));
-                    captured.logs.push((dumps[0].clone(), log));
-                    captured.files.extend(dumps);
+            let log = CaptureLog { asked: taken, taken, notes, ..CaptureLog::new(None, Some(watched.process.name())) };
+            watched.leave();
+            let captured = self.reported.get_or_insert_with(|| Captured::new(root.unwrap_or(scratch.path())));
+            let place = root.map(|root| root.join(format!("process-{}", captured.logs.len() + 1)));
+            match place.map(|place| DumpFolder::with_copies(place, &dumps)) {
+                Some(Ok((mut folder, copies))) => captured.add(&mut folder, copies, log),
+                failed => {
+                    let mut folder = DumpFolder::existing(scratch.keep());
+                    let cause =
+                        failed.and_then(Result::err).map_or(String::new(), |cause| format!(" ({})", cause.kind()));
+                    let (label, path) = (log.label(), folder.path.display());
+                    captured.warn(format!("{label}The dumps could not be copied{cause}, so they stay in {path}"));
+                    captured.add(&mut folder, dumps, log);
                 }
             }
-            watched.leave();
         }
-        (self.publish)(captured);
+        self.reported.iter().for_each(self.publish);
     }
 }
 
 impl Tracked {
     fn leave(&mut self) {
-        (self.due, self.target) = (None, None);
-        folder::remove(&std::mem::take(&mut self.dumps));
+        (self.due, self.target, self.scratch, self.dumps) = Default::default();
     }
+}
+
+fn private_temporary_folder() -> std::io::Result<TempDir> {
+    tempfile::Builder::new().prefix("gdiff-").permissions(Permissions::from_mode(0o700)).tempdir()
 }
 
 fn cpu_time() -> Duration {
