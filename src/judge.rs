@@ -27,7 +27,7 @@ impl Judge for Method {
         };
         let goroutines = snapshot.announced.unwrap_or_else(|| snapshot.total());
         let newest_id = snapshot.by_id.last().map(|reference| reference.id);
-        Ok(DumpSummary { form: snapshot.form, goroutines, newest_id, only_leaked: snapshot.only_leaked })
+        Ok(DumpSummary { form: snapshot.form, goroutines, newest_id })
     }
 
     fn judge(&self, dumps: &[PathBuf]) -> Result<Judgement, Failure> {

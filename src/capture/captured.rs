@@ -11,7 +11,7 @@ pub type Publish<'a> = dyn Fn(&Captured) + Sync + 'a;
 /// At least one dump, and how the dumps came to be taken.
 pub struct Captured {
     pub report_path: PathBuf,
-    /// Target by target, in the order taken, with any leak profile after its dumps.
+    /// Target by target, in the order taken.
     pub files: Vec<PathBuf>,
     /// The log of each target, with a path in its folder.
     pub logs: Vec<(PathBuf, CaptureLog)>,

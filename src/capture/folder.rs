@@ -107,10 +107,9 @@ pub struct Saved {
 }
 
 pub fn save(folder: &Path, dump: &FetchedDump) -> Result<Saved, Failure> {
-    let stem = if dump.contents.only_leaked { "goroutineleak" } else { DUMP_STEM };
     let extension = if dump.contents.form == Form::Protobuf { "pb.gz" } else { "txt" };
     let (path, _) =
-        write(folder, stem, dump.time, extension, |file| file.write_all(&dump.bytes)).map_err(Failure::save)?;
+        write(folder, DUMP_STEM, dump.time, extension, |file| file.write_all(&dump.bytes)).map_err(Failure::save)?;
     Ok(Saved { path, newest_id: dump.contents.newest_id })
 }
 
@@ -191,7 +190,7 @@ mod tests {
             let dump = FetchedDump {
                 bytes: text.into(),
                 time,
-                contents: DumpSummary { form: Form::Traceback, goroutines: 1, newest_id: None, only_leaked: false },
+                contents: DumpSummary { form: Form::Traceback, goroutines: 1, newest_id: None },
             };
             super::save(scratch.path(), &dump).unwrap().path
         };

@@ -19,7 +19,6 @@ pub struct DumpSummary {
     pub goroutines: u64,
     /// The highest goroutine id, in a form that has ids.
     pub newest_id: Option<u64>,
-    pub only_leaked: bool,
 }
 
 #[derive(Default)]

@@ -32,7 +32,7 @@ pub use options::Options;
 pub use supervise::supervise;
 pub use target::{Target, targets};
 
-use crate::model::{CaptureLog, EndCause};
+use crate::model::CaptureLog;
 use fetch::Fetcher;
 use folder::{DumpFolder, Saved};
 use http::{Client, Pprof};
@@ -112,9 +112,6 @@ fn take(target: &Target, client: &Arc<Client>, shared: &SharedState, folder: Dum
             let mut pprof = Pprof::new(url, client, fetcher);
             repeat(shared, &mut taken, || folder::save(path, &pprof.dump()?));
             taken.log.notes.extend(pprof.note().filter(|_| !taken.dumps.is_empty()));
-            if taken.failure.is_none() && !fetcher.interrupt.has_come() {
-                take_leak_profile(&mut pprof, &mut taken);
-            }
         }
     }
     taken
@@ -124,21 +121,6 @@ fn repeat(shared: &SharedState, taken: &mut Taken, mut source: impl FnMut() -> R
     let mut session = Session::new(shared, taken, &mut source);
     let outcome = if shared.options.watch { watch::watch(&mut session) } else { series::take_series(&mut session) };
     taken.failure = outcome.err();
-}
-
-/// The leak profile is taken last, because it runs a garbage collection and leaves marks in later dumps.
-fn take_leak_profile(pprof: &mut Pprof, taken: &mut Taken) {
-    let save = |profile| folder::save(&taken.folder.path, &profile).map(|saved| saved.path);
-    match pprof.leak_profile().and_then(|profile| profile.map(save).transpose()) {
-        Ok(path) => taken.dumps.extend(path),
-        Err(failure) => {
-            taken.log.notes.push(format!("The optional leak profile was not taken: {failure}"));
-            // Only an ordinary request shows whether it was that profile or the program that failed.
-            if failure.end_cause() == EndCause::Silence {
-                taken.failure = pprof.dump().err();
-            }
-        }
-    }
 }
 
 /// Drawn only on a terminal, and only when a dump arrives, so that it leaves a password prompt alone.

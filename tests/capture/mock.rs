@@ -95,7 +95,6 @@ pub fn pprof_until_third(mut third: impl FnMut() -> Reply + Send + 'static) -> M
 pub fn playing(mut at: impl FnMut(u64) -> Reply + Send + 'static) -> Mock {
     let mut moments = 0..;
     Mock::new(move |target| match target {
-        _ if target.contains("leak") => status(404),
         _ if target.ends_with("debug=1") => ok(counted("goroutine", 6)),
         _ => at(moments.next().unwrap()),
     })

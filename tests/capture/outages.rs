@@ -13,7 +13,6 @@ fn program(mut twist: impl FnMut(u64) -> Option<Reply> + Send + 'static) -> Mock
         dumps += u64::from(target.ends_with("debug=2"));
         match twist(dumps) {
             Some(reply) => reply,
-            None if target.contains("leak") => mock::status(404),
             None if target.ends_with("debug=1") => ok(mock::counted("goroutine", 6)),
             None => ok(debug2(dumps, &[crowd(10, 4, "select", &["main.work:40"])])),
         }

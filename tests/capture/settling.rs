@@ -19,13 +19,11 @@ fn a_warm_up_is_settled_early() {
 }
 
 #[test]
-fn a_leak_is_followed_to_the_limit_and_the_leak_profile_comes_last() {
+fn a_leak_is_followed_to_the_limit() {
     let server = growing(u64::MAX);
     let outcome = open_ended(&[&server.url(), "--check"]).run();
     assert!(has_note(&report(&outcome, 1), "12 more dumps, which did not settle that"));
     assert_eq!(outcome.dumps().len(), 15);
-    let targets = server.targets();
-    assert_eq!(targets.iter().position(|target| target.contains("leak")), Some(targets.len() - 1));
 }
 
 #[test]

@@ -6,13 +6,12 @@ use crate::capture;
 use crate::mock::{self, HANG, Mock, counted, ok, pprof};
 
 #[test]
-fn counts_before_each_dump_and_asks_for_leaks_last() {
+fn counts_before_each_dump_and_asks_for_nothing_else() {
     let server = Mock::new(pprof("/debug/pprof"));
     let outcome = capture(&[&server.url()]).run();
     outcome.assert_found_the_hang();
     outcome.assert_reports("debug=2");
-    let mut expected = ["/debug/pprof/goroutine?debug=1", "/debug/pprof/goroutine?debug=2"].repeat(3);
-    expected.push("/debug/pprof/goroutineleak?debug=1");
+    let expected = ["/debug/pprof/goroutine?debug=1", "/debug/pprof/goroutine?debug=2"].repeat(3);
     assert_eq!(server.targets(), expected);
     let last_lines: Vec<_> = outcome.stderr.lines().collect();
     assert!(matches!(last_lines[..], [safe, raw] if safe.ends_with("report.md") && raw.contains("not redacted")));
@@ -74,14 +73,21 @@ fn spares_a_large_program_the_pause() {
     }
 }
 
+/// That profile can crash a program that uses weak pointers.
 #[test]
-fn keeps_the_leak_profile_apart_from_the_dumps() {
+fn the_leak_profile_is_not_requested_even_from_its_own_address() {
+    let server = Mock::new(pprof("/debug/pprof"));
+    capture(&[&format!("{}/debug/pprof/goroutineleak?debug=1", server.url())]).run().assert_found_the_hang();
+    assert!(!server.targets().concat().contains("leak"));
+}
+
+#[test]
+fn a_leak_profile_in_the_folder_is_kept_apart_from_the_dumps() {
     for profile in [counted("goroutineleak", 4), "goroutineleak profile: total 0\n".to_owned()] {
-        let (mut program, served) = (pprof("/debug/pprof"), profile.clone());
-        let server = Mock::new(move |target| if target.contains("leak") { ok(&served) } else { program(target) });
-        let outcome = capture(&[&server.url()]).run();
-        assert_eq!(fs::read_to_string(&outcome.files("goroutineleak-")[0]).unwrap(), profile);
-        assert_eq!(outcome.json()["processes"][0]["snapshots"].as_array().unwrap().len(), 3);
+        let outcome = capture(&[&Mock::new(pprof("/debug/pprof")).url()]).run();
+        fs::write(outcome.folder().join("goroutineleak.txt"), profile).unwrap();
+        let later = outcome.home.json(&[outcome.folder().to_str().unwrap()]);
+        assert_eq!(later["processes"][0]["snapshots"].as_array().unwrap().len(), 3);
     }
 }
 

@@ -1,4 +1,7 @@
 //! Finds the goroutine profile below a URL, and asks for the form that the program can afford.
+//!
+//! The `goroutineleak` profile is never requested. It marks a goroutine that only a weak pointer can reach as leaked,
+//! and Go then crashes with "bad g->status in ready" if the program wakes that goroutine.
 
 use std::sync::{Arc, mpsc};
 
@@ -68,16 +71,6 @@ impl<'a> Pprof<'a> {
             Choice::Open | Choice::Named => None,
         };
         self.get(debug)
-    }
-
-    /// Gives `None` when the server has no such profile, as before Go 1.27 most have not.
-    pub fn leak_profile(&self) -> Result<Option<FetchedDump>, Failure> {
-        let Some(url) = self.places.first().filter(|url| is_profile(url)) else { return Ok(None) };
-        match self.request(with_form(&with_path(url, &format!("{}leak", url.path())), 1)) {
-            Ok(dump) => Ok(dump.contents.only_leaked.then_some(dump)),
-            Err(failure) if is_absent(&failure) => Ok(None),
-            Err(failure) => Err(failure),
-        }
     }
 
     /// Says which form was taken, and why.
@@ -156,11 +149,6 @@ fn places(url: &Url) -> Vec<Url> {
 
 fn is_profile(url: &Url) -> bool {
     url.path().ends_with("/goroutine")
-}
-
-/// Some servers answer every unknown path with their home page.
-fn is_absent(failure: &Failure) -> bool {
-    matches!(failure.cause(), Failure::Status(404) | Failure::NoDump(_))
 }
 
 fn with_path(url: &Url, path: &str) -> Url {
