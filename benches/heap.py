@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Times the scan of a large heap during a default capture by --pid, and the server's worst latency meanwhile.
 
-Needs Go and the right to trace a process. Fails if the last dump does not prove the server's leak.
+Needs Go and the right to trace a process. Fails if the last dump does not prove the server's one leak, or proves more.
 """
 
 import argparse
+import json
 import os
 import subprocess
 import sys
@@ -37,16 +38,18 @@ def watch(command: list[str]) -> tuple[float, float, float, float]:
 
 
 def row(name: str, capture: list[str], server: list[str]) -> bool:
-    """Whether the leak was proved."""
+    """Whether the leak was proved, and nothing else."""
     with serving(*server) as (pid, address), tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
         *_, alone = measure(["sleep", "10"], address)
         requests = pool.submit(measure, ["sleep", "10"], address)
         seconds, megabytes, scan, cpu = watch([*capture, f"--pid={pid}", f"--save={folder}"])
         *_, worst = requests.result()
-        is_proved = '{"unwakeable":' in max(Path(folder).glob("goroutines-*")).read_text()
+        lines = max(Path(folder).glob("goroutines-*")).read_text().splitlines()
+    facts = [json.loads(line.removeprefix("gdiff fact ")) for line in lines if line.startswith("gdiff fact ")]
+    proved = sum(len(fact["unwakeable"]["ids"]) for fact in facts if "unwakeable" in fact)
     print(f"| {name} | {scan:.1f} s | {cpu:.1f} s | {megabytes:.0f} MB | {seconds:.1f} s ", end="")
-    print(f"| {1000 * worst:.0f} ms | {1000 * alone:.0f} ms | {'yes' if is_proved else 'no'} |", flush=True)
-    return is_proved
+    print(f"| {1000 * worst:.0f} ms | {1000 * alone:.0f} ms | {proved} |", flush=True)
+    return proved == 1
 
 
 def main() -> None:
@@ -59,10 +62,14 @@ def main() -> None:
         server = [f"{scratch}/heap", f"-megabytes={options.megabytes}"]
         build = ["go", "build", "-buildvcs=false", "-o", server[0]]
         subprocess.run(build, cwd=Path(__file__).parent / "heap", check=True)
-        print("| Heap | Scan | Its CPU | Memory | Capture | Worst request | Without gdiff | Leak proved |")
+        print("| Heap | Scan | Its CPU | Memory | Capture | Worst request | Without gdiff | Leaks proved |")
         print("|---|--:|--:|--:|--:|--:|--:|---|")
         name, gdiff = f"{options.megabytes:,} MB", [str(options.binary.resolve()), f"--count={options.count}"]
-        proved = [row(name, gdiff, server), row(f"{name}, with a buried channel", gdiff, [*server, "-buried"])]
+        proved = [
+            row(name, gdiff, server),
+            row(f"{name}, with a buried channel", gdiff, [*server, "-buried"]),
+            row(f"{name}, with 1,000 moving channels", gdiff, [*server, "-moving=1000"]),
+        ]
     sys.exit(not all(proved))
 
 

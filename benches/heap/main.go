@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"runtime"
 	"runtime/debug"
+	"time"
 	"unsafe"
 )
 
@@ -29,12 +30,16 @@ var list *node
 func main() {
 	megabytes := flag.Int("megabytes", 1024, "the size of the heap")
 	isBuried := flag.Bool("buried", false, "also wait on a channel at the far end of the list")
+	moving := flag.Int("moving", 0, "how many more wait on channels that keep moving about the heap")
 	flag.Parse()
 	debug.SetGCPercent(-1)
 	last := fill(*megabytes << 20 / int(unsafe.Sizeof(node{})))
 	if *isBuried {
 		last.wake = make(chan int)
 		go func(wake chan int) { <-wake }(last.wake)
+	}
+	if *moving > 0 {
+		go move(*moving)
 	}
 	go leak(&request{parent: &request{reply: make(chan int)}})
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -58,6 +63,29 @@ func fill(count int) *node {
 		}
 	}
 	return last
+}
+
+// move parks goroutines, and carries the channel of each from node to node.
+func move(count int) {
+	var places []*node
+	for i, n := 0, list; n != nil; i, n = i+1, n.next {
+		if i%100 == 1 {
+			places = append(places, n)
+		}
+	}
+	held := make([]int, count)
+	for i := range held {
+		held[i] = i
+		places[i].wake = make(chan int)
+		go func(wake chan int) { <-wake }(places[i].wake)
+	}
+	for range time.Tick(10 * time.Millisecond) {
+		for i, from := range held {
+			if to := rand.Intn(len(places)); places[to].wake == nil {
+				places[to].wake, places[from].wake, held[i] = places[from].wake, nil, to
+			}
+		}
+	}
 }
 
 func leak(r *request) {

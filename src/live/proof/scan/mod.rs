@@ -34,9 +34,9 @@ use crate::live::memory::Memory;
 use crate::model::live::Reason;
 use crate::model::live::proof::Wakers;
 
-/// How many sweeps must agree: as many as read `AGREEMENT_BYTES` between them, within these bounds.
-const AGREEMENTS: (u32, u32) = (4, 12);
-const AGREEMENT_BYTES: u64 = 1 << 30;
+/// How many sweeps in a row must agree. A sweep reads the heap in random order, so it misses even a pointer that never
+/// rests only about one time in three. This many misses in a row have a chance of one in ten million.
+const AGREEMENTS: u32 = 16;
 /// Sweeps start at least this far apart, so that the runtime preempts each running goroutine between them.
 const PACE: Duration = Duration::from_millis(30);
 /// After this long, a suspect that is known to be reachable is dropped, without a full list of who reaches it.
@@ -114,15 +114,14 @@ pub fn scan(
         let goes_on = || is_wanted() && start.elapsed() < MAX_TIME;
         spoiled += u32::from(scan.sweep(&mut findings, goes_on) != Some(true));
         worked += began.elapsed();
-        let agreements = ((AGREEMENT_BYTES / scan.bytes.max(1)) as u32).clamp(AGREEMENTS.0, AGREEMENTS.1);
-        if start.elapsed() > LISTING_TIME && count >= AGREEMENTS.0 {
+        if start.elapsed() > LISTING_TIME && count >= MIN_DEPTH {
             scan.suspects.clear_the_reachable();
         }
-        findings.wakers = scan.suspects.wakers(agreements);
+        findings.wakers = scan.suspects.wakers();
         let gap = if 2 * spoiled > count { Reason::Unreadable } else { Reason::Budget };
-        findings.gap = (!scan.suspects.are_settled(agreements)).then_some(gap);
+        findings.gap = (!scan.suspects.are_settled()).then_some(gap);
         publish(&findings);
-        if findings.gap.is_none() || !goes_on() || (count >= MIN_DEPTH + agreements && start.elapsed() > TIME) {
+        if findings.gap.is_none() || !goes_on() || (count >= MIN_DEPTH + AGREEMENTS && start.elapsed() > TIME) {
             break;
         }
         sleep(PACE.saturating_sub(began.elapsed()));
@@ -138,27 +137,23 @@ struct Scan<'a> {
     suspects: Suspects,
     /// What the next sweep looks for. The first looks for the suspects themselves.
     targets: Option<Vec<u64>>,
-    /// How much of the heap the last sweep had to read.
-    bytes: u64,
 }
 
 impl<'a> Scan<'a> {
     /// `some_object` is any address on the heap.
     fn new(ground: &'a Ground, stacks: Stacks, some_object: u64) -> Result<Self, Reason> {
         let list = ground.spans.find_list(&*ground.memory, &ground.globals, some_object)?;
-        Ok(Self { ground, list, suspects: Suspects::new(stacks.parked.values()), stacks, targets: None, bytes: 0 })
+        Ok(Self { ground, list, suspects: Suspects::new(stacks.parked.values()), stacks, targets: None })
     }
 
     /// Returns whether the sweep counts towards an agreement, or `None` if it failed.
     fn sweep(&mut self, findings: &mut Findings, goes_on: impl Fn() -> bool) -> Option<bool> {
         let heap = Heap::read(&*self.ground.memory, &self.ground.spans, self.list)?;
-        let runs = heap.with_pointers();
-        self.bytes = runs.iter().map(|run| run.end - run.start).fold(0, u64::saturating_add);
         let object = |address| Some(heap.object(address)?.start);
         let targets = self.targets.clone().unwrap_or_else(|| self.suspects.addresses().collect());
         let was_running = self.stacks.running.clone();
         let mut sweep = Sweep::new(self.ground, &heap, targets.into_iter().filter_map(object));
-        sweep.run(runs, &mut self.stacks, goes_on)?;
+        sweep.run(&mut self.stacks, goes_on)?;
         findings.done_channels.extend(sweep.done_channels);
         if self.targets.is_none() {
             findings.neighbours = self.neighbours(object);

@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::Parked;
 use super::graph::{Edges, Graph, Index, Node};
+use super::{AGREEMENTS, Parked};
 use crate::model::live::proof::Wakers;
 
 /// More goroutines than this tell a reader nothing.
@@ -101,15 +101,15 @@ impl Suspects {
         self.cleared.extend(reachable.map(|(address, _)| (address, Wakers::Anyone)));
     }
 
-    /// Whether each suspect is cleared, or has had the same claim for `streak` sweeps.
-    pub fn are_settled(&self, streak: u32) -> bool {
-        self.open.values().all(|suspect| suspect.streak >= streak)
+    /// Whether each suspect is cleared, or has had the same claim for enough sweeps.
+    pub fn are_settled(&self) -> bool {
+        self.open.values().all(|suspect| suspect.streak >= AGREEMENTS)
     }
 
-    pub fn wakers(&self, streak: u32) -> HashMap<u64, Wakers> {
+    pub fn wakers(&self) -> HashMap<u64, Wakers> {
         let known = |suspect: &Suspect| match suspect.is_reachable() {
             true => Some(Wakers::Anyone),
-            false => suspect.claim.clone().filter(|_| suspect.streak >= streak),
+            false => suspect.claim.clone().filter(|_| suspect.streak >= AGREEMENTS),
         };
         let open = self.open.iter().filter_map(|(&address, suspect)| Some((address, known(suspect)?)));
         open.chain(self.cleared.clone()).collect()
@@ -162,7 +162,8 @@ impl<'a> Solution<'a> {
             return Some(Wakers::Anyone);
         }
         if is_doubtful {
-            return None;
+            // A pointer has turned up that an earlier sweep missed. Only a goroutine that runs can have moved it.
+            return suspect.claim.is_some().then_some(Wakers::Anyone);
         }
         if suspect.is_reachable() {
             return Some(match suspect.keepers.union(&stuck).copied().collect::<Vec<_>>() {

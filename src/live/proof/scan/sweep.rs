@@ -65,14 +65,17 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    /// `runs` are the parts of the heap that can hold pointers. Fails if something cannot be read, or `goes_on` says no.
-    pub fn run(&mut self, runs: Vec<Range<u64>>, stacks: &mut Stacks, goes_on: impl Fn() -> bool) -> Option<()> {
+    /// Fails if something cannot be read, or `goes_on` says no.
+    pub fn run(&mut self, stacks: &mut Stacks, goes_on: impl Fn() -> bool) -> Option<()> {
         if self.graph.nodes.is_empty() {
             return Some(());
         }
         let ground = self.ground;
         let mut next_look = self.look(stacks)?;
-        for piece in runs.into_iter().flat_map(pieces) {
+        // In a fixed order, a pointer that moves in step with the sweeps could slip past them all.
+        let mut heap_pieces: Vec<_> = self.heap.with_pointers().into_iter().flat_map(pieces).collect();
+        fastrand::shuffle(&mut heap_pieces);
+        for piece in heap_pieces {
             for (slot, word) in self.search(piece)? {
                 self.found_in_heap(slot, word, &stacks.ids);
             }

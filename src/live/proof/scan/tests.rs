@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use super::stacks::Stacks;
-use super::{AGREEMENTS, Findings, Ground, Parked, Scan};
+use super::{AGREEMENTS, Findings, Ground, MIN_DEPTH, Parked, Scan};
 use crate::live::proof::parking::Stay;
 use crate::live::proof::tests::seeds;
 use crate::live::proof::tests::world::{OBJECTS, RUNNABLE, WAITING, World, ground};
@@ -25,7 +25,7 @@ fn start<'a>(world: &Mutex<World>, ground: &'a Ground, waiters: &[Waiter]) -> Op
 /// What is found of each object after some more sweeps.
 fn sweep(world: &Mutex<World>, scan: &mut Scan, sweeps: u32) -> Vec<Option<Wakers>> {
     (0..sweeps).for_each(|_| _ = scan.sweep(&mut Findings::default(), || true));
-    let (mut wakers, world) = (scan.suspects.wakers(AGREEMENTS.0), world.lock().unwrap());
+    let (mut wakers, world) = (scan.suspects.wakers(), world.lock().unwrap());
     (0..OBJECTS).map(|index| wakers.remove(&world.object(index))).collect()
 }
 
@@ -78,7 +78,7 @@ fn sweeping_backwards_finds_just_the_goroutines_that_a_walk_forwards_never_wakes
         let (world, waiters, expected) = random_world(&mut random);
         let ground = ground(&world).unwrap();
         let mut scan = start(&world, &ground, &waiters).unwrap();
-        while !scan.suspects.are_settled(AGREEMENTS.0) {
+        while !scan.suspects.are_settled() {
             assert_eq!(scan.sweep(&mut Findings::default(), || true), Some(true), "seed {seed}");
         }
         let wakers = sweep(&world, &mut scan, 0);
@@ -100,7 +100,7 @@ fn each_kind_of_waker_is_told_apart() {
     let waiters = waits.map(|(awaited, held)| park(&mut world, awaited, held));
     let world = world.share();
     let ground = ground(&world).unwrap();
-    let wakers = sweep(&world, &mut start(&world, &ground, &waiters).unwrap(), AGREEMENTS.0);
+    let wakers = sweep(&world, &mut start(&world, &ground, &waiters).unwrap(), AGREEMENTS);
     let expected = [
         Wakers::Anyone,
         Wakers::Timer,
@@ -122,11 +122,11 @@ fn a_pointer_that_slips_past_all_sweeps_but_one_prevents_a_proof() {
     let world = world.share();
     let ground = ground(&world).unwrap();
     let mut scan = start(&world, &ground, &waiters).unwrap();
-    assert_eq!(sweep(&world, &mut scan, AGREEMENTS.0 - 1)[..2], [None, None]);
+    assert_eq!(sweep(&world, &mut scan, AGREEMENTS - 1)[..2], [None, None]);
     world.lock().unwrap().image.set(holder, channel);
-    assert_eq!(sweep(&world, &mut scan, 1)[..2], [None, Some(Wakers::Nobody)]);
+    assert_eq!(sweep(&world, &mut scan, 1)[..2], [Some(Wakers::Anyone), Some(Wakers::Nobody)]);
     world.lock().unwrap().image.set(holder, 0);
-    assert_eq!(sweep(&world, &mut scan, AGREEMENTS.0 - 1)[0], None);
+    assert_eq!(sweep(&world, &mut scan, 2 * AGREEMENTS)[0], Some(Wakers::Anyone));
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn nothing_is_proved_while_some_memory_cannot_be_read() {
     let world = world.share();
     let mut ground = ground(&world).unwrap();
     ground.globals.push((0x7000_0000..0x7000_0008, 0));
-    assert_eq!(sweep(&world, &mut start(&world, &ground, &waiters).unwrap(), AGREEMENTS.1)[..2], [None, None]);
+    assert_eq!(sweep(&world, &mut start(&world, &ground, &waiters).unwrap(), AGREEMENTS)[..2], [None, None]);
 }
 
 #[test]
@@ -147,7 +147,7 @@ fn a_heap_that_is_corrupted_between_sweeps_gives_no_panic() {
         world.lock().unwrap().corrupt(&mut random);
         let Some(ground) = ground(&world) else { continue };
         let Some(mut scan) = start(&world, &ground, &waiters) else { continue };
-        for _ in 0..AGREEMENTS.0 {
+        for _ in 0..MIN_DEPTH {
             answers += sweep(&world, &mut scan, 1).iter().flatten().count();
             world.lock().unwrap().corrupt(&mut random);
         }
