@@ -10,7 +10,7 @@ use super::layout::{G, Layout, Status};
 use super::memory::Memory;
 use super::sample::Sample;
 use super::unwind::Frame;
-use crate::model::live::activity::{self, Flow, Motion};
+use crate::model::live::activity::{Flow, Motion};
 use crate::model::live::{Reason, Record, Topic, Unknown};
 
 /// A round looks at this many recently active goroutines at most, and at as many of all goroutines in turn.
@@ -83,7 +83,6 @@ struct History {
 #[derive(Default)]
 struct Tally {
     passed: u64,
-    may_have_passed: u64,
     longest: u32,
     durations: VecDeque<u32>,
 }
@@ -182,17 +181,18 @@ impl Tracker {
             let Some(Waiting { place, cases }) = &track.wait else { continue };
             if places.insert(place) {
                 let flow = by_place.remove(place).unwrap_or_default().flow();
-                records.push(activity::Record::StackFlow { like: track.id, flow });
+                records.push(Record::StackFlow { like: track.id, flow });
             }
             for &(address, _) in cases {
                 let flow = by_object.remove(&address).map(Tally::flow);
-                records.extend(flow.map(|flow| activity::Record::ObjectFlow { address, flow }));
+                records.extend(flow.map(|flow| Record::ObjectFlow { address, flow }));
             }
         }
         // This record comes last, so that a trailer that is cut short does not claim to have all flows.
-        records.push(activity::Record::Sampling { rounds, is_whole });
+        records.push(Record::Sampling { rounds, is_whole });
         let dropped = (!is_whole).then_some(Record::Unknown(Unknown { topic: Topic::Flow, reason: Reason::Budget }));
-        records.into_iter().map(Record::Activity).chain(dropped).collect()
+        records.extend(dropped);
+        records
     }
 
     fn note_run(&mut self, memory: &dyn Memory, layout: &Layout, look: &Look) {
@@ -207,15 +207,18 @@ impl Tracker {
             self.active.push_back(look.position);
         }
         let Some(Waiting { place, cases }) = wait else { return };
-        self.by_place.entry(place).or_default().add(duration, true);
+        self.by_place.entry(place).or_default().add(duration);
         for &(address, cursor) in &cases {
             // Nothing records which case of a select was taken, but a buffer shows that values have left it.
             let has_passed = cases.len() == 1
                 || cursor.is_some_and(|cursor| layout.cursor(memory, address).is_some_and(|now| now != cursor));
+            if !has_passed {
+                continue;
+            }
             if self.by_object.len() >= MAX_OBJECTS {
                 self.drop_rare_objects();
             }
-            self.by_object.entry(address).or_default().add(duration, has_passed);
+            self.by_object.entry(address).or_default().add(duration);
         }
     }
 
@@ -229,8 +232,8 @@ impl Tracker {
 }
 
 impl Tally {
-    fn add(&mut self, duration: u32, has_passed: bool) {
-        *(if has_passed { &mut self.passed } else { &mut self.may_have_passed }) += 1;
+    fn add(&mut self, duration: u32) {
+        self.passed += 1;
         self.longest = self.longest.max(duration);
         self.durations.truncate(MAX_DURATIONS - 1);
         self.durations.push_front(duration);
@@ -241,7 +244,6 @@ impl Tally {
         durations.sort_unstable();
         Flow {
             passed: self.passed,
-            may_have_passed: self.may_have_passed,
             median_ms: durations.get(durations.len() / 2).map_or(0, |&median| median.into()),
             longest_ms: self.longest.into(),
         }

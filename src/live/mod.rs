@@ -7,16 +7,18 @@
 //! | Find the runtime's records | `module`, `types`, `layout`, `globals` |
 //! | Copy goroutines | `sample`, `waits`, `on_cpu` |
 //! | Name their frames | `functions`, `sites`, `unwind`, `arguments` |
-//! | Learn more | `flow` on the thread of `sampler`, `vitals`, `proof` |
+//! | Learn more | `flow` on the thread of `sampler`, `proof`, and `vitals` and `halt` from /proc and `cgroups` |
 //! | Write the dump | `runtime`, `print`, `trailer` |
 
 mod arguments;
 mod binary;
 mod build_info;
+mod cgroups;
 mod error;
 mod flow;
 mod functions;
 mod globals;
+mod halt;
 mod layout;
 mod memory;
 mod module;
@@ -43,12 +45,13 @@ use binary::Binary;
 use build_info::BuildInfo;
 pub use error::Error;
 use error::Mismatch;
+pub use halt::halt_of;
 use process::Process;
 use runtime::{Failure, Moment, Runtime, Surroundings};
 use sampler::Sampler;
 use vitals::Counters;
 
-use crate::model::live::activity::{self, Identity};
+use crate::model::live::activity::Identity;
 use crate::model::live::{Reason, Record, Topic, Unknown};
 
 pub struct Target {
@@ -104,9 +107,9 @@ impl Target {
         let hidden = vitals.descriptors.is_none().then_some(Unknown { topic: Topic::Vitals, reason: Reason::NoRights });
         let has_no_sampler = earlier.is_some() && self.sampler.is_none();
         let unsampled = has_no_sampler.then_some(Unknown { topic: Topic::Flow, reason: Reason::Budget });
-        let known = [activity::Record::Identity(self.identity.clone()), activity::Record::Vitals(vitals)];
+        let known = [Record::Identity(self.identity.clone()), Record::Vitals(vitals)];
         let unknown = hidden.into_iter().chain(unsampled).map(Record::Unknown);
-        let facts = known.into_iter().map(Record::Activity).chain(unknown).collect();
+        let facts = known.into_iter().chain(unknown).collect();
         Surroundings { facts, working_threads: counters.working_threads(earlier.as_ref()) }
     }
 }

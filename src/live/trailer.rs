@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::sample::Sample;
 use super::waits::Wait;
 use crate::model::code::Direction;
-use crate::model::live::activity::{self, Motion};
+use crate::model::live::activity::Motion;
 use crate::model::live::{Build, Record};
 
 pub const END: &str = "gdiff end\n";
@@ -52,7 +52,7 @@ impl Trailer {
         self.motions.sort_unstable_by_key(|&(id, _)| id);
         let motions = self.motions.chunk_by(|low, high| low.1 == high.1).filter_map(|alike| {
             let (&(id, motion), through) = (alike.first()?, alike[1..].last().map(|&(last, _)| last));
-            Some(Record::Activity(activity::Record::Motion { id, through, motion: motion? }))
+            Some(Record::Motion { id, through, motion: motion? })
         });
         write_facts(motions, out)
     }

@@ -1,15 +1,15 @@
 //! What Linux counts for a process and its threads: CPU time, throttling, and use against limits.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use foldhash::HashMap;
 
+use super::cgroups;
 use super::process::{self, Process, Stat, value_after};
 use crate::model::live::activity::{Motion, Usage, Vitals};
 
-const CGROUPS: &str = "/sys/fs/cgroup";
 /// A stray signal wakes a thread in a call that gets nowhere, too. So it takes more wakes than this to show work.
 const MAX_STRAY_WAKES: u64 = 3;
 
@@ -40,7 +40,7 @@ struct Thread {
 impl Counters {
     pub fn read(process: &Process) -> Self {
         let ticks = process.stat(Stat::UserTime).zip(process.stat(Stat::SystemTime));
-        let throttling = cgroups(process, "cpu").into_iter().filter_map(|folder| {
+        let throttling = cgroups::folders(process.pid, "cpu").into_iter().filter_map(|folder| {
             Throttling::parse(&fs::read_to_string(folder.join("cpu.stat")).ok()?).map(|counts| (folder, counts))
         });
         let tasks = fs::read_dir(process.path("task")).into_iter().flatten().flatten();
@@ -113,26 +113,10 @@ fn thread_usage(process: &Process) -> Option<Usage> {
     let count = |path: PathBuf| number(&fs::read_to_string(path).ok()?, "");
     let room =
         |folder: &PathBuf| Some(count(folder.join("pids.max"))?.saturating_sub(count(folder.join("pids.current"))?));
-    Some(Usage { used, limit: cgroups(process, "pids").iter().filter_map(room).min().map(|room| used + room) })
-}
-
-/// The folders of the process's cgroup and of those above it.
-fn cgroups(process: &Process, controller: &str) -> Vec<PathBuf> {
-    cgroup_folders(&process.text("cgroup"), controller, &process.path("root"))
-}
-
-fn cgroup_folders(listing: &str, controller: &str, process_root: &str) -> Vec<PathBuf> {
-    let lines = || listing.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
-    // Version 1 mounts a tree for each set of controllers. Version 2 has one tree, and names none.
-    let line = lines().find(|(controllers, _)| controllers.split(',').any(|name| name == controller));
-    let Some((tree, path)) = line.or_else(|| lines().find(|(controllers, _)| controllers.is_empty())) else {
-        return Vec::new();
-    };
-    // From one container, the cgroup of another shows only through that one's own mount.
-    if path.starts_with("/..") {
-        return vec![format!("{process_root}{CGROUPS}/{tree}").into()];
-    }
-    Path::new(path).ancestors().map(|path| format!("{CGROUPS}/{tree}{}", path.display()).into()).collect()
+    Some(Usage {
+        used,
+        limit: cgroups::folders(process.pid, "pids").iter().filter_map(room).min().map(|room| used + room),
+    })
 }
 
 /// The first word after `key`, unless that is one such as `max` or `unlimited`.
@@ -143,14 +127,6 @@ fn number(text: &str, key: &str) -> Option<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn cgroups_of_both_versions_and_of_another_container_are_found() {
-        let folders = |listing| cgroup_folders(listing, "cpu", "/proc/7/root");
-        assert_eq!(folders("0::/pod\n"), ["/sys/fs/cgroup/pod", "/sys/fs/cgroup"].map(PathBuf::from));
-        assert_eq!(folders("4:cpuset:/a\n3:cpu,cpuacct:/\n0::/b\n"), [Path::new("/sys/fs/cgroup/cpu,cpuacct")]);
-        assert_eq!(folders("0::/../shop\n"), [Path::new("/proc/7/root/sys/fs/cgroup")]);
-    }
 
     #[test]
     fn throttling_of_many_cpus_at_once_counts_once() {

@@ -32,6 +32,16 @@ pub enum Wait {
 }
 
 impl Wait {
+    /// How far from the start of its lock lies the semaphore of this wait. An RWMutex holds a Mutex, then the writer's
+    /// semaphore, then the readers'.
+    pub const fn semaphore_offset(self) -> u64 {
+        match self {
+            Wait::WriteLock => 8,
+            Wait::ReadLock => 12,
+            _ => 4,
+        }
+    }
+
     pub fn is_lock(self) -> bool {
         matches!(self, Wait::Mutex | Wait::WriteLock | Wait::ReadLock | Wait::Once | Wait::FileLock)
     }

@@ -1,6 +1,6 @@
 //! The lines that `--pid` writes after the last goroutine.
 
-use std::sync::Arc;
+use std::borrow::Cow;
 
 use foldhash::HashMap;
 use nom::Parser;
@@ -66,7 +66,7 @@ fn goroutine(input: &[u8]) -> Parsed<'_, TrailerLine> {
 /// `fact {"unwakeable":{"ids":[19]}}`
 fn fact(input: &[u8]) -> Parsed<'_, TrailerLine> {
     type Object = HashMap<String, IgnoredAny>;
-    let is_newer = |object: &Object| object.len() == 1 && Record::KINDS.iter().all(|&kind| !object.contains_key(kind));
+    let is_newer = |object: &Object| object.len() == 1 && !object.keys().any(|key| Record::is_kind(key));
     let newer = value(TrailerLine::NewerFact, verify(json::<Object>, is_newer));
     preceded(tag("fact "), alt((json.map(TrailerLine::Record), newer))).parse(input)
 }
@@ -82,24 +82,27 @@ fn json<T: DeserializeOwned>(input: &[u8]) -> Parsed<'_, T> {
 
 /// A type's name runs to the end of the line, or to the quote that ends a log's message. The quote of a struct tag
 /// follows a space.
-fn type_name(input: &[u8]) -> Parsed<'_, String> {
+fn type_name(input: &[u8]) -> Parsed<'_, Cow<'_, str>> {
     let closing_quote = memchr::memchr(b'"', input).filter(|&quote| !input[..quote].ends_with(b" "));
     take(closing_quote.unwrap_or(input.len())).map(text).parse(input)
 }
 
 fn word(input: &[u8]) -> Parsed<'_, String> {
-    take_till(|byte| byte == b' ' || byte == b'"').map(text).parse(input)
+    take_till(|byte| byte == b' ' || byte == b'"').map(|word| text(word).into_owned()).parse(input)
 }
 
-fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST_PART)]).into_owned()
+fn text(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST_PART)])
 }
 
 /// Collects the lines of one trailer.
 #[derive(Default)]
 pub struct Trailer {
     pub live: Live,
-    channels: HashMap<Channel, Arc<Channel>>,
+    /// Each distinct description of a channel, with its number.
+    descriptions: HashMap<Channel, u32>,
+    /// The address of each channel, with the number of its description.
+    channels: Vec<(u64, u32)>,
     /// A line counts once the next has begun, because a number that was cut short is still a number.
     latest: Option<TrailerLine>,
     has_damaged_line: bool,
@@ -110,8 +113,8 @@ impl Trailer {
         match self.latest.replace(line) {
             Some(TrailerLine::Build(build)) => self.live.build = build,
             Some(TrailerLine::Channel(address, channel)) => {
-                let shared = self.channels.entry(channel).or_insert_with_key(|channel| Arc::new(channel.clone()));
-                self.live.add_channel(address, shared.clone());
+                let next = self.descriptions.len() as u32;
+                self.channels.push((address, *self.descriptions.entry(channel).or_insert(next)));
             }
             Some(TrailerLine::Goroutine { id, runs, waits }) => self.live.add_goroutine(id, runs, &waits),
             Some(TrailerLine::Record(record)) => self.live.add(record),
@@ -132,6 +135,8 @@ impl Trailer {
         if !self.is_whole() {
             self.live.allow_for_lost_lines();
         }
-        self.live.sorted()
+        let mut descriptions = Vec::from_iter(self.descriptions);
+        descriptions.sort_unstable_by_key(|&(_, number)| number);
+        self.live.finish(self.channels, descriptions.into_iter().map(|(channel, _)| channel).collect())
     }
 }

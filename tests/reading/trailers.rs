@@ -16,7 +16,7 @@ fn dump(states: &[&str]) -> String {
     let facts = |id| format!("gdiff g {id} runs=16 recv=0xc000102060 send=0xc0001020c0\n");
     let stacks: String = states.iter().zip(1..).map(record).collect();
     let facts: String = (1..=states.len()).map(facts).collect();
-    format!("{stacks}{BUILD}{CHANNEL}{facts}gdiff end\n")
+    format!("{stacks}{BUILD}{CHANNEL}gdiff channel 0xc0001020c0 len=0 cap=0 elem=int\n{facts}gdiff end\n")
 }
 
 #[test]
@@ -29,13 +29,16 @@ fn the_trailer_is_read_however_the_dump_was_saved() {
         let live = snapshot.live.as_ref().unwrap();
         assert_eq!((snapshot.extent, snapshot.total()), (Extent::Whole, 6));
         assert_eq!((&*live.build.module, &*live.build.version, live.build.is_modified), ("example.com/shop", "", true));
-        let channel = live.channel(0xc000102060).unwrap();
+        let channel = live.waits(6).next().unwrap().2;
         assert_eq!((&*channel.element, channel.length, channel.capacity), ("func(chan int, main.job)", 1, 4));
         assert_eq!(
             live.has_run(6, snapshots(text.replace("runs=16", "runs=15"))[0].live.as_ref().unwrap()),
             Some(true)
         );
-        assert_eq!(live.waits(6).unwrap(), [(Receive, 0xc000102060), (Send, 0xc0001020c0)]);
+        assert_eq!(
+            Vec::from_iter(live.waits(6).map(|wait| (wait.0, wait.1))),
+            [(Receive, 0xc000102060), (Send, 0xc0001020c0)]
+        );
     }
 }
 
@@ -43,7 +46,7 @@ fn the_trailer_is_read_however_the_dump_was_saved() {
 fn struct_tags_that_an_earlier_version_saved_are_dropped() {
     let tagged = r#"struct { Key string "a:\"secret\" b:\"\\\""; Next struct { N int "secret" }; Cut int "secr"#;
     let found = snapshots(dump(&["select"]).replace("func(chan int, main.job)", tagged));
-    let channel = found[0].live.as_ref().unwrap().channel(0xc000102060).unwrap();
+    let channel = found[0].live.as_ref().unwrap().waits(1).next().unwrap().2;
     assert_eq!(&*channel.element, "struct { Key string; Next struct { N int }; Cut int");
 }
 
@@ -67,8 +70,7 @@ fn a_cut_trailer_leaves_whole_stacks_and_no_wrong_fact() {
         let snapshot = snapshots(&text[..end]).remove(0);
         assert_eq!((snapshot.extent, snapshot.total()), (Extent::Whole, 3), "{}", &text[..end]);
         let live = snapshot.live.unwrap();
-        assert!(live.ids().all(|id| live.waits(id) == whole.waits(id) && live.has_run(id, &whole) == Some(false)));
-        assert!(live.channel(0xc000102060).is_none_or(|channel| Some(channel) == whole.channel(0xc000102060)));
+        assert!(live.ids().all(|id| live.waits(id).eq(whole.waits(id)) && live.has_run(id, &whole) == Some(false)));
     }
 }
 

@@ -1,13 +1,10 @@
 //! Takes dumps from a process on this machine, through `live`.
 
-mod halt;
 pub mod tree;
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-
-pub use halt::halt_of;
 
 use super::error::Failure;
 use super::folder::{self, Saved};
@@ -101,7 +98,7 @@ impl<'a> Reader<'a> {
     pub fn wait_while_halted(&self, interrupt: &Interrupt) -> Result<(), Failure> {
         let mut halt = None;
         interrupt.poll(BRIEF_HALT, || {
-            halt = halt_of(self.subject.pid);
+            halt = live::halt_of(self.subject.pid);
             halt.is_none().then_some(())
         })?;
         halt.map_or(Ok(()), |halt| Err(Failure::Halted(halt)))

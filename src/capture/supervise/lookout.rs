@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use crate::capture::error::say;
 use crate::capture::folder::{self, DumpFolder};
 use crate::capture::process::tree::{self, Descendant};
-use crate::capture::process::{self, halt_of, is_no_program};
+use crate::capture::process::{self, is_no_program};
 use crate::capture::{Captured, Failure, Judge, Options, Publish};
 use crate::live;
 use crate::model::{CaptureLog, SERIES};
@@ -151,7 +151,7 @@ impl<'a> Lookout<'a> {
             return Ok(());
         }
         // Goroutines that are not allowed to run must not look stuck.
-        if halt_of(pid).is_some() {
+        if live::halt_of(pid).is_some() {
             folder::remove(&std::mem::take(&mut watched.dumps));
             watched.stuck.clear();
             return Ok(());

@@ -43,7 +43,7 @@ use super::sample::{self, Sample};
 use super::sites::Sites;
 use super::types::Types;
 use super::unwind::Frame;
-use crate::model::live::proof::{self, Alarm};
+use crate::model::live::proof::Alarm;
 use crate::model::live::{Build, Reason, Record, Topic, Unknown};
 
 /// Records are copied this many at a time, which bounds the memory that the copies take.
@@ -159,16 +159,16 @@ impl Prover {
             Parking::Sync(_, address) => Some((address, waiter.stay.id)),
             _ => None,
         });
-        facts.add_shared(objects, |address, ids| proof::Record::Object { address, ids });
+        facts.add_shared(objects, |address, ids| Record::Object { address, ids });
 
         let outcome = readers.clocks.as_ref().map_or(Err(Reason::Layout), |it| it.set_alarms(program, &mut waiters));
         facts.lack(Topic::Alarms, outcome.err());
         let alarms = waiters.iter().filter_map(|waiter| Some((waiter.alarm?, waiter.stay.id)));
-        facts.add_shared(alarms, |alarm, ids| proof::Record::Alarm { alarm, ids });
+        facts.add_shared(alarms, |alarm, ids| Record::Alarm { alarm, ids });
 
         let mut descriptors = Descriptors::new(program.pid);
         let outsides = self.outsiders.resolve(&mut descriptors);
-        facts.add_shared(outsides, |outside, ids| proof::Record::Outside { outside, ids });
+        facts.add_shared(outsides, |outside, ids| Record::Outside { outside, ids });
         let lacks_polls = readers.polls.is_none() && waiters.iter().any(|it| matches!(it.parking, Parking::Poll(_)));
         facts.lack(Topic::Outside, descriptors.was_refused.then_some(Reason::NoRights));
         facts.lack(Topic::Outside, lacks_polls.then_some(Reason::Layout));
@@ -180,13 +180,13 @@ impl Prover {
             if holding.holders.is_empty() && holding.candidates.is_empty() {
                 holding.candidates = findings.neighbours.remove(&address).unwrap_or_default();
             }
-            facts.0.push(Record::Proof(proof::Record::Holding { address, holding }));
+            facts.0.push(Record::Holding { address, holding });
         }
 
         let wakers = findings.wakers.into_iter().map(|(address, wakers)| (wakers, address));
-        facts.add_shared(wakers, |wakers, addresses| proof::Record::Wakers { wakers, addresses });
-        facts.add(findings.done_channels, |addresses| proof::Record::Done { addresses });
-        facts.add(unwakeable, |ids| proof::Record::Unwakeable { ids });
+        facts.add_shared(wakers, |wakers, addresses| Record::Wakers { wakers, addresses });
+        facts.add(findings.done_channels, |addresses| Record::Done { addresses });
+        facts.add(unwakeable, |ids| Record::Unwakeable { ids });
         let outcome = self.scans.start(&waiters, || readers.ground(program));
         facts.lack(Topic::Wakers, findings.gap.or(outcome.err()));
         facts.0
@@ -256,7 +256,7 @@ impl Facts {
     fn add_shared<T: Ord + Clone>(
         &mut self,
         facts: impl IntoIterator<Item = (T, u64)>,
-        record: impl Fn(T, Vec<u64>) -> proof::Record,
+        record: impl Fn(T, Vec<u64>) -> Record,
     ) {
         let mut groups: BTreeMap<T, Vec<u64>> = BTreeMap::new();
         for (fact, subject) in facts {
@@ -267,10 +267,10 @@ impl Facts {
         }
     }
 
-    fn add(&mut self, subjects: impl IntoIterator<Item = u64>, record: impl Fn(Vec<u64>) -> proof::Record) {
+    fn add(&mut self, subjects: impl IntoIterator<Item = u64>, record: impl Fn(Vec<u64>) -> Record) {
         let mut subjects = Vec::from_iter(subjects);
         subjects.sort_unstable();
-        self.0.extend(subjects.chunks(MAX_IN_LINE).map(|some| Record::Proof(record(some.to_vec()))));
+        self.0.extend(subjects.chunks(MAX_IN_LINE).map(|some| record(some.to_vec())));
     }
 
     fn lack(&mut self, topic: Topic, reason: Option<Reason>) {

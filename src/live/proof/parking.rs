@@ -7,14 +7,15 @@ use foldhash::quality::FixedState;
 use super::Goroutine;
 use crate::live::layout::G;
 use crate::live::unwind::Frame;
+use crate::model::Wait;
 
 /// Where each caller of the runtime's semaphores has its semaphore, from the start of its struct. The linker
 /// drops the descriptors of these structs from some programs, and their layout is the same in every version.
 const SEMAPHORES: [(&str, Primitive, u64); 5] = [
-    ("sync.(*Mutex).lockSlow", Primitive::Mutex, 4),
-    ("internal/sync.(*Mutex).lockSlow", Primitive::Mutex, 4),
-    (WRITE_LOCK, Primitive::RwMutex, 8),
-    ("sync.(*RWMutex).RLock", Primitive::RwMutex, 12),
+    ("sync.(*Mutex).lockSlow", Primitive::Mutex, Wait::Mutex.semaphore_offset()),
+    ("internal/sync.(*Mutex).lockSlow", Primitive::Mutex, Wait::Mutex.semaphore_offset()),
+    (WRITE_LOCK, Primitive::RwMutex, Wait::WriteLock.semaphore_offset()),
+    ("sync.(*RWMutex).RLock", Primitive::RwMutex, Wait::ReadLock.semaphore_offset()),
     ("sync.(*WaitGroup).Wait", Primitive::WaitGroup, 8),
 ];
 const WRITE_LOCK: &str = "sync.(*RWMutex).Lock";

@@ -33,7 +33,6 @@ struct Row {
     peer: SocketAddr,
     state: &'static str,
     unsent: u64,
-    unread: u64,
     inode: u64,
 }
 
@@ -71,10 +70,9 @@ impl Row {
 
     fn connected(&self, kind: OutsideKind, is_inbound: bool) -> Outside {
         let port = Some(if is_inbound { self.local.port() } else { self.peer.port() });
-        // The kernel counts a SYN or FIN as a byte, so in other states the queues would be one too long.
-        let queued = |bytes| (self.state == "established").then_some(bytes);
-        let (unread, unsent) = (queued(self.unread), queued(self.unsent));
-        Outside { kind, name: self.peer.to_string(), port, is_inbound, state: None, unread, unsent }
+        // The kernel counts a SYN or FIN as a byte, so in other states the queue would be one too long.
+        let unsent = (self.state == "established").then_some(self.unsent);
+        Outside { kind, name: self.peer.to_string(), port, is_inbound, state: None, unsent }
     }
 }
 
@@ -82,13 +80,11 @@ impl Row {
 fn row(line: &str) -> Option<Row> {
     let fields: Vec<_> = line.split_ascii_whitespace().collect();
     let &[_, local, peer, state, queues, _, _, _, _, inode, ..] = &*fields else { return None };
-    let (unsent, unread) = queues.split_once(':')?;
     Some(Row {
         local: address(local)?,
         peer: address(peer)?,
         state: STATES.get((hex(state)? as usize).checked_sub(1)?)?,
-        unsent: hex(unsent)?,
-        unread: hex(unread)?,
+        unsent: hex(queues.split_once(':')?.0)?,
         inode: inode.parse().ok()?,
     })
 }

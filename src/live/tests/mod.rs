@@ -9,7 +9,7 @@ use super::build_info::{self, BuildInfo};
 use super::memory::{Memory, WORD, word};
 use super::module::Format;
 use super::runtime::{Moment, Runtime, Surroundings};
-use crate::model::live::{Live, Topic};
+use crate::model::live::{Live, Record, Topic};
 
 const FORMATS: [Format; 2] = [Format::Go118, Format::Go120];
 const THREE_MINUTES: i64 = 200_000_000_000;
@@ -71,6 +71,18 @@ fn facts(dump: &str) -> Live {
 /// A first dump, up to its facts.
 fn dump(image: &Image) -> Option<String> {
     Some(Running::open(image.clone())?.dump()?.split("gdiff fact ").next()?.to_owned())
+}
+
+#[test]
+fn a_fact_keeps_its_kind_and_may_have_fields_that_are_no_longer_written() {
+    assert_eq!(["stack_flow", "unwakeable", "weather"].map(Record::is_kind), [true, true, false]);
+    let live = facts(concat!(
+        r#"gdiff fact {"object_flow":{"address":8,"flow":{"passed":2,"may_have_passed":1,"median_ms":5,"longest_ms":9}}}"#,
+        "\n",
+        r#"gdiff fact {"outside":{"outside":{"kind":"tcp","name":"db:1","unread":3,"unsent":4},"ids":[7]}}"#,
+    ));
+    assert_eq!(live.activity.flow_through(8).unwrap().passed, 2);
+    assert_eq!(live.proof.outside(7).unwrap().unsent, Some(4));
 }
 
 #[test]

@@ -91,11 +91,11 @@ fn a_select_passes_only_a_channel_that_shows_traffic() {
     running.change(|image| image.set(buffered + CHANNEL_CURSOR, 1));
     running.set_worker(G_RUNS, 8);
     let activity = running.next_facts().activity;
-    let flow =
-        Flow { passed: 1, may_have_passed: 1, median_ms: 3 * Running::STEP_MS, longest_ms: 3 * Running::STEP_MS };
+    let flow = Flow { passed: 1, median_ms: 0, longest_ms: 0 };
     assert_eq!(activity.flow_through(buffered), Some(&flow));
-    assert_eq!(activity.flow_through(unbuffered), Some(&Flow { passed: 0, may_have_passed: 2, ..flow }));
-    assert!(activity.stack_flows.contains(&(WORKER, Flow { passed: 2, may_have_passed: 0, ..flow })));
+    assert_eq!(activity.flow_through(unbuffered), Some(&Flow::default()));
+    let both = Flow { passed: 2, median_ms: 3 * Running::STEP_MS, longest_ms: 3 * Running::STEP_MS };
+    assert!(activity.stack_flows.contains(&(WORKER, both)));
 }
 
 #[test]

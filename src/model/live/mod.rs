@@ -2,58 +2,30 @@
 
 pub mod activity;
 pub mod proof;
+mod record;
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+pub use record::Record;
+
 use super::code::Direction;
+use proof::Alarm;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Live {
     pub build: Build,
     /// Sorted by id. There may be millions, so these are flat lists.
     goroutines: Vec<LiveGoroutine>,
-    waits: Vec<Wait>,
-    /// Sorted by address. Channels that are alike share their description.
-    channels: Vec<(u64, Arc<Channel>)>,
+    cases: Vec<Case>,
+    /// Channels that are alike share their description.
+    descriptions: Vec<Channel>,
     pub activity: activity::Activity,
     pub proof: proof::Proof,
     pub unknowns: Vec<Unknown>,
-}
-
-/// A line of the trailer that is written as JSON.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Record {
-    Unknown(Unknown),
-    #[serde(untagged)]
-    Activity(activity::Record),
-    #[serde(untagged)]
-    Proof(proof::Record),
-}
-
-impl Record {
-    /// The JSON key of each variant. A line that has one of these keys and does not parse is damaged.
-    pub const KINDS: [&str; 14] = [
-        "unknown",
-        "identity",
-        "vitals",
-        "sampling",
-        "motion",
-        "stack_flow",
-        "object_flow",
-        "object",
-        "wakers",
-        "unwakeable",
-        "done",
-        "holding",
-        "alarm",
-        "outside",
-    ];
 }
 
 /// A kind of fact that gdiff could not read from the process, and why.
@@ -107,8 +79,17 @@ struct LiveGoroutine {
     id: u64,
     /// How often it has stopped running, modulo 256.
     runs: u8,
-    /// Its part of [`Live::waits`].
-    waits: Range<u32>,
+    /// Its part of [`Live::cases`].
+    first_case: u32,
+    case_count: u16,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Case {
+    direction: Direction,
+    address: u64,
+    /// An index into [`Live::descriptions`], or `u32::MAX` if the channel's line is lost.
+    description: u32,
 }
 
 /// One case of a goroutine's wait, with the address of its channel.
@@ -141,23 +122,31 @@ pub fn without_struct_tags(name: &str) -> Cow<'_, str> {
 
 impl Live {
     pub fn add(&mut self, record: Record) {
+        let Live { activity, proof, .. } = self;
         match record {
             Record::Unknown(unknown) => self.unknowns.push(unknown),
-            Record::Activity(record) => self.activity.add(record),
-            Record::Proof(record) => self.proof.add(record),
+            Record::Identity(identity) => activity.identity = Some(identity),
+            Record::Vitals(vitals) => activity.vitals = Some(vitals),
+            Record::Sampling { is_whole, .. } => activity.has_all_object_flows = is_whole,
+            Record::Motion { id, through, motion } => _ = activity.motions.insert(id, (through.unwrap_or(id), motion)),
+            Record::StackFlow { like, flow } => activity.stack_flows.push((like, flow)),
+            Record::ObjectFlow { address, flow } => _ = activity.object_flows.insert(address, flow),
+            Record::Object { address, ids } => proof.objects.extend(each(ids, address)),
+            Record::Wakers { wakers, addresses } => proof.wakers.extend(each(addresses, Arc::new(wakers))),
+            Record::Unwakeable { ids } => proof.unwakeable.extend(ids),
+            Record::Done { addresses } => proof.done_channels.extend(addresses),
+            Record::Holding { address, holding } => _ = proof.holdings.insert(address, holding),
+            Record::Alarm { alarm: Alarm::Never, ids } => proof.without_alarm.extend(ids),
+            Record::Alarm { alarm, ids } => proof.alarms.extend(each(ids, alarm)),
+            Record::Outside { outside, ids } => proof.outsides.extend(each(ids, Arc::new(outside))),
         }
     }
 
     pub fn add_goroutine(&mut self, id: u64, runs: u8, waits: &[Wait]) {
-        let (Ok(start), Ok(end)) = (self.waits.len().try_into(), (self.waits.len() + waits.len()).try_into()) else {
-            return;
-        };
-        self.waits.extend(waits);
-        self.goroutines.push(LiveGoroutine { id, runs, waits: start..end });
-    }
-
-    pub fn add_channel(&mut self, address: u64, channel: Arc<Channel>) {
-        self.channels.push((address, channel));
+        let Ok(first_case) = self.cases.len().try_into() else { return };
+        let case_count = waits.len().try_into().unwrap_or(u16::MAX);
+        self.cases.extend(waits.iter().map(|&(direction, address)| Case { direction, address, description: u32::MAX }));
+        self.goroutines.push(LiveGoroutine { id, runs, first_case, case_count });
     }
 
     /// Withdraws the facts that are right only if no line of the trailer is missing: an object with no flow would
@@ -167,31 +156,35 @@ impl Live {
         self.proof.wakers.clear();
     }
 
-    /// Must follow the last addition.
-    pub fn sorted(mut self) -> Self {
-        self.goroutines.sort_unstable_by_key(|goroutine| goroutine.id);
-        self.channels.sort_unstable_by_key(|&(address, _)| address);
-        self
+    /// Must follow the last addition. `channels` has the address of each channel, and its index in `descriptions`.
+    pub fn finish(mut self, mut channels: Vec<(u64, u32)>, descriptions: Vec<Channel>) -> Self {
+        // The stable sort is the faster one on lists that are nearly in order.
+        self.goroutines.sort_by_key(|goroutine| goroutine.id);
+        self.goroutines.dedup_by_key(|goroutine| goroutine.id);
+        self.proof.without_alarm.sort();
+        channels.sort();
+        for case in &mut self.cases {
+            let found = channels.binary_search_by_key(&case.address, |&(address, _)| address);
+            case.description = found.map_or(u32::MAX, |index| channels[index].1);
+        }
+        Self { descriptions, ..self }
     }
 
     pub fn ids(&self) -> impl Iterator<Item = u64> {
         self.goroutines.iter().map(|goroutine| goroutine.id)
     }
 
-    /// The channels that a goroutine waits on.
-    pub fn waits(&self, id: u64) -> Option<&[Wait]> {
-        let Range { start, end } = self.goroutine(id)?.waits;
-        Some(&self.waits[start as usize..end as usize])
-    }
-
-    pub fn channel(&self, address: u64) -> Option<&Channel> {
-        let index = self.channels.binary_search_by_key(&address, |&(address, _)| address).ok()?;
-        Some(&self.channels[index].1)
+    /// The channels that a goroutine waits on, each with its address.
+    pub fn waits(&self, id: u64) -> impl Iterator<Item = (Direction, u64, &Channel)> + Clone {
+        let cases = self.goroutine(id).map(|it| &self.cases[it.first_case as usize..][..it.case_count.into()]);
+        let described =
+            |case: &Case| Some((case.direction, case.address, self.descriptions.get(case.description as usize)?));
+        cases.unwrap_or_default().iter().filter_map(described)
     }
 
     /// Whether a goroutine's wait has a timer among its cases.
     pub fn has_timer(&self, id: u64) -> bool {
-        self.waits(id).into_iter().flatten().any(|&(_, address)| self.channel(address).is_some_and(Channel::is_timer))
+        self.waits(id).any(|(.., channel)| channel.is_timer())
     }
 
     /// Whether a goroutine has run since an earlier dump. The runtime's count of runs is one byte, so without a
@@ -202,6 +195,14 @@ impl Live {
     }
 
     fn goroutine(&self, id: u64) -> Option<&LiveGoroutine> {
-        Some(&self.goroutines[self.goroutines.binary_search_by_key(&id, |goroutine| goroutine.id).ok()?])
+        // Ids are distinct, so an id lies no further from either end than its value does. In a crowd, that is close.
+        let (all, first, last) = (&self.goroutines, self.goroutines.first()?.id, self.goroutines.last()?.id);
+        let from = (all.len() - 1).saturating_sub(last.checked_sub(id)? as usize);
+        let near = all.get(from..=(all.len() - 1).min(id.checked_sub(first)? as usize))?;
+        Some(&near[near.binary_search_by_key(&id, |goroutine| goroutine.id).ok()?])
     }
+}
+
+fn each<T: Clone>(keys: Vec<u64>, value: T) -> impl Iterator<Item = (u64, T)> {
+    keys.into_iter().zip(std::iter::repeat(value))
 }

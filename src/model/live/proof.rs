@@ -5,46 +5,20 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-/// One line of a dump's trailer. Goroutines or addresses that share a fact share a line.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Record {
-    Object { address: u64, ids: Vec<u64> },
-    Wakers { wakers: Wakers, addresses: Vec<u64> },
-    Unwakeable { ids: Vec<u64> },
-    Done { addresses: Vec<u64> },
-    Holding { address: u64, holding: Holding },
-    Alarm { alarm: Alarm, ids: Vec<u64> },
-    Outside { outside: Outside, ids: Vec<u64> },
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Proof {
-    objects: HashMap<u64, u64>,
+    pub(super) objects: HashMap<u64, u64>,
     pub(super) wakers: HashMap<u64, Arc<Wakers>>,
-    unwakeable: HashSet<u64>,
-    done_channels: HashSet<u64>,
-    holdings: HashMap<u64, Holding>,
-    alarms: HashMap<u64, Alarm>,
-    /// Most waits have no alarm, and a set of them takes a quarter of the memory.
-    without_alarm: HashSet<u64>,
-    outsides: HashMap<u64, Arc<Outside>>,
+    pub(super) unwakeable: HashSet<u64>,
+    pub(super) done_channels: HashSet<u64>,
+    pub(super) holdings: HashMap<u64, Holding>,
+    pub(super) alarms: HashMap<u64, Alarm>,
+    /// Sorted. Most waits have no alarm, and a plain list of them takes little memory.
+    pub(super) without_alarm: Vec<u64>,
+    pub(super) outsides: HashMap<u64, Arc<Outside>>,
 }
 
 impl Proof {
-    pub fn add(&mut self, record: Record) {
-        match record {
-            Record::Object { address, ids } => self.objects.extend(each(ids, address)),
-            Record::Wakers { wakers, addresses } => self.wakers.extend(each(addresses, Arc::new(wakers))),
-            Record::Unwakeable { ids } => self.unwakeable.extend(ids),
-            Record::Done { addresses } => self.done_channels.extend(addresses),
-            Record::Holding { address, holding } => _ = self.holdings.insert(address, holding),
-            Record::Alarm { alarm: Alarm::Never, ids } => self.without_alarm.extend(ids),
-            Record::Alarm { alarm, ids } => self.alarms.extend(each(ids, alarm)),
-            Record::Outside { outside, ids } => self.outsides.extend(each(ids, Arc::new(outside))),
-        }
-    }
-
     /// The Mutex, RWMutex, WaitGroup or Cond that a goroutine waits on. All waiters of one RWMutex share an address.
     pub fn object(&self, id: u64) -> Option<u64> {
         self.objects.get(&id).copied()
@@ -70,16 +44,12 @@ impl Proof {
     }
 
     pub fn alarm(&self, id: u64) -> Option<Alarm> {
-        self.alarms.get(&id).copied().or(self.without_alarm.contains(&id).then_some(Alarm::Never))
+        self.alarms.get(&id).copied().or_else(|| self.without_alarm.binary_search(&id).ok().map(|_| Alarm::Never))
     }
 
     pub fn outside(&self, id: u64) -> Option<&Outside> {
         self.outsides.get(&id).map(Arc::as_ref)
     }
-}
-
-fn each<T: Clone>(keys: Vec<u64>, value: T) -> impl Iterator<Item = (u64, T)> {
-    keys.into_iter().zip(std::iter::repeat(value))
 }
 
 /// Who holds a pointer to a channel, lock, WaitGroup or Cond, and so could wake its waiters.
@@ -161,9 +131,6 @@ pub struct Outside {
     /// A TCP state as `ss` names it, in lower case, such as `established` or `syn-sent`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<String>,
-    /// Bytes that have arrived and that the process has not read.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub unread: Option<u64>,
     /// Bytes that the process has written and that the peer has not taken.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unsent: Option<u64>,

@@ -170,10 +170,7 @@ fn live_at(process: &Process, dump: u32) -> Option<&Live> {
 }
 
 fn waits(live: &Live, id: u64) -> impl Iterator<Item = LiveCase<'_>> + Clone {
-    let waits = live.waits(id).into_iter().flatten();
-    waits.filter_map(|&(direction, address)| {
-        Some(LiveCase { direction, address, channel: live.channel(address)?, channels: 1 })
-    })
+    live.waits(id).map(|(direction, address, channel)| LiveCase { direction, address, channel, channels: 1 })
 }
 
 /// The addresses that are the point of a goroutine's wait: a lock, WaitGroup or Cond, or the channels that carry
@@ -216,6 +213,7 @@ fn cases<'a>(process: &'a Process, history: &History) -> Vec<LiveCase<'a>> {
 
 /// Whether a goroutine ran and came back to the same channels. A new request at the same line would have new channels.
 fn has_looped(process: &Process, stay: &TimeAtStack) -> bool {
-    let waits = |dump: u32| live_at(process, dump)?.waits(stay.goroutine.id);
-    stay.end == Departure::Ran && waits(stay.last).is_some_and(|before| waits(stay.last + 1) == Some(before))
+    let cases = |live| waits(live, stay.goroutine.id).map(|case| (case.direction, case.address));
+    let dumps = live_at(process, stay.last).zip(live_at(process, stay.last + 1));
+    stay.end == Departure::Ran && dumps.is_some_and(|(before, after)| cases(before).eq(cases(after)))
 }

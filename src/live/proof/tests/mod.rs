@@ -145,15 +145,15 @@ const UNIX: &str = "Num       RefCount Protocol Flags    Type St Inode Path
 fn a_socket_has_its_peer_the_port_of_the_server_and_its_queues() {
     let sockets = sockets::parse(TCP, "", UNIX);
     let summary = |inode| {
-        let Outside { kind, name, port, is_inbound, state, unread, unsent } = &sockets[&inode];
-        (*kind, name.as_str(), *port, *is_inbound, state.as_deref(), unread.zip(*unsent))
+        let Outside { kind, name, port, is_inbound, state, unsent } = &sockets[&inode];
+        (*kind, name.as_str(), *port, *is_inbound, state.as_deref(), *unsent)
     };
     let tcp = OutsideKind::Tcp;
     assert_eq!(summary(10), (OutsideKind::Listener, "0.0.0.0:40848", Some(40848), false, None, None));
-    assert_eq!(summary(11), (tcp, "127.0.0.2:50000", Some(40848), true, Some("established"), Some((32, 16))));
+    assert_eq!(summary(11), (tcp, "127.0.0.2:50000", Some(40848), true, Some("established"), Some(16)));
     assert_eq!(summary(12), (tcp, "10.0.0.5:5432", Some(5432), false, Some("syn-sent"), None));
     assert_eq!(summary(13), (tcp, "127.0.0.2:50002", Some(443), true, Some("close-wait"), None));
-    assert_eq!(summary(14), (tcp, "[2001:db8::2]:443", Some(443), false, Some("established"), Some((0, 0))));
+    assert_eq!(summary(14), (tcp, "[2001:db8::2]:443", Some(443), false, Some("established"), Some(0)));
     assert_eq!(summary(20), (OutsideKind::Listener, "/run/my shop.sock", None, false, None, None));
     assert_eq!(summary(21), (OutsideKind::UnixSocket, "21", None, false, None, None));
 }

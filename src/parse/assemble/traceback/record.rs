@@ -122,10 +122,7 @@ impl ArgumentClues {
         match (wait, self.operand) {
             (Wait::Sleep, nanoseconds) => nanoseconds,
             (wait, _) if !wait.is_lock() => 0,
-            // An RWMutex holds a Mutex, then the writer's semaphore, then the readers'.
-            (Wait::WriteLock, 0) => self.semaphore.saturating_sub(8),
-            (Wait::ReadLock, 0) => self.semaphore.saturating_sub(12),
-            (_, 0) => self.semaphore.saturating_sub(4),
+            (wait, 0) => self.semaphore.saturating_sub(wait.semaphore_offset()),
             (_, lock) => lock,
         }
     }
