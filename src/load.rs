@@ -10,7 +10,7 @@ use foldhash::HashSet;
 use crate::input::{self, InputFile, Visitor};
 use crate::limits::Limit;
 use crate::model::{CaptureLog, Label, Snapshot};
-use crate::parse::{NoDump, Parser, Pool};
+use crate::parse::{NoDump, Parser};
 
 /// A capture's log is a few sentences.
 const CAPTURE_LOG_BYTES: u64 = 16 << 10;
@@ -124,11 +124,11 @@ pub fn load_bytes(name: &str, bytes: &mut dyn Read, max_bytes: u64) -> Result<Lo
 
 fn read_all(sources: &[InputFile], max_bytes: u64, label: Option<&Label>) -> Vec<Result<Loaded, LoadError>> {
     let next = AtomicUsize::new(0);
-    let pool = Arc::new(Pool::default());
+    let pool = Arc::default();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     // Each worker keeps one parser for all its files, which a pool of short tasks would not allow.
     let work = || {
-        let mut parser = Parser::new(label, pool.clone());
+        let mut parser = Parser::new(label, Arc::clone(&pool));
         parser.has_spare_core = sources.len() < cores;
         let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let read = |index: usize| {

@@ -8,10 +8,12 @@ use crate::limits::{self, Limit};
 
 /// Small enough to stay in the processor's cache between the read and the parse.
 pub const BLOCK_BYTES: usize = 128 << 10;
+/// How far before the end of a block a blank line is looked for.
+const PARAGRAPH_BYTES: usize = 8 << 10;
 
 pub struct TextBlocks<'a> {
     text: DecodeReaderBytes<&'a mut dyn Read, Vec<u8>>,
-    /// The start of a line that the latest block could not finish.
+    /// What was read beyond the end of the latest block.
     unfinished: Vec<u8>,
     /// How the text ended, once it has.
     end: Option<io::Result<()>>,
@@ -31,7 +33,8 @@ impl<'a> TextBlocks<'a> {
         buffer.shrink_to_fit();
         buffer[..filled].copy_from_slice(&self.unfinished);
         while self.end.is_none() {
-            if let Some(end) = last_break.filter(|_| filled >= least) {
+            if let Some(last_break) = last_break.filter(|_| filled >= least) {
+                let end = late_blank_line(&buffer[..=last_break]).unwrap_or(last_break);
                 buffer[end + 1..filled].clone_into(&mut self.unfinished);
                 return Some(&buffer[..=end]);
             }
@@ -61,4 +64,10 @@ impl<'a> TextBlocks<'a> {
     pub fn finish(self) -> io::Result<()> {
         self.end.unwrap_or(Ok(()))
     }
+}
+
+/// The last blank line near the end of a text. A paragraph is quicker to read in one piece, so a block ends there.
+fn late_blank_line(text: &[u8]) -> Option<usize> {
+    let start = text.len().saturating_sub(PARAGRAPH_BYTES);
+    memchr::memmem::find_iter(&text[start..], b"\n\n").last().map(|pair| start + pair + 1)
 }

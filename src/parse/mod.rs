@@ -3,7 +3,7 @@
 //!
 //! | Step | From | To |
 //! |---|---|---|
-//! | `text` | Blocks of text | TextBlocks, with short cuts for the lines and stacks that it has seen |
+//! | `text` | Blocks of text | Lines, with short cuts for the lines and stacks that it has seen |
 //! | `envelope` | A line of a log or a paste | The dump's own text in that line |
 //! | `grammar` | That text | `Piece`s |
 //! | `lexicon` | Pieces | `Token`s, whose names and stacks are numbers |
@@ -22,7 +22,7 @@ mod trailer;
 mod wait;
 
 use std::io::{self, Read};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 pub use lexicon::Pool;
 pub use no_dump::NoDump;
@@ -32,12 +32,13 @@ use crate::limits::{self, Limit};
 use crate::model::{Label, Snapshot};
 use assemble::FoundDumps;
 use lexicon::Lexicon;
-use text::{TextReader, read_ahead};
+use text::{TextReader, WholeStacks, read_ahead};
 
 /// Reads one file after another, and remembers the stacks it has seen.
 #[derive(Default)]
 pub struct Parser {
     lexicon: Lexicon,
+    whole_stacks: WholeStacks,
     buffer: Vec<u8>,
     /// A large text may take a second thread.
     pub has_spare_core: bool,
@@ -57,7 +58,7 @@ pub struct Contents {
 
 impl Parser {
     /// A parser that puts the goroutines with `label` into groups of their own, and shares its stacks through `pool`.
-    pub fn new(label: Option<&Label>, pool: Arc<Pool>) -> Parser {
+    pub fn new(label: Option<&Label>, pool: Arc<Mutex<Pool>>) -> Parser {
         Parser { lexicon: Lexicon::new(label.cloned(), pool), ..Parser::default() }
     }
 
@@ -79,9 +80,9 @@ impl Parser {
     }
 
     fn text(&mut self, head: &[u8], bytes: &mut dyn Read) -> Result<Contents, Limit> {
-        self.lexicon.start_text();
         let mut spare_lexicon = self.has_spare_core.then(|| self.lexicon.sibling());
-        let (mut lines, mut reader) = (TextBlocks::new(bytes), TextReader::new(&mut self.lexicon));
+        let (mut lines, mut reader) =
+            (TextBlocks::new(bytes), TextReader::new(&mut self.lexicon, &mut self.whole_stacks));
         while let Some(block) = lines.next_block(&mut self.buffer, 0) {
             reader.block(block, &[])?;
             if let Some(lexicon) = spare_lexicon.take_if(|_| reader.bytes > 2 * read_ahead::BLOCK_BYTES as u64) {

@@ -15,7 +15,7 @@ use std::time::Duration;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till, take_while, take_while1};
 use nom::character::complete::{char, digit1, hex_digit1, space0, space1, u32, u64};
-use nom::combinator::{eof, fail, not, opt, peek, recognize, value, verify};
+use nom::combinator::{eof, fail, not, opt, recognize, value, verify};
 use nom::multi::many1_count;
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
@@ -45,25 +45,24 @@ pub const OTHER_PROFILES: [(&str, &str); 4] = [
 /// ```
 /// Ginkgo leaves out the colon.
 pub fn header(input: &[u8]) -> Parsed<'_> {
-    let (input, id) = delimited(tag("goroutine "), u64, space1).parse(input)?;
+    let (input, id) = terminated(u64, space1).parse(input.strip_prefix(b"goroutine ").ok_or(nom::Err::Error(()))?)?;
     let (input, _) = if input.starts_with(b"gp=") { take_near(input, b'[', b'[')? } else { (input, input) };
     let (after, inside) = preceded(char('['), |input| take_near(input, b']', b'{')).parse(input)?;
-    if let Ok((rest, _)) = preceded(char::<_, ()>(']'), peek((space0, alt((eof, tag("\"")))))).parse(after) {
-        return Ok((rest, Piece::Header(Header { tool: Some(Tool::Ginkgo), ..Header::new(id, inside, None) })));
-    }
-    let (rest, inside, labels) = match inside.strip_suffix(b" labels:") {
-        Some(inside) => {
-            let (rest, labels) = terminated(label_set, opt(tag("]:"))).parse(after)?;
-            (rest, inside, Some(labels))
+    let (rest, header) = match (after, inside.strip_suffix(b" labels:")) {
+        ([b']', b':', rest @ ..], None) => (rest, Header::new(id, inside, None)),
+        ([b']', rest @ ..], _) if matches!(space0(rest)?, ([] | [b'"', ..], _)) => {
+            (rest, Header { tool: Some(Tool::Ginkgo), ..Header::new(id, inside, None) })
         }
-        None => {
-            let labels = terminated(preceded(space1, label_set), opt(char(':')));
-            let ending = alt((value(None, tag(":")), labels.map(Some)));
-            let (rest, labels) = preceded(char(']'), ending).parse(after)?;
-            (rest, inside, labels)
+        (_, Some(inside)) => {
+            let (rest, labels) = terminated(label_set, opt(tag("]:"))).parse(after)?;
+            (rest, Header::new(id, inside, Some(labels)))
+        }
+        (_, None) => {
+            let (rest, labels) = delimited((char(']'), space1), label_set, opt(char(':'))).parse(after)?;
+            (rest, Header::new(id, inside, Some(labels)))
         }
     };
-    Ok((rest, Piece::Header(Header::new(id, inside, labels))))
+    Ok((rest, Piece::Header(header)))
 }
 
 /// Takes up to the first of two bytes, which must come soon.
@@ -123,6 +122,13 @@ pub fn split_call(line: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((&call[..open], &call[open + 1..]))
 }
 
+/// The name in a line that is shaped like a creator's, and what follows the name. Neither is checked.
+#[inline]
+pub fn split_creator(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let creator = line.strip_prefix(CREATED_BY.as_bytes())?;
+    Some(creator.split_at(memchr::memchr(b' ', creator).unwrap_or(creator.len())))
+}
+
 /// `10m0s`, `2.297s` or `300ms`
 pub fn duration(input: &[u8]) -> Parsed<'_, Duration> {
     let parse = |text| str::from_utf8(text).ok()?.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
@@ -143,7 +149,7 @@ pub fn creator(input: &[u8]) -> Parsed<'_> {
 
 /// What follows a creator's name since Go 1.21. Zero when it is not there.
 pub fn parent(input: &[u8]) -> Parsed<'_, u64> {
-    opt(preceded(tag(" in goroutine "), u64)).map(Option::unwrap_or_default).parse(input)
+    Ok(input.strip_prefix(b" in goroutine ").and_then(|digits| u64::<_, ()>(digits).ok()).unwrap_or((input, 0)))
 }
 
 pub fn function_name(input: &[u8]) -> Parsed<'_, &[u8]> {

@@ -2,10 +2,7 @@
 
 use std::time::Duration;
 
-use nom::Parser;
-use nom::bytes::complete::tag;
 use nom::character::complete::u32;
-use nom::sequence::terminated;
 
 use super::ginkgo::GinkgoLine;
 use super::go_deadlock::{LockCall, LockLine};
@@ -127,7 +124,9 @@ impl<'a> Header<'a> {
         let mut header = Header { id, state, minutes: 0, locked_to_thread: false, labels, tool: None };
         for field in fields {
             header.locked_to_thread |= field == b"locked to thread";
-            if let Ok((_, minutes)) = terminated(u32::<_, ()>, tag(" minute")).parse(field) {
+            if let Ok((unit, minutes)) = u32::<_, ()>(field)
+                && unit.starts_with(b" minute")
+            {
                 header.minutes = minutes;
             }
         }

@@ -1,33 +1,36 @@
-//! Remembers each function, location and stack, so that a repeated one costs one look-up.
+//! Remembers each function, file and stack, so that a repeated one costs one look-up.
 
 mod pool;
-mod table;
+pub mod table;
 pub mod token;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::grammar::Location;
+use super::grammar::{self, Location};
 use super::wait;
 use crate::limits::{self, Limit};
 use crate::model::{Frame, Label, Stack, Symbol, Wait};
 pub use pool::Pool;
 use table::Table;
 
-/// A frame as the dump printed it: indexes of a function and a place.
-pub type RawFrame = (u32, u32);
+/// A frame as the dump printed it: the index of a function, and a place.
+pub type RawFrame = (u32, Place);
 
-const NO_CREATOR: RawFrame = (u32::MAX, u32::MAX);
+const NO_CREATOR: RawFrame = (u32::MAX, Place { file: 0, line: 0 });
+/// Roughly what a frame costs in the pool and in the report.
+const FRAME_BYTES: usize = 300;
 
 /// One reader's memory, kept from file to file.
 #[derive(Default)]
 pub struct Lexicon {
     /// The label that `--label` asks for.
     label: Option<Label>,
-    pool: Arc<Pool>,
-    functions: Lines<Function>,
-    places: Lines<Place>,
-    states: Lines<State>,
+    pool: Arc<Mutex<Pool>>,
+    /// How many frames the pool held when this reader last added a stack.
+    pooled_frames: usize,
+    functions: Table<u8, Function>,
     files: Table<u8, Arc<str>>,
+    states: Table<u8, State>,
     /// By their frames, and then their creator or `NO_CREATOR`.
     stacks: Table<RawFrame, KnownStack>,
     stack_key: Vec<RawFrame>,
@@ -35,12 +38,15 @@ pub struct Lexicon {
 
 pub struct Function {
     pub name: Arc<str>,
-    pub argument: Argument,
+    pub first_argument: FirstArgument,
+    /// The name is spelt as the runtime spells those of Go functions.
+    is_plain: bool,
 }
 
 /// What a function's first argument tells.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Argument {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FirstArgument {
+    #[default]
     Nothing,
     Receiver,
     /// The address of a lock, or the length of a sleep.
@@ -49,13 +55,11 @@ pub enum Argument {
     Semaphore,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
     /// An index into the lexicon's files.
     file: u32,
     pub line: u32,
-    pub has_offset: bool,
-    /// The latest frame that was here. A place is nearly always in one function.
-    frame: Option<Arc<Frame>>,
 }
 
 pub struct State {
@@ -75,7 +79,7 @@ pub struct KnownStack {
 }
 
 impl Lexicon {
-    pub fn new(label: Option<Label>, pool: Arc<Pool>) -> Lexicon {
+    pub fn new(label: Option<Label>, pool: Arc<Mutex<Pool>>) -> Lexicon {
         Lexicon { label, pool, ..Lexicon::default() }
     }
 
@@ -89,62 +93,36 @@ impl Lexicon {
         self.label.as_ref().zip(set).is_some_and(|(label, set)| label.is_in(set))
     }
 
-    /// Makes every line new again. A known line takes a short cut, and what a file yields must not
-    /// depend on which files its thread happened to read before.
-    pub fn start_text(&mut self) {
-        self.functions.text += 1;
-        self.places.text += 1;
-    }
-
-    pub fn known_function(&self, name: &[u8]) -> Option<u32> {
-        self.functions.known(name)
-    }
-
-    /// The place that last followed a function, and its text.
-    pub fn likely_place(&self, function: u32) -> Option<(u32, &[u8])> {
-        self.functions.table[function].successor.map(|place| (place, self.places.table.key(place)))
-    }
-
-    /// The function that last followed a place, and its text.
-    pub fn likely_caller(&self, place: u32) -> Option<(u32, &[u8])> {
-        self.places.table[place].successor.map(|function| (function, self.functions.table.key(function)))
-    }
-
-    pub fn expect_place(&mut self, function: u32, place: u32) {
-        self.functions.table[function].successor = Some(place);
-    }
-
-    pub fn expect_caller(&mut self, place: u32, function: u32) {
-        self.places.table[place].successor = Some(function);
-    }
-
-    pub fn known_place(&self, text: &[u8]) -> Option<u32> {
-        self.places.known(text)
-    }
-
-    pub fn add_function(&mut self, name: &[u8]) -> u32 {
-        self.functions.add(name, || {
-            let name = self.pool.names.share(with_star(without_type_arguments(&String::from_utf8_lossy(name))));
-            Function { argument: argument_of(&name), name }
+    pub fn add_function(&mut self, printed: &[u8]) -> u32 {
+        self.functions.find_or_add(printed, || {
+            let name = lock(&self.pool).name(&with_star(without_type_arguments(&String::from_utf8_lossy(printed))));
+            Function { first_argument: first_argument_of(&name), name, is_plain: is_plain_name(printed) }
         })
     }
 
-    pub fn add_place(&mut self, location: &Location) -> u32 {
-        let Location { text, file, line, has_offset } = *location;
-        self.places.add(text, || {
-            let shared_name = || self.pool.names.share(String::from_utf8_lossy(file));
-            let file = self.files.find(file).unwrap_or_else(|| self.files.add(file, shared_name()));
-            Place { file, line, has_offset, frame: None }
-        })
+    /// Returns nothing for a name that only its surroundings could show to be a function's.
+    pub fn add_plain_function(&mut self, printed: &[u8]) -> Option<u32> {
+        match self.functions.find(printed) {
+            Some(index) => self.functions[index].is_plain.then_some(index),
+            None => is_plain_name(printed).then(|| self.add_function(printed)),
+        }
+    }
+
+    pub fn add_place(&mut self, location: &Location) -> Place {
+        self.add_line(location.file, location.line)
+    }
+
+    pub fn add_line(&mut self, file: &[u8], line: u32) -> Place {
+        Place { file: self.files.find_or_add(file, || lock(&self.pool).name(&String::from_utf8_lossy(file))), line }
     }
 
     /// The place of a frame for which the dump gives none.
-    pub fn unknown_place(&mut self) -> u32 {
-        self.add_place(&Location { text: b":0", file: b"", line: 0, has_offset: false })
+    pub fn unknown_place(&mut self) -> Place {
+        self.add_line(b"", 0)
     }
 
     pub fn add_state(&mut self, text: &[u8]) -> u32 {
-        self.states.add(text, || {
+        self.states.find_or_add(text, || {
             let text = String::from_utf8_lossy(text);
             let leaked = text.contains("leaked");
             let text = [" (leaked)", " (scan)"].iter().fold(text.into_owned(), |text, mark| text.replace(mark, ""));
@@ -153,105 +131,62 @@ impl Lexicon {
     }
 
     pub fn function(&self, index: u32) -> &Function {
-        &self.functions.table[index].value
+        &self.functions[index]
     }
 
-    pub fn place(&self, index: u32) -> &Place {
-        &self.places.table[index].value
-    }
-
-    pub fn file(&self, place: u32) -> &str {
-        &self.files[self.place(place).file]
+    pub fn file(&self, place: Place) -> &str {
+        &self.files[place.file]
     }
 
     pub fn state(&self, index: u32) -> &State {
-        &self.states.table[index].value
+        &self.states[index]
     }
 
     pub fn stack(&self, index: u32) -> &KnownStack {
         &self.stacks[index]
     }
 
-    /// A stack's frame or creator, as it was printed. The creator is one deeper than the outermost frame.
-    #[inline]
-    pub fn raw_frame(&self, stack: u32, depth: usize, is_creator: bool) -> Option<RawFrame> {
-        let frames = self.stacks.key(stack);
-        frames.get(depth).copied().filter(|_| is_creator == (depth + 1 == frames.len()))
-    }
-
-    #[inline]
-    pub fn text_of(&self, (function, place): RawFrame) -> (&[u8], &[u8]) {
-        (self.functions.table.key(function), self.places.table.key(place))
-    }
-
     pub fn add_stack(&mut self, frames: &[RawFrame], creator: Option<RawFrame>) -> u32 {
         self.stack_key.clear();
         self.stack_key.extend_from_slice(frames);
         self.stack_key.push(creator.unwrap_or(NO_CREATOR));
-        if let Some(index) = self.stacks.find(&self.stack_key) {
-            return index;
-        }
-        let printed: Vec<_> = frames.iter().map(|&frame| self.frame(frame)).collect();
-        let creator = creator.map(|frame| self.frame(frame));
+        self.stacks.find_or_add(&self.stack_key, || {
+            let mut pool = lock(&self.pool);
+            let mut frame = |&(function, place): &RawFrame| {
+                pool.frame(&self.functions[function].name, &self.files[place.file], place.line)
+            };
+            let (printed, creator) = (frames.iter().map(&mut frame).collect(), creator.as_ref().map(frame));
+            self.pooled_frames = pool.frame_count();
+            drop(pool);
+            KnownStack::new(printed, creator, &self.pool)
+        })
+    }
+
+    pub fn check_size(&self) -> Result<(), Limit> {
+        let names = self.functions.bytes() + self.files.bytes() + self.states.bytes();
+        Limit::Distinct.check(names + self.pooled_frames * FRAME_BYTES + self.stacks.bytes() > limits::DISTINCT_BYTES)
+    }
+}
+
+impl KnownStack {
+    fn new(printed: Vec<Arc<Frame>>, creator: Option<Arc<Frame>>, pool: &Mutex<Pool>) -> KnownStack {
         let is_recovering =
             printed.iter().skip_while(|frame| frame.is_runtime).any(|frame| &*frame.function == "panic");
         let outermost = printed.iter().rfind(|frame| &*frame.function != "runtime.goexit");
         let is_started_by_runtime = outermost.is_none_or(|frame| frame.is_runtime);
         let panicking = panicking_depth(&printed);
         let stack = Stack { panicking, ..Stack::new(visible_frames(printed, creator.as_deref()), creator) };
-        let (wait, stack) = (wait::from_frames(&stack.frames), self.pool.stacks.share(stack));
-        self.stacks.add(&self.stack_key, KnownStack { stack, wait, is_recovering, is_started_by_runtime })
-    }
-
-    pub fn check_size(&self) -> Result<(), Limit> {
-        let lines = self.functions.table.bytes() + self.places.table.bytes() + self.states.table.bytes();
-        Limit::Distinct.check(lines + self.stacks.bytes() > limits::DISTINCT_BYTES)
-    }
-
-    fn frame(&mut self, (function, place): RawFrame) -> Arc<Frame> {
-        let (name, place) = (&self.functions.table[function].value.name, &mut self.places.table[place].value);
-        place.frame.take_if(|frame| !Arc::ptr_eq(&frame.function, name));
-        let new = || self.pool.frames.share(Frame::new(name.clone(), self.files[place.file].clone(), place.line));
-        place.frame.get_or_insert_with(new).clone()
+        let (wait, stack) = (wait::from_frames(&stack.frames), lock(pool).stack(stack));
+        KnownStack { stack, wait, is_recovering, is_started_by_runtime }
     }
 }
 
-/// The distinct lines of one kind, and what each means.
-struct Lines<T> {
-    table: Table<u8, Line<T>>,
-    /// The number of the text being read.
-    text: u32,
+fn lock(pool: &Mutex<Pool>) -> MutexGuard<'_, Pool> {
+    pool.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-struct Line<T> {
-    value: T,
-    /// The number of the latest text that had this line.
-    text: u32,
-    /// The line that last came after this one.
-    successor: Option<u32>,
-}
-
-impl<T> Default for Lines<T> {
-    fn default() -> Self {
-        Lines { table: Table::default(), text: 0 }
-    }
-}
-
-impl<T> Lines<T> {
-    fn known(&self, key: &[u8]) -> Option<u32> {
-        self.table.find(key).filter(|&index| self.table[index].text == self.text)
-    }
-
-    fn add(&mut self, key: &[u8], value: impl FnOnce() -> T) -> u32 {
-        let Some(index) = self.table.find(key) else {
-            return self.table.add(key, Line { value: value(), text: self.text, successor: None });
-        };
-        let line = &mut self.table[index];
-        if line.text != self.text {
-            (line.text, line.successor) = (self.text, None);
-        }
-        index
-    }
+fn is_plain_name(name: &[u8]) -> bool {
+    name.first().is_some_and(u8::is_ascii_alphabetic) && matches!(grammar::function_name(name), Ok(([], _)))
 }
 
 /// Protobuf profiles spell out the type arguments that the text forms print as `[...]`.
@@ -273,18 +208,20 @@ fn with_star(name: String) -> String {
     }
 }
 
-fn argument_of(function: &str) -> Argument {
+fn first_argument_of(function: &str) -> FirstArgument {
     let symbol = Symbol::new(function);
     match symbol.short {
-        "runtime.semacquire1" => Argument::Semaphore,
+        "runtime.semacquire1" => FirstArgument::Semaphore,
         // Other frames of a lock wait print rubbish in Go 1.17, without the `?` that would say so.
-        "sync.(*Mutex).lockSlow" | "poll.(*fdMutex).rwlock" | "time.Sleep" if symbol.is_standard() => Argument::Operand,
+        "sync.(*Mutex).lockSlow" | "poll.(*fdMutex).rwlock" | "time.Sleep" if symbol.is_standard() => {
+            FirstArgument::Operand
+        }
         // A listener stays where it is on the heap, and so tells one run of a server from the next.
-        "poll.(*FD).Accept" if symbol.is_standard() => Argument::Receiver,
+        "poll.(*FD).Accept" if symbol.is_standard() => FirstArgument::Receiver,
         // Such a function is usually given the locked object first.
-        _ if symbol.needs_lock() && !symbol.is_standard() => Argument::Receiver,
-        short if short.contains(".(*") && !symbol.is_closure && !symbol.is_standard() => Argument::Receiver,
-        _ => Argument::Nothing,
+        _ if symbol.needs_lock() && !symbol.is_standard() => FirstArgument::Receiver,
+        short if short.contains(".(*") && !symbol.is_closure && !symbol.is_standard() => FirstArgument::Receiver,
+        _ => FirstArgument::Nothing,
     }
 }
 

@@ -1,37 +1,52 @@
 //! Holds one copy of each name, frame and stack for all the threads that read, since dumps mostly repeat each other.
 
 use std::borrow::Borrow;
-use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
 
 use foldhash::HashSet;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 
 use crate::model::{Frame, Stack};
 
-/// A thread asks only about what is new to its own lexicon, so the locks are off the hot path.
+/// A thread asks only about what is new to its own lexicon, so the lock on the pool is off the hot path.
 #[derive(Default)]
 pub struct Pool {
-    pub(super) names: Copies<str>,
-    pub(super) frames: Copies<Frame>,
-    pub(super) stacks: Copies<Stack>,
+    names: HashSet<Arc<str>>,
+    frames: HashTable<Arc<Frame>>,
+    hasher: RandomState,
+    stacks: HashSet<Arc<Stack>>,
 }
 
-pub(super) struct Copies<T: ?Sized>(Mutex<HashSet<Arc<T>>>);
+impl Pool {
+    pub(super) fn name(&mut self, name: &str) -> Arc<str> {
+        share(&mut self.names, name)
+    }
 
-impl<T: ?Sized> Default for Copies<T> {
-    fn default() -> Self {
-        Copies(Mutex::default())
+    pub(super) fn stack(&mut self, stack: Stack) -> Arc<Stack> {
+        share(&mut self.stacks, stack)
+    }
+
+    /// `function` and `file` are the pool's own names, so their addresses stand for their texts.
+    pub(super) fn frame(&mut self, function: &Arc<str>, file: &Arc<str>, line: u32) -> Arc<Frame> {
+        let key = (function.as_ptr(), file.as_ptr(), line);
+        let key_of = |frame: &Frame| (frame.function.as_ptr(), frame.file.as_ptr(), frame.line);
+        let hash_of = |frame: &Arc<Frame>| self.hasher.hash_one(key_of(frame));
+        let entry = self.frames.entry(self.hasher.hash_one(key), |frame| key_of(frame) == key, hash_of);
+        entry.or_insert_with(|| Arc::new(Frame::new(function.clone(), file.clone(), line))).get().clone()
+    }
+
+    pub(super) fn frame_count(&self) -> usize {
+        self.frames.len()
     }
 }
 
-impl<T: ?Sized + Eq + Hash> Copies<T> {
-    pub fn share(&self, value: impl Borrow<T> + Into<Arc<T>>) -> Arc<T> {
-        let mut copies = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = copies.get(value.borrow()) {
-            return known.clone();
-        }
-        let new = value.into();
-        copies.insert(new.clone());
-        new
+fn share<T: ?Sized + Eq + Hash>(copies: &mut HashSet<Arc<T>>, value: impl Borrow<T> + Into<Arc<T>>) -> Arc<T> {
+    if let Some(known) = copies.get(value.borrow()) {
+        return known.clone();
     }
+    let new = value.into();
+    copies.insert(new.clone());
+    new
 }

@@ -25,6 +25,10 @@ impl<K: Copy + Eq + Hash, V> Table<K, V> {
         self.indexes.find(self.hasher.hash_one(key), |&index| self.key(index) == key).copied()
     }
 
+    pub fn find_or_add(&mut self, key: &[K], value: impl FnOnce() -> V) -> u32 {
+        self.find(key).unwrap_or_else(|| self.add(key, value()))
+    }
+
     /// For a key that [`Table::find`] has not found.
     pub fn add(&mut self, key: &[K], value: V) -> u32 {
         let Table { keys, entries, indexes, hasher } = self;

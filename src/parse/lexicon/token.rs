@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use super::{Argument, Lexicon, RawFrame};
+use super::{FirstArgument, Lexicon, Place, RawFrame};
 use crate::limits;
 use crate::model::{RunningTest, Tool};
 use crate::parse::grammar::go_deadlock::LockCall;
@@ -12,10 +12,10 @@ use crate::parse::grammar::{self, Certainty, Marker, Piece, TrailerLine};
 pub enum Token {
     Header(Header),
     Call(Call),
-    Shortened { function: u32, place: Option<u32> },
+    Shortened { function: u32, place: Option<Place> },
     LockFrame { frame: RawFrame, call: LockCall },
     Creator { function: u32, parent: u64, is_bare: bool },
-    Location { place: u32, certainty: Certainty },
+    Location { place: Place, certainty: Certainty },
     Marker(Marker),
     Crash(Box<str>),
     RunningTest(Box<RunningTest>),
@@ -55,33 +55,45 @@ pub struct Call {
     pub is_from_runtime: bool,
     /// A blank line, or several other lines, stand between the call and the dump's previous line.
     pub stands_apart: bool,
-    /// The first argument where it tells something, else zero.
-    pub pointer: u64,
-    pub arguments_hash: u32,
+    pub arguments: Arguments,
 }
 
 impl Call {
     #[inline]
     pub fn new(function: u32, arguments: &[u8], lexicon: &Lexicon) -> Call {
-        let pointer = match lexicon.function(function).argument {
-            Argument::Nothing => 0,
-            _ => grammar::first_argument(arguments).unwrap_or(0),
-        };
-        // The receiver comes first and the request or its context last, so the two ends are enough.
-        let hasher = foldhash::fast::FixedState::default();
-        let arguments_hash = match (arguments.first_chunk(), arguments.last_chunk()) {
-            (Some(&first), Some(&last)) => hasher.hash_one((u128::from_le_bytes(first), u128::from_le_bytes(last))),
-            _ => hasher.hash_one(arguments),
-        } as u32;
-        let is_from_runtime = !arguments.is_empty() && grammar::starts_like_arguments(arguments);
         Call {
             function,
             is_inlined: arguments == b"...",
-            is_from_runtime,
+            is_from_runtime: !arguments.is_empty() && grammar::starts_like_arguments(arguments),
             stands_apart: false,
-            pointer,
-            arguments_hash,
+            arguments: Arguments::new(arguments, lexicon.function(function).first_argument),
         }
+    }
+}
+
+/// What is kept of one call's arguments.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Arguments {
+    pub kind: FirstArgument,
+    /// Zero where the first argument tells nothing.
+    pub first: u64,
+    pub hash: u32,
+}
+
+impl Arguments {
+    #[inline(always)]
+    pub fn new(text: &[u8], kind: FirstArgument) -> Arguments {
+        let first = match kind {
+            FirstArgument::Nothing => 0,
+            _ => grammar::first_argument(text).unwrap_or(0),
+        };
+        // The receiver comes first and the request or its context last, so the two ends are enough.
+        let hasher = foldhash::fast::FixedState::default();
+        let hash = match (text.first_chunk(), text.last_chunk()) {
+            (Some(&first), Some(&last)) => hasher.hash_one((u128::from_le_bytes(first), u128::from_le_bytes(last))),
+            _ => hasher.hash_one(text),
+        };
+        Arguments { kind, first, hash: hash as u32 }
     }
 }
 

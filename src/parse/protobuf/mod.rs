@@ -182,9 +182,7 @@ impl<'a> Tables<'a> {
 
     fn frames(&self, lexicon: &mut Lexicon) -> Result<HashMap<u64, Vec<RawFrame>>, ProfileError> {
         let mut frame = |name: &[u8], file: &[u8], line: u32| {
-            let text = [file, b":", line.to_string().as_bytes()].concat();
-            let place = lexicon.add_place(&grammar::Location { text: &text, file, line, has_offset: false });
-            lexicon.check_size().map(|()| (lexicon.add_function(name), place))
+            lexicon.check_size().map(|()| (lexicon.add_function(name), lexicon.add_line(file, line)))
         };
         let mut locations = HashMap::default();
         for location in &self.locations {
@@ -207,7 +205,7 @@ impl<'a> Tables<'a> {
         let (stack, state) = (lexicon.add_stack(frames, None), state.map(|state| lexicon.add_state(state)));
         let (known, state) = (lexicon.stack(stack), state.map(|state| lexicon.state(state)));
         let name = |depth: usize| frames.get(depth).map_or("", |frame| &*lexicon.function(frame.0).name);
-        let is_nil = |index: usize| lexicon.place(frames[wait::operation_depth(name)].1).line <= self.nil_lines[index];
+        let is_nil = |index: usize| frames[wait::operation_depth(name)].1.line <= self.nil_lines[index];
         let wait = match wait::from_runtime_frames(name) {
             _ if let Some(state) = state => wait::resolve(state.wait, known.wait),
             Wait::Running => wait::unparked(known.wait),

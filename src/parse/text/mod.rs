@@ -4,6 +4,7 @@
 //! before is recognised by one look-up; the envelope and the grammar run only on the others.
 
 mod direction;
+mod known_lines;
 pub mod read_ahead;
 mod sink;
 mod whole_stack;
@@ -18,7 +19,8 @@ use super::lexicon::Lexicon;
 use super::trailer;
 use crate::limits::Limit;
 use sink::Sink;
-use whole_stack::{WholeStack, WholeStacks};
+use whole_stack::WholeStack;
+pub use whole_stack::WholeStacks;
 
 /// After this many lines with nothing of a dump, it is quicker to search ahead than to read each.
 const QUIET_LINES: u64 = 200;
@@ -32,7 +34,7 @@ pub struct TextReader<'a> {
     unwrapper: Unwrapper,
     lead_in: LeadIn,
     sink: Sink<'a>,
-    whole_stacks: WholeStacks,
+    whole_stacks: &'a mut WholeStacks,
     /// This thread's number for each stack that the thread in front has read.
     own_stacks: HashMap<u32, u32>,
     pub bytes: u64,
@@ -42,13 +44,13 @@ pub struct TextReader<'a> {
 }
 
 impl<'a> TextReader<'a> {
-    pub fn new(lexicon: &'a mut Lexicon) -> TextReader<'a> {
+    pub fn new(lexicon: &'a mut Lexicon, whole_stacks: &'a mut WholeStacks) -> TextReader<'a> {
         TextReader {
             envelope: Envelope::default(),
             unwrapper: Unwrapper::default(),
             lead_in: LeadIn::default(),
             sink: Sink::new(lexicon),
-            whole_stacks: WholeStacks::default(),
+            whole_stacks,
             own_stacks: HashMap::default(),
             bytes: 0,
             searched_to: 0,
@@ -139,7 +141,6 @@ impl<'a> TextReader<'a> {
         self.sink.line += 1;
         let line = line.strip_suffix(b"\r").unwrap_or(line);
         if self.unwrapper.wants(line) && !line.is_empty() {
-            self.sink.expect_nothing();
             return self.wrapped_row(line);
         }
         if matches!(line.trim_ascii_end(), b"" | b"```") && !self.envelope.is_joining() {

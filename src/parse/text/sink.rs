@@ -1,8 +1,7 @@
 //! Takes the pieces of a text to the assemblers of their writers, by a short cut where a line is known.
 
-use memchr::memchr;
-
 use super::direction::LineOrder;
+use super::known_lines::KnownLines;
 use super::whole_stack::WholeStack;
 use crate::limits::Limit;
 use crate::parse::assemble::FoundDumps;
@@ -32,61 +31,7 @@ pub struct Sink<'a> {
     pub last_break: u64,
     /// The lines since a header with no log's prefix have all been frames, so someone may have edited the next.
     is_in_bare_stack: bool,
-    last: Last,
-}
-
-/// What the latest line was, which predicts the next line.
-#[derive(Clone, Copy)]
-enum Last {
-    Function(u32),
-    Place(u32),
-    Other,
-}
-
-/// A comparison with what came next last time is quicker than a look-up.
-impl Last {
-    fn predicts_caller(self, name: &[u8], lexicon: &Lexicon) -> Option<u32> {
-        let Last::Place(place) = self else { return None };
-        lexicon.likely_caller(place).and_then(|(function, expected)| (expected == name).then_some(function))
-    }
-
-    fn predicts_place(self, text: &[u8], lexicon: &Lexicon) -> Option<u32> {
-        let Last::Function(function) = self else { return None };
-        lexicon.likely_place(function).and_then(|(place, expected)| (expected == text).then_some(place))
-    }
-}
-
-/// A call, a creator or a location that has been seen before.
-enum Known {
-    Call(Call),
-    Creator { function: u32, parent: u64 },
-    Place(u32),
-}
-
-impl Known {
-    #[inline(always)]
-    fn of(line: &[u8], last: Last, lexicon: &Lexicon) -> Option<Known> {
-        if let Some((name, arguments)) = grammar::split_call(line) {
-            let function = last.predicts_caller(name, lexicon).or_else(|| lexicon.known_function(name))?;
-            return Some(Known::Call(Call::new(function, arguments, lexicon)));
-        }
-        let Some(creator) = line.strip_prefix(grammar::CREATED_BY.as_bytes()) else {
-            return last.predicts_place(line, lexicon).or_else(|| lexicon.known_place(line)).map(Known::Place);
-        };
-        let (name, rest) = creator.split_at(memchr(b' ', creator).unwrap_or(creator.len()));
-        let Ok(([], parent)) = grammar::parent(rest) else { return None };
-        Some(Known::Creator { function: lexicon.known_function(name)?, parent })
-    }
-
-    fn into_token(self, lexicon: &Lexicon) -> Token {
-        match self {
-            Known::Call(call) => Token::Call(call),
-            Known::Creator { function, parent } => Token::Creator { function, parent, is_bare: false },
-            Known::Place(place) => {
-                Token::Location { place, certainty: Certainty::alone(lexicon.place(place).has_offset) }
-            }
-        }
-    }
+    known_lines: KnownLines,
 }
 
 /// Whether a token is likely to be the log's own.
@@ -112,7 +57,7 @@ impl<'a> Sink<'a> {
             last_telling_line: 0,
             last_break: 0,
             is_in_bare_stack: false,
-            last: Last::Other,
+            known_lines: KnownLines::default(),
         }
     }
 
@@ -141,10 +86,6 @@ impl<'a> Sink<'a> {
         self.line - before > STACK_GAP || self.last_break > before
     }
 
-    pub fn expect_nothing(&mut self) {
-        self.last = Last::Other;
-    }
-
     /// How many goroutines may still go on.
     pub fn open_records(&self) -> usize {
         self.direction.as_ref().map_or(self.writers.open_records(), LineOrder::records)
@@ -167,11 +108,9 @@ impl<'a> Sink<'a> {
         if self.writers.is_latest(&log_header.name) {
             return self.known_inner_line(inner);
         }
-        let Some(known) = Known::of(inner, Last::Other, self.lexicon).filter(|_| has_plain_arguments(inner)) else {
+        let Some(token) = self.known_lines.token(inner, self.lexicon).filter(|_| has_plain_arguments(inner)) else {
             return Ok(false);
         };
-        let token = known.into_token(self.lexicon);
-        self.last = Last::Other;
         self.found_dumps.assembled_line = self.found_dumps.last_line;
         if !is_stray(&token, self.writers.open_records()) {
             self.found_dumps.last_line = self.line;
@@ -188,28 +127,13 @@ impl<'a> Sink<'a> {
     pub fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
         let stands_apart = self.stands_apart();
         let builder = &mut self.writers.latest().tracebacks.builder;
-        let last = match Known::of(line, self.last, self.lexicon) {
-            Some(Known::Call(call)) => {
-                builder.call(Call { stands_apart, ..call });
-                if let Last::Place(place) = self.last {
-                    self.lexicon.expect_caller(place, call.function);
-                }
-                Last::Function(call.function)
-            }
-            Some(Known::Creator { function, parent }) => {
-                builder.creator(function, parent);
-                Last::Function(function)
-            }
-            Some(Known::Place(place)) if builder.is_open() => {
-                builder.known_location(place, self.lexicon)?;
-                if let Last::Function(function) = self.last {
-                    self.lexicon.expect_place(function, place);
-                }
-                Last::Place(place)
-            }
+        match self.known_lines.token(line, self.lexicon) {
+            Some(Token::Call(call)) => builder.call(Call { stands_apart, ..call }),
+            Some(Token::Creator { function, parent, .. }) => builder.creator(function, parent),
+            Some(Token::Location { place, certainty }) if builder.is_open() => builder.location(place, certainty)?,
             _ => return Ok(false),
-        };
-        (self.last, self.found_dumps.last_line) = (last, self.line);
+        }
+        self.found_dumps.last_line = self.line;
         Ok(true)
     }
 
@@ -231,6 +155,7 @@ impl<'a> Sink<'a> {
         if found.is_telling() {
             self.last_telling_line = self.line;
         }
+        self.known_lines.learn(&found.piece, self.lexicon);
         let mut token = Token::new(found.piece, found.certainty, self.lexicon);
         match &mut token {
             Token::Header(_) => self.is_in_bare_stack = !found.prefix.iter().any(u8::is_ascii_alphabetic),
@@ -244,7 +169,6 @@ impl<'a> Sink<'a> {
             _ => self.is_in_bare_stack = false,
         }
         self.lexicon.check_size()?;
-        self.last = Last::Other;
         let opens_dump = writers::opens_dump(&token, self.lexicon);
         let is_log_header_needed =
             opens_dump || self.writers.are_several() || self.direction.as_ref().is_some_and(LineOrder::is_voting);

@@ -1,18 +1,22 @@
 //! Reads all the frames of one goroutine at once, where they stand exactly as the runtime printed them.
 //!
-//! A large dump repeats a few hundred stacks, apart from their arguments. So the text is compared with a stack
-//! that is already known, which takes no look-up and no search for the end of a line. At the first frame that
-//! differs, the comparison goes on with the stack that differed in that way before.
+//! A large dump repeats a few hundred stacks, apart from their arguments. So the text is compared with the frames
+//! of a stack that was read before, which takes no look-up. At the first frame that differs, the comparison goes
+//! on with the stack that differed in that way before.
 
 use std::hash::BuildHasher;
 
+use foldhash::HashMap;
 use memchr::{memchr, memchr2};
 
 use crate::limits;
 use crate::parse::assemble::traceback::record::ArgumentClues;
 use crate::parse::grammar::{self, CREATED_BY};
-use crate::parse::lexicon::token::Call;
-use crate::parse::lexicon::{Lexicon, RawFrame};
+use crate::parse::lexicon::token::Arguments;
+use crate::parse::lexicon::{FirstArgument, Lexicon, RawFrame};
+
+/// Room for the text of a few thousand stacks. When it is full, they are all forgotten.
+const KEPT_BYTES: usize = 2 << 20;
 
 /// The lines from below a header to the creator's location.
 #[derive(Clone, Copy)]
@@ -24,89 +28,134 @@ pub struct WholeStack {
     pub parent: u64,
 }
 
-/// Where a stack parts from a known one.
-#[derive(PartialEq, Eq, Hash)]
-struct Fork {
-    /// Absent for the innermost frame.
-    known: Option<u32>,
-    depth: u32,
-    /// A hash of the location at which the stack differs.
-    location: u64,
-}
-
+/// The stacks read so far, as a tree of their frames that branches towards the creators.
 #[derive(Default)]
 pub struct WholeStacks {
-    forks: foldhash::HashMap<Fork, u32>,
-    frames: Vec<RawFrame>,
+    /// Each frame is followed by its caller, and the outermost by its creator.
+    frames: Vec<FrameText>,
+    text: Vec<u8>,
+    /// The frame that came in place of an expected frame, by the expected frame and a hash of the new location.
+    forks: HashMap<(usize, u64), usize>,
+    raw_frames: Vec<RawFrame>,
 }
 
-/// A call or a creator, with its location.
-struct FrameLines<'a> {
-    frame: RawFrame,
-    /// The arguments of a call, or what follows a creator's name.
-    detail: &'a [u8],
-    rest: &'a [u8],
+/// The two parts of a frame's lines that are the same in every goroutine. They lie end to end in `text`.
+#[derive(Clone, Copy)]
+struct FrameText {
+    /// From the start of the first line to the arguments, or to the end of a creator's name.
+    call_start: u32,
+    /// From the start of the second line through its line break, or up to the values of registers.
+    location_start: u32,
+    end: u32,
+    kind: FrameKind,
+}
+
+#[derive(Clone, Copy)]
+enum FrameKind {
+    Call(FirstArgument),
+    Creator { stack: u32 },
 }
 
 impl WholeStacks {
     /// `text` starts below a header. Any line out of the ordinary leaves the whole stack to be read line by line.
     pub fn read(&mut self, text: &[u8], lexicon: &mut Lexicon) -> Option<WholeStack> {
+        if self.text.len() > KEPT_BYTES {
+            self.frames.clear();
+            self.text.clear();
+            self.forks.clear();
+        }
         let (mut rest, mut arguments) = (text, ArgumentClues::default());
-        let (mut known, mut new_fork) = (None, None);
-        self.frames.clear();
+        let (mut next, mut depth) = (0, 0);
         loop {
-            let (depth, creator) = (self.frames.len(), rest.strip_prefix(CREATED_BY.as_bytes()));
-            let (is_creator, lines) = (creator.is_some(), creator.unwrap_or(rest));
-            let compare_with =
-                |stack: Option<u32>| compare(lines, lexicon.raw_frame(stack?, depth, is_creator)?, is_creator, lexicon);
-            let mut found = compare_with(known);
-            if found.is_none() && new_fork.is_none() {
-                let location = self.forks.hasher().hash_one(location_of(lines)?);
-                let fork = Fork { known, depth: depth as u32, location };
-                known = self.forks.get(&fork).copied();
-                found = compare_with(known);
-                if found.is_none() {
-                    (known, new_fork) = (None, Some(fork));
+            let (kind, detail, after) = match self.compare(next, rest) {
+                Some(found) => found,
+                None => {
+                    let fork = (next, self.forks.hasher().hash_one(location_of(rest)?));
+                    next = self.forks.get(&fork).copied().unwrap_or(usize::MAX);
+                    self.compare(next, rest).or_else(|| {
+                        next = self.learn(text, depth, lexicon)?;
+                        self.forks.insert(fork, next);
+                        self.compare(next, rest)
+                    })?
+                }
+            };
+            (rest, next, depth) = (after, next + 1, depth + 1);
+            match kind {
+                FrameKind::Call(first) => arguments.add(Arguments::new(detail.strip_suffix(b")")?, first)),
+                FrameKind::Creator { stack } => {
+                    let Ok(([], parent)) = grammar::parent(detail) else { return None };
+                    let (bytes, lines) = (text.len() - rest.len(), 2 * depth as u64);
+                    return Some(WholeStack { bytes, lines, stack, arguments, parent });
                 }
             }
-            let found = found.or_else(|| look_up(lines, is_creator, lexicon))?;
-            rest = found.rest;
-            if is_creator {
-                let (_, parent) =
-                    grammar::parent(found.detail).ok().filter(|(rest, _)| rest.is_empty() && depth > 0)?;
-                let stack = known.unwrap_or_else(|| lexicon.add_stack(&self.frames, Some(found.frame)));
-                self.forks.extend(new_fork.map(|fork| (fork, stack)));
-                let (bytes, lines) = (text.len() - rest.len(), 2 * (depth as u64 + 1));
-                return Some(WholeStack { bytes, lines, stack, arguments, parent });
-            }
-            if depth == limits::FRAMES_PER_STACK {
-                return None;
-            }
-            self.frames.push(found.frame);
-            arguments.add(Call::new(found.frame.0, found.detail, lexicon), lexicon);
         }
     }
-}
 
-#[inline]
-fn compare<'a>(text: &'a [u8], frame: RawFrame, is_creator: bool, lexicon: &Lexicon) -> Option<FrameLines<'a>> {
-    let (function, place) = lexicon.text_of(frame);
-    let (detail, rest) = match text.strip_prefix(function)? {
-        rest @ [b' ' | b'\n' | b'\r', ..] if is_creator => split_line(rest)?,
-        _ if is_creator => return None,
-        [b'(', b'.', b'.', b'.', b')', rest @ ..] => (&b"..."[..], after_line_break(rest)?),
-        [b'(', rest @ ..] => {
-            let (arguments, rest) = rest.split_at(memchr2(b')', b'\n', rest)?);
-            (arguments, after_line_break(rest.strip_prefix(b")")?)?)
+    /// If `text` starts with this frame, returns its kind, the rest of its first line, and the text after it.
+    #[inline(always)]
+    fn compare<'a>(&self, frame: usize, text: &'a [u8]) -> Option<(FrameKind, &'a [u8], &'a [u8])> {
+        let FrameText { call_start, location_start, end, kind } = *self.frames.get(frame)?;
+        let call = &self.text[call_start as usize..location_start as usize];
+        let location = &self.text[location_start as usize..end as usize];
+        let (detail, rest) = split_line(text.strip_prefix(call)?)?;
+        let rest = rest.strip_prefix(location)?;
+        Some((kind, detail, if location.ends_with(b"\n") { rest } else { split_line(rest)?.1 }))
+    }
+
+    /// Reads a new stack by the grammar, and keeps the frames from `depth` on. Returns the first of those frames.
+    #[inline(never)]
+    fn learn(&mut self, text: &[u8], depth: usize, lexicon: &mut Lexicon) -> Option<usize> {
+        let (first_frame, first_byte) = (self.frames.len(), self.text.len());
+        if self.add_frames(text, depth, lexicon).is_some() {
+            return Some(first_frame);
         }
-        _ => return None,
-    };
-    let rest = match rest.strip_prefix(b"\t")?.strip_prefix(place)? {
-        // A crash prints each frame's registers.
-        rest @ [b' ', b'f', b'p', b'=', ..] => split_line(rest)?.1,
-        rest => after_line_break(rest)?,
-    };
-    Some(FrameLines { frame, detail, rest })
+        self.frames.truncate(first_frame);
+        self.text.truncate(first_byte);
+        None
+    }
+
+    fn add_frames(&mut self, mut text: &[u8], first_new: usize, lexicon: &mut Lexicon) -> Option<()> {
+        self.raw_frames.clear();
+        for depth in 0..=limits::FRAMES_PER_STACK {
+            let (call, second_line) = split_line(text)?;
+            let (place, rest) = split_line(second_line.strip_prefix(b"\t")?)?;
+            let Ok(([], location)) = grammar::location(place) else { return None };
+            let creator = grammar::split_creator(call).filter(|_| depth > 0);
+            let (name, _) = creator.or_else(|| grammar::split_call(call))?;
+            let function = lexicon.add_plain_function(name).filter(|_| !matches!(place[0], b'\t' | b' '))?;
+            let frame = (function, lexicon.add_place(&location));
+            let (kind, call_length) = match creator {
+                None => (FrameKind::Call(lexicon.function(function).first_argument), name.len() + "(".len()),
+                Some(_) => {
+                    let stack = lexicon.add_stack(&self.raw_frames, Some(frame));
+                    (FrameKind::Creator { stack }, CREATED_BY.len() + name.len())
+                }
+            };
+            // A crash prints each frame's registers.
+            let has_registers = location.text.len() < place.len();
+            let location_length = match has_registers {
+                true => "\t".len() + location.text.len() + " fp=".len(),
+                false => second_line.len() - rest.len(),
+            };
+            if depth >= first_new {
+                self.add_frame(kind, &call[..call_length], &second_line[..location_length]);
+            }
+            if creator.is_some() {
+                return (depth >= first_new).then_some(());
+            }
+            self.raw_frames.push(frame);
+            text = rest;
+        }
+        None
+    }
+
+    fn add_frame(&mut self, kind: FrameKind, call: &[u8], location: &[u8]) {
+        let call_start = self.text.len() as u32;
+        self.text.extend_from_slice(call);
+        let location_start = self.text.len() as u32;
+        self.text.extend_from_slice(location);
+        self.frames.push(FrameText { call_start, location_start, end: self.text.len() as u32, kind });
+    }
 }
 
 /// The second line of a frame, up to any registers.
@@ -115,35 +164,8 @@ fn location_of(text: &[u8]) -> Option<&[u8]> {
     Some(&rest[..memchr2(b'\n', b'=', rest)?])
 }
 
-fn look_up<'a>(text: &'a [u8], is_creator: bool, lexicon: &mut Lexicon) -> Option<FrameLines<'a>> {
-    let (call, rest) = split_line(text)?;
-    let (location, rest) = split_line(rest.strip_prefix(b"\t")?)?;
-    let (name, detail) = match is_creator {
-        true => call.split_at(memchr(b' ', call).unwrap_or(call.len())),
-        false => grammar::split_call(call)?,
-    };
-    let function = lexicon.known_function(name).or_else(|| {
-        let is_name = name.first()?.is_ascii_alphabetic() && matches!(grammar::function_name(name), Ok(([], _)));
-        is_name.then(|| lexicon.add_function(name))
-    })?;
-    let place = lexicon.known_place(location).or_else(|| match grammar::location(location) {
-        Ok(([], found)) if !found.file.starts_with(b"\t") && !found.file.starts_with(b" ") => {
-            Some(lexicon.add_place(&found))
-        }
-        _ => None,
-    })?;
-    Some(FrameLines { frame: (function, place), detail, rest })
-}
-
+#[inline(always)]
 fn split_line(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let (line, rest) = text.split_at(memchr(b'\n', text)?);
     Some((line.strip_suffix(b"\r").unwrap_or(line), &rest[1..]))
-}
-
-#[inline]
-fn after_line_break(text: &[u8]) -> Option<&[u8]> {
-    match text {
-        [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] => Some(rest),
-        _ => None,
-    }
 }

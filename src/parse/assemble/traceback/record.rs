@@ -3,8 +3,8 @@
 use crate::limits::{self, Limit};
 use crate::model::{Goroutine, Tool, Wait};
 use crate::parse::grammar::Certainty;
-use crate::parse::lexicon::token::{Call, Header};
-use crate::parse::lexicon::{Argument, Lexicon, RawFrame};
+use crate::parse::lexicon::token::{Arguments, Call, Header};
+use crate::parse::lexicon::{FirstArgument, Lexicon, Place, RawFrame};
 use crate::parse::wait;
 
 /// Enough to get from a library's objects out to the one that owns a lock.
@@ -65,7 +65,7 @@ pub struct RecordBuilder {
 #[derive(Clone, Copy)]
 struct CallLine {
     call: Call,
-    place: Option<u32>,
+    place: Option<Place>,
     is_shortened: bool,
 }
 
@@ -105,17 +105,16 @@ pub struct ArgumentClues {
 
 impl ArgumentClues {
     #[inline]
-    pub fn add(&mut self, call: Call, lexicon: &Lexicon) {
-        if call.pointer != 0 {
-            match lexicon.function(call.function).argument {
-                Argument::Receiver => self.receivers.add(call.pointer),
-                // A retry loop sleeps for another time on each round of the same work.
-                Argument::Operand => return self.operand = call.pointer,
-                Argument::Semaphore => self.semaphore = call.pointer,
-                Argument::Nothing => {}
-            }
+    pub fn add(&mut self, Arguments { kind, first, hash }: Arguments) {
+        match kind {
+            _ if first == 0 => {}
+            FirstArgument::Receiver => self.receivers.add(first),
+            // A retry loop sleeps for another time on each round of the same work.
+            FirstArgument::Operand => return self.operand = first,
+            FirstArgument::Semaphore => self.semaphore = first,
+            FirstArgument::Nothing => {}
         }
-        self.hash = self.hash.rotate_left(5) ^ call.arguments_hash;
+        self.hash = self.hash.rotate_left(5) ^ hash;
     }
 
     fn operand(&self, wait: Wait) -> u64 {
@@ -184,7 +183,7 @@ impl RecordBuilder {
 
     /// A log's own line can look like a shortened frame, so such a frame never takes the location of a call that the
     /// runtime printed.
-    pub fn shortened(&mut self, function: u32, place: Option<u32>) {
+    pub fn shortened(&mut self, function: u32, place: Option<Place>) {
         let is_quoted_code = self.is_from(Tool::Ginkgo) && self.parts.placed > 0;
         if is_quoted_code && self.takes_calls() {
             self.parts.pending = None;
@@ -220,14 +219,8 @@ impl RecordBuilder {
         self.parts.is_unavailable |= self.parts.placed == 0;
     }
 
-    /// For a location that stands alone on its line.
     #[inline]
-    pub fn known_location(&mut self, place: u32, lexicon: &Lexicon) -> Result<(), Limit> {
-        self.location(place, Certainty::alone(lexicon.place(place).has_offset))
-    }
-
-    #[inline]
-    pub fn location(&mut self, place: u32, certainty: Certainty) -> Result<(), Limit> {
+    pub fn location(&mut self, place: Place, certainty: Certainty) -> Result<(), Limit> {
         if !self.is_open() {
             return Ok(());
         }
@@ -290,7 +283,7 @@ impl RecordBuilder {
         for line in &self.calls {
             if let Some(place) = line.place.or(unknown_place) {
                 self.frames.push((line.call.function, place));
-                arguments.add(line.call, lexicon);
+                arguments.add(line.call.arguments);
             }
         }
         let parts = &self.parts;
