@@ -7,6 +7,8 @@ pub const INPUT_BYTES: u64 = 4 << 30;
 /// The most that is held in memory in one piece: a line, a profile, or the zips inside an archive.
 pub const HELD_BYTES: usize = 256 << 20;
 pub const SYMBOL_BYTES: usize = 32 << 20;
+/// Samples share their strings, so a small profile could spell out gigabytes of labels.
+pub const LABEL_BYTES: usize = 512 << 20;
 pub const ARCHIVE_DEPTH: usize = 4;
 pub const MEMBERS: usize = 100_000;
 pub const DUMPS_PER_FILE: usize = 100_000;
@@ -27,6 +29,8 @@ pub enum Limit {
     ProfileBytes,
     #[error("the profile's symbol tables pass the limit of {} MiB", SYMBOL_BYTES >> 20)]
     SymbolBytes,
+    #[error("the labels of the profile's samples pass the limit of {} MiB", LABEL_BYTES >> 20)]
+    LabelBytes,
     #[error("a zip inside it passes the limit of {} MiB; unpack it and name the zip itself", HELD_BYTES >> 20)]
     InnerZipBytes,
     #[error("its archives are nested deeper than the limit of {ARCHIVE_DEPTH}; unpack the outer ones")]

@@ -9,8 +9,9 @@ use super::label_set::pairs;
 /// More than a program has routes or, as a rule, busy tenants. Past this many, the rarer half of the texts are only
 /// counted.
 const TEXTS_KEPT: usize = 1024;
-/// Programs set a handful.
+/// Programs set a handful. The labels of any further keys are counted together, under `FURTHER_KEYS`.
 const KEYS_KEPT: usize = 32;
+const FURTHER_KEYS: &str = "(further keys)";
 
 /// The `KEY=VALUE` of `--label`.
 #[derive(Clone, Debug)]
@@ -101,9 +102,8 @@ impl Labels {
         other.sets.counts.iter().for_each(|(set, count)| self.add(set, *count));
         let spilled = &mut self.0.get_or_insert_default().spilled;
         for (key, values) in &other.spilled {
-            let Some(tally) = tally_of(spilled, key.clone()) else { continue };
-            tally.unnamed += values.unnamed;
-            values.counts.iter().for_each(|(value, count)| _ = tally.add(value, *count));
+            values.counts.iter().for_each(|(value, count)| add_value(spilled, key, value, *count));
+            tally_of(spilled, key).unnamed += values.unnamed;
         }
     }
 
@@ -116,13 +116,20 @@ impl Labels {
 }
 
 fn add_values(keys: &mut BTreeMap<String, Tally>, set: &str, count: u64) {
-    for (key, value) in pairs(set) {
-        if let Some(tally) = tally_of(keys, key) {
-            tally.add(&value, count);
-        }
+    pairs(set).for_each(|(key, value)| add_value(keys, &key, &value, count));
+}
+
+fn add_value(keys: &mut BTreeMap<String, Tally>, key: &str, value: &str, count: u64) {
+    match has_room(keys, key) {
+        true => _ = tally_of(keys, key).add(value, count),
+        false => _ = tally_of(keys, key).add(&format!("{key}={value}"), count),
     }
 }
 
-fn tally_of(keys: &mut BTreeMap<String, Tally>, key: String) -> Option<&mut Tally> {
-    (keys.len() < KEYS_KEPT || keys.contains_key(&key)).then(|| keys.entry(key).or_default())
+fn tally_of<'a>(keys: &'a mut BTreeMap<String, Tally>, key: &str) -> &'a mut Tally {
+    keys.entry(if has_room(keys, key) { key } else { FURTHER_KEYS }.to_owned()).or_default()
+}
+
+fn has_room(keys: &BTreeMap<String, Tally>, key: &str) -> bool {
+    keys.len() < KEYS_KEPT || keys.contains_key(key) || key == FURTHER_KEYS
 }

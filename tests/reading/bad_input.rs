@@ -1,6 +1,6 @@
 use crate::common::dump::{debug2, one};
 use crate::common::{Folder, fixture, has_note};
-use crate::{gzip, tar};
+use crate::{gzip, snapshots, tar};
 
 #[track_caller]
 fn assert_refused(bytes: impl AsRef<[u8]>, options: &[&str], cause: &str) -> String {
@@ -61,4 +61,29 @@ fn a_profile_with_absurd_lengths_or_dangling_ids_is_damaged() {
     for rest in [&absurd_length[..], dangling_location] {
         assert_refused([&start[..], rest].concat(), &[], "damaged or cut short");
     }
+}
+
+/// A profile of one goroutine that has this many labels, each with a key of its own and the same value.
+fn labelled_profile(labels: usize, value: &str) -> Vec<u8> {
+    fn varint(number: usize) -> Vec<u8> {
+        if number < 0x80 { vec![number as u8] } else { [vec![number as u8 | 0x80], varint(number >> 7)].concat() }
+    }
+    let field = |tag: u8, bytes: &[u8]| [&[tag << 3 | 2][..], &varint(bytes.len()), bytes].concat();
+    let label = |key| field(3, &[&b"\x10\x02\x08"[..], &varint(3 + key)].concat());
+    let sample: Vec<u8> = b"\x08\x01\x10\x01".iter().copied().chain((0..labels).flat_map(label)).collect();
+    let keys = (0..labels).map(|key| format!("key{key}"));
+    let strings = ["", "goroutine", value].map(str::to_owned).into_iter().chain(keys);
+    let start = [field(1, b"\x08\x01"), field(2, &sample), field(4, b"\x08\x01\x18\x10")];
+    start.into_iter().chain(strings.map(|text| field(6, text.as_bytes()))).flatten().collect()
+}
+
+#[test]
+fn a_profile_keeps_all_its_labels_or_is_refused() {
+    let value = "v".repeat(10_000);
+    let snapshot = snapshots(labelled_profile(34, &value)).remove(0);
+    let by_key = snapshot.groups[0].labels.by_key();
+    assert_eq!(by_key["key31"].largest_first(), [(value.as_str(), 1)]);
+    let further: Vec<_> = by_key["(further keys)"].largest_first().into_iter().map(|(text, _)| text).collect();
+    assert_eq!(further, [format!("key32={value}"), format!("key33={value}")]);
+    assert_refused(labelled_profile(600, &"v".repeat(1 << 20)), &[], "samples pass the limit of 512 MiB");
 }

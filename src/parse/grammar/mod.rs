@@ -29,6 +29,8 @@ pub const CREATED_BY: &str = "created by ";
 
 /// No name, path or argument list is longer. It keeps the search of a huge line linear.
 pub const LONGEST_PART: usize = 1024;
+/// Far more than a program has use for. It keeps the search for a closing brace linear.
+const LONGEST_LABEL_SET: usize = 64 << 10;
 
 /// The profiles whose debug=1 records look like those of goroutines.
 pub const OTHER_PROFILES: [(&str, &str); 4] = [
@@ -86,7 +88,7 @@ pub fn take_through<'a>(input: &'a [u8], end: &str) -> Parsed<'a, &'a [u8]> {
 fn label_set(input: &[u8]) -> Parsed<'_, &[u8]> {
     char('{').parse(input)?;
     let (mut quoted, mut escaped) = (false, false);
-    let end = input.iter().take(8 * LONGEST_PART).position(|&byte| {
+    let end = input.iter().take(LONGEST_LABEL_SET).position(|&byte| {
         quoted ^= byte == b'"' && !escaped;
         escaped = byte == b'\\' && !escaped;
         byte == b'}' && !quoted

@@ -27,9 +27,6 @@ const DURATION: u32 = 10;
 const SAMPLE_BYTES: usize = 1 << 20;
 /// What an entry of a table costs in memory besides its own bytes, so that empty entries count too.
 const ENTRY_BYTES: usize = 16;
-/// Samples share their strings, so without these bounds a small profile could spell out gigabytes of labels.
-const MOST_LABELS: usize = 16;
-const LABEL_BYTES: usize = 200;
 
 pub enum ProfileError {
     Limit(Limit),
@@ -74,16 +71,18 @@ pub fn read(bytes: &[u8], lexicon: &mut Lexicon) -> Result<Snapshot, ProfileErro
     let locations = tables.frames(lexicon)?;
     let mut groups = Vec::new();
     let mut group_indexes = HashMap::<(Vec<u64>, Option<&[u8]>, bool), usize>::default();
-    let mut samples = 0;
+    let (mut samples, mut label_bytes) = (0, 0);
     for_each_field(bytes, |tag, field| -> Result<(), ProfileError> {
         let (SAMPLE, Field::Bytes(sample)) = (tag, field) else { return Ok(()) };
         samples += 1;
         Limit::Records.check(samples > limits::RECORDS_PER_FILE)?;
         Limit::Frames.check(sample.len() > SAMPLE_BYTES)?;
-        let mut sample = Sample::decode(sample)?;
+        let sample = Sample::decode(sample)?;
         let count = sample.values.first().and_then(|&count| u32::try_from(count).ok()).ok_or(DAMAGED)?;
-        let GoroutineLabels { goroutine, state } = tables.take_identity(&mut sample.labels)?;
-        let labels = (!sample.labels.is_empty()).then(|| tables.labels(&sample.labels)).transpose()?;
+        let SampleLabels { goroutine, state, labels } = tables.labels(&sample.labels)?;
+        label_bytes += labels.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>();
+        Limit::LabelBytes.check(label_bytes > limits::LABEL_BYTES)?;
+        let labels = (!labels.is_empty()).then(|| label_set(&labels));
         let is_picked = lexicon.picks(labels.as_deref());
         let key = (sample.locations, state, is_picked);
         let index = match group_indexes.get(&key) {
@@ -176,8 +175,12 @@ impl<'a> Tables<'a> {
     }
 
     fn string(&self, index: u64) -> Result<&'a [u8], ProfileError> {
-        let text = usize::try_from(index).ok().and_then(|index| self.strings.get(index)).ok_or(DAMAGED)?;
-        Ok(&text[..text.len().min(8 * grammar::LONGEST_PART)])
+        usize::try_from(index).ok().and_then(|index| self.strings.get(index)).copied().ok_or(DAMAGED)
+    }
+
+    /// Any number of frames can share one name, so its length is bounded to keep the work on them linear.
+    fn name(&self, index: u64) -> Result<&'a [u8], ProfileError> {
+        self.string(index).map(|text| &text[..text.len().min(8 * grammar::LONGEST_PART)])
     }
 
     fn frames(&self, lexicon: &mut Lexicon) -> Result<HashMap<u64, Vec<RawFrame>>, ProfileError> {
@@ -190,7 +193,7 @@ impl<'a> Tables<'a> {
             let mut frames = Vec::new();
             for line in &location.lines {
                 let function = self.functions.get(&line.function).ok_or(DAMAGED)?;
-                frames.push(frame(self.string(function.name)?, self.string(function.file)?, line.line)?);
+                frames.push(frame(self.name(function.name)?, self.name(function.file)?, line.line)?);
             }
             // Go 1.8 gives addresses only.
             if frames.is_empty() {
@@ -220,49 +223,36 @@ impl<'a> Tables<'a> {
         group
     }
 
-    /// Leaves only the program's own labels.
-    fn take_identity(&self, labels: &mut Vec<Label>) -> Result<GoroutineLabels<'a>, ProfileError> {
-        let mut identity = GoroutineLabels::default();
-        for label in std::mem::take(labels) {
-            if !identity.absorb(self.string(label.key)?, self.string(label.text)?, label.number) {
-                labels.push(label);
+    fn labels(&self, labels: &[Label]) -> Result<SampleLabels<'a>, ProfileError> {
+        let mut found = SampleLabels::default();
+        for label in labels {
+            let (key, text) = (self.string(label.key)?, self.string(label.text)?);
+            let digits = || self.name(label.text).ok().and_then(|digits| str::from_utf8(digits).ok());
+            let number = || digits().and_then(|digits| digits.parse().ok()).unwrap_or(label.number);
+            match key {
+                b"go::goroutine" => found.goroutine.id = number(),
+                b"go::goroutine_created_by" => found.goroutine.parent = number(),
+                b"go::goroutine_wait_minutes" => found.goroutine.minutes = u32::try_from(number()).unwrap_or_default(),
+                b"go::goroutine_state" => found.state = Some(self.name(label.text)?),
+                _ => found.labels.push((key, text)),
             }
         }
-        Ok(identity)
-    }
-
-    fn labels(&self, labels: &[Label]) -> Result<String, ProfileError> {
-        let text = |index| self.string(index).map(|text| String::from_utf8_lossy(&text[..text.len().min(LABEL_BYTES)]));
-        let pair = |label: &Label| Ok(format!("{}:{}", quoted(&text(label.key)?), quoted(&text(label.text)?)));
-        let pairs: Result<Vec<_>, ProfileError> = labels.iter().take(MOST_LABELS).map(pair).collect();
-        Ok(format!("{{{}}}", pairs?.join(", ")))
+        Ok(found)
     }
 }
 
-/// As debug=1 would print it.
-fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', r"\\").replace('"', r#"\""#))
-}
-
-/// The labels in which CockroachDB's build of Go gives each sample its goroutine.
+/// The labels of one sample. CockroachDB's build of Go adds labels that give the sample's goroutine and state.
 #[derive(Default)]
-struct GoroutineLabels<'a> {
+struct SampleLabels<'a> {
     goroutine: Goroutine,
     state: Option<&'a [u8]>,
+    /// The program's own keys and values.
+    labels: Vec<(&'a [u8], &'a [u8])>,
 }
 
-impl<'a> GoroutineLabels<'a> {
-    /// Takes in a label, whose value is a text or a number. Returns false for one of the program's own.
-    fn absorb(&mut self, key: &[u8], text: &'a [u8], number: u64) -> bool {
-        let Some(field) = key.strip_prefix(b"go::goroutine") else { return false };
-        let number = str::from_utf8(text).ok().and_then(|text| text.parse().ok()).unwrap_or(number);
-        match field {
-            b"" => self.goroutine.id = number,
-            b"_created_by" => self.goroutine.parent = number,
-            b"_wait_minutes" => self.goroutine.minutes = u32::try_from(number).unwrap_or_default(),
-            b"_state" => self.state = Some(text),
-            _ => return false,
-        }
-        true
-    }
+/// As debug=1 would print the labels.
+fn label_set(labels: &[(&[u8], &[u8])]) -> String {
+    let escaped = |text| String::from_utf8_lossy(text).replace('\\', r"\\").replace('"', r#"\""#);
+    let pair = |&(key, value)| format!(r#""{}":"{}""#, escaped(key), escaped(value));
+    format!("{{{}}}", labels.iter().map(pair).collect::<Vec<_>>().join(", "))
 }
