@@ -1,7 +1,6 @@
 //! Turns what the user named into streams of bytes. It knows nothing of goroutines.
 
 mod archive;
-mod compression;
 mod lines;
 mod meter;
 

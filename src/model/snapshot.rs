@@ -113,7 +113,7 @@ impl Snapshot {
         self.groups.iter().map(|group| group.count).sum()
     }
 
-    /// The one test of equal contents. `series::copies` decides when that makes a dump a copy.
+    /// The one test of equal contents. `series::grouping` decides when that makes a dump a copy.
     pub fn shows_the_same(&self, other: &Snapshot) -> bool {
         self.groups == other.groups && self.live == other.live
     }

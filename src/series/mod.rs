@@ -1,26 +1,16 @@
 //! Turns snapshots into processes: dumps in order, with their stacks in buckets.
 
-mod ambiguity;
 mod bucket;
-mod build;
-mod continuity;
-mod copies;
 mod counts;
-mod entry;
 mod grouping;
-mod instances;
 mod label_check;
-mod listing;
-mod name;
-mod options;
-mod order;
 mod run;
 mod stays;
 
 pub use bucket::Bucket;
 pub use counts::Counts;
+pub use grouping::Options;
 pub use label_check::{LabelError, check_label};
-pub use options::Options;
 pub use run::*;
 pub use stays::{Departure, Stays, TimeAtStack};
 

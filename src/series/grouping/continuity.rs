@@ -87,10 +87,10 @@ impl Continuity {
         let prints_alike = earlier.prints_like(later);
         // The oldest goroutines and a spread of the others say as much as all of them would.
         let stride = later.by_id.len() / SAMPLE + 1;
-        let is_sampled = |index: usize| index < SAMPLE || index.is_multiple_of(stride);
-        for (index, (reference, before)) in later.matched_in(earlier).enumerate() {
-            let Some(before) = before.filter(|_| is_sampled(index)) else { continue };
-            let ((old_group, old), (group, new)) = (earlier.at(earlier.by_id[before]), later.at(reference));
+        let (oldest, others) = later.by_id.split_at(later.by_id.len().min(SAMPLE));
+        for &reference in oldest.iter().chain(others.iter().step_by(stride)) {
+            let Some(before) = earlier.find(reference.id) else { continue };
+            let ((old_group, old), (group, new)) = (earlier.at(before), later.at(reference));
             if let (Some(old_creator), Some(creator)) = (&old_group.stack.creator, &group.stack.creator) {
                 found.is_contradicted |= old_creator.function_key != creator.function_key || old.parent != new.parent;
             }

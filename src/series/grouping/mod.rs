@@ -1,13 +1,32 @@
-//! Sorts snapshots into runs: copies out, then by instance, then in order, then split at restarts.
+//! Sorts snapshots into the runs of programs that printed them.
+//!
+//! | Step | Does |
+//! |---|---|
+//! | `copies` | Leaves out each dump that the input shows a second time |
+//! | `instances` | Splits the dumps by `build`, and by what each `name` says |
+//! | `order` | Puts each instance's dumps into the order of time, by `name_order` where nothing better tells |
+//! | `continuity` | Finds where an instance was started again |
+//! | `ambiguity` | Notices what is still in doubt |
+
+mod ambiguity;
+mod build;
+mod continuity;
+mod copies;
+mod entry;
+mod instances;
+mod name;
+mod name_order;
+mod options;
+mod order;
 
 use std::path::PathBuf;
 
-use super::build::number_builds;
-use super::continuity::Continuity;
-use super::entry::{COMPARED, Entry};
-use super::options::Options;
+use build::number_builds;
+use continuity::Continuity;
+use entry::{COMPARED, Entry};
+pub use options::Options;
+
 use super::run::{Order, Run};
-use super::{ambiguity, copies, instances, order};
 use crate::model::{Extent, Form, Snapshot};
 
 pub fn group(snapshots: Vec<Snapshot>, arguments: &[PathBuf], options: &Options) -> Vec<Run> {

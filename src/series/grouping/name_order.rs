@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::entry::Entry;
 use super::name::{MomentField, Name};
-use super::run::Order;
+use crate::series::run::Order;
 
 /// Where a shell puts `<(command)`. The numbers there are descriptors, which bash hands out downwards.
 const PIPE_FOLDERS: [&str; 2] = ["/dev/fd/", "/proc/self/fd/"];

@@ -3,11 +3,11 @@
 use foldhash::{HashMap, HashSet};
 
 use super::continuity::{Continuity, have_returned, newest_id};
-use super::counts::Counts;
 use super::entry::Entry;
 use super::options::Options;
-use super::run::{Ambiguity, Order};
 use crate::model::{Extent, Form, Snapshot, label_set};
+use crate::series::counts::Counts;
+use crate::series::run::{Ambiguity, Order};
 use crate::words::Vocabulary;
 
 /// Profiler labels that a program sets to say which instance it is.

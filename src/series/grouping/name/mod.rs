@@ -1,9 +1,8 @@
 //! Reads from a dump's path which instance it is of, and which moment.
 //!
-//! Each folder's name, and the file's, goes through the same steps: `tokens` splits it, `part` picks
-//! the number that counts moments, and `meaning` says what each token is, by the tables in `words`.
-//! Times, counters and words such as `before` make up the moment, words for a dump's form are
-//! dropped, and all the rest names the instance.
+//! `tokens` splits each folder's name and the file's, `part` picks the number in it that counts moments, and `words`
+//! says what the words mean. Times, counters and words such as `before` make up the moment, words for a dump's form
+//! are dropped, and all the rest names the instance.
 //!
 //! | Path | Instance | Moment |
 //! |---|---|---|
@@ -11,11 +10,9 @@
 //! | `round9/node1.txt` | `round/node1` | 9 |
 //! | `nodes/1/stacks.txt` | `nodes/1/` | |
 //! | `nats-0-2.txt` | `nats0` | 2 |
-//! | `app.log.2.gz` | `app` | -2, by `rotation` |
+//! | `app.log.2.gz` | `app` | -2 |
 
-mod meaning;
 mod part;
-mod rotation;
 mod tokens;
 mod words;
 
@@ -23,11 +20,16 @@ use std::cmp::Ordering;
 
 use jiff::Timestamp;
 
-use meaning::{Counter, Meaning, Reading, meanings};
 use part::PathName;
+use tokens::{NameToken, is_address, time_of_day};
+use words::{FORM_WORDS, INSTANCE_WORDS, PROGRAM_WORDS};
 
 /// Larger than any number or time in a name, so that `before` sorts first and `after` last.
 const STAGE_STEP: i128 = 1 << 100;
+/// Kubernetes ends a pod's name with this many random characters, after a hash.
+const POD_SUFFIX_LENGTH: usize = 5;
+/// A replica's number may be its port or pid, but is no longer than that.
+const REPLICA_DIGITS: usize = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Name {
@@ -68,10 +70,17 @@ struct Instance {
     is_named: bool,
 }
 
+impl Instance {
+    fn add(&mut self, text: &str, names_instance: bool) {
+        self.label += text;
+        self.is_named |= names_instance;
+    }
+}
+
 impl Name {
     pub fn new(path: &str) -> Name {
         let path = path.to_lowercase();
-        let (log, rotations) = rotation::split(&path).unzip();
+        let (log, rotations) = split_rotation(&path).unzip();
         let (folders, file) = split_path(log.unwrap_or(&path));
         let mut name = Name::default();
         for folder in &folders {
@@ -108,40 +117,55 @@ impl Name {
     /// Adds the times and counters of one folder's or file's name to the moment, and returns what else that name says.
     fn add_part(&mut self, part: &PathName, counter: Option<usize>) -> Instance {
         let mut instance = Instance::default();
-        for meaning in meanings(part, counter) {
-            match meaning {
-                Meaning::Form => {}
-                Meaning::Time(time) => {
-                    self.time = Some(time);
+        for (index, token) in part.tokens.iter().enumerate() {
+            let word_before = part.word_before(index);
+            match token {
+                NameToken::Time(time) => {
+                    self.time = Some(*time);
                     self.add_field(time.as_nanosecond(), &instance.label);
                 }
-                Meaning::Elapsed(seconds) => self.add_field(seconds, &instance.label),
-                Meaning::Stage(stage) => self.add_field(stage * STAGE_STEP, &instance.label),
-                Meaning::Counter(counter) => {
-                    instance.label += counter.replica;
-                    self.add_counter(&counter, &instance.label);
+                NameToken::Elapsed(seconds) => self.add_field(*seconds, &instance.label),
+                NameToken::Word(word) if FORM_WORDS.contains(word) => {}
+                NameToken::Word(word) if let Some(stage) = words::stage(word) => {
+                    self.add_field(stage * STAGE_STEP, &instance.label);
                 }
-                Meaning::Label { text, names_instance, may_name_instance } => {
-                    instance.label += &text;
-                    instance.is_named |= names_instance;
-                    self.may_name_instance |= may_name_instance;
+                // `node-a` names an instance.
+                NameToken::Word(word) => instance.add(word, word.len() == 1 && INSTANCE_WORDS.contains(word_before)),
+                // `api-7c9d5b6f4-x2k8p` is a pod.
+                NameToken::Code(code) => {
+                    let follows_code = matches!(part.tokens[..index], [.., NameToken::Code(_)]);
+                    instance.add(code, follows_code && code.len() == POD_SUFFIX_LENGTH);
+                }
+                NameToken::Numbers(numbers) if counter == Some(index) => {
+                    let (replica, numbers) = split_replica(numbers);
+                    let may_be_replica = replica.is_empty() && index > 0 && words::may_name_program(word_before);
+                    instance.label += replica;
+                    self.add_counter(numbers, may_be_replica, &instance.label);
+                }
+                // `node2` and `10.0.0.1` name an instance, and `server2` may.
+                NameToken::Numbers(numbers) => {
+                    instance.add(&numbers.join("."), INSTANCE_WORDS.contains(word_before) || is_address(numbers));
+                    self.may_name_instance |= PROGRAM_WORDS.contains(word_before);
                 }
             }
         }
         instance
     }
 
-    fn add_counter(&mut self, counter: &Counter, lead: &str) {
+    /// Also notes what the numbers may be besides a count. Only the other dumps' names can settle that.
+    fn add_counter(&mut self, numbers: &[&str], may_be_replica: bool, lead: &str) {
         let place = self.moment.len();
         // Only the innermost counter is taken for a time of day.
-        self.time_of_day = None;
-        match counter.reading {
-            Reading::OnlyCount => {}
-            Reading::TimeOfDay(seconds) => self.time_of_day = Some((place, seconds)),
-            Reading::UnclearDate => self.unclear_date = Some(place),
-            Reading::Replica(number) => self.replica_number = Some(number),
+        self.time_of_day = time_of_day(numbers).map(|seconds| (place, seconds));
+        match numbers {
+            _ if self.time_of_day.is_some() => {}
+            [day, _, year, ..] if day.len() <= "dd".len() && year.len() == "yyyy".len() => {
+                self.unclear_date = Some(place);
+            }
+            [digits] if may_be_replica && digits.len() <= REPLICA_DIGITS => self.replica_number = digits.parse().ok(),
+            _ => {}
         }
-        for number in counter.numbers {
+        for number in numbers {
             let value = number.parse::<u64>().unwrap_or(u64::MAX).into();
             self.moment.push(MomentField { value, is_number: true, lead: lead.to_owned() });
         }
@@ -162,6 +186,34 @@ fn split_path(path: &str) -> (Vec<PathName<'_>>, PathName<'_>) {
     }
     let file = PathName::new(file, folders.last());
     (folders, file)
+}
+
+/// In `nats-0-2` and `nats-0-10-15-07` the first number is the replica's.
+fn split_replica<'a, 'b>(numbers: &'a [&'b str]) -> (&'b str, &'a [&'b str]) {
+    match numbers {
+        [replica, rest @ ..] if replica.len() == 1 && matches!(rest.len(), 1 | 3) => (replica, rest),
+        _ => ("", numbers),
+    }
+}
+
+/// The path of a log before any rotation, and how many rotations it has been through. logrotate counts backwards:
+/// `app.log.2` is older than `app.log.1`, which is older than `app.log`.
+fn split_rotation(path: &str) -> Option<(&str, u8)> {
+    let plain = path.trim_end_matches(".gz");
+    let (log, rotations) = match plain.rsplit_once('.') {
+        Some((log, ending)) if let Ok(rotations) = ending.parse() => (log, rotations),
+        _ => (plain, 0),
+    };
+    let file = log.rsplit('/').next().unwrap_or(log);
+    is_log(file).then_some((log, rotations))
+}
+
+/// wget numbers repeated downloads the same way, but forwards, so `goroutines.log` is not taken for a log.
+fn is_log(file: &str) -> bool {
+    match file.strip_suffix(".log") {
+        Some(stem) => !FORM_WORDS.contains(stem) && !stem.contains(|c: char| c.is_ascii_digit()),
+        None => matches!(file, "syslog" | "messages"),
+    }
 }
 
 #[cfg(test)]

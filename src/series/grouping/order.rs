@@ -9,9 +9,9 @@ use jiff::Timestamp;
 
 use super::continuity::{Continuity, HINTING_GAP, PROVING_GAP, newest_id};
 use super::entry::{COMPARED, Entry};
-use super::listing;
+use super::name_order;
 use super::options::OrderBy;
-use super::run::Order;
+use crate::series::run::Order;
 
 type Clock = fn(&Entry) -> Option<Timestamp>;
 
@@ -33,7 +33,7 @@ pub fn sort(entries: &mut [Entry], order_by: Option<OrderBy>) -> Order {
             Order::Reversed
         }
         Some(OrderBy::Name) => {
-            listing::sort_by_name(entries);
+            name_order::sort_by_name(entries);
             Order::Name
         }
         None => guess(entries),
@@ -43,7 +43,7 @@ pub fn sort(entries: &mut [Entry], order_by: Option<OrderBy>) -> Order {
 }
 
 fn guess(entries: &mut [Entry]) -> Order {
-    let listed = listing::sort_listed(entries);
+    let listed = name_order::sort_listed(entries);
     let order = match sort_by_time(entries) {
         Some(Timing::Complete) => return Order::Time,
         Some(Timing::WithTies) if listed != Order::Listed => Order::Time,
