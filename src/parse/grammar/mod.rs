@@ -138,8 +138,9 @@ pub fn duration(input: &[u8]) -> Parsed<'_, Duration> {
 }
 
 /// The first argument, unless it is marked `?` as a stale value.
+#[inline]
 pub fn first_argument(arguments: &[u8]) -> Option<u64> {
-    terminated(address, not(char('?'))).parse(arguments).ok().map(|(_, value)| value)
+    address(arguments).ok().filter(|(rest, _)| !rest.starts_with(b"?")).map(|(_, value)| value)
 }
 
 /// `created by main.acceptLoop in goroutine 31`
@@ -238,6 +239,7 @@ pub fn fatal_log_prefix(input: &[u8]) -> Parsed<'_, ()> {
     value((), (char('F'), digit1, space1, word(), digit1, space1, eof)).parse(input)
 }
 
+#[inline]
 pub fn address(input: &[u8]) -> Parsed<'_, u64> {
     // One pass by table: this runs for most goroutines, and random digits defeat branch prediction.
     const NOT_HEX: u8 = 16;
@@ -249,7 +251,7 @@ pub fn address(input: &[u8]) -> Parsed<'_, u64> {
         }
         table
     };
-    let (digits, _) = tag("0x").parse(input)?;
+    let [b'0', b'x', digits @ ..] = input else { return fail().parse(input) };
     let nibbles = digits.iter().map(|&digit| NIBBLES[usize::from(digit)]).take_while(|&nibble| nibble != NOT_HEX);
     match nibbles.fold((0, 0), |(length, sum), nibble| (length + 1, sum << 4 | u64::from(nibble))) {
         (0, _) => fail().parse(input),

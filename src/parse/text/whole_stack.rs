@@ -17,6 +17,8 @@ use crate::parse::lexicon::{FirstArgument, Lexicon, RawFrame};
 
 /// Room for the text of a few thousand stacks. When it is full, they are all forgotten.
 const KEPT_BYTES: usize = 2 << 20;
+/// Roughly what a kept frame costs apart from its text.
+const FRAME_BYTES: usize = 64;
 
 /// The lines from below a header to the creator's location.
 #[derive(Clone, Copy)]
@@ -33,20 +35,19 @@ pub struct WholeStack {
 pub struct WholeStacks {
     /// Each frame is followed by its caller, and the outermost by its creator.
     frames: Vec<FrameText>,
-    text: Vec<u8>,
+    kept_bytes: usize,
     /// The frame that came in place of an expected frame, by the expected frame and a hash of the new location.
     forks: HashMap<(usize, u64), usize>,
     raw_frames: Vec<RawFrame>,
 }
 
-/// The two parts of a frame's lines that are the same in every goroutine. They lie end to end in `text`.
-#[derive(Clone, Copy)]
+/// The two parts of a frame's lines that are the same in every goroutine.
 struct FrameText {
-    /// From the start of the first line to the arguments, or to the end of a creator's name.
-    call_start: u32,
-    /// From the start of the second line through its line break, or up to the values of registers.
+    /// The first line up to the arguments or to the end of a creator's name, and then the second line through its
+    /// line break or up to the values of registers.
+    text: Box<[u8]>,
     location_start: u32,
-    end: u32,
+    has_registers: bool,
     kind: FrameKind,
 }
 
@@ -59,61 +60,54 @@ enum FrameKind {
 impl WholeStacks {
     /// `text` starts below a header. Any line out of the ordinary leaves the whole stack to be read line by line.
     pub fn read(&mut self, text: &[u8], lexicon: &mut Lexicon) -> Option<WholeStack> {
-        if self.text.len() > KEPT_BYTES {
-            self.frames.clear();
-            self.text.clear();
-            self.forks.clear();
+        if self.kept_bytes > KEPT_BYTES {
+            *self = WholeStacks::default();
         }
         let (mut rest, mut arguments) = (text, ArgumentClues::default());
         let (mut next, mut depth) = (0, 0);
         loop {
-            let (kind, detail, after) = match self.compare(next, rest) {
-                Some(found) => found,
-                None => {
-                    let fork = (next, self.forks.hasher().hash_one(location_of(rest)?));
-                    next = self.forks.get(&fork).copied().unwrap_or(usize::MAX);
-                    self.compare(next, rest).or_else(|| {
-                        next = self.learn(text, depth, lexicon)?;
-                        self.forks.insert(fork, next);
-                        self.compare(next, rest)
-                    })?
-                }
-            };
-            (rest, next, depth) = (after, next + 1, depth + 1);
-            match kind {
-                FrameKind::Call(first) => arguments.add(Arguments::new(detail.strip_suffix(b")")?, first)),
-                FrameKind::Creator { stack } => {
-                    let Ok(([], parent)) = grammar::parent(detail) else { return None };
-                    let (bytes, lines) = (text.len() - rest.len(), 2 * depth as u64);
-                    return Some(WholeStack { bytes, lines, stack, arguments, parent });
+            for frame in &self.frames[next..] {
+                let Some((detail, after)) = frame.compare(rest) else { break };
+                (rest, next, depth) = (after, next + 1, depth + 1);
+                match frame.kind {
+                    FrameKind::Call(first) => arguments.add(Arguments::new(detail.strip_suffix(b")")?, first)),
+                    FrameKind::Creator { stack } => {
+                        let Ok(([], parent)) = grammar::parent(detail) else { return None };
+                        let (bytes, lines) = (text.len() - rest.len(), 2 * depth as u64);
+                        return Some(WholeStack { bytes, lines, stack, arguments, parent });
+                    }
                 }
             }
+            next = self.branch(next, rest, (text, depth), lexicon)?;
         }
     }
 
-    /// If `text` starts with this frame, returns its kind, the rest of its first line, and the text after it.
-    #[inline(always)]
-    fn compare<'a>(&self, frame: usize, text: &'a [u8]) -> Option<(FrameKind, &'a [u8], &'a [u8])> {
-        let FrameText { call_start, location_start, end, kind } = *self.frames.get(frame)?;
-        let call = &self.text[call_start as usize..location_start as usize];
-        let location = &self.text[location_start as usize..end as usize];
-        let (detail, rest) = split_line(text.strip_prefix(call)?)?;
-        let rest = rest.strip_prefix(location)?;
-        Some((kind, detail, if location.ends_with(b"\n") { rest } else { split_line(rest)?.1 }))
-    }
-
-    /// Reads a new stack by the grammar, and keeps the frames from `depth` on. Returns the first of those frames.
+    /// Finds the frame with which `rest` starts, in place of the frame `expected`. If the stack has not branched in
+    /// that way before, learns its frames from `depth` on.
     #[inline(never)]
-    fn learn(&mut self, text: &[u8], depth: usize, lexicon: &mut Lexicon) -> Option<usize> {
-        let (first_frame, first_byte) = (self.frames.len(), self.text.len());
-        if self.add_frames(text, depth, lexicon).is_some() {
-            return Some(first_frame);
+    fn branch(
+        &mut self,
+        expected: usize,
+        rest: &[u8],
+        (stack_text, depth): (&[u8], usize),
+        lexicon: &mut Lexicon,
+    ) -> Option<usize> {
+        let fork = (expected, self.forks.hasher().hash_one(location_of(rest)?));
+        let fits = |frames: &[FrameText], index: usize| frames.get(index).is_some_and(|it| it.compare(rest).is_some());
+        if let Some(&known) = self.forks.get(&fork).filter(|&&known| fits(&self.frames, known)) {
+            return Some(known);
         }
-        self.frames.truncate(first_frame);
-        self.text.truncate(first_byte);
-        None
+        let first_new = self.frames.len();
+        if self.add_frames(stack_text, depth, lexicon).is_none() || !fits(&self.frames, first_new) {
+            self.frames.truncate(first_new);
+            return None;
+        }
+        self.forks.insert(fork, first_new);
+        self.kept_bytes += self.frames[first_new..].iter().map(|frame| frame.text.len() + FRAME_BYTES).sum::<usize>();
+        Some(first_new)
     }
 
+    /// Reads a stack by the grammar, and keeps its frames from the depth `first_new` on.
     fn add_frames(&mut self, mut text: &[u8], first_new: usize, lexicon: &mut Lexicon) -> Option<()> {
         self.raw_frames.clear();
         for depth in 0..=limits::FRAMES_PER_STACK {
@@ -138,23 +132,27 @@ impl WholeStacks {
                 false => second_line.len() - rest.len(),
             };
             if depth >= first_new {
-                self.add_frame(kind, &call[..call_length], &second_line[..location_length]);
+                let text = [&call[..call_length], &second_line[..location_length]].concat().into();
+                self.frames.push(FrameText { text, location_start: call_length as u32, has_registers, kind });
             }
             if creator.is_some() {
-                return (depth >= first_new).then_some(());
+                return Some(());
             }
             self.raw_frames.push(frame);
             text = rest;
         }
         None
     }
+}
 
-    fn add_frame(&mut self, kind: FrameKind, call: &[u8], location: &[u8]) {
-        let call_start = self.text.len() as u32;
-        self.text.extend_from_slice(call);
-        let location_start = self.text.len() as u32;
-        self.text.extend_from_slice(location);
-        self.frames.push(FrameText { call_start, location_start, end: self.text.len() as u32, kind });
+impl FrameText {
+    /// If `text` starts with this frame, returns the rest of its first line, and the text after the frame.
+    #[inline(always)]
+    fn compare<'a>(&self, text: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+        let (call, location) = self.text.split_at(self.location_start as usize);
+        let (detail, rest) = split_line(text.strip_prefix(call)?)?;
+        let rest = rest.strip_prefix(location)?;
+        Some((detail, if self.has_registers { split_line(rest)?.1 } else { rest }))
     }
 }
 

@@ -1,22 +1,26 @@
 //! Turns the model's frames into the report's, once each however many stacks and processes have them.
 
+use std::cell::{LazyCell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
 use super::links::MainModule;
 use super::redact::Redactor;
-use super::source_link;
-use super::types::Frame;
+use super::source_link::{self, SourceUrl};
+use super::types::{Frame, LazyFrames};
 use crate::model::source_path::ModuleFile;
 use crate::model::{self, Symbol};
 use crate::triage::Origin;
 
 type SharedStack = Arc<[Arc<Frame>]>;
 
-pub struct Frames<'a> {
+pub struct Frames(Rc<RefCell<KnownFrames>>);
+
+struct KnownFrames {
     redactor: Redactor,
-    source: Option<MainModule<'a>>,
+    source: Option<(SourceUrl, String)>,
     /// Keyed by address, since the reader has interned the model's frames and stacks.
     frames: HashMap<(*const model::Frame, Origin), Arc<Frame>>,
     stacks: HashMap<(*const model::Stack, Vec<Origin>), SharedStack>,
@@ -24,23 +28,36 @@ pub struct Frames<'a> {
     texts: HashSet<Arc<str>>,
 }
 
-impl<'a> Frames<'a> {
-    pub fn new(redactor: Redactor, source: Option<MainModule<'a>>) -> Frames<'a> {
-        Frames { redactor, source, frames: HashMap::default(), stacks: HashMap::default(), texts: HashSet::default() }
+impl Frames {
+    pub fn new(redactor: Redactor, source: Option<MainModule>) -> Frames {
+        let source = source.map(|(url, root)| (url, root.to_owned()));
+        let (frames, stacks, texts) = Default::default();
+        Frames(Rc::new(RefCell::new(KnownFrames { redactor, source, frames, stacks, texts })))
     }
 
-    pub fn stack(&mut self, stack: &'a model::Stack, origins: &[Origin]) -> SharedStack {
-        let key = (std::ptr::from_ref(stack), origins.to_vec());
+    pub fn stack(&self, stack: &Arc<model::Stack>, origins: &[Origin]) -> LazyFrames {
+        let (known, stack, origins) = (self.0.clone(), stack.clone(), origins.to_vec());
+        LazyCell::new(Box::new(move || known.borrow_mut().stack(&stack, origins)))
+    }
+
+    pub fn frame(&self, frame: &model::Frame, origin: Origin) -> Arc<Frame> {
+        self.0.borrow_mut().frame(frame, origin)
+    }
+}
+
+impl KnownFrames {
+    fn stack(&mut self, stack: &model::Stack, origins: Vec<Origin>) -> SharedStack {
+        let key = (std::ptr::from_ref(stack), origins);
         if let Some(known) = self.stacks.get(&key) {
             return known.clone();
         }
         let frames: Arc<[_]> =
-            stack.frames.iter().zip(origins).map(|(frame, &origin)| self.frame(frame, origin)).collect();
+            stack.frames.iter().zip(&key.1).map(|(frame, &origin)| self.frame(frame, origin)).collect();
         self.stacks.entry(key).or_insert(frames).clone()
     }
 
-    pub fn frame(&mut self, frame: &'a model::Frame, origin: Origin) -> Arc<Frame> {
-        let Frames { redactor, source, frames, texts, .. } = self;
+    fn frame(&mut self, frame: &model::Frame, origin: Origin) -> Arc<Frame> {
+        let KnownFrames { redactor, source, frames, texts, .. } = self;
         let new = || {
             let own_link =
                 source.as_ref().filter(|_| origin == Origin::Own).and_then(|(source, root)| source.link(root, frame));

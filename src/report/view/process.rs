@@ -19,7 +19,7 @@ use crate::words;
 const IDS_SHOWN: usize = 5;
 const GROWERS_SHOWN: usize = 3;
 
-pub fn process<'a>(analysis: &Analysis<'a>, sources: &Sources, frames: &mut Frames<'a>, redactor: Redactor) -> Process {
+pub fn process(analysis: &Analysis, sources: &Sources, frames: &Frames, redactor: Redactor) -> Process {
     let Analysis { process, code, triage } = analysis;
     let labels = if redactor.is_on { Vec::new() } else { labels::of_buckets(process) };
     let buckets: Vec<Bucket> =
@@ -68,11 +68,11 @@ fn grew(process: &series::Process, buckets: &[Bucket]) -> Vec<BucketId> {
     growers.into_iter().take(GROWERS_SHOWN).map(|bucket| bucket.id).collect()
 }
 
-pub fn bucket<'a>(
-    Analysis { process, triage, .. }: &Analysis<'a>,
+pub fn bucket(
+    Analysis { process, triage, .. }: &Analysis,
     index: usize,
     labels: Option<&Labels>,
-    frames: &mut Frames<'a>,
+    frames: &Frames,
     redactor: Redactor,
 ) -> Bucket {
     let (bucket, placement, group) = (&process.buckets[index], &triage.placements[index], process.sample(index));

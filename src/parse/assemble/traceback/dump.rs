@@ -5,13 +5,16 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::announcement::Announcement;
-use super::record::GoroutineRecord;
+use super::record::{GoroutineRecord, Receivers};
 use crate::limits::Limit;
-use crate::model::{Ending, Extent, Form, Group, RunningTest, Snapshot, Tool};
+use crate::model::{Ending, Extent, Form, Goroutine, Group, RunningTest, Snapshot, Tool};
 use crate::parse::assemble::roster::{Roster, SMALLEST_CUT_DUMP};
 use crate::parse::assemble::{FoundDumps, Position};
 use crate::parse::lexicon::Lexicon;
 use crate::parse::trailer::Trailer;
+
+/// A group's list is seldom in the processor's cache. Adding many goroutines in a row lets those waits overlap.
+const BATCH: usize = 128;
 
 /// What stands at and before a goroutine's header.
 #[derive(Default)]
@@ -39,6 +42,8 @@ pub struct Dump {
     pub has_gap: bool,
     pub trailer: Option<Trailer>,
     roster: Roster,
+    /// The latest goroutines, each with the index of the group to which it is still to be added.
+    batch: Vec<(usize, Goroutine, Receivers)>,
     /// The group of each goroutine whose stack was unavailable, and its index there.
     unavailable: HashMap<u64, (usize, usize)>,
 }
@@ -61,19 +66,28 @@ impl Dump {
         let key = (record.stack, record.header.state, lexicon.picks(record.header.labels.as_deref()));
         let (id, is_unavailable) = (record.goroutine.id, record.is_unavailable);
         let index = self.roster.enrol(id, key, record.wait, lexicon);
-        let group = &mut self.roster.groups[index];
-        if is_unavailable {
-            self.unavailable.insert(id, (index, group.goroutines.len()));
+        if is_unavailable || self.batch.len() == BATCH {
+            self.add_batch();
         }
-        group.add(record.goroutine, record.receivers.as_slice());
+        if is_unavailable {
+            self.unavailable.insert(id, (index, self.roster.groups[index].goroutines.len()));
+        }
+        self.batch.push((index, record.goroutine, record.receivers));
         if let Some(labels) = record.header.labels {
-            group.labels.add(&labels, 1);
+            self.roster.groups[index].labels.add(&labels, 1);
+        }
+    }
+
+    fn add_batch(&mut self) {
+        for (index, goroutine, receivers) in self.batch.drain(..) {
+            self.roster.groups[index].add(goroutine, receivers.as_slice());
         }
     }
 
     /// A thread's block shows the stack that the list before it called unavailable.
     pub fn replace(&mut self, record: GoroutineRecord, lexicon: &Lexicon) {
         let Some((group_index, index)) = self.unavailable.remove(&record.goroutine.id) else { return };
+        self.add_batch();
         let group = &mut self.roster.groups[group_index];
         group.goroutines.swap_remove(index);
         group.count -= 1;
@@ -83,12 +97,14 @@ impl Dump {
         self.add(GoroutineRecord { is_torn: false, ..record }, lexicon);
     }
 
-    pub fn into_groups(self) -> Vec<Group> {
+    pub fn into_groups(mut self) -> Vec<Group> {
+        self.add_batch();
         self.roster.groups
     }
 
     pub fn close(mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
         let extent = self.extent();
+        self.add_batch();
         self.roster.groups.retain(|group| group.count > 0);
         let DumpStart { ending, position, message_line, running_tests, .. } = self.start;
         let line = message_line.filter(|_| ending.is_some()).unwrap_or(position.line);
@@ -101,6 +117,7 @@ impl Dump {
 
     /// Closes a report of goleak's, which lists only the goroutines that it holds to be leaked.
     pub fn close_as_leaks(mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        self.add_batch();
         self.roster.groups.iter_mut().for_each(|group| group.leaked = true);
         found_dumps.add(self.start.position, Snapshot::excerpt(Tool::Goleak, self.roster.groups))
     }

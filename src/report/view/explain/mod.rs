@@ -102,15 +102,15 @@ impl Explainer<'_> {
     }
 
     fn gone(&self, place: BucketRef) -> GoneStack {
-        let mut frames = Frames::new(self.redactor(), None);
+        let frames = Frames::new(self.redactor(), None);
         let Bucket { counts, frames, creator, .. } =
-            process::bucket(&self.baseline[place.process], place.bucket, None, &mut frames, self.redactor());
+            process::bucket(&self.baseline[place.process], place.bucket, None, &frames, self.redactor());
         let count = counted(counts.peak(), "goroutine");
         let summary = match self.analyses.iter().all(|analysis| analysis.process.is_whole()) {
             true => format!("It has gone: the baseline has {count} here, and these dumps have none"),
             false => format!("It may have gone: the baseline has {count} here, but these dumps are not whole"),
         };
-        GoneStack { summary, frames, creator }
+        GoneStack { summary, frames: frames.clone(), creator }
     }
 
     fn of_places(&self, what: String, places: &[BucketRef], id: Option<u64>) -> Explanation {

@@ -1,5 +1,6 @@
 //! One stack, and the goroutines that were there.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -61,9 +62,14 @@ pub struct Bucket {
     /// The index of the frame that is panicking. Any before it are deferred calls.
     pub panicking: Option<usize>,
     /// Innermost first, without the creator.
-    pub frames: Arc<[Arc<Frame>]>,
+    #[serde(serialize_with = "every_frame")]
+    #[schemars(with = "Vec<Frame>")]
+    pub frames: LazyFrames,
     pub creator: Option<Arc<Frame>>,
 }
+
+/// The frames of a stack, redacted when they are first used. Most reports show only a few of their stacks.
+pub type LazyFrames = LazyCell<Arc<[Arc<Frame>]>, Box<dyn FnOnce() -> Arc<[Arc<Frame>]>>>;
 
 #[derive(Serialize, JsonSchema)]
 pub struct LabelCounts {
@@ -80,6 +86,10 @@ pub struct LabelCounts {
 pub struct LabelValue {
     pub value: String,
     pub goroutines: u64,
+}
+
+fn every_frame<S: Serializer>(frames: &LazyFrames, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(frames.iter())
 }
 
 fn in_every_dump<S: Serializer>(counts: &Counts, serializer: S) -> Result<S::Ok, S::Error> {
