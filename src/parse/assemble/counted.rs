@@ -57,10 +57,10 @@ impl Counted {
         found_dumps: &mut FoundDumps,
     ) -> Result<(), Limit> {
         match (token, &mut self.open) {
-            (Token::Marker(mark), _) => {
+            (Token::Marker(marker), _) => {
                 self.close_profile(lexicon, found_dumps)?;
-                self.is_other_profile = matches!(mark, Marker::OtherProfile(_));
-                match mark {
+                self.is_other_profile = matches!(marker, Marker::OtherProfile(_));
+                match marker {
                     Marker::Profile { total, only_leaked } => {
                         self.profile =
                             Some(Profile { start, announced: Some(total), only_leaked, ..Profile::default() });

@@ -1,7 +1,7 @@
 //! Builds snapshots from tokens: `writers` sorts the tokens by program, and each form has its assembler.
 
 mod counted;
-mod listing;
+mod delve;
 mod pcs;
 mod roster;
 pub mod traceback;
@@ -20,7 +20,7 @@ pub struct Position {
     /// How many of the writer's lines lead from the token before to this one.
     gap: u64,
     /// The last bytes of the prefix on the token's line.
-    lead_in: [u8; 4],
+    prefix_end: [u8; 4],
     writer: u64,
     time: Option<jiff::Timestamp>,
 }

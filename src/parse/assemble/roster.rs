@@ -39,8 +39,9 @@ impl Roster {
             self.groups.push(group);
             self.groups.len() - 1
         });
-        self.count += usize::from(!self.has(id));
-        *self.ids.entry(id / 64).or_default() |= 1 << (id % 64);
+        let (bits, bit) = (self.ids.entry(id / 64).or_default(), 1 << (id % 64));
+        self.count += usize::from(*bits & bit == 0);
+        *bits |= bit;
         index
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Bound;
 
 use super::counted::Counted;
-use super::listing::Listing;
+use super::delve::Listing;
 use super::traceback::Tracebacks;
 use super::{FoundDumps, Position};
 use crate::limits::{self, Limit};
@@ -79,7 +79,8 @@ impl Writers {
             self.retire_oldest(line, lexicon, found_dumps)?;
         }
         let (writer, own_line) = (self.latest.number, line - self.latest.others_lines);
-        let position = Position { line, own_line, gap, lead_in: log_header.lead_in, writer, time: log_header.time };
+        let position =
+            Position { line, own_line, gap, prefix_end: log_header.prefix_end, writer, time: log_header.time };
         self.latest.push(token, position, lexicon, found_dumps)
     }
 

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::search::lead_in;
+use super::search::prefix_end;
 use crate::clock;
 
 /// How far from either end of a record its fields are looked for.
@@ -17,14 +17,14 @@ pub struct LogHeader {
     /// Words that each end in a space. Empty when the record names nobody.
     pub name: Vec<u8>,
     pub time: Option<Timestamp>,
-    pub lead_in: [u8; 4],
+    pub prefix_end: [u8; 4],
 }
 
 impl LogHeader {
     /// `prefix` is the text before the piece, and `record` the whole line as it was in the log.
     pub fn read(&mut self, prefix: &[u8], record: &[u8], needs_time: bool) {
         self.name.clear();
-        self.lead_in = lead_in(prefix);
+        self.prefix_end = prefix_end(prefix);
         let (head, rest) = record.split_at(record.len().min(REACH));
         let tail = &rest[rest.len().saturating_sub(REACH)..];
         self.add_fields(head);
@@ -38,7 +38,7 @@ impl LogHeader {
 
     pub fn clear(&mut self) {
         self.name.clear();
-        (self.time, self.lead_in) = Default::default();
+        (self.time, self.prefix_end) = Default::default();
     }
 
     /// The values of JSON fields such as `"pod_name":"web-1"`, wherever in the record they are.

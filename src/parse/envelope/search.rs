@@ -105,7 +105,7 @@ static AUTOMATON: LazyLock<(AhoCorasick, Vec<Anchor>)> = LazyLock::new(|| {
 #[derive(Default)]
 pub struct Searcher {
     /// The last bytes before the latest call. Its location is likely to have the same ones.
-    lead_in: [u8; 4],
+    prefix_end: [u8; 4],
 }
 
 impl Searcher {
@@ -136,7 +136,7 @@ impl Searcher {
                 _ => Certainty::Proved,
             };
             if matches!(piece, Piece::Call { .. }) {
-                self.lead_in = lead_in(before);
+                self.prefix_end = prefix_end(before);
             }
             floor = line.len() - rest.len();
             from = from.max(floor);
@@ -154,7 +154,7 @@ impl Searcher {
             return Certainty::alone(location.has_offset);
         }
         let is_set_off = [&b"\t"[..], b"  ", b"at "].iter().any(|mark| before.ends_with(mark));
-        let is_like_its_call = lead_in(before) == self.lead_in;
+        let is_like_its_call = prefix_end(before) == self.prefix_end;
         match (is_set_off, is_like_its_call) {
             (true, true) => Certainty::SetOffLikeItsCall,
             (false, true) => Certainty::LikeItsCall,
@@ -165,7 +165,7 @@ impl Searcher {
 }
 
 /// The last bytes before a piece, with all digits alike.
-pub fn lead_in(before: &[u8]) -> [u8; 4] {
+pub fn prefix_end(before: &[u8]) -> [u8; 4] {
     let mut bytes = [0; 4];
     for (slot, &byte) in bytes.iter_mut().zip(before.trim_ascii_end().iter().rev()) {
         *slot = if byte.is_ascii_digit() { b'0' } else { byte };
@@ -181,7 +181,7 @@ fn read(anchor: Anchor, text: &[u8], at: usize, length: usize) -> Option<(usize,
     };
     match anchor {
         Anchor::Start(parser) => parse(at, parser),
-        Anchor::Marker(mark) => Some((at, &text[at + length..], Piece::Marker(mark))),
+        Anchor::Marker(marker) => Some((at, &text[at + length..], Piece::Marker(marker))),
         Anchor::Arguments => {
             let (rest, arguments) = grammar::arguments(&text[at..]).ok()?;
             let start = function_start(before);

@@ -138,7 +138,7 @@ impl Token {
             }
             Piece::Location(location) => Token::Location { place: lexicon.add_place(&location), certainty },
             Piece::Trailer(line) => Token::Trailer(line),
-            Piece::Marker(mark) => Token::Marker(mark),
+            Piece::Marker(marker) => Token::Marker(marker),
             Piece::Crash(message) => Token::Crash(text(message).into()),
             Piece::Record { count, pcs } => {
                 Token::Record { count, pcs: grammar::pcs(pcs).take(2 * limits::FRAMES_PER_STACK).collect() }

@@ -2,7 +2,9 @@
 //!
 //! What a header means depends on all that came before it, but the frames below it mean the same anywhere. So
 //! one thread fetches each block and reads the whole stacks in it, and the other reads the rest in order.
+//! When the thread behind runs short of work, it is left the stacks too.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
 use memchr::memmem::Finder;
@@ -17,6 +19,8 @@ use crate::parse::lexicon::Lexicon;
 pub const BLOCK_BYTES: usize = 512 << 10;
 /// One for each thread, and two to even out their pace.
 const BLOCKS: usize = 4;
+/// With fewer blocks than this to read, the thread behind would be done before the next block's stacks are.
+const ENOUGH_WORK: usize = 2;
 
 #[derive(Default)]
 struct FilledBlock {
@@ -31,10 +35,12 @@ pub fn read(lines: &mut TextBlocks, reader: &mut TextReader, mut lexicon: Lexico
     let (fill, filled) = mpsc::channel::<FilledBlock>();
     let (empty, emptied) = mpsc::channel();
     let mut whole_stacks = WholeStacks::default();
+    let unread = &AtomicUsize::new(0);
     std::thread::scope(|scope| {
         let behind = scope.spawn(move || {
             filled.into_iter().try_for_each(|block| {
                 reader.block(&block.buffer[..block.length], &block.stacks)?;
+                unread.fetch_sub(1, Ordering::Relaxed);
                 _ = empty.send(block);
                 Ok(())
             })
@@ -43,7 +49,7 @@ pub fn read(lines: &mut TextBlocks, reader: &mut TextReader, mut lexicon: Lexico
             let Some(text) = lines.next_block(&mut block.buffer, BLOCK_BYTES) else { break };
             block.length = text.len();
             block.stacks.clear();
-            if lexicon.check_size().is_ok() {
+            if unread.fetch_add(1, Ordering::Relaxed) >= ENOUGH_WORK && lexicon.check_size().is_ok() {
                 find_stacks(text, &mut whole_stacks, &mut lexicon, &mut block.stacks);
             }
             // The other thread stops listening only at a limit, which it returns.

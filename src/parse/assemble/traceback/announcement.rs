@@ -54,7 +54,7 @@ impl Announcement {
         } else {
             // The runtime starts a line with its message, so the same text precedes it as precedes the header.
             let reach = if message.starts_with("panic") { REACH } else { FATAL_REACH };
-            distance <= NEAR || (distance <= reach && self.position.lead_in == header.lead_in)
+            distance <= NEAR || (distance <= reach && self.position.prefix_end == header.prefix_end)
         }
     }
 }
