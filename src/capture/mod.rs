@@ -99,7 +99,7 @@ fn take(target: &Target, client: &Arc<Client>, shared: &SharedState, folder: Dum
             repeat(shared, &mut taken, || folder::save(path, &command::dump(text, path, fetcher)?))
         }
         Target::Process(subject) => {
-            let mut reader = process::Reader::new(subject);
+            let mut reader = process::Reader::new(subject, shared.options.count);
             repeat(shared, &mut taken, || reader.dump(path, &fetcher.interrupt));
             // The process may have been stopped during the last dump, which may be the only one.
             if taken.failure.is_none() && !fetcher.interrupt.has_come() {

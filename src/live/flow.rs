@@ -5,11 +5,12 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use super::layout::{G, Layout, Status};
 use super::memory::Memory;
 use super::sample::Sample;
-use super::unwind::Frame;
+use super::unwind::Trace;
 use crate::model::live::activity::{Flow, Motion};
 use crate::model::live::{Reason, Record, Topic, Unknown};
 
@@ -65,7 +66,7 @@ struct Track {
 
 struct Waiting {
     place: u64,
-    cases: Box<[Case]>,
+    cases: SmallVec<[Case; 2]>,
 }
 
 /// A channel, lock, WaitGroup or Cond, with [`super::waits::Wait::cursor`] if it is a buffered channel.
@@ -251,8 +252,8 @@ impl Tally {
 }
 
 /// A hash of a stack's return addresses and its creator. This module calls that the goroutine's place.
-pub fn place(sample: &Sample, frames: &[Frame]) -> u64 {
-    frames.iter().fold(sample.g.creator_pc, |place, frame| hash((place, frame.pc)))
+pub fn place(sample: &Sample, trace: &Trace) -> u64 {
+    hash((sample.g.creator_pc, trace.hash))
 }
 
 fn hash(value: impl std::hash::Hash) -> u64 {

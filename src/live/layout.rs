@@ -62,6 +62,8 @@ pub struct ChannelLayout {
     pub element: Field,
     pub first_receiver: Field,
     pub first_sender: Field,
+    /// From Go 1.23 on. It is nil under `GODEBUG=asynctimerchan=1`, the default for older modules.
+    pub timer: Option<Field>,
 }
 
 /// The runtime calls a thread an M.
@@ -136,6 +138,7 @@ impl Layout {
                 element: channel.field("elemtype")?,
                 first_receiver: channel.field("recvq.first")?,
                 first_sender: channel.field("sendq.first")?,
+                timer: channel.field("timer").ok(),
             },
             thread: ThreadLayout::read(types).ok(),
         })
@@ -212,7 +215,7 @@ pub struct G {
     pub first_sudog: u64,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Stop {
     pub pc: u64,
     pub sp: u64,

@@ -25,8 +25,8 @@ impl dyn Memory + '_ {
     }
 
     pub fn words<const N: usize>(&self, address: u64) -> Option<[u64; N]> {
-        let bytes = self.bytes(address, N * WORD)?;
-        Some(std::array::from_fn(|index| word(&bytes, index * WORD)))
+        let mut words = [[0; WORD]; N];
+        (self.read(address, words.as_flattened_mut()) == N * WORD).then(|| words.map(u64::from_le_bytes))
     }
 
     pub fn u32(&self, address: u64) -> Option<u32> {
@@ -75,8 +75,23 @@ impl dyn Memory + '_ {
             |piece: &Range<u64>| piece.end - piece.start <= SCAN_CHUNK as u64 || self.bytes(piece.end - 1, 1).is_some();
         wanted.retain(|(_, piece)| !piece.is_empty() && is_there(piece));
         wanted.sort_unstable_by_key(|(_, piece)| piece.start);
-        for neighbours in wanted.chunk_by(|(_, low), (_, high)| high.start.saturating_sub(low.end) <= MAX_GAP) {
-            gathered.copy(self, neighbours);
+        let groups = wanted.chunk_by(|(_, low), (_, high)| high.start.saturating_sub(low.end) <= MAX_GAP);
+        let mut read = Vec::new();
+        gathered.bytes.reserve_exact(wanted.iter().map(|(_, piece)| (piece.end - piece.start) as usize).sum());
+        for neighbours in groups {
+            // A gap is smaller than a page, so it can be read whenever the pieces around it can.
+            let start = neighbours[0].1.start;
+            let size = (neighbours.iter().fold(start, |end, (_, piece)| end.max(piece.end)) - start) as usize;
+            read.resize(size.max(read.len()), 0);
+            let length = self.read(start, &mut read[..size]);
+            for (index, piece) in neighbours {
+                let Some(copy) = read[..length].get((piece.start - start) as usize..(piece.end - start) as usize)
+                else {
+                    continue;
+                };
+                gathered.places[*index] = Some(gathered.bytes.len()..gathered.bytes.len() + copy.len());
+                gathered.bytes.extend_from_slice(copy);
+            }
         }
         gathered
     }
@@ -92,26 +107,13 @@ impl Gathered {
     pub fn get(&self, index: usize) -> Option<&[u8]> {
         self.bytes.get(self.places.get(index)?.clone()?)
     }
-
-    /// A gap is smaller than a page, so it can be read whenever the pieces around it can.
-    fn copy(&mut self, memory: &dyn Memory, neighbours: &[(usize, Range<u64>)]) {
-        let start = neighbours[0].1.start;
-        let end = neighbours.iter().fold(start, |end, (_, piece)| end.max(piece.end));
-        let base = self.bytes.len();
-        self.bytes.resize(base + (end - start) as usize, 0);
-        let length = memory.read(start, &mut self.bytes[base..]);
-        let place = |address: u64| base + (address - start) as usize;
-        for (index, piece) in neighbours.iter().filter(|(_, piece)| place(piece.end) <= base + length) {
-            self.places[*index] = Some(place(piece.start)..place(piece.end));
-        }
-    }
 }
 
 /// The little-endian number of `size` bytes at `offset`.
 pub fn number(bytes: &[u8], offset: usize, size: usize) -> Option<u64> {
-    let mut value = [0; WORD];
-    value.get_mut(..size)?.copy_from_slice(bytes.get(offset..)?.get(..size)?);
-    Some(u64::from_le_bytes(value))
+    let bytes = bytes.get(offset..)?.get(..size).filter(|_| size <= WORD)?;
+    let by_bytes = || bytes.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte));
+    Some(bytes.try_into().map_or_else(|_| by_bytes(), u64::from_le_bytes))
 }
 
 /// Zero beyond the end of `bytes`.

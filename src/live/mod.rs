@@ -6,11 +6,10 @@
 //! | Find the Go code | `process`, `binary`, `build_info` |
 //! | Find the runtime's records | `module`, `types`, `layout`, `globals` |
 //! | Copy goroutines | `sample`, `waits`, `on_cpu` |
-//! | Name their frames | `functions`, `sites`, `unwind`, `arguments` |
+//! | Name their frames | `functions`, `sites`, `unwind`, `template` |
 //! | Learn more | `flow` on the thread of `sampler`, `proof`, and `vitals` and `halt` from /proc and `cgroups` |
 //! | Write the dump | `runtime`, `print`, `trailer` |
 
-mod arguments;
 mod binary;
 mod build_info;
 mod cgroups;
@@ -30,6 +29,7 @@ mod runtime;
 mod sample;
 mod sampler;
 mod sites;
+mod template;
 #[cfg(test)]
 mod tests;
 mod trailer;
@@ -79,14 +79,14 @@ impl Target {
         Ok(Self { shared, identity, counters: None, sampler: None })
     }
 
-    /// From the first dump until it is dropped, a target samples the process on a thread of its own.
+    /// From the first dump until the last, a target samples the process on a thread of its own.
     /// After an error, what was written is not a whole dump.
-    pub fn dump(&mut self, out: &mut impl io::Write) -> Result<(), Error> {
-        let surroundings = self.surroundings();
+    pub fn dump(&mut self, out: &mut impl io::Write, is_last: bool) -> Result<(), Error> {
+        let surroundings = Surroundings { is_last, ..self.surroundings() };
         let Shared { process, .. } = &*self.shared;
         let outcome = self.shared.runtime().dump(&self.shared.moment(), surroundings, out);
         process.check_present()?;
-        if self.sampler.is_none() {
+        if self.sampler.is_none() && !is_last {
             let shared = self.shared.clone();
             // A round that fails is followed by others, unless the process has gone.
             let round =
@@ -110,7 +110,7 @@ impl Target {
         let known = [Record::Identity(self.identity.clone()), Record::Vitals(vitals)];
         let unknown = hidden.into_iter().chain(unsampled).map(Record::Unknown);
         let facts = known.into_iter().chain(unknown).collect();
-        Surroundings { facts, working_threads: counters.working_threads(earlier.as_ref()) }
+        Surroundings { facts, working_threads: counters.working_threads(earlier.as_ref()), is_last: false }
     }
 }
 

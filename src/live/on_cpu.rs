@@ -8,7 +8,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use super::error::Mismatch;
-use super::layout::{Layout, Stop};
+use super::layout::{Layout, Status, Stop};
 use super::memory::{Memory, WORD, word, words};
 use super::module::Architecture;
 use super::sample::{self, MAX_STACK, Sample};
@@ -30,7 +30,7 @@ const MAX_ABOVE_FIRST_FRAME: usize = 64;
 
 struct Watched {
     position: usize,
-    sample: Sample,
+    sample: Sample<'static>,
     /// The pc and the function of each frame on which the copies agree, outermost first.
     agreed: Vec<(u64, u64)>,
     copies: usize,
@@ -41,14 +41,17 @@ pub fn take(
     memory: &dyn Memory,
     layout: &Layout,
     sites: &mut Sites,
-    running: Vec<(usize, Sample)>,
-) -> Result<Vec<(usize, Sample)>, Mismatch> {
+    running: Vec<(usize, Sample<'static>)>,
+) -> Result<Vec<(usize, Sample<'static>)>, Mismatch> {
     let watch = |(position, sample)| Watched { position, sample, agreed: Vec::new(), copies: 0 };
     let mut watched: Vec<_> = running.into_iter().map(watch).collect();
     let mut done = Vec::new();
     for step in 0..MAX_STEPS {
         for mut one in std::mem::take(&mut watched) {
-            let Some((_, sample)) = sample::take(memory, layout, &[one.sample.g.address])?.pop() else { continue };
+            let sample = sample::take_alone(memory, layout, one.sample.g.address)?;
+            if sample.g.status == Status::Unused {
+                continue;
+            }
             if sample.g.stop.is_some() {
                 done.push((one.position, sample));
                 continue;
@@ -69,7 +72,13 @@ pub fn take(
 }
 
 impl Watched {
-    fn copy(&mut self, memory: &dyn Memory, layout: &Layout, sites: &mut Sites, mut sample: Sample) -> Option<()> {
+    fn copy(
+        &mut self,
+        memory: &dyn Memory,
+        layout: &Layout,
+        sites: &mut Sites,
+        mut sample: Sample<'static>,
+    ) -> Option<()> {
         let architecture = sites.architecture();
         let recent = recent_stops(memory, layout, architecture, &sample)?;
         let lowest = *recent.iter().max_by_key(|stop| stop.depth).filter(|stop| stop.depth <= MAX_STACK)?;
@@ -79,8 +88,9 @@ impl Watched {
         let returns = return_addresses(architecture, lowest, &stack).filter(is_code).take(MAX_STARTS);
         let starts: Vec<_> = recent.into_iter().chain(returns).collect();
         let (stop, trace) = starts.into_iter().find_map(|stop| {
-            let trace = Trace::unwind(memory, sites, stop, from(stop));
-            let is_whole = trace.is_whole && trace.frames.last()?.arguments.len() <= MAX_ABOVE_FIRST_FRAME;
+            let trace = Trace::unwind(memory, sites, stop, from(stop), 0);
+            let is_whole =
+                trace.is_whole && from(stop).len() <= trace.frames.last()?.arguments_offset + MAX_ABOVE_FIRST_FRAME;
             (is_whole && trace.frames.len() > 1).then_some((stop, trace))
         })?;
         let mut frames: Vec<_> = trace.frames.iter().rev().map(|frame| (frame.pc, frame.site.entry)).collect();
@@ -91,7 +101,7 @@ impl Watched {
             frames.truncate(same + usize::from(is_same_function));
         }
         sample.passing_frames = trace.frames.len() - frames.len();
-        (sample.g.stop, sample.stack) = (Some(stop), from(stop).to_vec());
+        (sample.g.stop, sample.stack) = (Some(stop), from(stop).to_vec().into());
         (self.sample, self.agreed, self.copies) = (sample, frames, self.copies + 1);
         Some(())
     }

@@ -1,64 +1,51 @@
 //! Prints one goroutine as `debug=2` does.
 
-use std::fmt::Write;
-
 use super::layout::{G, Status};
+use super::sample::Sample;
 use super::sites::Call;
+use super::template::write_number;
 use super::unwind::Trace;
 
 const MINUTE: i64 = 60_000_000_000;
 const MAIN_GOROUTINE: u64 = 1;
 
-pub struct Printed<'a> {
-    pub g: &'a G,
-    /// Why it is parked.
-    pub reason: &'a str,
-    pub trace: Option<&'a Trace<'a>>,
-    /// The function in which it began, which stands in for a missing trace.
-    pub start: Option<&'a Call>,
-    pub creator: Option<&'a Call>,
+/// `reason` says why the goroutine is parked, and `now` is the runtime's `nanotime`.
+pub fn header(g: &G, reason: &str, now: i64, out: &mut Vec<u8>) {
+    let state = match g.status {
+        Status::Waiting | Status::Leaked if reason.is_empty() => "waiting",
+        Status::Waiting | Status::Leaked => reason,
+        Status::Runnable => "runnable",
+        Status::Syscall => "syscall",
+        Status::Preempted => "preempted",
+        Status::Running | Status::MovingStack | Status::Unused => "running",
+    };
+    write_number::<10>("goroutine ", g.id, out);
+    write([" [", state, if g.status == Status::Leaked { " (leaked)" } else { "" }], out);
+    let minutes = now.saturating_sub(g.since) / MINUTE;
+    if matches!(g.status, Status::Waiting | Status::Syscall) && g.since != 0 && minutes >= 1 {
+        write_number::<10>(", ", minutes as u64, out);
+        write([" minutes"], out);
+    }
+    write([if g.is_locked { ", locked to thread" } else { "" }, "]:\n"], out);
 }
 
-impl Printed<'_> {
-    /// `now` is the runtime's `nanotime`.
-    pub fn write(&self, now: i64, text: &mut String) {
-        self.write_header(now, text);
-        match (self.trace, self.start) {
-            (Some(trace), _) => trace.write(text),
-            (None, Some(call)) => text.extend([&call.name, "(...)\n\t", &call.position, "\n"]),
-            (None, None) => text.push_str("\tgoroutine running on other thread; stack unavailable\n"),
-        }
-        if let Some(creator) = self.creator.filter(|_| self.g.id != MAIN_GOROUTINE) {
-            text.extend(["created by ", &creator.name]);
-            if self.g.parent != 0 {
-                _ = write!(text, " in goroutine {}", self.g.parent);
-            }
-            text.extend(["\n\t", &creator.position, "\n"]);
-        }
-        text.push('\n');
+/// `start`, the function in which the goroutine began, stands in for a missing trace.
+pub fn stack(sample: &Sample, trace: Option<&Trace>, start: Option<&Call>, creator: Option<&Call>, out: &mut Vec<u8>) {
+    match (trace, start) {
+        (Some(trace), _) => trace.template().write(&sample.stack, out),
+        (None, Some(call)) => write([&call.name, "(...)\n\t", &call.position, "\n"], out),
+        (None, None) => write(["\tgoroutine running on other thread; stack unavailable\n"], out),
     }
+    if let Some(creator) = creator.filter(|_| sample.g.id != MAIN_GOROUTINE) {
+        write(["created by ", &creator.name], out);
+        if sample.g.parent != 0 {
+            write_number::<10>(" in goroutine ", sample.g.parent, out);
+        }
+        write(["\n\t", &creator.position, "\n"], out);
+    }
+    out.push(b'\n');
+}
 
-    fn write_header(&self, now: i64, text: &mut String) {
-        let g = self.g;
-        let state = match g.status {
-            Status::Waiting | Status::Leaked if self.reason.is_empty() => "waiting",
-            Status::Waiting | Status::Leaked => self.reason,
-            Status::Runnable => "runnable",
-            Status::Syscall => "syscall",
-            Status::Preempted => "preempted",
-            Status::Running | Status::MovingStack | Status::Unused => "running",
-        };
-        _ = write!(text, "goroutine {} [{state}", g.id);
-        if g.status == Status::Leaked {
-            text.push_str(" (leaked)");
-        }
-        let minutes = now.saturating_sub(g.since) / MINUTE;
-        if matches!(g.status, Status::Waiting | Status::Syscall) && g.since != 0 && minutes >= 1 {
-            _ = write!(text, ", {minutes} minutes");
-        }
-        if g.is_locked {
-            text.push_str(", locked to thread");
-        }
-        text.push_str("]:\n");
-    }
+fn write<const N: usize>(parts: [&str; N], out: &mut Vec<u8>) {
+    parts.iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
 }

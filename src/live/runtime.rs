@@ -2,7 +2,8 @@
 
 use std::io;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread::{self, Scope};
 
 use foldhash::HashMap;
 
@@ -11,17 +12,20 @@ use super::flow::{self, Look, Tracker};
 use super::globals::{GoroutineList, wait_reasons};
 use super::layout::{G, Layout, Status};
 use super::memory::Memory;
-use super::print::Printed;
 use super::proof::{self, Goroutine, Program, Prover};
-use super::sample::{self, BATCH, Sample};
+use super::sample::{self, Attempt, BATCH, Batch, Sample};
 use super::sites::{Owner, Sites};
 use super::trailer::{self, Trailer};
 use super::types::Types;
-use super::unwind::Trace;
-use super::{module, on_cpu};
+use super::unwind::{Trace, Traces};
+use super::{module, on_cpu, print};
 use crate::model::live::activity::Motion;
 use crate::model::live::{Build, Reason, Record, Topic, Unknown};
 
+/// How many batches a thread of a dump may be ahead of the next.
+const BATCHES_AHEAD: usize = 8;
+/// Room for the text of most goroutines.
+const USUAL_TEXT: usize = 1 << 10;
 const NANOSECONDS_PER_MS: i64 = 1_000_000;
 /// Parts of the reasons for which the runtime parks a goroutine that is in the middle of computing.
 const RUNTIME_PAUSES: [&str; 5] = ["GC ", "garbage collection", "preempted", "stopping the world", "flushing proc"];
@@ -34,6 +38,7 @@ pub struct Runtime {
     addresses: Vec<u64>,
     reasons: Vec<WaitReason>,
     sites: Sites,
+    traces: Traces,
     types: Types,
     prover: Prover,
     tracker: Tracker,
@@ -55,18 +60,26 @@ pub struct Moment<'a> {
     pub now: i64,
 }
 
-/// What Linux adds to a dump.
+/// What Linux and the caller add to a dump.
 #[derive(Default)]
 pub struct Surroundings {
     pub facts: Vec<Record>,
     /// By thread id.
     pub working_threads: HashMap<u64, Motion>,
+    /// No dump will follow, so nothing need be prepared for one.
+    pub is_last: bool,
 }
 
 #[derive(Debug)]
 pub enum Failure {
     Mismatch(Mismatch),
     Write(io::Error),
+}
+
+impl From<io::Error> for Failure {
+    fn from(cause: io::Error) -> Self {
+        Self::Write(cause)
+    }
 }
 
 impl From<Mismatch> for Failure {
@@ -79,7 +92,10 @@ impl From<Mismatch> for Failure {
 struct Dump<'a> {
     moment: &'a Moment<'a>,
     working_threads: HashMap<u64, Motion>,
-    text: String,
+    /// There is an earlier or a later dump to compare with.
+    is_tracked: bool,
+    /// The goroutines on a CPU, with their positions. They are printed last.
+    running: Vec<(usize, Sample<'static>)>,
     trailer: Trailer,
     /// The positions of the goroutines that it shows.
     shown: Vec<usize>,
@@ -104,6 +120,7 @@ impl Runtime {
             addresses: Vec::new(),
             reasons,
             sites,
+            traces: Traces::default(),
             types,
             prover,
             tracker,
@@ -116,44 +133,41 @@ impl Runtime {
         &mut self,
         moment: &Moment,
         surroundings: Surroundings,
-        out: &mut dyn io::Write,
+        out: &mut impl io::Write,
     ) -> Result<(), Failure> {
-        let (memory, Surroundings { mut facts, working_threads }) = (moment.memory, surroundings);
+        let (memory, Surroundings { mut facts, working_threads, is_last }) = (moment.memory, surroundings);
         self.sites.add_plugins(memory, &self.types)?;
-        let mut addresses = Vec::new();
-        self.list.extend(memory, &self.layout.g, &mut addresses)?;
-        let (text, trailer, shown) = Default::default();
-        let mut dump = Dump { moment, working_threads, text, trailer, shown, lacks_a_stack: false };
+        let (layout, mut addresses) = (&self.layout.clone(), std::mem::take(&mut self.addresses));
+        addresses.clear();
+        self.list.extend(memory, &layout.g, &mut addresses)?;
+        let (is_tracked, (running, trailer, shown)) = (self.has_dumped || !is_last, Default::default());
+        let mut dump = Dump { moment, working_threads, is_tracked, running, trailer, shown, lacks_a_stack: false };
         let (prover, program) = self.prover(moment);
-        prover.begin(&program);
+        prover.begin(&program, is_last);
 
-        let mut running = Vec::new();
-        for (batch, start) in addresses.chunks(BATCH).zip((0..).step_by(BATCH)) {
-            for (index, sample) in sample::take(memory, &self.layout, batch)? {
-                if sample.g.stop.is_none() && self.sites.start(memory, sample.g.start_pc).owner != Owner::Runtime {
-                    running.push((start + index, sample));
-                } else {
-                    self.add(&mut dump, start + index, &sample);
-                }
-            }
-            out.write_all(dump.text.as_bytes()).map_err(Failure::Write)?;
-            dump.text.clear();
+        // One thread copies, one prints, and this one writes.
+        thread::scope(|scope| {
+            let batches = ahead(scope, addresses.chunks(BATCH).map(|some| (some, Batch::copy(memory, layout, some))));
+            let print = |((some, batch), start)| self.add_batch(&mut dump, start, some, &batch);
+            ahead(scope, batches.zip((0..).step_by(BATCH)).map(print))
+                .try_for_each(|text| Ok::<_, Failure>(out.write_all(&text?)?))
+        })?;
+        let mut text = Vec::new();
+        for (position, sample) in on_cpu::take(memory, layout, &mut self.sites, std::mem::take(&mut dump.running))? {
+            self.add(&mut dump, position, &sample, &mut text);
         }
-        for (position, sample) in on_cpu::take(memory, &self.layout, &mut self.sites, running)? {
-            self.add(&mut dump, position, &sample);
-        }
-        out.write_all(dump.text.as_bytes()).map_err(Failure::Write)?;
-
-        // The trailer's text is large, so it goes out before the proofs need their memory.
-        dump.trailer.write(&self.build, out).map_err(Failure::Write)?;
+        out.write_all(&text)?;
 
         let no_stack = Unknown { topic: Topic::RunningStacks, reason: Reason::Unreadable };
         facts.extend(dump.lacks_a_stack.then_some(Record::Unknown(no_stack)));
         facts.extend(self.tracker.take_flows(&dump.shown, !self.has_dumped));
         (self.addresses, self.has_dumped) = (addresses, true);
         let (prover, program) = self.prover(moment);
-        facts.extend(prover.finish(&program));
-        trailer::write_facts(facts, out).map_err(Failure::Write)
+        thread::scope(|scope| {
+            let proofs = ahead(scope, std::iter::once_with(|| prover.finish(&program)));
+            dump.trailer.write(program.build, out)?;
+            Ok(trailer::write_facts(facts.into_iter().chain(proofs.flatten()), out)?)
+        })
     }
 
     /// Looks at some of the goroutines, and copies the stacks of those that have begun a new wait.
@@ -170,51 +184,85 @@ impl Runtime {
                     waiting.push(self.addresses[position]);
                 }
             }
-            for (index, sample) in sample::take_settled(moment.memory, &self.layout, &waiting) {
-                let trace = Trace::of(moment.memory, &mut self.sites, &sample);
-                self.track(moment, positions[index], &sample, trace.as_ref());
+            let batch = Batch::copy(moment.memory, &self.layout, &waiting);
+            for (index, (position, address)) in positions.into_iter().zip(waiting).enumerate() {
+                let sample = match batch.get(index) {
+                    Attempt::Settled(sample) => Some(sample),
+                    Attempt::Unreadable => sample::take_alone(moment.memory, &self.layout, address).ok(),
+                    Attempt::WithoutWaits(_) | Attempt::Moved(_) => None,
+                };
+                let Some(sample) = sample else { continue };
+                let trace = self.traces.of(moment.memory, &mut self.sites, &sample);
+                self.track(moment, position, &sample, trace.as_deref());
             }
         }
         Ok(())
     }
 
-    fn add(&mut self, dump: &mut Dump, position: usize, sample: &Sample) {
+    /// Returns the text of the goroutines at `addresses`, of which the first has the position `start`.
+    fn add_batch(
+        &mut self,
+        dump: &mut Dump,
+        start: usize,
+        addresses: &[u64],
+        batch: &Batch,
+    ) -> Result<Vec<u8>, Mismatch> {
+        let (memory, mut text) = (dump.moment.memory, Vec::with_capacity(BATCH * USUAL_TEXT));
+        for (index, &address) in addresses.iter().enumerate() {
+            let sample = match batch.get(index) {
+                Attempt::Settled(sample) => sample,
+                _ => sample::take_alone(memory, &self.layout, address)?,
+            };
+            match sample.g {
+                G { status: Status::Unused, .. } => {}
+                G { stop: None, start_pc, .. } if self.sites.start(memory, start_pc).owner != Owner::Runtime => {
+                    dump.running.push((start + index, sample.into_owned()));
+                }
+                _ => self.add(dump, start + index, &sample, &mut text),
+            }
+        }
+        Ok(text)
+    }
+
+    fn add(&mut self, dump: &mut Dump, position: usize, sample: &Sample, text: &mut Vec<u8>) {
         let (&Moment { memory, now, .. }, g) = (dump.moment, &sample.g);
-        let trace = Trace::of(memory, &mut self.sites, sample);
-        let place = self.track(dump.moment, position, sample, trace.as_ref());
-        let thread_motion = self.layout.thread_id(memory, g).and_then(|id| dump.working_threads.get(&id).copied());
-        let motion = match self.tracker.take_motion(position, place) {
-            Some(Motion::Still) => thread_motion.or(Some(Motion::Still)),
-            motion => motion,
-        };
+        let trace = self.traces.of(memory, &mut self.sites, sample);
+        let trace = trace.as_deref();
+        let motion = dump.is_tracked.then(|| self.motion(dump, position, sample, trace)).flatten();
         let start = self.sites.start(memory, g.start_pc);
         let is_shown = match start.owner {
             Owner::Program => true,
             Owner::Runtime => false,
-            Owner::Finalizers => trace.as_ref().is_none_or(Trace::is_in_program),
+            Owner::Finalizers => trace.is_none_or(Trace::is_in_program),
         };
         if is_shown {
             let creator = self.sites.creator(memory, g.creator_pc);
             let reason = self.reasons.get(g.reason).map_or("", |reason| &reason.words);
-            let (start, creator) = (start.call.as_ref(), Option::as_ref(&creator));
-            Printed { g, reason, trace: trace.as_ref(), start, creator }.write(now, &mut dump.text);
+            print::header(g, reason, now, text);
+            print::stack(sample, trace, start.call.as_ref(), Option::as_ref(&creator), text);
             dump.trailer.add(sample, motion, |descriptor| self.sites.type_name(memory, descriptor));
             dump.shown.push(position);
             dump.lacks_a_stack |= trace.is_none();
         }
-        let frames = trace.as_ref().map_or(&[][..], |trace| &trace.frames);
         let (prover, program) = self.prover(dump.moment);
-        prover.see(&program, &Goroutine { sample, frames, is_shown });
+        prover.see(&program, &Goroutine { sample, trace, is_shown });
+    }
+
+    fn motion(&mut self, dump: &Dump, position: usize, sample: &Sample, trace: Option<&Trace>) -> Option<Motion> {
+        let place = self.track(dump.moment, position, sample, trace);
+        let motion = self.tracker.take_motion(position, place)?;
+        let thread = self.layout.thread_id(dump.moment.memory, &sample.g).filter(|_| motion == Motion::Still);
+        Some(thread.and_then(|id| dump.working_threads.get(&id).copied()).unwrap_or(motion))
     }
 
     /// Returns the goroutine's [`flow::place`].
     fn track(&mut self, moment: &Moment, position: usize, sample: &Sample, trace: Option<&Trace>) -> Option<u64> {
         let mut look = self.look(moment, position, &sample.g);
-        look.is_waiting &= !trace.is_some_and(Trace::is_in_collector);
+        look.is_waiting &= !trace.is_some_and(|trace| trace.is_in_collector);
         self.tracker.look(moment.memory, &self.layout, &look);
-        let frames = &trace?.frames;
-        let place = flow::place(sample, frames);
-        self.tracker.note_wait(moment.memory, &self.layout, &look, sample, place, || proof::object(frames));
+        let (place, frames) = (flow::place(sample, trace?), &trace?.frames);
+        self.tracker
+            .note_wait(moment.memory, &self.layout, &look, sample, place, || proof::object(frames, &sample.stack));
         Some(place)
     }
 
@@ -235,4 +283,14 @@ impl Moment<'_> {
     fn milliseconds(&self) -> u32 {
         (self.now / NANOSECONDS_PER_MS) as u32
     }
+}
+
+/// Works out the items on another thread.
+fn ahead<'a, T: Send + 'a>(
+    scope: &'a Scope<'a, '_>,
+    mut items: impl Iterator<Item = T> + Send + 'a,
+) -> mpsc::IntoIter<T> {
+    let (sender, receiver) = mpsc::sync_channel(BATCHES_AHEAD);
+    scope.spawn(move || items.try_for_each(|item| sender.send(item).ok()));
+    receiver.into_iter()
 }

@@ -1,12 +1,14 @@
 //! Copies goroutines out of a process that keeps running, so that each copy is of one moment.
 
+use std::borrow::Cow;
+
 use super::error::Mismatch;
 use super::layout::{G, Layout, Status};
 use super::memory::{Gathered, Memory};
-use super::waits::{self, Wait};
+use super::waits::{self, Wait, Waits};
 
 /// Goroutines are copied this many at a time: enough to share reads, and few enough that most do not run meanwhile.
-pub const BATCH: usize = 128;
+pub const BATCH: usize = 256;
 /// A deeper stack is copied alone.
 pub const MAX_STACK_IN_BATCH: u64 = 64 << 10;
 /// Only runaway recursion goes deeper, and then the innermost frames tell the story.
@@ -14,86 +16,86 @@ pub const MAX_STACK: u64 = 64 << 20;
 /// A goroutine that runs during this many copies in a row is busy, and is shown as running.
 const ATTEMPTS: usize = 8;
 
-pub struct Sample {
+pub struct Sample<'a> {
     pub g: G,
     /// The bytes of its `runtime.g`.
-    pub record: Vec<u8>,
+    pub record: Cow<'a, [u8]>,
     /// From the stack pointer up.
-    pub stack: Vec<u8>,
-    pub waits: Vec<Wait>,
+    pub stack: Cow<'a, [u8]>,
+    pub waits: Cow<'a, [Wait]>,
     /// For a goroutine on a CPU, how many of the innermost frames came and went while it was copied.
     pub passing_frames: usize,
 }
 
-enum Attempt {
-    Settled(Sample),
-    /// It stayed still, but the channels did not list it.
-    WithoutWaits(Sample),
+/// One attempt to copy some goroutines. Their records are read before and after the rest, to see which have run.
+pub struct Batch {
+    records: Gathered,
+    before: Vec<Option<G>>,
+    stacks: Gathered,
+    waits: Vec<Option<Waits>>,
+    after: Vec<Option<G>>,
+}
+
+pub enum Attempt<'a> {
+    Settled(Sample<'a>),
+    /// The goroutine stayed still, but its channels did not list it.
+    WithoutWaits(Sample<'a>),
     Moved(G),
+    /// Or its stack is too deep for a batch.
     Unreadable,
 }
 
-/// A sample of each goroutine in use among `addresses`, with its index there.
-pub fn take(memory: &dyn Memory, layout: &Layout, addresses: &[u64]) -> Result<Vec<(usize, Sample)>, Mismatch> {
-    let mut samples = Vec::with_capacity(addresses.len());
-    for (index, first) in attempt(memory, layout, addresses, MAX_STACK_IN_BATCH).into_iter().enumerate() {
-        let sample = match first {
-            Attempt::Settled(sample) => sample,
-            _ => take_alone(memory, layout, addresses[index])?,
-        };
-        samples.extend((sample.g.status != Status::Unused).then_some((index, sample)));
+impl Batch {
+    pub fn copy(memory: &dyn Memory, layout: &Layout, addresses: &[u64]) -> Self {
+        let max_stack = if addresses.len() == 1 { MAX_STACK } else { MAX_STACK_IN_BATCH };
+        let (copies, before) = records(memory, layout, addresses);
+        let stops = before.iter().map(|g| g.and_then(|g| g.stop).filter(|stop| stop.depth.min(MAX_STACK) <= max_stack));
+        let stacks =
+            memory.gather(stops.map(|stop| stop.map_or((0, 0), |at| (at.sp, at.depth.min(MAX_STACK) as usize))));
+        let waits = waits::read(memory, layout, &before);
+        Self { records: copies, before, stacks, waits, after: records(memory, layout, addresses).1 }
     }
-    Ok(samples)
+
+    pub fn get(&self, index: usize) -> Attempt<'_> {
+        let Some(g) = self.before[index] else { return Attempt::Unreadable };
+        let stack = match (g.stop, self.stacks.get(index)) {
+            (None, _) if g.status == Status::Unused => &[],
+            _ if self.after[index] != Some(g) || g.status == Status::MovingStack => return Attempt::Moved(g),
+            (None, _) => &[],
+            (Some(_), Some(stack)) => stack,
+            (Some(_), None) => return Attempt::Unreadable,
+        };
+        let (record, waits) = (self.records.get(index).unwrap_or_default(), self.waits[index].as_deref());
+        let sample = Sample::new(g, record, stack, waits.unwrap_or_default());
+        if waits.is_some() { Attempt::Settled(sample) } else { Attempt::WithoutWaits(sample) }
+    }
 }
 
-/// As [`take`], but leaves out the goroutines that move while they are copied.
-pub fn take_settled(memory: &dyn Memory, layout: &Layout, addresses: &[u64]) -> Vec<(usize, Sample)> {
-    let settled = |(index, first)| match first {
-        Attempt::Settled(sample) => Some((index, sample)),
-        Attempt::Unreadable => Some((index, take_alone(memory, layout, addresses[index]).ok()?)),
-        _ => None,
-    };
-    attempt(memory, layout, addresses, MAX_STACK_IN_BATCH).into_iter().enumerate().filter_map(settled).collect()
+impl<'a> Sample<'a> {
+    fn new(g: G, record: &'a [u8], stack: &'a [u8], waits: &'a [Wait]) -> Self {
+        Self { g, record: record.into(), stack: stack.into(), waits: waits.into(), passing_frames: 0 }
+    }
+
+    pub fn into_owned(self) -> Sample<'static> {
+        let (record, stack, waits) = (self.record.into_owned(), self.stack.into_owned(), self.waits.into_owned());
+        Sample { g: self.g, record: record.into(), stack: stack.into(), waits: waits.into(), passing_frames: 0 }
+    }
 }
 
-fn take_alone(memory: &dyn Memory, layout: &Layout, address: u64) -> Result<Sample, Mismatch> {
+/// Copies one goroutine until it keeps still.
+pub fn take_alone(memory: &dyn Memory, layout: &Layout, address: u64) -> Result<Sample<'static>, Mismatch> {
     let mut best = None;
-    for attempt in (0..ATTEMPTS).flat_map(|_| attempt(memory, layout, &[address], MAX_STACK)) {
-        match attempt {
-            Attempt::Settled(sample) => return Ok(sample),
-            Attempt::WithoutWaits(sample) => best = Some(sample),
+    for _ in 0..ATTEMPTS {
+        match Batch::copy(memory, layout, &[address]).get(0) {
+            Attempt::Settled(sample) => return Ok(sample.into_owned()),
+            Attempt::WithoutWaits(sample) => best = Some(sample.into_owned()),
             Attempt::Moved(g) => {
-                let g = G { status: Status::Running, stop: None, ..g };
-                best = Some(Sample { g, record: Vec::new(), stack: Vec::new(), waits: Vec::new(), passing_frames: 0 });
+                best = Some(Sample::new(G { status: Status::Running, stop: None, ..g }, &[], &[], &[]))
             }
             Attempt::Unreadable => {}
         }
     }
     best.ok_or_else(|| Mismatch(format!("the goroutine at {address:#x} cannot be read")))
-}
-
-fn attempt(memory: &dyn Memory, layout: &Layout, addresses: &[u64], max_stack: u64) -> Vec<Attempt> {
-    let (copies, before) = records(memory, layout, addresses);
-    let stops = before.iter().map(|g| g.and_then(|g| g.stop));
-    let stacks = memory.gather(stops.map(|stop| stop.map_or((0, 0), |at| (at.sp, at.depth.min(max_stack) as usize))));
-    let waits = waits::read(memory, layout, &before);
-    let (_, after) = records(memory, layout, addresses);
-    let judge = |(index, waits): (usize, Option<Vec<Wait>>)| {
-        let Some(g) = before[index] else { return Attempt::Unreadable };
-        let stack = match (g.stop, stacks.get(index)) {
-            (None, _) if g.status == Status::Unused => Vec::new(),
-            _ if after[index] != Some(g) || g.status == Status::MovingStack => return Attempt::Moved(g),
-            (None, _) => Vec::new(),
-            (Some(stop), Some(stack)) if stop.depth.min(MAX_STACK) <= max_stack => stack.to_vec(),
-            _ => return Attempt::Unreadable,
-        };
-        let record = copies.get(index).unwrap_or_default().to_vec();
-        match waits {
-            Some(waits) => Attempt::Settled(Sample { g, record, stack, waits, passing_frames: 0 }),
-            None => Attempt::WithoutWaits(Sample { g, record, stack, waits: Vec::new(), passing_frames: 0 }),
-        }
-    };
-    waits.into_iter().enumerate().map(judge).collect()
 }
 
 pub fn records(memory: &dyn Memory, layout: &Layout, addresses: &[u64]) -> (Gathered, Vec<Option<G>>) {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::arguments::Arguments;
 use super::error::Mismatch;
 use super::functions::{Function, Functions};
 use super::memory::{Memory, WORD};
 use super::module::{Architecture, Module};
+use super::template::Template;
 use super::types::{Types, type_name};
 use crate::model::live::without_struct_tags;
 
@@ -37,7 +37,7 @@ pub struct Site {
     pub entry: u64,
     /// Innermost first. The last is the function that owns the frame.
     pub calls: Vec<Call>,
-    pub arguments: Arguments,
+    pub arguments: Template,
     /// The bytes from the stack pointer to the caller's, the return address included.
     pub frame_size: Option<usize>,
     pub is_top_frame: bool,
@@ -150,7 +150,7 @@ impl Sites {
 
     fn describe(&self, function: &Function, pc: u64, exit: Exit) -> Site {
         let mut place = instruction(function, pc, exit);
-        let arguments = Arguments::read(function, place);
+        let arguments = Template::of_arguments(function, place);
         let mut calls = Vec::new();
         while let Some(inlined) = function.inlined_at(place).filter(|_| calls.len() < MAX_INLINED) {
             calls.push(Call { is_inlined: true, ..self.call(&inlined.name, inlined.id, function.position(place)) });

@@ -1,6 +1,7 @@
 //! The channels that parked goroutines wait on. The values in them are never looked at.
 
 use foldhash::HashSet;
+use smallvec::SmallVec;
 
 use super::layout::{G, Layout};
 use super::memory::Memory;
@@ -21,7 +22,12 @@ pub struct Wait {
     pub cursor: u32,
     /// The descriptor of the type of its values.
     pub element: u64,
+    /// The timer that sends on the channel, or 0.
+    pub timer: u64,
 }
+
+/// Few selects have more than two cases.
+pub type Waits = SmallVec<[Wait; 2]>;
 
 struct Case {
     /// The goroutine's index in the batch.
@@ -31,13 +37,13 @@ struct Case {
 }
 
 /// The waits of each goroutine, or `None` where its sudogs and channels disagree, as when it is being woken.
-pub fn read(memory: &dyn Memory, layout: &Layout, batch: &[Option<G>]) -> Vec<Option<Vec<Wait>>> {
-    let mut waits = vec![Some(Vec::new()); batch.len()];
+pub fn read(memory: &dyn Memory, layout: &Layout, batch: &[Option<G>]) -> Vec<Option<Waits>> {
+    let mut waits = vec![Some(Waits::new()); batch.len()];
     let parked = batch.iter().enumerate().filter_map(|(owner, g)| Some((owner, g.as_ref()?)));
     let parked = parked.filter(|(_, g)| g.status.is_parked() && g.first_sudog != 0);
     // The lists are followed side by side, so that one read serves many goroutines.
     let mut heads: Vec<_> = parked.map(|(owner, g)| (owner, g.address, g.first_sudog)).collect();
-    let mut seen = HashSet::default();
+    let mut seen = HashSet::with_capacity_and_hasher(2 * heads.len(), <_>::default());
     let mut cases = Vec::new();
     for depth in 0.. {
         if heads.is_empty() {
@@ -81,7 +87,8 @@ fn describe(memory: &dyn Memory, layout: &Layout, case: &Case, record: &[u8]) ->
     };
     let (length, capacity) = (fields.length.of(record), fields.capacity.of(record));
     let (element, cursor) = (fields.element.of(record), fields.cursor.of(record) as u32);
-    (length <= capacity).then_some(Wait { direction, channel: case.channel, length, capacity, cursor, element })
+    let timer = fields.timer.map_or(0, |timer| timer.of(record));
+    (length <= capacity).then_some(Wait { direction, channel: case.channel, length, capacity, cursor, element, timer })
 }
 
 fn is_queued(memory: &dyn Memory, layout: &Layout, first: u64, sudog: u64) -> bool {

@@ -14,7 +14,7 @@ use tree::Descendant;
 
 /// A tracer, a CPU limiter or a snapshot stops a process for less than this.
 const BRIEF_HALT: Duration = Duration::from_secs(2);
-const BUFFER_BYTES: usize = 64 << 10;
+const BUFFER_BYTES: usize = 256 << 10;
 
 /// A process to read.
 pub struct Subject {
@@ -73,11 +73,13 @@ pub fn is_no_program(cause: &live::Error) -> bool {
 pub struct Reader<'a> {
     subject: &'a Subject,
     target: Option<live::Target>,
+    /// How many more dumps are wanted, if that is known.
+    remaining: Option<u32>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(subject: &'a Subject) -> Reader<'a> {
-        Reader { subject, target: None }
+    pub fn new(subject: &'a Subject, count: Option<u32>) -> Reader<'a> {
+        Reader { subject, target: None, remaining: count }
     }
 
     /// The first dump is taken even of a halted process, since it shows where the process stands.
@@ -85,8 +87,11 @@ impl<'a> Reader<'a> {
         if self.target.is_some() {
             self.wait_while_halted(interrupt)?;
         }
-        match (save_dump(&mut self.target, self.subject.pid, folder), &self.subject.found) {
-            (Ok(path), _) => Ok(Saved { path, newest_id: None }),
+        match (save_dump(&mut self.target, self.subject.pid, folder, self.remaining == Some(1)), &self.subject.found) {
+            (Ok(path), _) => {
+                self.remaining = self.remaining.and_then(|count| count.checked_sub(1));
+                Ok(Saved { path, newest_id: None })
+            }
             (Err(live::Error::Write(cause)), _) => Err(Failure::save(cause)),
             // In a tree, programs come and go. Only the end of a lone server is an outage.
             (Err(cause), Some(found)) if is_no_program(&cause) && found.is_test => Err(Failure::TestEnded),
@@ -106,14 +111,19 @@ impl<'a> Reader<'a> {
 }
 
 /// Opens the process if `target` is not open yet.
-pub fn save_dump(target: &mut Option<live::Target>, pid: u32, folder: &Path) -> Result<PathBuf, live::Error> {
+pub fn save_dump(
+    target: &mut Option<live::Target>,
+    pid: u32,
+    folder: &Path,
+    is_last: bool,
+) -> Result<PathBuf, live::Error> {
     let target = match target {
         Some(target) => target,
         closed => closed.insert(live::Target::open(pid)?),
     };
     let saved = folder::save_text(folder, |file| {
         let mut out = BufWriter::with_capacity(BUFFER_BYTES, file);
-        target.dump(&mut out).map_err(io::Error::other)?;
+        target.dump(&mut out, is_last).map_err(io::Error::other)?;
         out.flush()
     });
     saved.map_err(|cause| cause.downcast().unwrap_or_else(live::Error::Write))

@@ -160,7 +160,7 @@ impl<'a> Lookout<'a> {
             Some(scratch) => scratch,
             absent => absent.insert(private_temporary_folder().map_err(|cause| Failure::Scratch(cause.kind()))?),
         };
-        match process::save_dump(&mut watched.target, pid, scratch.path()) {
+        match process::save_dump(&mut watched.target, pid, scratch.path(), false) {
             Err(live::Error::Write(cause)) => return Err(Failure::Scratch(cause.kind())),
             saved => watched.dumps.push(saved?),
         }

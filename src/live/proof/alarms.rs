@@ -3,84 +3,58 @@
 use foldhash::HashMap;
 
 use super::contexts::Contexts;
-use super::parking::Parking;
+use super::parking::{Parking, Stay};
 use super::timers::{Timer, Timers};
-use super::{Program, Waiter, read_each};
-use crate::live::error::Mismatch;
-use crate::live::types::{Field, Types};
+use super::{BATCH, Program, Waiter};
+use crate::live::sample;
 use crate::model::live::proof::Alarm;
 
 const MILLISECOND: i64 = 1_000_000;
 /// Programs write "never" as the longest duration, which is 292 years. No process lasts ten years.
 const NEVER: i64 = 10 * 365 * 24 * 3600 * 1000 * MILLISECOND;
 
-/// Where a goroutine and a channel keep their timers.
-pub struct AlarmLayout {
-    pub sleep_timer: Field,
-    /// From Go 1.23 on. It is nil under `GODEBUG=asynctimerchan=1`, the default for older modules.
-    channel_timer: Option<Field>,
-}
-
-impl AlarmLayout {
-    pub fn read(types: &Types) -> Result<Self, Mismatch> {
-        Ok(Self {
-            sleep_timer: types.find("runtime.g", "goid")?.field("timer")?,
-            channel_timer: types.find("runtime.hchan", "qcount")?.field("timer").ok(),
-        })
-    }
-}
-
 /// The timers and deadlines of one moment.
 pub struct Alarms {
     now: i64,
     /// By their own address.
-    sleeps: HashMap<u64, Timer>,
+    awaited: HashMap<u64, Timer>,
     /// `timers` and `deadlines` are keyed by the address of the channel that they fire on.
     timers: HashMap<u64, Timer>,
-    pub deadlines: HashMap<u64, i64>,
+    deadlines: HashMap<u64, i64>,
 }
 
 impl Alarms {
-    /// Nothing if the program has too many timers or contexts.
-    pub fn read(
-        program: &Program,
-        (layout, timers, contexts): (&AlarmLayout, &Timers, Option<&Contexts>),
-        waiters: &[Waiter],
-    ) -> Option<Self> {
-        let memory = program.memory;
-        let pending = timers.pending(memory)?;
+    /// `awaited` are the timers of sleeps and channels. Nothing if the program has too many timers or contexts.
+    pub fn read(program: &Program, timers: &Timers, contexts: Option<&Contexts>, awaited: &[u64]) -> Option<Self> {
+        let pending = timers.pending(program.memory)?;
         let deadlines = contexts.map_or(Some(HashMap::default()), |contexts| contexts.deadlines(program, &pending))?;
-        let mut of_channels = Vec::new();
-        if let Some(field) = layout.channel_timer {
-            let waits = waiters.iter().filter(|waiter| matches!(waiter.parking, Parking::Channels(_)));
-            let channels: Vec<_> = waits.flat_map(|waiter| waiter.parking.objects()).copied().collect();
-            of_channels = read_each(memory, &channels, program.layout.channel.size, |_, record| field.of(record));
-        }
-        let of_channels: Vec<_> = of_channels.into_iter().flatten().filter(|&timer| timer != 0).collect();
-        let of_channels = timers.read(memory, &of_channels).into_iter().flatten();
-        let sleepers = waiters.iter().filter(|waiter| waiter.parking == Parking::Sleep);
-        let sleeps: Vec<_> = sleepers.map(|waiter| waiter.sleep_timer).collect();
-        let sleeps = sleeps.iter().zip(timers.read(memory, &sleeps));
-        Some(Self {
-            now: program.now,
-            sleeps: sleeps.filter_map(|(&address, timer)| Some((address, timer?))).collect(),
-            timers: pending.into_iter().chain(of_channels).map(|timer| (timer.argument, timer)).collect(),
-            deadlines,
+        let awaited = awaited.iter().zip(timers.read(program.memory, awaited));
+        let awaited: HashMap<_, _> = awaited.filter_map(|(&address, timer)| Some((address, timer?))).collect();
+        let timers = pending.iter().chain(awaited.values()).map(|&timer| (timer.argument, timer)).collect();
+        Some(Self { now: program.now, awaited, timers, deadlines })
+    }
+
+    /// Gives the alarm and id of each waiter that has not run since it was copied, and notes which need no waker.
+    /// A timer that has woken its goroutine since the copy would look like no timer at all.
+    pub fn apply(&self, program: &Program, waiters: &mut [Waiter]) -> impl Iterator<Item = (Alarm, u64)> {
+        waiters.chunks_mut(BATCH).flat_map(|batch| {
+            let addresses: Vec<_> = batch.iter().map(|waiter| waiter.stay.address).collect();
+            let records = sample::records(program.memory, program.layout, &addresses).1;
+            batch.iter_mut().zip(records).filter_map(|(waiter, now)| {
+                let alarm = now.filter(|now| Stay::of(now) == waiter.stay).and_then(|_| self.of(&waiter.parking));
+                waiter.needs_a_waker &= matches!(alarm, Some(Alarm::Never | Alarm::Stopped));
+                Some((alarm?, waiter.stay.id))
+            })
         })
     }
 
-    pub fn of(&self, waiter: &Waiter) -> Option<Alarm> {
-        match &waiter.parking {
-            Parking::Channels(channels) => Some(self.first_of(channels)),
-            Parking::Forever | Parking::Sync(..) => Some(Alarm::Never),
-            Parking::Sleep => {
-                Some(self.at(self.sleeps.get(&waiter.sleep_timer)?.when?, |in_ms| Alarm::Sleep { in_ms }))
-            }
-            Parking::Poll(_) => match waiter.deadline? {
-                0 => Some(Alarm::Never),
-                when => Some(self.at(when, |in_ms| Alarm::Deadline { in_ms })),
-            },
-        }
+    fn of(&self, parking: &Parking) -> Option<Alarm> {
+        Some(match *parking {
+            Parking::Channels(ref channels) => self.first_of(channels),
+            Parking::Forever | Parking::Sync(..) | Parking::Poll { deadline: Some(0), .. } => Alarm::Never,
+            Parking::Sleep { timer } => self.at(self.awaited.get(&timer)?.when?, |in_ms| Alarm::Sleep { in_ms }),
+            Parking::Poll { deadline, .. } => self.at(deadline?, |in_ms| Alarm::Deadline { in_ms }),
+        })
     }
 
     fn first_of(&self, channels: &[u64]) -> Alarm {

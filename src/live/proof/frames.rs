@@ -12,7 +12,7 @@ use crate::live::functions::{FuncData, Function, PcData};
 use crate::live::memory::{Memory, WORD, half_word, number, varint, word, words};
 use crate::live::sites::Exit;
 use crate::live::types::{Field, Types};
-use crate::live::unwind::Frame;
+use crate::live::unwind::{Frame, Trace};
 
 /// Far more than real stacks hold. A cache that reaches it starts again.
 const MAX_PLANS: usize = 1 << 16;
@@ -58,8 +58,8 @@ struct Plan {
 }
 
 pub struct Deferred {
-    /// The stack pointer of the frame that deferred it.
-    pub sp: u64,
+    /// Of the frame that deferred it.
+    pub frame_offset: usize,
     pub closure: u64,
 }
 
@@ -68,7 +68,9 @@ pub struct StackFirst<'a>(pub &'a Goroutine<'a>, pub &'a dyn Memory);
 
 impl Memory for StackFirst<'_> {
     fn read(&self, address: u64, buffer: &mut [u8]) -> usize {
-        let Some(copy) = stack_from(self.0, address).get(..buffer.len()) else { return self.1.read(address, buffer) };
+        let offset = self.0.sample.g.stop.and_then(|stop| address.checked_sub(stop.sp));
+        let copy = offset.and_then(|offset| self.0.sample.stack.get(offset as usize..)?.get(..buffer.len()));
+        let Some(copy) = copy else { return self.1.read(address, buffer) };
         buffer.copy_from_slice(copy);
         copy.len()
     }
@@ -92,21 +94,24 @@ impl Frames {
     pub fn deferred(&mut self, program: &Program, goroutine: &Goroutine) -> Vec<Deferred> {
         let DeferLayout { sp, closure, .. } = self.defers;
         let records = self.defer_records(program, goroutine);
-        let mut calls: Vec<_> = records.iter().map(|it| Deferred { sp: sp.of(it), closure: closure.of(it) }).collect();
-        for frame in goroutine.frames {
+        let offset = |record| sp.of(record).wrapping_sub(goroutine.sample.g.stop.map_or(0, |stop| stop.sp)) as usize;
+        let listed =
+            records.iter().map(|record| Deferred { frame_offset: offset(record), closure: closure.of(record) });
+        let mut calls: Vec<_> = listed.collect();
+        for frame in goroutine.frames() {
             let Some((bits, slots)) = &self.plan(program, frame).open_defers else { continue };
-            let stack = stack_from(goroutine, frame.sp);
+            let stack = stack_from(goroutine, frame);
             let bits = number(stack, *bits, 1).unwrap_or(0);
             let due = slots.iter().enumerate().rev().filter(|(index, _)| bits >> index & 1 == 1);
-            calls.extend(due.map(|(_, &slot)| Deferred { sp: frame.sp, closure: word(stack, slot) }));
+            calls.extend(due.map(|(_, &slot)| Deferred { frame_offset: frame.offset, closure: word(stack, slot) }));
         }
-        calls.sort_by_key(|call| call.sp);
+        calls.sort_by_key(|call| call.frame_offset);
         calls
     }
 
     /// Every word through which a parked goroutine can still reach the heap, or nothing if that is not known.
     pub fn live_words(&mut self, program: &Program, goroutine: &Goroutine) -> Option<Vec<u64>> {
-        let Goroutine { sample, frames, .. } = goroutine;
+        let (sample, stop, frames) = (goroutine.sample, goroutine.sample.g.stop?, goroutine.frames());
         let is_usual = frames.last()?.site.is_top_frame && frames.iter().all(|it| it.site.caller_exit == Exit::Call);
         let records = Some(self.defer_records(program, goroutine)).filter(|all| is_usual && all.len() < MAX_DEFERS)?;
         let stack = program.layout.g.stack(&sample.record);
@@ -114,16 +119,16 @@ impl Frames {
         let mut live: Vec<u64> = words(&sample.record).filter(|&word| word != stack.end).collect();
         live.extend(records.iter().flat_map(|record| words(record)));
         let mut objects = Vec::new();
-        for frame in *frames {
-            let (plan, bytes) = (self.plan(program, frame), stack_from(goroutine, frame.sp));
+        for frame in frames {
+            let (plan, bytes) = (self.plan(program, frame), stack_from(goroutine, frame));
             for &offset in plan.pointers.as_ref()? {
                 live.push(number(bytes, offset, WORD)?);
             }
             for object in &plan.objects {
-                objects.push((frame.sp.wrapping_add(object.start as u64), bytes.get(object.clone())?));
+                objects.push((stop.sp.wrapping_add((frame.offset + object.start) as u64), bytes.get(object.clone())?));
             }
         }
-        self.shapes.learn(sample.g.stop?, &sample.stack, || shape(program, &self.plans, frames));
+        self.shapes.learn(stop, &sample.stack, || shape(&self.plans, goroutine.trace?));
         objects.sort_unstable_by_key(|&(start, _)| start);
         let mut next = 0;
         while let Some(&pointer) = live.get(next) {
@@ -138,7 +143,6 @@ impl Frames {
         live.retain(|word| *word >= LOWEST_ADDRESS && !stack.contains(word));
         live.sort_unstable();
         live.dedup();
-        live.shrink_to_fit();
         Some(live)
     }
 
@@ -162,7 +166,7 @@ impl Frames {
 impl Plan {
     fn read(program: &Program, frame: &Frame, lists_slots: bool) -> Option<Self> {
         let (function, size) = (program.sites.function(program.memory, frame.pc)?, frame.site.frame_size?);
-        let locals_end = frame.varp.checked_sub(frame.sp)? as usize;
+        let locals_end = frame.locals_size;
         let (arguments, empty) = if program.is_arm64() { (size + WORD, EMPTY_ARM_FRAME) } else { (size, 0) };
         let place = frame.pc.saturating_sub(1).max(function.entry);
         let index = function.pc_data(PcData::StackMapIndex, place).unwrap_or(0);
@@ -188,23 +192,20 @@ impl Plan {
     }
 }
 
-fn shape(program: &Program, plans: &HashMap<u64, Plan>, frames: &[Frame]) -> Option<Shape> {
-    let offset = |frame: &Frame| frame.sp.wrapping_sub(frames[0].sp) as usize;
-    // On arm64 a function saves its return address at the bottom of its frame, and on amd64 a call puts it on top.
-    let place = |callee, caller| if program.is_arm64() { offset(callee) } else { offset(caller).wrapping_sub(WORD) };
-    let returns = frames.array_windows().map(|[callee, caller]| (place(callee, caller), caller.pc)).collect();
+fn shape(plans: &HashMap<u64, Plan>, Trace { frames, returns, .. }: &Trace) -> Option<Shape> {
+    // A return address in arm64's link register cannot be checked on the stack.
+    let returns = (returns.len() + 1 == frames.len()).then(|| returns.clone())?;
     let mut slots = Vec::new();
     for frame in frames {
         let plan = plans.get(&frame.pc)?;
         let variables = plan.objects.iter().flat_map(|object| object.clone().step_by(WORD));
-        slots.extend(plan.pointers.as_ref()?.iter().copied().chain(variables).map(|slot| offset(frame) + slot));
+        slots.extend(plan.pointers.as_ref()?.iter().copied().chain(variables).map(|slot| frame.offset + slot));
     }
     Some(Shape { returns, slots })
 }
 
-fn stack_from<'a>(goroutine: &'a Goroutine, address: u64) -> &'a [u8] {
-    let offset = goroutine.sample.g.stop.and_then(|stop| address.checked_sub(stop.sp));
-    offset.and_then(|offset| goroutine.sample.stack.get(offset as usize..)).unwrap_or_default()
+fn stack_from<'a>(goroutine: &'a Goroutine, frame: &Frame) -> &'a [u8] {
+    goroutine.sample.stack.get(frame.offset..).unwrap_or_default()
 }
 
 /// How many words a map covers, and which of them hold pointers. A table is two counts and then the maps.

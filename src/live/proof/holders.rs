@@ -8,6 +8,7 @@ use super::frames::{Deferred, StackFirst};
 use super::parking::{Parking, Primitive};
 use super::{Goroutine, Program, Waiter};
 use crate::live::memory::{Memory, half_word};
+use crate::live::unwind;
 use crate::model::live::proof::Holding;
 
 const METHODS: [(&str, Method); 6] = [
@@ -71,17 +72,17 @@ impl Holders {
                 match wrapper.method {
                     Method::Lock => let_go.push(lock),
                     _ if let_go.contains(&lock) => {}
-                    method => unlocks.push((lock, method == Method::ReadUnlock, call.sp)),
+                    method => unlocks.push((lock, method == Method::ReadUnlock, call.frame_offset)),
                 }
             }
         }
-        let mut calls = goroutine.frames.iter().flat_map(|frame| &frame.site.calls);
-        let is_in_cond = !unlocks.is_empty() && calls.any(|call| call.name == "sync.(*Cond).Wait");
+        let is_in_cond =
+            !unlocks.is_empty() && unwind::calls(goroutine.frames()).any(|(call, _)| call.name == "sync.(*Cond).Wait");
         let released = is_in_cond.then(|| lock_of_cond(program, parking)).flatten();
-        for (lock, is_reader, sp) in unlocks.into_iter().filter(|&(lock, ..)| Some(lock) != released) {
+        for (lock, is_reader, frame_offset) in unlocks.into_iter().filter(|&(lock, ..)| Some(lock) != released) {
             let is_waiting_for_it = parking.is_some_and(|parking| parking.objects() == [lock]);
             let is_doubtful =
-                (is_in_cond && released.is_none()) || (is_waiting_for_it && locks_in_frame(goroutine, sp));
+                (is_in_cond && released.is_none()) || (is_waiting_for_it && locks_in_frame(goroutine, frame_offset));
             let id = goroutine.sample.g.id;
             self.claims.entry(lock).or_default().push(Claim { id, is_reader, is_doubtful, is_waiting_for_it });
         }
@@ -170,9 +171,8 @@ fn lock_of_cond(program: &Program, parking: Option<&Parking>) -> Option<u64> {
 }
 
 /// Whether the very function that deferred the unlock is calling `Lock`, as it does after `Unlock` and a slow step.
-fn locks_in_frame(goroutine: &Goroutine, sp: u64) -> bool {
+fn locks_in_frame(goroutine: &Goroutine, offset: usize) -> bool {
     let is_program = |name: &str| !["runtime.", "sync.", "internal/sync."].iter().any(|it| name.starts_with(it));
-    let calls = goroutine.frames.iter().flat_map(|frame| frame.site.calls.iter().map(move |call| (frame, call)));
-    let mut callers = calls.filter(|(_, call)| is_program(&call.name));
-    callers.next().is_some_and(|(frame, call)| frame.sp == sp && !call.is_inlined)
+    let caller = unwind::calls(goroutine.frames()).find(|(call, _)| is_program(&call.name));
+    caller.is_some_and(|(call, frame)| frame.offset == offset && !call.is_inlined)
 }

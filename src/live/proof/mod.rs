@@ -22,7 +22,7 @@ mod wakers;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use alarms::{AlarmLayout, Alarms};
+use alarms::Alarms;
 use contexts::Contexts;
 use descriptors::Descriptors;
 use frames::Frames;
@@ -39,11 +39,10 @@ use super::globals::GoroutineList;
 use super::layout::Layout;
 use super::memory::Memory;
 use super::module::Architecture;
-use super::sample::{self, Sample};
+use super::sample::Sample;
 use super::sites::Sites;
-use super::types::Types;
-use super::unwind::Frame;
-use crate::model::live::proof::Alarm;
+use super::types::{Field, Types};
+use super::unwind::{Frame, Trace};
 use crate::model::live::{Build, Reason, Record, Topic, Unknown};
 
 /// Records are copied this many at a time, which bounds the memory that the copies take.
@@ -68,9 +67,9 @@ pub struct Program<'a> {
 }
 
 pub struct Goroutine<'a> {
-    pub sample: &'a Sample,
-    /// Innermost first. Empty if it is on a CPU.
-    pub frames: &'a [Frame<'a>],
+    pub sample: &'a Sample<'a>,
+    /// Nothing if it is on a CPU.
+    pub trace: Option<&'a Trace>,
     /// False for a goroutine of the runtime's own, which the dump leaves out.
     pub is_shown: bool,
 }
@@ -84,6 +83,8 @@ pub struct Prover {
     outsiders: Outsiders,
     scans: Scans,
     waiters: Vec<Waiter>,
+    /// The timer of each sleep and of each channel that is waited on.
+    timers: Vec<u64>,
 }
 
 /// A reader is `None` if gdiff does not know how this Go version lays out the structs that it needs.
@@ -94,7 +95,8 @@ struct Readers {
 }
 
 struct Clocks {
-    layout: AlarmLayout,
+    /// In a goroutine's record.
+    sleep_timer: Field,
     timers: Timers,
     contexts: Option<Contexts>,
 }
@@ -103,52 +105,51 @@ struct Clocks {
 struct Waiter {
     stay: Stay,
     parking: Parking,
-    sleep_timer: u64,
-    /// The deadline of the read or write that the goroutine waits in.
-    deadline: Option<i64>,
-    alarm: Option<Alarm>,
-    /// It has run since it was copied.
-    has_left: bool,
+    /// Its index among the goroutines that are noted for a scan.
+    scan_index: Option<u32>,
+    /// Only another goroutine can end the wait, as far as is known.
+    needs_a_waker: bool,
 }
 
 impl Prover {
     /// Called before each dump, also after one that failed.
-    pub fn begin(&mut self, program: &Program) {
+    pub fn begin(&mut self, program: &Program, is_last: bool) {
         self.readers.get_or_insert_with(|| Readers {
             clocks: Clocks::find(program).ok(),
             polls: PollLayout::read(program.types).ok(),
             frames: Frames::new(program.types).ok(),
         });
         self.holders.clear();
-        self.scans.begin();
-        (self.outsiders, self.waiters) = Default::default();
+        self.scans.begin(is_last);
+        (self.outsiders, self.waiters, self.timers) = Default::default();
     }
 
     /// Called once for each goroutine in use.
     pub fn see(&mut self, program: &Program, goroutine: &Goroutine) {
         let Some(readers) = &mut self.readers else { return };
-        self.scans.see(goroutine, || readers.frames.as_mut()?.live_words(program, goroutine));
+        let scan_index = self.scans.see(goroutine, || readers.frames.as_mut()?.live_words(program, goroutine));
         if !goroutine.is_shown {
             return;
         }
-        let (g, parking) = (goroutine.sample.g, Parking::of(goroutine));
+        let (g, mut parking) = (&goroutine.sample.g, Parking::of(goroutine));
         if let Some(frames) = &mut readers.frames {
             self.holders.see(program, goroutine, parking.as_ref(), &frames.deferred(program, goroutine));
         }
-        let poll = match (&parking, &readers.polls) {
-            (&Some(Parking::Poll(address)), Some(polls)) => polls.poll(program.memory, address, g.address),
-            _ => None,
-        };
-        self.outsiders.see(program, goroutine, poll);
-        let sleep_timer = readers.clocks.as_ref().map_or(0, |it| it.layout.sleep_timer.of(&goroutine.sample.record));
-        self.waiters.extend(parking.map(|parking| Waiter {
-            stay: Stay::of(&g),
-            parking,
-            sleep_timer,
-            deadline: poll.map(|poll| poll.deadline),
-            alarm: None,
-            has_left: false,
-        }));
+        let mut descriptor = None;
+        match &mut parking {
+            Some(Parking::Poll { address, deadline }) => {
+                let poll = readers.polls.as_ref().and_then(|polls| polls.poll(program.memory, *address, g.address));
+                (descriptor, *deadline) = poll.unzip();
+            }
+            Some(Parking::Sleep { timer }) => {
+                *timer = readers.clocks.as_ref().map_or(0, |clocks| clocks.sleep_timer.of(&goroutine.sample.record));
+                self.timers.push(*timer);
+            }
+            _ => self.timers.extend(goroutine.sample.waits.iter().map(|wait| wait.timer).filter(|&timer| timer != 0)),
+        }
+        self.outsiders.see(program, goroutine, descriptor);
+        let needs_a_waker = matches!(parking, Some(Parking::Channels(_) | Parking::Sync(..)));
+        self.waiters.extend(parking.map(|parking| Waiter { stay: Stay::of(g), parking, scan_index, needs_a_waker }));
     }
 
     /// The facts for this dump's trailer.
@@ -161,15 +162,21 @@ impl Prover {
         });
         facts.add_shared(objects, |address, ids| Record::Object { address, ids });
 
-        let outcome = readers.clocks.as_ref().map_or(Err(Reason::Layout), |it| it.set_alarms(program, &mut waiters));
-        facts.lack(Topic::Alarms, outcome.err());
-        let alarms = waiters.iter().filter_map(|waiter| Some((waiter.alarm?, waiter.stay.id)));
-        facts.add_shared(alarms, |alarm, ids| Record::Alarm { alarm, ids });
+        let alarms = readers.clocks.as_ref().ok_or(Reason::Layout).and_then(|clocks| {
+            Alarms::read(program, &clocks.timers, clocks.contexts.as_ref(), &self.timers).ok_or(Reason::Budget)
+        });
+        match alarms {
+            Ok(alarms) => {
+                facts.add_shared(alarms.apply(program, &mut waiters), |alarm, ids| Record::Alarm { alarm, ids })
+            }
+            Err(reason) => facts.lack(Topic::Alarms, Some(reason)),
+        }
 
         let mut descriptors = Descriptors::new(program.pid);
         let outsides = self.outsiders.resolve(&mut descriptors);
         facts.add_shared(outsides, |outside, ids| Record::Outside { outside, ids });
-        let lacks_polls = readers.polls.is_none() && waiters.iter().any(|it| matches!(it.parking, Parking::Poll(_)));
+        let lacks_polls =
+            readers.polls.is_none() && waiters.iter().any(|it| matches!(it.parking, Parking::Poll { .. }));
         facts.lack(Topic::Outside, descriptors.was_refused.then_some(Reason::NoRights));
         facts.lack(Topic::Outside, lacks_polls.then_some(Reason::Layout));
 
@@ -212,11 +219,10 @@ impl Readers {
     }
 }
 
-impl Waiter {
-    /// Whether only another goroutine can end its wait, as far as is known.
-    fn needs_a_waker(&self) -> bool {
-        let has_no_alarm = matches!(self.alarm, None | Some(Alarm::Never | Alarm::Stopped));
-        matches!(self.parking, Parking::Channels(_) | Parking::Sync(..)) && has_no_alarm && !self.has_left
+impl Goroutine<'_> {
+    /// Innermost first.
+    fn frames(&self) -> &[Frame] {
+        self.trace.map_or(&[], |trace| &trace.frames)
     }
 }
 
@@ -230,21 +236,8 @@ impl Clocks {
     fn find(&Program { memory, types, sites, .. }: &Program) -> Result<Self, Mismatch> {
         let mut found = sites.modules.iter().map(|functions| Timers::find(memory, types, &functions.module.bss));
         let timers = found.find_map(Result::ok).ok_or("it has no timers in a known form")?;
-        Ok(Self { layout: AlarmLayout::read(types)?, timers, contexts: Contexts::find(memory, types)? })
-    }
-
-    fn set_alarms(&self, program: &Program, waiters: &mut [Waiter]) -> Result<(), Reason> {
-        let alarms = Alarms::read(program, (&self.layout, &self.timers, self.contexts.as_ref()), waiters);
-        let alarms = alarms.ok_or(Reason::Budget)?;
-        for batch in waiters.chunks_mut(BATCH) {
-            let addresses: Vec<_> = batch.iter().map(|waiter| waiter.stay.address).collect();
-            for (waiter, now) in batch.iter_mut().zip(sample::records(program.memory, program.layout, &addresses).1) {
-                waiter.has_left = now.is_none_or(|now| Stay::of(&now) != waiter.stay);
-                // A timer that has woken its goroutine since the copy would look like no timer at all.
-                waiter.alarm = alarms.of(waiter).filter(|_| !waiter.has_left);
-            }
-        }
-        Ok(())
+        let sleep_timer = types.find("runtime.g", "goid")?.field("timer")?;
+        Ok(Self { sleep_timer, timers, contexts: Contexts::find(memory, types)? })
     }
 }
 

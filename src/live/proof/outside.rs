@@ -73,14 +73,7 @@ struct SystemCall {
     second: u64,
 }
 
-/// A wait for a descriptor to become ready.
-#[derive(Clone, Copy)]
-pub struct Poll {
-    pub descriptor: u32,
-    /// A `nanotime`, 0 for none, or negative if it has passed.
-    pub deadline: i64,
-}
-
+/// Of `runtime.pollDesc`, where a goroutine waits for a descriptor to become ready.
 pub struct PollLayout {
     size: usize,
     descriptor: Field,
@@ -95,11 +88,11 @@ impl PollLayout {
         Ok(Self { size: poll.size, descriptor: poll.field("fd")?, directions })
     }
 
-    /// Nothing if the goroutine whose record is at `g` no longer waits there.
-    pub fn poll(&self, memory: &dyn Memory, address: u64, g: u64) -> Option<Poll> {
+    /// The descriptor and the deadline, unless the goroutine whose record is at `g` no longer waits there.
+    pub fn poll(&self, memory: &dyn Memory, address: u64, g: u64) -> Option<(u32, i64)> {
         let record = memory.bytes(address, self.size)?;
         let (_, deadline) = self.directions.iter().find(|(waiter, _)| waiter.of(&record) == g)?;
-        Some(Poll { descriptor: self.descriptor.of(&record) as u32, deadline: deadline.of(&record) as i64 })
+        Some((self.descriptor.of(&record) as u32, deadline.of(&record) as i64))
     }
 }
 
@@ -115,15 +108,17 @@ pub struct Outsiders {
 }
 
 impl Outsiders {
-    pub fn see(&mut self, program: &Program, goroutine: &Goroutine, poll: Option<Poll>) {
-        let Goroutine { sample, frames, .. } = goroutine;
+    pub fn see(&mut self, program: &Program, goroutine: &Goroutine, polled: Option<u32>) {
+        let (sample, frames) = (goroutine.sample, goroutine.frames());
         let in_call = || self.system_call(program, goroutine)?.handle(program.memory);
-        if let Some(handle) = poll.map(|poll| Handle::Descriptor(poll.descriptor)).or_else(in_call) {
-            self.connections.extend(connection(frames, &["readLoop", "writeLoop"]).map(|it| (it, handle.clone())));
+        if let Some(handle) = polled.map(Handle::Descriptor).or_else(in_call) {
+            self.connections
+                .extend(connection(frames, &sample.stack, &["readLoop", "writeLoop"]).map(|it| (it, handle.clone())));
             self.handles.push((sample.g.id, handle));
         } else if !sample.waits.is_empty() {
             let selecting = frames.iter().position(|frame| !owner(frame).starts_with("runtime."));
-            let request = selecting.and_then(|index| connection(&frames[index..=index], &["roundTrip", "RoundTrip"]));
+            let request = selecting
+                .and_then(|index| connection(&frames[index..=index], &sample.stack, &["roundTrip", "RoundTrip"]));
             self.requests.extend(request.map(|connection| (sample.g.id, connection)));
         }
     }
@@ -142,10 +137,12 @@ impl Outsiders {
         handles.filter_map(describe).collect()
     }
 
-    fn system_call(&mut self, program: &Program, Goroutine { sample, frames, .. }: &Goroutine) -> Option<SystemCall> {
+    fn system_call(&mut self, program: &Program, goroutine: &Goroutine) -> Option<SystemCall> {
+        let (sample, frames) = (goroutine.sample, goroutine.frames());
         let is_call = |frame: &&Frame| matches!(owner(frame), "syscall.Syscall" | "syscall.Syscall6");
         let frame = frames.first().filter(|_| sample.g.status == Status::Syscall).filter(is_call)?;
-        if let [Some(number), Some(first), Some(second)] = [0, 1, 2].map(|index| argument(frame, index)) {
+        if let [Some(number), Some(first), Some(second)] = [0, 1, 2].map(|index| argument(frame, &sample.stack, index))
+        {
             return Some(SystemCall { is_arm64: program.is_arm64(), number, first, second });
         }
         // Some versions of Go keep these arguments in no known slot, but the call is made on the goroutine's stack.
@@ -189,10 +186,10 @@ fn calls_of_threads(pid: u32) -> BTreeMap<u64, SystemCall> {
 }
 
 /// The receiver of one of these methods of an HTTP connection.
-fn connection(frames: &[Frame], methods: &[&str]) -> Option<u64> {
+fn connection(frames: &[Frame], stack: &[u8], methods: &[&str]) -> Option<u64> {
     let is_wanted = |frame: &&Frame| {
         let method = CONNECTIONS.iter().find_map(|prefix| owner(frame).strip_prefix(prefix));
         method.is_some_and(|method| methods.contains(&method))
     };
-    frames.iter().find(is_wanted).and_then(|frame| argument(frame, 0))
+    frames.iter().find(is_wanted).and_then(|frame| argument(frame, stack, 0))
 }

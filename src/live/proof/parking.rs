@@ -3,10 +3,11 @@
 use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
+use smallvec::SmallVec;
 
 use super::Goroutine;
 use crate::live::layout::G;
-use crate::live::unwind::Frame;
+use crate::live::unwind::{Frame, calls};
 use crate::model::Wait;
 
 /// Where each caller of the runtime's semaphores has its semaphore, from the start of its struct. The linker
@@ -33,13 +34,19 @@ pub enum Primitive {
 #[derive(Clone, PartialEq)]
 pub enum Parking {
     /// Empty if all its channels are nil.
-    Channels(Box<[u64]>),
+    Channels(SmallVec<[u64; 2]>),
     /// `select {}`, which is how a program says that it means to wait forever.
     Forever,
     Sync(Primitive, u64),
-    Sleep,
-    /// The address of a `pollDesc`.
-    Poll(u64),
+    Sleep {
+        timer: u64,
+    },
+    Poll {
+        /// Of a `pollDesc`.
+        address: u64,
+        /// A `nanotime`, 0 for none, or negative if it has passed.
+        deadline: Option<i64>,
+    },
 }
 
 /// One wait of one goroutine. It stays equal until the goroutine runs, even if the collector moves its stack.
@@ -59,20 +66,22 @@ impl Stay {
 }
 
 impl Parking {
-    pub fn of(&Goroutine { sample, frames, .. }: &Goroutine) -> Option<Self> {
-        let frames = parker(frames).filter(|_| sample.g.status.is_parked())?;
+    /// The caller fills in the timer of a sleep and the deadline of a poll.
+    pub fn of(goroutine: &Goroutine) -> Option<Self> {
+        let sample = goroutine.sample;
+        let frames = parker(goroutine.frames()).filter(|_| sample.g.status.is_parked())?;
         match owner(&frames[0]) {
             "runtime.chanrecv" | "runtime.chansend" | "runtime.selectgo" => {
                 let is_whole = sample.g.first_sudog == 0 || !sample.waits.is_empty();
                 is_whole.then(|| Self::Channels(sample.waits.iter().map(|wait| wait.channel).collect()))
             }
             "runtime.block" => Some(Self::Forever),
-            "time.Sleep" => Some(Self::Sleep),
+            "time.Sleep" => Some(Self::Sleep { timer: 0 }),
             "runtime.netpollblock" => {
                 let caller = frames.get(1).filter(|frame| owner(frame) == "internal/poll.runtime_pollWait")?;
-                argument(caller, 0).map(Self::Poll)
+                argument(caller, &sample.stack, 0).map(|address| Self::Poll { address, deadline: None })
             }
-            _ => primitive(frames).map(|(primitive, address)| Self::Sync(primitive, address)),
+            _ => primitive(frames, &sample.stack).map(|(primitive, address)| Self::Sync(primitive, address)),
         }
     }
 
@@ -81,37 +90,37 @@ impl Parking {
         match self {
             Self::Channels(channels) => channels,
             Self::Sync(_, address) => std::slice::from_ref(address),
-            Self::Forever | Self::Sleep | Self::Poll(_) => &[],
+            Self::Forever | Self::Sleep { .. } | Self::Poll { .. } => &[],
         }
     }
 }
 
 /// The Mutex, RWMutex, WaitGroup or Cond that a parked goroutine waits on.
-pub fn object(frames: &[Frame]) -> Option<u64> {
-    primitive(parker(frames)?).map(|(_, address)| address)
+pub fn object(frames: &[Frame], stack: &[u8]) -> Option<u64> {
+    primitive(parker(frames)?, stack).map(|(_, address)| address)
 }
 
 /// The function that a frame belongs to, whatever is inlined in it.
-pub fn owner<'a>(frame: &'a Frame) -> &'a str {
+pub fn owner(frame: &Frame) -> &str {
     frame.site.calls.last().map_or("", |call| &call.name)
 }
 
-pub fn argument(frame: &Frame, index: usize) -> Option<u64> {
-    frame.site.arguments.saved(frame.arguments, index)
+pub fn argument(frame: &Frame, stack: &[u8], index: usize) -> Option<u64> {
+    frame.site.arguments.saved(stack.get(frame.arguments_offset..)?, index)
 }
 
 /// The frames from the caller of `gopark` outwards.
-fn parker<'a, 'b>(frames: &'a [Frame<'b>]) -> Option<&'a [Frame<'b>]> {
+fn parker(frames: &[Frame]) -> Option<&[Frame]> {
     let is_park = |frame| matches!(owner(frame), "runtime.gopark" | "runtime.goparkunlock");
     frames.iter().position(|frame| !is_park(frame)).filter(|&index| index > 0).map(|index| &frames[index..])
 }
 
-fn primitive(frames: &[Frame]) -> Option<(Primitive, u64)> {
-    let address = argument(&frames[0], 0)?;
+fn primitive(frames: &[Frame], stack: &[u8]) -> Option<(Primitive, u64)> {
+    let address = argument(&frames[0], stack, 0)?;
     match owner(&frames[0]) {
         "sync.runtime_notifyListWait" => Some((Primitive::Cond, address.checked_sub(COND_LIST)?)),
         "runtime.semacquire1" => {
-            let calls = frames[1..].iter().flat_map(|frame| &frame.site.calls).map(|call| call.name.as_str());
+            let calls = calls(&frames[1..]).map(|(call, _)| call.name.as_str());
             let mut calls = calls.skip_while(|name| name.contains("sync.runtime_Semacquire"));
             let caller = calls.next()?;
             let &(_, mut primitive, offset) = SEMAPHORES.iter().find(|(name, ..)| *name == caller)?;

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::parking::{Parking, Stay, owner};
 use super::scan::{Findings, Ground, Parked, scan};
@@ -33,7 +33,7 @@ pub struct Scans {
     count: u32,
     /// From this dump: its parked goroutines if a scan may follow it, and the ids of all that it shows.
     parked: Option<Vec<Parked>>,
-    shown: HashSet<u64>,
+    shown: Vec<u64>,
     is_finalizing: bool,
 }
 
@@ -59,43 +59,41 @@ pub struct Verdicts {
 }
 
 impl Scans {
-    pub fn begin(&mut self) {
+    pub fn begin(&mut self, is_last: bool) {
         if let Some((scan, thread)) = self.running.take_if(|(_, thread)| thread.is_finished())
             && let Ok(Some(cost)) = thread.join()
         {
             (self.ended, self.cost, self.count) = (Some(scan), Some(cost), self.count + 1);
         }
         let has_rested = self.cost.is_none_or(|cost| cost.end.elapsed() + FREE_REST >= cost.work * REST);
-        self.parked = (self.running.is_none() && has_rested).then(Vec::new);
+        self.parked = (self.running.is_none() && has_rested && !is_last).then(Vec::new);
         (self.shown, self.is_finalizing) = Default::default();
     }
 
-    /// `words` gives the pointers through which the goroutine can reach the heap.
-    pub fn see(&mut self, goroutine: &Goroutine, words: impl FnOnce() -> Option<Vec<u64>>) {
-        let g = goroutine.sample.g;
+    /// `words` gives the pointers through which the goroutine can reach the heap. Returns the goroutine's index, if
+    /// it is noted for a scan.
+    pub fn see(&mut self, goroutine: &Goroutine, words: impl FnOnce() -> Option<Vec<u64>>) -> Option<u32> {
+        let g = &goroutine.sample.g;
         if goroutine.is_shown {
-            self.shown.insert(g.id);
-            let mut outermost = goroutine.frames.iter().rev().take(2);
+            self.shown.push(g.id);
+            let mut outermost = goroutine.frames().iter().rev().take(2);
             self.is_finalizing |= outermost.any(|frame| FINALIZER_LOOPS.contains(&owner(frame)));
         }
         let is_in_call = g.status == Status::Syscall;
-        if let Some(parked) =
-            self.parked.as_mut().filter(|all| all.len() < MAX_PARKED && (g.status.is_parked() || is_in_call))
-            && let Some(words) = words()
-        {
-            let stack = is_in_call.then(|| goroutine.sample.stack.clone());
-            parked.push(Parked {
-                stay: Stay::of(&g),
-                words,
-                stack,
-                objects: Vec::new(),
-                wakes_by_itself: true,
-                needs_scan: false,
-            });
-        }
+        let all = self.parked.as_mut().filter(|all| all.len() < MAX_PARKED && (g.status.is_parked() || is_in_call))?;
+        let (words, stack) = (words()?.into(), is_in_call.then(|| goroutine.sample.stack[..].into()));
+        all.push(Parked {
+            stay: Stay::of(g),
+            words,
+            stack,
+            objects: <_>::default(),
+            wakes_by_itself: true,
+            needs_scan: false,
+        });
+        Some(all.len() as u32 - 1)
     }
 
-    pub fn verdicts(&self, waiters: &[Waiter]) -> Verdicts {
+    pub fn verdicts(&mut self, waiters: &[Waiter]) -> Verdicts {
         let mut findings = Findings::default();
         for scan in self.running.iter().map(|(scan, _)| scan).chain(&self.ended) {
             scan.add_what_holds(waiters, &mut findings);
@@ -108,15 +106,16 @@ impl Scans {
         if self.is_finalizing && findings.wakers.extract_if(|_, wakers| wakers.are_dead()).count() > 0 {
             findings.gap = Some(Reason::Unreadable);
         }
+        self.shown.sort();
         for wakers in findings.wakers.values_mut() {
             // A goroutine that has exited may have passed its pointer to any other.
-            if matches!(wakers, Wakers::Goroutines(ids) if !ids.iter().all(|id| self.shown.contains(id))) {
+            if matches!(wakers, Wakers::Goroutines(ids) if !ids.iter().all(|id| self.shown.binary_search(id).is_ok())) {
                 *wakers = Wakers::Anyone;
             }
         }
         let is_dead = |address| findings.wakers.get(address).is_some_and(Wakers::are_dead);
         let stuck =
-            waiters.iter().filter(|waiter| waiter.needs_a_waker() && waiter.parking.objects().iter().all(is_dead));
+            waiters.iter().filter(|waiter| waiter.needs_a_waker && waiter.parking.objects().iter().all(is_dead));
         Verdicts { unwakeable: stuck.map(|waiter| waiter.stay.id).collect(), findings }
     }
 
@@ -125,15 +124,14 @@ impl Scans {
         let Some(mut parked) = self.parked.take() else { return Ok(()) };
         let repeat = REPEATS.0.saturating_mul(2u32.saturating_pow(self.count)).min(REPEATS.1);
         let recent = self.ended.as_ref().filter(|_| self.cost.is_some_and(|cost| cost.end.elapsed() < repeat));
-        let mut by_stay: HashMap<Stay, &mut Parked> = parked.iter_mut().map(|parked| (parked.stay, parked)).collect();
         for waiter in waiters {
-            let Some(parked) = by_stay.get_mut(&waiter.stay) else { continue };
-            parked.objects = waiter.parking.objects().to_vec();
-            parked.wakes_by_itself = !waiter.needs_a_waker() && waiter.parking != Parking::Forever;
+            let Some(parked) = waiter.scan_index.map(|index| &mut parked[index as usize]) else { continue };
+            parked.objects = waiter.parking.objects().into();
+            parked.wakes_by_itself = !waiter.needs_a_waker && waiter.parking != Parking::Forever;
             let is_known = recent.is_some_and(|scan| scan.has_seen(waiter));
-            parked.needs_scan = waiter.needs_a_waker() && !parked.objects.is_empty() && !is_known;
+            parked.needs_scan = waiter.needs_a_waker && !parked.objects.is_empty() && !is_known;
         }
-        let (stays, is_partial) = (by_stay.into_keys().collect(), parked.len() == MAX_PARKED);
+        let (stays, is_partial) = (parked.iter().map(|parked| parked.stay).collect(), parked.len() == MAX_PARKED);
         if !parked.iter().any(|parked| parked.needs_scan) {
             return Ok(());
         }
@@ -142,9 +140,9 @@ impl Scans {
         let shared = Arc::downgrade(&record.findings);
         let run = move || {
             thread::sleep(SETTLING);
-            let publish = |findings: &Findings| {
+            let publish = |findings: Findings| {
                 if let Some(shared) = shared.upgrade() {
-                    *lock(&shared) = Some(findings.clone());
+                    *lock(&shared) = Some(findings);
                 }
             };
             let is_wanted = || shared.strong_count() > 0;
@@ -169,8 +167,12 @@ impl Scan {
     /// Adds this scan's findings for each object whose waiter has not run since. A later scan's findings are kept.
     fn add_what_holds(&self, waiters: &[Waiter], held: &mut Findings) {
         let Some(found) = &*self.findings() else { return };
+        if found.wakers.is_empty() {
+            return;
+        }
         let (stayed, came): (Vec<_>, Vec<_>) = waiters.iter().partition(|waiter| self.has_seen(waiter));
-        let joined: HashSet<&u64> = came.iter().flat_map(|waiter| waiter.parking.objects()).collect();
+        let awaited = came.iter().flat_map(|waiter| waiter.parking.objects());
+        let joined: HashSet<&u64> = awaited.filter(|address| found.wakers.contains_key(address)).collect();
         let stayers: HashSet<u64> = stayed.iter().map(|waiter| waiter.stay.id).collect();
         for address in stayed.iter().flat_map(|waiter| waiter.parking.objects()) {
             let Some(wakers) = found.wakers.get(address).filter(|_| !held.wakers.contains_key(address)) else {

@@ -11,6 +11,8 @@ const MAX_NODES: usize = 1 << 20;
 const MAX_EDGES: usize = 3 << 19;
 /// An object with more pointers to it than this is treated as a global, as following them all would fill the graph.
 const MAX_HOLDERS: u32 = 1 << 18;
+/// More goroutines than this tell a reader nothing, so an object that more awake ones hold is treated as a global.
+pub const MAX_LISTED: usize = 16;
 /// The filter has a bit for each stretch of this many bytes, modulo its size, which fits a processor's cache.
 const GRAIN: u64 = 256;
 const FILTER_BITS: u64 = 1 << 22;
@@ -23,7 +25,10 @@ pub enum Node {
     Globals,
     /// The timers that are still to fire.
     Timers,
-    Goroutine(u64),
+    /// A goroutine that has not run since the dump, by its id.
+    Parked(u64),
+    /// Any other goroutine.
+    Awake(u64),
     Object(u64),
 }
 
@@ -40,7 +45,8 @@ impl Node {
 pub struct Graph {
     pub nodes: Vec<Node>,
     indexes: HashMap<Node, Index>,
-    holder_counts: Vec<u32>,
+    /// For each node, how many objects and how many awake goroutines point at it.
+    holder_counts: Vec<(u32, u8)>,
     /// For each node, whether every pointer to it is known.
     pub is_closed: Vec<bool>,
     /// From the holder to the object.
@@ -55,7 +61,7 @@ impl Graph {
     pub fn add(&mut self, node: Node) -> Index {
         *self.indexes.entry(node).or_insert_with(|| {
             self.nodes.push(node);
-            self.holder_counts.push(0);
+            self.holder_counts.push((0, 0));
             self.is_closed.push(node.object().is_none());
             self.nodes.len() as Index - 1
         })
@@ -68,14 +74,16 @@ impl Graph {
     }
 
     pub fn link(&mut self, holder: Node, held: Index) {
-        let holder = if self.holder_counts[held as usize] < MAX_HOLDERS { holder } else { Node::Globals };
+        let (objects, awake) = self.holder_counts[held as usize];
+        let holder = if objects < MAX_HOLDERS && usize::from(awake) <= MAX_LISTED { holder } else { Node::Globals };
         if holder != Node::Globals && (self.nodes.len() >= MAX_NODES || self.edges.len() >= MAX_EDGES) {
             self.is_closed[held as usize] = false;
             return;
         }
         let index = self.add(holder);
-        if self.edges.insert((index, held)) && holder.object().is_some() {
-            self.holder_counts[held as usize] += 1;
+        if self.edges.insert((index, held)) {
+            let (is_object, is_awake) = (holder.object().is_some(), matches!(holder, Node::Awake(_)));
+            self.holder_counts[held as usize] = (objects + u32::from(is_object), awake + u8::from(is_awake));
         }
     }
 
@@ -117,11 +125,17 @@ pub struct Edges {
 }
 
 impl Edges {
-    pub fn new(nodes: usize, edges: impl Iterator<Item = (Index, Index)>) -> Self {
-        let mut edges: Vec<_> = edges.collect();
-        edges.sort_unstable();
-        let starts = (0..=nodes as Index).map(|node| edges.partition_point(|&(from, _)| from < node) as u32).collect();
-        Self { starts, ends: edges.into_iter().map(|(_, to)| to).collect() }
+    /// A counting sort: each node's stretch is filled from its end.
+    pub fn new(nodes: usize, edges: impl Iterator<Item = (Index, Index)> + Clone) -> Self {
+        let mut starts = vec![0; nodes + 1];
+        edges.clone().for_each(|(from, _)| starts[from as usize] += 1);
+        (1..=nodes).for_each(|node| starts[node] += starts[node - 1]);
+        let mut ends = vec![0; starts[nodes] as usize];
+        for (from, to) in edges {
+            starts[from as usize] -= 1;
+            ends[starts[from as usize] as usize] = to;
+        }
+        Self { starts, ends }
     }
 
     pub fn from(&self, node: Index) -> &[Index] {

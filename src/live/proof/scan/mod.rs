@@ -18,10 +18,12 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
+use graph::MAX_LISTED;
 use heap::Heap;
 pub use heap::SpanLayout;
+use smallvec::SmallVec;
 use stacks::Stacks;
-use suspects::{MAX_LISTED, Suspects};
+use suspects::Suspects;
 use sweep::Sweep;
 
 use super::contexts::Contexts;
@@ -65,11 +67,11 @@ pub struct Ground {
 pub struct Parked {
     pub stay: Stay,
     /// The words through which it can reach the heap.
-    pub words: Vec<u64>,
+    pub words: Box<[u64]>,
     /// The stack of one in a system call. The runtime does not count those calls, so only the stack shows a change.
-    pub stack: Option<Vec<u8>>,
+    pub stack: Option<Box<[u8]>>,
     /// The addresses through which other goroutines can wake it.
-    pub objects: Vec<u64>,
+    pub objects: SmallVec<[u64; 2]>,
     /// A timer, the network or the runtime can wake it too.
     pub wakes_by_itself: bool,
     /// Its wait has no alarm, and no recent scan has looked into it.
@@ -92,19 +94,19 @@ pub struct Findings {
 pub fn scan(
     ground: &Ground,
     parked: Vec<Parked>,
-    publish: impl Fn(&Findings),
+    publish: impl Fn(Findings),
     is_wanted: impl Fn() -> bool,
 ) -> Option<Duration> {
     let (start, mut stacks) = (Instant::now(), Stacks::new(parked));
     // This look only finds out who has moved.
     stacks.look(ground, &mut |_, _| {});
-    let some_object = stacks.parked.values().find(|parked| parked.needs_scan)?.stay.address;
+    let some_object = stacks.parked().find(|parked| parked.needs_scan)?.stay.address;
     let mut findings = Findings { gap: Some(Reason::Budget), ..Findings::default() };
-    publish(&findings);
+    publish(findings.clone());
     let mut scan = match Scan::new(ground, stacks, some_object) {
         Ok(scan) => scan,
         Err(reason) => {
-            publish(&Findings { gap: Some(reason), ..findings });
+            publish(Findings { gap: Some(reason), ..findings });
             return Some(start.elapsed());
         }
     };
@@ -117,10 +119,9 @@ pub fn scan(
         if start.elapsed() > LISTING_TIME && count >= MIN_DEPTH {
             scan.suspects.clear_the_reachable();
         }
-        findings.wakers = scan.suspects.wakers();
         let gap = if 2 * spoiled > count { Reason::Unreadable } else { Reason::Budget };
         findings.gap = (!scan.suspects.are_settled()).then_some(gap);
-        publish(&findings);
+        publish(Findings { wakers: scan.suspects.wakers(), ..findings.clone() });
         if findings.gap.is_none() || !goes_on() || (count >= MIN_DEPTH + AGREEMENTS && start.elapsed() > TIME) {
             break;
         }
@@ -143,7 +144,7 @@ impl<'a> Scan<'a> {
     /// `some_object` is any address on the heap.
     fn new(ground: &'a Ground, stacks: Stacks, some_object: u64) -> Result<Self, Reason> {
         let list = ground.spans.find_list(&*ground.memory, &ground.globals, some_object)?;
-        Ok(Self { ground, list, suspects: Suspects::new(stacks.parked.values()), stacks, targets: None })
+        Ok(Self { ground, list, suspects: Suspects::new(stacks.parked()), stacks, targets: None })
     }
 
     /// Returns whether the sweep counts towards an agreement, or `None` if it failed.
@@ -160,20 +161,23 @@ impl<'a> Scan<'a> {
         }
         // A goroutine that has been on its CPU all along may have a pointer in a register and nowhere else.
         let counts = self.stacks.running.iter().all(|(address, runs)| was_running.get(address) != Some(runs));
-        self.targets = Some(self.suspects.judge(sweep.graph, &self.stacks.parked, object, counts));
+        self.targets = Some(self.suspects.judge(sweep.graph, self.stacks.parked(), object, counts));
         Some(counts)
     }
 
     fn neighbours(&self, object: impl Fn(u64) -> Option<u64>) -> HashMap<u64, Vec<u64>> {
-        let mut within: HashMap<u64, Vec<u64>> = HashMap::default();
-        for (start, address) in self.suspects.addresses().filter_map(|address| Some((object(address)?, address))) {
-            within.entry(start).or_default().push(address);
-        }
+        // The start of the object around each suspect, and the suspect's address. Both rise together.
+        let within: Vec<_> =
+            self.suspects.addresses().filter_map(|address| Some((object(address)?, address))).collect();
+        let suspects_in = |start: u64| {
+            &within[within.partition_point(|&(other, _)| other < start)
+                ..within.partition_point(|&(other, _)| other <= start)]
+        };
         let mut neighbours: HashMap<u64, Vec<u64>> = HashMap::default();
-        for parked in self.stacks.parked.values() {
+        for parked in self.stacks.parked() {
             let starts: HashSet<u64> = parked.words.iter().filter_map(|&word| object(word)).collect();
-            let addresses = starts.iter().filter_map(|start| within.get(start)).filter(|all| all.len() <= MAX_LISTED);
-            for address in addresses.flatten().filter(|address| !parked.objects.contains(address)) {
+            let suspects = starts.into_iter().map(suspects_in).filter(|all| all.len() <= MAX_LISTED);
+            for (_, address) in suspects.flatten().filter(|(_, address)| !parked.objects.contains(address)) {
                 neighbours.entry(*address).or_default().push(parked.stay.id);
             }
         }

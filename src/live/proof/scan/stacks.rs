@@ -15,61 +15,88 @@ const ATTEMPTS: usize = 8;
 
 type Visit<'a> = &'a mut dyn FnMut(Node, u64);
 
-#[derive(Default)]
 pub struct Stacks {
-    /// The goroutines that have not run since the dump. Every map here is keyed by the address of a `runtime.g`.
-    pub parked: HashMap<u64, Parked>,
-    pub ids: HashMap<u64, u64>,
-    /// The goroutines that were on a CPU at the last look, each with its count of runs.
-    pub running: HashMap<u64, u8>,
-    in_calls: HashMap<u64, Parked>,
+    /// The goroutines that the dump saw parked or in a system call, by the address of their records.
+    noted: Vec<Parked>,
+    /// The runtime's list of goroutines. `states` is in the same order.
     addresses: Vec<u64>,
+    states: Vec<State>,
+    /// Positions in that list, in the order of the addresses.
+    by_address: Vec<u32>,
+    /// The address of each goroutine that was on a CPU at the last look, with its count of runs.
+    pub running: HashMap<u64, u8>,
+}
+
+#[derive(Clone, Copy)]
+struct State {
+    id: u64,
+    /// Its index in `noted`, until it is seen to have run.
+    noted: Option<u32>,
 }
 
 impl Stacks {
-    pub fn new(parked: Vec<Parked>) -> Self {
-        let by_address = parked.into_iter().map(|parked| (parked.stay.address, parked));
-        let (parked, in_calls) = by_address.partition(|(_, parked)| parked.stack.is_none());
-        Self { parked, in_calls, ..Self::default() }
+    pub fn new(mut noted: Vec<Parked>) -> Self {
+        noted.sort_unstable_by_key(|parked| parked.stay.address);
+        let (addresses, states, by_address, running) = Default::default();
+        Self { noted, addresses, states, by_address, running }
     }
 
-    /// Offers each word of the goroutines that have run since the dump.
+    /// The parked goroutines that had not run since the dump at the last look.
+    pub fn parked(&self) -> impl Iterator<Item = &Parked> + Clone {
+        let noted = self.states.iter().filter_map(|state| Some(&self.noted[state.noted? as usize]));
+        noted.filter(|parked| parked.stack.is_none())
+    }
+
+    /// The goroutine whose record is at `address`, if there is one.
+    pub fn goroutine(&self, address: u64) -> Option<Node> {
+        let place =
+            self.by_address.binary_search_by_key(&address, |&position| self.addresses[position as usize]).ok()?;
+        let State { id, noted } = self.states[self.by_address[place] as usize];
+        Some(if noted.is_some() { Node::Parked(id) } else { Node::Awake(id) })
+    }
+
+    /// Offers each word of the goroutines that have run since the dump, or are in a system call.
     pub fn look(&mut self, ground: &Ground, visit: Visit) -> Option<()> {
         let (memory, layout): (&dyn Memory, _) = (&*ground.memory, &ground.layout);
-        ground.list.extend(memory, &layout.g, &mut self.addresses).ok()?;
+        self.add_new_goroutines(ground)?;
         self.running.clear();
-        for batch in self.addresses.chunks(BATCH) {
+        for (batch, states) in self.addresses.chunks(BATCH).zip(self.states.chunks_mut(BATCH)) {
             let (records, before) = sample::records(memory, layout, batch);
             let mut moved = Vec::new();
-            for (index, (&address, g)) in batch.iter().zip(before).enumerate() {
-                self.ids.insert(address, g.map_or(0, |g| g.id));
-                if g.zip(self.parked.get(&address)).is_some_and(|(now, parked)| Stay::of(&now) == parked.stay) {
-                    continue;
-                }
-                self.parked.remove(&address);
+            for (index, ((&address, state), g)) in batch.iter().zip(states).zip(before).enumerate() {
+                let has_stayed = |&noted: &u32| g.is_some_and(|g| Stay::of(&g) == self.noted[noted as usize].stay);
+                *state = State { id: g.map_or(0, |g| g.id), noted: state.noted.filter(has_stayed) };
+                let noted = state.noted.map(|noted| &self.noted[noted as usize]);
                 self.running.extend(g.filter(is_on_cpu).map(|g| (address, g.runs)));
-                if g.is_none_or(|g| g.status != Status::Unused) {
-                    moved.push((address, g, records.get(index)?));
+                if noted.is_none_or(|noted| noted.stack.is_some()) && g.is_none_or(|g| g.status != Status::Unused) {
+                    moved.push((address, g, records.get(index)?, noted));
                 }
             }
             let stop = |g: Option<G>| g?.stop.filter(|stop| stop.depth <= MAX_STACK_IN_BATCH);
             let stacks =
                 memory.gather(moved.iter().map(|it| stop(it.1).map_or((0, 0), |at| (at.sp, at.depth as usize))));
             let after = sample::records(memory, layout, &Vec::from_iter(moved.iter().map(|it| it.0))).1;
-            for (index, (address, g, record)) in moved.into_iter().enumerate() {
-                match stacks.get(index).filter(|_| g == after[index]) {
-                    Some(stack) => {
-                        match self.in_calls.get(&address).filter(|it| g.as_ref().map(Stay::of) == Some(it.stay)) {
-                            Some(Parked { stay, words, stack: Some(known), .. }) if known == stack => {
-                                words.iter().for_each(|&word| visit(Node::Goroutine(stay.id), word));
-                            }
-                            _ => offer(ground, address, record, stack, visit),
-                        }
+            for (index, (address, g, record, in_call)) in moved.into_iter().enumerate() {
+                match (stacks.get(index).filter(|_| g == after[index]), in_call) {
+                    (Some(stack), Some(Parked { stay, words, stack: Some(known), .. })) if **known == *stack => {
+                        words.iter().for_each(|&word| visit(Node::Awake(stay.id), word));
                     }
-                    None => look_alone(ground, address, visit)?,
+                    (Some(stack), _) => offer(ground, address, record, stack, visit),
+                    (None, _) => look_alone(ground, address, visit)?,
                 }
             }
         }
+        Some(())
+    }
+
+    fn add_new_goroutines(&mut self, ground: &Ground) -> Option<()> {
+        ground.list.extend(&*ground.memory, &ground.layout.g, &mut self.addresses).ok()?;
+        let new = self.states.len()..self.addresses.len();
+        let noted = |address| self.noted.binary_search_by_key(address, |parked| parked.stay.address).ok();
+        let state = |address| State { id: 0, noted: noted(address).map(|index| index as u32) };
+        self.states.extend(self.addresses[new.clone()].iter().map(state));
+        self.by_address.extend(new.map(|position| position as u32));
+        self.by_address.sort_by_key(|&position| self.addresses[position as usize]);
         Some(())
     }
 }
@@ -101,7 +128,7 @@ fn look_alone(ground: &Ground, address: u64, visit: Visit) -> Option<()> {
 /// `stack` is the part in use, or else all of it.
 fn offer(ground: &Ground, address: u64, record: &[u8], stack: &[u8], visit: Visit) {
     let (layout, g) = (&ground.layout.g, ground.layout.g.decode(address, record));
-    let mut visit = |word| visit(g.map_or(Node::Globals, |g| Node::Goroutine(g.id)), word);
+    let mut visit = |word| visit(g.map_or(Node::Globals, |g| Node::Awake(g.id)), word);
     // The end of a stack is the start of whatever follows it.
     let end = layout.stack(record).end;
     words(record).filter(|&word| word != end).for_each(&mut visit);

@@ -9,17 +9,16 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::graph::{Edges, Graph, Index, Node};
+use super::graph::{Edges, Graph, Index, MAX_LISTED, Node};
 use super::{AGREEMENTS, Parked};
 use crate::model::live::proof::Wakers;
 
-/// More goroutines than this tell a reader nothing.
-pub const MAX_LISTED: usize = 16;
 /// Bounds the walks from the suspects, which may each cross the same large part of the graph.
 const STEPS_PER_EDGE: usize = 64;
 
 #[derive(Default)]
 struct Suspect {
+    address: u64,
     /// The goroutines that can go on and were ever seen to reach it.
     keepers: BTreeSet<u64>,
     has_timer: bool,
@@ -28,12 +27,11 @@ struct Suspect {
     streak: u32,
 }
 
-/// By address.
-#[derive(Default)]
 pub struct Suspects {
-    open: HashMap<u64, Suspect>,
+    /// In the order of their addresses.
+    open: Vec<Suspect>,
     /// The objects that are known to be reachable, which later sweeps do not look for.
-    cleared: HashMap<u64, Wakers>,
+    cleared: Vec<(u64, Wakers)>,
 }
 
 /// One sweep's graph, solved.
@@ -50,60 +48,63 @@ struct Solution<'a> {
 
 impl Suspects {
     pub fn new<'a>(parked: impl Iterator<Item = &'a Parked>) -> Self {
-        let open = parked.flat_map(|parked| &parked.objects).map(|&address| (address, Suspect::default())).collect();
-        Self { open, cleared: HashMap::default() }
+        let addresses: BTreeSet<u64> = parked.flat_map(|parked| &parked.objects).copied().collect();
+        let open = addresses.into_iter().map(|address| Suspect { address, ..Suspect::default() }).collect();
+        Self { open, cleared: Vec::new() }
     }
 
     pub fn addresses(&self) -> impl Iterator<Item = u64> {
-        self.open.keys().copied()
+        self.open.iter().map(|suspect| suspect.address)
     }
 
     /// Returns the objects that the next sweep must look for. `object` gives the start of the object around an address.
-    pub fn judge(
+    pub fn judge<'a>(
         &mut self,
         mut graph: Graph,
-        parked: &HashMap<u64, Parked>,
+        parked: impl Iterator<Item = &'a Parked>,
         object: impl Fn(u64) -> Option<u64>,
         counts: bool,
     ) -> Vec<u64> {
-        let mut waiters: HashMap<u64, Vec<Index>> = HashMap::default();
-        let mut is_held_up = HashSet::default();
-        for parked in parked.values() {
-            let index = graph.add(Node::Goroutine(parked.stay.id));
-            parked.objects.iter().for_each(|&address| waiters.entry(address).or_default().push(index));
-            let is_open = |address: &u64| self.open.contains_key(address) && object(*address).is_some();
-            if !parked.wakes_by_itself && parked.objects.iter().all(is_open) {
-                is_held_up.insert(index);
+        // A suspect that is not on the heap is a global variable, or memory that belongs to C.
+        let nodes: Vec<_> = self.addresses().map(|address| Some(graph.add(Node::Object(object(address)?)))).collect();
+        let place = |address: &u64| self.open.binary_search_by_key(address, |suspect| suspect.address).ok();
+        let (mut waits, mut held_up) = (Vec::new(), HashSet::default());
+        for parked in parked {
+            let (waiter, places) = (graph.add(Node::Parked(parked.stay.id)), parked.objects.iter().map(place));
+            waits.extend(places.clone().flatten().map(|place| (place as Index, waiter)));
+            if !parked.wakes_by_itself && places.clone().all(|place| place.is_some_and(|place| nodes[place].is_some()))
+            {
+                held_up.insert(waiter);
             }
         }
-        self.open.retain(|address, _| waiters.contains_key(address));
-        let nodes: HashMap<u64, Index> =
-            self.addresses().filter_map(|address| Some((address, graph.add(Node::Object(object(address)?))))).collect();
-        let wakes =
-            nodes.iter().flat_map(|(address, &node)| waiters[address].iter().map(move |&waiter| (node, waiter)));
-        let mut solution = Solution::new(&graph, wakes, &is_held_up);
-        self.open.retain(|address, suspect| {
-            let wakers = match nodes.get(address) {
-                Some(&node) => solution.judge(suspect, node, &waiters[address], counts),
-                // A global variable, or memory that belongs to C.
-                None => Some(Wakers::Anyone),
+        let wakes = waits.iter().filter_map(|&(place, waiter)| Some((nodes[place as usize]?, waiter)));
+        let (mut solution, waiters) =
+            (Solution::new(&graph, wakes, &held_up), Edges::new(nodes.len(), waits.iter().copied()));
+        let (mut places, mut still_open) = (0.., Vec::new());
+        self.open.retain_mut(|suspect| {
+            let place = places.next().unwrap_or_default();
+            let wakers = match (nodes[place as usize], waiters.from(place)) {
+                (_, []) => return false,
+                (Some(node), waiters) => solution.judge(suspect, node, waiters, counts),
+                (None, _) => Some(Wakers::Anyone),
             };
-            wakers.map(|wakers| self.cleared.insert(*address, wakers)).is_none()
+            still_open.extend(nodes[place as usize].filter(|_| wakers.is_none()));
+            wakers.map(|wakers| self.cleared.push((suspect.address, wakers))).is_none()
         });
-        let is_behind = solution.holders.spread(self.addresses().map(|address| nodes[&address]));
+        let is_behind = solution.holders.spread(still_open);
         let behind = graph.nodes.iter().zip(is_behind).filter(|&(_, is_behind)| is_behind);
         behind.filter_map(|(node, _)| node.object()).collect()
     }
 
     /// Stops searching for each suspect that a timer or a runnable goroutine is already known to reach.
     pub fn clear_the_reachable(&mut self) {
-        let reachable = self.open.extract_if(|_, suspect| suspect.is_reachable());
-        self.cleared.extend(reachable.map(|(address, _)| (address, Wakers::Anyone)));
+        let reachable = self.open.extract_if(.., |suspect| suspect.is_reachable());
+        self.cleared.extend(reachable.map(|suspect| (suspect.address, Wakers::Anyone)));
     }
 
     /// Whether each suspect is cleared, or has had the same claim for enough sweeps.
     pub fn are_settled(&self) -> bool {
-        self.open.values().all(|suspect| suspect.streak >= AGREEMENTS)
+        self.open.iter().all(|suspect| suspect.streak >= AGREEMENTS)
     }
 
     pub fn wakers(&self) -> HashMap<u64, Wakers> {
@@ -111,8 +112,8 @@ impl Suspects {
             true => Some(Wakers::Anyone),
             false => suspect.claim.clone().filter(|_| suspect.streak >= AGREEMENTS),
         };
-        let open = self.open.iter().filter_map(|(&address, suspect)| Some((address, known(suspect)?)));
-        open.chain(self.cleared.clone()).collect()
+        let open = self.open.iter().filter_map(|suspect| Some((suspect.address, known(suspect)?)));
+        open.chain(self.cleared.iter().cloned()).collect()
     }
 }
 
@@ -123,7 +124,7 @@ impl Suspect {
 }
 
 impl<'a> Solution<'a> {
-    fn new(graph: &'a Graph, wakes: impl Iterator<Item = (Index, Index)>, is_held_up: &HashSet<Index>) -> Self {
+    fn new(graph: &'a Graph, wakes: impl Iterator<Item = (Index, Index)> + Clone, is_held_up: &HashSet<Index>) -> Self {
         let (count, edges) = (graph.nodes.len(), || graph.edges.iter().copied());
         let indexes = || 0..count as Index;
         let unclosed = || indexes().filter(|&index| !graph.is_closed[index as usize]);
@@ -152,9 +153,9 @@ impl<'a> Solution<'a> {
         // A goroutine cannot end its own wait, though it can end that of another on the same object.
         for reacher in self.reachers(node)?.into_iter().filter(|&reacher| waiters != [reacher]) {
             match self.graph.nodes[reacher as usize] {
-                Node::Goroutine(id) if self.goes_on[reacher as usize] => _ = suspect.keepers.insert(id),
-                Node::Goroutine(_) if self.might_go_on[reacher as usize] => is_doubtful = true,
-                Node::Goroutine(id) => stuck.extend((!is_waiter.contains(&reacher)).then_some(id)),
+                Node::Awake(id) | Node::Parked(id) if self.goes_on[reacher as usize] => _ = suspect.keepers.insert(id),
+                Node::Parked(_) if self.might_go_on[reacher as usize] => is_doubtful = true,
+                Node::Parked(id) => stuck.extend((!is_waiter.contains(&reacher)).then_some(id)),
                 _ => suspect.has_timer = true,
             }
         }

@@ -77,7 +77,7 @@ impl<'a> Sweep<'a> {
         fastrand::shuffle(&mut heap_pieces);
         for piece in heap_pieces {
             for (slot, word) in self.search(piece)? {
-                self.found_in_heap(slot, word, &stacks.ids);
+                self.found_in_heap(slot, word, stacks);
             }
             if Instant::now() >= next_look {
                 next_look = self.look(stacks).filter(|_| goes_on())?;
@@ -86,8 +86,8 @@ impl<'a> Sweep<'a> {
         // The roots are also searched for the holders just found, which saves a sweep.
         self.filter = Filter::new(self.heap, &self.graph);
         self.look(stacks)?;
-        for Parked { stay, words, objects, .. } in stacks.parked.values() {
-            words.iter().chain(objects).for_each(|&word| self.found(Node::Goroutine(stay.id), word));
+        for Parked { stay, words, objects, .. } in stacks.parked() {
+            words.iter().chain(objects).for_each(|&word| self.found(Node::Parked(stay.id), word));
         }
         for (range, mask) in &ground.globals {
             for piece in pieces(range.clone()) {
@@ -137,9 +137,9 @@ impl<'a> Sweep<'a> {
         self.graph.index(Node::Object(self.heap.object(word)?.start))
     }
 
-    fn found_in_heap(&mut self, slot: u64, word: u64, ids: &HashMap<u64, u64>) {
+    fn found_in_heap(&mut self, slot: u64, word: u64, stacks: &Stacks) {
         let Some(held) = self.held(word).filter(|&held| self.graph.is_closed[held as usize]) else { return };
-        let Some(holder) = self.holder(slot, ids).filter(|_| !self.is_end_of_stack(slot, word)) else { return };
+        let Some(holder) = self.holder(slot, stacks).filter(|_| !self.is_end_of_stack(slot, word)) else { return };
         if let (Node::Object(start), Some(contexts)) = (holder, &self.ground.contexts)
             && contexts.is_done_slot(&*self.ground.memory, start, slot)
         {
@@ -159,10 +159,12 @@ impl<'a> Sweep<'a> {
     }
 
     /// The owner of the pointer at `slot`. A g or a sudog counts as its goroutine's, although the runtime can reach it.
-    fn holder(&self, slot: u64, ids: &HashMap<u64, u64>) -> Option<Node> {
+    fn holder(&self, slot: u64, stacks: &Stacks) -> Option<Node> {
         let (object, sudog) = (self.heap.object(slot)?, &self.ground.layout.sudog);
         // A goroutine's own record is searched with its stack.
-        let is_record = |address: u64| object.contains(&address) && ids.contains_key(&address);
+        let is_record = |address: u64| {
+            address.wrapping_add(self.ground.layout.g.size as u64) <= object.end && stacks.goroutine(address).is_some()
+        };
         let is_goroutine = is_record(object.start) || is_record(object.start.wrapping_add(HEADER));
         // Besides its timers, a processor has only spare records and the collector's notes.
         let timers = |processor: &u64| processor.wrapping_add(self.ground.timers.heap.offset as u64);
@@ -174,8 +176,10 @@ impl<'a> Sweep<'a> {
         }
         let memory: &dyn Memory = if object.start >= self.copy.start { &self.copy } else { &*self.ground.memory };
         let is_sudog_sized = (object.end - object.start).wrapping_sub(sudog.size as u64) < ROUNDING;
-        if let Some(&id) = is_sudog_sized.then(|| ids.get(&sudog.goroutine.read(memory, object.start)?)).flatten() {
-            return Some(Node::Goroutine(id));
+        if let Some(owner) =
+            is_sudog_sized.then(|| stacks.goroutine(sudog.goroutine.read(memory, object.start)?)).flatten()
+        {
+            return Some(owner);
         }
         let holder = Node::Object(object.start);
         (self.graph.index(holder).is_some() || !self.heap.is_free(object.start)).then_some(holder)

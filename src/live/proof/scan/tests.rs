@@ -19,7 +19,9 @@ fn start<'a>(world: &Mutex<World>, ground: &'a Ground, waiters: &[Waiter]) -> Op
         let (objects, words) = (awaited.iter().map(object).collect(), held.iter().map(object).collect());
         Some(Parked { stay, words, stack: None, objects, wakes_by_itself: false, needs_scan: true })
     };
-    Scan::new(ground, Stacks::new(waiters.iter().filter_map(parked).collect()), object(&0)).ok()
+    let mut stacks = Stacks::new(waiters.iter().filter_map(parked).collect());
+    stacks.look(ground, &mut |_, _| {})?;
+    Scan::new(ground, stacks, object(&0)).ok()
 }
 
 /// What is found of each object after some more sweeps.

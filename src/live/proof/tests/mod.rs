@@ -10,7 +10,7 @@ use super::frames::Frames;
 use super::holders::{addresses_on_amd64, addresses_on_arm64};
 use super::{Goroutine, Program, Prover, sockets};
 use crate::live::sites::Sites;
-use crate::live::unwind::Trace;
+use crate::live::unwind::Traces;
 use crate::live::{module, sample};
 use crate::model::live::Build;
 use crate::model::live::proof::{Outside, OutsideKind};
@@ -27,11 +27,11 @@ fn with_goroutine<T>(world: World, see: impl FnOnce(&Program, &Goroutine) -> T) 
     let (memory, layout, mut addresses) = (&*ground.memory, &ground.layout, Vec::new());
     let mut sites = Sites::read(memory, module::find(memory, &[data]).ok()?.0).ok()?;
     ground.list.extend(memory, &layout.g, &mut addresses).ok()?;
-    let (_, sample) = sample::take(memory, layout, &addresses).ok()?.into_iter().next()?;
-    let trace = Trace::of(memory, &mut sites, &sample)?;
+    let sample = sample::take_alone(memory, layout, *addresses.first()?).ok()?;
+    let trace = Traces::default().of(memory, &mut sites, &sample)?;
     let (shared, list, build) = (&ground.memory, &ground.list, &Build::default());
     let program = Program { pid: 0, memory, shared, list, now: 0, build, types: &types, layout, sites: &sites };
-    Some(see(&program, &Goroutine { sample: &sample, frames: &trace.frames, is_shown: true }))
+    Some(see(&program, &Goroutine { sample: &sample, trace: Some(&trace), is_shown: true }))
 }
 
 /// Object 0 is in a live slot, 1 in a dead one, 2 in a variable of `main.work`, and 3 is a deferred closure.
@@ -61,7 +61,7 @@ fn a_known_shape_gives_the_live_slots_of_a_stack_with_the_same_callers_and_no_li
         let (mut frames, sample) = (Frames::new(program.types).unwrap(), goroutine.sample);
         frames.live_words(program, goroutine).unwrap();
         let slots = |record: &[u8], stack: &[u8]| frames.shapes.live_slots(record, sample.g.stop.unwrap(), stack);
-        let (without_defers, mut other_caller) = (vec![0; sample.record.len()], sample.stack.clone());
+        let (without_defers, mut other_caller) = (vec![0; sample.record.len()], sample.stack.to_vec());
         other_caller[16] += 1;
         assert_eq!(slots(&without_defers, &sample.stack), Some(&[0, 24, 48][..]));
         assert_eq!(slots(&without_defers, &other_caller), None);
@@ -102,7 +102,7 @@ fn corrupt_frames_give_few_words_and_no_panic() {
         world.corrupt(&mut random);
         let words = with_goroutine(world, |program, goroutine| {
             let mut prover = Prover::default();
-            prover.begin(program);
+            prover.begin(program, false);
             prover.see(program, goroutine);
             prover.finish(program);
             Frames::new(program.types).ok()?.live_words(program, goroutine)
