@@ -69,31 +69,28 @@ impl dyn Memory + '_ {
     pub fn gather(&self, pieces: impl Iterator<Item = (u64, usize)>) -> Gathered {
         let span = |(address, length): (u64, usize)| address..address.saturating_add(length as u64);
         let mut wanted: Vec<_> = pieces.map(span).enumerate().collect();
-        let mut gathered = Gathered { bytes: Vec::new(), places: vec![None; wanted.len()] };
+        let mut places = vec![None; wanted.len()];
         // The last byte of a large piece is tried first, so that a wild length allocates nothing.
         let is_there =
             |piece: &Range<u64>| piece.end - piece.start <= SCAN_CHUNK as u64 || self.bytes(piece.end - 1, 1).is_some();
         wanted.retain(|(_, piece)| !piece.is_empty() && is_there(piece));
         wanted.sort_unstable_by_key(|(_, piece)| piece.start);
         let groups = wanted.chunk_by(|(_, low), (_, high)| high.start.saturating_sub(low.end) <= MAX_GAP);
-        let mut read = Vec::new();
-        gathered.bytes.reserve_exact(wanted.iter().map(|(_, piece)| (piece.end - piece.start) as usize).sum());
-        for neighbours in groups {
+        let size = |group: &[(usize, Range<u64>)]| {
+            (group.iter().fold(0, |end, (_, piece)| piece.end.max(end)) - group[0].1.start) as usize
+        };
+        let (mut bytes, mut base) = (vec![0; groups.clone().map(size).sum()], 0);
+        for group in groups {
             // A gap is smaller than a page, so it can be read whenever the pieces around it can.
-            let start = neighbours[0].1.start;
-            let size = (neighbours.iter().fold(start, |end, (_, piece)| end.max(piece.end)) - start) as usize;
-            read.resize(size.max(read.len()), 0);
-            let length = self.read(start, &mut read[..size]);
-            for (index, piece) in neighbours {
-                let Some(copy) = read[..length].get((piece.start - start) as usize..(piece.end - start) as usize)
-                else {
-                    continue;
-                };
-                gathered.places[*index] = Some(gathered.bytes.len()..gathered.bytes.len() + copy.len());
-                gathered.bytes.extend_from_slice(copy);
+            let (start, size) = (group[0].1.start, size(group));
+            let length = self.read(start, &mut bytes[base..base + size]);
+            let place = |address: u64| base + (address - start) as usize;
+            for (index, piece) in group.iter().filter(|(_, piece)| place(piece.end) <= base + length) {
+                places[*index] = Some(place(piece.start)..place(piece.end));
             }
+            base += size;
         }
-        gathered
+        Gathered { bytes, places }
     }
 }
 

@@ -7,9 +7,10 @@
 //! | Find the runtime's records | `module`, `types`, `layout`, `globals` |
 //! | Copy goroutines | `sample`, `waits`, `on_cpu` |
 //! | Name their frames | `functions`, `sites`, `unwind`, `template` |
-//! | Learn more | `flow` on the thread of `sampler`, `proof`, and `vitals` and `halt` from /proc and `cgroups` |
+//! | Learn more | `flow` and `proof`, partly in the `background`, and `vitals` and `halt` from /proc and `cgroups` |
 //! | Write the dump | `runtime`, `print`, `trailer` |
 
+mod background;
 mod binary;
 mod build_info;
 mod cgroups;
@@ -27,7 +28,6 @@ mod process;
 mod proof;
 mod runtime;
 mod sample;
-mod sampler;
 mod sites;
 mod template;
 #[cfg(test)]
@@ -41,6 +41,7 @@ mod waits;
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use background::Background;
 use binary::Binary;
 use build_info::BuildInfo;
 pub use error::Error;
@@ -48,7 +49,6 @@ use error::Mismatch;
 pub use halt::halt_of;
 use process::Process;
 use runtime::{Failure, Moment, Runtime, Surroundings};
-use sampler::Sampler;
 use vitals::Counters;
 
 use crate::model::live::activity::Identity;
@@ -59,7 +59,7 @@ pub struct Target {
     identity: Identity,
     /// From the last dump.
     counters: Option<Counters>,
-    sampler: Option<Sampler>,
+    sampler: Option<Background<()>>,
 }
 
 /// The state that dumps share with the sampler's thread.
@@ -91,7 +91,7 @@ impl Target {
             // A round that fails is followed by others, unless the process has gone.
             let round =
                 move || shared.runtime().sample(&shared.moment()).is_ok() || shared.process.check_present().is_ok();
-            self.sampler = Sampler::start(round);
+            self.sampler = background::sampler(round);
         }
         match outcome {
             Ok(()) => out.write_all(trailer::END.as_bytes()).map_err(Error::Write),

@@ -1,7 +1,6 @@
 //! Runs scans between dumps, on a thread of their own, and says which of their findings still hold at a dump.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
@@ -9,6 +8,7 @@ use foldhash::HashSet;
 use super::parking::{Parking, Stay, owner};
 use super::scan::{Findings, Ground, Parked, scan};
 use super::{Goroutine, Waiter};
+use crate::live::background::Background;
 use crate::live::layout::Status;
 use crate::live::sites::FINALIZER_LOOPS;
 use crate::model::live::Reason;
@@ -28,7 +28,7 @@ const REPEATS: (Duration, Duration) = (Duration::from_secs(1), Duration::from_se
 pub struct Scans {
     /// The last scan that has ended.
     ended: Option<Scan>,
-    running: Option<(Scan, JoinHandle<Option<Cost>>)>,
+    running: Option<(Scan, Background<Option<Cost>>)>,
     cost: Option<Cost>,
     count: u32,
     /// From this dump: its parked goroutines if a scan may follow it, and the ids of all that it shows.
@@ -41,7 +41,7 @@ struct Scan {
     stays: HashSet<Stay>,
     /// Some parked goroutines were left out, as too many.
     is_partial: bool,
-    /// Nothing until it has begun. The thread stops when this is dropped.
+    /// Nothing until it has begun.
     findings: Arc<Mutex<Option<Findings>>>,
 }
 
@@ -60,10 +60,13 @@ pub struct Verdicts {
 
 impl Scans {
     pub fn begin(&mut self, is_last: bool) {
-        if let Some((scan, thread)) = self.running.take_if(|(_, thread)| thread.is_finished())
-            && let Ok(Some(cost)) = thread.join()
+        if let Some((scan, mut thread)) = self.running.take_if(|(_, thread)| thread.is_finished())
+            && let Some(Some(cost)) = thread.join()
         {
             (self.ended, self.cost, self.count) = (Some(scan), Some(cost), self.count + 1);
+        }
+        if let Some((_, thread)) = self.running.as_mut().filter(|_| is_last) {
+            thread.ask_to_stop();
         }
         let has_rested = self.cost.is_none_or(|cost| cost.end.elapsed() + FREE_REST >= cost.work * REST);
         self.parked = (self.running.is_none() && has_rested && !is_last).then(Vec::new);
@@ -137,20 +140,13 @@ impl Scans {
         }
         let ground = ground().ok_or(Reason::Layout)?;
         let record = Scan { stays, is_partial, findings: Arc::default() };
-        let shared = Arc::downgrade(&record.findings);
-        let run = move || {
-            thread::sleep(SETTLING);
-            let publish = |findings: Findings| {
-                if let Some(shared) = shared.upgrade() {
-                    *lock(&shared) = Some(findings);
-                }
-            };
-            let is_wanted = || shared.strong_count() > 0;
-            let work = is_wanted().then(|| scan(&ground, parked, publish, is_wanted))??;
+        let shared = record.findings.clone();
+        let thread = Background::start("scan", move |leash| {
+            let publish = |findings| *lock(&shared) = Some(findings);
+            let work = leash.sleep(SETTLING).then(|| scan(&ground, parked, publish, &leash))??;
             Some(Cost { work, end: Instant::now() })
-        };
-        let thread = thread::Builder::new().name("scan".to_owned()).spawn(run).map_err(|_| Reason::Budget)?;
-        self.running = Some((record, thread));
+        });
+        self.running = Some((record, thread.ok_or(Reason::Budget)?));
         Ok(())
     }
 }

@@ -14,7 +14,6 @@ mod tests;
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
@@ -30,6 +29,7 @@ use super::contexts::Contexts;
 use super::parking::Stay;
 use super::shapes::Shapes;
 use super::timers::Timers;
+use crate::live::background::Leash;
 use crate::live::globals::GoroutineList;
 use crate::live::layout::Layout;
 use crate::live::memory::Memory;
@@ -89,14 +89,9 @@ pub struct Findings {
     pub gap: Option<Reason>,
 }
 
-/// Hands its findings to `publish` after each sweep, and stops early if `is_wanted` says no. Returns the time that it
-/// worked, or `None` if every goroutine that needed a scan has run since the dump.
-pub fn scan(
-    ground: &Ground,
-    parked: Vec<Parked>,
-    publish: impl Fn(Findings),
-    is_wanted: impl Fn() -> bool,
-) -> Option<Duration> {
+/// Hands its findings to `publish` after each sweep. Returns the time that it worked, or `None` if it was stopped or
+/// every goroutine that needed a scan has run since the dump.
+pub fn scan(ground: &Ground, parked: Vec<Parked>, publish: impl Fn(Findings), leash: &Leash) -> Option<Duration> {
     let (start, mut stacks) = (Instant::now(), Stacks::new(parked));
     // This look only finds out who has moved.
     stacks.look(ground, &mut |_, _| {});
@@ -113,9 +108,12 @@ pub fn scan(
     let (mut worked, mut spoiled) = (start.elapsed(), 0);
     for count in 1..=MAX_SWEEPS {
         let began = Instant::now();
-        let goes_on = || is_wanted() && start.elapsed() < MAX_TIME;
+        let goes_on = || leash.sleep(Duration::ZERO) && start.elapsed() < MAX_TIME;
         spoiled += u32::from(scan.sweep(&mut findings, goes_on) != Some(true));
         worked += began.elapsed();
+        if !leash.sleep(Duration::ZERO) {
+            return None;
+        }
         if start.elapsed() > LISTING_TIME && count >= MIN_DEPTH {
             scan.suspects.clear_the_reachable();
         }
@@ -125,7 +123,7 @@ pub fn scan(
         if findings.gap.is_none() || !goes_on() || (count >= MIN_DEPTH + AGREEMENTS && start.elapsed() > TIME) {
             break;
         }
-        sleep(PACE.saturating_sub(began.elapsed()));
+        leash.sleep(PACE.saturating_sub(began.elapsed()));
     }
     Some(worked)
 }

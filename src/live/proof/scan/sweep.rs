@@ -76,11 +76,11 @@ impl<'a> Sweep<'a> {
         let mut heap_pieces: Vec<_> = self.heap.with_pointers().into_iter().flat_map(pieces).collect();
         fastrand::shuffle(&mut heap_pieces);
         for piece in heap_pieces {
-            for (slot, word) in self.search(piece)? {
+            for (slot, word) in self.search(piece).filter(|_| goes_on())? {
                 self.found_in_heap(slot, word, stacks);
             }
             if Instant::now() >= next_look {
-                next_look = self.look(stacks).filter(|_| goes_on())?;
+                next_look = self.look(stacks)?;
             }
         }
         // The roots are also searched for the holders just found, which saves a sweep.
