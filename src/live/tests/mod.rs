@@ -106,6 +106,19 @@ fn both_table_formats_print_as_debug_2_with_a_trailer() {
 }
 
 #[test]
+fn a_stack_that_was_walked_before_is_printed_with_its_own_values_and_callers() {
+    let mut running = Running::open(Image::new(Format::Go120, 1)).unwrap();
+    let first = running.dump().unwrap();
+    let (start, bytes) = running.image.lock().map(|image| (image.memory.start, image.memory.bytes.clone())).unwrap();
+    for argument in (0..bytes.len()).step_by(WORD).filter(|&at| word(&bytes, at) == 0xc0de) {
+        running.change(|image| image.set(start + argument as u64, 0));
+    }
+    assert!(first.contains("(0xc0de, ") && running.dump().unwrap().contains("main.work[...](0x0, "));
+    running.change(|image| image.set(image.worker - WORD as u64, 0xbad));
+    assert!(running.dump().unwrap().contains("...additional frames elided..."));
+}
+
+#[test]
 fn a_deep_stack_keeps_both_ends() {
     let text = dump(&Image::new(Format::Go120, 5000)).unwrap();
     assert_eq!(text.matches("main.work").count(), 50);
