@@ -66,6 +66,7 @@ struct Track {
 
 struct Waiting {
     place: u64,
+    is_system_call: bool,
     cases: SmallVec<[Case; 2]>,
 }
 
@@ -124,6 +125,7 @@ impl Tracker {
         let track = &mut self.tracks[position];
         track.history = track.history.filter(|_| track.id == id);
         (track.id, track.mark, track.since, track.last_seen) = (id, mark, g.since as u32, time);
+        track.note_place();
         is_waiting && track.wait.is_none()
     }
 
@@ -146,20 +148,18 @@ impl Tracker {
         }
         let track = &mut self.tracks[look.position];
         track.stack = stack;
-        let wait = track.wait.get_or_insert_with(|| {
+        track.wait.get_or_insert_with(|| {
             let channels = sample.waits.iter().map(|wait| (wait.channel, (wait.capacity > 1).then_some(wait.cursor)));
-            Waiting { place, cases: channels.chain(lock().map(|lock| (lock, None))).collect() }
+            let cases = channels.chain(lock().map(|lock| (lock, None))).collect();
+            Waiting { place, is_system_call: look.g.status == Status::Syscall, cases }
         });
-        if let Some(history) = &mut track.history {
-            let earlier = history.waited_at.replace(wait.place as u32);
-            history.has_waited_elsewhere |= earlier.is_some_and(|earlier| earlier != wait.place as u32);
-        }
+        track.note_place();
     }
 
     /// What the goroutine that is now at `place` has done since the last dump. Its history starts again from here.
     pub fn take_motion(&mut self, position: usize, place: Option<u64>) -> Option<Motion> {
         let track = &mut self.tracks[position];
-        let waited_at = track.wait.as_ref().map(|wait| wait.place as u32);
+        let waited_at = track.real_wait().map(|wait| wait.place as u32);
         let history = track.history.replace(History { waited_at, ..History::default() })?;
         Some(match history.waited_at {
             None => Motion::Busy,
@@ -179,7 +179,7 @@ impl Tracker {
         let mut records = Vec::new();
         let mut places = HashSet::default();
         for track in positions.iter().map(|&position| &self.tracks[position]) {
-            let Some(Waiting { place, cases }) = &track.wait else { continue };
+            let Some(Waiting { place, cases, .. }) = &track.wait else { continue };
             if places.insert(place) {
                 let flow = by_place.remove(place).unwrap_or_default().flow();
                 records.push(Record::StackFlow { like: track.id, flow });
@@ -198,7 +198,8 @@ impl Tracker {
 
     fn note_run(&mut self, memory: &dyn Memory, layout: &Layout, look: &Look) {
         let track = &mut self.tracks[look.position];
-        let (wait, duration) = (track.wait.take(), track.last_seen.wrapping_sub(track.first_seen));
+        let (is_real, duration) = (track.real_wait().is_some(), track.last_seen.wrapping_sub(track.first_seen));
+        let wait = track.wait.take().filter(|_| is_real);
         (track.first_seen, track.stack) = (look.time, None);
         if let Some(history) = &mut track.history {
             history.has_run = true;
@@ -207,7 +208,7 @@ impl Tracker {
         if track.mark != 0 && !std::mem::replace(&mut track.is_active, true) {
             self.active.push_back(look.position);
         }
-        let Some(Waiting { place, cases }) = wait else { return };
+        let Some(Waiting { place, cases, .. }) = wait else { return };
         self.by_place.entry(place).or_default().add(duration);
         for &(address, cursor) in &cases {
             // Nothing records which case of a select was taken, but a buffer shows that values have left it.
@@ -229,6 +230,20 @@ impl Tracker {
         let (_, &mut median, _) = counts.select_nth_unstable(MAX_OBJECTS / 2);
         self.by_object.retain(|_, tally| tally.durations.len() > median);
         self.has_dropped_objects = true;
+    }
+}
+
+impl Track {
+    /// A system call is a wait only once two looks have seen it. A goroutine that spins on calls that return at once
+    /// is in one of them at most looks.
+    fn real_wait(&self) -> Option<&Waiting> {
+        self.wait.as_ref().filter(|wait| !wait.is_system_call || self.last_seen != self.first_seen)
+    }
+
+    fn note_place(&mut self) {
+        if let (Some(place), Some(history)) = (self.real_wait().map(|wait| wait.place as u32), &mut self.history) {
+            history.has_waited_elsewhere |= history.waited_at.replace(place).is_some_and(|earlier| earlier != place);
+        }
     }
 }
 

@@ -109,6 +109,22 @@ fn one_system_call_after_another_is_a_run() {
 }
 
 #[test]
+fn system_calls_that_each_last_under_a_round_are_no_waits() {
+    let mut running = dumped();
+    running.set_worker(G_STATUS, 3);
+    running.dump().unwrap();
+    for calls in 1..=3 {
+        running.change(|image| image.set(image.thread + THREAD_SYSTEM_CALLS, calls));
+        running.sample();
+    }
+    running.change(|image| image.set(image.thread + THREAD_SYSTEM_CALLS, 4));
+    let activity = running.next_facts().activity;
+    assert_eq!(activity.motion(WORKER), Some(Motion::Busy));
+    assert!(activity.stack_flows.contains(&(WORKER, Flow::default())));
+    assert_eq!(running.next_motion(), Some(Motion::Still));
+}
+
+#[test]
 fn a_goroutine_on_a_cpu_has_the_stack_of_its_last_signal() {
     let mut running = dumped();
     running.change(Image::interrupt_worker);

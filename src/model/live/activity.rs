@@ -67,7 +67,7 @@ pub enum Motion {
     Woke,
     /// It was seen waiting at another stack.
     Moved,
-    /// It was on a CPU, or ready for one, whenever it was seen.
+    /// It was on a CPU, ready for one, or in a brief system call, whenever it was seen.
     Busy,
 }
 
