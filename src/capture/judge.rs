@@ -51,7 +51,7 @@ pub enum Strength {
     Firm,
 }
 
-/// Greater for worse news: the strongest finding, and then whether any stack is undecided.
+/// Ranks judgements, the worst last: by the strongest finding, and then whether any stack is undecided.
 pub type Gravity = (Option<Strength>, bool);
 
 impl Judgement {

@@ -123,7 +123,7 @@ fn repeat(shared: &SharedState, taken: &mut Taken, mut source: impl FnMut() -> R
     taken.failure = outcome.err();
 }
 
-/// Drawn only on a terminal, and only when a dump arrives, so that it leaves a password prompt alone.
+/// The bar is drawn only on a terminal, and only when a dump arrives, so that it leaves a password prompt alone.
 fn progress(targets: usize, options: &Options) -> ProgressBar {
     let style = ProgressStyle::with_template(match options.watch {
         true => "Watching: {human_pos} dumps in {elapsed}",

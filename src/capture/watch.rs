@@ -269,7 +269,8 @@ impl Watch<'_, '_> {
         Ok(())
     }
 
-    /// Leaves in a window only the dumps that tell what the watch saw, for the report now and for any later one.
+    /// Judges the worse of the two views. If all the dumps together would give another result, the dumps outside that
+    /// view are deleted, so that this report and any later one agree with the watch.
     fn keep_evidence(&self, window: &mut DumpWindow, view: Option<View>) -> Judgement {
         // On a tie `max_by_key` takes the last view, which has the recent dumps.
         let views = view.map_or(vec![View::Spread, View::Recent], |view| vec![view]);

@@ -21,13 +21,13 @@ pub struct Background<T> {
 }
 
 /// Tells a thread whether to go on.
-pub struct Leash(Receiver<()>);
+pub struct StopSignal(Receiver<()>);
 
 impl<T: Send + 'static> Background<T> {
-    /// Nothing if the system refuses another thread.
-    pub fn start(name: &str, work: impl FnOnce(Leash) -> T + Send + 'static) -> Option<Self> {
+    /// `None` if the system refuses another thread.
+    pub fn start(name: &str, work: impl FnOnce(StopSignal) -> T + Send + 'static) -> Option<Self> {
         let (sender, receiver) = mpsc::channel();
-        let thread = thread::Builder::new().name(name.to_owned()).spawn(|| work(Leash(receiver))).ok()?;
+        let thread = thread::Builder::new().name(name.to_owned()).spawn(|| work(StopSignal(receiver))).ok()?;
         Some(Self { is_wanted: Some(sender), thread: Some(thread) })
     }
 }
@@ -53,7 +53,7 @@ impl<T> Drop for Background<T> {
     }
 }
 
-impl Leash {
+impl StopSignal {
     /// Returns false, at once, when the thread has been asked to stop.
     pub fn sleep(&self, duration: Duration) -> bool {
         self.0.recv_timeout(duration) == Err(RecvTimeoutError::Timeout)
@@ -62,10 +62,10 @@ impl Leash {
 
 /// Calls `round` until it returns false, within a share of one core.
 pub fn sampler(mut round: impl FnMut() -> bool + Send + 'static) -> Option<Background<()>> {
-    Background::start("sampler", move |leash| {
+    Background::start("sampler", move |stop| {
         SAMPLERS.fetch_add(1, Ordering::Relaxed);
         let (mut pause, mut used) = (SHORTEST_PAUSE, Duration::ZERO);
-        while leash.sleep(pause) && round() {
+        while stop.sleep(pause) && round() {
             let work = thread_cpu_time() - used;
             used += work;
             pause = SHORTEST_PAUSE.max(work * PAUSE_PER_WORK * SAMPLERS.load(Ordering::Relaxed));

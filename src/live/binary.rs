@@ -24,7 +24,7 @@ pub struct Binary {
     pub start: u64,
     /// Where its initialised variables are, last mapping first: Go's own data is in that one.
     pub data: Vec<Range<u64>>,
-    /// It holds the entry point that Linux started the process at.
+    /// The file holds the entry point that Linux started the process at.
     pub is_executable: bool,
 }
 

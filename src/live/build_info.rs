@@ -61,8 +61,8 @@ fn describe(version: &[u8], modules: &[u8]) -> Build {
     }
 }
 
-/// Link flags also carry keys, hosts and the names of people. So this takes only a value that looks like a version, from a
-/// variable with a usual name for one.
+/// Link flags also carry keys, hosts and the names of people. So this takes only a value that looks like a version,
+/// from a variable with a usual name for one.
 fn release<'a>(flags: &'a str, module: &str) -> Option<&'a str> {
     static SETTING: LazyLock<Regex> = LazyLock::new(|| {
         let (variable, version) = ("(?i:(?:app|build|git|release)?version)", r"v?[0-9]+\.[0-9][0-9A-Za-z.+~_-]{0,40}");

@@ -40,7 +40,7 @@ pub struct Tracker {
 pub struct Look<'a> {
     pub position: usize,
     pub g: &'a G,
-    /// It is parked for a reason of the program's own, or is in a system call.
+    /// The goroutine is parked for a reason of the program's own, or is in a system call.
     pub is_waiting: bool,
     /// A clock in milliseconds, which wraps.
     pub time: u32,
@@ -55,12 +55,12 @@ struct Track {
     since: u32,
     /// Hashes of the stack's address and of its bytes, from the last copy.
     stack: Option<(u32, u32)>,
-    /// When it was first and last seen with this mark.
+    /// When the goroutine was first and last seen with this mark.
     first_seen: u32,
     last_seen: u32,
     wait: Option<Waiting>,
     is_active: bool,
-    /// Nothing if it started since the last dump.
+    /// `None` if it started since the last dump.
     history: Option<History>,
 }
 
@@ -70,7 +70,7 @@ struct Waiting {
     cases: SmallVec<[Case; 2]>,
 }
 
-/// A channel, lock, WaitGroup or Cond, with [`super::waits::Wait::cursor`] if it is a buffered channel.
+/// A channel, lock, WaitGroup or Cond, with [`super::waits::ChannelWait::cursor`] if it is a buffered channel.
 type Case = (u64, Option<u32>);
 
 /// What a goroutine was seen to do since the last dump.

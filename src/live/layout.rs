@@ -201,13 +201,13 @@ pub struct G {
     pub id: u64,
     pub status: Status,
     pub reason: usize,
-    /// When the collector first saw it waiting, or 0.
+    /// When the collector first saw the goroutine waiting, or 0.
     pub since: i64,
     pub runs: u8,
     pub is_locked: bool,
     /// The record of the thread that runs it, or 0.
     pub thread: u64,
-    /// Where it stopped, unless it is on a CPU or its stack is being moved.
+    /// Where the goroutine stopped, unless it is on a CPU or its stack is being moved.
     pub stop: Option<Stop>,
     pub start_pc: u64,
     pub creator_pc: u64,
@@ -246,7 +246,7 @@ impl GLayout {
         self.itself.of(record) == address
     }
 
-    /// Nothing if `record` is no goroutine, or was copied halfway through a change.
+    /// `None` if `record` is no goroutine, or was copied halfway through a change.
     pub fn decode(&self, address: u64, record: &[u8]) -> Option<G> {
         let status = Status::from_number(self.status.of(record))?;
         let is_syscall = self.syscall_sp.of(record) != 0;

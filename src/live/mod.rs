@@ -164,7 +164,7 @@ fn find_runtime(process: &Process) -> Result<Runtime, Error> {
     }
 }
 
-/// Nothing if the binary is not Go's.
+/// `None` if the binary is not Go's.
 fn runtime_in(process: &Process, binary: &Binary) -> Option<Result<Runtime, Error>> {
     let pid = process.pid;
     Some(match build_info::find(process, &binary.data)? {

@@ -73,7 +73,7 @@ pub struct Module {
     /// Pairs of a function's entry and its offset in `functions`, sorted, and how many there are.
     pub index: (u64, u64),
     pub function_data: u64,
-    /// Where it points to the module of the plugin that is loaded after it.
+    /// The address of the pointer to the next module, which is a plugin's.
     link: u64,
 }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::error::Mismatch;
 use super::layout::{G, Layout, Status};
 use super::memory::{Gathered, Memory};
-use super::waits::{self, Wait, Waits};
+use super::waits::{self, ChannelWait, ChannelWaits};
 
 /// Goroutines are copied this many at a time: enough to share reads, and few enough that most do not run meanwhile.
 pub const BATCH: usize = 256;
@@ -22,7 +22,7 @@ pub struct Sample<'a> {
     pub record: Cow<'a, [u8]>,
     /// From the stack pointer up.
     pub stack: Cow<'a, [u8]>,
-    pub waits: Cow<'a, [Wait]>,
+    pub waits: Cow<'a, [ChannelWait]>,
     /// For a goroutine on a CPU, how many of the innermost frames came and went while it was copied.
     pub passing_frames: usize,
 }
@@ -32,7 +32,7 @@ pub struct Batch {
     records: Gathered,
     before: Vec<Option<G>>,
     stacks: Gathered,
-    waits: Vec<Option<Waits>>,
+    waits: Vec<Option<ChannelWaits>>,
     after: Vec<Option<G>>,
 }
 
@@ -41,7 +41,7 @@ pub enum Attempt<'a> {
     /// The goroutine stayed still, but its channels did not list it.
     WithoutWaits(Sample<'a>),
     Moved(G),
-    /// Or its stack is too deep for a batch.
+    /// The goroutine cannot be read, or its stack is too deep for a batch.
     Unreadable,
 }
 
@@ -72,7 +72,7 @@ impl Batch {
 }
 
 impl<'a> Sample<'a> {
-    fn new(g: G, record: &'a [u8], stack: &'a [u8], waits: &'a [Wait]) -> Self {
+    fn new(g: G, record: &'a [u8], stack: &'a [u8], waits: &'a [ChannelWait]) -> Self {
         Self { g, record: record.into(), stack: stack.into(), waits: waits.into(), passing_frames: 0 }
     }
 

@@ -26,14 +26,14 @@ pub const FINALIZER_LOOPS: [&str; 3] = ["runtime.runfinq", "runtime.runFinalizer
 /// How a frame came to be left.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Exit {
-    /// Its pc is the instruction after the call.
+    /// By a call: its pc is the instruction after the call.
     Call,
     /// By a signal: its pc is the instruction itself.
     Trap,
 }
 
 pub struct Site {
-    /// Of the function that owns the frame.
+    /// The address of the function that owns the frame.
     pub entry: u64,
     /// Innermost first. The last is the function that owns the frame.
     pub calls: Vec<Call>,
@@ -41,7 +41,7 @@ pub struct Site {
     /// The bytes from the stack pointer to the caller's, the return address included.
     pub frame_size: Option<usize>,
     pub is_top_frame: bool,
-    /// It moves the stack pointer in ways that its table does not follow.
+    /// The function moves the stack pointer in ways that its table does not follow.
     pub switches_stack: bool,
     pub caller_exit: Exit,
 }
@@ -53,7 +53,7 @@ pub struct Call {
     pub is_inlined: bool,
     pub is_wrapper: bool,
     pub is_internal: bool,
-    /// A wrapper that calls it is where a panic began, so that wrapper is shown.
+    /// Go hides wrappers, but shows one that calls this function, because the panic began there.
     pub starts_panic: bool,
 }
 
@@ -137,7 +137,7 @@ impl Sites {
         remember(&mut self.creators, pc, call.filter(|call| !call.is_wrapper && !call.is_internal))
     }
 
-    /// Nothing for a type that was made at run time.
+    /// `None` for a type that was made at run time.
     pub fn type_name(&self, memory: &dyn Memory, descriptor: u64) -> Option<String> {
         let mut sections = self.modules.iter().map(|functions| &functions.module.types);
         let name = type_name(memory, sections.find(|types| types.contains(&descriptor))?.start, descriptor)?;

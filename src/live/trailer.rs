@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::sample::Sample;
 use super::template::write_number;
-use super::waits::Wait;
+use super::waits::ChannelWait;
 use crate::model::code::Direction;
 use crate::model::live::activity::Motion;
 use crate::model::live::{Build, Record};
@@ -17,7 +17,7 @@ pub const END: &str = "gdiff end\n";
 #[derive(Default)]
 pub struct Trailer {
     goroutines: Vec<Entry>,
-    /// Those of each goroutine in turn.
+    /// The cases of each goroutine in turn.
     cases: Vec<Case>,
     /// The end of a channel's line. Channels that are alike share one.
     descriptions: Vec<String>,
@@ -46,7 +46,7 @@ impl Trailer {
             motion,
             case_count: sample.waits.len() as u32,
         });
-        for &Wait { direction, channel, length, capacity, element, .. } in &*sample.waits {
+        for &ChannelWait { direction, channel, length, capacity, element, .. } in &*sample.waits {
             let description = *self.described.entry([length, capacity, element]).or_insert_with(|| {
                 let name = type_name(element).unwrap_or("?".to_owned());
                 self.descriptions.push(format!(" len={length} cap={capacity} elem={name}\n"));

@@ -13,7 +13,7 @@ const MAX_CASES: usize = 1 << 16;
 const MAX_QUEUE_SEARCH: usize = 64;
 
 #[derive(Clone, Copy)]
-pub struct Wait {
+pub struct ChannelWait {
     pub direction: Direction,
     pub channel: u64,
     pub length: u64,
@@ -27,7 +27,7 @@ pub struct Wait {
 }
 
 /// Few selects have more than two cases.
-pub type Waits = SmallVec<[Wait; 2]>;
+pub type ChannelWaits = SmallVec<[ChannelWait; 2]>;
 
 struct Case {
     /// The goroutine's index in the batch.
@@ -37,8 +37,8 @@ struct Case {
 }
 
 /// The waits of each goroutine, or `None` where its sudogs and channels disagree, as when it is being woken.
-pub fn read(memory: &dyn Memory, layout: &Layout, batch: &[Option<G>]) -> Vec<Option<Waits>> {
-    let mut waits = vec![Some(Waits::new()); batch.len()];
+pub fn read(memory: &dyn Memory, layout: &Layout, batch: &[Option<G>]) -> Vec<Option<ChannelWaits>> {
+    let mut waits = vec![Some(ChannelWaits::new()); batch.len()];
     let parked = batch.iter().enumerate().filter_map(|(owner, g)| Some((owner, g.as_ref()?)));
     let parked = parked.filter(|(_, g)| g.status.is_parked() && g.first_sudog != 0);
     // The lists are followed side by side, so that one read serves many goroutines.
@@ -75,7 +75,7 @@ pub fn read(memory: &dyn Memory, layout: &Layout, batch: &[Option<G>]) -> Vec<Op
     waits
 }
 
-fn describe(memory: &dyn Memory, layout: &Layout, case: &Case, record: &[u8]) -> Option<Wait> {
+fn describe(memory: &dyn Memory, layout: &Layout, case: &Case, record: &[u8]) -> Option<ChannelWait> {
     let fields = &layout.channel;
     let direction = match (fields.first_receiver.of(record), fields.first_sender.of(record)) {
         (0, 0) => return None,
@@ -88,7 +88,15 @@ fn describe(memory: &dyn Memory, layout: &Layout, case: &Case, record: &[u8]) ->
     let (length, capacity) = (fields.length.of(record), fields.capacity.of(record));
     let (element, cursor) = (fields.element.of(record), fields.cursor.of(record) as u32);
     let timer = fields.timer.map_or(0, |timer| timer.of(record));
-    (length <= capacity).then_some(Wait { direction, channel: case.channel, length, capacity, cursor, element, timer })
+    (length <= capacity).then_some(ChannelWait {
+        direction,
+        channel: case.channel,
+        length,
+        capacity,
+        cursor,
+        element,
+        timer,
+    })
 }
 
 fn is_queued(memory: &dyn Memory, layout: &Layout, first: u64, sudog: u64) -> bool {

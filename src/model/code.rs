@@ -11,7 +11,7 @@ use super::{Frame, Stack, Wait};
 #[derive(Default)]
 pub struct Code {
     lines: HashMap<(u64, Arc<str>), CodeLine>,
-    /// Nothing when no source was given.
+    /// `None` when no source was given.
     pub fit: Option<Fit>,
 }
 
@@ -30,7 +30,7 @@ impl Code {
         self.lines.insert((frame.key(), frame.file.clone()), line);
     }
 
-    /// Nothing unless the frame fits the source.
+    /// `None` unless the frame fits the source.
     pub fn at(&self, frame: &Frame) -> Option<&CodeLine> {
         if self.lines.is_empty() { None } else { self.lines.get(&(frame.key(), frame.file.clone())) }
     }
@@ -108,7 +108,7 @@ pub struct Case {
     /// Identifiers alone, such as `b.queue` or `ctx.Done()`: no literal, index or argument.
     pub name: String,
     pub kind: ChannelKind,
-    /// Every function that could end this wait. Nothing if the channel goes where it cannot be followed.
+    /// Every function that could end this wait. `None` if the channel goes where it cannot be followed.
     pub peers: Option<Vec<Peer>>,
     /// The channel is made anew by each call, where otherwise it is a field or a package's variable.
     pub is_local: bool,
@@ -128,13 +128,13 @@ pub enum Direction {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChannelKind {
-    /// It carries values, or nothing is known of it.
+    /// The channel carries values, or nothing is known of it.
     Data,
-    /// It is only ever closed.
+    /// The channel is only ever closed.
     Closed,
     /// A context's `Done`.
     Context,
-    /// It was given to `signal.Notify`.
+    /// The channel was given to `signal.Notify`.
     OsSignal,
     /// A timer, a ticker, or a context that this function gave a deadline, with its length if that is a constant.
     Timer(Option<Duration>),
@@ -149,7 +149,7 @@ pub struct Peer {
     pub lines: RangeInclusive<u32>,
     pub is_close: bool,
     pub part: Part,
-    /// Its function runs only as a goroutine of its own, so nothing can call it later on.
+    /// The peer's function runs only as a goroutine of its own, so nothing can call it later on.
     pub is_goroutine: bool,
     /// The lines at which its loop can be left for good.
     pub exits: Vec<u32>,
@@ -170,11 +170,11 @@ impl Peer {
 /// A mutex field of a type, or a mutex variable.
 #[derive(Debug)]
 pub struct Mutex {
-    /// Tells it from every other in the program, such as `example.com/shop/store.Store.mu`.
+    /// Tells this mutex from every other in the program, such as `example.com/shop/store.Store.mu`.
     pub id: String,
     /// Such as `Store.mu`.
     pub name: String,
-    /// Every use of it was followed, so a stack whose frames fit and do not hold it cannot be its holder.
+    /// Every use of the mutex was followed, so a stack whose frames fit and do not hold it cannot be its holder.
     pub is_followed: bool,
     /// The returns that leave it locked, in functions that release it on their other paths. There are none while the
     /// source leaves open whether some goroutine holds it.
@@ -184,7 +184,7 @@ pub struct Mutex {
 #[derive(Clone, Debug)]
 pub struct Held {
     pub mutex: Arc<Mutex>,
-    /// It is held for reading.
+    /// The mutex is held for reading.
     pub is_shared: bool,
     /// The `Lock` in this function, or the call of a helper that returns with the lock held.
     pub line: u32,

@@ -67,7 +67,7 @@ impl<'p> Node<'p> {
         self.line()..=self.last_line()
     }
 
-    /// Nothing for a top-level declaration.
+    /// `None` for a top-level declaration.
     pub fn parent(self) -> Option<Node<'p>> {
         Some(self.at(self.slot().parent)).filter(|parent| parent.index != 0)
     }
@@ -125,12 +125,12 @@ impl<'p> Node<'p> {
         self.parent().is_some_and(|parent| parent.is(kind))
     }
 
-    /// Whether it is the call of a `go` or `defer` statement.
+    /// Whether the node is the call of a `go` or `defer` statement.
     pub fn runs_later(self) -> bool {
         self.has_parent("go_statement") || self.has_parent("defer_statement")
     }
 
-    /// Whether it is on the left of `=` or `:=`.
+    /// Whether the node is on the left of `=` or `:=`.
     pub fn is_assigned(self) -> bool {
         self.field() == "left" && !self.has_parent("binary_expression")
     }
@@ -156,7 +156,7 @@ impl<'p> Node<'p> {
         self.called().and_then(Node::last_name).unwrap_or_default()
     }
 
-    /// The call that calls this expression. Nothing if the expression is used as a value.
+    /// The call that calls this expression. `None` if the expression is used as a value.
     pub fn call(self) -> Option<Node<'p>> {
         self.ancestors().take(2).find(|call| call.called() == Some(self))
     }

@@ -1,7 +1,8 @@
 //! Ends a command with all that it started.
 //!
 //! A process group would be simpler, but would cut the command off from the terminal, where ssh and sudo ask for
-//! passwords. So the processes are found by their parents and, as a parent may be gone, by a variable that they inherit.
+//! passwords. So the processes are found by their parents and, as a parent may be gone, by a variable that they
+//! inherit.
 
 use std::collections::HashSet;
 use std::io;

@@ -24,7 +24,7 @@ pub struct Alarms {
 }
 
 impl Alarms {
-    /// `awaited` are the timers of sleeps and channels. Nothing if the program has too many timers or contexts.
+    /// `awaited` are the timers of sleeps and channels. `None` if the program has too many timers or contexts.
     pub fn read(program: &Program, timers: &Timers, contexts: Option<&Contexts>, awaited: &[u64]) -> Option<Self> {
         let pending = timers.pending(program.memory)?;
         let deadlines = contexts.map_or(Some(HashMap::default()), |contexts| contexts.deadlines(program, &pending))?;

@@ -23,7 +23,7 @@ const SAME_SIZE_GROWTH: u8 = 8;
 
 #[derive(Clone)]
 pub struct Contexts {
-    /// Of a `cancelCtx`.
+    /// The size of a `cancelCtx`.
     size: usize,
     parent_type: u64,
     done: [Field; 2],
@@ -39,7 +39,7 @@ pub struct Contexts {
 }
 
 impl Contexts {
-    /// Nothing for a program that makes no context that can be cancelled.
+    /// `None` for a program that makes no context that can be cancelled.
     pub fn find(memory: &dyn Memory, types: &Types) -> Result<Option<Self>, Mismatch> {
         let Ok(plain) = types.find("context.cancelCtx", "children") else { return Ok(None) };
         let timed = types.find("context.timerCtx", "deadline").ok();

@@ -26,7 +26,7 @@ impl Descriptors {
         Self { folder: format!("/proc/{pid}").into(), sockets: None, was_refused: false }
     }
 
-    /// Nothing for a descriptor that has been closed since.
+    /// `None` for a descriptor that has been closed since.
     pub fn describe(&mut self, descriptor: u32) -> Option<Outside> {
         let link = self.folder.join(format!("fd/{descriptor}"));
         let target = fs::read_link(&link);

@@ -49,7 +49,7 @@ struct DeferLayout {
 /// Offsets from the stack pointer, at one place in a function.
 #[derive(Default)]
 struct Plan {
-    /// Nothing if the tables do not say.
+    /// `None` if the tables do not say.
     pointers: Option<Vec<usize>>,
     /// Variables whose address is taken. Each is live only if something live points into it.
     objects: Vec<Range<usize>>,
@@ -58,7 +58,7 @@ struct Plan {
 }
 
 pub struct Deferred {
-    /// Of the frame that deferred it.
+    /// The [`Frame::offset`] of the frame that deferred the call.
     pub frame_offset: usize,
     pub closure: u64,
 }
@@ -109,7 +109,7 @@ impl Frames {
         calls
     }
 
-    /// Every word through which a parked goroutine can still reach the heap, or nothing if that is not known.
+    /// Every word through which a parked goroutine can still reach the heap, or `None` if that is not known.
     pub fn live_words(&mut self, program: &Program, goroutine: &Goroutine) -> Option<Vec<u64>> {
         let (sample, stop, frames) = (goroutine.sample, goroutine.sample.g.stop?, goroutine.frames());
         let is_usual = frames.last()?.site.is_top_frame && frames.iter().all(|it| it.site.caller_exit == Exit::Call);

@@ -162,7 +162,7 @@ pub fn addresses_on_arm64(code: u64, bytes: &[u8]) -> Vec<(usize, u64)> {
 fn lock_of_cond(program: &Program, parking: Option<&Parking>) -> Option<u64> {
     let &Parking::Sync(primitive, address) = parking? else { return None };
     if primitive != Primitive::Cond {
-        // It has been signalled, and is taking the lock back.
+        // The goroutine has been signalled, and is taking the lock back.
         return Some(address);
     }
     let [methods, lock] = program.memory.words(address)?;

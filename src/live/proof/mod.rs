@@ -30,7 +30,7 @@ use holders::Holders;
 use outside::{Outsiders, PollLayout};
 pub use parking::object;
 use parking::{Parking, Stay};
-use scan::{Ground, SpanLayout};
+use scan::{ScannedProcess, SpanLayout};
 use timers::Timers;
 use wakers::{Scans, Verdicts};
 
@@ -68,7 +68,7 @@ pub struct Program<'a> {
 
 pub struct Goroutine<'a> {
     pub sample: &'a Sample<'a>,
-    /// Nothing if it is on a CPU.
+    /// `None` if it is on a CPU.
     pub trace: Option<&'a Trace>,
     /// False for a goroutine of the runtime's own, which the dump leaves out.
     pub is_shown: bool,
@@ -105,7 +105,7 @@ struct Clocks {
 struct Waiter {
     stay: Stay,
     parking: Parking,
-    /// Its index among the goroutines that are noted for a scan.
+    /// The goroutine's index among the goroutines that are noted for a scan.
     scan_index: Option<u32>,
     /// Only another goroutine can end the wait, as far as is known.
     needs_a_waker: bool,
@@ -194,17 +194,17 @@ impl Prover {
         facts.add_shared(wakers, |wakers, addresses| Record::Wakers { wakers, addresses });
         facts.add(findings.done_channels, |addresses| Record::Done { addresses });
         facts.add(unwakeable, |ids| Record::Unwakeable { ids });
-        let outcome = self.scans.start(&waiters, || readers.ground(program));
+        let outcome = self.scans.start(&waiters, || readers.process(program));
         facts.lack(Topic::Wakers, findings.gap.or(outcome.err()));
         facts.0
     }
 }
 
 impl Readers {
-    fn ground(&self, program: &Program) -> Option<Ground> {
+    fn process(&self, program: &Program) -> Option<ScannedProcess> {
         let Clocks { timers, contexts, .. } = self.clocks.as_ref()?;
         let modules = program.sites.modules.iter().map(|functions| &functions.module);
-        Some(Ground {
+        Some(ScannedProcess {
             memory: program.shared.clone(),
             layout: program.layout.clone(),
             list: program.list.clone(),

@@ -42,7 +42,7 @@ pub enum Parking {
         timer: u64,
     },
     Poll {
-        /// Of a `pollDesc`.
+        /// The address of a `pollDesc`.
         address: u64,
         /// A `nanotime`, 0 for none, or negative if it has passed.
         deadline: Option<i64>,
@@ -53,7 +53,7 @@ pub enum Parking {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Stay {
     pub id: u64,
-    /// Of the goroutine's record.
+    /// The address of the goroutine's `runtime.g`.
     pub address: u64,
     wait: u64,
 }

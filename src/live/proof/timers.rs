@@ -20,9 +20,9 @@ pub struct Timer {
     /// The `nanotime` at which it fires, unless it is stopped or has fired.
     pub when: Option<i64>,
     pub period: i64,
-    /// Its channel or function.
+    /// The channel that the timer sends on, or the function that it calls.
     pub argument: u64,
-    /// Where it keeps `argument`.
+    /// The address at which the timer keeps `argument`.
     pub slot: u64,
 }
 
@@ -66,7 +66,7 @@ impl Timers {
         Some(words(&memory.bytes(start, length as usize * WORD)?).collect())
     }
 
-    /// The timers that are still to fire, or nothing if they are too many or cannot be read.
+    /// The timers that are still to fire, or `None` if they are too many or cannot be read.
     pub fn pending(&self, memory: &dyn Memory) -> Option<Vec<Timer>> {
         // From Go 1.23 on, each entry has a time after the pointer.
         let stride = if self.status.is_some() { 1 } else { 2 };

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use foldhash::HashSet;
 
 use super::parking::{Parking, Stay, owner};
-use super::scan::{Findings, Ground, Parked, scan};
+use super::scan::{Findings, Parked, ScannedProcess, scan};
 use super::{Goroutine, Waiter};
 use crate::live::background::Background;
 use crate::live::layout::Status;
@@ -41,7 +41,7 @@ struct Scan {
     stays: HashSet<Stay>,
     /// Some parked goroutines were left out, as too many.
     is_partial: bool,
-    /// Nothing until it has begun.
+    /// `None` until it has begun.
     findings: Arc<Mutex<Option<Findings>>>,
 }
 
@@ -123,7 +123,11 @@ impl Scans {
     }
 
     /// Starts a scan, if one is due and some wait has not been scanned lately.
-    pub fn start(&mut self, waiters: &[Waiter], ground: impl FnOnce() -> Option<Ground>) -> Result<(), Reason> {
+    pub fn start(
+        &mut self,
+        waiters: &[Waiter],
+        process: impl FnOnce() -> Option<ScannedProcess>,
+    ) -> Result<(), Reason> {
         let Some(mut parked) = self.parked.take() else { return Ok(()) };
         let repeat = REPEATS.0.saturating_mul(2u32.saturating_pow(self.count)).min(REPEATS.1);
         let recent = self.ended.as_ref().filter(|_| self.cost.is_some_and(|cost| cost.end.elapsed() < repeat));
@@ -138,12 +142,12 @@ impl Scans {
         if !parked.iter().any(|parked| parked.needs_scan) {
             return Ok(());
         }
-        let ground = ground().ok_or(Reason::Layout)?;
+        let process = process().ok_or(Reason::Layout)?;
         let record = Scan { stays, is_partial, findings: Arc::default() };
         let shared = record.findings.clone();
-        let thread = Background::start("scan", move |leash| {
+        let thread = Background::start("scan", move |stop| {
             let publish = |findings| *lock(&shared) = Some(findings);
-            let work = leash.sleep(SETTLING).then(|| scan(&ground, parked, publish, &leash))??;
+            let work = stop.sleep(SETTLING).then(|| scan(&process, parked, publish, &stop))??;
             Some(Cost { work, end: Instant::now() })
         });
         self.running = Some((record, thread.ok_or(Reason::Budget)?));

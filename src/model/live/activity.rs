@@ -61,13 +61,13 @@ pub struct Usage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Motion {
-    /// It has not run at all.
+    /// The goroutine has not run at all.
     Still,
-    /// It has run, but was only ever seen waiting at the stack that it has now.
+    /// The goroutine has run, but was only ever seen waiting at the stack that it has now.
     Woke,
-    /// It was seen waiting at another stack.
+    /// The goroutine was seen waiting at another stack.
     Moved,
-    /// It was on a CPU, ready for one, or in a brief system call, whenever it was seen.
+    /// The goroutine was on a CPU, ready for one, or in a brief system call, whenever it was seen.
     Busy,
 }
 

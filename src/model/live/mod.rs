@@ -70,7 +70,7 @@ pub struct Build {
     /// The version that its link flags give it, as in `-X main.version=1.2.3`. It need not be a tag of its repository.
     pub release: String,
     pub revision: String,
-    /// It was built with changes that were not committed.
+    /// The binary was built with changes that were not committed.
     pub is_modified: bool,
 }
 
@@ -79,7 +79,7 @@ struct LiveGoroutine {
     id: u64,
     /// How often it has stopped running, modulo 256.
     runs: u8,
-    /// Its part of [`Live::cases`].
+    /// The goroutine's part of [`Live::cases`].
     first_case: u32,
     case_count: u16,
 }

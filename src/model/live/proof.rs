@@ -93,7 +93,7 @@ pub struct Holding {
 pub enum Alarm {
     /// The wait has no timer and no deadline.
     Never,
-    /// Its only timer or ticker is stopped, or has fired already.
+    /// The wait's only timer or ticker is stopped, or has fired already.
     Stopped,
     Sleep {
         in_ms: u64,

@@ -19,7 +19,7 @@ pub enum Record {
         rounds: u64,
         is_whole: bool,
     },
-    /// Of the goroutine `id`, and of all others in the dump up to the id `through`.
+    /// The motion of the goroutine `id`, and of all others in the dump up to the id `through`.
     Motion {
         id: u64,
         #[serde(skip_serializing_if = "Option::is_none")]

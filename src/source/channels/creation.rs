@@ -20,7 +20,7 @@ pub enum Creation {
     Unknown,
 }
 
-/// Nothing if the expression only passes a channel on.
+/// `None` if the expression only passes a channel on.
 pub fn of(value: Node) -> Option<Creation> {
     if let Some(("time", "After" | "Tick")) = qualified_call(value) {
         return Some(Creation::Timer(duration(value.child("arguments")?)));

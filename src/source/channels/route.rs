@@ -266,7 +266,7 @@ impl<'p> Route<'p> {
     }
 }
 
-/// Nothing if the function could be called from anywhere else.
+/// `None` if the function could be called from anywhere else.
 fn calls(function: Node<'_>) -> Option<Vec<Node<'_>>> {
     let Some(name) = function.child("name") else { return Some(vec![function.call()?]) };
     if is_callable_from_outside(name) { None } else { uses(name)?.into_iter().map(Node::call).collect() }

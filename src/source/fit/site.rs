@@ -22,10 +22,10 @@ impl Sighting<'_> {
 
 #[derive(Clone, Copy)]
 pub enum Doing<'s> {
-    /// It is the innermost frame.
+    /// The frame is the innermost one.
     Waiting(Wait),
     Calling(&'s Frame),
-    /// It created the goroutine.
+    /// The frame created the goroutine.
     Starting,
     /// The frame that it called is not shown.
     Unknown,
@@ -43,7 +43,7 @@ pub struct Site<'p> {
     pub is_returning: bool,
 }
 
-/// Nothing unless the frame would fit at `line`.
+/// `None` unless the frame would fit at `line`.
 pub fn site<'p>(program: &'p Program, file: &'p File, sighting: Sighting, line: u32) -> Option<Site<'p>> {
     let declaration =
         Node::of_section(program, file, file.section_at(line)?).filter(|it| it.lines().contains(&line))?;

@@ -20,10 +20,10 @@ pub enum Effect {
     MayTake,
     Releases,
     MayRelease,
-    /// It waits on a `sync.Cond` of the mutex, which is released for the wait and then taken again.
+    /// The call waits on a `sync.Cond` of the mutex, which is released for the wait and then taken again.
     Suspends,
     MaySuspend,
-    /// It gives the mutex, or a function that releases it, to code that may release it at any later time.
+    /// The expression gives the mutex, or a function that releases it, to code that may release it at any later time.
     Lends,
 }
 
@@ -76,7 +76,7 @@ pub struct Paths<'p> {
 }
 
 impl<'p> Paths<'p> {
-    /// Nothing if there are too many paths.
+    /// `None` if there are too many paths.
     pub fn through(function: Node<'p>, effects: &HashMap<Node<'p>, Effect>) -> Option<Paths<'p>> {
         let body = function.child("body")?;
         let mut walk = Walk { effects, paths: Paths::default(), seen: HashMap::default(), jumps: Vec::new() };

@@ -15,7 +15,7 @@ const ROUNDS: usize = 6;
 const MOST_HELPERS: usize = 64;
 
 pub struct Survey<'p> {
-    /// For each function that has to do with the mutex: its paths, or nothing if they are too many.
+    /// For each function that has to do with the mutex: its paths, or `None` if they are too many.
     pub paths: HashMap<Node<'p>, Option<Paths<'p>>>,
     effects: Effects<'p>,
     /// Some function releases a lock that it did not take.

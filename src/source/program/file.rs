@@ -25,9 +25,9 @@ static PLATFORMS: Vocabulary = Vocabulary::new(
 pub struct File {
     pub folder: PathBuf,
     pub name: String,
-    /// It is generated, or uses cgo or `//line`, so its lines may not be those that were compiled.
+    /// The file is generated, or uses cgo or `//line`, so its lines may not be those that were compiled.
     pub is_generated: bool,
-    /// Whether the frames that name it fit it. Nothing if no frame names it.
+    /// Whether the frames that name it fit it. `None` if no frame names it.
     pub fits: Cell<Option<bool>>,
     has_build_constraint: bool,
     text: String,
@@ -39,7 +39,7 @@ pub struct File {
 }
 
 impl File {
-    /// Nothing if it is not shaped like Go.
+    /// `None` if it is not shaped like Go.
     pub fn new(folder: PathBuf, name: String, text: &str) -> Option<File> {
         // The grammar needs a line's end after the last declaration.
         let text = format!("{}\n", text.trim_start_matches('\u{feff}'));
@@ -83,7 +83,7 @@ impl File {
         !self.is_generated && self.fits.get().unwrap_or(!self.has_build_constraint)
     }
 
-    /// Nothing if the section does not parse.
+    /// `None` if the section does not parse.
     pub fn tree(&self, section: usize) -> Option<&Tree> {
         let Section { bytes, line, .. } = &self.sections[section];
         let parse = || Tree::parse(&format!("{}\n", &self.text[bytes.clone()]), bytes.start, *line);

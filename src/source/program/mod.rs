@@ -28,7 +28,7 @@ pub struct Program {
 pub struct Package {
     pub folder: PathBuf,
     pub module: Option<GoModule>,
-    /// Nothing without a `go.mod` or a vendor folder above it.
+    /// `None` without a `go.mod` or a vendor folder above it.
     pub import_path: Option<String>,
     /// The folder and the package as a dump spells them, if one does.
     pub dump_folder: OnceCell<String>,
@@ -100,14 +100,14 @@ impl Program {
         self.files(self.package(folder.as_ref()?)).flatten().find(|file| file.package_name() != "main")
     }
 
-    /// Nothing if it cannot be read or is not Go.
+    /// `None` if it cannot be read or is not Go.
     pub fn file<'p>(&self, package: &'p Package, name: &str) -> Option<&'p File> {
         let (name, file) = &package.files[package.files.binary_search_by(|(other, _)| (**other).cmp(name)).ok()?];
         let read = || File::new(package.folder.clone(), name.clone(), &self.disk.read(&package.folder.join(name))?);
         file.get_or_init(read).as_ref()
     }
 
-    /// The files of the package that `file` is in, with nothing for each that cannot be read.
+    /// The files of the package that `file` is in, with `None` for each that cannot be read.
     pub fn siblings<'p>(&'p self, file: &'p File) -> impl Iterator<Item = Option<&'p File>> {
         let files = self.files(self.package(&file.folder));
         files.filter(|other| other.is_none_or(|other| other.package_name() == file.package_name()))

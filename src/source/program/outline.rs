@@ -15,7 +15,7 @@ pub struct Section {
     pub line: u32,
 }
 
-/// Nothing if a bracket, string or comment is left open.
+/// `None` if a bracket, string or comment is left open.
 pub fn sections(text: &str) -> Option<Vec<Section>> {
     let bytes = text.as_bytes();
     let mut sections: Vec<Section> = Vec::new();

@@ -82,7 +82,7 @@ pub fn qualified_call(call: Node<'_>) -> Option<(&str, &str)> {
     Some((imported_as(called.child("operand")?)?, called.last_name()?))
 }
 
-/// What the package of `file` declares as `name`. Nothing if build tags choose between several.
+/// What the package of `file` declares as `name`. `None` if build tags choose between several.
 fn top_level<'p>(program: &'p Program, file: &'p File, name: &str) -> Option<Node<'p>> {
     only(declarations(program, file, name).flat_map(declared_by).filter(|declared| declared.text() == name))
 }

@@ -17,7 +17,7 @@ const INFERENCE: Inference = Inference { steps_left: 16 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Type<'p> {
-    /// Its `type_spec`.
+    /// A declared type, by its `type_spec`.
     Named(Node<'p>),
     /// The import path and name of a type whose source is not read, such as `sync` and `Mutex`.
     Foreign(&'p str, &'p str),
@@ -31,7 +31,7 @@ impl<'p> Type<'p> {
         INFERENCE.underlying(self)
     }
 
-    /// Whether it is `sync.Locker`, or is named as the mutexes of `sync` and the wrappers around them are.
+    /// Whether the type is `sync.Locker` or has a name that ends in `Mutex`, as wrappers of a mutex usually do.
     pub fn is_mutex(self) -> bool {
         match self {
             Type::Foreign(package, name) => name.ends_with("Mutex") || (package, name) == ("sync", "Locker"),

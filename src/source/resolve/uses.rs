@@ -44,7 +44,7 @@ impl<'p> Mentions<'p> {
 }
 
 /// The expressions and keys of struct literals, in its own package, that stand for what `name` declares.
-/// Nothing if gdiff cannot tell what some identifier of that spelling stands for.
+/// `None` if gdiff cannot tell what some identifier of that spelling stands for.
 pub fn uses(name: Node<'_>) -> Option<Vec<Node<'_>>> {
     uses_in(Mentions::in_scope_of(name), name)
 }

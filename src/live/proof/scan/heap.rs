@@ -130,7 +130,7 @@ impl SpanLayout {
 }
 
 impl<'a> Heap<'a> {
-    /// Nothing if the spans are too many, or some cannot be read.
+    /// `None` if the spans are too many, or some cannot be read.
     pub fn read(memory: &'a dyn Memory, layout: &'a SpanLayout, list: u64) -> Option<Self> {
         let [start, length] = memory.words(list).filter(|&[_, length]| length <= MAX_SPANS)?;
         let records: Vec<u64> = words(&memory.bytes(start, length as usize * WORD)?).filter(|&it| it != 0).collect();

@@ -29,7 +29,7 @@ use super::contexts::Contexts;
 use super::parking::Stay;
 use super::shapes::Shapes;
 use super::timers::Timers;
-use crate::live::background::Leash;
+use crate::live::background::StopSignal;
 use crate::live::globals::GoroutineList;
 use crate::live::layout::Layout;
 use crate::live::memory::Memory;
@@ -50,8 +50,8 @@ const MIN_DEPTH: u32 = 4;
 /// Each sweep follows one more pointer backwards, and only a linked list is deeper.
 const MAX_SWEEPS: u32 = 64;
 
-/// All that a scan needs to know of the process.
-pub struct Ground {
+/// The process, with all that a scan needs to know of it.
+pub struct ScannedProcess {
     pub memory: Arc<dyn Memory>,
     pub layout: Layout,
     pub list: GoroutineList,
@@ -74,7 +74,7 @@ pub struct Parked {
     pub objects: SmallVec<[u64; 2]>,
     /// A timer, the network or the runtime can wake it too.
     pub wakes_by_itself: bool,
-    /// Its wait has no alarm, and no recent scan has looked into it.
+    /// The wait has no alarm, and no recent scan has looked into it.
     pub needs_scan: bool,
 }
 
@@ -91,14 +91,19 @@ pub struct Findings {
 
 /// Hands its findings to `publish` after each sweep. Returns the time that it worked, or `None` if it was stopped or
 /// every goroutine that needed a scan has run since the dump.
-pub fn scan(ground: &Ground, parked: Vec<Parked>, publish: impl Fn(Findings), leash: &Leash) -> Option<Duration> {
+pub fn scan(
+    process: &ScannedProcess,
+    parked: Vec<Parked>,
+    publish: impl Fn(Findings),
+    stop: &StopSignal,
+) -> Option<Duration> {
     let (start, mut stacks) = (Instant::now(), Stacks::new(parked));
     // This look only finds out who has moved.
-    stacks.look(ground, &mut |_, _| {});
+    stacks.look(process, &mut |_, _| {});
     let some_object = stacks.parked().find(|parked| parked.needs_scan)?.stay.address;
     let mut findings = Findings { gap: Some(Reason::Budget), ..Findings::default() };
     publish(findings.clone());
-    let mut scan = match Scan::new(ground, stacks, some_object) {
+    let mut scan = match Scan::new(process, stacks, some_object) {
         Ok(scan) => scan,
         Err(reason) => {
             publish(Findings { gap: Some(reason), ..findings });
@@ -108,10 +113,10 @@ pub fn scan(ground: &Ground, parked: Vec<Parked>, publish: impl Fn(Findings), le
     let (mut worked, mut spoiled) = (start.elapsed(), 0);
     for count in 1..=MAX_SWEEPS {
         let began = Instant::now();
-        let goes_on = || leash.sleep(Duration::ZERO) && start.elapsed() < MAX_TIME;
+        let goes_on = || stop.sleep(Duration::ZERO) && start.elapsed() < MAX_TIME;
         spoiled += u32::from(scan.sweep(&mut findings, goes_on) != Some(true));
         worked += began.elapsed();
-        if !leash.sleep(Duration::ZERO) {
+        if !stop.sleep(Duration::ZERO) {
             return None;
         }
         if start.elapsed() > LISTING_TIME && count >= MIN_DEPTH {
@@ -123,13 +128,13 @@ pub fn scan(ground: &Ground, parked: Vec<Parked>, publish: impl Fn(Findings), le
         if findings.gap.is_none() || !goes_on() || (count >= MIN_DEPTH + AGREEMENTS && start.elapsed() > TIME) {
             break;
         }
-        leash.sleep(PACE.saturating_sub(began.elapsed()));
+        stop.sleep(PACE.saturating_sub(began.elapsed()));
     }
     Some(worked)
 }
 
 struct Scan<'a> {
-    ground: &'a Ground,
+    process: &'a ScannedProcess,
     /// The address of the list of spans.
     list: u64,
     stacks: Stacks,
@@ -140,18 +145,18 @@ struct Scan<'a> {
 
 impl<'a> Scan<'a> {
     /// `some_object` is any address on the heap.
-    fn new(ground: &'a Ground, stacks: Stacks, some_object: u64) -> Result<Self, Reason> {
-        let list = ground.spans.find_list(&*ground.memory, &ground.globals, some_object)?;
-        Ok(Self { ground, list, suspects: Suspects::new(stacks.parked()), stacks, targets: None })
+    fn new(process: &'a ScannedProcess, stacks: Stacks, some_object: u64) -> Result<Self, Reason> {
+        let list = process.spans.find_list(&*process.memory, &process.globals, some_object)?;
+        Ok(Self { process, list, suspects: Suspects::new(stacks.parked()), stacks, targets: None })
     }
 
     /// Returns whether the sweep counts towards an agreement, or `None` if it failed.
     fn sweep(&mut self, findings: &mut Findings, goes_on: impl Fn() -> bool) -> Option<bool> {
-        let heap = Heap::read(&*self.ground.memory, &self.ground.spans, self.list)?;
+        let heap = Heap::read(&*self.process.memory, &self.process.spans, self.list)?;
         let object = |address| Some(heap.object(address)?.start);
         let targets = self.targets.clone().unwrap_or_else(|| self.suspects.addresses().collect());
         let was_running = self.stacks.running.clone();
-        let mut sweep = Sweep::new(self.ground, &heap, targets.into_iter().filter_map(object));
+        let mut sweep = Sweep::new(self.process, &heap, targets.into_iter().filter_map(object));
         sweep.run(&mut self.stacks, goes_on)?;
         findings.done_channels.extend(sweep.done_channels);
         if self.targets.is_none() {

@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 
 use super::graph::Node;
-use super::{Ground, Parked};
+use super::{Parked, ScannedProcess};
 use crate::live::layout::{G, Status};
 use crate::live::memory::{Memory, word, words};
 use crate::live::proof::parking::Stay;
@@ -30,7 +30,7 @@ pub struct Stacks {
 #[derive(Clone, Copy)]
 struct State {
     id: u64,
-    /// Its index in `noted`, until it is seen to have run.
+    /// The goroutine's index in `noted`, until it is seen to have run.
     noted: Option<u32>,
 }
 
@@ -56,9 +56,9 @@ impl Stacks {
     }
 
     /// Offers each word of the goroutines that have run since the dump, or are in a system call.
-    pub fn look(&mut self, ground: &Ground, visit: Visit) -> Option<()> {
-        let (memory, layout): (&dyn Memory, _) = (&*ground.memory, &ground.layout);
-        self.add_new_goroutines(ground)?;
+    pub fn look(&mut self, process: &ScannedProcess, visit: Visit) -> Option<()> {
+        let (memory, layout): (&dyn Memory, _) = (&*process.memory, &process.layout);
+        self.add_new_goroutines(process)?;
         self.running.clear();
         for (batch, states) in self.addresses.chunks(BATCH).zip(self.states.chunks_mut(BATCH)) {
             let (records, before) = sample::records(memory, layout, batch);
@@ -81,16 +81,16 @@ impl Stacks {
                     (Some(stack), Some(Parked { stay, words, stack: Some(known), .. })) if **known == *stack => {
                         words.iter().for_each(|&word| visit(Node::Awake(stay.id), word));
                     }
-                    (Some(stack), _) => offer(ground, address, record, stack, visit),
-                    (None, _) => look_alone(ground, address, visit)?,
+                    (Some(stack), _) => offer(process, address, record, stack, visit),
+                    (None, _) => look_alone(process, address, visit)?,
                 }
             }
         }
         Some(())
     }
 
-    fn add_new_goroutines(&mut self, ground: &Ground) -> Option<()> {
-        ground.list.extend(&*ground.memory, &ground.layout.g, &mut self.addresses).ok()?;
+    fn add_new_goroutines(&mut self, process: &ScannedProcess) -> Option<()> {
+        process.list.extend(&*process.memory, &process.layout.g, &mut self.addresses).ok()?;
         let new = self.states.len()..self.addresses.len();
         let noted = |address| self.noted.binary_search_by_key(address, |parked| parked.stay.address).ok();
         let state = |address| State { id: 0, noted: noted(address).map(|index| index as u32) };
@@ -107,8 +107,8 @@ fn is_on_cpu(g: &G) -> bool {
 
 /// If the goroutine may be running, its whole stack is searched: preemption saves its registers below the stack
 /// pointer.
-fn look_alone(ground: &Ground, address: u64, visit: Visit) -> Option<()> {
-    let (memory, layout): (&dyn Memory, _) = (&*ground.memory, &ground.layout.g);
+fn look_alone(process: &ScannedProcess, address: u64, visit: Visit) -> Option<()> {
+    let (memory, layout): (&dyn Memory, _) = (&*process.memory, &process.layout.g);
     (0..ATTEMPTS).find_map(|_| {
         let before = memory.bytes(address, layout.size)?;
         let bounds = layout.stack(&before);
@@ -120,20 +120,20 @@ fn look_alone(ground: &Ground, address: u64, visit: Visit) -> Option<()> {
             Some(G { stop: Some(stop), .. }) => stop.sp - bounds.start,
             _ => 0,
         };
-        offer(ground, address, &before, &stack[unused as usize..], visit);
+        offer(process, address, &before, &stack[unused as usize..], visit);
         (layout.stack(&after) == bounds).then_some(())
     })
 }
 
 /// `stack` is the part in use, or else all of it.
-fn offer(ground: &Ground, address: u64, record: &[u8], stack: &[u8], visit: Visit) {
-    let (layout, g) = (&ground.layout.g, ground.layout.g.decode(address, record));
+fn offer(process: &ScannedProcess, address: u64, record: &[u8], stack: &[u8], visit: Visit) {
+    let (layout, g) = (&process.layout.g, process.layout.g.decode(address, record));
     let mut visit = |word| visit(g.map_or(Node::Globals, |g| Node::Awake(g.id)), word);
     // The end of a stack is the start of whatever follows it.
     let end = layout.stack(record).end;
     words(record).filter(|&word| word != end).for_each(&mut visit);
     let stop = g.and_then(|g| g.stop).filter(|stop| stop.depth == stack.len() as u64);
-    match stop.and_then(|stop| ground.shapes.live_slots(record, stop, stack)) {
+    match stop.and_then(|stop| process.shapes.live_slots(record, stop, stack)) {
         Some(slots) => slots.iter().for_each(|&slot| visit(word(stack, slot))),
         None => words(stack).for_each(visit),
     }

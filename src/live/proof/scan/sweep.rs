@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::graph::{Filter, Graph, Index, Node};
 use super::heap::{Heap, PAGE};
 use super::stacks::Stacks;
-use super::{Ground, Parked};
+use super::{Parked, ScannedProcess};
 use crate::live::memory::{Memory, Region, WORD};
 
 /// Small enough to be still in the processor's cache when it is searched.
@@ -25,7 +25,7 @@ const THREAD_STACKS: [u64; 3] = [8 << 10, 16 << 10, 32 << 10];
 const LOOK_SHARE: u32 = 8;
 
 pub struct Sweep<'a> {
-    ground: &'a Ground,
+    process: &'a ScannedProcess,
     heap: &'a Heap<'a>,
     pub graph: Graph,
     filter: Filter,
@@ -40,11 +40,11 @@ pub struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
-    pub fn new(ground: &'a Ground, heap: &'a Heap<'a>, targets: impl Iterator<Item = u64>) -> Self {
-        let (memory, timers, mut graph) = (&*ground.memory, &ground.timers, Graph::default());
+    pub fn new(process: &'a ScannedProcess, heap: &'a Heap<'a>, targets: impl Iterator<Item = u64>) -> Self {
+        let (memory, timers, mut graph) = (&*process.memory, &process.timers, Graph::default());
         targets.for_each(|start| graph.add_target(start));
         Self {
-            ground,
+            process,
             heap,
             filter: Filter::new(heap, &graph),
             graph,
@@ -70,7 +70,7 @@ impl<'a> Sweep<'a> {
         if self.graph.nodes.is_empty() {
             return Some(());
         }
-        let ground = self.ground;
+        let process = self.process;
         let mut next_look = self.look(stacks)?;
         // In a fixed order, a pointer that moves in step with the sweeps could slip past them all.
         let mut heap_pieces: Vec<_> = self.heap.with_pointers().into_iter().flat_map(pieces).collect();
@@ -89,10 +89,10 @@ impl<'a> Sweep<'a> {
         for Parked { stay, words, objects, .. } in stacks.parked() {
             words.iter().chain(objects).for_each(|&word| self.found(Node::Parked(stay.id), word));
         }
-        for (range, mask) in &ground.globals {
+        for (range, mask) in &process.globals {
             for piece in pieces(range.clone()) {
                 let found = self.search(piece)?.into_iter();
-                let pointers = found.filter(|&(slot, _)| may_be_pointer(&*ground.memory, *mask, slot - range.start));
+                let pointers = found.filter(|&(slot, _)| may_be_pointer(&*process.memory, *mask, slot - range.start));
                 pointers.for_each(|(_, word)| self.found(Node::Globals, word));
             }
         }
@@ -103,8 +103,8 @@ impl<'a> Sweep<'a> {
 
     /// Returns when the next look is due.
     fn look(&mut self, stacks: &mut Stacks) -> Option<Instant> {
-        let (start, ground) = (Instant::now(), self.ground);
-        stacks.look(ground, &mut |holder, word| self.found(holder, word))?;
+        let (start, process) = (Instant::now(), self.process);
+        stacks.look(process, &mut |holder, word| self.found(holder, word))?;
         Some(start + start.elapsed() * LOOK_SHARE)
     }
 
@@ -113,7 +113,7 @@ impl<'a> Sweep<'a> {
         let Region { start, bytes } = &mut self.copy;
         *start = piece.start;
         bytes.resize((piece.end - piece.start) as usize, 0);
-        if self.ground.memory.read(piece.start, bytes) < bytes.len() {
+        if self.process.memory.read(piece.start, bytes) < bytes.len() {
             return None;
         }
         let (mut found, mut slot) = (Vec::new(), piece.start);
@@ -140,8 +140,8 @@ impl<'a> Sweep<'a> {
     fn found_in_heap(&mut self, slot: u64, word: u64, stacks: &Stacks) {
         let Some(held) = self.held(word).filter(|&held| self.graph.is_closed[held as usize]) else { return };
         let Some(holder) = self.holder(slot, stacks).filter(|_| !self.is_end_of_stack(slot, word)) else { return };
-        if let (Node::Object(start), Some(contexts)) = (holder, &self.ground.contexts)
-            && contexts.is_done_slot(&*self.ground.memory, start, slot)
+        if let (Node::Object(start), Some(contexts)) = (holder, &self.process.contexts)
+            && contexts.is_done_slot(&*self.process.memory, start, slot)
         {
             self.done_channels.push(word);
         }
@@ -152,7 +152,7 @@ impl<'a> Sweep<'a> {
     fn is_end_of_stack(&self, slot: u64, word: u64) -> bool {
         let is_end = || {
             let record = self.heap.object(slot).filter(|it| slot == it.start + WORD as u64)?;
-            let [low] = self.ground.memory.words(record.start)?;
+            let [low] = self.process.memory.words(record.start)?;
             Some(THREAD_STACKS.contains(&word.wrapping_sub(low)) && self.heap.object(low).is_none())
         };
         word.is_multiple_of(PAGE) && is_end() == Some(true)
@@ -160,21 +160,21 @@ impl<'a> Sweep<'a> {
 
     /// The owner of the pointer at `slot`. A g or a sudog counts as its goroutine's, although the runtime can reach it.
     fn holder(&self, slot: u64, stacks: &Stacks) -> Option<Node> {
-        let (object, sudog) = (self.heap.object(slot)?, &self.ground.layout.sudog);
+        let (object, sudog) = (self.heap.object(slot)?, &self.process.layout.sudog);
         // A goroutine's own record is searched with its stack.
         let is_record = |address: u64| {
-            address.wrapping_add(self.ground.layout.g.size as u64) <= object.end && stacks.goroutine(address).is_some()
+            address.wrapping_add(self.process.layout.g.size as u64) <= object.end && stacks.goroutine(address).is_some()
         };
         let is_goroutine = is_record(object.start) || is_record(object.start.wrapping_add(HEADER));
         // Besides its timers, a processor has only spare records and the collector's notes.
-        let timers = |processor: &u64| processor.wrapping_add(self.ground.timers.heap.offset as u64);
+        let timers = |processor: &u64| processor.wrapping_add(self.process.timers.heap.offset as u64);
         if is_goroutine || self.processors.get(&object.start).is_some_and(|processor| slot != timers(processor)) {
             return None;
         }
         if self.timer_slots.contains_key(&slot) {
             return Some(Node::Timers);
         }
-        let memory: &dyn Memory = if object.start >= self.copy.start { &self.copy } else { &*self.ground.memory };
+        let memory: &dyn Memory = if object.start >= self.copy.start { &self.copy } else { &*self.process.memory };
         let is_sudog_sized = (object.end - object.start).wrapping_sub(sudog.size as u64) < ROUNDING;
         if let Some(owner) =
             is_sudog_sized.then(|| stacks.goroutine(sudog.goroutine.read(memory, object.start)?)).flatten()

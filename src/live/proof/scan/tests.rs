@@ -2,26 +2,26 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use super::stacks::Stacks;
-use super::{AGREEMENTS, Findings, Ground, MIN_DEPTH, Parked, Scan};
+use super::{AGREEMENTS, Findings, MIN_DEPTH, Parked, Scan, ScannedProcess};
 use crate::live::proof::parking::Stay;
 use crate::live::proof::tests::seeds;
-use crate::live::proof::tests::world::{OBJECTS, RUNNABLE, WAITING, World, ground};
+use crate::live::proof::tests::world::{OBJECTS, RUNNABLE, WAITING, World, process};
 use crate::live::sample;
 use crate::model::live::proof::Wakers;
 
 /// A goroutine's record, and the objects that it waits on and that it holds, by number.
 type Waiter = (u64, Vec<u64>, Vec<u64>);
 
-fn start<'a>(world: &Mutex<World>, ground: &'a Ground, waiters: &[Waiter]) -> Option<Scan<'a>> {
+fn start<'a>(world: &Mutex<World>, process: &'a ScannedProcess, waiters: &[Waiter]) -> Option<Scan<'a>> {
     let object = |index: &u64| world.lock().unwrap().object(*index);
     let parked = |(g, awaited, held): &Waiter| {
-        let stay = Stay::of(&sample::records(&*ground.memory, &ground.layout, &[*g]).1[0]?);
+        let stay = Stay::of(&sample::records(&*process.memory, &process.layout, &[*g]).1[0]?);
         let (objects, words) = (awaited.iter().map(object).collect(), held.iter().map(object).collect());
         Some(Parked { stay, words, stack: None, objects, wakes_by_itself: false, needs_scan: true })
     };
     let mut stacks = Stacks::new(waiters.iter().filter_map(parked).collect());
-    stacks.look(ground, &mut |_, _| {})?;
-    Scan::new(ground, stacks, object(&0)).ok()
+    stacks.look(process, &mut |_, _| {})?;
+    Scan::new(process, stacks, object(&0)).ok()
 }
 
 /// What is found of each object after some more sweeps.
@@ -78,8 +78,8 @@ fn sweeping_backwards_finds_just_the_goroutines_that_a_walk_forwards_never_wakes
     let mut counts = [0, 0];
     for (seed, mut random) in seeds().step_by(3) {
         let (world, waiters, expected) = random_world(&mut random);
-        let ground = ground(&world).unwrap();
-        let mut scan = start(&world, &ground, &waiters).unwrap();
+        let process = process(&world).unwrap();
+        let mut scan = start(&world, &process, &waiters).unwrap();
         while !scan.suspects.are_settled() {
             assert_eq!(scan.sweep(&mut Findings::default(), || true), Some(true), "seed {seed}");
         }
@@ -101,8 +101,8 @@ fn each_kind_of_waker_is_told_apart() {
         [(&[0, 2], &[3]), (&[1], &[]), (&[3], &[]), (&[4], &[5]), (&[5], &[]), (&[0, 6], &[]), (&[6], &[])];
     let waiters = waits.map(|(awaited, held)| park(&mut world, awaited, held));
     let world = world.share();
-    let ground = ground(&world).unwrap();
-    let wakers = sweep(&world, &mut start(&world, &ground, &waiters).unwrap(), AGREEMENTS);
+    let process = process(&world).unwrap();
+    let wakers = sweep(&world, &mut start(&world, &process, &waiters).unwrap(), AGREEMENTS);
     let expected = [
         Wakers::Anyone,
         Wakers::Timer,
@@ -122,8 +122,8 @@ fn a_pointer_that_slips_past_all_sweeps_but_one_prevents_a_proof() {
     let waiters = [park(&mut world, &[0], &[]), park(&mut world, &[1], &[])];
     let (holder, channel) = (world.object(2), world.object(0));
     let world = world.share();
-    let ground = ground(&world).unwrap();
-    let mut scan = start(&world, &ground, &waiters).unwrap();
+    let process = process(&world).unwrap();
+    let mut scan = start(&world, &process, &waiters).unwrap();
     assert_eq!(sweep(&world, &mut scan, AGREEMENTS - 1)[..2], [None, None]);
     world.lock().unwrap().image.set(holder, channel);
     assert_eq!(sweep(&world, &mut scan, 1)[..2], [Some(Wakers::Anyone), Some(Wakers::Nobody)]);
@@ -136,9 +136,9 @@ fn nothing_is_proved_while_some_memory_cannot_be_read() {
     let mut world = World::new(false);
     let waiters = [park(&mut world, &[0], &[]), park(&mut world, &[1], &[])];
     let world = world.share();
-    let mut ground = ground(&world).unwrap();
-    ground.globals.push((0x7000_0000..0x7000_0008, 0));
-    assert_eq!(sweep(&world, &mut start(&world, &ground, &waiters).unwrap(), AGREEMENTS)[..2], [None, None]);
+    let mut process = process(&world).unwrap();
+    process.globals.push((0x7000_0000..0x7000_0008, 0));
+    assert_eq!(sweep(&world, &mut start(&world, &process, &waiters).unwrap(), AGREEMENTS)[..2], [None, None]);
 }
 
 #[test]
@@ -147,8 +147,8 @@ fn a_heap_that_is_corrupted_between_sweeps_gives_no_panic() {
     for (_, mut random) in seeds() {
         let (world, waiters, _) = random_world(&mut random);
         world.lock().unwrap().corrupt(&mut random);
-        let Some(ground) = ground(&world) else { continue };
-        let Some(mut scan) = start(&world, &ground, &waiters) else { continue };
+        let Some(process) = process(&world) else { continue };
+        let Some(mut scan) = start(&world, &process, &waiters) else { continue };
         for _ in 0..MIN_DEPTH {
             answers += sweep(&world, &mut scan, 1).iter().flatten().count();
             world.lock().unwrap().corrupt(&mut random);

@@ -4,7 +4,7 @@ pub mod world;
 
 use std::sync::{Arc, Mutex};
 
-use world::{WAITING, World, ground};
+use world::{WAITING, World, process};
 
 use super::frames::Frames;
 use super::holders::{addresses_on_amd64, addresses_on_arm64};
@@ -23,13 +23,13 @@ pub fn seeds() -> impl Iterator<Item = (u64, fastrand::Rng)> {
 /// Offers the first goroutine as a dump would, unless the world is too broken for a dump.
 fn with_goroutine<T>(world: World, see: impl FnOnce(&Program, &Goroutine) -> T) -> Option<T> {
     let (types, data) = (world.types()?, world.code.data.clone());
-    let ground = ground(&world.share())?;
-    let (memory, layout, mut addresses) = (&*ground.memory, &ground.layout, Vec::new());
+    let process = process(&world.share())?;
+    let (memory, layout, mut addresses) = (&*process.memory, &process.layout, Vec::new());
     let mut sites = Sites::read(memory, module::find(memory, &[data]).ok()?.0).ok()?;
-    ground.list.extend(memory, &layout.g, &mut addresses).ok()?;
+    process.list.extend(memory, &layout.g, &mut addresses).ok()?;
     let sample = sample::take_alone(memory, layout, *addresses.first()?).ok()?;
     let trace = Traces::default().of(memory, &mut sites, &sample)?;
-    let (shared, list, build) = (&ground.memory, &ground.list, &Build::default());
+    let (shared, list, build) = (&process.memory, &process.list, &Build::default());
     let program = Program { pid: 0, memory, shared, list, now: 0, build, types: &types, layout, sites: &sites };
     Some(see(&program, &Goroutine { sample: &sample, trace: Some(&trace), is_shown: true }))
 }
@@ -87,8 +87,8 @@ fn a_context_has_the_first_deadline_among_its_ancestors_with_either_kind_of_map(
     for has_swiss_maps in [false, true] {
         let world = family(has_swiss_maps);
         let timed = vec![(70, world.object(3)), (50, world.object(0)), (30, world.object(1))];
-        let ground = ground(&world.share()).unwrap();
-        let mut deadlines = Vec::from_iter(ground.contexts.unwrap().inherit(&*ground.memory, timed).unwrap());
+        let process = process(&world.share()).unwrap();
+        let mut deadlines = Vec::from_iter(process.contexts.unwrap().inherit(&*process.memory, timed).unwrap());
         deadlines.sort_unstable();
         assert_eq!(deadlines, [(100, 50), (101, 30), (102, 50), (103, 50), (104, 50)]);
     }
@@ -119,10 +119,10 @@ fn corrupt_contexts_and_timers_give_few_deadlines_and_no_panic() {
     let mut read = 0;
     for (seed, mut random) in seeds() {
         let world: Arc<Mutex<World>> = family(random.bool()).share();
-        let (ground, root) = (ground(&world).unwrap(), world.lock().unwrap().object(0));
+        let (process, root) = (process(&world).unwrap(), world.lock().unwrap().object(0));
         (0..4).for_each(|_| world.lock().unwrap().corrupt(&mut random));
-        let timers = ground.timers.pending(&*ground.memory).unwrap_or_default();
-        let deadlines = ground.contexts.unwrap().inherit(&*ground.memory, vec![(1, root)]).unwrap_or_default();
+        let timers = process.timers.pending(&*process.memory).unwrap_or_default();
+        let deadlines = process.contexts.unwrap().inherit(&*process.memory, vec![(1, root)]).unwrap_or_default();
         assert!(timers.len() < 1000 && deadlines.len() < 100, "seed {seed}");
         read += usize::from(deadlines.len() > 1);
     }

@@ -9,7 +9,7 @@ use crate::live::memory::{Memory, WORD, word};
 use crate::live::module::Format;
 use crate::live::proof::contexts::Contexts;
 use crate::live::proof::frames::Frames;
-use crate::live::proof::scan::{Ground, SpanLayout};
+use crate::live::proof::scan::{ScannedProcess, SpanLayout};
 use crate::live::proof::timers::Timers;
 use crate::live::tests::image::{G_FIELDS, Image, pc};
 use crate::live::types::Types;
@@ -174,11 +174,11 @@ impl World {
     }
 }
 
-pub fn ground(world: &Arc<Mutex<World>>) -> Option<Ground> {
+pub fn process(world: &Arc<Mutex<World>>) -> Option<ScannedProcess> {
     let (types, globals) = world.lock().map(|world| (world.types(), world.globals.clone())).unwrap();
     let (types, memory): (_, Arc<dyn Memory>) = (types?, world.clone());
     let layout = Layout::read(&types).ok()?;
-    Some(Ground {
+    Some(ScannedProcess {
         list: GoroutineList::find(&*memory, &globals, &layout.g).ok()?,
         layout,
         spans: SpanLayout::read(&types, "go1.26.3").ok()?,
