@@ -110,7 +110,7 @@ fn modules_are_named_only_for_the_frames_shown() {
 #[test]
 fn a_parked_row_has_its_age_and_a_flat_count_once() {
     let folder = steady(&[crowd(10, 4, "chan receive, 12 minutes", &["main.work:40"])]);
-    assert_both_forms(&folder, &["chan receive, 12 min", "6 goroutines in 3 stacks"], &["→", "▁"]);
+    assert_both_forms(&folder, &["chan receive, up to 12 min", "6 goroutines in 3 stacks"], &["→", "▁"]);
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn a_holder_is_named_with_the_best_evidence_that_there_is() {
     let best_first = [
         ("main.(*Rates).get", ":24", "got further in main.(*Rates).get"),
         ("main.(*Rates).saveLocked", "(0xc0001000):70", "whose name says that a lock is held"),
-        ("main.(*Rates).save", "(0xc0001000):80", "the same Rates object"),
+        ("main.(*Rates).save", "(0xc0001000):80", "on the same object"),
         ("main.(*Desk).quote", ":55", "got further in main.(*Desk).quote"),
         ("main.(*Rates).export", ":90", "a method of Rates"),
         ("main.audit", ":99", "the same package"),
@@ -89,7 +89,7 @@ fn the_holder_is_found_among_hundreds_of_its_type() {
     assert_cause(
         &others.chain([waiters(5), holder]).collect::<Vec<_>>(),
         "main.(*Rates).sync",
-        "the same Rates object",
+        "on the same object",
     );
 }
 

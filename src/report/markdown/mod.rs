@@ -282,7 +282,7 @@ fn diagram(process: &Process, steps: &[Step]) -> Option<String> {
         lines.push(format!("  s{party}[{}]", mermaid_label(&label)));
     }
     for (number, shared @ (behind, resource, _)) in resources.iter().enumerate() {
-        lines.push(format!("  r{number}(({})) -. depends on .-> s{behind}", mermaid_label(resource)));
+        lines.push(format!("  r{number}(({})) -. seems to depend on .-> s{behind}", mermaid_label(resource)));
         let waiters = links().filter(|&link| node(link) == *shared);
         lines.extend(waiters.map(|(waiter, ..)| format!("  s{waiter} -- waits for --> r{number}")));
     }

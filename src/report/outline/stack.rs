@@ -42,7 +42,8 @@ impl Bucket {
     pub fn state_and_age(&self) -> String {
         match self.minutes {
             0 => self.state.clone(),
-            minutes => format!("{}, {} min", self.state, words::number(minutes.into())),
+            minutes if self.counts.peak() == 1 => format!("{}, {} min", self.state, words::number(minutes.into())),
+            minutes => format!("{}, up to {} min", self.state, words::number(minutes.into())),
         }
     }
 
@@ -61,7 +62,7 @@ impl Bucket {
     }
 
     pub(super) fn facts_on(&self, lock: Option<&str>) -> String {
-        let state = lock.map_or(self.state.clone(), |lock| format!("{} on lock {lock}", self.state));
+        let state = lock.map_or(self.state.clone(), |lock| format!("{} on {lock}", self.state));
         let who = match (self.goroutines.as_slice(), self.turnover) {
             ([id], _) => Some(format!("goroutine {id}")),
             (_, Some(turnover)) if turnover.came + turnover.left > 0 => {
@@ -70,7 +71,8 @@ impl Bucket {
             }
             _ => None,
         };
-        let age = (self.minutes > 0).then(|| counted(self.minutes, "minute"));
+        let up_to = if self.counts.peak() > 1 { "up to " } else { "" };
+        let age = (self.minutes > 0).then(|| format!("{up_to}{}", counted(self.minutes, "minute")));
         who.into_iter().chain([state]).chain(age).collect::<Vec<_>>().join(", ")
     }
 }

@@ -8,7 +8,7 @@ use super::types::{Bucket, BucketId, Finding, Link, Listing, Source, Step, Undec
 use super::wording::{LINKS_SHOWN, Names, Party, Wording};
 use super::{last_words, listing};
 use crate::model::Ending;
-use crate::triage::{self, Crash, Reason};
+use crate::triage::{self, Crash};
 
 /// A command names this many dumps, and otherwise their folder.
 const DUMPS_NAMED: usize = 4;
@@ -111,11 +111,12 @@ impl<'v, 'a> Findings<'v, 'a> {
         let among = if is_among { ", one of" } else { "" };
         let role = match (&lock, link.reason) {
             (Some(lock), _) if is_candidate => format!("Possible holder of {lock}{among}"),
-            (Some(lock), Reason::Proved(_) | Reason::Holds(..)) => format!("Holder of {lock}{among}"),
+            (Some(lock), reason) if reason.is_proved() => format!("Holder of {lock}{among}"),
             (Some(lock), _) => format!("Probable holder of {lock}{among}"),
             _ if found.crash == Some(Crash::MapRace) => "Other party".to_owned(),
             _ if is_candidate => "Possibly waited for".to_owned(),
-            _ => "Waited for".to_owned(),
+            (_, reason) if reason.is_proved() => "Waited for".to_owned(),
+            _ => "Probably waited for".to_owned(),
         };
         let reason = self.redactor.text(&Wording::reason(link.reason));
         Link { waiter: self.id(link.waiter), awaited: self.id(link.awaited), lock, role, reason }

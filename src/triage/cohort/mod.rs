@@ -168,6 +168,22 @@ impl<'a> Cohort<'a> {
         self.stack.non_standard_frames().next_back()
     }
 
+    /// The outermost function with a name of its own, which is where a goroutine's loop usually is.
+    pub fn named_entry(&self) -> Option<&'a Frame> {
+        self.stack.non_standard_frames().rev().find(|frame| !frame.symbol().is_closure)
+    }
+
+    /// The frame in which a library called the program, if the program then called the same library and waits in it.
+    pub fn calling_library(&self) -> Option<&'a Frame> {
+        let package = self.site().filter(|_| self.role.is_in_library)?.symbol().package;
+        self.stack
+            .frames
+            .iter()
+            .skip(self.role.focus)
+            .map(Arc::as_ref)
+            .find(|caller| caller.symbol().package == package)
+    }
+
     pub fn frame_of(&self, function: &Frame) -> Option<&'a Frame> {
         self.stack.frames.iter().map(Arc::as_ref).find(|frame| frame.function_key == function.function_key)
     }
@@ -208,6 +224,13 @@ impl<'a> Cohort<'a> {
         let only_offers = directions.peek().is_some() && directions.all(|direction| direction == Direction::Send);
         let is_pipe_write = |top: &Arc<Frame>| top.function.eq_ignore_ascii_case("io.(*pipe).write");
         self.wait.is_send() || only_offers || self.stack.frames.first().is_some_and(is_pipe_write)
+    }
+
+    /// A dump does not show which way a select's cases go, so without other evidence only its function's name can.
+    pub fn may_be_sending(&self) -> bool {
+        let is_known = !self.cases().is_empty() || self.probed(|probe| !probe.cases.is_empty());
+        let is_named = self.site().is_some_and(|site| naming::is_sending(&site.symbol()));
+        self.wait == Wait::Select && self.role.is_in_helper && is_named && !is_known
     }
 
     pub fn is_in_pipe(&self) -> bool {

@@ -43,10 +43,6 @@ pub fn is_serve_http(frame: &Frame) -> bool {
     frame.symbol().name == "ServeHTTP"
 }
 
-pub fn is_interceptor(symbol: &Symbol) -> bool {
-    words(symbol.short).any(|word| word.eq_ignore_ascii_case("interceptor"))
-}
-
 pub fn is_producing(symbol: &Symbol) -> bool {
     has_word(symbol.name, &PRODUCING) || has_word(symbol.receiver, &PRODUCING)
 }

@@ -120,19 +120,22 @@ impl<'a> Role<'a> {
             .find(|rule| rule.kind == RuleKind::Work)
             .filter(|_| rule.is_none_or(|rule| rule.kind != RuleKind::Idle));
         let is_bounded = work.or(rule).is_some_and(|rule| rule.bounded);
-        let near_site =
-            || frames.iter().skip(site.unwrap_or(frames.len())).filter(|frame| !frame.is_standard).take(NAMING_DEPTH);
-        let may_last = match rule.map(|rule| rule.kind) {
-            Some(RuleKind::Call) => near_site().any(|frame| naming::is_long_poll(&frame.symbol())),
-            _ if !is_bounded && all_rules().any(|rule| rule.kind == RuleKind::Stream) => true,
-            _ => near_site().any(|frame| naming::is_streaming(&frame.symbol())),
-        };
+
         // Own code that only passed the request on to a library, as middleware does, is not where to look.
         let is_middleware = |depth: usize| Some(depth) != site && naming::is_serve_http(&frames[depth]);
         let own_frames = || (top..frames.len()).filter(|&depth| origins[depth] == Origin::Own);
         let own = own_frames().next().filter(|&depth| !is_middleware(depth));
-        let doer = own.and_then(|_| own_frames().find(|&depth| !is_wrapper(frames, depth)));
+        let doer = own.and_then(|own| doer(frames, &origins, own));
         let focus = doer.or(own).or(site).or(matched.map(|(depth, _)| depth)).unwrap_or(frames.len().saturating_sub(1));
+        let near = |start: Option<usize>| {
+            let frames = frames.iter().skip(start.unwrap_or(frames.len())).filter(|frame| !frame.is_standard);
+            frames.take(NAMING_DEPTH).map(|frame| frame.symbol())
+        };
+        let may_last = match rule.map(|rule| rule.kind) {
+            Some(RuleKind::Call) => near(site).chain(near(doer)).any(|caller| naming::is_long_poll(&caller)),
+            _ if !is_bounded && all_rules().any(|rule| rule.kind == RuleKind::Stream) => true,
+            _ => near(site).any(|caller| naming::is_streaming(&caller)),
+        };
         let is_in_library = site.zip(own).is_some_and(|(site, own)| {
             site < own && origins[site] == Origin::Library && frames[..own].iter().all(|it| !naming::is_serve_http(it))
         });
@@ -186,13 +189,26 @@ pub fn is_lock_machinery(frame: &Frame) -> bool {
     symbol.receiver.contains("Mutex") || is_wrapper || (frame.is_standard && is_internal)
 }
 
-/// Whether a frame only passes a call on to the function of the same name that it wraps, as a counting `Read` or
-/// a `RoundTrip` does, or is a step of a chain of interceptors. Its caller then says what is being done.
+/// The frame that says what is being done: the first of the program's own, from `own` outwards, that is no wrapper.
+/// Whatever called a `ServeHTTP` only passed the request on, so the search ends there, as at a reverse proxy.
+fn doer(frames: &[Arc<Frame>], origins: &[Origin], own: usize) -> Option<usize> {
+    // A gRPC client runs its interceptors between `Invoke` and `invoke`.
+    let is_named = |frame: &Arc<Frame>, name: &str| frame.symbol().name == name;
+    let is_intercepted = frames[..own].iter().any(|frame| is_named(frame, "invoke"));
+    let invoke = frames.iter().position(|frame| is_named(frame, "Invoke")).filter(|_| is_intercepted);
+    let is_doer = |&depth: &usize| match origins[depth] {
+        Origin::Own => !is_wrapper(frames, depth),
+        _ => naming::is_serve_http(&frames[depth]),
+    };
+    (own.max(invoke.unwrap_or(0))..frames.len()).find(is_doer)
+}
+
+/// Whether a method only passes a call on to a standard function of the same name, as a counting `Read` or a
+/// `RoundTrip` does.
 fn is_wrapper(frames: &[Arc<Frame>], depth: usize) -> bool {
-    let (symbol, inner) = (frames[depth].symbol(), &frames[..depth]);
-    let wraps_library = inner.iter().any(|frame| frame.is_standard && frame.symbol().name == symbol.name);
-    let is_interceptor = inner.iter().any(|frame| frame.symbol().name == "Invoke") && naming::is_interceptor(&symbol);
-    (wraps_library && !symbol.is_closure && !symbol.receiver.is_empty()) || is_interceptor
+    let symbol = frames[depth].symbol();
+    let wraps = frames[..depth].iter().any(|frame| frame.is_standard && frame.symbol().name == symbol.name);
+    wraps && !symbol.is_closure && !symbol.receiver.is_empty()
 }
 
 /// Whether the first frame was called by code of the same origin, and not by a router or a `go func()` closure.

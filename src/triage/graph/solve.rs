@@ -169,7 +169,7 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     let is_in_call = other.role.is_in_library && !is_named_to_wait;
     let is_away = is_awake
         && other.purpose.is_none()
-        && (other.oddness() == Oddness::Blocked || other.task.is_some() || is_in_call);
+        && (other.oddness() == Oddness::Blocked || other.task.is_some() || is_in_call || other.may_be_sending());
     // Without ids, a queue that grows is the only sign that the goroutines ahead of it do not move.
     let has_stayed = other.history.window.is_some()
         || other.course.stay >= Stay::Lingers

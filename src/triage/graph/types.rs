@@ -141,6 +141,11 @@ impl Reason<'_> {
         }
     }
 
+    /// Whether the runtime, the running process or the source has named the cohort.
+    pub fn is_proved(self) -> bool {
+        matches!(self, Reason::Proved(_) | Reason::Holds(..) | Reason::OtherSide(_))
+    }
+
     /// Whether the evidence shows that one cohort waits for the other, and does not merely suggest it.
     pub fn is_firm(self) -> bool {
         !matches!(self, Reason::SameType(_) | Reason::Nearby)

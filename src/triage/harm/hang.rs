@@ -129,9 +129,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             Some(task) => meaning_in_task(cohort, task).because(Unfinished),
             None if cohort.wait == Wait::Syscall && cohort.size() >= CROWD => Doubt.because(Crowd),
             None if role.is_main && role.has_rule(RuleKind::Paced) => Doubt.because(OddWait),
-            None if cohort.wait == Wait::Select && role.is_in_helper && may_be_sending(cohort) => {
-                Doubt.because(OddWait)
-            }
+            None if cohort.may_be_sending() => Doubt.because(OddWait),
             None => Quiet.because(Rests),
         }
     }
@@ -327,10 +325,4 @@ fn meaning_in_task(cohort: &Cohort, task: Task) -> Level {
         Task::Startup if cohort.wait == Wait::Sleep || role.has_rule(RuleKind::Paced) => Possible,
         _ => Doubt,
     }
-}
-
-/// A dump does not show which way a select's cases go, so without other evidence only its function's name can.
-fn may_be_sending(cohort: &Cohort) -> bool {
-    let is_known = !cohort.cases().is_empty() || cohort.probed(|probe| !probe.cases.is_empty());
-    !is_known && cohort.site().is_some_and(|site| naming::is_sending(&site.symbol()))
 }

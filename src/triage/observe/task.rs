@@ -36,13 +36,8 @@ pub fn task<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Baseli
 /// Whether a library has called the program, which has called that library again. An errgroup is often nested on
 /// purpose, so a WaitGroup does not count.
 fn is_in_callback(cohort: &Cohort) -> bool {
-    let mut callers = cohort.stack.frames.iter().skip(cohort.role.focus);
-    let is_reentered = |site: &Frame| callers.any(|caller| caller.symbol().package == site.symbol().package);
     let is_plain_wait = cohort.wait == Wait::Receive || cohort.wait == Wait::Cond;
-    cohort.role.is_in_library
-        && is_plain_wait
-        && !cohort.role.is_named_to_rest
-        && cohort.site().is_some_and(is_reentered)
+    is_plain_wait && !cohort.role.is_named_to_rest && cohort.calling_library().is_some()
 }
 
 /// Whether the wait is for one answer from a library. A loop that takes its work from a library waits in a select or a
@@ -78,9 +73,7 @@ fn is_past_rest<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Ba
             own.function_key == other.function_key && other.line < own.line && Some(own) != cohort.site()
         })
     };
-    let Some(entry) = cohort.stack.non_standard_frames().rev().find(|frame| !frame.symbol().is_closure) else {
-        return false;
-    };
+    let Some(entry) = cohort.named_entry() else { return false };
     let is_sibling = |other: &&Cohort| other.index != cohort.index && !other.is_request();
     let same_entry =
         |other: &&Cohort| other.entry().map(|it| it.function_key) == cohort.entry().map(|it| it.function_key);

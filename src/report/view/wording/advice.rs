@@ -30,7 +30,7 @@ impl Wording<'_, '_> {
             _ => {
                 let held = finding.chain.last().and_then(|link| self.triage.graph.lock_awaited_by(link.waiter));
                 let holds_lock = held.is_some() && !root.wait.is_lock();
-                let lock = if holds_lock { ". Check too whether it needs the lock meanwhile" } else { "" };
+                let lock = if holds_lock { ". Then check whether it has to hold the lock for so long" } else { "" };
                 return format!("{} first: {}{lock}", place(root), self.of_wait(root, finding.kind));
             }
         };

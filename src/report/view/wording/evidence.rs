@@ -131,11 +131,7 @@ impl Wording<'_, '_> {
                 format!("The main goroutine has not got past {}.", step(naming::starting_step(cohort.stack))?)
             }
             (_, Some(Task::Shutdown)) => format!("{} has not returned.", step(naming::stopping_step(cohort.stack))?),
-            (_, Some(Task::Errand)) => format!("The request that started {them} is still waiting."),
-            (_, Some(Task::Callback)) => "This is a callback that has called back into its own library.".to_owned(),
-            (_, Some(Task::Round)) => {
-                "This is past the line at which its loop waits for work, so the loop takes no more.".to_owned()
-            }
+            (_, Some(Task::Errand)) => format!("The request or test that started {them} is still waiting."),
             _ if cohort.is_retrying() => "The loop around this sleep sets no limit on its attempts.".to_owned(),
             _ => return None,
         })
@@ -201,7 +197,7 @@ impl Wording<'_, '_> {
                 format!("it is in {}, whose name says that a lock is held", frame.symbol().readable())
             }
             Reason::SameObject(frame) => {
-                format!("it is in {}, a method of the same {} object", frame.symbol().name, frame.symbol().owner().1)
+                format!("it is in {}, on the same object", frame.symbol().readable())
             }
             Reason::Reentry(frame) => {
                 format!("it has called out of {}, and back into the same type", frame.symbol().readable())

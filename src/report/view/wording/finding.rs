@@ -7,7 +7,7 @@ use jiff::SignedDuration;
 use super::{Wording, activity, at_stack, capitalised, noun, place, rest_reason, to_be, who};
 use crate::model::{Ending, RunningTest, Tool};
 use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Probe, Reason, ResourceKind, Task};
-use crate::words::{self, counted, number};
+use crate::words::{self, counted};
 
 pub const TESTS_NAMED: usize = 5;
 
@@ -81,20 +81,17 @@ impl Wording<'_, '_> {
         };
         let (place, present) = (place(lead), lead.present());
         let is_part = lead.probed(Probe::has_dead_case) && 2 * lead.size() < present;
-        let first = self.process.compared.first().map_or(0, |&dump| lead.counts.at(dump));
-        let has_turnover = lead.history.passers + lead.history.rivals > 0 && 2 * first > present;
         let subject = |count| format!("{} {}", who(lead, count, count), to_be(lead, count));
         let count = lead.size().max(1);
         let stuck = format!("{} {}", who(lead, count, at_stack(lead)), to_be(lead, count));
         match lead.course.growth {
             _ if finding.kind == FaultKind::Spin => {
-                format!("{} running without end in {place}", subject(present.max(1)))
+                format!("{} running in {place} in {}", subject(present.max(1)), self.recent_dumps())
             }
-            Growth::Grows if !is_part && has_turnover && present > first => {
-                let (noun, gain) = (noun(lead), number(present - first));
-                format!("the {noun}s in {place} have grown by {gain}, to {}, {doing}", number(present))
+            // Healthy goroutines may be at the same stack, so the rise is given, and not a number of leaked ones.
+            Growth::Grows if !is_part => {
+                format!("{}s are piling up in {place} ({}), {doing}", noun(lead), words::series(self.counts(lead)))
             }
-            Growth::Grows if !is_part => format!("{} piling up in {place}, {doing}", subject(present)),
             _ if lead.role.rest.is_some() => format!("{stuck} left over in {place}, {doing}"),
             _ => match lead.task {
                 Some(Task::Shutdown) if lead.role.is_main => format!("{stuck} unable to shut down, {doing} in {place}"),
@@ -109,8 +106,7 @@ impl Wording<'_, '_> {
         let (lead, cause) = (self.cohort(finding.lead), self.cohort(finding.cause?));
         let resource = self.triage.graph.awaited_by(lead.index).filter(|resource| resource.fate == Fate::Blocked)?;
         let (is_lock, first) = (resource.kind == ResourceKind::Lock, finding.chain.first()?);
-        let holder =
-            if matches!(first.reason, Reason::Proved(_) | Reason::Holds(..)) { "holder" } else { "probable holder" };
+        let holder = if first.reason.is_proved() { "holder" } else { "probable holder" };
         let (next, is_self) = (self.cohort(first.awaited), first.awaited == lead.index);
         let elsewhere = |other: &Cohort| {
             if place(other) == place(lead) { "in the same function".to_owned() } else { place(other).into_owned() }

@@ -85,6 +85,13 @@ fn capitalised(text: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
+/// ` in amqp.(*Channel).Publish`, where a cohort waits inside a library and not in the function that `place` names.
+fn inside(cohort: &Cohort) -> String {
+    let site = cohort.site().filter(|_| cohort.role.is_in_library && library_call(cohort).is_none());
+    let is_explained = cohort.role.rule.is_some() && !cohort.wait.is_lock();
+    site.filter(|_| !is_explained).map_or(String::new(), |site| format!(" in {}", site.symbol().readable()))
+}
+
 /// The function that the program called, where it waits for one of that library's own channels.
 fn library_call<'a>(cohort: &Cohort<'a>) -> Option<Cow<'a, str>> {
     let is_opaque =
@@ -118,7 +125,7 @@ fn activity(cohort: &Cohort) -> String {
         Wait::Write => "waiting to write to a connection, pipe or file",
         Wait::Sleep => "sleeping",
         Wait::Select if cohort.is_sending => "waiting in a select to send on a channel",
-        Wait::Select => "waiting for any of several channels",
+        Wait::Select => "waiting in a select",
         Wait::Forever => "blocked for ever in an empty select",
         Wait::Send => "waiting to send on a channel",
         Wait::Receive | Wait::Range => "waiting to receive from a channel",
@@ -129,8 +136,8 @@ fn activity(cohort: &Cohort) -> String {
         Wait::ReadLock => "waiting for a read lock",
         Wait::Once => "waiting for a sync.Once",
         Wait::FileLock => "waiting for the lock of a file or socket",
-        Wait::WaitGroup => "waiting for other goroutines to finish (a WaitGroup)",
-        Wait::Cond => "waiting to be woken (a sync.Cond)",
+        Wait::WaitGroup => "waiting on a sync.WaitGroup",
+        Wait::Cond => "waiting on a sync.Cond",
         Wait::Unknown => "waiting",
     }
     .to_owned()

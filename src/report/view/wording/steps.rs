@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::{Names, Wording, activity, at_stack, rest_reason, to_be, who};
-use crate::model::{Tool, Wait};
+use super::{Names, Wording, activity, at_stack, inside, place, rest_reason, to_be, who};
+use crate::model::{Frame, Tool, Wait};
 use crate::rules::RuleKind;
-use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Link, Reason, ResourceKind};
+use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Link, Reason, ResourceKind, Task};
 use crate::words::counted;
 
 /// Beyond this many other stacks that wait, the rest are counted in one line.
@@ -124,7 +124,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             (Some(rest), _) if cohort.wait != Wait::Running && !cohort.role.has_rule(RuleKind::Paced) => {
                 verb(cohort, count, &format!("waiting ({})", rest_reason(rest)))
             }
-            _ => verb(cohort, count, &self.named_activity(cohort, names)),
+            _ => verb(cohort, count, &(self.named_activity(cohort, names) + &inside(cohort))),
         };
         Party {
             who,
@@ -156,14 +156,24 @@ impl<'t, 'a> Wording<'t, 'a> {
     fn role(self, finding: &Finding, link: &Link, count: u64, names: &mut Names) -> Option<String> {
         let (s, has, is) = if count == 1 { ("s", "has", "is") } else { ("", "have", "are") };
         let is_lock = self.triage.graph.lock_awaited_by(link.waiter).is_some();
-        let waiter = || super::place(self.cohort(link.waiter));
+        let waiter = || place(self.cohort(link.waiter));
+        // Where the lock was taken matters when that is not the function in which the holder now waits.
+        let holder = self.cohort(link.awaited);
+        let since = match link.reason {
+            Reason::Holds(frame, _) | Reason::Further(frame) | Reason::Reentry(frame) => Some(frame),
+            _ => None,
+        };
+        let since = since.filter(|frame| holder.focus().is_some_and(|focus| focus.function_key != frame.function_key));
+        let since = since.map_or(String::new(), |frame| format!(" in {}", frame.symbol().readable()));
         Some(match link.reason {
             _ if finding.crash == Some(Crash::MapRace) => return None,
-            Reason::Proved(_) | Reason::Holds(..) => format!("hold{s} {}", names.of(&self.triage.graph, link.waiter)?),
-            _ if is_lock => format!("probably hold{s} {}", names.of(&self.triage.graph, link.waiter)?),
+            Reason::Proved(_) | Reason::Holds(..) => {
+                format!("hold{s} {}{since}", names.of(&self.triage.graph, link.waiter)?)
+            }
+            _ if is_lock => format!("probably hold{s} {}{since}", names.of(&self.triage.graph, link.waiter)?),
             Reason::OtherSide(_) => "should be on the other side".to_owned(),
             Reason::Child => format!("{has} not finished"),
-            Reason::Further(frame) => format!("{is} past that wait in {}", frame.symbol().name),
+            Reason::Further(frame) => format!("got past that wait in {}", frame.symbol().readable()),
             Reason::Reaches => format!("could wake {}", waiter()),
             Reason::Serving => format!("{is} still being served"),
             _ => format!("may be holding up {}", waiter()),
@@ -239,12 +249,29 @@ impl<'t, 'a> Wording<'t, 'a> {
             _ => {
                 let channel = self.name(root, names).and_then(|_| self.channel(root));
                 let fate = self.abandonment(root, resource).or_else(|| self.other_side(root));
+                let fate = fate.or_else(|| stalled_caller(root));
                 Some([channel, fate].into_iter().flatten().collect::<Vec<_>>().join("; "))
                     .filter(|what| !what.is_empty())?
             }
         };
         let who = self.name(root, names).unwrap_or_else(|| "Why".to_owned());
         Some(Party { who, what, cohort: None, goroutines: 0, resource: None, behind: None })
+    }
+}
+
+/// What else has stopped because a cohort's call does not return, as a clause.
+fn stalled_caller(cohort: &Cohort) -> Option<String> {
+    let name = |frame: &Frame| frame.symbol().readable().into_owned();
+    match cohort.task.filter(|_| !cohort.is_over())? {
+        Task::Callback => {
+            let (caller, callback) = (name(cohort.calling_library()?), place(cohort));
+            Some(format!("{caller} called {callback}, which has called back into the same library"))
+        }
+        Task::Round => {
+            let looping = name(cohort.named_entry().filter(|&entry| Some(entry) != cohort.site())?);
+            Some(format!("the call is made from {looping}, which takes no more work until the call returns"))
+        }
+        _ => None,
     }
 }
 

@@ -13,7 +13,7 @@ impl Wording<'_, '_> {
         let is_growing = cohort.course.growth > Growth::None;
         let seen = match (undecided.ground, cohort.course.stay) {
             _ if undecided.check == Check::Spin => format!(", in {}", self.recent_dumps()),
-            (Ground::Unwakeable, _) => ", where nothing can ever wake it".to_owned(),
+            (Ground::Unwakeable, _) => ", and nothing can ever end that wait".to_owned(),
             _ if is_growing => format!(", and the count goes {}", words::series(counts())),
             _ if cohort.is_aged() => format!(", for up to {}", words::counted(cohort.history.minutes, "minute")),
             (Ground::StarterGone, _) => ", and some have outlived the goroutine that started them".to_owned(),
@@ -52,6 +52,9 @@ impl Wording<'_, '_> {
             _ if cohort.wait == Wait::Write => "the other end is only slow".to_owned(),
             (_, Some(Task::Startup | Task::Shutdown | Task::Call)) => {
                 format!("{name} is meant to wait, or is only slow")
+            }
+            _ if cohort.course.stay == Stay::Churns => {
+                "this is only a slow step. If requests fail or time out, they do so here".to_owned()
             }
             _ if undecided.lack != Lack::Intent || cohort.course.stay < Stay::Stays || cohort.wait == Wait::Syscall => {
                 "this is only a slow step, and each goroutine gets through".to_owned()
