@@ -61,7 +61,10 @@ pub fn is_coroutine_switch(top: &Frame) -> bool {
 pub fn from_state(state: &str) -> Wait {
     let is_nil = state.contains("(nil chan)");
     match state.split(" (").next().unwrap_or(state) {
-        "running" | "runnable" | "preempted" | "copystack" | "GC assist marking" | "GC assist wait" => Wait::Running,
+        "running" | "runnable" | "preempted" | "copystack" => Wait::Running,
+        // A goroutine that allocates a lot is often caught doing the collector's work.
+        "GC assist marking" | "GC assist wait" | "GC mark termination" | "GC weak to strong wait" => Wait::Running,
+        "garbage collection" | "wait for GC cycle" | "flushing proc caches" | "stopping the world" => Wait::Running,
         "syscall" => Wait::Syscall,
         "IO wait" => Wait::Read,
         "sleep" => Wait::Sleep,

@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, Hash};
 
 use foldhash::{HashMap, HashSet};
 
-use super::cohort::{self, Basis, Cohort, Owner, Roles, Variety, gather};
+use super::cohort::{self, Basis, Cohort, Owner, Roles, Variety, gather, naming};
 use super::verdict;
 use crate::model::code::{Code, Mutex};
 use crate::model::{Extent, Frame, Goroutine, Wait};
@@ -192,7 +192,14 @@ impl<'a> Scene<'a> {
             };
             match creator.is_some() || starter.is_closure {
                 true => site.name == starter.name && parent.entry() != child.entry(),
-                false => parent.wait == Wait::WaitGroup,
+                // One step of a loop does not wait for all the goroutines of its type, as `Run` or `Close` may.
+                false => {
+                    parent.wait == Wait::WaitGroup
+                        && (!parent.role.is_in_helper
+                            || parent.role.is_named_to_rest
+                            || naming::is_stopping(&site)
+                            || parent.is_request())
+                }
             }
         };
         self.of_owner(starter.owner()).take(SEARCH_LIMIT).filter(is_parent).collect()

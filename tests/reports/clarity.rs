@@ -1,6 +1,6 @@
 //! What a report shows, and what it spares its reader.
 
-use crate::common::dump::{Crowd, READ, REQUEST, WAIT_GROUP, crowd, debug1, debug2, mutex, one, three};
+use crate::common::dump::{Crowd, READ, READ_LOCK, REQUEST, WAIT_GROUP, crowd, debug1, debug2, mutex, one, three};
 use crate::common::{Folder, Outcome, array, series};
 
 const NIL_SEND: &str = "chan send (nil chan)";
@@ -230,4 +230,29 @@ fn a_holder_deep_in_a_call_shows_its_frame_in_the_package_of_the_lock() {
     ]);
     let report = text(&folder, &[]);
     assert!(report.contains("mesh.go:41 ledger.(*Book).export shop/ledger/ledger.go:31"), "{report}");
+}
+
+#[test]
+fn the_first_screen_says_where_a_lock_is_awaited_and_where_it_was_taken() {
+    let [members, dead] = ["Members:587", "deadNode:1277"].map(|it| format!("github.com/acme/ring.(*Ring).{it}"));
+    let folder = steady(&[
+        crowd(10, 6, "sync.RWMutex.RLock", &[READ_LOCK, &members, "main.owner:25", REQUEST]),
+        one(30, "sync.RWMutex.RLock", &[READ_LOCK, &members, "main.rebuild:21", &dead]),
+    ]);
+    let steps = array(&folder.json(&["."])["processes"][0]["findings"][0]["steps"]).to_vec();
+    assert_eq!(steps[0]["what"], "wait to read-lock L1 in ring.(*Ring).Members");
+    assert!(steps[1]["what"].as_str().unwrap().starts_with("probably holds L1 in ring.(*Ring).deadNode, and"));
+}
+
+#[test]
+fn the_marked_frame_is_neither_an_interceptor_nor_middleware() {
+    let place = |frames: &[&str]| {
+        let report = steady(&[crowd(10, 6, "select", frames)]).json(&["."]);
+        report["processes"][0]["findings"][0]["summary"].as_str().unwrap().rsplit(' ').next().unwrap().to_owned()
+    };
+    let (inner, outer) = ("google.golang.org/grpc.invoke:73", "google.golang.org/grpc.(*ClientConn).Invoke:35");
+    assert_eq!(place(&[inner, "main.countErrors:12", outer, "main.fetchUser:31"]), "main.fetchUser");
+    let transport = "net/http.(*persistConn).roundTrip:2911 < net/http.(*Transport).RoundTrip:33";
+    let proxy = "net/http/httputil.(*ReverseProxy).ServeHTTP:480 < main.retry.func2:82";
+    assert_eq!(place(&[transport, "main.(*smart).RoundTrip:77", proxy, REQUEST]), "httputil.(*ReverseProxy).ServeHTTP");
 }

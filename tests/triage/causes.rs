@@ -86,11 +86,7 @@ fn equally_likely_holders_are_three_candidates_and_no_cause() {
 fn the_holder_is_found_among_hundreds_of_its_type() {
     let others = (100..600).map(|id| writer(id, &format!("main.(*Rates).save({:#x}):{id}", 0xc1000000 + 0x1000 * id)));
     let holder = writer(700, "main.(*Rates).sync(0xc0001000):700");
-    assert_cause(
-        &others.chain([waiters(5), holder]).collect::<Vec<_>>(),
-        "main.(*Rates).sync",
-        "on the same object",
-    );
+    assert_cause(&others.chain([waiters(5), holder]).collect::<Vec<_>>(), "main.(*Rates).sync", "on the same object");
 }
 
 #[test]

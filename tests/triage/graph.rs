@@ -2,11 +2,7 @@
 
 use crate::common::dump::*;
 use crate::common::{array, series};
-use crate::{assert_quiet, findings, place, steps};
-
-fn verdict(dumps: &[String]) -> String {
-    series(dumps).json(&["."])["verdict"].as_str().unwrap().to_owned()
-}
+use crate::{assert_quiet, findings, place, steps, verdict};
 
 #[test]
 fn one_line_in_seven_objects_is_seven_locks() {
@@ -72,7 +68,7 @@ fn a_goroutine_past_the_line_where_its_siblings_rest_is_in_the_middle_of_work() 
     let resting = crowd(10, 4, "IO wait", &[READ, "main.(*Peer).next:10", "main.(*Peer).converse:40"]);
     let away = crowd(20, 2, "chan receive", &["main.(*Peer).ask:25", "main.(*Peer).converse:44"]);
     assert_eq!(findings(&three(|_| vec![resting.clone(), away.clone()])), ["hang main.(*Peer).ask"]);
-    assert_eq!(verdict(&three(|_| vec![away.clone()])), "clear");
+    assert_quiet(&three(|_| vec![away.clone()]));
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod common;
 mod causes;
 mod comparing;
 mod crashes;
+mod excuses;
 mod graph;
 mod leaks;
 mod live;
@@ -15,6 +16,7 @@ mod programs;
 mod proofs;
 mod properties;
 mod source;
+mod spins;
 mod verdicts;
 mod waits;
 mod windows;
@@ -38,6 +40,10 @@ fn findings_in(report: &Value) -> Vec<String> {
         format!("{} {}{cause}", finding["kind"].as_str().unwrap(), place(process, &finding["bucket"]))
     };
     array(&process["findings"]).iter().map(describe).collect()
+}
+
+fn verdict(dumps: &[String]) -> String {
+    series(dumps).json(&["."])["verdict"].as_str().unwrap().to_owned()
 }
 
 /// The lines of the first finding's chain.

@@ -22,12 +22,7 @@ fn every_form_says_what_was_seen_the_healthy_reading_and_the_next_step() {
     let folder = series(&three(|_| vec![publishers()]));
     for format in ["terminal", "markdown", "json", "html"] {
         let text = folder.run(&["--format", format, "."]).stdout.split_whitespace().collect::<Vec<_>>().join(" ");
-        for part in [
-            "1 stack needs a look",
-            "10 HTTP requests are waiting in a select",
-            "is a long poll",
-            "--source",
-        ] {
+        for part in ["1 stack needs a look", "10 HTTP requests are waiting in a select", "is a long poll", "--source"] {
             assert!(text.contains(part), "{format} lacks {part:?}");
         }
     }

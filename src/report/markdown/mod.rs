@@ -282,8 +282,10 @@ fn diagram(process: &Process, steps: &[Step]) -> Option<String> {
         lines.push(format!("  s{party}[{}]", mermaid_label(&label)));
     }
     for (number, shared @ (behind, resource, _)) in resources.iter().enumerate() {
-        lines.push(format!("  r{number}(({})) -. seems to depend on .-> s{behind}", mermaid_label(resource)));
-        let waiters = links().filter(|&link| node(link) == *shared);
+        let mut waiters = links().filter(|&link| node(link) == *shared).peekable();
+        let is_proved = waiters.peek().is_some_and(|&(waiter, ..)| steps[waiter].is_proved);
+        let edge = if is_proved { "-- depends on -->" } else { "-. probably depends on .->" };
+        lines.push(format!("  r{number}(({})) {edge} s{behind}", mermaid_label(resource)));
         lines.extend(waiters.map(|(waiter, ..)| format!("  s{waiter} -- waits for --> r{number}")));
     }
     (parties.len() + resources.len() > SMALL_GRAPH).then(|| lines.join("\n"))

@@ -95,13 +95,15 @@ impl<'v, 'a> Findings<'v, 'a> {
     }
 
     fn step(&self, party: &Party, all: &[Party]) -> Step {
+        let link = party.cohort.and_then(|cohort| self.wording.triage.graph.link_from(cohort));
         Step {
             who: self.redactor.text(&party.who),
             what: self.redactor.text(&party.what),
             bucket: party.cohort.map(|cohort| self.id(cohort)),
             goroutines: party.goroutines,
             resource: party.resource.as_ref().map(|resource| self.redactor.text(resource)),
-            behind: all.iter().position(|other| other.cohort.is_some() && other.cohort == party.behind),
+            behind: all.iter().position(|other| link.is_some_and(|link| other.cohort == Some(link.awaited))),
+            is_proved: link.is_some_and(|link| link.reason.is_proved()),
         }
     }
 

@@ -8,8 +8,11 @@ use super::role::{Role, Roles};
 use super::{Cohort, Course, Variety};
 use crate::model::code::{Code, CodeLine, Mutex};
 use crate::model::{Group, Stack, Wait};
-use crate::series::{Counts, Process};
+use crate::series::{Counts, Process, TimeAtStack};
 use crate::triage::sizes::{AGED_MINUTES, SERIES};
+
+/// A sleep as long as the usual time between two dumps is a pause between rounds, and no step of work.
+const PAUSE_NANOSECONDS: u64 = 5_000_000_000;
 
 /// The cohorts of a process, in the order of their buckets.
 pub fn gather<'r: 'a, 'a>(
@@ -31,6 +34,8 @@ pub fn gather<'r: 'a, 'a>(
         let flow = flows.get(&cohort.bucket).copied();
         cohort.live = Probe::of(process, &cohort.history, &cohort.stays, flow).map(Box::new);
         cohort.is_sending = cohort.only_sends();
+        let is_long = |stay: &&TimeAtStack| process.goroutine(stay).1.operand >= PAUSE_NANOSECONDS;
+        cohort.is_pausing = cohort.wait == Wait::Sleep && cohort.stays.iter().any(is_long);
     }
     cohorts
 }
@@ -78,6 +83,7 @@ fn with_members<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Ro
             history: History::default(),
             live: None,
             is_sending: false,
+            is_pausing: false,
             course: Course::default(),
             task: None,
             purpose: None,
@@ -106,6 +112,10 @@ fn with_members<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Ro
 fn best_known_wait(process: &Process, code: &Code, bucket: usize, group: &Group) -> Wait {
     let sample = &process.buckets[bucket];
     let wait = if Variety::of(process.sample(bucket)) == Variety::of(group) { sample.wait } else { group.wait };
+    // Go's sockets never block in a system call, so a goroutine that is caught in one is busy.
+    if wait == Wait::Syscall && sample.stack.frames.iter().any(|frame| &*frame.function == "net.(*netFD).Read") {
+        return Wait::Running;
+    }
     let top = sample.stack.frames.first().filter(|_| wait == Wait::Unknown);
     top.and_then(|top| code.at(top)).and_then(CodeLine::wait).unwrap_or(wait)
 }

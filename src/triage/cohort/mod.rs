@@ -55,6 +55,8 @@ pub struct Cohort<'a> {
     pub live: Option<Box<Probe<'a>>>,
     /// The goroutines wait to send: in a plain send, in a select with no receive of a value, or to an `io.Pipe`.
     pub is_sending: bool,
+    /// The goroutines are in a sleep of several seconds.
+    pub is_pausing: bool,
     pub course: Course,
     pub task: Option<Task>,
     pub purpose: Option<Purpose>,
@@ -114,9 +116,9 @@ impl Cohort<'_> {
         }
     }
 
-    /// Whether some goroutines have stayed, or the stack is in every recent dump.
+    /// Whether some goroutines have stayed or are piling up, or the stack is in every recent dump.
     pub fn persists(&self) -> bool {
-        self.history.window.is_some() || !self.recent.contains(&0)
+        self.history.window.is_some() || !self.recent.contains(&0) || self.course.growth == Growth::Grows
     }
 
     pub fn is_aged(&self) -> bool {
@@ -128,13 +130,13 @@ impl Cohort<'_> {
         self.history.window.is_some_and(|window| window.is_over)
     }
 
-    /// Whether its goroutines are seen to get work done. Sleeping between tries is not work.
+    /// Whether its goroutines are seen to get work done. Sleeping between tries or rounds is not work.
     pub fn is_at_work(&self) -> bool {
         let is_recent = self.recent.iter().any(|&count| count > 0);
         let has_moved = self.probed(|probe| probe.motion == Some(Motion::Moved));
         let is_lively =
             self.wait.ends_by_itself() || self.history.has_departures || has_moved || !self.recent.is_sorted();
-        self.role.rest.is_none() && is_recent && is_lively && !self.is_retrying()
+        self.role.rest.is_none() && is_recent && is_lively && !self.is_retrying() && !self.is_pausing
     }
 }
 
@@ -161,6 +163,10 @@ impl<'a> Cohort<'a> {
     /// The function that the goroutine was started with.
     pub fn entry(&self) -> Option<&'a Frame> {
         self.stack.frames.last().map(Arc::as_ref)
+    }
+
+    pub fn has_entry_of(&self, other: &Cohort) -> bool {
+        self.entry().map(|entry| entry.function_key) == other.entry().map(|entry| entry.function_key)
     }
 
     /// The outermost function that is not a library's launcher, such as errgroup's.

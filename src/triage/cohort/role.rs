@@ -214,8 +214,14 @@ fn is_wrapper(frames: &[Arc<Frame>], depth: usize) -> bool {
 /// Whether the first frame was called by code of the same origin, and not by a router or a `go func()` closure.
 fn has_caller(frames: &[Arc<Frame>], origins: &[Origin], is_work: bool) -> bool {
     let is_peer = |&depth: &usize| origins[depth] == origins[0] && !naming::is_serve_http(&frames[depth]);
+    // Standard code calls a method through an interface, as `io.Copy` calls `Write`.
+    let is_through_interface = !is_work
+        && !frames[0].symbol().is_closure
+        && !frames[0].symbol().receiver.is_empty()
+        && frames.get(1).is_some_and(|caller| caller.is_standard && !caller.symbol().is_closure);
     // A handler may be a closure, but outside a request the outermost closures only launch the goroutine.
-    (1..frames.len()).take_while(is_peer).any(|depth| is_work || !frames[depth].symbol().is_closure)
+    is_through_interface
+        || (1..frames.len()).take_while(is_peer).any(|depth| is_work || !frames[depth].symbol().is_closure)
 }
 
 fn rest<'a>(stack: &Stack, wait: Wait, rule: Option<&'a Rule>, library: Option<&'a str>) -> Option<Rest<'a>> {

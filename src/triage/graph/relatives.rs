@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::types::{Edge, Reason, Resource, ResourceKind, Witness};
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
-use crate::triage::cohort::{Cohort, Oddness, Origin, Task, naming};
+use crate::triage::cohort::{Cohort, Growth, Oddness, Origin, Task, naming};
 use crate::triage::filter::Baseline;
 use crate::triage::scene::{SEARCH_LIMIT, Scene, unit};
 
@@ -19,19 +19,18 @@ const MOST_GUESSES: usize = 8;
 pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, baseline: Option<&Baseline>) {
     let mut edges = Vec::new();
     for waiter in resource.waiters.iter().take(WAITERS_TRACED).map(|&index| &scene.cohorts[index]) {
-        edges.extend(children(scene, waiter).chain(further(scene, waiter)));
+        edges.extend(children(scene, waiter).chain(further(scene, waiter)).chain(own_loops(scene, waiter)));
     }
     let waiter = &scene.cohorts[resource.waiters[0]];
-    edges.extend(last_requests(scene, waiter).chain(own_loops(scene, waiter)));
+    edges.extend(last_requests(scene, waiter));
     // Where the running process has listed every goroutine that can release the resource, a guess can only choose among
     // them.
     if resource.is_complete_by == Some(Witness::Live) {
         edges.retain(|edge| resource.edges.iter().any(|known| known.to == edge.to));
     }
-    let has_no_workers =
-        resource.kind == ResourceKind::WaitGroup && edges.is_empty() && has_traceable_workers(scene, waiter);
+    let is_deserted = resource.kind == ResourceKind::WaitGroup && has_no_workers(scene, waiter, &edges);
     resource.lost_loop = baseline.and_then(|baseline| baseline.lost_loop(scene, waiter));
-    if has_no_workers || resource.lost_loop.is_some() {
+    if is_deserted || resource.lost_loop.is_some() {
         resource.is_complete_by.get_or_insert(Witness::Series);
     }
     if resource.is_complete_by.is_none() || !resource.edges.is_empty() {
@@ -45,7 +44,8 @@ fn children<'s, 'a>(scene: &'s Scene<'a>, parent: &'s Cohort<'a>) -> impl Iterat
         // Nearly all goroutines are `main`'s children.
         let is_own = !parent.role.is_main || has_started(parent, child);
         let is_paired = parent.size() > 1 && parent.size() <= child.size();
-        let is_waiting = parent.task.is_some() || parent.wait == Wait::WaitGroup || is_paired;
+        let awaits_result = parent.wait == Wait::Receive && parent.role.is_in_helper && has_started(parent, child);
+        let is_waiting = parent.task.is_some() || parent.wait == Wait::WaitGroup || is_paired || awaits_result;
         is_own
             && is_waiting
             && child.own_entry().is_some()
@@ -68,8 +68,26 @@ fn further<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     let site = waiter.role.site.unwrap_or(usize::MAX);
     let is_pool =
         |(frame, _): &(&Frame, _)| waiter.role.is_calling() || frame.symbol().package.ends_with("/singleflight");
-    let is_queue = waiter.is_sending || waiter.role.is_calling() || (waiter.task.is_some() && waiter.role.is_in_helper);
-    let from_site = || frames().skip(site).filter(|_| is_queue);
+    // A channel with no buffer has no slots.
+    let has_slots = !waiter.probed(|probe| probe.values().any(|case| case.channel.capacity == 0));
+    let is_queue = match waiter.is_sending {
+        true => has_slots,
+        false => {
+            waiter.role.is_calling()
+                || ((waiter.task.is_some() || waiter.course.growth == Growth::Grows) && waiter.role.is_in_helper)
+        }
+    };
+    // A helper that takes a slot then returns. One that goes on to wait for a reply has handed over a message.
+    let awaits_reply = |other: &Cohort| {
+        other.wait.is_receive()
+            && other
+                .site()
+                .zip(waiter.site())
+                .is_some_and(|(its, own)| its.function_key == own.function_key && its.line > own.line)
+    };
+    let is_message = waiter.is_sending
+        && waiter.site().is_some_and(|site| scene.in_function(site).take(SEARCH_LIMIT).any(awaits_reply));
+    let from_site = || frames().skip(site).filter(|_| is_queue && !is_message);
     let own = from_site().filter(|(_, origin)| **origin == Origin::Own && waiter.role.is_in_library).take(SLOT_DEPTH);
     let is_caller = |(frame, _): &(&Frame, _)| !frame.is_standard && !naming::is_serve_http(frame);
     let calls = frames().take(site).filter(is_pool).chain(from_site().take(SLOT_DEPTH).chain(own).filter(is_caller));
@@ -83,7 +101,8 @@ fn further<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
             // A slot is taken first, but the code for a free slot, or for a flight's leader, may come before the wait.
             let may_precede = !hands_on && waiter.task != Some(Task::Round) && other.waits_outside();
             // Only the program's own code comes back for a second slot while it has one.
-            let has_no_slot = *origin != Origin::Own && other.role.has_rule(RuleKind::Trouble);
+            let has_no_slot =
+                *origin != Origin::Own && waiter.role.is_calling() && other.role.has_rule(RuleKind::Trouble);
             other.index != waiter.index
                 && !has_no_slot
                 && calls.any(|frame| frame.line > call.line || (frame.line < call.line && may_precede))
@@ -130,7 +149,12 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
             (other.is_sending || other.wait.is_lock()) && matches!(other.task, Some(Task::Round | Task::Step));
         // A library that hands messages to a callback backs up, stage by stage, when the callback does not return.
         let backs_up = waiter.is_sending && other.task == Some(Task::Callback);
-        ((is_stuck && waiter.task.is_some()) || backs_up) && other.site().is_some_and(|it| unit(it) == unit(site))
+        // So does a queue of requests when the workers of the same package are stuck in a call.
+        let is_worker =
+            waiter.is_sending && waiter.is_request() && (other.task == Some(Task::Call) || other.role.is_calling());
+        is_worker
+            || (((is_stuck && waiter.task.is_some()) || backs_up)
+                && other.site().is_some_and(|it| unit(it) == unit(site)))
     };
     let near = scene.in_unit(site).take(SEARCH_LIMIT).filter(is_loop).filter(is_near);
     let kin = kin.map(|other| Edge { to: other.index, reason: Reason::SameType(site) });
@@ -144,8 +168,8 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     edges
 }
 
-/// Whether the dumps would show the goroutines that a WaitGroup waits for, if there were any.
-fn has_traceable_workers<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> bool {
+/// Whether a WaitGroup waits for nobody: the dumps would show its goroutines if there were any.
+fn has_no_workers<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, edges: &[Edge]) -> bool {
     let Some(site) = waiter.site().map(Frame::symbol) else { return false };
     // `go func() { wg.Wait(); close(done) }()` waits for goroutines that its parent started.
     let waits_for_siblings =
@@ -154,9 +178,11 @@ fn has_traceable_workers<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> bool {
     let starters = scene.starters(waiter);
     let is_traceable = starters.alive + starters.gone > 0 || !site.receiver.is_empty();
     let is_alone = scene.children(waiter).all(|child| child.oddness() == Oddness::AtRest && waiter.is_request());
-    is_traceable
-        && is_alone
-        && !waits_for_siblings
-        && scene.shows_everyone()
-        && scene.kin(waiter).all(Cohort::is_request)
+    // `Run` or `Close` may wait for any loop of its type, but one step of a loop waits only for what it has started.
+    let is_step = waiter.role.is_in_helper && !waiter.role.is_named_to_rest && waiter.task != Some(Task::Shutdown);
+    let has_workers = match is_step && starters.alive + starters.gone > 0 {
+        true => edges.iter().any(|edge| edge.reason.is_firm()),
+        false => !edges.is_empty() || !scene.kin(waiter).all(Cohort::is_request),
+    };
+    is_traceable && is_alone && !waits_for_siblings && scene.shows_everyone() && !has_workers
 }

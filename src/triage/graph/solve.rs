@@ -44,14 +44,22 @@ fn spread_progress(scene: &Scene, resources: &mut [Resource], waits: &[Option<u3
             let has_stayed = other.course.stay >= Stay::Few && scene.basis != Basis::Counts;
             has_stayed && other.oddness() == Oddness::Blocked && (edge.reason.is_firm() || !other.is_sending)
         };
+        // Goroutines of a kind that piles up in a send are clients of the waiter, and do not serve it.
+        let is_client = |other: &Cohort| {
+            let mut all = resource.edges.iter().map(|edge| &scene.cohorts[edge.to]);
+            all.any(|it| it.is_sending && it.course.growth == Growth::Grows && it.has_entry_of(other))
+        };
         if let Fate::Served(witness) = resource.fate {
             served.push((index, witness));
         } else if resource.kind.is_internal()
             && could_be_served(scene, resource)
             && !resource.edges.iter().any(is_stuck_fast)
         {
-            for edge in resource.edges.iter().filter(|edge| could_serve(waiter, edge.reason)) {
+            for edge in resource.edges.iter().filter(|edge| could_serve(waiter, &scene.cohorts[edge.to], edge.reason)) {
                 let (other, witness) = (&scene.cohorts[edge.to], edge.reason.witness());
+                if !edge.reason.is_firm() && is_client(other) {
+                    continue;
+                }
                 if goes_on(waiter, other, edge.reason) {
                     served.push((index, witness));
                 } else if let Some(awaited) = waits[edge.to] {
@@ -84,7 +92,7 @@ fn could_be_served(scene: &Scene, resource: &Resource) -> bool {
 }
 
 /// Whether another cohort's progress would show that the waiter is served, given the reason that ties the two.
-fn could_serve(waiter: &Cohort, reason: Reason) -> bool {
+fn could_serve(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
     // If the scheduler has not run the sender at all, that outranks a guess at who receives from it.
     let is_left_waiting = waiter.is_sending && waiter.task.is_some() && waiter.probed(|probe| probe.is_still);
     match reason {
@@ -92,7 +100,10 @@ fn could_serve(waiter: &Cohort, reason: Reason) -> bool {
         // objects.
         Reason::OtherSide(peer) if peer.is_goroutine && waiter.role.is_in_helper => !peer.is_on(waiter.stack),
         _ if is_left_waiting => reason.witness() < Witness::Series,
-        _ => reason.is_firm() || waiter.is_sending,
+        _ if reason.is_firm() => true,
+        // A request that is waiting on channels would take the value, so its coming and going is for another reason.
+        _ if other.is_request() && other.wait == Wait::Select && !other.role.is_calling() => false,
+        _ => waiter.is_sending && (waiter.is_request() || !other.has_entry_of(waiter)),
     }
 }
 
@@ -103,8 +114,16 @@ fn goes_on(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
         || waiter.is_sending
         || 2 * other.counts.peak() >= waiter.size();
     // An idle loop that sometimes takes work from another goroutine says nothing of this waiter.
-    let is_idle =
-        other.oddness() == Oddness::InOwnLoop && other.history.window.is_some() && !matches!(reason, Reason::Child);
+    // Nor do other parents' children, where this waiter's own stay.
+    let is_idle = match reason {
+        Reason::Child => {
+            other.course.stay == Stay::Stays
+                && other.wait.is_receive()
+                && other.history.stayed >= waiter.history.stayed
+                && !other.stays.is_empty()
+        }
+        _ => other.oddness() == Oddness::InOwnLoop && other.history.window.is_some(),
+    };
     let is_paced = other.role.has_rule(RuleKind::Paced) && matches!(reason, Reason::Child);
     let wakes = matches!(reason, Reason::Child | Reason::Reaches)
         && other.oddness() < Oddness::Blocked
@@ -146,8 +165,10 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
             Reason::SameType(_) => 4,
             Reason::Nearby => 5,
         };
-        // A waiter for a lock is more often a victim of the same fault than its cause.
-        (evidence, Reverse((other.oddness(), !waiters.contains(&edge.to), !other.wait.is_lock())))
+        // A waiter for a lock, or another goroutine of the waiter's own kind, is more often a victim than the cause.
+        let is_peer = other.has_entry_of(waiter) && !matches!(edge.reason, Reason::Further(_));
+        let is_victim = (waiters.contains(&edge.to), other.wait.is_lock(), is_peer || other.wait.is_lock());
+        (evidence, Reverse(other.oddness()), is_victim)
     };
     resource.edges.sort_by_key(|edge| (rank(edge), Reverse(scene.cohorts[edge.to].size()), edge.to));
     let best = resource.edges.first().map(rank);
@@ -165,11 +186,22 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
 /// `is_only_one` says that nobody else could release the waiter.
 fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) -> bool {
     let is_awake = other.role.rest.is_none();
-    let is_named_to_wait = other.role.may_last || other.role.is_named_to_rest || other.role.is_main;
+    let is_named_to_wait =
+        (other.role.may_last && !waiter.is_sending) || other.role.is_named_to_rest || other.role.is_main;
     let is_in_call = other.role.is_in_library && !is_named_to_wait;
+    // Senders pile up only while their receiver is away from its loop.
+    let is_missed = waiter.is_sending
+        && waiter.course.growth == Growth::Grows
+        && other.role.is_in_helper
+        && !is_named_to_wait
+        && other.wait != Wait::Read;
     let is_away = is_awake
         && other.purpose.is_none()
-        && (other.oddness() == Oddness::Blocked || other.task.is_some() || is_in_call || other.may_be_sending());
+        && (other.oddness() == Oddness::Blocked
+            || other.task.is_some()
+            || is_in_call
+            || is_missed
+            || other.may_be_sending());
     // Without ids, a queue that grows is the only sign that the goroutines ahead of it do not move.
     let has_stayed = other.history.window.is_some()
         || other.course.stay >= Stay::Lingers
@@ -180,14 +212,18 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     // `Close` may wait for a loop that looks idle, because that loop was never told to stop.
     let awaits_end =
         waiter.task == Some(Task::Shutdown) && !waiter.is_sending && (waiter.wait != Wait::Receive || is_only_one);
+    let is_outgrown = other.course.growth == Growth::Grows && waiter.course.growth == Growth::None;
     match reason {
         Reason::Serving => true,
+        // Goroutines that pile up while the waiters do not have been left behind, and hold nobody up.
+        Reason::Child | Reason::SameType(_) if is_outgrown && waiter.wait != Wait::WaitGroup => false,
         Reason::Child if other.wait == Wait::WaitGroup => true,
         Reason::Child if waiter.wait == Wait::WaitGroup => waiter.task.is_some() || is_away,
         Reason::Child => (is_away && has_stayed) || (is_only_one && waiter.task.is_some()),
         _ if awaits_end => is_awake,
         Reason::Further(_) => came_later && has_stayed && (is_awake || other.role.has_rule(RuleKind::Paced)),
         Reason::Reaches if other.probed(Probe::is_unwakeable) => true,
+        Reason::SameType(_) if waiter.is_sending && !other.is_sending && other.probed(Probe::is_unwakeable) => true,
         Reason::Reaches => is_away || (is_only_one && other.oddness() > Oddness::InOwnLoop),
         // An actor that sends to its own inbox is its own other side.
         _ if other.index == waiter.index => true,

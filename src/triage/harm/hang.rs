@@ -9,9 +9,9 @@ use std::cmp::Reverse;
 use super::assessment::Ground::{self, *};
 use super::assessment::Level::{self, *};
 use super::assessment::{Assessment, Witness};
-use crate::model::{Extent, Wait};
+use crate::model::{Extent, Frame, Wait};
 use crate::rules::RuleKind;
-use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Purpose, Stay, Task, naming};
+use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Purpose, Rest, Stay, Task, naming};
 use crate::triage::graph::{Cycle, Fate, Graph};
 use crate::triage::scene::Scene;
 use crate::triage::sizes::{CROWD, SEVERAL};
@@ -74,8 +74,9 @@ impl<'s, 'a> HangCheck<'s, 'a> {
     fn proof(&self, cohort: &Cohort<'a>) -> Option<Assessment> {
         // `<-ctx.Done()` is nil for a context that is never cancelled, in `Run` and in closures that wait to clean up.
         let is_launched = cohort.site().is_some_and(|site| site.symbol().is_closure) || cohort.role.is_named_to_rest;
-        let is_background = !cohort.is_request() && (cohort.role.is_main || !cohort.role.is_own() || is_launched);
+        let is_background = cohort.task.is_none() && (cohort.role.is_main || !cohort.role.is_own() || is_launched);
         let is_stop_signal = cohort.role.rest.is_some() || cohort.role.may_last || is_background;
+        let is_only_named = cohort.role.is_in_helper && cohort.role.is_own() && !cohort.role.is_main;
         let is_final_wait =
             cohort.task.is_none() && cohort.wait == Wait::Receive && cohort.probed(Probe::is_unwakeable);
         let is_deliberate = match cohort.wait {
@@ -90,7 +91,10 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             }
         };
         Some(match cohort.wait {
-            _ if is_deliberate => Quiet.because(Rests),
+            // Only a name says that this helper waits for a stop signal.
+            Wait::NilReceive if is_deliberate && is_only_named => Doubt.because(NilChannel),
+            // Whatever waits for other tests is stuck only because one of them is.
+            _ if is_deliberate || (cohort.role.rest.and_then(Rest::library) == Some("testing")) => Quiet.because(Rests),
             Wait::NilSend | Wait::NilRange => Certain.because(NilChannel),
             _ if cohort.is_leaked && cohort.present() > 0 => Certain.because(Reported),
             Wait::NilReceive if cohort.is_request() => Likely.because(NilChannel),
@@ -130,6 +134,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             None if cohort.wait == Wait::Syscall && cohort.size() >= CROWD => Doubt.because(Crowd),
             None if role.is_main && role.has_rule(RuleKind::Paced) => Doubt.because(OddWait),
             None if cohort.may_be_sending() => Doubt.because(OddWait),
+            None if awaits_one_thing(cohort) => Doubt.because(Unfinished),
             None => Quiet.because(Rests),
         }
     }
@@ -137,6 +142,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
     /// Generators, and the early stages of a pipeline, wait in a send in their own loops.
     fn meaning_of_send(&self, cohort: &Cohort<'a>) -> Assessment {
         let is_one_off = cohort.size() > 1 || cohort.site().is_some_and(|site| site.symbol().is_closure);
+        let is_own_select = cohort.wait == Wait::Select && !cohort.role.is_in_helper && !cohort.is_in_pipe();
         match cohort.task {
             _ if cohort.wait == Wait::Select && cohort.is_timed() && cohort.course.growth < Growth::Grows => {
                 Doubt.because(OddWait)
@@ -145,9 +151,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             Some(Task::Errand | Task::Round | Task::Shutdown | Task::Startup) => Possible.because(Unfinished),
             _ if cohort.size() >= CROWD => Possible.because(Crowd),
             // A loop that offers its next value until it is told to stop.
-            _ if cohort.wait == Wait::Select && !cohort.role.is_in_helper && cohort.size() < SEVERAL => {
-                Quiet.because(Rests)
-            }
+            _ if is_own_select && cohort.size() < SEVERAL => Quiet.because(Rests),
             _ if self.scene.starters(cohort).are_gone() && (is_one_off || cohort.role.is_in_helper) => {
                 Possible.because(StarterGone)
             }
@@ -268,7 +272,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let needs_no_series = matches!(ground, Deadlock | Accused)
             || (level >= Possible && is_queue && cohort.size() >= CROWD)
             || (level >= Possible && cohort.wait.is_lock() && self.nothing_runs);
-        let doubt = Doubt.because(MayPass);
+        let is_served = self.graph.awaited_by(cohort.index).is_some_and(|it| matches!(it.fate, Fate::Served(_)));
         match cohort.course.stay {
             _ if level == Quiet || cohort.is_aged() || (needs_no_series && !is_series) => weighed,
             // No goroutine can serve this queue, so a waiter that leaves has only given up.
@@ -277,6 +281,8 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             {
                 weighed
             }
+            // A queue that only gets longer, with no sign of a receiver at work.
+            Stay::Lingers if cohort.is_sending && cohort.course.growth == Growth::Rises && !is_served => weighed,
             Stay::Served => Quiet.because(Served(Witness::Series)),
             Stay::Churns | Stay::Lingers if matches!(ground, Served(_)) && (has_ids || !cohort.recent.is_sorted()) => {
                 Quiet.because(ground)
@@ -286,7 +292,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             Stay::Few if level == Doubt && cohort.size() == 1 => Quiet.because(MayPass),
             Stay::Few if level >= Likely && has_ids => weighed,
             Stay::Stays if is_series || level == Doubt || (level >= Likely && has_ids) => weighed,
-            _ => doubt,
+            _ => Doubt.because(MayPass),
         }
     }
 }
@@ -317,7 +323,12 @@ fn meaning_in_task(cohort: &Cohort, task: Task) -> Level {
         Task::Round | Task::Callback if awaits_others || awaits_reply => Possible,
         Task::Call if cohort.waits_outside() => Possible,
         // A supervisor waits within each round for the end of what it started, on a channel of its own.
-        Task::Step if cohort.wait != Wait::Receive || cohort.awaited_cases().any(|case| case.is_local) => Quiet,
+        Task::Step
+            if !matches!(cohort.wait, Wait::Receive | Wait::Read)
+                || cohort.awaited_cases().any(|case| case.is_local) =>
+        {
+            Quiet
+        }
         Task::Step if cohort.is_timed() && !cohort.is_aged() => Quiet,
         // A function named `Shutdown` may well begin by waiting for a signal, in a plain receive.
         Task::Shutdown if awaits_others || awaits_reply && role.is_in_library => Possible,
@@ -325,4 +336,18 @@ fn meaning_in_task(cohort: &Cohort, task: Task) -> Level {
         Task::Startup if cohort.wait == Wait::Sleep || role.has_rule(RuleKind::Paced) => Possible,
         _ => Doubt,
     }
+}
+
+/// Whether the wait is shaped like one step of some work, and not like a loop's wait for its next piece of work.
+fn awaits_one_thing(cohort: &Cohort) -> bool {
+    let role = &cohort.role;
+    let is_named_to_wait =
+        |site: &Frame| (site.symbol().is_closure && !role.is_in_helper) || naming::is_resting(&site.symbol());
+    let is_step = match cohort.wait {
+        Wait::WaitGroup => true,
+        // What `main` calls directly may be the program's main loop.
+        Wait::Receive => role.is_in_helper && (!role.is_main || role.depth() > 2),
+        _ => false,
+    };
+    is_step && role.is_own() && !role.may_last && cohort.site().is_some_and(|site| !is_named_to_wait(site))
 }

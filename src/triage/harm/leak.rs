@@ -6,6 +6,9 @@
 use super::assessment::Assessment;
 use super::assessment::Ground::*;
 use super::assessment::Level::*;
+use crate::model::Wait;
+use crate::model::live::proof::Alarm;
+use crate::series::{Departure, TimeAtStack};
 use crate::triage::cohort::{self, Basis, Cohort, Growth, Probe, Stay};
 use crate::triage::scene::Scene;
 use crate::triage::sizes::{CROWD, SEVERAL};
@@ -26,10 +29,8 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         }
         _ if course.exits => Quiet.because(TurnsOver),
         _ if course.is_recycled => if cohort.role.is_in_helper { Doubt } else { Quiet }.because(TurnsOver),
-        // Long polls gather until the first of them times out.
-        Growth::Grows
-            if cohort.probed(|probe| probe.is_still && probe.wakes_in_ms().is_some_and(|ms| ms <= SOON_MS)) =>
-        {
+        Growth::Grows if may_time_out(scene, cohort) => Doubt.because(Grows),
+        Growth::Grows if is_in_use(scene, cohort) || scene.parents(cohort).iter().any(|it| is_in_use(scene, it)) => {
             Doubt.because(Grows)
         }
         Growth::Grows => {
@@ -46,6 +47,24 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         Growth::Rises if cohort.role.rest.is_none() => Doubt.because(Grows),
         Growth::Rises => remains(scene, cohort),
     }
+}
+
+/// Whether the running process shows that a growing number of connections all carry traffic.
+fn is_in_use(scene: &Scene, cohort: &Cohort) -> bool {
+    let has_woken = |stay: &&&TimeAtStack| stay.came < stay.first || stay.has_woken == Some(true);
+    let open: Vec<_> = cohort.stays.iter().filter(|stay| stay.end == Departure::NotYet).collect();
+    let is_most = 2 * open.iter().copied().filter(has_woken).count() > open.len();
+    scene.process.is_live() && cohort.wait == Wait::Read && cohort.course.growth == Growth::Grows && is_most
+}
+
+/// Long polls gather until the first of them times out.
+fn may_time_out(scene: &Scene, cohort: &Cohort) -> bool {
+    let is_too_short = scene.process.seconds().is_none_or(|seconds| seconds * 1000.0 <= SOON_MS as f64);
+    let is_due = |probe: &Probe| {
+        let is_ticking = matches!(probe.alarm, Some(Alarm::Ticker { .. }));
+        probe.is_still && !is_ticking && probe.wakes_in_ms().is_some_and(|ms| ms <= SOON_MS)
+    };
+    is_too_short && cohort.probed(is_due)
 }
 
 /// A leak that has stopped growing, or grows too slowly for these dumps.

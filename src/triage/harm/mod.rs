@@ -33,7 +33,8 @@ fn confirmed_by_each_other(scene: &Scene, graph: &Graph, all: &[[Assessment; 3]]
     let is_doubted = |cohort: usize| all[cohort][Check::Hang as usize].level >= Level::Doubt;
     let is_confirmed = |link: &Link| {
         let waiter = &scene.cohorts[link.waiter];
-        let awaits_end = waiter.wait == Wait::WaitGroup && link.reason.is_firm() && !waiter.role.is_named_to_rest;
+        let is_join = waiter.wait == Wait::WaitGroup || (waiter.wait == Wait::Receive && waiter.role.is_in_helper);
+        let awaits_end = is_join && link.reason.is_firm() && !waiter.role.is_named_to_rest;
         let is_mutual = graph.awaited_by(link.waiter).is_some_and(|resource| resource.cycle.is_some());
         let is_pair = is_doubted(link.awaited) && (is_doubted(link.waiter) || awaits_end || is_mutual);
         is_pair && stays(link.waiter) && stays(link.awaited)

@@ -18,10 +18,12 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     // A goroutine that is running is caught at other lines of its own function too.
     let in_site = |other: &&Cohort| cohort.site().is_some_and(|site| other.frame_of(site).is_some());
     let kin = || scene.kin(cohort).filter(|other| !in_site(other));
-    let is_fed = kin().any(|other| other.is_at_work() || other.is_sending);
     let motion = cohort.live.as_ref().and_then(|probe| probe.motion);
-    let is_bare_loop =
-        !cohort.role.is_in_helper && cohort.role.is_own() && !cohort.role.is_main && cohort.present() <= 1;
+    // A goroutine that never blocks takes no turns with the others, so only a sender can be keeping it busy.
+    let may_feed = |other: &Cohort| other.is_sending || (motion != Some(Motion::Busy) && other.wait == Wait::Running);
+    let is_fed = kin().filter(|other| may_feed(other)).any(|other| other.is_at_work() || other.is_sending);
+    let is_own_loop = !cohort.role.is_in_helper && cohort.role.is_own();
+    let is_bare_loop = (is_own_loop || is_tight(scene, cohort)) && !cohort.role.is_main && cohort.present() <= 1;
     let has_resting_twin = || {
         let mut twins = cohort.site().into_iter().flat_map(|site| scene.in_function(site).take(SEARCH_LIMIT));
         twins.any(|twin| twin.wait == Wait::Select && twin.persists())
@@ -38,11 +40,23 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
             Likely.because(AlwaysRuns)
         }
         () if is_bare_loop && !is_fed => Possible.because(AlwaysRuns),
-        () if kin().any(|other| other.probed(|probe| probe.flow.is_some_and(|flow| flow.passed > 0))) => {
+        () if kin()
+            .any(|other| may_feed(other) && other.probed(|probe| probe.flow.is_some_and(|flow| flow.passed > 0))) =>
+        {
             Quiet.because(Served(Witness::Live))
         }
         () => Doubt.because(AlwaysRuns),
     }
+}
+
+/// Whether every recent dump catches a goroutine running in the same innermost function. Real work goes through many.
+fn is_tight<'a>(scene: &Scene<'a>, runner: &Cohort<'a>) -> bool {
+    let Some(site) = runner.site() else { return false };
+    let runs_there = |other: &&Cohort| {
+        other.wait == Wait::Running && other.site().is_some_and(|it| it.function_key == site.function_key)
+    };
+    let runners = || scene.in_function(site).take(SEARCH_LIMIT).filter(runs_there);
+    (0..runner.recent.len()).all(|dump| runners().any(|other| other.recent[dump] > 0))
 }
 
 /// Whether the source shows that a running goroutine has just sent a value, or receives from senders that make

@@ -106,7 +106,9 @@ impl Rise {
         let is_noiseless = has_ids && exited().next().is_none();
         let needed = needed_gain(lead, before, counts[counts.len() - 1], is_noiseless);
         let is_steady = rise.len() >= SERIES && is_even(rise);
-        let is_nearly_enough = gain >= LEAST_GAIN && 3 * gain >= 2 * needed;
+        // Goroutines outside requests seldom come and go, so a smaller rise of those is worth a doubt.
+        let is_background = lead.role.work.is_none() && lead.role.is_own() && gain >= SEVERAL;
+        let is_nearly_enough = is_background || (gain >= LEAST_GAIN && 3 * gain >= 2 * needed);
         let growth = match () {
             () if is_steady && gain >= needed => Growth::Grows,
             () if counts.len() < SERIES && gain >= CROWD.max(before) => Growth::Grows,

@@ -82,7 +82,7 @@ fn by_counts<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Stay {
     let (least, most) = cohort.recent.iter().fold((u64::MAX, 0), |(least, most), &n| (least.min(n), most.max(n)));
     let growth = cohort.course.growth;
     let gathers = growth == Growth::Grows || (growth == Growth::Rises && cohort.is_sending && !cohort.is_request());
-    let is_traffic = cohort.role.work.is_some() || cohort.role.is_calling() || cohort.wait == Wait::Write;
+    let is_traffic = cohort.role.work.is_some() || cohort.role.is_calling();
     // A count that stays within a third of its peak may be stuck goroutines with traffic on top.
     let has_floor = least >= STEADY_TRAFFIC && 3 * least >= 2 * most;
     let never_falls = cohort.recent.is_sorted() && (most >= SEVERAL || (is_rare_wait(cohort) && least > 0));

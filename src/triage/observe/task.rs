@@ -74,10 +74,9 @@ fn is_past_rest<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Ba
         })
     };
     let Some(entry) = cohort.named_entry() else { return false };
-    let is_sibling = |other: &&Cohort| other.index != cohort.index && !other.is_request();
-    let same_entry =
-        |other: &&Cohort| other.entry().map(|it| it.function_key) == cohort.entry().map(|it| it.function_key);
-    let mut siblings = scene.in_function(entry).take(SEARCH_LIMIT).filter(is_sibling).filter(same_entry);
+    let is_sibling = |other: &&Cohort| other.index != cohort.index && !other.is_request() && other.has_entry_of(cohort);
+
+    let mut siblings = scene.in_function(entry).take(SEARCH_LIMIT).filter(is_sibling);
     siblings.any(|sibling| is_before(sibling) && rests(&sibling)) || baseline.is_some_and(|it| it.is_past_rest(cohort))
 }
 

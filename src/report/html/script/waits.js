@@ -56,10 +56,10 @@ function trees(parties) {
     const weight = (/** @type {Party} */ it) =>
       Number(isOnCycle(it)) + Number(parties.some(({ behind }) => behind === it));
     waiters.sort((one, other) => weight(other) - weight(one));
-    const aboveFirst = above(waiters[0], waiters.length > 1 ? "seems to depend on the first of" : "seems to depend on");
+    const aboveFirst = above(waiters[0], waiters.length > 1 ? "depends on the first of" : "depends on");
     const boxes = waiters.map((party, index) => {
       const box = foldedStack(nodeId(parties, party), party.stack, party.words);
-      return element("div", "", ...(index ? above(party, "seems to depend on") : []), box);
+      return element("div", "", ...(index ? above(party, "depends on") : []), box);
     });
     const end = waiter.resource ? [element("p", "edge", "waits for"), element("p", "resource", waiter.resource)] : [];
     return element("div", "", ...aboveFirst, group(boxes), ...end);
@@ -71,7 +71,7 @@ function trees(parties) {
     const tree = element("div", "chain", resourceTree(last));
     if (last.behind) {
       const { stack } = last.behind;
-      tree.append(element("p", "edge back", "seems to depend on ", stackLink(stack, element("code", "", stack.place))));
+      tree.append(element("p", "edge back", "depends on ", stackLink(stack, element("code", "", stack.place))));
       if (tree.querySelector(".stack")?.id === nodeId(parties, last.behind)) tree.append(element("div", "loop"));
     }
     drawn.push(tree);

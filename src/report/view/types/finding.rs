@@ -54,6 +54,8 @@ pub struct Step {
     pub resource: Option<String>,
     /// The index of the step that should release `resource`.
     pub behind: Option<usize>,
+    /// The runtime, the running process or the source shows that. Otherwise `behind` is inferred from the stacks.
+    pub is_proved: bool,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -21,8 +21,6 @@ pub struct Party {
     pub goroutines: u64,
     /// What the party waits for, in a few words.
     pub resource: Option<String>,
-    /// The cohort that holds the party up.
-    pub behind: Option<usize>,
 }
 
 /// Where a waiter that is off the chain is listed: before the lead, right after the lead, or after the root.
@@ -132,7 +130,6 @@ impl<'t, 'a> Wording<'t, 'a> {
             cohort: Some(cohort.index),
             goroutines: count,
             resource,
-            behind: self.triage.graph.link_from(cohort.index).map(|link| link.awaited),
         }
     }
 
@@ -255,7 +252,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             }
         };
         let who = self.name(root, names).unwrap_or_else(|| "Why".to_owned());
-        Some(Party { who, what, cohort: None, goroutines: 0, resource: None, behind: None })
+        Some(Party { who, what, cohort: None, goroutines: 0, resource: None })
     }
 }
 
@@ -292,6 +289,5 @@ fn more(others: &[&Cohort]) -> Party {
         cohort: None,
         goroutines,
         resource: None,
-        behind: None,
     }
 }

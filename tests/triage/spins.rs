@@ -1,0 +1,38 @@
+//! A goroutine that is always running, and what else could explain that.
+
+use crate::common::dump::*;
+use crate::{assert_quiet, findings, verdict};
+
+#[test]
+fn a_loop_that_never_leaves_one_function_spins_wherever_that_is() {
+    let poll = |moment: u64| format!("github.com/acme/ring.(*Ring).Poll:{}", 160 + moment);
+    assert_eq!(
+        findings(&three(|moment| vec![one(10, "runnable", &[&poll(moment), "main.tally:28"])])),
+        ["spin main.tally"]
+    );
+    let step = |moment: u64| format!("github.com/acme/lsm.step{moment}:10 < github.com/acme/lsm.compact:20");
+    let work = three(|moment| vec![one(10, "runnable", &[&step(moment), "main.tidy:28"])]);
+    assert_eq!(verdict(&work), "inconclusive");
+}
+
+#[test]
+fn only_a_sender_or_another_busy_goroutine_explains_a_busy_loop() {
+    let beside = |state: &str, frames: &str| {
+        three(|moment| vec![one(10, "runnable", &["main.(*Match).poll:65"]), one(20 + moment, state, &[frames])])
+    };
+    assert_eq!(findings(&beside("select", "main.(*Match).run:23")), ["spin main.(*Match).poll"]);
+    assert_quiet(&beside("chan send", "main.(*Match).feed:23"));
+}
+
+#[test]
+fn a_spin_is_seen_through_the_collectors_work() {
+    let states = ["flushing proc caches", "GC assist marking", "stopping the world"];
+    let dumps = three(|moment| vec![one(10, states[moment as usize], &["main.count:24", REQUEST])]);
+    assert_eq!(findings(&dumps), ["spin main.count"]);
+}
+
+#[test]
+fn a_loop_that_reads_a_closed_socket_spins() {
+    let read = "syscall.read:736 < internal/poll.(*FD).Read:161 < net.(*netFD).Read:68 < main.readBlock:60";
+    assert_eq!(findings(&three(|_| vec![one(10, "syscall", &[read, "main.ingest:45"])])), ["spin main.readBlock"]);
+}
