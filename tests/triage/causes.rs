@@ -60,7 +60,11 @@ fn a_holder_is_named_with_the_best_evidence_that_there_is() {
 
 #[test]
 fn a_waiter_is_its_own_holder_only_by_reentry_or_a_locked_function() {
-    assert_cause(&[locking(&[GET, "main.notify:5", "main.(*Rates).set:30"])], "main.(*Rates).get", "back into");
+    assert_cause(
+        &[locking(&[GET, "main.notify:5", "main.(*Rates).set:30"])],
+        "main.(*Rates).get",
+        "still in main.(*Rates).set",
+    );
     assert_cause(&[locking(&[GET, "main.(*Rates).setLocked:30"])], "main.(*Rates).get", "whose name says");
     let through_helper = three(|_| vec![locking(&[GET, "main.(*Rates).set:30"])]);
     assert_eq!(findings(&through_helper), ["hang main.(*Rates).get"]);
@@ -128,4 +132,19 @@ fn a_close_waits_for_the_one_worker_of_its_type() {
     let closer = one(1, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Mailer).Close:30", "main.main:50"]);
     let worker = one(30, "chan receive", &["main.(*Mailer).deliver:40"]).started_by("main.NewMailer", 1);
     assert_cause(&[closer, worker], "main.(*Mailer).deliver", "a method of Mailer");
+}
+
+#[test]
+fn a_helper_that_calls_an_exported_method_of_its_type_may_hold_that_methods_lock() {
+    let asking = |id, callers: &str| one(id, "sync.Mutex.Lock", &[&mutex(0xc0001000), callers]);
+    let mut crowds = vec![
+        waiters(5),
+        asking(30, "main.(*Rates).Pause(0xc0001000):86 < main.(*Rates).record:81 < main.(*Rates).run:49"),
+        asking(31, "main.(*Rates).isPaused(0xc0001000):92 < main.(*Rates).sweep:17 < main.(*Rates).tend:11"),
+    ];
+    assert_cause(&crowds, "main.(*Rates).Pause", "still in main.(*Rates).record");
+    crowds.push(one(32, "chan send", &["main.(*Rates).lead(0xc0001000):49"]));
+    let report = crate::series(&three(|_| crowds.clone())).json(&["."]);
+    let finding = &report["processes"][0]["findings"][0];
+    assert_eq!((finding["cause"].is_null(), array(&finding["candidates"]).len()), (true, 2), "{finding:#}");
 }

@@ -103,6 +103,13 @@ fn a_helper_that_stays_in_a_plain_receive_is_not_clear() {
 }
 
 #[test]
+fn a_function_may_wait_for_as_long_as_its_goroutines_read_a_connection() {
+    let relay = one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.relay:20", "main.accept:9"]);
+    let copier = crowd(20, 2, "IO wait", &[READ, "main.relay.func1:15"]).started_by("main.relay", 10);
+    assert_eq!(verdict(&three(|_| vec![relay.clone(), copier.clone()])), "clear");
+}
+
+#[test]
 fn a_name_does_not_clear_a_nil_channel_in_a_helper() {
     let lone = |frames: &str| verdict(&three(|_| vec![one(10, "chan receive (nil chan)", &[frames])]));
     assert_eq!(lone("main.awaitTurn:71 < main.fetch:75"), "inconclusive");

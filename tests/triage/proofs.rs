@@ -66,6 +66,7 @@ fn one_dead_case_of_an_idle_loop_is_no_fault() {
 fn the_few_that_nothing_can_wake_are_told_from_their_healthy_twins() {
     let writers = [(crowd(10, 40, "chan receive", &["main.(*Session).write:75"]), &[][..])];
     let report = read(&writers, &[json!({"unwakeable": {"ids": [11, 12, 13, 14, 15, 16]}})]).json(&["."]);
+    assert_eq!(findings_in(&report), ["leak main.(*Session).write"]);
     assert_eq!(confidence(&report), "certain");
     assert_eq!(steps(&report)[0], "6 of 40 goroutines wait to receive from a channel");
     let lone = read(&writers, &[json!({"unwakeable": {"ids": [11]}})]).json(&["."]);

@@ -165,6 +165,13 @@ impl<'a> Cohort<'a> {
         self.stack.frames.last().map(Arc::as_ref)
     }
 
+    /// Whether the `go` statement of `child` is in the very function in which this cohort waits.
+    pub fn has_started(&self, child: &Cohort) -> bool {
+        let starter = child.stack.non_standard_creator().or(child.own_entry()).map(Frame::symbol);
+        let site = self.site().map(Frame::symbol);
+        site.zip(starter).is_some_and(|(site, starter)| (site.owner(), site.name) == (starter.owner(), starter.name))
+    }
+
     pub fn has_entry_of(&self, other: &Cohort) -> bool {
         self.entry().map(|entry| entry.function_key) == other.entry().map(|entry| entry.function_key)
     }

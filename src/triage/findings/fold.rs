@@ -14,6 +14,7 @@ use crate::triage::filter::Hider;
 use crate::triage::graph::{Cycle, Fate, Graph, Link, Reason};
 use crate::triage::harm::{self, Assessment, Check, Ground, Lack, Level};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
+use crate::triage::sizes::SEVERAL;
 
 /// The graded cohorts of one process. `assessments` and `hiders` have an entry for each cohort.
 pub struct Suspects<'s, 'a> {
@@ -207,11 +208,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
     }
 
     fn cycle(&self, cohort: &Cohort) -> Option<Cycle> {
-        let resource = self.graph.awaited_by(cohort.index)?;
-        // Other waiters for a resource on a cycle are only behind that cycle.
-        resource
-            .cycle
-            .filter(|_| self.graph.chain(cohort.index).last().is_some_and(|link| link.awaited == cohort.index))
+        self.graph.awaited_by(cohort.index)?.cycle.filter(|_| self.graph.is_on_cycle(cohort.index))
     }
 
     /// `root` is the cohort at the end of the finding's chain.
@@ -237,11 +234,13 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let is_request = lead.is_request() && !lead.role.may_last;
         let is_queue = is_request || lead.wait.is_lock() || lead.course.is_recycled || has_cause;
         let grows = check == Check::Leak || lead.course.growth == Growth::Grows;
+        let is_left_over =
+            lead.course.growth == Growth::Rises || (lead.oddness() <= Oddness::InOwnLoop && lead.size() >= SEVERAL);
         match check {
             _ if self.cycle(lead) == Some(Cycle::Firm) => FaultKind::Deadlock,
             Check::Spin => FaultKind::Spin,
             _ if ground == Ground::Reported || (grows && !is_queue) => FaultKind::Leak,
-            _ if ground == Ground::Unwakeable && !is_queue && lead.course.growth == Growth::Rises => FaultKind::Leak,
+            _ if ground == Ground::Unwakeable && !is_queue && is_left_over => FaultKind::Leak,
             _ => FaultKind::Hang,
         }
     }

@@ -37,6 +37,9 @@ enum Clue {
     Pointer,
     /// A few goroutines wait at one line, each for another object's lock, as in a lock-order deadlock.
     Ring,
+    /// A helper of the locked type has called an exported method. By Go's convention those take the lock, and helpers
+    /// often run under it.
+    ExportedMethod,
     PastHelperCall,
     SameType,
     SameDumps,
@@ -197,13 +200,18 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             Clue::LockedFunction | Clue::SameObject => Reason::SameObject(frame),
             Clue::Pointer => Reason::Reaches,
             Clue::SameType | Clue::CalledByType => Reason::SameType(frame),
+            Clue::ExportedMethod => Reason::Reentry(frame),
             Clue::SameDumps | Clue::SamePackage => Reason::Nearby,
         };
-        let best_ones = found.into_iter().filter(|(_, (clue, _))| *clue == best);
+        let best_ones = found.iter().copied().filter(|(_, (clue, _))| *clue == best);
         // A lone waiter that came through another method of the type is a weak guess. Among other waiters it stands
         // out.
-        let is_sure = best != Clue::CalledByType || self.waiters.len() > 1;
-        (self.best(best_ones.map(|(other, (_, frame))| (other, reason(other, frame))).collect()), is_sure)
+        let is_sure = !matches!(best, Clue::CalledByType | Clue::ExportedMethod) || self.waiters.len() > 1;
+        let mut edges = self.best(best_ones.map(|(other, (_, frame))| (other, reason(other, frame))).collect());
+        // A goroutine that is stuck in the same object may be a victim of such a call, so both are only candidates.
+        let rival = found.iter().find(|(_, (clue, _))| *clue == Clue::ExportedMethod && best == Clue::SameObject);
+        edges.extend(rival.map(|&(other, (_, frame))| Edge { to: other.index, reason: Reason::Reentry(frame) }));
+        (edges, is_sure)
     }
 
     /// Every cohort for which there could be a clue.
@@ -256,6 +264,9 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             return (locked.map(|frame| (Clue::LockedFunction, frame)))
                 .or(reentered.map(|frame| (Clue::SameObject, frame)))
                 .or(caller.filter(|_| is_ring).map(|_| (Clue::Ring, asker)))
+                .or(caller
+                    .filter(|caller| is_of_type(caller) && is_helper_of(other, caller, asker))
+                    .map(|frame| (Clue::ExportedMethod, frame)))
                 .or(of_type
                     .filter(|frame| frame.symbol().name != asker.symbol().name)
                     .map(|frame| (Clue::CalledByType, frame)));
@@ -441,6 +452,13 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
 /// that waits for no lock has got this one.
 fn is_past_call(cohort: &Cohort, frame: &Frame, call: &Frame) -> bool {
     frame.line > call.line || (frame.line == call.line && !cohort.wait.is_lock())
+}
+
+/// Whether `caller` is an unexported helper, and not a goroutine's own loop, that has called an exported method.
+fn is_helper_of(cohort: &Cohort, caller: &Frame, method: &Frame) -> bool {
+    let is_exported = |frame: &Frame| frame.symbol().name.starts_with(char::is_uppercase);
+    let is_entry = cohort.named_entry().is_some_and(|entry| entry.function_key == caller.function_key);
+    is_exported(method) && !is_exported(caller) && !is_entry
 }
 
 /// Whether a panic may have run a frame's deferred calls, which leaves the frame at its line but releases its locks.

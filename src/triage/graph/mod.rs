@@ -20,6 +20,8 @@ pub struct Graph<'a> {
     pub resources: Vec<Resource<'a>>,
     /// For each cohort, the index of the resource that it waits for.
     waits: Vec<Option<u32>>,
+    /// The cohorts that a cycle leads to. Other waiters for a resource on a cycle are only behind that cycle.
+    on_cycle: HashSet<usize>,
 }
 
 impl<'a> Graph<'a> {
@@ -35,7 +37,12 @@ impl<'a> Graph<'a> {
             relatives::add(scene, resource, baseline);
         }
         solve::solve(scene, &mut resources, &waits);
-        Graph { resources, waits }
+        let on_cycle = resources.iter().filter(|it| it.cycle.is_some()).map(|it| it.edges[0].to).collect();
+        Graph { resources, waits, on_cycle }
+    }
+
+    pub fn is_on_cycle(&self, cohort: usize) -> bool {
+        self.on_cycle.contains(&cohort)
     }
 
     pub fn index_for(&self, cohort: usize) -> Option<usize> {

@@ -42,9 +42,9 @@ pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, baseline: Option<
 fn children<'s, 'a>(scene: &'s Scene<'a>, parent: &'s Cohort<'a>) -> impl Iterator<Item = Edge<'a>> + 's {
     let is_awaited = move |child: &&Cohort| {
         // Nearly all goroutines are `main`'s children.
-        let is_own = !parent.role.is_main || has_started(parent, child);
+        let is_own = !parent.role.is_main || parent.has_started(child);
         let is_paired = parent.size() > 1 && parent.size() <= child.size();
-        let awaits_result = parent.wait == Wait::Receive && parent.role.is_in_helper && has_started(parent, child);
+        let awaits_result = parent.wait == Wait::Receive && parent.role.is_in_helper && parent.has_started(child);
         let is_waiting = parent.task.is_some() || parent.wait == Wait::WaitGroup || is_paired || awaits_result;
         is_own
             && is_waiting
@@ -53,13 +53,6 @@ fn children<'s, 'a>(scene: &'s Scene<'a>, parent: &'s Cohort<'a>) -> impl Iterat
     };
     let children = scene.children(parent).filter(move |_| !parent.is_sending && !parent.role.is_calling());
     children.filter(is_awaited).map(|child| Edge { to: child.index, reason: Reason::Child })
-}
-
-/// Whether the `go` statement of `child` is in the very function in which `parent` waits.
-fn has_started(parent: &Cohort, child: &Cohort) -> bool {
-    let starter = child.stack.non_standard_creator().or(child.own_entry()).map(Frame::symbol);
-    let site = parent.site().map(Frame::symbol);
-    site.zip(starter).is_some_and(|(site, starter)| (site.owner(), site.name) == (starter.owner(), starter.name))
 }
 
 /// The callers of a singleflight, a pool or a semaphore wait for the goroutines that got further in the same function.

@@ -9,6 +9,7 @@ use std::cmp::Reverse;
 use super::assessment::Ground::{self, *};
 use super::assessment::Level::{self, *};
 use super::assessment::{Assessment, Witness};
+use crate::model::live::proof::Alarm;
 use crate::model::{Extent, Frame, Wait};
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Purpose, Rest, Stay, Task, naming};
@@ -103,7 +104,8 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             _ if cohort.probed(Probe::is_unwakeable) => {
                 // A few loops that rest for ever, with nobody behind them, cost only their stacks.
                 let is_loop = cohort.task.is_none() && !cohort.role.is_in_helper && !cohort.is_sending;
-                let rests = is_loop && (cohort.wait.is_receive() || cohort.wait == Wait::Select);
+                let is_timer_stopped = cohort.probed(|probe| probe.alarm == Some(Alarm::Stopped));
+                let rests = is_loop && !is_timer_stopped && (cohort.wait.is_receive() || cohort.wait == Wait::Select);
                 let is_harmless = rests && cohort.size() < SEVERAL && cohort.course.growth == Growth::None;
                 if is_harmless { Doubt } else { Certain }.because(Unwakeable)
             }
@@ -130,13 +132,20 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             _ if role.has_rule(RuleKind::Trouble) => if is_aged { Likely } else { Possible }.because(OddWait),
             // A lone call of a background loop may be a long poll, or the loop may spend all its time in calls.
             task if role.is_calling() => possible_if(task.is_some() || is_aged || is_several, OddWait),
+            Some(Task::Step) if self.supervises(cohort) => Quiet.because(Unfinished),
             Some(task) => meaning_in_task(cohort, task).because(Unfinished),
             None if cohort.wait == Wait::Syscall && cohort.size() >= CROWD => Doubt.because(Crowd),
             None if role.is_main && role.has_rule(RuleKind::Paced) => Doubt.because(OddWait),
             None if cohort.may_be_sending() => Doubt.because(OddWait),
-            None if awaits_one_thing(cohort) => Doubt.because(Unfinished),
+            None if awaits_one_thing(cohort) && !self.supervises(cohort) => Doubt.because(Unfinished),
             None => Quiet.because(Rests),
         }
+    }
+
+    /// Whether a cohort has started goroutines that read from a connection, and so may last as long as that does.
+    fn supervises(&self, cohort: &Cohort<'a>) -> bool {
+        let reads = |child: &Cohort| child.wait == Wait::Read && !child.role.is_calling();
+        self.scene.children(cohort).any(|child| reads(child) && cohort.has_started(child))
     }
 
     /// Generators, and the early stages of a pipeline, wait in a send in their own loops.
@@ -322,13 +331,7 @@ fn meaning_in_task(cohort: &Cohort, task: Task) -> Level {
         Task::Round if cohort.wait == Wait::Sleep => Quiet,
         Task::Round | Task::Callback if awaits_others || awaits_reply => Possible,
         Task::Call if cohort.waits_outside() => Possible,
-        // A supervisor waits within each round for the end of what it started, on a channel of its own.
-        Task::Step
-            if !matches!(cohort.wait, Wait::Receive | Wait::Read)
-                || cohort.awaited_cases().any(|case| case.is_local) =>
-        {
-            Quiet
-        }
+        Task::Step if !(matches!(cohort.wait, Wait::Receive | Wait::Read) || awaits_one_thing(cohort)) => Quiet,
         Task::Step if cohort.is_timed() && !cohort.is_aged() => Quiet,
         // A function named `Shutdown` may well begin by waiting for a signal, in a plain receive.
         Task::Shutdown if awaits_others || awaits_reply && role.is_in_library => Possible,
@@ -347,7 +350,7 @@ fn awaits_one_thing(cohort: &Cohort) -> bool {
         Wait::WaitGroup => true,
         // What `main` calls directly may be the program's main loop.
         Wait::Receive => role.is_in_helper && (!role.is_main || role.depth() > 2),
-        _ => false,
+        _ => role.is_in_helper && cohort.is_in_pipe(),
     };
     is_step && role.is_own() && !role.may_last && cohort.site().is_some_and(|site| !is_named_to_wait(site))
 }

@@ -200,7 +200,10 @@ impl Wording<'_, '_> {
                 format!("it is in {}, on the same object", frame.symbol().readable())
             }
             Reason::Reentry(frame) => {
-                format!("it has called out of {}, and back into the same type", frame.symbol().readable())
+                format!(
+                    "it asks for the lock while it is still in {}, a method of the locked type",
+                    frame.symbol().readable()
+                )
             }
             Reason::Ring => {
                 "each waits at this line for another object's lock, as when two are taken in no fixed order".to_owned()
