@@ -1,17 +1,16 @@
 //! The cases of a wait on channels: what each channel is, and who is on its other side.
 
 mod creation;
-mod goroutine;
 mod route;
 
 use self::creation::Creation;
 use self::route::Route;
 use super::location::{dump_folder, folder, location};
-use super::loops::{exits, part, select_of};
+use super::loops::{exits, is_wait, open_loop, part, select_of};
 use super::node::Node;
-use super::resolve::{initial_value, resolve, uses};
+use super::resolve::{initial_value, is_callable_from_outside, resolve, uses};
 use crate::model::Frame;
-use crate::model::code::{Case, ChannelKind, Direction, Peer};
+use crate::model::code::{Case, ChannelKind, Direction, Part, Peer};
 
 /// `wait` is the select, send, receive or range clause that `frame` is at.
 pub fn cases(wait: Node, frame: &Frame) -> Vec<Case> {
@@ -71,9 +70,27 @@ fn peer(operation: Node, channel: Node, waiter: &Frame, is_local: bool) -> Optio
         lines: function.lines(),
         is_close: is_close(operation),
         part: part(operation),
-        is_goroutine: goroutine::is_goroutine(function, is_local),
+        is_goroutine: is_goroutine(function, is_local),
         exits: exits(operation),
     })
+}
+
+/// Whether a function runs only as a goroutine of its own, so that its absence from a dump means it has ended.
+fn is_goroutine(function: Node, is_channel_local: bool) -> bool {
+    // Code that is not read could call an exported function. But an event loop such as `Run` that its own package
+    // starts is not started from elsewhere too.
+    let is_event_loop = || function.own_descendants().any(|node| is_wait(node) && part(node) == Part::Intake);
+    let references = match function.child("name") {
+        Some(name) if is_callable_from_outside(name) && !is_event_loop() => None,
+        Some(name) => uses(name),
+        None => Some(vec![function]),
+    };
+    // A loop that starts the goroutine may start another, which would serve the same channel unless that is local.
+    let is_only_start = |used: Node| {
+        used.call().is_some_and(|call| call.has_parent("go_statement"))
+            && (is_channel_local || open_loop(used).is_none())
+    };
+    references.is_some_and(|uses| !uses.is_empty() && uses.into_iter().all(is_only_start))
 }
 
 fn is_close(operation: Node) -> bool {

@@ -50,8 +50,7 @@ pub fn fitting<'p, 's>(
             package.dump_name.get_or_init(|| frame.symbol().package.to_owned());
         }
         package.has_tests.set(package.has_tests.get() || name.ends_with("_test.go"));
-        let file = program.file(package, name).inspect(|file| program.note_running(file));
-        claims.push(Claim { package, file, sightings, sites: None });
+        claims.push(Claim { package, file: program.file(package, name), sightings, sites: None });
     }
     let mut by_module = BTreeMap::<Option<&Path>, Vec<&Claim>>::new();
     claims.iter_mut().for_each(|claim| claim.sites = claim.sites_at(program, 0));

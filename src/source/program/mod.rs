@@ -9,7 +9,7 @@ mod syntax;
 use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 
-use elsa::{FrozenMap, FrozenVec};
+use elsa::FrozenMap;
 
 use self::disk::Disk;
 pub use self::file::File;
@@ -20,8 +20,6 @@ pub struct Program {
     pub disk: Disk,
     pub workspace: Workspace,
     packages: FrozenMap<PathBuf, Box<Package>>,
-    /// The folder and name of a file in each package main that a frame is in.
-    mains: FrozenVec<Box<(PathBuf, String)>>,
 }
 
 /// A folder of Go files.
@@ -47,7 +45,7 @@ impl Program {
     /// `roots` are canonical.
     pub fn new(roots: Vec<PathBuf>) -> Program {
         let disk = Disk::new(roots);
-        Program { workspace: Workspace::read(&disk), disk, packages: FrozenMap::new(), mains: FrozenVec::new() }
+        Program { workspace: Workspace::read(&disk), disk, packages: FrozenMap::new() }
     }
 
     /// `folder` must come from [`Disk::admit`].
@@ -68,18 +66,6 @@ impl Program {
             };
             self.packages.insert(folder.to_owned(), Box::new(package))
         })
-    }
-
-    /// Notes that a frame is in `file`.
-    pub fn note_running(&self, file: &File) {
-        if file.package_name() == "main" && self.mains.iter().all(|(folder, _)| *folder != file.folder) {
-            self.mains.push(Box::new((file.folder.clone(), file.name.clone())));
-        }
-    }
-
-    /// A file of each package main that a frame is in.
-    pub fn main_packages(&self) -> impl Iterator<Item = &File> {
-        self.mains.iter().filter_map(|(folder, name)| self.file(self.package(folder), name))
     }
 
     /// The folders in which the package with an import path could be, the likeliest first.

@@ -13,4 +13,4 @@ pub use self::types::{
     COND, LOCK_METHODS, Type, callee, entries, initial_value, is_cond, member, resolve, type_named, type_of,
     type_of_variable,
 };
-pub use self::uses::{Mentions, field_given, referent, uses, uses_in};
+pub use self::uses::{Mentions, field_given, referent, uses};

@@ -1,6 +1,6 @@
 //! Where a variable, field or function is used.
 
-use super::names::{Scope, imported_as, is_exported, only, scope_of};
+use super::names::{Scope, imported_as, scope_of};
 use super::types::{Type, entries, member, resolve, type_of};
 use crate::source::node::Node;
 use crate::source::program::{File, Program};
@@ -46,23 +46,17 @@ impl<'p> Mentions<'p> {
 /// The expressions and keys of struct literals, in its own package, that stand for what `name` declares.
 /// `None` if gdiff cannot tell what some identifier of that spelling stands for.
 pub fn uses(name: Node<'_>) -> Option<Vec<Node<'_>>> {
-    uses_in(Mentions::in_scope_of(name), name)
-}
-
-pub fn uses_in<'p>(mentions: Mentions<'p>, name: Node<'p>) -> Option<Vec<Node<'p>>> {
-    let mentions = mentions.certain()?;
-    let (is_member, sole_member) = (name.is("field_identifier"), sole_member(&mentions));
+    let (mentions, is_member) = (Mentions::in_scope_of(name).certain()?, name.is("field_identifier"));
     let mut uses = Vec::new();
     for mention in mentions.into_iter().filter(|&mention| mention != name) {
         let used = if mention.field() == "field" { mention.parent()? } else { mention };
-        let is_in_other_package = mention.file.folder != name.file.folder;
         let may_be = match mention.field() {
             "name" => false,
-            "field" => is_member || is_in_other_package,
+            "field" => is_member,
             "key" if mention.is("identifier") => is_member != is_map_key(mention),
-            _ => !is_member && !is_in_other_package,
+            _ => !is_member,
         };
-        if may_be && is_use_of(used, name, sole_member)? {
+        if may_be && is_use_of(used, name)? {
             uses.push(used);
         }
     }
@@ -71,10 +65,7 @@ pub fn uses_in<'p>(mentions: Mentions<'p>, name: Node<'p>) -> Option<Vec<Node<'p
 
 /// The identifier that declares what an expression, or a key in a struct literal, stands for.
 pub fn referent(used: Node<'_>) -> Option<Node<'_>> {
-    referent_by_type(used).or_else(|| {
-        let name = used.last_name().filter(|_| is_field_key(used) || used.is("selector_expression"))?;
-        sole_member(&Mentions::in_package(used.program, used.file, name).certain()?)
-    })
+    if is_field_key(used) { member(type_of(used.parent()?.parent()?)?, used.text()) } else { resolve(used) }
 }
 
 /// The field that a value in a struct literal is given to, by key or by position.
@@ -87,19 +78,8 @@ pub fn field_given(value: Node<'_>) -> Option<Node<'_>> {
     entries(body).nth(value.position())?.0
 }
 
-fn referent_by_type(used: Node<'_>) -> Option<Node<'_>> {
-    if is_field_key(used) { member(type_of(used.parent()?.parent()?)?, used.text()) } else { resolve(used) }
-}
-
-/// No other package can declare a field or method that is not exported. So if this package declares only one
-/// member named `f`, `x.f` is that member whatever the type of `x`.
-fn sole_member<'p>(mentions: &[Node<'p>]) -> Option<Node<'p>> {
-    let members = mentions.iter().copied().filter(|name| name.is("field_identifier") && name.field() == "name");
-    only(members).filter(|name| !is_exported(name.text()))
-}
-
-fn is_use_of<'p>(used: Node<'p>, name: Node<'p>, sole_member: Option<Node<'p>>) -> Option<bool> {
-    let Some(found) = referent_by_type(used).or(sole_member.filter(|_| name.is("field_identifier"))) else {
+fn is_use_of<'p>(used: Node<'p>, name: Node<'p>) -> Option<bool> {
+    let Some(found) = referent(used) else {
         let operand = used.child("operand")?;
         let is_foreign = matches!(type_of(operand), Some(Type::Foreign(..))) || imported_as(operand).is_some();
         return is_foreign.then_some(false);
