@@ -53,7 +53,7 @@ pub fn list(path: &Path) -> io::Result<Vec<InputFile>> {
             Ok(entry) => entry.into_path(),
             // A link back up the tree leads only to files that are listed anyway.
             Err(error) if error.loop_ancestor().is_some() => continue,
-            // Opening it fails again later, and is reported with the other unreadable files.
+            // Opening this path fails again later, and is reported with the other unreadable files.
             Err(error) => error.path().unwrap_or(path).to_owned(),
         };
         sources.push(InputFile { path, is_named: false });

@@ -2,7 +2,7 @@
 
 use std::str::Chars;
 
-/// Its keys and values, without quotes and escapes.
+/// The set's keys and values, without quotes and escapes.
 pub fn pairs(set: &str) -> impl Iterator<Item = (String, String)> {
     let mut rest = set.trim_start_matches('{');
     std::iter::from_fn(move || {

@@ -236,10 +236,10 @@ impl Group {
 pub struct Goroutine {
     pub id: u64,
     pub parent: u64,
-    /// The address of the lock that it waits for, or the nanoseconds for which it sleeps.
+    /// The address of the lock that the goroutine waits for, or the nanoseconds of its sleep.
     pub operand: u64,
     pub minutes: u32,
-    /// A hash of the arguments on its stack, which change when it starts another piece of work.
+    /// A hash of the arguments on the stack, which change when the goroutine starts another piece of work.
     pub arguments: u32,
     pub(crate) receivers: std::ops::Range<u32>,
 }

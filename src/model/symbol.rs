@@ -63,7 +63,7 @@ impl<'a> Symbol<'a> {
         Cow::Owned(name.replace("%2e", ".") + &self.short[last.len()..])
     }
 
-    /// Whether it is in the standard library, or in one of the thin packages of `golang.org/x` that stand in for it.
+    /// Whether the function is in the standard library, or in a thin package of `golang.org/x` that extends it.
     pub fn is_standard(&self) -> bool {
         let root = self.package.split('/').next().unwrap_or_default();
         match root.contains('.') {

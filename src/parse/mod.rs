@@ -10,6 +10,9 @@
 //! | `assemble` | Tokens | `Snapshot`s |
 //!
 //! `protobuf` reads a binary profile in one step.
+//!
+//! A piece is one part of a dump, such as a goroutine's header, a call or a location. A writer is one of the programs
+//! that write to a log. A lone trace is the stack of one running goroutine, as `debug.Stack()` prints it.
 
 mod assemble;
 mod envelope;

@@ -8,10 +8,10 @@ use super::counts::Counts;
 use crate::model::{Group, Snapshot, Stack, Wait};
 
 pub struct Bucket {
-    /// The hash of its signature, inverted for the goroutines that `--label` keeps apart.
+    /// The stack's signature, inverted for the goroutines that `--label` keeps apart.
     pub id: u64,
     pub stack: Arc<Stack>,
-    /// What most of its goroutines wait for, in the last dump that shows them waiting.
+    /// What most of the bucket's goroutines wait for, in the last dump that shows them waiting.
     pub wait: Wait,
     pub counts: Counts,
     /// The snapshot and group that `stack` and `wait` come from.

@@ -7,7 +7,7 @@ use crate::model::{Extent, Form, GoroutineRef, Snapshot, Wait};
 /// A stay: the time that one goroutine spent at one stack, with no sign of having run. Dumps are given by index.
 #[derive(Clone, Copy)]
 pub struct TimeAtStack {
-    /// Where it is in the dump `last`.
+    /// Where the goroutine is in the dump `last`.
     pub goroutine: GoroutineRef,
     pub first: u32,
     pub last: u32,
@@ -18,7 +18,7 @@ pub struct TimeAtStack {
     /// How many dumps show this stay.
     seen: u32,
     pub end: Departure,
-    /// Whether the scheduler has run it during the stay, where a running process was read.
+    /// Whether the scheduler has run the goroutine during the stay. Known only with `--pid`.
     pub has_woken: Option<bool>,
     has_new_arguments: bool,
 }

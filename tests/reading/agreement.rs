@@ -63,6 +63,30 @@ proptest! {
     }
 }
 
+/// The text is large enough for two threads, and has more distinct stacks than the fast path keeps.
+#[test]
+fn whole_stacks_agree_with_single_lines_in_a_large_crash_dump() {
+    let package = format!("example.com/{}shop", "nested/".repeat(60));
+    let goroutine = |id: u64| {
+        // Every other goroutine has one of a few stacks, which are told apart only by their outer frames.
+        let line = if id.is_multiple_of(2) { id } else { id % 7 };
+        let frames = format!("main.wait({id:#x}):9 < {package}.(*Till).ring({id:#x}):{line} < main.work:9");
+        crowd(id, 1, "select", &[&frames])
+    };
+    let text = debug2(0, &(10..8000).map(goroutine).collect::<Vec<_>>());
+    let with_registers = |(index, line): (usize, &str)| match line.contains(" +0x") {
+        true => format!("{line} fp={index:#x} sp={index:#x} pc=0x4a\r\n"),
+        false => format!("{line}\r\n"),
+    };
+    let by_line = snapshots(RECORDS[0](&text)).remove(0);
+    let crash: String = text.lines().enumerate().map(with_registers).collect();
+    for (text, has_spare_core) in [(&text, false), (&text, true), (&crash, true)] {
+        let mut parser = Parser::default();
+        parser.has_spare_core = has_spare_core;
+        assert!(parse(&mut parser, text)[0].groups == by_line.groups);
+    }
+}
+
 #[test]
 fn a_stack_that_two_processes_share_has_the_origins_of_each() {
     let workers = [crowd(10, 20, "select", &["example.com/shop/batch.flush:20"])];

@@ -3,7 +3,7 @@
 use gdiff::model::Ending;
 
 use crate::common::dump::one;
-use crate::envelopes::{DAMAGE, RECORDS};
+use crate::envelopes::{DAMAGE, RECORDS, as_csv};
 use crate::snapshots;
 
 fn crash(message: &str) -> String {
@@ -20,6 +20,12 @@ fn backslashes_in_a_message_are_kept() {
             assert_eq!(snapshots(&text)[0].ending, Some(Ending::Crash(message.to_owned())), "{text}");
         }
     }
+}
+
+#[test]
+fn csv_leaves_a_messages_backslashes_alone() {
+    let message = r"panic: open C:\data\new\report.txt: denied";
+    assert_eq!(snapshots(as_csv(&crash(message)))[0].ending, Some(Ending::Crash(message.to_owned())));
 }
 
 #[test]

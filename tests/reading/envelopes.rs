@@ -1,7 +1,7 @@
 //! What logs, editors and pastes do to a dump. `properties` stacks these on each other.
 
 use crate::common::{example_dumps, fixture, totals};
-use crate::read;
+use crate::{read, snapshots};
 
 pub type Envelope = fn(&str) -> String;
 
@@ -84,8 +84,12 @@ const SPLITS: [Envelope; 7] = [
             .collect()
     },
     |text| each_line(text, |number, line| format!("logs/app.log-{number}-{line}")),
-    |text| each_line(text, |_, line| format!("\"Nov 3, 2026 @ 10:15:07\",\"{}\",stderr", line.replace('"', "\"\""))),
+    as_csv,
 ];
+
+pub fn as_csv(text: &str) -> String {
+    each_line(text, |_, line| format!("\"Nov 3, 2026 @ 10:15:07\",\"{}\",stderr", line.replace('"', "\"\"")))
+}
 
 #[test]
 fn a_real_dump_in_any_envelope_gives_the_same_buckets() {
@@ -142,4 +146,14 @@ fn two_programs_that_dump_at_once_are_pulled_apart() {
             .collect();
         assert_eq!(totals(&read(log)), [totals(&read(&hang)).remove(0), totals(&read(&leak)).remove(0)]);
     }
+}
+
+#[test]
+fn a_location_is_told_from_the_loggers_own_and_may_hold_spaces() {
+    let dump =
+        "goroutine 7 [select]:\nmain.wait(...)\n\tC:/my app/wait.go:9\nmain.work()\n\tC:/my app/work.go:20 +0x1d\n";
+    let log = each_line(dump, |_, line| format!("INFO\trelay/pipe.go:41\tstderr: {line}\t{{\"app\": \"shop\"}}"));
+    let frames = |text: &str| snapshots(text)[0].groups[0].stack.frames.clone();
+    assert_eq!(frames(&log), frames(dump));
+    assert_eq!(&*frames(dump)[0].file, "C:/my app/wait.go");
 }

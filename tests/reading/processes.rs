@@ -41,6 +41,12 @@ fn nodes_are_told_apart_by_folder_or_by_stem() {
 }
 
 #[test]
+fn a_series_before_and_a_series_after_are_judged_apart() {
+    let files = [("after/1", 8), ("after/2", 8), ("after/3", 8), ("before/1", 5), ("before/2", 5), ("before/3", 5)];
+    assert_eq!(grouped(&files), [[8, 8, 8], [5, 5, 5]]);
+}
+
+#[test]
 fn another_build_is_another_process() {
     let build = |line: u32| {
         debug1(

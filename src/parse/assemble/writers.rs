@@ -163,7 +163,7 @@ impl Writers {
 pub struct Writer {
     /// Zero until the writer has a name.
     number: u64,
-    /// The name has been seen on a second line, so it is no chance text that stood before the first.
+    /// The name has been seen on two lines, so it is a log's prefix and not chance text before one line.
     is_confirmed: bool,
     /// This writer's last line before another writer's.
     left_at: u64,

@@ -1,7 +1,7 @@
 //! Reads a crash message again from its record, with its own backslashes and quotes kept.
 //!
 //! A dump's other lines hold no backslash, so every escape in them can be undone. A message is the
-//! program's text, and `C:\new` holds no line break. It takes the depth of the quoting to tell.
+//! program's text, and `C:\new` holds no line break. Telling the two apart needs the depth of the quoting.
 
 use memchr::memmem;
 
@@ -34,7 +34,7 @@ impl<'a> Messages<'a> {
         Messages { record, from, header_escape: memmem::find_iter(record, br"]:\").find_map(escape_after) }
     }
 
-    /// `found` is the message with every escape undone. Returns nothing if that cannot have harmed it.
+    /// `found` is the message with every escape undone. Returns nothing if the record has no backslash to restore.
     pub fn reread(&mut self, found: &[u8]) -> Option<Vec<u8>> {
         let plain = found.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b" :".contains(byte)).count();
         let from = std::mem::replace(&mut self.from, self.record.len());

@@ -140,7 +140,7 @@ impl Searcher {
             }
             floor = line.len() - rest.len();
             from = from.max(floor);
-            // A logger's own `main.go:41` is part of the prefix, so it does not settle where that ends.
+            // A logger's own `main.go:41` is part of the prefix, so only a firm piece ends the prefix.
             if certainty.is_firm() {
                 prefix.get_or_insert(before);
             }
@@ -189,7 +189,7 @@ fn read(anchor: Anchor, text: &[u8], at: usize, length: usize) -> Option<(usize,
             grammar::is_function_name(function).then_some((start, rest, Piece::Call { function, arguments }))
         }
         Anchor::SourceFile => located(text, at),
-        // After a space it ends a location in a file of some other language; else it is in a debug=1 frame.
+        // After a space, an offset ends a location in a file of another language. Otherwise it is a debug=1 frame's.
         Anchor::Offset if before.ends_with(b" ") => located(text, memchr::memrchr(b':', before)?),
         Anchor::Offset => {
             let address_end = before[..function_start(before)].trim_ascii_end();

@@ -1,7 +1,7 @@
 //! Remembers how each writer's records look around the dump's line, so that most log headers need no reading.
 //!
-//! A name depends on the digits of a header only where it copies them. So a digit that has differed
-//! between two records of one name is part of a time or a counter, and may be any digit from then on.
+//! A stencil is the text before and after the dump's line. A digit that has differed between two records of one
+//! writer is part of a time or a counter, and not of the writer's name, so from then on any digit fits there.
 
 use super::log_header::LogHeader;
 

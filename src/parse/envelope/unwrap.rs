@@ -1,4 +1,4 @@
-//! Rejoins lines that a terminal or a mail program broke at a fixed width.
+//! Rejoins lines that a terminal broke at a fixed width.
 
 use crate::parse::grammar;
 
@@ -36,7 +36,7 @@ impl Unwrapper {
     /// Whether a row in which no piece was found could be the start of one.
     pub fn may_start(row: &[u8]) -> bool {
         let name = row.trim_ascii_start().split(|&byte| byte == b'(').next().unwrap_or_default();
-        WIDTHS.contains(&row.len()) && name.iter().all(|&byte| grammar::is_symbol_byte(byte) || b"@:=".contains(&byte))
+        WIDTHS.contains(&row.len()) && name.iter().all(|&byte| grammar::is_symbol_byte(byte) || b"@:".contains(&byte))
     }
 
     pub fn push(&mut self, row: &[u8]) -> Rows {
@@ -44,16 +44,14 @@ impl Unwrapper {
         if before == 0 {
             self.row = row.len();
         }
-        // Quoted-printable mail marks each break with `=`.
-        let soft = usize::from(self.held.ends_with(b"="));
-        let mut joined = [&self.held[..before - soft], row].concat();
+        let joined = [&self.held, row].concat();
         if before > 0 && is_whole_piece(&joined) {
             (self.width, self.held) = (self.row, Vec::new());
             return Rows::Joined(joined);
         }
         let starts_anew = before > 0 && (row.starts_with(b" ") || row.starts_with(b"\t") || is_whole_piece(&self.held));
         if row.len() == self.row && joined.len() < grammar::LONGEST_PART && !starts_anew {
-            std::mem::swap(&mut self.held, &mut joined);
+            self.held = joined;
             return Rows::Wait;
         }
         Rows::Apart(self.take())

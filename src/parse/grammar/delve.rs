@@ -55,7 +55,7 @@ pub fn total(input: &[u8]) -> Parsed<'_> {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ListedWait<'a> {
     pub reason: &'a str,
-    /// Delve prints the runtime's number for a reason when Go is newer than it is.
+    /// Delve prints the runtime's number for a reason when Go is newer than Delve.
     pub number: Option<u32>,
     pub since: Option<Since>,
 }

@@ -140,10 +140,10 @@ pub struct Listed<'a> {
     pub id: u64,
     pub function: &'a [u8],
     pub location: Option<Location<'a>>,
-    /// The location is the `go` statement that started it.
+    /// The location is the `go` statement that started the goroutine.
     pub shows_creator: bool,
     pub is_on_thread: bool,
-    /// The reason and the time of its wait, as printed.
+    /// The reason and the time of the goroutine's wait, as printed.
     pub wait: &'a [u8],
 }
 

@@ -72,7 +72,7 @@ pub struct KnownStack {
     pub stack: Arc<Stack>,
     /// The wait that the visible frames name, if any.
     pub wait: Option<Wait>,
-    /// Something called `panic`, and deferred code is running above it.
+    /// The goroutine has called `panic`, and is now running deferred code.
     pub is_recovering: bool,
     /// The runtime started the goroutine, as for a cleanup, and so prints no creator.
     pub is_started_by_runtime: bool,
@@ -246,7 +246,7 @@ fn visible_frames(mut frames: Vec<Arc<Frame>>, creator: Option<&Frame>) -> Vec<A
     frames
 }
 
-/// How many visible frames lie above the latest panic. Tracebacks and profiles name it differently.
+/// How many visible frames lie above the latest panic. Tracebacks name its frame `panic`, and profiles `gopanic`.
 fn panicking_depth(printed: &[Arc<Frame>]) -> Option<usize> {
     let panic = printed.iter().position(|frame| matches!(&*frame.function, "panic" | "runtime.gopanic"))?;
     let has_caller = printed[panic..].iter().any(|frame| !is_hidden(frame));

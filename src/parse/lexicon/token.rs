@@ -156,7 +156,7 @@ impl Token {
     }
 }
 
-/// Whether a debug=1 frame line belongs to this PC. It prints the PC less one, or at times the PC.
+/// Whether a debug=1 frame line belongs to this PC. Such a line has the PC less one, or at times the PC.
 pub fn is_frame_of(pc: u64, address: u64) -> bool {
     pc.wrapping_sub(address) <= 1
 }

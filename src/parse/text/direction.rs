@@ -5,7 +5,7 @@ use crate::parse::envelope::log_header::LogHeader;
 use crate::parse::grammar::Marker;
 use crate::parse::lexicon::token::{Token, is_frame_of};
 
-/// The fewest records that may decide.
+/// The fewest goroutines from which the direction is decided.
 const VOTERS: usize = 3;
 /// Enough to keep the deepest stack that can come before the first header.
 const LOOK_BACK: usize = 4 * limits::FRAMES_PER_STACK;
@@ -57,7 +57,8 @@ impl LineOrder {
         self.records > 0 && !self.is_reversed
     }
 
-    /// The tokens in the order in which Go printed them and, if that reverses them, the line that is now zero.
+    /// Returns the tokens in the order in which Go printed them. If they were reversed, also returns the number of
+    /// the last line, from which their lines now count back.
     pub fn release(mut self) -> (Vec<HeldToken>, Option<u64>) {
         if self.is_reversed || (!self.is_forward && votes(&self.held) < 0) {
             self.held.reverse();
@@ -71,10 +72,10 @@ impl LineOrder {
     }
 }
 
-/// Above zero for forwards. A record's first frames follow its header, innermost first, and so come
+/// Above zero if the lines run forwards. A record's first frames follow its header, innermost first, and so come
 /// before it when the lines are reversed.
 fn votes(held: &[HeldToken]) -> isize {
-    // Where programs write at once, a line's neighbours are another's and say nothing about it.
+    // Where programs write at once, neighbouring lines may be different programs', so each program votes alone.
     let mut by_writer: Vec<&HeldToken> = held.iter().collect();
     by_writer.sort_by_key(|held| &held.log_header.name);
     let writers = by_writer.chunk_by(|one, other| one.log_header.name == other.log_header.name);

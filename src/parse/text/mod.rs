@@ -159,7 +159,7 @@ impl<'a> TextReader<'a> {
     }
 
     fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
-        // With several writers, each record has to say whose it is.
+        // With several writers, each log record has to be checked for its writer's name.
         if self.sink.has_several_writers() {
             if !self.envelope.is_joining() && self.sink.known_record(line)? {
                 return Ok(true);

@@ -2,7 +2,7 @@
 //!
 //! What a header means depends on all that came before it, but the frames below it mean the same anywhere. So
 //! one thread fetches each block and reads the whole stacks in it, and the other reads the rest in order.
-//! When the thread behind runs short of work, it is left the stacks too.
+//! When the second thread runs short of work, the first passes blocks on without reading their stacks.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;

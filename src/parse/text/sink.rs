@@ -1,4 +1,4 @@
-//! Takes the pieces of a text to the assemblers of their writers, by a short cut where a line is known.
+//! Hands each piece of a dump to the assembler for the program that wrote the line.
 
 use super::direction::LineOrder;
 use super::known_lines::KnownLines;
@@ -34,12 +34,12 @@ pub struct Sink<'a> {
     known_lines: KnownLines,
 }
 
-/// Whether a token is likely to be the log's own.
+/// Whether a token is likely to come from an ordinary log message, and not from a dump.
 fn is_stray(token: &Token, open_records: usize) -> bool {
     token.is_doubtful() || (matches!(token, Token::Call(_)) && open_records == 0)
 }
 
-/// Amid a log's own text, it takes the arguments that Go prints to make a call.
+/// Amid a log's own text, a line counts as a call only if its arguments are written as Go prints them.
 fn has_plain_arguments(line: &[u8]) -> bool {
     grammar::split_call(line).is_none_or(|(_, arguments)| grammar::are_arguments(arguments))
 }

@@ -12,17 +12,17 @@ use crate::words::Vocabulary;
 
 /// Profiler labels that a program sets to say which instance it is.
 static INSTANCE_LABELS: Vocabulary = Vocabulary::new("pod pod_name hostname instance instance_id replica pid");
-/// A crowd this large is no chance handful of requests.
+/// This many goroutines of one kind are more than the requests that happen to be in flight.
 const CROWD: u64 = 50;
 /// A crowd has vanished when no more than one in this many is left.
 const LEFT_ONE_IN: u64 = 5;
-/// This many kinds of goroutine do not end and start again together by chance,
+/// This many kinds of goroutine do not end and start again together by chance.
 const SEVERAL_KINDS: usize = 3;
-/// unless they are fewer than one in this many of the program's kinds.
+/// The kinds that vanish and return must also be at least one in this many of the program's kinds.
 const KINDS_ONE_IN: usize = 4;
 /// One process has a lull now and then; behind a load balancer, at least one dump in this many is the odd one.
 const TURNS_ONE_IN: usize = 5;
-/// One goroutine fewer is chance in any order.
+/// A count must fall by this much to suggest a leak read backwards, since a fall of one is chance.
 const DRAINED: u64 = 2;
 /// Numbers that are all multiples of this count seconds or minutes.
 const ROUND_STEP: u32 = 5;

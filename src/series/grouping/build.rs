@@ -8,7 +8,7 @@ use crate::model::Snapshot;
 
 /// Keeps the work linear when every dump is of another program.
 const BUILDS_COMPARED: usize = 200;
-/// Shares of fewer stacks than this mean little.
+/// A shape is a stack's functions without their lines. With fewer shapes than this, a share is too noisy to use.
 const ENOUGH_SHAPES: usize = 3;
 /// Within one build, only a busy goroutine now and then is caught at another line: under one stack in this many.
 const MOVED_ONE_IN: usize = 3;

@@ -11,9 +11,9 @@ use crate::model::{Extent, Snapshot};
 pub const PROVING_GAP: u64 = 2048;
 /// Ids this far apart are still better evidence than the alphabet.
 pub const HINTING_GAP: u64 = 48;
-/// This many goroutines say as much as a million would.
+/// How many goroutines are compared, which keeps the work small for a dump of any size.
 const SAMPLE: usize = 1000;
-/// With fewer stacks in common, shares of them mean little.
+/// With fewer stacks in common, the share that keeps its arguments is too noisy to use.
 const ENOUGH: usize = 8;
 /// One or two goroutines can be replaced or woken by chance.
 const SEVERAL: usize = 3;

@@ -109,7 +109,7 @@ impl Search {
         let (last, counterpart) = (file.end - 1, longer.start + file.len() - 1);
         let (part, whole) = (self.dump(last), self.dump(counterpart));
         let is_same_log = file.len() > 1 || is_in_log(part);
-        // In a leak, each whole dump also looks like the start of the next one, so it takes another sign of a copy.
+        // In a leak, each whole dump also looks like the start of the next one, so another sign of a copy is needed.
         let is_known_part = || part.extent != Extent::Whole || part.logged.is_some() || has_new_id(part);
         let may_be_part = || (is_same_log && longer.len() > 1) || is_known_part();
         (is_same_log || longer.len() > 1)
@@ -135,7 +135,7 @@ impl Search {
         }
     }
 
-    /// Equal dumps that bear the same mark of one moment, in one file or in several.
+    /// Equal dumps that cannot have been taken twice: they have one time, one crash, or one HTTP request's goroutine.
     fn unrepeatable_dumps(&mut self) {
         let mut firsts = HashMap::default();
         let mut joined = HashSet::default();

@@ -1,4 +1,4 @@
-//! Splits dumps by the instance of a program that each is of.
+//! Splits dumps by which instance of a program printed them.
 
 use std::collections::BTreeMap;
 

@@ -58,7 +58,7 @@ fn guess(entries: &mut [Entry]) -> Order {
 
 enum Timing {
     Complete,
-    /// Some files have the same time, as when it is their folder's. They keep their order.
+    /// Some files have the same time, as when only their folder is dated. Such files keep their order.
     WithTies,
 }
 
@@ -103,7 +103,7 @@ fn is_backwards(earlier: &Entry, later: &Entry, id_gap: u64) -> bool {
     continuity.is_same_run() && continuity.order(id_gap) == Ordering::Greater
 }
 
-/// Once ids prove the order wrong anywhere, they are the best guide everywhere. Returns whether they did.
+/// Once ids prove the order wrong anywhere, they are the best guide everywhere. Returns whether it sorted.
 fn sort_by_ids(entries: &mut [Entry], id_gap: u64) -> bool {
     let id = |entry: &Entry| newest_id(&entry.snapshot);
     if entries.iter().any(|entry| entry.shares_file || id(entry).is_none()) {

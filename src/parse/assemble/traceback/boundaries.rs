@@ -23,9 +23,9 @@ const ADJACENT_GAP: u64 = 2;
 #[derive(Default)]
 pub struct Boundaries {
     state: Progress,
-    /// The dump that is being read. It stays open while an opening is held, which may yet join it.
+    /// The dump that is being read. It stays open while an opening is held, since that goroutine may belong to it.
     dump: Option<Dump>,
-    /// The latest running goroutines that were taken for lone traces. A trailer shows that they were not.
+    /// The latest running goroutines that were taken for lone traces. A trailer shows that they belong to its dump.
     lone: VecDeque<GoroutineRecord>,
 }
 
@@ -40,6 +40,7 @@ enum Progress {
     Holding(Opening),
 }
 
+/// A goroutine that may be the first of a dump.
 struct Opening {
     start: DumpStart,
     first: GoroutineRecord,
@@ -49,7 +50,7 @@ struct Opening {
 /// What a record says by itself about where it stands.
 #[derive(Clone, Copy)]
 enum Arrival {
-    /// It is the first stack after a crash message or a signal.
+    /// The first stack after a crash message or a signal.
     Announced,
     Thread,
     Running,

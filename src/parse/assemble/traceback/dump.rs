@@ -13,7 +13,7 @@ use crate::parse::assemble::{FoundDumps, Position};
 use crate::parse::lexicon::Lexicon;
 use crate::parse::trailer::Trailer;
 
-/// A group's list is seldom in the processor's cache. Adding many goroutines in a row lets those waits overlap.
+/// Adding a goroutine to its group usually misses the processor's cache. In a batch, the misses overlap.
 const BATCH: usize = 128;
 
 /// What stands at and before a goroutine's header.
@@ -84,7 +84,7 @@ impl Dump {
         }
     }
 
-    /// A thread's block shows the stack that the list before it called unavailable.
+    /// With `GOTRACEBACK=crash`, each thread later prints the stack that the first list called unavailable.
     pub fn replace(&mut self, record: GoroutineRecord, lexicon: &Lexicon) {
         let Some((group_index, index)) = self.unavailable.remove(&record.goroutine.id) else { return };
         self.add_batch();

@@ -1,4 +1,5 @@
-//! Reads from a dump's path which instance it is of, and which moment.
+//! Reads two things from a dump's path: the instance (which copy of the program) and the moment (when, or how late
+//! in a series).
 //!
 //! `tokens` splits each folder's name and the file's, `part` picks the number in it that counts moments, and `words`
 //! says what the words mean. Times, counters and words such as `before` make up the moment, words for a dump's form
@@ -37,7 +38,7 @@ pub struct Name {
     pub folder: String,
     /// The file's name without times, counters and form words.
     pub stem: String,
-    /// A folder names a machine or a process in so many words.
+    /// A folder plainly names a machine or a process, as `node2` does.
     pub folder_names_instance: bool,
     pub file_names_instance: bool,
     /// The name has a number that more likely counts instances than moments, as in `server2`.
@@ -59,7 +60,7 @@ pub struct MomentField {
     pub value: i128,
     /// A bare number, which may as well be random.
     pub is_number: bool,
-    /// What stands before it in its file's or folder's name.
+    /// The part of the instance's name that stands before this field, in the same file's or folder's name.
     pub lead: String,
 }
 

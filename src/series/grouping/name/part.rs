@@ -5,12 +5,12 @@ use super::words::{INSTANCE_WORDS, PROGRAM_WORDS, says_moment};
 
 pub struct PathName<'a> {
     pub tokens: Vec<NameToken<'a>>,
-    /// The word that ends the folder around it, as `nodes` in `nodes/1`.
+    /// The last word of the enclosing folder's name, as `nodes` in `nodes/1`.
     outer_word: &'a str,
 }
 
 impl<'a> PathName<'a> {
-    /// `outer` is the folder around it.
+    /// `outer` is the enclosing folder.
     pub fn new(text: &'a str, outer: Option<&PathName<'a>>) -> PathName<'a> {
         let outer_word = outer.map_or("", |outer| outer.word_before(outer.tokens.len()));
         PathName { tokens: tokens(text), outer_word }

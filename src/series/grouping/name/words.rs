@@ -25,7 +25,7 @@ static PURPOSE_WORDS: Vocabulary = Vocabulary::new(
 );
 /// Endings that say what a file is for, as in `threaddump`.
 const PURPOSE_ENDINGS: [&str; 8] = ["dump", "dumps", "stacks", "trace", "goroutine", "goroutines", "prof", "profile"];
-/// Words for a moment before one that has no such word, and for one after it, in the order of time.
+/// Words that put a dump before a plainly named dump, and words that put it after. Each list is in the order of time.
 const EARLY_WORDS: [&str; 11] =
     ["baseline", "first", "initial", "begin", "start", "early", "old", "previous", "prev", "pre", "before"];
 const LATE_WORDS: [&str; 17] = [
@@ -45,7 +45,7 @@ pub fn may_name_program(word: &str) -> bool {
     word.len() > 1 && !is_known && !PURPOSE_ENDINGS.iter().any(|ending| word.ends_with(ending))
 }
 
-/// Whether a number after it counts moments, as in `round2` and `dump2`.
+/// Whether a number after the word counts moments, as in `round2` and `dump2`.
 pub fn says_moment(word: &str) -> bool {
     MOMENT_WORDS.contains(word) || FORM_WORDS.contains(word)
 }
