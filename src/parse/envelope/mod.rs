@@ -10,7 +10,6 @@ mod message;
 mod rejoin;
 mod search;
 mod skip;
-mod start;
 pub mod stencil;
 mod unescape;
 mod unwrap;

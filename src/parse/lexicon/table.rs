@@ -6,7 +6,8 @@ use std::ops::{Index, IndexMut, Range};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-/// Keys are slices of `K`. They lie end to end, which takes a third of the room of a map that owns each.
+/// Keys are slices of `K`. They lie end to end, so that their memory is given back whole when the reading is done.
+/// A map that owns each key leaves as many holes in the heap as there were keys.
 pub struct Table<K, V> {
     keys: Vec<K>,
     entries: Vec<(Range<u32>, V)>,
@@ -29,8 +30,7 @@ impl<K: Copy + Eq + Hash, V> Table<K, V> {
         self.find(key).unwrap_or_else(|| self.add(key, value()))
     }
 
-    /// For a key that [`Table::find`] has not found.
-    pub fn add(&mut self, key: &[K], value: V) -> u32 {
+    fn add(&mut self, key: &[K], value: V) -> u32 {
         let Table { keys, entries, indexes, hasher } = self;
         let (index, start) = (entries.len() as u32, keys.len() as u32);
         keys.extend_from_slice(key);
