@@ -167,6 +167,13 @@ impl<'a> Scene<'a> {
         parents
     }
 
+    /// The cohort whose goroutines have each started one of `child`'s, and are all still there.
+    pub fn paired_parent(&self, child: &Cohort<'a>) -> Option<&Cohort<'a>> {
+        let parent = self.parents_by_id(child).next()?;
+        let is_paired = parent.size() == child.size() && self.starters(child).alive == child.history.stayed;
+        Some(parent).filter(|_| is_paired && parent.index != child.index && !parent.role.is_main)
+    }
+
     fn parents_by_id(&self, child: &Cohort<'a>) -> impl Iterator<Item = &Cohort<'a>> {
         child.history.members.iter().take(SEARCH_LIMIT).filter_map(|stay| {
             let dump = stay.last as usize;

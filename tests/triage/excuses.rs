@@ -153,3 +153,35 @@ fn without_ids_a_queue_of_requests_that_only_grows_is_a_hang() {
     let queue = |moment| crowd(10, 2 + 2 * moment, "chan send", &["main.(*Sink).Put:259", REQUEST]);
     assert_eq!(findings(&three_counted(|moment| vec![queue(moment)])), ["hang main.(*Sink).Put"]);
 }
+
+#[test]
+fn a_line_in_a_library_that_requests_pass_through_is_no_place_to_rest() {
+    let call = "github.com/acme/zk.(*Conn).request:968";
+    let stuck = one(10, "chan receive", &[call, "main.refreshFlags:48"]);
+    let beside_requests =
+        three(|moment| vec![stuck.clone(), one(20 + moment, "chan receive", &[call, "main.setting:56", REQUEST])]);
+    assert_eq!(findings(&beside_requests), ["hang main.refreshFlags"]);
+    assert_quiet(&three(|_| vec![stuck.clone()]));
+}
+
+#[test]
+fn without_ids_a_locks_waiters_are_counted_together() {
+    let dumps = three_counted(|moment| {
+        let waiting =
+            |id, count, caller| crowd(id, count, "sync.Mutex.Lock", &[&mutex(8), "main.(*DB).Txn:73", caller, REQUEST]);
+        vec![
+            waiting(10, [2, 3, 5][moment as usize], "main.putUser:19"),
+            waiting(30, 1 + 2 * moment, "main.putGroup:25"),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.(*DB).Txn"]);
+}
+
+#[test]
+fn without_ids_one_request_that_waits_for_its_calls_is_no_finding() {
+    let parent = one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.gather:82", REQUEST]);
+    let child = one(11, "select", &[ROUND_TRIP, "main.gather.func1:55"]).started_by("main.gather", 10);
+    let crowds = |_| vec![parent.clone(), child.clone()];
+    assert_quiet(&three_counted(crowds));
+    assert_eq!(findings(&three(crowds)), ["hang main.gather <- main.gather.func1"]);
+}

@@ -181,3 +181,33 @@ fn a_lone_goroutine_that_stays_in_one_call_to_a_library_is_not_clear() {
     assert_eq!(verdict(&lone("chan receive", &[wait, "main.run:42", "main.launch:28"])), "clear");
     assert_eq!(verdict(&lone("IO wait", &[READ, "github.com/acme/mq.Next:9", "main.pull:22", "main.a:34"])), "clear");
 }
+
+#[test]
+fn a_sender_waits_for_the_stuck_request_that_started_it() {
+    let pair = |n: u64| {
+        [
+            one(10 + n, "IO wait", &[WRITE, "main.(*API).query:44", REQUEST]),
+            one(
+                20 + n,
+                "chan send",
+                &["example.com/shop/plan.(*Plan).Send:107", "example.com/shop/plan.(*Plan).run:334"],
+            )
+            .started_by("example.com/shop/plan.(*Plan).Start", 10 + n),
+        ]
+    };
+    assert_eq!(findings(&three(|_| (0..4).flat_map(pair).collect())), ["hang main.(*API).query <- main.(*API).query"]);
+}
+
+#[test]
+fn goroutines_that_match_stuck_requests_one_for_one_are_the_same_fault() {
+    let beside = |sessions: u64| {
+        three(|moment| {
+            vec![
+                crowd(100, 25 + 5 * moment, "chan receive", &["main.fetch:49", "main.cat:60", REQUEST]),
+                crowd(300, sessions + 5 * moment, "select", &["github.com/acme/swap.(*Session).run:319"]),
+            ]
+        })
+    };
+    assert_eq!(findings(&beside(26)), ["hang main.fetch"]);
+    assert_eq!(findings(&beside(60)).len(), 2);
+}

@@ -8,6 +8,7 @@ use crate::{findings_in, steps};
 
 const REPLY: u64 = 0xc000100000;
 const DONE: u64 = 0xc000200000;
+const QUOTA: u64 = 0xc000300000;
 const LOCK: u64 = 0xc0001008;
 
 /// Three dumps in which none of the crowds runs. Each has the channels that it receives from.
@@ -15,6 +16,7 @@ fn read(crowds: &[(Crowd, &[u64])], facts: &[Value]) -> Folder {
     let dump = |moment: u64| {
         let mut lines = vec![
             "gdiff build go=go1.26.3 module= version= revision= modified=false".to_owned(),
+            format!("gdiff channel {QUOTA:#x} len=0 cap=1 elem=struct {{}}"),
             format!("gdiff channel {REPLY:#x} len=0 cap=1 elem=main.reply"),
             format!("gdiff channel {DONE:#x} len=0 cap=0 elem=struct {{}}"),
             format!("gdiff g 1 runs={moment}"),
@@ -153,4 +155,39 @@ fn quiet_streams_beside_a_few_busy_ones_are_no_finding() {
     };
     assert!(passing(11).is_empty());
     assert_eq!(passing(500), ["hang main.handle"]);
+}
+
+#[test]
+fn a_plain_receive_from_a_stopped_timer_is_no_idle_loop() {
+    let batcher = [(one(10, "chan receive", &["main.batch:97"]), &[][..])];
+    let stopped = alarm(json!("stopped"), &[10]);
+    assert_eq!(read(&batcher, std::slice::from_ref(&stopped)).json(&["."])["verdict"], "inconclusive");
+    let report = read(&batcher, &[stopped, json!({"unwakeable": {"ids": [10]}})]).json(&["."]);
+    assert_eq!(findings_in(&report), ["hang main.batch"]);
+}
+
+#[test]
+fn a_round_that_waits_for_a_slow_child_process_is_never_likely() {
+    let crowds = [
+        (crowd(10, 3, "IO wait", &[READ, "main.runStep:64", "main.execute:30"]), &[][..]),
+        (crowd(20, 2, "chan receive", &["main.execute:29"]), &[][..]),
+    ];
+    let flow = json!({"stack_flow": {"like": 10, "flow": {"passed": 8, "median_ms": 100, "longest_ms": 400}}});
+    let report = read(&crowds, &[alarm(json!("never"), &[10, 11, 12]), flow]).json(&["."]);
+    assert_eq!(report["verdict"], "inconclusive");
+}
+
+#[test]
+fn a_wait_that_a_librarys_idle_reader_can_end_is_on_no_cycle() {
+    let quota = "google.golang.org/grpc/internal/transport.(*writeQuota).get:59 < main.forward:246";
+    let reader = "google.golang.org/grpc/internal/transport.(*http2Server).HandleStreams:640";
+    let crowds = [
+        (one(10, "select", &[quota]), &[QUOTA][..]),
+        (one(11, "chan send", &["main.(*watcher).loop:43"]), &[REPLY][..]),
+        (one(12, "IO wait", &[READ, reader]), &[][..]),
+    ];
+    let reached =
+        |address: u64, ids: &[u64]| json!({"wakers": {"wakers": {"goroutines": ids}, "addresses": [address]}});
+    let report = read(&crowds, &[reached(QUOTA, &[11, 12]), reached(REPLY, &[10])]).json(&["."]);
+    assert_eq!(findings_in(&report), ["hang main.forward <- main.forward"]);
 }

@@ -87,10 +87,11 @@ impl Terminal<'_> {
         let margin = " ".repeat(INDENT.len() + who + GUTTER);
         let room = self.width.saturating_sub(margin.len() + function + location + 2 * GUTTER);
         let what = widest(&|step| frame(step).map(|_| step.what.width())).min(room);
+        let longest_word = widest(&|step| step.what.split(' ').map(str::width).max());
         for step in steps {
             let lead = pad(&step.who, who) + "  ";
             match frame(step) {
-                Some(frame) if room >= NARROWEST_STEP && step.who.width() <= who => {
+                Some(frame) if room >= NARROWEST_STEP.max(longest_word) && step.who.width() <= who => {
                     let lines = textwrap::wrap(&step.what, wrapping(what));
                     let (first, name) = (pad(&lines[0], what), pad(frame.short_function(), function));
                     writeln!(self.out, "{INDENT}{lead}{first}  {}  {}", name.cyan(), frame.short_location())?;

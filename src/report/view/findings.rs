@@ -120,7 +120,7 @@ impl<'v, 'a> Findings<'v, 'a> {
             (_, reason) if reason.is_proved() => "Waited for".to_owned(),
             _ => "Probably waited for".to_owned(),
         };
-        let reason = self.redactor.text(&Wording::reason(link.reason));
+        let reason = self.redactor.text(&self.wording.reason(link.reason));
         Link { waiter: self.id(link.waiter), awaited: self.id(link.awaited), lock, role, reason }
     }
 

@@ -129,6 +129,10 @@ impl<'a> Probe<'a> {
         }
     }
 
+    pub fn is_timer_stopped(&self) -> bool {
+        self.alarm == Some(Alarm::Stopped)
+    }
+
     pub fn is_timed(&self) -> bool {
         let has_timer = self.cases.iter().any(|case| case.channel.is_timer());
         self.wakes_in_ms().is_some() || (self.alarm.is_none() && has_timer) || self.wakers.contains(&&Wakers::Timer)

@@ -1,5 +1,6 @@
 //! What a stack is doing, judged from its frames and the rule tables alone.
 
+use std::hash::BuildHasher;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -82,32 +83,38 @@ type RoleKey = (u64, Wait, Option<Arc<str>>);
 pub struct Roles<'a> {
     rules: &'a Rules,
     knowledge: HashMap<u64, Knowledge<'a>>,
+    /// By function and by a hash of the file of `main.main`.
+    origins: HashMap<(u64, u64), Origin>,
     roles: HashMap<RoleKey, Rc<Role<'a>>>,
 }
 
 impl<'a> Roles<'a> {
     pub fn new(rules: &'a Rules) -> Roles<'a> {
-        Roles { rules, knowledge: HashMap::default(), roles: HashMap::default() }
+        Roles { rules, knowledge: HashMap::default(), origins: HashMap::default(), roles: HashMap::default() }
     }
 
     /// `main_file` is where `main.main` is, which shows the program's own module.
     pub fn of(&mut self, stack: &Stack, wait: Wait, main_file: Option<&Arc<str>>) -> Rc<Role<'a>> {
-        let Roles { rules, knowledge, roles } = self;
+        let Roles { rules, knowledge, origins, roles } = self;
         let work_out = || {
             for frame in &stack.frames {
                 knowledge.entry(frame.function_key).or_insert_with(|| rules.about(&frame.function));
             }
             let known: Vec<_> = stack.frames.iter().map(|frame| &knowledge[&frame.function_key]).collect();
-            Rc::new(Role::new(stack, wait, &known, main_file.map(|file| &**file)))
+            let program = origins.hasher().hash_one(main_file);
+            let of_frame = |(frame, known): (&Arc<Frame>, &&Knowledge)| {
+                let work_out = || origin(frame, known, main_file.map(|file| &**file));
+                *origins.entry((frame.function_key, program)).or_insert_with(work_out)
+            };
+            Rc::new(Role::new(stack, wait, &known, stack.frames.iter().zip(&known).map(of_frame).collect()))
         };
         roles.entry((stack.signature, wait, main_file.cloned())).or_insert_with(work_out).clone()
     }
 }
 
 impl<'a> Role<'a> {
-    fn new(stack: &Stack, wait: Wait, known: &[&Knowledge<'a>], main_file: Option<&str>) -> Role<'a> {
+    fn new(stack: &Stack, wait: Wait, known: &[&Knowledge<'a>], origins: Vec<Origin>) -> Role<'a> {
         let frames = &stack.frames;
-        let origins: Vec<_> = frames.iter().zip(known).map(|(frame, known)| origin(frame, known, main_file)).collect();
         let matched = wait_rule(frames, wait, known);
         let (rule, library) = (matched.map(|(_, rule)| rule), matched.and_then(|(depth, _)| known[depth].library));
         let top = if wait.is_lock() { frames.iter().take_while(|frame| is_lock_machinery(frame)).count() } else { 0 };

@@ -152,6 +152,13 @@ impl<'s, 'a> Suspects<'s, 'a> {
             pairs.extend(self.scene.parents(child).into_iter().filter(rises).map(|parent| (child.index, parent.index)));
         }
         let users = || growing.iter().take(SEARCH_LIMIT).filter(|user| user.role.rest.is_none());
+        // Background goroutines that match stuck requests one for one, in every dump, are kept by those requests.
+        for &kept in users().filter(|it| it.role.work.is_none() && it.present() >= 2 * SEVERAL) {
+            let matches = |request: &&&Cohort| {
+                request.is_request() && request.recent.iter().zip(&kept.recent).all(|(a, b)| a.abs_diff(*b) <= 1)
+            };
+            pairs.extend(users().find(matches).map(|request| (kept.index, request.index)));
+        }
         let mut attached = HashMap::default();
         for &helper in growing.iter().filter(|helper| helper.role.work.is_none()) {
             let Some(library) = helper.role.rest.and_then(Rest::library) else { continue };

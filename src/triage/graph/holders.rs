@@ -271,7 +271,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
                     .filter(|frame| frame.symbol().name != asker.symbol().name)
                     .map(|frame| (Clue::CalledByType, frame)));
         }
-        let site = of_type.or(other.site()).filter(|_| is_odd)?;
+        let is_final_wait = other.role.is_main && other.role.is_named_to_rest;
+        let site = of_type.or(other.site()).filter(|_| is_odd && !is_final_wait)?;
         let past_helper =
             self.helpers().find_map(|call| other.frame_of(call).filter(|frame| is_past_call(other, frame, call)));
         let is_stuck = other.oddness() == Oddness::Blocked && !other.wait.is_lock();
@@ -304,12 +305,23 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             let is_waiter = self.waiters.contains(&other.index);
             let is_on_object = self.on_guarded(other).is_some() || is_pointing || is_waiter;
             let is_elsewhere = other.wait.is_lock() && !is_waiter;
+            // A reader that asks for the write lock explains the whole queue by itself.
+            let is_upgrade = is_waiter && other.wait == Wait::WriteLock;
             let lasts = other.history.window.is_some();
             // A later line of a helper may only be another branch, so being further on in the outermost caller counts
             // most.
             let is_past = |call: &'a Frame| self.past(call).any(|it| it.index == other.index);
             let further = self.helpers().enumerate().filter(|&(_, call)| is_past(call)).map(|(depth, _)| depth).last();
-            Reverse((likeness(other), is_on_object, lasts, other.oddness(), is_elsewhere, is_waiter, further))
+            Reverse((
+                likeness(other),
+                is_on_object,
+                lasts,
+                other.oddness(),
+                is_upgrade,
+                is_elsewhere,
+                is_waiter,
+                further,
+            ))
         };
         found.sort_by_cached_key(|(other, _)| (rank(other), other.index));
         let top = found.first().map(|(other, _)| rank(other));

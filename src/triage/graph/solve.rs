@@ -99,6 +99,7 @@ fn could_serve(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
         // The waiter is itself in the loop that should answer it, so other goroutines in that loop belong to other
         // objects.
         Reason::OtherSide(peer) if peer.is_goroutine && waiter.role.is_in_helper => !peer.is_on(waiter.stack),
+        Reason::Starter => false,
         _ if is_left_waiting => reason.witness() < Witness::Series,
         _ if reason.is_firm() => true,
         // A request that is waiting on channels would take the value, so its coming and going is for another reason.
@@ -150,8 +151,15 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
             |it: &&Cohort| other.wait.is_lock() && it.site().is_some_and(|site| other.frame_of(site).is_some());
         strangers.iter().any(|stranger| stranger.index == other.index || is_behind(stranger))
     };
+    // A library's own idle goroutine ends that library's waits when the peer answers.
+    let awaits_peer = waiter.role.is_calling()
+        && resource
+            .edges
+            .iter()
+            .any(|edge| scene.cohorts[edge.to].role.rest.is_some() && matches!(edge.reason, Reason::Reaches));
     resource.edges.retain(|edge| {
-        !is_stranger(&scene.cohorts[edge.to])
+        !(awaits_peer && matches!(edge.reason, Reason::Reaches))
+            && !is_stranger(&scene.cohorts[edge.to])
             && is_stopped(&scene.cohorts[edge.to])
             && blocks(waiter, &scene.cohorts[edge.to], edge.reason, is_only_one)
     });
@@ -162,8 +170,9 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
             Reason::Child => 1,
             Reason::Further(_) | Reason::SameObject(_) | Reason::Reentry(_) | Reason::Ring | Reason::Serving => 2,
             Reason::Reaches => 3,
-            Reason::SameType(_) => 4,
-            Reason::Nearby => 5,
+            Reason::Starter => 4,
+            Reason::SameType(_) => 5,
+            Reason::Nearby => 6,
         };
         // A waiter for a lock, or another goroutine of the waiter's own kind, is more often a victim than the cause.
         let is_peer = other.has_entry_of(waiter) && !matches!(edge.reason, Reason::Further(_));
@@ -189,8 +198,8 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     let is_named_to_wait =
         (other.role.may_last && !waiter.is_sending) || other.role.is_named_to_rest || other.role.is_main;
     let is_in_call = other.role.is_in_library && !is_named_to_wait;
-    // Senders pile up only while their receiver is away from its loop.
-    let is_missed = waiter.is_sending
+    // Senders pile up only while their receiver is away from its loop. Other waiters may have such a loop each.
+    let is_missed = (waiter.is_sending || other.course.growth == Growth::Grows)
         && waiter.course.growth == Growth::Grows
         && other.role.is_in_helper
         && !is_named_to_wait
@@ -221,12 +230,14 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
         Reason::Child if waiter.wait == Wait::WaitGroup => waiter.task.is_some() || is_away,
         Reason::Child => (is_away && has_stayed) || (is_only_one && waiter.task.is_some()),
         _ if awaits_end => is_awake,
+        // A sibling that is further on in its round, and only lingers there, has no slot that the waiter needs.
+        Reason::Further(_) if waiter.task == Some(Task::Round) && other.course.stay < Stay::Few => false,
         Reason::Further(_) => came_later && has_stayed && (is_awake || other.role.has_rule(RuleKind::Paced)),
         Reason::Reaches if other.probed(Probe::is_unwakeable) => true,
         Reason::SameType(_) if waiter.is_sending && !other.is_sending && other.probed(Probe::is_unwakeable) => true,
         Reason::Reaches => is_away || (is_only_one && other.oddness() > Oddness::InOwnLoop),
-        // An actor that sends to its own inbox is its own other side.
-        _ if other.index == waiter.index => true,
+        // An actor that sends to its own inbox is its own other side, and a callback may hold up its own library.
+        _ if other.index == waiter.index => reason.is_firm() || waiter.task == Some(Task::Callback),
         _ => {
             let is_caller = waiter.purpose != Some(Purpose::Serves) && other.stack.shape != waiter.stack.shape;
             came_later && is_caller && is_away && other.course.stay == Stay::Stays
@@ -253,7 +264,9 @@ fn mark_cycles(scene: &Scene, resources: &mut [Resource], waits: &[Option<u32>])
         let is_firm = |member: &NodeIndex| {
             let resource = &resources[member.index()];
             let (waiter, reason) = (&scene.cohorts[resource.waiters[0]], resource.edges[0].reason);
-            let is_exact = resource.kind == ResourceKind::Lock || reason.witness() <= Witness::Source;
+            // Idle goroutines may reach a channel too, and could still wake its waiter.
+            let is_named = reason.is_proved() || waiter.probed(Probe::is_unwakeable);
+            let is_exact = resource.kind == ResourceKind::Lock || is_named;
             reason.is_firm()
                 && !waiter.is_timed()
                 && (is_exact || (matches!(reason, Reason::Child) && waiter.wait != Wait::Select))

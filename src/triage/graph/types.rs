@@ -107,6 +107,8 @@ pub enum Reason<'a> {
     Reaches,
     /// The cohort is a request that a graceful shutdown waits for.
     Serving,
+    /// The waiters send, and each was started by one goroutine of the cohort, which is their likely receiver.
+    Starter,
     SameType(&'a Frame),
     /// The cohort is stuck in the same package, or stopped in the very dumps in which the waiters did.
     Nearby,
@@ -148,6 +150,6 @@ impl Reason<'_> {
 
     /// Whether the evidence shows that one cohort waits for the other, and does not merely suggest it.
     pub fn is_firm(self) -> bool {
-        !matches!(self, Reason::SameType(_) | Reason::Nearby)
+        !matches!(self, Reason::Starter | Reason::SameType(_) | Reason::Nearby)
     }
 }

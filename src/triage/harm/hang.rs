@@ -9,12 +9,12 @@ use std::cmp::Reverse;
 use super::assessment::Ground::{self, *};
 use super::assessment::Level::{self, *};
 use super::assessment::{Assessment, Witness};
-use crate::model::live::proof::Alarm;
 use crate::model::{Extent, Frame, Wait};
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Purpose, Rest, Stay, Task, naming};
-use crate::triage::graph::{Cycle, Fate, Graph};
-use crate::triage::scene::Scene;
+use crate::triage::graph::{Cycle, Fate, Graph, Reason};
+use crate::triage::observe::is_answered_for_requests;
+use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::{CROWD, SEVERAL};
 
 /// Grades cohorts as hangs, with the facts about the whole process that all the grades need.
@@ -104,8 +104,10 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             _ if cohort.probed(Probe::is_unwakeable) => {
                 // A few loops that rest for ever, with nobody behind them, cost only their stacks.
                 let is_loop = cohort.task.is_none() && !cohort.role.is_in_helper && !cohort.is_sending;
-                let is_timer_stopped = cohort.probed(|probe| probe.alarm == Some(Alarm::Stopped));
-                let rests = is_loop && !is_timer_stopped && (cohort.wait.is_receive() || cohort.wait == Wait::Select);
+
+                let rests = is_loop
+                    && !cohort.probed(Probe::is_timer_stopped)
+                    && (cohort.wait.is_receive() || cohort.wait == Wait::Select);
                 let is_harmless = rests && cohort.size() < SEVERAL && cohort.course.growth == Growth::None;
                 if is_harmless { Doubt } else { Certain }.because(Unwakeable)
             }
@@ -132,11 +134,13 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             _ if role.has_rule(RuleKind::Trouble) => if is_aged { Likely } else { Possible }.because(OddWait),
             // A lone call of a background loop may be a long poll, or the loop may spend all its time in calls.
             task if role.is_calling() => possible_if(task.is_some() || is_aged || is_several, OddWait),
+            Some(Task::Call) if is_answered_for_requests(self.scene, cohort) => Possible.because(Overtaken),
             Some(Task::Step) if self.supervises(cohort) => Quiet.because(Unfinished),
             Some(task) => meaning_in_task(cohort, task).because(Unfinished),
             None if cohort.wait == Wait::Syscall && cohort.size() >= CROWD => Doubt.because(Crowd),
             None if role.is_main && role.has_rule(RuleKind::Paced) => Doubt.because(OddWait),
             None if cohort.may_be_sending() => Doubt.because(OddWait),
+            None if cohort.wait == Wait::Receive && cohort.probed(Probe::is_timer_stopped) => Doubt.because(OddWait),
             None if awaits_one_thing(cohort) && !self.supervises(cohort) => Doubt.because(Unfinished),
             None => Quiet.because(Rests),
         }
@@ -181,9 +185,13 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         };
         let dead = cohort.probed(Probe::has_dead_wait) && (task.is_some() || cohort.is_sending);
         let dead_signal = cohort.probed(Probe::has_dead_case) && task.is_some() && cohort.role.is_in_helper;
+        // A peer may only be slow, and so may the goroutines of a WaitGroup, which never has a deadline.
+        let is_slow_at_most = cohort.waits_outside()
+            || (cohort.wait == Wait::WaitGroup
+                && !resource.is_some_and(|it| matches!(it.fate, Fate::Blocked | Fate::Abandoned(_))));
         let is_endless = cohort.probed(Probe::is_endless) && !cohort.role.may_last;
-        // A test may rightly wait long for goroutines that it shares globals with, and a peer may only be slow.
-        let should_have_ended = plain >= Possible && task.is_some() && !cohort.is_test() && !cohort.waits_outside();
+        // A test may rightly wait long for goroutines that it shares globals with.
+        let should_have_ended = plain >= Possible && task.is_some() && !cohort.is_test() && !is_slow_at_most;
         let is_left_behind = course.is_overtaken && task.is_some() && !cohort.is_test();
         let has_own_reply = cohort.awaited_cases().any(|case| case.is_local) && !cohort.is_timed();
         [
@@ -192,7 +200,8 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             abandoned,
             (dead || (dead_signal && !cohort.is_timed()))
                 .then(|| if cohort.is_timed() || cohort.role.may_last { Possible } else { Likely }.because(DeadCase)),
-            (is_endless && (should_have_ended || is_left_behind)).then_some(Likely.because(Endless)),
+            (is_endless && (should_have_ended || (is_left_behind && (cohort.is_request() || !is_slow_at_most))))
+                .then_some(Likely.because(Endless)),
             (self.is_at_standstill && cohort.is_request()).then_some(Likely.because(Standstill)),
             (is_left_behind && cohort.role.is_in_helper && (cohort.is_aged() || has_own_reply))
                 .then_some(Possible.because(Overtaken)),
@@ -272,6 +281,24 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             && lengths.min().zip(self.scene.process.seconds()).is_some_and(|(timer, span)| span > timer.as_secs_f64())
     }
 
+    /// Whether the queue for a lock, or of senders, is longer in each dump, with no sign that it is served.
+    fn only_lengthens(&self, cohort: &Cohort) -> bool {
+        let resource = self.graph.awaited_by(cohort.index).filter(|it| !matches!(it.fate, Fate::Served(_)));
+        let Some(resource) = resource else { return false };
+        let waiters = || resource.waiters.iter().take(SEARCH_LIMIT).map(|&waiter| &self.scene.cohorts[waiter]);
+        let lengths: Vec<u64> =
+            (0..cohort.recent.len()).map(|dump| waiters().map(|it| it.recent[dump]).sum()).collect();
+        let is_far = || lengths.is_sorted_by(|a, b| a < b) && lengths[lengths.len() - 1] >= lengths[0] + SEVERAL;
+        (cohort.is_sending && cohort.course.growth == Growth::Rises) || (cohort.wait.is_lock() && is_far())
+    }
+
+    /// Whether a cohort waits for a few goroutines that are in a wait which healthy programs are often caught in.
+    fn is_behind_traffic(&self, cohort: &Cohort) -> bool {
+        let link = self.graph.link_from(cohort.index).filter(|link| matches!(link.reason, Reason::Child));
+        link.is_some_and(|link| self.scene.cohorts[link.awaited].course.stay == Stay::Few)
+            && cohort.course.stay == Stay::Stays
+    }
+
     /// Lowers a grade where the dumps do not show well enough that the same goroutines stay.
     fn capped_by_stay(&self, cohort: &Cohort, weighed: Assessment) -> Assessment {
         let Assessment { level, ground } = weighed;
@@ -281,7 +308,6 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let needs_no_series = matches!(ground, Deadlock | Accused)
             || (level >= Possible && is_queue && cohort.size() >= CROWD)
             || (level >= Possible && cohort.wait.is_lock() && self.nothing_runs);
-        let is_served = self.graph.awaited_by(cohort.index).is_some_and(|it| matches!(it.fate, Fate::Served(_)));
         match cohort.course.stay {
             _ if level == Quiet || cohort.is_aged() || (needs_no_series && !is_series) => weighed,
             // No goroutine can serve this queue, so a waiter that leaves has only given up.
@@ -290,8 +316,11 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             {
                 weighed
             }
-            // A queue that only gets longer, with no sign of a receiver at work.
-            Stay::Lingers if cohort.is_sending && cohort.course.growth == Growth::Rises && !is_served => weighed,
+            Stay::Lingers if is_series && self.only_lengthens(cohort) => weighed,
+            // Without ids, a waiter is not shown to stay any better than the goroutine that it waits for.
+            _ if !has_ids && cohort.course.growth == Growth::None && self.is_behind_traffic(cohort) => {
+                Doubt.because(MayPass)
+            }
             Stay::Served => Quiet.because(Served(Witness::Series)),
             Stay::Churns | Stay::Lingers if matches!(ground, Served(_)) && (has_ids || !cohort.recent.is_sorted()) => {
                 Quiet.because(ground)

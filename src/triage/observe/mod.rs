@@ -6,6 +6,8 @@ mod staying;
 mod task;
 mod trend;
 
+pub use task::is_answered_for_requests;
+
 use super::filter::Baseline;
 use super::scene::Scene;
 

@@ -176,12 +176,13 @@ fn was_writing(scene: &Scene, cohort: &Cohort, stay: &TimeAtStack) -> bool {
 
 /// Whether a healthy program is seldom caught in this wait.
 fn is_rare_wait(cohort: &Cohort) -> bool {
-    cohort.wait.is_lock()
-        || cohort.is_sending
-        || cohort.role.has_rule(RuleKind::Trouble)
-        || cohort.role.is_main
-        || (cohort.role.is_in_library && !cohort.waits_outside())
-        || matches!(cohort.wait, Wait::WaitGroup | Wait::Cond)
+    match cohort.wait {
+        _ if cohort.is_sending || cohort.role.has_rule(RuleKind::Trouble) || cohort.role.is_main => true,
+        // A request that fans out spends most of its time there.
+        Wait::WaitGroup => !cohort.is_request(),
+        Wait::Cond => true,
+        wait => wait.is_lock() || (cohort.role.is_in_library && !cohort.waits_outside()),
+    }
 }
 
 /// Whether the last dump has more than twice the count of each recent dump before it.

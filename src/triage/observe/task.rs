@@ -27,7 +27,7 @@ pub fn task<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Baseli
         () if is_in_callback(cohort) => Task::Callback,
         () if is_helper && is_past_rest(scene, cohort, baseline) => Task::Round,
         () if is_helper && has_left_connection(scene, cohort) => Task::Connection,
-        () if is_in_call(cohort) => Task::Call,
+        () if is_in_call(cohort) || is_answered_for_requests(scene, cohort) => Task::Call,
         () if part(scene, cohort) == Part::Handling => Task::Step,
         () => return None,
     })
@@ -51,6 +51,15 @@ fn is_in_call(cohort: &Cohort) -> bool {
     role.is_in_library && !role.is_main && cohort.purpose.is_none() && (awaits_answer || is_connecting(cohort))
 }
 
+/// Whether requests come and go at the line in a library where a cohort stays, which shows that the wait is for one
+/// answer.
+pub fn is_answered_for_requests<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
+    let is_plain_call = cohort.role.is_in_library && cohort.wait == Wait::Receive && !cohort.role.may_last;
+    let Some(site) = cohort.site().filter(|_| is_plain_call) else { return false };
+    let passes = |other: &Cohort| other.is_request() && other.history.has_departures && other.history.window.is_none();
+    scene.in_function(site).take(SEARCH_LIMIT).any(|other| other.site() == Some(site) && passes(other))
+}
+
 /// Whatever loop it is in, a library's `Dial` or `Open` is meant to return.
 fn is_connecting(cohort: &Cohort) -> bool {
     cohort.role.is_in_library
@@ -65,7 +74,7 @@ fn is_past_rest<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Ba
         let has_rested = sibling.history.window.is_some()
             || sibling.stays.iter().any(|stay| (stay.last - stay.came) as usize + 1 >= SERIES);
         let awaits_work = matches!(sibling.wait, Wait::Read | Wait::Select | Wait::Range | Wait::Receive | Wait::Cond);
-        has_rested && awaits_work && sibling.oddness() < Oddness::Blocked
+        (has_rested || sibling.oddness() == Oddness::InOwnLoop) && awaits_work && sibling.oddness() < Oddness::Blocked
     };
     let is_before = |sibling: &Cohort| {
         let mut pairs = cohort.stack.non_standard_frames().rev().zip(sibling.stack.non_standard_frames().rev());

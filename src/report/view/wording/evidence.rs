@@ -174,7 +174,7 @@ impl Wording<'_, '_> {
     }
 
     /// Why one cohort is thought to hold another up, as a clause.
-    pub fn reason(reason: Reason) -> String {
+    pub fn reason(self, reason: Reason) -> String {
         match reason {
             Reason::Proved(Witness::Live) => "its stack holds a deferred unlock of this very lock".to_owned(),
             Reason::Proved(_) => "go-deadlock names it".to_owned(),
@@ -189,7 +189,11 @@ impl Wording<'_, '_> {
             Reason::OtherSide(peer) => {
                 format!("the other side of the channel is in {}, line {}", peer.at.symbol().readable(), peer.at.line)
             }
-            Reason::Child => "it was started by the waiting goroutine".to_owned(),
+            Reason::Child if self.triage.basis == Basis::Counts => {
+                "by its name, it was started by the code that waits".to_owned()
+            }
+            Reason::Child => "it was started by the code that waits".to_owned(),
+            Reason::Starter => "it started the goroutine that sends".to_owned(),
             Reason::Further(frame) => {
                 format!("it got further in {} than the goroutines that wait", frame.symbol().readable())
             }

@@ -153,7 +153,10 @@ impl<'t, 'a> Wording<'t, 'a> {
     fn role(self, finding: &Finding, link: &Link, count: u64, names: &mut Names) -> Option<String> {
         let (s, has, is) = if count == 1 { ("s", "has", "is") } else { ("", "have", "are") };
         let is_lock = self.triage.graph.lock_awaited_by(link.waiter).is_some();
-        let waiter = || place(self.cohort(link.waiter));
+        let waiter = || match self.cohort(link.waiter) {
+            waiter if let [only] = waiter.history.members[..] => format!("goroutine {}", only.goroutine.id),
+            waiter => place(waiter).into_owned(),
+        };
         // Where the lock was taken matters when that is not the function in which the holder now waits.
         let holder = self.cohort(link.awaited);
         let since = match link.reason {
