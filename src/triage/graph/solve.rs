@@ -158,7 +158,8 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
             .iter()
             .any(|edge| scene.cohorts[edge.to].role.rest.is_some() && matches!(edge.reason, Reason::Reaches));
     resource.edges.retain(|edge| {
-        !(awaits_peer && matches!(edge.reason, Reason::Reaches))
+        let is_bystander = awaits_peer && matches!(edge.reason, Reason::Reaches);
+        !is_bystander
             && !is_stranger(&scene.cohorts[edge.to])
             && is_stopped(&scene.cohorts[edge.to])
             && blocks(waiter, &scene.cohorts[edge.to], edge.reason, is_only_one)
