@@ -70,10 +70,11 @@ impl Stays {
     pub fn follow(snapshots: &[Snapshot], buckets_of: &[Vec<usize>]) -> Stays {
         let dumps = (0..snapshots.len()).filter(|&dump| snapshots[dump].form == Form::Traceback).collect::<Vec<_>>();
         let mut follower = Follower { snapshots, buckets_of, stays: Stays::default() };
-        let open = dumps.iter().fold(Vec::new(), |open, &dump| follower.step(open, dump));
-        let mut stays = follower.stays;
-        stays.all.extend(open);
-        Stays { dumps, ..stays }
+        let mut open = Vec::new();
+        dumps.iter().for_each(|&dump| follower.step(&mut open, dump));
+        // The open stays are usually the many, so the ended ones are copied to them.
+        open.splice(..0, follower.stays.all);
+        Stays { dumps, all: open, moves: follower.stays.moves }
     }
 }
 
@@ -85,23 +86,27 @@ struct Follower<'a> {
 
 impl Follower<'_> {
     /// Carries the open stays, which are in the order of their ids, on to the next dump.
-    fn step(&mut self, open: Vec<TimeAtStack>, dump: usize) -> Vec<TimeAtStack> {
+    fn step(&mut self, open: &mut Vec<TimeAtStack>, dump: usize) {
         let snapshot = &self.snapshots[dump];
-        let starters = self.starters(&open, snapshot);
-        let mut next = Vec::with_capacity(snapshot.by_id.len());
-        let mut open = open.into_iter().peekable();
-        for &current in &snapshot.by_id {
-            while let Some(missing) = open.next_if(|stay| stay.goroutine.id < current.id) {
-                next.extend(self.miss(missing, snapshot));
+        let starters = self.starters(open, snapshot);
+        let begin = |newcomer| TimeAtStack::begin(newcomer, dump as u32);
+        let (mut present, mut out_of_order) = (snapshot.by_id.iter().copied().peekable(), Vec::new());
+        open.retain_mut(|stay| {
+            let id = stay.goroutine.id;
+            while let Some(newcomer) = present.next_if(|current| current.id < id) {
+                out_of_order.push(begin(newcomer));
             }
-            let has_started_one = || starters.binary_search(&current.id).is_ok();
-            next.push(match open.next_if(|stay| stay.goroutine.id == current.id) {
-                Some(stay) => self.see_again(stay, current, dump, has_started_one()),
-                None => TimeAtStack::begin(current, dump as u32),
-            });
+            let next = match present.next_if(|current| current.id == id) {
+                Some(current) => Some(self.see_again(*stay, current, dump, starters.binary_search(&id).is_ok())),
+                None => self.miss(*stay, snapshot),
+            };
+            next.inspect(|next| *stay = *next).is_some()
+        });
+        open.extend(present.map(begin));
+        if !out_of_order.is_empty() {
+            open.append(&mut out_of_order);
+            open.sort_by_key(|stay| stay.goroutine.id);
         }
-        next.extend(open.filter_map(|missing| self.miss(missing, snapshot)));
-        next
     }
 
     /// The ids of the goroutines that have run a `go` statement since the last dump, and so were not blocked.
