@@ -93,7 +93,7 @@ fn quiet_tier<'a>(scene: &Scene, cohort: &Cohort<'a>) -> Tier<'a> {
     };
     match (cohort.role.rest, cohort.purpose) {
         _ if cohort.is_stackless => Tier::Busy,
-        (Some(rest), _) => Tier::Idle(rest),
+        (Some(rest), _) if !(cohort.role.rests_in_request && has_stayed) => Tier::Idle(rest),
         (None, Some(Purpose::Serves)) => Tier::Idle(Rest::Serves),
         (None, Some(Purpose::AwaitsStop)) => Tier::Idle(Rest::AwaitsStop),
         _ if has_stayed && !cohort.stack.frames.is_empty() => Tier::Parked,

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::cohort::{self, Basis, Cohort, Owner, Roles, Variety, gather, naming};
 use super::verdict;
@@ -175,9 +175,11 @@ impl<'a> Scene<'a> {
     }
 
     fn parents_by_id(&self, child: &Cohort<'a>) -> impl Iterator<Item = &Cohort<'a>> {
-        child.history.members.iter().take(SEARCH_LIMIT).filter_map(|stay| {
-            let dump = stay.last as usize;
-            let reference = self.process.run.snapshots[dump].find(self.process.goroutine(stay).1.parent)?;
+        let mut starters: Vec<_> =
+            child.history.members.iter().take(SEARCH_LIMIT).map(|stay| self.starter(stay)).collect();
+        starters.dedup();
+        starters.into_iter().filter_map(|(dump, parent)| {
+            let reference = self.process.run.snapshots[dump].find(parent)?;
             // The children of goroutines that pass through say nothing about the goroutines that stay.
             let is_member = |parent: &&Cohort| {
                 parent.history.members.binary_search_by_key(&reference.id, |stay| stay.goroutine.id).is_ok()
@@ -212,6 +214,11 @@ impl<'a> Scene<'a> {
         self.of_owner(starter.owner()).take(SEARCH_LIMIT).filter(is_parent).collect()
     }
 
+    /// The last dump of a stay, and the id of the goroutine's starter.
+    fn starter(&self, stay: &TimeAtStack) -> (usize, u64) {
+        (stay.last as usize, self.process.goroutine(stay).1.parent)
+    }
+
     pub fn cohort_of(&self, dump: usize, group: usize) -> Option<&Cohort<'a>> {
         let variety = Variety::of(&self.process.run.snapshots[dump].groups[group]);
         self.at_bucket(self.process.bucket_of(dump, group)).find(|cohort| cohort.variety == variety)
@@ -241,14 +248,14 @@ impl<'a> Scene<'a> {
     /// How many different goroutines started its members: those that are alive, and those that have ended.
     /// Go names a goroutine's starter since 1.21.
     pub fn starters(&self, cohort: &Cohort<'a>) -> Starters {
-        let starter = |stay: &&TimeAtStack| {
-            let (snapshot, parent) =
-                (&self.process.run.snapshots[stay.last as usize], self.process.goroutine(stay).1.parent);
-            (parent != 0 && snapshot.extent == Extent::Whole).then(|| (parent, snapshot.find(parent).is_some()))
-        };
-        let all: HashSet<(u64, bool)> = cohort.history.members.iter().filter_map(starter).collect();
-        let alive = all.iter().filter(|(_, is_alive)| *is_alive).count() as u64;
-        Starters { alive, gone: all.len() as u64 - alive }
+        let snapshots = &self.process.run.snapshots;
+        let is_named = |&(dump, parent): &(usize, u64)| parent != 0 && snapshots[dump].extent == Extent::Whole;
+        let mut all: Vec<(usize, u64)> =
+            cohort.history.members.iter().map(|stay| self.starter(stay)).filter(is_named).collect();
+        all.sort_unstable();
+        all.dedup();
+        let alive = all.iter().filter(|&&(dump, parent)| snapshots[dump].find(parent).is_some()).count();
+        Starters { alive: alive as u64, gone: (all.len() - alive) as u64 }
     }
 
     fn look_up<'s, Key: Hash, Keys: Fn(&Cohort<'a>) -> Vec<Key>>(

@@ -133,7 +133,7 @@ test("a stack shows its module's version and links to its source", () =>
 
 test("a goroutine that moved has a diff of its frames", () =>
   open(reportOf(folderOf(leakAndMove(3))), async (page) => {
-    await assertHas(page, "#changed", "1 stack came, 1 stack went, 1 goroutine moved");
+    await assertHas(page, "#changed", "1 stack came, 1 stack went, 1 move from one stack to another");
     await assertHas(page, ".left", "- main.fetch");
     await assertHas(page, ".entered", "+ main.store");
   }));

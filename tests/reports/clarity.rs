@@ -172,7 +172,7 @@ fn one_move_and_advice_on_start_up_are_left_out() {
         vec![one(10, "chan receive", &[if moment == 0 { "main.work:40" } else { "main.work:44" }])]
     }));
     assert_both_forms(&folder, &["No hang or leak"], &["Changed between", "SIGQUIT"]);
-    assert!(text(&folder, &["--all"]).contains("1 goroutine moved"));
+    assert!(text(&folder, &["--all"]).contains("1 move from one stack to another"));
 }
 
 #[test]
@@ -255,4 +255,20 @@ fn the_marked_frame_is_neither_an_interceptor_nor_middleware() {
     let transport = "net/http.(*persistConn).roundTrip:2911 < net/http.(*Transport).RoundTrip:33";
     let proxy = "net/http/httputil.(*ReverseProxy).ServeHTTP:480 < main.retry.func2:82";
     assert_eq!(place(&[transport, "main.(*smart).RoundTrip:77", proxy, REQUEST]), "httputil.(*ReverseProxy).ServeHTTP");
+}
+
+#[test]
+fn a_request_that_stays_in_a_librarys_idle_wait_is_not_called_idle() {
+    let accept = "net.(*TCPListener).Accept:380";
+    let folder = steady(&[
+        crowd(10, 3, "IO wait", &[READ, accept, "main.serveOnce:30", REQUEST]),
+        one(20, "IO wait", &[READ, accept, "main.listen:12"]),
+    ]);
+    assert_both_forms(&folder, &["3 parked"], &[]);
+}
+
+#[test]
+fn a_stack_that_is_shared_by_waiting_and_running_goroutines_gives_both_states() {
+    let folder = steady(&[one(10, "runnable", &["main.follow:23"]), one(11, "select", &["main.follow:23"])]);
+    assert!(text(&folder, &["--format", "md"]).contains("2 [select or running]"));
 }

@@ -48,7 +48,7 @@ fn a_holder_is_named_with_the_best_evidence_that_there_is() {
         ("main.(*Rates).saveLocked", "(0xc0001000):70", "whose name says that a lock is held"),
         ("main.(*Rates).save", "(0xc0001000):80", "on the same object"),
         ("main.(*Desk).quote", ":55", "got further in main.(*Desk).quote"),
-        ("main.(*Rates).export", ":90", "a method of Rates"),
+        ("main.(*Rates).export", ":90", "same type, Rates"),
         ("main.audit", ":99", "the same package"),
     ];
     for (best, (function, _, reason)) in best_first.iter().enumerate() {
@@ -68,7 +68,7 @@ fn a_waiter_is_its_own_holder_only_by_reentry_or_a_locked_function() {
     assert_cause(&[locking(&[GET, "main.(*Rates).setLocked:30"])], "main.(*Rates).get", "whose name says");
     let through_helper = three(|_| vec![locking(&[GET, "main.(*Rates).set:30"])]);
     assert_eq!(findings(&through_helper), ["hang main.(*Rates).get"]);
-    assert_link(&through_helper, "candidates", "main.(*Rates).get", "a method of Rates");
+    assert_link(&through_helper, "candidates", "main.(*Rates).get", "same type, Rates");
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn a_shutdown_waits_for_its_last_request() {
 fn a_close_waits_for_the_one_worker_of_its_type() {
     let closer = one(1, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Mailer).Close:30", "main.main:50"]);
     let worker = one(30, "chan receive", &["main.(*Mailer).deliver:40"]).started_by("main.NewMailer", 1);
-    assert_cause(&[closer, worker], "main.(*Mailer).deliver", "a method of Mailer");
+    assert_cause(&[closer, worker], "main.(*Mailer).deliver", "same type, Mailer");
 }
 
 #[test]

@@ -126,8 +126,8 @@ impl Page<'_> {
         let stacks: Vec<_> =
             exhibits.iter().filter(|exhibit| !exhibit.is_repeat).map(|exhibit| exhibit.bucket).collect();
         self.whole_stacks("Whole stacks", &stacks)?;
-        let dragged = finding.dragged(process);
-        self.folded_table(&format!("Dragged along: {}", size(&dragged)), &dragged, self.detail.rows)
+        let related = finding.other_stacks(process);
+        self.folded_table(&format!("At related stacks: {}", size(&related)), &related, self.detail.rows)
     }
 
     fn steps(&mut self, process: &Process, steps: &[Step]) -> fmt::Result {
@@ -186,7 +186,7 @@ impl Page<'_> {
         if exhibit.is_repeat {
             return writeln!(
                 self.out,
-                "**{}:** the goroutine in {}, shown above{reason}.\n",
+                "**{}:** the stack of {}, shown above{reason}.\n",
                 exhibit.role,
                 code(bucket.place())
             );

@@ -101,7 +101,7 @@ impl Finding {
     }
 
     /// The related stacks that the chain has not named.
-    pub fn dragged<'a>(&self, process: &'a Process) -> Vec<&'a Bucket> {
+    pub fn other_stacks<'a>(&self, process: &'a Process) -> Vec<&'a Bucket> {
         let is_named = |id: &BucketId| self.steps.iter().any(|step| step.bucket.is_some_and(|it| it.index == id.index));
         self.related.iter().filter(|id| !is_named(id)).map(|&id| &process[id]).collect()
     }

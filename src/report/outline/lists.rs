@@ -97,7 +97,7 @@ impl Changes {
         let parts = [
             (self.came.len() as u64, "stack", "came"),
             (self.went.len() as u64, "stack", "went"),
-            (self.moves, "goroutine", "moved"),
+            (self.moves, "move", "from one stack to another"),
         ];
         let parts: Vec<_> = parts
             .iter()

@@ -38,12 +38,16 @@ impl Bucket {
         format!("{} {}", self.series(), self.trend()).trim_end().to_owned()
     }
 
+    fn states(&self) -> String {
+        if self.partly_running { format!("{} or running", self.state) } else { self.state.clone() }
+    }
+
     /// `chan receive, 4 min`
     pub fn state_and_age(&self) -> String {
         match self.minutes {
-            0 => self.state.clone(),
-            minutes if self.counts.peak() == 1 => format!("{}, {} min", self.state, words::number(minutes.into())),
-            minutes => format!("{}, up to {} min", self.state, words::number(minutes.into())),
+            0 => self.states(),
+            minutes if self.counts.peak() == 1 => format!("{}, {} min", self.states(), words::number(minutes.into())),
+            minutes => format!("{}, up to {} min", self.states(), words::number(minutes.into())),
         }
     }
 
@@ -62,7 +66,7 @@ impl Bucket {
     }
 
     pub(super) fn facts_on(&self, lock: Option<&str>) -> String {
-        let state = lock.map_or(self.state.clone(), |lock| format!("{} on {lock}", self.state));
+        let state = lock.map_or(self.states(), |lock| format!("{} on {lock}", self.state));
         let who = match (self.goroutines.as_slice(), self.turnover) {
             ([id], _) => Some(format!("goroutine {id}")),
             (_, Some(turnover)) if turnover.came + turnover.left > 0 => {

@@ -14,7 +14,7 @@ use crate::triage::Confidence;
 
 /// A narrower column breaks a step into lines of a word or two.
 const NARROWEST_STEP: usize = 28;
-const DRAGGED_SHOWN: usize = 3;
+const RELATED_SHOWN: usize = 3;
 
 impl Terminal<'_> {
     pub(super) fn fault(&mut self, report: &Report, number: usize, fault: &Fault) -> io::Result<()> {
@@ -38,10 +38,10 @@ impl Terminal<'_> {
             }
         }
         writeln!(self.out)?;
-        let dragged = finding.dragged(process);
-        if !dragged.is_empty() {
-            self.labelled(INDENT, "Dragged along:", &size(&dragged))?;
-            self.table("     ", &dragged[..dragged.len().min(self.most(DRAGGED_SHOWN))])?;
+        let related = finding.other_stacks(process);
+        if !related.is_empty() {
+            self.labelled(INDENT, "At related stacks:", &size(&related))?;
+            self.table("     ", &related[..related.len().min(self.most(RELATED_SHOWN))])?;
         }
         let modules = finding.modules_shown(process);
         if !modules.is_empty() {
@@ -55,7 +55,7 @@ impl Terminal<'_> {
         writeln!(self.out)?;
         self.paragraph("", "?  ", &format!("{}.", undecided.summary), Style::new().yellow().bold())?;
         let stacks = undecided.stacks(process);
-        self.table(INDENT, &stacks[..stacks.len().min(self.most(DRAGGED_SHOWN))])?;
+        self.table(INDENT, &stacks[..stacks.len().min(self.most(RELATED_SHOWN))])?;
         // With `--all` the table has whole stacks, and one frame is all in its row.
         match stacks[0].excerpt() {
             _ if self.all => {}
@@ -114,7 +114,7 @@ impl Terminal<'_> {
     fn exhibit(&mut self, exhibit: &Exhibit) -> io::Result<()> {
         let bucket = exhibit.bucket;
         let what = match exhibit.is_repeat {
-            true => format!("the goroutine in {}, shown above", bucket.place()),
+            true => format!("the stack of {}, shown above", bucket.place()),
             false => exhibit.caption(),
         };
         writeln!(self.out)?;

@@ -40,7 +40,7 @@ pub fn next_steps(analyses: &[Analysis], verdict: Verdict) -> Vec<String> {
             "These dumps have no goroutine ids or ages, so one stuck request looks like a busy one. Add `?debug=2` to the URL.",
         ),
         (
-            analyses.iter().any(|analysis| analysis.triage.basis != Basis::Age),
+            analyses.iter().any(|analysis| analysis.triage.basis != Basis::Age && analysis.triage.undecided.is_empty()),
             "A slow leak needs a longer series, such as `--count 30 --interval 1m`, or `--watch` overnight.",
         ),
     ];

@@ -11,9 +11,9 @@ use super::sources::{Sources, process_name};
 use super::types::{Bucket, BucketId, IdleLibrary, LabelCounts, Process, Program, Snapshot, Tier, Turnover, Versions};
 use super::wording::{Wording, rest_library, rest_reason};
 use super::{Analysis, changes, grouping, labels};
-use crate::model::{Extent, Frame, Labels};
+use crate::model::{Extent, Frame, Labels, Wait};
 use crate::series::{self, Departure, TimeAtStack};
-use crate::triage::{self, Basis, Hider, Origin};
+use crate::triage::{self, Basis, Cohort, Hider, Origin};
 use crate::words;
 
 const IDS_SHOWN: usize = 5;
@@ -63,7 +63,8 @@ fn grew(process: &series::Process, buckets: &[Bucket]) -> Vec<BucketId> {
     let gain = |bucket: &Bucket| bucket.counts.at(last).saturating_sub(bucket.counts.at(first));
     // A gain of one is only a goroutine that was caught somewhere else before.
     let is_unreported = |bucket: &&Bucket| !matches!(bucket.tier, Tier::Finding | Tier::Hidden) && gain(bucket) > 1;
-    let mut growers: Vec<_> = buckets.iter().filter(is_unreported).collect();
+    let is_at_peak = |bucket: &&Bucket| bucket.counts.at(last) == bucket.counts.peak();
+    let mut growers: Vec<_> = buckets.iter().filter(is_unreported).filter(is_at_peak).collect();
     growers.sort_by_key(|bucket| Reverse(gain(bucket)));
     growers.into_iter().take(GROWERS_SHOWN).map(|bucket| bucket.id).collect()
 }
@@ -94,11 +95,13 @@ pub fn bucket(
         Some(Origin::Library) => Origin::Library,
         _ => Origin::Own,
     };
+    let is_running = |cohort: &Cohort| cohort.wait == Wait::Running && cohort.present() > 0;
     let label_counts = labels.map(labels::counts).unwrap_or_default();
     Bucket {
         id: BucketId { index, hash: bucket.id },
         tier,
         state: redactor.text(group.state()),
+        partly_running: bucket.wait != Wait::Running && triage.cohorts_at(index).iter().any(is_running),
         counts: bucket.counts.clone(),
         undecided: matches!(placement.tier, triage::Tier::Undecided),
         minutes: present().map(|stay| process.goroutine(stay).1.minutes).max().unwrap_or(0),

@@ -91,6 +91,7 @@ fn with_members<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Ro
     };
     let mut cohorts: Vec<Cohort> = Vec::with_capacity(process.buckets.len());
     let mut indexes = HashMap::<(usize, Variety), usize>::default();
+    let mut cohort_of_group: Vec<Vec<usize>> = vec![Vec::new(); snapshots.len()];
     for (dump, snapshot) in snapshots.iter().enumerate() {
         for (number, group) in snapshot.groups.iter().enumerate() {
             let bucket = process.bucket_of(dump, number);
@@ -99,11 +100,11 @@ fn with_members<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Ro
                 cohorts.push(empty_cohort(index, bucket, group));
             }
             cohorts[index].counts.add(dump, group.count);
+            cohort_of_group[dump].push(index);
         }
     }
     for stay in &process.stays.all {
-        let key = (process.bucket_of_stay(stay), Variety::of(process.goroutine(stay).0));
-        cohorts[indexes[&key]].stays.push(stay);
+        cohorts[cohort_of_group[stay.last as usize][stay.goroutine.group as usize]].stays.push(stay);
     }
     cohorts
 }

@@ -31,6 +31,8 @@ pub struct Role<'a> {
     /// The request, call or test that the goroutine is in the middle of.
     pub work: Option<&'a Rule>,
     pub rest: Option<Rest<'a>>,
+    /// A request is in the wait, and the rule that calls the wait idle knows nothing of that request.
+    pub rests_in_request: bool,
     /// The rule tables say that this work, or this idle wait, never rightly lasts for ever.
     pub is_bounded: bool,
     /// The stack is a stream or a long poll, or is named like one, and so may rightly last for ever.
@@ -123,9 +125,11 @@ impl<'a> Role<'a> {
         let site = (top..frames.len()).find(is_site);
         let all_rules = || known.iter().flat_map(|known| &known.rules).copied();
         let rest = rest(stack, wait, rule, library);
-        let work = all_rules()
-            .find(|rule| rule.kind == RuleKind::Work)
-            .filter(|_| rule.is_none_or(|rule| rule.kind != RuleKind::Idle));
+        let around = all_rules().find(|rule| rule.kind == RuleKind::Work);
+        let is_idle = rule.is_some_and(|rule| rule.kind == RuleKind::Idle);
+        let work = around.filter(|_| !is_idle);
+        let is_generic = rule.is_some_and(|rule| !rule.is_project) && library != Some("testing");
+        let rests_in_request = around.is_some() && is_generic && (is_idle || wait == Wait::Read);
         let is_bounded = work.or(rule).is_some_and(|rule| rule.bounded);
 
         // Own code that only passed the request on to a library, as middleware does, is not where to look.
@@ -160,6 +164,7 @@ impl<'a> Role<'a> {
             rule,
             work,
             rest,
+            rests_in_request,
             is_bounded,
             may_last,
             is_in_helper,

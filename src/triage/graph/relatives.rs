@@ -24,7 +24,11 @@ pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, baseline: Option<
     let waiter = &scene.cohorts[resource.waiters[0]];
     edges.extend(last_requests(scene, waiter));
     let receiver = (waiter.is_sending || waiter.may_be_sending()).then(|| scene.paired_parent(waiter)).flatten();
-    edges.extend(receiver.map(|parent| Edge { to: parent.index, reason: Reason::Starter }));
+    edges.extend(
+        receiver
+            .filter(|parent| !parent.wait.is_lock())
+            .map(|parent| Edge { to: parent.index, reason: Reason::Starter }),
+    );
     // Where the running process has listed every goroutine that can release the resource, a guess can only choose among
     // them.
     if resource.is_complete_by == Some(Witness::Live) {

@@ -93,8 +93,14 @@ fn addresses(scene: &Scene, cohort: &Cohort) -> impl Iterator<Item = u64> {
     } else {
         &cohort.history.members
     };
+    let stays = if has_addresses(cohort) { &stays[..] } else { &[] };
     let stuck = stays.iter().filter(|stay| stay.end == Departure::NotYet || cohort.is_over());
     stuck.filter_map(|stay| awaited_by(scene, cohort, stay).next())
+}
+
+/// A dump prints only the addresses of locks.
+fn has_addresses(cohort: &Cohort) -> bool {
+    cohort.wait.is_lock() || cohort.live.is_some()
 }
 
 fn awaited_by(scene: &Scene, cohort: &Cohort, stay: &TimeAtStack) -> impl Iterator<Item = u64> {
@@ -109,8 +115,9 @@ fn awaited_by(scene: &Scene, cohort: &Cohort, stay: &TimeAtStack) -> impl Iterat
 fn shared_addresses(scene: &Scene, waiter: &Cohort, kind: ResourceKind) -> impl Iterator<Item = u64> {
     // One stop signal is shared by loops that have nothing else in common.
     let is_signalled = waiter.probed(|probe| probe.cases.len() > 1 && probe.values().next().is_none());
-    let members = waiter.history.members.iter().filter(move |_| !is_signalled && kind != ResourceKind::Outside);
-    members.flat_map(|stay| awaited_by(scene, waiter, stay))
+    let may_share = has_addresses(waiter) && !is_signalled && kind != ResourceKind::Outside;
+    let members = if may_share { &waiter.history.members[..] } else { &[] };
+    members.iter().flat_map(|stay| awaited_by(scene, waiter, stay))
 }
 
 fn identity<'a>(waiter: &Cohort<'a>, kind: ResourceKind, has_address: bool) -> Option<Identity<'a>> {

@@ -37,6 +37,8 @@ pub struct Bucket {
     /// It is undecided. Its tier is then `parked`.
     pub undecided: bool,
     pub state: String,
+    /// Some of its goroutines are running, while the others are in `state`.
+    pub partly_running: bool,
     /// One for each snapshot.
     #[serde(serialize_with = "in_every_dump")]
     #[schemars(with = "Vec<u64>")]

@@ -193,7 +193,7 @@ impl Wording<'_, '_> {
                 "by its name, it was started by the code that waits".to_owned()
             }
             Reason::Child => "it was started by the code that waits".to_owned(),
-            Reason::Starter => "it started the goroutine that sends".to_owned(),
+            Reason::Starter => "a guess: it started the sender, and so may be the receiver".to_owned(),
             Reason::Further(frame) => {
                 format!("it got further in {} than the goroutines that wait", frame.symbol().readable())
             }
@@ -215,10 +215,12 @@ impl Wording<'_, '_> {
             Reason::Reaches => "the process's memory shows that it can reach what the others wait for".to_owned(),
             Reason::Serving => "the server is still serving it".to_owned(),
             Reason::SameType(frame) if frame.symbol().receiver.is_empty() => {
-                format!("its stack has the same function, {}", frame.symbol().name)
+                format!("a guess: it is in the same function, {}", frame.symbol().name)
             }
-            Reason::SameType(frame) => format!("its stack has a method of {}", frame.symbol().receiver),
-            Reason::Nearby => "it is stuck in the same package, or stopped when the others did".to_owned(),
+            Reason::SameType(frame) => {
+                format!("a guess: it is in a method of the same type, {}", frame.symbol().receiver)
+            }
+            Reason::Nearby => "a guess: it is stuck in the same package, or stopped when the others did".to_owned(),
         }
     }
 }

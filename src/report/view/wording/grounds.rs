@@ -58,7 +58,7 @@ impl Wording<'_, '_> {
     pub fn facts(self, cohort: &Cohort) -> Vec<String> {
         let stay = match cohort.course.stay {
             Stay::Served => Some("the goroutines that have waited longest leave at a good rate"),
-            Stay::Churns => Some("most requests are in this wait in each recent dump, though none stays"),
+            Stay::Churns => Some("several requests are in this wait in each recent dump, though none stays"),
             Stay::Few => Some("so few stay, in so common a wait, that it may be chance"),
             Stay::Trickles => Some("a few leave, oldest first"),
             Stay::Passes | Stay::Lingers | Stay::Stays => None,

@@ -112,6 +112,7 @@ impl<'t, 'a> Wording<'t, 'a> {
         let who = id.map_or_else(|| who(cohort, count, at_stack(cohort)), |id| format!("goroutine {id}"));
         let role = held.and_then(|link| self.role(finding, link, count, names));
         let resource = self.resource(cohort, names);
+        let is_served = held.is_some_and(|link| matches!(link.reason, Reason::Serving));
         let doing = match (cohort.role.rest, finding.crash) {
             (_, Some(Crash::Other)) if self.tool() == Some(Tool::GoDeadlock) => {
                 format!("took the locks in {} order", if cohort.index == finding.lead { "one" } else { "the other" })
@@ -119,7 +120,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             (_, Some(Crash::Other | Crash::MapRace)) if cohort.index == finding.lead => {
                 "stopped the program".to_owned()
             }
-            (Some(rest), _) if cohort.wait != Wait::Running && !cohort.role.has_rule(RuleKind::Paced) => {
+            (Some(rest), _) if cohort.wait != Wait::Running && !cohort.role.has_rule(RuleKind::Paced) && !is_served => {
                 verb(cohort, count, &format!("waiting ({})", rest_reason(rest)))
             }
             _ => verb(cohort, count, &(self.named_activity(cohort, names) + &inside(cohort))),
@@ -173,7 +174,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             _ if is_lock => format!("probably hold{s} {}{since}", names.of(&self.triage.graph, link.waiter)?),
             Reason::OtherSide(_) => "should be on the other side".to_owned(),
             Reason::Child => format!("{has} not finished"),
-            Reason::Further(frame) => format!("got past that wait in {}", frame.symbol().readable()),
+            Reason::Further(frame) => format!("probably took what they wait for, in {}", frame.symbol().readable()),
             Reason::Reaches => format!("could wake {}", waiter()),
             Reason::Serving => format!("{is} still being served"),
             _ => format!("may be holding up {}", waiter()),
@@ -269,7 +270,7 @@ fn stalled_caller(cohort: &Cohort) -> Option<String> {
         }
         Task::Round => {
             let looping = name(cohort.named_entry().filter(|&entry| Some(entry) != cohort.site())?);
-            Some(format!("the call is made from {looping}, which takes no more work until the call returns"))
+            Some(format!("{looping} takes no more work until {} returns", name(cohort.site()?)))
         }
         _ => None,
     }

@@ -17,7 +17,7 @@ impl Wording<'_, '_> {
             _ if is_growing => format!(", and the count goes {}", words::series(counts())),
             _ if cohort.is_aged() => format!(", for up to {}", words::counted(cohort.history.minutes, "minute")),
             (Ground::StarterGone, _) => ", and some have outlived the goroutine that started them".to_owned(),
-            (_, Stay::Churns) => "; that is most of the requests, though not the same ones in each dump".to_owned(),
+            (_, Stay::Churns) => format!("; requests come and go, but several are there in {}", self.recent_dumps()),
             (_, Stay::Few | Stay::Trickles | Stay::Stays) if self.triage.basis == Basis::Ids => {
                 ", from dump to dump".to_owned()
             }
