@@ -5,6 +5,7 @@
 
 mod holders;
 mod peers;
+mod progress;
 mod relatives;
 mod resources;
 mod solve;

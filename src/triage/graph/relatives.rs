@@ -22,13 +22,7 @@ pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, baseline: Option<
         edges.extend(children(scene, waiter).chain(further(scene, waiter)).chain(own_loops(scene, waiter)));
     }
     let waiter = &scene.cohorts[resource.waiters[0]];
-    edges.extend(last_requests(scene, waiter));
-    let receiver = (waiter.is_sending || waiter.may_be_sending()).then(|| scene.paired_parent(waiter)).flatten();
-    edges.extend(
-        receiver
-            .filter(|parent| !parent.wait.is_lock())
-            .map(|parent| Edge { to: parent.index, reason: Reason::Starter }),
-    );
+    edges.extend(last_requests(scene, waiter).chain(starter(scene, waiter)));
     // Where the running process has listed every goroutine that can release the resource, a guess can only choose among
     // them.
     if resource.is_complete_by == Some(Witness::Live) {
@@ -62,32 +56,34 @@ fn children<'s, 'a>(scene: &'s Scene<'a>, parent: &'s Cohort<'a>) -> impl Iterat
     children.filter(is_awaited).map(|child| Edge { to: child.index, reason: Reason::Child })
 }
 
+/// A goroutine often sends to the one that started it. A starter that waits for a lock is more likely a victim.
+fn starter<'a>(scene: &Scene<'a>, sender: &Cohort<'a>) -> Option<Edge<'a>> {
+    let parent = (sender.is_sending || sender.may_be_sending()).then(|| scene.paired_parent(sender))??;
+    (!parent.wait.is_lock()).then_some(Edge { to: parent.index, reason: Reason::Starter })
+}
+
+/// Whether a cohort may be queueing for a slot, which goroutines that are further on would then hold.
+fn may_await_slot<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> bool {
+    if !waiter.is_sending {
+        let is_held_up = waiter.task.is_some() || waiter.course.growth == Growth::Grows;
+        return waiter.role.is_calling() || (is_held_up && waiter.role.is_in_helper);
+    }
+    let Some(site) = waiter.site() else { return false };
+    // A helper that takes a slot then returns. A helper that goes on to wait for a reply has sent a message.
+    let is_past_send = |its: &Frame| its.function_key == site.function_key && its.line > site.line;
+    let awaits_reply = |other: &Cohort| other.wait.is_receive() && other.site().is_some_and(is_past_send);
+    let is_unbuffered = waiter.probed(|probe| probe.values().any(|case| case.channel.capacity == 0));
+    !is_unbuffered && !scene.in_function(site).take(SEARCH_LIMIT).any(awaits_reply)
+}
+
 /// The callers of a singleflight, a pool or a semaphore wait for the goroutines that got further in the same function.
 fn further<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     let frames = || waiter.stack.frames.iter().map(|frame| &**frame).zip(&waiter.role.origins);
     let site = waiter.role.site.unwrap_or(usize::MAX);
     let is_pool =
         |(frame, _): &(&Frame, _)| waiter.role.is_calling() || frame.symbol().package.ends_with("/singleflight");
-    // A channel with no buffer has no slots.
-    let has_slots = !waiter.probed(|probe| probe.values().any(|case| case.channel.capacity == 0));
-    let is_queue = match waiter.is_sending {
-        true => has_slots,
-        false => {
-            waiter.role.is_calling()
-                || ((waiter.task.is_some() || waiter.course.growth == Growth::Grows) && waiter.role.is_in_helper)
-        }
-    };
-    // A helper that takes a slot then returns. One that goes on to wait for a reply has handed over a message.
-    let awaits_reply = |other: &Cohort| {
-        other.wait.is_receive()
-            && other
-                .site()
-                .zip(waiter.site())
-                .is_some_and(|(its, own)| its.function_key == own.function_key && its.line > own.line)
-    };
-    let is_message = waiter.is_sending
-        && waiter.site().is_some_and(|site| scene.in_function(site).take(SEARCH_LIMIT).any(awaits_reply));
-    let from_site = || frames().skip(site).filter(|_| is_queue && !is_message);
+    let is_queue = may_await_slot(scene, waiter);
+    let from_site = || frames().skip(site).filter(|_| is_queue);
     let own = from_site().filter(|(_, origin)| **origin == Origin::Own && waiter.role.is_in_library).take(SLOT_DEPTH);
     let is_caller = |(frame, _): &(&Frame, _)| !frame.is_standard && !naming::is_serve_http(frame);
     let calls = frames().take(site).filter(is_pool).chain(from_site().take(SLOT_DEPTH).chain(own).filter(is_caller));
@@ -152,9 +148,8 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
         // So does a queue of requests when the workers of the same package are stuck in a call.
         let is_worker =
             waiter.is_sending && waiter.is_request() && (other.task == Some(Task::Call) || other.role.is_calling());
-        is_worker
-            || (((is_stuck && waiter.task.is_some()) || backs_up)
-                && other.site().is_some_and(|it| unit(it) == unit(site)))
+        let is_in_package = other.site().is_some_and(|it| unit(it) == unit(site));
+        is_worker || (is_in_package && (backs_up || (is_stuck && waiter.task.is_some())))
     };
     let near = scene.in_unit(site).take(SEARCH_LIMIT).filter(is_loop).filter(is_near);
     let kin = kin.map(|other| Edge { to: other.index, reason: Reason::SameType(site) });

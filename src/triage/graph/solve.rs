@@ -2,22 +2,22 @@
 
 use std::cmp::Reverse;
 
-use petgraph::Direction::Incoming;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::types::{Cycle, Edge, Fate, Reason, Resource, ResourceKind, Witness};
+use super::progress;
+use super::types::{Cycle, Edge, Fate, Reason, Resource, ResourceKind};
 use crate::model::Wait;
 use crate::model::code::Case;
 use crate::rules::RuleKind;
-use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Purpose, Stay, Task};
+use crate::triage::cohort::{Cohort, Growth, Oddness, Probe, Purpose, Stay, Task};
 use crate::triage::scene::Scene;
 use crate::triage::sizes::AGED_MINUTES;
 
 /// `waits` gives the resource of each cohort. Locks have their fates already, since a lock's holder blocks it
 /// whatever that holder does.
 pub fn solve<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>], waits: &[Option<u32>]) {
-    spread_progress(scene, resources, waits);
+    progress::spread(scene, resources, waits);
     let is_served: Vec<bool> = resources.iter().map(|resource| matches!(resource.fate, Fate::Served(_))).collect();
     let is_stopped =
         |cohort: &Cohort| cohort.persists() && waits[cohort.index].is_none_or(|it| !is_served[it as usize]);
@@ -27,109 +27,6 @@ pub fn solve<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>], waits: &[Opt
         settle(scene, resource, is_stopped);
     }
     mark_cycles(scene, resources, waits);
-}
-
-/// A resource is served if a goroutine that can release it gets work done. Its waiters then serve their own waiters in
-/// turn.
-fn spread_progress(scene: &Scene, resources: &mut [Resource], waits: &[Option<u32>]) {
-    // Node `n` is resource `n`, with an edge to each resource that its releasers wait for.
-    let mut graph = DiGraph::<(), Witness>::with_capacity(resources.len(), 0);
-    resources.iter().for_each(|_| _ = graph.add_node(()));
-    let mut served = Vec::new();
-    for (index, resource) in resources.iter().enumerate() {
-        let waiter = &scene.cohorts[resource.waiters[0]];
-        // One stuck releaser is enough: a healthy goroutine in the same code may belong to another object.
-        let is_stuck_fast = |edge: &Edge| {
-            let other = &scene.cohorts[edge.to];
-            let has_stayed = other.course.stay >= Stay::Few && scene.basis != Basis::Counts;
-            has_stayed && other.oddness() == Oddness::Blocked && (edge.reason.is_firm() || !other.is_sending)
-        };
-        // Goroutines of a kind that piles up in a send are clients of the waiter, and do not serve it.
-        let is_client = |other: &Cohort| {
-            let mut all = resource.edges.iter().map(|edge| &scene.cohorts[edge.to]);
-            all.any(|it| it.is_sending && it.course.growth == Growth::Grows && it.has_entry_of(other))
-        };
-        if let Fate::Served(witness) = resource.fate {
-            served.push((index, witness));
-        } else if resource.kind.is_internal()
-            && could_be_served(scene, resource)
-            && !resource.edges.iter().any(is_stuck_fast)
-        {
-            for edge in resource.edges.iter().filter(|edge| could_serve(waiter, &scene.cohorts[edge.to], edge.reason)) {
-                let (other, witness) = (&scene.cohorts[edge.to], edge.reason.witness());
-                if !edge.reason.is_firm() && is_client(other) {
-                    continue;
-                }
-                if goes_on(waiter, other, edge.reason) {
-                    served.push((index, witness));
-                } else if let Some(awaited) = waits[edge.to] {
-                    graph.add_edge(NodeIndex::new(index), NodeIndex::new(awaited as usize), witness);
-                }
-            }
-        }
-    }
-    served.sort_by_key(|&(_, witness)| Reverse(witness));
-    let mut is_spread = vec![false; resources.len()];
-    while let Some((index, witness)) = served.pop() {
-        if !std::mem::replace(&mut is_spread[index], true) {
-            resources[index].fate = Fate::Served(witness);
-            let behind = graph.edges_directed(NodeIndex::new(index), Incoming);
-            served.extend(
-                behind.map(|edge| (petgraph::visit::EdgeRef::source(&edge).index(), witness.max(*edge.weight()))),
-            );
-        }
-    }
-}
-
-/// A queue that grows is not being served. A queue that never empties is served only if a releaser is busy in every
-/// dump.
-fn could_be_served(scene: &Scene, resource: &Resource) -> bool {
-    let waiter = &scene.cohorts[resource.waiters[0]];
-    let releasers = || resource.edges.iter().map(|edge| &scene.cohorts[edge.to]);
-    let is_busy = |dump: usize| releasers().any(|it| it.recent[dump] > 0 && it.oddness() > Oddness::InOwnLoop);
-    let is_standing_queue = waiter.is_request() && waiter.is_sending && waiter.history.window.is_some();
-    waiter.course.growth < Growth::Grows && (!is_standing_queue || (0..waiter.recent.len()).all(is_busy))
-}
-
-/// Whether another cohort's progress would show that the waiter is served, given the reason that ties the two.
-fn could_serve(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
-    // If the scheduler has not run the sender at all, that outranks a guess at who receives from it.
-    let is_left_waiting = waiter.is_sending && waiter.task.is_some() && waiter.probed(|probe| probe.is_still);
-    match reason {
-        // The waiter is itself in the loop that should answer it, so other goroutines in that loop belong to other
-        // objects.
-        Reason::OtherSide(peer) if peer.is_goroutine && waiter.role.is_in_helper => !peer.is_on(waiter.stack),
-        Reason::Starter => false,
-        _ if is_left_waiting => reason.witness() < Witness::Series,
-        _ if reason.is_firm() => true,
-        // A request that is waiting on channels would take the value, so its coming and going is for another reason.
-        _ if other.is_request() && other.wait == Wait::Select && !other.role.is_calling() => false,
-        _ => waiter.is_sending && (waiter.is_request() || !other.has_entry_of(waiter)),
-    }
-}
-
-/// Whether `other` makes enough progress to release the waiter in time.
-fn goes_on(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
-    // Each of a crowd of parents has children of its own, so a few busy children do not speak for all.
-    let is_enough = !matches!(reason, Reason::Child | Reason::OtherSide(_))
-        || waiter.is_sending
-        || 2 * other.counts.peak() >= waiter.size();
-    // An idle loop that sometimes takes work from another goroutine says nothing of this waiter.
-    // Nor do other parents' children, where this waiter's own stay.
-    let is_idle = match reason {
-        Reason::Child => {
-            other.course.stay == Stay::Stays
-                && other.wait.is_receive()
-                && other.history.stayed >= waiter.history.stayed
-                && !other.stays.is_empty()
-        }
-        _ => other.oddness() == Oddness::InOwnLoop && other.history.window.is_some(),
-    };
-    let is_paced = other.role.has_rule(RuleKind::Paced) && matches!(reason, Reason::Child);
-    let wakes = matches!(reason, Reason::Child | Reason::Reaches)
-        && other.oddness() < Oddness::Blocked
-        && other.probed(|it| it.is_still && it.is_timed());
-    is_enough && (is_paced || wakes || (other.is_at_work() && !is_idle))
 }
 
 /// Keeps the edges with the best evidence to cohorts that have stopped. One such edge names the blocker.

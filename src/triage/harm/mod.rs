@@ -3,6 +3,7 @@
 mod assessment;
 mod hang;
 mod leak;
+mod meaning;
 mod spin;
 
 pub use assessment::*;

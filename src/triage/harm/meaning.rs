@@ -1,0 +1,116 @@
+//! What it would mean if a cohort stayed where it is, going by its kind of wait and by what it is in the middle of.
+
+use super::assessment::Assessment;
+use super::assessment::Ground::*;
+use super::assessment::Level::{self, *};
+use crate::model::{Frame, Wait};
+use crate::rules::RuleKind;
+use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Task, naming};
+use crate::triage::observe::is_answered_for_requests;
+use crate::triage::scene::Scene;
+use crate::triage::sizes::{CROWD, SEVERAL};
+
+pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
+    let role = &cohort.role;
+    let (is_aged, is_several) = (cohort.is_aged(), cohort.size() > 1);
+    let possible_if = |holds: bool, ground| if holds { Possible } else { Doubt }.because(ground);
+    match cohort.task {
+        _ if cohort.wait.is_lock() => Likely.because(OddWait),
+        Some(Task::Init) => Likely.because(Unfinished),
+        _ if cohort.wait == Wait::Write => {
+            // A write in a system call may only be busy, while a parked one has a full buffer.
+            let is_parked = cohort.stack.frames.first().is_some_and(|top| top.function.ends_with("runtime_pollWait"));
+            let is_still = cohort.probed(|probe| probe.is_still) || (is_several && scene.basis == Basis::Ids);
+            if is_aged { Likely.because(OddWait) } else { possible_if(is_parked || is_still, OddWait) }
+        }
+        _ if cohort.is_sending => of_send(scene, cohort),
+        _ if role.has_rule(RuleKind::Trouble) => if is_aged { Likely } else { Possible }.because(OddWait),
+        // A lone call of a background loop may be a long poll, or the loop may spend all its time in calls.
+        task if role.is_calling() => possible_if(task.is_some() || is_aged || is_several, OddWait),
+        Some(Task::Call) if is_answered_for_requests(scene, cohort) => Possible.because(Overtaken),
+        Some(Task::Step) if supervises(scene, cohort) => Quiet.because(Unfinished),
+        Some(task) => in_task(cohort, task).because(Unfinished),
+        None if cohort.wait == Wait::Syscall && cohort.size() >= CROWD => Doubt.because(Crowd),
+        None if role.is_main && role.has_rule(RuleKind::Paced) => Doubt.because(OddWait),
+        None if cohort.may_be_sending() => Doubt.because(OddWait),
+        None if cohort.wait == Wait::Receive && cohort.probed(Probe::is_timer_stopped) => Doubt.because(OddWait),
+        None if awaits_one_thing(cohort) && !supervises(scene, cohort) => Doubt.because(Unfinished),
+        None => Quiet.because(Rests),
+    }
+}
+
+/// Whether a cohort has started goroutines that read from a connection, and so may last as long as that does.
+fn supervises<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
+    let reads = |child: &Cohort| child.wait == Wait::Read && !child.role.is_calling();
+    scene.children(cohort).any(|child| reads(child) && cohort.has_started(child))
+}
+
+/// Generators, and the early stages of a pipeline, wait in a send in their own loops.
+fn of_send<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
+    let is_one_off = cohort.size() > 1 || cohort.site().is_some_and(|site| site.symbol().is_closure);
+    let is_own_select = cohort.wait == Wait::Select && !cohort.role.is_in_helper && !cohort.is_in_pipe();
+    match cohort.task {
+        _ if cohort.wait == Wait::Select && cohort.is_timed() && cohort.course.growth < Growth::Grows => {
+            Doubt.because(OddWait)
+        }
+        Some(Task::Request) => Likely.because(Unfinished),
+        Some(Task::Errand | Task::Round | Task::Shutdown | Task::Startup) => Possible.because(Unfinished),
+        _ if cohort.size() >= CROWD => Possible.because(Crowd),
+        // A loop that offers its next value until it is told to stop.
+        _ if is_own_select && cohort.size() < SEVERAL => Quiet.because(Rests),
+        _ if scene.starters(cohort).are_gone() && (is_one_off || cohort.role.is_in_helper) => {
+            Possible.because(StarterGone)
+        }
+        _ if cohort.role.is_in_helper && !cohort.role.is_named_to_rest => Possible.because(OddWait),
+        _ => Doubt.because(OddWait),
+    }
+}
+
+/// Watches, streams and long polls last by design. They wait in a select or a read, most often in the handler itself.
+fn in_task(cohort: &Cohort, task: Task) -> Level {
+    let role = &cohort.role;
+    let awaits_others = matches!(cohort.wait, Wait::WaitGroup | Wait::Cond);
+    // A plain receive has no case for cancellation, so it outlasts even the request's client.
+    let is_library_call = role.is_in_library && cohort.wait == Wait::Select && !role.may_last;
+    let awaits_reply = (role.is_in_helper && cohort.wait.is_receive()) || is_library_call;
+    let is_stalled_transfer = cohort.is_aged() && (role.has_rule(RuleKind::Transfer) || cohort.wait == Wait::Syscall);
+    let is_retrying = cohort.is_retrying() && !cohort.history.members.is_empty();
+    match task {
+        Task::Request
+            if cohort.is_aged()
+                && cohort.wait != Wait::Select
+                && (awaits_others || role.is_bounded)
+                && !role.may_last =>
+        {
+            Likely
+        }
+        Task::Request if role.is_bounded || awaits_others || awaits_reply || is_stalled_transfer => Possible,
+        Task::Request if cohort.size() > 1 && (cohort.wait == Wait::Syscall || is_retrying) => Possible,
+        Task::Request if cohort.wait == Wait::Select && !role.is_in_helper && cohort.size() < SEVERAL => Quiet,
+        Task::Request if cohort.wait == Wait::Sleep && cohort.stays.is_empty() && cohort.size() < SEVERAL => Quiet,
+        Task::Round if cohort.wait == Wait::Sleep => Quiet,
+        Task::Round | Task::Callback if awaits_others || awaits_reply => Possible,
+        Task::Call if cohort.waits_outside() => Possible,
+        Task::Step if !(matches!(cohort.wait, Wait::Receive | Wait::Read) || awaits_one_thing(cohort)) => Quiet,
+        Task::Step if cohort.is_timed() && !cohort.is_aged() => Quiet,
+        // A function named `Shutdown` may well begin by waiting for a signal, in a plain receive.
+        Task::Shutdown if awaits_others || awaits_reply && role.is_in_library => Possible,
+        // A program spends its life in a channel wait or a read, but not in a sleep or a rate limit.
+        Task::Startup if cohort.wait == Wait::Sleep || role.has_rule(RuleKind::Paced) => Possible,
+        _ => Doubt,
+    }
+}
+
+/// Whether the wait is shaped like one step of some work, and not like a loop's wait for its next piece of work.
+fn awaits_one_thing(cohort: &Cohort) -> bool {
+    let role = &cohort.role;
+    let is_named_to_wait =
+        |site: &Frame| (site.symbol().is_closure && !role.is_in_helper) || naming::is_resting(&site.symbol());
+    let is_step = match cohort.wait {
+        Wait::WaitGroup => true,
+        // What `main` calls directly may be the program's main loop.
+        Wait::Receive => role.is_in_helper && (!role.is_main || role.depth() > 2),
+        _ => role.is_in_helper && cohort.is_in_pipe(),
+    };
+    is_step && role.is_own() && !role.may_last && cohort.site().is_some_and(|site| !is_named_to_wait(site))
+}
