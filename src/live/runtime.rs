@@ -23,7 +23,9 @@ use crate::model::live::activity::Motion;
 use crate::model::live::{Build, Reason, Record, Topic, Unknown};
 
 /// How many batches a thread of a dump may be ahead of the next.
-const BATCHES_AHEAD: usize = 8;
+const BATCHES_AHEAD: usize = 4;
+/// Copying takes about twice as long as printing and writing together.
+const COPIERS: usize = 2;
 /// Room for the text of most goroutines.
 const USUAL_TEXT: usize = 1 << 10;
 const NANOSECONDS_PER_MS: i64 = 1_000_000;
@@ -145,9 +147,13 @@ impl Runtime {
         let (prover, program) = self.prover(moment);
         prover.begin(&program, is_last);
 
-        // One thread copies, one prints, and this one writes.
+        // Some threads copy batches in turn, one prints them, and this one writes.
         thread::scope(|scope| {
-            let batches = ahead(scope, addresses.chunks(BATCH).map(|some| (some, Batch::copy(memory, layout, some))));
+            let copies = addresses.chunks(BATCH);
+            let copy = move |some| (some, Batch::copy(memory, layout, some));
+            let mut copiers: [_; COPIERS] =
+                std::array::from_fn(|first| ahead(scope, copies.clone().skip(first).step_by(COPIERS).map(copy)));
+            let batches = (0..).map_while(move |number: usize| copiers[number % COPIERS].next());
             let print = |((some, batch), start)| self.add_batch(&mut dump, start, some, &batch);
             ahead(scope, batches.zip((0..).step_by(BATCH)).map(print))
                 .try_for_each(|text| Ok::<_, Failure>(out.write_all(&text?)?))
