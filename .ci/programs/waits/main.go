@@ -113,7 +113,15 @@ func system() {
 	runtime.GC()
 }
 
+// crowd parks more goroutines than gdiff copies at a time.
+func crowd() {
+	for i := 0; i < 1000; i++ {
+		go func(own chan int) { <-own }(make(chan int))
+	}
+}
+
 func main() {
+	crowd()
 	channels()
 	locks()
 	stacks()
