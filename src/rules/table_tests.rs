@@ -100,7 +100,7 @@ fn database_clients() {
     );
     assert_known(
         "GORM",
-        &[, ("gorm.io/gorm/internal/lru.NewLRU[...].func1", &[Idle])],
+        &[("gorm.io/gorm/internal/lru.NewLRU[...].func1", &[Idle])],
     );
 }
 
