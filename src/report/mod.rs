@@ -1,6 +1,5 @@
 //! Shows the results: one redacted view, in the syntax of each form.
 
-mod explain;
 mod html;
 mod markdown;
 mod outline;
@@ -29,7 +28,7 @@ pub enum Format {
 pub struct Layout {
     pub all: bool,
     pub width: usize,
-    /// It is printed for the user to read, and so may hold the lines of `--source`.
+    /// The report goes to the user's own screen, so it may show the private lines of `--source`.
     pub is_screen: bool,
 }
 

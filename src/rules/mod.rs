@@ -26,7 +26,7 @@ const TABLES: [&str; 8] = [
 #[derive(Default)]
 pub struct Rules {
     rules: Vec<Rule>,
-    /// Each pattern's package and rule, by the rest of its name.
+    /// By a function's name without its package: the package of each pattern with that name, and its rule's index.
     patterns: HashMap<String, Vec<(String, usize)>>,
     libraries: Vec<String>,
     /// The library of each import path prefix.
@@ -40,7 +40,7 @@ pub struct Rule {
     pub check: Option<String>,
     /// The rule applies only when its function is the innermost frame.
     pub on_top: bool,
-    /// This kind of work or rest has no form that lasts for ever.
+    /// In a healthy program this work or rest soon ends, as a unary call or an open transaction does.
     pub bounded: bool,
     /// The rule comes from the project's rules file, which outranks the embedded tables.
     pub is_project: bool,

@@ -51,7 +51,7 @@ impl DumpFunction<'_> {
     }
 
     pub fn is_in(&self, package_tail: &str) -> bool {
-        // The standard library is never vendored, so `net` must not match `example.com/net`.
+        // A standard package must match whole, so that a rule for `net` does not match `example.com/net`.
         let is_standard = || Symbol::new(&[package_tail, ".f"].concat()).is_standard();
         match self.package.strip_suffix(package_tail) {
             Some("") => true,

@@ -98,10 +98,7 @@ fn database_clients() {
             ("github.com/redis/go-redis/v9.(*channel).initMsgChan.func1", &[Trouble]),
         ],
     );
-    assert_known(
-        "GORM",
-        &[("gorm.io/gorm/internal/lru.NewLRU[...].func1", &[Idle])],
-    );
+    assert_known("GORM", &[("gorm.io/gorm/internal/lru.NewLRU[...].func1", &[Idle])]);
 }
 
 #[test]

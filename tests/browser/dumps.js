@@ -139,6 +139,18 @@ main.(*${outer}).update(0xc000300000)\n\tapp/${outer}.go:20 +0x1d\n${CREATOR}\n`
   return series(3, () => waiter(2, "0xc000100000", "Ledger", "Index") + waiter(3, "0xc000200000", "Index", "Ledger"));
 }
 
+/** Requests that wait for one lock at two places, and the goroutine that probably holds it. */
+export function twoWaysToOneLock() {
+  const waiter = (id, method) =>
+    `goroutine ${id} [sync.Mutex.Lock, 5 minutes]:
+sync.(*Mutex).lockSlow(0xc000100008)\n\tsync/mutex.go:171 +0x15d
+sync.(*Mutex).Lock(...)\n\tsync/mutex.go:90
+main.(*Rates).${method}(0xc000100000)\n\tapp/${method}.go:10 +0x1d\n${CREATOR}\n`;
+  const holder = `goroutine 30 [chan send, 5 minutes]:
+main.(*Rates).refresh(0xc000100000)\n\tapp/refresh.go:40 +0x1d\n${CREATOR}\n`;
+  return series(3, () => many(6, (n) => waiter(n + 2, n < 4 ? "get" : "list")) + holder);
+}
+
 /** A protobuf profile of one goroutine. It is the one form in which a function can have any name. */
 function profile(name) {
   // Every number and length here fits in one byte.

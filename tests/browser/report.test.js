@@ -4,7 +4,17 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { HOSTILE, LIBRARY_FILE, deadlock, distinctStacks, fleet, hostile, leakAndMove, mapRace } from "./dumps.js";
+import {
+  HOSTILE,
+  LIBRARY_FILE,
+  deadlock,
+  distinctStacks,
+  fleet,
+  hostile,
+  leakAndMove,
+  mapRace,
+  twoWaysToOneLock,
+} from "./dumps.js";
 import { ROOT, example, folderOf, reportOf } from "./harness.js";
 import { CHROMIUM_ONLY, assertHas, focused, hasFocus, listed, open, textOf, unfold } from "./page.js";
 
@@ -157,6 +167,16 @@ test("the wait graph leads through its resources, and round a loop for a deadloc
     assert.deepEqual([[firstLock, secondLock].sort(), rest], [["L1", "L2"], [first]]);
     assert.ok(await page.isVisible("#waits .loop"));
   });
+});
+
+test("the wait graph draws one lock once, with or without its address, and does not call a guess certain", async () => {
+  for (const flags of [[], ["--unredacted"]]) {
+    await open(reportOf(folderOf(twoWaysToOneLock()), ...flags), async (page) => {
+      assert.equal(await page.locator("#waits .stack").count(), 3);
+      assert.equal(await page.locator("#waits .resource", { hasText: "L1" }).count(), 1);
+      await assertHas(page, "#waits", "probably depends on");
+    });
+  }
 });
 
 test("a crash has no wait graph", () =>

@@ -59,6 +59,10 @@ fn a_panic_under_a_stuck_deferred_call_is_shown() {
     for name in ["panic", "runtime.gopanic"] {
         let folder = series(&dumps.iter().map(|dump| dump.replace("runtime.gopanic", name)).collect::<Vec<_>>());
         assert_both_forms(&folder, &["main.go:6 panic, raised in: main.parse"], &[]);
+        let explained = text(&folder, &["--explain", "main.parse"]);
+        assert!(explained.split_once("About main.parse").unwrap().1.contains("panic, raised in:"), "{explained}");
+        let page = text(&folder, &["--format", "html"]);
+        assert!(page.split_once("<summary>Whole stack").unwrap().1.contains("panic, raised in:"), "{page}");
     }
 }
 
@@ -271,4 +275,12 @@ fn a_request_that_stays_in_a_librarys_idle_wait_is_not_called_idle() {
 fn a_stack_that_is_shared_by_waiting_and_running_goroutines_gives_both_states() {
     let folder = steady(&[one(10, "runnable", &["main.follow:23"]), one(11, "select", &["main.follow:23"])]);
     assert!(text(&folder, &["--format", "md"]).contains("2 [select or running]"));
+}
+
+#[test]
+fn the_greatest_throttled_time_is_the_whole_interval() {
+    let vitals = serde_json::json!({"vitals": {"interval_ms": 5000, "throttled_ms": u64::MAX}});
+    let stack = one(1, "select", &["main.main:50"]).records();
+    let dump = format!("{stack}gdiff build go=go1.26.3\ngdiff g 1 runs=0\ngdiff fact {vitals}\ngdiff end\n");
+    assert_both_forms(&series(&[dump]), &["held the process back for 100% of the last interval"], &[]);
 }

@@ -127,3 +127,13 @@ fn source_lines_are_as_private_as_those_of_a_finding() {
         assert_eq!(!array(&report["explanations"][0]["stacks"][0]["source"]).is_empty(), is_posted);
     }
 }
+
+#[test]
+fn a_busy_stack_is_explained_before_an_idle_one() {
+    let idle = crowd(10, 9, "select", &["net/http.(*persistConn).writeLoop:2600"]);
+    let folder = series(&three(|moment| vec![idle.clone(), one(30 + moment, "running", &["main.writeLoop:7"])]));
+    let report = folder.json(&[".", "--explain", "writeLoop"]);
+    let stacks = array(&report["explanations"][0]["stacks"]);
+    let standings: Vec<_> = stacks.iter().map(|stack| &stack["standing"].as_str().unwrap()[..4]).collect();
+    assert_eq!(standings, ["Busy", "Idle"]);
+}

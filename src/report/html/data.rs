@@ -5,13 +5,15 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::hash::Hash;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use crate::report::view::{Bucket, BucketId, Changes, Counts, Finding, Frame, Process, Report, Snapshot, Tier, census};
+use crate::report::outline::ShownTier;
+use crate::report::view::{Bucket, BucketId, Changes, Counts, Finding, Frame, Process, Report, Snapshot, census};
 use crate::triage::{FaultKind, Origin};
 
 type TextIndex = usize;
@@ -21,22 +23,23 @@ type BucketIndex = usize;
 
 #[derive(Serialize)]
 pub struct Data<'a> {
-    #[serde(flatten)]
-    tables: Tables<'a>,
+    texts: Vec<Cow<'a, str>>,
+    frames: Vec<PackedFrame<'a>>,
+    stacks: Vec<Vec<FrameIndex>>,
     processes: Vec<PackedProcess<'a>>,
-    /// The index of each process, and in a word or two what is wrong with it. That is empty where nothing was found.
+    /// The index of each process, and in a word or two what is wrong with it, or an empty text.
     pub fleet: Vec<(usize, String)>,
     /// The process to show first.
     featured: usize,
 }
 
-#[derive(Default, Serialize)]
+/// Items in the order of their first use, which is the same from run to run.
+#[derive(Default)]
 struct Tables<'a> {
-    texts: Table<Cow<'a, str>, Cow<'a, str>>,
-    frames: Table<&'a Frame, PackedFrame<'a>>,
-    stacks: Table<Vec<FrameIndex>, Vec<FrameIndex>>,
-    /// Only a shortcut: whether equal stacks share an address depends on which thread read them.
-    #[serde(skip)]
+    texts: IndexSet<Cow<'a, str>, RandomState>,
+    frames: IndexMap<&'a Frame, PackedFrame<'a>, RandomState>,
+    stacks: IndexSet<Vec<FrameIndex>, RandomState>,
+    /// Saves hashing a stack again. Equal stacks may still have two addresses, if two threads read them.
     stacks_by_address: HashMap<*const [Arc<Frame>], StackIndex>,
 }
 
@@ -52,7 +55,7 @@ type PackedBucket<'a> = (
     StackIndex,
     usize,
     Option<FrameIndex>,
-    PageTier,
+    ShownTier,
     Vec<Stretch>,
     TextIndex,
     TextIndex,
@@ -60,15 +63,6 @@ type PackedBucket<'a> = (
     Option<TextIndex>,
     &'a [String],
 );
-
-/// JSON counts an undecided stack as parked, but the page gives it a tier of its own.
-#[derive(Serialize)]
-#[serde(rename_all = "lowercase")]
-enum PageTier {
-    Undecided,
-    #[serde(untagged)]
-    Other(Tier),
-}
 
 #[derive(Serialize)]
 struct PackedProcess<'a> {
@@ -88,8 +82,18 @@ struct PackedFinding<'a> {
     parties: Vec<PackedParty<'a>>,
 }
 
-/// A step of a finding's chain: its stack, its words, what it waits for, and the stack that should release that.
-type PackedParty<'a> = (BucketIndex, String, Option<&'a str>, Option<BucketIndex>);
+/// A step of a finding's chain.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PackedParty<'a> {
+    bucket: BucketIndex,
+    words: String,
+    resource: Option<&'a str>,
+    names_resource: bool,
+    /// The index of the party that should release `resource`.
+    behind: Option<usize>,
+    is_proved: bool,
+}
 
 #[derive(Serialize)]
 struct PackedChanges {
@@ -107,7 +111,14 @@ impl<'a> Data<'a> {
         let mut tables = Tables::default();
         let processes = report.processes.iter().map(|process| tables.process(process)).collect();
         let featured = report.featured().first().and_then(|&first| report.processes.element_offset(first));
-        Data { tables, processes, fleet: fleet(report), featured: featured.unwrap_or(0) }
+        Data {
+            texts: tables.texts.into_iter().collect(),
+            frames: tables.frames.into_values().collect(),
+            stacks: tables.stacks.into_iter().collect(),
+            processes,
+            fleet: fleet(report),
+            featured: featured.unwrap_or(0),
+        }
     }
 }
 
@@ -134,7 +145,7 @@ impl<'a> Tables<'a> {
             self.stack(&bucket.frames),
             bucket.focus,
             bucket.creator.as_ref().map(|creator| self.frame(creator)),
-            if bucket.undecided { PageTier::Undecided } else { PageTier::Other(bucket.tier) },
+            bucket.shown_tier(),
             stretches(&bucket.counts),
             self.text(bucket.series()),
             self.text(&bucket.state),
@@ -162,22 +173,23 @@ impl<'a> Tables<'a> {
             return known;
         }
         let packed = frames.iter().map(|frame| self.frame(frame)).collect();
-        let index = self.stacks.intern(packed);
+        let (index, _) = self.stacks.insert_full(packed);
         self.stacks_by_address.insert(frames, index);
         index
     }
 
     fn frame(&mut self, frame: &'a Frame) -> FrameIndex {
-        self.frames.find(&frame).unwrap_or_else(|| {
-            let [function, short, file] =
-                [&*frame.function, frame.short_function(), &frame.file].map(|text| self.text(text));
-            let url = frame.url.as_deref();
-            self.frames.add(frame, (function, short, file, frame.line, frame.short_location(), frame.origin, url))
-        })
+        if let Some(known) = self.frames.get_index_of(frame) {
+            return known;
+        }
+        let [function, short, file] =
+            [&*frame.function, frame.short_function(), &frame.file].map(|text| self.text(text));
+        let packed = (function, short, file, frame.line, frame.short_location(), frame.origin, frame.url.as_deref());
+        self.frames.insert_full(frame, packed).0
     }
 
     fn text(&mut self, text: impl Into<Cow<'a, str>>) -> TextIndex {
-        self.texts.intern(text.into())
+        self.texts.insert_full(text.into()).0
     }
 }
 
@@ -194,9 +206,16 @@ fn fleet(report: &Report) -> Vec<(usize, String)> {
 }
 
 fn finding(finding: &Finding) -> PackedFinding<'_> {
+    let party_at = |step: usize| finding.steps[..step].iter().filter(|earlier| earlier.bucket.is_some()).count();
     let parties = finding.steps.iter().filter_map(|step| {
-        let behind = step.behind.and_then(|behind| finding.steps[behind].bucket).map(|bucket| bucket.index);
-        Some((step.bucket?.index, format!("{} {}", step.who, step.what), step.resource.as_deref(), behind))
+        Some(PackedParty {
+            bucket: step.bucket?.index,
+            words: format!("{} {}", step.who, step.what),
+            resource: step.resource.as_deref(),
+            names_resource: step.names_resource(),
+            behind: step.behind.map(party_at),
+            is_proved: step.is_proved,
+        })
     });
     PackedFinding { kind: finding.kind, parties: parties.collect() }
 }
@@ -209,38 +228,4 @@ fn stretches(counts: &Counts) -> Vec<Stretch> {
 
 fn indexes(ids: &[BucketId]) -> Vec<BucketIndex> {
     ids.iter().map(|id| id.index).collect()
-}
-
-/// Items in the order of their first use, which is the same from run to run.
-#[derive(Serialize)]
-#[serde(transparent)]
-struct Table<Key, Item> {
-    items: Vec<Item>,
-    #[serde(skip)]
-    indexes: HashMap<Key, usize>,
-}
-
-impl<Key, Item> Default for Table<Key, Item> {
-    fn default() -> Self {
-        Table { items: Vec::new(), indexes: HashMap::default() }
-    }
-}
-
-impl<Key: Eq + Hash, Item> Table<Key, Item> {
-    fn find(&self, key: &Key) -> Option<usize> {
-        self.indexes.get(key).copied()
-    }
-
-    fn add(&mut self, key: Key, item: Item) -> usize {
-        let index = self.items.len();
-        self.items.push(item);
-        self.indexes.insert(key, index);
-        index
-    }
-}
-
-impl<Item: Clone + Eq + Hash> Table<Item, Item> {
-    fn intern(&mut self, item: Item) -> usize {
-        self.find(&item).unwrap_or_else(|| self.add(item.clone(), item))
-    }
 }

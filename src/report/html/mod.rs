@@ -11,8 +11,9 @@ use std::io::{self, Write};
 use askama::Template;
 use foldhash::HashMap;
 
-use super::outline::{Row, size};
-use super::view::{Bucket, Comparison, Finding, Listing, Process, Report, census};
+use super::outline::explain::{self, Block};
+use super::outline::{Row, more, size};
+use super::view::{Bucket, Comparison, Finding, Process, Report, SourceListing, census};
 use crate::triage::Origin;
 use crate::words::counted;
 use assets::Assets;
@@ -56,8 +57,8 @@ fn largest_by_function<'a>(report: &'a Report, comparison: &Comparison) -> HashM
 }
 
 /// The lines of source that belong under one of a finding's stacks.
-fn listings_at<'a>(finding: &'a Finding, bucket: &Bucket) -> Vec<&'a Listing> {
-    finding.source.to_post().iter().filter(|listing| listing.bucket.index == bucket.id.index).collect()
+fn listings_at<'a>(finding: &'a Finding, bucket: &Bucket) -> Vec<&'a SourceListing> {
+    finding.source.to_post().iter().filter(|listing| listing.bucket == bucket.id).collect()
 }
 
 /// The verdict, and the totals that may follow it.

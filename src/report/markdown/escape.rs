@@ -1,4 +1,4 @@
-//! Keeps text from a dump from coming alive in GitHub's Markdown.
+//! Keeps text from a dump from becoming a link, a mention or markup in GitHub's Markdown.
 //!
 //! A backslash does not stop GitHub from linking `@name` or `#1`, since it does that after parsing.
 //! Only code is left alone, so whatever is not a plain word goes into a code span.
@@ -11,7 +11,7 @@ pub fn prose(text: &str) -> String {
     let word = |word: &str| {
         let start = word.len() - word.trim_start_matches('(').len();
         let mut core = word[start..].trim_end_matches(['.', ',', ';', ':', ')']);
-        // A bracket that closes one inside the word belongs to it.
+        // A closing bracket stays in the word if the word opened it, as in `debug.Stack()`.
         let open = core.matches('(').count().saturating_sub(core.matches(')').count());
         if open > 0 && word[start + core.len()..].starts_with(')') {
             core = &word[start..=start + core.len()];

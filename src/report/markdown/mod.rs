@@ -2,13 +2,13 @@
 
 mod detail;
 mod escape;
-mod explain;
 mod stacks;
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use super::outline::{Exhibit, Row, size};
+use super::outline::explain::{self, Block};
+use super::outline::{Exhibit, Row, more, size};
 use super::view::{Bucket, Changes, Comparison, Fault, Frame, Process, Question, Report, Source, Step, Tier, census};
 use crate::triage::Origin;
 use crate::words::counted;
@@ -37,7 +37,7 @@ pub fn render(report: &Report, all: bool) -> String {
     page
 }
 
-/// Counts as a browser does, which is never less than GitHub's count of characters.
+/// Refuses text past `LIMIT`. It counts UTF-16 units, as a browser does, which is never less than GitHub counts.
 struct Limited<'a> {
     page: &'a mut String,
     length: usize,
@@ -45,7 +45,7 @@ struct Limited<'a> {
 
 impl Write for Limited<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        // A form sends each line break as two characters.
+        // A web form sends each line break as two characters.
         self.length += text.encode_utf16().count() + text.matches('\n').count();
         if self.length > LIMIT { Err(fmt::Error) } else { self.page.write_str(text) }
     }
@@ -208,19 +208,19 @@ impl Page<'_> {
             let (first, rest) = list.buckets.split_at(list.buckets.len().min(list.shown).min(self.detail.rows));
             writeln!(self.out, "**{}:** {}\n", list.title, size(&list.buckets))?;
             self.table(first)?;
-            // A row says all that there is to say of a loop that waits in its own function, as a signal handler does.
+            // A stack with one frame outside the standard library, such as a signal handler's, adds nothing to its row.
             let is_deep =
                 |bucket: &&Bucket| bucket.frames.iter().filter(|frame| frame.origin != Origin::Standard).count() > 1;
             let deep: Vec<_> = first.iter().copied().filter(|bucket| self.detail.is_all() || is_deep(bucket)).collect();
             self.whole_stacks("Whole stacks", &deep)?;
             self.folded_table(&format!("The other {}", size(rest)), rest, self.detail.rows - first.len())?;
         }
-        if let Some(changes) = if self.detail.is_all() { process.changes.as_ref() } else { process.news() } {
+        if let Some(changes) = process.news(self.detail.is_all()) {
             writeln!(self.out, "**Changed between dumps:** {}\n", changes.summary())?;
             self.changes(process, changes)?;
         }
-        if process.has_idle() {
-            writeln!(self.out, "**Idle as expected:** {}\n", prose(&process.idle_summary()))?;
+        if let Some(summary) = process.idle_summary() {
+            writeln!(self.out, "**Idle as expected:** {}\n", prose(&summary))?;
         }
         if self.detail.is_all() {
             let idle = process.in_tier(Tier::Idle);
@@ -234,8 +234,8 @@ impl Page<'_> {
         if shown == 0 {
             return Ok(());
         }
-        self.folded_table("Stacks that came", &process.all(&changes.came), 2 * shown)?;
-        self.folded_table("Stacks that went", &process.all(&changes.went), 2 * shown)?;
+        self.folded_table("Stacks that came", &process.buckets_of(&changes.came), 2 * shown)?;
+        self.folded_table("Stacks that went", &process.buckets_of(&changes.went), 2 * shown)?;
         let mut diffs = String::new();
         for moved in changes.moved.iter().take(shown) {
             writeln!(diffs, "@@ {} @@", counted(moved.goroutines, "move"))?;
@@ -246,16 +246,36 @@ impl Page<'_> {
         self.folded("The commonest moves", !diffs.is_empty(), |page| page.out.write_str(&fenced("diff", &diffs)))
     }
 
+    fn explanations(&mut self, report: &Report) -> fmt::Result {
+        // The shortest page must fit whatever was asked.
+        if self.detail.findings == 0 {
+            return Ok(());
+        }
+        let asked = if self.detail.is_all() { usize::MAX } else { explain::STACKS_SHOWN };
+        for block in explain::blocks(report, asked.min(self.detail.findings)) {
+            match block {
+                Block::Title(title) => writeln!(self.out, "### {}\n", prose(&title))?,
+                Block::Heading(heading) => writeln!(self.out, "#### {}\n", prose(&heading))?,
+                Block::Text(text) => writeln!(self.out, "{}\n", prose(&text))?,
+                Block::List(caption, items) => {
+                    writeln!(self.out, "**{caption}:**\n")?;
+                    self.bullets(&items)?;
+                }
+                Block::Stack(lines) if self.detail.frames > 0 => self.out.write_str(&fenced("text", &lines))?,
+                Block::Stack(_) => {}
+                Block::Source(source, _) => self.source(source)?,
+            }
+        }
+        Ok(())
+    }
+
     fn bullets(&mut self, items: &[String]) -> fmt::Result {
         items.iter().try_for_each(|item| writeln!(self.out, "- {}", prose(item)))?;
         writeln!(self.out)
     }
 
     fn more(&mut self, total: usize, shown: usize, noun: &str) -> fmt::Result {
-        match total.saturating_sub(shown) {
-            0 => Ok(()),
-            more => writeln!(self.out, "… and {}.\n", counted(more, &format!("more {noun}"))),
-        }
+        more(total, shown, noun).map_or(Ok(()), |more| writeln!(self.out, "{more}.\n"))
     }
 }
 
@@ -268,9 +288,9 @@ fn location(frame: &Frame) -> String {
 fn diagram(process: &Process, steps: &[Step]) -> Option<String> {
     let links =
         || steps.iter().enumerate().filter_map(|(index, step)| Some((index, step.resource.as_ref()?, step.behind?)));
-    // Two waiters for "a channel" may have one each. Only a name such as `L1` shows that they share a resource.
+    // Waiters share a node only where the resource has a name.
     let node = |(waiter, resource, behind): (usize, &String, usize)| {
-        (behind, resource.clone(), Some(waiter).filter(|_| !resource.starts_with(char::is_uppercase)))
+        (behind, resource.clone(), (!steps[waiter].names_resource()).then_some(waiter))
     };
     let mut resources: Vec<_> = links().map(node).collect();
     resources.sort_unstable();

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use super::escape::{cell, code, fenced, prose};
 use super::{Page, location};
-use crate::report::outline::Row;
+use crate::report::outline::{Row, traceback};
 use crate::report::view::Bucket;
 use crate::words::counted;
 
@@ -15,20 +15,12 @@ impl Page<'_> {
         for bucket in buckets {
             writeln!(text, "{} [{}]", bucket.series(), bucket.facts())?;
             bucket.labels.iter().try_for_each(|labels| writeln!(text, "labels {labels}"))?;
-            let rows = bucket.whole_stack();
-            for row in rows.iter().take(depth) {
-                match row {
-                    Row::Frame { frame, .. } => writeln!(text, "  {}\n      {}", frame.function, frame.location())?,
-                    Row::Gap(gap) => writeln!(text, "  {gap}")?,
-                }
-            }
+            let mut rows = bucket.whole_stack();
             if rows.len() > depth {
-                writeln!(text, "  … {}", counted(rows.len() - depth, "more frame"))?;
+                let cut = format!("… {}", counted(rows.len() - depth, "more frame"));
+                rows.splice(depth.., [Row::Gap(cut)]);
             }
-            bucket.creator.iter().try_for_each(|creator| {
-                writeln!(text, "  started by {}\n      {}", creator.function, creator.location())
-            })?;
-            writeln!(text)?;
+            writeln!(text, "{}", traceback("  ", &rows, bucket.creator.as_deref()))?;
         }
         self.folded(title, depth > 0 && !buckets.is_empty(), |page| page.out.write_str(&fenced("text", &text)))
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::excerpt::Row;
-use crate::report::view::{Bucket, BucketId, Finding, Frame, Link, Listing, Process, Undecided};
+use crate::report::view::{Bucket, BucketId, Finding, Frame, Link, Process, SourceListing, Step, Undecided};
 use crate::triage::FaultKind;
 use crate::words;
 
@@ -16,7 +16,7 @@ pub struct Exhibit<'a> {
     lock: Option<&'a str>,
     /// The stacks that this stack waits for, and the stacks that wait for this one.
     linked: Vec<&'a Bucket>,
-    /// The stack is shown further up: the chain has come round.
+    /// The stack is already shown further up, as at the end of a cycle.
     pub is_repeat: bool,
     /// The goroutines that spin. The stack's own count and state include goroutines that only wait at the same line.
     spinners: Option<&'a str>,
@@ -58,9 +58,9 @@ impl Finding {
                 .iter()
                 .chain(&self.candidates)
                 .flat_map(|link| [(link.waiter, link.awaited), (link.awaited, link.waiter)]);
-            ends.filter(|(end, _)| end.index == id.index).map(|(_, other)| &process[other]).collect()
+            ends.filter(|(end, _)| *end == id).map(|(_, other)| &process[other]).collect()
         };
-        let own_step = self.steps.iter().find(|step| step.bucket.is_some_and(|it| it.index == self.bucket.index));
+        let own_step = self.steps.iter().find(|step| step.bucket == Some(self.bucket));
         let lead = Exhibit {
             role,
             reason: None,
@@ -79,14 +79,13 @@ impl Finding {
             is_repeat,
             spinners: None,
         };
-        // That a goroutine waits for itself is news only of a lock.
-        let is_news = |(_, link): &(usize, &Link)| link.lock.is_some() || link.waiter.index != link.awaited.index;
+        // A link from a stack to the same stack is shown only for a lock, where it explains a deadlock.
+        let is_news = |(_, link): &(usize, &Link)| link.lock.is_some() || link.waiter != link.awaited;
         let awaited = self.chain.iter().enumerate().filter(is_news).map(|(step, link)| {
-            let is_repeat = self.chain[..=step].iter().any(|earlier| earlier.waiter.index == link.awaited.index);
+            let is_repeat = self.chain[..=step].iter().any(|earlier| earlier.waiter == link.awaited);
             of_link(link, lock(step + 1), is_repeat)
         });
-        let candidates =
-            self.candidates.iter().map(|link| of_link(link, None, link.awaited.index == self.bucket.index));
+        let candidates = self.candidates.iter().map(|link| of_link(link, None, link.awaited == self.bucket));
         std::iter::once(lead).chain(awaited).chain(candidates).collect()
     }
 
@@ -102,8 +101,15 @@ impl Finding {
 
     /// The related stacks that the chain has not named.
     pub fn other_stacks<'a>(&self, process: &'a Process) -> Vec<&'a Bucket> {
-        let is_named = |id: &BucketId| self.steps.iter().any(|step| step.bucket.is_some_and(|it| it.index == id.index));
+        let is_named = |id: &BucketId| self.steps.iter().any(|step| step.bucket == Some(*id));
         self.related.iter().filter(|id| !is_named(id)).map(|&id| &process[id]).collect()
+    }
+}
+
+impl Step {
+    /// Whether `resource` is a name such as `L1`. Two steps that wait for "a channel" may each have their own.
+    pub fn names_resource(&self) -> bool {
+        matches!(self.resource.as_deref().map(str::as_bytes), Some([b'L' | b'C' | b'P', b'1'..=b'9', ..]))
     }
 }
 
@@ -114,7 +120,7 @@ impl Undecided {
     }
 }
 
-impl Listing {
+impl SourceListing {
     /// Each line with its number, and a mark at the one that matters.
     pub fn numbered(&self) -> impl Iterator<Item = (bool, String)> {
         let width = (self.first_line as usize + self.lines.len()).to_string().len();

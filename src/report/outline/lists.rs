@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use super::ShownTier;
 use crate::report::view::{Bucket, BucketId, Changes, Process, Tier};
 use crate::words::{self, counted};
 
@@ -19,7 +20,7 @@ pub struct List<'a> {
 }
 
 impl Process {
-    pub fn all(&self, ids: &[BucketId]) -> Vec<&Bucket> {
+    pub fn buckets_of(&self, ids: &[BucketId]) -> Vec<&Bucket> {
         ids.iter().map(|&id| &self[id]).collect()
     }
 
@@ -32,63 +33,54 @@ impl Process {
 
     /// `64 goroutines: 25 at the stacks of findings, 30 coming and going, 9 idle`, which leaves none out.
     pub fn account(&self) -> String {
-        let part = |bucket: &Bucket| match bucket.tier {
-            Tier::Finding => (0, "at the stacks of findings"),
-            Tier::Parked if bucket.undecided => (1, "undecided"),
-            Tier::Parked => (2, "parked"),
-            Tier::Busy => (3, "coming and going"),
-            Tier::Idle => (4, "idle"),
-            Tier::Hidden => (5, "hidden by a filter"),
+        let name = |tier| match tier {
+            ShownTier::Finding => "at the stacks of findings",
+            ShownTier::Undecided => "undecided",
+            ShownTier::Parked => "parked",
+            ShownTier::Busy => "coming and going",
+            ShownTier::Idle => "idle",
+            ShownTier::Hidden => "hidden by a filter",
         };
         let mut parts = BTreeMap::<_, u64>::new();
-        self.buckets.iter().for_each(|bucket| *parts.entry(part(bucket)).or_default() += bucket.last_count());
+        self.buckets.iter().for_each(|bucket| *parts.entry(bucket.shown_tier()).or_default() += bucket.last_count());
         parts.retain(|_, count| *count > 0);
         let named: Vec<_> =
-            parts.iter().map(|((_, name), count)| format!("{} {name}", words::number(*count))).collect();
+            parts.iter().map(|(&tier, &count)| format!("{} {}", words::number(count), name(tier))).collect();
         format!("{}: {}", counted(parts.values().sum::<u64>(), "goroutine"), named.join(", "))
     }
 
     /// The lists that have stacks in them. With `all`, stacks that have gone by the last dump are listed too.
     pub fn lists(&self, all: bool) -> Vec<List<'_>> {
-        let parked = self.all(&self.parked).into_iter().filter(|bucket| !bucket.undecided).collect();
+        let parked = self.buckets_of(&self.parked).into_iter().filter(|bucket| !bucket.undecided).collect();
         let busy = self.in_tier(Tier::Busy).into_iter().filter(|bucket| all || bucket.last_count() > 0).collect();
         let mut lists = vec![
             List { title: "Parked, reason unknown", buckets: parked, shown: PARKED_SHOWN },
             List { title: "Coming and going", buckets: busy, shown: BUSY_SHOWN },
-            List { title: "Rising counts", buckets: self.all(&self.grew), shown: self.grew.len() },
+            List { title: "Rising counts", buckets: self.buckets_of(&self.grew), shown: self.grew.len() },
         ];
         lists.retain(|list| !list.buckets.is_empty());
         lists
     }
 
-    /// What changed between dumps, unless that is nothing, or one goroutine that was caught somewhere else.
-    pub fn news(&self) -> Option<&Changes> {
+    /// What changed between dumps. Without `all`, a single move of a single goroutine is not worth showing.
+    pub fn news(&self, all: bool) -> Option<&Changes> {
         self.changes.as_ref().filter(|changes| {
-            let is_of_move = |id: &BucketId| {
-                changes.moved.iter().any(|moved| [moved.from.index, moved.to.index].contains(&id.index))
-            };
+            let is_of_move = |id: &BucketId| changes.moved.iter().any(|moved| [moved.from, moved.to].contains(id));
             let is_news = |id: &BucketId| self[*id].counts.peak() > 1 || !is_of_move(id);
-            changes.moves > 1 || changes.came.iter().chain(&changes.went).any(is_news)
+            all || changes.moves > 1 || changes.came.iter().chain(&changes.went).any(is_news)
         })
     }
 
-    pub fn has_idle(&self) -> bool {
-        self.idle.iter().any(|idle| idle.goroutines > 0)
-    }
-
-    /// `131 goroutines (net/http 61, grpc 40, …)`
-    pub fn idle_summary(&self) -> String {
+    /// `131 goroutines (net/http 61, grpc 40, …)`, unless no goroutine of the last dump is idle.
+    pub fn idle_summary(&self) -> Option<String> {
         let present = self.idle.iter().filter(|idle| idle.goroutines > 0);
         let mut libraries: Vec<_> =
             present.map(|idle| format!("{} {}", idle.library, words::number(idle.goroutines))).collect();
         if libraries.len() > LIBRARIES_SHOWN {
             libraries.splice(LIBRARIES_SHOWN - 1.., ["…".to_owned()]);
         }
-        format!(
-            "{} ({})",
-            counted(self.idle.iter().map(|idle| idle.goroutines).sum::<u64>(), "goroutine"),
-            libraries.join(", ")
-        )
+        let total: u64 = self.idle.iter().map(|idle| idle.goroutines).sum();
+        (total > 0).then(|| format!("{} ({})", counted(total, "goroutine"), libraries.join(", ")))
     }
 }
 
@@ -115,4 +107,9 @@ pub fn size(buckets: &[&Bucket]) -> String {
         present => counted(present, "goroutine"),
     };
     format!("{goroutines} in {}", counted(buckets.len(), "stack"))
+}
+
+/// `… and 3 more stacks`, if a list is longer than what is shown of it.
+pub fn more(total: usize, shown: usize, noun: &str) -> Option<String> {
+    (total > shown).then(|| format!("… and {}", counted(total - shown, &format!("more {noun}"))))
 }

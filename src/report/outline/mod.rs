@@ -2,6 +2,7 @@
 
 mod excerpt;
 mod exhibit;
+pub mod explain;
 mod lists;
 mod stack;
 
@@ -12,7 +13,8 @@ use foldhash::HashSet;
 
 pub use excerpt::Row;
 pub use exhibit::Exhibit;
-pub use lists::size;
+pub use lists::{more, size};
+pub use stack::{ShownTier, traceback};
 
 use super::view::{Bucket, BucketId, Fault, Finding, Process, Question, Report, Undecided};
 

@@ -1,16 +1,42 @@
-//! A stack or a frame in a few words.
+//! A stack or a frame as text.
 
+use serde::Serialize;
+
+use super::Row;
 use crate::model::is_major_version;
-use crate::report::view::{Bucket, Frame};
+use crate::report::view::{Bucket, Frame, Tier};
 use crate::triage::Origin;
 use crate::words::{self, counted};
 
 const TREND_WIDTH: usize = 12;
-/// A small change should not fill the height of a trend, which spans at least one part in this many of the peak.
+/// The bars of a trend span at least the peak divided by this, so that a small change does not look like a large one.
 const TREND_SHARE: u64 = 4;
 const LEAST_TREND_RANGE: u64 = 3;
 
+/// Most suspicious first. JSON's `Tier` counts an undecided stack as parked.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ShownTier {
+    Finding,
+    Undecided,
+    Parked,
+    Busy,
+    Idle,
+    Hidden,
+}
+
 impl Bucket {
+    pub fn shown_tier(&self) -> ShownTier {
+        match self.tier {
+            Tier::Finding => ShownTier::Finding,
+            Tier::Parked if self.undecided => ShownTier::Undecided,
+            Tier::Parked => ShownTier::Parked,
+            Tier::Busy => ShownTier::Busy,
+            Tier::Idle => ShownTier::Idle,
+            Tier::Hidden => ShownTier::Hidden,
+        }
+    }
+
     pub fn last_count(&self) -> u64 {
         self.counts.last()
     }
@@ -111,4 +137,15 @@ impl Frame {
     fn at_line(&self, file: &str) -> String {
         if file.is_empty() { "(no file)".to_owned() } else { format!("{file}:{}", self.line) }
     }
+}
+
+/// Two lines for each frame, with whole names and paths, much as Go prints a stack.
+pub fn traceback(indent: &str, rows: &[Row], creator: Option<&Frame>) -> String {
+    let frame_lines =
+        |lead: &str, frame: &Frame| format!("{indent}{lead}{}\n{indent}    {}\n", frame.function, frame.location());
+    let row_lines = |row: &Row| match row {
+        Row::Frame { frame, .. } => frame_lines("", frame),
+        Row::Gap(gap) => format!("{indent}{gap}\n"),
+    };
+    rows.iter().map(row_lines).chain(creator.map(|frame| frame_lines("started by ", frame))).collect()
 }

@@ -56,7 +56,7 @@ impl Terminal<'_> {
         self.paragraph("", "?  ", &format!("{}.", undecided.summary), Style::new().yellow().bold())?;
         let stacks = undecided.stacks(process);
         self.table(INDENT, &stacks[..stacks.len().min(self.most(RELATED_SHOWN))])?;
-        // With `--all` the table has whole stacks, and one frame is all in its row.
+        // The table has already shown the whole stack under `--all`, and otherwise one frame of it.
         match stacks[0].excerpt() {
             _ if self.all => {}
             excerpt if excerpt.len() > 1 => self.stack(INDENT, stacks[0], excerpt)?,
@@ -125,7 +125,7 @@ impl Terminal<'_> {
 
     pub(super) fn source(&mut self, source: &Source, bucket: &Bucket) -> io::Result<()> {
         let listings = if self.is_screen { source.for_screen() } else { source.to_post() };
-        for listing in listings.iter().filter(|listing| listing.bucket.index == bucket.id.index) {
+        for listing in listings.iter().filter(|listing| listing.bucket == bucket.id) {
             self.paragraph(INDENT, "  ", &format!("{}:", listing.title), Style::new())?;
             for (is_marked, line) in listing.numbered() {
                 let style = if is_marked { Style::new().cyan() } else { Style::new().dimmed() };

@@ -1,8 +1,6 @@
 //! The report for a terminal. It always writes colours; the stream drops them where they are unwanted.
 
-mod explain;
 mod findings;
-mod lists;
 mod stacks;
 mod text;
 
@@ -10,8 +8,11 @@ use std::io::{self, Write};
 
 use owo_colors::{OwoColorize, Style};
 
-use super::view::{Comparison, Report, census};
+use super::outline::explain::{self, Block};
+use super::outline::size;
+use super::view::{Changes, Comparison, Process, Report, census};
 use crate::triage::Verdict;
+use crate::words::counted;
 
 const FINDINGS_SHOWN: usize = 10;
 const QUESTIONS_SHOWN: usize = 3;
@@ -76,6 +77,78 @@ impl Terminal<'_> {
             self.labelled(INDENT, &format!("{}:", difference.place()), &difference.summary)?;
         }
         self.more(comparison.differences.len(), Comparison::SHOWN, "function")
+    }
+
+    fn lists(&mut self, process: &Process) -> io::Result<()> {
+        self.labelled("", "In the last dump,", &process.account())?;
+        for list in process.lists(self.all) {
+            self.labelled("", &format!("{}:", list.title), &size(&list.buckets))?;
+            self.table(INDENT, &list.buckets[..list.buckets.len().min(self.most(list.shown))])?;
+            self.more(list.buckets.len(), list.shown, "stack")?;
+        }
+        if let Some(changes) = process.news(self.all) {
+            self.labelled("", "Changed between dumps:", &changes.summary())?;
+            if self.all {
+                self.moves(process, changes)?;
+            }
+        }
+        if let Some(summary) = process.idle_summary() {
+            let hint = if self.all { "" } else { ". --all lists them." };
+            self.labelled("", "Idle as expected:", &(summary + hint))?;
+        }
+        if self.all {
+            for idle in &process.idle {
+                self.paragraph(INDENT, "", &idle.library, Style::new().bold())?;
+                self.table("     ", &process.buckets_of(&idle.buckets))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn moves(&mut self, process: &Process, changes: &Changes) -> io::Result<()> {
+        for moved in &changes.moved {
+            let title = format!(
+                "{} from {} to {}",
+                counted(moved.goroutines, "move"),
+                process[moved.from].place(),
+                process[moved.to].place()
+            );
+            self.paragraph(INDENT, "", &title, Style::new())?;
+            let column = self.function_column(moved.diff.iter().map(|line| &*line.frame), INDENT.len() + 2);
+            for line in &moved.diff {
+                let style = match line.sign {
+                    '-' => Style::new().red(),
+                    '+' => Style::new().green(),
+                    _ => Style::new().dimmed(),
+                };
+                self.frame(INDENT, line.sign, &line.frame, column, style)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn explanations(&mut self, report: &Report) -> io::Result<()> {
+        let (plain, bold) = (Style::new(), Style::new().bold());
+        for block in explain::blocks(report, self.most(explain::STACKS_SHOWN)) {
+            match block {
+                Block::Title(title) => {
+                    writeln!(self.out)?;
+                    self.paragraph("", "", &title, bold.underline())?;
+                }
+                Block::Heading(heading) => {
+                    writeln!(self.out)?;
+                    self.paragraph("", "", &heading, bold.cyan())?;
+                }
+                Block::Text(text) => self.paragraph(INDENT, "", &text, plain)?,
+                Block::List(caption, items) => {
+                    self.paragraph(INDENT, "", &format!("{caption}:"), bold)?;
+                    items.iter().try_for_each(|item| self.paragraph(INDENT, "- ", item, plain))?;
+                }
+                Block::Stack(lines) => lines.lines().try_for_each(|line| writeln!(self.out, "{INDENT}  {line}"))?,
+                Block::Source(source, bucket) => self.source(source, bucket)?,
+            }
+        }
+        Ok(())
     }
 
     fn inputs(&mut self, report: &Report) -> io::Result<()> {

@@ -6,7 +6,7 @@ use owo_colors::{OwoColorize, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::{INDENT, Terminal};
-use crate::words::counted;
+use crate::report::outline::more;
 
 impl Terminal<'_> {
     pub(super) fn labelled(&mut self, indent: &str, label: &str, text: &str) -> io::Result<()> {
@@ -31,15 +31,8 @@ impl Terminal<'_> {
     }
 
     pub(super) fn more(&mut self, total: usize, shown: usize, noun: &str) -> io::Result<()> {
-        match total.saturating_sub(self.most(shown)) {
-            0 => Ok(()),
-            more => self.paragraph(
-                INDENT,
-                "",
-                &format!("… and {}", counted(more, &format!("more {noun}"))),
-                Style::new().dimmed(),
-            ),
-        }
+        more(total, self.most(shown), noun)
+            .map_or(Ok(()), |more| self.paragraph(INDENT, "", &more, Style::new().dimmed()))
     }
 }
 
@@ -61,7 +54,7 @@ pub(super) fn pad(text: &str, width: usize) -> String {
     format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
 }
 
-/// The end of a name says the most.
+/// For the name of a function, whose end matters more than its package.
 pub(super) fn cut_start(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();

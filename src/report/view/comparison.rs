@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::Analysis;
-use super::redact::Redactor;
+use super::privacy::Redactor;
 use super::types::{Change, Comparison, Difference, Process, Report};
 use crate::model::{Frame, Symbol};
 use crate::series::{self, LabelError};
@@ -32,7 +32,8 @@ struct Presence<'a> {
 /// How many goroutines have each function on their stacks in the last dump, wherever they wait.
 type Occupancy<'a> = HashMap<&'a str, u64>;
 
-type Census<'a> = BTreeMap<&'a str, Presence<'a>>;
+/// By the name of the function.
+type Presences<'a> = BTreeMap<&'a str, Presence<'a>>;
 
 impl Report {
     /// `analyses` are those that the report was made from, and `baseline` is empty if none was given.
@@ -85,14 +86,14 @@ fn comparison(
         (&analyses[before], after, title)
     } else {
         let after = worst(&mut (0..analyses.len()))?;
-        let now = census(&analyses[after]);
-        let before = baseline.iter().max_by_key(|healthy| shared(&census(healthy), &now))?;
+        let now = presences(&analyses[after]);
+        let before = baseline.iter().max_by_key(|healthy| shared(&presences(healthy), &now))?;
         let of = if analyses.len() > 1 { format!(" to {}", processes[after].name) } else { String::new() };
         (before, after, format!("From the baseline{of}"))
     };
     let is_whole = [before, &analyses[after]].map(|side| side.process.is_whole());
-    let (old, new) = (census(before), census(&analyses[after]));
-    let own = |census: &Census| census.values().filter(|presence| presence.is_own).count();
+    let (old, new) = (presences(before), presences(&analyses[after]));
+    let own = |side: &Presences| side.values().filter(|presence| presence.is_own).count();
     if baseline.is_empty() && shared(&old, &new) * SHARED_ONE_IN < own(&old).min(own(&new)).max(1) {
         return None;
     }
@@ -125,7 +126,7 @@ fn two_sides(analyses: &[Analysis]) -> Option<[Vec<usize>; 2]> {
     })
 }
 
-fn census<'a>(Analysis { process, triage, .. }: &Analysis<'a>) -> Census<'a> {
+fn presences<'a>(Analysis { process, triage, .. }: &Analysis<'a>) -> Presences<'a> {
     let mut counts = BTreeMap::<&str, (Presence, Vec<u64>)>::new();
     for cohort in &triage.cohorts {
         let is_news = match triage.placements[cohort.bucket].tier {
@@ -164,11 +165,12 @@ fn occupancy<'a>(analysis: &Analysis<'a>) -> Occupancy<'a> {
     occupancy
 }
 
-fn shared(one: &Census, other: &Census) -> usize {
+/// How many of the program's own functions have waiting goroutines on both sides.
+fn shared(one: &Presences, other: &Presences) -> usize {
     one.iter().filter(|(function, presence)| presence.is_own && other.contains_key(*function)).count()
 }
 
-/// How one function differs, and whether the function is the program's own.
+/// Whether a function is the program's own, and how it differs. Each pair is the side before and the side after.
 fn difference(
     [old, new]: [Option<&Presence>; 2],
     [was_inside, is_inside]: [u64; 2],

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::Analysis;
-use super::sources::Sources;
+use super::privacy::InputNames;
 use crate::load::{Capture, Problem, ProblemKind};
 use crate::model::{EndCause, Snapshot};
 use crate::parse::NoDump;
@@ -20,7 +20,7 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub fn of(analyses: &[Analysis], problems: &[Problem], captures: &[Capture], sources: &Sources) -> Coverage {
+    pub fn of(analyses: &[Analysis], problems: &[Problem], captures: &[Capture], inputs: &InputNames) -> Coverage {
         let runs = || analyses.iter().map(|analysis| &analysis.process.run);
         let dump_names: HashSet<String> =
             runs().flat_map(|run| &run.snapshots).map(|snapshot| pattern_of(&snapshot.source)).collect();
@@ -31,7 +31,7 @@ impl Coverage {
         };
         let lost_targets = captures.iter().filter(is_cut_short).map(subject);
         let mut unjudged: Vec<String> =
-            lost_targets.chain(lost_files.map(|problem| sources.name(&problem.source))).collect();
+            lost_targets.chain(lost_files.map(|problem| inputs.name(&problem.source))).collect();
         unjudged.dedup();
         Coverage {
             outages: captures.iter().filter_map(|capture| outage(capture, runs())).collect(),
@@ -70,7 +70,7 @@ fn outage<'a>(capture: &Capture, runs: impl Iterator<Item = &'a Run>) -> Option<
         .then(|| format!("{} restarted while the dumps were taken", subject(capture)))
 }
 
-/// Replicas behind a load balancer answer in turn, while one run of a program follows another.
+/// After a restart each run ends before the next begins. The runs of replicas behind a load balancer overlap in time.
 fn has_restarted(mut runs: Vec<&[Snapshot]>, taken: u32) -> bool {
     let is_one_capture = runs.iter().map(|run| run.len()).sum::<usize>() == taken as usize;
     runs.sort_by_key(|run| run[0].time);

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::redact::Redactor;
-use super::sources::Sources;
-use super::types::{Bucket, BucketId, Finding, Link, Listing, Source, Step, Undecided};
+use super::listing;
+use super::privacy::{InputNames, Redactor, last_words};
+use super::types::{Bucket, BucketId, Finding, Link, Source, SourceListing, Step, Undecided};
 use super::wording::{LINKS_SHOWN, Names, Party, Wording};
-use super::{last_words, listing};
 use crate::model::Ending;
 use crate::triage::{self, Crash};
 
@@ -19,14 +18,14 @@ const CANDIDATES_SHOWN: usize = 3;
 pub struct Findings<'v, 'a> {
     wording: Wording<'v, 'a>,
     buckets: &'v [Bucket],
-    sources: &'v Sources,
+    inputs: &'v InputNames,
     redactor: Redactor,
     names: Names,
 }
 
 impl<'v, 'a> Findings<'v, 'a> {
-    pub fn new(wording: Wording<'v, 'a>, buckets: &'v [Bucket], sources: &'v Sources, redactor: Redactor) -> Self {
-        Findings { wording, buckets, sources, redactor, names: Names::new(!redactor.is_on) }
+    pub fn new(wording: Wording<'v, 'a>, buckets: &'v [Bucket], inputs: &'v InputNames, redactor: Redactor) -> Self {
+        Findings { wording, buckets, inputs, redactor, names: Names::new(!redactor.is_on) }
     }
 
     pub fn finding(&mut self, found: &triage::Finding) -> Finding {
@@ -67,7 +66,7 @@ impl<'v, 'a> Findings<'v, 'a> {
         }
     }
 
-    fn source(&self, listings: Vec<Listing>) -> Source {
+    fn source(&self, listings: Vec<SourceListing>) -> Source {
         Source::new(listings, self.redactor.is_on)
     }
 
@@ -84,7 +83,7 @@ impl<'v, 'a> Findings<'v, 'a> {
     /// What to type for these dumps in their folder. Only names that no shell could misread are used.
     fn arguments(&self) -> String {
         let mut names: Vec<_> =
-            self.wording.process.run.snapshots.iter().map(|it| self.sources.name(&it.source)).collect();
+            self.wording.process.run.snapshots.iter().map(|it| self.inputs.name(&it.source)).collect();
         names.dedup();
         let is_plain = |name: &String| {
             name.starts_with(char::is_alphanumeric)
@@ -133,7 +132,7 @@ impl<'v, 'a> Findings<'v, 'a> {
     fn last_words(&self, found: &triage::Finding) -> Option<String> {
         let snapshot = self.wording.process.run.snapshots.last().filter(|_| found.crash.is_some())?;
         let Some(Ending::Crash(message)) = &snapshot.ending else { return None };
-        (!message.ends_with(':')).then(|| last_words::evidence(message, snapshot, self.sources, self.redactor))
+        (!message.ends_with(':')).then(|| last_words::evidence(message, snapshot, self.inputs, self.redactor))
     }
 
     fn modules(&self, found: &triage::Finding) -> Vec<String> {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::hash::Hash;
 
 use foldhash::HashMap;
+use indexmap::IndexMap;
 
 use super::types::{Fault, Process, Question};
 use crate::words;
@@ -29,31 +30,27 @@ fn join<Key: Eq + Hash, Grade: Ord + Copy>(
     processes: &[Process],
     items: impl Fn(&Process) -> Vec<(Key, Grade)>,
 ) -> Vec<Fault> {
-    let mut joined: Vec<(Grade, Fault)> = Vec::new();
-    let mut indexes = HashMap::default();
+    let mut joined = IndexMap::<_, (Grade, Fault)>::new();
     let mut fleet_sizes = HashMap::<usize, usize>::default();
     for (number, process) in processes.iter().enumerate() {
         *fleet_sizes.entry(process.build).or_default() += 1;
         for (rank, (key, grade)) in items(process).into_iter().enumerate() {
-            let index = *indexes.entry((process.build, key)).or_insert(joined.len());
-            match joined.get_mut(index) {
-                None => {
-                    joined.push((grade, Fault { process: number, finding: rank, processes: Vec::new(), spread: None }))
-                }
-                Some((best, fault)) if grade < *best => (*best, fault.process, fault.finding) = (grade, number, rank),
-                Some(_) => {}
+            let first = Fault { process: number, finding: rank, processes: Vec::new(), spread: None };
+            let (best, fault) = joined.entry((process.build, key)).or_insert((grade, first));
+            if grade < *best {
+                (*best, fault.process, fault.finding) = (grade, number, rank);
             }
-            joined[index].1.processes.push(number);
+            fault.processes.push(number);
         }
     }
-    joined.sort_by_key(|(grade, fault)| (*grade, fault.finding, Reverse(fault.processes.len())));
+    joined.sort_by_key(|_, (grade, fault)| (*grade, fault.finding, Reverse(fault.processes.len())));
     let with_spread = |(_, mut fault): (Grade, Fault)| {
         // One process can have two findings at one stack.
         fault.processes.dedup();
         let spread = || spread(processes, &fault.processes, fleet_sizes[&processes[fault.process].build]);
         Fault { spread: (processes.len() > 1).then(spread), ..fault }
     };
-    joined.into_iter().map(with_spread).collect()
+    joined.into_values().map(with_spread).collect()
 }
 
 fn spread(processes: &[Process], having: &[usize], fleet_size: usize) -> String {

@@ -6,9 +6,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::links::MainModule;
-use super::redact::Redactor;
-use super::source_link::{self, SourceUrl};
+use super::links::{MainModule, SourceUrl, dependency_link};
+use super::privacy::Redactor;
 use super::types::{Frame, LazyFrames};
 use crate::model::source_path::ModuleFile;
 use crate::model::{self, Symbol};
@@ -61,7 +60,7 @@ impl KnownFrames {
         let new = || {
             let own_link =
                 source.as_ref().filter(|_| origin == Origin::Own).and_then(|(source, root)| source.link(root, frame));
-            let url = own_link.or_else(|| source_link::dependency_link(frame));
+            let url = own_link.or_else(|| dependency_link(frame));
             let function = redactor.symbol(&frame.function);
             Arc::new(Frame {
                 short_function: shared(texts, &Symbol::new(&function).readable()),

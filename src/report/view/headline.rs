@@ -34,7 +34,7 @@ pub fn headline(report: &Report) -> String {
 fn found(report: &Report) -> String {
     let mut titles = BTreeMap::<_, usize>::new();
     for fault in &report.faults {
-        let finding = &report.processes[fault.process].findings[fault.finding];
+        let (_, finding) = report.finding(fault);
         *titles.entry((finding.kind, finding.title)).or_default() += 1;
     }
     // The first word of a title is its noun: "2 tests timed out".

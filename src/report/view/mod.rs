@@ -4,34 +4,27 @@ mod advice;
 mod changes;
 mod comparison;
 mod coverage;
-mod doubts;
 mod explain;
 mod findings;
 mod fleet;
 mod frames;
-mod grouping;
 mod headline;
 mod labels;
-mod last_words;
 mod links;
 mod listing;
-mod private_name;
+mod notes;
+mod privacy;
 mod process;
 mod program;
-mod redact;
-mod repository;
-mod source_link;
-mod sources;
 mod types;
-mod vitals;
 mod wording;
 
 use foldhash::HashMap;
 
 pub use crate::series::Counts;
 pub use explain::NoMatch;
+pub use links::SourceUrl;
 pub use process::census;
-pub use source_link::SourceUrl;
 pub use types::*;
 
 use crate::load::{Capture, Problem};
@@ -41,8 +34,7 @@ use crate::triage::{Filter, Triage, Verdict};
 use coverage::Coverage;
 use frames::Frames;
 use links::Links;
-use redact::Redactor;
-use sources::Sources;
+use privacy::{InputNames, Redactor};
 
 const SCHEMA_VERSION: u32 = 1;
 
@@ -69,17 +61,18 @@ impl Report {
         let redactor = Redactor { is_on: !options.unredacted };
         let dump_names =
             analyses.iter().flat_map(|analysis| &analysis.process.run.snapshots).map(|snapshot| &*snapshot.source);
-        let sources = Sources::new(redactor, dump_names.chain(problems.iter().map(|problem| problem.source.as_str())));
+        let inputs =
+            InputNames::new(redactor, dump_names.chain(problems.iter().map(|problem| problem.source.as_str())));
         let links = Links::new(analyses, options.source_url.as_ref());
-        let processes = processes(analyses, captures, &sources, &links, redactor);
-        let coverage = Coverage::of(analyses, problems, captures, &sources);
+        let processes = processes(analyses, captures, &inputs, &links, redactor);
+        let coverage = Coverage::of(analyses, problems, captures, &inputs);
         let verdicts = processes.iter().map(|process| process.verdict);
         let verdict = Verdict::of_report(verdicts, !coverage.outages.is_empty(), !coverage.unjudged.is_empty());
         let mut notes: Vec<String> =
-            captures.iter().flat_map(doubts::of_capture).map(|note| redactor.text(&note)).collect();
-        notes.extend(doubts::doubts(analyses, problems, filter, &sources, &coverage));
-        notes.extend(vitals::notes(analyses));
-        notes.extend(sources.note().filter(|_| processes.len() > 1));
+            captures.iter().flat_map(notes::of_capture).map(|note| redactor.text(&note)).collect();
+        notes.extend(notes::of_input(analyses, problems, filter, &inputs, &coverage));
+        notes.extend(notes::vitals::notes(analyses));
+        notes.extend(inputs.note().filter(|_| processes.len() > 1));
         notes.extend(links.note());
         let is_quiet = verdict != Verdict::Suspect;
         let report = Report {
@@ -106,7 +99,7 @@ impl Report {
 fn processes<'a>(
     analyses: &[Analysis<'a>],
     captures: &[Capture],
-    sources: &Sources,
+    inputs: &InputNames,
     links: &Links<'a>,
     redactor: Redactor,
 ) -> Vec<Process> {
@@ -115,7 +108,7 @@ fn processes<'a>(
     let view = |analysis| {
         let module = links.main_module(analysis);
         let frames = frames_by_module.entry(module.clone()).or_insert_with(|| Frames::new(redactor, module));
-        let process = process::process(analysis, sources, frames, redactor);
+        let process = process::process(analysis, inputs, frames, redactor);
         Process { name: coverage::name_of(analysis, captures).unwrap_or(process.name), ..process }
     };
     let mut processes: Vec<_> = analyses.iter().map(view).collect();

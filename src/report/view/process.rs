@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 
 use super::findings::Findings;
 use super::frames::Frames;
+use super::notes::grouping;
+use super::privacy::{InputNames, Redactor, process_name};
 use super::program::build_of;
-use super::redact::Redactor;
-use super::sources::{Sources, process_name};
 use super::types::{Bucket, BucketId, IdleLibrary, LabelCounts, Process, Program, Snapshot, Tier, Turnover, Versions};
 use super::wording::{Wording, rest_library, rest_reason};
-use super::{Analysis, changes, grouping, labels};
+use super::{Analysis, changes, labels};
 use crate::model::{Extent, Frame, Labels, Wait};
 use crate::series::{self, Departure, TimeAtStack};
 use crate::triage::{self, Basis, Cohort, Hider, Origin};
@@ -19,14 +19,14 @@ use crate::words;
 const IDS_SHOWN: usize = 5;
 const GROWERS_SHOWN: usize = 3;
 
-pub fn process(analysis: &Analysis, sources: &Sources, frames: &Frames, redactor: Redactor) -> Process {
+pub fn process(analysis: &Analysis, inputs: &InputNames, frames: &Frames, redactor: Redactor) -> Process {
     let Analysis { process, code, triage } = analysis;
     let labels = if redactor.is_on { Vec::new() } else { labels::of_buckets(process) };
     let buckets: Vec<Bucket> =
         (0..process.buckets.len()).map(|index| bucket(analysis, index, labels.get(index), frames, redactor)).collect();
     let snapshots: Vec<Snapshot> = (process.run.snapshots.iter())
         .map(|snapshot| Snapshot {
-            source: sources.name(&snapshot.source),
+            source: inputs.name(&snapshot.source),
             format: snapshot.form,
             goroutines: snapshot.total(),
             truncated: snapshot.extent == Extent::Cut,
@@ -36,7 +36,7 @@ pub fn process(analysis: &Analysis, sources: &Sources, frames: &Frames, redactor
         .collect();
     let mut names: Vec<String> = snapshots.iter().map(|snapshot| snapshot.source.clone()).collect();
     names.dedup();
-    let mut findings = Findings::new(Wording { process, code, triage }, &buckets, sources, redactor);
+    let mut findings = Findings::new(Wording { process, code, triage }, &buckets, inputs, redactor);
     let undecided: Vec<_> = triage.undecided.iter().map(|undecided| findings.undecided(undecided)).collect();
     let in_doubt = undecided.iter().flat_map(|undecided| [&undecided.bucket].into_iter().chain(&undecided.related));
     let in_doubt = in_doubt.copied().filter(|id| buckets[id.index].undecided);

@@ -1,6 +1,6 @@
 //! What a process's binary and its source paths say of its build.
 
-use super::redact::Redactor;
+use super::privacy::Redactor;
 use super::types::{Process, Program, Versions};
 use crate::model::live::Build;
 use crate::model::source_path::SourcePath;
@@ -20,8 +20,8 @@ impl Program {
         Program {
             go: redactor.text(&build.go),
             module: known(&build.module),
-            // The version that the makers link in is the one that users know. Go's own is derived from the revision, or
-            // missing.
+            // Users know the version that the link flags set. The version that Go records is made from the revision,
+            // or is missing.
             version: known(&build.release).or(known(&build.version)),
             revision: known(&build.revision),
             modified: build.is_modified,

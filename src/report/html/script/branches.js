@@ -84,7 +84,7 @@ export function restOf(parent, below, shown, dump) {
   return { name: label, label, depth: parent.depth, skipped, stacks, goroutines: goroutinesIn(stacks, dump) };
 }
 
-/** A branch's name in the address: one of its stacks, and how far down that it lies. @param {Branch} branch */
+/** A branch's name in the address: the id of one of its stacks, its depth, and `skipped`. @param {Branch} branch */
 export function zoomOf({ stacks, depth, skipped }) {
   return depth || skipped ? `${stacks[0].id}.${depth}.${skipped}` : "";
 }

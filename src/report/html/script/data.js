@@ -6,12 +6,12 @@
  * @typedef {ReturnType<typeof unpackFrame>} Frame
  * @typedef {ReturnType<typeof unpackStack>} Stack
  * @typedef {ReturnType<typeof unpackProcess>} Process
- * @typedef {{stack: Stack, words: string, resource: string | null, behind?: Party}} Party
+ * @typedef {Omit<PackedParty, "behind"> & {id: string, stack: Stack, behind?: Party}} Party
  *
  * @typedef {[number, number, number, number, string, string, string | null]} PackedFrame
  * @typedef {[number, number[]]} Stretch
  * @typedef {[number, number, number, number | null, Tier, Stretch[], number, number, number, number | null, string[]]} PackedBucket
- * @typedef {[number, string, string | null, number | null]} PackedParty
+ * @typedef {{bucket: number, words: string, resource: string | null, namesResource: boolean, behind: number | null, isProved: boolean}} PackedParty
  * @typedef {[number, number, number, [string, number][]]} PackedMove
  *
  * @typedef {object} PackedProcess
@@ -43,7 +43,7 @@ const allFrames = report.frames.map(unpackFrame);
 function unpackFrame([name, shortName, file, line, shortLocation, origin, url]) {
   const { texts } = report;
   const location = texts[file] ? `${texts[file]}:${line}` : shortLocation;
-  // The page also shows names and paths without their versions.
+  // Rows show names and paths without their versions, so the search must find those spellings too.
   const plainLocation = location.replace(/(\/v\d+)?@v[^/]*/, "");
   const searchText = `${texts[name]} ${texts[shortName]} ${location} ${plainLocation}`.toLowerCase();
   return { name: texts[name], shortName: texts[shortName], location, shortLocation, origin, url, searchText };
@@ -79,13 +79,13 @@ function unpackStack(
   };
 }
 
-/** @param {PackedParty[]} packed @param {Stack[]} stacks */
-function unpackParties(packed, stacks) {
+/** @param {PackedParty[]} packed @param {number} finding Its index. @param {Stack[]} stacks */
+function unpackParties(packed, finding, stacks) {
   /** @type {Party[]} */
-  const parties = packed.map(([bucket, words, resource]) => ({ stack: stacks[bucket], words, resource }));
-  packed.forEach(
-    ([, , , behind], index) => (parties[index].behind = parties[packed.findIndex(([it]) => it === behind)]),
-  );
+  const parties = packed.map((party, index) => {
+    return { ...party, id: `wait-${finding}-${index}`, stack: stacks[party.bucket], behind: undefined };
+  });
+  packed.forEach(({ behind }, index) => (parties[index].behind = behind === null ? undefined : parties[behind]));
   return parties;
 }
 
@@ -101,7 +101,7 @@ export function unpackProcess(index) {
     census,
     dumps,
     stacks: [...new Set([...pick(ranked), ...byTier])],
-    findings: findings.map(({ kind, parties }) => ({ kind, parties: unpackParties(parties, stacks) })),
+    findings: findings.map(({ kind, parties }, number) => ({ kind, parties: unpackParties(parties, number, stacks) })),
     changes: changes && {
       summary: changes.summary,
       came: pick(changes.came),

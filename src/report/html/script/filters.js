@@ -8,7 +8,7 @@ const ORDERS = new Map([
   ["growth", (stack) => stack.growth],
 ]);
 
-/** Phrases even where no goroutine is in them, or "IO wait" would find `k8s.io`. */
+/** These count as one word even where no goroutine is in that state. Otherwise "IO wait" would find `k8s.io`. */
 const COMMON_STATES = ["IO wait", "chan send", "chan receive"];
 
 /** The words of a search, with the name of a state kept whole. @param {string} search @param {Stack[]} stacks */

@@ -7,7 +7,7 @@ import { counted, element, number, remark } from "./dom.js";
 /** Narrower branches are drawn as one, which also bounds the number of boxes. Suspects are always drawn. */
 const NARROWEST_SHARE = 0.01;
 const MOST_LEVELS = 16;
-/** However narrow they are, so that opening "N more" always shows some of them. */
+/** The top row has this many boxes however narrow they are, so that opening "N more" always shows some. */
 const FEWEST_AT_THE_TOP = 10;
 
 /** @param {KeyboardEvent} event */

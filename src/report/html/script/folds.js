@@ -5,7 +5,7 @@ import { amendView, currentView } from "./address.js";
 import { element, number } from "./dom.js";
 import { wholeStack } from "./frames.js";
 
-/** The address opens the stack that it leads to, as well as those that it lists. */
+/** The ids of the open stacks: the stacks in `open`, and the stack that the address scrolls to. */
 export function openFolds() {
   const { open, place } = currentView();
   return new Set([...open, place]);

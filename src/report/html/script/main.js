@@ -7,7 +7,7 @@ import { byId } from "./dom.js";
 import { drawExplorer } from "./explorer.js";
 import { remembered } from "./folds.js";
 
-/** One for each section that the templates wrote. */
+/** For each section that the templates wrote, a function that folds or unfolds it as the address says. */
 const restorers = [...document.querySelectorAll("details")].map((section, index) => {
   return remembered(Object.assign(section, { id: section.id || `fold-${index}` }));
 });
@@ -38,7 +38,7 @@ function showAddress() {
   target.scrollIntoView();
 }
 
-/** The list, once the reader has scrolled it into the upper half of the window. */
+/** The id of the part that the reader is looking at: the list, once it reaches the upper half of the window. */
 function placeInView() {
   return byId("stacks", HTMLElement).getBoundingClientRect().top < innerHeight / 2 ? "stacks" : "explore";
 }

@@ -9,7 +9,7 @@ import { NUMBERED_COLUMNS } from "./frames.js";
 
 const MOST_COLUMNS = 40;
 
-/** What shades alone cannot say. @param {Stack} stack */
+/** The counts in short, and the growth, for a row whose cells are too narrow for numbers. @param {Stack} stack */
 function figures({ series, growth }) {
   const change = growth ? `${growth > 0 ? "+" : "−"}${number(Math.abs(growth))}` : "±0";
   return element("span", "figures series", series, " ", element("b", "", change));
@@ -18,7 +18,7 @@ function figures({ series, growth }) {
 /**
  * @param {string} list Starts the ids of its rows.
  * @param {Stack[]} stacks @param {Dump[]} dumps @param {number} pageSize
- * @param {string[]} terms Those of the search.
+ * @param {string[]} terms The words of the search.
  */
 export function stackGrid(list, stacks, dumps, pageSize, terms = []) {
   if (stacks.length === 0) return remark("No stack matches.");

@@ -9,18 +9,15 @@ import { foldedStack, openFolds, paged } from "./folds.js";
 import { stackLink } from "./frames.js";
 
 const GRAPHS_PER_PAGE = 3;
-/** A name such as L1 or P2 stands for one thing. Two waits for "a channel" may be for different ones. */
-const RESOURCE_NAME = /^[A-Z]\d+$/;
-
-/** Two findings can share a stack. @param {Party[]} parties Those of its finding. @param {Party} party */
-function nodeId([first], { stack }) {
-  return `wait-${first.stack.id}-${stack.id}`;
-}
 
 /** @param {Party} one @param {Party} other */
 function waitForTheSame(one, other) {
-  const isNamed = RESOURCE_NAME.test(one.resource ?? "");
-  return one === other || (isNamed && one.resource === other.resource && one.behind === other.behind);
+  return one === other || (one.namesResource && one.resource === other.resource && one.behind === other.behind);
+}
+
+/** The words on the arrow from what a party waits for to the party that should release it. @param {Party} waiter */
+function dependence({ isProved }) {
+  return isProved ? "depends on" : "probably depends on";
 }
 
 /** The parties from `start` on, up to the last before the chain ends or comes round. @param {Party} start */
@@ -40,15 +37,16 @@ function trees(parties) {
   const undrawn = new Set(parties);
   const isOnCycle = (/** @type {Party} */ party) => chainFrom(party).at(-1)?.behind === party;
 
-  /** All that a party holds up, and the arrow that leads to the party. @param {Party} party @param {string} words */
-  const above = (party, words) => {
-    /** @type {HTMLElement[]} */
-    const held = [];
-    for (const other of undrawn) if (other.behind === party) held.push(resourceTree(other));
-    return held.length ? [group(held), element("p", "edge", words)] : [];
+  /** All that a party holds up, and the arrow that leads to the party. @param {Party} party @param {string} ending */
+  const above = (party, ending = "") => {
+    const waiters = [...undrawn].filter((other) => other.behind === party);
+    // One resource's tree draws all the waiters for that resource.
+    const held = waiters.flatMap((waiter) => (undrawn.has(waiter) ? resourceTree(waiter) : []));
+    const leastSure = waiters.find((waiter) => !waiter.isProved) ?? waiters[0];
+    return held.length ? [group(held), element("p", "edge", dependence(leastSure), ending)] : [];
   };
 
-  /** What a party waits for, under all who wait for it. @param {Party} waiter */
+  /** What a party waits for, under all who wait for it. @param {Party} waiter @returns {HTMLElement} */
   const resourceTree = (waiter) => {
     const waiters = [...undrawn].filter((other) => waitForTheSame(waiter, other));
     waiters.forEach((each) => undrawn.delete(each));
@@ -56,10 +54,10 @@ function trees(parties) {
     const weight = (/** @type {Party} */ it) =>
       Number(isOnCycle(it)) + Number(parties.some(({ behind }) => behind === it));
     waiters.sort((one, other) => weight(other) - weight(one));
-    const aboveFirst = above(waiters[0], waiters.length > 1 ? "depends on the first of" : "depends on");
+    const aboveFirst = above(waiters[0], waiters.length > 1 ? " the first of" : "");
     const boxes = waiters.map((party, index) => {
-      const box = foldedStack(nodeId(parties, party), party.stack, party.words);
-      return element("div", "", ...(index ? above(party, "depends on") : []), box);
+      const box = foldedStack(party.id, party.stack, party.words);
+      return element("div", "", ...(index ? above(party) : []), box);
     });
     const end = waiter.resource ? [element("p", "edge", "waits for"), element("p", "resource", waiter.resource)] : [];
     return element("div", "", ...aboveFirst, group(boxes), ...end);
@@ -71,8 +69,8 @@ function trees(parties) {
     const tree = element("div", "chain", resourceTree(last));
     if (last.behind) {
       const { stack } = last.behind;
-      tree.append(element("p", "edge back", "depends on ", stackLink(stack, element("code", "", stack.place))));
-      if (tree.querySelector(".stack")?.id === nodeId(parties, last.behind)) tree.append(element("div", "loop"));
+      tree.append(element("p", "edge back", dependence(last), " ", stackLink(stack, element("code", "", stack.place))));
+      if (tree.querySelector(".stack")?.id === last.behind.id) tree.append(element("div", "loop"));
     }
     drawn.push(tree);
   }
@@ -81,13 +79,13 @@ function trees(parties) {
 
 /** Null when no finding ties one stack to another, or to a named resource. @param {Process} process */
 export function waitGraph({ findings }) {
-  const isTied = (/** @type {Party} */ { behind, resource }) => behind || RESOURCE_NAME.test(resource ?? "");
+  const isTied = (/** @type {Party} */ { behind, namesResource }) => behind || namesResource;
   const graphs = findings.filter(({ kind, parties }) => kind !== "crash" && parties.some(isTied));
   const open = openFolds();
   /** @param {Process["findings"][number]} finding */
   const draw = ({ kind, parties }) =>
     element("div", "", element("h4", "", element("span", "badge", kind)), ...trees(parties));
   /** @param {Process["findings"][number]} finding */
-  const hasOpenNode = ({ parties }) => parties.some((party) => open.has(nodeId(parties, party)));
+  const hasOpenNode = ({ parties }) => parties.some((party) => open.has(party.id));
   return graphs.length ? paged("waits", graphs, GRAPHS_PER_PAGE, draw, hasOpenNode) : null;
 }

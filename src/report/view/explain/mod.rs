@@ -6,17 +6,19 @@ mod trails;
 use std::cmp::Reverse;
 
 use foldhash::HashSet;
+use indexmap::IndexSet;
 
 pub use no_match::NoMatch;
 
 use super::frames::Frames;
-use super::redact::Redactor;
+use super::privacy::Redactor;
 use super::types::{
-    Bucket, ExplainedStack, Explanation, GoneStack, Judgement, Process, Report, SignalOutcome, Source, Tier,
+    Bucket, ExplainedStack, Explanation, GoneStack, Process, Report, SignalOutcome, SignalResult, Source,
 };
 use super::wording::{Wording, grounds};
 use super::{Analysis, listing, process};
 use crate::model::Stack;
+use crate::report::outline::ShownTier;
 use crate::triage::{Check, Level, Pattern};
 use crate::words::counted;
 
@@ -56,18 +58,16 @@ impl Explainer<'_> {
     }
 
     fn goroutine(&self, id: u64) -> Result<Explanation, NoMatch> {
-        let mut places = Vec::new();
+        let mut places = IndexSet::new();
         for (process, (analysis, view)) in self.analyses.iter().zip(&self.report.processes).enumerate() {
             let stops = trails::stops(analysis.process, &view.buckets, id);
             places
                 .extend(stops.iter().rev().filter_map(|stop| Some(BucketRef { process, bucket: stop.bucket?.index })));
         }
-        let mut seen = HashSet::default();
-        places.retain(|&place| seen.insert(place));
         if places.is_empty() {
             return Err(NoMatch::of_goroutine(id, self.analyses));
         }
-        Ok(self.of_places(format!("goroutine {id}"), &places, Some(id)))
+        Ok(self.of_places(format!("goroutine {id}"), &Vec::from_iter(places), Some(id)))
     }
 
     fn function(&self, what: &Pattern) -> Result<Explanation, NoMatch> {
@@ -79,7 +79,7 @@ impl Explainer<'_> {
             stacks(self.analyses).filter(|(_, stack)| is_asked(stack)).map(|(place, _)| place).collect();
         places.sort_by_key(|place| {
             let bucket = &self.report.processes[place.process].buckets[place.bucket];
-            (bucket.tier as u8, !bucket.undecided, Reverse(bucket.counts.last()))
+            (bucket.shown_tier(), Reverse(bucket.counts.last()))
         });
         let gone = self.only_in_baseline(is_asked);
         if places.is_empty() && gone.is_empty() {
@@ -140,7 +140,7 @@ impl Explainer<'_> {
                 Level::Doubt => SignalOutcome::CannotTell,
                 Level::Possible | Level::Likely | Level::Certain => SignalOutcome::Fired,
             };
-            Judgement { looks_for: grounds::fault_name(check), outcome, reason }
+            SignalResult { looks_for: grounds::fault_name(check), outcome, reason }
         };
         let wording = Wording { process, code, triage };
         let redacted = |sentences: Vec<String>| sentences.iter().map(|sentence| redactor.text(sentence)).collect();
@@ -172,23 +172,22 @@ fn stacks<'e>(analyses: &'e [Analysis]) -> impl Iterator<Item = (BucketRef, &'e 
 
 fn standing(process: &Process, bucket: &Bucket) -> String {
     let reason = bucket.reason.as_deref().unwrap_or_default();
-    match bucket.tier {
-        Tier::Finding => part_in_finding(process, bucket).unwrap_or_else(|| "Part of a finding".to_owned()),
-        Tier::Parked if bucket.undecided => "Undecided: it looks stuck or growing, but may be healthy".to_owned(),
-        Tier::Parked => "Parked: it stays put, for no reason that gdiff knows, and is not suspect".to_owned(),
-        Tier::Idle => format!("Idle as expected: {reason}"),
-        Tier::Busy => "Busy: its goroutines come and go".to_owned(),
-        Tier::Hidden => format!("Hidden, whatever the signals say: {reason}"),
+    match bucket.shown_tier() {
+        ShownTier::Finding => part_in_finding(process, bucket).unwrap_or_else(|| "Part of a finding".to_owned()),
+        ShownTier::Undecided => "Undecided: it looks stuck or growing, but may be healthy".to_owned(),
+        ShownTier::Parked => "Parked: it stays put, for no reason that gdiff knows, and is not suspect".to_owned(),
+        ShownTier::Busy => "Busy: its goroutines come and go".to_owned(),
+        ShownTier::Idle => format!("Idle as expected: {reason}"),
+        ShownTier::Hidden => format!("Hidden, whatever the signals say: {reason}"),
     }
 }
 
 fn part_in_finding(process: &Process, bucket: &Bucket) -> Option<String> {
-    let index = bucket.id.index;
     process.findings.iter().find_map(|finding| {
         let part = match () {
-            () if finding.bucket.index == index => "A finding",
-            () if finding.cause.is_some_and(|cause| cause.index == index) => "The probable cause of a finding",
-            () if finding.related.iter().any(|related| related.index == index) => "Part of a finding",
+            () if finding.bucket == bucket.id => "A finding",
+            () if finding.cause == Some(bucket.id) => "The probable cause of a finding",
+            () if finding.related.contains(&bucket.id) => "Part of a finding",
             () => return None,
         };
         Some(format!("{part} ({}, {}): {}", finding.title, finding.confidence.name(), finding.summary))

@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashSet;
+use indexmap::IndexSet;
 
 use crate::report::view::Analysis;
-use crate::report::view::types::{Bucket, Stop, Trail};
+use crate::report::view::types::{Bucket, GoroutineTrail, TrailStop};
 use crate::series::{Departure, Process};
 
 /// Each goroutine that has been at the bucket, once. The ones still there come first, oldest first.
@@ -14,33 +14,32 @@ pub fn visitors(Analysis { process, triage, .. }: &Analysis, bucket: usize) -> V
     stays.sort_by_key(|stay| {
         (stay.end != Departure::NotYet, Reverse(process.goroutine(stay).1.minutes), stay.came, stay.goroutine.id)
     });
-    let mut seen = HashSet::default();
-    stays.into_iter().map(|stay| stay.goroutine.id).filter(|&id| seen.insert(id)).collect()
+    stays.into_iter().map(|stay| stay.goroutine.id).collect::<IndexSet<_>>().into_iter().collect()
 }
 
-pub fn trails(process: &Process, buckets: &[Bucket], ids: &[u64]) -> Vec<Trail> {
-    let outline = |stop: &Stop| (stop.last, stop.bucket.map(|id| id.index), stop.minutes);
-    let mut trails: Vec<Trail> = Vec::new();
+pub fn trails(process: &Process, buckets: &[Bucket], ids: &[u64]) -> Vec<GoroutineTrail> {
+    let outline = |stop: &TrailStop| (stop.last, stop.bucket, stop.minutes);
+    let mut trails: Vec<GoroutineTrail> = Vec::new();
     for &id in ids {
         let stops = stops(process, buckets, id);
         match trails.iter_mut().find(|trail| trail.stops.iter().map(outline).eq(stops.iter().map(outline))) {
             Some(trail) => trail.goroutines.push(id),
-            None => trails.push(Trail { goroutines: vec![id], stops }),
+            None => trails.push(GoroutineTrail { goroutines: vec![id], stops }),
         }
     }
     trails
 }
 
-pub fn stops(process: &Process, buckets: &[Bucket], id: u64) -> Vec<Stop> {
-    let mut stops: Vec<Stop> = Vec::new();
+pub fn stops(process: &Process, buckets: &[Bucket], id: u64) -> Vec<TrailStop> {
+    let mut stops: Vec<TrailStop> = Vec::new();
     for &dump in &process.stays.dumps {
         let snapshot = &process.run.snapshots[dump];
         let reference = snapshot.find(id);
-        let index = reference.map(|reference| process.bucket_of(dump, reference.group as usize));
+        let bucket = reference.map(|reference| buckets[process.bucket_of(dump, reference.group as usize)].id);
         let minutes = reference.map_or(0, |reference| snapshot.at(reference).1.minutes);
-        match stops.last_mut().filter(|stop| stop.bucket.map(|id| id.index) == index) {
+        match stops.last_mut().filter(|stop| stop.bucket == bucket) {
             Some(stop) => (stop.last, stop.minutes) = (dump, minutes),
-            None => stops.push(Stop { first: dump, last: dump, bucket: index.map(|index| buckets[index].id), minutes }),
+            None => stops.push(TrailStop { first: dump, last: dump, bucket, minutes }),
         }
     }
     stops

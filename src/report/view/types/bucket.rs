@@ -10,7 +10,7 @@ use crate::series::Counts;
 use crate::triage::Origin;
 
 /// The id of one of the process's buckets.
-#[derive(Clone, Copy, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Eq, JsonSchema)]
 #[schemars(with = "String")]
 pub struct BucketId {
     pub index: usize,

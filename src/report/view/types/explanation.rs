@@ -29,11 +29,11 @@ pub struct ExplainedStack {
     /// Its tier, and the reason for that.
     pub standing: String,
     /// Its goroutines, gathered by where they were. Those that are still here and oldest come first.
-    pub trails: Vec<Trail>,
+    pub trails: Vec<GoroutineTrail>,
     /// How many more goroutines with ids have been here.
     pub unfollowed: usize,
     /// One for each signal.
-    pub signals: Vec<Judgement>,
+    pub signals: Vec<SignalResult>,
     /// What the signals had to go on, each with where it comes from.
     pub facts: Vec<String>,
     /// What `--pid` showed of its channels, and of whether it runs.
@@ -44,14 +44,16 @@ pub struct ExplainedStack {
 
 /// Goroutines that were in the same places in the same dumps.
 #[derive(Serialize, JsonSchema)]
-pub struct Trail {
+#[schemars(rename = "Trail")]
+pub struct GoroutineTrail {
     pub goroutines: Vec<u64>,
     /// Covers the dumps that have ids, in order.
-    pub stops: Vec<Stop>,
+    pub stops: Vec<TrailStop>,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Stop {
+#[schemars(rename = "Stop")]
+pub struct TrailStop {
     /// The index of a snapshot.
     pub first: usize,
     pub last: usize,
@@ -62,7 +64,8 @@ pub struct Stop {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Judgement {
+#[schemars(rename = "Judgement")]
+pub struct SignalResult {
     /// The fault that the signal looks for.
     pub looks_for: &'static str,
     pub outcome: SignalOutcome,

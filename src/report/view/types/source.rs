@@ -7,22 +7,22 @@ use super::bucket::BucketId;
 
 /// Lines of the program's source. Only the terminal shows them while they are private.
 #[derive(JsonSchema)]
-#[schemars(with = "Vec<Listing>")]
+#[schemars(with = "Vec<SourceListing>")]
 pub struct Source {
-    listings: Vec<Listing>,
+    listings: Vec<SourceListing>,
     is_private: bool,
 }
 
 impl Source {
-    pub(in crate::report::view) fn new(listings: Vec<Listing>, is_private: bool) -> Source {
+    pub(in crate::report::view) fn new(listings: Vec<SourceListing>, is_private: bool) -> Source {
         Source { listings, is_private }
     }
 
-    pub fn to_post(&self) -> &[Listing] {
+    pub fn to_post(&self) -> &[SourceListing] {
         if self.is_private { &[] } else { &self.listings }
     }
 
-    pub fn for_screen(&self) -> &[Listing] {
+    pub fn for_screen(&self) -> &[SourceListing] {
         &self.listings
     }
 }
@@ -34,7 +34,8 @@ impl Serialize for Source {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Listing {
+#[schemars(rename = "Listing")]
+pub struct SourceListing {
     /// The stack that it explains.
     pub bucket: BucketId,
     /// Such as "Waits at events.go:44".

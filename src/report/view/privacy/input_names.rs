@@ -2,26 +2,26 @@
 
 use std::cell::RefCell;
 
-use foldhash::HashMap;
+use indexmap::IndexSet;
 
+use super::Redactor;
 use super::private_name::private_part;
-use super::redact::Redactor;
 use crate::load::Problem;
 use crate::words::printable;
 
 /// Drops the folders that all the inputs share, and numbers what could be private in the rest.
-pub struct Sources {
+pub struct InputNames {
     redactor: Redactor,
     shared_folder: String,
-    /// The number that stands for each private part, in the order in which they were first asked for.
-    numbers: RefCell<HashMap<String, usize>>,
+    /// The private parts in the order of their first use. The first is shown as `[name1]`.
+    private_parts: RefCell<IndexSet<String>>,
 }
 
-impl Sources {
-    pub fn new<'a>(redactor: Redactor, names: impl Iterator<Item = &'a str>) -> Sources {
+impl InputNames {
+    pub fn new<'a>(redactor: Redactor, names: impl Iterator<Item = &'a str>) -> InputNames {
         let shared = names.reduce(|shared, name| &shared[..shared_folder(shared, name)]).unwrap_or_default();
         let shared_folder = shared[..shared_folder(shared, shared)].to_owned();
-        Sources { redactor, shared_folder, numbers: RefCell::default() }
+        InputNames { redactor, shared_folder, private_parts: RefCell::default() }
     }
 
     /// Files with different paths get different names.
@@ -41,15 +41,13 @@ impl Sources {
     /// How to learn which node is which, once a name has been replaced.
     pub fn note(&self) -> Option<String> {
         let note = "Names that could be private are shown as [name1] and so on. --unredacted shows them.";
-        (!self.numbers.borrow().is_empty()).then(|| note.to_owned())
+        (!self.private_parts.borrow().is_empty()).then(|| note.to_owned())
     }
 
     fn public_name(&self, name: &str) -> String {
         let Some(private) = private_part(name) else { return name.to_owned() };
-        let mut numbers = self.numbers.borrow_mut();
-        let next = numbers.len() + 1;
-        let number = *numbers.entry(name[private.clone()].to_owned()).or_insert(next);
-        format!("{}[name{number}]{}", &name[..private.start], &name[private.end..])
+        let (index, _) = self.private_parts.borrow_mut().insert_full(name[private.clone()].to_owned());
+        format!("{}[name{}]{}", &name[..private.start], index + 1, &name[private.end..])
     }
 }
 

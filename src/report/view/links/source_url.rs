@@ -1,11 +1,11 @@
-//! Links from frames to their source. No link is better than a wrong one.
+//! Makes the URL of a frame's line. Where the URL is in doubt there is none, since a wrong link would mislead.
 
 use std::str::FromStr;
 
-use super::repository::{RepoPath, below, is_major};
-use crate::model::Frame;
+use super::repository::{RepoPath, below};
 use crate::model::live::Build;
 use crate::model::source_path::{ModuleFile, SourcePath, folder_of, import_path, starts_with_host};
+use crate::model::{Frame, is_major_version};
 
 /// How much of a commit's hash Go puts at the end of a pseudo-version.
 const PSEUDO_VERSION_DIGITS: usize = 12;
@@ -50,7 +50,7 @@ impl SourceUrl {
         Some(folder.strip_suffix(&self.folder_below_url(frame)?).unwrap_or(folder))
     }
 
-    /// `root` places the frames that cannot place themselves, as those of package main.
+    /// `root` is the build folder. It is needed where the package's name does not give the file's folder, as in `main`.
     pub fn link(&self, root: &str, frame: &Frame) -> Option<String> {
         let (folder, name) = frame.file.rsplit_once('/')?;
         let folder = self.folder_below_url(frame).or_else(|| below(folder, root).map(str::to_owned))?;
@@ -79,7 +79,7 @@ impl SourceUrl {
         if folder == package {
             return Some(trimmed_folder(&package, path));
         }
-        // The real folder shows whether a major version is one.
+        // The path on disk shows whether the `v2` of an import path is a real folder.
         [path.to_owned(), without_major(path)].into_iter().find(|path| folder.ends_with(path))
     }
 
@@ -109,12 +109,12 @@ impl SourceUrl {
     }
 }
 
-/// Under -trimpath nothing shows whether `v2` is a folder. The module's own major version is taken to be none, since
-/// the URL is the module's root. A `v2` further down is a package's name.
+/// Under -trimpath nothing shows whether `v2` is a real folder. The module's own `v2` is dropped, since the URL leads
+/// to the module's root. A `v2` further down is a package's name, and is kept.
 fn trimmed_folder(package: &str, path: &str) -> String {
     let location = RepoPath::of(package);
-    let has_major =
-        path.split('/').nth(1).is_some_and(is_major) || location.as_ref().is_some_and(RepoPath::has_nested_majors);
+    let has_major = path.split('/').nth(1).is_some_and(is_major_version)
+        || location.as_ref().is_some_and(RepoPath::has_nested_majors);
     match has_major && !location.is_some_and(|location| location.is_in_major_folder()) {
         true => without_major(path),
         false => path.to_owned(),
@@ -151,7 +151,7 @@ fn module_url(location: &RepoPath, revision: &str) -> Option<String> {
 /// Without the first element that could be a major version.
 fn without_major(path: &str) -> String {
     let mut elements: Vec<&str> = path.split('/').collect();
-    if let Some(major) = elements.iter().position(|element| is_major(element)) {
+    if let Some(major) = elements.iter().position(|element| is_major_version(element)) {
         elements.remove(major);
     }
     elements.join("/")

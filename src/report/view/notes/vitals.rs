@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::Analysis;
 use crate::model::live::activity::Usage;
 use crate::model::live::{Reason, Topic, Unknown};
+use crate::report::view::Analysis;
 use crate::series::Process;
 use crate::triage;
 use crate::words::number;
@@ -30,8 +30,8 @@ fn of_process(process: &Process) -> Vec<String> {
         notes.extend(
             [(vitals.descriptors, "open descriptors"), (vitals.threads, "threads")].into_iter().filter_map(near_limit),
         );
-        let throttled = vitals.throttled_ms.filter(|&ms| THROTTLED_SHARE * ms > vitals.interval_ms);
-        let percent = throttled.and_then(|ms| (100 * ms).checked_div(vitals.interval_ms));
+        let throttled = vitals.throttled_ms.filter(|&ms| ms > vitals.interval_ms / THROTTLED_SHARE);
+        let percent = throttled.and_then(|ms| ms.saturating_mul(100).checked_div(vitals.interval_ms));
         notes.extend(percent.map(|percent| {
             format!("A CPU limit held the process back for {}% of the last interval.", percent.min(100))
         }));

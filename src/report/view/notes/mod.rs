@@ -1,8 +1,11 @@
-//! Doubts about the input. They are part of the report, since that is all that a maintainer sees.
+//! Notes on the input. They go in the report and not to standard error, since a maintainer sees only the report.
 
+pub mod grouping;
+pub mod vitals;
+
+use super::Analysis;
 use super::coverage::Coverage;
-use super::sources::Sources;
-use super::{Analysis, grouping};
+use super::privacy::InputNames;
 use crate::load::{Capture, Problem, ProblemKind};
 use crate::model::Extent;
 use crate::model::code::Fit;
@@ -31,11 +34,11 @@ fn of_source(Fit { fitting, misfits, missing }: Fit) -> Option<String> {
     }
 }
 
-pub fn doubts(
+pub fn of_input(
     analyses: &[Analysis],
     problems: &[Problem],
     filter: &Filter,
-    sources: &Sources,
+    inputs: &InputNames,
     coverage: &Coverage,
 ) -> Vec<String> {
     let is_harmless =
@@ -46,11 +49,11 @@ pub fn doubts(
     };
     let (passed_over, problems): (Vec<_>, Vec<_>) =
         problems.iter().filter(|problem| !is_own_report(problem)).partition(is_harmless);
-    let mut doubts = capped(problems.iter().map(|problem| sources.problem(problem)));
+    let mut doubts = capped(problems.iter().map(|problem| inputs.problem(problem)));
     if !passed_over.is_empty() {
         doubts.push(format!("Passed over {} with no goroutine dump.", counted(passed_over.len(), "other file")));
     }
-    doubts.extend(capped(analyses.iter().flat_map(|analysis| of_process(analysis, sources))));
+    doubts.extend(capped(analyses.iter().flat_map(|analysis| of_process(analysis, inputs))));
     let builds = analyses.iter().map(|analysis| analysis.process.run.build).max().map_or(0, |last| last + 1);
     if builds > 1 {
         doubts.push(format!("The dumps come from {builds} different builds or programs. Each is judged by itself."));
@@ -77,11 +80,11 @@ fn capped(doubts: impl Iterator<Item = String>) -> Vec<String> {
     doubts
 }
 
-fn of_process(Analysis { process, .. }: &Analysis, sources: &Sources) -> Vec<String> {
+fn of_process(Analysis { process, .. }: &Analysis, inputs: &InputNames) -> Vec<String> {
     let snapshots = &process.run.snapshots;
     let mut doubts = Vec::new();
     for (index, snapshot) in snapshots.iter().enumerate() {
-        let (name, total) = (sources.name(&snapshot.source), snapshot.total());
+        let (name, total) = (inputs.name(&snapshot.source), snapshot.total());
         let effect = if process.compared.binary_search(&index).is_ok() {
             "What is missing is not taken as gone"
         } else {
@@ -109,8 +112,8 @@ fn of_process(Analysis { process, .. }: &Analysis, sources: &Sources) -> Vec<Str
             }
         }
     }
-    let first = sources.name(&snapshots[0].source);
-    doubts.extend(grouping::doubts(process, sources));
+    let first = inputs.name(&snapshots[0].source);
+    doubts.extend(grouping::doubts(process, inputs));
     if process.is_brief() {
         doubts.push(format!(
             "The dumps that start with {first} were taken too close together to tell a hang from a short wait."

@@ -1,7 +1,7 @@
 //! Says how dumps were grouped and ordered, and what is in doubt about that.
 
-use super::sources::Sources;
 use crate::model::Snapshot;
+use crate::report::view::privacy::InputNames;
 use crate::series::{Ambiguity, Order, Process};
 
 /// With more files than this, only the first two and the last are named.
@@ -28,9 +28,9 @@ pub fn describe(process: &Process, mut names: Vec<String>) -> String {
     names + &order
 }
 
-pub fn doubts(process: &Process, sources: &Sources) -> Vec<String> {
+pub fn doubts(process: &Process, inputs: &InputNames) -> Vec<String> {
     let snapshots = &process.run.snapshots;
-    let first = sources.name(&snapshots[0].source);
+    let first = inputs.name(&snapshots[0].source);
     let mut doubts = Vec::new();
     if process.run.follows_restart {
         doubts.push(format!(

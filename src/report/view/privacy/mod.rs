@@ -1,5 +1,11 @@
 //! Makes text from a dump safe to post: nothing private, and nothing that a terminal would obey.
 
+mod input_names;
+pub mod last_words;
+mod private_name;
+
+pub use input_names::{InputNames, process_name};
+
 use crate::model::Frame;
 use crate::model::source_path::{ModuleFile, SourcePath, import_path};
 use crate::words::printable;
@@ -57,7 +63,7 @@ fn without_home(mut text: String) -> String {
         while let Some(start) = text[from..].find(folder).map(|at| from + at) {
             from = start + folder.len();
             let word = text[..start].rsplit([' ', '"', '\'', '=', ':', '(']).next().unwrap_or_default();
-            // In an import path such as `example.com/home/api` it is no one's home.
+            // In an import path such as `example.com/home/api`, `home` is a package and holds no user's name.
             if word.split('/').next().is_some_and(|host| host.contains('.') && !host.starts_with('.')) {
                 continue;
             }

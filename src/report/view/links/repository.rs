@@ -1,5 +1,7 @@
 //! Where on GitHub a module's files are, as far as that is known.
 
+use crate::model::is_major_version;
+
 /// Hosts that serve every repository of one GitHub owner.
 const OWNERS: [(&str, &str); 4] = [
     ("golang.org/x/", "golang"),
@@ -17,10 +19,10 @@ const REPOSITORIES: [(&str, &str); 7] = [
     ("go.uber.org/yarpc", "yarpc/yarpc-go"),
     ("go.uber.org/zap", "uber-go/zap"),
 ];
-/// Go lets a module `x/v2` lie in `x` or in `x/v2`, and a dump does not say which. These have the folder.
+/// Go lets a module `x/v2` lie in `x` or in `x/v2`, and a dump does not say which. These modules lie in `x/v2`.
 const MAJOR_IS_FOLDER: [&str; 4] =
     ["cloudevents/sdk-go/v2", "etcd-io/etcd/client/v2", "etcd-io/etcd/client/v3", "googleapis/gax-go/v2"];
-/// The other modules of these repositories do not.
+/// Modules of these repositories lie in `x`, except the modules in `MAJOR_IS_FOLDER`.
 const MAJOR_IS_BRANCH: [&str; 14] = [
     "caddyserver/caddy",
     "cenkalti/backoff",
@@ -82,15 +84,11 @@ impl RepoPath {
     }
 
     fn without_major(&self) -> &str {
-        self.below.rsplit_once('/').filter(|(_, last)| is_major(last)).map_or(&self.below, |(folder, _)| folder)
+        self.below.rsplit_once('/').filter(|(_, last)| is_major_version(last)).map_or(&self.below, |(folder, _)| folder)
     }
 }
 
 /// What `path` has after `folder`: nothing, or a slash and more.
 pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     path.strip_prefix(folder).filter(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
-pub fn is_major(element: &str) -> bool {
-    element.strip_prefix('v').and_then(|number| number.parse::<u32>().ok()).is_some_and(|major| major >= 2)
 }

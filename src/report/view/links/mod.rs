@@ -1,6 +1,10 @@
-//! Decides where the frames of each process's main module link to.
+//! Links from frames to their source. This file decides where the main module of each process is.
 
-use super::source_link::SourceUrl;
+mod repository;
+mod source_url;
+
+pub use source_url::{SourceUrl, dependency_link};
+
 use super::{Analysis, program};
 use crate::triage::Origin;
 

@@ -1,8 +1,9 @@
 //! Lays out the answers to `--explain` as blocks, to which each form gives its own syntax.
 
-use std::sync::Arc;
-
-use super::view::{Bucket, ExplainedStack, Explanation, Frame, Process, Report, SignalOutcome, Source, Stop, Trail};
+use super::{Row, more, traceback};
+use crate::report::view::{
+    Bucket, ExplainedStack, Explanation, GoroutineTrail, Process, Report, SignalOutcome, Source, TrailStop,
+};
 use crate::words::{counted, list, number};
 
 /// How many stacks each answer shows, unless `--all` is given.
@@ -15,7 +16,7 @@ pub enum Block<'a> {
     Title(String),
     Heading(String),
     Text(String),
-    /// Under a caption in gdiff's own words.
+    /// A caption and its items. The caption is never text from a dump, so it needs no escaping.
     List(&'static str, Vec<String>),
     /// Lines that must not be wrapped.
     Stack(String),
@@ -31,12 +32,11 @@ pub fn blocks(report: &Report, most_stacks: usize) -> Vec<Block<'_>> {
         for stack in gone.iter().take(most_stacks) {
             blocks.push(Block::Heading("Only in the baseline".to_owned()));
             blocks.push(Block::Text(format!("{}.", stack.summary)));
-            blocks.push(whole_stack(&stack.frames, stack.creator.as_deref()));
+            let rows: Vec<_> = stack.frames.iter().map(|frame| Row::Frame { frame, is_focus: false }).collect();
+            blocks.push(Block::Stack(traceback("", &rows, stack.creator.as_deref())));
         }
-        let more = total - stacks.len().min(most_stacks) - gone.len().min(most_stacks);
-        if more > 0 {
-            let more = counted(more, "more stack");
-            blocks.push(Block::Text(format!("… and {more}. Name a function further in, or a goroutine id.")));
+        if let Some(more) = more(total, stacks.len().min(most_stacks) + gone.len().min(most_stacks), "stack") {
+            blocks.push(Block::Text(format!("{more}. Name a function further in, or a goroutine id.")));
         }
     }
     blocks.retain(|block| !matches!(block, Block::List(_, items) if items.is_empty()));
@@ -50,7 +50,7 @@ fn of_stack<'a>(report: &'a Report, stack: &'a ExplainedStack) -> [Block<'a>; 9]
     [
         Block::Heading(format!("{} · {} · {}{owner}", bucket.place(), bucket.series(), bucket.state)),
         Block::Text(format!("{}.", stack.standing)),
-        whole_stack(&bucket.frames, bucket.creator.as_deref()),
+        Block::Stack(traceback("", &bucket.whole_stack(), bucket.creator.as_deref())),
         Block::Source(&stack.source, bucket),
         Block::List("Where they were", whereabouts(process, stack)),
         Block::List("Labels", bucket.labels.clone()),
@@ -60,18 +60,12 @@ fn of_stack<'a>(report: &'a Report, stack: &'a ExplainedStack) -> [Block<'a>; 9]
     ]
 }
 
-fn whole_stack<'a>(frames: &[Arc<Frame>], creator: Option<&Frame>) -> Block<'a> {
-    let line = |lead: &str, frame: &Frame| format!("{lead}{}\n    {}\n", frame.function, frame.location());
-    let lines = frames.iter().map(|frame| line("", frame)).chain(creator.map(|frame| line("started by ", frame)));
-    Block::Stack(lines.collect())
-}
-
 fn whereabouts(process: &Process, stack: &ExplainedStack) -> Vec<String> {
     if stack.trails.is_empty() {
         return vec!["No dump gives their ids or ages, as debug=2 dumps do.".to_owned()];
     }
     let (shown, rest) = stack.trails.split_at(stack.trails.len().min(TRAILS_SHOWN));
-    let line = |trail: &Trail| {
+    let line = |trail: &GoroutineTrail| {
         let earlier = trail.stops.len().saturating_sub(STOPS_SHOWN);
         let stops = trail.stops[earlier..].iter().map(|stop| place(process, stack, stop));
         let stops: Vec<_> = (earlier > 0).then(|| "…".to_owned()).into_iter().chain(stops).collect();
@@ -88,10 +82,10 @@ fn who(ids: &[u64]) -> String {
 }
 
 /// `here in dumps 1 to 3, waiting for 4 minutes`
-fn place(process: &Process, stack: &ExplainedStack, stop: &Stop) -> String {
+fn place(process: &Process, stack: &ExplainedStack, stop: &TrailStop) -> String {
     let place = match stop.bucket {
         None => "not seen".to_owned(),
-        Some(id) if id.index == stack.bucket.index => "here".to_owned(),
+        Some(id) if id == stack.bucket => "here".to_owned(),
         Some(id) => {
             let line = process[id].focus_frame().map_or(String::new(), |frame| format!("{}, ", frame.short_location()));
             format!("at {} ({line}{})", process[id].place(), process[id].state)

@@ -1,8 +1,7 @@
 //! Shows of a crash message only what Go itself says. A program's own words can hold anything, and can
 //! start as Go's do, so the text shown is copied from a list of Go's messages and not from the dump.
 
-use super::redact::Redactor;
-use super::sources::Sources;
+use super::{InputNames, Redactor};
 use crate::model::Snapshot;
 use crate::words::{Vocabulary, printable};
 
@@ -17,11 +16,11 @@ static TYPE_WORDS: Vocabulary = Vocabulary::new(
 );
 
 /// The line of evidence for the message with which `crash` opens.
-pub fn evidence(message: &str, crash: &Snapshot, sources: &Sources, redactor: Redactor) -> String {
+pub fn evidence(message: &str, crash: &Snapshot, inputs: &InputNames, redactor: Redactor) -> String {
     if !redactor.is_on {
         return format!("The message: {}", shortened(&printable(message)));
     }
-    let name = sources.name(&crash.source);
+    let name = inputs.name(&crash.source);
     let place = if crash.line == 0 { format!("in {name}") } else { format!("at line {} of {name}", crash.line) };
     match go_words(message, crash) {
         Some(words) if words == message => format!("The message: {}", shortened(&words)),
@@ -43,7 +42,7 @@ fn go_words(message: &str, crash: &Snapshot) -> Option<String> {
     Some([opening, &words, closing].concat())
 }
 
-/// The template with its harmless values, if `text` starts as it does.
+/// If `text` starts as `template` does: the template, with each `{}` filled from `text` where the value is harmless.
 fn fill(template: &str, text: &str, crash: &Snapshot) -> Option<String> {
     let mut fixed_parts = template.split("{}");
     let mut words = fixed_parts.next()?.to_owned();
@@ -73,7 +72,7 @@ fn is_duration(value: &str) -> bool {
     value.ends_with('s') && value.parse::<jiff::SignedDuration>().is_ok()
 }
 
-/// `map[string]*shop.Cart`. Another package's unexported type is spelt as a host's name is.
+/// `map[string]*shop.Cart`. An unexported type outside package main is refused, since `db.internal` could be a host.
 fn is_type(value: &str) -> bool {
     let is_identifier = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     let is_name = |word: &str| match word.split_once('.') {
