@@ -5,6 +5,7 @@
 //! on with the stack that differed in that way before.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::HashMap;
 use memchr::{memchr, memchr2};
@@ -17,8 +18,6 @@ use crate::parse::lexicon::{FirstArgument, Lexicon, RawFrame};
 
 /// Room for the text of a few thousand stacks. When it is full, they are all forgotten.
 const KEPT_BYTES: usize = 2 << 20;
-/// Roughly what a kept frame costs apart from its text.
-const FRAME_BYTES: usize = 64;
 
 /// The lines from below a header to the creator's location.
 #[derive(Clone, Copy)]
@@ -35,18 +34,18 @@ pub struct WholeStack {
 pub struct WholeStacks {
     /// Each frame is followed by its caller, and the outermost by its creator.
     frames: Vec<FrameText>,
-    kept_bytes: usize,
+    text: Vec<u8>,
     /// The frame that came in place of an expected frame, by the expected frame and a hash of the new location.
     forks: HashMap<(usize, u64), usize>,
     raw_frames: Vec<RawFrame>,
 }
 
-/// The two parts of a frame's lines that are the same in every goroutine.
+/// Where `text` has the two parts of a frame's lines that are the same in every goroutine.
 struct FrameText {
-    /// The first line up to the arguments or to the end of a creator's name, and then the second line through its
-    /// line break or up to the values of registers.
-    text: Box<[u8]>,
-    location_start: u32,
+    /// The first line up to the arguments, or to the end of a creator's name.
+    call: Range<u32>,
+    /// The second line through its line break, or up to the values of registers.
+    location: Range<u32>,
     has_registers: bool,
     kind: FrameKind,
 }
@@ -60,14 +59,16 @@ enum FrameKind {
 impl WholeStacks {
     /// `text` starts below a header. Any line out of the ordinary leaves the whole stack to be read line by line.
     pub fn read(&mut self, text: &[u8], lexicon: &mut Lexicon) -> Option<WholeStack> {
-        if self.kept_bytes > KEPT_BYTES {
-            *self = WholeStacks::default();
+        if self.text.len() > KEPT_BYTES {
+            self.frames.clear();
+            self.text.clear();
+            self.forks.clear();
         }
         let (mut rest, mut arguments) = (text, ArgumentClues::default());
         let (mut next, mut depth) = (0, 0);
         loop {
             for frame in &self.frames[next..] {
-                let Some((detail, after)) = frame.compare(rest) else { break };
+                let Some((detail, after)) = self.compare(frame, rest) else { break };
                 (rest, next, depth) = (after, next + 1, depth + 1);
                 match frame.kind {
                     FrameKind::Call(first) => arguments.add(Arguments::new(detail.strip_suffix(b")")?, first)),
@@ -93,17 +94,15 @@ impl WholeStacks {
         lexicon: &mut Lexicon,
     ) -> Option<usize> {
         let fork = (expected, self.forks.hasher().hash_one(location_of(rest)?));
-        let fits = |frames: &[FrameText], index: usize| frames.get(index).is_some_and(|it| it.compare(rest).is_some());
-        if let Some(&known) = self.forks.get(&fork).filter(|&&known| fits(&self.frames, known)) {
+        if let Some(&known) = self.forks.get(&fork).filter(|&&known| self.fits(known, rest)) {
             return Some(known);
         }
         let first_new = self.frames.len();
-        if self.add_frames(stack_text, depth, lexicon).is_none() || !fits(&self.frames, first_new) {
+        if self.add_frames(stack_text, depth, lexicon).is_none() || !self.fits(first_new, rest) {
             self.frames.truncate(first_new);
             return None;
         }
         self.forks.insert(fork, first_new);
-        self.kept_bytes += self.frames[first_new..].iter().map(|frame| frame.text.len() + FRAME_BYTES).sum::<usize>();
         Some(first_new)
     }
 
@@ -132,8 +131,8 @@ impl WholeStacks {
                 false => second_line.len() - rest.len(),
             };
             if depth >= first_new {
-                let text = [&call[..call_length], &second_line[..location_length]].concat().into();
-                self.frames.push(FrameText { text, location_start: call_length as u32, has_registers, kind });
+                let (call, location) = (self.keep(&call[..call_length]), self.keep(&second_line[..location_length]));
+                self.frames.push(FrameText { call, location, has_registers, kind });
             }
             if creator.is_some() {
                 return Some(());
@@ -143,16 +142,23 @@ impl WholeStacks {
         }
         None
     }
-}
 
-impl FrameText {
+    fn fits(&self, index: usize, text: &[u8]) -> bool {
+        self.frames.get(index).is_some_and(|frame| self.compare(frame, text).is_some())
+    }
+
+    fn keep(&mut self, part: &[u8]) -> Range<u32> {
+        self.text.extend_from_slice(part);
+        (self.text.len() - part.len()) as u32..self.text.len() as u32
+    }
+
     /// If `text` starts with this frame, returns the rest of its first line, and the text after the frame.
     #[inline(always)]
-    fn compare<'a>(&self, text: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
-        let (call, location) = self.text.split_at(self.location_start as usize);
-        let (detail, rest) = split_line(text.strip_prefix(call)?)?;
-        let rest = rest.strip_prefix(location)?;
-        Some((detail, if self.has_registers { split_line(rest)?.1 } else { rest }))
+    fn compare<'a>(&self, frame: &FrameText, text: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+        let kept = |part: &Range<u32>| &self.text[part.start as usize..part.end as usize];
+        let (detail, rest) = split_line(text.strip_prefix(kept(&frame.call))?)?;
+        let rest = rest.strip_prefix(kept(&frame.location))?;
+        Some((detail, if frame.has_registers { split_line(rest)?.1 } else { rest }))
     }
 }
 
