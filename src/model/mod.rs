@@ -14,7 +14,7 @@ mod wait;
 pub use capture_log::{CaptureLog, EarlyEnd, EndCause, Halt};
 pub use labels::{Label, Labels, Tally};
 pub use snapshot::{Ending, Extent, Form, Goroutine, GoroutineRef, Group, HeldLock, RunningTest, Snapshot, Tool};
-pub use stack::{Frame, Stack, stable_hash};
+pub use stack::{Elided, Frame, Stack, stable_hash};
 pub use symbol::{Symbol, is_major_version};
 pub use wait::Wait;
 

@@ -78,6 +78,17 @@ pub struct Stack {
     pub shape: u64,
     /// The depth of the frame that is panicking, since the runtime's own frame for that is left out.
     pub panicking: Option<usize>,
+    /// No part of the signature, so that recursions of different depths share a bucket.
+    pub elided: Option<Elided>,
+}
+
+/// The frames that a traceback leaves out of a deep stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Elided {
+    /// The index of the first frame after the gap, or the number of frames if the gap is at the outer end.
+    pub depth: usize,
+    /// Go gives the number from 1.21 on.
+    pub count: Option<u32>,
 }
 
 impl Hash for Stack {
@@ -94,7 +105,7 @@ impl Stack {
     pub fn new(frames: Vec<Arc<Frame>>, creator: Option<Arc<Frame>>) -> Stack {
         let signature = hash_frames(&frames, Frame::key);
         let shape = hash_frames(&frames, |frame| frame.function_key);
-        Stack { frames, creator, signature, shape, panicking: None }
+        Stack { frames, creator, signature, shape, panicking: None, elided: None }
     }
 
     /// The signature by which stacks from different forms of dump can be compared.

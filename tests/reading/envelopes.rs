@@ -1,5 +1,7 @@
 //! What logs, editors and pastes do to a dump. `properties` stacks these on each other.
 
+use gdiff::model::Elided;
+
 use crate::common::{example_dumps, fixture, totals};
 use crate::{read, snapshots};
 
@@ -156,4 +158,28 @@ fn a_location_is_told_from_the_loggers_own_and_may_hold_spaces() {
     let frames = |text: &str| snapshots(text)[0].groups[0].stack.frames.clone();
     assert_eq!(frames(&log), frames(dump));
     assert_eq!(&*frames(dump)[0].file, "C:/my app/wait.go");
+}
+
+#[test]
+fn a_stack_knows_where_go_left_frames_out() {
+    let (hidden, down) = ("runtime.gopark(0x1)\n\tproc.go:4 +0x2\n", "main.down(0x1)\n\tmain.go:9 +0x2\n");
+    let stacks = [
+        (format!("{down}...72 frames elided...\n{down}"), Some(Elided { depth: 1, count: Some(72) })),
+        (format!("{down}...9 frames elided...\n{down}"), Some(Elided { depth: 1, count: Some(9) })),
+        (format!("{down}{down}...additional frames elided...\n"), Some(Elided { depth: 2, count: None })),
+        (format!("{down}{down}"), None),
+    ];
+    // After the first few goroutines, the short cuts for known lines and stacks apply.
+    let goroutines = || stacks.iter().cycle().zip(10..30);
+    let creator = "created by main.main in goroutine 1\n\tmain.go:3 +0x1\n\n";
+    let record =
+        |((frames, _), id): (&(String, _), u64)| format!("goroutine {id} [select]:\n{hidden}{frames}{creator}");
+    let dump = goroutines().map(record).collect::<Vec<_>>().concat();
+    for (index, envelope) in RECORDS.iter().chain(&DAMAGE).chain(&SPLITS).enumerate() {
+        let snapshot = snapshots(envelope(&dump)).remove(0);
+        for ((_, elided), id) in goroutines() {
+            let stack = &snapshot.at(snapshot.find(id).unwrap()).0.stack;
+            assert_eq!((stack.elided, stack.signature), (*elided, snapshot.groups[0].stack.signature), "{index}");
+        }
+    }
 }

@@ -26,6 +26,7 @@ pub use piece::{Certainty, Header, Listed, Location, Marker, Piece, TrailerLine}
 pub type Parsed<'a, T = Piece<'a>> = IResult<&'a [u8], T, ()>;
 
 pub const CREATED_BY: &str = "created by ";
+pub const ELIDED: &str = " frames elided...";
 
 /// No name, path or argument list is longer. It keeps the search of a huge line linear.
 pub const LONGEST_PART: usize = 1024;
@@ -191,6 +192,13 @@ pub fn location(input: &[u8]) -> Parsed<'_, Location<'_>> {
     let text = &input[..input.len() - rest.len()];
     let (rest, registers) = opt(many1_count((alt((tag(" fp="), tag(" sp="), tag(" pc="))), address))).parse(rest)?;
     Ok((rest, Location { text, file: &input[..colon], line, has_offset: offset.is_some() || registers.is_some() }))
+}
+
+/// `...72 frames elided...`, or `...additional frames elided...`
+pub fn elision(input: &[u8]) -> Parsed<'_> {
+    delimited(tag("..."), alt((u32.map(Some), value(None, tag("additional")))), tag(ELIDED))
+        .map(|count| Piece::Marker(Marker::Elided(count)))
+        .parse(input)
 }
 
 /// `goroutine profile: total 64`

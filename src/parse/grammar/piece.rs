@@ -89,6 +89,8 @@ pub enum Marker {
     ThreadStack,
     StackUnavailable,
     Ancestor,
+    /// Frames are left out here, this many if the line says.
+    Elided(Option<u32>),
     RaceReport,
     Profile {
         total: u64,

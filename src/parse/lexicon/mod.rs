@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::grammar::{self, Location};
 use super::wait;
 use crate::limits::{self, Limit};
-use crate::model::{Frame, Label, Stack, Symbol, Wait};
+use crate::model::{Elided, Frame, Label, Stack, Symbol, Wait};
 pub use pool::Pool;
 use table::Table;
 
@@ -17,6 +17,8 @@ use table::Table;
 pub type RawFrame = (u32, Place);
 
 const NO_CREATOR: RawFrame = (u32::MAX, Place { file: 0, line: 0 });
+/// Stands for a function in the last part of a key, which then says where frames were left out, and how many.
+const ELISION: u32 = u32::MAX - 1;
 /// Roughly what a frame costs in the pool and in the report.
 const FRAME_BYTES: usize = 300;
 
@@ -31,7 +33,7 @@ pub struct Lexicon {
     functions: Table<u8, Function>,
     files: Table<u8, Arc<str>>,
     states: Table<u8, State>,
-    /// By their frames, and then their creator or `NO_CREATOR`.
+    /// By their frames, then their creator or `NO_CREATOR`, and then any `ELISION`.
     stacks: Table<RawFrame, KnownStack>,
     stack_key: Vec<RawFrame>,
 }
@@ -147,9 +149,16 @@ impl Lexicon {
     }
 
     pub fn add_stack(&mut self, frames: &[RawFrame], creator: Option<RawFrame>) -> u32 {
+        self.add_elided_stack(frames, creator, None)
+    }
+
+    pub fn add_elided_stack(&mut self, frames: &[RawFrame], creator: Option<RawFrame>, elided: Option<Elided>) -> u32 {
         self.stack_key.clear();
         self.stack_key.extend_from_slice(frames);
         self.stack_key.push(creator.unwrap_or(NO_CREATOR));
+        if let Some(Elided { depth, count }) = elided {
+            self.stack_key.push((ELISION, Place { file: depth as u32, line: count.unwrap_or(0) }));
+        }
         self.stacks.find_or_add(&self.stack_key, || {
             let mut pool = lock(&self.pool);
             let mut frame = |&(function, place): &RawFrame| {
@@ -158,7 +167,7 @@ impl Lexicon {
             let (printed, creator) = (frames.iter().map(&mut frame).collect(), creator.as_ref().map(frame));
             self.pooled_frames = pool.frame_count();
             drop(pool);
-            KnownStack::new(printed, creator, &self.pool)
+            KnownStack::new(printed, creator, elided, &self.pool)
         })
     }
 
@@ -169,13 +178,22 @@ impl Lexicon {
 }
 
 impl KnownStack {
-    fn new(printed: Vec<Arc<Frame>>, creator: Option<Arc<Frame>>, pool: &Mutex<Pool>) -> KnownStack {
+    fn new(
+        printed: Vec<Arc<Frame>>,
+        creator: Option<Arc<Frame>>,
+        elided: Option<Elided>,
+        pool: &Mutex<Pool>,
+    ) -> KnownStack {
         let is_recovering =
             printed.iter().skip_while(|frame| frame.is_runtime).any(|frame| &*frame.function == "panic");
         let outermost = printed.iter().rfind(|frame| &*frame.function != "runtime.goexit");
         let is_started_by_runtime = outermost.is_none_or(|frame| frame.is_runtime);
         let panicking = panicking_depth(&printed);
-        let stack = Stack { panicking, ..Stack::new(visible_frames(printed, creator.as_deref()), creator) };
+        let visible_above = |depth: usize| printed[..depth].iter().filter(|frame| !is_hidden(frame)).count();
+        let elided = elided.map(|elided| Elided { depth: visible_above(elided.depth), ..elided });
+        let frames = visible_frames(printed, creator.as_deref());
+        let elided = elided.map(|elided| Elided { depth: elided.depth.min(frames.len()), ..elided });
+        let stack = Stack { panicking, elided, ..Stack::new(frames, creator) };
         let (wait, stack) = (wait::from_frames(&stack.frames), lock(pool).stack(stack));
         KnownStack { stack, wait, is_recovering, is_started_by_runtime }
     }

@@ -9,11 +9,11 @@ use crate::parse::assemble::writers::{self, Writers};
 use crate::parse::envelope::log_header::LogHeader;
 use crate::parse::envelope::stencil::Stencils;
 use crate::parse::envelope::{self, Found};
-use crate::parse::grammar::{self, Certainty};
+use crate::parse::grammar::{self, Certainty, Marker};
 use crate::parse::lexicon::Lexicon;
 use crate::parse::lexicon::token::{Call, Token};
 
-/// Between two lines of one stack may stand a line of the log, or the dots that stand for frames left out.
+/// Between two lines of one stack may stand a line of the log, or dots that someone typed for frames left out.
 const STACK_GAP: u64 = 2;
 
 pub struct Sink<'a> {
@@ -165,7 +165,7 @@ impl<'a> Sink<'a> {
             {
                 *certainty = Certainty::Unsupported;
             }
-            Token::Location { .. } | Token::Shortened { .. } => {}
+            Token::Location { .. } | Token::Shortened { .. } | Token::Marker(Marker::Elided(_)) => {}
             _ => self.is_in_bare_stack = false,
         }
         self.lexicon.check_size()?;

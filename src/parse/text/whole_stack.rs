@@ -97,9 +97,10 @@ impl WholeStacks {
         if let Some(&known) = self.forks.get(&fork).filter(|&&known| self.fits(known, rest)) {
             return Some(known);
         }
-        let first_new = self.frames.len();
+        let (first_new, text_length) = (self.frames.len(), self.text.len());
         if self.add_frames(stack_text, depth, lexicon).is_none() || !self.fits(first_new, rest) {
             self.frames.truncate(first_new);
+            self.text.truncate(text_length);
             return None;
         }
         self.forks.insert(fork, first_new);

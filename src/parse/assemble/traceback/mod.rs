@@ -112,6 +112,7 @@ impl Tracebacks {
                     *ending = Ending::Crash("SIGABRT: abort in C code".to_owned());
                 }
             }
+            Token::Marker(Marker::Elided(count)) => self.builder.mark_elided(count),
             Token::Marker(Marker::StackUnavailable) => self.builder.mark_unavailable(),
             Token::Marker(Marker::Ancestor | Marker::ThreadStack) => {
                 self.builder.close();

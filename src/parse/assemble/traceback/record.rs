@@ -1,7 +1,7 @@
 //! Builds one goroutine of a traceback from its lines.
 
 use crate::limits::{self, Limit};
-use crate::model::{Goroutine, Tool, Wait};
+use crate::model::{Elided, Goroutine, Tool, Wait};
 use crate::parse::grammar::Certainty;
 use crate::parse::lexicon::token::{Arguments, Call, Header};
 use crate::parse::lexicon::{FirstArgument, Lexicon, Place, RawFrame};
@@ -83,6 +83,8 @@ struct Parts {
     unproved: Option<(usize, Certainty)>,
     /// Some call still has the arguments that the runtime printed.
     has_arguments: bool,
+    /// Its depth counts the calls, of which some may turn out to be no frames.
+    elided: Option<Elided>,
     is_closed: bool,
     is_unavailable: bool,
 }
@@ -215,6 +217,12 @@ impl RecordBuilder {
         self.parts.creator.is_some()
     }
 
+    pub fn mark_elided(&mut self, count: Option<u32>) {
+        if self.is_open() {
+            self.parts.elided = Some(Elided { depth: self.calls.len(), count });
+        }
+    }
+
     pub fn mark_unavailable(&mut self) {
         self.parts.is_unavailable |= self.parts.placed == 0;
     }
@@ -291,7 +299,10 @@ impl RecordBuilder {
             return None;
         }
         self.had_places = Some((parts.placed > 0 || parts.is_unavailable) && !lacks_places);
-        Some((lexicon.add_stack(&self.frames, parts.creator), arguments))
+        let frames_above =
+            |depth| self.calls.iter().take(depth).filter_map(|line| line.place.or(unknown_place)).count();
+        let elided = parts.elided.map(|elided| Elided { depth: frames_above(elided.depth), ..elided });
+        Some((lexicon.add_elided_stack(&self.frames, parts.creator, elided), arguments))
     }
 
     /// Returns nothing for a header with no frames, which is prose that quotes one.
