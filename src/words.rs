@@ -27,12 +27,11 @@ impl Vocabulary {
 /// `1 stack`, `1,200 stacks`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);
-    let ending = match count {
-        1 => "",
-        _ if noun.ends_with("sh") || noun.ends_with("ss") => "es",
-        _ => "s",
-    };
-    format!("{} {noun}{ending}", number(count))
+    format!("{} {}", number(count), if count == 1 { noun.to_owned() } else { plural(noun) })
+}
+
+pub fn plural(noun: &str) -> String {
+    format!("{noun}{}", if noun.ends_with("sh") || noun.ends_with("ss") { "es" } else { "s" })
 }
 
 /// `1,200`

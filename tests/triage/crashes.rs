@@ -173,3 +173,14 @@ fn locks_taken_in_both_orders_show_both_parties() {
         ["1 goroutine took the locks in one order", "1 goroutine took the locks in the other order"]
     );
 }
+
+#[test]
+fn a_programs_own_panic_is_not_taken_for_one_of_gos() {
+    for message in ["db: deadlock: retry", "the smoke test timed out", "concurrent mapping"] {
+        let dump = after(&format!("panic: {message}"), &[one(7, "running", &["main.pay:20"])]);
+        assert_eq!(
+            series(&dump).json(&["."])["processes"][0]["findings"][0]["loss"],
+            "The program crashed in main.pay"
+        );
+    }
+}

@@ -207,7 +207,11 @@ impl<'a> Cohort<'a> {
     }
 
     pub fn is_test(&self) -> bool {
-        self.role.work.is_some() && self.stack.frames.iter().any(|frame| frame.symbol().package == "testing")
+        self.role.work.is_some() && self.is_in_package("testing")
+    }
+
+    pub fn is_in_package(&self, package: &str) -> bool {
+        self.stack.frames.iter().any(|frame| frame.symbol().package == package)
     }
 
     /// The channel operations that the goroutines are blocked in, by the source.

@@ -128,7 +128,8 @@ impl<'a> Role<'a> {
         let around = all_rules().find(|rule| rule.kind == RuleKind::Work);
         let is_idle = rule.is_some_and(|rule| rule.kind == RuleKind::Idle);
         let work = around.filter(|_| !is_idle);
-        let is_generic = rule.is_some_and(|rule| !rule.is_project) && library != Some("testing");
+        let is_generic =
+            matched.is_some_and(|(depth, rule)| !rule.is_project && frames[depth].symbol().package != "testing");
         let rests_in_request = around.is_some() && is_generic && (is_idle || wait == Wait::Read);
         let is_bounded = work.or(rule).is_some_and(|rule| rule.bounded);
 

@@ -35,12 +35,7 @@ fn find<'a>(scene: &Scene<'a>, graph: &Graph<'a>) -> Option<Finding<'a>> {
         snapshot.groups.iter().enumerate().filter_map(cohort_of)
     };
     let (_, failing) = listed().next()?;
-    let crash = match () {
-        () if message.contains("test timed out") => Crash::TestTimeout,
-        () if message.contains("all goroutines are asleep") || message.contains("deadlock: ") => Crash::AllBlocked,
-        () if message.contains("concurrent map") => Crash::MapRace,
-        () => Crash::Other,
-    };
+    let crash = kind_of(message);
     let is_in_bubble = |group: &Group| group.state().ends_with("(durable)") || group.state().ends_with("(synctest)");
     // Tests that only wait for other tests count as idle, which leaves the tests that hold the run up.
     let is_hung = |(group, cohort): &(&Group, &Cohort)| {
@@ -73,6 +68,20 @@ fn find<'a>(scene: &Scene<'a>, graph: &Graph<'a>) -> Option<Finding<'a>> {
         holds_up_work: true,
         is_in_baseline: false,
     })
+}
+
+/// Only the start of a message counts, since a program's own panic may quote any of these words.
+fn kind_of(message: &str) -> Crash {
+    let text = ["panic: ", "fatal error: "].iter().find_map(|opening| message.strip_prefix(opening)).unwrap_or(message);
+    let starts_with_any = |openings: &[&str]| openings.iter().any(|opening| text.starts_with(opening));
+    match () {
+        () if text.starts_with("test timed out") => Crash::TestTimeout,
+        () if starts_with_any(&["all goroutines are asleep", "deadlock: all goroutines", "deadlock: main bubble"]) => {
+            Crash::AllBlocked
+        }
+        () if starts_with_any(&["concurrent map ", "small map with no empty slot"]) => Crash::MapRace,
+        () => Crash::Other,
+    }
 }
 
 /// The other side of a map race: a running goroutine in a method of the same object, or else of the same type.

@@ -95,7 +95,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
             while let Some(link) = self.graph.link_from(waiter).filter(|link| is_fault || is_member[link.awaited]) {
                 groups.union(waiter, link.awaited);
                 (is_member[link.awaited], waiter) = (true, link.awaited);
-                if std::mem::replace(&mut is_followed[waiter], is_fault) || !is_fault {
+                if !is_fault || std::mem::replace(&mut is_followed[waiter], true) {
                     break;
                 }
             }
@@ -252,7 +252,9 @@ impl<'s, 'a> Suspects<'s, 'a> {
         }
     }
 
-    /// Which cohort of a fault a maintainer would want to see first.
+    /// Which cohort of a fault a maintainer would want to see first: one on a deadlock's cycle, a lock's waiter, one
+    /// that is no library's background goroutine, a stalled start-up or shutdown, a request, the program's own code, and
+    /// last the largest and the deepest.
     fn prominence(&self, cohort: &Cohort) -> impl Ord + use<> {
         let role = &cohort.role;
         let awaits_requests =
@@ -293,7 +295,8 @@ impl<'s, 'a> Suspects<'s, 'a> {
     }
 }
 
-/// Which open question is most likely to be a fault.
+/// Which open question is most likely to be a fault: one that no rule or name explains, a count that rises, a goroutine
+/// in the middle of something, one that is seen to stay, and last the largest.
 fn urgency(cohort: &Cohort, ground: Ground) -> impl Ord + use<> {
     (
         cohort.role.rest.is_none(),

@@ -12,7 +12,7 @@ use super::assessment::{Assessment, Witness};
 use super::meaning;
 use crate::model::{Extent, Wait};
 use crate::rules::RuleKind;
-use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Purpose, Rest, Stay, Task, naming};
+use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Purpose, Stay, Task, naming};
 use crate::triage::graph::{Cycle, Fate, Graph, Reason};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::{CROWD, SEVERAL};
@@ -36,8 +36,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let is_whole = scene.process.run.snapshots.last().is_some_and(|last| last.extent == Extent::Whole);
         // The goroutine that relays signals is always in a system call.
         let is_inert = |cohort: &Cohort| {
-            cohort.role.libraries.contains(&"os/signal")
-                || (cohort.probed(Probe::is_endless) && !cohort.waits_outside())
+            cohort.is_in_package("os/signal") || (cohort.probed(Probe::is_endless) && !cohort.waits_outside())
         };
         HangCheck {
             scene,
@@ -95,7 +94,12 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             // Only a name says that this helper waits for a stop signal.
             Wait::NilReceive if is_deliberate && is_only_named => Doubt.because(NilChannel),
             // Whatever waits for other tests is stuck only because one of them is.
-            _ if is_deliberate || (cohort.role.rest.and_then(Rest::library) == Some("testing")) => Quiet.because(Rests),
+            _ if is_deliberate
+                || (cohort.role.rest.is_some()
+                    && cohort.stack.frames.first().is_some_and(|top| top.symbol().package == "testing")) =>
+            {
+                Quiet.because(Rests)
+            }
             Wait::NilSend | Wait::NilRange => Certain.because(NilChannel),
             _ if cohort.is_leaked && cohort.present() > 0 => Certain.because(Reported),
             Wait::NilReceive if cohort.is_request() => Likely.because(NilChannel),

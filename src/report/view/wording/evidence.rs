@@ -21,7 +21,8 @@ impl Wording<'_, '_> {
         let dumps = self.recent_dumps();
         match finding.kind {
             FaultKind::Spin if self.triage.basis == Basis::Ids => {
-                evidence.push(format!("The same goroutine is running in this function in {dumps}."));
+                let which = if lead.present() > 1 { "At least one of them" } else { "The same goroutine" };
+                evidence.push(format!("{which} is running in this function in {dumps}."));
             }
             FaultKind::Spin => {
                 evidence.push(format!(
