@@ -284,3 +284,16 @@ fn the_greatest_throttled_time_is_the_whole_interval() {
     let dump = format!("{stack}gdiff build go=go1.26.3\ngdiff g 1 runs=0\ngdiff fact {vitals}\ngdiff end\n");
     assert_both_forms(&series(&[dump]), &["held the process back for 100% of the last interval"], &[]);
 }
+
+#[test]
+fn frames_that_go_left_out_are_shown_and_counted() {
+    let steps =
+        |range: std::ops::Range<u32>| range.map(|depth| format!("main.step{depth}:5")).collect::<Vec<_>>().join(" < ");
+    let dumps = three(|_| vec![one(10, NIL_SEND, &[&steps(0..100)])]);
+    let with_gap = |dump: &String| dump.replace("main.step50(", "...72 frames elided...\nmain.step50(");
+    let folder = series(&dumps.iter().map(with_gap).collect::<Vec<_>>());
+    assert_both_forms(&folder, &["… 169 frames"], &[]);
+    for form in ["md", "html"] {
+        assert!(text(&folder, &["--format", form]).contains("… 72 frames that Go left out"), "{form}");
+    }
+}

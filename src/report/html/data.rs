@@ -49,7 +49,7 @@ type PackedFrame<'a> = (TextIndex, TextIndex, TextIndex, u32, String, Origin, Op
 /// The first of several dumps in a row, and the count in each.
 type Stretch = (usize, Vec<u64>);
 
-/// Id, stack, focus, creator, tier, counts, series, state, facts, reason and labels.
+/// Id, stack, focus, creator, tier, counts, series, state, facts, reason, labels, and the remarks among its frames.
 type PackedBucket<'a> = (
     TextIndex,
     StackIndex,
@@ -62,6 +62,7 @@ type PackedBucket<'a> = (
     TextIndex,
     Option<TextIndex>,
     &'a [String],
+    Vec<(usize, TextIndex)>,
 );
 
 #[derive(Serialize)]
@@ -152,6 +153,7 @@ impl<'a> Tables<'a> {
             self.text(bucket.facts()),
             bucket.reason.as_ref().map(|reason| self.text(reason)),
             &bucket.labels,
+            bucket.remarks().map(|(depth, remark)| (depth, self.text(remark))).collect(),
         )
     }
 

@@ -28,7 +28,7 @@ impl<'a> Row<'a> {
 
 impl Bucket {
     pub fn whole_stack(&self) -> Vec<Row<'_>> {
-        (0..self.frames.len()).flat_map(|depth| self.rows_at(depth)).collect()
+        (0..=self.frames.len()).flat_map(|depth| self.rows_at(depth)).collect()
     }
 
     pub fn excerpt(&self) -> Vec<Row<'_>> {
@@ -59,6 +59,7 @@ impl Bucket {
                 _ => rows.extend(run.iter().flat_map(|&depth| self.rows_at(depth))),
             }
         }
+        rows.extend(self.rows_at(self.frames.len()));
         rows
     }
 
@@ -68,9 +69,17 @@ impl Bucket {
         self.frames.iter().take(COMPARED_DEPTH).position(|frame| Symbol::new(&frame.function).package == package)
     }
 
+    /// The lines that stand among the frames, each with the depth of the frame that follows it.
+    pub fn remarks(&self) -> impl Iterator<Item = (usize, String)> {
+        let panic = self.panicking.map(|depth| (depth, "panic, raised in:".to_owned()));
+        let frames = |count: Option<u32>| count.map_or("frames".to_owned(), |count| counted(count, "frame"));
+        panic.into_iter().chain(self.elided.map(|gap| (gap.depth, format!("… {} that Go left out", frames(gap.count)))))
+    }
+
+    /// The remarks before a frame, and the frame. One past the last frame, there are only remarks.
     fn rows_at(&self, depth: usize) -> impl Iterator<Item = Row<'_>> {
-        let panic = (self.panicking == Some(depth)).then(|| Row::Gap("panic, raised in:".to_owned()));
-        panic.into_iter().chain([Row::Frame { frame: &self.frames[depth], is_focus: depth == self.focus }])
+        let remarks = self.remarks().filter(move |(at, _)| *at == depth).map(|(_, remark)| Row::Gap(remark));
+        remarks.chain(self.frames.get(depth).map(|frame| Row::Frame { frame, is_focus: depth == self.focus }))
     }
 
     fn gap(&self, depths: &[usize]) -> Row<'_> {
@@ -78,7 +87,10 @@ impl Bucket {
         let first = package(&depths[0]);
         let of =
             if depths.iter().all(|depth| package(depth) == first) { format!(" of {first}") } else { String::new() };
-        Row::Gap(format!("… {}{of}", counted(depths.len(), "frame")))
+        Row::Gap(match self.elided.filter(|gap| depths.contains(&gap.depth)) {
+            Some(gap) => format!("… {}", counted(depths.len() as u64 + u64::from(gap.count.unwrap_or(0)), "frame")),
+            None => format!("… {}{of}", counted(depths.len(), "frame")),
+        })
     }
 
     /// The innermost function that both stacks are in, at different lines.

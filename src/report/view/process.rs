@@ -8,7 +8,9 @@ use super::frames::Frames;
 use super::notes::grouping;
 use super::privacy::{InputNames, Redactor, process_name};
 use super::program::build_of;
-use super::types::{Bucket, BucketId, IdleLibrary, LabelCounts, Process, Program, Snapshot, Tier, Turnover, Versions};
+use super::types::{
+    Bucket, BucketId, Elided, IdleLibrary, LabelCounts, Process, Program, Snapshot, Tier, Turnover, Versions,
+};
 use super::wording::{Wording, rest_library, rest_reason};
 use super::{Analysis, changes, labels};
 use crate::model::{Extent, Frame, Labels, Wait};
@@ -113,6 +115,7 @@ pub fn bucket(
         label_counts,
         focus: role.focus,
         panicking: bucket.stack.panicking,
+        elided: bucket.stack.elided.map(|gap| Elided { depth: gap.depth, count: gap.count }),
         frames: frames.stack(&bucket.stack, &role.origins),
         creator: bucket.stack.creator.as_ref().map(|creator| frames.frame(creator, creator_origin(creator))),
     }

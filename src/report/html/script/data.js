@@ -10,7 +10,7 @@
  *
  * @typedef {[number, number, number, number, string, string, string | null]} PackedFrame
  * @typedef {[number, number[]]} Stretch
- * @typedef {[number, number, number, number | null, Tier, Stretch[], number, number, number, number | null, string[]]} PackedBucket
+ * @typedef {[number, number, number, number | null, Tier, Stretch[], number, number, number, number | null, string[], [number, number][]]} PackedBucket
  * @typedef {{bucket: number, words: string, resource: string | null, namesResource: boolean, behind: number | null, isProved: boolean}} PackedParty
  * @typedef {[number, number, number, [string, number][]]} PackedMove
  *
@@ -51,7 +51,7 @@ function unpackFrame([name, shortName, file, line, shortLocation, origin, url]) 
 
 /** @param {PackedBucket} packed @param {number} dumps @param {number} process */
 function unpackStack(
-  [id, stack, focus, creator, tier, stretches, series, state, facts, reason, labels],
+  [id, stack, focus, creator, tier, stretches, series, state, facts, reason, labels, remarks],
   dumps,
   process,
 ) {
@@ -76,6 +76,7 @@ function unpackStack(
     facts: texts[facts],
     reason: reason === null ? null : texts[reason],
     labels,
+    remarksAt: (/** @type {number} */ depth) => remarks.filter(([at]) => at === depth).map(([, text]) => texts[text]),
   };
 }
 

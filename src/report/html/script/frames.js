@@ -23,9 +23,11 @@ export function stackLink({ id, process }, words) {
 export function wholeStack(stack) {
   const { frames, focus, creator, series, facts, reason, labels } = stack;
   const counts = stack.everyCount().map(number);
-  const rows = frames.map((frame, depth) => {
-    return frameRow(frame, depth === focus ? "focus" : frame.origin === "own" ? "" : "muted");
+  const remarks = (/** @type {number} */ depth) => stack.remarksAt(depth).map((text) => element("li", "muted", text));
+  const rows = frames.flatMap((frame, depth) => {
+    return [...remarks(depth), frameRow(frame, depth === focus ? "focus" : frame.origin === "own" ? "" : "muted")];
   });
+  rows.push(...remarks(frames.length));
   return element(
     "div",
     "whole",

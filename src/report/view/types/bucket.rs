@@ -63,6 +63,8 @@ pub struct Bucket {
     pub focus: usize,
     /// The index of the frame that is panicking. Any before it are deferred calls.
     pub panicking: Option<usize>,
+    /// Go leaves frames out of a stack that is deeper than 100.
+    pub elided: Option<Elided>,
     /// Innermost first, without the creator.
     #[serde(serialize_with = "every_frame")]
     #[schemars(with = "Vec<Frame>")]
@@ -72,6 +74,14 @@ pub struct Bucket {
 
 /// The frames of a stack, redacted when they are first used. Most reports show only a few of their stacks.
 pub type LazyFrames = LazyCell<Arc<[Arc<Frame>]>, Box<dyn FnOnce() -> Arc<[Arc<Frame>]>>>;
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub struct Elided {
+    /// The index of the first frame after the gap, or the number of frames if the gap is at the outer end.
+    pub depth: usize,
+    /// How many frames the gap has in one of the goroutines. Null before Go 1.21.
+    pub count: Option<u32>,
+}
 
 #[derive(Serialize, JsonSchema)]
 pub struct LabelCounts {

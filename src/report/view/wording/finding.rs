@@ -90,7 +90,11 @@ impl Wording<'_, '_> {
             }
             // Healthy goroutines may be at the same stack, so the rise is given, and not a number of leaked ones.
             Growth::Grows if !is_part => {
-                format!("{} are piling up in {place} ({}), {doing}", words::plural(noun(lead)),, words::series(self.counts(lead)))
+                format!(
+                    "{} are piling up in {place} ({}), {doing}",
+                    words::plural(noun(lead)),
+                    words::series(self.counts(lead))
+                )
             }
             _ if lead.role.rest.is_some() => format!("{stuck} left over in {place}, {doing}"),
             _ => match lead.task {
