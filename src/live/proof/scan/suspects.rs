@@ -15,6 +15,9 @@ use crate::model::live::proof::Wakers;
 
 /// Bounds the walks from the suspects, which may each cross the same large part of the graph.
 const STEPS_PER_EDGE: usize = 64;
+/// Memory that is being allocated can show an old pointer for a moment. A pointer that turns up more often than this is
+/// being moved by a goroutine that runs.
+const MAX_SURPRISES: u32 = 2;
 
 #[derive(Default)]
 struct Suspect {
@@ -25,6 +28,8 @@ struct Suspect {
     /// The finding that nothing can wake the waiters. `streak` counts the sweeps in a row that have found that.
     claim: Option<Wakers>,
     streak: u32,
+    /// How often a pointer has turned up that the sweep before had missed.
+    surprises: u32,
 }
 
 pub struct Suspects {
@@ -163,8 +168,8 @@ impl<'a> Solution<'a> {
             return Some(Wakers::Anyone);
         }
         if is_doubtful {
-            // A pointer has turned up that an earlier sweep missed. Only a goroutine that runs can have moved it.
-            return suspect.claim.is_some().then_some(Wakers::Anyone);
+            suspect.surprises += u32::from(suspect.claim.take().is_some());
+            return (suspect.surprises > MAX_SURPRISES).then_some(Wakers::Anyone);
         }
         if suspect.is_reachable() {
             return Some(match suspect.keepers.union(&stuck).copied().collect::<Vec<_>>() {

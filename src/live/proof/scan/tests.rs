@@ -126,9 +126,15 @@ fn a_pointer_that_slips_past_all_sweeps_but_one_prevents_a_proof() {
     let mut scan = start(&world, &process, &waiters).unwrap();
     assert_eq!(sweep(&world, &mut scan, AGREEMENTS - 1)[..2], [None, None]);
     world.lock().unwrap().image.set(holder, channel);
-    assert_eq!(sweep(&world, &mut scan, 1)[..2], [Some(Wakers::Anyone), Some(Wakers::Nobody)]);
+    assert_eq!(sweep(&world, &mut scan, 1)[..2], [None, Some(Wakers::Nobody)]);
     world.lock().unwrap().image.set(holder, 0);
-    assert_eq!(sweep(&world, &mut scan, 2 * AGREEMENTS)[0], Some(Wakers::Anyone));
+    assert_eq!(sweep(&world, &mut scan, AGREEMENTS - 1)[0], None);
+    // A pointer that comes and goes is never proved out of reach, however long it then stays away.
+    for (value, sweeps) in [(channel, 1), (0, 2), (channel, 1), (0, 2 * AGREEMENTS)] {
+        world.lock().unwrap().image.set(holder, value);
+        sweep(&world, &mut scan, sweeps);
+    }
+    assert_eq!(sweep(&world, &mut scan, 0)[0], Some(Wakers::Anyone));
 }
 
 #[test]
