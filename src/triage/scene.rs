@@ -174,7 +174,8 @@ impl<'a> Scene<'a> {
         Some(parent).filter(|_| is_paired && parent.index != child.index && !parent.role.is_main)
     }
 
-    fn parents_by_id(&self, child: &Cohort<'a>) -> impl Iterator<Item = &Cohort<'a>> {
+    /// The cohorts whose members are named as the starters of this one's.
+    pub fn parents_by_id(&self, child: &Cohort<'a>) -> impl Iterator<Item = &Cohort<'a>> {
         let mut starters: Vec<_> =
             child.history.members.iter().take(SEARCH_LIMIT).map(|stay| self.starter(stay)).collect();
         starters.dedup();

@@ -34,7 +34,8 @@ fn a_holder_is_shown_where_it_departs_from_its_waiters() {
         crowd(10, 8, "semacquire, 3 minutes", &[lock, callers, REQUEST]),
         one(30, "syscall, 3 minutes", &[write, callers, REQUEST]),
     ]);
-    let words = ["9 HTTP requests have waited up to 3 minutes", "wait for lock L1", "probably holds L1"];
+    let words =
+        ["9 HTTP requests are held up, the longest for about 3 minutes", "wait for lock L1", "probably holds L1"];
     assert_both_forms(&folder, &words, &["Locks are numbered", "mermaid"]);
     assert_both_forms(
         &folder,
@@ -114,7 +115,7 @@ fn modules_are_named_only_for_the_frames_shown() {
 #[test]
 fn a_parked_row_has_its_age_and_a_flat_count_once() {
     let folder = steady(&[crowd(10, 4, "chan receive, 12 minutes", &["main.work:40"])]);
-    assert_both_forms(&folder, &["chan receive, up to 12 min", "6 goroutines in 3 stacks"], &["→", "▁"]);
+    assert_both_forms(&folder, &["chan receive, longest 12 min", "6 goroutines in 3 stacks"], &["→", "▁"]);
 }
 
 #[test]
@@ -152,7 +153,7 @@ fn a_summary_counts_all_who_wait() {
     ]);
     assert_both_forms(
         &folder,
-        &["13 HTTP requests have waited up to 4 minutes", "3 goroutines"],
+        &["13 HTTP requests are held up, the longest for about 4 minutes", "3 goroutines"],
         &["15 HTTP requests"],
     );
 }
@@ -296,4 +297,12 @@ fn frames_that_go_left_out_are_shown_and_counted() {
     for form in ["md", "html"] {
         assert!(text(&folder, &["--format", form]).contains("… 72 frames that Go left out"), "{form}");
     }
+}
+
+#[test]
+fn an_inlined_closures_file_is_not_put_into_its_callers_package() {
+    let dumps = three(|_| vec![one(10, NIL_SEND, &["a.io/gate/server.open.Allow.func9:3335"])]);
+    let inlined = |dump: &String| dump.replace("a.io/gate/server/server.go", "net/http/server.go");
+    let report = series(&dumps.iter().map(inlined).collect::<Vec<_>>()).json(&["."]).to_string();
+    assert!(report.contains(r#""file":"server.go""#), "{report}");
 }

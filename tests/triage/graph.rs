@@ -153,7 +153,7 @@ fn requests_and_background_loops_are_counted_apart() {
         ],
     );
     let finding = &series(&[dump]).json(&["."])["processes"][0]["findings"][0];
-    assert_eq!(finding["loss"], "1 HTTP request has waited 35 minutes");
+    assert_eq!(finding["loss"], "1 HTTP request has waited about 35 minutes");
     assert!(finding["evidence"].to_string().contains("longest wait at 410 minutes"), "{finding:#}");
 }
 
@@ -210,4 +210,59 @@ fn goroutines_that_match_stuck_requests_one_for_one_are_the_same_fault() {
     };
     assert_eq!(findings(&beside(26)), ["hang main.fetch"]);
     assert_eq!(findings(&beside(60)).len(), 2);
+}
+
+#[test]
+fn a_transaction_inside_a_transaction_is_its_own_holder() {
+    let view = "a.io/db.(*DB).Begin:1117 < a.io/db.(*DB).managed:989 < main.count:24";
+    let update = "a.io/db.(*DB).Begin:1115 < a.io/db.(*DB).managed:989 < main.add:17";
+    let dumps = three(|_| {
+        vec![
+            crowd(10, 5, "sync.RWMutex.RLock", &[READ_LOCK, view, REQUEST]),
+            one(20, "sync.RWMutex.RLock", &[READ_LOCK, view, "a.io/db.(*DB).managed:1011 < main.list:40", REQUEST]),
+            one(21, "sync.RWMutex.Lock", &[WRITE_LOCK, update]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["deadlock main.count <- main.count"]);
+}
+
+#[test]
+fn a_stuck_loop_is_a_better_cause_than_another_client_that_is_further_on() {
+    let dumps = three(|moment| {
+        vec![
+            crowd(100, 2 + 4 * moment, "select", &["a.io/mux.(*Session).Open:106", "main.forward:20", REQUEST]),
+            one(10, "select", &["a.io/mux.(*Stream).Write:117", "main.forward:23", REQUEST]),
+            one(11, "IO wait", &[WRITE, "a.io/mux.(*Session).sendLoop:317"]),
+        ]
+    });
+    assert_eq!(findings(&dumps)[0], "hang main.forward <- a.io/mux.(*Session).sendLoop");
+}
+
+#[test]
+fn the_callers_of_one_pool_wait_for_the_one_that_asks_twice() {
+    let acquire = "sync.(*Cond).Wait:71 < main.(*Pool).Acquire:36";
+    let waiting = |id, count, callers| crowd(id, count, "sync.Cond.Wait", &[acquire, callers, REQUEST]);
+    let crowds = [
+        waiting(100, 30, "main.list:15"),
+        waiting(200, 9, "main.reserve:24"),
+        waiting(10, 4, "main.exec:8 < main.reserve:33"),
+    ];
+    let report = series(&three(|_| crowds.to_vec())).json(&["."]);
+    assert_eq!(array(&report["processes"][0]["findings"]).len(), 1);
+    assert!(steps(&report).iter().any(|step| step.starts_with("4 HTTP requests probably have what the waiters need")));
+}
+
+#[test]
+fn a_librarys_shutdown_that_keeps_polling_is_a_hang() {
+    let main = one(1, "sleep", &[SLEEP, "a.io/web.(*Server).Shutdown:1839", "main.main:28"]);
+    assert_eq!(findings(&three(|_| vec![main.clone()])), ["hang main.main"]);
+}
+
+#[test]
+fn jobs_that_stay_in_a_librarys_select_are_not_clear_as_a_pool_would_be() {
+    let job = |id, starter| {
+        one(id, "select", &["a.io/sem.(*Sem).Acquire:120", "main.resize:29"]).started_by("main.submit", starter)
+    };
+    assert_eq!(verdict(&three(|_| vec![job(10, 5), job(11, 6)])), "inconclusive");
+    assert_eq!(verdict(&three(|_| vec![job(10, 1), job(11, 1)])), "clear");
 }

@@ -104,3 +104,10 @@ fn a_leak_profile_beside_the_dumps_is_proof_and_no_snapshot() {
     assert_eq!(findings_in(&report), ["leak main.consume"]);
     assert_eq!(crate::common::totals(&report), [[4, 4, 4]]);
 }
+
+#[test]
+fn one_goroutine_that_ends_does_not_hide_a_leak_of_connections() {
+    let relays = |first_id, count| crowd(first_id, count, "IO wait", &[READ, "main.relay:71"]);
+    let dumps = three(|moment| vec![relays(100, 31 + 8 * moment), relays(10, u64::from(moment == 0))]);
+    assert_eq!(findings(&dumps), ["leak main.relay"]);
+}

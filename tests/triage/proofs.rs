@@ -70,7 +70,7 @@ fn the_few_that_nothing_can_wake_are_told_from_their_healthy_twins() {
     let report = read(&writers, &[json!({"unwakeable": {"ids": [11, 12, 13, 14, 15, 16]}})]).json(&["."]);
     assert_eq!(findings_in(&report), ["leak main.(*Session).write"]);
     assert_eq!(confidence(&report), "certain");
-    assert_eq!(steps(&report)[0], "6 of 40 goroutines wait to receive from a channel");
+    assert_eq!(steps(&report)[0], "6 of 40 goroutines are stuck, waiting to receive from a channel");
     let lone = read(&writers, &[json!({"unwakeable": {"ids": [11]}})]).json(&["."]);
     assert_eq!(lone["verdict"], "inconclusive");
 }
@@ -190,4 +190,13 @@ fn a_wait_that_a_librarys_idle_reader_can_end_is_on_no_cycle() {
         |address: u64, ids: &[u64]| json!({"wakers": {"wakers": {"goroutines": ids}, "addresses": [address]}});
     let report = read(&crowds, &[reached(QUOTA, &[11, 12]), reached(REPLY, &[10])]).json(&["."]);
     assert_eq!(findings_in(&report), ["hang main.forward <- main.forward"]);
+}
+
+#[test]
+fn a_busy_child_does_not_clear_a_request_that_has_no_deadline() {
+    let crowds = [
+        (one(10, "chan receive", &["main.reload:50", REQUEST]), &[][..]),
+        (one(11, "sleep", &[SLEEP, "main.reload.func1:45"]).started_by("main.reload", 10), &[][..]),
+    ];
+    assert_eq!(read(&crowds, &[alarm(json!("never"), &[10])]).json(&["."])["verdict"], "inconclusive");
 }

@@ -36,3 +36,19 @@ fn a_loop_that_reads_a_closed_socket_spins() {
     let read = "syscall.read:736 < internal/poll.(*FD).Read:161 < net.(*netFD).Read:68 < main.readBlock:60";
     assert_eq!(findings(&three(|_| vec![one(10, "syscall", &[read, "main.ingest:45"])])), ["spin main.readBlock"]);
 }
+
+#[test]
+fn a_loop_that_retries_a_failing_accept_spins() {
+    let accept = "net.(*TCPListener).Accept:380 < main.serve:40";
+    assert_eq!(findings(&three(|_| vec![one(10, "runnable", &[accept])])), ["spin main.serve"]);
+    assert_quiet(&three(|_| vec![one(10, "runnable", &["internal/poll.runtime_pollWait:351", accept])]));
+}
+
+#[test]
+fn a_goroutine_that_runs_throughout_for_a_waiting_request_spins() {
+    let dumps = three(|moment| {
+        let lexer = one(11, "runnable", &[&format!("a.io/lex.step{moment}:10"), "a.io/lex.(*Lexer).Run:104"]);
+        vec![one(10, "chan receive", &["main.parse:28", REQUEST]), lexer.started_by("a.io/lex.Lex", 10)]
+    });
+    assert_eq!(findings(&dumps), ["spin a.io/lex.step2"]);
+}

@@ -73,7 +73,7 @@ impl Bucket {
         match self.minutes {
             0 => self.states(),
             minutes if self.counts.peak() == 1 => format!("{}, {} min", self.states(), words::number(minutes.into())),
-            minutes => format!("{}, up to {} min", self.states(), words::number(minutes.into())),
+            minutes => format!("{}, longest {} min", self.states(), words::number(minutes.into())),
         }
     }
 
@@ -101,8 +101,8 @@ impl Bucket {
             }
             _ => None,
         };
-        let up_to = if self.counts.peak() > 1 { "up to " } else { "" };
-        let age = (self.minutes > 0).then(|| format!("{up_to}{}", counted(self.minutes, "minute")));
+        let longest = if self.counts.peak() > 1 { "longest " } else { "" };
+        let age = (self.minutes > 0).then(|| format!("{longest}{}", counted(self.minutes, "minute")));
         who.into_iter().chain([state]).chain(age).collect::<Vec<_>>().join(", ")
     }
 }

@@ -155,9 +155,11 @@ impl<'s, 'a> Suspects<'s, 'a> {
         // Background goroutines that match stuck requests one for one, in every dump, are kept by those requests.
         for &kept in users().filter(|it| it.role.work.is_none() && it.present() >= 2 * SEVERAL) {
             let matches = |request: &&&Cohort| {
-                request.is_request() && request.recent.iter().zip(&kept.recent).all(|(a, b)| a.abs_diff(*b) <= 1)
+                request.is_request()
+                    && gain(request) > 0
+                    && request.recent.iter().zip(&kept.recent).all(|(a, b)| a.abs_diff(*b) <= 1)
             };
-            pairs.extend(users().find(matches).map(|request| (kept.index, request.index)));
+            pairs.extend(suspects.iter().take(SEARCH_LIMIT).find(matches).map(|request| (kept.index, request.index)));
         }
         let mut attached = HashMap::default();
         for &helper in growing.iter().filter(|helper| helper.role.work.is_none()) {

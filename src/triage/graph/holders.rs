@@ -258,6 +258,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         if is_waiter {
             // Thin helpers of the same type pass a call on before any lock is taken.
             let reentered = frames.clone().skip_while(is_of_type).find(is_of_type);
+            let reentered = reentered.or_else(|| self.outer_call(other));
             let is_ring =
                 other.history.stayed == self.resource.objects && (2..=LONGEST_RING).contains(&self.resource.objects);
             let caller = frames.next().filter(|caller| !caller.is_standard);
@@ -265,7 +266,9 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
                 .or(reentered.map(|frame| (Clue::SameObject, frame)))
                 .or(caller.filter(|_| is_ring).map(|_| (Clue::Ring, asker)))
                 .or(caller
-                    .filter(|caller| is_of_type(caller) && is_helper_of(other, caller, asker))
+                    .filter(|caller| {
+                        is_of_type(caller) && is_helper_of(other, caller, asker) && self.is_rare_caller(other, caller)
+                    })
                     .map(|frame| (Clue::ExportedMethod, frame)))
                 .or(of_type
                     .filter(|frame| frame.symbol().name != asker.symbol().name)
@@ -289,6 +292,20 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             }
             () => return None,
         })
+    }
+
+    /// Whether no other waiter has come through this caller, as all would if it were the usual way to the lock.
+    fn is_rare_caller(&self, waiter: &Cohort, caller: &Frame) -> bool {
+        let others = self.resource.waiters.iter().take(SEARCH_LIMIT).filter(|&&other| other != waiter.index);
+        others.filter_map(|&other| callers(&self.scene.cohorts[other]).nth(1)).all(|its| its.key() != caller.key())
+    }
+
+    /// The outer frame of a function that a waiter is in twice: on its way to the lock, and further on, as in a
+    /// transaction inside a transaction.
+    fn outer_call(&self, waiter: &Cohort<'a>) -> Option<&'a Frame> {
+        let is_past = |outer: &Frame, call: &Frame| outer.function_key == call.function_key && outer.line > call.line;
+        let inner = || callers(waiter).skip(1).take(HELPER_DEPTH);
+        callers(waiter).skip(1).take(SEARCH_LIMIT).find(|outer| inner().any(|call| is_past(outer, call)))
     }
 
     /// Keeps the best of several with equal clues: at stacks most like the waiters', on the very object, lasting, and

@@ -141,6 +141,8 @@ fn name<'a>(waiter: &Cohort<'a>, kind: ResourceKind) -> Option<Identity<'a>> {
         ResourceKind::Library => (&*waiter.role.rule?.reason, ""),
         // All the calls into one type of a library wait for that type's own channels.
         _ if waiter.role.is_in_library => waiter.owner()?,
+        // So do all the callers of one helper that waits on a Cond, as a pool's `Get` does.
+        ResourceKind::Cond if waiter.role.is_in_helper => (&*waiter.site()?.function, ""),
         _ => return None,
     };
     Some(Identity::Named(wait, owner))

@@ -7,11 +7,11 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::progress;
 use super::types::{Cycle, Edge, Fate, Reason, Resource, ResourceKind};
-use crate::model::Wait;
 use crate::model::code::Case;
+use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
-use crate::triage::cohort::{Cohort, Growth, Oddness, Probe, Purpose, Stay, Task};
-use crate::triage::scene::Scene;
+use crate::triage::cohort::{Cohort, Growth, Oddness, Probe, Purpose, Stay, Task, naming};
+use crate::triage::scene::{Scene, unit};
 use crate::triage::sizes::AGED_MINUTES;
 
 /// `waits` gives the resource of each cohort. Locks have their fates already, since a lock's holder blocks it
@@ -64,13 +64,14 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
     let rank = |edge: &Edge| {
         let other = &scene.cohorts[edge.to];
         let evidence = match edge.reason {
+            Reason::Further(call) if is_fellow_client(waiter, other, call) => 6,
             Reason::Proved(_) | Reason::Holds(..) | Reason::OtherSide(_) => 0,
             Reason::Child => 1,
             Reason::Further(_) | Reason::SameObject(_) | Reason::Reentry(_) | Reason::Ring | Reason::Serving => 2,
             Reason::Reaches => 3,
             Reason::Starter => 4,
             Reason::SameType(_) => 5,
-            Reason::Nearby => 6,
+            Reason::Nearby => 7,
         };
         // A waiter for a lock, or another goroutine of the waiter's own kind, is more often a victim than the cause.
         let is_peer = other.has_entry_of(waiter) && !matches!(edge.reason, Reason::Further(_));
@@ -116,9 +117,9 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     // A wait that is minutes older than the other cohort's cannot have been caused by that cohort.
     let came_later =
         waiter.history.minutes.saturating_sub(other.history.minutes) < AGED_MINUTES || other.wait.ends_by_itself();
+    let is_closing = waiter.task.is_some() && naming::stopping_step(waiter.stack).is_some();
     // `Close` may wait for a loop that looks idle, because that loop was never told to stop.
-    let awaits_end =
-        waiter.task == Some(Task::Shutdown) && !waiter.is_sending && (waiter.wait != Wait::Receive || is_only_one);
+    let awaits_end = is_closing && !waiter.is_sending && (waiter.wait != Wait::Receive || is_only_one);
     let is_outgrown = other.course.growth == Growth::Grows && waiter.course.growth == Growth::None;
     match reason {
         Reason::Serving => true,
@@ -141,6 +142,14 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
             came_later && is_caller && is_away && other.course.stay == Stay::Stays
         }
     }
+}
+
+/// Whether a cohort that is further on in the waiter's caller waits on a channel in the same package as the waiter
+/// does. Both are then more likely to be waiting for one loop of that package, if a loop is stuck, than for each other.
+fn is_fellow_client(waiter: &Cohort, other: &Cohort, call: &Frame) -> bool {
+    let (Some(own), Some(its)) = (waiter.site(), other.site()) else { return false };
+    let is_on_channel = other.is_sending || other.wait.is_receive() || other.wait == Wait::Select;
+    is_on_channel && !other.role.is_calling() && call.function_key != own.function_key && unit(own) == unit(its)
 }
 
 /// A sender and a receiver cannot both be blocked on one channel, so the same field name must be in two different

@@ -57,12 +57,17 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let plain = meaning::of(self.scene, cohort);
         let worse = self.evidence(cohort, plain.level).into_iter().flatten().min_by_key(|it| Reverse(it.level));
         let excuse = self.excuses(cohort).into_iter().flatten().min_by_key(|ground| ground.witness());
+        let is_endless_request = cohort.is_request() && !cohort.role.may_last && cohort.probed(Probe::is_endless);
         let weighed = match (worse.filter(|worse| worse.level >= plain.level), excuse) {
             (Some(worse), excuse) if excuse.is_none_or(|excuse| worse.ground.witness() <= excuse.witness()) => worse,
             // A name only breaks a tie.
             (_, Some(Named)) if plain.level >= Likely => plain,
             (_, Some(excuse @ Served(_))) if cohort.wait.is_lock() && cohort.course.growth < Growth::Grows => {
                 Quiet.because(excuse)
+            }
+            // That some goroutine is busy does not clear a request which has not run and has no deadline.
+            (_, Some(excuse @ Served(Witness::Series))) if plain.level == Doubt && is_endless_request => {
+                Doubt.because(excuse)
             }
             (_, Some(excuse)) => if plain.level > Doubt { Doubt } else { Quiet }.because(excuse),
             (_, None) => plain,
@@ -192,7 +197,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             }
             // A loop inside a round of another loop is not where the goroutine rests.
             Some(Purpose::Serves) => {
-                !matches!(cohort.task, Some(Task::Round | Task::Callback | Task::Errand | Task::Init))
+                !matches!(cohort.task, Some(Task::Round | Task::Callback | Task::Errand | Task::Init | Task::Shutdown))
             }
             purpose => purpose.is_some(),
         };
@@ -234,7 +239,8 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let lengths: Vec<u64> =
             (0..cohort.recent.len()).map(|dump| waiters().map(|it| it.recent[dump]).sum()).collect();
         let is_far = || lengths.is_sorted_by(|a, b| a < b) && lengths[lengths.len() - 1] >= lengths[0] + SEVERAL;
-        (cohort.is_sending && cohort.course.growth == Growth::Rises) || (cohort.wait.is_lock() && is_far())
+        let rises = cohort.course.growth == Growth::Rises;
+        (cohort.is_sending && rises) || (cohort.wait.is_lock() && (rises || is_far()))
     }
 
     /// Whether a cohort waits for a few goroutines that are in a wait which healthy programs are often caught in.

@@ -35,8 +35,22 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         None if cohort.may_be_sending() => Doubt.because(OddWait),
         None if cohort.wait == Wait::Receive && cohort.probed(Probe::is_timer_stopped) => Doubt.because(OddWait),
         None if awaits_one_thing(cohort) && !supervises(scene, cohort) => Doubt.because(Unfinished),
+        None if is_one_off_call(scene, cohort) => Doubt.because(Unfinished),
         None => Quiet.because(Rests),
     }
+}
+
+/// Whether goroutines that were each started for a piece of work, and not as a pool, stay in a library's channel wait.
+fn is_one_off_call<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
+    let role = &cohort.role;
+    let is_in_call = role.is_in_library && !cohort.waits_outside() && !cohort.wait.ends_by_itself();
+    let is_named_to_wait = role.may_last || cohort.site().is_some_and(|site| naming::is_resting(&site.symbol()));
+    let is_for_request = |parent: &Cohort| parent.is_request() || parent.is_in_package("net/http");
+    let is_one_off = || {
+        let starters = scene.starters(cohort);
+        starters.alive + starters.gone > 1 || scene.parents_by_id(cohort).any(is_for_request)
+    };
+    is_in_call && !is_named_to_wait && is_one_off()
 }
 
 /// Whether a cohort has started goroutines that read from a connection, and so may last as long as that does.
@@ -95,6 +109,8 @@ fn in_task(cohort: &Cohort, task: Task) -> Level {
         Task::Step if cohort.is_timed() && !cohort.is_aged() => Quiet,
         // A function named `Shutdown` may well begin by waiting for a signal, in a plain receive.
         Task::Shutdown if awaits_others || awaits_reply && role.is_in_library => Possible,
+        // A library's shutdown may poll until its connections have gone.
+        Task::Shutdown if cohort.wait == Wait::Sleep && role.is_in_library => Possible,
         // A program spends its life in a channel wait or a read, but not in a sleep or a rate limit.
         Task::Startup if cohort.wait == Wait::Sleep || role.has_rule(RuleKind::Paced) => Possible,
         _ => Doubt,

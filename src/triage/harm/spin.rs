@@ -8,7 +8,7 @@ use super::assessment::{Assessment, Witness};
 use crate::model::Wait;
 use crate::model::code::Direction;
 use crate::model::live::activity::Motion;
-use crate::triage::cohort::{Basis, Cohort};
+use crate::triage::cohort::{Basis, Cohort, Stay};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 
 pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
@@ -28,12 +28,19 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         let mut twins = cohort.site().into_iter().flat_map(|site| scene.in_function(site).take(SEARCH_LIMIT));
         twins.any(|twin| twin.wait == Wait::Select && twin.persists())
     };
+    let is_awaiting = |parent: &Cohort| {
+        parent.task.is_some()
+            && parent.wait == Wait::Receive
+            && parent.course.stay == Stay::Stays
+            && cohort.present() == 1
+    };
     match () {
         () if cohort.is_stackless => Doubt.because(AlwaysRuns),
         () if motion == Some(Motion::Moved) => Quiet.because(Served(Witness::Live)),
         () if cohort.is_request() && !cohort.role.may_last && (scene.basis == Basis::Ids || !is_fed) => {
             Possible.because(AlwaysRuns)
         }
+        () if !is_fed && scene.parents_by_id(cohort).any(is_awaiting) => Possible.because(AlwaysRuns),
         () if is_in_pipeline(scene, cohort) => Quiet.because(Served(Witness::Source)),
         // The loop has a select, in which other goroutines idle, and this goroutine has never blocked there.
         () if is_bare_loop && !is_fed && motion == Some(Motion::Busy) && has_resting_twin() => {

@@ -103,8 +103,14 @@ impl Rise {
         let exits = 2 * exited().filter(|stay| stay.born < stay.last).count() > kept.count().min(gain as usize)
             || (exited().next().is_some()
                 && !stays().any(|stay| stay.end == Departure::NotYet && stay.born < stay.last));
-        let is_noiseless = has_ids && exited().next().is_none();
-        let needed = needed_gain(lead, before, counts[counts.len() - 1], is_noiseless);
+        // Only goroutines that come and go make noise. Ids show how many did, and otherwise all may have.
+        let all = before + counts[counts.len() - 1];
+        let turnover = match exited().count() as u64 {
+            _ if !has_ids => all,
+            0 => 0,
+            exited => all.min(gain + 2 * exited),
+        };
+        let needed = needed_gain(lead, turnover);
         let is_steady = rise.len() >= SERIES && is_even(rise);
         // Goroutines outside requests seldom come and go, so a smaller rise of those is worth a doubt.
         let is_background = lead.role.work.is_none() && lead.role.is_own() && gain >= SEVERAL;
@@ -121,7 +127,7 @@ impl Rise {
 }
 
 /// How much a count must gain to stand out. A count of goroutines that come and go varies by about its square root.
-fn needed_gain(cohort: &Cohort, first: u64, last: u64, is_noiseless: bool) -> u64 {
+fn needed_gain(cohort: &Cohort, turnover: u64) -> u64 {
     let role = &cohort.role;
     let is_queue = cohort.wait.is_lock() || cohort.is_sending || matches!(cohort.wait, Wait::WaitGroup | Wait::Cond);
     let is_traffic = role.is_calling() || cohort.wait == Wait::Read || (role.work.is_some() && !is_queue);
@@ -129,11 +135,10 @@ fn needed_gain(cohort: &Cohort, first: u64, last: u64, is_noiseless: bool) -> u6
         () if role.rest.is_some() || (role.work.is_some() && role.may_last) => DEVIATIONS_CONNECTIONS,
         () if cohort.wait.ends_by_itself() => DEVIATIONS_RUNNING,
         () if is_traffic => DEVIATIONS_TRAFFIC,
-        () if is_noiseless => return LEAST_GAIN,
+        () if turnover == 0 => return LEAST_GAIN,
         () => DEVIATIONS_PARKED,
     };
-    let noise = if is_noiseless { 0.0 } else { ((first + last) as f64).sqrt() };
-    SEVERAL.max((deviations * noise).ceil() as u64)
+    SEVERAL.max((deviations * (turnover as f64).sqrt()).ceil() as u64)
 }
 
 /// The counts from where they last began to rise to the end, with the position of the first. A slow

@@ -20,7 +20,15 @@ pub fn always_running(scene: &Scene) -> Vec<usize> {
     let mut by_function = HashMap::<u64, Vec<&Cohort>>::default();
     let is_running = |cohort: &&Cohort| cohort.wait == Wait::Running && cohort.recent.iter().any(|&count| count > 0);
     // A goroutine on a CPU may show only its entry function, which the rule tables can mistake for an idle connection.
-    let may_spin = |cohort: &&Cohort| cohort.role.rest.is_none() || cohort.is_stackless;
+    // A loop can spin on an `Accept` that fails, too. A goroutine that has only just been woken from one does not.
+    let retries = |cohort: &Cohort| {
+        let has_just_woken = cohort.stack.frames.first().is_some_and(|top| top.function.ends_with("runtime_pollWait"));
+        cohort.is_in_package("net")
+            && cohort.role.site.is_some()
+            && !cohort.is_in_package("net/http")
+            && !has_just_woken
+    };
+    let may_spin = |cohort: &&Cohort| cohort.role.rest.is_none() || cohort.is_stackless || retries(cohort);
     for cohort in scene.cohorts.iter().filter(is_running).filter(may_spin) {
         let entry = cohort.entry().filter(|_| scene.process.is_live());
         let functions: HashSet<u64> =

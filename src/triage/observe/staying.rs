@@ -53,7 +53,7 @@ pub fn course<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -
     let history = &cohort.history;
     let stay = match scene.basis {
         _ if cohort.is_aged() || cohort.probed(|probe| probe.has_dead_wait()) => Stay::Stays,
-        Basis::Age if is_surge(cohort) || (is_rare_wait(cohort) && cohort.present() > 0) => Stay::Lingers,
+        Basis::Age if is_surge(cohort) || (is_rare_wait(scene, cohort) && cohort.present() > 0) => Stay::Lingers,
         Basis::Age => Stay::Passes,
         Basis::Counts => by_counts(scene, cohort),
         Basis::Ids => by_ids(scene, cohort, overview),
@@ -85,12 +85,14 @@ fn by_counts<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Stay {
     let is_traffic = cohort.role.work.is_some() || cohort.role.is_calling();
     // A count that stays within a third of its peak may be stuck goroutines with traffic on top.
     let has_floor = least >= STEADY_TRAFFIC && 3 * least >= 2 * most;
-    let never_falls = cohort.recent.is_sorted() && (most >= SEVERAL || (is_rare_wait(cohort) && least > 0));
+    let never_falls = cohort.recent.is_sorted() && (most >= SEVERAL || (is_rare_wait(scene, cohort) && least > 0));
     let is_pool = || is_traffic && !cohort.wait.is_lock() && is_busy_pool(scene, cohort);
     match () {
         () if gathers => Stay::Stays,
         () if !(has_stayed(cohort) || has_floor || never_falls) => Stay::Passes,
-        () if has_stayed(cohort) && cohort.size() < STEADY_TRAFFIC && is_traffic && !is_rare_wait(cohort) => Stay::Few,
+        () if has_stayed(cohort) && cohort.size() < STEADY_TRAFFIC && is_traffic && !is_rare_wait(scene, cohort) => {
+            Stay::Few
+        }
         () if is_pool() && cohort.recent.is_sorted() => Stay::Lingers,
         () if is_pool() && cohort.role.is_calling() && growth == Growth::None => Stay::Served,
         () if !has_stayed(cohort) || is_pool() => Stay::Lingers,
@@ -114,7 +116,7 @@ fn is_busy_pool<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
         || callers.any(|frame| scene.in_function(frame).take(SEARCH_LIMIT).any(drains))
 }
 
-fn by_ids(scene: &Scene, cohort: &Cohort, overview: &Overview) -> Stay {
+fn by_ids<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -> Stay {
     let history = &cohort.history;
     // One goroutine that leaves proves nothing: its client may have given up, or its record been lost.
     let has_rivals = history.rivals > 1;
@@ -141,7 +143,7 @@ fn by_ids(scene: &Scene, cohort: &Cohort, overview: &Overview) -> Stay {
     let wakes = scene.process.is_live() && history.members.iter().any(has_come_back);
     let is_flowing = wakes && (cohort.wait == Wait::Write || cohort.role.has_rule(RuleKind::Transfer));
     let settled = history.members.iter().filter(|stay| stay.length() > 1).count() as u64;
-    let has_settled = settled > history.passers && (settled >= SEVERAL || is_rare_wait(cohort));
+    let has_settled = settled > history.passers && (settled >= SEVERAL || is_rare_wait(scene, cohort));
     let has_long_request = history.members.iter().any(|stay| overview.long_requests.contains(&stay.goroutine.id));
     match () {
         () if is_flowing || is_taken_from => Stay::Served,
@@ -175,11 +177,15 @@ fn was_writing(scene: &Scene, cohort: &Cohort, stay: &TimeAtStack) -> bool {
 }
 
 /// Whether a healthy program is seldom caught in this wait.
-fn is_rare_wait(cohort: &Cohort) -> bool {
+fn is_rare_wait<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     match cohort.wait {
         _ if cohort.is_sending || cohort.role.has_rule(RuleKind::Trouble) || cohort.role.is_main => true,
-        // A request that fans out spends most of its time there.
-        Wait::WaitGroup => !cohort.is_request(),
+        // A request that fans out spends most of its time there, while its goroutines are seen at work.
+        Wait::WaitGroup => {
+            let works = |other: &Cohort| !other.is_request() && (other.is_at_work() || other.role.is_calling());
+            let mut near = cohort.focus().into_iter().flat_map(|focus| scene.in_unit(focus).take(SEARCH_LIMIT));
+            !(cohort.is_request() && near.any(works))
+        }
         Wait::Cond => true,
         wait => wait.is_lock() || (cohort.role.is_in_library && !cohort.waits_outside()),
     }

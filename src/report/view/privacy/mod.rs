@@ -41,6 +41,10 @@ impl Redactor {
             }
             (SourcePath::Standard(path) | SourcePath::Vendored(path) | SourcePath::Trimmed(path), _)
             | (SourcePath::Local(path), "main" | "") => printable(path),
+            // An inlined closure is named for its caller's package, and its file may be in another.
+            (SourcePath::Local(name), package) if frame.symbol().is_closure && !is_in_folder_of(frame, package) => {
+                printable(name)
+            }
             (SourcePath::Local(name), package) => format!("{}/{}", self.symbol(&import_path(package)), printable(name)),
         }
     }
@@ -78,6 +82,10 @@ fn without_home(mut text: String) -> String {
         }
     }
     text
+}
+
+fn is_in_folder_of(frame: &Frame, package: &str) -> bool {
+    frame.file.rsplit('/').nth(1) == import_path(package).rsplit('/').next()
 }
 
 #[cfg(test)]

@@ -2,13 +2,14 @@
 
 use super::{Wording, place};
 use crate::model::{Frame, Tool, Wait};
-use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, ResourceKind, Task};
+use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Link, Reason, ResourceKind, Task};
 
 impl Wording<'_, '_> {
     /// Completes "Check ...". The root is what must change, so the advice is about the root.
     pub fn check(self, finding: &Finding) -> String {
         let (lead, root) = (self.cohort(finding.lead), self.cohort(finding.root()));
         let is_cycle = self.triage.graph.link_from(root.index).is_some();
+        let awaits_requests = matches!(finding.chain[..], [Link { reason: Reason::Serving, .. }]);
         let check = match (finding.crash, finding.kind) {
             (Some(Crash::TestTimeout), _) if self.is_young(lead) => "which earlier tests were slow, or raise -timeout",
             (Some(Crash::TestTimeout), _) => "what the test waits for; if it is only slow, raise its time limit",
@@ -26,7 +27,7 @@ impl Wording<'_, '_> {
                     creator.symbol().readable()
                 );
             }
-            _ if root.index == lead.index => self.of_wait(root, finding.kind),
+            _ if root.index == lead.index || awaits_requests => self.of_wait(lead, finding.kind),
             _ => {
                 let held = finding.chain.last().and_then(|link| self.triage.graph.lock_awaited_by(link.waiter));
                 let holds_lock = held.is_some() && !root.wait.is_lock();

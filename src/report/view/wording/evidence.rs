@@ -78,9 +78,9 @@ impl Wording<'_, '_> {
                     "The count in {place} holds in {dumps}, but there are no ids to show that the goroutines are the same"
                 )
             }
-            Some(false) => format!("{same} in {place} in {dumps}, and {has} not woken in between"),
-            Some(true) => format!("{same} in {place} in {dumps}, though {wakes} in between"),
-            None => format!("{same} in {place} in {dumps}"),
+            Some(false) => format!("{same} at this wait in {place} in {dumps}, and {has} not woken in between"),
+            Some(true) => format!("{same} at this wait in {place} in {dumps}, though {wakes} in between"),
+            None => format!("{same} at this wait in {place} in {dumps}"),
         };
         Some(match history.passers + history.rivals {
             _ if window.is_over => {
@@ -205,10 +205,7 @@ impl Wording<'_, '_> {
                 format!("it is in {}, on the same object", frame.symbol().readable())
             }
             Reason::Reentry(frame) => {
-                format!(
-                    "it asks for the lock while it is still in {}, a method of the locked type",
-                    frame.symbol().readable()
-                )
+                format!("it asks for the lock while it is still in {}", frame.symbol().readable())
             }
             Reason::Ring => {
                 "each waits at this line for another object's lock, as when two are taken in no fixed order".to_owned()
@@ -219,7 +216,7 @@ impl Wording<'_, '_> {
                 format!("a guess: it is in the same function, {}", frame.symbol().name)
             }
             Reason::SameType(frame) => {
-                format!("a guess: it is in a method of the same type, {}", frame.symbol().receiver)
+                format!("a guess: its stack has a method of the same type, {}", frame.symbol().receiver)
             }
             Reason::Nearby => "a guess: it is stuck in the same package, or stopped when the others did".to_owned(),
         }

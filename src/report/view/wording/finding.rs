@@ -16,7 +16,7 @@ impl Wording<'_, '_> {
         if finding.crash == Some(Crash::TestTimeout) { "test timed out" } else { finding.kind.name() }
     }
 
-    /// What is lost: `24 HTTP requests have waited up to 3 minutes`.
+    /// What is lost: `24 HTTP requests are held up, the longest for about 3 minutes`.
     pub fn loss(self, finding: &Finding) -> String {
         let lead = self.cohort(finding.lead);
         if finding.crash.is_some() || matches!(finding.kind, FaultKind::Leak | FaultKind::Spin) {
@@ -36,7 +36,6 @@ impl Wording<'_, '_> {
             Some(test) if test.is_test() && count == 1 => self.test_name(test),
             _ => counted(count, largest.map_or("goroutine", noun)),
         };
-        let has = if count == 1 { "has" } else { "have" };
         match counted_ones().map(|member| member.history.minutes).max().unwrap_or(0) {
             _ if lead.is_over() => format!("{subject} {} held up, and then went on", to_be(lead, count)),
             0 if lead.course.growth == Growth::Grows && lead.size() < lead.present() => {
@@ -44,11 +43,9 @@ impl Wording<'_, '_> {
             }
             0 if lead.course.growth == Growth::Grows => format!("{subject} {} piling up", to_be(lead, count)),
             0 => format!("{subject} {} held up", to_be(lead, count)),
-            minutes => format!(
-                "{subject} {has} waited {}{}",
-                if count == 1 { "" } else { "up to " },
-                counted(minutes, "minute")
-            ),
+            // Go rounds an age down, and dates it from a collection before the wait.
+            minutes if count == 1 => format!("{subject} has waited about {}", counted(minutes, "minute")),
+            minutes => format!("{subject} are held up, the longest for about {}", counted(minutes, "minute")),
         }
     }
 

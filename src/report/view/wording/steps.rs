@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Names, Wording, activity, at_stack, inside, place, rest_reason, to_be, who};
+use super::{Names, Wording, activity, at_stack, inside, noun, place, rest_reason, to_be, who};
 use crate::model::{Frame, Tool, Wait};
 use crate::rules::RuleKind;
 use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Link, Reason, ResourceKind, Task};
@@ -109,7 +109,11 @@ impl<'t, 'a> Wording<'t, 'a> {
         };
         // A request that only waits is counted as one, so that the lines add up to the loss.
         let id = id.filter(|_| held.is_some() || !cohort.is_request());
-        let who = id.map_or_else(|| who(cohort, count, at_stack(cohort)), |id| format!("goroutine {id}"));
+        let by_id = |id| {
+            if cohort.is_request() { format!("goroutine {id} ({})", noun(cohort)) } else { format!("goroutine {id}") }
+        };
+        let is_part = id.is_none() && held.is_none() && count < at_stack(cohort);
+        let who = id.map_or_else(|| who(cohort, count, at_stack(cohort)), by_id);
         let role = held.and_then(|link| self.role(finding, link, count, names));
         let resource = self.resource(cohort, names);
         let is_served = held.is_some_and(|link| matches!(link.reason, Reason::Serving));
@@ -122,6 +126,10 @@ impl<'t, 'a> Wording<'t, 'a> {
             }
             (Some(rest), _) if cohort.wait != Wait::Running && !cohort.role.has_rule(RuleKind::Paced) && !is_served => {
                 verb(cohort, count, &format!("waiting ({})", rest_reason(rest)))
+            }
+            // The others at the stack wait too, but are not seen to be stuck.
+            _ if is_part && !cohort.is_over() && cohort.wait != Wait::Running => {
+                format!("{} stuck, {}{}", to_be(cohort, count), self.named_activity(cohort, names), inside(cohort))
             }
             _ => verb(cohort, count, &(self.named_activity(cohort, names) + &inside(cohort))),
         };
@@ -175,7 +183,9 @@ impl<'t, 'a> Wording<'t, 'a> {
             _ if is_lock => format!("probably hold{s} {}{since}", names.of(&self.triage.graph, link.waiter)?),
             Reason::OtherSide(_) => "should be on the other side".to_owned(),
             Reason::Child => format!("{has} not finished"),
-            Reason::Further(frame) => format!("probably took what they wait for, in {}", frame.symbol().readable()),
+            Reason::Further(frame) => {
+                format!("probably {has} what the waiters need, taken in {}", frame.symbol().readable())
+            }
             Reason::Reaches => format!("could wake {}", waiter()),
             Reason::Serving => format!("{is} still being served"),
             _ => format!("may be holding up {}", waiter()),

@@ -15,7 +15,9 @@ impl Wording<'_, '_> {
             _ if undecided.check == Check::Spin => format!(", in {}", self.recent_dumps()),
             (Ground::Unwakeable, _) => ", and nothing can ever end that wait".to_owned(),
             _ if is_growing => format!(", and the count goes {}", words::series(counts())),
-            _ if cohort.is_aged() => format!(", for up to {}", words::counted(cohort.history.minutes, "minute")),
+            _ if cohort.is_aged() => {
+                format!(", the longest for about {}", words::counted(cohort.history.minutes, "minute"))
+            }
             (Ground::StarterGone, _) => ", and some have outlived the goroutine that started them".to_owned(),
             (_, Stay::Churns) => format!("; requests come and go, but several are there in {}", self.recent_dumps()),
             (_, Stay::Few | Stay::Trickles | Stay::Stays) if self.triage.basis == Basis::Ids => {
