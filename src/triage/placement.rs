@@ -87,7 +87,10 @@ pub fn ranked_parked(placements: &[Placement], scene: &Scene) -> Vec<usize> {
 
 fn quiet_tier<'a>(scene: &Scene, cohort: &Cohort<'a>) -> Tier<'a> {
     let has_stayed = match scene.basis {
-        Basis::Ids => cohort.stays.iter().any(|stay| scene.process.is_throughout(stay)),
+        Basis::Ids => {
+            let has_settled = !cohort.history.has_departures && cohort.stays.iter().any(|stay| stay.length() > 1);
+            has_settled || cohort.stays.iter().any(|stay| scene.process.is_throughout(stay))
+        }
         Basis::Counts => cohort.counts.least() > 0,
         Basis::Age => cohort.wait != Wait::Running || cohort.role.work.is_some(),
     };

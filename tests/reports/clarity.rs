@@ -122,7 +122,7 @@ fn a_parked_row_has_its_age_and_a_flat_count_once() {
 fn a_long_series_shows_its_peak() {
     let at = |moment| debug1(moment, &[crowd(10, if moment == 13 { 90 } else { 4 }, "select", &["main.work:40"])]);
     let folder = series(&(0..30).map(at).collect::<Vec<_>>());
-    assert_both_forms(&folder, &["6 → peak 92 → 6 goroutines", "4 → peak 90 → 4 ▁▁▁▁▁█▁▁▁▁▁▁"], &[]);
+    assert_both_forms(&folder, &["6 → peak 92 → 6 goroutines", "4 → peak 90 → 4 ▁▁▁▁▁▁█▁▁▁▁▁▁▁▁"], &[]);
 }
 
 #[test]
@@ -305,4 +305,17 @@ fn an_inlined_closures_file_is_not_put_into_its_callers_package() {
     let inlined = |dump: &String| dump.replace("a.io/gate/server/server.go", "net/http/server.go");
     let report = series(&dumps.iter().map(inlined).collect::<Vec<_>>()).json(&["."]).to_string();
     assert!(report.contains(r#""file":"server.go""#), "{report}");
+}
+
+#[test]
+fn a_stack_with_several_creators_names_none() {
+    let worker = |id, creator| one(id, NIL_SEND, &["main.work:5"]).started_by(creator, 1);
+    assert!(text(&steady(&[worker(10, "main.a"), worker(11, "main.a")]), &["--format", "md"]).contains("started by"));
+    assert_both_forms(&steady(&[worker(10, "main.a"), worker(11, "main.b")]), &[], &["started by"]);
+}
+
+#[test]
+fn a_goroutine_that_came_and_never_left_is_parked() {
+    let folder = series(&three(|moment| vec![crowd(10, moment.min(1), "select", &["main.retire:34"])]));
+    assert_both_forms(&folder, &["1 parked"], &["Coming and going"]);
 }

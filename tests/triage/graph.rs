@@ -18,7 +18,7 @@ fn one_line_in_seven_objects_is_seven_locks() {
     assert_eq!(
         steps(&report)[..2],
         [
-            "7 HTTP requests wait for locks L1 to L7",
+            "7 HTTP requests wait to lock one of L1 to L7",
             "7 goroutines probably hold L1 to L7, and wait to receive from a channel"
         ]
     );

@@ -70,7 +70,7 @@ fn the_few_that_nothing_can_wake_are_told_from_their_healthy_twins() {
     let report = read(&writers, &[json!({"unwakeable": {"ids": [11, 12, 13, 14, 15, 16]}})]).json(&["."]);
     assert_eq!(findings_in(&report), ["leak main.(*Session).write"]);
     assert_eq!(confidence(&report), "certain");
-    assert_eq!(steps(&report)[0], "6 of 40 goroutines are stuck, waiting to receive from a channel");
+    assert_eq!(steps(&report)[0], "6 of 40 goroutines stay, waiting to receive from a channel");
     let lone = read(&writers, &[json!({"unwakeable": {"ids": [11]}})]).json(&["."]);
     assert_eq!(lone["verdict"], "inconclusive");
 }
@@ -199,4 +199,16 @@ fn a_busy_child_does_not_clear_a_request_that_has_no_deadline() {
         (one(11, "sleep", &[SLEEP, "main.reload.func1:45"]).started_by("main.reload", 10), &[][..]),
     ];
     assert_eq!(read(&crowds, &[alarm(json!("never"), &[10])]).json(&["."])["verdict"], "inconclusive");
+}
+
+#[test]
+fn several_peers_get_no_common_name() {
+    let client = |id: u64| {
+        let peer = json!({"kind": "tcp", "name": format!("10.0.0.{id}:5000"), "is_inbound": true});
+        json!({"outside": {"outside": peer, "ids": [id]}})
+    };
+    let writers = [(crowd(10, 2, "IO wait", &[WRITE, "main.send:30", REQUEST]), &[][..])];
+    let [requests, why] = &steps(&read(&writers, &[client(10), client(11)]).json(&["."]))[..] else { panic!() };
+    assert_eq!(requests, "2 HTTP requests wait to write to a connection, pipe or file");
+    assert!(why.starts_with("Why the oldest wait is for a TCP client"), "{why}");
 }

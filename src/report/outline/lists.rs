@@ -52,7 +52,7 @@ impl Process {
     /// The lists that have stacks in them. With `all`, stacks that have gone by the last dump are listed too.
     pub fn lists(&self, all: bool) -> Vec<List<'_>> {
         let parked = self.buckets_of(&self.parked).into_iter().filter(|bucket| !bucket.undecided).collect();
-        let is_listed = |bucket: &&Bucket| (all || bucket.last_count() > 0) && !self.grew.contains(&bucket.id);
+        let is_listed = |bucket: &&Bucket| all || bucket.last_count() > 0;
         let busy = self.in_tier(Tier::Busy).into_iter().filter(is_listed).collect();
         let mut lists = vec![
             List { title: "Parked, reason unknown", buckets: parked, shown: PARKED_SHOWN },

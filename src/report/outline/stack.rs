@@ -8,7 +8,8 @@ use crate::report::view::{Bucket, Frame, Tier};
 use crate::triage::Origin;
 use crate::words::{self, counted};
 
-const TREND_WIDTH: usize = 12;
+/// A bar for each dump of the longest capture that gdiff takes unasked.
+const TREND_WIDTH: usize = 15;
 /// The bars of a trend span at least the peak divided by this, so that a small change does not look like a large one.
 const TREND_SHARE: u64 = 4;
 const LEAST_TREND_RANGE: u64 = 3;

@@ -47,6 +47,6 @@ fn found(report: &Report) -> String {
         Verdict::Suspect => words::list(&titles.into_iter().map(count).collect::<Vec<_>>()),
         Verdict::Inconclusive if report.questions.is_empty() => "Inconclusive: no finding".to_owned(),
         Verdict::Inconclusive => "No certain fault".to_owned(),
-        Verdict::Clear => "No hang or leak".to_owned(),
+        Verdict::Clear => "No hang or leak found".to_owned(),
     }
 }

@@ -11,7 +11,7 @@ use super::program::build_of;
 use super::types::{
     Bucket, BucketId, Elided, IdleLibrary, LabelCounts, Process, Program, Snapshot, Tier, Turnover, Versions,
 };
-use super::wording::{Wording, rest_library, rest_reason};
+use super::wording::{Wording, has_one_creator, rest_library, rest_reason};
 use super::{Analysis, changes, labels};
 use crate::model::{Extent, Frame, Labels, Wait};
 use crate::series::{self, Departure, TimeAtStack};
@@ -98,6 +98,8 @@ pub fn bucket(
         _ => Origin::Own,
     };
     let is_running = |cohort: &Cohort| cohort.wait == Wait::Running && cohort.present() > 0;
+    let is_common = triage.cohorts_at(index).iter().all(|cohort| has_one_creator(process, &cohort.stays));
+    let creator = bucket.stack.creator.as_ref().filter(|_| is_common);
     let label_counts = labels.map(labels::counts).unwrap_or_default();
     Bucket {
         id: BucketId { index, hash: bucket.id },
@@ -117,7 +119,7 @@ pub fn bucket(
         panicking: bucket.stack.panicking,
         elided: bucket.stack.elided.map(|gap| Elided { depth: gap.depth, count: gap.count }),
         frames: frames.stack(&bucket.stack, &role.origins),
-        creator: bucket.stack.creator.as_ref().map(|creator| frames.frame(creator, creator_origin(creator))),
+        creator: creator.map(|creator| frames.frame(creator, creator_origin(creator))),
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Probe<'a> {
     pub wakers: Vec<&'a Wakers>,
     pub holding: Option<&'a Holding>,
     pub outside: Option<&'a Outside>,
+    /// All the members wait for the same peer, file or child process.
+    pub has_one_peer: bool,
     /// The waits that ended at this stack in the last interval.
     pub flow: Option<Flow>,
     /// The waits that ended on `object`, at any stack.
@@ -79,6 +81,7 @@ impl<'a> Probe<'a> {
         let is_living_twin = |stay: &&TimeAtStack| {
             stay.end == Departure::NotYet && stay.first < latest.max(1) && death(process, stay) < worst
         };
+        let peer = |id| live.proof.outside(id).map(|outside| &outside.name);
         Some(Probe {
             object,
             motion: live.activity.motion(id),
@@ -94,6 +97,7 @@ impl<'a> Probe<'a> {
                 .unwrap_or_default(),
             holding: object.and_then(|address| live.proof.holding(address)),
             outside: live.proof.outside(id),
+            has_one_peer: history.members.iter().all(|stay| peer(stay.goroutine.id) == peer(id)),
             flow,
             object_flow: object.and_then(|address| live.activity.flow_through(address)).copied(),
             cases,

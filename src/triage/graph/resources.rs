@@ -55,7 +55,7 @@ fn resource<'a>(scene: &Scene<'a>, kind: ResourceKind, mut waiters: Vec<&Cohort<
     addresses.dedup();
     Resource {
         kind,
-        objects: addresses.len().max(1) as u64,
+        objects: if kind == ResourceKind::Outside { 1 } else { addresses.len().max(1) as u64 },
         addresses,
         mutex: waiters.iter().find_map(|waiter| waiter.mutex),
         waiters: waiters.iter().map(|waiter| waiter.index).collect(),
@@ -122,7 +122,12 @@ fn shared_addresses(scene: &Scene, waiter: &Cohort, kind: ResourceKind) -> impl 
 
 fn identity<'a>(waiter: &Cohort<'a>, kind: ResourceKind, has_address: bool) -> Option<Identity<'a>> {
     if kind == ResourceKind::Outside {
-        let outside = waiter.live.as_ref()?.outside.filter(|outside| !outside.name.is_empty())?;
+        let outside = waiter
+            .live
+            .as_ref()
+            .filter(|probe| probe.has_one_peer)?
+            .outside
+            .filter(|outside| !outside.name.is_empty())?;
         return Some(Identity::Outside(&outside.name));
     }
     // A dump shows no address for the readers and the first writer of an RWMutex, so its other writers join them by name.

@@ -69,6 +69,7 @@ pub struct Bucket {
     #[serde(serialize_with = "every_frame")]
     #[schemars(with = "Vec<Frame>")]
     pub frames: LazyFrames,
+    /// Null where the dumps give none, or its goroutines were started in different places.
     pub creator: Option<Arc<Frame>>,
 }
 
@@ -113,7 +114,7 @@ fn in_every_dump<S: Serializer>(counts: &Counts, serializer: S) -> Result<S::Ok,
 pub enum Tier {
     /// Part of a finding.
     Finding,
-    /// Parked in every dump, reason unknown.
+    /// Parked from dump to dump, reason unknown.
     Parked,
     /// Idle as expected.
     Idle,

@@ -59,6 +59,9 @@ impl Wording<'_, '_> {
         let of_rules = cohort.role.rule.into_iter().chain(cohort.role.work).find_map(|rule| rule.check.as_deref());
         let resource = self.triage.graph.awaited_by(cohort.index);
         match cohort.wait {
+            wait if wait.is_lock() && resource.is_some_and(|it| matches!(it.fate, Fate::Served(_))) => {
+                "why the lock is held for longer than the time between two callers"
+            }
             wait if wait.is_lock() && resource.is_some_and(|it| !it.edges.is_empty()) => {
                 "whether one of the possible holders has the lock"
             }

@@ -1,7 +1,7 @@
 //! Sentences for the counts, the stays and the edges on which a finding rests.
 
 use super::finding::TESTS_NAMED;
-use super::{Wording, activity, capitalised};
+use super::{Wording, activity, capitalised, has_one_creator};
 use crate::model::{Symbol, Tool};
 use crate::triage::{
     Basis, Cohort, Crash, Fate, FaultKind, Finding, Ground, Growth, Reason, Resource, Task, Witness, naming,
@@ -37,7 +37,11 @@ impl Wording<'_, '_> {
         evidence.extend(self.ground(lead, ground));
         evidence.extend(self.live_evidence(finding));
         evidence.extend(self.way_out(self.cohort(finding.root())).filter(|_| lead.live.is_none()));
-        if let Some(creator) = lead.stack.non_standard_creator().filter(|_| finding.kind == FaultKind::Leak) {
+        if let Some(creator) = lead
+            .stack
+            .non_standard_creator()
+            .filter(|_| finding.kind == FaultKind::Leak && has_one_creator(self.process, &lead.stays))
+        {
             let line = if creator.line == 0 { String::new() } else { format!(", line {}", creator.line) };
             evidence.push(format!("They are started by {}{line}.", creator.symbol().readable()));
         }
@@ -149,7 +153,7 @@ impl Wording<'_, '_> {
             }
             (_, Fate::Abandoned(Witness::Source)) => format!("has no holder in sight; {}", Self::lock_leaks(lock)),
             (_, Fate::Abandoned(_)) => "can never be unlocked: no goroutine that could run can reach it".to_owned(),
-            (_, Fate::Served(_)) => "changes hands, but too slowly for its queue".to_owned(),
+            (_, Fate::Served(_)) => "changing hands, but too slowly for the queue".to_owned(),
             (1.., _) => "has no sure holder; the possible ones are below".to_owned(),
             _ if !self.process.is_whole() => "has no holder in sight, but part of the dump is missing".to_owned(),
             _ if is_alone => "has no holder in sight; a function may have returned without unlocking it".to_owned(),

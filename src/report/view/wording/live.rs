@@ -58,7 +58,7 @@ impl Wording<'_, '_> {
             flow(cohort),
             passed
                 .map(|flow| format!("{} on the same object ended since the dump before", counted(flow.passed, "wait"))),
-            self.outside(cohort, shows_private).map(|outside| format!("it waits for {outside}")),
+            self.outside(cohort, shows_private).map(|outside| format!("the oldest wait is for {outside}")),
             alarm(cohort).filter(|_| probe.outside.is_none()),
             self.death(cohort).or_else(|| probe.wakers.first().map(|wakers| reach(wakers))),
             holders.map(|holding| {
@@ -136,11 +136,12 @@ impl Wording<'_, '_> {
                 ", which has taken nothing between the dumps".to_owned()
             }
             _ if probe.is_still && cohort.wait != Wait::Syscall => {
-                ", which has sent no answer between the dumps".to_owned()
+                ", which has sent nothing between the dumps".to_owned()
             }
             _ => String::new(),
         };
-        let others = if cohort.size() > 1 { " (for the goroutine that has waited longest)" } else { "" };
+        let is_one_of_many = cohort.size() > 1 && probe.has_one_peer;
+        let others = if is_one_of_many { " (for the goroutine that has waited longest)" } else { "" };
         Some(format!(
             "{kind}{name}{state}{}{others}",
             alarm(cohort).map_or(String::new(), |alarm| format!("; {alarm}"))
@@ -192,7 +193,7 @@ fn flow(cohort: &Cohort) -> Option<String> {
 
 fn readers(cohort: &Cohort) -> Option<String> {
     let readers = cohort.live.as_ref()?.holding?.readers;
-    (readers > 0).then(|| format!("the lock is held for reading {}", counted(readers, "time")))
+    (readers > 0).then(|| format!("the lock has {}", counted(readers, "reader")))
 }
 
 fn reach(wakers: &Wakers) -> String {

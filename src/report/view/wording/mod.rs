@@ -18,7 +18,7 @@ pub use steps::{LINKS_SHOWN, Party};
 use crate::model::code::Code;
 use crate::model::{SERIES, Wait};
 use crate::rules::RuleKind;
-use crate::series::Process;
+use crate::series::{Process, TimeAtStack};
 use crate::triage::{Cohort, Rest, Triage};
 use crate::words::{counted, number};
 
@@ -141,6 +141,13 @@ fn activity(cohort: &Cohort) -> String {
         Wait::Unknown => "waiting",
     }
     .to_owned()
+}
+
+/// Whether one `go` statement started all these goroutines. A stack's signature leaves its creator out.
+pub fn has_one_creator(process: &Process, stays: &[&TimeAtStack]) -> bool {
+    let creator = |stay: &TimeAtStack| process.goroutine(stay).0.stack.creator.as_ref().map(|creator| creator.key());
+    let mut creators = stays.iter().filter_map(|stay| creator(stay));
+    creators.next().is_none_or(|first| creators.all(|other| other == first))
 }
 
 /// Why a stack is idle, as a clause.

@@ -127,9 +127,10 @@ impl<'t, 'a> Wording<'t, 'a> {
             (Some(rest), _) if cohort.wait != Wait::Running && !cohort.role.has_rule(RuleKind::Paced) && !is_served => {
                 verb(cohort, count, &format!("waiting ({})", rest_reason(rest)))
             }
-            // The others at the stack wait too, but are not seen to be stuck.
+            // The others at the stack wait too, but are not seen to stay.
             _ if is_part && !cohort.is_over() && cohort.wait != Wait::Running => {
-                format!("{} stuck, {}{}", to_be(cohort, count), self.named_activity(cohort, names), inside(cohort))
+                let stays = if count == 1 { "stays" } else { "stay" };
+                format!("{stays}, {}{}", self.named_activity(cohort, names), inside(cohort))
             }
             _ => verb(cohort, count, &(self.named_activity(cohort, names) + &inside(cohort))),
         };
@@ -186,7 +187,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             Reason::Further(frame) => {
                 format!("probably {has} what the waiters need, taken in {}", frame.symbol().readable())
             }
-            Reason::Reaches => format!("could wake {}", waiter()),
+            Reason::Reaches => format!("can reach what {} waits on", waiter()),
             Reason::Serving => format!("{is} still being served"),
             _ => format!("may be holding up {}", waiter()),
         })
@@ -197,11 +198,15 @@ impl<'t, 'a> Wording<'t, 'a> {
         let Some(name) = self.name(cohort, names) else { return activity(cohort) };
         let is_several = self.triage.graph.awaited_by(cohort.index).is_some_and(|resource| resource.objects > 1);
         let declared = cohort.mutex.map_or(String::new(), |mutex| format!(" ({})", mutex.name));
+        // Each waits for one object's lock, and not every one of those locks need have a waiter at this stack.
+        let name = if is_several && cohort.wait.is_lock() { format!("one of {name}") } else { name };
         match cohort.wait {
             Wait::ReadLock => format!("waiting to read-lock {name}{declared}"),
             Wait::WriteLock => format!("waiting to write-lock {name}{declared}"),
             Wait::Once => format!("waiting for the sync.Once {name}"),
-            wait if wait.is_lock() => format!("waiting for lock{} {name}{declared}", if is_several { "s" } else { "" }),
+            wait if wait.is_lock() => {
+                format!("waiting {} {name}{declared}", if is_several { "to lock" } else { "for lock" })
+            }
             _ if cohort.waits_outside() && !cohort.role.is_calling() => {
                 let verb = match cohort.wait {
                     Wait::Read => "to read from",
@@ -220,7 +225,7 @@ impl<'t, 'a> Wording<'t, 'a> {
     fn name(self, cohort: &Cohort, names: &mut Names) -> Option<String> {
         let is_known = match self.triage.graph.awaited_by(cohort.index)?.kind {
             ResourceKind::Lock => true,
-            ResourceKind::Outside => cohort.probed(|probe| probe.outside.is_some()),
+            ResourceKind::Outside => cohort.probed(|probe| probe.outside.is_some() && probe.has_one_peer),
             ResourceKind::Channel => {
                 let is_one = |probe: &crate::triage::Probe| {
                     probe.values().count() == 1 && probe.values().all(|case| case.channels == 1)
@@ -256,7 +261,8 @@ impl<'t, 'a> Wording<'t, 'a> {
         let root = self.cohort(finding.root());
         let resource = self.triage.graph.awaited_by(root.index).filter(|resource| resource.fate != Fate::Blocked)?;
         let what = match resource.kind {
-            ResourceKind::Outside => self.outside(root, names.shows_private)?,
+            ResourceKind::Outside if self.name(root, names).is_some() => self.outside(root, names.shows_private)?,
+            ResourceKind::Outside => format!("the oldest wait is for {}", self.outside(root, names.shows_private)?),
             ResourceKind::Lock => self.missing_holder(finding, resource),
             _ => {
                 let channel = self.name(root, names).and_then(|_| self.channel(root));
