@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the scan of a large heap during a default capture by --pid, and the server's worst latency meanwhile.
+"""Times the scan of a large heap during a capture by --pid, and the server's worst latency meanwhile.
 
 Needs Go and the right to trace a process. Fails if the last dump does not prove the server's one leak, or proves more.
 """
@@ -56,7 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="a release build of gdiff")
     parser.add_argument("--megabytes", type=int, default=1024)
-    parser.add_argument("--count", type=int, default=3, help="more dumps let a scan end on a busy machine")
+    parser.add_argument("--count", type=int, default=6, help="enough dumps to let the scan end")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         server = [f"{scratch}/heap", f"-megabytes={options.megabytes}"]
