@@ -185,3 +185,20 @@ fn without_ids_one_request_that_waits_for_its_calls_is_no_finding() {
     assert_quiet(&three_counted(crowds));
     assert_eq!(findings(&three(crowds)), ["hang main.gather <- main.gather.func1"]);
 }
+
+#[test]
+fn a_select_in_one_call_to_a_library_is_not_clear() {
+    let lone = |frames: &[&str]| verdict(&three(|_| vec![one(10, "select", frames)]));
+    let call = "github.com/acme/socket.(*Conn).Ping:212";
+    assert_eq!(lone(&[call, "main.checkPeer:40", "main.keepAlive:30"]), "inconclusive");
+    assert_eq!(lone(&["github.com/acme/socket.(*Conn).Next:90", "main.consume:30"]), "clear");
+}
+
+#[test]
+fn a_function_that_a_once_runs_is_meant_to_return() {
+    let lone = |frames: &str| verdict(&three(|_| vec![one(10, "select", &[frames])]));
+    let inner = "github.com/acme/proxy.(*Conn).greet:150";
+    let once = "sync.(*Once).doSlow:78 < sync.(*Once).Do:69";
+    assert_eq!(lone(&format!("{inner} < {once} < github.com/acme/proxy.(*Conn).Addr:120")), "inconclusive");
+    assert_eq!(lone(&format!("{inner} < github.com/acme/proxy.(*Conn).Addr:120")), "clear");
+}

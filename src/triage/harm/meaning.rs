@@ -35,7 +35,7 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         None if cohort.may_be_sending() => Doubt.because(OddWait),
         None if cohort.wait == Wait::Receive && cohort.probed(Probe::is_timer_stopped) => Doubt.because(OddWait),
         None if awaits_one_thing(cohort) && !supervises(scene, cohort) => Doubt.because(Unfinished),
-        None if is_one_off_call(scene, cohort) => Doubt.because(Unfinished),
+        None if is_one_off_call(scene, cohort) || is_in_once(cohort) => Doubt.because(Unfinished),
         None => Quiet.because(Rests),
     }
 }
@@ -51,6 +51,11 @@ fn is_one_off_call<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
         starters.alive + starters.gone > 1 || scene.parents_by_id(cohort).any(is_for_request)
     };
     is_in_call && !is_named_to_wait && is_one_off()
+}
+
+/// Whether the wait is in a function that a `sync.Once` runs, which is meant to return.
+fn is_in_once(cohort: &Cohort) -> bool {
+    cohort.stack.frames.iter().any(|frame| &*frame.function == "sync.(*Once).Do")
 }
 
 /// Whether a cohort has started goroutines that read from a connection, and so may last as long as that does.

@@ -40,14 +40,15 @@ fn is_in_callback(cohort: &Cohort) -> bool {
     is_plain_wait && !cohort.role.is_named_to_rest && cohort.calling_library().is_some()
 }
 
-/// Whether the wait is for one answer from a library. A loop that takes its work from a library waits in a select or a
-/// read instead, or in its outermost function.
+/// Whether the wait is for one answer from a library. A loop that takes its work from a library waits in a read
+/// instead, or calls the library from its outermost function.
 fn is_in_call(cohort: &Cohort) -> bool {
     let role = &cohort.role;
     let mut callers = cohort.stack.frames.iter().zip(&role.origins).skip(role.focus + 1);
     let has_caller = callers.any(|(frame, origin)| *origin == Origin::Own && !frame.symbol().is_closure);
     let is_named_to_last = role.may_last || cohort.focus().is_some_and(|focus| naming::is_resting(&focus.symbol()));
-    let awaits_answer = matches!(cohort.wait, Wait::Receive | Wait::WaitGroup) && has_caller && !is_named_to_last;
+    let awaits_answer =
+        matches!(cohort.wait, Wait::Receive | Wait::WaitGroup | Wait::Select) && has_caller && !is_named_to_last;
     role.is_in_library && !role.is_main && cohort.purpose.is_none() && (awaits_answer || is_connecting(cohort))
 }
 
