@@ -52,6 +52,11 @@ impl Process {
         Process { run, buckets, compared, stays, buckets_of }
     }
 
+    /// The last few compared dumps: as many as it takes to rule a fault out.
+    pub fn recent(&self) -> &[usize] {
+        &self.compared[self.compared.len().saturating_sub(SERIES)..]
+    }
+
     /// Whether a goroutine that is missing from a compared dump was really gone.
     pub fn is_whole(&self) -> bool {
         self.compared.iter().all(|&index| self.run.snapshots[index].extent == Extent::Whole)

@@ -49,6 +49,11 @@ impl TimeAtStack {
         if self.has_new_arguments && self.seen == 2 { 1 } else { self.seen }
     }
 
+    /// Whether the goroutine is known to have run since it first came to this stack.
+    pub fn has_come_back(&self) -> bool {
+        self.came < self.first || self.has_woken == Some(true)
+    }
+
     fn begin(goroutine: GoroutineRef, dump: u32) -> TimeAtStack {
         let (first, last, came, born) = (dump, dump, dump, dump);
         TimeAtStack {

@@ -73,13 +73,18 @@ pub fn triage<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Role
     let assessments = harm::assess(&scene, &graph);
 
     let hiders: Vec<_> = scene.cohorts.iter().map(|cohort| filter.hider(cohort)).collect();
-    let suspects = findings::Suspects { scene: &scene, graph: &graph, assessments: &assessments, hiders: &hiders };
+    let healthy = baseline.filter(|baseline| !baseline.is_part_of(process));
+    let suspects = findings::Suspects {
+        scene: &scene,
+        graph: &graph,
+        assessments: &assessments,
+        hiders: &hiders,
+        baseline: healthy,
+    };
     let (mut findings, mut undecided) = suspects.into_findings();
     for finding in &mut findings {
         finding.is_in_baseline = baseline.is_some_and(|baseline| baseline.has(&scene.cohorts[finding.lead]));
     }
-    let healthy = baseline.filter(|baseline| !baseline.is_part_of(process));
-    undecided.retain(|undecided| !healthy.is_some_and(|healthy| healthy.excuses(&scene.cohorts[undecided.cohort])));
     let mut placements = placement::unreported(&scene, &assessments, &hiders, healthy);
     placement::raise_reported(&mut placements, &scene, &findings, &undecided);
     undecided.retain(|undecided| matches!(placements[scene.cohorts[undecided.cohort].bucket].tier, Tier::Undecided));

@@ -59,6 +59,7 @@ pub fn raise_reported(placements: &mut [Placement], scene: &Scene, findings: &[F
         doubt.related.iter().chain([&doubt.cohort]).for_each(|&cohort| raise(cohort, Tier::Undecided));
     }
     for finding in findings {
+        // The lead comes last, so that it speaks for its bucket.
         finding.members().chain([finding.lead]).for_each(|cohort| raise(cohort, Tier::Finding));
     }
 }

@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::HashMap;
@@ -24,7 +23,7 @@ pub struct Scene<'a> {
     pub cohorts: Vec<Cohort<'a>>,
     indexes: Indexes,
     /// One for each cohort.
-    objects: Vec<OnceCell<BTreeSet<u64>>>,
+    objects: Vec<OnceCell<Objects>>,
     /// Some goroutine was on a CPU, and its stack is not known.
     has_stackless: bool,
 }
@@ -39,6 +38,31 @@ pub struct Starters {
 impl Starters {
     pub fn are_gone(self) -> bool {
         self.alive == 0 && self.gone > 0
+    }
+}
+
+/// The objects whose methods a cohort's members are in, each with the index of such a member. Sorted.
+#[derive(Clone)]
+pub struct Objects(Vec<(u64, u32)>);
+
+impl Objects {
+    pub fn all(&self) -> impl Iterator<Item = u64> {
+        self.0.chunk_by(|a, b| a.0 == b.0).map(|users| users[0].0)
+    }
+
+    pub fn users(&self, object: u64) -> impl Iterator<Item = u32> {
+        let from_first = &self.0[self.0.partition_point(|&(other, _)| other < object)..];
+        from_first.iter().take_while(move |&&(other, _)| other == object).map(|&(_, member)| member)
+    }
+
+    pub fn has(&self, object: u64) -> bool {
+        self.users(object).next().is_some()
+    }
+
+    /// Whether both cohorts have known objects, and none in common.
+    pub fn are_apart_from(&self, other: &Objects) -> bool {
+        let (few, many) = if self.0.len() < other.0.len() { (self, other) } else { (other, self) };
+        !few.0.is_empty() && !few.all().any(|object| many.has(object))
     }
 }
 
@@ -239,11 +263,16 @@ impl<'a> Scene<'a> {
         cohort.history.members.iter().map(|stay| self.process.goroutine(stay).1)
     }
 
-    /// The objects whose methods a cohort's members are in, where the dumps are sure of them.
-    pub fn objects(&self, cohort: &Cohort) -> &BTreeSet<u64> {
-        let members = cohort.history.members.iter().map(|stay| self.process.goroutine(stay));
-        let receivers = members.flat_map(|(group, goroutine)| group.receivers(goroutine));
-        self.objects[cohort.index].get_or_init(|| receivers.copied().collect())
+    /// A dump gives only the receivers that it is sure of.
+    pub fn objects(&self, cohort: &Cohort) -> &Objects {
+        self.objects[cohort.index].get_or_init(|| {
+            let members = cohort.history.members.iter().map(|stay| self.process.goroutine(stay)).zip(0..);
+            let uses =
+                members.flat_map(|((group, it), member)| group.receivers(it).iter().map(move |&at| (at, member)));
+            let mut uses: Vec<_> = uses.collect();
+            uses.sort_unstable();
+            Objects(uses)
+        })
     }
 
     /// How many different goroutines started its members: those that are alive, and those that have ended.

@@ -8,6 +8,7 @@ mod comparing;
 mod crashes;
 mod excuses;
 mod graph;
+mod hiding;
 mod leaks;
 mod live;
 mod locks;

@@ -9,7 +9,7 @@ use super::{Cohort, Course, Variety};
 use crate::model::code::{Code, CodeLine, Mutex};
 use crate::model::{Group, Stack, Wait};
 use crate::series::{Counts, Process, TimeAtStack};
-use crate::triage::sizes::{AGED_MINUTES, SERIES};
+use crate::triage::sizes::AGED_MINUTES;
 
 /// A sleep as long as the usual time between two dumps is a pause between rounds, and no step of work.
 const PAUSE_NANOSECONDS: u64 = 5_000_000_000;
@@ -24,11 +24,10 @@ pub fn gather<'r: 'a, 'a>(
     let mut cohorts = with_members(process, code, roles);
     cohorts.sort_by_key(|cohort| cohort.bucket);
     let has_ages = !has_false_age(process);
-    let recent = &process.compared[process.compared.len().saturating_sub(SERIES)..];
     let flows = probe::flows(process);
     for (index, cohort) in cohorts.iter_mut().enumerate() {
         cohort.index = index;
-        cohort.recent = recent.iter().map(|&dump| cohort.counts.at(dump)).collect();
+        cohort.recent = process.recent().iter().map(|&dump| cohort.counts.at(dump)).collect();
         let proved = if process.is_live() { probe::proved_stuck(process, &cohort.stays) } else { Vec::new() };
         cohort.history = History::of(process, basis, &cohort.stays, &cohort.counts, has_ages, proved);
         let flow = flows.get(&cohort.bucket).copied();
@@ -60,13 +59,13 @@ fn with_members<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Ro
         .map(|group| group.stack.inner_signature())
         .collect();
     let lacks_running_stacks = probe::lacks_running_stacks(process);
-    let mut empty_cohort = |index, bucket: usize, group: &Group| {
+    let mut empty_cohort = |bucket: usize, group: &Group| {
         let (stack, variety) = (&*process.buckets[bucket].stack, Variety::of(group));
         let wait = best_known_wait(process, code, bucket, group);
         let role = roles.of(stack, wait, main_file);
         let is_proved = !proved.is_empty() && proved.contains(&stack.inner_signature());
         Cohort {
-            index,
+            index: 0,
             bucket,
             stack,
             wait,
@@ -97,7 +96,7 @@ fn with_members<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Ro
             let bucket = process.bucket_of(dump, number);
             let index = *indexes.entry((bucket, Variety::of(group))).or_insert(cohorts.len());
             if index == cohorts.len() {
-                cohorts.push(empty_cohort(index, bucket, group));
+                cohorts.push(empty_cohort(bucket, group));
             }
             cohorts[index].counts.add(dump, group.count);
             cohort_of_group[dump].push(index);

@@ -1,6 +1,9 @@
 //! Which of a stack's goroutines stayed, and in which dumps. A stay is one goroutine's unbroken time at one stack.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
+
+use foldhash::HashSet;
 
 use crate::series::{Counts, Departure, Process, TimeAtStack};
 use crate::triage::sizes::{AGED_MINUTES, SERIES, SEVERAL};
@@ -61,6 +64,8 @@ pub struct History<'a> {
     pub overtakers: u64,
     /// Some goroutine has left the stack, at any time.
     pub has_departures: bool,
+    /// Several goroutines have waited through the last interval and none has left in it, whatever happened before.
+    pub has_just_stopped: bool,
 }
 
 impl<'a> History<'a> {
@@ -83,18 +88,26 @@ impl<'a> History<'a> {
         if stayers.is_empty() {
             stayers = cleared_together(stays, needed);
         }
-        let mut history = match (History::of_stayers(stayers, stays, needed), basis) {
+        let mut history = match (History::of_stayers(process, stayers, stays, needed), basis) {
             (Some(history), _) => history,
             (None, Basis::Counts) => History { members: open, ..History::of_counts(process, counts) },
             (None, _) => History { members: open, passers: departures(stays).count() as u64, ..History::default() },
         };
         history.has_departures = departures(stays).next().is_some();
+        let before_last = process.stays.dumps.iter().rev().nth(1);
+        history.has_just_stopped = history.members.iter().filter(|stay| stay.length() > 1).count() as u64 >= SEVERAL
+            && !departures(stays).any(|stay| Some(&(stay.last as usize)) == before_last);
         history.members.sort_unstable_by_key(|stay| stay.goroutine.id);
         history.minutes = history.members.iter().map(|stay| minutes(stay)).max().unwrap_or(0);
         history
     }
 
-    fn of_stayers(members: Vec<&'a TimeAtStack>, stays: &[&TimeAtStack], needed: u32) -> Option<History<'a>> {
+    fn of_stayers(
+        process: &Process,
+        members: Vec<&'a TimeAtStack>,
+        stays: &[&TimeAtStack],
+        needed: u32,
+    ) -> Option<History<'a>> {
         let oldest = members.iter().max_by_key(|stay| stay.length())?;
         let window = Window {
             first: oldest.first as usize,
@@ -102,12 +115,19 @@ impl<'a> History<'a> {
             is_over: oldest.end != Departure::NotYet,
         };
         let left = || departures(stays).filter(|stay| stay.last < oldest.last && stay.last >= oldest.first);
-        let is_rival = |stay: &&TimeAtStack| 2 * stay.length() > oldest.length().max(needed) || needed == 2;
-        let passers = || left().filter(|stay| !is_rival(stay));
+        // Two dumps are too few to tell a short wait from a long one.
+        let was_long = |stay: &&TimeAtStack| 2 * stay.length() > oldest.length().max(needed) || needed == 2;
+        let passers = || left().filter(|stay| !was_long(stay));
+        let queue = LazyCell::new(|| shared_objects(process, &members));
+        // The queue for another object may move while the members' queue does not.
+        let is_in_queue = |stay: &&TimeAtStack| {
+            queue.as_ref().zip(object(process, stay)).is_none_or(|(objects, object)| objects.contains(&object))
+        };
+        let rivals = departures(stays).filter(|stay| stay.last < oldest.last).filter(was_long).filter(is_in_queue);
         Some(History {
             window: Some(window),
             stayed: members.len() as u64,
-            rivals: departures(stays).filter(|stay| stay.last < oldest.last).filter(is_rival).count() as u64,
+            rivals: rivals.count() as u64,
             passers: passers().count() as u64,
             overtakers: passers().filter(|stay| stay.first > oldest.first).count() as u64,
             members,
@@ -137,6 +157,20 @@ impl<'a> History<'a> {
         let Some((end, (first, stayed))) = level else { return History::default() };
         History { window: Some(Window { first, last: dumps[end], is_over: end < last }), stayed, ..History::default() }
     }
+}
+
+/// The lock that a goroutine waits for, or else the object whose method it waits in.
+fn object(process: &Process, stay: &TimeAtStack) -> Option<u64> {
+    let (group, goroutine) = process.goroutine(stay);
+    let lock = Some(goroutine.operand).filter(|&address| address != 0 && group.wait.is_lock());
+    lock.or(group.receivers(goroutine).first().copied())
+}
+
+/// The objects that goroutines queue for. Goroutines that have an object each may all be in one queue behind those.
+fn shared_objects(process: &Process, stays: &[&TimeAtStack]) -> Option<HashSet<u64>> {
+    let objects: HashSet<u64> = stays.iter().map(|stay| object(process, stay)).collect::<Option<_>>()?;
+    let is_lock = process.goroutine(stays[0]).0.wait.is_lock() && process.goroutine(stays[0]).1.operand != 0;
+    (is_lock || objects.len() < stays.len()).then_some(objects)
 }
 
 fn departures<'s>(stays: &'s [&TimeAtStack]) -> impl Iterator<Item = &'s TimeAtStack> {

@@ -105,8 +105,8 @@ impl Cohort<'_> {
         self.recent.last().copied().unwrap_or(0)
     }
 
-    /// How many goroutines are stuck, if the cohort is. That is all that wait, unless some pass through or only some
-    /// are proved stuck.
+    /// How many goroutines are stuck, if the cohort is: only the stayers if others pass through or only some are proved
+    /// stuck, and otherwise all that wait.
     pub fn size(&self) -> u64 {
         let is_part = self.history.passers + self.history.rivals > 0 || self.probed(|probe| probe.has_living_twins);
         match self.history.window {
@@ -123,6 +123,11 @@ impl Cohort<'_> {
 
     pub fn is_aged(&self) -> bool {
         self.history.minutes >= AGED_MINUTES
+    }
+
+    /// Whether this cohort blocked minutes after a waiter did, and so cannot be why the waiter stopped.
+    pub fn is_too_young_to_block(&self, waiter: &Cohort) -> bool {
+        !self.wait.ends_by_itself() && waiter.history.minutes.saturating_sub(self.history.minutes) >= AGED_MINUTES
     }
 
     /// Whether later dumps show that the members have gone on.

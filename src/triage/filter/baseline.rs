@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::model::{Frame, Snapshot, Wait};
 use crate::series::Process;
@@ -18,6 +18,8 @@ const PASSING_SWING: u64 = 2;
 pub struct Baseline {
     /// The most goroutines that a healthy dump had in each chain of functions.
     counts: HashMap<u64, u64>,
+    /// The chains of functions in which a healthy goroutine had waited for minutes.
+    aged: HashSet<u64>,
     /// Where background goroutines waited for work, by package and type.
     loops: HashMap<(String, String), Vec<Arc<Frame>>>,
     /// A hash of each of the baseline's dumps.
@@ -29,6 +31,9 @@ impl Baseline {
         let mut counts = HashMap::<u64, u64>::default();
         for group in healthy.groups.iter().filter(|group| group.wait != Wait::Running) {
             *counts.entry(group.stack.inner_shape()).or_default() += group.count;
+            if group.goroutines.iter().any(|goroutine| goroutine.minutes > 0) {
+                self.aged.insert(group.stack.inner_shape());
+            }
             let awaits_work = group.wait.is_receive() || matches!(group.wait, Wait::Select | Wait::Cond);
             // A request or a library's callback has standard code at the bottom of its stack.
             let is_background = group.stack.frames.last().is_some_and(|entry| !entry.is_standard);
@@ -68,7 +73,9 @@ impl Baseline {
         // A healthy dump also catches work in flight, which excuses only about as many goroutines as it had.
         let is_in_passing = cohort.role.is_calling() || cohort.task.is_some() || cohort.wait.is_send();
         let is_as_many = !is_in_passing || cohort.present() <= PASSING_SWING * healthy;
-        cohort.role.rest.is_none() && could_rest && is_as_many
+        // Where the baseline has ages, a wait that was short in health does not excuse one of minutes.
+        let is_as_long = !cohort.is_aged() || self.aged.is_empty() || self.aged.contains(&cohort.stack.inner_shape());
+        cohort.role.rest.is_none() && could_rest && is_as_many && is_as_long
     }
 
     /// Whether a cohort is in a call from a known loop, at a stack that the baseline never shows.

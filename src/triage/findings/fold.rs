@@ -10,7 +10,7 @@ use super::crash;
 use super::types::{Confidence, FaultKind, Finding, Undecided};
 use crate::model::Wait;
 use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Rest, Stay, Task};
-use crate::triage::filter::Hider;
+use crate::triage::filter::{Baseline, Hider};
 use crate::triage::graph::{Cycle, Fate, Graph, Link, Reason};
 use crate::triage::harm::{self, Assessment, Check, Ground, Lack, Level};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
@@ -22,6 +22,7 @@ pub struct Suspects<'s, 'a> {
     pub graph: &'s Graph<'a>,
     pub assessments: &'s [[Assessment; 3]],
     pub hiders: &'s [Option<Hider>],
+    pub baseline: Option<&'s Baseline>,
 }
 
 /// What two suspects must share to be one fault, when neither waits for the other.
@@ -162,12 +163,12 @@ impl<'s, 'a> Suspects<'s, 'a> {
             pairs.extend(suspects.iter().take(SEARCH_LIMIT).find(matches).map(|request| (kept.index, request.index)));
         }
         let mut attached = HashMap::default();
-        for &helper in growing.iter().filter(|helper| helper.role.work.is_none()) {
-            let Some(library) = helper.role.rest.and_then(Rest::library) else { continue };
+        for &background in growing.iter().filter(|it| it.role.work.is_none()) {
+            let Some(library) = background.role.rest.and_then(Rest::library) else { continue };
             let users = || users().filter(|user| user.role.libraries.contains(&library));
-            let is_explained = 2 * users().map(|user| gain(user)).sum::<u64>() >= gain(helper);
+            let is_explained = 2 * users().map(|user| gain(user)).sum::<u64>() >= gain(background);
             if let Some(user) = users().next().filter(|_| is_explained) {
-                pairs.push((helper.index, *attached.entry(library).or_insert(user.index)));
+                pairs.push((background.index, *attached.entry(library).or_insert(user.index)));
             }
         }
         pairs
@@ -280,7 +281,8 @@ impl<'s, 'a> Suspects<'s, 'a> {
     }
 
     fn undecided(&self, members: &[&'s Cohort<'a>]) -> Option<Undecided> {
-        let open = || members.iter().filter(|member| self.level(member.index) == Level::Doubt);
+        let is_excused = |member: &Cohort| self.baseline.is_some_and(|baseline| baseline.excuses(member));
+        let open = || members.iter().filter(|member| self.level(member.index) >= Level::Doubt && !is_excused(member));
         let assessed = |cohort: &Cohort| harm::gravest(&self.assessments[cohort.index]);
         let lead = open().max_by_key(|member| urgency(member, assessed(member).1.ground))?;
         let (check, Assessment { ground, .. }) = assessed(lead);

@@ -37,7 +37,7 @@ pub enum Confidence {
     Certain,
     /// No healthy pattern known to gdiff looks like this.
     Likely,
-    /// A healthy pattern can look the same in these dumps.
+    /// A fault is the better explanation, though a healthy program can look the same in these dumps.
     Possible,
 }
 

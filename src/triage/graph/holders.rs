@@ -15,7 +15,7 @@ use crate::model::{Frame, Goroutine, Group, Stack, Wait};
 use crate::series::{Departure, TimeAtStack};
 use crate::triage::cohort::{Basis, Cohort, Oddness, Origin};
 use crate::triage::scene::{SEARCH_LIMIT, Scene, unit};
-use crate::triage::sizes::{AGED_MINUTES, SERIES, SEVERAL};
+use crate::triage::sizes::{SERIES, SEVERAL};
 
 /// A mutex field lies at most this many bytes into its struct.
 const OBJECT_BYTES: u64 = 1024;
@@ -58,8 +58,7 @@ pub fn add<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>]) {
         }
         let lock = HolderSearch::new(scene, &lookups, resource);
         let (edges, fate) = lock.holders();
-        (resource.fate, resource.edges) =
-            (if lock.changes_hands() { Fate::Served(Witness::Series) } else { fate }, edges);
+        (resource.fate, resource.edges) = (lock.changes_hands().map_or(fate, Fate::Served), edges);
         if let [Edge { to, reason: Reason::Proved(_) | Reason::Holds(..) | Reason::Further(_) }] = resource.edges[..] {
             explained.insert(to, resource.waiters[0]);
         }
@@ -146,7 +145,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let is_left_locked = self.resource.mutex.is_some_and(|mutex| !mutex.leaks.is_empty());
         let fate = match edges.len() {
             0 if is_left_locked && self.scene.shows_everyone() => Fate::Abandoned(Witness::Source),
-            _ if self.lead.probed(|probe| probe.is_unwakeable()) && edges.is_empty() => Fate::Abandoned(Witness::Live),
+            0 if self.lead.probed(|probe| probe.is_unwakeable()) => Fate::Abandoned(Witness::Live),
             1 if is_sure => Fate::Blocked,
             _ => Fate::Unknown,
         };
@@ -177,12 +176,12 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     }
 
     fn by_clues(&self) -> (Vec<Edge<'a>>, bool) {
-        let suspects = self.suspects().into_iter().filter(|other| !self.is_cleared(other));
+        let suspects = self.suspects().into_iter().filter(|other| !self.is_cleared(other) && !self.is_elsewhere(other));
         let found: Vec<_> = suspects.filter_map(|other| Some((other, self.clue(other)?))).collect();
         let (past, others): (Vec<_>, Vec<_>) =
             found.into_iter().partition(|(_, (clue, _))| *clue == Clue::PastLockCall);
         let mut found = self.possible_holders(past, |&(cohort, _)| cohort);
-        found.extend(others.iter().filter(|(other, _)| self.could_hold(other)));
+        found.extend(others.iter().filter(|(other, _)| self.was_alive(other) && self.could_hold(other)));
         // Only one goroutine at a time can be at a line that is under an exclusive lock.
         let mut at_line = HashMap::<u64, u64>::default();
         for (other, (_, frame)) in
@@ -195,12 +194,12 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let Some(best) = found.iter().map(|(_, (clue, _))| *clue).min() else { return (Vec::new(), false) };
         let reason = |other: &Cohort, frame| match best {
             Clue::SameObject if self.waiters.contains(&other.index) => Reason::Reentry(frame),
+            Clue::ExportedMethod => Reason::Reentry(frame),
             Clue::Ring => Reason::Ring,
             Clue::PastLockCall | Clue::PastHelperCall => Reason::Further(frame),
             Clue::LockedFunction | Clue::SameObject => Reason::SameObject(frame),
             Clue::Pointer => Reason::Reaches,
             Clue::SameType | Clue::CalledByType => Reason::SameType(frame),
-            Clue::ExportedMethod => Reason::Reentry(frame),
             Clue::SameDumps | Clue::SamePackage => Reason::Nearby,
         };
         let best_ones = found.iter().copied().filter(|(_, (clue, _))| *clue == best);
@@ -209,8 +208,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let is_sure = !matches!(best, Clue::CalledByType | Clue::ExportedMethod) || self.waiters.len() > 1;
         let mut edges = self.best(best_ones.map(|(other, (_, frame))| (other, reason(other, frame))).collect());
         // A goroutine that is stuck in the same object may be a victim of such a call, so both are only candidates.
-        let rival = found.iter().find(|(_, (clue, _))| *clue == Clue::ExportedMethod && best == Clue::SameObject);
-        edges.extend(rival.map(|&(other, (_, frame))| Edge { to: other.index, reason: Reason::Reentry(frame) }));
+        let reentrant = found.iter().find(|(_, (clue, _))| *clue == Clue::ExportedMethod && best == Clue::SameObject);
+        edges.extend(reentrant.map(|&(other, (_, frame))| Edge { to: other.index, reason: Reason::Reentry(frame) }));
         (edges, is_sure)
     }
 
@@ -226,7 +225,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         if let Some(asker) = locker(self.lead).filter(|asker| !asker.is_standard) {
             let objects = self.lookups.objects.get_or_init(|| {
                 let odd = scene.cohorts.iter().filter(|cohort| cohort.oddness() > Oddness::InOwnLoop);
-                odd.flat_map(|cohort| scene.objects(cohort).iter().map(|&object| (object, cohort.index))).collect()
+                odd.flat_map(|cohort| scene.objects(cohort).all().map(|object| (object, cohort.index))).collect()
             });
             let users = self.guarded.iter().flat_map(|&object| objects.range((object, 0)..=(object, usize::MAX)));
             all.extend(users.map(|&(_, index)| index).filter(|index| !self.waiters.contains(index)).take(SEARCH_LIMIT));
@@ -348,7 +347,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
 
     /// Keeps the cohorts that could be the holder. A holder that retries is at another stack in each dump, so failing
     /// that, one goroutine in total over all these stacks will do.
-    fn possible_holders<T: Copy>(&self, all: Vec<T>, cohort: impl Fn(&T) -> &'s Cohort<'a>) -> Vec<T> {
+    fn possible_holders<T: Copy>(&self, mut all: Vec<T>, cohort: impl Fn(&T) -> &'s Cohort<'a>) -> Vec<T> {
+        all.retain(|it| self.was_alive(cohort(it)));
         let mut found: Vec<T> = all.iter().copied().filter(|it| self.could_hold(cohort(it))).collect();
         let is_alone = |position: usize| all.iter().map(|it| cohort(it).recent[position]).sum::<u64>() == 1;
         if found.is_empty()
@@ -359,6 +359,13 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             found.extend(all.iter().filter(|it| cohort(it).present() > 0 && !cohort(it).wait.is_lock()));
         }
         found
+    }
+
+    /// The holder was alive when the waiters stopped, though its record may be missing from one dump.
+    fn was_alive(&self, cohort: &Cohort) -> bool {
+        let window = self.lead.history.window.filter(|_| self.scene.basis == Basis::Ids);
+        let mut stays = cohort.stays.iter().take(SEARCH_LIMIT).chain(cohort.history.members.iter().take(SEARCH_LIMIT));
+        window.is_none_or(|window| stays.any(|stay| stay.born as usize <= window.first + 1))
     }
 
     /// Whether a cohort fits what is known of the holder.
@@ -383,11 +390,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
                     || cohort.recent == lead.recent
             }
         };
-        // Whoever holds the lock has been blocked for at least as long as its waiters.
-        let is_too_young = !cohort.wait.ends_by_itself()
-            && lead.history.minutes.saturating_sub(cohort.history.minutes) >= AGED_MINUTES;
         let count = self.on_guarded(cohort).unwrap_or(cohort.size());
-        is_there && !is_too_young && count <= self.most_holders()
+        is_there && !cohort.is_too_young_to_block(lead) && count <= self.most_holders()
     }
 
     /// Whether the source shows that a cohort does not hold the lock.
@@ -401,6 +405,25 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         mutex.is_followed && near.all(|(frame, _)| code.at(frame).is_some()) && !holds()
     }
 
+    /// Whether the lock lies inside the waiters' objects, and a cohort is known to be in methods of other objects only.
+    fn is_elsewhere(&self, cohort: &Cohort<'a>) -> bool {
+        let is_inside = || self.guarded.iter().all(|&object| self.scene.objects(self.lead).has(object));
+        let methods = cohort.stack.non_standard_frames().map(Frame::symbol).filter(|it| !it.receiver.is_empty());
+        let types: BTreeSet<_> = methods.map(|method| method.owner()).collect();
+        let shows_all = |stay: &&TimeAtStack| {
+            let (group, goroutine) = self.scene.process.goroutine(stay);
+            group.receivers(goroutine).len() >= types.len()
+        };
+        let is_of_type = locker(self.lead).is_some_and(|asker| types.contains(&asker.symbol().owner()));
+        let is_known = !self.resource.addresses.is_empty() && !self.guarded.is_empty() && is_of_type;
+        is_known
+            && !cohort.wait.is_lock()
+            && !cohort.history.members.is_empty()
+            && cohort.history.members.iter().take(SEARCH_LIMIT).all(shows_all)
+            && self.on_guarded(cohort).is_none()
+            && is_inside()
+    }
+
     /// A writer can be waiting for any number of readers. Every other lock has one holder for each object.
     fn most_holders(&self) -> u64 {
         let is_shared = |&waiter: &usize| self.scene.cohorts[waiter].wait == Wait::WriteLock;
@@ -409,15 +432,9 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
 
     /// How many of a cohort's members are in a method of an object that the lock guards, if any are.
     fn on_guarded(&self, cohort: &Cohort) -> Option<u64> {
-        // A huge cohort is a suspect for every lock in its package, and must not be walked for each.
-        if self.scene.objects(cohort).is_disjoint(&self.guarded) {
-            return None;
-        }
-        let members = cohort.history.members.iter().map(|stay| self.scene.process.goroutine(stay));
-        let is_on = |(group, goroutine): &(&Group, &Goroutine)| {
-            group.receivers(goroutine).iter().any(|it| self.guarded.contains(it))
-        };
-        Some(members.filter(is_on).count() as u64)
+        let objects = self.scene.objects(cohort);
+        let users: BTreeSet<u32> = self.guarded.iter().flat_map(|&object| objects.users(object)).collect();
+        Some(users.len() as u64).filter(|&count| count > 0)
     }
 
     /// The cohorts that have a pointer to the lock's struct on their stacks, by the running process.
@@ -444,19 +461,20 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         (0..found.len()).map(move |position| &scene.cohorts[found[position]])
     }
 
-    /// Whether the lock is only contended, and not stuck. `Lock` cannot be cancelled, so a waiter that has left did get
-    /// the lock.
-    fn changes_hands(&self) -> bool {
+    /// The evidence, if any, that the lock is only contended, and not stuck. `Lock` cannot be cancelled, so a waiter that
+    /// has left did get the lock.
+    fn changes_hands(&self) -> Option<Witness> {
         let (scene, lead) = (self.scene, self.lead);
         let waiters = || self.resource.waiters.iter().map(|&waiter| &scene.cohorts[waiter]);
         let mut others = self.askers.values().flat_map(|asker| self.past(asker));
         let (Basis::Ids, Some(window)) = (scene.basis, lead.history.window) else {
             // Where the queue keeps its exact length, the goroutines that get past may have another object's lock.
             let has_varied = scene.basis == Basis::Age || waiters().any(|waiter| !waiter.recent.is_sorted());
-            return (has_varied && others.any(Cohort::is_at_work)) || self.may_take_turns();
+            let moves = (has_varied && others.any(Cohort::is_at_work)) || self.may_take_turns();
+            return (moves && !lead.history.has_just_stopped).then_some(Witness::Series);
         };
         if let Some(flow) = lead.live.as_ref().and_then(|probe| probe.object_flow).filter(|_| !window.is_over) {
-            return flow.passed > 0;
+            return (flow.passed > 0).then_some(Witness::Series);
         }
         let left = waiters().flat_map(|waiter| &waiter.stays).filter(|stay| {
             let address = scene.process.goroutine(stay).1.operand;
@@ -467,12 +485,16 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let (exited, went_on): (Vec<&&_>, Vec<_>) = left.partition(|stay| stay.end == Departure::Exited);
         let is_certain =
             !self.resource.addresses.is_empty() || (exited.len() + went_on.len()) as u64 >= lead.history.stayed;
-        (is_certain && (!went_on.is_empty() || exited.len() > 1)) || (lead.size() < SEVERAL && self.may_take_turns())
+        if is_certain && (!went_on.is_empty() || exited.len() > 1) {
+            return Some(Witness::Series);
+        }
+        (lead.size() < SEVERAL && self.may_take_turns()).then_some(Witness::Rules)
     }
 
-    /// Workers that run one loop, and hold the lock only for an ordinary wait, can be caught in the same places each time.
+    /// A few workers of one loop can be caught in the same places each time, while they take short turns at the lock.
     fn may_take_turns(&self) -> bool {
-        let is_own_turn = |other: &Cohort| other.wait.ends_by_itself() && other.entry() == self.lead.entry();
+        let is_own_turn =
+            |other: &Cohort| other.wait.ends_by_itself() && !other.is_pausing && other.entry() == self.lead.entry();
         !self.lead.is_request() && locker(self.lead).is_some_and(|asker| self.past(asker).any(is_own_turn))
     }
 }

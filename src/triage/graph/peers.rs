@@ -18,7 +18,7 @@ pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>) {
     if let Some(ids) = wakers(waiter) {
         let others = ids.into_iter().take(SEARCH_LIMIT).filter_map(|id| scene.cohort_with(id));
         // Waiters on one resource cannot release each other.
-        let others = others.filter(|other| other.index != waiter.index && !resource.waiters.contains(&other.index));
+        let others = others.filter(|other| !resource.waiters.contains(&other.index));
         let edges: Vec<_> = others.map(|other| Edge { to: other.index, reason: Reason::Reaches }).collect();
         resource.edges.retain(|known| edges.iter().any(|edge| edge.to == known.to));
         resource.edges.extend(edges);

@@ -96,7 +96,7 @@ fn goes_on(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
         || waiter.is_sending
         || 2 * other.counts.peak() >= waiter.size();
     // An idle loop that sometimes takes work from another goroutine says nothing of this waiter.
-    // Nor do other parents' children, where this waiter's own stay.
+    // A child that stays in a receive is idle, even if other parents' children pass through its stack.
     let is_idle = match reason {
         Reason::Child => {
             other.course.stay == Stay::Stays

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::types::{Edge, Reason, Resource, ResourceKind, Witness};
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
-use crate::triage::cohort::{Cohort, Growth, Oddness, Origin, Task, naming};
+use crate::triage::cohort::{Cohort, Growth, Oddness, Origin, Stay, Task, naming};
 use crate::triage::filter::Baseline;
 use crate::triage::scene::{SEARCH_LIMIT, Scene, unit};
 
@@ -29,6 +29,13 @@ pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, baseline: Option<
         edges.retain(|edge| resource.edges.iter().any(|known| known.to == edge.to));
     }
     let is_deserted = resource.kind == ResourceKind::WaitGroup && has_no_workers(scene, waiter, &edges);
+    // A loop may end in health too, so one that is there and stuck is the better explanation.
+    let is_stuck = |edge: &Edge| {
+        let other = &scene.cohorts[edge.to];
+        let is_victim = other.wait.is_lock() || (other.is_sending && other.role.work.is_some());
+        other.course.stay == Stay::Stays && other.oddness() == Oddness::Blocked && !is_victim && edge.to != waiter.index
+    };
+    let baseline = baseline.filter(|_| !resource.edges.iter().chain(&edges).any(is_stuck));
     resource.lost_loop = baseline.and_then(|baseline| baseline.lost_loop(scene, waiter));
     if is_deserted || resource.lost_loop.is_some() {
         resource.is_complete_by.get_or_insert(Witness::Series);
@@ -135,7 +142,7 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     // A request that makes progress on another receiver says nothing of this receiver's channel.
     let is_elsewhere = |other: &Cohort<'a>| {
         let (own, others) = (scene.objects(waiter), scene.objects(other));
-        !own.is_empty() && !others.is_empty() && own.is_disjoint(others)
+        own.are_apart_from(others)
     };
     let takes_values =
         |other: &&Cohort<'a>| is_loop(other) || (waiter.is_sending && other.is_at_work() && !is_elsewhere(other));

@@ -12,7 +12,6 @@ use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Cohort, Growth, Oddness, Probe, Purpose, Stay, Task, naming};
 use crate::triage::scene::{Scene, unit};
-use crate::triage::sizes::AGED_MINUTES;
 
 /// `waits` gives the resource of each cohort. Locks have their fates already, since a lock's holder blocks it
 /// whatever that holder does.
@@ -64,6 +63,7 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
     let rank = |edge: &Edge| {
         let other = &scene.cohorts[edge.to];
         let evidence = match edge.reason {
+            // Lowest is best. A fellow client is a worse guess than a loop of the waiter's own type.
             Reason::Further(call) if is_fellow_client(waiter, other, call) => 6,
             Reason::Proved(_) | Reason::Holds(..) | Reason::OtherSide(_) => 0,
             Reason::Child => 1,
@@ -74,8 +74,8 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
             Reason::Nearby => 7,
         };
         // A waiter for a lock, or another goroutine of the waiter's own kind, is more often a victim than the cause.
-        let is_peer = other.has_entry_of(waiter) && !matches!(edge.reason, Reason::Further(_));
-        let is_victim = (waiters.contains(&edge.to), other.wait.is_lock(), is_peer || other.wait.is_lock());
+        let is_same_kind = other.has_entry_of(waiter) && !matches!(edge.reason, Reason::Further(_));
+        let is_victim = (waiters.contains(&edge.to), other.wait.is_lock(), is_same_kind || other.wait.is_lock());
         (evidence, Reverse(other.oddness()), is_victim)
     };
     resource.edges.sort_by_key(|edge| (rank(edge), Reverse(scene.cohorts[edge.to].size()), edge.to));
@@ -114,16 +114,14 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     let has_stayed = other.history.window.is_some()
         || other.course.stay >= Stay::Lingers
         || (waiter.course.growth == Growth::Grows && other.stays.is_empty());
-    // A wait that is minutes older than the other cohort's cannot have been caused by that cohort.
-    let came_later =
-        waiter.history.minutes.saturating_sub(other.history.minutes) < AGED_MINUTES || other.wait.ends_by_itself();
+    let came_later = !other.is_too_young_to_block(waiter);
     let is_closing = waiter.task.is_some() && naming::stopping_step(waiter.stack).is_some();
     // `Close` may wait for a loop that looks idle, because that loop was never told to stop.
     let awaits_end = is_closing && !waiter.is_sending && (waiter.wait != Wait::Receive || is_only_one);
     let is_outgrown = other.course.growth == Growth::Grows && waiter.course.growth == Growth::None;
     match reason {
         Reason::Serving => true,
-        // Goroutines that pile up while the waiters do not have been left behind, and hold nobody up.
+        // If the other cohort grows and the waiters do not, it is a leak beside them, and not their blocker.
         Reason::Child | Reason::SameType(_) if is_outgrown && waiter.wait != Wait::WaitGroup => false,
         Reason::Child if other.wait == Wait::WaitGroup => true,
         Reason::Child if waiter.wait == Wait::WaitGroup => waiter.task.is_some() || is_away,

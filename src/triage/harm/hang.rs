@@ -1,10 +1,12 @@
 //! Whether a cohort is stuck.
 //!
-//! `meaning` gives a first grade, and evidence from the graph can raise it. An excuse lowers the grade by one step, and
-//! only if the excuse's witness outranks the evidence. The result is then held to how well the dumps show that the
-//! cohort stays.
+//! `meaning` gives a first grade, and evidence from the graph can raise it. An excuse turns a finding into a doubt, and
+//! a doubt into quiet, unless evidence with an equal or better witness overrides it. The result is then held to how well
+//! the dumps show that the cohort stays.
 
 use std::cmp::Reverse;
+
+use foldhash::HashSet;
 
 use super::assessment::Ground::{self, *};
 use super::assessment::Level::{self, *};
@@ -26,6 +28,8 @@ pub struct HangCheck<'s, 'a> {
     /// The running process shows that no timer and no peer could wake any goroutine either.
     is_at_standstill: bool,
     is_shutting_down: bool,
+    /// For each resource, whether a lock checker has reported it.
+    is_accused: Vec<bool>,
 }
 
 impl<'s, 'a> HangCheck<'s, 'a> {
@@ -38,7 +42,10 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let is_inert = |cohort: &Cohort| {
             cohort.is_in_package("os/signal") || (cohort.probed(Probe::is_endless) && !cohort.waits_outside())
         };
+        let held = scene.process.run.snapshots.iter().flat_map(|snapshot| &snapshot.held_locks);
+        let accused: HashSet<u64> = held.map(|held| held.lock).collect();
         HangCheck {
+            is_accused: graph.resources.iter().map(|it| it.addresses.iter().any(|at| accused.contains(at))).collect(),
             scene,
             graph,
             nothing_runs: is_whole && !present().any(can_run),
@@ -55,23 +62,15 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             return Quiet.because(if cohort.wait == Wait::Running { NotApplicable } else { Rests });
         }
         let plain = meaning::of(self.scene, cohort);
-        let worse = self.evidence(cohort, plain.level).into_iter().flatten().min_by_key(|it| Reverse(it.level));
         let excuse = self.excuses(cohort).into_iter().flatten().min_by_key(|ground| ground.witness());
-        let is_endless_request = cohort.is_request() && !cohort.role.may_last && cohort.probed(Probe::is_endless);
-        let weighed = match (worse.filter(|worse| worse.level >= plain.level), excuse) {
-            (Some(worse), excuse) if excuse.is_none_or(|excuse| worse.ground.witness() <= excuse.witness()) => worse,
-            // A name only breaks a tie.
-            (_, Some(Named)) if plain.level >= Likely => plain,
-            (_, Some(excuse @ Served(_))) if cohort.wait.is_lock() && cohort.course.growth < Growth::Grows => {
-                Quiet.because(excuse)
-            }
-            // That some goroutine is busy does not clear a request which has not run and has no deadline.
-            (_, Some(excuse @ Served(Witness::Series))) if plain.level == Doubt && is_endless_request => {
-                Doubt.because(excuse)
-            }
-            (_, Some(excuse)) => if plain.level > Doubt { Doubt } else { Quiet }.because(excuse),
-            (_, None) => plain,
-        };
+        let evidence = self.evidence(cohort, plain.level).into_iter().flatten().filter(|it| it.level >= plain.level);
+        let overrides = |it: &Assessment| excuse.is_none_or(|excuse| it.ground.witness() <= excuse.witness());
+        let excused = excuse.map(|excuse| {
+            let level = evidence.clone().map(|it| it.level).max().unwrap_or(plain.level);
+            // A name cannot lower a likely finding.
+            if excuse == Named && plain.level >= Likely { plain } else { lowered(cohort, level, excuse) }
+        });
+        let weighed = evidence.filter(overrides).chain(excused).min_by_key(|it| Reverse(it.level)).unwrap_or(plain);
         self.capped_by_stay(cohort, weighed)
     }
 
@@ -81,11 +80,12 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let is_launched = cohort.site().is_some_and(|site| site.symbol().is_closure) || cohort.role.is_named_to_rest;
         let is_background = cohort.task.is_none() && (cohort.role.is_main || !cohort.role.is_own() || is_launched);
         let is_stop_signal = cohort.role.rest.is_some() || cohort.role.may_last || is_background;
-        let is_only_named = cohort.role.is_in_helper && cohort.role.is_own() && !cohort.role.is_main;
+        let is_only_named =
+            cohort.is_request() || (cohort.role.is_in_helper && cohort.role.is_own() && !cohort.role.is_main);
         let is_final_wait =
             cohort.task.is_none() && cohort.wait == Wait::Receive && cohort.probed(Probe::is_unwakeable);
         let is_deliberate = match cohort.wait {
-            Wait::Forever => true,
+            Wait::Forever => !cohort.is_request(),
             Wait::NilReceive => is_stop_signal,
             // A debug=1 profile prints `select {}` as a select, but `main` is the one that does it on purpose.
             // `<-make(chan struct{})` is another way to write it.
@@ -96,7 +96,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             }
         };
         Some(match cohort.wait {
-            // Only a name says that this helper waits for a stop signal.
+            // Only a name says that this request or helper waits for a stop signal.
             Wait::NilReceive if is_deliberate && is_only_named => Doubt.because(NilChannel),
             // Whatever waits for other tests is stuck only because one of them is.
             _ if is_deliberate
@@ -107,8 +107,10 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             }
             Wait::NilSend | Wait::NilRange => Certain.because(NilChannel),
             _ if cohort.is_leaked && cohort.present() > 0 => Certain.because(Reported),
-            Wait::NilReceive if cohort.is_request() => Likely.because(NilChannel),
-            Wait::NilReceive if cohort.probed(|probe| probe.is_still) => Likely.because(NilChannel),
+            Wait::Forever => Likely.because(OddWait),
+            Wait::NilReceive if cohort.is_request() || cohort.probed(|probe| probe.is_still) => {
+                Likely.because(NilChannel)
+            }
             Wait::NilReceive => Possible.because(NilChannel),
             _ if cohort.probed(Probe::is_unwakeable) => {
                 // A few loops that rest for ever, with nobody behind them, cost only their stacks.
@@ -127,8 +129,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
     fn evidence(&self, cohort: &Cohort<'a>, plain: Level) -> [Option<Assessment>; 7] {
         let resource = self.graph.awaited_by(cohort.index);
         let (task, course) = (cohort.task, cohort.course);
-        let mut held = self.scene.process.run.snapshots.iter().flat_map(|snapshot| &snapshot.held_locks);
-        let is_accused = held.any(|held| resource.is_some_and(|it| it.has_address(held.lock)));
+        let is_accused = self.graph.index_for(cohort.index).is_some_and(|index| self.is_accused[index]);
         let abandoned = match resource.map(|resource| resource.fate) {
             Some(Fate::Abandoned(witness)) => Some(self.abandonment(cohort, witness).because(Abandoned(witness))),
             _ => None,
@@ -202,7 +203,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             purpose => purpose.is_some(),
         };
         let served = match self.graph.awaited_by(cohort.index).map(|resource| resource.fate) {
-            // Minutes in a queue outrank a guess at who serves it.
+            // A queue that has waited for minutes is not served, whoever seems to serve it.
             Some(Fate::Served(witness)) if !cohort.is_aged() && (is_steady || cohort.wait.is_lock()) => {
                 Some(Served(witness))
             }
@@ -261,13 +262,21 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             || (level >= Possible && cohort.wait.is_lock() && self.nothing_runs);
         match cohort.course.stay {
             _ if level == Quiet || cohort.is_aged() || (needs_no_series && !is_series) => weighed,
+            // A cycle or a huge queue in the last dump alone may have only just begun.
+            Stay::Passes if needs_no_series && cohort.present() > 0 => {
+                if ground == Accused {
+                    weighed
+                } else {
+                    Doubt.because(MayPass)
+                }
+            }
             // No goroutine can serve this queue, so a waiter that leaves has only given up.
             Stay::Churns | Stay::Lingers | Stay::Few | Stay::Trickles
                 if matches!(ground, Abandoned(_)) && (cohort.is_sending || cohort.is_request()) && is_series =>
             {
                 weighed
             }
-            Stay::Lingers if is_series && self.only_lengthens(cohort) => weighed,
+            Stay::Lingers if (ground == Deadlock && has_ids) || (is_series && self.only_lengthens(cohort)) => weighed,
             // Without ids, a waiter is not shown to stay any better than the goroutine that it waits for.
             _ if !has_ids && cohort.course.growth == Growth::None && self.is_behind_traffic(cohort) => {
                 Doubt.because(MayPass)
@@ -284,4 +293,19 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             _ => Doubt.because(MayPass),
         }
     }
+}
+
+/// What an excuse leaves of a grade.
+fn lowered(cohort: &Cohort, level: Level, excuse: Ground) -> Assessment {
+    let is_endless_request = cohort.is_request() && !cohort.role.may_last && cohort.probed(Probe::is_endless);
+    match excuse {
+        Served(Witness::Series) if cohort.wait.is_lock() && cohort.course.growth < Growth::Grows => Quiet,
+        _ if level > Doubt => Doubt,
+        // That some goroutine is busy does not clear a request which has not run and has no deadline.
+        Served(Witness::Series) if is_endless_request => level,
+        // Nor does a name clear several senders whose values nobody takes.
+        Named if cohort.is_sending && cohort.size() >= SEVERAL => level,
+        _ => Quiet,
+    }
+    .because(excuse)
 }

@@ -8,7 +8,7 @@ use super::assessment::Ground::*;
 use super::assessment::Level::*;
 use crate::model::Wait;
 use crate::model::live::proof::Alarm;
-use crate::series::{Departure, TimeAtStack};
+use crate::series::Departure;
 use crate::triage::cohort::{self, Basis, Cohort, Growth, Probe, Stay};
 use crate::triage::scene::Scene;
 use crate::triage::sizes::{CROWD, SEVERAL};
@@ -51,10 +51,9 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
 
 /// Whether the running process shows that a growing number of connections all carry traffic.
 fn is_in_use(scene: &Scene, cohort: &Cohort) -> bool {
-    let has_woken = |stay: &&&TimeAtStack| stay.came < stay.first || stay.has_woken == Some(true);
-    let open: Vec<_> = cohort.stays.iter().filter(|stay| stay.end == Departure::NotYet).collect();
-    let is_most = 2 * open.iter().copied().filter(has_woken).count() > open.len();
-    scene.process.is_live() && cohort.wait == Wait::Read && cohort.course.growth == Growth::Grows && is_most
+    let open = || cohort.stays.iter().filter(|stay| stay.end == Departure::NotYet);
+    let is_reading = scene.process.is_live() && cohort.wait == Wait::Read && cohort.course.growth == Growth::Grows;
+    is_reading && 2 * open().filter(|stay| stay.has_come_back()).count() > open().count()
 }
 
 /// Long polls gather until the first of them times out.

@@ -6,9 +6,12 @@ use super::assessment::Level::{self, *};
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Task, naming};
-use crate::triage::observe::is_answered_for_requests;
+use crate::triage::observe::{is_answered_for_requests, is_connecting};
 use crate::triage::scene::Scene;
 use crate::triage::sizes::{CROWD, SEVERAL};
+
+/// What `main` calls directly may be the program's main loop.
+const MAIN_LOOP_DEPTH: usize = 2;
 
 pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let role = &cohort.role;
@@ -109,7 +112,7 @@ fn in_task(cohort: &Cohort, task: Task) -> Level {
         Task::Request if cohort.wait == Wait::Sleep && cohort.stays.is_empty() && cohort.size() < SEVERAL => Quiet,
         Task::Round if cohort.wait == Wait::Sleep => Quiet,
         Task::Round | Task::Callback if awaits_others || awaits_reply => Possible,
-        Task::Call if cohort.waits_outside() => Possible,
+        Task::Call | Task::Round if is_connecting(cohort) => Possible,
         Task::Step if !(matches!(cohort.wait, Wait::Receive | Wait::Read) || awaits_one_thing(cohort)) => Quiet,
         Task::Step if cohort.is_timed() && !cohort.is_aged() => Quiet,
         // A function named `Shutdown` may well begin by waiting for a signal, in a plain receive.
@@ -129,8 +132,7 @@ fn awaits_one_thing(cohort: &Cohort) -> bool {
         |site: &Frame| (site.symbol().is_closure && !role.is_in_helper) || naming::is_resting(&site.symbol());
     let is_step = match cohort.wait {
         Wait::WaitGroup => true,
-        // What `main` calls directly may be the program's main loop.
-        Wait::Receive => role.is_in_helper && (!role.is_main || role.depth() > 2),
+        Wait::Receive => role.is_in_helper && (!role.is_main || role.depth() > MAIN_LOOP_DEPTH),
         _ => role.is_in_helper && cohort.is_in_pipe(),
     };
     is_step && role.is_own() && !role.may_last && cohort.site().is_some_and(|site| !is_named_to_wait(site))

@@ -21,7 +21,7 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let motion = cohort.live.as_ref().and_then(|probe| probe.motion);
     // A goroutine that never blocks takes no turns with the others, so only a sender can be keeping it busy.
     let may_feed = |other: &Cohort| other.is_sending || (motion != Some(Motion::Busy) && other.wait == Wait::Running);
-    let is_fed = kin().filter(|other| may_feed(other)).any(|other| other.is_at_work() || other.is_sending);
+    let is_fed = kin().any(|other| other.is_sending || (may_feed(other) && other.is_at_work()));
     let is_own_loop = !cohort.role.is_in_helper && cohort.role.is_own();
     let is_bare_loop = (is_own_loop || is_tight(scene, cohort)) && !cohort.role.is_main && cohort.present() <= 1;
     let has_resting_twin = || {

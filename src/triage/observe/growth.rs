@@ -17,7 +17,7 @@ const LONG_SERIES: usize = 8;
 /// In standard errors. Far above the usual two, since a program has hundreds of stacks to be lucky.
 const TREND_WITHOUT_IDS: f64 = 6.0;
 const TREND_WITH_IDS: f64 = 3.5;
-/// More than one new goroutine in each of two intervals, which a pool that is only topped up does not reach.
+/// A pool that is only topped up gains at most one goroutine in an interval, and so two in three dumps.
 const LEAST_GAIN: u64 = 3;
 /// Steps that differ by this factor are a burst, or a warm-up that is levelling off, and no steady leak.
 const UNEVEN: u64 = 4;
@@ -33,7 +33,7 @@ pub fn rising(scene: &Scene) -> Vec<(usize, Course)> {
     let ([first, .., last], true) = (process.compared.as_slice(), process.is_whole()) else { return Vec::new() };
     let gain = |cohort: &Cohort| cohort.counts.at(*last) as i64 - cohort.counts.at(*first) as i64;
     let is_up = |cohort: &Cohort| gain(cohort) > 0 || cohort.present() > cohort.recent[0];
-    let entry = |cohort: &Cohort| cohort.entry().map_or(0, |entry| entry.function_key);
+    let entry = |cohort: &Cohort| cohort.own_entry().or(cohort.entry()).map_or(0, |entry| entry.function_key);
     let mut entry_gains = HashMap::<u64, i64>::default();
     // One leak can be split over several lines of a function.
     let mut families = HashMap::<u64, Vec<&Cohort>>::default();
@@ -47,22 +47,23 @@ pub fn rising(scene: &Scene) -> Vec<(usize, Course)> {
         let together = family.iter().max_by_key(|cohort| gain(cohort)).map(|lead| Rise::of(scene, lead, family));
         for cohort in family.iter().filter(|cohort| is_up(cohort)) {
             let alone = Rise::of(scene, cohort, &[cohort]);
-            let rise = together.iter().filter(|_| cohort.persists()).chain([&alone]).max_by_key(|rise| rise.growth);
-            let &Rise { growth, exits } = rise.unwrap_or(&alone);
+            let Rise { growth, exits } =
+                together.filter(|together| cohort.persists() && together.growth > alone.growth).unwrap_or(alone);
+            // Most of the gain is matched by a loss at other stacks of the same entry function.
             let is_recycled = cohort.role.work.is_none() && 2 * entry_gains[&entry(cohort)] < gain(cohort);
             rising.push((cohort.index, Course { growth, exits, is_recycled, ..Course::default() }));
         }
     }
-    confirm_by_helpers(scene, &mut rising);
+    confirm_by_background(scene, &mut rising);
     rising
 }
 
 /// A library starts background goroutines for each call or connection. Their growth confirms a weak rise in its
 /// callers.
-fn confirm_by_helpers(scene: &Scene, rising: &mut [(usize, Course)]) {
-    let helpers = rising.iter().filter(|(_, course)| course.growth == Growth::Grows);
+fn confirm_by_background(scene: &Scene, rising: &mut [(usize, Course)]) {
+    let growing = rising.iter().filter(|(_, course)| course.growth == Growth::Grows);
     let libraries: HashSet<&str> =
-        helpers.filter_map(|&(index, _)| scene.cohorts[index].role.rest?.library()).collect();
+        growing.filter_map(|&(index, _)| scene.cohorts[index].role.rest?.library()).collect();
     for (user, course) in rising.iter_mut().filter(|(_, course)| course.growth == Growth::Rises) {
         if scene.cohorts[*user].role.libraries.iter().any(|library| libraries.contains(library)) {
             course.growth = Growth::Grows;
@@ -70,6 +71,7 @@ fn confirm_by_helpers(scene: &Scene, rising: &mut [(usize, Course)]) {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Rise {
     growth: Growth,
     exits: bool,
@@ -120,6 +122,8 @@ impl Rise {
             () if counts.len() < SERIES && gain >= CROWD.max(before) => Growth::Grows,
             () if is_steady && (lead.is_sending || is_nearly_enough) && gain > 0 => Growth::Rises,
             () if rise.len() > 1 && gain >= (2 * needed).max(before) => Growth::Rises,
+            // However uneven the rise, it has gone on to the last dump and no goroutine has ended.
+            () if rise.len() >= SERIES && turnover == 0 && gain >= 2 * needed => Growth::Rises,
             () => Growth::None,
         };
         Rise { growth, exits: has_ids && exits }

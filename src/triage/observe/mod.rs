@@ -6,7 +6,7 @@ mod staying;
 mod task;
 mod trend;
 
-pub use task::is_answered_for_requests;
+pub use task::{is_answered_for_requests, is_connecting};
 
 use super::filter::Baseline;
 use super::scene::Scene;

@@ -13,7 +13,7 @@ use crate::triage::sizes::SERIES;
 /// One cohort for each function that some goroutine runs in throughout. A running goroutine is at another line
 /// each time, so its cohorts are joined by their functions.
 pub fn always_running(scene: &Scene) -> Vec<usize> {
-    if recent(scene).len() < SERIES {
+    if scene.process.recent().len() < SERIES {
         return Vec::new();
     }
     let starters = LazyCell::new(|| recent_starters(scene));
@@ -53,12 +53,8 @@ pub fn retriers(scene: &Scene) -> Vec<u64> {
     let in_work = || scene.cohorts.iter().filter(|cohort| cohort.role.work.is_some() && cohort.role.is_bounded);
     let sleeps = in_work().filter(|cohort| cohort.wait == Wait::Sleep).flat_map(|cohort| &cohort.stays);
     let throughout = seen_throughout(scene, in_work());
-    let is_recent = |stay: &&&TimeAtStack| stay.last as usize >= recent(scene)[0];
+    let is_recent = |stay: &&&TimeAtStack| stay.last as usize >= scene.process.recent()[0];
     sleeps.filter(is_recent).map(|stay| stay.goroutine.id).filter(|id| throughout.contains(id)).collect()
-}
-
-fn recent<'s>(scene: &'s Scene) -> &'s [usize] {
-    &scene.process.compared[scene.process.compared.len().saturating_sub(SERIES)..]
 }
 
 /// The ids of the goroutines that are in one or another of these cohorts in every recent dump.
@@ -66,7 +62,7 @@ fn seen_throughout<'s, 'a: 's>(scene: &Scene, cohorts: impl Iterator<Item = &'s 
     let mut sightings = HashMap::<u64, usize>::default();
     for stay in cohorts.flat_map(|cohort| &cohort.stays) {
         let is_within = |dump: &&usize| (stay.first..=stay.last).contains(&(**dump as u32));
-        *sightings.entry(stay.goroutine.id).or_default() += recent(scene).iter().filter(is_within).count();
+        *sightings.entry(stay.goroutine.id).or_default() += scene.process.recent().iter().filter(is_within).count();
     }
     sightings.into_iter().filter(|&(_, seen)| seen == SERIES).map(|(id, _)| id).collect()
 }
@@ -74,6 +70,6 @@ fn seen_throughout<'s, 'a: 's>(scene: &Scene, cohorts: impl Iterator<Item = &'s 
 /// The goroutines that have started another of late. A keep-alive connection does so for each request, which shows that
 /// it is not spinning.
 fn recent_starters(scene: &Scene) -> HashSet<u64> {
-    let newcomers = scene.process.stays.all.iter().filter(|stay| stay.born as usize > recent(scene)[0]);
+    let newcomers = scene.process.stays.all.iter().filter(|stay| stay.born as usize > scene.process.recent()[0]);
     newcomers.map(|stay| scene.process.goroutine(stay).1.parent).collect()
 }

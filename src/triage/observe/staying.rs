@@ -137,9 +137,7 @@ fn by_ids<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -> St
             () => Stay::Stays,
         };
     }
-    let has_come_back = |stay: &&TimeAtStack| {
-        stay.has_woken == Some(true) || stay.came < stay.first || was_writing(scene, cohort, stay)
-    };
+    let has_come_back = |stay: &&TimeAtStack| stay.has_come_back() || was_writing(scene, cohort, stay);
     let wakes = scene.process.is_live() && history.members.iter().any(has_come_back);
     let is_flowing = wakes && (cohort.wait == Wait::Write || cohort.role.has_rule(RuleKind::Transfer));
     let settled = history.members.iter().filter(|stay| stay.length() > 1).count() as u64;
@@ -150,7 +148,7 @@ fn by_ids<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -> St
         () if cohort.probed(|probe| probe.flow.is_some_and(is_quick)) && !has_long_request => Stay::Served,
         () if is_bottleneck(cohort, overview) => Stay::Churns,
         () if is_served || (wakes && !cohort.role.is_calling()) => Stay::Served,
-        () if is_surge(cohort) || has_settled || has_long_request => Stay::Lingers,
+        () if is_surge(cohort) || has_settled || history.has_just_stopped || has_long_request => Stay::Lingers,
         () => Stay::Passes,
     }
 }

@@ -62,7 +62,7 @@ pub fn is_answered_for_requests<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> b
 }
 
 /// Whatever loop it is in, a library's `Dial` or `Open` is meant to return.
-fn is_connecting(cohort: &Cohort) -> bool {
+pub fn is_connecting(cohort: &Cohort) -> bool {
     cohort.role.is_in_library
         && cohort.waits_outside()
         && cohort.site().is_some_and(|site| naming::is_starting(&site.symbol()))

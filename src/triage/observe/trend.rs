@@ -16,7 +16,7 @@ struct Regression {
 pub fn rise_strength(counts: &[u64]) -> f64 {
     let length = counts.len();
     let line = fit(counts, |time| time as f64);
-    // A trial at each eighth of the series is enough to place a bend, however long the series.
+    // A trial at each eighth of the series is enough to place a bend. A plateau needs the last quarter to show.
     let moments = || (1..=6).map(|eighth| eighth * length / 8);
     let plateaus = moments().map(|knee| fit(counts, |time| time.min(knee) as f64));
     let jumps =
