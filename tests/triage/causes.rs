@@ -148,3 +148,36 @@ fn a_helper_that_calls_an_exported_method_of_its_type_may_hold_that_methods_lock
     let finding = &report["processes"][0]["findings"][0];
     assert_eq!((finding["cause"].is_null(), array(&finding["candidates"]).len()), (true, 2), "{finding:#}");
 }
+
+#[test]
+fn a_call_into_a_library_does_not_wait_for_the_programs_own_goroutines() {
+    let call = "github.com/acme/radio.(*Conn).Subscribe:336";
+    let request = one(10, "chan receive", &[call, "main.open:26", REQUEST]);
+    let is_blamed = |child: &str, creator| {
+        let child = one(11, "chan send", &[child]).started_by(creator, 10);
+        let report = crate::common::series(&three(|_| vec![request.clone(), child.clone()])).json(&["."]);
+        crate::steps(&report).iter().any(|step| step.starts_with("goroutine 11 has not finished"))
+    };
+    assert!(!is_blamed("main.host:38", "main.open"));
+    assert!(is_blamed("github.com/acme/radio.relay:38", "github.com/acme/radio.(*Conn).Subscribe"));
+}
+
+#[test]
+fn two_callers_at_one_line_of_a_library_do_not_blame_each_other() {
+    let ping =
+        |id, caller| one(id, "select", &["github.com/acme/socket.(*Conn).Ping:238", "main.(*Feed).measure:24", caller]);
+    let dumps = three(|_| vec![ping(10, "main.(*Feed).read:40"), ping(11, "main.(*Feed).keepAlive:30")]);
+    assert_eq!((findings(&dumps), crate::verdict(&dumps)), (vec![], "inconclusive".to_owned()));
+}
+
+#[test]
+fn a_lock_that_changes_hands_too_slowly_shows_where_its_holders_are() {
+    let dumps = three(|moment| {
+        vec![
+            crowd(100 + 2 * moment, 10 + 20 * moment, "sync.Mutex.Lock", &[&mutex(8), "main.(*Reporter).send:118"]),
+            one(10 + moment, "select", &[ROUND_TRIP, "main.(*Reporter).send:146"]),
+        ]
+    });
+    let report = crate::common::series(&dumps).run(&["."]).stdout;
+    assert!(report.contains("too slowly") && report.contains("Possible holder of L1: goroutine 12"), "{report}");
+}

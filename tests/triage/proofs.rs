@@ -9,6 +9,7 @@ use crate::{findings_in, steps};
 const REPLY: u64 = 0xc000100000;
 const DONE: u64 = 0xc000200000;
 const QUOTA: u64 = 0xc000300000;
+const POOL: u64 = 0xc000400000;
 const LOCK: u64 = 0xc0001008;
 
 /// Three dumps in which none of the crowds runs. Each has the channels that it receives from.
@@ -18,6 +19,7 @@ fn read(crowds: &[(Crowd, &[u64])], facts: &[Value]) -> Folder {
             "gdiff build go=go1.26.3 module= version= revision= modified=false".to_owned(),
             format!("gdiff channel {QUOTA:#x} len=0 cap=1 elem=struct {{}}"),
             format!("gdiff channel {REPLY:#x} len=0 cap=1 elem=main.reply"),
+            format!("gdiff channel {POOL:#x} len=0 cap=3 elem=*main.engine"),
             format!("gdiff channel {DONE:#x} len=0 cap=0 elem=struct {{}}"),
             format!("gdiff g 1 runs={moment}"),
         ];
@@ -211,4 +213,29 @@ fn several_peers_get_no_common_name() {
     let [requests, why] = &steps(&read(&writers, &[client(10), client(11)]).json(&["."]))[..] else { panic!() };
     assert_eq!(requests, "2 HTTP requests wait to write to a connection, pipe or file");
     assert!(why.starts_with("Why the oldest wait is for a TCP client"), "{why}");
+}
+
+#[test]
+fn requests_at_an_empty_buffered_channel_wait_for_its_borrowers() {
+    let borrowers = crowd(20, 3, "IO wait", &[ROUND_TRIP, "main.run:12", "main.quote:36", REQUEST]);
+    let waiting_on = |channel: u64| {
+        let waiters = crowd(10, 6, "chan receive", &["main.quote:28", REQUEST]);
+        let report = read(&[(waiters, &[channel]), (borrowers.clone(), &[])], &[]).json(&["."]);
+        steps(&report).iter().any(|step| step.contains("probably have what the waiters need"))
+    };
+    assert_eq!((waiting_on(POOL), waiting_on(REPLY)), (true, false));
+}
+
+#[test]
+fn a_closer_and_an_idle_loop_that_can_reach_each_other_are_no_cycle() {
+    let closer = one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Writer).Close:57", REQUEST]);
+    let idler = one(11, "chan receive", &["main.(*Queue).get:95", "main.(*Batcher).write:101"]);
+    let facts = [
+        json!({"object": {"address": LOCK, "ids": [10]}}),
+        json!({"wakers": {"wakers": {"stuck": [11]}, "addresses": [LOCK]}}),
+        json!({"wakers": {"wakers": {"stuck": [10]}, "addresses": [REPLY]}}),
+        json!({"unwakeable": {"ids": [10, 11]}}),
+    ];
+    let report = read(&[(closer, &[]), (idler, &[REPLY])], &facts).json(&["."]);
+    assert_eq!(findings_in(&report), ["hang main.(*Writer).Close <- main.(*Queue).get"]);
 }

@@ -11,7 +11,7 @@ use super::types::{Confidence, FaultKind, Finding, Undecided};
 use crate::model::Wait;
 use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Rest, Stay, Task};
 use crate::triage::filter::{Baseline, Hider};
-use crate::triage::graph::{Cycle, Fate, Graph, Link, Reason};
+use crate::triage::graph::{Cycle, Fate, Graph, Link, Reason, ResourceKind};
 use crate::triage::harm::{self, Assessment, Check, Ground, Lack, Level};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::SEVERAL;
@@ -198,7 +198,9 @@ impl<'s, 'a> Suspects<'s, 'a> {
             |member: &&Cohort| self.graph.link_from(member.index).is_some_and(|link| link.awaited == lead.index);
         let cause = decisive.map(|link| link.awaited).or(members.iter().any(is_behind_lead).then_some(lead.index));
         let root = chain.last().map_or(lead.index, |link| link.awaited);
-        let open = self.graph.awaited_by(root).filter(|resource| resource.fate == Fate::Unknown);
+        // A lock that changes hands too slowly has no one cause, but its holders show what takes so long.
+        let open = self.graph.awaited_by(root).filter(|it| it.fate == Fate::Unknown || it.kind == ResourceKind::Lock);
+        let open = open.filter(|resource| resource.fate != Fate::Blocked);
         let mut related: Vec<_> =
             members.iter().filter(|it| it.index != lead.index && Some(it.index) != cause).collect();
         related.sort_by_key(|member| Reverse(member.size()));

@@ -60,8 +60,7 @@ impl<'a> Graph<'a> {
 
     /// The step from a cohort to the cohort that holds it up.
     pub fn link_from(&self, waiter: usize) -> Option<Link<'a>> {
-        let resource = self.awaited_by(waiter).filter(|resource| resource.fate == Fate::Blocked)?;
-        Some(resource.edges[0].from(waiter))
+        Some(self.awaited_by(waiter)?.blocker_of(waiter)?.from(waiter))
     }
 
     /// The links that follow from a cohort. On a cycle they never end.

@@ -8,7 +8,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::types::{Edge, Fate, Reason, Resource, Witness};
 use crate::model::Wait;
 use crate::rules::RuleKind;
-use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Stay};
+use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Stay};
 use crate::triage::scene::Scene;
 
 /// The waiters of a served resource serve their own waiters in turn. `waits` gives the resource of each cohort.
@@ -62,14 +62,15 @@ pub fn spread(scene: &Scene, resources: &mut [Resource], waits: &[Option<u32>]) 
     }
 }
 
-/// A queue that grows is not being served. A queue that never empties is served only if a releaser is busy in every
+/// A queue that grows, or that nothing can wake, is not being served. A queue that never empties is served only if a releaser is busy in every
 /// dump.
 fn could_be_served(scene: &Scene, resource: &Resource) -> bool {
     let waiter = &scene.cohorts[resource.waiters[0]];
     let releasers = || resource.edges.iter().map(|edge| &scene.cohorts[edge.to]);
     let is_busy = |dump: usize| releasers().any(|it| it.recent[dump] > 0 && it.oddness() > Oddness::InOwnLoop);
     let is_standing_queue = waiter.is_request() && waiter.is_sending && waiter.history.window.is_some();
-    waiter.course.growth < Growth::Grows && (!is_standing_queue || (0..waiter.recent.len()).all(is_busy))
+    let is_dead = waiter.probed(Probe::is_unwakeable);
+    !is_dead && waiter.course.growth < Growth::Grows && (!is_standing_queue || (0..waiter.recent.len()).all(is_busy))
 }
 
 /// Whether another cohort's progress would show that the waiter is served, given the reason that ties the two.

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::types::{Edge, Reason, Resource, ResourceKind, Witness};
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
-use crate::triage::cohort::{Cohort, Growth, Oddness, Origin, Stay, Task, naming};
+use crate::triage::cohort::{Cohort, Growth, Oddness, Origin, Probe, Stay, Task, naming};
 use crate::triage::filter::Baseline;
 use crate::triage::scene::{SEARCH_LIMIT, Scene, unit};
 
@@ -54,7 +54,13 @@ fn children<'s, 'a>(scene: &'s Scene<'a>, parent: &'s Cohort<'a>) -> impl Iterat
         let is_paired = parent.size() > 1 && parent.size() <= child.size();
         let awaits_result = parent.wait == Wait::Receive && parent.role.is_in_helper && parent.has_started(child);
         let is_waiting = parent.task.is_some() || parent.wait == Wait::WaitGroup || is_paired || awaits_result;
+        // A library's own channel is not served by a goroutine that the program started before it called the library.
+        let is_in_call = |go: &Frame| parent.stack.frames.iter().take(parent.role.focus).any(|it| unit(it) == unit(go));
+        let is_apart = parent.role.is_in_library
+            && parent.wait != Wait::WaitGroup
+            && child.stack.non_standard_creator().is_some_and(|go| !is_in_call(go));
         is_own
+            && !is_apart
             && is_waiting
             && child.own_entry().is_some()
             && (child.role.rest.is_none() || parent.wait == Wait::WaitGroup)
@@ -73,7 +79,10 @@ fn starter<'a>(scene: &Scene<'a>, sender: &Cohort<'a>) -> Option<Edge<'a>> {
 fn may_await_slot<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> bool {
     if !waiter.is_sending {
         let is_held_up = waiter.task.is_some() || waiter.course.growth == Growth::Grows;
-        return waiter.role.is_calling() || (is_held_up && waiter.role.is_in_helper);
+        // A pool can be a buffered channel of the things that it lends.
+        let is_buffered = |probe: &Probe| probe.values().any(|case| case.channel.capacity > 1 && case.channels == 1);
+        let may_borrow = waiter.wait == Wait::Receive && waiter.is_request() && waiter.probed(is_buffered);
+        return waiter.role.is_calling() || (is_held_up && waiter.role.is_in_helper) || may_borrow;
     }
     let Some(site) = waiter.site() else { return false };
     // A helper that takes a slot then returns. A helper that goes on to wait for a reply has sent a message.

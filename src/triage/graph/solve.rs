@@ -119,6 +119,7 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     // `Close` may wait for a loop that looks idle, because that loop was never told to stop.
     let awaits_end = is_closing && !waiter.is_sending && (waiter.wait != Wait::Receive || is_only_one);
     let is_outgrown = other.course.growth == Growth::Grows && waiter.course.growth == Growth::None;
+    let offers_value = |probe: &Probe| waiter.is_sending && probe.values().any(|case| !case.channel.is_signal());
     match reason {
         Reason::Serving => true,
         // If the other cohort grows and the waiters do not, it is a leak beside them, and not their blocker.
@@ -130,11 +131,16 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
         // A sibling that is further on in its round, and only lingers there, has no slot that the waiter needs.
         Reason::Further(_) if waiter.task == Some(Task::Round) && other.course.stay < Stay::Few => false,
         Reason::Further(_) => came_later && has_stayed && (is_awake || other.role.has_rule(RuleKind::Paced)),
+        // A goroutine that waits for others to finish can reach their objects anyway. It may be due to take their
+        // results, but is no more likely than any other to hand them work or a slot.
+        Reason::Reaches if other.wait == Wait::WaitGroup && !waiter.probed(offers_value) => false,
         Reason::Reaches if other.probed(Probe::is_unwakeable) => true,
         Reason::SameType(_) if waiter.is_sending && !other.is_sending && other.probed(Probe::is_unwakeable) => true,
         Reason::Reaches => is_away || (is_only_one && other.oddness() > Oddness::InOwnLoop),
         // An actor that sends to its own inbox is its own other side, and a callback may hold up its own library.
         _ if other.index == waiter.index => reason.is_firm() || waiter.task == Some(Task::Callback),
+        // Two callers that wait at one line are no guess at each other's cause.
+        _ if other.site() == waiter.site() && !reason.is_firm() && other.task != Some(Task::Callback) => false,
         _ => {
             let is_caller = waiter.purpose != Some(Purpose::Serves) && other.stack.shape != waiter.stack.shape;
             came_later && is_caller && is_away && other.course.stay == Stay::Stays
@@ -161,7 +167,10 @@ fn are_on_two_channels(waiter: &Cohort, other: &Cohort) -> bool {
 }
 
 fn mark_cycles(scene: &Scene, resources: &mut [Resource], waits: &[Option<u32>]) {
-    let next = |resource: &Resource| waits[resource.edges.first().filter(|_| resource.fate == Fate::Blocked)?.to];
+    let next = |resource: &Resource| {
+        let blocker = resource.blocker_of(resource.waiters[0])?.to;
+        waits[blocker].filter(|&awaited| resources[awaited as usize].blocker_of(blocker).is_some())
+    };
     let steps = resources.iter().zip(0..).filter_map(|(resource, index)| Some((index, next(resource)?)));
     let graph = DiGraph::<(), ()>::from_edges(steps);
     for members in kosaraju_scc(&graph).into_iter().filter(|it| it.len() > 1 || graph.contains_edge(it[0], it[0])) {
