@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::common::dump::*;
 use crate::common::{array, series};
-use crate::{findings, place};
+use crate::{findings, place, steps, verdict};
 
 const LOCK: u64 = 0xc0001008;
 const GET: &str = "main.(*Rates).get(0xc0001000):20";
@@ -155,8 +155,8 @@ fn a_call_into_a_library_does_not_wait_for_the_programs_own_goroutines() {
     let request = one(10, "chan receive", &[call, "main.open:26", REQUEST]);
     let is_blamed = |child: &str, creator| {
         let child = one(11, "chan send", &[child]).started_by(creator, 10);
-        let report = crate::common::series(&three(|_| vec![request.clone(), child.clone()])).json(&["."]);
-        crate::steps(&report).iter().any(|step| step.starts_with("goroutine 11 has not finished"))
+        let report = series(&three(|_| vec![request.clone(), child.clone()])).json(&["."]);
+        steps(&report).iter().any(|step| step.starts_with("goroutine 11 has not finished"))
     };
     assert!(!is_blamed("main.host:38", "main.open"));
     assert!(is_blamed("github.com/acme/radio.relay:38", "github.com/acme/radio.(*Conn).Subscribe"));
@@ -167,7 +167,7 @@ fn two_callers_at_one_line_of_a_library_do_not_blame_each_other() {
     let ping =
         |id, caller| one(id, "select", &["github.com/acme/socket.(*Conn).Ping:238", "main.(*Feed).measure:24", caller]);
     let dumps = three(|_| vec![ping(10, "main.(*Feed).read:40"), ping(11, "main.(*Feed).keepAlive:30")]);
-    assert_eq!((findings(&dumps), crate::verdict(&dumps)), (vec![], "inconclusive".to_owned()));
+    assert_eq!((findings(&dumps), verdict(&dumps)), (vec![], "inconclusive".to_owned()));
 }
 
 #[test]
@@ -178,6 +178,29 @@ fn a_lock_that_changes_hands_too_slowly_shows_where_its_holders_are() {
             one(10 + moment, "select", &[ROUND_TRIP, "main.(*Reporter).send:146"]),
         ]
     });
-    let report = crate::common::series(&dumps).run(&["."]).stdout;
+    let report = series(&dumps).run(&["."]).stdout;
     assert!(report.contains("too slowly") && report.contains("Possible holder of L1: goroutine 12"), "{report}");
+}
+
+#[test]
+fn the_closure_that_launches_a_task_is_not_taken_for_a_locks_holder() {
+    let asks = "github.com/acme/group.(*Group).Go:122 < main.poll:23";
+    let under = |outer: &str| findings(&three(|_| vec![one(10, "sync.Mutex.Lock", &[&mutex(8), asks, outer])]));
+    assert_eq!(under("github.com/acme/group.(*Group).start.func1:206"), ["hang main.poll"]);
+    assert_eq!(under("github.com/acme/group.(*Group).Each:60 < main.work:9"), ["deadlock main.poll <- main.poll"]);
+}
+
+#[test]
+fn a_request_in_close_waits_for_the_loops_of_its_type() {
+    let closer = one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Writer).Close:57", "main.reload:41", REQUEST]);
+    let batcher = one(11, "chan receive", &["main.(*Queue).get:95", "main.(*Writer).spawn.func1:54"]);
+    let report = series(&three(|_| vec![closer.clone(), batcher.clone()])).json(&["."]);
+    assert_eq!(steps(&report)[1], "goroutine 11 may be holding up goroutine 10, and waits to receive from a channel");
+}
+
+#[test]
+fn the_programs_middleware_is_not_where_a_librarys_handler_waits() {
+    let handler = "github.com/acme/limit.(*Limiter).Max:182 < net/http.HandlerFunc.ServeHTTP:2286";
+    let waiters = crowd(10, 6, "sync.Mutex.Lock", &[&mutex(8), handler, "main.logged.func1:81", REQUEST]);
+    assert_eq!(findings(&three(|_| vec![waiters.clone()])), ["hang github.com/acme/limit.(*Limiter).Max"]);
 }

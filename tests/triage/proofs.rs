@@ -72,7 +72,7 @@ fn the_few_that_nothing_can_wake_are_told_from_their_healthy_twins() {
     let report = read(&writers, &[json!({"unwakeable": {"ids": [11, 12, 13, 14, 15, 16]}})]).json(&["."]);
     assert_eq!(findings_in(&report), ["leak main.(*Session).write"]);
     assert_eq!(confidence(&report), "certain");
-    assert_eq!(steps(&report)[0], "6 of 40 goroutines stay, waiting to receive from a channel");
+    assert_eq!(steps(&report)[0], "6 of 40 goroutines are proved stuck, waiting to receive from a channel");
     let lone = read(&writers, &[json!({"unwakeable": {"ids": [11]}})]).json(&["."]);
     assert_eq!(lone["verdict"], "inconclusive");
 }

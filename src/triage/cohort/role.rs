@@ -134,7 +134,10 @@ impl<'a> Role<'a> {
         let is_bounded = work.or(rule).is_some_and(|rule| rule.bounded);
 
         // Own code that only passed the request on to a library, as middleware does, is not where to look.
-        let is_middleware = |depth: usize| Some(depth) != site && naming::is_serve_http(&frames[depth]);
+        let is_middleware = |depth: usize| {
+            let called = &frames[site.map_or(depth, |site| site.min(depth))..=depth];
+            Some(depth) != site && called.iter().any(|frame| naming::is_serve_http(frame))
+        };
         let own_frames = || (top..frames.len()).filter(|&depth| origins[depth] == Origin::Own);
         let own = own_frames().next().filter(|&depth| !is_middleware(depth));
         let doer = own.and_then(|own| doer(frames, &origins, own));

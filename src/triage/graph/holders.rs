@@ -256,7 +256,9 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             .find(|frame| frame.symbol().needs_lock() && (is_of_type(frame) || (is_on_object && !is_waiter)));
         if is_waiter {
             // Thin helpers of the same type pass a call on before any lock is taken.
-            let reentered = frames.clone().skip_while(is_of_type).find(is_of_type);
+            // The closure with which a pool or a group launches a goroutine holds no lock around its task.
+            let is_launcher = |frame: &Frame| frame.symbol().is_closure && Some(frame) == other.own_entry();
+            let reentered = frames.clone().skip_while(is_of_type).find(is_of_type).filter(|it| !is_launcher(it));
             let reentered = reentered.or_else(|| self.outer_call(other));
             let is_ring =
                 other.history.stayed == self.resource.objects && (2..=LONGEST_RING).contains(&self.resource.objects);

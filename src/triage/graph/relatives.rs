@@ -55,7 +55,9 @@ fn children<'s, 'a>(scene: &'s Scene<'a>, parent: &'s Cohort<'a>) -> impl Iterat
         let awaits_result = parent.wait == Wait::Receive && parent.role.is_in_helper && parent.has_started(child);
         let is_waiting = parent.task.is_some() || parent.wait == Wait::WaitGroup || is_paired || awaits_result;
         // A library's own channel is not served by a goroutine that the program started before it called the library.
-        let is_in_call = |go: &Frame| parent.stack.frames.iter().take(parent.role.focus).any(|it| unit(it) == unit(go));
+        // A select in a further library, such as a backoff's, is not served by the calling library's goroutines either.
+        let reach = parent.role.site.filter(|_| parent.wait == Wait::Select).map_or(parent.role.focus, |site| site + 1);
+        let is_in_call = |go: &Frame| parent.stack.frames.iter().take(reach).any(|it| unit(it) == unit(go));
         let is_apart = parent.role.is_in_library
             && parent.wait != Wait::WaitGroup
             && child.stack.non_standard_creator().is_some_and(|go| !is_in_call(go));
@@ -190,7 +192,8 @@ fn has_no_workers<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, edges: &[Edge]) ->
     let is_traceable = starters.alive + starters.gone > 0 || !site.receiver.is_empty();
     let is_alone = scene.children(waiter).all(|child| child.oddness() == Oddness::AtRest && waiter.is_request());
     // `Run` or `Close` may wait for any loop of its type, but one step of a loop waits only for what it has started.
-    let is_step = waiter.role.is_in_helper && !waiter.role.is_named_to_rest && waiter.task != Some(Task::Shutdown);
+    let is_step =
+        waiter.role.is_in_helper && !waiter.role.is_named_to_rest && naming::stopping_step(waiter.stack).is_none();
     let has_workers = match is_step && starters.alive + starters.gone > 0 {
         true => edges.iter().any(|edge| edge.reason.is_firm()),
         false => !edges.is_empty() || !scene.kin(waiter).all(Cohort::is_request),

@@ -85,7 +85,10 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
     // Each stopped child, or holder of a slot, does block the waiter. Several goroutines that merely could wake it are
     // only candidates.
     let is_tied = |edge: &Edge| edge.reason.is_firm() && !matches!(edge.reason, Reason::Reaches);
-    if resource.edges.len() == 1 || resource.edges.first().is_some_and(is_tied) {
+    // A fellow caller is a victim. A guess that is no better than one at a victim names no cause.
+    let count = resource.edges.len();
+    resource.edges.retain(|edge| edge.reason.is_firm() || !is_fellow_caller(waiter, &scene.cohorts[edge.to]));
+    if (count == 1 && resource.edges.len() == 1) || resource.edges.first().is_some_and(is_tied) {
         resource.fate = Fate::Blocked;
     }
 }
@@ -119,7 +122,8 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     // `Close` may wait for a loop that looks idle, because that loop was never told to stop.
     let awaits_end = is_closing && !waiter.is_sending && (waiter.wait != Wait::Receive || is_only_one);
     let is_outgrown = other.course.growth == Growth::Grows && waiter.course.growth == Growth::None;
-    let offers_value = |probe: &Probe| waiter.is_sending && probe.values().any(|case| !case.channel.is_signal());
+    let is_own_send = waiter.is_sending && waiter.role.site == Some(0) && !waiter.role.is_in_library;
+    let offers_value = |probe: &Probe| is_own_send && probe.values().any(|case| !case.channel.is_signal());
     match reason {
         Reason::Serving => true,
         // If the other cohort grows and the waiters do not, it is a leak beside them, and not their blocker.
@@ -139,13 +143,18 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
         Reason::Reaches => is_away || (is_only_one && other.oddness() > Oddness::InOwnLoop),
         // An actor that sends to its own inbox is its own other side, and a callback may hold up its own library.
         _ if other.index == waiter.index => reason.is_firm() || waiter.task == Some(Task::Callback),
-        // Two callers that wait at one line are no guess at each other's cause.
-        _ if other.site() == waiter.site() && !reason.is_firm() && other.task != Some(Task::Callback) => false,
         _ => {
             let is_caller = waiter.purpose != Some(Purpose::Serves) && other.stack.shape != waiter.stack.shape;
             came_later && is_caller && is_away && other.course.stay == Stay::Stays
         }
     }
+}
+
+/// Whether another cohort has made the same call as the waiter, and waits at the same line or for that function's lock.
+fn is_fellow_caller(waiter: &Cohort, other: &Cohort) -> bool {
+    let (Some(own), Some(its)) = (waiter.site(), other.site()) else { return false };
+    let is_same_call = own.function_key == its.function_key && (own.line == its.line || other.wait.is_lock());
+    is_same_call && other.task != Some(Task::Callback)
 }
 
 /// Whether a cohort that is further on in the waiter's caller waits on a channel in the same package as the waiter

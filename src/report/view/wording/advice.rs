@@ -1,6 +1,7 @@
 //! What to check, for a finding.
 
 use super::{Wording, place};
+use crate::model::live::proof::Alarm;
 use crate::model::{Frame, Tool, Wait};
 use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Link, Reason, ResourceKind, Task};
 
@@ -23,7 +24,7 @@ impl Wording<'_, '_> {
             _ if is_cycle => self.of_cycle(finding),
             (_, FaultKind::Leak) if let Some(creator) = library_starter(root).filter(|_| root.index == lead.index) => {
                 return format!(
-                    "which code calls {}, and whether it ever closes or stops what it gets",
+                    "which code calls {}, and whether anything ever stops the goroutine that it starts",
                     creator.symbol().readable()
                 );
             }
@@ -58,6 +59,7 @@ impl Wording<'_, '_> {
     fn of_wait<'c>(self, cohort: &Cohort<'c>, kind: FaultKind) -> &'c str {
         let of_rules = cohort.role.rule.into_iter().chain(cohort.role.work).find_map(|rule| rule.check.as_deref());
         let resource = self.triage.graph.awaited_by(cohort.index);
+        let has_no_deadline = cohort.probed(|probe| probe.alarm == Some(Alarm::Never)) && cohort.wait != Wait::Syscall;
         match cohort.wait {
             wait if wait.is_lock() && resource.is_some_and(|it| matches!(it.fate, Fate::Served(_))) => {
                 "why the lock is held for longer than the time between two callers"
@@ -69,6 +71,9 @@ impl Wording<'_, '_> {
                 "for a path that returns or panics with the lock held, and search the log for a recovered panic"
             }
             wait if wait.is_nil() => "where that channel should have been made",
+            _ if has_no_deadline && cohort.waits_outside() => {
+                "what the other end is doing, and give the wait a deadline"
+            }
             Wait::Write => "whether the other end still reads, and whether the write has a deadline",
             _ if let Some(check) = of_rules => check,
             Wait::WaitGroup => "whether every goroutine that was added is started, and calls Done on every path",
@@ -78,6 +83,9 @@ impl Wording<'_, '_> {
             _ if cohort.is_in_pipe() => "whether the other end of the pipe has stopped without closing it",
             _ if cohort.is_sending && cohort.task == Some(Task::Request) => {
                 "who should receive; if the channel is a semaphore, whether every path gives its slot back"
+            }
+            _ if cohort.is_sending && cohort.wait == Wait::Select => {
+                "who should receive, and whether it can return early"
             }
             _ if cohort.is_sending => {
                 "who should receive, and whether it can return early; a buffer or a select on cancellation frees the sender"
@@ -91,6 +99,7 @@ impl Wording<'_, '_> {
             Wait::Sleep => "what ends the loop around this sleep, and whether it limits its attempts",
             Wait::Running => "the loop's exit condition",
             _ if kind == FaultKind::Leak => "what should make each goroutine return: a cancel, a close or a deadline",
+            _ if has_no_deadline => "what should end this wait",
             _ => "what should end this wait, and whether the wait has a deadline",
         }
     }

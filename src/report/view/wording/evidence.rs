@@ -22,7 +22,7 @@ impl Wording<'_, '_> {
         match finding.kind {
             FaultKind::Spin if self.triage.basis == Basis::Ids => {
                 let which = if lead.present() > 1 { "At least one of them" } else { "The same goroutine" };
-                evidence.push(format!("{which} is running in this function in {dumps}."));
+                evidence.push(format!("{which} is running in this function in {dumps}{}.", other_lines(lead)));
             }
             FaultKind::Spin => {
                 evidence.push(format!(
@@ -86,6 +86,11 @@ impl Wording<'_, '_> {
             Some(true) => format!("{same} at this wait in {place} in {dumps}, though {wakes} in between"),
             None => format!("{same} at this wait in {place} in {dumps}"),
         };
+        // The chain counts all that stay, so this sentence must account for them too.
+        let later = history.stayed.saturating_sub(count as u64);
+        let is_counted = self.triage.basis == Basis::Ids && cohort.size() < cohort.present() && later > 0;
+        let stay =
+            if is_counted { format!("{stay}; {} came later and stayed too", words::number(later)) } else { stay };
         Some(match history.passers + history.rivals {
             _ if window.is_over => {
                 format!("{stay}. At the peak there were {}, and then it cleared.", words::number(cohort.counts.peak()))
@@ -107,10 +112,11 @@ impl Wording<'_, '_> {
             self.process.seconds().map(|seconds| format!(", or {} a minute", rounded(gain as f64 * 60.0 / seconds)));
         let has_none_left = self.triage.basis == Basis::Ids && !cohort.history.has_departures;
         Some(format!(
-            "The count at this stack goes {}: up {per_interval} with each dump{}.{}",
+            "The count in {} goes {}: up {per_interval} with each dump{}.{}",
+            super::place(cohort),
             words::series(counts()),
             per_minute.unwrap_or_default(),
-            if has_none_left { " None has stopped waiting." } else { "" },
+            if has_none_left { " None of these has left." } else { "" },
         ))
     }
 
@@ -171,9 +177,7 @@ impl Wording<'_, '_> {
         }
         match resource.fate {
             Fate::Abandoned(Witness::Live) => self.death(cohort),
-            Fate::Abandoned(Witness::Series) => {
-                Some("no goroutine that the waiter started, and no loop of its type, is alive".to_owned())
-            }
+            Fate::Abandoned(Witness::Series) => Some("the dumps show no goroutine that the waiter started".to_owned()),
             _ => None,
         }
     }
@@ -225,6 +229,11 @@ impl Wording<'_, '_> {
             Reason::Nearby => "a guess: it is stuck in the same package, or stopped when the others did".to_owned(),
         }
     }
+}
+
+/// Why a running goroutine can be in every dump while the count at its stack is not.
+pub(super) fn other_lines(runner: &Cohort) -> &'static str {
+    if runner.recent.contains(&0) { ", though not always at the stack shown" } else { "" }
 }
 
 /// Makes a sentence of a clause.

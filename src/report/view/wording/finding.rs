@@ -25,6 +25,11 @@ impl Wording<'_, '_> {
         match lead.task.filter(|_| lead.role.is_main && !lead.is_over()) {
             Some(Task::Startup | Task::Init) => return "The program has not finished starting up".to_owned(),
             Some(Task::Shutdown) => return "The program has not finished shutting down".to_owned(),
+            _ if matches!(finding.chain.first(), Some(link) if matches!(link.reason, Reason::Serving))
+                && !lead.is_over() =>
+            {
+                return "A server has not finished shutting down".to_owned();
+            }
             _ => {}
         }
         let members = self.held_up(finding);

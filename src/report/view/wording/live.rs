@@ -29,8 +29,8 @@ impl Wording<'_, '_> {
         let is_outside = root.probed(|probe| probe.outside.is_some());
         // Nobody expects a deadline on a lock, or where a library's goroutine rests.
         let could_have_deadline = !root.wait.is_lock() && root.role.rest.is_none();
-        let alarm =
-            alarm(root).filter(|_| could_have_deadline && !is_outside && !root.probed(|probe| probe.is_unwakeable()));
+        let is_implied = root.probed(|probe| probe.is_unwakeable() && !probe.is_timer_stopped());
+        let alarm = alarm(root).filter(|_| could_have_deadline && !is_outside && !is_implied);
         let clauses = [
             self.death(lead).filter(|_| !is_told),
             readers(lead),
@@ -187,8 +187,14 @@ fn channel(case: &LiveCase) -> String {
 
 fn flow(cohort: &Cohort) -> Option<String> {
     let flow = cohort.live.as_ref()?.flow.filter(|flow| flow.passed > 0)?;
-    let (waits, time) = (counted(flow.passed, "wait"), number(flow.longest_ms));
-    Some(format!("since the dump before, at least {waits} ended at this stack; the longest was seen to last {time} ms"))
+    let longest = match flow.longest_ms {
+        0 => "each too short to time".to_owned(),
+        ms => format!("the longest after {} ms or more", number(ms)),
+    };
+    Some(format!(
+        "since the dump before, at least {} ended at this stack, {longest}",
+        counted(flow.passed, "other wait")
+    ))
 }
 
 fn readers(cohort: &Cohort) -> Option<String> {

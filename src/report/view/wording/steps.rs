@@ -129,7 +129,10 @@ impl<'t, 'a> Wording<'t, 'a> {
             }
             // The others at the stack wait too, but are not seen to stay.
             _ if is_part && !cohort.is_over() && cohort.wait != Wait::Running => {
-                let stays = if count == 1 { "stays" } else { "stay" };
+                let stays = match cohort.probed(|probe| probe.is_unwakeable()) {
+                    true => format!("{} proved stuck", to_be(cohort, count)),
+                    false => if count == 1 { "stays" } else { "stay" }.to_owned(),
+                };
                 format!("{stays}, {}{}", self.named_activity(cohort, names), inside(cohort))
             }
             _ => verb(cohort, count, &(self.named_activity(cohort, names) + &inside(cohort))),

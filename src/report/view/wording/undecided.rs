@@ -1,5 +1,6 @@
 //! The three lines of an undecided stack: what was seen, the healthy reading, and what would settle it.
 
+use super::evidence::other_lines;
 use super::{Wording, activity, at_stack, capitalised, place, rest_reason, to_be, who};
 use crate::model::Wait;
 use crate::rules::RuleKind;
@@ -12,7 +13,7 @@ impl Wording<'_, '_> {
         let counts = || self.counts(cohort);
         let is_growing = cohort.course.growth > Growth::None;
         let seen = match (undecided.ground, cohort.course.stay) {
-            _ if undecided.check == Check::Spin => format!(", in {}", self.recent_dumps()),
+            _ if undecided.check == Check::Spin => format!(", in {}{}", self.recent_dumps(), other_lines(cohort)),
             (Ground::Unwakeable, _) => ", and nothing can ever end that wait".to_owned(),
             _ if is_growing => format!(", and the count goes {}", words::series(counts())),
             _ if cohort.is_aged() => {
@@ -67,6 +68,7 @@ impl Wording<'_, '_> {
             }
             _ if cohort.wait == Wait::Sleep => format!("{name} is meant to keep trying"),
             _ if cohort.role.has_rule(RuleKind::Transfer) => "the sender is only slow".to_owned(),
+            _ if cohort.role.is_in_library || !cohort.is_request() => format!("{name} is meant to wait for this long"),
             _ => format!("{name} is a long poll or a stream"),
         }
     }
