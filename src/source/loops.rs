@@ -23,6 +23,8 @@ pub fn part(node: Node) -> Part {
     match follows_input {
         true => Part::Handling,
         false if intakes.contains(&node) => Part::Intake,
+        // A generator goes at its receiver's pace. A loop that sleeps has its own, and expects each send to be taken.
+        false if node.is("send_statement") && around.own_descendants().any(is_sleep) => Part::Handling,
         false if intakes.is_empty() || gives_out => Part::Repeat,
         // A step that comes before the intake, as in `for { work(); <-tick }`, is the round's work.
         false => Part::Handling,

@@ -9,3 +9,5 @@ pub const CROWD: u64 = 100;
 /// An age counts from the collection before the wait began. Go forces one every two minutes, unless
 /// `GOGC=off`, so anything less proves nothing.
 pub const AGED_MINUTES: u32 = 3;
+/// A capture goes on for about this long to settle a doubt, and so would see such a timer fire.
+pub const SOON_MS: u64 = 45_000;

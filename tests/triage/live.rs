@@ -90,3 +90,12 @@ fn streams_are_known_by_those_that_wake_and_come_back_to_their_own_channels() {
     assert_eq!(series(&dumps(1)).json(&["."])["verdict"], "clear");
     assert_eq!(series(&dumps(0)).json(&["."])["verdict"], "inconclusive");
 }
+
+#[test]
+fn a_request_that_wakes_and_goes_back_to_wait_for_its_reply_is_not_clear() {
+    let caller = one(10, "chan receive", &["main.(*Call).result:31", "main.order:60", REQUEST]);
+    let watcher = one(11, "IO wait", &[READ, "net/http.(*connReader).backgroundRead:702"])
+        .started_by("net/http.(*connReader).startBackgroundRead", 10);
+    let dumps = read_live(&[(caller, 7, " recv=0xc000100000"), (watcher, 0, "")]);
+    assert_eq!(series(&dumps).json(&["."])["verdict"], "inconclusive");
+}

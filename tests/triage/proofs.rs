@@ -239,3 +239,39 @@ fn a_closer_and_an_idle_loop_that_can_reach_each_other_are_no_cycle() {
     let report = read(&[(closer, &[]), (idler, &[REPLY])], &facts).json(&["."]);
     assert_eq!(findings_in(&report), ["hang main.(*Writer).Close <- main.(*Queue).get"]);
 }
+
+fn ticker(ids: &[u64]) -> Value {
+    alarm(json!({"ticker": {"in_ms": 30_000, "period_ms": 60_000}}), ids)
+}
+
+#[test]
+fn a_goroutine_that_only_has_a_ticker_serves_nobody() {
+    let parent = one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.rotate:20", "main.manage:9"]);
+    let child = one(11, "select", &["main.rotate.func1:15"]).started_by("main.rotate", 10);
+    let verdict =
+        |alarm| read(&[(parent.clone(), &[]), (child.clone(), &[DONE])], &[alarm]).json(&["."])["verdict"].take();
+    assert_eq!(verdict(ticker(&[11])), "inconclusive");
+    assert_eq!(verdict(alarm(json!({"timer": {"in_ms": 30_000}}), &[11])), "clear");
+}
+
+#[test]
+fn a_ticker_does_not_end_the_loops_that_requests_left_behind() {
+    let left = |id| (one(id, "select", &["main.track.func1:15"]).started_by("main.track", 1000 + id), &[DONE][..]);
+    let (crowds, ids): (Vec<_>, Vec<_>) = (10..160).map(|id| (left(id), id)).unzip();
+    assert_eq!(read(&crowds, &[ticker(&ids)]).json(&["."])["verdict"], "inconclusive");
+    assert_eq!(read(&crowds, &[alarm(json!({"timer": {"in_ms": 30_000}}), &ids)]).json(&["."])["verdict"], "clear");
+}
+
+#[test]
+fn a_cond_has_no_deadline_in_health_either() {
+    let polls = crowd(10, 8, "sync.Cond.Wait", &["sync.(*Cond).Wait:71", "main.(*Board).next:30", REQUEST]);
+    let report = read(&[(polls, &[])], &[alarm(json!("never"), &Vec::from_iter(10..18))]).json(&["."]);
+    assert_eq!(confidence(&report), "possible");
+}
+
+#[test]
+fn a_loop_that_spins_is_not_cleared_by_a_lock_on_its_way_round() {
+    let spinner = [(one(10, "running", &["main.add:12", "main.consume:18"]), &[][..])];
+    let report = read(&spinner, &[json!({"motion": {"id": 10, "motion": "moved"}})]).json(&["."]);
+    assert_eq!(report["verdict"], "inconclusive");
+}

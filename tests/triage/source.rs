@@ -251,3 +251,89 @@ fn a_sender_and_receivers_that_are_all_parked_have_two_objects_and_no_deadlock()
     assert_eq!(crate::steps(&report)[0], "5 HTTP requests wait for lock L1 (Queue.mu)");
     assert_eq!(finding(&report)["loss"], "6 HTTP requests are held up");
 }
+
+#[test]
+fn the_source_does_not_clear_a_wait_for_one_thing() {
+    let source = SHOP.to_owned()
+        + "
+type Task struct{ done chan struct{} }
+
+func (t *Task) finish() { close(t.done) }
+func (t *Task) result() {
+	<-t.done // future
+}
+
+var acks = make(chan int)
+
+func commit(id int) {
+	for {
+		if <-acks == id { // ack
+			return
+		}
+	}
+}
+
+func schedule(tasks chan *Task, ctx context.Context) {
+	for t := range tasks {
+		t.result() // calls future
+		commit(1) // calls ack
+		ask(ctx) // calls reply
+	}
+}
+
+func ask(ctx context.Context) {
+	reply := make(chan int)
+	register(reply)
+	select { // reply
+	case <-reply:
+	case <-ctx.Done():
+	}
+}
+
+func search() {
+	results := make(chan int)
+	go func() { results <- 1 }()
+	for range results { // gather
+	}
+}
+
+func render(parent context.Context) {
+	ctx, cancel := context.WithCancel(parent)
+	go cancel()
+	<-ctx.Done() // own context
+}
+
+func lookUp(reply chan int) {
+	select { // far timer
+	case <-reply:
+	case <-time.After(30 * time.Minute):
+	}
+}
+
+func measure(out chan int) {
+	for {
+		out <- 1 // paced
+		time.Sleep(time.Second)
+	}
+}
+";
+    let at = |function: &str, label: &str| format!("main.{function}:{}", line_in(&source, label));
+    let in_round = |function, label: &str| [at(function, label), at("schedule", &format!("calls {label}"))];
+    let in_request = |function, label| [at(function, label), REQUEST.to_owned()];
+    let cases = [
+        ("chan receive", in_round("(*Task).result", "future").join(" < ")),
+        ("chan receive", in_round("commit", "ack").join(" < ")),
+        ("select", in_round("ask", "reply").join(" < ")),
+        ("chan receive", in_request("search", "gather").join(" < ")),
+        ("chan receive", in_request("render", "own context").join(" < ")),
+        ("select", in_request("ask", "reply").join(" < ")),
+        ("select", in_request("lookUp", "far timer").join(" < ")),
+        ("chan send", at("measure", "paced")),
+    ];
+    let is_clear = |(state, frames): &&(&str, String)| {
+        let count = if frames.contains("lookUp") { 20 } else { 1 };
+        shop(&source, |_| vec![crowd(10, count, state, &[frames])]).json(&with_source(&[]))["verdict"] == "clear"
+    };
+    let cleared: Vec<_> = cases.iter().filter(is_clear).collect();
+    assert!(cleared.is_empty(), "{cleared:#?}");
+}

@@ -155,3 +155,13 @@ fn a_response_that_is_read_whole_is_a_call_and_no_stream() {
     };
     assert_eq!([verdict("io.ReadAll:712"), verdict("bufio.(*Scanner).Scan:219")], ["inconclusive", "clear"]);
 }
+
+#[test]
+fn the_output_of_a_child_process_is_meant_to_come() {
+    let waiting_in = |method: &str| {
+        let wait = "os.(*Process).Wait:340 < os/exec.(*Cmd).Wait:930";
+        let frames = format!("{wait} < os/exec.(*Cmd).{method}:1018 < main.convert:20 < main.cron:25");
+        crate::verdict(&three(|_| vec![one(10, "syscall", &[&frames])]))
+    };
+    assert_eq!([waiting_in("Output"), waiting_in("Run")], ["inconclusive", "clear"]);
+}

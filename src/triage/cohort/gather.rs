@@ -32,6 +32,9 @@ pub fn gather<'r: 'a, 'a>(
         cohort.history = History::of(process, basis, &cohort.stays, &cohort.counts, has_ages, proved);
         let flow = flows.get(&cohort.bucket).copied();
         cohort.live = Probe::of(process, &cohort.history, &cohort.stays, flow).map(Box::new);
+        let may_be_entry = cohort.wait == Wait::Running && cohort.stack.frames.len() <= 1;
+        cohort.is_stackless =
+            may_be_entry && cohort.counts.seen().all(|(dump, _)| probe::lacks_running_stacks(process, dump));
         cohort.is_sending = cohort.only_sends();
         let is_long = |stay: &&TimeAtStack| process.goroutine(stay).1.operand >= PAUSE_NANOSECONDS;
         cohort.is_pausing = cohort.wait == Wait::Sleep && cohort.stays.iter().any(is_long);
@@ -58,7 +61,6 @@ fn with_members<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Ro
     let proved: HashSet<u64> = (process.run.leak_proof.iter().flat_map(|proof| &proof.groups))
         .map(|group| group.stack.inner_signature())
         .collect();
-    let lacks_running_stacks = probe::lacks_running_stacks(process);
     let mut empty_cohort = |bucket: usize, group: &Group| {
         let (stack, variety) = (&*process.buckets[bucket].stack, Variety::of(group));
         let wait = best_known_wait(process, code, bucket, group);
@@ -71,7 +73,7 @@ fn with_members<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Ro
             wait,
             variety,
             is_leaked: variety == Variety::Leaked || (is_proved && variety != Variety::Running),
-            is_stackless: lacks_running_stacks && wait == Wait::Running && stack.frames.len() <= 1,
+            is_stackless: false,
             is_picked: group.is_picked,
             line: role.site.and_then(|site| code.at(&stack.frames[site])),
             mutex: asked_mutex(code, stack, &role).filter(|_| wait.is_lock()),

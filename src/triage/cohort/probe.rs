@@ -8,6 +8,7 @@ use crate::model::live::activity::{Flow, Motion};
 use crate::model::live::proof::{Alarm, Holding, Outside, Wakers};
 use crate::model::live::{Channel, Live, Topic};
 use crate::series::{Departure, Process, TimeAtStack};
+use crate::triage::sizes::SOON_MS;
 
 /// What `--pid` read about a cohort. Where members differ, the facts are about the member that has stayed longest.
 pub struct Probe<'a> {
@@ -133,6 +134,15 @@ impl<'a> Probe<'a> {
         }
     }
 
+    /// Whether the goroutine has not run, and a timer that fires only once will soon end its wait.
+    pub fn is_due(&self) -> bool {
+        self.is_still && !self.is_ticking() && self.wakes_in_ms().is_some_and(|ms| ms <= SOON_MS)
+    }
+
+    pub fn is_ticking(&self) -> bool {
+        matches!(self.alarm, Some(Alarm::Ticker { .. }))
+    }
+
     pub fn is_timer_stopped(&self) -> bool {
         self.alarm == Some(Alarm::Stopped)
     }
@@ -155,11 +165,10 @@ pub fn proved_stuck<'a>(process: &Process, stays: &[&'a TimeAtStack]) -> Vec<&'a
     worst.map_or(Vec::new(), |worst| open().filter(|stay| death(process, stay) == worst).collect())
 }
 
-/// Whether `--pid` could not get the stacks of goroutines that were on a CPU. Dumps without vitals never have them.
-pub fn lacks_running_stacks(process: &Process) -> bool {
-    let lacks =
-        |live: &Live| live.activity.vitals.is_none() || live.unknowns.iter().any(|it| it.topic == Topic::RunningStacks);
-    process.run.snapshots.iter().filter_map(|snapshot| snapshot.live.as_deref()).any(lacks)
+/// Whether `--pid` could not get the stacks of goroutines that were on a CPU. A dump without vitals never has them.
+pub fn lacks_running_stacks(process: &Process, dump: usize) -> bool {
+    let is_unknown = |live: &Live| live.unknowns.iter().any(|it| it.topic == Topic::RunningStacks);
+    live_at(process, dump as u32).is_some_and(|live| live.activity.vitals.is_none() || is_unknown(live))
 }
 
 /// The flow through each bucket in the last interval.

@@ -15,7 +15,9 @@ pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>) {
         resource.edges.extend(edges);
         resource.is_complete_by = is_complete.then_some(Witness::Source);
     }
-    if let Some(ids) = wakers(waiter) {
+    // To reach a channel is not to use it: a gauge only takes its length.
+    let is_deserted = resource.is_complete_by.is_some() && resource.edges.is_empty();
+    if let Some(ids) = wakers(waiter).filter(|ids| !is_deserted || ids.is_empty()) {
         let others = ids.into_iter().take(SEARCH_LIMIT).filter_map(|id| scene.cohort_with(id));
         // Waiters on one resource cannot release each other.
         let others = others.filter(|other| !resource.waiters.contains(&other.index));

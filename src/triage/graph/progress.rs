@@ -110,6 +110,6 @@ fn goes_on(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
     let is_paced = other.role.has_rule(RuleKind::Paced) && matches!(reason, Reason::Child);
     let wakes = matches!(reason, Reason::Child | Reason::Reaches)
         && other.oddness() < Oddness::Blocked
-        && other.probed(|it| it.is_still && it.is_timed());
+        && other.probed(Probe::is_due);
     is_enough && (is_paced || wakes || (other.is_at_work() && !is_idle))
 }

@@ -5,6 +5,7 @@
 //! the dumps show that the cohort stays.
 
 use std::cmp::Reverse;
+use std::time::Duration;
 
 use foldhash::HashSet;
 
@@ -12,12 +13,16 @@ use super::assessment::Ground::{self, *};
 use super::assessment::Level::{self, *};
 use super::assessment::{Assessment, Witness};
 use super::meaning;
+use crate::model::code::ChannelKind::Timer;
 use crate::model::{Extent, Wait};
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Purpose, Stay, Task, naming};
 use crate::triage::graph::{Cycle, Fate, Graph, Reason};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::{CROWD, SEVERAL};
+
+/// Long polls are usually set to end within this time. Consul's blocking queries allow no more.
+const LONGEST_POLL: Duration = Duration::from_mins(10);
 
 /// Grades cohorts as hangs, with the facts about the whole process that all the grades need.
 pub struct HangCheck<'s, 'a> {
@@ -136,9 +141,9 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         };
         let dead = cohort.probed(Probe::has_dead_wait) && (task.is_some() || cohort.is_sending);
         let dead_signal = cohort.probed(Probe::has_dead_case) && task.is_some() && cohort.role.is_in_helper;
-        // A peer may only be slow, and so may the goroutines of a WaitGroup, which never has a deadline.
+        // A peer may only be slow, and so may the goroutines behind a WaitGroup or a Cond, which never have a deadline.
         let is_slow_at_most = cohort.waits_outside()
-            || (cohort.wait == Wait::WaitGroup
+            || (matches!(cohort.wait, Wait::WaitGroup | Wait::Cond)
                 && !resource.is_some_and(|it| matches!(it.fate, Fate::Blocked | Fate::Abandoned(_))));
         let is_endless = cohort.probed(Probe::is_endless) && !cohort.role.may_last;
         // A test may rightly wait long for goroutines that it shares globals with.
@@ -195,6 +200,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
                     && !cohort.role.is_bounded
                     && cohort.task != Some(Task::Startup)
                     && !self.outlasts_timer(cohort)
+                    && !has_far_timer(cohort)
             }
             // A loop inside a round of another loop is not where the goroutine rests.
             Some(Purpose::Serves) => {
@@ -224,12 +230,11 @@ impl<'s, 'a> HangCheck<'s, 'a> {
 
     /// A goroutine that seems to stay for longer than its timer runs is going round a loop.
     fn outlasts_timer(&self, cohort: &Cohort) -> bool {
-        use crate::model::code::ChannelKind::Timer;
-        let lengths =
-            cohort.cases().iter().filter_map(|case| if let Timer(length) = case.kind { length } else { None });
         let is_throughout = cohort.stays.iter().any(|stay| self.scene.process.is_throughout(stay));
         is_throughout
-            && lengths.min().zip(self.scene.process.seconds()).is_some_and(|(timer, span)| span > timer.as_secs_f64())
+            && shortest_timer(cohort)
+                .zip(self.scene.process.seconds())
+                .is_some_and(|(timer, span)| span > timer.as_secs_f64())
     }
 
     /// Whether the queue for a lock, or of senders, is longer in each dump, with no sign that it is served.
@@ -293,6 +298,16 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             _ => Doubt.because(MayPass),
         }
     }
+}
+
+fn shortest_timer(cohort: &Cohort) -> Option<Duration> {
+    cohort.cases().iter().filter_map(|case| if let Timer(length) = case.kind { length } else { None }).min()
+}
+
+/// Whether a request's timeout is so far off that it is a last resort, and not how the wait is meant to end.
+fn has_far_timer(cohort: &Cohort) -> bool {
+    let left = cohort.live.as_ref().and_then(|probe| probe.wakes_in_ms()).map(Duration::from_millis);
+    cohort.is_request() && shortest_timer(cohort).or(left).is_some_and(|timer| timer > LONGEST_POLL)
 }
 
 /// What an excuse leaves of a grade.

@@ -7,18 +7,15 @@ use super::assessment::Assessment;
 use super::assessment::Ground::*;
 use super::assessment::Level::*;
 use crate::model::Wait;
-use crate::model::live::proof::Alarm;
 use crate::series::Departure;
 use crate::triage::cohort::{self, Basis, Cohort, Growth, Probe, Stay};
 use crate::triage::scene::Scene;
-use crate::triage::sizes::{CROWD, SEVERAL};
+use crate::triage::sizes::{CROWD, SEVERAL, SOON_MS};
 
 /// No query's rows, and no transaction, are rightly open for this long.
 const OPEN_HANDLE_MINUTES: u32 = 30;
 /// From one dump, this many idle goroutines of one kind are worth a look.
 const MULTITUDE: u64 = 10 * CROWD;
-/// A capture goes on for about this long to settle a doubt, and so would see such a timer fire.
-const SOON_MS: u64 = 45_000;
 
 pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let course = cohort.course;
@@ -59,11 +56,7 @@ fn is_in_use(scene: &Scene, cohort: &Cohort) -> bool {
 /// Long polls gather until the first of them times out.
 fn may_time_out(scene: &Scene, cohort: &Cohort) -> bool {
     let is_too_short = scene.process.seconds().is_none_or(|seconds| seconds * 1000.0 <= SOON_MS as f64);
-    let is_due = |probe: &Probe| {
-        let is_ticking = matches!(probe.alarm, Some(Alarm::Ticker { .. }));
-        probe.is_still && !is_ticking && probe.wakes_in_ms().is_some_and(|ms| ms <= SOON_MS)
-    };
-    is_too_short && cohort.probed(is_due)
+    is_too_short && cohort.probed(Probe::is_due)
 }
 
 /// A leak that has stopped growing, or grows too slowly for these dumps.
@@ -82,13 +75,12 @@ fn remains<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let are_orphans = starters.gone >= SEVERAL;
     let is_stranded = starters.alive > starters.gone;
     let is_left_behind = starters.alive == 0 && (cohort.course.is_overtaken || cohort.size() >= CROWD);
+    let awaits_expiry = |probe: &Probe| {
+        probe.is_still && probe.wakes_in_ms().is_some() && !probe.is_ticking() && probe.values().next().is_none()
+    };
     match () {
         () if are_orphans && cohort.probed(Probe::has_dead_case) => Possible.because(DeadCase),
-        () if cohort
-            .probed(|probe| probe.wakes_in_ms().is_some() && probe.values().next().is_none() && probe.is_still) =>
-        {
-            Quiet.because(TurnsOver)
-        }
+        () if cohort.probed(awaits_expiry) => Quiet.because(TurnsOver),
         () if are_orphans && (is_stranded || is_left_behind) => Doubt.because(StarterGone),
         () => Quiet.because(NotApplicable),
     }

@@ -3,6 +3,7 @@
 use super::assessment::Assessment;
 use super::assessment::Ground::*;
 use super::assessment::Level::{self, *};
+use crate::model::code::Part;
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Task, naming};
@@ -108,12 +109,13 @@ fn in_task(cohort: &Cohort, task: Task) -> Level {
         }
         Task::Request if role.is_bounded || awaits_others || awaits_reply || is_stalled_transfer => Possible,
         Task::Request if cohort.size() > 1 && (cohort.wait == Wait::Syscall || is_retrying) => Possible,
+        Task::Request if cohort.line.is_some_and(|line| line.part == Part::Step) && !cohort.is_timed() => Doubt,
         Task::Request if cohort.wait == Wait::Select && !role.is_in_helper && cohort.size() < SEVERAL => Quiet,
         Task::Request if cohort.wait == Wait::Sleep && cohort.stays.is_empty() && cohort.size() < SEVERAL => Quiet,
         Task::Round if cohort.wait == Wait::Sleep => Quiet,
         Task::Round | Task::Callback if awaits_others || awaits_reply => Possible,
         Task::Call | Task::Round if is_connecting(cohort) => Possible,
-        Task::Step if !(matches!(cohort.wait, Wait::Receive | Wait::Read) || awaits_one_thing(cohort)) => Quiet,
+        Task::Step if cohort.wait == Wait::Sleep || (cohort.wait != Wait::Receive && role.is_named_to_rest) => Quiet,
         Task::Step if cohort.is_timed() && !cohort.is_aged() => Quiet,
         // A function named `Shutdown` may well begin by waiting for a signal, in a plain receive.
         Task::Shutdown if awaits_others || awaits_reply && role.is_in_library => Possible,

@@ -36,6 +36,8 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     };
     match () {
         () if cohort.is_stackless => Doubt.because(AlwaysRuns),
+        // A loop that spins may take a lock on its way round, so another wait alone does not clear it.
+        () if motion == Some(Motion::Moved) && is_bare_loop && !is_fed => Doubt.because(AlwaysRuns),
         () if motion == Some(Motion::Moved) => Quiet.because(Served(Witness::Live)),
         () if cohort.is_request() && !cohort.role.may_last && (scene.basis == Basis::Ids || !is_fed) => {
             Possible.because(AlwaysRuns)

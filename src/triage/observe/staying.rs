@@ -147,6 +147,8 @@ fn by_ids<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -> St
         () if is_flowing || is_taken_from => Stay::Served,
         () if cohort.probed(|probe| probe.flow.is_some_and(is_quick)) && !has_long_request => Stay::Served,
         () if is_bottleneck(cohort, overview) => Stay::Churns,
+        // A request that wakes has not got its reply, if it then goes back to the same wait.
+        () if wakes && has_long_request && cohort.awaits_reply() && !cohort.role.may_last => Stay::Lingers,
         () if is_served || (wakes && !cohort.role.is_calling()) => Stay::Served,
         () if is_surge(cohort) || has_settled || history.has_just_stopped || has_long_request => Stay::Lingers,
         () => Stay::Passes,

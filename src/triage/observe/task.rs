@@ -118,7 +118,9 @@ pub fn purpose(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
             Some(Purpose::AwaitsStop)
         }
         _ if cohort.line.is_some() => by_source(scene, cohort),
-        Some(probe) if probe.loops && !cohort.is_sending => Some(Purpose::Serves),
+        Some(probe) if probe.loops && !cohort.is_sending && (!cohort.awaits_reply() || cohort.role.may_last) => {
+            Some(Purpose::Serves)
+        }
         Some(probe) if probe.loops && is_background => Some(Purpose::Generates),
         _ => None,
     }
@@ -127,22 +129,23 @@ pub fn purpose(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
 fn by_source(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
     let (cases, part) = (cohort.cases(), part(scene, cohort));
     let is_stop_signal = |case: &Case| match case.kind {
-        ChannelKind::Context | ChannelKind::OsSignal => true,
-        // In a request, in `Close` or in a library's call, a done channel is expected to close soon.
+        ChannelKind::OsSignal => true,
+        // A request may have made the context itself, for its own goroutines to cancel.
+        ChannelKind::Context => !cohort.is_request() || cohort.role.may_last || case.name.contains(".Context()"),
+        // In a request, in `Close`, in a library's call or in one round of a loop, a done channel should close soon.
+        ChannelKind::Closed if part == Part::Handling => false,
         ChannelKind::Closed if cohort.role.is_in_library && !cohort.role.is_named_to_rest => false,
         ChannelKind::Closed => !cohort.is_request() && naming::stopping_step(cohort.stack).is_none() && !case.is_local,
         ChannelKind::Data | ChannelKind::Timer(_) => false,
     };
     let offers = cohort.awaited_cases().any(|case| case.direction == Direction::Send);
-    // In a call that a request awaits, a loop around a wait is as likely to be gathering a reply.
-    let is_stream = cohort.role.may_last && !cohort.wait.is_receive();
-    let awaits_reply = cohort.is_request() && cohort.role.is_in_helper && !is_stream;
+    let awaits_own_reply = cohort.awaited_cases().any(|case| case.is_local);
+    let awaits_reply = cohort.awaits_reply() || (cohort.is_request() && awaits_own_reply && !cohort.role.may_last);
     // A request that loops on a timer may be retrying for ever.
     let may_retry = cohort.is_request() && (cohort.is_timed() || cohort.role.is_bounded) && !cohort.role.may_last;
     let is_intake = part == Part::Intake && !matches!(cohort.wait, Wait::Write | Wait::WaitGroup);
     let awaits_round = part == Part::Repeat && cohort.is_timed() && !cohort.is_request();
     let is_paced = cohort.wait == Wait::Sleep && part == Part::Handling;
-    let awaits_own_reply = cohort.awaited_cases().any(|case| case.is_local);
     match () {
         () if !cases.is_empty() && cases.iter().all(is_stop_signal) => Some(Purpose::AwaitsStop),
         () if offers && cohort.line?.part == Part::Repeat => Some(Purpose::Generates),
@@ -160,8 +163,8 @@ fn part(scene: &Scene, cohort: &Cohort) -> Part {
     let mut parts = frames.map_while(|frame| scene.code.at(frame)).map(|line| line.part).enumerate();
     // A channel that the waiting function made itself carries one reply, whatever loop the function is called from.
     let is_exchange = cohort.cases().iter().any(|case| case.is_local && case.kind == ChannelKind::Data);
-    // A plain receive in a library is for one reply too, if the program calls it while handling a piece of work.
-    let is_in_call = cohort.role.is_in_library && cohort.wait == Wait::Receive;
+    // A plain receive is for one reply too, if an outer loop comes to it while handling a piece of work.
+    let is_in_call = cohort.wait == Wait::Receive && cohort.role.is_in_helper;
     match parts.find(|&(_, part)| part != Part::Step) {
         Some((_, Part::Intake)) if is_in_call && parts.any(|(_, part)| part == Part::Handling) => Part::Handling,
         // In `for w.handleNext() {}` the call both takes the work and does it.
