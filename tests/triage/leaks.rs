@@ -111,3 +111,13 @@ fn one_goroutine_that_ends_does_not_hide_a_leak_of_connections() {
     let dumps = three(|moment| vec![relays(100, 31 + 8 * moment), relays(10, u64::from(moment == 0))]);
     assert_eq!(findings(&dumps), ["leak main.relay"]);
 }
+
+#[test]
+fn connections_that_go_idle_as_their_requests_end_are_no_leak() {
+    assert_quiet(&three(|moment| {
+        vec![
+            crowd(100, 18 + 6 * moment, "IO wait", &[READ, "bufio.(*Reader).Peek:152", "net/http.(*conn).serve:2103"]),
+            crowd(118 + 6 * moment, 12 - 6 * moment, "sleep", &[SLEEP, "main.order:60", REQUEST]),
+        ]
+    }));
+}

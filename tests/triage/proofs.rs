@@ -275,3 +275,19 @@ fn a_loop_that_spins_is_not_cleared_by_a_lock_on_its_way_round() {
     let report = read(&spinner, &[json!({"motion": {"id": 10, "motion": "moved"}})]).json(&["."]);
     assert_eq!(report["verdict"], "inconclusive");
 }
+
+#[test]
+fn a_shutdown_waits_for_a_stream_that_cannot_reach_its_cond() {
+    let stop = "sync.(*Cond).Wait:71 < google.golang.org/grpc.(*Server).GracefulStop:1695 < main.stop:18";
+    let serve = "google.golang.org/grpc.(*Server).processStreamingRPC:1457";
+    let crowds = [
+        (one(10, "sync.Cond.Wait", &[stop]), &[][..]),
+        (one(11, "select", &["main.(*Feed).Watch:92", serve]), &[DONE]),
+        (one(12, "select", &["main.tend:30"]), &[DONE]),
+    ];
+    let facts = [
+        json!({"object": {"address": LOCK, "ids": [10]}}),
+        json!({"wakers": {"wakers": {"goroutines": [12]}, "addresses": [LOCK]}}),
+    ];
+    assert_eq!(findings_in(&read(&crowds, &facts).json(&["."])), ["hang main.stop <- main.(*Feed).Watch"]);
+}

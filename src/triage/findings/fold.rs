@@ -14,7 +14,7 @@ use crate::triage::filter::{Baseline, Hider};
 use crate::triage::graph::{Cycle, Fate, Graph, Link, Reason, ResourceKind};
 use crate::triage::harm::{self, Assessment, Check, Ground, Lack, Level};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
-use crate::triage::sizes::SEVERAL;
+use crate::triage::sizes::{CROWD, SEVERAL};
 
 /// The graded cohorts of one process. `assessments` and `hiders` have an entry for each cohort.
 pub struct Suspects<'s, 'a> {
@@ -53,7 +53,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
             // Whatever else is stuck during a shutdown may only have lost its workers to it.
             let is_shutdown = lead.role.is_main && lead.task == Some(Task::Shutdown);
             // One goroutine that can never wake, but holds nothing up, matters less than a possible hang.
-            let is_felt = finding.holds_up_work || is_blocked || lead.course.growth > Growth::None;
+            let is_felt = finding.holds_up_work || is_blocked || lead.course.growth > Growth::None || size >= CROWD;
             let is_minor = finding.ground == Some(Ground::Unwakeable) && !is_felt;
             (
                 !is_shutdown,

@@ -24,9 +24,10 @@ pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, baseline: Option<
     let waiter = &scene.cohorts[resource.waiters[0]];
     edges.extend(last_requests(scene, waiter).chain(starter(scene, waiter)));
     // Where the running process has listed every goroutine that can release the resource, a guess can only choose among
-    // them.
+    // them. A request holds a shutdown up by way of its connection's goroutine, and so need not be listed.
     if resource.is_complete_by == Some(Witness::Live) {
-        edges.retain(|edge| resource.edges.iter().any(|known| known.to == edge.to));
+        let is_listed = |edge: &Edge| resource.edges.iter().any(|known| known.to == edge.to);
+        edges.retain(|edge| is_listed(edge) || matches!(edge.reason, Reason::Serving));
     }
     let is_deserted = resource.kind == ResourceKind::WaitGroup && has_no_workers(scene, waiter, &edges);
     // A loop may end in health too, so one that is there and stuck is the better explanation.

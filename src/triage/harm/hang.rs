@@ -141,9 +141,9 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         };
         let dead = cohort.probed(Probe::has_dead_wait) && (task.is_some() || cohort.is_sending);
         let dead_signal = cohort.probed(Probe::has_dead_case) && task.is_some() && cohort.role.is_in_helper;
-        // A peer may only be slow, and so may the goroutines behind a WaitGroup or a Cond, which never have a deadline.
+        // A peer may only be slow. A WaitGroup never has a deadline, and nor has a long poll on a Cond.
         let is_slow_at_most = cohort.waits_outside()
-            || (matches!(cohort.wait, Wait::WaitGroup | Wait::Cond)
+            || ((cohort.wait == Wait::WaitGroup || (cohort.wait == Wait::Cond && cohort.is_request()))
                 && !resource.is_some_and(|it| matches!(it.fate, Fate::Blocked | Fate::Abandoned(_))));
         let is_endless = cohort.probed(Probe::is_endless) && !cohort.role.may_last;
         // A test may rightly wait long for goroutines that it shares globals with.

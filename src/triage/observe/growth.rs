@@ -33,7 +33,11 @@ pub fn rising(scene: &Scene) -> Vec<(usize, Course)> {
     let ([first, .., last], true) = (process.compared.as_slice(), process.is_whole()) else { return Vec::new() };
     let gain = |cohort: &Cohort| cohort.counts.at(*last) as i64 - cohort.counts.at(*first) as i64;
     let is_up = |cohort: &Cohort| gain(cohort) > 0 || cohort.present() > cohort.recent[0];
-    let entry = |cohort: &Cohort| cohort.own_entry().or(cohort.entry()).map_or(0, |entry| entry.function_key);
+    let entry = |cohort: &Cohort| {
+        // `WaitGroup.Go` and errgroup launch unrelated goroutines from one closure.
+        let is_launcher = cohort.entry().is_some_and(|entry| entry.is_standard && entry.symbol().is_closure);
+        cohort.own_entry().filter(|_| is_launcher).or(cohort.entry()).map_or(0, |entry| entry.function_key)
+    };
     let mut entry_gains = HashMap::<u64, i64>::default();
     // One leak can be split over several lines of a function.
     let mut families = HashMap::<u64, Vec<&Cohort>>::default();

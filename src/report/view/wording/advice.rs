@@ -71,7 +71,7 @@ impl Wording<'_, '_> {
                 "for a path that returns or panics with the lock held, and search the log for a recovered panic"
             }
             wait if wait.is_nil() => "where that channel should have been made",
-            _ if has_no_deadline && cohort.waits_outside() => {
+            _ if has_no_deadline && cohort.waits_outside() && cohort.role.rest.is_none() => {
                 "what the other end is doing, and give the wait a deadline"
             }
             Wait::Write => "whether the other end still reads, and whether the write has a deadline",
