@@ -116,7 +116,9 @@ impl<'a> Scene<'a> {
     /// The requests and the streams that are being served.
     pub fn open_requests(&self) -> impl Iterator<Item = &Cohort<'a>> {
         let is_open = |cohort: &Cohort| {
-            cohort.is_request() || (cohort.role.has_rule(RuleKind::Stream) && cohort.role.depth() > 0)
+            cohort.is_request()
+                || cohort.role.serves_stream
+                || (cohort.role.has_rule(RuleKind::Stream) && cohort.role.depth() > 0)
         };
         self.look_up(&self.indexes.requests, move |cohort| is_open(cohort).then_some(()).into_iter().collect(), ())
             .take(SEARCH_LIMIT)

@@ -37,6 +37,8 @@ pub struct Role<'a> {
     pub is_bounded: bool,
     /// The stack is a stream or a long poll, or is named like one, and so may rightly last for ever.
     pub may_last: bool,
+    /// A known library has called the code that waits, to serve a stream.
+    pub serves_stream: bool,
     /// The wait is not in the handler or the loop itself, but in a function that it has called.
     pub is_in_helper: bool,
     /// The wait is inside a library that the program's own code has called.
@@ -160,6 +162,7 @@ impl<'a> Role<'a> {
         libraries.dedup();
         let is_resting = |depth: Option<usize>| depth.is_some_and(|depth| naming::is_resting(&frames[depth].symbol()));
         let is_main = stack.main_frame().is_some();
+        let mut outer_rules = known.iter().skip(site.unwrap_or(frames.len())).flat_map(|known| &known.rules);
         Role {
             site,
             focus,
@@ -171,6 +174,7 @@ impl<'a> Role<'a> {
             rests_in_request,
             is_bounded,
             may_last,
+            serves_stream: outer_rules.any(|rule| rule.kind == RuleKind::Stream),
             is_in_helper,
             is_in_library,
             is_named_to_rest: is_resting(site) && (!is_in_library || is_resting(own)),
