@@ -4,13 +4,17 @@ import (
 	"context"
 	"reflect"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"time"
 )
 
+// A stack with a reflective call has no table of live words, so gdiff counts its stale words as pointers too. They must
+// not point at what is dead here. The dead objects are therefore made last, and never at an address that was used before.
 func wakers() {
-	dead()
+	debug.SetGCPercent(-1)
 	alive()
+	dead()
 }
 
 // by lists who can wake each case. In "stuck: a, b", a and b name goroutines.
