@@ -47,6 +47,8 @@ pub struct Triage<'a> {
     /// One for each bucket.
     pub placements: Vec<Placement<'a>>,
     pub has_baseline: bool,
+    /// Requests stay at a stack that is in no finding, so a fault may hold up more of them than its finding shows.
+    pub has_unexplained_requests: bool,
 }
 
 impl<'a> Triage<'a> {
@@ -88,7 +90,12 @@ pub fn triage<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Role
     let mut placements = placement::unreported(&scene, &assessments, &hiders, healthy);
     placement::raise_reported(&mut placements, &scene, &findings, &undecided);
     undecided.retain(|undecided| matches!(placements[scene.cohorts[undecided.cohort].bucket].tier, Tier::Undecided));
+    let is_unexplained_request = |cohort: &Cohort| {
+        let is_unexplained = matches!(placements[cohort.bucket].tier, Tier::Parked | Tier::Undecided);
+        is_unexplained && cohort.role.work.is_some() && !cohort.is_test() && cohort.history.window.is_some()
+    };
     Triage {
+        has_unexplained_requests: scene.cohorts.iter().any(is_unexplained_request),
         verdict: Verdict::of_process(process, !findings.is_empty(), !undecided.is_empty()),
         parked: placement::ranked_parked(&placements, &scene),
         has_baseline: baseline.is_some(),

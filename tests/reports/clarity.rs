@@ -246,7 +246,9 @@ fn the_first_screen_says_where_a_lock_is_awaited_and_where_it_was_taken() {
     ]);
     let steps = array(&folder.json(&["."])["processes"][0]["findings"][0]["steps"]).to_vec();
     assert_eq!(steps[0]["what"], "wait to read-lock L1 in ring.(*Ring).Members");
-    assert!(steps[1]["what"].as_str().unwrap().starts_with("probably holds L1 in ring.(*Ring).deadNode, and"));
+    assert!(
+        steps[1]["what"].as_str().unwrap().starts_with("probably holds L1, as ring.(*Ring).deadNode has not returned")
+    );
 }
 
 #[test]
@@ -270,6 +272,29 @@ fn a_request_that_stays_in_a_librarys_idle_wait_is_not_called_idle() {
         one(20, "IO wait", &[READ, accept, "main.listen:12"]),
     ]);
     assert_both_forms(&folder, &["3 parked"], &[]);
+}
+
+#[test]
+fn a_loss_is_a_lower_bound_while_other_requests_stay_unexplained() {
+    let stuck = one(10, NIL_SEND, &["main.publish:30", REQUEST]);
+    let parked = crowd(20, 2, "select", &["main.await:40", REQUEST]);
+    assert_both_forms(&steady(&[stuck.clone(), parked]), &["At least 1 HTTP request is held up"], &[]);
+    assert_both_forms(&steady(&[stuck]), &["1 HTTP request is held up"], &["At least"]);
+}
+
+#[test]
+fn a_lock_deep_in_the_standard_library_is_shown_with_the_function_that_asks_for_it() {
+    let inner = "log.(*Logger).output:243 < log/slog.(*defaultHandler).Handle:126 < log/slog.(*Logger).log:256";
+    let frames = [&*mutex(0xc0001000), inner, "log/slog.Warn:301", "main.cancel:32", REQUEST];
+    let shown = "sync.(*Mutex).Lock sync.go:46 log.(*Logger).output log.go:243 … 2 frames of log/slog slog.Warn";
+    assert_both_forms(&steady(&[crowd(10, 3, "sync.Mutex.Lock", &frames)]), &[shown], &[]);
+}
+
+#[test]
+fn a_spin_that_has_moved_to_another_line_is_not_said_to_be_over() {
+    let dump = |(moment, line)| debug2(moment, &[one(10, "runnable", &[&format!("main.scan:{line} < main.index:40")])]);
+    let dumps: Vec<_> = (0..).zip([10, 10, 10, 10, 11, 12, 10]).map(dump).collect();
+    assert_both_forms(&series(&dumps), &["1 goroutine is running"], &["was running"]);
 }
 
 #[test]

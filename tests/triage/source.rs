@@ -249,7 +249,7 @@ fn a_sender_and_receivers_that_are_all_parked_have_two_objects_and_no_deadlock()
     folder.write("code/main.go", QUEUE);
     let report = folder.json(&with_source(&[]));
     assert_eq!(crate::steps(&report)[0], "5 HTTP requests wait for lock L1 (Queue.mu)");
-    assert_eq!(finding(&report)["loss"], "6 HTTP requests are held up");
+    assert_eq!(finding(&report)["loss"], "At least 6 HTTP requests are held up");
 }
 
 #[test]

@@ -55,8 +55,17 @@ fn every_goroutine_is_accounted_for_and_growth_is_named_though_it_is_no_leak() {
     for format in ["terminal", "markdown"] {
         let text = folder.run(&["--format", format, "."]).stdout;
         assert!(text.contains("39 goroutines: 30 parked, 7 coming and going, 2 idle"), "{text}");
-        assert!(text.split_once("Rising counts").is_some_and(|(_, list)| list.contains("quote")), "{text}");
+        assert!(text.split_once("More than at first").is_some_and(|(_, list)| list.contains("quote")), "{text}");
     }
+}
+
+#[test]
+fn a_count_that_swings_is_not_named_as_growth() {
+    let requests = |(moment, count): (u64, u64)| {
+        debug2(moment, &[crowd(100 * (moment + 1), count, "select", &["main.quote:30", REQUEST])])
+    };
+    let text = series(&(0..).zip([0, 3, 1, 3]).map(requests).collect::<Vec<_>>()).run(&["."]).stdout;
+    assert!(text.contains("Coming and going") && !text.contains("More than at first"), "{text}");
 }
 
 #[test]

@@ -42,6 +42,7 @@ impl Bucket {
         let depths: Vec<usize> = (0..self.frames.len()).collect();
         let site = (0..self.focus).find(|&depth| !is_standard(depth)).unwrap_or(self.focus);
         let mut shown = vec![site.saturating_sub(1), site, self.focus];
+        shown.extend(self.caller_of_sync().into_iter().flat_map(|depth| [depth - 1, depth]));
         shown.extend(
             self.focus.checked_sub(1).filter(|&called| called > site && self.frames[called].origin == Origin::Library),
         );
@@ -61,6 +62,13 @@ impl Bucket {
         }
         rows.extend(self.rows_at(self.frames.len()));
         rows
+    }
+
+    /// The frame that waits in package sync. It says whose lock it is, even deep in the standard library.
+    fn caller_of_sync(&self) -> Option<usize> {
+        let package = |depth: usize| Symbol::new(&self.frames[depth].function).package;
+        (1..self.focus)
+            .find(|&depth| package(depth - 1) == "sync" && !matches!(package(depth), "sync" | "internal/sync"))
     }
 
     /// The innermost frame in the package where `other` waits. In a lock's holder, that frame has usually taken the lock.

@@ -57,7 +57,7 @@ impl Process {
         let mut lists = vec![
             List { title: "Parked, reason unknown", buckets: parked, shown: PARKED_SHOWN },
             List { title: "Coming and going", buckets: busy, shown: BUSY_SHOWN },
-            List { title: "Rising counts", buckets: self.buckets_of(&self.grew), shown: self.grew.len() },
+            List { title: "More than at first", buckets: self.buckets_of(&self.grew), shown: self.grew.len() },
         ];
         lists.retain(|list| !list.buckets.is_empty());
         lists

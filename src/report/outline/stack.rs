@@ -98,7 +98,7 @@ impl Bucket {
             ([id], _) => Some(format!("goroutine {id}")),
             (_, Some(turnover)) if turnover.came + turnover.left > 0 => {
                 let [stayed, came, left] = [turnover.stayed, turnover.came, turnover.left].map(words::number);
-                Some(format!("{stayed} stayed, {came} came, {left} left"))
+                Some(format!("{stayed} there throughout, {came} came, {left} left"))
             }
             _ => None,
         };

@@ -65,8 +65,13 @@ fn grew(process: &series::Process, buckets: &[Bucket]) -> Vec<BucketId> {
     let gain = |bucket: &Bucket| bucket.counts.at(last).saturating_sub(bucket.counts.at(first));
     // A gain of one is only a goroutine that was caught somewhere else before.
     let is_unreported = |bucket: &&Bucket| !matches!(bucket.tier, Tier::Finding | Tier::Hidden) && gain(bucket) > 1;
-    let is_at_peak = |bucket: &&Bucket| bucket.counts.at(last) == bucket.counts.peak();
-    let mut growers: Vec<_> = buckets.iter().filter(is_unreported).filter(is_at_peak).collect();
+    // A count that has been as high before, and has fallen since, only swings.
+    let stays_at_peak = |bucket: &&Bucket| {
+        let peak = bucket.counts.peak();
+        let counts = process.compared.iter().map(|&dump| bucket.counts.at(dump));
+        bucket.counts.at(last) == peak && counts.skip_while(|&count| count < peak).all(|count| count == peak)
+    };
+    let mut growers: Vec<_> = buckets.iter().filter(is_unreported).filter(stays_at_peak).collect();
     growers.sort_by_key(|bucket| Reverse(gain(bucket)));
     growers.into_iter().take(GROWERS_SHOWN).map(|bucket| bucket.id).collect()
 }

@@ -130,9 +130,9 @@ impl Cohort<'_> {
         !self.wait.ends_by_itself() && waiter.history.minutes.saturating_sub(self.history.minutes) >= AGED_MINUTES
     }
 
-    /// Whether later dumps show that the members have gone on.
+    /// Whether later dumps show that the members have gone on. A loop that spins has only gone on to another line.
     pub fn is_over(&self) -> bool {
-        self.history.window.is_some_and(|window| window.is_over)
+        self.history.window.is_some_and(|window| window.is_over) && !self.course.always_runs
     }
 
     /// Whether its goroutines are seen to get work done. Sleeping between tries or rounds is not work.

@@ -52,7 +52,10 @@ impl Wording<'_, '_> {
                 "whether the lock can be released before the holder's wait"
             }
             Some(last) if last.waiter == last.awaited => "whether this call path asks again for what it already holds",
-            _ => "whether each goroutine can go on receiving while it waits, as it can with both in one select",
+            _ if kinds().all(|kind| kind == ResourceKind::Channel) => {
+                "whether each goroutine can go on receiving while it waits, as it can with both in one select"
+            }
+            _ => "which of these goroutines could go on with its own work while it waits for the other",
         }
     }
 

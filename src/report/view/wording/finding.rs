@@ -39,6 +39,9 @@ impl Wording<'_, '_> {
         let count = counted_ones().map(|member| member.size()).sum::<u64>().max(1);
         let subject = match largest {
             Some(test) if test.is_test() && count == 1 => self.test_name(test),
+            Some(request) if self.triage.has_unexplained_requests && !request.is_test() => {
+                format!("At least {}", counted(count, noun(request)))
+            }
             _ => counted(count, largest.map_or("goroutine", noun)),
         };
         match counted_ones().map(|member| member.history.minutes).max().unwrap_or(0) {

@@ -35,7 +35,7 @@ impl Wording<'_, '_> {
             self.death(lead).filter(|_| !is_told),
             readers(lead),
             flow(lead).filter(|_| lead.course.is_overtaken),
-            alarm.map(|alarm| format!("in {}, {alarm}", place(root))),
+            alarm.map(|alarm| format!("in {}, {alarm}{}", place(root), of_oldest(root))),
             self.cpu().filter(|_| lead.wait == Wait::Running),
         ];
         clauses.iter().flatten().map(|clause| sentence(clause)).collect()
@@ -59,7 +59,7 @@ impl Wording<'_, '_> {
             passed
                 .map(|flow| format!("{} on the same object ended since the dump before", counted(flow.passed, "wait"))),
             self.outside(cohort, shows_private).map(|outside| format!("the oldest wait is for {outside}")),
-            alarm(cohort).filter(|_| probe.outside.is_none()),
+            alarm(cohort).filter(|_| probe.outside.is_none()).map(|alarm| alarm + of_oldest(cohort)),
             self.death(cohort).or_else(|| probe.wakers.first().map(|wakers| reach(wakers))),
             holders.map(|holding| {
                 format!("a deferred unlock shows that the lock is held by {}", goroutines(&holding.holders))
@@ -140,8 +140,7 @@ impl Wording<'_, '_> {
             }
             _ => String::new(),
         };
-        let is_one_of_many = cohort.size() > 1 && probe.has_one_peer;
-        let others = if is_one_of_many { " (for the goroutine that has waited longest)" } else { "" };
+        let others = if probe.has_one_peer { of_oldest(cohort) } else { "" };
         Some(format!(
             "{kind}{name}{state}{}{others}",
             alarm(cohort).map_or(String::new(), |alarm| format!("; {alarm}"))
@@ -174,8 +173,14 @@ fn alarm(cohort: &Cohort) -> Option<String> {
     })
 }
 
+/// Timers and sockets are read for one goroutine of a cohort, and the others may differ.
+fn of_oldest(cohort: &Cohort) -> &'static str {
+    if cohort.size() > 1 { " (for the goroutine that has waited longest)" } else { "" }
+}
+
 fn channel(case: &LiveCase) -> String {
-    let element = &case.channel.element;
+    // The runtime writes `interface {}` and `struct {}`. Source code has no space there, and a report may wrap at one.
+    let element = case.channel.element.replace(" {}", "{}");
     match (case.channels, case.channel.capacity) {
         (2.., _) => format!("{} different channels of {element}", number(case.channels as u64)),
         (_, 0) => format!("a channel of {element}, which has no buffer"),

@@ -173,12 +173,17 @@ impl<'t, 'a> Wording<'t, 'a> {
         };
         // Where the lock was taken matters when that is not the function in which the holder now waits.
         let holder = self.cohort(link.awaited);
+        let is_elsewhere = |frame: &Frame| holder.focus().is_some_and(|focus| focus.function_key != frame.function_key);
         let since = match link.reason {
-            Reason::Holds(frame, _) | Reason::Further(frame) | Reason::Reentry(frame) => Some(frame),
-            _ => None,
+            Reason::Holds(frame, _) | Reason::Further(frame) if is_elsewhere(frame) => {
+                format!(" in {}", frame.symbol().readable())
+            }
+            // This frame runs under the lock, but one of its callers may have taken it.
+            Reason::Reentry(frame) if is_elsewhere(frame) => {
+                format!(", as {} has not returned", frame.symbol().readable())
+            }
+            _ => String::new(),
         };
-        let since = since.filter(|frame| holder.focus().is_some_and(|focus| focus.function_key != frame.function_key));
-        let since = since.map_or(String::new(), |frame| format!(" in {}", frame.symbol().readable()));
         Some(match link.reason {
             _ if finding.crash == Some(Crash::MapRace) => return None,
             Reason::Proved(_) | Reason::Holds(..) => {
