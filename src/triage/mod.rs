@@ -92,7 +92,8 @@ pub fn triage<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Role
     undecided.retain(|undecided| matches!(placements[scene.cohorts[undecided.cohort].bucket].tier, Tier::Undecided));
     let is_unexplained_request = |cohort: &Cohort| {
         let is_unexplained = matches!(placements[cohort.bucket].tier, Tier::Parked | Tier::Undecided);
-        is_unexplained && cohort.role.work.is_some() && !cohort.is_test() && cohort.history.window.is_some()
+        let is_request = (cohort.is_request() && !cohort.is_test()) || cohort.role.rests_in_request;
+        is_unexplained && is_request && cohort.history.window.is_some()
     };
     Triage {
         has_unexplained_requests: scene.cohorts.iter().any(is_unexplained_request),

@@ -34,8 +34,11 @@ fn a_holder_is_shown_where_it_departs_from_its_waiters() {
         crowd(10, 8, "semacquire, 3 minutes", &[lock, callers, REQUEST]),
         one(30, "syscall, 3 minutes", &[write, callers, REQUEST]),
     ]);
-    let words =
-        ["9 HTTP requests are held up, the longest for about 3 minutes", "wait for lock L1", "probably holds L1"];
+    let words = [
+        "9 HTTP requests are held up, the longest for 3 minutes by Go's estimate",
+        "wait for lock L1",
+        "probably holds L1",
+    ];
     assert_both_forms(&folder, &words, &["Locks are numbered", "mermaid"]);
     assert_both_forms(
         &folder,
@@ -153,7 +156,7 @@ fn a_summary_counts_all_who_wait() {
     ]);
     assert_both_forms(
         &folder,
-        &["13 HTTP requests are held up, the longest for about 4 minutes", "3 goroutines"],
+        &["13 HTTP requests are held up, the longest for 4 minutes by Go's estimate", "3 goroutines"],
         &["15 HTTP requests"],
     );
 }
@@ -279,6 +282,8 @@ fn a_loss_is_a_lower_bound_while_other_requests_stay_unexplained() {
     let stuck = one(10, NIL_SEND, &["main.publish:30", REQUEST]);
     let parked = crowd(20, 2, "select", &["main.await:40", REQUEST]);
     assert_both_forms(&steady(&[stuck.clone(), parked]), &["At least 1 HTTP request is held up"], &[]);
+    let accepting = one(20, "IO wait", &[READ, "net.(*TCPListener).Accept:380", "main.serveOnce:30", REQUEST]);
+    assert_both_forms(&steady(&[stuck.clone(), accepting]), &["At least 1 HTTP request is held up"], &[]);
     assert_both_forms(&steady(&[stuck]), &["1 HTTP request is held up"], &["At least"]);
 }
 
@@ -295,6 +300,26 @@ fn a_spin_that_has_moved_to_another_line_is_not_said_to_be_over() {
     let dump = |(moment, line)| debug2(moment, &[one(10, "runnable", &[&format!("main.scan:{line} < main.index:40")])]);
     let dumps: Vec<_> = (0..).zip([10, 10, 10, 10, 11, 12, 10]).map(dump).collect();
     assert_both_forms(&series(&dumps), &["1 goroutine is running"], &["was running"]);
+}
+
+#[test]
+fn a_first_stack_that_holds_others_up_says_so_and_shows_where_it_took_the_lock() {
+    let [first, second] = [0xc0001000, 0xc0002000].map(mutex);
+    let helpers = (0..6).map(|depth| format!("main.step{depth}:5")).collect::<Vec<_>>().join(" < ");
+    let folder = steady(&[
+        crowd(10, 3, "sync.Mutex.Lock", &[&first, "example.org/lru.(*Cache).Add:40", "main.put:30", REQUEST]),
+        one(
+            20,
+            "sync.Mutex.Lock",
+            &[&second, "main.(*Use).drop(0xc0002000):24", &helpers, "example.org/lru.(*Cache).Add:43", REQUEST],
+        ),
+        one(
+            21,
+            "sync.Mutex.Lock",
+            &[&first, "example.org/lru.(*Cache).Len:146", "main.(*Use).save(0xc0002000):46", REQUEST],
+        ),
+    ]);
+    assert_both_forms(&folder, &["Waiting, with others behind it", "lru.go:43"], &[]);
 }
 
 #[test]

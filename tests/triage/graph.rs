@@ -153,8 +153,8 @@ fn requests_and_background_loops_are_counted_apart() {
         ],
     );
     let finding = &series(&[dump]).json(&["."])["processes"][0]["findings"][0];
-    assert_eq!(finding["loss"], "1 HTTP request has waited about 35 minutes");
-    assert!(finding["evidence"].to_string().contains("longest wait at 410 minutes"), "{finding:#}");
+    assert_eq!(finding["loss"], "1 HTTP request has waited 35 minutes by Go's estimate");
+    assert!(finding["evidence"].to_string().contains("has lasted 410 minutes"), "{finding:#}");
 }
 
 #[test]
@@ -169,6 +169,17 @@ fn a_callback_that_waits_in_its_own_library_is_the_root_of_the_stages_behind_it(
         ]
     });
     assert_eq!(findings(&dumps), ["hang main.onCommand <- main.onCommand"]);
+}
+
+#[test]
+fn a_reader_that_calls_back_into_its_library_is_said_to_risk_waiting_for_itself() {
+    let [call, handling, reading] =
+        ["Call:428", "read:553", "read:540"].map(|function| format!("github.com/acme/rpc.(*Conn).{function}"));
+    let dumps = three(|_| {
+        vec![one(10, "select", &[&call, "main.handle:19", &handling]), one(11, "IO wait", &[READ, &reading])]
+    });
+    let steps = crate::steps(&series(&dumps).json(&["."]));
+    assert!(steps[1].contains("rpc.(*Conn).read called main.handle") && steps[1].ends_with("for itself"), "{steps:?}");
 }
 
 #[test]

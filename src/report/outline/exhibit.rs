@@ -50,6 +50,9 @@ impl Finding {
             FaultKind::Leak if process[self.bucket].counts.first() < process[self.bucket].counts.last() => "Growing",
             FaultKind::Leak => "Leaked",
             FaultKind::Spin => "Running",
+            FaultKind::Deadlock | FaultKind::Hang if self.waiters_for(self.bucket).next().is_some() => {
+                "Waiting, with others behind it"
+            }
             FaultKind::Deadlock | FaultKind::Hang => "Waiting",
         };
         let linked = |id: BucketId| {
@@ -58,7 +61,8 @@ impl Finding {
                 .iter()
                 .chain(&self.candidates)
                 .flat_map(|link| [(link.waiter, link.awaited), (link.awaited, link.waiter)]);
-            ends.filter(|(end, _)| *end == id).map(|(_, other)| &process[other]).collect()
+            let others = ends.filter(|(end, _)| *end == id).map(|(_, other)| other);
+            others.chain(self.waiters_for(id)).map(|other| &process[other]).collect()
         };
         let own_step = self.steps.iter().find(|step| step.bucket == Some(self.bucket));
         let lead = Exhibit {
@@ -87,6 +91,12 @@ impl Finding {
         });
         let candidates = self.candidates.iter().map(|link| of_link(link, None, link.awaited == self.bucket));
         std::iter::once(lead).chain(awaited).chain(candidates).collect()
+    }
+
+    /// The other stacks whose steps wait for this one.
+    fn waiters_for(&self, id: BucketId) -> impl Iterator<Item = BucketId> {
+        let is_behind = move |step: &&Step| step.behind.is_some_and(|ahead| self.steps[ahead].bucket == Some(id));
+        self.steps.iter().filter(is_behind).filter_map(|step| step.bucket).filter(move |&waiter| waiter != id)
     }
 
     /// The frames in the excerpts of its exhibits.

@@ -21,7 +21,7 @@ pub struct Finding {
     pub cause: Option<BucketId>,
     /// Stacks that the same fault drags along.
     pub related: Vec<BucketId>,
-    /// What is lost, such as "24 HTTP requests are held up, the longest for about 3 minutes".
+    /// What is lost, such as "24 HTTP requests are held up, the longest for 3 minutes by Go's estimate".
     pub loss: String,
     /// A line for each party, from the goroutines that are held up down to the root.
     pub steps: Vec<Step>,

@@ -56,9 +56,9 @@ impl Wording<'_, '_> {
     fn age(self, finding: &Finding) -> Option<String> {
         let longest =
             self.held_up(finding).max_by_key(|member| member.history.minutes).filter(|member| member.is_aged())?;
-        let minutes = counted(longest.history.minutes, "minute");
-        (!self.loss(finding).ends_with(&format!(" {minutes}")))
-            .then(|| format!("The runtime puts the longest wait at {minutes}, in {}.", super::place(longest)))
+        let age = super::age(longest.history.minutes);
+        (!self.loss(finding).ends_with(&format!(" {age}")))
+            .then(|| format!("The longest wait, in {}, has lasted {age}.", super::place(longest)))
     }
 
     pub(super) fn stay(self, cohort: &Cohort) -> Option<String> {

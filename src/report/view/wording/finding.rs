@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 
-use super::{Wording, activity, at_stack, capitalised, noun, place, rest_reason, to_be, who};
+use super::{Wording, activity, age, at_stack, capitalised, noun, place, rest_reason, to_be, who};
 use crate::model::{Ending, RunningTest, Tool};
 use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Probe, Reason, ResourceKind, Task};
 use crate::words::{self, counted};
@@ -16,7 +16,7 @@ impl Wording<'_, '_> {
         if finding.crash == Some(Crash::TestTimeout) { "test timed out" } else { finding.kind.name() }
     }
 
-    /// What is lost: `24 HTTP requests are held up, the longest for about 3 minutes`.
+    /// What is lost: `24 HTTP requests are held up, the longest for 3 minutes by Go's estimate`.
     pub fn loss(self, finding: &Finding) -> String {
         let lead = self.cohort(finding.lead);
         if finding.crash.is_some() || matches!(finding.kind, FaultKind::Leak | FaultKind::Spin) {
@@ -51,9 +51,8 @@ impl Wording<'_, '_> {
             }
             0 if lead.course.growth == Growth::Grows => format!("{subject} {} piling up", to_be(lead, count)),
             0 => format!("{subject} {} held up", to_be(lead, count)),
-            // Go rounds an age down, and dates it from a collection before the wait.
-            minutes if count == 1 => format!("{subject} has waited about {}", counted(minutes, "minute")),
-            minutes => format!("{subject} are held up, the longest for about {}", counted(minutes, "minute")),
+            minutes if count == 1 => format!("{subject} has waited {}", age(minutes)),
+            minutes => format!("{subject} are held up, the longest for {}", age(minutes)),
         }
     }
 

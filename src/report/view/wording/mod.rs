@@ -80,6 +80,11 @@ fn to_be(cohort: &Cohort, count: u64) -> &'static str {
     }
 }
 
+/// Go rounds an age down, and dates it from a collection before the wait, so it can be minutes off either way.
+fn age(minutes: u32) -> String {
+    format!("{} by Go's estimate", counted(minutes, "minute"))
+}
+
 fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()

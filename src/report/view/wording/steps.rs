@@ -289,10 +289,11 @@ impl<'t, 'a> Wording<'t, 'a> {
 fn stalled_caller(cohort: &Cohort) -> Option<String> {
     let name = |frame: &Frame| frame.symbol().readable().into_owned();
     match cohort.task.filter(|_| !cohort.is_over())? {
-        Task::Callback => {
-            let (caller, callback) = (name(cohort.calling_library()?), place(cohort));
-            Some(format!("{caller} called {callback}, which has called back into the same library"))
-        }
+        Task::Callback | Task::Round if let Some(caller) = cohort.calling_library().map(name) => Some(format!(
+            "{caller} called {}, which has called back into the same library. If the library needs that goroutine \
+            to end the wait, the goroutine waits for itself",
+            place(cohort)
+        )),
         Task::Round => {
             let looping = name(cohort.named_entry().filter(|&entry| Some(entry) != cohort.site())?);
             Some(format!("{looping} takes no more work until {} returns", name(cohort.site()?)))

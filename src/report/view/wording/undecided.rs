@@ -1,7 +1,7 @@
 //! The three lines of an undecided stack: what was seen, the healthy reading, and what would settle it.
 
 use super::evidence::other_lines;
-use super::{Wording, activity, at_stack, capitalised, place, rest_reason, to_be, who};
+use super::{Wording, activity, age, at_stack, capitalised, place, rest_reason, to_be, who};
 use crate::model::Wait;
 use crate::rules::RuleKind;
 use crate::triage::{self, Basis, Check, Ground, Growth, Lack, Stay, Task, Undecided};
@@ -16,11 +16,9 @@ impl Wording<'_, '_> {
             _ if undecided.check == Check::Spin => format!(", in {}{}", self.recent_dumps(), other_lines(cohort)),
             (Ground::Unwakeable, _) => ", and nothing can ever end that wait".to_owned(),
             _ if is_growing => format!(", and the count goes {}", words::series(counts())),
-            _ if cohort.is_aged() => {
-                format!(", the longest for about {}", words::counted(cohort.history.minutes, "minute"))
-            }
+            _ if cohort.is_aged() => format!(", the longest for {}", age(cohort.history.minutes)),
             (Ground::StarterGone, _) => ", and some have outlived the goroutine that started them".to_owned(),
-            (_, Stay::Churns) => format!("; requests come and go, but several are there in {}", self.recent_dumps()),
+            (_, Stay::Churns) => format!("; none stays, but {} has several", self.recent_dumps()),
             (_, Stay::Few | Stay::Trickles | Stay::Stays) if self.triage.basis == Basis::Ids => {
                 ", from dump to dump".to_owned()
             }
