@@ -3,15 +3,19 @@
 //! The runtime interrupts such a goroutine with a signal every 10 ms, which leaves its registers on the thread's signal
 //! stack. From there the stack can be walked, but its inner frames may have changed since. So it is copied several
 //! times, and only the outer frames on which all copies agree are kept.
+//!
+//! A loop that makes many calls often yields by itself before the signal arrives. The words of its stack that change
+//! then show where to start.
 
+use std::ops::Range;
 use std::thread::sleep;
 use std::time::Duration;
 
 use super::error::Mismatch;
 use super::layout::{Layout, Status, Stop};
-use super::memory::{Memory, WORD, word, words};
+use super::memory::{Memory, Region, WORD, word, words};
 use super::module::Architecture;
-use super::sample::{self, MAX_STACK, Sample};
+use super::sample::{self, MAX_STACK, MAX_STACK_IN_BATCH, Sample};
 use super::sites::Sites;
 use super::unwind::Trace;
 
@@ -34,6 +38,8 @@ struct Watched {
     /// The pc and the function of each frame on which the copies agree, outermost first.
     agreed: Vec<(u64, u64)>,
     copies: usize,
+    /// The outer part of the stack at the last step that found no registers.
+    unplaced: Option<Region>,
 }
 
 /// Takes and returns samples with their positions. A goroutine that ends meanwhile is left out.
@@ -43,7 +49,7 @@ pub fn take(
     sites: &mut Sites,
     running: Vec<(usize, Sample<'static>)>,
 ) -> Result<Vec<(usize, Sample<'static>)>, Mismatch> {
-    let watch = |(position, sample)| Watched { position, sample, agreed: Vec::new(), copies: 0 };
+    let watch = |(position, sample)| Watched { position, sample, agreed: Vec::new(), copies: 0, unplaced: None };
     let mut watched: Vec<_> = running.into_iter().map(watch).collect();
     let mut done = Vec::new();
     for step in 0..MAX_STEPS {
@@ -80,7 +86,10 @@ impl Watched {
         mut sample: Sample<'static>,
     ) -> Option<()> {
         let architecture = sites.architecture();
-        let recent = recent_stops(memory, layout, architecture, &sample)?;
+        let mut recent = recent_stops(memory, layout, architecture, &sample)?;
+        if recent.is_empty() {
+            recent.extend(self.deepest_change(memory, &layout.g.stack(&sample.record)));
+        }
         let lowest = *recent.iter().max_by_key(|stop| stop.depth).filter(|stop| stop.depth <= MAX_STACK)?;
         let stack = memory.bytes(lowest.sp, lowest.depth as usize)?;
         let from = |stop: Stop| &stack[(lowest.depth - stop.depth) as usize..];
@@ -104,6 +113,16 @@ impl Watched {
         (sample.g.stop, sample.stack) = (Some(stop), from(stop).to_vec().into());
         (self.sample, self.agreed, self.copies) = (sample, frames, self.copies + 1);
         Some(())
+    }
+
+    /// The innermost word that the goroutine has written since the last step. No pc is known there.
+    fn deepest_change(&mut self, memory: &dyn Memory, stack: &Range<u64>) -> Option<Stop> {
+        let start = stack.start.max(stack.end.saturating_sub(MAX_STACK_IN_BATCH));
+        let bytes = memory.bytes(start, stack.end.checked_sub(start)? as usize)?;
+        let earlier = self.unplaced.take().filter(|earlier| earlier.start == start);
+        let now = self.unplaced.insert(Region { start, bytes });
+        let changed = words(&earlier?.bytes).zip(words(&now.bytes)).position(|(old, new)| old != new)?;
+        Stop::within(stack, 0, start + (changed * WORD) as u64)
     }
 }
 

@@ -24,6 +24,7 @@ pub fn solve<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>], waits: &[Opt
         resources.iter_mut().filter(|resource| resource.kind.is_internal() && resource.fate == Fate::Unknown)
     {
         settle(scene, resource, is_stopped);
+        resource.edges.shrink_to_fit();
     }
     mark_cycles(scene, resources, waits);
 }
