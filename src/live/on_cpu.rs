@@ -38,8 +38,8 @@ struct Watched {
     /// The pc and the function of each frame on which the copies agree, outermost first.
     agreed: Vec<(u64, u64)>,
     copies: usize,
-    /// The outer part of the stack at the last step that found no registers.
-    unplaced: Option<Region>,
+    /// The outer part of the stack at the last step.
+    last_stack: Option<Region>,
 }
 
 /// Takes and returns samples with their positions. A goroutine that ends meanwhile is left out.
@@ -49,7 +49,7 @@ pub fn take(
     sites: &mut Sites,
     running: Vec<(usize, Sample<'static>)>,
 ) -> Result<Vec<(usize, Sample<'static>)>, Mismatch> {
-    let watch = |(position, sample)| Watched { position, sample, agreed: Vec::new(), copies: 0, unplaced: None };
+    let watch = |(position, sample)| Watched { position, sample, agreed: Vec::new(), copies: 0, last_stack: None };
     let mut watched: Vec<_> = running.into_iter().map(watch).collect();
     let mut done = Vec::new();
     for step in 0..MAX_STEPS {
@@ -64,8 +64,11 @@ pub fn take(
             }
             if sample.g.id != one.sample.g.id {
                 one = watch((one.position, sample));
-            } else if step >= STEPS_BEFORE_COPIES {
-                one.copy(memory, layout, sites, sample);
+            } else if step + 1 >= STEPS_BEFORE_COPIES {
+                let change = one.deepest_change(memory, &layout.g.stack(&sample.record));
+                if step >= STEPS_BEFORE_COPIES {
+                    one.copy(memory, layout, sites, sample, change);
+                }
             }
             if one.copies < COPIES { watched.push(one) } else { done.push((one.position, one.sample)) }
         }
@@ -84,11 +87,13 @@ impl Watched {
         layout: &Layout,
         sites: &mut Sites,
         mut sample: Sample<'static>,
+        change: Option<Stop>,
     ) -> Option<()> {
         let architecture = sites.architecture();
         let mut recent = recent_stops(memory, layout, architecture, &sample)?;
-        if recent.is_empty() {
-            recent.extend(self.deepest_change(memory, &layout.g.stack(&sample.record)));
+        // A signal may be long past, and calls made below its registers then show that the goroutine has gone on.
+        if let Some(change) = change.filter(|change| recent.iter().all(|stop| stop.depth < change.depth)) {
+            recent = vec![change];
         }
         let lowest = *recent.iter().max_by_key(|stop| stop.depth).filter(|stop| stop.depth <= MAX_STACK)?;
         let stack = memory.bytes(lowest.sp, lowest.depth as usize)?;
@@ -119,8 +124,8 @@ impl Watched {
     fn deepest_change(&mut self, memory: &dyn Memory, stack: &Range<u64>) -> Option<Stop> {
         let start = stack.start.max(stack.end.saturating_sub(MAX_STACK_IN_BATCH));
         let bytes = memory.bytes(start, stack.end.checked_sub(start)? as usize)?;
-        let earlier = self.unplaced.take().filter(|earlier| earlier.start == start);
-        let now = self.unplaced.insert(Region { start, bytes });
+        let earlier = self.last_stack.take().filter(|earlier| earlier.start == start);
+        let now = self.last_stack.insert(Region { start, bytes });
         let changed = words(&earlier?.bytes).zip(words(&now.bytes)).position(|(old, new)| old != new)?;
         Stop::within(stack, 0, start + (changed * WORD) as u64)
     }

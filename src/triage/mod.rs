@@ -93,7 +93,7 @@ pub fn triage<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Role
     let is_unexplained_request = |cohort: &Cohort| {
         let is_unexplained = matches!(placements[cohort.bucket].tier, Tier::Parked | Tier::Undecided);
         let is_request = (cohort.is_request() && !cohort.is_test()) || cohort.role.rests_in_request;
-        is_unexplained && is_request && cohort.history.window.is_some()
+        is_unexplained && is_request && cohort.present() > 0
     };
     Triage {
         has_unexplained_requests: scene.cohorts.iter().any(is_unexplained_request),

@@ -323,6 +323,21 @@ fn a_first_stack_that_holds_others_up_says_so_and_shows_where_it_took_the_lock()
 }
 
 #[test]
+fn a_growing_queue_that_nobody_jumps_is_counted_whole() {
+    let lock = mutex(0xc0001000);
+    let queue = |moment: u64| crowd(10 + moment, 10 + 20 * moment, "sync.Mutex.Lock", &[&lock, "main.send:118"]);
+    let dumps: Vec<_> = (0..5).map(|moment| debug2(moment, &[queue(moment)])).collect();
+    assert_both_forms(&series(&dumps), &["90 goroutines are piling up"], &["of 90"]);
+}
+
+#[test]
+fn a_running_goroutine_is_not_described_as_waiting() {
+    let folder = steady(&[one(10, "runnable", &["net.(*TCPListener).Accept:389", "net/http.(*Server).Serve:3434"])]);
+    let report = text(&folder, &["--all"]);
+    assert!(report.contains("caught running") && !report.contains("waits for a connection"), "{report}");
+}
+
+#[test]
 fn a_stack_that_is_shared_by_waiting_and_running_goroutines_gives_both_states() {
     let folder = steady(&[one(10, "runnable", &["main.follow:23"]), one(11, "select", &["main.follow:23"])]);
     assert!(text(&folder, &["--format", "md"]).contains("2 [select or running]"));

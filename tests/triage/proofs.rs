@@ -31,9 +31,9 @@ fn read(crowds: &[(Crowd, &[u64])], facts: &[Value]) -> Folder {
         lines.extend(
             facts.iter().chain([&json!({"done": {"addresses": [DONE]}})]).map(|fact| format!("gdiff fact {fact}")),
         );
-        let main = one(1, "chan receive", &["main.main:50"]);
-        let stacks: String =
-            [&main].into_iter().chain(crowds.iter().map(|(crowd, _)| crowd)).map(Crowd::records).collect();
+        let has_main = crowds.iter().any(|(crowd, _)| crowd.first_id == 1);
+        let main = (!has_main).then(|| one(1, "chan receive", &["main.main:50"]));
+        let stacks: String = main.iter().chain(crowds.iter().map(|(crowd, _)| crowd)).map(Crowd::records).collect();
         format!("{stacks}{}\ngdiff end\n", lines.join("\n"))
     };
     series(&[0, 1, 2].map(dump))
@@ -290,4 +290,62 @@ fn a_shutdown_waits_for_a_stream_that_cannot_reach_its_cond() {
         json!({"wakers": {"wakers": {"goroutines": [12]}, "addresses": [LOCK]}}),
     ];
     assert_eq!(findings_in(&read(&crowds, &facts).json(&["."])), ["hang main.stop <- main.(*Feed).Watch"]);
+}
+
+#[test]
+fn main_can_hold_a_lock_in_a_wait_that_never_returns() {
+    let [wait, go] =
+        ["Wait(0xc0001000):99", "Go(0xc0001000):122"].map(|call| format!("example.org/group.(*Group).{call}"));
+    let launcher = "example.org/group.(*Group).start.func1:206";
+    let crowds = [
+        (one(1, "sync.WaitGroup.Wait", &[WAIT_GROUP, &wait, "main.main:41"]), &[][..]),
+        (one(20, "sync.Mutex.Lock", &[&mutex(LOCK), &go, "main.poll:23", launcher]), &[]),
+    ];
+    let steps = steps(&read(&crowds, &[json!({"unwakeable": {"ids": [1, 20]}})]).json(&["."]));
+    assert!(steps.iter().any(|step| step.starts_with("the main goroutine probably holds L1")), "{steps:?}");
+    let unproved = read(&crowds, &[]).json(&["."]);
+    assert_eq!(unproved["processes"][0]["findings"][0]["candidates"], json!([]), "a launcher holds no lock");
+}
+
+#[test]
+fn a_request_that_only_a_spinning_goroutine_can_wake_belongs_to_that_spin() {
+    let crowds = [
+        (one(10, "chan receive", &["github.com/acme/tpl.Parse:28", "main.preview:15", REQUEST]), &[REPLY][..]),
+        (one(41, "running", &["main.lex:472", "main.scan:104"]).started_by("main.preview", 10), &[]),
+    ];
+    let wakers = json!({"wakers": {"wakers": {"goroutines": [41]}, "addresses": [REPLY]}});
+    let report =
+        read(&crowds, &[wakers, json!({"motion": {"id": 41, "motion": "busy"}}), alarm(json!("never"), &[10])])
+            .json(&["."]);
+    assert_eq!(
+        (findings_in(&report), &report["processes"][0]["undecided"]),
+        (vec!["spin main.lex".into()], &json!([]))
+    );
+    assert!(steps(&report)[1].starts_with("1 HTTP request waits"), "{report:#}");
+}
+
+#[test]
+fn an_undecided_wait_says_that_it_has_not_woken() {
+    let caller = [(
+        one(10, "select", &["github.com/acme/ws.(*Conn).Ping:213", "main.measure:24", "main.refresh:30"]),
+        &[REPLY][..],
+    )];
+    let report = read(&caller, &[alarm(json!("never"), &[10])]).json(&["."]);
+    let summary = report["processes"][0]["undecided"][0]["summary"].as_str().unwrap();
+    assert!(summary.ends_with("It has not woken, and has no timer or deadline"), "{summary}");
+}
+
+#[test]
+fn a_healthy_twin_at_the_stack_of_a_cause_is_not_called_a_cause() {
+    let crowds = [
+        (one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Writer).Close:573", REQUEST]), &[][..]),
+        (crowd(20, 2, "chan receive", &["main.(*Writer).take:953", "main.(*Writer).flush:1013"]), &[]),
+    ];
+    let facts = [
+        json!({"object": {"address": LOCK, "ids": [10]}}),
+        json!({"wakers": {"wakers": {"stuck": [20]}, "addresses": [LOCK]}}),
+        json!({"unwakeable": {"ids": [10, 20]}}),
+    ];
+    let report = read(&crowds, &facts).json(&["."]);
+    assert_eq!(report["processes"][0]["findings"][0]["chain"][0]["role"], "Probably waited for, one of");
 }

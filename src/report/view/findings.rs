@@ -108,16 +108,20 @@ impl<'v, 'a> Findings<'v, 'a> {
 
     fn link(&mut self, found: &triage::Finding, link: &triage::Link, is_candidate: bool) -> Link {
         let lock = self.lock_name(link.waiter);
-        let is_among = self.wording.blockers(link) < self.wording.triage.cohorts[link.awaited].size();
-        let among = if is_among { ", one of" } else { "" };
+        // The caption counts the whole stack, where healthy goroutines may wait too.
+        let among = match self.wording.blockers(link) {
+            blockers if blockers >= self.wording.triage.cohorts[link.awaited].present() => "",
+            1 => ", one of",
+            _ => ", some of",
+        };
         let role = match (&lock, link.reason) {
             (Some(lock), _) if is_candidate => format!("Possible holder of {lock}{among}"),
             (Some(lock), reason) if reason.is_proved() => format!("Holder of {lock}{among}"),
             (Some(lock), _) => format!("Probable holder of {lock}{among}"),
             _ if found.crash == Some(Crash::MapRace) => "Other party".to_owned(),
-            _ if is_candidate => "Possibly waited for".to_owned(),
-            (_, reason) if reason.is_proved() => "Waited for".to_owned(),
-            _ => "Probably waited for".to_owned(),
+            _ if is_candidate => format!("Possibly waited for{among}"),
+            (_, reason) if reason.is_proved() => format!("Waited for{among}"),
+            _ => format!("Probably waited for{among}"),
         };
         let reason = self.redactor.text(&self.wording.reason(link.reason));
         Link { waiter: self.id(link.waiter), awaited: self.id(link.awaited), lock, role, reason }

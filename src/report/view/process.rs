@@ -15,7 +15,7 @@ use super::wording::{Wording, has_one_creator, rest_library, rest_reason};
 use super::{Analysis, changes, labels};
 use crate::model::{Extent, Frame, Labels, Wait};
 use crate::series::{self, Departure, TimeAtStack};
-use crate::triage::{self, Basis, Cohort, Hider, Origin};
+use crate::triage::{self, Basis, Cohort, Hider, Origin, Rest};
 use crate::words;
 
 const IDS_SHOWN: usize = 5;
@@ -88,6 +88,9 @@ pub fn bucket(
         triage::Tier::Finding => (Tier::Finding, None),
         triage::Tier::Undecided | triage::Tier::Parked => (Tier::Parked, None),
         triage::Tier::Busy => (Tier::Busy, None),
+        triage::Tier::Idle(Rest::Known { .. }) if bucket.wait == Wait::Running => {
+            (Tier::Idle, Some("it was caught running, in code that usually waits"))
+        }
         triage::Tier::Idle(rest) => (Tier::Idle, Some(rest_reason(rest))),
         triage::Tier::Hidden(Hider::Baseline) => (Tier::Idle, Some("it rests in the baseline too")),
         triage::Tier::Hidden(Hider::Focus) => (Tier::Hidden, Some("it does not match --focus")),

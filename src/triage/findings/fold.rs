@@ -11,7 +11,7 @@ use super::types::{Confidence, FaultKind, Finding, Undecided};
 use crate::model::Wait;
 use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Rest, Stay, Task};
 use crate::triage::filter::{Baseline, Hider};
-use crate::triage::graph::{Cycle, Fate, Graph, Link, Reason, ResourceKind};
+use crate::triage::graph::{Cycle, Edge, Fate, Graph, Link, Reason, Resource, ResourceKind};
 use crate::triage::harm::{self, Assessment, Check, Ground, Lack, Level};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::{CROWD, SEVERAL};
@@ -103,12 +103,14 @@ impl<'s, 'a> Suspects<'s, 'a> {
         }
         // Where all the possible blockers belong to one fault, the waiter does too, whichever of them blocks it.
         for suspect in &suspects {
-            let edges = self
-                .graph
-                .awaited_by(suspect.index)
-                .filter(|it| it.fate == Fate::Unknown)
-                .map_or(&[][..], |it| &it.edges);
-            if edges.len() > 1 && edges.iter().all(|edge| is_member[edge.to] && groups.equiv(edge.to, edges[0].to)) {
+            let Some(Resource { edges, fate, .. }) = self.graph.awaited_by(suspect.index) else { continue };
+            // A goroutine that spins only seems to be at work for its waiters.
+            let spins = |edge: &Edge| cohorts[edge.to].course.always_runs && self.level(edge.to) > Level::Doubt;
+            let is_open = match fate {
+                Fate::Served(_) => edges.first().is_some_and(spins),
+                _ => *fate == Fate::Unknown && edges.len() > 1,
+            };
+            if is_open && edges.iter().all(|edge| is_member[edge.to] && groups.equiv(edge.to, edges[0].to)) {
                 groups.union(suspect.index, edges[0].to);
             }
         }
@@ -257,9 +259,9 @@ impl<'s, 'a> Suspects<'s, 'a> {
         }
     }
 
-    /// Which cohort of a fault a maintainer would want to see first: one on a deadlock's cycle, a lock's waiter, one
-    /// that is no library's background goroutine, a stalled start-up or shutdown, a request, the program's own code, and
-    /// last the largest and the deepest.
+    /// Which cohort of a fault a maintainer would want to see first: one on a deadlock's cycle, a lock's waiter, a
+    /// spin, one that is no library's background goroutine, a stalled start-up or shutdown, a request, the program's own
+    /// code, and last the largest and the deepest.
     fn prominence(&self, cohort: &Cohort) -> impl Ord + use<> {
         let role = &cohort.role;
         let awaits_requests =
@@ -267,7 +269,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let hang = self.assessments[cohort.index][Check::Hang as usize];
         (
             self.cycle(cohort) == Some(Cycle::Firm),
-            cohort.wait.is_lock(),
+            (cohort.wait.is_lock(), cohort.course.always_runs),
             (
                 role.rest.is_none() || role.work.is_some(),
                 role.rule.is_some_and(|rule| rule.on_top && role.rest.is_some()),

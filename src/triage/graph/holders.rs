@@ -13,7 +13,7 @@ use super::resources::{callers, locker};
 use super::types::{Edge, Fate, Reason, Resource, ResourceKind, Witness};
 use crate::model::{Frame, Goroutine, Group, Stack, Wait};
 use crate::series::{Departure, TimeAtStack};
-use crate::triage::cohort::{Basis, Cohort, Oddness, Origin};
+use crate::triage::cohort::{Basis, Cohort, Oddness, Origin, Probe};
 use crate::triage::scene::{SEARCH_LIMIT, Scene, unit};
 use crate::triage::sizes::{SERIES, SEVERAL};
 
@@ -273,9 +273,11 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
                     .map(|frame| (Clue::ExportedMethod, frame)))
                 .or(of_type
                     .filter(|frame| frame.symbol().name != asker.symbol().name)
+                    .filter(|&frame| !is_launcher(frame) || Some(frame) == caller)
                     .map(|frame| (Clue::CalledByType, frame)));
         }
-        let is_final_wait = other.role.is_main && other.role.is_named_to_rest;
+        // `main` rests in a method such as `Run`, unless the running process shows that it can never return from there.
+        let is_final_wait = other.role.is_main && other.role.is_named_to_rest && !other.probed(Probe::is_unwakeable);
         let site = of_type.or(other.site()).filter(|_| is_odd && !is_final_wait)?;
         let past_helper =
             self.helpers().find_map(|call| other.frame_of(call).filter(|frame| is_past_call(other, frame, call)));

@@ -81,7 +81,8 @@ impl Wording<'_, '_> {
             _ if let Some(check) = of_rules => check,
             Wait::WaitGroup => "whether every goroutine that was added is started, and calls Done on every path",
             Wait::Cond => {
-                "whether the signal can come before the wait, and whether the wait is in a loop that tests its condition"
+                "whether everything that should end the wait, such as a close, signals the Cond, and whether the wait is in \
+                a loop that tests its condition"
             }
             _ if cohort.is_in_pipe() => "whether the other end of the pipe has stopped without closing it",
             _ if cohort.is_sending && cohort.task == Some(Task::Request) => {

@@ -1,7 +1,7 @@
 //! Sentences for the counts, the stays and the edges on which a finding rests.
 
 use super::finding::TESTS_NAMED;
-use super::{Wording, activity, capitalised, has_one_creator};
+use super::{Wording, activity, capitalised, has_one_creator, held_up_count};
 use crate::model::{Symbol, Tool};
 use crate::triage::{
     Basis, Cohort, Crash, Fate, FaultKind, Finding, Ground, Growth, Reason, Resource, Task, Witness, naming,
@@ -88,9 +88,12 @@ impl Wording<'_, '_> {
         };
         // The chain counts all that stay, so this sentence must account for them too.
         let later = history.stayed.saturating_sub(count as u64);
-        let is_counted = self.triage.basis == Basis::Ids && cohort.size() < cohort.present() && later > 0;
-        let stay =
-            if is_counted { format!("{stay}; {} came later and stayed too", words::number(later)) } else { stay };
+        let is_counted = self.triage.basis == Basis::Ids && held_up_count(cohort) < cohort.present() && later > 0;
+        let stay = if is_counted {
+            format!("{stay}; the count above includes {} that came later", words::number(later))
+        } else {
+            stay
+        };
         Some(match history.passers + history.rivals {
             _ if window.is_over => {
                 format!("{stay}. At the peak there were {}, and then it cleared.", words::number(cohort.counts.peak()))
@@ -159,7 +162,12 @@ impl Wording<'_, '_> {
             }
             (_, Fate::Abandoned(Witness::Source)) => format!("has no holder in sight; {}", Self::lock_leaks(lock)),
             (_, Fate::Abandoned(_)) => "can never be unlocked: no goroutine that could run can reach it".to_owned(),
-            (_, Fate::Served(_)) => "changing hands, but too slowly for the queue".to_owned(),
+            (1, Fate::Served(_)) => {
+                let holder = self.cohort(finding.candidates[0].awaited);
+                let (place, doing) = (super::place(holder), activity(holder));
+                format!("changes hands, but too slowly for the queue; it was probably last held in {place}, {doing}")
+            }
+            (_, Fate::Served(_)) => "changes hands, but too slowly for the queue".to_owned(),
             (1.., _) => "has no sure holder; the possible ones are below".to_owned(),
             _ if !self.process.is_whole() => "has no holder in sight, but part of the dump is missing".to_owned(),
             _ if is_alone => "has no holder in sight; a function may have returned without unlocking it".to_owned(),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 
-use super::{Wording, activity, age, at_stack, capitalised, noun, place, rest_reason, to_be, who};
+use super::{Wording, activity, age, at_stack, capitalised, held_up_count, noun, place, rest_reason, to_be, who};
 use crate::model::{Ending, RunningTest, Tool};
 use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Probe, Reason, ResourceKind, Task};
 use crate::words::{self, counted};
@@ -36,7 +36,7 @@ impl Wording<'_, '_> {
         let largest = members.clone().filter(|member| member.is_request()).max_by_key(|member| member.size());
         let is_counted = |member: &&Cohort| largest.is_none_or(|largest| noun(member) == noun(largest));
         let counted_ones = || members.clone().filter(is_counted);
-        let count = counted_ones().map(|member| member.size()).sum::<u64>().max(1);
+        let count = counted_ones().map(held_up_count).sum::<u64>().max(1);
         let subject = match largest {
             Some(test) if test.is_test() && count == 1 => self.test_name(test),
             Some(request) if self.triage.has_unexplained_requests && !request.is_test() => {
@@ -46,7 +46,7 @@ impl Wording<'_, '_> {
         };
         match counted_ones().map(|member| member.history.minutes).max().unwrap_or(0) {
             _ if lead.is_over() => format!("{subject} {} held up, and then went on", to_be(lead, count)),
-            0 if lead.course.growth == Growth::Grows && lead.size() < lead.present() => {
+            0 if lead.course.growth == Growth::Grows && held_up_count(lead) < lead.present() => {
                 format!("{subject} {} held up, and more are piling up", to_be(lead, count))
             }
             0 if lead.course.growth == Growth::Grows => format!("{subject} {} piling up", to_be(lead, count)),

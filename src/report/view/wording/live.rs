@@ -30,7 +30,9 @@ impl Wording<'_, '_> {
         // Nobody expects a deadline on a lock, or where a library's goroutine rests.
         let could_have_deadline = !root.wait.is_lock() && root.role.rest.is_none();
         let is_implied = root.probed(|probe| probe.is_unwakeable() && !probe.is_timer_stopped());
-        let alarm = alarm(root).filter(|_| could_have_deadline && !is_outside && !is_implied);
+        // In a loop, the timer ends only one round of the wait.
+        let is_round = root.probed(|probe| probe.wakes_in_ms().is_some() && !probe.is_still);
+        let alarm = alarm(root).filter(|_| could_have_deadline && !is_outside && !is_implied && !is_round);
         let clauses = [
             self.death(lead).filter(|_| !is_told),
             readers(lead),
@@ -39,6 +41,18 @@ impl Wording<'_, '_> {
             self.cpu().filter(|_| lead.wait == Wait::Running),
         ];
         clauses.iter().flatten().map(|clause| sentence(clause)).collect()
+    }
+
+    /// What the running process shows against the healthy reading of an undecided stack, as a clause.
+    pub(super) fn live_doubt(self, cohort: &Cohort) -> Option<String> {
+        if cohort.wait == Wait::Running {
+            return self.cpu();
+        }
+        let probe =
+            cohort.live.as_ref().filter(|probe| probe.is_still && !probe.is_unwakeable() && !cohort.is_over())?;
+        let who = if cohort.size() > 1 { "the one that has waited longest" } else { "it" };
+        let alarm = if probe.is_endless() { ", and has no timer or deadline" } else { "" };
+        Some(format!("{who} has not woken{alarm}"))
     }
 
     /// All that the running process shows of a cohort, for `--explain`.

@@ -19,7 +19,7 @@ use crate::model::code::Code;
 use crate::model::{SERIES, Wait};
 use crate::rules::RuleKind;
 use crate::series::{Process, TimeAtStack};
-use crate::triage::{Cohort, Rest, Triage};
+use crate::triage::{Cohort, Growth, Rest, Triage};
 use crate::words::{counted, number};
 
 /// Speaks of one process. Its words are not yet redacted.
@@ -69,6 +69,17 @@ fn who(cohort: &Cohort, count: u64, of: u64) -> String {
 /// How many goroutines were at a cohort's stack when its stay was last seen.
 fn at_stack(cohort: &Cohort) -> u64 {
     cohort.history.window.map_or(cohort.present(), |window| cohort.counts.at(window.last))
+}
+
+/// How many of a cohort's goroutines are held up. In a growing queue that nobody has jumped, that is all of them, though
+/// the latest arrivals have not been seen to stay.
+fn held_up_count(cohort: &Cohort) -> u64 {
+    let is_queue = cohort.wait.is_lock() && cohort.course.growth == Growth::Grows && cohort.history.overtakers == 0;
+    if is_queue && !cohort.is_over() && !cohort.probed(|probe| probe.has_living_twins) {
+        cohort.present()
+    } else {
+        cohort.size()
+    }
 }
 
 fn to_be(cohort: &Cohort, count: u64) -> &'static str {

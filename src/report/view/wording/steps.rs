@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Names, Wording, activity, at_stack, inside, noun, place, rest_reason, to_be, who};
+use super::{Names, Wording, activity, at_stack, held_up_count, inside, noun, place, rest_reason, to_be, who};
 use crate::model::{Frame, Tool, Wait};
 use crate::rules::RuleKind;
 use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Link, Reason, ResourceKind, Task};
@@ -99,7 +99,7 @@ impl<'t, 'a> Wording<'t, 'a> {
     fn party(self, finding: &Finding, cohort: &Cohort<'a>, held: Option<&Link<'a>>, names: &mut Names) -> Party {
         let is_growing =
             finding.kind == FaultKind::Leak && cohort.index == finding.lead && !cohort.probed(|it| it.has_dead_case());
-        let stuck = if is_growing { cohort.present() } else { cohort.size() }.max(1);
+        let stuck = if is_growing { cohort.present() } else { held_up_count(cohort) }.max(1);
         let count = held.map_or(stuck, |link| self.blockers(link));
         let id = match (cohort.history.members.as_slice(), held.and_then(|link| self.proved_holder(link))) {
             _ if count > 1 || cohort.role.is_main => None,
@@ -114,6 +114,10 @@ impl<'t, 'a> Wording<'t, 'a> {
         };
         let is_part = id.is_none() && held.is_none() && count < at_stack(cohort);
         let who = id.map_or_else(|| who(cohort, count, at_stack(cohort)), by_id);
+        // The process is searched for only some of the waiters, so others at the holder's stack may reach theirs.
+        let is_least =
+            id.is_none() && count < at_stack(cohort) && held.is_some_and(|link| matches!(link.reason, Reason::Reaches));
+        let who = if is_least { format!("at least {who}") } else { who };
         let role = held.and_then(|link| self.role(finding, link, count, names));
         let resource = self.resource(cohort, names);
         let is_served = held.is_some_and(|link| matches!(link.reason, Reason::Serving));
@@ -312,7 +316,7 @@ fn verb(cohort: &Cohort, count: u64, activity: &str) -> String {
 }
 
 fn more(others: &[&Cohort]) -> Party {
-    let goroutines = others.iter().map(|other| other.size()).sum();
+    let goroutines = others.iter().map(|other| held_up_count(other)).sum();
     Party {
         who: counted(goroutines, "more goroutine"),
         what: format!("{} held up at {}", to_be(others[0], goroutines), counted(others.len(), "other stack")),
