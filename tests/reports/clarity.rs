@@ -1,6 +1,8 @@
 //! What a report shows, and what it spares its reader.
 
-use crate::common::dump::{Crowd, READ, READ_LOCK, REQUEST, WAIT_GROUP, crowd, debug1, debug2, mutex, one, three};
+use crate::common::dump::{
+    Crowd, READ, READ_LOCK, REQUEST, WAIT_GROUP, crowd, debug1, debug2, lock_cycle, mutex, one, three,
+};
 use crate::common::{Folder, Outcome, array, series};
 
 const NIL_SEND: &str = "chan send (nil chan)";
@@ -335,6 +337,27 @@ fn a_running_goroutine_is_not_described_as_waiting() {
     let folder = steady(&[one(10, "runnable", &["net.(*TCPListener).Accept:389", "net/http.(*Server).Serve:3434"])]);
     let report = text(&folder, &["--all"]);
     assert!(report.contains("caught running") && !report.contains("waits for a connection"), "{report}");
+}
+
+#[test]
+fn a_count_of_changes_says_what_it_leaves_out() {
+    let reader = one(50, "runnable", &["net/http.(*connReader).backgroundRead:702"]);
+    let with_last = |last: Vec<Crowd>| series(&three(|moment| if moment == 2 { last.clone() } else { Vec::new() }));
+    let requests = crowd(10, 2, "select", &["main.quote:30", REQUEST]);
+    assert_both_forms(&with_last(vec![requests.clone(), reader]), &["1 stack came, not counting lone"], &[]);
+    assert_both_forms(&with_last(vec![requests]), &["1 stack came"], &["not counting"]);
+}
+
+#[test]
+fn a_hang_whose_guesses_go_round_is_said_to_be_a_possible_cycle() {
+    let [first, second] = [0xc0001000, 0xc0002000].map(mutex);
+    let folder = steady(&[
+        crowd(10, 3, "sync.Mutex.Lock", &[&first, "example.org/lru.(*Cache).Add:40", "main.put:30", REQUEST]),
+        one(20, "sync.Mutex.Lock", &[&second, "main.(*Use).drop:24", "example.org/lru.(*Cache).Add:43", REQUEST]),
+        one(21, "sync.Mutex.Lock", &[&first, "example.org/lru.(*Cache).Len:146", "main.(*Use).save:46", REQUEST]),
+    ]);
+    assert_both_forms(&folder, &["HANG", "these waits may form a cycle"], &[]);
+    assert_both_forms(&steady(&lock_cycle()), &["DEADLOCK"], &["may form a cycle"]);
 }
 
 #[test]

@@ -97,7 +97,8 @@ impl Changes {
             .filter(|(count, ..)| *count > 0)
             .map(|(count, noun, verb)| format!("{} {verb}", counted(*count, noun)))
             .collect();
-        if parts.is_empty() { "no stack came or went".to_owned() } else { parts.join(", ") }
+        let summary = if parts.is_empty() { "no stack came or went".to_owned() } else { parts.join(", ") };
+        if self.is_filtered { summary + ", not counting lone goroutines of the standard library" } else { summary }
     }
 }
 

@@ -37,7 +37,10 @@ pub fn changes(process: &Process, buckets: &[Bucket]) -> Option<Changes> {
         goroutines,
         diff: diff(&buckets[from], &buckets[to]),
     });
+    let has_changed = |bucket: &Bucket| (bucket.counts.at(first) == 0) != (bucket.counts.at(last) == 0);
     Some(Changes {
+        is_filtered: moves.len() < process.stays.moves.len()
+            || buckets.iter().any(|bucket| has_changed(bucket) && !is_news(bucket.id.index)),
         came: only_in(last, first),
         went: only_in(first, last),
         moves: moves.iter().map(|(_, goroutines)| **goroutines).sum(),

@@ -91,6 +91,9 @@ pub struct Changes {
     pub moves: u64,
     /// The commonest of those moves.
     pub moved: Vec<Move>,
+    /// The lists and counts leave out some changes that taking a dump can cause by itself.
+    #[serde(skip)]
+    pub is_filtered: bool,
 }
 
 #[derive(Serialize, JsonSchema)]

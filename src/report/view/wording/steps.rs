@@ -65,7 +65,7 @@ impl<'t, 'a> Wording<'t, 'a> {
         let to_root =
             at(Stage::Before).chain([finding.lead]).chain(at(Stage::Beside)).chain(on_chain[1..].iter().copied());
         let mut parties: Vec<Party> = to_root.map(|cohort| party(cohort, names)).collect();
-        parties.extend(self.root(finding, names));
+        parties.extend(self.root(finding, names).or_else(|| self.suggested_cycle(finding)));
         parties.extend(at(Stage::After).map(|cohort| party(cohort, names)));
         parties.extend((!unshown.is_empty()).then(|| more(&unshown)));
         parties
@@ -266,6 +266,16 @@ impl<'t, 'a> Wording<'t, 'a> {
             }
         };
         Some(self.name(cohort, names).unwrap_or_else(|| kind.to_owned()))
+    }
+
+    /// The last line of a hang whose chain leads back into itself, on evidence too weak to call it a deadlock.
+    fn suggested_cycle(self, finding: &Finding) -> Option<Party> {
+        let is_cycle = finding.chain.last().is_some_and(|last| {
+            last.waiter != last.awaited && finding.chain.iter().any(|link| link.waiter == last.awaited)
+        });
+        let what = "these waits may form a cycle, which would be a deadlock".to_owned();
+        let party = Party { who: "Why".to_owned(), what, cohort: None, goroutines: 0, resource: None };
+        (is_cycle && finding.kind == FaultKind::Hang).then_some(party)
     }
 
     /// The last line: what is known of the resource at the end of the chain.

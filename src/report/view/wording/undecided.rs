@@ -18,7 +18,7 @@ impl Wording<'_, '_> {
             _ if is_growing => format!(", and the count goes {}", words::series(counts())),
             _ if cohort.is_aged() => format!(", the longest for {}", age(cohort.history.minutes)),
             (Ground::StarterGone, _) => ", and some have outlived the goroutine that started them".to_owned(),
-            (_, Stay::Churns) => format!("; none stays, but {} has several", self.recent_dumps()),
+            (_, Stay::Churns) => format!("; {} has several, though not the same ones throughout", self.recent_dumps()),
             (_, Stay::Few | Stay::Trickles | Stay::Stays) if self.triage.basis == Basis::Ids => {
                 ", from dump to dump".to_owned()
             }
