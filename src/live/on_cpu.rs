@@ -24,6 +24,8 @@ const STEP: Duration = Duration::from_millis(2);
 const STEPS_BEFORE_COPIES: usize = 10;
 const MAX_STEPS: usize = 50;
 const COPIES: usize = 4;
+/// Preemptions are five steps apart, and one of them can straddle two steps.
+const CHANGING_STEPS: usize = 3;
 /// The registers lie below the state of the vector units, which takes up to 11 KB.
 const SIGNAL_FRAME: usize = 16 << 10;
 /// When the inner frames are gone, the walk starts from a return address this close above them.
@@ -40,6 +42,8 @@ struct Watched {
     copies: usize,
     /// The outer part of the stack at the last step.
     last_stack: Option<Region>,
+    /// In how many steps in a row that part has changed.
+    changing_steps: usize,
 }
 
 /// Takes and returns samples with their positions. A goroutine that ends meanwhile is left out.
@@ -49,7 +53,14 @@ pub fn take(
     sites: &mut Sites,
     running: Vec<(usize, Sample<'static>)>,
 ) -> Result<Vec<(usize, Sample<'static>)>, Mismatch> {
-    let watch = |(position, sample)| Watched { position, sample, agreed: Vec::new(), copies: 0, last_stack: None };
+    let watch = |(position, sample)| Watched {
+        position,
+        sample,
+        agreed: Vec::new(),
+        copies: 0,
+        last_stack: None,
+        changing_steps: 0,
+    };
     let mut watched: Vec<_> = running.into_iter().map(watch).collect();
     let mut done = Vec::new();
     for step in 0..MAX_STEPS {
@@ -64,8 +75,11 @@ pub fn take(
             }
             if sample.g.id != one.sample.g.id {
                 one = watch((one.position, sample));
-            } else if step + 1 >= STEPS_BEFORE_COPIES {
+            } else {
+                // A preemption writes to the stack too, but only a loop's calls do so at every step.
                 let change = one.deepest_change(memory, &layout.g.stack(&sample.record));
+                one.changing_steps = if change.is_some() { one.changing_steps + 1 } else { 0 };
+                let change = change.filter(|_| one.changing_steps >= CHANGING_STEPS);
                 if step >= STEPS_BEFORE_COPIES {
                     one.copy(memory, layout, sites, sample, change);
                 }
@@ -89,24 +103,12 @@ impl Watched {
         mut sample: Sample<'static>,
         change: Option<Stop>,
     ) -> Option<()> {
-        let architecture = sites.architecture();
-        let mut recent = recent_stops(memory, layout, architecture, &sample)?;
-        // A signal may be long past, and calls made below its registers then show that the goroutine has gone on.
-        if let Some(change) = change.filter(|change| recent.iter().all(|stop| stop.depth < change.depth)) {
-            recent = vec![change];
-        }
-        let lowest = *recent.iter().max_by_key(|stop| stop.depth).filter(|stop| stop.depth <= MAX_STACK)?;
-        let stack = memory.bytes(lowest.sp, lowest.depth as usize)?;
-        let from = |stop: Stop| &stack[(lowest.depth - stop.depth) as usize..];
-        let is_code = |stop: &Stop| sites.modules.iter().any(|functions| functions.has(stop.pc));
-        let returns = return_addresses(architecture, lowest, &stack).filter(is_code).take(MAX_STARTS);
-        let starts: Vec<_> = recent.into_iter().chain(returns).collect();
-        let (stop, trace) = starts.into_iter().find_map(|stop| {
-            let trace = Trace::unwind(memory, sites, stop, from(stop), 0);
-            let is_whole =
-                trace.is_whole && from(stop).len() <= trace.frames.last()?.arguments_offset + MAX_ABOVE_FIRST_FRAME;
-            (is_whole && trace.frames.len() > 1).then_some((stop, trace))
-        })?;
+        let recent = recent_stops(memory, layout, sites.architecture(), &sample)?;
+        // A signal may be long past, and a longer walk from below its registers shows that the goroutine has gone on. A
+        // shorter one has only started in what the signal's handler wrote.
+        let change = change.filter(|change| recent.iter().all(|stop| stop.depth < change.depth));
+        let walks = [change.as_slice(), &recent].map(|stops| walk(memory, sites, stops));
+        let (stop, trace, stack) = walks.into_iter().flatten().max_by_key(|(_, trace, _)| trace.frames.len())?;
         let mut frames: Vec<_> = trace.frames.iter().rev().map(|frame| (frame.pc, frame.site.entry)).collect();
         if self.copies > 0 {
             let same = frames.iter().zip(&self.agreed).take_while(|(new, old)| new == old).count();
@@ -115,7 +117,7 @@ impl Watched {
             frames.truncate(same + usize::from(is_same_function));
         }
         sample.passing_frames = trace.frames.len() - frames.len();
-        (sample.g.stop, sample.stack) = (Some(stop), from(stop).to_vec().into());
+        (sample.g.stop, sample.stack) = (Some(stop), stack.into());
         (self.sample, self.agreed, self.copies) = (sample, frames, self.copies + 1);
         Some(())
     }
@@ -129,6 +131,21 @@ impl Watched {
         let changed = words(&earlier?.bytes).zip(words(&now.bytes)).position(|(old, new)| old != new)?;
         Stop::within(stack, 0, start + (changed * WORD) as u64)
     }
+}
+
+/// The first whole walk from one of `stops`, or else from a return address above them, with its start and its stack.
+fn walk(memory: &dyn Memory, sites: &mut Sites, stops: &[Stop]) -> Option<(Stop, Trace, Vec<u8>)> {
+    let lowest = *stops.iter().max_by_key(|stop| stop.depth).filter(|stop| stop.depth <= MAX_STACK)?;
+    let stack = memory.bytes(lowest.sp, lowest.depth as usize)?;
+    let is_code = |stop: &Stop| sites.modules.iter().any(|functions| functions.has(stop.pc));
+    let returns = return_addresses(sites.architecture(), lowest, &stack).filter(is_code).take(MAX_STARTS);
+    let starts: Vec<_> = stops.iter().copied().chain(returns).collect();
+    starts.into_iter().find_map(|stop| {
+        let stack = &stack[(lowest.depth - stop.depth) as usize..];
+        let trace = Trace::unwind(memory, sites, stop, stack, 0);
+        let is_whole = trace.is_whole && stack.len() <= trace.frames.last()?.arguments_offset + MAX_ABOVE_FIRST_FRAME;
+        (is_whole && trace.frames.len() > 1).then(|| (stop, trace, stack.to_vec()))
+    })
 }
 
 /// Where the goroutine was when it left its stack to read the clock or to call the runtime, and at its last signal.
