@@ -279,8 +279,9 @@ impl Watch<'_, '_> {
             return Judgement::default();
         };
         let agrees = |all: Judgement| all.findings == gravest.findings && all.gravity() == gravest.gravity();
-        if !self.session.judge(&window.all()).is_ok_and(agrees) {
-            window.keep_only(&window.view(view));
+        let evidence = window.view(view);
+        if evidence.len() < window.len() && !self.session.judge(&window.all()).is_ok_and(agrees) {
+            window.keep_only(&evidence);
         }
         gravest
     }

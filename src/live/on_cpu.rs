@@ -75,11 +75,8 @@ pub fn take(
             }
             if sample.g.id != one.sample.g.id {
                 one = watch((one.position, sample));
-            } else {
-                // A preemption writes to the stack too, but only a loop's calls do so at every step.
-                let change = one.deepest_change(memory, &layout.g.stack(&sample.record));
-                one.changing_steps = if change.is_some() { one.changing_steps + 1 } else { 0 };
-                let change = change.filter(|_| one.changing_steps >= CHANGING_STEPS);
+            } else if step + CHANGING_STEPS >= STEPS_BEFORE_COPIES {
+                let change = one.steady_change(memory, &layout.g.stack(&sample.record));
                 if step >= STEPS_BEFORE_COPIES {
                     one.copy(memory, layout, sites, sample, change);
                 }
@@ -120,6 +117,13 @@ impl Watched {
         (sample.g.stop, sample.stack) = (Some(stop), stack.into());
         (self.sample, self.agreed, self.copies) = (sample, frames, self.copies + 1);
         Some(())
+    }
+
+    /// A preemption writes to the stack too, but only a loop's calls do so at every step.
+    fn steady_change(&mut self, memory: &dyn Memory, stack: &Range<u64>) -> Option<Stop> {
+        let change = self.deepest_change(memory, stack);
+        self.changing_steps = if change.is_some() { self.changing_steps + 1 } else { 0 };
+        change.filter(|_| self.changing_steps >= CHANGING_STEPS)
     }
 
     /// The innermost word that the goroutine has written since the last step. No pc is known there.

@@ -138,11 +138,11 @@ impl Scans {
             let is_known = recent.is_some_and(|scan| scan.has_seen(waiter));
             parked.needs_scan = waiter.needs_a_waker && !parked.objects.is_empty() && !is_known;
         }
-        let (stays, is_partial) = (parked.iter().map(|parked| parked.stay).collect(), parked.len() == MAX_PARKED);
         if !parked.iter().any(|parked| parked.needs_scan) {
             return Ok(());
         }
         let process = process().ok_or(Reason::Layout)?;
+        let (stays, is_partial) = (parked.iter().map(|parked| parked.stay).collect(), parked.len() == MAX_PARKED);
         let record = Scan { stays, is_partial, findings: Arc::default() };
         let shared = record.findings.clone();
         let thread = Background::start("scan", move |stop| {

@@ -53,10 +53,11 @@ pub fn add<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>]) {
     let lookups = SharedLookups::default();
     let mut explained = HashMap::default();
     for resource in resources.iter_mut().filter(|resource| resource.kind == ResourceKind::Lock) {
-        if let Some(pairs) = HolderSearch::new(scene, &lookups, resource).pairs() {
+        let mut lock = HolderSearch::new(scene, &lookups, resource);
+        if let Some(pairs) = lock.pairs() {
             resource.objects = pairs;
+            lock = HolderSearch::new(scene, &lookups, resource);
         }
-        let lock = HolderSearch::new(scene, &lookups, resource);
         let (edges, fate) = lock.holders();
         (resource.fate, resource.edges) = (lock.changes_hands().map_or(fate, Fate::Served), edges);
         if let [Edge { to, reason: Reason::Proved(_) | Reason::Holds(..) | Reason::Further(_) }] = resource.edges[..] {

@@ -48,7 +48,8 @@ pub fn rising(scene: &Scene) -> Vec<(usize, Course)> {
     }
     let mut rising = Vec::new();
     for family in families.values() {
-        let together = family.iter().max_by_key(|cohort| gain(cohort)).map(|lead| Rise::of(scene, lead, family));
+        let lead = family.iter().max_by_key(|cohort| gain(cohort)).filter(|_| family.len() > 1);
+        let together = lead.map(|lead| Rise::of(scene, lead, family));
         for cohort in family.iter().filter(|cohort| is_up(cohort)) {
             let alone = Rise::of(scene, cohort, &[cohort]);
             let Rise { growth, exits } =

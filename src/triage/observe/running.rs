@@ -52,7 +52,7 @@ pub fn always_running(scene: &Scene) -> Vec<usize> {
 pub fn retriers(scene: &Scene) -> Vec<u64> {
     let in_work = || scene.cohorts.iter().filter(|cohort| cohort.role.work.is_some() && cohort.role.is_bounded);
     let sleeps = in_work().filter(|cohort| cohort.wait == Wait::Sleep).flat_map(|cohort| &cohort.stays);
-    let throughout = seen_throughout(scene, in_work());
+    let throughout = LazyCell::new(|| seen_throughout(scene, in_work()));
     let is_recent = |stay: &&&TimeAtStack| stay.last as usize >= scene.process.recent()[0];
     sleeps.filter(is_recent).map(|stay| stay.goroutine.id).filter(|id| throughout.contains(id)).collect()
 }
