@@ -46,7 +46,7 @@ pub struct Snapshot {
 pub struct RunningTest {
     pub name: String,
     /// How long the test had been running.
-    pub age: Option<Duration>,
+    pub age: Duration,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

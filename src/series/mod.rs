@@ -16,6 +16,7 @@ pub use stays::{Departure, Stays, TimeAtStack};
 
 use std::path::PathBuf;
 
+use crate::model::live::Live;
 use crate::model::{Extent, Goroutine, Group, SERIES, Snapshot};
 
 /// Dumps that span less time than this catch the same requests in flight.
@@ -38,7 +39,12 @@ pub fn processes(snapshots: Vec<Snapshot>, arguments: &[PathBuf], options: &Opti
 impl Process {
     /// Whether its last dump was read from the running process.
     pub fn is_live(&self) -> bool {
-        self.run.snapshots.last().is_some_and(|snapshot| snapshot.live.is_some())
+        self.live().is_some()
+    }
+
+    /// What the running process showed at the last dump.
+    pub fn live(&self) -> Option<&Live> {
+        self.run.snapshots.last()?.live.as_deref()
     }
 
     fn new(run: Run) -> Process {

@@ -123,9 +123,8 @@ fn may_take_input(call: Node, depth: u32) -> bool {
         return is_condition || gets_next || is_input_name(call.called_name()) || is_cond_wait(call);
     };
     function.own_descendants().any(|node| match node.kind() {
-        "select_statement" => select_takes_input(node),
         "call_expression" => depth > 0 && may_take_input(node, depth - 1),
-        _ => node.is_receive() && select_of(node).is_none(),
+        _ => takes_input(node),
     })
 }
 

@@ -60,6 +60,6 @@ pub fn is_nearly_spent(usage: &Usage) -> bool {
 
 /// A process that is out of descriptors or threads fails its clients with no goroutine stuck.
 fn is_at_a_limit(process: &Process) -> bool {
-    let vitals = process.run.snapshots.last().and_then(|snapshot| snapshot.live.as_ref()?.activity.vitals.as_ref());
+    let vitals = process.live().and_then(|live| live.activity.vitals.as_ref());
     vitals.is_some_and(|vitals| [vitals.descriptors, vitals.threads].iter().flatten().any(is_nearly_spent))
 }

@@ -56,7 +56,7 @@ fn a_timeout_keeps_the_tests_that_were_running() {
     let events: String = text.lines().map(event).collect();
     for text in RECORDS.iter().chain(&DAMAGE).map(|envelope| envelope(&text)).chain([events]) {
         let tests = snapshots(&text).remove(0).running_tests;
-        let tests: Vec<_> = tests.iter().map(|test| (&*test.name, test.age.unwrap().as_secs())).collect();
+        let tests: Vec<_> = tests.iter().map(|test| (&*test.name, test.age.as_secs())).collect();
         assert_eq!(tests, [("TestPublish", 600), ("TestPublish/to_host:80#01", 3)], "{text}");
     }
 }

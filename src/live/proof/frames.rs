@@ -165,9 +165,9 @@ impl Frames {
 
 impl Plan {
     fn read(program: &Program, frame: &Frame, lists_slots: bool) -> Option<Self> {
-        let (function, size) = (program.sites.function(program.memory, frame.pc)?, frame.site.frame_size?);
-        let locals_end = frame.locals_size;
-        let (arguments, empty) = if program.is_arm64() { (size + WORD, EMPTY_ARM_FRAME) } else { (size, 0) };
+        let function = program.sites.function(program.memory, frame.pc)?;
+        let (locals_end, arguments) = (frame.locals_size, frame.arguments_offset - frame.offset);
+        let empty = if program.is_arm64() { EMPTY_ARM_FRAME } else { 0 };
         let place = frame.pc.saturating_sub(1).max(function.entry);
         let index = function.pc_data(PcData::StackMapIndex, place).unwrap_or(0);
         let pointers = || {

@@ -121,7 +121,7 @@ impl Token {
                 Token::ListedFrame { depth, function: lexicon.add_function(function) }
             }
             Piece::RunningTest { name, age } => {
-                Token::RunningTest(Box::new(RunningTest { name: text(name).into(), age: Some(age) }))
+                Token::RunningTest(Box::new(RunningTest { name: text(name).into(), age }))
             }
             Piece::Shortened { function, location } => {
                 let place = location.map(|location| lexicon.add_place(&location));

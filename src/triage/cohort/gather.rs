@@ -115,7 +115,7 @@ fn best_known_wait(process: &Process, code: &Code, bucket: usize, group: &Group)
     let sample = &process.buckets[bucket];
     let wait = if Variety::of(process.sample(bucket)) == Variety::of(group) { sample.wait } else { group.wait };
     // Go's sockets never block in a system call, so a goroutine that is caught in one is busy.
-    if wait == Wait::Syscall && sample.stack.frames.iter().any(|frame| &*frame.function == "net.(*netFD).Read") {
+    if wait == Wait::Syscall && sample.stack.find("net.(*netFD).Read").is_some() {
         return Wait::Running;
     }
     let top = sample.stack.frames.first().filter(|_| wait == Wait::Unknown);

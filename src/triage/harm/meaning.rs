@@ -59,7 +59,7 @@ fn is_one_off_call<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
 
 /// Whether the wait is in a function that a `sync.Once` runs, which is meant to return.
 fn is_in_once(cohort: &Cohort) -> bool {
-    cohort.stack.frames.iter().any(|frame| &*frame.function == "sync.(*Once).Do")
+    cohort.stack.find("sync.(*Once).Do").is_some()
 }
 
 /// Whether a cohort has started goroutines that read from a connection, and so may last as long as that does.

@@ -137,7 +137,7 @@ impl Boundaries {
         };
         found_dumps.lone_traces -= self.lone.len();
         for record in self.lone.drain(..).chain(held) {
-            let dump = self.dump.get_or_insert_with(|| Dump::new(DumpStart { position, ..DumpStart::default() }));
+            let dump = self.dump.get_or_insert_with(|| Dump::at(position));
             match dump.has(record.goroutine.id) {
                 true => found_dumps.lone_traces += 1,
                 false => dump.add(record, lexicon),

@@ -53,6 +53,11 @@ impl Dump {
         Dump { start, ..Dump::default() }
     }
 
+    /// A dump that nothing announced.
+    pub fn at(position: Position) -> Dump {
+        Dump::new(DumpStart { position, ..DumpStart::default() })
+    }
+
     pub fn has(&self, id: u64) -> bool {
         self.roster.has(id)
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use foldhash::HashSet;
 
-use super::dump::{Dump, DumpStart};
+use super::dump::Dump;
 use crate::limits::Limit;
 use crate::model::{Ending, Group, Snapshot, Tool};
 use crate::parse::assemble::{FoundDumps, Position};
@@ -25,7 +25,7 @@ impl ProgressReports {
         if matches!(line, GinkgoLine::Timeout(_)) || self.dump.as_ref().is_some_and(|dump| !dump.is_empty()) {
             self.close(found_dumps)?;
         }
-        self.dump.get_or_insert_with(|| Dump::new(DumpStart { position, ..DumpStart::default() }));
+        self.dump.get_or_insert_with(|| Dump::at(position));
         match line {
             GinkgoLine::Timeout(deadline) => self.deadline = Some(deadline),
             GinkgoLine::NodeRuntime(_) if self.runtime.is_some() && self.deadline != Some(Deadline::Node) => {}

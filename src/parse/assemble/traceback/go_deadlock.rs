@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use foldhash::HashSet;
 
-use super::dump::{Dump, DumpStart};
+use super::dump::Dump;
 use super::record::GoroutineRecord;
 use crate::limits::{self, Limit};
 use crate::model::{Ending, Extent, Form, Goroutine, Group, HeldLock, Snapshot, Stack, Symbol, Tool, Wait};
@@ -53,7 +53,7 @@ struct LockStack {
 
 impl LockReport {
     pub fn new(position: Position) -> LockReport {
-        let dump = Dump::new(DumpStart { position, ..DumpStart::default() });
+        let dump = Dump::at(position);
         LockReport { dump, expected: Expected::None, stacks: Vec::new(), waited: None, has_waiter: false }
     }
 

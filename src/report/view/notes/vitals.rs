@@ -18,9 +18,7 @@ pub fn notes(analyses: &[Analysis]) -> BTreeSet<String> {
 }
 
 fn of_process(process: &Process) -> Vec<String> {
-    let Some(live) = process.run.snapshots.last().and_then(|snapshot| snapshot.live.as_deref()) else {
-        return Vec::new();
-    };
+    let Some(live) = process.live() else { return Vec::new() };
     let mut notes = Vec::new();
     if let Some(vitals) = &live.activity.vitals {
         let near_limit = |(usage, noun): (Option<Usage>, &str)| {

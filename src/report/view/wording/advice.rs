@@ -9,7 +9,6 @@ impl Wording<'_, '_> {
     /// Completes "Check ...". The root is what must change, so the advice is about the root.
     pub fn check(self, finding: &Finding) -> String {
         let (lead, root) = (self.cohort(finding.lead), self.cohort(finding.root()));
-        let is_cycle = self.triage.graph.link_from(root.index).is_some();
         let awaits_requests = matches!(finding.chain[..], [Link { reason: Reason::Serving, .. }]);
         let check = match (finding.crash, finding.kind) {
             (Some(Crash::TestTimeout), _) if self.is_young(lead) => "which earlier tests were slow, or raise -timeout",
@@ -21,7 +20,7 @@ impl Wording<'_, '_> {
             }
             (Some(Crash::Other), _) => "the marked line, and the values that reach it",
             (_, FaultKind::Spin) => "the loop's exit condition; a CPU profile shows where the time goes",
-            _ if is_cycle => self.of_cycle(finding),
+            _ if self.ends_in_cycle(finding) => self.of_cycle(finding),
             (_, FaultKind::Leak) if let Some(creator) = library_starter(root).filter(|_| root.index == lead.index) => {
                 return format!(
                     "which code calls {}, and whether anything ever stops the goroutine that it starts",

@@ -175,7 +175,7 @@ impl Wording<'_, '_> {
             .next()
             .filter(|it| it.parse::<SignedDuration>().is_ok())?;
         let name = test.own_entry()?.symbol().name;
-        Some((self.running_tests().find(|running| running.name == name)?.age?, limit))
+        Some((self.running_tests().find(|running| running.name == name)?.age, limit))
     }
 
     /// The tool that printed the last dump, unless that is Go itself.

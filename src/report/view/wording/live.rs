@@ -162,7 +162,7 @@ impl Wording<'_, '_> {
     }
 
     fn cpu(self) -> Option<String> {
-        let vitals = self.process.run.snapshots.last()?.live.as_ref()?.activity.vitals.as_ref()?;
+        let vitals = self.process.live()?.activity.vitals.as_ref()?;
         let percent = vitals.cpu_ms?.saturating_mul(100).checked_div(vitals.interval_ms)?;
         Some(format!("the process used {percent}% of a core in the last interval"))
     }

@@ -19,7 +19,7 @@ use crate::model::code::Code;
 use crate::model::{SERIES, Wait};
 use crate::rules::RuleKind;
 use crate::series::{Process, TimeAtStack};
-use crate::triage::{Cohort, Growth, Rest, Triage};
+use crate::triage::{Cohort, Finding, Growth, Rest, Triage};
 use crate::words::{counted, number};
 
 /// Speaks of one process. Its words are not yet redacted.
@@ -33,6 +33,11 @@ pub struct Wording<'t, 'a> {
 impl<'t, 'a> Wording<'t, 'a> {
     fn cohort(self, index: usize) -> &'t Cohort<'a> {
         &self.triage.cohorts[index]
+    }
+
+    /// Whether a finding's chain leads back into itself: its root still waits for someone.
+    fn ends_in_cycle(self, finding: &Finding) -> bool {
+        self.triage.graph.link_from(finding.root()).is_some()
     }
 
     /// A cohort's count in each compared dump.

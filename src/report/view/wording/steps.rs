@@ -270,9 +270,8 @@ impl<'t, 'a> Wording<'t, 'a> {
 
     /// The last line of a hang whose chain leads back into itself, on evidence too weak to call it a deadlock.
     fn suggested_cycle(self, finding: &Finding) -> Option<Party> {
-        let is_cycle = finding.chain.last().is_some_and(|last| {
-            last.waiter != last.awaited && finding.chain.iter().any(|link| link.waiter == last.awaited)
-        });
+        let is_cycle =
+            self.ends_in_cycle(finding) && finding.chain.last().is_some_and(|last| last.waiter != last.awaited);
         let what = "these waits may form a cycle, which would be a deadlock".to_owned();
         let party = Party { who: "Why".to_owned(), what, cohort: None, goroutines: 0, resource: None };
         (is_cycle && finding.kind == FaultKind::Hang).then_some(party)

@@ -75,7 +75,7 @@ impl Wording<'_, '_> {
     /// Completes "To settle it, ...". `dumps` are the arguments that name these dumps. Nothing that was given is asked for.
     pub fn settling_step(self, undecided: &Undecided, dumps: &str) -> String {
         let cohort = self.cohort(undecided.cohort);
-        let last = self.process.run.snapshots.last().and_then(|snapshot| snapshot.live.as_deref());
+        let last = self.process.live();
         let pid =
             last.and_then(|live| live.activity.identity.as_ref()).map_or("PID".to_owned(), |it| it.pid.to_string());
         let target = if last.is_some() { format!("sudo gdiff --pid {pid}") } else { "gdiff PPROF_ADDRESS".to_owned() };
