@@ -1,4 +1,4 @@
-//! What Linux counts for a process and its threads: CPU time, throttling, and use against limits.
+//! What Linux counts for a process and its threads: CPU time, throttling, use against limits, and waiting clients.
 
 use std::fs;
 use std::path::PathBuf;
@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use foldhash::HashMap;
 
-use super::cgroups;
 use super::process::{self, Process, Stat, value_after};
+use super::{cgroups, proof};
 use crate::model::live::activity::{Motion, Usage, Vitals};
 
 /// A stray signal wakes a thread in a call that gets nowhere, too. So it takes more wakes than this to show work.
@@ -21,6 +21,7 @@ pub struct Counters {
     throttling: HashMap<PathBuf, Throttling>,
     descriptors: Option<Usage>,
     thread_usage: Option<Usage>,
+    unaccepted: u64,
     /// By the id that the process knows the thread by.
     threads: HashMap<u64, Thread>,
 }
@@ -51,12 +52,14 @@ impl Counters {
             throttling: throttling.collect(),
             descriptors: descriptors(process),
             thread_usage: thread_usage(process),
+            unaccepted: proof::unaccepted(process.pid),
             threads: threads.collect(),
         }
     }
 
     pub fn vitals(&self, earlier: Option<&Self>) -> Vitals {
-        let vitals = Vitals { descriptors: self.descriptors, threads: self.thread_usage, ..Vitals::default() };
+        let (descriptors, threads, unaccepted) = (self.descriptors, self.thread_usage, self.unaccepted);
+        let vitals = Vitals { descriptors, threads, unaccepted, ..Vitals::default() };
         let Some(earlier) = earlier else { return vitals };
         let interval_ms = (self.time - earlier.time).as_millis() as u64;
         let throttled = self

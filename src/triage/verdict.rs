@@ -24,7 +24,8 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn of_process(process: &Process, has_finding: bool, has_undecided: bool) -> Verdict {
-        Verdict::of(has_finding, has_undecided || !can_rule_out(process) || is_at_a_limit(process))
+        let fails_clients = is_at_a_limit(process) || standing_backlog(process).is_some();
+        Verdict::of(has_finding, has_undecided || !can_rule_out(process) || fails_clients)
     }
 
     pub fn of_report(processes: impl Iterator<Item = Verdict>, has_outage: bool, has_unjudged: bool) -> Verdict {
@@ -56,6 +57,16 @@ pub fn is_spaced_series(process: &Process) -> bool {
 
 pub fn is_nearly_spent(usage: &Usage) -> bool {
     usage.limit.is_some_and(|limit| usage.used.saturating_mul(100) >= limit.saturating_mul(NEARLY_SPENT_PERCENT))
+}
+
+/// How many connections waited to be accepted at each recent dump, if some did at every one. An accept loop that has
+/// stopped or ended leaves no other trace.
+pub fn standing_backlog(process: &Process) -> Option<Vec<u64>> {
+    let waiting = |&dump: &usize| {
+        let vitals = process.run.snapshots[dump].live.as_ref()?.activity.vitals.as_ref()?;
+        Some(vitals.unaccepted).filter(|&count| count > 0)
+    };
+    process.recent().iter().map(waiting).collect::<Option<Vec<_>>>().filter(|counts| counts.len() >= SERIES)
 }
 
 /// A process that is out of descriptors or threads fails its clients with no goroutine stuck.

@@ -33,7 +33,7 @@ impl Descriptors {
         let target =
             target.inspect_err(|cause| self.was_refused |= cause.kind() == ErrorKind::PermissionDenied).ok()?;
         let name = printable(target.as_os_str().as_encoded_bytes());
-        let inode = |kind: &str| name.strip_prefix(kind)?.strip_prefix(":[")?.strip_suffix(']')?.parse::<u64>().ok();
+        let inode = |kind| inode(&name, kind);
         if let Some(inode) = inode("socket") {
             let sockets = self.sockets.get_or_insert_with(|| sockets::read(&self.folder.join("net")));
             return Some(sockets.get(&inode).cloned().unwrap_or(Outside { name, ..Outside::default() }));
@@ -59,6 +59,24 @@ impl Descriptors {
         let kind = system::kind_within(&base, path).unwrap_or(OutsideKind::File);
         Outside { kind, name: path.to_owned(), ..Outside::default() }
     }
+}
+
+/// How many connections wait for the process to accept them.
+pub fn unaccepted(pid: u32) -> u64 {
+    let folder = Descriptors::new(pid).folder;
+    // The table has the listeners of every process in the network namespace.
+    let mut backlogs = sockets::backlogs(&folder.join("net"));
+    if backlogs.is_empty() {
+        return 0;
+    }
+    let links = fs::read_dir(folder.join("fd")).into_iter().flatten().flatten();
+    let sockets = links.filter_map(|link| inode(fs::read_link(link.path()).ok()?.to_str()?, "socket"));
+    sockets.filter_map(|socket| backlogs.remove(&socket)).sum()
+}
+
+/// The number in a link such as `socket:[48213]`.
+fn inode(link: &str, kind: &str) -> Option<u64> {
+    link.strip_prefix(kind)?.strip_prefix(":[")?.strip_suffix(']')?.parse().ok()
 }
 
 pub fn child(pid: Option<u32>) -> Outside {

@@ -25,6 +25,7 @@ use std::sync::Arc;
 use alarms::Alarms;
 use contexts::Contexts;
 use descriptors::Descriptors;
+pub use descriptors::unaccepted;
 use frames::Frames;
 use holders::Holders;
 use outside::{Outsiders, PollLayout};

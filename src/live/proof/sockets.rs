@@ -1,5 +1,7 @@
 //! The tables of sockets in /proc/PID/net, as `proc_net(5)` describes them.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
@@ -33,6 +35,8 @@ struct Row {
     peer: SocketAddr,
     state: &'static str,
     unsent: u64,
+    /// Bytes that have not been read or, for a listener, connections that have not been accepted.
+    untaken: u64,
     inode: u64,
 }
 
@@ -40,6 +44,17 @@ struct Row {
 pub fn read(folder: &Path) -> HashMap<u64, Outside> {
     let table = |name| read_text(folder.join(name)).unwrap_or_default();
     parse(&(table("tcp") + &table("tcp6")), &(table("udp") + &table("udp6")), &table("unix"))
+}
+
+/// How many connections wait to be accepted, by the inode of each TCP listener that has any.
+pub fn backlogs(folder: &Path) -> HashMap<u64, u64> {
+    // The kernel lists listeners first, so the rest of a long table need not be read.
+    let listeners = |table: File| {
+        let rows = BufReader::new(table).lines().map_while(Result::ok).filter_map(|line| row(&line));
+        rows.take_while(|row| row.state == "listen")
+    };
+    let tables = ["tcp", "tcp6"].into_iter().filter_map(|name| File::open(folder.join(name)).ok());
+    tables.flat_map(listeners).filter(|row| row.untaken > 0).map(|row| (row.inode, row.untaken)).collect()
 }
 
 pub fn parse(tcp: &str, udp: &str, unix: &str) -> HashMap<u64, Outside> {
@@ -80,11 +95,13 @@ impl Row {
 fn row(line: &str) -> Option<Row> {
     let fields: Vec<_> = line.split_ascii_whitespace().collect();
     let &[_, local, peer, state, queues, _, _, _, _, inode, ..] = &*fields else { return None };
+    let (unsent, untaken) = queues.split_once(':')?;
     Some(Row {
         local: address(local)?,
         peer: address(peer)?,
         state: STATES.get((hex(state)? as usize).checked_sub(1)?)?,
-        unsent: hex(queues.split_once(':')?.0)?,
+        unsent: hex(unsent)?,
+        untaken: hex(untaken)?,
         inode: inode.parse().ok()?,
     })
 }

@@ -49,6 +49,9 @@ pub struct Vitals {
     pub throttled_ms: Option<u64>,
     pub descriptors: Option<Usage>,
     pub threads: Option<Usage>,
+    /// The connections that wait in the kernel for one of the process's TCP listeners to accept them.
+    #[serde(default)]
+    pub unaccepted: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -73,8 +73,10 @@ impl Baseline {
         // A healthy dump also catches work in flight, which excuses only about as many goroutines as it had.
         let is_in_passing = cohort.role.is_calling() || cohort.task.is_some() || cohort.wait.is_send();
         let is_as_many = !is_in_passing || cohort.present() <= PASSING_SWING * healthy;
-        // Where the baseline has ages, a wait that was short in health does not excuse one of minutes.
-        let is_as_long = !cohort.is_aged() || self.aged.is_empty() || self.aged.contains(&cohort.stack.inner_shape());
+        // A wait that was short in health does not excuse one of minutes. A baseline without ages does not say how long
+        // its waits were, so it excuses such a wait only in a loop.
+        let may_be_long = self.aged.contains(&cohort.stack.inner_shape()) || (self.aged.is_empty() && !is_in_passing);
+        let is_as_long = !cohort.is_aged() || may_be_long;
         cohort.role.rest.is_none() && could_rest && is_as_many && is_as_long
     }
 

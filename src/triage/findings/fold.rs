@@ -117,8 +117,8 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let mut members = BTreeMap::<usize, Vec<&Cohort>>::new();
         for cohort in cohorts {
             // A waiter that is no suspect itself is behind a fault only on firm evidence.
-            let is_waiting =
-                cohort.course.stay >= Stay::Lingers && (cohort.task.is_some() || cohort.wait == Wait::WaitGroup);
+            let awaits_end = cohort.task.is_some() || matches!(cohort.wait, Wait::WaitGroup | Wait::Syscall);
+            let is_waiting = cohort.course.stay >= Stay::Lingers && awaits_end;
             let link = self.graph.link_from(cohort.index).filter(|link| is_waiting && link.reason.is_firm());
             let behind =
                 link.filter(|link| self.level(link.awaited) > Level::Doubt && self.hiders[cohort.index].is_none());

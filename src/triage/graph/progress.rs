@@ -97,11 +97,11 @@ fn goes_on(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
         || waiter.is_sending
         || 2 * other.counts.peak() >= waiter.size();
     // An idle loop that sometimes takes work from another goroutine says nothing of this waiter.
-    // A child that stays in a receive is idle, even if other parents' children pass through its stack.
+    // A child that stays in a receive, or in any wait for a minute, is idle, even if other parents' children pass through its stack.
     let is_idle = match reason {
         Reason::Child => {
             other.course.stay == Stay::Stays
-                && other.wait.is_receive()
+                && (other.wait.is_receive() || other.course.has_lasted && !other.wait.ends_by_itself())
                 && other.history.stayed >= waiter.history.stayed
                 && !other.stays.is_empty()
         }

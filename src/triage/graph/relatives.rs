@@ -22,7 +22,7 @@ pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, baseline: Option<
         edges.extend(children(scene, waiter).chain(further(scene, waiter)).chain(own_loops(scene, waiter)));
     }
     let waiter = &scene.cohorts[resource.waiters[0]];
-    edges.extend(last_requests(scene, waiter).chain(starter(scene, waiter)));
+    edges.extend(last_requests(scene, waiter).chain(starter(scene, waiter)).chain(output_copiers(scene, waiter)));
     // Where the running process has listed every goroutine that can release the resource, a guess can only choose among
     // them. A request holds a shutdown up by way of its connection's goroutine, and so need not be listed.
     if resource.is_complete_by == Some(Witness::Live) {
@@ -72,6 +72,19 @@ fn children<'s, 'a>(scene: &'s Scene<'a>, parent: &'s Cohort<'a>) -> impl Iterat
     children.filter(is_awaited).map(|child| Edge { to: child.index, reason: Reason::Child })
 }
 
+/// `Cmd.Wait` waits for the goroutines that copy the child's output to the program's writers. While one of those is
+/// stuck, the pipe fills and the child cannot finish either.
+pub fn output_copiers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Iterator<Item = Edge<'a>> + 's {
+    let is_stuck_copier = move |other: &&Cohort<'a>| {
+        let is_copier = other.stack.frames.iter().any(|it| it.function.starts_with("os/exec.(*Cmd).writerDescriptor"));
+        let is_own = other.stays.is_empty() || scene.parents_by_id(other).any(|parent| parent.index == waiter.index);
+        is_copier && other.oddness() == Oddness::Blocked && other.course.stay >= Stay::Few && is_own
+    };
+    let commands = waiter.stack.find("os/exec.(*Cmd).Wait").map(|_| scene.of_owner(("os/exec", "Cmd")));
+    let copiers = commands.into_iter().flatten().take(SEARCH_LIMIT).filter(is_stuck_copier);
+    copiers.map(|copier| Edge { to: copier.index, reason: Reason::Child })
+}
+
 /// A goroutine often sends to the one that started it. A starter that waits for a lock is more likely a victim.
 fn starter<'a>(scene: &Scene<'a>, sender: &Cohort<'a>) -> Option<Edge<'a>> {
     let parent = (sender.is_sending || sender.may_be_sending()).then(|| scene.paired_parent(sender))??;
@@ -82,9 +95,11 @@ fn starter<'a>(scene: &Scene<'a>, sender: &Cohort<'a>) -> Option<Edge<'a>> {
 fn may_await_slot<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> bool {
     if !waiter.is_sending {
         let is_held_up = waiter.task.is_some() || waiter.course.growth == Growth::Grows;
-        // A pool can be a buffered channel of the things that it lends.
+        // A pool can be a buffered channel of the things that it lends. A dump does not show the buffer, but long polls
+        // that pile up would be in a select.
         let is_buffered = |probe: &Probe| probe.values().any(|case| case.channel.capacity > 1 && case.channels == 1);
-        let may_borrow = waiter.wait == Wait::Receive && waiter.is_request() && waiter.probed(is_buffered);
+        let may_be_pool = waiter.live.as_deref().map_or(waiter.course.growth == Growth::Grows, is_buffered);
+        let may_borrow = waiter.wait == Wait::Receive && waiter.is_request() && may_be_pool;
         return waiter.role.is_calling() || (is_held_up && waiter.role.is_in_helper) || may_borrow;
     }
     let Some(site) = waiter.site() else { return false };

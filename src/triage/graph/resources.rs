@@ -7,11 +7,12 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use petgraph::unionfind::UnionFind;
 
+use super::relatives::output_copiers;
 use super::types::{Fate, Resource, ResourceKind};
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
 use crate::series::{Departure, TimeAtStack};
-use crate::triage::cohort::{self, Cohort, Oddness, Owner, is_lock_machinery};
+use crate::triage::cohort::{self, Cohort, Oddness, Owner, Task, is_lock_machinery};
 use crate::triage::scene::Scene;
 
 /// Two waiters that share an address, or an identity, wait for one resource.
@@ -23,7 +24,7 @@ enum Identity<'a> {
 }
 
 pub fn find<'a>(scene: &Scene<'a>) -> Vec<Resource<'a>> {
-    let waiters: Vec<_> = scene.cohorts.iter().filter_map(|cohort| Some((cohort, kind(cohort)?))).collect();
+    let waiters: Vec<_> = scene.cohorts.iter().filter_map(|cohort| Some((cohort, kind(scene, cohort)?))).collect();
     let mut same = UnionFind::<usize>::new(waiters.len());
     let mut first_with = HashMap::default();
     // There can be an address for each goroutine, and a list takes far less memory than a map.
@@ -68,17 +69,20 @@ fn resource<'a>(scene: &Scene<'a>, kind: ResourceKind, mut waiters: Vec<&Cohort<
 }
 
 /// `None` for a cohort whose wait could not be part of a fault, which is most of a program.
-fn kind(cohort: &Cohort) -> Option<ResourceKind> {
+fn kind<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Option<ResourceKind> {
     let is_plain_idle = cohort.oddness() <= Oddness::InOwnLoop && cohort.task.is_none() && !cohort.is_leaked;
     let is_fed_by_nobody =
         cohort.line.is_some() && cohort.size() > 1 && cohort.awaited_cases().any(|case| case.is_local);
     Some(match cohort.wait {
         wait if wait.is_lock() => return (cohort.size() > 0 && locker(cohort).is_some()).then_some(ResourceKind::Lock),
         _ if cohort.role.rest.is_some() || !cohort.persists() || cohort.wait.is_nil() => return None,
+        Wait::Syscall if output_copiers(scene, cohort).next().is_some() => ResourceKind::Library,
         _ if cohort.waits_outside() => ResourceKind::Outside,
         _ if cohort.role.has_rule(RuleKind::Trouble) => ResourceKind::Library,
         Wait::WaitGroup => ResourceKind::WaitGroup,
         Wait::Cond => ResourceKind::Cond,
+        // A library's shutdown may poll until its connections have gone.
+        Wait::Sleep if cohort.task == Some(Task::Shutdown) && cohort.role.is_in_library => ResourceKind::Library,
         Wait::Running | Wait::Sleep | Wait::Forever => return None,
         _ if is_plain_idle && !is_fed_by_nobody && !cohort.probed(|probe| probe.has_dead_wait()) => return None,
         _ => ResourceKind::Channel,

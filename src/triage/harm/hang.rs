@@ -210,7 +210,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         };
         let served = match self.graph.awaited_by(cohort.index).map(|resource| resource.fate) {
             // A queue that has waited for minutes is not served, whoever seems to serve it.
-            Some(Fate::Served(witness)) if !cohort.is_aged() && (is_steady || cohort.wait.is_lock()) => {
+            Some(Fate::Served(witness)) if !cohort.course.has_lasted && (is_steady || cohort.wait.is_lock()) => {
                 Some(Served(witness))
             }
             _ => None,

@@ -16,7 +16,7 @@ const MAIN_LOOP_DEPTH: usize = 2;
 
 pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let role = &cohort.role;
-    let (is_aged, is_several) = (cohort.is_aged(), cohort.size() > 1);
+    let (has_lasted, is_several) = (cohort.course.has_lasted, cohort.size() > 1);
     let possible_if = |holds: bool, ground| if holds { Possible } else { Doubt }.because(ground);
     match cohort.task {
         _ if cohort.wait.is_lock() => Likely.because(OddWait),
@@ -25,12 +25,12 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
             // A write in a system call may only be busy, while a parked one has a full buffer.
             let is_parked = cohort.stack.frames.first().is_some_and(|top| top.function.ends_with("runtime_pollWait"));
             let is_still = cohort.probed(|probe| probe.is_still) || (is_several && scene.basis == Basis::Ids);
-            if is_aged { Likely.because(OddWait) } else { possible_if(is_parked || is_still, OddWait) }
+            if has_lasted { Likely.because(OddWait) } else { possible_if(is_parked || is_still, OddWait) }
         }
         _ if cohort.is_sending => of_send(scene, cohort),
-        _ if role.has_rule(RuleKind::Trouble) => if is_aged { Likely } else { Possible }.because(OddWait),
+        _ if role.has_rule(RuleKind::Trouble) => if has_lasted { Likely } else { Possible }.because(OddWait),
         // A lone call of a background loop may be a long poll, or the loop may spend all its time in calls.
-        task if role.is_calling() => possible_if(task.is_some() || is_aged || is_several, OddWait),
+        task if role.is_calling() => possible_if(task.is_some() || cohort.is_aged() || is_several, OddWait),
         Some(Task::Call) if is_answered_for_requests(scene, cohort) => Possible.because(Overtaken),
         Some(Task::Step) if supervises(scene, cohort) => Quiet.because(Unfinished),
         Some(task) => in_task(cohort, task).because(Unfinished),
@@ -39,6 +39,7 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         None if cohort.may_be_sending() => Doubt.because(OddWait),
         None if cohort.wait == Wait::Receive && cohort.probed(Probe::is_timer_stopped) => Doubt.because(OddWait),
         None if awaits_one_thing(cohort) && !supervises(scene, cohort) => Doubt.because(Unfinished),
+        None if cohort.course.is_outrun && is_one_off_call(scene, cohort) => Possible.because(Overtaken),
         None if is_one_off_call(scene, cohort) || is_in_once(cohort) => Doubt.because(Unfinished),
         None => Quiet.because(Rests),
     }
@@ -95,12 +96,14 @@ fn in_task(cohort: &Cohort, task: Task) -> Level {
     let awaits_others = matches!(cohort.wait, Wait::WaitGroup | Wait::Cond);
     // A plain receive has no case for cancellation, so it outlasts even the request's client.
     let is_library_call = role.is_in_library && cohort.wait == Wait::Select && !role.may_last;
-    let awaits_reply = (role.is_in_helper && cohort.wait.is_receive()) || is_library_call;
+    // In a handler itself it may be `<-ctx.Done()`, which only the running process can rule out.
+    let is_no_stop_signal = cohort.course.has_lasted && cohort.probed(|it| !it.wakers.is_empty());
+    let awaits_reply = (cohort.wait.is_receive() && (role.is_in_helper || is_no_stop_signal)) || is_library_call;
     let is_stalled_transfer = cohort.is_aged() && (role.has_rule(RuleKind::Transfer) || cohort.wait == Wait::Syscall);
     let is_retrying = cohort.is_retrying() && !cohort.history.members.is_empty();
     match task {
         Task::Request
-            if cohort.is_aged()
+            if cohort.course.has_lasted
                 && cohort.wait != Wait::Select
                 && (awaits_others || role.is_bounded)
                 && !role.may_last =>
@@ -114,6 +117,7 @@ fn in_task(cohort: &Cohort, task: Task) -> Level {
         Task::Request if cohort.wait == Wait::Sleep && cohort.stays.is_empty() && cohort.size() < SEVERAL => Quiet,
         Task::Round if cohort.wait == Wait::Sleep => Quiet,
         Task::Round | Task::Callback if awaits_others || awaits_reply => Possible,
+        Task::Call | Task::Round if is_connecting(cohort) && cohort.course.has_lasted => Likely,
         Task::Call | Task::Round if is_connecting(cohort) => Possible,
         Task::Step if cohort.wait == Wait::Sleep || (cohort.wait != Wait::Receive && role.is_named_to_rest) => Quiet,
         Task::Step if cohort.is_timed() && !cohort.is_aged() => Quiet,

@@ -9,6 +9,7 @@ use crate::model::Wait;
 use crate::model::code::Direction;
 use crate::model::live::activity::Motion;
 use crate::triage::cohort::{Basis, Cohort, Stay};
+use crate::triage::observe::siblings_at_rest;
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 
 pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
@@ -20,7 +21,10 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let kin = || scene.kin(cohort).filter(|other| !in_site(other));
     let motion = cohort.live.as_ref().and_then(|probe| probe.motion);
     // A goroutine that never blocks takes no turns with the others, so only a sender can be keeping it busy.
-    let may_feed = |other: &Cohort| other.is_sending || (motion != Some(Motion::Busy) && other.wait == Wait::Running);
+    // One with the same entry function is this very goroutine in another dump, or a fellow worker.
+    let takes_turns =
+        |other: &Cohort| motion != Some(Motion::Busy) && other.wait == Wait::Running && !other.has_entry_of(cohort);
+    let may_feed = |other: &Cohort| other.is_sending || takes_turns(other);
     let is_fed = kin().any(|other| other.is_sending || (may_feed(other) && other.is_at_work()));
     let is_own_loop = !cohort.role.is_in_helper && cohort.role.is_own();
     let is_bare_loop = (is_own_loop || is_tight(scene, cohort)) && !cohort.role.is_main && cohort.present() <= 1;
@@ -43,6 +47,7 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
             Possible.because(AlwaysRuns)
         }
         () if !is_fed && scene.parents_by_id(cohort).any(is_awaiting) => Possible.because(AlwaysRuns),
+        () if !is_fed && is_in_one_job(scene, cohort) => Possible.because(AlwaysRuns),
         () if is_in_pipeline(scene, cohort) => Quiet.because(Served(Witness::Source)),
         // The loop has a select, in which other goroutines idle, and this goroutine has never blocked there.
         () if is_bare_loop && !is_fed && motion == Some(Motion::Busy) && has_resting_twin() => {
@@ -56,6 +61,16 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         }
         () => Doubt.because(AlwaysRuns),
     }
+}
+
+/// Whether a worker's siblings have waited for work throughout. A channel serves its receivers in turn, so any new job
+/// would have gone to one of them, and the worker that runs must still be in its first.
+fn is_in_one_job<'a>(scene: &Scene<'a>, runner: &Cohort<'a>) -> bool {
+    let has_idled = |sibling: &Cohort| {
+        let is_on_channel = sibling.wait.is_receive() || sibling.wait == Wait::Select;
+        is_on_channel && sibling.history.window.is_some() && !sibling.history.has_departures
+    };
+    scene.basis == Basis::Ids && siblings_at_rest(scene, runner).any(has_idled)
 }
 
 /// Whether every recent dump catches a goroutine running in the same innermost function. Real work goes through many.

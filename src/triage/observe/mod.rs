@@ -6,7 +6,7 @@ mod staying;
 mod task;
 mod trend;
 
-pub use task::{is_answered_for_requests, is_connecting};
+pub use task::{is_answered_for_requests, is_connecting, siblings_at_rest};
 
 use super::filter::Baseline;
 use super::scene::Scene;

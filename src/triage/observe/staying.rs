@@ -1,13 +1,14 @@
 //! Whether a cohort's goroutines stay in their wait, and how well the dumps show it.
 
 use foldhash::HashSet;
+use jiff::SignedDuration;
 
 use super::running;
 use crate::model::Wait;
 use crate::model::live::activity::Flow;
 use crate::rules::RuleKind;
-use crate::series::TimeAtStack;
-use crate::triage::cohort::{Basis, Cohort, Course, Growth, Stay, naming};
+use crate::series::{Departure, TimeAtStack};
+use crate::triage::cohort::{Basis, Cohort, Course, Growth, Probe, Stay, Window, naming};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::SEVERAL;
 
@@ -19,6 +20,8 @@ const STEADY_TRAFFIC: u64 = 4;
 const QUICK_MS: u64 = 1000;
 /// A slot is taken within this many calls of the work that needs it.
 const CALLERS: usize = 4;
+/// The shortest wait that Go can date at three minutes, which is the least age that counts.
+const LASTING: SignedDuration = SignedDuration::from_mins(1);
 
 /// What one cohort's course needs to know of all the others.
 pub struct Overview {
@@ -66,11 +69,30 @@ pub fn course<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -
     Course {
         stay,
         is_overtaken: is_passed && history.rivals <= 1,
+        is_outrun: history.rivals == 0 && cohort.role.is_in_library && is_outrun(scene, cohort),
         // Ages are rounded down, so those of one collection can differ by a minute.
         has_sound_age: cohort.is_aged()
             && overview.youngest_age.is_some_and(|youngest| history.minutes.saturating_sub(youngest) > 1),
+        has_lasted: cohort.is_aged() || (cohort.probed(Probe::is_endless) && is_watched_long(scene, cohort)),
         ..cohort.course
     }
+}
+
+fn is_watched_long(scene: &Scene, cohort: &Cohort) -> bool {
+    let time = |dump: usize| scene.process.run.snapshots[dump].time;
+    let span = |window: Window| Some(time(window.last)?.duration_since(time(window.first)?));
+    cohort.history.window.filter(|window| !window.is_over).and_then(span).is_some_and(|span| span >= LASTING)
+}
+
+/// Whether several goroutines of the same kind started during a cohort's stay, got past its wait, and have ended. They
+/// may never be caught in the wait itself, since it is so short for them.
+fn is_outrun<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
+    let (Some(window), Some(call)) = (cohort.history.window, cohort.focus()) else { return false };
+    let is_further = |other: &&Cohort| {
+        other.has_entry_of(cohort) && other.frame_of(call).is_some_and(|frame| frame.line > call.line)
+    };
+    let stays = scene.in_function(call).take(SEARCH_LIMIT).filter(is_further).flat_map(|other| &other.stays);
+    stays.filter(|stay| stay.born as usize >= window.first && stay.end == Departure::Exited).count() > 1
 }
 
 /// A few goroutines that were slow and have gone on are no hang, but no lock should be held for that long.

@@ -68,9 +68,13 @@ pub fn is_connecting(cohort: &Cohort) -> bool {
         && cohort.site().is_some_and(|site| naming::is_starting(&site.symbol()))
 }
 
-/// Whether a goroutine is in the middle of an iteration. A sibling that idles on an earlier line of the same loop shows
-/// where the loop waits for work.
+/// Whether a goroutine is in the middle of an iteration.
 fn is_past_rest<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Baseline>) -> bool {
+    siblings_at_rest(scene, cohort).next().is_some() || baseline.is_some_and(|it| it.is_past_rest(cohort))
+}
+
+/// The cohorts that idle on an earlier line of the same loop, and so show where that loop waits for work.
+pub fn siblings_at_rest<'s, 'a>(scene: &'s Scene<'a>, cohort: &'s Cohort<'a>) -> impl Iterator<Item = &'s Cohort<'a>> {
     let rests = |sibling: &&Cohort| {
         let has_rested = sibling.history.window.is_some()
             || sibling.stays.iter().any(|stay| (stay.last - stay.came) as usize + 1 >= SERIES);
@@ -83,11 +87,9 @@ fn is_past_rest<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Ba
             own.function_key == other.function_key && other.line < own.line && Some(own) != cohort.site()
         })
     };
-    let Some(entry) = cohort.named_entry() else { return false };
     let is_sibling = |other: &&Cohort| other.index != cohort.index && !other.is_request() && other.has_entry_of(cohort);
-
-    let mut siblings = scene.in_function(entry).take(SEARCH_LIMIT).filter(is_sibling);
-    siblings.any(|sibling| is_before(sibling) && rests(&sibling)) || baseline.is_some_and(|it| it.is_past_rest(cohort))
+    let in_loop = cohort.named_entry().into_iter().flat_map(|entry| scene.in_function(entry).take(SEARCH_LIMIT));
+    in_loop.filter(is_sibling).filter(move |sibling| is_before(sibling)).filter(rests)
 }
 
 /// An accept loop starts a goroutine for each connection, which rests in a read.

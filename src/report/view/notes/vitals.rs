@@ -1,4 +1,5 @@
-//! Notes on the process itself, where it was read with `--pid`: its limits, and the facts that could not be had.
+//! Notes on the process itself, where it was read with `--pid`: its limits, its waiting clients, and the facts that
+//! could not be had.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +8,7 @@ use crate::model::live::{Reason, Topic, Unknown};
 use crate::report::view::Analysis;
 use crate::series::Process;
 use crate::triage;
-use crate::words::number;
+use crate::words::{number, series};
 
 /// Throttling for less than one part in this many of an interval is common, and delays little.
 const THROTTLED_SHARE: u64 = 4;
@@ -34,6 +35,14 @@ fn of_process(process: &Process) -> Vec<String> {
             format!("A CPU limit held the process back for {}% of the last interval.", percent.min(100))
         }));
     }
+    notes.extend(triage::standing_backlog(process).map(|counts| {
+        format!(
+            "Connections were waiting for the process to accept them at each of the last {} dumps ({}). An accept \
+            loop may have stopped, or may not keep up. `ss -ltnp` shows the port.",
+            counts.len(),
+            series(counts.into_iter())
+        )
+    }));
     notes.extend(live.unknowns.iter().map(unknown));
     notes
 }

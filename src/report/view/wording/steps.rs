@@ -258,12 +258,9 @@ impl<'t, 'a> Wording<'t, 'a> {
             ResourceKind::Channel => "a channel",
             ResourceKind::WaitGroup => "a WaitGroup",
             ResourceKind::Cond => "a sync.Cond",
-            ResourceKind::Library | ResourceKind::Outside => {
-                match cohort.role.rule.filter(|_| cohort.role.is_calling()) {
-                    Some(rule) => &rule.reason,
-                    None => "the outside",
-                }
-            }
+            _ if let Some(rule) = cohort.role.rule.filter(|_| cohort.role.is_calling()) => &rule.reason,
+            ResourceKind::Library => "other goroutines",
+            ResourceKind::Outside => "the outside",
         };
         Some(self.name(cohort, names).unwrap_or_else(|| kind.to_owned()))
     }
