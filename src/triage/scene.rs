@@ -77,6 +77,7 @@ struct Indexes {
     children: OnceCell<CohortIndex>,
     by_window: OnceCell<CohortIndex>,
     requests: OnceCell<CohortIndex>,
+    handles: OnceCell<CohortIndex>,
 }
 
 /// Lists of cohorts by the hash of a key. Cohorts that stay, and in the oddest waits, come first.
@@ -121,6 +122,13 @@ impl<'a> Scene<'a> {
                 || (cohort.role.has_rule(RuleKind::Stream) && cohort.role.depth() > 0)
         };
         self.look_up(&self.indexes.requests, move |cohort| is_open(cohort).then_some(()).into_iter().collect(), ())
+            .take(SEARCH_LIMIT)
+    }
+
+    /// The libraries' goroutines that stay to look after something which should soon be closed, such as a transaction.
+    pub fn open_handles(&self) -> impl Iterator<Item = &Cohort<'a>> {
+        let is_open = |it: &Cohort| it.role.rest.is_some() && it.role.is_bounded && it.history.window.is_some();
+        self.look_up(&self.indexes.handles, move |cohort| is_open(cohort).then_some(()).into_iter().collect(), ())
             .take(SEARCH_LIMIT)
     }
 

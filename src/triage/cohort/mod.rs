@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub use gather::{gather, has_false_age};
-pub use history::{Basis, History, Window};
+pub use history::{Basis, History};
 pub use probe::{LiveCase, Probe, awaited};
 pub use role::{Origin, Rest, Role, Roles, is_lock_machinery};
 pub use state::{Course, Growth, Purpose, Stay, Task};

@@ -8,7 +8,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::types::{Edge, Fate, Reason, Resource, Witness};
 use crate::model::Wait;
 use crate::rules::RuleKind;
-use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Stay};
+use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Stay, Task};
 use crate::triage::scene::Scene;
 
 /// The waiters of a served resource serve their own waiters in turn. `waits` gives the resource of each cohort.
@@ -75,8 +75,11 @@ fn could_be_served(scene: &Scene, resource: &Resource) -> bool {
 
 /// Whether another cohort's progress would show that the waiter is served, given the reason that ties the two.
 fn could_serve(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
-    // If the scheduler has not run the sender at all, that outranks a guess at who receives from it.
-    let is_left_waiting = waiter.is_sending && waiter.task.is_some() && waiter.probed(|probe| probe.is_still);
+    // If the scheduler has not run the sender at all, or the request that started it stays too, that outranks a guess
+    // at who receives from it.
+    let stays_with_request = waiter.task == Some(Task::Errand) && !waiter.history.members.is_empty();
+    let is_left_waiting =
+        waiter.is_sending && waiter.task.is_some() && (stays_with_request || waiter.probed(|probe| probe.is_still));
     match reason {
         // The waiter is itself in the loop that should answer it, so other goroutines in that loop belong to other
         // objects.

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::types::{Edge, Reason, Resource, ResourceKind, Witness};
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
-use crate::triage::cohort::{Cohort, Growth, Oddness, Origin, Probe, Stay, Task, naming};
+use crate::triage::cohort::{Cohort, Growth, Oddness, Origin, Probe, Rest, Stay, Task, naming};
 use crate::triage::filter::Baseline;
 use crate::triage::scene::{SEARCH_LIMIT, Scene, unit};
 
@@ -23,6 +23,7 @@ pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, baseline: Option<
     }
     let waiter = &scene.cohorts[resource.waiters[0]];
     edges.extend(last_requests(scene, waiter).chain(starter(scene, waiter)).chain(output_copiers(scene, waiter)));
+    edges.extend(borrowers(scene, waiter));
     // Where the running process has listed every goroutine that can release the resource, a guess can only choose among
     // them. A request holds a shutdown up by way of its connection's goroutine, and so need not be listed.
     if resource.is_complete_by == Some(Witness::Live) {
@@ -83,6 +84,19 @@ pub fn output_copiers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> i
     let commands = waiter.stack.find("os/exec.(*Cmd).Wait").map(|_| scene.of_owner(("os/exec", "Cmd")));
     let copiers = commands.into_iter().flatten().take(SEARCH_LIMIT).filter(is_stuck_copier);
     copiers.map(|copier| Edge { to: copier.index, reason: Reason::Child })
+}
+
+/// `database/sql` starts a goroutine for each open transaction or set of rows. Whoever started such a goroutine has
+/// one of the pool's connections.
+fn borrowers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Iterator<Item = Edge<'a>> + 's {
+    let is_lender = |handle: &&Cohort| {
+        let library = handle.role.rest.and_then(Rest::library);
+        waiter.role.has_rule(RuleKind::Trouble) && library.is_some_and(|it| waiter.role.libraries.first() == Some(&it))
+    };
+    // Where the goroutines that opened most handles have ended, those handles were leaked and exhaust the pool.
+    let is_kept = |handle: &&Cohort<'a>| scene.starters(handle).gone == 0;
+    let handles = scene.open_handles().filter(is_lender).filter(is_kept);
+    handles.flat_map(|handle| scene.parents_by_id(handle)).map(|it| Edge { to: it.index, reason: Reason::Borrower })
 }
 
 /// A goroutine often sends to the one that started it. A starter that waits for a lock is more likely a victim.
@@ -182,8 +196,9 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
         // So does a queue of requests when the workers of the same package are stuck in a call.
         let is_worker =
             waiter.is_sending && waiter.is_request() && (other.task == Some(Task::Call) || other.role.is_calling());
+        let is_writer = waiter.is_sending && other.wait == Wait::Write;
         let is_in_package = other.site().is_some_and(|it| unit(it) == unit(site));
-        is_worker || (is_in_package && (backs_up || (is_stuck && waiter.task.is_some())))
+        is_worker || is_writer || (is_in_package && (backs_up || (is_stuck && waiter.task.is_some())))
     };
     let near = scene.in_unit(site).take(SEARCH_LIMIT).filter(is_loop).filter(is_near);
     let kin = kin.map(|other| Edge { to: other.index, reason: Reason::SameType(site) });

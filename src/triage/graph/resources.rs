@@ -12,7 +12,7 @@ use super::types::{Fate, Resource, ResourceKind};
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
 use crate::series::{Departure, TimeAtStack};
-use crate::triage::cohort::{self, Cohort, Oddness, Owner, Task, is_lock_machinery};
+use crate::triage::cohort::{self, Cohort, Oddness, Owner, is_lock_machinery};
 use crate::triage::scene::Scene;
 
 /// Two waiters that share an address, or an identity, wait for one resource.
@@ -81,8 +81,6 @@ fn kind<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Option<ResourceKind> {
         _ if cohort.role.has_rule(RuleKind::Trouble) => ResourceKind::Library,
         Wait::WaitGroup => ResourceKind::WaitGroup,
         Wait::Cond => ResourceKind::Cond,
-        // A library's shutdown may poll until its connections have gone.
-        Wait::Sleep if cohort.task == Some(Task::Shutdown) && cohort.role.is_in_library => ResourceKind::Library,
         Wait::Running | Wait::Sleep | Wait::Forever => return None,
         _ if is_plain_idle && !is_fed_by_nobody && !cohort.probed(|probe| probe.has_dead_wait()) => return None,
         _ => ResourceKind::Channel,

@@ -67,7 +67,7 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
             // Lowest is best. A fellow client is a worse guess than a loop of the waiter's own type.
             Reason::Further(call) if is_fellow_client(waiter, other, call) => 6,
             Reason::Proved(_) | Reason::Holds(..) | Reason::OtherSide(_) => 0,
-            Reason::Child => 1,
+            Reason::Child | Reason::Borrower => 1,
             Reason::Further(_) | Reason::SameObject(_) | Reason::Reentry(_) | Reason::Ring | Reason::Serving => 2,
             Reason::Reaches => 3,
             Reason::Starter => 4,
@@ -77,7 +77,7 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
         // A waiter for a lock, or another goroutine of the waiter's own kind, is more often a victim than the cause.
         let is_same_kind = other.has_entry_of(waiter) && !matches!(edge.reason, Reason::Further(_));
         let is_victim = (waiters.contains(&edge.to), other.wait.is_lock(), is_same_kind || other.wait.is_lock());
-        (evidence, Reverse(other.oddness()), is_victim)
+        (evidence, Reverse(other.oddness()), is_victim, other.task.is_none() && !edge.reason.is_firm())
     };
     resource.edges.sort_by_key(|edge| (rank(edge), Reverse(scene.cohorts[edge.to].size()), edge.to));
     let best = resource.edges.first().map(rank);
@@ -89,7 +89,11 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
     // A fellow caller is a victim. A guess that is no better than one at a victim names no cause.
     let count = resource.edges.len();
     resource.edges.retain(|edge| edge.reason.is_firm() || !is_fellow_caller(waiter, &scene.cohorts[edge.to]));
-    if (count == 1 && resource.edges.len() == 1) || resource.edges.first().is_some_and(is_tied) {
+    // Goroutines that came to one line by different calls are one culprit.
+    let site = |edge: &Edge| scene.cohorts[edge.to].site().map(Frame::key);
+    let is_one_line = resource.edges.iter().all(|edge| site(edge).is_some() && site(edge) == site(&resource.edges[0]));
+    let is_sole = count == resource.edges.len() && (count == 1 || (count > 1 && is_one_line));
+    if is_sole || resource.edges.first().is_some_and(is_tied) {
         resource.fate = Fate::Blocked;
     }
 }
@@ -98,15 +102,18 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
 /// `is_only_one` says that nobody else could release the waiter.
 fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) -> bool {
     let is_awake = other.role.rest.is_none();
-    let is_named_to_wait =
-        (other.role.may_last && !waiter.is_sending) || other.role.is_named_to_rest || other.role.is_main;
+    let is_named_to_wait = (other.role.may_last && !waiter.is_sending && other.wait != Wait::Sleep)
+        || other.role.is_named_to_rest
+        || other.role.is_main;
     let is_in_call = other.role.is_in_library && !is_named_to_wait;
-    // Senders pile up only while their receiver is away from its loop. Other waiters may have such a loop each.
-    let is_missed = (waiter.is_sending || other.course.growth == Growth::Grows)
+    // Senders and a Cond's waiters pile up only while the loop that serves them is away. Other waiters may have such a
+    // loop each.
+    let is_missed = (waiter.is_sending || waiter.wait == Wait::Cond || other.course.growth == Growth::Grows)
         && waiter.course.growth == Growth::Grows
         && other.role.is_in_helper
         && !is_named_to_wait
-        && other.wait != Wait::Read;
+        && other.wait != Wait::Read
+        && (other.wait != Wait::Cond || waiter.wait != Wait::Cond);
     let is_away = is_awake
         && other.purpose.is_none()
         && (other.oddness() == Oddness::Blocked
@@ -127,6 +134,7 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     let offers_value = |probe: &Probe| is_own_send && probe.values().any(|case| !case.channel.is_signal());
     match reason {
         Reason::Serving => true,
+        Reason::Borrower => came_later && has_stayed,
         // If the other cohort grows and the waiters do not, it is a leak beside them, and not their blocker.
         Reason::Child | Reason::SameType(_) if is_outgrown && waiter.wait != Wait::WaitGroup => false,
         Reason::Child if other.wait == Wait::WaitGroup => true,

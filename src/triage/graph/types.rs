@@ -95,6 +95,9 @@ pub enum Reason<'a> {
     OtherSide(&'a Peer),
     /// The waiter started the cohort's goroutines.
     Child,
+    /// The cohort has open what the library lends, such as a transaction. The library's own goroutine for that thing
+    /// names the cohort as its starter.
+    Borrower,
     /// The cohort is further on in the function in which the waiters are, as a lock's holder or a pool's user is.
     Further(&'a Frame),
     /// The cohort is in a method of the struct that has the lock.

@@ -292,7 +292,10 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             }
             Stay::Passes => Quiet.because(MayPass),
             _ if level == Doubt && cohort.is_over() => Quiet.because(MayPass),
-            Stay::Few if level == Doubt && cohort.size() == 1 => Quiet.because(MayPass),
+            // Without ids, only a second goroutine in the same wait shows that there is traffic to blame.
+            Stay::Few if level == Doubt && cohort.size() == 1 && (has_ids || cohort.counts.peak() > 1) => {
+                Quiet.because(MayPass)
+            }
             Stay::Few if level >= Likely && has_ids => weighed,
             Stay::Stays if is_series || level == Doubt || (level >= Likely && has_ids) => weighed,
             _ => Doubt.because(MayPass),
@@ -312,12 +315,12 @@ fn has_far_timer(cohort: &Cohort) -> bool {
 
 /// What an excuse leaves of a grade.
 fn lowered(cohort: &Cohort, level: Level, excuse: Ground) -> Assessment {
-    let is_endless_request = cohort.is_request() && !cohort.role.may_last && cohort.probed(Probe::is_endless);
+    let awaits_answer = (cohort.is_request() && !cohort.role.may_last) || cohort.wait == Wait::Cond;
     match excuse {
         Served(Witness::Series) if cohort.wait.is_lock() && cohort.course.growth < Growth::Grows => Quiet,
         _ if level > Doubt => Doubt,
-        // That some goroutine is busy does not clear a request which has not run and has no deadline.
-        Served(Witness::Series) if is_endless_request => level,
+        // That some goroutine is busy does not clear a request, or a Cond's waiter, which has not run and has no deadline.
+        Served(Witness::Series | Witness::Live) if awaits_answer && cohort.probed(Probe::is_endless) => level,
         // Nor does a name clear several senders whose values nobody takes.
         Named if cohort.is_sending && cohort.size() >= SEVERAL => level,
         _ => Quiet,

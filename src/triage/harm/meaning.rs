@@ -6,7 +6,7 @@ use super::assessment::Level::{self, *};
 use crate::model::code::Part;
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
-use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Task, naming};
+use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Stay, Task, naming};
 use crate::triage::observe::{is_answered_for_requests, is_connecting};
 use crate::triage::scene::Scene;
 use crate::triage::sizes::{CROWD, SEVERAL};
@@ -29,6 +29,9 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         }
         _ if cohort.is_sending => of_send(scene, cohort),
         _ if role.has_rule(RuleKind::Trouble) => if has_lasted { Likely } else { Possible }.because(OddWait),
+        Some(Task::Call | Task::Round) if is_connecting(cohort) => {
+            if has_lasted { Likely } else { Possible }.because(Unfinished)
+        }
         // A lone call of a background loop may be a long poll, or the loop may spend all its time in calls.
         task if role.is_calling() => possible_if(task.is_some() || cohort.is_aged() || is_several, OddWait),
         Some(Task::Call) if is_answered_for_requests(scene, cohort) => Possible.because(Overtaken),
@@ -41,6 +44,7 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         None if awaits_one_thing(cohort) && !supervises(scene, cohort) => Doubt.because(Unfinished),
         None if cohort.course.is_outrun && is_one_off_call(scene, cohort) => Possible.because(Overtaken),
         None if is_one_off_call(scene, cohort) || is_in_once(cohort) => Doubt.because(Unfinished),
+        None if awaits_other_side(scene, cohort) => Doubt.because(OddWait),
         None => Quiet.because(Rests),
     }
 }
@@ -56,6 +60,19 @@ fn is_one_off_call<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
         starters.alive + starters.gone > 1 || scene.parents_by_id(cohort).any(is_for_request)
     };
     is_in_call && !is_named_to_wait && is_one_off()
+}
+
+/// Whether two methods of one object both stay on a Cond. A queue is not both full and empty, so either may have
+/// missed its signal.
+fn awaits_other_side<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
+    let is_waiting = |it: &Cohort| it.wait == Wait::Cond && it.role.is_in_helper && it.course.stay == Stay::Stays;
+    let is_other_side = |other: &Cohort| {
+        is_waiting(other)
+            && other.owner() == cohort.owner()
+            && other.site().map(|site| site.function_key) != cohort.site().map(|site| site.function_key)
+            && !scene.objects(cohort).are_apart_from(scene.objects(other))
+    };
+    is_waiting(cohort) && scene.kin(cohort).any(is_other_side)
 }
 
 /// Whether the wait is in a function that a `sync.Once` runs, which is meant to return.
@@ -117,8 +134,6 @@ fn in_task(cohort: &Cohort, task: Task) -> Level {
         Task::Request if cohort.wait == Wait::Sleep && cohort.stays.is_empty() && cohort.size() < SEVERAL => Quiet,
         Task::Round if cohort.wait == Wait::Sleep => Quiet,
         Task::Round | Task::Callback if awaits_others || awaits_reply => Possible,
-        Task::Call | Task::Round if is_connecting(cohort) && cohort.course.has_lasted => Likely,
-        Task::Call | Task::Round if is_connecting(cohort) => Possible,
         Task::Step if cohort.wait == Wait::Sleep || (cohort.wait != Wait::Receive && role.is_named_to_rest) => Quiet,
         Task::Step if cohort.is_timed() && !cohort.is_aged() => Quiet,
         // A function named `Shutdown` may well begin by waiting for a signal, in a plain receive.

@@ -38,14 +38,15 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
             && parent.course.stay == Stay::Stays
             && cohort.present() == 1
     };
+    // No client waits for a minute of computing.
+    let in_request = if cohort.course.has_lasted { Likely } else { Possible }.because(AlwaysRuns);
     match () {
         () if cohort.is_stackless => Doubt.because(AlwaysRuns),
         // A loop that spins may take a lock on its way round, so another wait alone does not clear it.
         () if motion == Some(Motion::Moved) && is_bare_loop && !is_fed => Doubt.because(AlwaysRuns),
         () if motion == Some(Motion::Moved) => Quiet.because(Served(Witness::Live)),
-        () if cohort.is_request() && !cohort.role.may_last && (scene.basis == Basis::Ids || !is_fed) => {
-            Possible.because(AlwaysRuns)
-        }
+        () if cohort.is_request() && !cohort.role.may_last && (scene.basis == Basis::Ids || !is_fed) => in_request,
+        () if !is_fed && scene.parents_by_id(cohort).any(|it| is_awaiting(it) && it.is_request()) => in_request,
         () if !is_fed && scene.parents_by_id(cohort).any(is_awaiting) => Possible.because(AlwaysRuns),
         () if !is_fed && is_in_one_job(scene, cohort) => Possible.because(AlwaysRuns),
         () if is_in_pipeline(scene, cohort) => Quiet.because(Served(Witness::Source)),
@@ -80,7 +81,9 @@ fn is_tight<'a>(scene: &Scene<'a>, runner: &Cohort<'a>) -> bool {
         other.wait == Wait::Running && other.site().is_some_and(|it| it.function_key == site.function_key)
     };
     let runners = || scene.in_function(site).take(SEARCH_LIMIT).filter(runs_there);
-    (0..runner.recent.len()).all(|dump| runners().any(|other| other.recent[dump] > 0))
+    // A dump that lacks the goroutine's stack says nothing either way.
+    let unknown = || scene.siblings(runner).filter(|other| other.is_stackless);
+    (0..runner.recent.len()).all(|dump| runners().chain(unknown()).any(|other| other.recent[dump] > 0))
 }
 
 /// Whether the source shows that a running goroutine has just sent a value, or receives from senders that make

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::model::Wait;
+use crate::model::{Frame, Wait};
 use crate::series::TimeAtStack;
 use crate::triage::cohort::{Basis, Cohort};
 use crate::triage::scene::Scene;
@@ -30,9 +30,10 @@ pub fn always_running(scene: &Scene) -> Vec<usize> {
     };
     let may_spin = |cohort: &&Cohort| cohort.role.rest.is_none() || cohort.is_stackless || retries(cohort);
     for cohort in scene.cohorts.iter().filter(is_running).filter(may_spin) {
-        let entry = cohort.entry().filter(|_| scene.process.is_live());
-        let functions: HashSet<u64> =
-            cohort.stack.non_standard_frames().chain(entry).map(|frame| frame.function_key).collect();
+        // `--pid` may miss the stack of a goroutine on a CPU in one dump, but never the `go` statement that started it.
+        let start = cohort.stack.creator.as_deref().or(cohort.entry()).filter(|_| scene.process.is_live());
+        let functions = cohort.stack.non_standard_frames().map(|frame| frame.function_key);
+        let functions: HashSet<u64> = functions.chain(start.map(Frame::key)).collect();
         functions.into_iter().for_each(|function| by_function.entry(function).or_default().push(cohort));
     }
     let always_runs = |cohorts: &&Vec<&Cohort>| {

@@ -5,10 +5,10 @@ use jiff::SignedDuration;
 
 use super::running;
 use crate::model::Wait;
-use crate::model::live::activity::Flow;
+use crate::model::live::activity::{Flow, Motion};
 use crate::rules::RuleKind;
 use crate::series::{Departure, TimeAtStack};
-use crate::triage::cohort::{Basis, Cohort, Course, Growth, Probe, Stay, Window, naming};
+use crate::triage::cohort::{Basis, Cohort, Course, Growth, Probe, Stay, naming};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::SEVERAL;
 
@@ -73,15 +73,25 @@ pub fn course<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -
         // Ages are rounded down, so those of one collection can differ by a minute.
         has_sound_age: cohort.is_aged()
             && overview.youngest_age.is_some_and(|youngest| history.minutes.saturating_sub(youngest) > 1),
-        has_lasted: cohort.is_aged() || (cohort.probed(Probe::is_endless) && is_watched_long(scene, cohort)),
+        has_lasted: cohort.is_aged() || is_watched_long(scene, cohort),
         ..cohort.course
     }
 }
 
+/// Whether the running process shows a wait with no deadline, or a run with no wait, that has gone on for a minute.
 fn is_watched_long(scene: &Scene, cohort: &Cohort) -> bool {
-    let time = |dump: usize| scene.process.run.snapshots[dump].time;
-    let span = |window: Window| Some(time(window.last)?.duration_since(time(window.first)?));
-    cohort.history.window.filter(|window| !window.is_over).and_then(span).is_some_and(|span| span >= LASTING)
+    let snapshots = &scene.process.run.snapshots;
+    let busy_since = |stay: &&TimeAtStack| {
+        let motion = |dump: usize| snapshots[dump].live.as_ref()?.activity.motion(stay.goroutine.id);
+        (0..snapshots.len()).rev().find(|&dump| motion(dump) != Some(Motion::Busy))
+    };
+    let since = match cohort.history.window {
+        _ if cohort.course.always_runs => cohort.stays.iter().take(SEARCH_LIMIT).filter_map(busy_since).min(),
+        Some(window) if !window.is_over && cohort.probed(Probe::is_endless) => Some(window.first),
+        _ => None,
+    };
+    let times = since.and_then(|dump| snapshots[dump].time.zip(snapshots.last()?.time));
+    times.is_some_and(|(start, end)| end.duration_since(start) >= LASTING)
 }
 
 /// Whether several goroutines of the same kind started during a cohort's stay, got past its wait, and have ended. They

@@ -49,7 +49,7 @@ fn is_in_call(cohort: &Cohort) -> bool {
     let is_named_to_last = role.may_last || cohort.focus().is_some_and(|focus| naming::is_resting(&focus.symbol()));
     let awaits_answer =
         matches!(cohort.wait, Wait::Receive | Wait::WaitGroup | Wait::Select) && has_caller && !is_named_to_last;
-    role.is_in_library && !role.is_main && cohort.purpose.is_none() && (awaits_answer || is_connecting(cohort))
+    !role.is_main && cohort.purpose.is_none() && ((role.is_in_library && awaits_answer) || is_connecting(cohort))
 }
 
 /// Whether requests come and go at the line in a library where a cohort stays, which shows that the wait is for one
@@ -61,11 +61,11 @@ pub fn is_answered_for_requests<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> b
     scene.in_function(site).take(SEARCH_LIMIT).any(|other| other.site() == Some(site) && passes(other))
 }
 
-/// Whatever loop it is in, a library's `Dial` or `Open` is meant to return.
+/// Whatever loop it is in, a `Dial` or `Open` of the standard library or of another library is meant to return.
 pub fn is_connecting(cohort: &Cohort) -> bool {
-    cohort.role.is_in_library
-        && cohort.waits_outside()
-        && cohort.site().is_some_and(|site| naming::is_starting(&site.symbol()))
+    let Some(site) = cohort.role.site.filter(|_| cohort.waits_outside()) else { return false };
+    let called = &cohort.stack.frames[..site + usize::from(cohort.role.is_in_library)];
+    called.iter().any(|frame| naming::is_starting(&frame.symbol()))
 }
 
 /// Whether a goroutine is in the middle of an iteration.

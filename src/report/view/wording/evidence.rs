@@ -210,6 +210,7 @@ impl Wording<'_, '_> {
                 "by its name, it was started by the code that waits".to_owned()
             }
             Reason::Child => "it was started by the code that waits".to_owned(),
+            Reason::Borrower => "it has opened a transaction or rows that are still open".to_owned(),
             Reason::Starter => "a guess: it started the sender, and so may be the receiver".to_owned(),
             Reason::Further(frame) => {
                 format!("it got further in {} than the goroutines that wait", frame.symbol().readable())

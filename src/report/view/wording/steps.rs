@@ -196,6 +196,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             _ if is_lock => format!("probably hold{s} {}{since}", names.of(&self.triage.graph, link.waiter)?),
             Reason::OtherSide(_) => "should be on the other side".to_owned(),
             Reason::Child => format!("{has} not finished"),
+            Reason::Borrower => format!("{has} not given back what the waiters need"),
             Reason::Further(frame) => {
                 format!("probably {has} what the waiters need, taken in {}", frame.symbol().readable())
             }
