@@ -1,9 +1,10 @@
 //! The part that a wait or call plays in the loop around it.
 //!
-//! A loop is *open* if it has no set number of rounds, and its *intake* is where it waits for its next piece of work.
+//! A loop is *open* if it has no set number of iterations, as in `for {}` or a range over a channel. Its *intake* is
+//! the receive, select or read at which it waits for its next piece of work.
 
 use super::node::Node;
-use super::resolve::{callee, initial_value, is_builtin, is_cond, local, qualified_call, type_of};
+use super::resolve::{callee, initial_value, is_cond, local, qualified_call, type_of};
 use crate::model::code::Part;
 
 /// How the standard library, gRPC and queues start the names of calls that wait for the next piece of input.
@@ -17,16 +18,16 @@ pub fn part(node: Node) -> Part {
     let Some(around) = open_loop(node) else { return Part::Step };
     let intakes = intakes(around);
     let comes_first = |intake: &Node| *intake != node && intake.start() <= node.start() && leads_to(*intake, node);
-    let is_in_receive_case = within(node, around).any(|case| case.child("communication").is_some_and(receives));
+    let is_in_receive_case = within(node, around).any(is_receive_case);
     let follows_input = intakes.iter().any(comes_first) || is_in_receive_case;
     let gives_out = matches!(node.kind(), "send_statement" | "select_statement") || is_sleep(node);
     match follows_input {
         true => Part::Handling,
         false if intakes.contains(&node) => Part::Intake,
-        // A generator goes at its receiver's pace. A loop that sleeps has its own, and expects each send to be taken.
+        // A generator normally waits in its send. A loop that paces itself by sleeping expects sends to be quick.
         false if node.is("send_statement") && around.own_descendants().any(is_sleep) => Part::Handling,
         false if intakes.is_empty() || gives_out => Part::Repeat,
-        // A step that comes before the intake, as in `for { work(); <-tick }`, is the round's work.
+        // A step that comes before the intake, as in `for { work(); <-tick }`, is the iteration's work.
         false => Part::Handling,
     }
 }
@@ -40,17 +41,17 @@ pub fn exits(node: Node) -> Vec<u32> {
 /// The innermost open loop around `node`, in its own function.
 pub fn open_loop(node: Node<'_>) -> Option<Node<'_>> {
     let mut loops = node.ancestors().take_while(|it| !it.is_function()).filter(|it| it.is("for_statement"));
-    // What a loop ranges over, or starts with, is worked out before it.
+    // The range expression and the init statement run once, before the loop.
     let is_before = |around| {
         let mut path = within(node, around).chain([node]);
-        path.any(|it| it.parent() == head(around) && matches!(it.field(), "right" | "initializer"))
+        path.any(|it| it.parent() == around.loop_head() && matches!(it.field(), "right" | "initializer"))
     };
     loops.find(|&around| !is_before(around) && is_open(around))
 }
 
 fn is_open(around: Node) -> bool {
     let counts = |condition: Node| condition.descendants().any(|it| matches!(it.operator(), "<" | "<=" | ">" | ">="));
-    match head(around) {
+    match around.loop_head() {
         Some(range) if range.is("range_clause") => is_wait(range),
         _ if is_cond_loop(around) => false,
         Some(clause) if clause.is("for_clause") => {
@@ -76,9 +77,9 @@ fn is_cond_wait(call: Node) -> bool {
     cond.is_some_and(is_cond)
 }
 
-/// The places at which a round of the loop may wait for its work. Waits outside any branch are preferred.
+/// The places at which an iteration of the loop may wait for its work. Waits outside any branch are preferred.
 fn intakes(around: Node<'_>) -> Vec<Node<'_>> {
-    if let Some(range) = head(around).filter(|head| head.is("range_clause")) {
+    if let Some(range) = around.loop_head().filter(|head| head.is("range_clause")) {
         return vec![range];
     }
     let is_outside_round = |it: Node| match it.kind() {
@@ -106,7 +107,7 @@ fn takes_input(node: Node) -> bool {
     match node.kind() {
         "select_statement" => select_takes_input(node),
         "call_expression" => {
-            // A helper of the program's own may have such a name and only compute.
+            // A function of the program's own may be named like `readConfig` and never block, so its body is checked.
             let may_wait = || callee(node).is_none() || may_take_input(node, CALL_DEPTH);
             (is_input_name(node.called_name()) && may_wait()) || is_cond_wait(node)
         }
@@ -115,12 +116,9 @@ fn takes_input(node: Node) -> bool {
 }
 
 fn may_take_input(call: Node, depth: u32) -> bool {
-    let Some(called) = call.called().filter(|&called| !is_builtin(called)) else { return false };
     let Some(function) = callee(call) else {
-        // The function cannot be read. A loop's condition and a queue's `q.Get()` usually wait for input.
-        let is_condition = call.has_parent("for_statement");
-        let gets_next = called.last_name() == Some("Get") && call.child("arguments").is_none();
-        return is_condition || gets_next || is_input_name(call.called_name()) || is_cond_wait(call);
+        // The function cannot be read, so only its name tells.
+        return is_input_name(call.called_name()) || is_cond_wait(call);
     };
     function.own_descendants().any(|node| match node.kind() {
         "call_expression" => depth > 0 && may_take_input(node, depth - 1),
@@ -146,7 +144,7 @@ pub fn is_wait(node: Node) -> bool {
 /// The select of which a send or receive is a case.
 pub fn select_of(operation: Node<'_>) -> Option<Node<'_>> {
     let statement = if operation.is_receive() { operation.parent()? } else { operation };
-    let is_case = statement.field() == "communication" && (statement == operation || receives(statement));
+    let is_case = statement.field() == "communication" && (statement == operation || statement.is("receive_statement"));
     is_case.then(|| statement.parent()?.parent())?
 }
 
@@ -170,30 +168,24 @@ fn is_input_name(name: &str) -> bool {
     })
 }
 
-/// A select that sends, and receives only in order to stop, is a send.
+/// A select does not take input if it sends, and its only receives are for a timeout or for leaving the loop.
 fn select_takes_input(select: Node) -> bool {
-    let is_receiving = |case: &Node| case.child("communication").is_some_and(receives);
     let stops = |case: Node| {
-        let is_labeled_break = |last: Node| last.is("break_statement") && last.children().next().is_some();
+        let is_labeled_break = |last: Node| last.is("break_statement") && last.jump_label().is_some();
         case.children().last().is_some_and(|last| last.is("return_statement") || is_labeled_break(last))
     };
     let is_way_out = |case: Node| stops(case) || case.child("communication").is_some_and(is_timeout);
     let blocks = !select.children().any(|case| case.is("default_case"));
-    let only_receives = select.children().all(|case| is_receiving(&case));
-    blocks && select.children().filter(is_receiving).any(|case| only_receives || !is_way_out(case))
+    let only_receives = select.children().all(is_receive_case);
+    blocks && select.children().any(|case| is_receive_case(case) && (only_receives || !is_way_out(case)))
 }
 
 fn is_timeout(communication: Node) -> bool {
     communication.descendants().any(|call| call.called().is_some_and(|called| called.text() == "time.After"))
 }
 
-fn receives(communication: Node) -> bool {
-    communication.is("receive_statement")
-}
-
-/// A loop's condition or clause.
-fn head(around: Node<'_>) -> Option<Node<'_>> {
-    around.children().find(|child| child.field() != "body")
+fn is_receive_case(case: Node) -> bool {
+    case.child("communication").is_some_and(|communication| communication.is("receive_statement"))
 }
 
 /// The nodes between `node` and a loop around it.
@@ -205,14 +197,14 @@ fn is_branch(node: Node) -> bool {
     node.kind().ends_with("_case") || matches!(node.field(), "consequence" | "alternative")
 }
 
-/// Whether every way to `later` passes `earlier`.
+/// Whether every path to `later` runs `earlier` first.
 pub fn leads_to(earlier: Node, later: Node) -> bool {
     let is_in_arguments = earlier.is("call_expression") && earlier.contains(later);
     !is_in_arguments && earlier.ancestors().find(|&it| is_branch(it)).is_none_or(|branch| branch.contains(later))
 }
 
 fn leaves(jump: Node, around: Node) -> bool {
-    let label = jump.children().next().map(Node::text);
+    let label = jump.jump_label();
     let is_inner_label = || {
         let mut labeled = around.own_descendants().filter_map(|statement| statement.child("label"));
         labeled.any(|inner| Some(inner.text()) == label)

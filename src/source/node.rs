@@ -151,6 +151,11 @@ impl<'p> Node<'p> {
         if function.is("index_expression") { function.child("operand") } else { Some(function) }
     }
 
+    /// The line that Go gives to a call: that of its opening parenthesis. For any other node, its first line.
+    pub fn call_line(self) -> u32 {
+        self.child("function").map_or(self.line(), Node::last_line)
+    }
+
     /// `Unlock` for the call `s.mu.Unlock()`. It is empty for the call of a literal, and for all but calls.
     pub fn called_name(self) -> &'p str {
         self.called().and_then(Node::last_name).unwrap_or_default()
@@ -164,6 +169,16 @@ impl<'p> Node<'p> {
     /// The `f` of `f` or of `x.f`.
     pub fn last_name(self) -> Option<&'p str> {
         if self.is("identifier") { Some(self.text()) } else { self.child("field").map(Node::text) }
+    }
+
+    /// The condition or clause of a `for` statement.
+    pub fn loop_head(self) -> Option<Node<'p>> {
+        self.children().find(|child| child.field() != "body")
+    }
+
+    /// The label that a `break`, `continue` or `goto` names.
+    pub fn jump_label(self) -> Option<&'p str> {
+        self.children().next().map(Node::text)
     }
 
     fn slot(self) -> &'p Slot {

@@ -4,11 +4,9 @@ use std::time::Duration;
 
 use crate::source::loops::leads_to;
 use crate::source::node::Node;
-use crate::source::resolve::{
-    Scope, Type, callee, initial_value, only, qualified_call, resolve, scope_of, type_of, uses,
-};
+use crate::source::resolve::{Scope, Type, callee, initial_value, qualified_call, resolve, scope_of, type_of, uses};
 
-/// Bounds the steps through constants, which bad code may define by each other.
+/// How many constants deep a duration is followed. In code that does not compile, they may refer to each other.
 const MAX_STEPS: u32 = 8;
 
 /// How a channel came to be.
@@ -20,7 +18,7 @@ pub enum Creation {
     Unknown,
 }
 
-/// `None` if the expression only passes a channel on.
+/// `None` if the expression does not make a channel, as a variable or a call of the program's own function.
 pub fn of(value: Node) -> Option<Creation> {
     if let Some(("time", "After" | "Tick")) = qualified_call(value) {
         return Some(Creation::Timer(duration(value.child("arguments")?)));
@@ -87,22 +85,13 @@ fn duration(value: Node) -> Option<Duration> {
     constant(value, MAX_STEPS).map(Duration::from_nanos)
 }
 
+/// The value of a product of numbers, units of time and constants.
 fn constant(value: Node, steps: u32) -> Option<u64> {
     let inner = |value: Option<Node>| constant(value?, steps.checked_sub(1)?);
     match (value.kind(), value.text()) {
         ("int_literal", digits) if digits == "0" || !digits.starts_with('0') => digits.replace('_', "").parse().ok(),
-        ("binary_expression", _) => {
-            let (left, right) = (inner(value.child("left"))?, inner(value.child("right"))?);
-            match value.operator() {
-                "*" => left.checked_mul(right),
-                "/" => left.checked_div(right),
-                "+" => left.checked_add(right),
-                "-" => left.checked_sub(right),
-                _ => None,
-            }
-        }
-        ("call_expression", _) if qualified_call(value) == Some(("time", "Duration")) => {
-            inner(only(value.children_in("arguments")))
+        ("binary_expression", _) if value.operator() == "*" => {
+            inner(value.child("left"))?.checked_mul(inner(value.child("right"))?)
         }
         (_, "time.Nanosecond") => Some(1),
         (_, "time.Microsecond") => Some(1_000),

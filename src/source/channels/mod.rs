@@ -41,7 +41,7 @@ fn case(channel: Node, direction: Direction, frame: &Frame) -> Case {
         _ if direction == Direction::Send => ChannelKind::Data,
         _ if route.gets_signals => ChannelKind::OsSignal,
         Some(Creation::Timer(length)) => ChannelKind::Timer(length),
-        // Any other variable that holds a timer's channel may also be nil, so its length is no promise.
+        // A variable that is assigned more than once may be nil here, so the wait may outlast the timer.
         _ if all(|it| matches!(it, Creation::Timer(_))) => ChannelKind::Timer(None),
         _ if all(|it| *it == Creation::Context) => ChannelKind::Context,
         _ if is_only_closed => ChannelKind::Closed,
@@ -62,7 +62,7 @@ fn fixed_value(channel: Node<'_>) -> Option<Node<'_>> {
 
 fn peer(operation: Node, channel: Node, waiter: &Frame, is_local: bool) -> Option<Peer> {
     let function = operation.function()?;
-    // Builds of one program may have different paths, and a peer is looked for in the waiter's.
+    // Peers are matched to frames by path. Two builds may have different paths, so the waiter's own is used.
     let is_beside_waiter = operation.file.folder == channel.file.folder;
     let folder = if is_beside_waiter { dump_folder(waiter).to_owned() } else { folder(operation) };
     Some(Peer {
@@ -97,7 +97,7 @@ fn is_close(operation: Node) -> bool {
     operation.is("call_expression")
 }
 
-/// The identifiers of an expression, since its literals may be private.
+/// An expression such as `s.queues[]`, without indexes or arguments, since literals may be private.
 fn name(channel: Node) -> String {
     let of = |field| channel.child(field).map(name).unwrap_or_default();
     match channel.kind() {

@@ -40,7 +40,7 @@ pub struct Route<'p> {
     seen: HashSet<(Carrier<'p>, Way)>,
     pending: Vec<(Carrier<'p>, Way)>,
     pub creations: Vec<Creation>,
-    /// Sends and calls of `close`, or else receives and range clauses.
+    /// The operations that could end the wait: sends and `close` for a receiver, receives and ranges for a sender.
     pub other_side: Vec<Node<'p>>,
     /// The channel goes where it cannot be followed.
     pub escapes: bool,

@@ -26,7 +26,7 @@ pub fn find<'p, 'f>(program: &'p Program, frame: &'f Frame) -> Option<(&'p Packa
             let below = move |root: &PathBuf| Some((open(root.join(PathBuf::from_iter(suffix)))?, suffix.len()));
             program.disk.roots.iter().filter_map(below)
         });
-        // A closure that was inlined is named for another package, so only its folder can vouch for it.
+        // An inlined closure is named for its caller's package. So its file is accepted if a folder's name matches too.
         let is_vouched = |depth: usize| frame.symbol().is_closure && depth > 0 && !is_dependency;
         let (package, _) =
             found.find(|&(package, depth)| is_vouched(depth) || agrees(program, package, name, frame))?;

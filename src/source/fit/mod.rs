@@ -16,12 +16,8 @@ use crate::model::{Frame, Stack, Wait};
 
 /// How far an edit is likely to have moved lines while leaving them in the same function.
 const LIKELY_SHIFT: i32 = 10;
-/// A traceback shows this many inner frames of a deep stack, and then skips to the outer ones.
-const FRAMES_BEFORE_GAP: usize = 50;
-/// A stack has lost the runtime's frames and the wrappers, so its gap is only near that depth.
-const GAP_SLACK: usize = 8;
 
-/// The frames that name one path, and the file that was found for it.
+/// One source path from the dumps: the frames that have it, and the file that was found for it.
 struct Claim<'p, 's> {
     package: &'p Package,
     file: Option<&'p File>,
@@ -67,8 +63,8 @@ pub fn fitting<'p, 's>(
             continue;
         };
         fit.fitting += count;
-        let mut pairs: Vec<_> = sightings.into_iter().zip(sites).filter(|(it, _)| is_frame(it)).collect();
-        // A line that is seen waiting says more than the same line seen running.
+        let mut pairs: Vec<_> = sightings.into_iter().zip(sites).filter(|(it, _)| it.is_frame()).collect();
+        // Of several sightings of one frame, keep one that waits: its state tells which operation on the line it is at.
         pairs.sort_by_key(|(it, _)| (it.frame.key(), !matches!(it.doing, Doing::Waiting(it) if it != Wait::Running)));
         pairs.dedup_by_key(|(it, _)| it.frame.key());
         found.extend(pairs);
@@ -128,15 +124,10 @@ fn doing(stack: &Stack, wait: Wait, depth: usize) -> Doing<'_> {
     let is_owner = |outer: &Frame| outer.symbol().owner() == inner.symbol().owner();
     let may_recover =
         inner.is_standard && inner.symbol().is_closure && stack.frames[depth..].iter().any(|outer| is_owner(outer));
-    let may_follow_gap = stack.frames.len() > FRAMES_BEFORE_GAP && depth.abs_diff(FRAMES_BEFORE_GAP) < GAP_SLACK;
-    if may_recover || may_follow_gap { Doing::Unknown } else { Doing::Calling(inner) }
-}
-
-/// A creator helps to check a file, but is not a frame of any stack.
-fn is_frame(sighting: &Sighting) -> bool {
-    !matches!(sighting.doing, Doing::Starting)
+    let follows_gap = stack.elided.is_some_and(|gap| gap.depth == depth);
+    if may_recover || follows_gap { Doing::Unknown } else { Doing::Calling(inner) }
 }
 
 fn distinct_frames(sightings: &[Sighting]) -> usize {
-    sightings.iter().filter(|it| is_frame(it)).map(|it| it.frame.key()).collect::<HashSet<_>>().len()
+    sightings.iter().filter(|it| it.is_frame()).map(|it| it.frame.key()).collect::<HashSet<_>>().len()
 }

@@ -14,6 +14,11 @@ pub struct Sighting<'s> {
 }
 
 impl Sighting<'_> {
+    /// A creator helps to check a file, but is not a frame of any stack.
+    pub fn is_frame(self) -> bool {
+        !matches!(self.doing, Doing::Starting)
+    }
+
     /// Whether the frame is the body of a range over a function, which the compiler makes a function of its own.
     pub fn is_range_body(self) -> bool {
         self.frame.symbol().short.contains("-range")
@@ -126,10 +131,9 @@ fn may_range_over_channel(node: Node) -> bool {
     node.is("range_clause") && node.children_in("left").count() < 2 && known().is_none_or(|it| it.is("channel_type"))
 }
 
-/// Whether the compiler could give a node this line. A call has the line of its opening parenthesis.
+/// Whether the compiler could give a node this line.
 fn is_at(node: Node, line: u32) -> bool {
-    let is_paren_line = |call: Node| call.child("function").is_some_and(|called| called.last_line() == line);
-    node.line() == line || (node.lines().contains(&line) && (is_paren_line(node) || node.is("send_statement")))
+    node.line() == line || node.call_line() == line || (node.is("send_statement") && node.lines().contains(&line))
 }
 
 fn is_call_of(call: Node, inner: &Frame) -> bool {

@@ -17,7 +17,7 @@ pub struct Effects<'p> {
     pub has_cond: bool,
     /// What a call of each helper or function literal does.
     of_functions: HashMap<Node<'p>, Effect>,
-    /// The same by name, for calls that cannot be resolved.
+    /// The effects of the named helpers by name, for calls that cannot be resolved.
     helpers: HashMap<&'p str, Effect>,
     /// The mutex of each `sync.Cond` that has been looked up, by the Cond's declaration.
     conds: HashMap<Node<'p>, Option<Node<'p>>>,

@@ -9,7 +9,7 @@ use crate::source::resolve::{
 
 /// The mutex that a method such as `s.mu.Lock`, `s.Lock` or `s.cond.L.Lock` belongs to.
 pub fn mutex_of_method(method: Node<'_>) -> Option<Node<'_>> {
-    // A `Lock(key)` is one of many locks.
+    // A method with arguments, such as `Lock(key)`, picks one of many locks, so it names no single mutex.
     let has_arguments = method.call().is_some_and(|call| call.child("arguments").is_some());
     let receiver = method.child("operand").filter(|_| !has_arguments)?;
     match receiver.child("operand").filter(|&cond| receiver.last_name() == Some("L") && is_cond(cond)) {
@@ -18,8 +18,8 @@ pub fn mutex_of_method(method: Node<'_>) -> Option<Node<'_>> {
     }
 }
 
-/// The mutex that every `sync.NewCond` for the field or variable `name` is given. A Cond that is given a new mutex
-/// stands for that mutex.
+/// The mutex that every `sync.NewCond` for the field or variable `name` is given. After `sync.NewCond(&sync.Mutex{})`
+/// the mutex has no declaration of its own, so the Cond's is used.
 pub fn mutex_of_cond(name: Node<'_>) -> Option<Node<'_>> {
     let given =
         uses(name).filter(|_| !is_parameter(name))?.into_iter().chain([name]).filter_map(|used| match used.field() {

@@ -31,7 +31,7 @@ pub fn describe(sites: &[(Sighting, Site)], lines: &mut [CodeLine]) {
             None => Holding::default(),
         };
         let holdings: Vec<_> = sites.iter().map(holding).collect();
-        // A leak is the cause only if no goroutine holds the mutex, so it is not offered while one may.
+        // A skipped `Unlock` is the cause only if no goroutine holds the mutex, so none is reported while one may.
         let is_settled = holdings.iter().all(|holding| !holding.is_in_doubt);
         let mutex = Arc::new(Mutex {
             id: identity::id(declared),
@@ -47,8 +47,8 @@ pub fn describe(sites: &[(Sighting, Site)], lines: &mut [CodeLine]) {
             line.held.extend(holding.hold.map(|Hold { call, is_shared, .. }| Held {
                 mutex: mutex.clone(),
                 is_shared,
-                line: call_line(call),
-                excerpt: call.file.excerpt(call_line(call)),
+                line: call.call_line(),
+                excerpt: call.file.excerpt(call.call_line()),
             }));
         }
     }
@@ -110,9 +110,4 @@ fn leak(jump: Node) -> Leak {
     // A function's body stands for its closing brace.
     let line = if jump.is("block") { jump.last_line() } else { jump.line() };
     Leak { at: location(&folder(jump), jump, line), excerpt: jump.file.excerpt(line) }
-}
-
-/// Go puts a call on the line of its opening parenthesis.
-fn call_line(call: Node) -> u32 {
-    call.child("function").map_or(call.line(), Node::last_line)
 }

@@ -71,7 +71,7 @@ pub struct Paths<'p> {
     pub points: Vec<Point<'p>>,
     /// Each `return`, or the body for its closing brace, with the mutex's state after the deferred calls.
     pub exits: Vec<(Node<'p>, Trail<'p>)>,
-    /// Each `continue` that skips the release at the end of its loop's body.
+    /// Each `continue` that skips the `Unlock` at the end of its loop's body.
     pub skipped_releases: Vec<Node<'p>>,
 }
 
@@ -108,7 +108,7 @@ struct Walk<'a, 'p> {
 impl<'p> Walk<'_, 'p> {
     fn statement(&mut self, node: Node<'p>, mut trails: Trails<'p>) -> Option<Trails<'p>> {
         if let Some(label) = node.child("label") {
-            let is_goto = |jump: Node| jump.is("goto_statement") && label_of(jump) == Some(label.text());
+            let is_goto = |jump: Node| jump.is("goto_statement") && jump.jump_label() == Some(label.text());
             trails.extend(self.jumps.extract_if(.., |(jump, _)| is_goto(*jump)).map(|(_, trail)| trail));
         }
         let seen = self.seen.entry(node).or_default();
@@ -152,7 +152,7 @@ impl<'p> Walk<'_, 'p> {
     }
 
     fn repeat(&mut self, node: Node<'p>, mut trails: Trails<'p>) -> Option<Trails<'p>> {
-        let head = node.children().find(|child| child.field() != "body");
+        let head = node.loop_head();
         let clause = head.filter(|head| head.kind().ends_with("_clause"));
         let condition = clause.map_or(head, |clause| clause.child("condition"));
         let range = clause.filter(|clause| clause.is("range_clause"));
@@ -214,11 +214,11 @@ impl<'p> Walk<'_, 'p> {
         Some(after)
     }
 
-    /// Takes the jumps of one kind that are for `target`. Statements inside it have taken their own already.
+    /// Removes and returns the `break`s or `continue`s that go to `target`. Those of inner loops are gone already.
     fn arrivals(&mut self, target: Node<'p>, kind: &str) -> Vec<(Node<'p>, Trail<'p>)> {
         let label = target.parent().and_then(|parent| parent.child("label")).map(Node::text);
         let arrives =
-            |jump: Node| jump.is(kind) && target.contains(jump) && label_of(jump).is_none_or(|it| Some(it) == label);
+            |jump: Node| jump.is(kind) && target.contains(jump) && jump.jump_label().is_none_or(|it| Some(it) == label);
         self.jumps.extract_if(.., |(jump, _)| arrives(*jump)).collect()
     }
 
@@ -305,16 +305,12 @@ impl<'p> Trail<'p> {
         }
     }
 
-    /// A call in a loop counts once, so that the trails are few.
+    /// A call in a loop is listed once, or every iteration would make a new trail.
     fn push(&mut self, hold: Hold<'p>) {
         self.has_taken |= hold.is_sure;
         self.holds.retain(|other| other.call != hold.call);
         self.holds.push(hold);
     }
-}
-
-fn label_of(jump: Node<'_>) -> Option<&str> {
-    jump.children().next().map(Node::text)
 }
 
 /// Only standard functions count. A function of the program's, such as `PanicIfErr`, may return despite its name.

@@ -64,7 +64,7 @@ impl<'p> Survey<'p> {
             && self.paths.iter().all(|(&function, paths)| paths.is_some() && is_understood(function))
     }
 
-    /// Each jump that leaves the mutex locked by mistake, in the order of the source.
+    /// Each `return`, `continue` or closing brace that leaves the mutex locked by mistake, in the order of the source.
     pub fn leaks(&self) -> Vec<Node<'p>> {
         let mut leaks = Vec::new();
         for (&function, paths) in self.paths.iter().filter(|(function, _)| function.file.is_trusted()) {

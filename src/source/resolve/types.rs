@@ -12,7 +12,7 @@ pub const LOCK_METHODS: [&str; 6] = ["Lock", "RLock", "TryLock", "TryRLock", "Un
 pub const COND: Type = Type::Foreign("sync", "Cond");
 /// Structs are seldom embedded more deeply, and one may embed a pointer to itself.
 const MAX_EMBEDDING: usize = 4;
-/// Declarations may refer to each other in a circle, so each question gets only so many steps through them.
+/// Declarations may refer to each other in a circle, so one lookup may follow only this many of them.
 const INFERENCE: Inference = Inference { steps_left: 16 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -136,13 +136,10 @@ impl<'p> Inference {
         if matches!(called.text(), "new" | "make") {
             return self.named(call.child("arguments")?);
         }
-        if called.text() == "append" {
-            return self.value(call.child("arguments")?, 0);
-        }
         match qualified_call(call) {
             Some(("time", "NewTimer" | "AfterFunc")) => return Some(Type::Foreign("time", "Timer")),
             Some(("time", "NewTicker")) => return Some(Type::Foreign("time", "Ticker")),
-            Some(("sync", "NewCond")) => return Some(Type::Foreign("sync", "Cond")),
+            Some(("sync", "NewCond")) => return Some(COND),
             Some(("context", _) | ("os/signal", "NotifyContext")) if index == 0 => {
                 return Some(Type::Foreign("context", "Context"));
             }
