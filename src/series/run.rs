@@ -1,7 +1,5 @@
 //! The dumps of one run of a program, and what their grouping and order rest on.
 
-use std::sync::Arc;
-
 use crate::model::Snapshot;
 
 /// The dumps that one run of a program printed.
@@ -16,8 +14,8 @@ pub struct Run {
     pub ambiguity: Option<Ambiguity>,
     /// An earlier run went by the same name.
     pub follows_restart: bool,
-    /// The file of each dump that was left out because it only repeats a moment.
-    pub doubles: Vec<Arc<str>>,
+    /// How many dumps were left out as copies. The first run has the count for the whole input.
+    pub doubles: usize,
     /// A leak profile taken beside the dumps.
     pub leak_proof: Option<Snapshot>,
     pub(super) position: usize,

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::continuity::{Continuity, have_returned, newest_id};
-use super::entry::Entry;
+use super::entry::{Entry, are_one_run};
 use super::options::Options;
 use crate::model::{Extent, Form, Snapshot, label_set};
 use crate::series::counts::Counts;
@@ -20,14 +20,14 @@ const LEFT_ONE_IN: u64 = 5;
 const SEVERAL_KINDS: usize = 3;
 /// The kinds that vanish and return must also be at least one in this many of the program's kinds.
 const KINDS_ONE_IN: usize = 4;
-/// One process has a lull now and then; behind a load balancer, at least one dump in this many is the odd one.
+/// Goroutines must vanish and return in at least one dump of this many, since one process also has a lull at times.
 const TURNS_ONE_IN: usize = 5;
 /// A count must fall by this much to suggest a leak read backwards, since a fall of one is chance.
 const DRAINED: u64 = 2;
-/// Numbers that are all multiples of this count seconds or minutes.
+/// If all the numbers in the names are multiples of this, they are seconds or minutes, and not replicas.
 const ROUND_STEP: u32 = 5;
 
-/// `entries` are one run, in order. What the user has said is not doubted.
+/// `entries` are one run, in order. Nothing that `--group` or `--order` has settled is doubted.
 pub fn find(entries: &[Entry], order: Order, options: &Options) -> Option<Ambiguity> {
     if entries.len() < 2 {
         return None;
@@ -42,8 +42,7 @@ pub fn find(entries: &[Entry], order: Order, options: &Options) -> Option<Ambigu
 }
 
 fn of_grouping(entries: &[Entry], dumps: &[&Snapshot]) -> Option<Ambiguity> {
-    let is_one_run = |pair: &[&Snapshot]| Continuity::between(pair[0], pair[1]).is_same_run();
-    if names_may_number_replicas(entries) && !dumps.windows(2).all(is_one_run) {
+    if names_may_number_replicas(entries) && !are_one_run(entries) {
         Some(Ambiguity::NumberedNames)
     } else if labels_differ(dumps) {
         Some(Ambiguity::Labels)
@@ -58,7 +57,7 @@ fn of_order(dumps: &[&Snapshot], order: Order) -> Option<Ambiguity> {
         return Some(Ambiguity::Identical);
     }
     let agrees = |pair: &[&Snapshot]| {
-        newest_id(pair[0]) <= newest_id(pair[1]) || Continuity::between(pair[0], pair[1]).order(u64::MAX).is_lt()
+        newest_id(pair[0]) <= newest_id(pair[1]) || Continuity::between(pair[0], pair[1]).order_by_ages().is_lt()
     };
     let ambiguity = match order {
         Order::Listed => Ambiguity::UnknownOrder,

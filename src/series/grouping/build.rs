@@ -10,9 +10,9 @@ use crate::model::Snapshot;
 const BUILDS_COMPARED: usize = 200;
 /// A shape is a stack's functions without their lines. With fewer shapes than this, a share is too noisy to use.
 const ENOUGH_SHAPES: usize = 3;
-/// Within one build, only a busy goroutine now and then is caught at another line: under one stack in this many.
+/// If more than one shape in this many is at other lines, the code has changed. Busy goroutines explain fewer.
 const MOVED_ONE_IN: usize = 3;
-/// Load changes which stacks a dump shows, but one in this many of the program's own is always there.
+/// Dumps of one build share at least one in this many of the program's own shapes, however the load changes.
 const SHARED_ONE_IN: usize = 4;
 
 /// The number of each snapshot's build, counted from zero in order of appearance.
@@ -50,19 +50,6 @@ struct BuildStacks {
     main_file: Option<Arc<str>>,
 }
 
-/// The shapes that two builds share.
-struct Overlap {
-    shared: usize,
-    /// The shared shapes that are never at the same lines in both builds.
-    moved: usize,
-}
-
-impl Overlap {
-    fn has_moved(&self) -> bool {
-        self.moved >= ENOUGH_SHAPES && self.moved * MOVED_ONE_IN > self.shared
-    }
-}
-
 impl BuildStacks {
     fn of(snapshot: &Snapshot) -> BuildStacks {
         let mut build = BuildStacks::default();
@@ -90,20 +77,17 @@ impl BuildStacks {
         }
         let known = other.signatures.iter().filter(|(signature, _)| self.signatures.contains_key(signature));
         let agreeing: HashSet<u64> = known.map(|(_, &shape)| shape).collect();
-        let overlap = |own: bool| {
-            let mut overlap = Overlap { shared: 0, moved: 0 };
-            for (shape, &is_own) in &other.shapes {
-                if is_own == own && self.shapes.contains_key(shape) {
-                    overlap.shared += 1;
-                    overlap.moved += usize::from(!agreeing.contains(shape));
-                }
-            }
-            overlap
+        let shared = |own: bool| {
+            other.shapes.iter().filter(move |&(shape, &is_own)| is_own == own && self.shapes.contains_key(shape))
         };
-        let (own, standard) = (overlap(true), overlap(false));
+        // A shape has moved if it is never at the same lines in both builds.
+        let have_moved = |own: bool| {
+            let moved = shared(own).filter(|(shape, _)| !agreeing.contains(shape)).count();
+            moved >= ENOUGH_SHAPES && moved * MOVED_ONE_IN > shared(own).count()
+        };
         let fewer = self.own_shapes.min(other.own_shapes);
-        let shares_enough = fewer < ENOUGH_SHAPES || own.shared * SHARED_ONE_IN >= fewer;
-        shares_enough && !own.has_moved() && !standard.has_moved()
+        let shares_enough = fewer < ENOUGH_SHAPES || shared(true).count() * SHARED_ONE_IN >= fewer;
+        shares_enough && !have_moved(true) && !have_moved(false)
     }
 
     fn absorb(&mut self, other: BuildStacks) {

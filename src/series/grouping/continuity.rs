@@ -7,23 +7,21 @@ use foldhash::HashMap;
 use crate::model::live::activity::Identity;
 use crate::model::{Extent, Snapshot};
 
-/// Each P takes 16 ids at a time, so on a large machine ids this close prove nothing about order.
-pub const PROVING_GAP: u64 = 2048;
-/// Ids this far apart are still better evidence than the alphabet.
-pub const HINTING_GAP: u64 = 48;
+/// Each of the scheduler's processors (Ps) reserves 16 ids at a time, so ids this close prove nothing about order.
+const PROVING_GAP: u64 = 2048;
 /// How many goroutines are compared, which keeps the work small for a dump of any size.
 const SAMPLE: usize = 1000;
 /// With fewer stacks in common, the share that keeps its arguments is too noisy to use.
 const ENOUGH: usize = 8;
 /// One or two goroutines can be replaced or woken by chance.
 const SEVERAL: usize = 3;
-/// A program restarts a few of its loops; a new run renumbers at least one in this many.
+/// After a restart, at least one long-lived goroutine in this many has another id. One run replaces fewer.
 const RENUMBERED_ONE_IN: usize = 4;
-/// While a program works and Go moves its stacks, one stack in this many keeps its arguments.
+/// Within one run, at least one stack in this many keeps its arguments, even though Go moves stacks in memory.
 const SAME_ARGUMENTS_ONE_IN: usize = 8;
-/// In dumps of one process, at least this many of every so many unmoved goroutines keep their arguments.
+/// The share of unmoved goroutines that must keep their arguments to prove one run, as a fraction.
 const SAME_RUN_ARGUMENTS: (usize, usize) = (2, 3);
-/// Goroutines or objects agree when this many go one way for each that goes the other.
+/// Evidence counts only if it outnumbers the evidence against it by this factor.
 const MAJORITY: usize = 4;
 /// Lower addresses belong to global variables, which are the same in every run of most binaries.
 const HEAP_START: u64 = 1 << 32;
@@ -64,10 +62,11 @@ pub struct Continuity {
     has_other_listener: bool,
     /// Stacks that have one goroutine in each dump.
     singles: usize,
-    /// The singles whose goroutine is an old one in both dumps, yet not the same.
+    /// The singles whose goroutine has another id in each dump, though neither id was handed out between the dumps.
     renumbered: usize,
-    /// The renumbered singles whose new id is too old to have waited in a P's batch.
+    /// The renumbered singles whose ids are too far below the newest to come from a batch that a P had reserved.
     long_renumbered: usize,
+    /// How many unmoved goroutines show a longer wait in the later dump, and how many a shorter one.
     older: usize,
     younger: usize,
     /// The longest wait among the unmoved, in each dump.
@@ -156,7 +155,7 @@ impl Continuity {
             are_many(self.renumbered),
             self.has_other_listener,
             stacks >= ENOUGH && keeping * SAME_ARGUMENTS_ONE_IN < stacks,
-            is_in_order && self.order(u64::MAX).is_gt(),
+            is_in_order && self.order_by_ages().is_gt(),
             is_in_order && self.is_newest_new && self.newest_ids.0.saturating_sub(self.newest_ids.1) > PROVING_GAP,
         ];
         self.is_contradicted
@@ -172,20 +171,25 @@ impl Continuity {
         self.has_same_identity.unwrap_or(!self.is_another_run(false) && self.renumbered <= 1 && most_keep_arguments)
     }
 
-    /// `Less` when `earlier` was clearly taken first, and `Equal` when nothing proves an order.
-    pub fn order(&self, id_gap: u64) -> Ordering {
-        let (earlier, later) = self.newest_ids;
+    /// `Less` when the ages of the waits show that `earlier` was taken first, and `Equal` when they show no order.
+    pub fn order_by_ages(&self) -> Ordering {
         // Workers that wake get younger all the time, but in one process the longest wait seldom does.
         let (waited_before, waited) = self.longest_waits;
         if is_majority(self.older, self.younger) && waited > waited_before {
             Ordering::Less
         } else if is_majority(self.younger, self.older) && waited < waited_before {
             Ordering::Greater
-        } else if earlier.min(later) > 0 && earlier.abs_diff(later) > id_gap {
-            earlier.cmp(&later)
         } else {
             Ordering::Equal
         }
+    }
+
+    /// Whether the ages, or else the newest ids, prove that `later` was taken first.
+    pub fn is_backwards(&self) -> bool {
+        let (earlier, later) = self.newest_ids;
+        let are_far_apart = earlier.min(later) > 0 && earlier.abs_diff(later) > PROVING_GAP;
+        let by_ids = if are_far_apart { earlier.cmp(&later) } else { Ordering::Equal };
+        self.order_by_ages().then(by_ids).is_gt()
     }
 }
 

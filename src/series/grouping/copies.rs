@@ -5,7 +5,6 @@
 use std::cmp::Reverse;
 use std::hash::BuildHasher;
 use std::ops::Range;
-use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
@@ -16,12 +15,12 @@ use crate::model::{Extent, Form, Group, Snapshot, Tool, Wait};
 
 /// `curl -i` and the like put up to this many lines before a dump. A dump that starts further down is in a log.
 const PREAMBLE_LINES: u64 = 12;
-/// The record at which a save ends may have lost some of its frames.
+/// A log that was saved in the middle of a dump ends in one incomplete record, which need not match.
 const TORN_RECORDS: usize = 1;
 const ARCHIVE_ENDINGS: [&str; 6] = [".zip", ".tar.gz", ".tgz", ".tar.xz", ".tar.zst", ".tar"];
 
-/// Returns the dumps that count, and the file of each that does not.
-pub fn remove(entries: Vec<Entry>, group_by: Option<&GroupBy>) -> (Vec<Entry>, Vec<Arc<str>>) {
+/// Returns the dumps that count.
+pub fn remove(entries: Vec<Entry>, group_by: Option<&GroupBy>) -> Vec<Entry> {
     let mut search = Search::new(entries, group_by);
     search.unpacked_archives();
     let logs = search.earlier_saves();
@@ -29,7 +28,7 @@ pub fn remove(entries: Vec<Entry>, group_by: Option<&GroupBy>) -> (Vec<Entry>, V
     search.unrepeatable_dumps();
     search.repeated_reports();
     search.other_forms();
-    search.finish()
+    search.entries.into_iter().zip(search.is_copy).filter(|(_, is_copy)| !is_copy).map(|(entry, _)| entry).collect()
 }
 
 struct Search {
@@ -80,7 +79,7 @@ impl Search {
         }
     }
 
-    /// A log that was saved again and again starts the same way each time. Returns the other files.
+    /// A log that was saved again and again starts the same way each time. Returns the files that are no such copy.
     fn earlier_saves(&mut self) -> Vec<FileEntries> {
         let remaining = self.remaining();
         let by_file = remaining.chunk_by(|&a, &b| a + 1 == b && self.entries[a].is_in_file_of(&self.entries[b]));
@@ -138,7 +137,6 @@ impl Search {
     /// Equal dumps that cannot have been taken twice: they have one time, one crash, or one HTTP request's goroutine.
     fn unrepeatable_dumps(&mut self) {
         let mut firsts = HashMap::default();
-        let mut joined = HashSet::default();
         for index in self.remaining() {
             let dump = self.dump(index);
             let time = match dump.time.or(dump.logged) {
@@ -152,12 +150,7 @@ impl Search {
             let is_in_one_file = self.dump(first).source == dump.source;
             // A program in a crash loop can end the same way each time.
             let may_have_recurred = is_in_one_file && dump.ending.is_some() && time.is_none();
-            if first != index && !may_have_recurred && self.are_equal(first, index) {
-                self.is_copy[index] = true;
-                if !is_in_one_file && joined.insert(self.dump(index).source.clone()) {
-                    self.join_files(first, index);
-                }
-            }
+            self.is_copy[index] = first != index && !may_have_recurred && self.are_equal(first, index);
         }
     }
 
@@ -209,14 +202,6 @@ impl Search {
             let (richer, poorer) = if is_richer { (index, twin) } else { (twin, index) };
             (*kept, self.is_copy[poorer], self.entries[richer].snapshot.time) = (richer, true, time);
         }
-    }
-
-    fn finish(self) -> (Vec<Entry>, Vec<Arc<str>>) {
-        let (mut kept, mut copies) = (Vec::new(), Vec::new());
-        for (entry, is_copy) in self.entries.into_iter().zip(self.is_copy) {
-            if is_copy { copies.push(entry.snapshot.source) } else { kept.push(entry) }
-        }
-        (kept, copies)
     }
 }
 

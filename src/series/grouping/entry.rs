@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::continuity::Continuity;
 use super::name::Name;
 use crate::model::Snapshot;
 
@@ -43,6 +44,11 @@ impl Entry {
     pub fn is_in_file_of(&self, other: &Entry) -> bool {
         self.snapshot.source == other.snapshot.source
     }
+}
+
+/// Whether goroutine ids show that one run of a program printed all these dumps.
+pub fn are_one_run(entries: &[Entry]) -> bool {
+    entries.windows(2).all(|pair| Continuity::between(&pair[0].snapshot, &pair[1].snapshot).is_same_run())
 }
 
 /// Only standard input has a name that does not start with an argument.

@@ -8,14 +8,6 @@ use super::entry::{COMPARED, Entry};
 use super::options::GroupBy;
 use crate::model::{Form, SERIES};
 
-/// What a dump's path and log prefix call its instance.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct InstanceName {
-    folder: String,
-    stem: String,
-    writer: u64,
-}
-
 /// Splits the dumps as the user said, and numbers the builds.
 pub fn as_told(entries: Vec<Entry>, group_by: &GroupBy) -> Vec<Vec<Entry>> {
     let mut instances = split(entries, |entry| group_by.process_of(&entry.snapshot.source).to_owned());
@@ -39,14 +31,15 @@ fn split<K: Ord>(entries: Vec<Entry>, key: impl Fn(&Entry) -> K) -> Vec<Vec<Entr
     groups.into_values().collect()
 }
 
-fn label(Entry { snapshot, name, .. }: &Entry) -> InstanceName {
+/// What a dump's path and log prefix call its instance.
+fn label(Entry { snapshot, name, .. }: &Entry) -> (String, String, u64) {
     // The first program in each log goes by the log's name, so that a series can span rotated files.
     let writer = if snapshot.writer > 1 { snapshot.writer } else { 0 };
-    InstanceName { folder: name.folder.clone(), stem: name.stem.clone(), writer }
+    (name.folder.clone(), name.stem.clone(), writer)
 }
 
-/// `low.txt` and `high.txt` differ only because someone named them freely. Names mark instances
-/// when they say so, or when several of them each have a series.
+/// Different names, such as `low.txt` and `high.txt`, need not be different instances. They are if they look like
+/// `node2`, or if several of the names each have a series of dumps.
 fn of_one_build(entries: Vec<Entry>) -> Vec<Vec<Entry>> {
     let has_one_folder = entries.iter().all(|entry| entry.name.folder == entries[0].name.folder);
     let groups = split(entries, label);
@@ -76,7 +69,7 @@ fn belong_together(one: &Entry, other: &Entry) -> bool {
     one.name.folder == other.name.folder && (!one.name.may_name_instance || is_same_run())
 }
 
-/// A series in `before/` and one in `after/` have a change or a restart between them, unless ids join them.
+/// A series in `before/` and one in `after/` are judged apart, unless goroutine ids show that they are of one run.
 fn split_stages(instance: Vec<Entry>) -> Vec<Vec<Entry>> {
     let stages = split(instance, |entry| entry.name.stage());
     let are_one_run = |pair: &[Vec<Entry>]| {

@@ -30,7 +30,9 @@ use super::run::{Order, Run};
 use crate::model::{Extent, Form, Snapshot};
 
 pub fn group(snapshots: Vec<Snapshot>, arguments: &[PathBuf], options: &Options) -> Vec<Run> {
-    let (entries, doubles) = copies::remove(Entry::all(snapshots, arguments), options.group.as_ref());
+    let found = snapshots.len();
+    let entries = copies::remove(Entry::all(snapshots, arguments), options.group.as_ref());
+    let doubles = found - entries.len();
     let mut runs: Vec<Run> =
         split_instances(entries, options).into_iter().flat_map(|instance| runs_of(instance, options)).collect();
     runs.sort_by_key(|run| run.position);
@@ -98,7 +100,7 @@ fn new_run(entries: Vec<Entry>, order: Order, options: &Options) -> Run {
         order,
         ambiguity: ambiguity::find(&entries, order, options),
         follows_restart: false,
-        doubles: Vec::new(),
+        doubles: 0,
         leak_proof: None,
         snapshots: entries.into_iter().map(|entry| entry.snapshot).collect(),
     }

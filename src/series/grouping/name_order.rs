@@ -8,7 +8,7 @@ use crate::series::run::Order;
 
 /// Where a shell puts `<(command)`. The numbers there are descriptors, which bash hands out downwards.
 const PIPE_FOLDERS: [&str; 2] = ["/dev/fd/", "/proc/self/fd/"];
-/// Numbers that are on average further apart than this are no count, unless they are round or start alike.
+/// Numbers that are on average further apart than this are no count, unless they are round.
 const WIDEST_STEP: i128 = 100;
 /// Times of day with this long a gap between them are closer together across midnight.
 const NIGHT_GAP_SECONDS: u32 = 18 * 3600;
@@ -25,7 +25,7 @@ pub fn sort_listed(entries: &mut [Entry]) -> Order {
     if may_be_listed(entries) {
         return if sort_if_names_count(entries) { Order::Name } else { Order::Listed };
     }
-    // `gdiff monday/* tuesday/*` is typed as a whole, and listed in each part.
+    // In `gdiff monday/* tuesday/*` the user chose the order of the folders, and the shell the order within each.
     let mut order = Order::GivenAlone;
     for part in entries.chunk_by_mut(may_be_one_listing).filter(|part| may_be_listed(part)) {
         let is_one_file = part.iter().all(|entry| entry.is_in_file_of(&part[0]));
@@ -55,7 +55,6 @@ fn may_be_listed(entries: &[Entry]) -> bool {
     let collated = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     arguments().is_sorted()
         || arguments().is_sorted_by_key(collated)
-        || arguments().is_sorted_by_key(str::to_lowercase)
         || arguments().is_sorted_by(|a, b| natord::compare(a, b).is_le())
 }
 
@@ -88,7 +87,7 @@ fn are_lettered(entries: &[Entry]) -> bool {
     stems().all(|stem| stem.len() == 1) && stems().any(|stem| *stem != entries[0].name.stem)
 }
 
-/// Whether the first thing in which the names' moments differ is one count.
+/// Whether the names give an order: the first field in which their moments differ must be a counter or a time.
 fn names_count(entries: &[Entry]) -> bool {
     let names: Vec<&Name> = entries.chunk_by(Entry::is_in_file_of).map(|file| &file[0].name).collect();
     let places = names.iter().map(|name| name.moment.len()).max().unwrap_or(0);
@@ -118,9 +117,8 @@ fn spread(numbers: &[i128]) -> i128 {
 /// Whether the numbers look like what `$RANDOM` or `os.CreateTemp` gives.
 fn look_random(numbers: &[i128]) -> bool {
     let are_close = spread(numbers) <= WIDEST_STEP * numbers.len() as i128;
-    let start_alike = numbers.iter().all(|&number| number > spread(numbers) * WIDEST_STEP);
     let are_round = numbers.iter().all(|number| number % 10 == 0 || *number == 1);
-    !are_close && !start_alike && !are_round
+    !are_close && !are_round
 }
 
 /// Moves `0001` behind `2358` and `2359`, in names that are sorted and give no day.

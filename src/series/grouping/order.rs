@@ -2,20 +2,18 @@
 //!
 //! Full times decide, then ids and ages. Without them, what the user typed holds, and names order the rest.
 
-use std::cmp::Ordering;
-
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::continuity::{Continuity, HINTING_GAP, PROVING_GAP, newest_id};
-use super::entry::{COMPARED, Entry};
+use super::continuity::{Continuity, newest_id};
+use super::entry::{COMPARED, Entry, are_one_run};
 use super::name_order;
 use super::options::OrderBy;
 use crate::series::run::Order;
 
 type Clock = fn(&Entry) -> Option<Timestamp>;
 
-/// Where a time can come from, best first. Sources are mixed only at need, as a name's zone is unknown.
+/// Where a time can come from, best first. Mixing sources comes late, as a name's time zone is unknown.
 const CLOCKS: [Clock; 5] = [
     |entry| entry.snapshot.time,
     time_in_name,
@@ -44,33 +42,29 @@ pub fn sort(entries: &mut [Entry], order_by: Option<OrderBy>) -> Order {
 
 fn guess(entries: &mut [Entry]) -> Order {
     let listed = name_order::sort_listed(entries);
-    let order = match sort_by_time(entries) {
-        Some(Timing::Complete) => return Order::Time,
-        Some(Timing::WithTies) if listed != Order::Listed => Order::Time,
-        _ => listed,
-    };
-    // Nobody chose the order of a folder or a glob, so weaker evidence may overrule it.
-    let id_gap = if order == Order::Listed { HINTING_GAP } else { PROVING_GAP };
-    let by_ids = sort_by_ids(entries, id_gap);
-    let by_ages = sort_neighbours(entries, id_gap);
+    let mut order = listed;
+    if let Some(clock) = best_clock(entries) {
+        entries.sort_by_key(clock);
+        // Files have the same time when only their folder is dated. They keep their order, which may mean nothing.
+        let is_tie = |pair: &[Entry]| clock(&pair[0]) == clock(&pair[1]) && !pair[0].is_in_file_of(&pair[1]);
+        if !entries.windows(2).any(is_tie) {
+            return Order::Time;
+        }
+        if listed != Order::Listed {
+            order = Order::Time;
+        }
+    }
+    let by_ids = sort_by_ids(entries);
+    let by_ages = sort_neighbours(entries);
     if by_ids || by_ages { Order::Ages } else { order }
 }
 
-enum Timing {
-    Complete,
-    /// Some files have the same time, as when only their folder is dated. Such files keep their order.
-    WithTies,
-}
-
-fn sort_by_time(entries: &mut [Entry]) -> Option<Timing> {
-    let tells_apart = |clock: &&Clock| {
+/// The first clock that has a time for every dump, and not the same time for all.
+fn best_clock(entries: &[Entry]) -> Option<Clock> {
+    CLOCKS.into_iter().find(|clock| {
         entries.iter().all(|entry| clock(entry).is_some())
             && entries.iter().any(|entry| clock(entry) != clock(&entries[0]))
-    };
-    let clock = CLOCKS.iter().find(tells_apart)?;
-    entries.sort_by_key(clock);
-    let is_tie = |pair: &[Entry]| clock(&pair[0]) == clock(&pair[1]) && !pair[0].is_in_file_of(&pair[1]);
-    Some(if entries.windows(2).any(is_tie) { Timing::WithTies } else { Timing::Complete })
+    })
 }
 
 /// A time in a file's name counts only if the file holds a single dump.
@@ -94,17 +88,17 @@ fn adopt_times(entries: &mut [Entry]) {
     }
 }
 
-fn is_backwards(earlier: &Entry, later: &Entry, id_gap: u64) -> bool {
+fn is_backwards(earlier: &Entry, later: &Entry) -> bool {
     // Nothing follows a crash, and a file's own order is that in which it was written.
     if earlier.is_in_file_of(later) || later.snapshot.ending.is_some() {
         return false;
     }
     let continuity = Continuity::between(&earlier.snapshot, &later.snapshot);
-    continuity.is_same_run() && continuity.order(id_gap) == Ordering::Greater
+    continuity.is_same_run() && continuity.is_backwards()
 }
 
-/// Once ids prove the order wrong anywhere, they are the best guide everywhere. Returns whether it sorted.
-fn sort_by_ids(entries: &mut [Entry], id_gap: u64) -> bool {
+/// Sorts all dumps by their newest goroutine id, if any two are provably out of order. Returns whether it sorted.
+fn sort_by_ids(entries: &mut [Entry]) -> bool {
     let id = |entry: &Entry| newest_id(&entry.snapshot);
     if entries.iter().any(|entry| entry.shares_file || id(entry).is_none()) {
         return false;
@@ -112,10 +106,9 @@ fn sort_by_ids(entries: &mut [Entry], id_gap: u64) -> bool {
     let mut newest = &entries[0];
     let is_disproved = entries.iter().any(|entry| {
         newest = std::cmp::max_by_key(newest, entry, |entry| id(entry));
-        id(entry) < id(newest) && is_backwards(newest, entry, id_gap)
+        id(entry) < id(newest) && is_backwards(newest, entry)
     });
-    let is_one_run = |pair: &[Entry]| Continuity::between(&pair[0].snapshot, &pair[1].snapshot).is_same_run();
-    let should_sort = is_disproved && entries.windows(2).all(is_one_run);
+    let should_sort = is_disproved && are_one_run(entries);
     if should_sort {
         entries.sort_by_key(id);
     }
@@ -123,11 +116,11 @@ fn sort_by_ids(entries: &mut [Entry], id_gap: u64) -> bool {
 }
 
 /// What ages show is not transitive, so only an insertion sort can use it. Returns whether anything moved.
-fn sort_neighbours(entries: &mut [Entry], id_gap: u64) -> bool {
+fn sort_neighbours(entries: &mut [Entry]) -> bool {
     let mut has_moved = false;
     for next in 1..entries.len() {
         let before = entries[..next].iter().rev().take(COMPARED);
-        let later = before.take_while(|earlier| is_backwards(earlier, &entries[next], id_gap)).count();
+        let later = before.take_while(|earlier| is_backwards(earlier, &entries[next])).count();
         entries[next - later..=next].rotate_right(1);
         has_moved |= later > 0;
     }

@@ -58,7 +58,7 @@ pub fn of_input(
     if builds > 1 {
         doubts.push(format!("The dumps come from {builds} different builds or programs. Each is judged by itself."));
     }
-    let doubles = analyses.iter().map(|analysis| analysis.process.run.doubles.len()).sum::<usize>();
+    let doubles = analyses.iter().map(|analysis| analysis.process.run.doubles).sum::<usize>();
     if doubles > 0 {
         doubts.push(format!(
             "Left out {} of a moment that the input shows elsewhere, as well or better.",
