@@ -36,9 +36,7 @@ pub fn plural(noun: &str) -> String {
 
 /// `1,200`
 pub fn number(value: u64) -> String {
-    let digits = value.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
+    indicatif::HumanCount(value).to_string()
 }
 
 /// `50 → 51 → 53`. A flat series is one number, and a long one is its ends and any peak between them.

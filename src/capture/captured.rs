@@ -18,29 +18,23 @@ pub struct Captured {
     /// False when `--on-finding` has already been run for all that these dumps show.
     pub is_news: bool,
     /// For the terminal only, as they may quote a command's standard error.
-    warnings: Vec<String>,
+    pub(super) warnings: Vec<String>,
 }
 
 impl Captured {
-    pub(super) const REPORT: &str = "report.md";
-
     pub(super) fn new(folder: &Path) -> Captured {
         let (files, logs, warnings) = Default::default();
-        Captured { report_path: folder.join(Captured::REPORT), files, logs, is_news: true, warnings }
+        Captured { report_path: folder.join("report.md"), files, logs, is_news: true, warnings }
     }
 
     /// Adds the dumps of one target, and saves its log in `folder`.
     pub(super) fn add(&mut self, folder: &mut DumpFolder, dumps: Vec<PathBuf>, log: CaptureLog) {
         let path = folder.save_log(&log).unwrap_or_else(|cause| {
-            self.warn(format!("The log of this capture could not be saved ({})", cause.kind()));
+            self.warnings.push(format!("The log of this capture could not be saved ({})", cause.kind()));
             folder.path.join("capture.json")
         });
         self.logs.push((path, log));
         self.files.extend(dumps);
-    }
-
-    pub(super) fn warn(&mut self, warning: String) {
-        self.warnings.push(warning);
     }
 
     /// Whether a target that had answered was given up for a reason that says nothing of its health.

@@ -153,7 +153,7 @@ impl Failure {
         matches!(self.cause(), Failure::Status(429))
     }
 
-    /// Whether a program that has given dumps may give them again. Even a 404 may be a gateway's, during a restart.
+    /// Whether the failure may be temporary. Even a 404 may come from a gateway while the program restarts.
     pub(super) fn may_pass(&self) -> bool {
         use Failure::*;
         match self.cause() {
@@ -178,7 +178,7 @@ impl Failure {
             Refused | UnknownHost | Network(_) | NoAnswer | CutShort | Stalled(_) | Tunnel | Handshake => {
                 EndCause::Silence
             }
-            // A gateway, or kubectl, stands in for the program that it cannot reach.
+            // A gateway answers with an error, and kubectl fails, when the program behind them is down.
             Status(500..) | Command { .. } | NoDump(_) => EndCause::Silence,
             Halted(_) => EndCause::Silence,
             Process(cause) if cause.is_gone() => EndCause::Silence,

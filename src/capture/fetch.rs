@@ -7,8 +7,6 @@ use jiff::Timestamp;
 use super::Options;
 use super::error::Failure;
 use super::interrupt::Interrupt;
-#[cfg(unix)]
-use super::interrupt::Termination;
 use super::judge::{DumpSummary, Judge};
 use crate::limits;
 
@@ -29,15 +27,8 @@ pub struct Fetcher<'a> {
 
 impl<'a> Fetcher<'a> {
     pub fn new(options: &Options, judge: &'a dyn Judge, unpacked_bytes: u64) -> Fetcher<'a> {
-        let interrupt = Interrupt::catch();
-        #[cfg(unix)]
-        let interrupt = match (options.watch, options.exec.is_empty()) {
-            (true, _) => interrupt.with_termination(Termination::Reports),
-            (false, false) => interrupt.with_termination(Termination::IsPutOff),
-            (false, true) => interrupt,
-        };
         let answer_bytes = unpacked_bytes.min(limits::HELD_BYTES as u64);
-        Fetcher { judge, interrupt, timeout: options.timeout(), answer_bytes }
+        Fetcher { judge, interrupt: Interrupt::catch(options), timeout: options.timeout(), answer_bytes }
     }
 
     pub fn check(&self, bytes: Vec<u8>, time: Timestamp) -> Result<FetchedDump, Failure> {

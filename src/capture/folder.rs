@@ -64,7 +64,7 @@ impl DumpFolder {
     /// Makes the folder if need be. An existing folder keeps its permissions.
     pub fn at(path: PathBuf) -> Result<DumpFolder, Error> {
         let is_new = !path.exists();
-        // The trial file finds a folder that cannot be written before the program is put to any trouble.
+        // A trial file shows whether the folder can be written, before any dump pauses the program.
         match private().recursive(true).create(&path).and_then(|()| tempfile::tempfile_in(&path)) {
             Ok(_) => Ok(DumpFolder { path, is_new, log: None }),
             Err(cause) => Err(Error::Write { path, cause }),
@@ -102,7 +102,7 @@ impl DumpFolder {
 /// A dump on disk.
 pub struct Saved {
     pub path: PathBuf,
-    /// The highest goroutine id, where that is the only way to tell a restart.
+    /// The highest goroutine id, by which a watch tells a restart. `None` for `--pid`, and in forms without ids.
     pub newest_id: Option<u64>,
 }
 
@@ -118,7 +118,7 @@ pub fn save_text(folder: &Path, print: impl FnOnce(&mut File) -> io::Result<()>)
     Ok(write(folder, DUMP_STEM, Timestamp::now(), "txt", print)?.0)
 }
 
-/// Someone else may have removed a file. A folder that cannot be changed fails the next save.
+/// Errors are ignored: the file may be gone already, and if the folder is read-only, the next save says so.
 pub fn remove<'a>(files: impl IntoIterator<Item = &'a PathBuf>) {
     files.into_iter().for_each(|file| _ = fs::remove_file(file));
 }

@@ -6,23 +6,15 @@ use std::time::{Duration, Instant};
 
 use signal_hook::{consts, flag};
 
+use super::Options;
 use super::error::Failure;
 
 pub const POLL: Duration = Duration::from_millis(10);
 /// What a shell reports for a process that SIGINT ended.
 const EXIT_INTERRUPTED: i32 = 130;
 
-/// What SIGTERM and SIGHUP do, once they have ended the waits.
-#[cfg(unix)]
-#[derive(Clone, Copy)]
-pub enum Termination {
-    /// Their usual effect comes when the [`Interrupt`] is dropped.
-    IsPutOff,
-    /// The same as Ctrl-C.
-    Reports,
-}
-
 /// While this lives, the first Ctrl-C only ends the waits. A second Ctrl-C ends the process.
+#[derive(Default)]
 pub struct Interrupt {
     pressed: Arc<AtomicBool>,
     /// The number of a signal whose effect has been put off, or 0.
@@ -31,26 +23,25 @@ pub struct Interrupt {
 }
 
 impl Interrupt {
-    pub fn catch() -> Interrupt {
-        let pressed = Arc::new(AtomicBool::new(false));
-        // Without a handler Ctrl-C ends gdiff at once, and the dumps saved so far are still on disk.
+    /// A watch reports on SIGTERM and SIGHUP as it does on Ctrl-C. With `--exec` alone they end the waits, so that the
+    /// commands are ended, and have their usual effect when this is dropped.
+    pub fn catch(options: &Options) -> Interrupt {
+        let interrupt = Interrupt::default();
+        let pressed = &interrupt.pressed;
+        // If a handler cannot be set, its signal ends gdiff at once, and the dumps saved so far are still on disk.
         let _ = flag::register_conditional_shutdown(consts::SIGINT, EXIT_INTERRUPTED, pressed.clone());
         let _ = flag::register(consts::SIGINT, pressed.clone());
-        Interrupt { pressed, pending: Arc::default(), is_over: Arc::default() }
-    }
-
-    /// Makes SIGTERM and SIGHUP end the waits first, so that commands are ended.
-    #[cfg(unix)]
-    pub fn with_termination(self, termination: Termination) -> Interrupt {
-        for signal in [consts::SIGTERM, consts::SIGHUP].into_iter().filter(|signal| !is_ignored(*signal)) {
-            // Without these handlers the signal ends gdiff at once.
-            let _ = flag::register_conditional_default(signal, self.is_over.clone());
-            let _ = match termination {
-                Termination::IsPutOff => flag::register_usize(signal, self.pending.clone(), signal as usize),
-                Termination::Reports => flag::register(signal, self.pressed.clone()),
-            };
+        if options.watch || !options.exec.is_empty() {
+            #[cfg(unix)]
+            for signal in [consts::SIGTERM, consts::SIGHUP].into_iter().filter(|signal| !is_ignored(*signal)) {
+                let _ = flag::register_conditional_default(signal, interrupt.is_over.clone());
+                let _ = match options.watch {
+                    true => flag::register(signal, pressed.clone()),
+                    false => flag::register_usize(signal, interrupt.pending.clone(), signal as usize),
+                };
+            }
         }
-        self
+        interrupt
     }
 
     pub fn has_come(&self) -> bool {
@@ -86,7 +77,7 @@ impl Drop for Interrupt {
     }
 }
 
-/// A handler would undo nohup. Only unsafe code can ask the system, but /proc has a mask of the ignored signals.
+/// nohup makes a process ignore SIGHUP, which a handler would undo. `sigaction` would tell, but needs unsafe code.
 #[cfg(target_os = "linux")]
 pub fn is_ignored(signal: i32) -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();

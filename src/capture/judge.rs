@@ -38,7 +38,7 @@ pub struct Suspicion {
     /// The same for one fault from one judgement to the next.
     pub key: u64,
     pub strength: Strength,
-    /// The test or the program that a firm finding holds up, in words. A leftover goroutine holds up neither.
+    /// The test or the program that a firm finding holds up, in words. `None` for a mere leaked goroutine.
     pub victim: Option<String>,
 }
 

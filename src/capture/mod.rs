@@ -51,23 +51,20 @@ pub fn capture(
     let client = Arc::new(Client::new(options, fetcher.answer_bytes)?);
     let root = DumpFolder::chosen(options)?;
     let was_in_use = root.holds_files();
-    let place = |(target, number): (&Target, usize)| {
+    let prepare = |(target, number): (&Target, usize)| {
         let number = (targets.len() > 1).then_some(number);
         let path = number.map_or(root.path.clone(), |number| root.path.join(format!("target-{number}")));
-        Ok((DumpFolder::at(path)?, CaptureLog::new(number, target.name())))
+        let log = CaptureLog::new(number, target.name());
+        Ok(Taken { folder: DumpFolder::at(path)?, dumps: Vec::new(), log, failure: None })
     };
-    let places = targets.iter().zip(1..).map(place).collect::<Result<Vec<_>, Error>>()?;
+    let mut all = targets.iter().zip(1..).map(prepare).collect::<Result<Vec<_>, Error>>()?;
 
     let progress = progress(targets.len(), options);
     let shared = &SharedState { options, fetcher, publish, progress, is_watch_over: false.into() };
-    let all: Vec<Taken> = std::thread::scope(|scope| {
-        let client = &client;
-        let start = |(target, (folder, log))| scope.spawn(move || take(target, client, shared, folder, log));
-        let threads: Vec<_> = targets.iter().zip(places).map(start).collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
+    std::thread::scope(|scope| {
+        for (target, taken) in targets.iter().zip(&mut all) {
+            scope.spawn(|| take(target, &client, shared, taken));
+        }
     });
     shared.progress.finish_and_clear();
 
@@ -80,27 +77,30 @@ pub fn capture(
     for Taken { mut folder, dumps, mut log, failure } in all {
         if let Some(failure) = failure {
             log.ending = Some(failure.as_ending());
-            captured.warn(format!("{}Took {} of {} dumps: {}", log.label(), log.taken, log.asked, failure.in_full()));
+            captured.warnings.push(format!(
+                "{}Took {} of {} dumps: {}",
+                log.label(),
+                log.taken,
+                log.asked,
+                failure.in_full()
+            ));
         }
         captured.add(&mut folder, dumps, log);
     }
     if was_in_use {
-        captured.warn("The folder already held files, which this report leaves out".to_owned());
+        captured.warnings.push("The folder already held files, which this report leaves out".to_owned());
     }
     Ok(captured)
 }
 
-fn take(target: &Target, client: &Arc<Client>, shared: &SharedState, folder: DumpFolder, log: CaptureLog) -> Taken {
+fn take(target: &Target, client: &Arc<Client>, shared: &SharedState, taken: &mut Taken) {
     let fetcher = &shared.fetcher;
-    let path = &folder.path.clone();
-    let mut taken = Taken { folder, dumps: Vec::new(), log, failure: None };
+    let path = &taken.folder.path.clone();
     match target {
-        Target::Command(text) => {
-            repeat(shared, &mut taken, || folder::save(path, &command::dump(text, path, fetcher)?))
-        }
+        Target::Command(text) => repeat(shared, taken, || folder::save(path, &command::dump(text, path, fetcher)?)),
         Target::Process(subject) => {
             let mut reader = process::Reader::new(subject, shared.options.count);
-            repeat(shared, &mut taken, || reader.dump(path, &fetcher.interrupt));
+            repeat(shared, taken, || reader.dump(path, &fetcher.interrupt));
             // The process may have been stopped during the last dump, which may be the only one.
             if taken.failure.is_none() && !fetcher.interrupt.has_come() {
                 taken.failure = reader.wait_while_halted(&fetcher.interrupt).err();
@@ -110,15 +110,14 @@ fn take(target: &Target, client: &Arc<Client>, shared: &SharedState, folder: Dum
         }
         Target::Url(url) => {
             let mut pprof = Pprof::new(url, client, fetcher);
-            repeat(shared, &mut taken, || folder::save(path, &pprof.dump()?));
+            repeat(shared, taken, || folder::save(path, &pprof.dump()?));
             taken.log.notes.extend(pprof.note().filter(|_| !taken.dumps.is_empty()));
         }
     }
-    taken
 }
 
 fn repeat(shared: &SharedState, taken: &mut Taken, mut source: impl FnMut() -> Result<Saved, Failure>) {
-    let mut session = Session::new(shared, taken, &mut source);
+    let mut session = Session { shared, taken, source: &mut source, newest_id: None };
     let outcome = if shared.options.watch { watch::watch(&mut session) } else { series::take_series(&mut session) };
     taken.failure = outcome.err();
 }

@@ -24,7 +24,7 @@ const LONGEST: Duration = Duration::from_hours(24 * 7);
 #[command(next_help_heading = "Taking dumps", about = None, long_about = None)]
 pub struct Options {
     /// Read a Go process, or all under it, with no pprof (Linux)
-    #[arg(long, value_name = "PID", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "PID", value_parser = process_id)]
     pub pid: Vec<u32>,
     /// Take each dump from a shell command's output
     #[arg(long, value_name = "CMD")]
@@ -68,7 +68,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// The dumps to take whatever they show, except in a watch.
+    /// How many dumps a series takes before gdiff decides whether it needs more.
     pub(super) fn first_dumps(&self) -> u32 {
         self.count.unwrap_or(SERIES as u32)
     }
@@ -106,6 +106,13 @@ impl Options {
         ];
         let unused = flags.into_iter().find(|(_, is_given, (applies, _))| *is_given && !applies);
         unused.map_or(Ok(()), |(flag, _, (_, needs))| Err(Error::Unused { flag, needs }))
+    }
+}
+
+fn process_id(text: &str) -> Result<u32, &'static str> {
+    match text.parse() {
+        Ok(0) => Err("no process has that id. systemctl and docker print 0 for a program that is not running"),
+        parsed => parsed.map_err(|_| "give the id of one process, and repeat --pid for more"),
     }
 }
 

@@ -10,7 +10,7 @@ use crate::words::{self, counted};
 
 /// About as long as someone will wait at a terminal.
 const LONGEST: Duration = Duration::from_mins(1);
-/// A minute's worth at the default interval, so that a shorter one makes for a shorter wait.
+/// The most further dumps: a minute's worth at the default interval. A shorter `--interval` thus ends sooner.
 const MOST_DUMPS: u32 = 12;
 
 pub fn take_series(session: &mut Session) -> Result<(), Failure> {

@@ -14,7 +14,7 @@ use super::folder::{DumpFolder, Saved};
 use super::judge::Judgement;
 use crate::model::CaptureLog;
 
-/// Between tries at a program that gave no dump: no busy loop, and several tries however long the interval.
+/// The least and the most time between retries, so that no `--interval` makes a busy loop or a single try.
 const RETRY_PAUSES: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(5));
 
 /// What the sessions of all targets share.
@@ -40,21 +40,14 @@ pub struct Taken {
 pub struct Session<'a> {
     pub shared: &'a SharedState<'a>,
     pub taken: &'a mut Taken,
-    source: &'a mut dyn FnMut() -> Result<Saved, Failure>,
+    /// Takes and saves one dump.
+    pub source: &'a mut dyn FnMut() -> Result<Saved, Failure>,
     /// The highest goroutine id in the last dump.
     pub newest_id: Option<u64>,
 }
 
-impl<'a> Session<'a> {
-    pub fn new(
-        shared: &'a SharedState<'a>,
-        taken: &'a mut Taken,
-        source: &'a mut dyn FnMut() -> Result<Saved, Failure>,
-    ) -> Session<'a> {
-        Session { shared, taken, source, newest_id: None }
-    }
-
-    /// Takes and saves one dump.
+impl Session<'_> {
+    /// Takes one dump, and counts it in the log.
     pub fn take(&mut self) -> Result<PathBuf, Failure> {
         let Saved { path, newest_id } = self.fetch()?;
         let Taken { folder, log, .. } = self.taken;
@@ -68,7 +61,7 @@ impl<'a> Session<'a> {
         Ok(path)
     }
 
-    /// A server that limits the rate of requests is well, so gdiff asks again for as long as one request may take.
+    /// An answer of 429 shows that the server is alive, so gdiff asks again until `--timeout` has passed.
     fn fetch(&mut self) -> Result<Saved, Failure> {
         let (start, fetcher) = (Instant::now(), &self.shared.fetcher);
         loop {

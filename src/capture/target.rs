@@ -21,7 +21,7 @@ impl Target {
     }
 }
 
-/// The URLs among the inputs, then the commands and the processes, or `None` if the inputs are paths. A path
+/// The URLs among the inputs, then the commands and the processes, or nothing if the inputs are paths. A path
 /// that exists is a path, even if it looks like `host:port`.
 pub fn targets(inputs: &[PathBuf], options: &Options) -> Result<Vec<Target>, Error> {
     if options.run.is_some() && !inputs.is_empty() {

@@ -62,7 +62,7 @@ struct Watch<'s, 'a> {
     earlier: Option<Earlier>,
     /// The findings of this run of the program that have been recorded.
     known: HashSet<u64>,
-    /// The records that are still on disk, oldest first.
+    /// The `finding-N` folders of `--keep-going` that are still on disk, oldest first.
     records: Vec<Captured>,
     recorded: usize,
     silences: u32,
@@ -111,7 +111,7 @@ impl Watch<'_, '_> {
             if shared.options.count == Some(taken) {
                 return Ok(WatchEnd::Count);
             }
-            // Each target gets a series, so that the report can say something of all.
+            // When another target ends the watch, this one first completes three dumps, so that it can be judged too.
             let may_stop = || (taken as usize >= SERIES && shared.is_watch_over.load(Ordering::Relaxed)).then_some(());
             if shared.fetcher.interrupt.poll(shared.options.pause(), may_stop)?.is_some() {
                 return Ok(WatchEnd::OtherTarget);
@@ -161,8 +161,8 @@ impl Watch<'_, '_> {
         self.window.add(path);
         self.silences += 1;
         self.session.say("The program answers again");
-        // A new run counts its ids from the start. A process that was stopped gives no highest id, so that its
-        // series is broken too: goroutines that could not run must not look stuck.
+        // Goroutine ids start again after a restart. `--pid` gives no highest id, so there every silence starts a fresh
+        // series: the goroutines of a process that was stopped must not look stuck.
         let has_gone_on = id_before.zip(self.session.newest_id).is_some_and(|(before, now)| now > before);
         self.doubts += u32::from(!has_gone_on && !matches!(silence, Failure::Halted(_) | Failure::Process(_)));
         Ok(if has_gone_on { Gap::Bridged } else { Gap::Open })
@@ -205,7 +205,7 @@ impl Watch<'_, '_> {
         self.streaks = Default::default();
         let mut ended = self.window.restart(new_run.unwrap_or(1));
         let judgement = self.keep_evidence(&mut ended, None);
-        // A possible finding cannot last once its run has ended, and may be why the program was restarted.
+        // After a restart a possible finding counts at once: no later dump can confirm it, and it may be the cause.
         let least = if new_run.is_some() { Strength::Possible } else { Strength::Firm };
         let is_news =
             judgement.findings.iter().any(|found| found.strength >= least && !self.known.contains(&found.key));

@@ -20,7 +20,7 @@ const GRACE: Duration = Duration::from_millis(500);
 /// Another user's process cannot be ended, so the attempts have a limit.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// An id alone may pass to another process, so it goes with the start time.
+/// Process ids are reused, so a process is known by its id and its start time.
 type ProcessKey = (Pid, u64);
 
 pub struct Family {
@@ -83,7 +83,7 @@ impl Family {
 
     /// Parents come first, so that no shell sees its command end and goes on to the next.
     fn members<'a>(&self, system: &'a System, has_shell: bool, known: &HashSet<ProcessKey>) -> Vec<&'a Process> {
-        // Once the shell has been waited for, its id may be another's.
+        // Once the shell has been waited for, its id may belong to another process.
         let shell = has_shell.then(|| Pid::from_u32(self.shell.id()));
         let is_marked = |process: &Process| {
             process.environ().iter().any(|variable| variable.as_encoded_bytes().starts_with(self.mark.as_bytes()))

@@ -44,7 +44,7 @@ pub fn dump(text: &str, scratch: &Path, fetcher: &Fetcher) -> Result<FetchedDump
         }
         None => format!("stalled, and was ended after {:?} (raise --timeout if it needs longer)", fetcher.timeout),
     };
-    // A command that had no room for its output says nothing about the program.
+    // A full disk also makes a command fail, which must not be reported as an outage of the program.
     folder::check_room(scratch)?;
     let said = tail(&stderr, COMPLAINT_BYTES)?;
     Err(Failure::Command { problem, complaint: complaint::quote(&String::from_utf8_lossy(&said), text) })
@@ -57,7 +57,7 @@ pub fn alert(options: &Options, report: &Path) {
     let mut command = shell(&if takes_path { format!("{text} {REPORT_ARGUMENT}") } else { text.clone() });
     #[cfg(not(windows))]
     command.arg("sh").arg(report);
-    // Standard output is the report's.
+    // The command's output goes to standard error, as standard output is reserved for the report.
     command.env("GDIFF_REPORT", report).stdin(Stdio::null()).stdout(io::stderr());
     let mut family = match Family::start(&mut command) {
         Ok(family) => family,

@@ -75,8 +75,8 @@ fn catch_signals() -> std::io::Result<Receiver<Origin>> {
     Ok(receiver)
 }
 
-/// dash stays as the parent even of a lone program. It would die of a signal that the program handles, and its
-/// exit status would stand for the program's.
+/// Puts `exec` before a lone program. Otherwise dash stays as its parent, dies of a signal that the program handles,
+/// and gives its own exit status in place of the program's.
 fn without_waiting_shell(text: &str) -> String {
     let program = text.split_whitespace().next().unwrap_or_default();
     let folders = std::env::var_os("PATH").unwrap_or_default();

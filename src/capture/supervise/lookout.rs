@@ -150,7 +150,7 @@ impl<'a> Lookout<'a> {
             watched.leave();
             return Ok(());
         }
-        // Goroutines that are not allowed to run must not look stuck.
+        // The goroutines of a stopped or frozen process must not look stuck.
         if live::halt_of(pid).is_some() {
             folder::remove(&std::mem::take(&mut watched.dumps));
             watched.stuck.clear();
@@ -192,7 +192,7 @@ impl<'a> Lookout<'a> {
         watched.leave();
     }
 
-    /// The report covers the processes that were reported before too, so that its files lose nothing.
+    /// Each report overwrites `report.md`, so it also covers the processes that were reported before.
     fn report(&mut self, indexes: &[usize], note: &str) {
         if self.reported.is_none() {
             self.root = DumpFolder::chosen(self.options).inspect_err(|cause| say(&cause.to_string())).ok();
@@ -214,7 +214,9 @@ impl<'a> Lookout<'a> {
                     let cause =
                         failed.and_then(Result::err).map_or(String::new(), |cause| format!(" ({})", cause.kind()));
                     let (label, path) = (log.label(), folder.path.display());
-                    captured.warn(format!("{label}The dumps could not be copied{cause}, so they stay in {path}"));
+                    captured
+                        .warnings
+                        .push(format!("{label}The dumps could not be copied{cause}, so they stay in {path}"));
                     captured.add(&mut folder, dumps, log);
                 }
             }
