@@ -117,8 +117,10 @@ fn takes_input(node: Node) -> bool {
 
 fn may_take_input(call: Node, depth: u32) -> bool {
     let Some(function) = callee(call) else {
-        // The function cannot be read, so only its name tells.
-        return is_input_name(call.called_name()) || is_cond_wait(call);
+        // The function cannot be read. A loop's condition and a queue's `q.Get()` usually wait for input.
+        let is_condition = call.has_parent("for_statement");
+        let gets_next = call.called_name() == "Get" && call.child("arguments").is_none();
+        return is_condition || gets_next || is_input_name(call.called_name()) || is_cond_wait(call);
     };
     function.own_descendants().any(|node| match node.kind() {
         "call_expression" => depth > 0 && may_take_input(node, depth - 1),

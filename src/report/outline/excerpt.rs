@@ -7,7 +7,7 @@ use crate::words::counted;
 
 /// How many frames are shown from the one that a maintainer would open.
 const CALLERS_SHOWN: usize = 3;
-/// Two stacks diverge near their tops, and comparing them costs the square of the depth.
+/// Only this many inner frames of two stacks are compared, since the cost grows with the square of the depth.
 const COMPARED_DEPTH: usize = 100;
 
 /// One line of a stack.
@@ -54,7 +54,7 @@ impl Bucket {
         let mut rows = Vec::new();
         for run in depths.chunk_by(|a, b| shown.contains(a) == shown.contains(b)) {
             match run {
-                // The frames above the wait's own name are the same for every wait of its kind.
+                // The frames inside the blocking call are the same for every wait of its kind, so no gap marks them.
                 [0, ..] if !shown.contains(&0) => {}
                 [first, _, ..] if !shown.contains(first) => rows.push(self.gap(run)),
                 _ => rows.extend(run.iter().flat_map(|&depth| self.rows_at(depth))),
@@ -110,7 +110,7 @@ impl Bucket {
     }
 
     /// Where a request entered the code that it waits in: the outermost named function below the last dispatcher.
-    /// Wrappers are closures, but so are some handlers, so one that called it is given too.
+    /// The frame that called that function is given too: a closure is usually middleware, but may be the handler.
     fn handler(&self) -> Vec<usize> {
         let Some(focus) = self.focus_frame() else { return Vec::new() };
         let Some(dispatcher) = (self.focus + 1..self.frames.len()).find(|&depth| is_dispatcher(&self.frames[depth]))

@@ -101,18 +101,14 @@ fn place(process: &Process, stack: &ExplainedStack, stop: &TrailStop) -> String 
 }
 
 fn signals(stack: &ExplainedStack) -> Vec<String> {
-    let with = |outcome| stack.signals.iter().filter(move |signal| signal.outcome == outcome);
     let verbs = [
         (SignalOutcome::Fired, "Fired"),
         (SignalOutcome::CannotTell, "Could not tell"),
         (SignalOutcome::DidNotFire, "Did not fire"),
     ];
-    let mut lines = Vec::new();
-    for (outcome, verb) in verbs {
-        lines.extend(
-            with(outcome)
-                .filter_map(|signal| Some(format!("{verb}, on {}: {}.", signal.looks_for, signal.reason.as_ref()?))),
-        );
-    }
-    lines
+    let lines = |(outcome, verb)| {
+        let signals = stack.signals.iter().filter(move |signal| signal.outcome == outcome);
+        signals.filter_map(move |signal| Some(format!("{verb}, on {}: {}.", signal.looks_for, signal.reason.as_ref()?)))
+    };
+    verbs.into_iter().flat_map(lines).collect()
 }

@@ -31,7 +31,7 @@ impl Process {
         buckets
     }
 
-    /// `64 goroutines: 25 at the stacks of findings, 30 coming and going, 9 idle`, which leaves none out.
+    /// `64 goroutines: 25 at the stacks of findings, 30 coming and going, 9 idle`. The parts add up to the total.
     pub fn account(&self) -> String {
         let name = |tier| match tier {
             ShownTier::Finding => "at the stacks of findings",

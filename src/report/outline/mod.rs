@@ -31,7 +31,7 @@ impl Report {
         if self.redacted { "Arguments, label values and local paths are left out." } else { "Not redacted." }
     }
 
-    /// One line for each process, which says what was taken to belong to it.
+    /// One line for each process, which names its dumps, their order and its build.
     pub fn groupings(&self) -> impl Iterator<Item = String> {
         self.processes.iter().zip(1..).map(|(process, number)| match self.processes.len() {
             1 => format!("Read: {}", process.provenance()),

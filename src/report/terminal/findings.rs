@@ -3,11 +3,11 @@
 use std::io;
 
 use owo_colors::{OwoColorize, Style};
+use unicode_truncate::UnicodeTruncateStr;
 use unicode_width::UnicodeWidthStr;
 
 use super::stacks::GUTTER;
-use super::text::{cut_end, pad, wrapping};
-use super::{INDENT, Terminal};
+use super::{INDENT, Terminal, pad, wrapping};
 use crate::report::outline::{Exhibit, size};
 use crate::report::view::{Bucket, Fault, Process, Question, Report, Source, Step};
 use crate::triage::Confidence;
@@ -133,5 +133,13 @@ impl Terminal<'_> {
             }
         }
         Ok(())
+    }
+}
+
+fn cut_end(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        text.to_owned()
+    } else {
+        format!("{}…", text.unicode_truncate(width.saturating_sub(1)).0)
     }
 }

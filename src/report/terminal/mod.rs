@@ -2,14 +2,15 @@
 
 mod findings;
 mod stacks;
-mod text;
 
 use std::io::{self, Write};
 
 use owo_colors::{OwoColorize, Style};
+use unicode_truncate::{Alignment, UnicodeTruncateStr};
+use unicode_width::UnicodeWidthStr;
 
 use super::outline::explain::{self, Block};
-use super::outline::size;
+use super::outline::{more, size};
 use super::view::{Changes, Comparison, Process, Report, census};
 use crate::triage::Verdict;
 use crate::words::counted;
@@ -57,12 +58,8 @@ impl Terminal<'_> {
         for process in featured.into_iter().take(self.most(PROCESSES_SHOWN)) {
             writeln!(self.out)?;
             if report.processes.len() > 1 {
-                self.paragraph(
-                    "",
-                    "",
-                    &format!("{} · {}", process.name, census(process)),
-                    Style::new().bold().underline(),
-                )?;
+                let title = format!("{} · {}", process.name, census(process));
+                self.paragraph("", "", &title, Style::new().bold().underline())?;
             }
             self.lists(process)?;
         }
@@ -159,4 +156,39 @@ impl Terminal<'_> {
         self.more(report.processes.len(), PROCESSES_SHOWN, "process")?;
         report.notes.iter().try_for_each(|note| self.paragraph("", "Note: ", note, Style::new().yellow()))
     }
+
+    fn labelled(&mut self, indent: &str, label: &str, text: &str) -> io::Result<()> {
+        let (text, hanging) = (format!("{label} {text}"), format!("{indent}  "));
+        for line in textwrap::wrap(&text, wrapping(self.width).initial_indent(indent).subsequent_indent(&hanging)) {
+            match line.strip_prefix(indent).and_then(|line| line.strip_prefix(label)) {
+                Some(rest) => writeln!(self.out, "{indent}{}{rest}", label.bold())?,
+                None => writeln!(self.out, "{line}")?,
+            }
+        }
+        Ok(())
+    }
+
+    fn paragraph(&mut self, indent: &str, bullet: &str, text: &str, style: Style) -> io::Result<()> {
+        let (first, hanging) = (format!("{indent}{bullet}"), " ".repeat(indent.len() + bullet.width()));
+        let lines = textwrap::wrap(text, wrapping(self.width).initial_indent(&first).subsequent_indent(&hanging));
+        lines.iter().try_for_each(|line| writeln!(self.out, "{}", line.style(style)))
+    }
+
+    fn most(&self, shown: usize) -> usize {
+        if self.all { usize::MAX } else { shown }
+    }
+
+    fn more(&mut self, total: usize, shown: usize, noun: &str) -> io::Result<()> {
+        more(total, self.most(shown), noun)
+            .map_or(Ok(()), |more| self.paragraph(INDENT, "", &more, Style::new().dimmed()))
+    }
+}
+
+/// Names and options must not be broken at their hyphens.
+fn wrapping<'a>(width: usize) -> textwrap::Options<'a> {
+    textwrap::Options::new(width).word_splitter(textwrap::WordSplitter::NoHyphenation)
+}
+
+fn pad(text: &str, width: usize) -> String {
+    text.unicode_pad(width, Alignment::Left, false).into_owned()
 }

@@ -3,10 +3,10 @@
 use std::io;
 
 use owo_colors::{OwoColorize, Style};
+use unicode_truncate::UnicodeTruncateStr;
 use unicode_width::UnicodeWidthStr;
 
-use super::Terminal;
-use super::text::{cut_start, pad};
+use super::{Terminal, pad};
 use crate::report::outline::Row;
 use crate::report::view::{Bucket, Frame, Tier};
 use crate::triage::Origin;
@@ -114,4 +114,10 @@ fn frame_line(frame: &Frame, column: usize, room: usize) -> Option<String> {
 /// With folders where they fit whole.
 fn location_within(frame: &Frame, room: usize) -> Option<String> {
     [frame.near_location(), frame.short_location()].into_iter().find(|location| location.width() <= room)
+}
+
+/// For the name of a function, whose end matters more than its package.
+fn cut_start(text: &str, width: usize) -> String {
+    let (end, _) = text.unicode_truncate_start(width.saturating_sub(1));
+    if text.width() <= width { text.to_owned() } else { format!("…{end}") }
 }

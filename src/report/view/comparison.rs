@@ -13,7 +13,7 @@ use crate::series::{self, LabelError};
 use crate::triage::{FaultKind, Filter, Hider, Origin, Rest, Tier};
 use crate::words;
 
-/// A count has changed by much when it has doubled or halved, and by more than a few requests in flight.
+/// A count is reported as changed if it has at least doubled, with this many to spare for requests in flight.
 const FEW: u64 = 4;
 /// Two builds are of one program when at least one in this many of the smaller build's functions is in both.
 const SHARED_ONE_IN: usize = 3;
@@ -180,7 +180,7 @@ fn difference(
     let known = *new.or(old)?;
     let absent = Presence { least: 0, last: 0, peak: 0, fault: None, ..known };
     let (old, new) = (old.unwrap_or(&absent), new.unwrap_or(&absent));
-    // A lone helper of the standard library comes and goes with the request for the dump.
+    // One goroutine in a standard function does not count, as it may only be serving the request for the dump.
     let is_settled = |it: &Presence| it.least > u64::from(it.frame.is_standard);
     let change = match (old.fault, new.fault) {
         (None, Some(_)) => Change::Broken,

@@ -22,9 +22,10 @@ pub struct Coverage {
 impl Coverage {
     pub fn of(analyses: &[Analysis], problems: &[Problem], captures: &[Capture], inputs: &InputNames) -> Coverage {
         let runs = || analyses.iter().map(|analysis| &analysis.process.run);
-        let dump_names: HashSet<String> =
-            runs().flat_map(|run| &run.snapshots).map(|snapshot| pattern_of(&snapshot.source)).collect();
-        let lost_files = problems.iter().filter(|problem| has_lost_dump(problem, &dump_names));
+        let dump_names = runs().flat_map(|run| &run.snapshots).map(|snapshot| pattern_of(&snapshot.source)).collect();
+        let outages = captures.iter().filter_map(|capture| outage(capture, runs())).collect();
+        let coverage = Coverage { outages, unjudged: Vec::new(), dump_names };
+        let lost_files = problems.iter().filter(|problem| coverage.has_lost_dump(problem));
         let is_cut_short = |capture: &&Capture| {
             let cause = capture.log.ending.as_ref().map(|ending| ending.cause);
             !capture.log.fell_silent() && (capture.log.taken == 0 || cause == Some(EndCause::Other))
@@ -33,15 +34,22 @@ impl Coverage {
         let mut unjudged: Vec<String> =
             lost_targets.chain(lost_files.map(|problem| inputs.name(&problem.source))).collect();
         unjudged.dedup();
-        Coverage {
-            outages: captures.iter().filter_map(|capture| outage(capture, runs())).collect(),
-            unjudged,
-            dump_names,
-        }
+        Coverage { unjudged, ..coverage }
     }
 
+    /// Whether a file that gave no whole dump may well have been meant to.
     pub fn has_lost_dump(&self, problem: &Problem) -> bool {
-        has_lost_dump(problem, &self.dump_names)
+        let is_named_like_dump = || self.dump_names.contains(&pattern_of(&problem.source));
+        match &problem.kind {
+            ProblemKind::Damaged(_) | ProblemKind::Unreadable(_) => true,
+            ProblemKind::NoDump(NoDump::Empty | NoDump::NotFoundPage | NoDump::WebPage | NoDump::PprofIndex) => true,
+            ProblemKind::NoDump(what) | ProblemKind::PassedOver(what) => match what {
+                NoDump::Compressed(_) | NoDump::DamagedProfile => true,
+                NoDump::OtherProfile(_) => false,
+                _ => is_named_like_dump(),
+            },
+            _ => false,
+        }
     }
 }
 
@@ -76,21 +84,6 @@ fn has_restarted(mut runs: Vec<&[Snapshot]>, taken: u32) -> bool {
     runs.sort_by_key(|run| run[0].time);
     let follows = |pair: &[&[Snapshot]]| pair[0].last().is_some_and(|last| last.time < pair[1][0].time);
     is_one_capture && runs.len() > 1 && runs.iter().any(|run| run.len() > 1) && runs.windows(2).all(follows)
-}
-
-/// Whether a file that gave no whole dump may well have been meant to.
-fn has_lost_dump(problem: &Problem, dump_names: &HashSet<String>) -> bool {
-    let is_named_like_dump = || dump_names.contains(&pattern_of(&problem.source));
-    match &problem.kind {
-        ProblemKind::Damaged(_) | ProblemKind::Unreadable(_) => true,
-        ProblemKind::NoDump(NoDump::Empty | NoDump::NotFoundPage | NoDump::WebPage | NoDump::PprofIndex) => true,
-        ProblemKind::NoDump(what) | ProblemKind::PassedOver(what) => match what {
-            NoDump::Compressed(_) | NoDump::DamagedProfile => true,
-            NoDump::OtherProfile(_) => false,
-            _ => is_named_like_dump(),
-        },
-        _ => false,
-    }
 }
 
 /// A file's own name without its digits, which the dumps of a series or a fleet share.

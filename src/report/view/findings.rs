@@ -9,7 +9,7 @@ use super::wording::{LINKS_SHOWN, Names, Party, Wording};
 use crate::model::Ending;
 use crate::triage::{self, Crash};
 
-/// A command names this many dumps, and otherwise their folder.
+/// A suggested command line names up to this many dumps. With more, it names their folder.
 const DUMPS_NAMED: usize = 4;
 
 /// More possible holders than this are too many for a person to check.
@@ -80,7 +80,7 @@ impl<'v, 'a> Findings<'v, 'a> {
         cohorts.iter().map(|&cohort| self.id(cohort)).filter(|id| seen.insert(id.index)).collect()
     }
 
-    /// What to type for these dumps in their folder. Only names that no shell could misread are used.
+    /// The arguments that name these dumps in a suggested command line: `.` unless the names need no quoting.
     fn arguments(&self) -> String {
         let mut names: Vec<_> =
             self.wording.process.run.snapshots.iter().map(|it| self.inputs.name(&it.source)).collect();

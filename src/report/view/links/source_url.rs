@@ -89,7 +89,7 @@ impl SourceUrl {
         let (repository, owner) = (names.next()?, names.next()?);
         let elements: Vec<&str> = package.split('/').collect();
         let after_owner = elements.windows(2).position(|pair| pair == [owner, repository]).map(|index| index + 1);
-        // Further down, the name is more likely that of a package in some other module.
+        // Without its owner, the repository's name counts only at the place that it usually has in an import path.
         let usual_places = if elements[0] == "github.com" { 2..3 } else { 0..2 };
         let index = after_owner.or(usual_places.into_iter().find(|&index| elements.get(index) == Some(&repository)))?;
         package.get(elements[..=index].join("/").len()..)

@@ -91,7 +91,7 @@ fn is_plain(word: &str) -> bool {
     let runs: Vec<&[u8]> = word.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).collect();
     runs.iter().all(|run| match run {
         [b'0'..=b'9', ..] => run.iter().skip_while(|&&digit| digit == b'0').count() <= COUNTER_DIGITS,
-        // Among more runs than two, single letters are a hash or a piece of an IPv6 address.
+        // `t0` is plain, but single letters among several numbers, as in `a1b2`, are a hash or an IPv6 address.
         [letter] => letter.is_ascii_alphabetic() && runs.len() <= 2,
         _ => str::from_utf8(run).is_ok_and(|run| PLAIN_WORDS.contains(run)),
     })
