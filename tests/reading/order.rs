@@ -54,6 +54,7 @@ fn names_order_what_a_folder_a_glob_or_an_archive_lists() {
         ["11am", "12pm", "1pm"],
         ["dump.txt", "dump (1).txt", "dump (2).txt"],
         ["app.log.2", "app.log.1", "app.log"],
+        ["goroutines.log", "goroutines.log.1", "goroutines.log.2"],
         ["after-500", "after-5000", "after-20000"],
         ["2026-11-03T10-15-00/before", "2026-11-03T10-15-00/during", "2026-11-03T10-15-00/after"],
         ["2026-11-03T10-15-00/9", "2026-11-03T10-15-00/10", "2026-11-03T10-20-00/1"],
@@ -72,6 +73,22 @@ fn names_order_what_a_folder_a_glob_or_an_archive_lists() {
 }
 
 #[test]
+fn a_glob_may_be_sorted_by_a_locale_that_skips_punctuation() {
+    let folder = rising(["dump1.txt", "dump2.txt", "dump10.txt"]);
+    assert_eq!(totals(&folder.json(&["dump10.txt", "dump1.txt", "dump2.txt"])), RISING);
+}
+
+#[test]
+fn ages_outrank_a_typed_order() {
+    let folder = Folder::new();
+    for index in 0..3 {
+        let waiting = crowd(10, 3 + index, &format!("select, {} minutes", 2 + index), &["main.work:20"]);
+        folder.write(&format!("dump{index}"), debug2(index, &[waiting]));
+    }
+    assert_eq!(totals(&folder.json(&["dump2", "dump1", "dump0"])), RISING);
+}
+
+#[test]
 fn globs_within_a_typed_order_are_sorted_each_alone() {
     let folder = rising(["t2/dump9", "t2/dump10", "t1/dump1"]);
     assert_eq!(totals(&folder.json(&["t2/dump10", "t2/dump9", "t1/dump1"])), RISING);
@@ -80,7 +97,11 @@ fn globs_within_a_typed_order_are_sorted_each_alone() {
 
 #[test]
 fn a_listing_of_random_names_is_never_clear() {
-    for names in [["dump.x8f2k", "dump.m3c7q", "dump.a1b9z"], ["dump3918273645", "dump2746501928", "dump918273645"]] {
+    for names in [
+        ["dump.x8f2k", "dump.m3c7q", "dump.a1b9z"],
+        ["tmp.ab3cde", "tmp.q2wert", "tmp.xyzw4k"],
+        ["dump3918273645", "dump2746501928", "dump918273645"],
+    ] {
         let report = rising(names).json(&["."]);
         assert!(report["verdict"] != "clear" && has_note(&report, "--order given"), "{names:?}");
     }

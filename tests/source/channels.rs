@@ -55,6 +55,8 @@ fn a_wait_has_a_part_in_its_loop() {
         ("for { if try() == nil { return }\n time.Sleep(1) //!\n}", Err("time.Sleep"), Repeat),
         ("for {\n c, _ := l.Accept() //!\n go try() }", Err("net.(*TCPListener).Accept"), Intake),
         ("for { c, _ := l.Accept()\n out <- c //!\n}", Ok(Send), Handling),
+        ("for { item, _ := l.Get()\n out <- item //!\n}", Ok(Send), Handling),
+        ("for l.More() {\n out <- 1 //!\n}", Ok(Send), Handling),
         ("for !ready {\n cond.Wait() //!\n}", Err("sync.(*Cond).Wait"), Step),
     ] {
         let body = format!(

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use gdiff::model::code::Fit;
-use gdiff::model::{Frame, Wait};
+use gdiff::model::{Elided, Frame, Stack, Wait};
+use gdiff::source::Folders;
 
 use crate::common::{Folder, has_note};
 use crate::snippet::{HEAD, frame, module, read};
@@ -58,6 +59,17 @@ fn functions_fit_by_the_names_that_the_compiler_gives() {
             expected,
             "{function}"
         );
+    }
+}
+
+#[test]
+fn the_frame_after_a_gap_need_not_call_the_frame_before_it() {
+    let body = "func inner(c chan int) {\n <-c //!\n}\nfunc middle() {}\nfunc outer() {\n middle() //?\n}";
+    let (folder, frames) = (module(body), vec![frame(body, "inner", "//!"), frame(body, "outer", "//?")]);
+    let folders = Folders::new(&[folder.path().to_owned()]).unwrap();
+    for (elided, misfits) in [(Some(Elided { depth: 1, count: Some(7) }), 0), (None, 2)] {
+        let stack = Stack { elided, ..Stack::new(frames.clone(), None) };
+        assert_eq!(folders.read([(&stack, Wait::Receive)].into_iter()).fit.unwrap().misfits, misfits);
     }
 }
 
