@@ -1,30 +1,41 @@
 //! Answers `--explain`: finds the stacks that were asked about, and gathers what is known of each.
 
-mod no_match;
-mod trails;
-
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 use indexmap::IndexSet;
 
-pub use no_match::NoMatch;
-
 use super::frames::Frames;
 use super::privacy::Redactor;
 use super::types::{
-    Bucket, ExplainedStack, Explanation, GoneStack, Process, Report, SignalOutcome, SignalResult, Source,
+    Bucket, ExplainedStack, Explanation, GoneStack, GoroutineTrail, Process, Report, SignalOutcome, SignalResult,
+    Source, TrailStop,
 };
 use super::wording::{Wording, grounds};
 use super::{Analysis, listing, process};
 use crate::model::Stack;
 use crate::report::outline::ShownTier;
+use crate::series::{self, Departure};
 use crate::triage::{Check, Level, Pattern};
-use crate::words::counted;
+use crate::words::{counted, printable};
 
 /// These bound the work, since a function such as `ServeHTTP` is in thousands of stacks.
 const STACKS_EXPLAINED: usize = 50;
 const GOROUTINES_FOLLOWED: usize = 1000;
+const NAMES_SUGGESTED: usize = 3;
+/// The share of their characters that two names must have in common to be near.
+const LIKENESS: f32 = 0.6;
+
+#[derive(Debug, thiserror::Error)]
+pub enum NoMatch {
+    #[error("--explain {what} matches no function in these dumps. {advice}")]
+    Function { what: String, advice: String },
+    #[error("--explain {0}: these dumps have no goroutine with that id")]
+    Goroutine(u64),
+    #[error("--explain {0}: these dumps have no goroutine ids. Name a function, or take debug=2 dumps")]
+    NoIds(u64),
+}
 
 impl Report {
     /// `analyses` are those that the report was made from, and `baseline` is empty if none was given.
@@ -60,12 +71,13 @@ impl Explainer<'_> {
     fn goroutine(&self, id: u64) -> Result<Explanation, NoMatch> {
         let mut places = IndexSet::new();
         for (process, (analysis, view)) in self.analyses.iter().zip(&self.report.processes).enumerate() {
-            let stops = trails::stops(analysis.process, &view.buckets, id);
+            let stops = stops(analysis.process, &view.buckets, id);
             places
                 .extend(stops.iter().rev().filter_map(|stop| Some(BucketRef { process, bucket: stop.bucket?.index })));
         }
         if places.is_empty() {
-            return Err(NoMatch::of_goroutine(id, self.analyses));
+            let has_ids = self.analyses.iter().any(|analysis| !analysis.process.stays.dumps.is_empty());
+            return Err(if has_ids { NoMatch::Goroutine(id) } else { NoMatch::NoIds(id) });
         }
         Ok(self.of_places(format!("goroutine {id}"), &Vec::from_iter(places), Some(id)))
     }
@@ -83,7 +95,7 @@ impl Explainer<'_> {
         });
         let gone = self.only_in_baseline(is_asked);
         if places.is_empty() && gone.is_empty() {
-            return Err(NoMatch::of_function(what.text(), every_stack()));
+            return Err(no_such_function(what.text(), every_stack()));
         }
         let mut explanation = self.of_places(self.redactor().text(what.text()), &places, None);
         explanation.unlisted += gone.len().saturating_sub(STACKS_EXPLAINED);
@@ -129,7 +141,7 @@ impl Explainer<'_> {
         let mut cohorts = triage.cohorts_at(place.bucket).iter();
         let own_cohort = cohorts.find(|cohort| cohort.stays.iter().any(|stay| Some(stay.goroutine.id) == id));
         let cohort = own_cohort.unwrap_or(&triage.cohorts[triage.placements[place.bucket].cohort]);
-        let mut ids = id.map_or_else(|| trails::visitors(analysis, place.bucket), |id| vec![id]);
+        let mut ids = id.map_or_else(|| visitors(analysis, place.bucket), |id| vec![id]);
         let unfollowed = ids.split_off(ids.len().min(GOROUTINES_FOLLOWED)).len();
         let judge = |check: Check| {
             let assessment = triage.assessments[cohort.index][check as usize];
@@ -149,7 +161,7 @@ impl Explainer<'_> {
             process: place.process,
             bucket: bucket.id,
             standing: standing(view, bucket),
-            trails: trails::trails(process, &view.buckets, &ids),
+            trails: trails(process, &view.buckets, &ids),
             unfollowed,
             signals: Check::ALL.map(judge).into(),
             facts: redacted(wording.facts(cohort)),
@@ -192,4 +204,63 @@ fn part_in_finding(process: &Process, bucket: &Bucket) -> Option<String> {
         };
         Some(format!("{part} ({}, {}): {}", finding.title, finding.confidence.name(), finding.summary))
     })
+}
+
+/// Each goroutine that has been at the bucket, once. The ones still there come first, oldest first.
+fn visitors(Analysis { process, triage, .. }: &Analysis, bucket: usize) -> Vec<u64> {
+    let mut stays: Vec<_> = triage.cohorts_at(bucket).iter().flat_map(|cohort| &cohort.stays).collect();
+    stays.sort_by_key(|stay| {
+        (stay.end != Departure::NotYet, Reverse(process.goroutine(stay).1.minutes), stay.came, stay.goroutine.id)
+    });
+    stays.into_iter().map(|stay| stay.goroutine.id).collect::<IndexSet<_>>().into_iter().collect()
+}
+
+/// Where each goroutine was in each dump. Goroutines that went the same way share a trail.
+fn trails(process: &series::Process, buckets: &[Bucket], ids: &[u64]) -> Vec<GoroutineTrail> {
+    let outline = |stop: &TrailStop| (stop.last, stop.bucket, stop.minutes);
+    let mut trails: Vec<GoroutineTrail> = Vec::new();
+    for &id in ids {
+        let stops = stops(process, buckets, id);
+        match trails.iter_mut().find(|trail| trail.stops.iter().map(outline).eq(stops.iter().map(outline))) {
+            Some(trail) => trail.goroutines.push(id),
+            None => trails.push(GoroutineTrail { goroutines: vec![id], stops }),
+        }
+    }
+    trails
+}
+
+fn stops(process: &series::Process, buckets: &[Bucket], id: u64) -> Vec<TrailStop> {
+    let mut stops: Vec<TrailStop> = Vec::new();
+    for &dump in &process.stays.dumps {
+        let snapshot = &process.run.snapshots[dump];
+        let reference = snapshot.find(id);
+        let bucket = reference.map(|reference| buckets[process.bucket_of(dump, reference.group as usize)].id);
+        let minutes = reference.map_or(0, |reference| snapshot.at(reference).1.minutes);
+        match stops.last_mut().filter(|stop| stop.bucket == bucket) {
+            Some(stop) => (stop.last, stop.minutes) = (dump, minutes),
+            None => stops.push(TrailStop { first: dump, last: dump, bucket, minutes }),
+        }
+    }
+    stops
+}
+
+fn no_such_function<'a>(what: &str, stacks: impl Iterator<Item = &'a Stack>) -> NoMatch {
+    let frames = stacks.flat_map(|stack| stack.frames.iter().chain(&stack.creator));
+    let names: BTreeSet<String> = frames.map(|frame| printable(&frame.symbol().readable())).collect();
+    let typed = what.rsplit('/').next().unwrap_or(what).to_lowercase();
+    // The user may have left out the package and the type.
+    let likeness = |name: &str| {
+        let name = name.to_lowercase();
+        let ratio = |text: &str| similar::TextDiff::from_chars(typed.as_str(), text).ratio();
+        ratio(&name).max(ratio(name.rsplit('.').next().unwrap_or_default()))
+    };
+    let mut near: Vec<_> = names.iter().map(|name| (likeness(name), name.as_str())).collect();
+    near.retain(|&(likeness, _)| likeness >= LIKENESS);
+    near.sort_by(|one, other| other.0.total_cmp(&one.0));
+    let near: Vec<_> = near.into_iter().take(NAMES_SUGGESTED).map(|(_, name)| name).collect();
+    let advice = match near.is_empty() {
+        true => "--all lists every stack".to_owned(),
+        false => format!("The nearest names are:\n  {}", near.join("\n  ")),
+    };
+    NoMatch::Function { what: printable(what), advice }
 }
