@@ -204,3 +204,74 @@ fn the_programs_middleware_is_not_where_a_librarys_handler_waits() {
     let waiters = crowd(10, 6, "sync.Mutex.Lock", &[&mutex(8), handler, "main.logged.func1:81", REQUEST]);
     assert_eq!(findings(&three(|_| vec![waiters.clone()])), ["hang github.com/acme/limit.(*Limiter).Max"]);
 }
+
+#[test]
+fn a_command_waits_for_the_writer_that_takes_its_output() {
+    let waiter = one(10, "syscall", &["os.(*Process).wait:60 < os/exec.(*Cmd).Wait:922 < main.convert:30", REQUEST]);
+    let copier = |parent| {
+        one(11, "chan send", &["main.(*Lines).Write:14 < io.Copy:388 < os/exec.(*Cmd).writerDescriptor.func1:596"])
+            .started_by("os/exec.(*Cmd).Start", parent)
+    };
+    let behind = |parent| {
+        let report = series(&three(|_| vec![waiter.clone(), copier(parent)])).json(&["."]);
+        steps(&report).iter().any(|step| step.contains("HTTP request"))
+    };
+    assert_eq!((behind(10), behind(77)), (true, false));
+}
+
+#[test]
+fn a_pool_waits_for_the_goroutines_that_have_transactions_open() {
+    let dumps = |opener: u64| {
+        three(|_| {
+            vec![
+                crowd(100, 6, "select", &["database/sql.(*DB).conn:1369 < main.balance:20", REQUEST]),
+                one(10, "chan receive", &["main.settle:44"]),
+                one(11, "chan receive", &["database/sql.(*Tx).awaitDone:2212"])
+                    .started_by("database/sql.(*DB).beginDC", opener),
+            ]
+        })
+    };
+    assert_link(&dumps(10), "chain", "main.settle", "has opened a transaction");
+    assert!(!findings(&dumps(77)).concat().contains("main.settle"));
+}
+
+#[test]
+fn requests_that_pile_up_at_a_plain_receive_wait_for_those_further_on() {
+    let dumps = three(|moment| {
+        vec![
+            crowd(100, 10 + 10 * moment, "chan receive", &["main.render:28", REQUEST]),
+            crowd(20, 3, "IO wait", &[ROUND_TRIP, "main.fetch:12", "main.render:36", REQUEST]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.render <- main.fetch"]);
+}
+
+#[test]
+fn senders_wait_for_a_loop_of_their_package_that_is_stuck_in_a_write() {
+    let senders = crowd(100, 6, "chan send", &["main.(*Hub).tell:28", REQUEST]);
+    assert_cause(&[senders, writer(10, "main.(*Client).pump:60")], "main.(*Client).pump", "the same package");
+}
+
+#[test]
+fn candidates_that_came_to_one_line_by_different_calls_are_one_cause() {
+    let senders = crowd(100, 6, "chan send", &["main.(*Mailer).queue:28", REQUEST]);
+    let beside = |second: &str| {
+        let first = writer(10, "main.(*Mailer).deliver:60 < main.(*Mailer).work:40");
+        findings(&three(|_| {
+            vec![senders.clone(), first.clone(), writer(11, &format!("{second} < main.(*Mailer).work:45"))]
+        }))
+    };
+    assert_eq!(beside("main.(*Mailer).deliver:60")[0], "hang main.(*Mailer).queue <- main.(*Mailer).deliver");
+    assert_eq!(beside("main.(*Mailer).archive:80")[0], "hang main.(*Mailer).queue");
+}
+
+#[test]
+fn a_growing_queue_at_a_cond_waits_for_the_loop_that_is_away() {
+    let dumps = three(|moment| {
+        vec![
+            crowd(100, 10 + 10 * moment, "sync.Cond.Wait", &["sync.(*Cond).Wait:71 < main.(*Log).append:28", REQUEST]),
+            one(10, "select", &["main.(*Log).replicate:70", "main.(*Log).flush:50"]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.(*Log).append <- main.(*Log).replicate"]);
+}

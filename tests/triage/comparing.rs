@@ -93,3 +93,10 @@ fn a_baseline_without_labels_makes_no_labelled_stack_new() {
     assert_eq!(report["comparison"], Value::Null);
     assert!(has_note(&report, "baseline lacks the profiler labels"), "{}", report["notes"]);
 }
+
+#[test]
+fn a_baseline_without_ages_does_not_excuse_a_call_that_has_lasted_for_minutes() {
+    let call = |state: &str| three(|_| vec![one(10, state, &[ROUND_TRIP, "main.report:30"])]);
+    let folder = folder([("healthy", call("select")), ("now", call("select, 12 minutes"))]);
+    assert_eq!(crate::findings_in(&folder.json(&["now", "--baseline", "healthy"])), ["hang main.report"]);
+}

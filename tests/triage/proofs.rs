@@ -14,29 +14,38 @@ const LOCK: u64 = 0xc0001008;
 
 /// Three dumps in which none of the crowds runs. Each has the channels that it receives from.
 fn read(crowds: &[(Crowd, &[u64])], facts: &[Value]) -> Folder {
-    let dump = |moment: u64| {
-        let mut lines = vec![
-            "gdiff build go=go1.26.3 module= version= revision= modified=false".to_owned(),
-            format!("gdiff channel {QUOTA:#x} len=0 cap=1 elem=struct {{}}"),
-            format!("gdiff channel {REPLY:#x} len=0 cap=1 elem=main.reply"),
-            format!("gdiff channel {POOL:#x} len=0 cap=3 elem=*main.engine"),
-            format!("gdiff channel {DONE:#x} len=0 cap=0 elem=struct {{}}"),
-            format!("gdiff g 1 runs={moment}"),
-        ];
-        for (crowd, channels) in crowds {
-            let waits: String = channels.iter().map(|channel| format!(" recv={channel:#x}")).collect();
-            lines
-                .extend((crowd.first_id..crowd.first_id + crowd.count).map(|id| format!("gdiff g {id} runs=0{waits}")));
-        }
-        lines.extend(
-            facts.iter().chain([&json!({"done": {"addresses": [DONE]}})]).map(|fact| format!("gdiff fact {fact}")),
-        );
-        let has_main = crowds.iter().any(|(crowd, _)| crowd.first_id == 1);
-        let main = (!has_main).then(|| one(1, "chan receive", &["main.main:50"]));
-        let stacks: String = main.iter().chain(crowds.iter().map(|(crowd, _)| crowd)).map(Crowd::records).collect();
-        format!("{stacks}{}\ngdiff end\n", lines.join("\n"))
-    };
-    series(&[0, 1, 2].map(dump))
+    series(&[0, 1, 2].map(|moment| dump(moment, crowds, facts)))
+}
+
+/// As [`read`], with this many seconds between the dumps.
+fn watch(seconds_apart: u64, crowds: &[(Crowd, &[u64])], facts: &[Value]) -> Value {
+    let folder = Folder::new();
+    for moment in 0..3 {
+        let (minute, second) = (moment * seconds_apart / 60, moment * seconds_apart % 60);
+        folder.write(&format!("2027-01-03T12-{minute:02}-{second:02}.txt"), dump(moment, crowds, facts));
+    }
+    folder.json(&["."])
+}
+
+fn dump(moment: u64, crowds: &[(Crowd, &[u64])], facts: &[Value]) -> String {
+    let mut lines = vec![
+        "gdiff build go=go1.26.3 module= version= revision= modified=false".to_owned(),
+        format!("gdiff channel {QUOTA:#x} len=0 cap=1 elem=struct {{}}"),
+        format!("gdiff channel {REPLY:#x} len=0 cap=1 elem=main.reply"),
+        format!("gdiff channel {POOL:#x} len=0 cap=3 elem=*main.engine"),
+        format!("gdiff channel {DONE:#x} len=0 cap=0 elem=struct {{}}"),
+        format!("gdiff g 1 runs={moment}"),
+    ];
+    for (crowd, channels) in crowds {
+        let waits: String = channels.iter().map(|channel| format!(" recv={channel:#x}")).collect();
+        lines.extend((crowd.first_id..crowd.first_id + crowd.count).map(|id| format!("gdiff g {id} runs=0{waits}")));
+    }
+    lines
+        .extend(facts.iter().chain([&json!({"done": {"addresses": [DONE]}})]).map(|fact| format!("gdiff fact {fact}")));
+    let has_main = crowds.iter().any(|(crowd, _)| crowd.first_id == 1);
+    let main = (!has_main).then(|| one(1, "chan receive", &["main.main:50"]));
+    let stacks: String = main.iter().chain(crowds.iter().map(|(crowd, _)| crowd)).map(Crowd::records).collect();
+    format!("{stacks}{}\ngdiff end\n", lines.join("\n"))
 }
 
 fn alarm(alarm: Value, ids: &[u64]) -> Value {
@@ -348,4 +357,57 @@ fn a_healthy_twin_at_the_stack_of_a_cause_is_not_called_a_cause() {
     ];
     let report = read(&crowds, &facts).json(&["."]);
     assert_eq!(report["processes"][0]["findings"][0]["chain"][0]["role"], "Probably waited for, one of");
+}
+
+#[test]
+fn a_minute_with_no_run_and_no_deadline_counts_as_an_age() {
+    let writer = [(one(10, "IO wait", &[WRITE, "main.ship:30"]), &[][..])];
+    let after = |seconds_apart, deadline| confidence(&watch(seconds_apart, &writer, &[alarm(deadline, &[10])])).clone();
+    assert_eq!(after(5, json!("never")), "possible");
+    assert_eq!(after(30, json!("never")), "likely");
+    assert_eq!(after(30, json!({"deadline": {"in_ms": 900_000}})), "possible");
+}
+
+#[test]
+fn a_request_that_computes_for_a_minute_is_a_likely_spin() {
+    let request = [(one(10, "running", &["main.render:30", REQUEST]), &[][..])];
+    let busy = [json!({"motion": {"id": 10, "motion": "busy"}})];
+    let reports = [5, 30].map(|seconds_apart| watch(seconds_apart, &request, &busy));
+    assert_eq!(reports.each_ref().map(confidence), ["possible", "likely"]);
+}
+
+#[test]
+fn a_spin_is_not_lost_when_one_dump_misses_its_stack() {
+    let busy = [json!({"motion": {"id": 10, "motion": "busy"}})];
+    let at = |moment: u64| {
+        let frames = if moment == 1 { "main.start.gowrap1:9" } else { "main.next:14 < main.drain:30" };
+        dump(moment, &[(one(10, "running", &[frames]).started_by("main.start", 1), &[])], &busy)
+    };
+    assert_eq!(findings_in(&series(&[0, 1, 2].map(at)).json(&["."])), ["spin main.next"]);
+}
+
+#[test]
+fn a_handlers_own_receive_is_a_hang_once_it_has_lasted_and_is_no_context() {
+    let handler = one(10, "chan receive", &["main.submit:44", REQUEST]);
+    let idler = one(11, "select", &["main.tend:30"]);
+    let verdict_on = |channel: u64, seconds_apart| {
+        let wakers = json!({"wakers": {"wakers": {"goroutines": [11]}, "addresses": [REPLY]}});
+        let crowds = [(handler.clone(), &[channel][..]), (idler.clone(), &[QUOTA][..])];
+        watch(seconds_apart, &crowds, &[wakers, alarm(json!("never"), &[10])])["verdict"] == "suspect"
+    };
+    assert_eq!([verdict_on(REPLY, 30), verdict_on(REPLY, 5), verdict_on(DONE, 30)], [true, false, false]);
+}
+
+#[test]
+fn connections_that_wait_to_be_accepted_at_every_dump_are_not_clear() {
+    let waiting = |counts: [u64; 3]| {
+        let at = |moment: u64| {
+            dump(moment, &[], &[json!({"vitals": {"interval_ms": 5000, "unaccepted": counts[moment as usize]}})])
+        };
+        series(&[0, 1, 2].map(at)).json(&["."])
+    };
+    assert_eq!(waiting([3, 0, 2])["verdict"], "clear");
+    let report = waiting([3, 9, 14]);
+    assert_eq!(report["verdict"], "inconclusive");
+    assert!(has_note(&report, "waiting for the process to accept them"), "{}", report["notes"]);
 }

@@ -52,3 +52,22 @@ fn a_goroutine_that_runs_throughout_for_a_waiting_request_spins() {
     });
     assert_eq!(findings(&dumps), ["spin a.io/lex.step2"]);
 }
+
+#[test]
+fn a_worker_that_runs_while_its_siblings_get_no_job_is_in_one_job() {
+    let beside_idlers = |idlers: u64| {
+        three(|moment| {
+            let step = format!("a.io/img.step{moment}:10 < a.io/img.Decode:20");
+            vec![one(10, "runnable", &[&step, "main.work:31"]), crowd(20, idlers, "chan receive", &["main.work:30"])]
+        })
+    };
+    assert_eq!(findings(&beside_idlers(3)), ["spin main.work"]);
+    assert_quiet(&beside_idlers(0));
+}
+
+#[test]
+fn a_spinning_goroutine_is_not_fed_by_its_own_other_stacks() {
+    let inner = ["main.(*Scanner).peek:80", "main.(*Scanner).skip:90", "main.(*Scanner).peek:80"];
+    let dumps = three_counted(|moment| vec![one(10, "runnable", &[inner[moment as usize], "main.(*Scanner).scan:40"])]);
+    assert_ne!(verdict(&dumps), "clear");
+}

@@ -1,5 +1,5 @@
 use crate::common::dump::*;
-use crate::{assert_quiet, findings};
+use crate::{assert_quiet, findings, verdict};
 
 #[test]
 fn a_write_that_stays_blocked_is_a_hang() {
@@ -164,4 +164,43 @@ fn the_output_of_a_child_process_is_meant_to_come() {
         crate::verdict(&three(|_| vec![one(10, "syscall", &[&frames])]))
     };
     assert_eq!([waiting_in("Output"), waiting_in("Run")], ["inconclusive", "clear"]);
+}
+
+#[test]
+fn a_dial_of_the_standard_library_is_meant_to_return() {
+    let inside = |call: &str| three(|_| vec![one(10, "IO wait", &[READ, call, "main.ship:30", "main.forward:12"])]);
+    assert_eq!(findings(&inside("crypto/tls.(*Conn).Handshake:1520 < crypto/tls.Dial:190")), ["hang main.ship"]);
+    assert_quiet(&inside("crypto/tls.(*Conn).Read:1383"));
+}
+
+#[test]
+fn both_sides_of_one_queue_do_not_rest_on_its_cond() {
+    let waiting = |id, frames: &str| one(id, "sync.Cond.Wait", &["sync.(*Cond).Wait:71", frames]);
+    let beside_a_taker = |frames: &str| {
+        verdict(&three(|_| vec![waiting(10, "main.(*Ring).take(0xc0001000):40 < main.drain:9"), waiting(11, frames)]))
+    };
+    assert_eq!(beside_a_taker("main.(*Ring).put(0xc0001000):25 < main.fill:19"), "inconclusive");
+    assert_eq!(beside_a_taker("main.(*Ring).put(0xc0009000):25 < main.fill:19"), "clear");
+    assert_eq!(beside_a_taker("main.(*Ring).take(0xc0001000):40 < main.index:29"), "clear");
+}
+
+#[test]
+fn a_call_that_later_goroutines_get_past_is_a_hang() {
+    let call = one(10, "select", &["a.io/rpc.(*Client).Call:80", "main.accept.func1:20"]).started_by("main.accept", 5);
+    let job = |id, line: u64| {
+        one(id, "sleep", &[SLEEP, &format!("main.accept.func1:{line}")]).started_by("main.accept", 1000 + id)
+    };
+    let mut second = call.clone().started_by("main.accept", 6);
+    second.first_id = 11;
+    let beside_jobs_at =
+        |line| three(|moment| vec![call.clone(), second.clone(), job(100 + moment, line), job(200 + moment, line)]);
+    assert_eq!(findings(&beside_jobs_at(24)), ["hang main.accept.func1"]);
+    assert_quiet(&beside_jobs_at(16));
+}
+
+#[test]
+fn without_ids_a_lone_goroutine_in_a_doubtful_wait_is_not_cleared() {
+    let dumps =
+        three_counted(|_| vec![one(10, "chan receive", &["main.(*Call).result:31", "main.sync:60", "main.refresh:9"])]);
+    assert_eq!(verdict(&dumps), "inconclusive");
 }

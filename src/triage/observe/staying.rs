@@ -83,10 +83,10 @@ fn is_watched_long(scene: &Scene, cohort: &Cohort) -> bool {
     let snapshots = &scene.process.run.snapshots;
     let busy_since = |stay: &&TimeAtStack| {
         let motion = |dump: usize| snapshots[dump].live.as_ref()?.activity.motion(stay.goroutine.id);
-        (0..snapshots.len()).rev().find(|&dump| motion(dump) != Some(Motion::Busy))
+        (0..snapshots.len()).rev().find(|&dump| motion(dump) != Some(Motion::Busy)).unwrap_or(0)
     };
     let since = match cohort.history.window {
-        _ if cohort.course.always_runs => cohort.stays.iter().take(SEARCH_LIMIT).filter_map(busy_since).min(),
+        _ if cohort.course.always_runs => cohort.stays.iter().take(SEARCH_LIMIT).map(busy_since).min(),
         Some(window) if !window.is_over && cohort.probed(Probe::is_endless) => Some(window.first),
         _ => None,
     };
