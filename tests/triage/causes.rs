@@ -208,15 +208,11 @@ fn the_programs_middleware_is_not_where_a_librarys_handler_waits() {
 #[test]
 fn a_command_waits_for_the_writer_that_takes_its_output() {
     let waiter = one(10, "syscall", &["os.(*Process).wait:60 < os/exec.(*Cmd).Wait:922 < main.convert:30", REQUEST]);
-    let copier = |parent| {
-        one(11, "chan send", &["main.(*Lines).Write:14 < io.Copy:388 < os/exec.(*Cmd).writerDescriptor.func1:596"])
-            .started_by("os/exec.(*Cmd).Start", parent)
-    };
-    let behind = |parent| {
-        let report = series(&three(|_| vec![waiter.clone(), copier(parent)])).json(&["."]);
-        steps(&report).iter().any(|step| step.contains("HTTP request"))
-    };
-    assert_eq!((behind(10), behind(77)), (true, false));
+    let copier = one(11, "chan send", &["main.(*Lines).Write:14 < os/exec.(*Cmd).writerDescriptor.func1:596"]);
+    let found =
+        |parent| findings(&three(|_| vec![waiter.clone(), copier.clone().started_by("os/exec.(*Cmd).Start", parent)]));
+    assert_eq!(found(10), ["hang main.convert <- main.(*Lines).Write"]);
+    assert_eq!(found(77), [""; 0], "the writer belongs to another command");
 }
 
 #[test]

@@ -96,7 +96,12 @@ fn a_baseline_without_labels_makes_no_labelled_stack_new() {
 
 #[test]
 fn a_baseline_without_ages_does_not_excuse_a_call_that_has_lasted_for_minutes() {
-    let call = |state: &str| three(|_| vec![one(10, state, &[ROUND_TRIP, "main.report:30"])]);
-    let folder = folder([("healthy", call("select")), ("now", call("select, 12 minutes"))]);
-    assert_eq!(crate::findings_in(&folder.json(&["now", "--baseline", "healthy"])), ["hang main.report"]);
+    let call = |id, state: &str| {
+        three(|_| vec![one(id, state, &["a.io/rpc.(*Client).Call:80 < main.report:30 < main.tick:9"])])
+    };
+    let verdict = |now: &str| {
+        let folder = folder([("healthy", call(20, "select")), ("now", call(10, now))]);
+        folder.json(&["now", "--baseline", "healthy"])["verdict"].take()
+    };
+    assert_eq!([verdict("select"), verdict("select, 12 minutes")], ["clear", "inconclusive"]);
 }

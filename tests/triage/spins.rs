@@ -67,7 +67,7 @@ fn a_worker_that_runs_while_its_siblings_get_no_job_is_in_one_job() {
 
 #[test]
 fn a_spinning_goroutine_is_not_fed_by_its_own_other_stacks() {
-    let inner = ["main.(*Scanner).peek:80", "main.(*Scanner).skip:90", "main.(*Scanner).peek:80"];
-    let dumps = three_counted(|moment| vec![one(10, "runnable", &[inner[moment as usize], "main.(*Scanner).scan:40"])]);
-    assert_ne!(verdict(&dumps), "clear");
+    let step = |moment: u64| format!("main.(*Scanner).step{moment}:80 < main.(*Scanner).scan:40");
+    let dumps = three_counted(|moment| vec![one(10, "runnable", &[&step(moment), REQUEST])]);
+    assert_eq!(findings(&dumps), ["spin main.(*Scanner).step2"]);
 }

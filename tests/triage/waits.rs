@@ -199,8 +199,6 @@ fn a_call_that_later_goroutines_get_past_is_a_hang() {
 }
 
 #[test]
-fn without_ids_a_lone_goroutine_in_a_doubtful_wait_is_not_cleared() {
-    let dumps =
-        three_counted(|_| vec![one(10, "chan receive", &["main.(*Call).result:31", "main.sync:60", "main.refresh:9"])]);
-    assert_eq!(verdict(&dumps), "inconclusive");
+fn without_ids_a_lone_call_in_every_dump_is_not_taken_for_traffic() {
+    assert_eq!(verdict(&three_counted(|_| vec![one(10, "select", &[ROUND_TRIP, "main.report:30"])])), "inconclusive");
 }
