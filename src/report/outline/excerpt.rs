@@ -71,7 +71,8 @@ impl Bucket {
             .find(|&depth| package(depth - 1) == "sync" && !matches!(package(depth), "sync" | "internal/sync"))
     }
 
-    /// The innermost frame in the package where `other` waits. In a lock's holder, that frame has usually taken the lock.
+    /// The innermost frame in the package where `other` waits. In a lock's holder, that frame has usually taken the
+    /// lock.
     fn entry_from_package_of(&self, other: &Bucket) -> Option<usize> {
         let package = Symbol::new(&other.focus_frame()?.function).package;
         self.frames.iter().take(COMPARED_DEPTH).position(|frame| Symbol::new(&frame.function).package == package)

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 
 use crate::series::{Counts, Departure, Process, TimeAtStack};
-use crate::triage::sizes::{AGED_MINUTES, SERIES, SEVERAL};
+use crate::triage::sizes::{AGED_MINUTES, SERIES, SEVERAL, is_most_of};
 
 /// A count that varies by less than one part in this many is taken for stuck goroutines, with a few passing through.
 const STEADY_SHARE: u64 = 16;
@@ -116,7 +116,7 @@ impl<'a> History<'a> {
         };
         let left = || departures(stays).filter(|stay| stay.last < oldest.last && stay.last >= oldest.first);
         // Two dumps are too few to tell a short wait from a long one.
-        let was_long = |stay: &&TimeAtStack| 2 * stay.length() > oldest.length().max(needed) || needed == 2;
+        let was_long = |stay: &&TimeAtStack| is_most_of(stay.length(), oldest.length().max(needed)) || needed == 2;
         let passers = || left().filter(|stay| !was_long(stay));
         let queue = LazyCell::new(|| shared_objects(process, &members));
         // The queue for another object may move while the members' queue does not.
@@ -184,7 +184,8 @@ fn longest_stays<'a>(
     is_aged: impl Fn(&TimeAtStack) -> bool,
 ) -> Vec<&'a TimeAtStack> {
     let longest = stays.iter().map(|stay| stay.length()).max().unwrap_or(0);
-    let has_stayed = |stay: &&TimeAtStack| (stay.length() >= needed && 2 * stay.length() > longest) || is_aged(stay);
+    let has_stayed =
+        |stay: &&TimeAtStack| (stay.length() >= needed && is_most_of(stay.length(), longest)) || is_aged(stay);
     stays.iter().copied().filter(has_stayed).collect()
 }
 

@@ -211,8 +211,8 @@ impl<'a> Cohort<'a> {
         self.role.work.is_some() && self.role.rest.is_none()
     }
 
-    /// Whether a request has called a function that waits, and that is no stream. A loop around such a wait is as likely
-    /// to be gathering one reply as serving.
+    /// Whether a request has called a function that waits, and that is no stream. A loop around such a wait is as
+    /// likely to be gathering one reply as serving.
     pub fn awaits_reply(&self) -> bool {
         let is_stream = self.role.may_last && !self.wait.is_receive();
         self.is_request() && self.role.is_in_helper && !is_stream

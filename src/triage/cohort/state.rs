@@ -16,7 +16,8 @@ pub struct Course {
     /// The age can be trusted: younger ages in the same dump show that several collections have found the wait.
     pub has_sound_age: bool,
     /// The members have waited for a minute at least: by their age, or because the running process was watched for so
-    /// long and they neither ran nor had a deadline. For a goroutine that always runs: it has never waited in that time.
+    /// long and they neither ran nor had a deadline. For a goroutine that always runs: it has never waited in that
+    /// time.
     pub has_lasted: bool,
     /// The same goroutine is running in this function in every dump.
     pub always_runs: bool,

@@ -53,7 +53,8 @@ impl Baseline {
         }
     }
 
-    /// Whether one of the baseline's dumps is also being judged, and so says nothing of health. It reads every goroutine.
+    /// Whether one of the baseline's dumps is also being judged, and so says nothing of health. It reads every
+    /// goroutine.
     pub fn is_part_of(&self, process: &Process) -> bool {
         process.run.snapshots.iter().any(|snapshot| self.fingerprints.contains(&fingerprint(snapshot)))
     }

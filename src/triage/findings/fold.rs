@@ -14,7 +14,7 @@ use crate::triage::filter::{Baseline, Hider};
 use crate::triage::graph::{Cycle, Edge, Fate, Graph, Link, Reason, Resource, ResourceKind};
 use crate::triage::harm::{self, Assessment, Check, Ground, Lack, Level};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
-use crate::triage::sizes::{CROWD, SEVERAL};
+use crate::triage::sizes::{CROWD, MANY, SEVERAL, is_half_of};
 
 /// The graded cohorts of one process. `assessments` and `hiders` have an entry for each cohort.
 pub struct Suspects<'s, 'a> {
@@ -156,7 +156,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
         }
         let users = || growing.iter().take(SEARCH_LIMIT).filter(|user| user.role.rest.is_none());
         // Background goroutines that match stuck requests one for one, in every dump, are kept by those requests.
-        for &kept in users().filter(|it| it.role.work.is_none() && it.present() >= 2 * SEVERAL) {
+        for &kept in users().filter(|it| it.role.work.is_none() && it.present() >= MANY) {
             let matches = |request: &&&Cohort| {
                 request.is_request()
                     && gain(request) > 0
@@ -168,7 +168,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
         for &background in growing.iter().filter(|it| it.role.work.is_none()) {
             let Some(library) = background.role.rest.and_then(Rest::library) else { continue };
             let users = || users().filter(|user| user.role.libraries.contains(&library));
-            let is_explained = 2 * users().map(|user| gain(user)).sum::<u64>() >= gain(background);
+            let is_explained = is_half_of(users().map(|user| gain(user)).sum(), gain(background));
             if let Some(user) = users().next().filter(|_| is_explained) {
                 pairs.push((background.index, *attached.entry(library).or_insert(user.index)));
             }
@@ -260,8 +260,8 @@ impl<'s, 'a> Suspects<'s, 'a> {
     }
 
     /// Which cohort of a fault a maintainer would want to see first: one on a deadlock's cycle, a lock's waiter, a
-    /// spin, one that is no library's background goroutine, a stalled start-up or shutdown, a request, the program's own
-    /// code, and last the largest and the deepest.
+    /// spin, one that is no library's background goroutine, a stalled start-up or shutdown, a request, the program's
+    /// own code, and last the largest and the deepest.
     fn prominence(&self, cohort: &Cohort) -> impl Ord + use<> {
         let role = &cohort.role;
         let awaits_requests =

@@ -1,4 +1,5 @@
-//! Adds the edges from each lock to the goroutines that may hold it. No dump says who does, so each edge has its reason.
+//! Adds the edges from each lock to the goroutines that may hold it. No dump says who does, so each edge has its
+//! reason.
 
 use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
@@ -316,7 +317,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     /// in the oddest wait.
     fn best(&self, mut found: Vec<(&'s Cohort<'a>, Reason<'a>)>) -> Vec<Edge<'a>> {
         let is_standard = locker(self.lead).is_some_and(|asker| asker.is_standard);
-        // A goroutine in standard code may be past another file's or another Once's lock, so the callers must match too.
+        // A goroutine in standard code may be past another file's or another Once's lock, so the callers must match
+        // too.
         let likeness = |other: &Cohort| if is_standard { shared_frames(self.lead, other) } else { 0 };
         found.retain(|(other, _)| {
             self.lead.wait != Wait::Once || likeness(other) > 0 || self.lead.owner() == other.owner()
@@ -466,8 +468,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         (0..found.len()).map(move |position| &scene.cohorts[found[position]])
     }
 
-    /// The evidence, if any, that the lock is only contended, and not stuck. `Lock` cannot be cancelled, so a waiter that
-    /// has left did get the lock.
+    /// The evidence, if any, that the lock is only contended, and not stuck. `Lock` cannot be cancelled, so a waiter
+    /// that has left did get the lock.
     fn changes_hands(&self) -> Option<Witness> {
         let (scene, lead) = (self.scene, self.lead);
         let waiters = || self.resource.waiters.iter().map(|&waiter| &scene.cohorts[waiter]);

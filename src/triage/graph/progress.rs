@@ -10,6 +10,7 @@ use crate::model::Wait;
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Stay, Task};
 use crate::triage::scene::Scene;
+use crate::triage::sizes::is_half_of;
 
 /// The waiters of a served resource serve their own waiters in turn. `waits` gives the resource of each cohort.
 pub fn spread(scene: &Scene, resources: &mut [Resource], waits: &[Option<u32>]) {
@@ -62,8 +63,8 @@ pub fn spread(scene: &Scene, resources: &mut [Resource], waits: &[Option<u32>]) 
     }
 }
 
-/// A queue that grows, or that nothing can wake, is not being served. A queue that never empties is served only if a releaser is busy in every
-/// dump.
+/// A queue that grows, or that nothing can wake, is not being served. A queue that never empties is served only if a
+/// releaser is busy in every dump.
 fn could_be_served(scene: &Scene, resource: &Resource) -> bool {
     let waiter = &scene.cohorts[resource.waiters[0]];
     let releasers = || resource.edges.iter().map(|edge| &scene.cohorts[edge.to]);
@@ -98,9 +99,10 @@ fn goes_on(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
     // Each of a crowd of parents has children of its own, so a few busy children do not speak for all.
     let is_enough = !matches!(reason, Reason::Child | Reason::OtherSide(_))
         || waiter.is_sending
-        || 2 * other.counts.peak() >= waiter.size();
+        || is_half_of(other.counts.peak(), waiter.size());
     // An idle loop that sometimes takes work from another goroutine says nothing of this waiter.
-    // A child that stays in a receive, or in any wait for a minute, is idle, even if other parents' children pass through its stack.
+    // A child that stays in a receive, or in any wait for a minute, is idle, even if other parents' children pass
+    // through its stack.
     let is_idle = match reason {
         Reason::Child => {
             other.course.stay == Stay::Stays

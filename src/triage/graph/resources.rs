@@ -132,7 +132,8 @@ fn identity<'a>(waiter: &Cohort<'a>, kind: ResourceKind, has_address: bool) -> O
             .filter(|outside| !outside.name.is_empty())?;
         return Some(Identity::Outside(&outside.name));
     }
-    // A dump shows no address for the readers and the first writer of an RWMutex, so its other writers join them by name.
+    // A dump shows no address for the readers and the first writer of an RWMutex, so its other writers join them by
+    // name.
     let is_printed = waiter.wait == Wait::WriteLock && !waiter.probed(|probe| probe.object.is_some());
     name(waiter, kind).filter(|_| !has_address || is_printed || kind == ResourceKind::Library)
 }

@@ -13,6 +13,20 @@ use crate::rules::RuleKind;
 use crate::triage::cohort::{Cohort, Growth, Oddness, Probe, Purpose, Stay, Task, naming};
 use crate::triage::scene::{Scene, unit};
 
+/// What ties a waiter to a cohort that may block it, best evidence first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Tie {
+    /// The runtime, the running process or the source names the cohort.
+    Named,
+    ByParentId,
+    ByStack,
+    Reaches,
+    Starter,
+    SameType,
+    FellowClient,
+    Nearby,
+}
+
 /// `waits` gives the resource of each cohort. Locks have their fates already, since a lock's holder blocks it
 /// whatever that holder does.
 pub fn solve<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>], waits: &[Option<u32>]) {
@@ -64,15 +78,16 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
     let rank = |edge: &Edge| {
         let other = &scene.cohorts[edge.to];
         let evidence = match edge.reason {
-            // Lowest is best. A fellow client is a worse guess than a loop of the waiter's own type.
-            Reason::Further(call) if is_fellow_client(waiter, other, call) => 6,
-            Reason::Proved(_) | Reason::Holds(..) | Reason::OtherSide(_) => 0,
-            Reason::Child | Reason::Borrower => 1,
-            Reason::Further(_) | Reason::SameObject(_) | Reason::Reentry(_) | Reason::Ring | Reason::Serving => 2,
-            Reason::Reaches => 3,
-            Reason::Starter => 4,
-            Reason::SameType(_) => 5,
-            Reason::Nearby => 7,
+            Reason::Further(call) if is_fellow_client(waiter, other, call) => Tie::FellowClient,
+            Reason::Proved(_) | Reason::Holds(..) | Reason::OtherSide(_) => Tie::Named,
+            Reason::Child | Reason::Borrower => Tie::ByParentId,
+            Reason::Further(_) | Reason::SameObject(_) | Reason::Reentry(_) | Reason::Ring | Reason::Serving => {
+                Tie::ByStack
+            }
+            Reason::Reaches => Tie::Reaches,
+            Reason::Starter => Tie::Starter,
+            Reason::SameType(_) => Tie::SameType,
+            Reason::Nearby => Tie::Nearby,
         };
         // A waiter for a lock, or another goroutine of the waiter's own kind, is more often a victim than the cause.
         let is_same_kind = other.has_entry_of(waiter) && !matches!(edge.reason, Reason::Further(_));

@@ -118,8 +118,8 @@ pub enum Reason<'a> {
 }
 
 impl<'a> Resource<'a> {
-    /// The edge to the cohort that holds a waiter up. Calls into one type of a library share a resource, and one of them
-    /// may be a guess at what holds up the first. That guess says nothing of why it waits itself.
+    /// The edge to the cohort that holds a waiter up. Calls into one type of a library share a resource, and one of
+    /// them may be a guess at what holds up the first. That guess says nothing of why it waits itself.
     pub fn blocker_of(&self, waiter: usize) -> Option<Edge<'a>> {
         let is_own_guess = |edge: &Edge| edge.to == waiter && waiter != self.waiters[0] && !edge.reason.is_firm();
         self.edges.first().copied().filter(|edge| self.fate == Fate::Blocked && !is_own_guess(edge))

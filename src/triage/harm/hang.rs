@@ -1,8 +1,8 @@
 //! Whether a cohort is stuck.
 //!
 //! `meaning` gives a first grade, and evidence from the graph can raise it. An excuse turns a finding into a doubt, and
-//! a doubt into quiet, unless evidence with an equal or better witness overrides it. The result is then held to how well
-//! the dumps show that the cohort stays.
+//! a doubt into quiet, unless evidence with an equal or better witness overrides it. The result is then held to how
+//! well the dumps show that the cohort stays.
 
 use std::cmp::Reverse;
 use std::time::Duration;
@@ -319,7 +319,8 @@ fn lowered(cohort: &Cohort, level: Level, excuse: Ground) -> Assessment {
     match excuse {
         Served(Witness::Series) if cohort.wait.is_lock() && cohort.course.growth < Growth::Grows => Quiet,
         _ if level > Doubt => Doubt,
-        // That some goroutine is busy does not clear a request, or a Cond's waiter, which has not run and has no deadline.
+        // That some goroutine is busy does not clear a request, or a Cond's waiter, which has not run and has no
+        // deadline.
         Served(Witness::Series | Witness::Live) if awaits_answer && cohort.probed(Probe::is_endless) => level,
         // Nor does a name clear several senders whose values nobody takes.
         Named if cohort.is_sending && cohort.size() >= SEVERAL => level,

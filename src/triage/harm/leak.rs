@@ -10,7 +10,7 @@ use crate::model::Wait;
 use crate::series::Departure;
 use crate::triage::cohort::{self, Basis, Cohort, Growth, Probe, Stay};
 use crate::triage::scene::Scene;
-use crate::triage::sizes::{CROWD, SEVERAL, SOON_MS};
+use crate::triage::sizes::{CROWD, SEVERAL, SOON_MS, is_most_of};
 
 /// No query's rows, and no transaction, are rightly open for this long.
 const OPEN_HANDLE_MINUTES: u32 = 30;
@@ -50,7 +50,7 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
 fn is_in_use(scene: &Scene, cohort: &Cohort) -> bool {
     let open = || cohort.stays.iter().filter(|stay| stay.end == Departure::NotYet);
     let is_reading = scene.process.is_live() && cohort.wait == Wait::Read && cohort.course.growth == Growth::Grows;
-    is_reading && 2 * open().filter(|stay| stay.has_come_back()).count() > open().count()
+    is_reading && is_most_of(open().filter(|stay| stay.has_come_back()).count() as u64, open().count() as u64)
 }
 
 /// Long polls gather until the first of them times out.

@@ -10,7 +10,7 @@ use crate::model::Wait;
 use crate::series::{Departure, TimeAtStack};
 use crate::triage::cohort::{Basis, Cohort, Course, Growth};
 use crate::triage::scene::Scene;
-use crate::triage::sizes::{CROWD, SERIES, SEVERAL};
+use crate::triage::sizes::{CROWD, SERIES, SEVERAL, is_half_of, is_most_of};
 
 /// From this many dumps on, a fitted line can see a slow rise through the noise.
 const LONG_SERIES: usize = 8;
@@ -21,6 +21,10 @@ const TREND_WITH_IDS: f64 = 3.5;
 const LEAST_GAIN: u64 = 3;
 /// Steps that differ by this factor are a burst, or a warm-up that is levelling off, and no steady leak.
 const UNEVEN: u64 = 4;
+/// A steady rise that falls short of a finding by no more than one part in this many is still worth a doubt.
+const SHORTFALL_SHARE: u64 = 3;
+/// A rise that is not steady may be a burst, so it is a doubt only at this many times the gain that a finding needs.
+const UNSTEADY_MARGIN: u64 = 2;
 /// The standard deviations by which a count must rise. The more briefly goroutines wait, the more the count jumps.
 const DEVIATIONS_RUNNING: f64 = 3.0;
 const DEVIATIONS_TRAFFIC: f64 = 2.0;
@@ -107,7 +111,8 @@ impl Rise {
         // Goroutines that pass within one interval are only traffic beside the leak, unless no goroutine lasts longer.
         let kept = stays()
             .filter(|stay| stay.end == Departure::NotYet && stay.born > dumps[start] as u32 && stay.born < stay.last);
-        let exits = 2 * exited().filter(|stay| stay.born < stay.last).count() > kept.count().min(gain as usize)
+        let lasted = exited().filter(|stay| stay.born < stay.last).count() as u64;
+        let exits = is_most_of(lasted, gain.min(kept.count() as u64))
             || (exited().next().is_some()
                 && !stays().any(|stay| stay.end == Departure::NotYet && stay.born < stay.last));
         // Only goroutines that come and go make noise. Ids show how many did, and otherwise all may have.
@@ -115,20 +120,21 @@ impl Rise {
         let turnover = match exited().count() as u64 {
             _ if !has_ids => all,
             0 => 0,
+            // Each goroutine that exited also arrived.
             exited => all.min(gain + 2 * exited),
         };
         let needed = needed_gain(lead, turnover);
         let is_steady = rise.len() >= SERIES && is_even(rise);
         // Goroutines outside requests seldom come and go, so a smaller rise of those is worth a doubt.
         let is_background = lead.role.work.is_none() && lead.role.is_own() && gain >= SEVERAL;
-        let is_nearly_enough = is_background || (gain >= LEAST_GAIN && 3 * gain >= 2 * needed);
+        let is_nearly_enough = is_background || (gain >= LEAST_GAIN && gain + needed / SHORTFALL_SHARE >= needed);
         let growth = match () {
             () if is_steady && gain >= needed => Growth::Grows,
             () if counts.len() < SERIES && gain >= CROWD.max(before) => Growth::Grows,
             () if is_steady && (lead.is_sending || is_nearly_enough) && gain > 0 => Growth::Rises,
-            () if rise.len() > 1 && gain >= (2 * needed).max(before) => Growth::Rises,
+            () if rise.len() > 1 && gain >= (UNSTEADY_MARGIN * needed).max(before) => Growth::Rises,
             // However uneven the rise, it has gone on to the last dump and no goroutine has ended.
-            () if rise.len() >= SERIES && turnover == 0 && gain >= 2 * needed => Growth::Rises,
+            () if rise.len() >= SERIES && turnover == 0 && gain >= UNSTEADY_MARGIN * needed => Growth::Rises,
             () => Growth::None,
         };
         Rise { growth, exits: has_ids && exits }
@@ -169,7 +175,7 @@ fn final_rise(counts: &[u64]) -> (usize, &[u64]) {
 fn is_even(counts: &[u64]) -> bool {
     let steps = || counts.windows(2).map(|pair| (pair[0], pair[1] - pair[0])).filter(|&(_, step)| step > 0);
     let largest = steps().map(|(_, step)| step).max().unwrap_or(0);
-    steps().all(|(count, step)| UNEVEN * step + 1 >= largest || (2 * step >= count && step >= SEVERAL))
+    steps().all(|(count, step)| UNEVEN * step + 1 >= largest || (is_half_of(step, count) && step >= SEVERAL))
 }
 
 /// Whether each quarter of a long series has left goroutines behind that are still there at its end.

@@ -10,7 +10,7 @@ use crate::rules::RuleKind;
 use crate::series::{Departure, TimeAtStack};
 use crate::triage::cohort::{Basis, Cohort, Course, Growth, Probe, Stay, naming};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
-use crate::triage::sizes::SEVERAL;
+use crate::triage::sizes::{MANY, SEVERAL, is_half_of};
 
 /// A queue that loses one in this many of its longest waiters in an interval is being served.
 const MOVING_SHARE: u64 = 4;
@@ -18,6 +18,10 @@ const MOVING_SHARE: u64 = 4;
 const STEADY_TRAFFIC: u64 = 4;
 /// A wait that usually ends within this time is no long poll, and no client gives up so soon.
 const QUICK_MS: u64 = 1000;
+/// A median wait above this is slow for a request, with a margin over [`QUICK_MS`].
+const SLOW_MS: u64 = 2000;
+/// A count that varies by no more than one part in this many may be stuck goroutines with traffic on top.
+const TRAFFIC_SHARE: u64 = 3;
 /// A slot is taken within this many calls of the work that needs it.
 const CALLERS: usize = 4;
 /// The shortest wait that Go can date at three minutes, which is the least age that counts.
@@ -115,8 +119,7 @@ fn by_counts<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Stay {
     let growth = cohort.course.growth;
     let gathers = growth == Growth::Grows || (growth == Growth::Rises && cohort.is_sending && !cohort.is_request());
     let is_traffic = cohort.role.work.is_some() || cohort.role.is_calling();
-    // A count that stays within a third of its peak may be stuck goroutines with traffic on top.
-    let has_floor = least >= STEADY_TRAFFIC && 3 * least >= 2 * most;
+    let has_floor = least >= STEADY_TRAFFIC && (most - least) * TRAFFIC_SHARE <= most;
     let never_falls = cohort.recent.is_sorted() && (most >= SEVERAL || (is_rare_wait(scene, cohort) && least > 0));
     let is_pool = || is_traffic && !cohort.wait.is_lock() && is_busy_pool(scene, cohort);
     match () {
@@ -190,11 +193,11 @@ fn by_ids<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -> St
 /// Whether most requests are in this wait in every dump: many of them, or a few in a call that lasts.
 fn is_bottleneck(cohort: &Cohort, overview: &Overview) -> bool {
     let lasting = cohort.stays.iter().filter(|stay| stay.length() > 1).count() as u64;
-    let is_slow = 2 * lasting >= cohort.present()
-        || cohort.probed(|probe| probe.flow.is_some_and(|flow| flow.median_ms > 2 * QUICK_MS));
-    let least = if cohort.role.is_calling() && is_slow { 2 } else { 2 * SEVERAL };
-    let is_most = cohort.is_request() && 2 * cohort.present() >= overview.requests;
-    is_most && cohort.recent.iter().all(|&count| count >= least) && !cohort.wait.is_lock()
+    let is_slow = is_half_of(lasting, cohort.present())
+        || cohort.probed(|probe| probe.flow.is_some_and(|flow| flow.median_ms > SLOW_MS));
+    let is_enough = |&count: &u64| count >= MANY || (count > 1 && cohort.role.is_calling() && is_slow);
+    let is_most = cohort.is_request() && is_half_of(cohort.present(), overview.requests);
+    is_most && cohort.recent.iter().all(is_enough) && !cohort.wait.is_lock()
 }
 
 fn is_quick(flow: Flow) -> bool {
@@ -226,5 +229,5 @@ fn is_rare_wait<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
 /// Whether the last dump has more than twice the count of each recent dump before it.
 fn is_surge(cohort: &Cohort) -> bool {
     let mut earlier = cohort.recent.iter().rev().skip(1);
-    cohort.present() >= SEVERAL && earlier.all(|&count| 2 * count < cohort.present())
+    cohort.present() >= SEVERAL && earlier.all(|&count| !is_half_of(count, cohort.present()))
 }

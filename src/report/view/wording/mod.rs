@@ -76,8 +76,8 @@ fn at_stack(cohort: &Cohort) -> u64 {
     cohort.history.window.map_or(cohort.present(), |window| cohort.counts.at(window.last))
 }
 
-/// How many of a cohort's goroutines are held up. In a growing queue that nobody has jumped, that is all of them, though
-/// the latest arrivals have not been seen to stay.
+/// How many of a cohort's goroutines are held up. In a growing queue that nobody has jumped, that is all of them,
+/// though the latest arrivals have not been seen to stay.
 fn held_up_count(cohort: &Cohort) -> u64 {
     let is_queue = cohort.wait.is_lock() && cohort.course.growth == Growth::Grows && cohort.history.overtakers == 0;
     if is_queue && !cohort.is_over() && !cohort.probed(|probe| probe.has_living_twins) {

@@ -72,7 +72,8 @@ impl Wording<'_, '_> {
         }
     }
 
-    /// Completes "To settle it, ...". `dumps` are the arguments that name these dumps. Nothing that was given is asked for.
+    /// Completes "To settle it, ...". `dumps` are the arguments that name these dumps. Nothing that was given is asked
+    /// for.
     pub fn settling_step(self, undecided: &Undecided, dumps: &str) -> String {
         let cohort = self.cohort(undecided.cohort);
         let last = self.process.live();
