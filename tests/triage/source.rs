@@ -337,3 +337,69 @@ func measure(out chan int) {
     let cleared: Vec<_> = cases.iter().filter(is_clear).collect();
     assert!(cleared.is_empty(), "{cleared:#?}");
 }
+
+#[test]
+fn requests_that_give_up_in_a_select_do_not_serve_a_stuck_reply() {
+    let source = SHOP.to_owned()
+        + "
+type Lobby struct{ joins chan ticket }
+type ticket struct{ seat chan int }
+
+func (l *Lobby) answer(t ticket) {
+	t.seat <- 1 // answers
+}
+
+func (l *Lobby) Run() {
+	for t := range l.joins { // rests
+		l.answer(t) // calls answer
+	}
+}
+
+func (l *Lobby) Join(done chan struct{}) {
+	t := ticket{make(chan int)}
+	select { // joins
+	case l.joins <- t:
+	case <-done:
+		return
+	}
+	select {
+	case <-t.seat:
+	case <-done:
+	}
+}
+";
+    let at = |function: &str, label: &str| format!("main.(*Lobby).{function}:{}", line_in(&source, label));
+    let crowds = |moment: u64| {
+        vec![
+            one(10, "chan send", &[&at("answer", "answers"), &at("Run", "calls answer")]),
+            crowd(11, 3, "chan receive", &[&at("Run", "rests")]),
+            one(100 + moment, "select", &[&at("Join", "joins"), REQUEST]),
+        ]
+    };
+    assert_eq!(crate::findings_in(&shop(&source, crowds).json(&with_source(&[]))), ["hang main.(*Lobby).answer"]);
+}
+
+#[test]
+fn a_retry_loop_inside_a_librarys_call_is_no_resting_place() {
+    let library = "package sem
+
+type Sem struct{ freed chan int }
+
+func (s *Sem) Acquire(done chan struct{}) {
+	for {
+		select { // waits
+		case <-s.freed:
+		case <-done:
+			return
+		}
+	}
+}
+";
+    let source = SHOP.to_owned() + "\nfunc resize(s *sem.Sem) {\n\ts.Acquire(nil) // acquires\n}\n";
+    let frames =
+        format!("a.io/sem.(*Sem).Acquire:{} < main.resize:{}", line_in(library, "waits"), line_in(&source, "acquires"));
+    let job = |id| one(id, "select", &[&frames]).started_by("a.io/pool.Submit", 100 + id);
+    let folder = shop(&source, |_| vec![job(10), job(11), job(12)]);
+    folder.write("sem/go.mod", "module a.io/sem\n").write("sem/sem.go", library);
+    assert_eq!(folder.json(&with_source(&["--source", "sem"]))["verdict"], "inconclusive");
+}

@@ -202,3 +202,24 @@ fn a_call_that_later_goroutines_get_past_is_a_hang() {
 fn without_ids_a_lone_call_in_every_dump_is_not_taken_for_traffic() {
     assert_eq!(verdict(&three_counted(|_| vec![one(10, "select", &[ROUND_TRIP, "main.report:30"])])), "inconclusive");
 }
+
+#[test]
+fn a_name_does_not_clear_a_wait_group_that_one_dump_shows_with_no_worker() {
+    let job = one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Office).runPayroll:41", "main.fire:58"]);
+    let beside_a_loop_in = |dumps: &[u64]| {
+        let other = |moment| crowd(11, u64::from(dumps.contains(&moment)), "select", &["main.(*Office).refresh:45"]);
+        verdict(&three(|moment| vec![job.clone(), other(moment)]))
+    };
+    assert_eq!([beside_a_loop_in(&[1]), beside_a_loop_in(&[0, 1, 2])], ["inconclusive", "clear"]);
+}
+
+#[test]
+fn a_job_that_reads_a_socket_for_minutes_is_a_hang() {
+    let after = |state: &str, read: &str| {
+        let job = one(10, state, &[read, "main.submit:39", "main.consume:55"]);
+        verdict(&three(|_| vec![job.clone(), crowd(11, 2, "chan receive", &["main.consume:54"])]))
+    };
+    let pipe = "internal/poll.runtime_pollWait:351 < internal/poll.(*FD).Read:165 < os.(*File).Read:144";
+    assert_eq!(after("IO wait, 4 minutes", READ), "suspect");
+    assert_eq!([after("IO wait", READ), after("IO wait, 4 minutes", pipe)], ["inconclusive"; 2]);
+}

@@ -218,6 +218,12 @@ impl<'a> Cohort<'a> {
         self.is_request() && self.role.is_in_helper && !is_stream
     }
 
+    /// Whether a worker reads from a socket in the middle of a job. A pipe is left out, since child processes may rightly
+    /// run for long.
+    pub fn awaits_peer_in_round(&self) -> bool {
+        self.task == Some(Task::Round) && self.wait == Wait::Read && self.is_in_package("net")
+    }
+
     pub fn is_test(&self) -> bool {
         self.role.work.is_some() && self.is_in_package("testing")
     }

@@ -296,6 +296,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
             _ if lead.course.stay == Stay::Churns => Lack::Intent,
             Ground::MayPass | Ground::Served(_) | Ground::Grows | Ground::TurnsOver | Ground::OpenHandle => Lack::Time,
             _ if lead.waits_outside() && !lead.is_aged() && ground == Ground::OddWait => Lack::Time,
+            _ if lead.awaits_peer_in_round() && !lead.course.has_lasted => Lack::Time,
             _ => Lack::Intent,
         };
         let related = open().map(|member| member.index).filter(|&index| index != lead.index).collect();

@@ -86,10 +86,10 @@ fn could_serve(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
         // objects.
         Reason::OtherSide(peer) if peer.is_goroutine && waiter.role.is_in_helper => !peer.is_on(waiter.stack),
         Reason::Starter => false,
+        // A request that is waiting on channels would take the value, so its coming and going is for another reason.
+        _ if waiter.is_sending && other.is_request() && other.wait == Wait::Select && !other.role.is_calling() => false,
         _ if is_left_waiting => reason.witness() < Witness::Series,
         _ if reason.is_firm() => true,
-        // A request that is waiting on channels would take the value, so its coming and going is for another reason.
-        _ if other.is_request() && other.wait == Wait::Select && !other.role.is_calling() => false,
         _ => waiter.is_sending && (waiter.is_request() || !other.has_entry_of(waiter)),
     }
 }

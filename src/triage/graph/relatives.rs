@@ -225,9 +225,13 @@ fn has_no_workers<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, edges: &[Edge]) ->
     // `Run` or `Close` may wait for any loop of its type, but one step of a loop waits only for what it has started.
     let is_step =
         waiter.role.is_in_helper && !waiter.role.is_named_to_rest && naming::stopping_step(waiter.stack).is_none();
+    let linked = edges.iter().map(|edge| &scene.cohorts[edge.to]);
+    let workers: Vec<&Cohort> = linked.chain(scene.kin(waiter).filter(|it| !it.is_request())).collect();
     let has_workers = match is_step && starters.alive + starters.gone > 0 {
         true => edges.iter().any(|edge| edge.reason.is_firm()),
-        false => !edges.is_empty() || !scene.kin(waiter).all(Cohort::is_request),
+        // One dump that shows the waiter with no possible worker is enough.
+        false => (0..waiter.recent.len())
+            .all(|dump| waiter.recent[dump] == 0 || workers.iter().any(|it| it.recent[dump] > 0)),
     };
     is_traceable && is_alone && !waits_for_siblings && scene.shows_everyone() && !has_workers
 }

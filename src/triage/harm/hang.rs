@@ -178,7 +178,10 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             Some(Task::Request) if witness <= Witness::Source && cohort.purpose.is_none() => Likely,
             Some(Task::Request) if cohort.purpose.is_some() => Quiet,
             Some(_) => Possible,
-            None if cohort.role.is_main || is_supervisor => Quiet,
+            None if cohort.role.is_main => Quiet,
+            // Only its name says that this helper is meant to wait.
+            None if is_supervisor && cohort.role.is_own() && cohort.role.is_in_helper => Doubt,
+            None if is_supervisor => Quiet,
             None if cohort.wait == Wait::WaitGroup || cohort.is_sending => Possible,
             None if witness == Witness::Source
                 && (is_repeated || (cohort.role.is_in_helper && cohort.purpose.is_none())) =>
@@ -202,9 +205,10 @@ impl<'s, 'a> HangCheck<'s, 'a> {
                     && !self.outlasts_timer(cohort)
                     && !has_far_timer(cohort)
             }
-            // A loop inside a round of another loop is not where the goroutine rests.
+            // A loop inside a round of another loop, or inside one call of a library, is not where the goroutine rests.
             Some(Purpose::Serves) => {
                 !matches!(cohort.task, Some(Task::Round | Task::Callback | Task::Errand | Task::Init | Task::Shutdown))
+                    && !meaning::is_one_off_call(self.scene, cohort)
             }
             purpose => purpose.is_some(),
         };

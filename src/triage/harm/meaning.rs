@@ -50,7 +50,7 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
 }
 
 /// Whether goroutines that were each started for a piece of work, and not as a pool, stay in a library's channel wait.
-fn is_one_off_call<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
+pub fn is_one_off_call<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     let role = &cohort.role;
     let is_in_call = role.is_in_library && !cohort.waits_outside() && !cohort.wait.ends_by_itself();
     let is_named_to_wait = role.may_last || cohort.site().is_some_and(|site| naming::is_resting(&site.symbol()));
@@ -133,6 +133,7 @@ fn in_task(cohort: &Cohort, task: Task) -> Level {
         Task::Request if cohort.wait == Wait::Select && !role.is_in_helper && cohort.size() < SEVERAL => Quiet,
         Task::Request if cohort.wait == Wait::Sleep && cohort.stays.is_empty() && cohort.size() < SEVERAL => Quiet,
         Task::Round if cohort.wait == Wait::Sleep => Quiet,
+        Task::Round if cohort.awaits_peer_in_round() && cohort.course.has_lasted => Possible,
         Task::Round | Task::Callback if awaits_others || awaits_reply => Possible,
         Task::Step if cohort.wait == Wait::Sleep || (cohort.wait != Wait::Receive && role.is_named_to_rest) => Quiet,
         Task::Step if cohort.is_timed() && !cohort.is_aged() => Quiet,
