@@ -411,3 +411,35 @@ fn connections_that_wait_to_be_accepted_at_every_dump_are_not_clear() {
     assert_eq!(report["verdict"], "inconclusive");
     assert!(has_note(&report, "waiting for the process to accept them"), "{}", report["notes"]);
 }
+
+#[test]
+fn traffic_at_the_stack_of_the_only_waker_does_not_serve_a_sender() {
+    let reachable_by = |waker: u64| {
+        let at = |moment: u64| {
+            let crowds = [
+                (one(10, "chan send", &["main.(*Feed).put:20", "main.pump:9"]), &[][..]),
+                (one(12, "syscall", &["os.(*Process).wait:60", "main.convert:30"]), &[]),
+                (one(100 + moment, "syscall", &["os.(*Process).wait:60", "main.convert:30"]), &[]),
+            ];
+            let wakers = json!({"wakers": {"wakers": {"goroutines": [waker]}, "addresses": [REPLY]}});
+            dump(moment, &crowds, &[wakers]).replace("g 10 runs=0", &format!("g 10 runs=0 send={REPLY:#x}"))
+        };
+        series(&[0, 1, 2].map(at)).json(&["."])["verdict"].take()
+    };
+    assert_eq!([reachable_by(12), reachable_by(102)], ["suspect", "inconclusive"]);
+}
+
+#[test]
+fn a_worker_that_never_rejoins_its_siblings_queue_is_in_one_job() {
+    let with_motion = |motion: &str| {
+        let at = |moment: u64| {
+            let step = format!("a.io/img.step{moment}:10 < a.io/img.Decode:20 < main.work:31");
+            let crowds =
+                [(one(10, "running", &[&step]), &[][..]), (one(20 + moment, "chan receive", &["main.work:30"]), &[])];
+            dump(moment, &crowds, &[json!({"motion": {"id": 10, "motion": motion}})])
+        };
+        findings_in(&series(&[0, 1, 2].map(at)).json(&["."]))
+    };
+    assert_eq!(with_motion("busy"), ["spin main.work"]);
+    assert!(with_motion("woke").is_empty());
+}

@@ -29,7 +29,7 @@ pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>) {
 }
 
 /// The ids of all the goroutines that can reach what a cohort waits on, if the running process lists them.
-fn wakers(waiter: &Cohort) -> Option<Vec<u64>> {
+pub fn wakers(waiter: &Cohort) -> Option<Vec<u64>> {
     let all = waiter.live.as_ref().map(|probe| &probe.wakers).filter(|wakers| !wakers.is_empty())?;
     let ids = |wakers: &&Wakers| match wakers {
         Wakers::Nobody => Some(Vec::new()),

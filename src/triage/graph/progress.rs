@@ -5,11 +5,12 @@ use std::cmp::Reverse;
 use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 
+use super::peers::wakers;
 use super::types::{Edge, Fate, Reason, Resource, Witness};
 use crate::model::Wait;
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Stay, Task};
-use crate::triage::scene::Scene;
+use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::is_half_of;
 
 /// The waiters of a served resource serve their own waiters in turn. `waits` gives the resource of each cohort.
@@ -42,7 +43,7 @@ pub fn spread(scene: &Scene, resources: &mut [Resource], waits: &[Option<u32>]) 
                 if !edge.reason.is_firm() && is_client(other) {
                     continue;
                 }
-                if goes_on(waiter, other, edge.reason) {
+                if goes_on(scene, waiter, other, edge.reason) {
                     served.push((index, witness));
                 } else if let Some(awaited) = waits[edge.to] {
                     graph.add_edge(NodeIndex::new(index), NodeIndex::new(awaited as usize), witness);
@@ -95,7 +96,7 @@ fn could_serve(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
 }
 
 /// Whether `other` makes enough progress to release the waiter in time.
-fn goes_on(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
+fn goes_on(scene: &Scene, waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
     // Each of a crowd of parents has children of its own, so a few busy children do not speak for all.
     let is_enough = !matches!(reason, Reason::Child | Reason::OtherSide(_))
         || waiter.is_sending
@@ -110,6 +111,7 @@ fn goes_on(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
                 && other.history.stayed >= waiter.history.stayed
                 && !other.stays.is_empty()
         }
+        Reason::Reaches if are_wakers_still(scene, waiter, other) => true,
         _ => other.oddness() == Oddness::InOwnLoop && other.history.window.is_some(),
     };
     let is_paced = other.role.has_rule(RuleKind::Paced) && matches!(reason, Reason::Child);
@@ -117,4 +119,14 @@ fn goes_on(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
         && other.oddness() < Oddness::Blocked
         && other.probed(Probe::is_due);
     is_enough && (is_paced || wakes || (other.is_at_work() && !is_idle))
+}
+
+/// Whether the very goroutines of `other` that can wake the waiter have not run. Others may pass through their stack.
+fn are_wakers_still(scene: &Scene, waiter: &Cohort, other: &Cohort) -> bool {
+    let members = &other.history.members;
+    let is_still = |id: u64| {
+        members.binary_search_by_key(&id, |stay| stay.goroutine.id).is_ok_and(|at| members[at].has_woken == Some(false))
+    };
+    let is_in_other = |&id: &u64| scene.cohort_with(id).is_some_and(|cohort| cohort.index == other.index);
+    wakers(waiter).into_iter().flatten().take(SEARCH_LIMIT).filter(is_in_other).all(is_still)
 }

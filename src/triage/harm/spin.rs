@@ -64,12 +64,14 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     }
 }
 
-/// Whether a worker's siblings have waited for work throughout. A channel serves its receivers in turn, so any new job
-/// would have gone to one of them, and the worker that runs must still be in its first.
+/// Whether a worker that runs must still be in its first job, since a channel serves its waiting receivers in turn.
+/// Either its siblings have had no job throughout, or it has never joined their queue.
 fn is_in_one_job<'a>(scene: &Scene<'a>, runner: &Cohort<'a>) -> bool {
+    let has_never_waited = runner.probed(|probe| probe.motion == Some(Motion::Busy));
     let has_idled = |sibling: &Cohort| {
         let is_on_channel = sibling.wait.is_receive() || sibling.wait == Wait::Select;
-        is_on_channel && sibling.history.window.is_some() && !sibling.history.has_departures
+        let has_had_no_job = sibling.history.window.is_some() && !sibling.history.has_departures;
+        is_on_channel && (has_had_no_job || (has_never_waited && sibling.persists()))
     };
     scene.basis == Basis::Ids && siblings_at_rest(scene, runner).any(has_idled)
 }
