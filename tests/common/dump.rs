@@ -7,6 +7,7 @@ pub const READ: &str = "internal/poll.runtime_pollWait:351 < internal/poll.(*FD)
 pub const WRITE: &str =
     "internal/poll.runtime_pollWait:351 < internal/poll.(*pollDesc).waitWrite:93 < internal/poll.(*FD).Write:388";
 pub const ROUND_TRIP: &str = "net/http.(*persistConn).roundTrip:2911 < net/http.(*Client).Do:587";
+pub const CHILD: &str = "os.(*Process).wait:60 < os.(*Process).Wait:346 < os/exec.(*Cmd).Output:1030";
 pub const READ_LOCK: &str = "sync.runtime_SemacquireRWMutexR:100 < sync.(*RWMutex).RLock:74";
 pub const WRITE_LOCK: &str = "sync.runtime_SemacquireRWMutex:105 < sync.(*RWMutex).Lock:155";
 pub const WAIT_GROUP: &str = "sync.runtime_SemacquireWaitGroup:114 < sync.(*WaitGroup).Wait:206";

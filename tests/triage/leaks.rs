@@ -121,3 +121,17 @@ fn connections_that_go_idle_as_their_requests_end_are_no_leak() {
         ]
     }));
 }
+
+#[test]
+fn one_survivor_does_not_make_a_leak_of_traffic_that_swells() {
+    let waiting = |first_id, count| crowd(first_id, count, "chan receive", &["main.(*Log).Append:26", REQUEST]);
+    let with_survivors = |survivors: u64| {
+        three(|moment| match moment {
+            0 => vec![waiting(10, 4)],
+            1 => vec![waiting(100, 12)],
+            _ => vec![waiting(100, survivors), waiting(200, 20 - survivors)],
+        })
+    };
+    assert_quiet(&with_survivors(1));
+    assert_eq!(findings(&with_survivors(12)).len(), 1);
+}

@@ -21,10 +21,13 @@ fn read(crowds: &[(Crowd, &[u64])], facts: &[Value]) -> Folder {
 fn watch(seconds_apart: u64, crowds: &[(Crowd, &[u64])], facts: &[Value]) -> Value {
     let folder = Folder::new();
     for moment in 0..3 {
-        let (minute, second) = (moment * seconds_apart / 60, moment * seconds_apart % 60);
-        folder.write(&format!("2027-01-03T12-{minute:02}-{second:02}.txt"), dump(moment, crowds, facts));
+        folder.write(&file_name(moment * seconds_apart), dump(moment, crowds, facts));
     }
     folder.json(&["."])
+}
+
+fn file_name(seconds: u64) -> String {
+    format!("2027-01-03T12-{:02}-{:02}.txt", seconds / 60, seconds % 60)
 }
 
 fn dump(moment: u64, crowds: &[(Crowd, &[u64])], facts: &[Value]) -> String {
@@ -442,4 +445,24 @@ fn a_worker_that_never_rejoins_its_siblings_queue_is_in_one_job() {
     };
     assert_eq!(with_motion("busy"), ["spin main.work"]);
     assert!(with_motion("woke").is_empty());
+}
+
+#[test]
+fn a_level_queue_behind_slow_work_outside_is_likely_only_once_it_has_lasted() {
+    let behind = |(state, work): (&str, &str), seconds_apart: u64| {
+        let folder = Folder::new();
+        let queue = crowd(10, 5, "select", &["main.build:19", REQUEST]);
+        let holders = crowd(20, 3, state, &[work, "main.run:12", "main.build:25", REQUEST]);
+        for moment in 0..3 {
+            let facts = [alarm(json!("never"), &[10, 11, 12, 13, 14])];
+            let text = dump(moment, &[(queue.clone(), &[QUOTA, DONE]), (holders.clone(), &[])], &facts);
+            folder.write(
+                &file_name(moment * seconds_apart),
+                text.replace(&format!("recv={QUOTA:#x}"), &format!("send={QUOTA:#x}")),
+            );
+        }
+        confidence(&folder.json(&["."])).clone()
+    };
+    let (peer, child) = (("IO wait", READ), ("syscall", CHILD));
+    assert_eq!([behind(peer, 5), behind(peer, 30), behind(child, 30)], ["possible", "likely", "possible"]);
 }

@@ -223,3 +223,20 @@ fn a_job_that_reads_a_socket_for_minutes_is_a_hang() {
     assert_eq!(after("IO wait, 4 minutes", READ), "suspect");
     assert_eq!([after("IO wait", READ), after("IO wait, 4 minutes", pipe)], ["inconclusive"; 2]);
 }
+
+#[test]
+fn without_ids_a_full_pool_of_callers_and_slow_downloads_are_only_undecided() {
+    for (state, frames) in
+        [("select", [ROUND_TRIP, "main.geocode:20", "main.work:9"]), ("IO wait", [WRITE, "main.download:30", REQUEST])]
+    {
+        let level = |_| vec![crowd(10, 6, state, &frames)];
+        assert_eq!([verdict(&three_counted(level)), verdict(&three(level))], ["inconclusive", "suspect"]);
+        assert_eq!(verdict(&three_counted(|moment| vec![crowd(10, 6 + 20 * moment, state, &frames)])), "suspect");
+    }
+}
+
+#[test]
+fn one_child_process_may_take_its_time() {
+    let after = |state: &str| verdict(&three(|_| vec![one(10, state, &[CHILD, "main.backUp:20", REQUEST])]));
+    assert_eq!([after("syscall"), after("syscall, 9 minutes")], ["inconclusive", "suspect"]);
+}

@@ -224,6 +224,10 @@ impl<'a> Cohort<'a> {
         self.task == Some(Task::Round) && self.wait == Wait::Read && self.is_in_package("net")
     }
 
+    pub fn awaits_child(&self) -> bool {
+        self.stack.find("os.(*Process).Wait").is_some()
+    }
+
     pub fn is_test(&self) -> bool {
         self.role.work.is_some() && self.is_in_package("testing")
     }

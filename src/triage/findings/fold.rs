@@ -236,9 +236,10 @@ impl<'s, 'a> Suspects<'s, 'a> {
         // If the root's wait has a deadline still to come, the hang may only be a slow step.
         let root = &self.scene.cohorts[root];
         let ends_soon = root.probed(|probe| probe.is_still && probe.wakes_in_ms().is_some()) && !cohort.is_aged();
+        let may_be_slow = (ends_soon || is_queue_for_slow_work(cohort, root)) && ground != Ground::DeadCase;
         match level {
             Level::Certain => Confidence::Certain,
-            Level::Likely if is_witnessed && (!ends_soon || ground == Ground::DeadCase) => Confidence::Likely,
+            Level::Likely if is_witnessed && !may_be_slow => Confidence::Likely,
             _ => Confidence::Possible,
         }
     }
@@ -302,6 +303,14 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let related = open().map(|member| member.index).filter(|&index| index != lead.index).collect();
         Some(Undecided { cohort: lead.index, check, ground, lack, related })
     }
+}
+
+/// Whether a level queue, which its waiters can leave, may only be behind slow work outside the process.
+fn is_queue_for_slow_work(queue: &Cohort, root: &Cohort) -> bool {
+    // A child process may rightly take more than a minute.
+    let has_lasted = if root.awaits_child() { queue.is_aged() } else { queue.course.has_lasted };
+    let is_level_queue = queue.wait == Wait::Select && queue.is_sending && queue.course.growth == Growth::None;
+    is_level_queue && root.waits_outside() && !has_lasted
 }
 
 /// Which open question is most likely to be a fault: one that no rule or name explains, a count that rises, a goroutine

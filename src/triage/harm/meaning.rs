@@ -32,6 +32,8 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         Some(Task::Call | Task::Round) if is_connecting(cohort) => {
             if has_lasted { Likely } else { Possible }.because(Unfinished)
         }
+        // A child process may rightly run for long.
+        _ if role.is_calling() && cohort.awaits_child() => possible_if(is_several || cohort.is_aged(), OddWait),
         // A lone call of a background loop may be a long poll, or the loop may spend all its time in calls.
         task if role.is_calling() => possible_if(task.is_some() || cohort.is_aged() || is_several, OddWait),
         Some(Task::Call) if is_answered_for_requests(scene, cohort) => Possible.because(Overtaken),

@@ -130,9 +130,19 @@ fn by_counts<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Stay {
         }
         () if is_pool() && cohort.recent.is_sorted() => Stay::Lingers,
         () if is_pool() && cohort.role.is_calling() && growth == Growth::None => Stay::Served,
+        () if growth == Growth::None && is_always_there_in_health(scene, cohort) => Stay::Lingers,
         () if !has_stayed(cohort) || is_pool() => Stay::Lingers,
         () => Stay::Stays,
     }
+}
+
+/// Whether a level count is just what health looks like: busy workers spend all their time in calls, and slow downloads
+/// all theirs in writes.
+fn is_always_there_in_health<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
+    if cohort.is_request() {
+        return cohort.wait == Wait::Write;
+    }
+    cohort.role.is_calling() && cohort.waits_outside() && !scene.parents(cohort).iter().any(|it| it.is_request())
 }
 
 /// The workers of a busy pool, and the queue for its slots, are as many in every dump however fast they turn over.
