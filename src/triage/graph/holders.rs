@@ -191,7 +191,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         {
             *at_line.entry(frame.key()).or_default() += self.on_guarded(other).unwrap_or(other.size());
         }
-        let is_alone = |frame: &Frame| at_line.get(&frame.key()).is_none_or(|&count| count <= self.most_holders());
+        let is_alone =
+            |frame: &Frame| at_line.get(&frame.key()).is_none_or(|&count| count <= self.resource.most_holders());
         found.retain(|(_, (clue, frame))| matches!(clue, Clue::PastLockCall | Clue::Ring) || is_alone(frame));
         let Some(best) = found.iter().map(|(_, (clue, _))| *clue).min() else { return (Vec::new(), false) };
         let reason = |other: &Cohort, frame| match best {
@@ -398,7 +399,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             }
         };
         let count = self.on_guarded(cohort).unwrap_or(cohort.size());
-        is_there && !cohort.is_too_young_to_block(lead) && count <= self.most_holders()
+        is_there && !cohort.is_too_young_to_block(lead) && count <= self.resource.most_holders()
     }
 
     /// Whether the source shows that a cohort does not hold the lock.
@@ -429,12 +430,6 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             && cohort.history.members.iter().take(SEARCH_LIMIT).all(shows_all)
             && self.on_guarded(cohort).is_none()
             && is_inside()
-    }
-
-    /// A writer can be waiting for any number of readers. Every other lock has one holder for each object.
-    fn most_holders(&self) -> u64 {
-        let is_shared = |&waiter: &usize| self.scene.cohorts[waiter].wait == Wait::WriteLock;
-        if self.resource.waiters.iter().take(SEARCH_LIMIT).any(is_shared) { u64::MAX } else { self.resource.objects }
     }
 
     /// How many of a cohort's members are in a method of an object that the lock guards, if any are.

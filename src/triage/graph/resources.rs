@@ -58,6 +58,7 @@ fn resource<'a>(scene: &Scene<'a>, kind: ResourceKind, mut waiters: Vec<&Cohort<
         kind,
         objects: if kind == ResourceKind::Outside { 1 } else { addresses.len().max(1) as u64 },
         addresses,
+        has_writer: waiters.iter().any(|waiter| waiter.wait == Wait::WriteLock),
         mutex: waiters.iter().find_map(|waiter| waiter.mutex),
         waiters: waiters.iter().map(|waiter| waiter.index).collect(),
         edges: Vec::new(),

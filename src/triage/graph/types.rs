@@ -14,6 +14,8 @@ pub struct Resource<'a> {
     pub addresses: Vec<u64>,
     /// How many objects these are, as far as the dumps show.
     pub objects: u64,
+    /// Some waiter asks for the write lock of an RWMutex.
+    pub has_writer: bool,
     /// The declaration in the source, if the resource is a lock.
     pub mutex: Option<&'a Mutex>,
     /// The cohorts that could release the resource. `solve` keeps only the best; if the fate is `Blocked`, the first is
@@ -118,6 +120,11 @@ pub enum Reason<'a> {
 }
 
 impl<'a> Resource<'a> {
+    /// A writer can be waiting for any number of readers. Every other lock has one holder for each object.
+    pub fn most_holders(&self) -> u64 {
+        if self.has_writer { u64::MAX } else { self.objects }
+    }
+
     /// The edge to the cohort that holds a waiter up. Calls into one type of a library share a resource, and one of
     /// them may be a guess at what holds up the first. That guess says nothing of why it waits itself.
     pub fn blocker_of(&self, waiter: usize) -> Option<Edge<'a>> {

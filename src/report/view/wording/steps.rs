@@ -156,10 +156,7 @@ impl<'t, 'a> Wording<'t, 'a> {
         // A goroutine that has only just come to the stack cannot be the cause of a lasting wait.
         let is_settled = awaited.history.stayed > 0 && self.cohort(link.waiter).course.growth == Growth::None;
         let size = if is_settled { awaited.history.stayed } else { awaited.size().max(1) };
-        let lock = self.triage.graph.lock_awaited_by(link.waiter);
-        // A writer may be waiting for any number of readers.
-        let is_shared = |&waiter: &usize| self.cohort(waiter).wait == Wait::WriteLock;
-        lock.filter(|lock| !lock.waiters.iter().any(is_shared)).map_or(size, |lock| size.min(lock.objects))
+        self.triage.graph.lock_awaited_by(link.waiter).map_or(size, |lock| size.min(lock.most_holders()))
     }
 
     fn proved_holder(self, link: &Link) -> Option<u64> {
