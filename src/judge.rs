@@ -31,7 +31,7 @@ impl Judge for Method {
     }
 
     fn judge(&self, dumps: &[PathBuf]) -> Result<Judgement, Failure> {
-        let (mut study, _) = self.study(dumps).map_err(|_| Failure::Lost)?;
+        let (study, _) = self.study(dumps).map_err(|_| Failure::Lost)?;
         let analyses = study.triage();
         let is_blind = analyses.iter().all(|analysis| analysis.triage.placements.iter().all(is_filtered_out));
         let mut judgement = Judgement { is_blind, ..Judgement::default() };

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use same_file::Handle;
 
@@ -36,9 +36,10 @@ pub fn run(cli: Cli) -> Result<u8, Error> {
         series: cli.series.clone(),
         max_bytes: cli.max_size,
     };
-    let baseline = baseline(&cli)?;
+    let mut baseline = baseline(&cli)?;
     baseline.snapshots.iter().for_each(|snapshot| method.filter.add_baseline(snapshot));
-    let job = Job { cli, method, baseline, has_found: Mutex::new(false) };
+    let healthy = series::processes(std::mem::take(&mut baseline.snapshots), &cli.baseline, &method.series).into();
+    let job = Job { cli, method, baseline, healthy, has_found: Mutex::new(false) };
     let (cli, publish) = (&job.cli, |captured: &Captured| job.publish_on_the_way(captured));
     if let Some(command) = &cli.capture.run {
         return Ok(capture::supervise(command, &cli.capture, &job.method, &publish, cli.check)?);
@@ -51,6 +52,8 @@ struct Job {
     cli: Cli,
     method: Method,
     baseline: Loaded,
+    /// The baseline's processes, which all reports share. Its snapshots have moved here.
+    healthy: Arc<[series::Process]>,
     /// Whether any report of a capture has been suspect. The lock also keeps two targets from reporting at once.
     has_found: Mutex<bool>,
 }
@@ -115,7 +118,7 @@ impl Job {
     /// `logs` are those of the capture that has just taken the inputs, if one has.
     fn report(&self, inputs: &[PathBuf], logs: Option<&[Capture]>, afterwards: Afterwards) -> Result<Report, Error> {
         let Job { cli, method, baseline, .. } = self;
-        let (mut study, loaded) = method.study(inputs)?;
+        let (study, loaded) = method.study(inputs)?;
         let analyses = study.triage();
         if analyses.is_empty() {
             return Err(Error::no_dump(inputs, loaded.problems));
@@ -126,7 +129,7 @@ impl Job {
         let mut report = Report::new(&analyses, &loaded.problems, logs, &method.filter, &view_options(cli));
 
         let baseline_filter = method.filter.without_baseline();
-        let mut healthy = method.study_baseline(baseline.snapshots.clone(), &cli.baseline, &baseline_filter);
+        let healthy = method.study_baseline(self.healthy.clone(), &baseline_filter);
         let healthy = healthy.triage();
         report.compare(&analyses, &healthy, &method.filter);
         report.explain(&cli.explain, &analyses, &healthy)?;
@@ -144,7 +147,7 @@ impl Job {
         let Job { cli, method, .. } = self;
         let (rules, source) = (rules(cli.rules.as_deref())?, source::Folders::new(&cli.source)?);
         let method = Method { rules, source, filter: Filter::default(), series: method.series.clone(), ..*method };
-        let (mut study, loaded) = method.study(inputs)?;
+        let (study, loaded) = method.study(inputs)?;
         let analyses = study.triage();
         if analyses.is_empty() {
             return Err(Error::no_dump(inputs, loaded.problems));

@@ -2,9 +2,9 @@
 //! whether to go on.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::load::{self, LoadError, Loaded};
-use crate::model::Snapshot;
 use crate::model::code::Code;
 use crate::report::view::Analysis;
 use crate::rules::Rules;
@@ -23,9 +23,9 @@ pub struct Method {
 
 /// Processes, and what the source says of them.
 pub struct Study<'a> {
-    processes: Vec<Process>,
+    processes: Arc<[Process]>,
     code: Code,
-    roles: Roles<'a>,
+    rules: &'a Rules,
     filter: &'a Filter,
 }
 
@@ -34,23 +34,21 @@ impl Method {
     pub fn study(&self, paths: &[PathBuf]) -> Result<(Study<'_>, Loaded), LoadError> {
         let mut loaded = load::load(paths, self.max_bytes, self.filter.label.as_ref())?;
         let processes = series::processes(std::mem::take(&mut loaded.snapshots), paths, &self.series);
-        let mut roles = Roles::new(&self.rules);
-        let code = self.source.read(triage::unexplained(&processes, &mut roles));
-        Ok((Study { processes, code, roles, filter: &self.filter }, loaded))
+        let code = self.source.read(triage::unexplained(&processes, &mut Roles::new(&self.rules)));
+        Ok((Study { processes: processes.into(), code, rules: &self.rules, filter: &self.filter }, loaded))
     }
 
     /// A baseline is judged by itself, and without the source, which may be of a later build.
-    pub fn study_baseline<'a>(&'a self, snapshots: Vec<Snapshot>, paths: &[PathBuf], filter: &'a Filter) -> Study<'a> {
-        let processes = series::processes(snapshots, paths, &self.series);
-        Study { processes, code: Code::default(), roles: Roles::new(&self.rules), filter }
+    pub fn study_baseline<'a>(&'a self, processes: Arc<[Process]>, filter: &'a Filter) -> Study<'a> {
+        Study { processes, code: Code::default(), rules: &self.rules, filter }
     }
 }
 
 impl Study<'_> {
     /// One for each process.
-    pub fn triage(&mut self) -> Vec<Analysis<'_>> {
-        let Study { processes, code, roles, filter } = self;
-        let code = &*code;
+    pub fn triage(&self) -> Vec<Analysis<'_>> {
+        let Study { processes, code, rules, filter } = self;
+        let roles = &mut Roles::new(rules);
         let analyse = |process| Analysis { process, code, triage: triage::triage(process, code, roles, filter) };
         processes.iter().map(analyse).collect()
     }
