@@ -2,6 +2,7 @@
 
 mod capture_log;
 pub mod code;
+mod function_name;
 pub mod label_set;
 mod labels;
 pub mod live;
@@ -12,6 +13,7 @@ mod symbol;
 mod wait;
 
 pub use capture_log::{CaptureLog, EarlyEnd, EndCause, Halt};
+pub use function_name::FunctionName;
 pub use labels::{Label, Labels, Tally};
 pub use snapshot::{Ending, Extent, Form, Goroutine, GoroutineRef, Group, HeldLock, RunningTest, Snapshot, Tool};
 pub use stack::{Elided, Frame, Stack, stable_hash};

@@ -1,44 +1,31 @@
 //! Frames and stacks, reduced to what all three forms of dump have in common.
 
 use std::hash::{Hash, Hasher};
-use std::ops::Range;
 use std::sync::Arc;
 
-use super::Symbol;
+use super::{FunctionName, Symbol};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Frame {
-    pub function: Arc<str>,
+    pub function: FunctionName,
     pub file: Arc<str>,
     pub line: u32,
     /// A hash of the function's name.
     pub function_key: u64,
     pub is_standard: bool,
     pub is_runtime: bool,
-    /// Where package, receiver, name and short name lie in `function`, since triage asks again and again.
-    parts: [Range<u32>; 4],
-    is_closure: bool,
 }
 
 impl Frame {
-    pub fn new(function: Arc<str>, file: Arc<str>, line: u32) -> Frame {
-        let function_key = stable_hash(function.bytes());
-        let symbol = Symbol::new(&function);
+    pub fn new(function: FunctionName, file: Arc<str>, line: u32) -> Frame {
+        let (function_key, symbol) = (stable_hash(function.bytes()), function.symbol());
         let (is_standard, is_runtime) =
             (symbol.is_standard() || is_inlined_helper(&symbol, &file), symbol.is_runtime());
-        let span = |part: &str| {
-            let start = if part.is_empty() { 0 } else { part.as_ptr().addr() - function.as_ptr().addr() };
-            start as u32..(start + part.len()) as u32
-        };
-        let (parts, is_closure) =
-            ([symbol.package, symbol.receiver, symbol.name, symbol.short].map(span), symbol.is_closure);
-        Frame { function, file, line, function_key, is_standard, is_runtime, parts, is_closure }
+        Frame { function, file, line, function_key, is_standard, is_runtime }
     }
 
     pub fn symbol(&self) -> Symbol<'_> {
-        let [package, receiver, name, short] =
-            self.parts.each_ref().map(|part| &self.function[part.start as usize..part.end as usize]);
-        Symbol { package, receiver, name, is_closure: self.is_closure, short }
+        self.function.symbol()
     }
 
     /// Without its folders, whichever system built the program.

@@ -1,25 +1,34 @@
 //! How many goroutines one stack had in each dump.
 
+use smallvec::SmallVec;
+
 use crate::model::SERIES;
 
 /// Only the dumps that have the stack take room, since a long series is full of stacks seen once.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Counts {
     dumps: usize,
-    /// Each dump that has the stack, in order, with its count.
-    seen: Vec<(u32, u64)>,
+    /// Each dump that has the stack, in order. The usual series needs no allocation.
+    seen: SmallVec<[Seen; SERIES]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(Rust, packed(4))]
+struct Seen {
+    dump: u32,
+    count: u64,
 }
 
 impl Counts {
     pub fn new(dumps: usize) -> Counts {
-        Counts { dumps, seen: Vec::with_capacity(dumps.min(SERIES)) }
+        Counts { dumps, seen: SmallVec::new() }
     }
 
     /// Dumps must be added in order.
     pub fn add(&mut self, dump: usize, count: u64) {
         match self.seen.last_mut() {
-            Some((last, sum)) if *last as usize == dump => *sum += count,
-            _ => self.seen.push((dump as u32, count)),
+            Some(last) if last.dump as usize == dump => last.count += count,
+            _ => self.seen.push(Seen { dump: dump as u32, count }),
         }
     }
 
@@ -28,7 +37,7 @@ impl Counts {
     }
 
     pub fn at(&self, dump: usize) -> u64 {
-        self.seen.binary_search_by_key(&(dump as u32), |&(dump, _)| dump).map_or(0, |index| self.seen[index].1)
+        self.seen.binary_search_by_key(&(dump as u32), |seen| seen.dump).map_or(0, |index| self.seen[index].count)
     }
 
     pub fn first(&self) -> u64 {
@@ -49,7 +58,7 @@ impl Counts {
 
     /// The dumps that have the stack, with its count in each.
     pub fn seen(&self) -> impl DoubleEndedIterator<Item = (usize, u64)> + Clone + '_ {
-        self.seen.iter().map(|&(dump, count)| (dump as usize, count))
+        self.seen.iter().map(|&Seen { dump, count }| (dump as usize, count))
     }
 
     /// The count in every dump, zeros too.

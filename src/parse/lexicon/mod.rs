@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::grammar::{self, Location};
 use super::wait;
 use crate::limits::{self, Limit};
-use crate::model::{Elided, Frame, Label, Stack, Symbol, Wait};
+use crate::model::{Elided, Frame, FunctionName, Label, Stack, Symbol, Wait};
 pub use pool::Pool;
 use table::Table;
 
@@ -39,7 +39,7 @@ pub struct Lexicon {
 }
 
 pub struct Function {
-    pub name: Arc<str>,
+    pub name: FunctionName,
     pub first_argument: FirstArgument,
     /// The name is spelt as the runtime spells those of Go functions.
     is_plain: bool,
@@ -97,8 +97,9 @@ impl Lexicon {
 
     pub fn add_function(&mut self, printed: &[u8]) -> u32 {
         self.functions.find_or_add(printed, || {
-            let name = lock(&self.pool).name(&with_star(without_type_arguments(&String::from_utf8_lossy(printed))));
-            Function { first_argument: first_argument_of(&name), name, is_plain: is_plain_name(printed) }
+            let name = with_star(without_type_arguments(&String::from_utf8_lossy(printed))).into();
+            let name = lock(&self.pool).function(name);
+            Function { first_argument: first_argument_of(name.symbol()), name, is_plain: is_plain_name(printed) }
         })
     }
 
@@ -115,7 +116,7 @@ impl Lexicon {
     }
 
     pub fn add_line(&mut self, file: &[u8], line: u32) -> Place {
-        Place { file: self.files.find_or_add(file, || lock(&self.pool).name(&String::from_utf8_lossy(file))), line }
+        Place { file: self.files.find_or_add(file, || lock(&self.pool).file(&String::from_utf8_lossy(file))), line }
     }
 
     /// The place of a frame for which the dump gives none.
@@ -226,8 +227,7 @@ fn with_star(name: String) -> String {
     }
 }
 
-fn first_argument_of(function: &str) -> FirstArgument {
-    let symbol = Symbol::new(function);
+fn first_argument_of(symbol: Symbol) -> FirstArgument {
     match symbol.short {
         "runtime.semacquire1" => FirstArgument::Semaphore,
         // Other frames of a lock wait print rubbish in Go 1.17, without the `?` that would say so.

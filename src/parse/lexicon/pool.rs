@@ -8,28 +8,33 @@ use foldhash::HashSet;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use crate::model::{Frame, Stack};
+use crate::model::{Frame, FunctionName, Stack};
 
 /// A thread asks only about what is new to its own lexicon, so the lock on the pool is off the hot path.
 #[derive(Default)]
 pub struct Pool {
-    names: HashSet<Arc<str>>,
+    functions: HashSet<FunctionName>,
+    files: HashSet<Arc<str>>,
     frames: HashTable<Arc<Frame>>,
     hasher: RandomState,
     stacks: HashSet<Arc<Stack>>,
 }
 
 impl Pool {
-    pub(super) fn name(&mut self, name: &str) -> Arc<str> {
-        share(&mut self.names, name)
+    pub(super) fn function(&mut self, name: FunctionName) -> FunctionName {
+        share(&mut self.functions, name)
+    }
+
+    pub(super) fn file(&mut self, name: &str) -> Arc<str> {
+        share::<str, _>(&mut self.files, name)
     }
 
     pub(super) fn stack(&mut self, stack: Stack) -> Arc<Stack> {
-        share(&mut self.stacks, stack)
+        share::<Stack, _>(&mut self.stacks, stack)
     }
 
     /// `function` and `file` are the pool's own names, so their addresses stand for their texts.
-    pub(super) fn frame(&mut self, function: &Arc<str>, file: &Arc<str>, line: u32) -> Arc<Frame> {
+    pub(super) fn frame(&mut self, function: &FunctionName, file: &Arc<str>, line: u32) -> Arc<Frame> {
         let key = (function.as_ptr(), file.as_ptr(), line);
         let key_of = |frame: &Frame| (frame.function.as_ptr(), frame.file.as_ptr(), frame.line);
         let hash_of = |frame: &Arc<Frame>| self.hasher.hash_one(key_of(frame));
@@ -42,11 +47,15 @@ impl Pool {
     }
 }
 
-fn share<T: ?Sized + Eq + Hash>(copies: &mut HashSet<Arc<T>>, value: impl Borrow<T> + Into<Arc<T>>) -> Arc<T> {
+fn share<T, Shared>(copies: &mut HashSet<Shared>, value: impl Borrow<T> + Into<Shared>) -> Shared
+where
+    T: ?Sized + Eq + Hash,
+    Shared: Borrow<T> + Clone + Eq + Hash,
+{
     if let Some(known) = copies.get(value.borrow()) {
         return known.clone();
     }
-    let new = value.into();
+    let new: Shared = value.into();
     copies.insert(new.clone());
     new
 }

@@ -149,9 +149,9 @@ impl<'a> Tables<'a> {
             bucket.shown_tier(),
             stretches(&bucket.counts),
             self.text(bucket.series()),
-            self.text(&bucket.state),
+            self.text(&*bucket.state),
             self.text(bucket.facts()),
-            bucket.reason.as_ref().map(|reason| self.text(reason)),
+            bucket.reason.as_deref().map(|reason| self.text(reason)),
             &bucket.labels,
             bucket.remarks().map(|(depth, remark)| (depth, self.text(remark))).collect(),
         )

@@ -66,7 +66,7 @@ impl Bucket {
     }
 
     fn states(&self) -> String {
-        if self.partly_running { format!("{} or running", self.state) } else { self.state.clone() }
+        if self.partly_running { format!("{} or running", self.state) } else { self.state.to_string() }
     }
 
     /// `chan receive, 4 min`

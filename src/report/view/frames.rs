@@ -42,6 +42,11 @@ impl Frames {
     pub fn frame(&self, frame: &model::Frame, origin: Origin) -> Arc<Frame> {
         self.0.borrow_mut().frame(frame, origin)
     }
+
+    /// One copy of a text that many stacks have, such as a state.
+    pub fn text(&self, text: &str) -> Arc<str> {
+        shared(&mut self.0.borrow_mut().texts, text)
+    }
 }
 
 impl KnownFrames {

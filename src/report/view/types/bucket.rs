@@ -36,7 +36,7 @@ pub struct Bucket {
     pub tier: Tier,
     /// It is undecided. Its tier is then `parked`.
     pub undecided: bool,
-    pub state: String,
+    pub state: Arc<str>,
     /// Some of its goroutines are running, while the others are in `state`.
     pub partly_running: bool,
     /// One for each snapshot.
@@ -50,7 +50,7 @@ pub struct Bucket {
     /// The ids of its first few goroutines in the last dump that has ids.
     pub goroutines: Vec<u64>,
     /// Why it is idle or hidden.
-    pub reason: Option<String>,
+    pub reason: Option<Arc<str>>,
     /// Its commonest profiler label sets, only under `--unredacted`.
     #[serde(rename = "labels")]
     pub label_sets: Vec<String>,
