@@ -8,22 +8,24 @@ use nom::branch::alt;
 use nom::bytes::complete::{tag, take, take_till};
 use nom::character::complete::{u8, u64};
 use nom::combinator::{fail, opt, peek, rest, value, verify};
-use nom::multi::many0;
 use nom::sequence::preceded;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::grammar::{LONGEST_PART, Parsed, Piece, TrailerLine, address};
+use super::lexicon::table::Table;
 use crate::model::code::Direction;
-use crate::model::live::{Build, Channel, Live, Record, without_struct_tags};
+use crate::model::live::{Build, Channel, Live, Record, Wait, without_struct_tags};
 
 pub const PREFIX: &str = "gdiff ";
+const CHANNEL: &str = "channel ";
+const GOROUTINE: &str = "g ";
 
 pub fn line(input: &[u8]) -> Parsed<'_> {
     // The first line shows that the stacks are over, even when it is cut short.
     let opening = preceded((tag("build"), peek(tag(" go="))), alt((build, value(Build::default(), rest))));
     let opening = opening.map(TrailerLine::Build);
     let end = value(TrailerLine::End, tag("end"));
-    let damaged = value(TrailerLine::Damaged, alt((tag("g "), tag("channel "), tag("fact "))));
+    let damaged = value(TrailerLine::Damaged, alt((tag(GOROUTINE), tag(CHANNEL), tag("fact "))));
     preceded(tag(PREFIX), alt((goroutine, channel, fact, opening, end, damaged)))
         .map(|line| Piece::Trailer(Box::new(line)))
         .parse(input)
@@ -47,20 +49,59 @@ fn build(input: &[u8]) -> Parsed<'_, Build> {
 
 /// `channel 0xc000102060 len=0 cap=4 elem=main.job`
 fn channel(input: &[u8]) -> Parsed<'_, TrailerLine> {
-    let element = preceded(tag(" elem="), type_name);
-    (preceded(tag("channel "), address), preceded(tag(" len="), u64), preceded(tag(" cap="), u64), element)
-        .map(|(address, length, capacity, element)| {
-            TrailerLine::Channel(address, Channel { element: without_struct_tags(&element).into(), length, capacity })
-        })
+    (channel_address, description).map(|(address, channel)| TrailerLine::Channel(address, channel)).parse(input)
+}
+
+#[inline]
+fn channel_address(input: &[u8]) -> Parsed<'_, u64> {
+    address(after(CHANNEL, input)?)
+}
+
+fn description(input: &[u8]) -> Parsed<'_, Channel> {
+    (preceded(tag(" len="), u64), preceded(tag(" cap="), u64), preceded(tag(" elem="), type_name))
+        .map(|(length, capacity, element)| Channel { element: without_struct_tags(&element).into(), length, capacity })
         .parse(input)
 }
 
 /// `g 19 runs=6 recv=0xc000102060 send=0xc0001020c0`
 fn goroutine(input: &[u8]) -> Parsed<'_, TrailerLine> {
-    let direction = alt((value(Direction::Receive, tag(" recv=")), value(Direction::Send, tag(" send="))));
-    (preceded(tag("g "), u64), preceded(tag(" runs="), u8), many0((direction, address)))
-        .map(|(id, runs, waits)| TrailerLine::Goroutine { id, runs, waits })
-        .parse(input)
+    let mut waits = Vec::new();
+    let (rest, (id, runs)) = goroutine_into(input, &mut waits)?;
+    Ok((rest, TrailerLine::Goroutine { id, runs, waits }))
+}
+
+/// Returns the goroutine's id and runs, and puts its waits in `waits`.
+#[inline]
+fn goroutine_into<'a>(input: &'a [u8], waits: &mut Vec<Wait>) -> Parsed<'a, (u64, u8)> {
+    let (rest, id) = u64(after(GOROUTINE, input)?)?;
+    let (mut rest, runs) = u8(after(" runs=", rest)?)?;
+    waits.clear();
+    while let Ok((later, wait)) = wait(rest) {
+        waits.push(wait);
+        rest = later;
+    }
+    Ok((rest, (id, runs)))
+}
+
+#[inline]
+fn wait(input: &[u8]) -> Parsed<'_, Wait> {
+    let (rest, direction) = match after(" recv=", input) {
+        Ok(rest) => (rest, Direction::Receive),
+        Err(_) => (after(" send=", input)?, Direction::Send),
+    };
+    address(rest).map(|(rest, address)| (rest, (direction, address)))
+}
+
+/// What follows `word`. nom's `tag` compares a byte at a time, which is slow over a million lines.
+#[inline]
+fn after<'a>(word: &str, input: &'a [u8]) -> Result<&'a [u8], nom::Err<()>> {
+    input.strip_prefix(word.as_bytes()).ok_or(nom::Err::Error(()))
+}
+
+/// Whether a text starts like the line of a channel or a goroutine.
+#[inline]
+pub fn starts_list_line(text: &[u8]) -> bool {
+    after(PREFIX, text).is_ok_and(|line| after(GOROUTINE, line).is_ok() || after(CHANNEL, line).is_ok())
 }
 
 /// `fact {"unwakeable":{"ids":[19]}}`
@@ -101,26 +142,70 @@ pub struct Trailer {
     pub live: Live,
     /// Each distinct description of a channel, with its number.
     descriptions: HashMap<Channel, u32>,
-    /// The address of each channel, with the number of its description.
-    channels: Vec<(u64, u32)>,
+    /// Those numbers by the descriptions as printed, which spares parsing one twice.
+    printed_descriptions: Table<u8, u32>,
     /// A line counts once the next has begun, because a number that was cut short is still a number.
     latest: Option<TrailerLine>,
     has_damaged_line: bool,
 }
 
 impl Trailer {
+    pub fn with_capacity(goroutines: usize) -> Trailer {
+        Trailer { live: Live::with_capacity(goroutines), ..Trailer::default() }
+    }
+
     pub fn push(&mut self, line: TrailerLine) {
-        match self.latest.replace(line) {
+        self.add_latest();
+        self.latest = Some(line);
+    }
+
+    /// Reads the bare lines of channels and goroutines with which `text` starts, since a large dump has millions.
+    /// The last of them is left for [`Self::push`]. Returns how many it has read, and the rest of the text.
+    pub fn read_list<'a>(&mut self, mut text: &'a [u8]) -> (usize, &'a [u8]) {
+        self.add_latest();
+        let (mut lines, mut waits) = (0, Vec::new());
+        while let Some(end) = memchr::memchr(b'\n', text)
+            && starts_list_line(&text[end + 1..])
+            && self.add_list_line(text[..end].trim_ascii_end(), &mut waits).is_some()
+        {
+            (lines, text) = (lines + 1, &text[end + 1..]);
+        }
+        (lines, text)
+    }
+
+    fn add_list_line(&mut self, line: &[u8], waits: &mut Vec<Wait>) -> Option<()> {
+        let line = after(PREFIX, line).ok()?;
+        if let Ok(([], (id, runs))) = goroutine_into(line, waits) {
+            self.live.add_goroutine(id, runs, waits);
+            return Some(());
+        }
+        let (printed, address) = channel_address(line).ok()?;
+        let known = self.printed_descriptions.find(printed).or_else(|| {
+            let Ok(([], channel)) = description(printed) else { return None };
+            let number = self.number(channel);
+            Some(self.printed_descriptions.find_or_add(printed, || number))
+        })?;
+        self.live.add_channel(address, self.printed_descriptions[known]);
+        Some(())
+    }
+
+    fn add_latest(&mut self) {
+        match self.latest.take() {
             Some(TrailerLine::Build(build)) => self.live.build = build,
             Some(TrailerLine::Channel(address, channel)) => {
-                let next = self.descriptions.len() as u32;
-                self.channels.push((address, *self.descriptions.entry(channel).or_insert(next)));
+                let number = self.number(channel);
+                self.live.add_channel(address, number);
             }
             Some(TrailerLine::Goroutine { id, runs, waits }) => self.live.add_goroutine(id, runs, &waits),
             Some(TrailerLine::Record(record)) => self.live.add(record),
             Some(TrailerLine::Damaged) => self.has_damaged_line = true,
             Some(TrailerLine::NewerFact | TrailerLine::End) | None => {}
         }
+    }
+
+    fn number(&mut self, channel: Channel) -> u32 {
+        let next = self.descriptions.len() as u32;
+        *self.descriptions.entry(channel).or_insert(next)
     }
 
     pub fn has_ended(&self) -> bool {
@@ -137,6 +222,6 @@ impl Trailer {
         }
         let mut descriptions = Vec::from_iter(self.descriptions);
         descriptions.sort_unstable_by_key(|&(_, number)| number);
-        self.live.finish(self.channels, descriptions.into_iter().map(|(channel, _)| channel).collect())
+        self.live.finish(descriptions.into_iter().map(|(channel, _)| channel).collect())
     }
 }

@@ -74,6 +74,27 @@ fn a_cut_trailer_leaves_whole_stacks_and_no_wrong_fact() {
     }
 }
 
+/// Bare lines are read in runs once a dump has a few goroutines, and lines behind a prefix one by one.
+#[test]
+fn a_cut_or_damaged_trailer_reads_the_same_behind_a_prefix() {
+    let text = dump(&["select"; 6]).replace(CHANNEL, &format!("{CHANNEL}{}", CHANNEL.replace("2060", "2000")));
+    for at in text.find(CHANNEL).unwrap()..text.len() {
+        let (start, rest) = (text[..at].trim_end_matches(' '), &text[at..]);
+        for text in [start.to_owned(), format!("{start}\n{rest}")] {
+            let logged: String = text.split_inclusive('\n').map(|line| format!("web-1  | {line}")).collect();
+            assert_eq!(snapshots(&text)[0].live, snapshots(logged)[0].live, "{text}");
+        }
+    }
+}
+
+#[test]
+fn the_order_of_channels_and_goroutines_does_not_matter() {
+    let text = dump(&["select"; 6]);
+    let moved = text.replace(CHANNEL, "").replace("gdiff end\n", &format!("{CHANNEL}gdiff end\n"));
+    let [usual, moved] = [text, moved].map(|text| snapshots(text).remove(0).live.unwrap());
+    assert!(usual.ids().all(|id| moved.waits(id).count() == 2 && moved.waits(id).eq(usual.waits(id))));
+}
+
 const DAMAGE: &str = "input has damaged or missing lines after its stacks";
 
 fn with_lines(lines: &[&str]) -> String {

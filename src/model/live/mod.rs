@@ -7,6 +7,7 @@ mod record;
 use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 
+use foldhash::HashMap;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
@@ -15,12 +16,18 @@ pub use record::Record;
 use super::code::Direction;
 use proof::Alarm;
 
+/// Few selects have more cases than this.
+pub const USUAL_CASES: usize = 2;
+/// Stands for the description of a channel whose line is lost.
+const UNDESCRIBED: u32 = u32::MAX;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Live {
     pub build: Build,
     /// Sorted by id. There may be millions, so these are flat lists.
     goroutines: Vec<LiveGoroutine>,
     cases: Vec<Case>,
+    channels: Vec<LiveChannel>,
     /// Channels that are alike share their description.
     descriptions: Vec<Channel>,
     pub activity: activity::Activity,
@@ -84,11 +91,16 @@ struct LiveGoroutine {
     case_count: u16,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-struct Case {
-    direction: Direction,
+/// An index into [`Live::channels`], doubled, plus one for a send.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Case(u32);
+
+/// Packed, since there may be millions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(Rust, packed(4))]
+struct LiveChannel {
     address: u64,
-    /// An index into [`Live::descriptions`], or `u32::MAX` if the channel's line is lost.
+    /// An index into [`Live::descriptions`], or `UNDESCRIBED`.
     description: u32,
 }
 
@@ -120,7 +132,27 @@ pub fn without_struct_tags(name: &str) -> Cow<'_, str> {
     if name.contains('"') { TAG.replace_all(name, "") } else { name.into() }
 }
 
+impl Case {
+    fn new(direction: Direction, channel: usize) -> Option<Case> {
+        (2 * channel + usize::from(direction == Direction::Send)).try_into().ok().map(Case)
+    }
+
+    fn channel(self) -> usize {
+        self.0 as usize / 2
+    }
+
+    fn direction(self) -> Direction {
+        if self.0 % 2 == 1 { Direction::Send } else { Direction::Receive }
+    }
+}
+
 impl Live {
+    /// Makes room for a dump with this many goroutines.
+    pub fn with_capacity(count: usize) -> Live {
+        let (cases, channels) = (Vec::with_capacity(USUAL_CASES * count), Vec::with_capacity(USUAL_CASES * count));
+        Live { goroutines: Vec::with_capacity(count), cases, channels, ..Live::default() }
+    }
+
     pub fn add(&mut self, record: Record) {
         let Live { activity, proof, .. } = self;
         match record {
@@ -142,11 +174,31 @@ impl Live {
         }
     }
 
+    /// `description` is an index into the list that [`Self::finish`] will be given.
+    pub fn add_channel(&mut self, address: u64, description: u32) {
+        self.channels.push(LiveChannel { address, description });
+    }
+
     pub fn add_goroutine(&mut self, id: u64, runs: u8, waits: &[Wait]) {
         let Ok(first_case) = self.cases.len().try_into() else { return };
         let case_count = waits.len().try_into().unwrap_or(u16::MAX);
-        self.cases.extend(waits.iter().map(|&(direction, address)| Case { direction, address, description: u32::MAX }));
+        for &(direction, address) in waits {
+            let before = self.cases.len().checked_sub(waits.len()).map_or(0, |before| self.cases[before].channel());
+            let index = self.find_channel(address, before).unwrap_or_else(|| {
+                self.add_channel(address, UNDESCRIBED);
+                self.channels.len() - 1
+            });
+            let Some(case) = Case::new(direction, index) else { return };
+            self.cases.push(case);
+        }
         self.goroutines.push(LiveGoroutine { id, runs, first_case, case_count });
+    }
+
+    /// A case usually has the channel that the same case of the goroutine `before` has, or the next one. gdiff writes
+    /// the channels in order and first. In any other trailer this may miss one, which [`Self::finish`] makes up for.
+    fn find_channel(&self, address: u64, before: usize) -> Option<usize> {
+        let near = (before..self.channels.len()).take(2).find(|&index| { self.channels[index].address } == address);
+        near.or_else(|| self.channels.binary_search_by_key(&address, |channel| channel.address).ok())
     }
 
     /// Withdraws the facts that are right only if no line of the trailer is missing: an object with no flow would
@@ -156,17 +208,21 @@ impl Live {
         self.proof.wakers.clear();
     }
 
-    /// Must follow the last addition. `channels` has the address of each channel, and its index in `descriptions`.
-    pub fn finish(mut self, mut channels: Vec<(u64, u32)>, descriptions: Vec<Channel>) -> Self {
+    /// Must follow the last addition.
+    pub fn finish(mut self, descriptions: Vec<Channel>) -> Self {
         // The stable sort is the faster one on lists that are nearly in order.
         self.goroutines.sort_by_key(|goroutine| goroutine.id);
         self.goroutines.dedup_by_key(|goroutine| goroutine.id);
-        self.proof.without_alarm.sort();
-        channels.sort();
-        for case in &mut self.cases {
-            let found = channels.binary_search_by_key(&case.address, |&(address, _)| address);
-            case.description = found.map_or(u32::MAX, |index| channels[index].1);
+        let is_described = |channel: &LiveChannel| channel.description != UNDESCRIBED;
+        if !self.channels.iter().all(is_described) {
+            let described = self.channels.iter().copied().filter(is_described);
+            let described: HashMap<_, _> = described.map(|channel| (channel.address, channel.description)).collect();
+            for channel in &mut self.channels {
+                channel.description = described.get(&{ channel.address }).copied().unwrap_or(UNDESCRIBED);
+            }
         }
+        self.cases.shrink_to_fit();
+        self.channels.shrink_to_fit();
         Self { descriptions, ..self }
     }
 
@@ -175,10 +231,13 @@ impl Live {
     }
 
     /// The channels that a goroutine waits on, each with its address.
+    #[inline]
     pub fn waits(&self, id: u64) -> impl Iterator<Item = (Direction, u64, &Channel)> + Clone {
         let cases = self.goroutine(id).map(|it| &self.cases[it.first_case as usize..][..it.case_count.into()]);
-        let described =
-            |case: &Case| Some((case.direction, case.address, self.descriptions.get(case.description as usize)?));
+        let described = |case: &Case| {
+            let LiveChannel { address, description } = self.channels[case.channel()];
+            Some((case.direction(), address, self.descriptions.get(description as usize)?))
+        };
         cases.unwrap_or_default().iter().filter_map(described)
     }
 

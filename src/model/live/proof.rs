@@ -5,16 +5,18 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
+use crate::model::IdSet;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Proof {
     pub(super) objects: HashMap<u64, u64>,
     pub(super) wakers: HashMap<u64, Arc<Wakers>>,
-    pub(super) unwakeable: HashSet<u64>,
+    pub(super) unwakeable: IdSet,
     pub(super) done_channels: HashSet<u64>,
     pub(super) holdings: HashMap<u64, Holding>,
     pub(super) alarms: HashMap<u64, Alarm>,
-    /// Sorted. Most waits have no alarm, and a plain list of them takes little memory.
-    pub(super) without_alarm: Vec<u64>,
+    /// Most waits have no alarm, so they are kept in a form that takes less memory.
+    pub(super) without_alarm: IdSet,
     pub(super) outsides: HashMap<u64, Arc<Outside>>,
 }
 
@@ -31,7 +33,7 @@ impl Proof {
 
     /// Whether it is proved that no case of a goroutine's wait can ever be met.
     pub fn is_unwakeable(&self, id: u64) -> bool {
-        self.unwakeable.contains(&id)
+        self.unwakeable.contains(id)
     }
 
     /// Whether a channel is known to be a context's `Done`. It is known for every channel that has [`Self::wakers`].
@@ -44,7 +46,7 @@ impl Proof {
     }
 
     pub fn alarm(&self, id: u64) -> Option<Alarm> {
-        self.alarms.get(&id).copied().or_else(|| self.without_alarm.binary_search(&id).ok().map(|_| Alarm::Never))
+        self.alarms.get(&id).copied().or_else(|| self.without_alarm.contains(id).then_some(Alarm::Never))
     }
 
     pub fn outside(&self, id: u64) -> Option<&Outside> {

@@ -62,7 +62,11 @@ impl FoundDumps {
     }
 
     fn count_record(&mut self) -> Result<(), Limit> {
-        self.records += 1;
+        self.count_records(1)
+    }
+
+    pub fn count_records(&mut self, count: usize) -> Result<(), Limit> {
+        self.records += count;
         Limit::Records.check(self.records > limits::RECORDS_PER_FILE)
     }
 }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::model::{Group, Wait};
+use crate::model::{Group, IdSet, Wait};
 use crate::parse::lexicon::Lexicon;
 
 /// With fewer goroutines, a dump that lacks its start was chosen by hand and not cut.
@@ -13,14 +13,13 @@ pub struct Roster {
     pub groups: Vec<Group>,
     /// How many goroutines have been enrolled.
     pub count: usize,
-    /// A bit for each id. Ids come in runs, so this is far smaller and quicker than a set of them.
-    ids: HashMap<u64, u64>,
+    ids: IdSet,
     group_indexes: HashMap<(u32, u32, bool), usize>,
 }
 
 impl Roster {
     pub fn has(&self, id: u64) -> bool {
-        self.ids.get(&(id / 64)).is_some_and(|bits| bits >> (id % 64) & 1 == 1)
+        self.ids.contains(id)
     }
 
     /// Notes the id, and returns the index of the group to which its goroutine is to be added.
@@ -39,9 +38,7 @@ impl Roster {
             self.groups.push(group);
             self.groups.len() - 1
         });
-        let (bits, bit) = (self.ids.entry(id / 64).or_default(), 1 << (id % 64));
-        self.count += usize::from(*bits & bit == 0);
-        *bits |= bit;
+        self.count += usize::from(self.ids.insert(id));
         index
     }
 }

@@ -85,6 +85,8 @@ impl<'a> TextReader<'a> {
                     self.sink.whole_stack(&whole);
                     block = &block[whole.bytes..];
                 }
+            } else if trailer::starts_list_line(block) && !self.unwrapper.is_active() {
+                block = self.sink.trailer_list(block)?;
             }
         }
         self.sink.lexicon.check_size()

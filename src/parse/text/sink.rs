@@ -150,6 +150,18 @@ impl<'a> Sink<'a> {
         (self.found_dumps.last_line, self.last_telling_line, self.is_in_bare_stack) = (self.line, self.line, false);
     }
 
+    /// Reads a run of a trailer's lines at the start of `text`, and returns the rest.
+    pub fn trailer_list<'t>(&mut self, text: &'t [u8]) -> Result<&'t [u8], Limit> {
+        let follows_dump = self.runs_forwards() && self.found_dumps.last_line == self.line;
+        let Some(trailer) = self.writers.latest().tracebacks.trailer().filter(|_| follows_dump) else {
+            return Ok(text);
+        };
+        let (lines, rest) = trailer.read_list(text);
+        self.line += lines as u64;
+        (self.found_dumps.last_line, self.last_telling_line) = (self.line, self.line);
+        self.found_dumps.count_records(lines).map(|()| rest)
+    }
+
     /// `record` is the line of the input in which the piece was found.
     pub fn push(&mut self, found: Found, record: &[u8]) -> Result<(), Limit> {
         if found.is_telling() {

@@ -144,7 +144,7 @@ impl Boundaries {
             }
         }
         if let Some(dump) = &mut self.dump {
-            dump.trailer = Some(Trailer::default());
+            dump.start_trailer();
         }
     }
 

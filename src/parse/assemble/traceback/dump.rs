@@ -66,6 +66,10 @@ impl Dump {
         self.roster.count == 0
     }
 
+    pub fn start_trailer(&mut self) {
+        self.trailer = Some(Trailer::with_capacity(self.roster.count));
+    }
+
     pub fn add(&mut self, record: GoroutineRecord, lexicon: &Lexicon) {
         self.ends_torn = record.is_torn;
         let key = (record.stack, record.header.state, lexicon.picks(record.header.labels.as_deref()));

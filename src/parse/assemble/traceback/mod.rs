@@ -13,6 +13,7 @@ use crate::model::{Ending, Tool};
 use crate::parse::grammar::{Certainty, Marker, TrailerLine};
 use crate::parse::lexicon::Lexicon;
 use crate::parse::lexicon::token::Token;
+use crate::parse::trailer::Trailer;
 use announcement::Announcement;
 use boundaries::Boundaries;
 use dump::{Dump, DumpStart};
@@ -121,6 +122,10 @@ impl Tracebacks {
             _ => {}
         }
         Ok(())
+    }
+
+    pub fn trailer(&mut self) -> Option<&mut Trailer> {
+        self.boundaries.trailer()
     }
 
     fn add_to_trailer(
