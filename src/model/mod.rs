@@ -3,6 +3,7 @@
 mod capture_log;
 pub mod code;
 mod function_name;
+mod group;
 mod id_set;
 pub mod label_set;
 mod labels;
@@ -15,9 +16,10 @@ mod wait;
 
 pub use capture_log::{CaptureLog, EarlyEnd, EndCause, Halt};
 pub use function_name::FunctionName;
+pub use group::{Goroutine, Group, GroupsBuilder};
 pub use id_set::IdSet;
 pub use labels::{Label, Labels, Tally};
-pub use snapshot::{Ending, Extent, Form, Goroutine, GoroutineRef, Group, HeldLock, RunningTest, Snapshot, Tool};
+pub use snapshot::{Ending, Extent, Form, GoroutineRef, HeldLock, RunningTest, Snapshot, Tool};
 pub use stack::{Elided, Frame, Stack, stable_hash};
 pub use symbol::{Symbol, is_major_version};
 pub use wait::Wait;

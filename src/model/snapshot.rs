@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::live::Live;
-use super::{Frame, Labels, Stack, Wait};
+use super::{Frame, Goroutine, Group};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snapshot {
@@ -179,67 +179,4 @@ pub enum Ending {
     Signal,
     /// The one-line message of a panic, a fatal error or a fatal log call.
     Crash(String),
-}
-
-/// The goroutines of one dump that share a stack, a creator and a state.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Group {
-    pub stack: Arc<Stack>,
-    pub wait: Wait,
-    /// The state as a traceback printed it.
-    pub state: Option<Arc<str>>,
-    /// The runtime proved that nothing can wake these goroutines, or goleak found that they outlived a test.
-    pub leaked: bool,
-    pub count: u64,
-    /// Empty in the forms that have no ids.
-    pub goroutines: Vec<Goroutine>,
-    pub labels: Labels,
-    /// These goroutines have the label of `--label`, which keeps them apart from other goroutines at the same stack.
-    pub is_picked: bool,
-    receivers: Vec<u64>,
-}
-
-impl Group {
-    pub fn new(stack: Arc<Stack>, wait: Wait) -> Group {
-        let (goroutines, labels, receivers) = Default::default();
-        Group { stack, wait, state: None, leaked: false, count: 0, goroutines, labels, is_picked: false, receivers }
-    }
-
-    /// A group of goroutines that have no ids.
-    pub fn counted(stack: Arc<Stack>, wait: Wait, count: u64) -> Group {
-        Group { count, ..Group::new(stack, wait) }
-    }
-
-    pub fn add(&mut self, mut goroutine: Goroutine, receivers: &[u64]) {
-        if self.goroutines.is_empty() {
-            // Most groups hold one goroutine, and a first push would make room for four.
-            self.goroutines.reserve_exact(1);
-        }
-        self.receivers.extend_from_slice(receivers);
-        goroutine.receivers = (self.receivers.len() - receivers.len()) as u32..self.receivers.len() as u32;
-        self.goroutines.push(goroutine);
-        self.count += 1;
-    }
-
-    /// The objects whose methods the goroutine is in, innermost first, where the dump is sure of them.
-    pub fn receivers(&self, goroutine: &Goroutine) -> &[u64] {
-        &self.receivers[goroutine.receivers.start as usize..goroutine.receivers.end as usize]
-    }
-
-    pub fn state(&self) -> &str {
-        self.state.as_deref().unwrap_or(self.wait.name())
-    }
-}
-
-/// All that is kept for each goroutine of a traceback. Zero stands for "not given".
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Goroutine {
-    pub id: u64,
-    pub parent: u64,
-    /// The address of the lock that the goroutine waits for, or the nanoseconds of its sleep.
-    pub operand: u64,
-    pub minutes: u32,
-    /// A hash of the arguments on the stack, which change when the goroutine starts another piece of work.
-    pub arguments: u32,
-    pub(crate) receivers: std::ops::Range<u32>,
 }

@@ -89,7 +89,8 @@ impl Listing {
             None if entries.len() >= SMALLEST_CUT_DUMP => Extent::Cut,
             _ => Extent::Excerpt,
         };
-        found_dumps.add(start, Snapshot { extent, ..Snapshot::new(Form::Traceback, roster(&entries, lexicon).groups) })
+        let groups = roster(&entries, lexicon).builder.finish();
+        found_dumps.add(start, Snapshot { extent, ..Snapshot::new(Form::Traceback, groups) })
     }
 
     fn close_entry(&mut self, lexicon: &mut Lexicon) {
@@ -131,7 +132,7 @@ fn roster(entries: &[ListedGoroutine], lexicon: &mut Lexicon) -> Roster {
         let (id, minutes) = (entry.listed.id, u32::try_from(age.as_mins()).unwrap_or_default());
         let goroutine = Goroutine { id, minutes, ..Goroutine::default() };
         let group = roster.enrol(id, (entry.stack, state, false), wait, lexicon);
-        roster.groups[group].add(goroutine, &[]);
+        roster.builder.add(group, goroutine, &[]);
     }
     roster
 }

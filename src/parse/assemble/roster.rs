@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::model::{Group, IdSet, Wait};
+use crate::model::{Group, GroupsBuilder, IdSet, Wait};
 use crate::parse::lexicon::Lexicon;
 
 /// With fewer goroutines, a dump that lacks its start was chosen by hand and not cut.
@@ -10,7 +10,7 @@ pub const SMALLEST_CUT_DUMP: usize = 12;
 
 #[derive(Default)]
 pub struct Roster {
-    pub groups: Vec<Group>,
+    pub builder: GroupsBuilder,
     /// How many goroutines have been enrolled.
     pub count: usize,
     ids: IdSet,
@@ -35,8 +35,7 @@ impl Roster {
             let mut group = Group::new(lexicon.stack(stack).stack.clone(), wait);
             (group.state, group.leaked) = (Some(state.text.clone()), state.leaked);
             group.is_picked = is_picked;
-            self.groups.push(group);
-            self.groups.len() - 1
+            self.builder.add_group(group)
         });
         self.count += usize::from(self.ids.insert(id));
         index

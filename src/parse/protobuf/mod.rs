@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use super::lexicon::{Lexicon, RawFrame};
 use super::{NoDump, grammar, wait};
 use crate::limits::{self, Limit};
-use crate::model::{Form, Goroutine, Group, Snapshot, Wait};
+use crate::model::{Form, Goroutine, Group, GroupsBuilder, Snapshot, Wait};
 use messages::{Function, Label, Location, Message, Sample, ValueType};
 use wire::{Field, Malformed, for_each_field};
 
@@ -69,7 +69,7 @@ pub fn read(bytes: &[u8], lexicon: &mut Lexicon) -> Result<Snapshot, ProfileErro
         _ => return Err(ProfileError::NoDump(NoDump::OtherProfile("custom"))),
     };
     let locations = tables.frames(lexicon)?;
-    let mut groups = Vec::new();
+    let mut builder = GroupsBuilder::default();
     let mut group_indexes = HashMap::<(Vec<u64>, Option<&[u8]>, bool), usize>::default();
     let (mut samples, mut label_bytes) = (0, 0);
     for_each_field(bytes, |tag, field| -> Result<(), ProfileError> {
@@ -93,22 +93,22 @@ pub fn read(bytes: &[u8], lexicon: &mut Lexicon) -> Result<Snapshot, ProfileErro
                     frames.extend_from_slice(locations.get(id).ok_or(DAMAGED)?);
                     Limit::Frames.check(frames.len().max(key.0.len()) > limits::FRAMES_PER_STACK)?;
                 }
-                groups.push(tables.group(&frames, state, only_leaked, lexicon));
+                let index = builder.add_group(tables.group(&frames, state, only_leaked, lexicon));
                 lexicon.check_size()?;
-                *group_indexes.entry(key).or_insert(groups.len() - 1)
+                *group_indexes.entry(key).or_insert(index)
             }
         };
         match (goroutine.id, count) {
-            (1.., 1) => groups[index].add(goroutine, &[]),
-            _ => groups[index].count += u64::from(count),
+            (1.., 1) => _ = builder.add(index, goroutine, &[]),
+            _ => builder.groups[index].count += u64::from(count),
         }
-        groups[index].is_picked = is_picked;
+        builder.groups[index].is_picked = is_picked;
         if let Some(labels) = &labels {
-            groups[index].labels.add(labels, count.into());
+            builder.groups[index].labels.add(labels, count.into());
         }
         Ok(())
     })?;
-    groups.retain(|group| group.count > 0);
+    let groups = builder.finish();
     if groups.is_empty() && !only_leaked {
         return Err(DAMAGED);
     }

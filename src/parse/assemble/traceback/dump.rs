@@ -5,16 +5,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::announcement::Announcement;
-use super::record::{GoroutineRecord, Receivers};
+use super::record::GoroutineRecord;
 use crate::limits::Limit;
-use crate::model::{Ending, Extent, Form, Goroutine, Group, RunningTest, Snapshot, Tool};
+use crate::model::{Ending, Extent, Form, GroupsBuilder, RunningTest, Snapshot, Tool};
 use crate::parse::assemble::roster::{Roster, SMALLEST_CUT_DUMP};
 use crate::parse::assemble::{FoundDumps, Position};
 use crate::parse::lexicon::Lexicon;
 use crate::parse::trailer::Trailer;
-
-/// Adding a goroutine to its group usually misses the processor's cache. In a batch, the misses overlap.
-const BATCH: usize = 128;
 
 /// What stands at and before a goroutine's header.
 #[derive(Default)]
@@ -42,10 +39,8 @@ pub struct Dump {
     pub has_gap: bool,
     pub trailer: Option<Trailer>,
     roster: Roster,
-    /// The latest goroutines, each with the index of the group to which it is still to be added.
-    batch: Vec<(usize, Goroutine, Receivers)>,
-    /// The group of each goroutine whose stack was unavailable, and its index there.
-    unavailable: HashMap<u64, (usize, usize)>,
+    /// The row of each goroutine whose stack was unavailable.
+    unavailable: HashMap<u64, usize>,
 }
 
 impl Dump {
@@ -73,62 +68,43 @@ impl Dump {
     pub fn add(&mut self, record: GoroutineRecord, lexicon: &Lexicon) {
         self.ends_torn = record.is_torn;
         let key = (record.stack, record.header.state, lexicon.picks(record.header.labels.as_deref()));
-        let (id, is_unavailable) = (record.goroutine.id, record.is_unavailable);
+        let id = record.goroutine.id;
         let index = self.roster.enrol(id, key, record.wait, lexicon);
-        if is_unavailable || self.batch.len() == BATCH {
-            self.add_batch();
+        let row = self.roster.builder.add(index, record.goroutine, record.receivers.as_slice());
+        if record.is_unavailable {
+            self.unavailable.insert(id, row);
         }
-        if is_unavailable {
-            self.unavailable.insert(id, (index, self.roster.groups[index].goroutines.len()));
-        }
-        self.batch.push((index, record.goroutine, record.receivers));
         if let Some(labels) = record.header.labels {
-            self.roster.groups[index].labels.add(&labels, 1);
-        }
-    }
-
-    fn add_batch(&mut self) {
-        for (index, goroutine, receivers) in self.batch.drain(..) {
-            self.roster.groups[index].add(goroutine, receivers.as_slice());
+            self.roster.builder.groups[index].labels.add(&labels, 1);
         }
     }
 
     /// With `GOTRACEBACK=crash`, each thread later prints the stack that the first list called unavailable.
     pub fn replace(&mut self, record: GoroutineRecord, lexicon: &Lexicon) {
-        let Some((group_index, index)) = self.unavailable.remove(&record.goroutine.id) else { return };
-        self.add_batch();
-        let group = &mut self.roster.groups[group_index];
-        group.goroutines.swap_remove(index);
-        group.count -= 1;
-        if let Some(moved) = group.goroutines.get(index) {
-            self.unavailable.insert(moved.id, (group_index, index));
-        }
+        let Some(row) = self.unavailable.remove(&record.goroutine.id) else { return };
+        self.roster.builder.remove(row);
         self.add(GoroutineRecord { is_torn: false, ..record }, lexicon);
     }
 
-    pub fn into_groups(mut self) -> Vec<Group> {
-        self.add_batch();
-        self.roster.groups
+    pub fn into_builder(self) -> GroupsBuilder {
+        self.roster.builder
     }
 
-    pub fn close(mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
-        let extent = self.extent();
-        self.add_batch();
-        self.roster.groups.retain(|group| group.count > 0);
+    pub fn close(self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        let (extent, groups) = (self.extent(), self.roster.builder.finish());
         let DumpStart { ending, position, message_line, running_tests, .. } = self.start;
         let line = message_line.filter(|_| ending.is_some()).unwrap_or(position.line);
         found_dumps.has_damaged_trailer |= self.trailer.as_ref().is_some_and(|trailer| !trailer.is_whole());
         let live = self.trailer.map(|trailer| Arc::new(trailer.finish()));
-        let snapshot =
-            Snapshot { extent, ending, running_tests, live, ..Snapshot::new(Form::Traceback, self.roster.groups) };
+        let snapshot = Snapshot { extent, ending, running_tests, live, ..Snapshot::new(Form::Traceback, groups) };
         found_dumps.add(Position { line, ..position }, snapshot)
     }
 
     /// Closes a report of goleak's, which lists only the goroutines that it holds to be leaked.
-    pub fn close_as_leaks(mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
-        self.add_batch();
-        self.roster.groups.iter_mut().for_each(|group| group.leaked = true);
-        found_dumps.add(self.start.position, Snapshot::excerpt(Tool::Goleak, self.roster.groups))
+    pub fn close_as_leaks(self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+        let mut groups = self.roster.builder.finish();
+        groups.iter_mut().for_each(|group| group.leaked = true);
+        found_dumps.add(self.start.position, Snapshot::excerpt(Tool::Goleak, groups))
     }
 
     pub fn extent(&self) -> Extent {

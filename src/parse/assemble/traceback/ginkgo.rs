@@ -38,7 +38,7 @@ impl ProgressReports {
         let (deadline, runtime) = (self.deadline.take(), self.runtime.take());
         let Some(dump) = self.dump.take().filter(|dump| !dump.is_empty()) else { return Ok(()) };
         let position = dump.start.position;
-        let mut groups = dump.into_groups();
+        let mut groups = dump.into_builder().finish();
         if deadline.is_some() {
             self.put_spec_first(&mut groups);
         }

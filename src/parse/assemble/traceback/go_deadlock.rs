@@ -16,7 +16,9 @@ use foldhash::HashSet;
 use super::dump::Dump;
 use super::record::GoroutineRecord;
 use crate::limits::{self, Limit};
-use crate::model::{Ending, Extent, Form, Goroutine, Group, HeldLock, Snapshot, Stack, Symbol, Tool, Wait};
+use crate::model::{
+    Ending, Extent, Form, Goroutine, Group, GroupsBuilder, HeldLock, Snapshot, Stack, Symbol, Tool, Wait,
+};
 use crate::parse::assemble::{FoundDumps, Position};
 use crate::parse::grammar::go_deadlock::{LockCall, LockLine};
 use crate::parse::lexicon::{Lexicon, RawFrame};
@@ -134,8 +136,8 @@ impl LockReport {
 
     fn into_waits(self, lexicon: &mut Lexicon) -> Snapshot {
         let extent = if self.dump.has_opening { self.dump.extent() } else { Extent::Excerpt };
-        let mut groups = self.dump.into_groups();
-        let mut held_locks = Vec::new();
+        let mut builder = self.dump.into_builder();
+        let (listed_groups, mut held_locks) = (builder.groups.len(), Vec::new());
         for (index, stack) in self.stacks.iter().enumerate() {
             let Some((id, lock)) = stack.locker else { continue };
             let taking = match stack.waited {
@@ -147,9 +149,19 @@ impl LockReport {
                 held_locks.push(HeldLock { lock, holder: id, taken_at });
             }
             if let Some(waited) = stack.waited {
-                stack.add_waiter(Goroutine { id, operand: lock, ..Goroutine::default() }, waited, &mut groups, lexicon);
+                stack.add_waiter(
+                    Goroutine { id, operand: lock, ..Goroutine::default() },
+                    waited,
+                    &mut builder,
+                    lexicon,
+                );
             }
         }
+        let added_groups = builder.groups.len() - listed_groups;
+        let mut groups = builder.finish();
+        // The waiters that only the report shows come first, from the latest back.
+        groups.rotate_right(added_groups);
+        groups[..added_groups].reverse();
         Snapshot { extent, held_locks, ..Snapshot::excerpt(Tool::GoDeadlock, groups) }
     }
 }
@@ -164,16 +176,15 @@ impl LockStack {
     }
 
     /// A whole dump shows the waiter already, but may not show its lock.
-    fn add_waiter(&self, waiter: Goroutine, waited: Duration, groups: &mut Vec<Group>, lexicon: &mut Lexicon) {
+    fn add_waiter(&self, waiter: Goroutine, waited: Duration, builder: &mut GroupsBuilder, lexicon: &mut Lexicon) {
         let minutes = u32::try_from(waited.as_secs() / 60).unwrap_or(u32::MAX);
-        match groups.iter_mut().flat_map(|group| &mut group.goroutines).find(|listed| listed.id == waiter.id) {
+        match builder.find(waiter.id) {
             Some(listed) => (listed.operand, listed.minutes) = (waiter.operand, listed.minutes.max(minutes)),
             None if self.frames.is_empty() => {}
             None => {
-                let mut group =
-                    Group::new(self.stack(lexicon), if self.is_read_lock { Wait::ReadLock } else { Wait::Mutex });
-                group.add(Goroutine { minutes, ..waiter }, &[]);
-                groups.insert(0, group);
+                let wait = if self.is_read_lock { Wait::ReadLock } else { Wait::Mutex };
+                let group = builder.add_group(Group::new(self.stack(lexicon), wait));
+                builder.add(group, Goroutine { minutes, ..waiter }, &[]);
             }
         }
     }
