@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::hash::BuildHasher;
+use std::num::NonZeroU32;
 
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
@@ -46,6 +47,7 @@ pub struct Look<'a> {
     pub time: u32,
 }
 
+/// There is one for every goroutine, so its hashes are short.
 #[derive(Default)]
 struct Track {
     id: u64,
@@ -54,7 +56,7 @@ struct Track {
     /// The low bits of [`G::since`].
     since: u32,
     /// Hashes of the stack's address and of its bytes, from the last copy.
-    stack: Option<(u32, u32)>,
+    stack: Option<(NonZeroU32, NonZeroU32)>,
     /// When the goroutine was first and last seen with this mark.
     first_seen: u32,
     last_seen: u32,
@@ -77,8 +79,8 @@ type Case = (u64, Option<u32>);
 #[derive(Clone, Copy, Default)]
 struct History {
     has_run: bool,
-    /// The low bits of the place of its latest wait.
-    waited_at: Option<u32>,
+    /// The place of its latest wait, shortened.
+    waited_at: Option<NonZeroU32>,
     has_waited_elsewhere: bool,
 }
 
@@ -90,6 +92,11 @@ struct Tally {
 }
 
 impl Tracker {
+    /// Makes room for `count` goroutines in all.
+    pub fn reserve(&mut self, count: usize) {
+        self.tracks.reserve(count.saturating_sub(self.tracks.len()));
+    }
+
     /// The positions to look at in the next round, of `count` in all.
     pub fn plan_round(&mut self, count: usize, time: u32) -> Vec<usize> {
         self.rounds += 1;
@@ -142,7 +149,7 @@ impl Tracker {
         let Some(stop) = sample.g.stop.filter(|_| look.is_waiting) else { return };
         // The runtime's count of runs is one byte, and wraps. A changed stack shows a run that it has hidden.
         let is_steady = !layout.g.is_being_scanned(&sample.record);
-        let stack = is_steady.then(|| (hash(stop.sp) as u32, hash(&sample.stack) as u32));
+        let stack = is_steady.then(|| (shorten(hash(stop.sp)), shorten(hash(&sample.stack))));
         if self.tracks[look.position].stack.zip(stack).is_some_and(|(old, new)| old.0 == new.0 && old.1 != new.1) {
             self.note_run(memory, layout, look);
         }
@@ -159,18 +166,18 @@ impl Tracker {
     /// What the goroutine that is now at `place` has done since the last dump. Its history starts again from here.
     pub fn take_motion(&mut self, position: usize, place: Option<u64>) -> Option<Motion> {
         let track = &mut self.tracks[position];
-        let waited_at = track.real_wait().map(|wait| wait.place as u32);
+        let waited_at = track.real_wait().map(|wait| shorten(wait.place));
         let history = track.history.replace(History { waited_at, ..History::default() })?;
         Some(match history.waited_at {
             None => Motion::Busy,
-            earlier if history.has_waited_elsewhere || earlier != place.map(|place| place as u32) => Motion::Moved,
+            earlier if history.has_waited_elsewhere || earlier != place.map(shorten) => Motion::Moved,
             _ if history.has_run => Motion::Woke,
             _ => Motion::Still,
         })
     }
 
     /// The flows since the last dump, through the waits of the goroutines at `positions`. None for a first dump.
-    pub fn take_flows(&mut self, positions: &[usize], is_first: bool) -> Vec<Record> {
+    pub fn take_flows(&mut self, positions: Vec<usize>, is_first: bool) -> Vec<Record> {
         let (mut by_place, mut by_object) = (std::mem::take(&mut self.by_place), std::mem::take(&mut self.by_object));
         let (rounds, is_whole) = (std::mem::take(&mut self.rounds), !std::mem::take(&mut self.has_dropped_objects));
         if is_first {
@@ -241,7 +248,7 @@ impl Track {
     }
 
     fn note_place(&mut self) {
-        if let (Some(place), Some(history)) = (self.real_wait().map(|wait| wait.place as u32), &mut self.history) {
+        if let (Some(place), Some(history)) = (self.real_wait().map(|wait| shorten(wait.place)), &mut self.history) {
             history.has_waited_elsewhere |= history.waited_at.replace(place).is_some_and(|earlier| earlier != place);
         }
     }
@@ -269,6 +276,11 @@ impl Tally {
 /// A hash of a stack's return addresses and its creator. This module calls that the goroutine's place.
 pub fn place(sample: &Sample, trace: &Trace) -> u64 {
     hash((sample.g.creator_pc, trace.hash))
+}
+
+/// Never zero, so that an `Option` of it takes no more room.
+fn shorten(hash: u64) -> NonZeroU32 {
+    NonZeroU32::new(hash as u32).unwrap_or(NonZeroU32::MAX)
 }
 
 fn hash(value: impl std::hash::Hash) -> u64 {

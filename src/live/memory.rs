@@ -79,16 +79,19 @@ impl dyn Memory + '_ {
         let size = |group: &[(usize, Range<u64>)]| {
             (group.iter().fold(0, |end, (_, piece)| piece.end.max(end)) - group[0].1.start) as usize
         };
-        let (mut bytes, mut base) = (vec![0; groups.clone().map(size).sum()], 0);
+        // Most of what is read between stacks is not wanted, so only the pieces are kept.
+        let mut copy = vec![0; groups.clone().map(size).max().unwrap_or(0)];
+        let mut bytes = Vec::with_capacity(wanted.iter().map(|(_, piece)| (piece.end - piece.start) as usize).sum());
         for group in groups {
             // A gap is smaller than a page, so it can be read whenever the pieces around it can.
-            let (start, size) = (group[0].1.start, size(group));
-            let length = self.read(start, &mut bytes[base..base + size]);
-            let place = |address: u64| base + (address - start) as usize;
-            for (index, piece) in group.iter().filter(|(_, piece)| place(piece.end) <= base + length) {
-                places[*index] = Some(place(piece.start)..place(piece.end));
+            let start = group[0].1.start;
+            let length = self.read(start, &mut copy[..size(group)]);
+            let offset = |address: u64| (address - start) as usize;
+            for (index, piece) in group.iter().filter(|(_, piece)| offset(piece.end) <= length) {
+                let place = bytes.len();
+                bytes.extend_from_slice(&copy[offset(piece.start)..offset(piece.end)]);
+                places[*index] = Some(place..bytes.len());
             }
-            base += size;
         }
         Gathered { bytes, places }
     }
@@ -107,10 +110,12 @@ impl Gathered {
 }
 
 /// The little-endian number of `size` bytes at `offset`.
+#[inline]
 pub fn number(bytes: &[u8], offset: usize, size: usize) -> Option<u64> {
-    let bytes = bytes.get(offset..)?.get(..size).filter(|_| size <= WORD)?;
-    let by_bytes = || bytes.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte));
-    Some(bytes.try_into().map_or_else(|_| by_bytes(), u64::from_le_bytes))
+    let rest = bytes.get(offset..).filter(|rest| size <= rest.len().min(WORD))?;
+    let by_bytes = || rest.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte));
+    let word = rest.first_chunk().map_or_else(by_bytes, |&word| u64::from_le_bytes(word));
+    Some(word & !u64::MAX.unbounded_shl(u8::BITS * size as u32))
 }
 
 /// Zero beyond the end of `bytes`.

@@ -81,7 +81,7 @@ impl Target {
 
     /// From the first dump until the last, a target samples the process on a thread of its own.
     /// After an error, what was written is not a whole dump.
-    pub fn dump(&mut self, out: &mut impl io::Write, is_last: bool) -> Result<(), Error> {
+    pub fn dump(&mut self, out: &mut (impl io::Write + Send), is_last: bool) -> Result<(), Error> {
         let surroundings = Surroundings { is_last, ..self.surroundings() };
         let Shared { process, .. } = &*self.shared;
         let outcome = self.shared.runtime().dump(&self.shared.moment(), surroundings, out);

@@ -46,6 +46,7 @@ pub fn stack(sample: &Sample, trace: Option<&Trace>, start: Option<&Call>, creat
     out.push(b'\n');
 }
 
+#[inline(always)]
 fn write<const N: usize>(parts: [&str; N], out: &mut Vec<u8>) {
     parts.iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
 }

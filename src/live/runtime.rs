@@ -3,7 +3,7 @@
 use std::io;
 use std::ops::Range;
 use std::sync::{Arc, mpsc};
-use std::thread::{self, Scope};
+use std::thread::{self, Scope, ScopedJoinHandle};
 
 use foldhash::HashMap;
 
@@ -135,28 +135,39 @@ impl Runtime {
         &mut self,
         moment: &Moment,
         surroundings: Surroundings,
-        out: &mut impl io::Write,
+        out: &mut (impl io::Write + Send),
     ) -> Result<(), Failure> {
         let (memory, Surroundings { mut facts, working_threads, is_last }) = (moment.memory, surroundings);
         self.sites.add_plugins(memory, &self.types)?;
         let (layout, mut addresses) = (&self.layout.clone(), std::mem::take(&mut self.addresses));
         addresses.clear();
         self.list.extend(memory, &layout.g, &mut addresses)?;
-        let (is_tracked, (running, trailer, shown)) = (self.has_dumped || !is_last, Default::default());
+        // The long lists get their room at once, since a list that grows leaves copies that the allocator may keep.
+        let (is_tracked, count) = (self.has_dumped || !is_last, addresses.len());
+        let (running, trailer, shown) = (Vec::new(), Trailer::with_capacity(count), Vec::with_capacity(count));
+        self.tracker.reserve(if is_tracked { count } else { 0 });
         let mut dump = Dump { moment, working_threads, is_tracked, running, trailer, shown, lacks_a_stack: false };
         let (prover, program) = self.prover(moment);
-        prover.begin(&program, is_last);
+        prover.begin(&program, count, is_last);
 
-        // Some threads copy batches in turn, one prints them, and this one writes.
+        // Some threads copy batches in turn, this one prints them, and one writes. An allocator keeps freed memory for
+        // the thread that took it, so all that lasts is taken by this thread, and the next dump can use it again.
         thread::scope(|scope| {
             let copies = addresses.chunks(BATCH);
             let copy = move |some| (some, Batch::copy(memory, layout, some));
             let mut copiers: [_; COPIERS] =
                 std::array::from_fn(|first| ahead(scope, copies.clone().skip(first).step_by(COPIERS).map(copy)));
             let batches = (0..).map_while(move |number: usize| copiers[number % COPIERS].next());
-            let print = |((some, batch), start)| self.add_batch(&mut dump, start, some, &batch);
-            ahead(scope, batches.zip((0..).step_by(BATCH)).map(print))
-                .try_for_each(|text| Ok::<_, Failure>(out.write_all(&text?)?))
+            let (texts, printed) = mpsc::sync_channel::<Vec<u8>>(BATCHES_AHEAD);
+            let writer = scope.spawn(|| printed.into_iter().try_for_each(|text| out.write_all(&text)));
+            for ((some, batch), start) in batches.zip((0..).step_by(BATCH)) {
+                // The writer stops listening only at an error, which it returns.
+                if texts.send(self.add_batch(&mut dump, start, some, &batch)?).is_err() {
+                    break;
+                }
+            }
+            drop(texts);
+            Ok::<_, Failure>(outcome_of(writer)?)
         })?;
         let mut text = Vec::new();
         for (position, sample) in on_cpu::take(memory, layout, &mut self.sites, std::mem::take(&mut dump.running))? {
@@ -166,14 +177,15 @@ impl Runtime {
 
         let no_stack = Unknown { topic: Topic::RunningStacks, reason: Reason::Unreadable };
         facts.extend(dump.lacks_a_stack.then_some(Record::Unknown(no_stack)));
-        facts.extend(self.tracker.take_flows(&dump.shown, !self.has_dumped));
+        facts.extend(self.tracker.take_flows(dump.shown, !self.has_dumped));
         (self.addresses, self.has_dumped) = (addresses, true);
         let (prover, program) = self.prover(moment);
-        thread::scope(|scope| {
-            let proofs = ahead(scope, std::iter::once_with(|| prover.finish(&program)));
-            dump.trailer.write(program.build, out)?;
-            Ok(trailer::write_facts(facts.into_iter().chain(proofs.flatten()), out)?)
-        })
+        let proofs = thread::scope(|scope| {
+            let writer = scope.spawn(|| dump.trailer.write(program.build, out));
+            let proofs = prover.finish(&program);
+            outcome_of(writer).map(|()| proofs)
+        })?;
+        Ok(trailer::write_facts(facts.into_iter().chain(proofs), out)?)
     }
 
     /// Looks at some of the goroutines, and copies the stacks of those that have begun a new wait.
@@ -299,4 +311,8 @@ fn ahead<'a, T: Send + 'a>(
     let (sender, receiver) = mpsc::sync_channel(BATCHES_AHEAD);
     scope.spawn(move || items.try_for_each(|item| sender.send(item).ok()));
     receiver.into_iter()
+}
+
+fn outcome_of<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

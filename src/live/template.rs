@@ -81,16 +81,17 @@ impl Template {
 }
 
 /// A dump holds millions of numbers, and `write!` takes several times as long over each.
+#[inline(always)]
 pub fn write_number<const BASE: u64>(prefix: &str, mut number: u64, out: &mut Vec<u8>) {
-    let mut digits = [0; u64::MAX.ilog10() as usize + 1];
-    let mut start = digits.len();
-    while number > 0 || start == digits.len() {
-        start -= 1;
-        digits[start] = b"0123456789abcdef"[(number % BASE) as usize];
+    out.extend_from_slice(prefix.as_bytes());
+    let (start, length) = (out.len(), number.max(1).ilog(BASE) as usize + 1);
+    // Room for the longest number is made without a call, since its size is a constant.
+    out.extend_from_slice(&[0; u64::MAX.ilog10() as usize + 1]);
+    out.truncate(start + length);
+    for digit in out[start..].iter_mut().rev() {
+        *digit = b"0123456789abcdef"[(number % BASE) as usize];
         number /= BASE;
     }
-    out.extend_from_slice(prefix.as_bytes());
-    out.extend_from_slice(&digits[start..]);
 }
 
 /// Which of the arguments that came in registers have been saved to their slots on the stack.

@@ -9,9 +9,11 @@ use super::template::write_number;
 use super::waits::ChannelWait;
 use crate::model::code::Direction;
 use crate::model::live::activity::Motion;
-use crate::model::live::{Build, Record};
+use crate::model::live::{Build, Record, USUAL_CASES};
 
 pub const END: &str = "gdiff end\n";
+/// How far back a channel is looked for, to keep it out of a long sort.
+const RECENT_CASES: usize = 8;
 
 /// Holds numbers until the stacks are written, since its text would take three times the memory.
 #[derive(Default)]
@@ -19,6 +21,8 @@ pub struct Trailer {
     goroutines: Vec<Entry>,
     /// The cases of each goroutine in turn.
     cases: Vec<Case>,
+    /// The address of each channel, with an index into `descriptions`. A channel may be here more than once.
+    channels: Vec<(u64, u32)>,
     /// The end of a channel's line. Channels that are alike share one.
     descriptions: Vec<String>,
     /// Indexes into `descriptions`, by length, capacity and type.
@@ -32,13 +36,21 @@ struct Entry {
     case_count: u32,
 }
 
+/// Packed, since there may be millions.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed)]
 struct Case {
     direction: Direction,
     channel: u64,
-    description: u32,
 }
 
 impl Trailer {
+    pub fn with_capacity(goroutines: usize) -> Self {
+        let cases = USUAL_CASES * goroutines;
+        let (cases, channels) = (Vec::with_capacity(cases), Vec::with_capacity(cases));
+        Self { goroutines: Vec::with_capacity(goroutines), cases, channels, ..Self::default() }
+    }
+
     pub fn add(&mut self, sample: &Sample, motion: Option<Motion>, type_name: impl Fn(u64) -> Option<String>) {
         self.goroutines.push(Entry {
             id: sample.g.id,
@@ -47,12 +59,18 @@ impl Trailer {
             case_count: sample.waits.len() as u32,
         });
         for &ChannelWait { direction, channel, length, capacity, element, .. } in &*sample.waits {
+            // A crowd usually shares a channel, such as the one that tells it to stop.
+            let is_known = self.cases.iter().rev().take(RECENT_CASES).any(|case| { case.channel } == channel);
+            self.cases.push(Case { direction, channel });
+            if is_known {
+                continue;
+            }
             let description = *self.described.entry([length, capacity, element]).or_insert_with(|| {
                 let name = type_name(element).unwrap_or("?".to_owned());
                 self.descriptions.push(format!(" len={length} cap={capacity} elem={name}\n"));
                 self.descriptions.len() as u32 - 1
             });
-            self.cases.push(Case { direction, channel, description });
+            self.channels.push((channel, description));
         }
     }
 
@@ -65,10 +83,9 @@ impl Trailer {
              release={release}"
         )?;
         let mut line = Vec::new();
-        let mut channels: Vec<_> = self.cases.iter().map(|case| (case.channel, case.description)).collect();
-        channels.sort_unstable_by_key(|&(address, _)| address);
-        channels.dedup_by_key(|&mut (address, _)| address);
-        for (address, description) in channels {
+        self.channels.sort_unstable_by_key(|&(address, _)| address);
+        self.channels.dedup_by_key(|&mut (address, _)| address);
+        for (address, description) in self.channels {
             line.clear();
             write_number::<16>("gdiff channel 0x", address, &mut line);
             line.extend_from_slice(self.descriptions[description as usize].as_bytes());
@@ -79,17 +96,17 @@ impl Trailer {
             line.clear();
             write_number::<10>("gdiff g ", entry.id, &mut line);
             write_number::<10>(" runs=", entry.runs.into(), &mut line);
-            for Case { direction, channel, .. } in cases.by_ref().take(entry.case_count as usize) {
-                write_number::<16>(
-                    if direction == Direction::Send { " send=0x" } else { " recv=0x" },
-                    channel,
-                    &mut line,
-                );
+            for Case { direction, channel } in cases.by_ref().take(entry.case_count as usize) {
+                let key = if direction == Direction::Send { " send=0x" } else { " recv=0x" };
+                write_number::<16>(key, channel, &mut line);
             }
             line.push(b'\n');
             out.write_all(&line)?;
         }
-        self.goroutines.sort_unstable_by_key(|entry| entry.id);
+        // A first dump has no motions, and so nothing to sort for.
+        if self.goroutines.iter().any(|entry| entry.motion.is_some()) {
+            self.goroutines.sort_unstable_by_key(|entry| entry.id);
+        }
         let motions = self.goroutines.chunk_by(|low, high| low.motion == high.motion).filter_map(|alike| {
             let (first, others) = alike.split_first()?;
             Some(Record::Motion { id: first.id, through: others.last().map(|last| last.id), motion: first.motion? })

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::layout::{G, Layout};
 use super::memory::Memory;
 use crate::model::code::Direction;
+use crate::model::live::USUAL_CASES;
 
 /// The most cases that Go allows in a select.
 const MAX_CASES: usize = 1 << 16;
@@ -26,8 +27,7 @@ pub struct ChannelWait {
     pub timer: u64,
 }
 
-/// Few selects have more than two cases.
-pub type ChannelWaits = SmallVec<[ChannelWait; 2]>;
+pub type ChannelWaits = SmallVec<[ChannelWait; USUAL_CASES]>;
 
 struct Case {
     /// The goroutine's index in the batch.

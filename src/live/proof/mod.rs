@@ -113,16 +113,17 @@ struct Waiter {
 }
 
 impl Prover {
-    /// Called before each dump, also after one that failed.
-    pub fn begin(&mut self, program: &Program, is_last: bool) {
+    /// Called before each dump, also after one that failed. The dump has at most `count` goroutines.
+    pub fn begin(&mut self, program: &Program, count: usize, is_last: bool) {
         self.readers.get_or_insert_with(|| Readers {
             clocks: Clocks::find(program).ok(),
             polls: PollLayout::read(program.types).ok(),
             frames: Frames::new(program.types).ok(),
         });
         self.holders.clear();
-        self.scans.begin(is_last);
-        (self.outsiders, self.waiters, self.timers) = Default::default();
+        self.scans.begin(count, is_last);
+        (self.outsiders, self.timers) = Default::default();
+        self.waiters = Vec::with_capacity(count);
     }
 
     /// Called once for each goroutine in use.

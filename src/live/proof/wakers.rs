@@ -11,6 +11,7 @@ use super::{Goroutine, Waiter};
 use crate::live::background::Background;
 use crate::live::layout::Status;
 use crate::live::sites::FINALIZER_LOOPS;
+use crate::model::IdSet;
 use crate::model::live::Reason;
 use crate::model::live::proof::Wakers;
 
@@ -33,7 +34,7 @@ pub struct Scans {
     count: u32,
     /// From this dump: its parked goroutines if a scan may follow it, and the ids of all that it shows.
     parked: Option<Vec<Parked>>,
-    shown: Vec<u64>,
+    shown: IdSet,
     is_finalizing: bool,
 }
 
@@ -59,7 +60,7 @@ pub struct Verdicts {
 }
 
 impl Scans {
-    pub fn begin(&mut self, is_last: bool) {
+    pub fn begin(&mut self, count: usize, is_last: bool) {
         if let Some((scan, mut thread)) = self.running.take_if(|(_, thread)| thread.is_finished())
             && let Some(Some(cost)) = thread.join()
         {
@@ -69,7 +70,8 @@ impl Scans {
             thread.ask_to_stop();
         }
         let has_rested = self.cost.is_none_or(|cost| cost.end.elapsed() + FREE_REST >= cost.work * REST);
-        self.parked = (self.running.is_none() && has_rested && !is_last).then(Vec::new);
+        let may_scan = self.running.is_none() && has_rested && !is_last;
+        self.parked = may_scan.then(|| Vec::with_capacity(count.min(MAX_PARKED)));
         (self.shown, self.is_finalizing) = Default::default();
     }
 
@@ -78,13 +80,14 @@ impl Scans {
     pub fn see(&mut self, goroutine: &Goroutine, words: impl FnOnce() -> Option<Vec<u64>>) -> Option<u32> {
         let g = &goroutine.sample.g;
         if goroutine.is_shown {
-            self.shown.push(g.id);
+            self.shown.insert(g.id);
             let mut outermost = goroutine.frames().iter().rev().take(2);
             self.is_finalizing |= outermost.any(|frame| FINALIZER_LOOPS.contains(&owner(frame)));
         }
         let is_in_call = g.status == Status::Syscall;
         let all = self.parked.as_mut().filter(|all| all.len() < MAX_PARKED && (g.status.is_parked() || is_in_call))?;
-        let (words, stack) = (words()?.into(), is_in_call.then(|| goroutine.sample.stack[..].into()));
+        // The words are copied, since shrinking their list in place would leave a hole after each.
+        let (words, stack) = (words()?[..].into(), is_in_call.then(|| goroutine.sample.stack[..].into()));
         all.push(Parked {
             stay: Stay::of(g),
             words,
@@ -109,10 +112,9 @@ impl Scans {
         if self.is_finalizing && findings.wakers.extract_if(|_, wakers| wakers.are_dead()).count() > 0 {
             findings.gap = Some(Reason::Unreadable);
         }
-        self.shown.sort();
         for wakers in findings.wakers.values_mut() {
             // A goroutine that has exited may have passed its pointer to any other.
-            if matches!(wakers, Wakers::Goroutines(ids) if !ids.iter().all(|id| self.shown.binary_search(id).is_ok())) {
+            if matches!(wakers, Wakers::Goroutines(ids) if !ids.iter().all(|&id| self.shown.contains(id))) {
                 *wakers = Wakers::Anyone;
             }
         }
@@ -170,10 +172,15 @@ impl Scan {
         if found.wakers.is_empty() {
             return;
         }
-        let (stayed, came): (Vec<_>, Vec<_>) = waiters.iter().partition(|waiter| self.has_seen(waiter));
-        let awaited = came.iter().flat_map(|waiter| waiter.parking.objects());
-        let joined: HashSet<&u64> = awaited.filter(|address| found.wakers.contains_key(address)).collect();
-        let stayers: HashSet<u64> = stayed.iter().map(|waiter| waiter.stay.id).collect();
+        let (mut stayed, mut stayers, mut joined) = (Vec::new(), IdSet::default(), HashSet::<&u64>::default());
+        for waiter in waiters {
+            if self.has_seen(waiter) {
+                stayed.push(waiter);
+                stayers.insert(waiter.stay.id);
+            } else {
+                joined.extend(waiter.parking.objects().iter().filter(|address| found.wakers.contains_key(address)));
+            }
+        }
         for address in stayed.iter().flat_map(|waiter| waiter.parking.objects()) {
             let Some(wakers) = found.wakers.get(address).filter(|_| !held.wakers.contains_key(address)) else {
                 continue;
@@ -181,7 +188,7 @@ impl Scan {
             // A new waiter, or a stuck goroutine that has run, shows that the scan missed a pointer.
             let is_belied = match wakers {
                 Wakers::Nobody => joined.contains(address),
-                Wakers::Stuck(ids) => joined.contains(address) || !ids.iter().all(|id| stayers.contains(id)),
+                Wakers::Stuck(ids) => joined.contains(address) || !ids.iter().all(|&id| stayers.contains(id)),
                 _ => false,
             };
             held.wakers.insert(*address, if is_belied { Wakers::Anyone } else { wakers.clone() });

@@ -102,7 +102,7 @@ fn corrupt_frames_give_few_words_and_no_panic() {
         world.corrupt(&mut random);
         let words = with_goroutine(world, |program, goroutine| {
             let mut prover = Prover::default();
-            prover.begin(program, false);
+            prover.begin(program, 1, false);
             prover.see(program, goroutine);
             prover.finish(program);
             Frames::new(program.types).ok()?.live_words(program, goroutine)
