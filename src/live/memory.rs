@@ -15,6 +15,12 @@ const STREAM_CHUNK: usize = 256;
 pub trait Memory: Send + Sync {
     /// Fills as much of `buffer` as can be read from `address` on, and returns how much that is.
     fn read(&self, address: u64, buffer: &mut [u8]) -> usize;
+
+    /// Fills `buffer` with one `(address, length)` span after another, if there is a quicker way than to read each.
+    /// Returns whether all of it was filled.
+    fn read_in_bulk(&self, _spans: &[(u64, usize)], _buffer: &mut [u8]) -> bool {
+        false
+    }
 }
 
 impl dyn Memory + '_ {
@@ -79,19 +85,22 @@ impl dyn Memory + '_ {
         let size = |group: &[(usize, Range<u64>)]| {
             (group.iter().fold(0, |end, (_, piece)| piece.end.max(end)) - group[0].1.start) as usize
         };
-        // Most of what is read between stacks is not wanted, so only the pieces are kept.
-        let mut copy = vec![0; groups.clone().map(size).max().unwrap_or(0)];
+        // A gap is smaller than a page, so it can be read whenever the pieces around it can.
+        let spans: Vec<_> = groups.clone().map(|group| (group[0].1.start, size(group))).collect();
+        let (mut copy, mut base) = (vec![0; spans.iter().map(|(_, size)| size).sum()], 0);
+        let has_all = self.read_in_bulk(&spans, &mut copy);
+        // Most of what lies between stacks is not wanted, so only the pieces are kept.
         let mut bytes = Vec::with_capacity(wanted.iter().map(|(_, piece)| (piece.end - piece.start) as usize).sum());
-        for group in groups {
-            // A gap is smaller than a page, so it can be read whenever the pieces around it can.
-            let start = group[0].1.start;
-            let length = self.read(start, &mut copy[..size(group)]);
+        for (group, (start, size)) in groups.zip(spans) {
+            let span = &mut copy[base..base + size];
+            let length = if has_all { size } else { self.read(start, span) };
             let offset = |address: u64| (address - start) as usize;
             for (index, piece) in group.iter().filter(|(_, piece)| offset(piece.end) <= length) {
                 let place = bytes.len();
-                bytes.extend_from_slice(&copy[offset(piece.start)..offset(piece.end)]);
+                bytes.extend_from_slice(&span[offset(piece.start)..offset(piece.end)]);
                 places[*index] = Some(place..bytes.len());
             }
+            base += size;
         }
         Gathered { bytes, places }
     }

@@ -15,6 +15,9 @@ use crate::model::live::activity::Identity;
 const AT_ENTRY: u64 = 9;
 /// The key of the address of 16 bytes that Linux draws anew for each `exec`.
 const AT_RANDOM: u64 = 25;
+const RANDOM_LENGTH: usize = 16;
+/// For a shorter read, the extra system call of a read in bulk costs more than it saves.
+const MIN_BULK_BYTES: usize = 16 << 10;
 const NANOSECONDS: i64 = 1_000_000_000;
 
 /// Fields of `stat`, numbered as in proc(5).
@@ -38,6 +41,9 @@ pub struct Process {
     clock_shift: i64,
     /// Open for reading only. It stays tied to this program: after an exit or exec it reads nothing.
     memory: File,
+    /// `process_vm_readv` finds this process by its id. A sandbox may forbid the call, and the id means another
+    /// process or none if /proc is that of another namespace.
+    allows_bulk: bool,
 }
 
 impl Process {
@@ -67,22 +73,19 @@ impl Process {
         let auxiliary =
             |key| vector.chunks(2 * WORD).find(|pair| word(pair, 0) == key).map_or(0, |pair| word(pair, WORD));
         let clock_shift = clock_offset(&pid.to_string()).saturating_sub(clock_offset("self"));
-        Ok(Self {
-            pid,
-            name,
-            executable,
-            entry: auxiliary(AT_ENTRY),
-            random_bytes: auxiliary(AT_RANDOM),
-            clock_shift,
-            memory,
-        })
+        let (entry, random_bytes) = (auxiliary(AT_ENTRY), auxiliary(AT_RANDOM));
+        let (mut by_file, mut by_id) = ([0; RANDOM_LENGTH], [0; RANDOM_LENGTH]);
+        let allows_bulk = system::read_at(&memory, random_bytes, &mut by_file).is_ok()
+            && system::read_spans(pid, &[(random_bytes, RANDOM_LENGTH)], &mut by_id)
+            && by_file == by_id;
+        Ok(Self { pid, name, executable, entry, random_bytes, clock_shift, memory, allows_bulk })
     }
 
     /// Go overwrites the `AT_RANDOM` bytes as it starts, so call this only once the runtime is up. The bytes also seed
     /// C's stack guards, so only half of the hash is given out.
     pub fn identity(&self) -> Identity {
         let mut hasher = FnvHasher::default();
-        hasher.write(&<dyn Memory>::bytes(self, self.random_bytes, 16).unwrap_or_default());
+        hasher.write(&<dyn Memory>::bytes(self, self.random_bytes, RANDOM_LENGTH).unwrap_or_default());
         hasher.write(&fs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default());
         hasher.write_u64(self.stat(Stat::StartTime).unwrap_or(0));
         Identity { pid: self.pid, run: hasher.finish() >> u32::BITS }
@@ -104,14 +107,18 @@ impl Process {
 
     /// Fails if the program that was opened is no longer there.
     pub fn check_present(&self) -> Result<(), Error> {
-        // Memory that is gone reads as the end of the file, and a bad address as an error.
-        if !matches!(system::read_at(&self.memory, self.entry, &mut [0]), Ok(0)) {
+        if self.is_present() {
             return Ok(());
         }
         match fs::read_link(path(self.pid, "exe")) {
             Ok(_) => Err(Error::Replaced(self.pid)),
             Err(_) => Err(Error::Ended(self.pid)),
         }
+    }
+
+    fn is_present(&self) -> bool {
+        // Memory that is gone reads as the end of the file, and a bad address as an error.
+        !matches!(system::read_at(&self.memory, self.entry, &mut [0]), Ok(0))
     }
 
     /// What the runtime's `nanotime` would return in the process.
@@ -122,7 +129,19 @@ impl Process {
 
 impl Memory for Process {
     fn read(&self, address: u64, buffer: &mut [u8]) -> usize {
-        system::read_at(&self.memory, address, buffer).unwrap_or(0)
+        match self.read_in_bulk(&[(address, buffer.len())], buffer) {
+            true => buffer.len(),
+            false => system::read_at(&self.memory, address, buffer).unwrap_or(0),
+        }
+    }
+
+    /// More than twice as fast as the file, which Linux copies twice and a page at a time. The id may have passed to
+    /// another program, so the bytes count only if this one is still there afterwards.
+    fn read_in_bulk(&self, spans: &[(u64, usize)], buffer: &mut [u8]) -> bool {
+        self.allows_bulk
+            && buffer.len() >= MIN_BULK_BYTES
+            && system::read_spans(self.pid, spans, buffer)
+            && self.is_present()
     }
 }
 
@@ -167,12 +186,28 @@ fn clock_offset(process: &str) -> i64 {
 
 #[cfg(target_os = "linux")]
 pub mod system {
+    use std::io::IoSliceMut;
     use std::os::unix::fs::FileExt;
 
+    use nix::sys::uio::{RemoteIoVec, process_vm_readv};
+    use nix::unistd::Pid;
     use rustix::time::{ClockId, clock_gettime};
+
+    /// Linux's `IOV_MAX`.
+    const SPANS_IN_CALL: usize = 1024;
 
     pub fn read_at(file: &std::fs::File, offset: u64, buffer: &mut [u8]) -> std::io::Result<usize> {
         file.read_at(buffer, offset)
+    }
+
+    /// Returns whether every span was read whole.
+    pub fn read_spans(pid: u32, spans: &[(u64, usize)], mut buffer: &mut [u8]) -> bool {
+        spans.chunks(SPANS_IN_CALL).all(|spans| {
+            let remote: Vec<_> = spans.iter().map(|&(base, len)| RemoteIoVec { base: base as usize, len }).collect();
+            let length = spans.iter().map(|(_, length)| length).sum();
+            let Some(part) = buffer.split_off_mut(..length) else { return false };
+            process_vm_readv(Pid::from_raw(pid as i32), &mut [IoSliceMut::new(part)], &remote) == Ok(length)
+        })
     }
 
     pub fn monotonic() -> i64 {
@@ -196,6 +231,10 @@ pub mod system {
         Err(std::io::ErrorKind::Unsupported.into())
     }
 
+    pub fn read_spans(_: u32, _: &[(u64, usize)], _: &mut [u8]) -> bool {
+        false
+    }
+
     pub fn monotonic() -> i64 {
         0
     }
@@ -206,5 +245,28 @@ pub mod system {
 
     pub fn ticks_per_second() -> u64 {
         1
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_are_the_same_with_and_without_reads_in_bulk() {
+        const STRIDE: usize = 4096;
+        const LENGTH: usize = 100;
+        let bytes: Vec<u8> = std::iter::repeat_with(|| fastrand::u8(..)).take(2000 * STRIDE).collect();
+        let wanted: Vec<&[u8]> = bytes.chunks(STRIDE).map(|chunk| &chunk[..LENGTH]).collect();
+        let spans = || wanted.iter().map(|piece| (piece.as_ptr().addr() as u64, LENGTH));
+        let mut process = Process::open(std::process::id()).unwrap();
+        for allows_bulk in [process.allows_bulk, false] {
+            process.allows_bulk = allows_bulk;
+            for unmapped in [None, Some((1, LENGTH))] {
+                let copies = <dyn Memory>::gather(&process, spans().chain(unmapped));
+                assert!(wanted.iter().enumerate().all(|(index, piece)| copies.get(index) == Some(piece)));
+                assert_eq!(copies.get(wanted.len()), None);
+            }
+        }
     }
 }
