@@ -13,7 +13,7 @@ use super::memory::Memory;
 use super::sample::Sample;
 use super::unwind::Trace;
 use crate::model::live::activity::{Flow, Motion};
-use crate::model::live::{Reason, Record, Topic, Unknown};
+use crate::model::live::{Obstacle, Record, Topic, Unknown};
 
 /// A round looks at this many recently active goroutines at most, and at as many of all goroutines in turn.
 /// So a crowd of parked goroutines does not slow the sampling of the few that work.
@@ -32,8 +32,8 @@ pub struct Tracker {
     active: VecDeque<usize>,
     next_in_turn: usize,
     rounds: u64,
-    by_place: HashMap<u64, Tally>,
-    by_object: HashMap<u64, Tally>,
+    by_place: HashMap<u64, EndedWaits>,
+    by_object: HashMap<u64, EndedWaits>,
     has_dropped_objects: bool,
 }
 
@@ -63,21 +63,21 @@ struct Track {
     wait: Option<Waiting>,
     is_active: bool,
     /// `None` if it started since the last dump.
-    history: Option<History>,
+    history: Option<Sightings>,
 }
 
 struct Waiting {
     place: u64,
     is_system_call: bool,
-    cases: SmallVec<[Case; 2]>,
+    cases: SmallVec<[WaitObject; 2]>,
 }
 
 /// A channel, lock, WaitGroup or Cond, with [`super::waits::ChannelWait::cursor`] if it is a buffered channel.
-type Case = (u64, Option<u32>);
+type WaitObject = (u64, Option<u32>);
 
 /// What a goroutine was seen to do since the last dump.
 #[derive(Clone, Copy, Default)]
-struct History {
+struct Sightings {
     has_run: bool,
     /// The place of its latest wait, shortened.
     waited_at: Option<NonZeroU32>,
@@ -85,7 +85,7 @@ struct History {
 }
 
 #[derive(Default)]
-struct Tally {
+struct EndedWaits {
     passed: u64,
     longest: u32,
     durations: VecDeque<u32>,
@@ -167,7 +167,7 @@ impl Tracker {
     pub fn take_motion(&mut self, position: usize, place: Option<u64>) -> Option<Motion> {
         let track = &mut self.tracks[position];
         let waited_at = track.real_wait().map(|wait| shorten(wait.place));
-        let history = track.history.replace(History { waited_at, ..History::default() })?;
+        let history = track.history.replace(Sightings { waited_at, ..Sightings::default() })?;
         Some(match history.waited_at {
             None => Motion::Busy,
             earlier if history.has_waited_elsewhere || earlier != place.map(shorten) => Motion::Moved,
@@ -192,13 +192,13 @@ impl Tracker {
                 records.push(Record::StackFlow { like: track.id, flow });
             }
             for &(address, _) in cases {
-                let flow = by_object.remove(&address).map(Tally::flow);
+                let flow = by_object.remove(&address).map(EndedWaits::flow);
                 records.extend(flow.map(|flow| Record::ObjectFlow { address, flow }));
             }
         }
         // This record comes last, so that a trailer that is cut short does not claim to have all flows.
         records.push(Record::Sampling { rounds, is_whole });
-        let dropped = (!is_whole).then_some(Record::Unknown(Unknown { topic: Topic::Flow, reason: Reason::Budget }));
+        let dropped = (!is_whole).then_some(Record::Unknown(Unknown { topic: Topic::Flow, reason: Obstacle::Budget }));
         records.extend(dropped);
         records
     }
@@ -254,7 +254,7 @@ impl Track {
     }
 }
 
-impl Tally {
+impl EndedWaits {
     fn add(&mut self, duration: u32) {
         self.passed += 1;
         self.longest = self.longest.max(duration);

@@ -3,7 +3,7 @@
 
 use super::error::Mismatch;
 use super::memory::{Memory, half_word, printable, varint};
-use super::module::{Format, Module};
+use super::module::{Module, TableFormat};
 
 /// The largest programs have under a million.
 const MAX_FUNCTIONS: u64 = 1 << 23;
@@ -79,8 +79,8 @@ impl Functions {
     fn get<'a>(&'a self, memory: &'a dyn Memory, position: usize) -> Option<Function<'a>> {
         let (entry, offset) = self.index[position];
         let size = match self.module.format {
-            Format::Go118 => 40,
-            Format::Go120 => 44,
+            TableFormat::Go118 => 40,
+            TableFormat::Go120 => 44,
         };
         let address = self.module.functions.wrapping_add(offset.into());
         let record = memory.bytes(address, size).filter(|record| half_word(record, 0) == entry)?;
@@ -145,8 +145,8 @@ impl Function<'_> {
 
     pub fn inlined_at(&self, pc: u64) -> Option<InlinedCall> {
         let (size, id, name, caller) = match self.module.format {
-            Format::Go118 => (20, 2, 12, 16),
-            Format::Go120 => (16, 0, 4, 8),
+            TableFormat::Go118 => (20, 2, 12, 16),
+            TableFormat::Go120 => (16, 0, 4, 8),
         };
         let (tree, index) = (self.data(FuncData::InlineTree)?, self.pc_data(PcData::InlineIndex, pc)?);
         let call = self.memory.bytes(tree.wrapping_add(u64::from(index) * size as u64), size)?;

@@ -48,11 +48,11 @@ pub use error::Error;
 use error::Mismatch;
 pub use halt::halt_of;
 use process::Process;
-use runtime::{Failure, Moment, Runtime, Surroundings};
+use runtime::{DumpError, Moment, Runtime, SystemFacts};
 use vitals::Counters;
 
 use crate::model::live::activity::Identity;
-use crate::model::live::{Reason, Record, Topic, Unknown};
+use crate::model::live::{Obstacle, Record, Topic, Unknown};
 
 pub struct Target {
     shared: Arc<Shared>,
@@ -82,7 +82,7 @@ impl Target {
     /// From the first dump until the last, a target samples the process on a thread of its own.
     /// After an error, what was written is not a whole dump.
     pub fn dump(&mut self, out: &mut (impl io::Write + Send), is_last: bool) -> Result<(), Error> {
-        let surroundings = Surroundings { is_last, ..self.surroundings() };
+        let surroundings = SystemFacts { is_last, ..self.surroundings() };
         let Shared { process, .. } = &*self.shared;
         let outcome = self.shared.runtime().dump(&self.shared.moment(), surroundings, out);
         process.check_present()?;
@@ -95,22 +95,23 @@ impl Target {
         }
         match outcome {
             Ok(()) => out.write_all(trailer::END.as_bytes()).map_err(Error::Write),
-            Err(Failure::Write(cause)) => Err(Error::Write(cause)),
-            Err(Failure::Mismatch(Mismatch(check))) => Err(Error::Layout { pid: process.pid, check }),
+            Err(DumpError::Write(cause)) => Err(Error::Write(cause)),
+            Err(DumpError::Mismatch(Mismatch(check))) => Err(Error::Layout { pid: process.pid, check }),
         }
     }
 
-    fn surroundings(&mut self) -> Surroundings {
+    fn surroundings(&mut self) -> SystemFacts {
         let earlier = self.counters.take();
         let counters = self.counters.insert(Counters::read(&self.shared.process));
         let vitals = counters.vitals(earlier.as_ref());
-        let hidden = vitals.descriptors.is_none().then_some(Unknown { topic: Topic::Vitals, reason: Reason::NoRights });
+        let hidden =
+            vitals.descriptors.is_none().then_some(Unknown { topic: Topic::Vitals, reason: Obstacle::NoRights });
         let has_no_sampler = earlier.is_some() && self.sampler.is_none();
-        let unsampled = has_no_sampler.then_some(Unknown { topic: Topic::Flow, reason: Reason::Budget });
+        let unsampled = has_no_sampler.then_some(Unknown { topic: Topic::Flow, reason: Obstacle::Budget });
         let known = [Record::Identity(self.identity.clone()), Record::Vitals(vitals)];
         let unknown = hidden.into_iter().chain(unsampled).map(Record::Unknown);
         let facts = known.into_iter().chain(unknown).collect();
-        Surroundings { facts, working_threads: counters.working_threads(earlier.as_ref()), is_last: false }
+        SystemFacts { facts, working_threads: counters.working_threads(earlier.as_ref()), is_last: false }
     }
 }
 

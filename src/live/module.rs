@@ -16,12 +16,12 @@ const INSTRUCTION_SIZE_OFFSET: usize = 6;
 
 /// The form of the function table, by the magic number in its header.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Format {
+pub enum TableFormat {
     Go118,
     Go120,
 }
 
-impl Format {
+impl TableFormat {
     /// Also checks that the header puts the names where `moduledata` does.
     fn at(memory: &dyn Memory, header: u64, names: u64) -> Option<Self> {
         let bytes = memory.bytes(header, 5 * WORD)?;
@@ -57,7 +57,7 @@ impl Architecture {
 
 pub struct Module {
     pub architecture: Architecture,
-    pub format: Format,
+    pub format: TableFormat,
     pub text: u64,
     pub data: Range<u64>,
     pub bss: Range<u64>,
@@ -81,7 +81,7 @@ pub struct Module {
 pub fn find(memory: &dyn Memory, data: &[Range<u64>]) -> Result<(Module, Types), Mismatch> {
     let at_module = |address, &[header, names]: &[u64; 2]| {
         let is_close = (1..MAX_HEADER).contains(&names.wrapping_sub(header));
-        is_close.then(|| Format::at(memory, header, names))?.map(|_| address)
+        is_close.then(|| TableFormat::at(memory, header, names))?.map(|_| address)
     };
     let first = data.iter().find_map(|segment| memory.scan(segment, at_module));
     let first = first.ok_or("it has no function table in a known form")?;
@@ -117,7 +117,7 @@ fn read(memory: &dyn Memory, types: &Types, address: u64) -> Result<Module, Mism
     let names = slice("funcnametab")?.0;
     Ok(Module {
         architecture: Architecture::at(memory, value("pcHeader")?).ok_or("its code is for an unknown processor")?,
-        format: Format::at(memory, value("pcHeader")?, names).ok_or("a module has no function table")?,
+        format: TableFormat::at(memory, value("pcHeader")?, names).ok_or("a module has no function table")?,
         text: value("text")?,
         data: value("data")?..value("edata")?,
         bss: value("bss")?..value("ebss")?,

@@ -14,13 +14,13 @@ use super::layout::{G, Layout, Status};
 use super::memory::Memory;
 use super::proof::{self, Goroutine, Program, Prover};
 use super::sample::{self, Attempt, BATCH, Batch, Sample};
-use super::sites::{Owner, Sites};
+use super::sites::{GoroutineKind, Sites};
 use super::trailer::{self, Trailer};
 use super::types::Types;
 use super::unwind::{Trace, Traces};
 use super::{module, on_cpu, print};
 use crate::model::live::activity::Motion;
-use crate::model::live::{Build, Reason, Record, Topic, Unknown};
+use crate::model::live::{Build, Obstacle, Record, Topic, Unknown};
 
 /// How many batches a thread of a dump may be ahead of the next.
 const BATCHES_AHEAD: usize = 4;
@@ -64,7 +64,7 @@ pub struct Moment<'a> {
 
 /// What Linux and the caller add to a dump.
 #[derive(Default)]
-pub struct Surroundings {
+pub struct SystemFacts {
     pub facts: Vec<Record>,
     /// By thread id.
     pub working_threads: HashMap<u64, Motion>,
@@ -73,18 +73,18 @@ pub struct Surroundings {
 }
 
 #[derive(Debug)]
-pub enum Failure {
+pub enum DumpError {
     Mismatch(Mismatch),
     Write(io::Error),
 }
 
-impl From<io::Error> for Failure {
+impl From<io::Error> for DumpError {
     fn from(cause: io::Error) -> Self {
         Self::Write(cause)
     }
 }
 
-impl From<Mismatch> for Failure {
+impl From<Mismatch> for DumpError {
     fn from(mismatch: Mismatch) -> Self {
         Self::Mismatch(mismatch)
     }
@@ -134,10 +134,10 @@ impl Runtime {
     pub fn dump(
         &mut self,
         moment: &Moment,
-        surroundings: Surroundings,
+        surroundings: SystemFacts,
         out: &mut (impl io::Write + Send),
-    ) -> Result<(), Failure> {
-        let (memory, Surroundings { mut facts, working_threads, is_last }) = (moment.memory, surroundings);
+    ) -> Result<(), DumpError> {
+        let (memory, SystemFacts { mut facts, working_threads, is_last }) = (moment.memory, surroundings);
         self.sites.add_plugins(memory, &self.types)?;
         let (layout, mut addresses) = (&self.layout.clone(), std::mem::take(&mut self.addresses));
         addresses.clear();
@@ -167,7 +167,7 @@ impl Runtime {
                 }
             }
             drop(texts);
-            Ok::<_, Failure>(outcome_of(writer)?)
+            Ok::<_, DumpError>(outcome_of(writer)?)
         })?;
         let mut text = Vec::new();
         for (position, sample) in on_cpu::take(memory, layout, &mut self.sites, std::mem::take(&mut dump.running))? {
@@ -175,7 +175,7 @@ impl Runtime {
         }
         out.write_all(&text)?;
 
-        let no_stack = Unknown { topic: Topic::RunningStacks, reason: Reason::Unreadable };
+        let no_stack = Unknown { topic: Topic::RunningStacks, reason: Obstacle::Unreadable };
         facts.extend(dump.lacks_a_stack.then_some(Record::Unknown(no_stack)));
         facts.extend(self.tracker.take_flows(dump.shown, !self.has_dumped));
         (self.addresses, self.has_dumped) = (addresses, true);
@@ -233,7 +233,9 @@ impl Runtime {
             };
             match sample.g {
                 G { status: Status::Unused, .. } => {}
-                G { stop: None, start_pc, .. } if self.sites.start(memory, start_pc).owner != Owner::Runtime => {
+                G { stop: None, start_pc, .. }
+                    if self.sites.start(memory, start_pc).owner != GoroutineKind::Runtime =>
+                {
                     dump.running.push((start + index, sample.into_owned()));
                 }
                 _ => self.add(dump, start + index, &sample, &mut text),
@@ -249,9 +251,9 @@ impl Runtime {
         let motion = dump.is_tracked.then(|| self.motion(dump, position, sample, trace)).flatten();
         let start = self.sites.start(memory, g.start_pc);
         let is_shown = match start.owner {
-            Owner::Program => true,
-            Owner::Runtime => false,
-            Owner::Finalizers => trace.is_none_or(Trace::is_in_program),
+            GoroutineKind::Program => true,
+            GoroutineKind::Runtime => false,
+            GoroutineKind::Finalizers => trace.is_none_or(Trace::is_in_program),
         };
         if is_shown {
             let creator = self.sites.creator(memory, g.creator_pc);

@@ -59,13 +59,13 @@ pub struct Call {
 
 /// The function in which a goroutine began.
 pub struct Start {
-    pub owner: Owner,
+    pub owner: GoroutineKind,
     pub call: Option<Call>,
 }
 
 /// `isSystemGoroutine` of `runtime/traceback.go`.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Owner {
+pub enum GoroutineKind {
     Program,
     Runtime,
     /// The program's while it is in a finalizer or cleanup.
@@ -121,7 +121,7 @@ impl Sites {
             return start.clone();
         }
         let function = self.function(memory, pc);
-        let owner = function.as_ref().map_or(Owner::Program, |function| owner(&function.name()));
+        let owner = function.as_ref().map_or(GoroutineKind::Program, |function| owner(&function.name()));
         let wrapped = function.as_ref().and_then(|function| self.function(memory, function.wrapped()?));
         let call = wrapped.or(function).map(|function| self.own_call(&function, function.entry, function.entry));
         remember(&mut self.starts, pc, Start { owner, call })
@@ -204,12 +204,12 @@ fn instruction(function: &Function, pc: u64, exit: Exit) -> u64 {
     if exit == Exit::Call && pc > function.entry { pc - 1 } else { pc }
 }
 
-fn owner(start: &str) -> Owner {
+fn owner(start: &str) -> GoroutineKind {
     match start {
-        "runtime.main" | "runtime.corostart" => Owner::Program,
-        _ if FINALIZER_LOOPS.contains(&start) => Owner::Finalizers,
-        _ if start.starts_with("runtime.") => Owner::Runtime,
-        _ => Owner::Program,
+        "runtime.main" | "runtime.corostart" => GoroutineKind::Program,
+        _ if FINALIZER_LOOPS.contains(&start) => GoroutineKind::Finalizers,
+        _ if start.starts_with("runtime.") => GoroutineKind::Runtime,
+        _ => GoroutineKind::Program,
     }
 }
 

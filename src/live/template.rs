@@ -14,10 +14,10 @@ const TOO_FAR: u8 = 0xfb;
 #[derive(Default)]
 pub struct Template {
     pub text: String,
-    gaps: Vec<Gap>,
+    gaps: Vec<ArgumentGap>,
 }
 
-struct Gap {
+struct ArgumentGap {
     /// Where the value goes in the text.
     at: usize,
     /// Where the value is on the stack.
@@ -43,7 +43,9 @@ impl Template {
                 CLOSE => text.push('}'),
                 MORE => text.push_str("..."),
                 TOO_FAR => text.push('_'),
-                offset => gaps.push(Gap { at: text.len(), offset: offset.into(), size: codes.next().unwrap_or(0) }),
+                offset => {
+                    gaps.push(ArgumentGap { at: text.len(), offset: offset.into(), size: codes.next().unwrap_or(0) })
+                }
             }
             if let Some(liveness) = liveness.as_ref().filter(|live| (live.first_spilled..TOO_FAR).contains(&code)) {
                 text.extend((!liveness.is_live(spill_slot)).then_some('?'));
@@ -55,7 +57,7 @@ impl Template {
 
     /// The offsets of `other` count from `base`.
     pub fn append(&mut self, other: &Self, base: usize) {
-        let moved = |gap: &Gap| Gap { at: self.text.len() + gap.at, offset: base + gap.offset, ..*gap };
+        let moved = |gap: &ArgumentGap| ArgumentGap { at: self.text.len() + gap.at, offset: base + gap.offset, ..*gap };
         self.gaps.extend(other.gaps.iter().map(moved));
         self.text.push_str(&other.text);
     }
@@ -68,7 +70,7 @@ impl Template {
 
     pub fn write(&self, stack: &[u8], out: &mut Vec<u8>) {
         let (text, mut written) = (self.text.as_bytes(), 0);
-        for &Gap { at, offset, size } in &self.gaps {
+        for &ArgumentGap { at, offset, size } in &self.gaps {
             out.extend_from_slice(&text[written..at]);
             match number(stack, offset, size.into()) {
                 Some(value) => write_number::<16>("0x", value, out),

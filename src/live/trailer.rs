@@ -18,9 +18,9 @@ const RECENT_CASES: usize = 8;
 /// Holds numbers until the stacks are written, since its text would take three times the memory.
 #[derive(Default)]
 pub struct Trailer {
-    goroutines: Vec<Entry>,
+    goroutines: Vec<TrailerGoroutine>,
     /// The cases of each goroutine in turn.
-    cases: Vec<Case>,
+    cases: Vec<TrailerCase>,
     /// The address of each channel, with an index into `descriptions`. A channel may be here more than once.
     channels: Vec<(u64, u32)>,
     /// The end of a channel's line. Channels that are alike share one.
@@ -29,7 +29,7 @@ pub struct Trailer {
     described: HashMap<[u64; 3], u32>,
 }
 
-struct Entry {
+struct TrailerGoroutine {
     id: u64,
     runs: u8,
     motion: Option<Motion>,
@@ -39,7 +39,7 @@ struct Entry {
 /// Packed, since there may be millions.
 #[derive(Clone, Copy)]
 #[repr(Rust, packed)]
-struct Case {
+struct TrailerCase {
     direction: Direction,
     channel: u64,
 }
@@ -52,7 +52,7 @@ impl Trailer {
     }
 
     pub fn add(&mut self, sample: &Sample, motion: Option<Motion>, type_name: impl Fn(u64) -> Option<String>) {
-        self.goroutines.push(Entry {
+        self.goroutines.push(TrailerGoroutine {
             id: sample.g.id,
             runs: sample.g.runs,
             motion,
@@ -61,7 +61,7 @@ impl Trailer {
         for &ChannelWait { direction, channel, length, capacity, element, .. } in &*sample.waits {
             // A crowd usually shares a channel, such as the one that tells it to stop.
             let is_known = self.cases.iter().rev().take(RECENT_CASES).any(|case| { case.channel } == channel);
-            self.cases.push(Case { direction, channel });
+            self.cases.push(TrailerCase { direction, channel });
             if is_known {
                 continue;
             }
@@ -96,7 +96,7 @@ impl Trailer {
             line.clear();
             write_number::<10>("gdiff g ", entry.id, &mut line);
             write_number::<10>(" runs=", entry.runs.into(), &mut line);
-            for Case { direction, channel } in cases.by_ref().take(entry.case_count as usize) {
+            for TrailerCase { direction, channel } in cases.by_ref().take(entry.case_count as usize) {
                 let key = if direction == Direction::Send { " send=0x" } else { " recv=0x" };
                 write_number::<16>(key, channel, &mut line);
             }

@@ -29,7 +29,7 @@ pub struct ChannelWait {
 
 pub type ChannelWaits = SmallVec<[ChannelWait; USUAL_CASES]>;
 
-struct Case {
+struct UnreadCase {
     /// The goroutine's index in the batch.
     owner: usize,
     sudog: u64,
@@ -59,7 +59,7 @@ pub fn read(memory: &dyn Memory, layout: &Layout, batch: &[Option<G>]) -> Vec<Op
             let (channel, next) = (layout.sudog.channel.of(record), layout.sudog.next_case.of(record));
             // Without a channel it waits for a lock, and the link is to other goroutines.
             if channel != 0 {
-                cases.push(Case { owner, sudog, channel });
+                cases.push(UnreadCase { owner, sudog, channel });
                 heads.extend((next != 0).then_some((owner, g, next)));
             }
         }
@@ -75,7 +75,7 @@ pub fn read(memory: &dyn Memory, layout: &Layout, batch: &[Option<G>]) -> Vec<Op
     waits
 }
 
-fn describe(memory: &dyn Memory, layout: &Layout, case: &Case, record: &[u8]) -> Option<ChannelWait> {
+fn describe(memory: &dyn Memory, layout: &Layout, case: &UnreadCase, record: &[u8]) -> Option<ChannelWait> {
     let fields = &layout.channel;
     let direction = match (fields.first_receiver.of(record), fields.first_sender.of(record)) {
         (0, 0) => return None,

@@ -14,7 +14,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use super::grammar::{LONGEST_PART, Parsed, Piece, TrailerLine, address};
 use super::lexicon::table::Table;
 use crate::model::code::Direction;
-use crate::model::live::{Build, Channel, Live, Record, Wait, without_struct_tags};
+use crate::model::live::{Build, Channel, ChannelCase, Live, Record, without_struct_tags};
 
 pub const PREFIX: &str = "gdiff ";
 const CHANNEL: &str = "channel ";
@@ -72,7 +72,7 @@ fn goroutine(input: &[u8]) -> Parsed<'_, TrailerLine> {
 
 /// Returns the goroutine's id and runs, and puts its waits in `waits`.
 #[inline]
-fn goroutine_into<'a>(input: &'a [u8], waits: &mut Vec<Wait>) -> Parsed<'a, (u64, u8)> {
+fn goroutine_into<'a>(input: &'a [u8], waits: &mut Vec<ChannelCase>) -> Parsed<'a, (u64, u8)> {
     let (rest, id) = u64(after(GOROUTINE, input)?)?;
     let (mut rest, runs) = u8(after(" runs=", rest)?)?;
     waits.clear();
@@ -84,7 +84,7 @@ fn goroutine_into<'a>(input: &'a [u8], waits: &mut Vec<Wait>) -> Parsed<'a, (u64
 }
 
 #[inline]
-fn wait(input: &[u8]) -> Parsed<'_, Wait> {
+fn wait(input: &[u8]) -> Parsed<'_, ChannelCase> {
     let (rest, direction) = match after(" recv=", input) {
         Ok(rest) => (rest, Direction::Receive),
         Err(_) => (after(" send=", input)?, Direction::Send),
@@ -173,7 +173,7 @@ impl Trailer {
         (lines, text)
     }
 
-    fn add_list_line(&mut self, line: &[u8], waits: &mut Vec<Wait>) -> Option<()> {
+    fn add_list_line(&mut self, line: &[u8], waits: &mut Vec<ChannelCase>) -> Option<()> {
         let line = after(PREFIX, line).ok()?;
         if let Ok(([], (id, runs))) = goroutine_into(line, waits) {
             self.live.add_goroutine(id, runs, waits);

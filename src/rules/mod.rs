@@ -76,13 +76,13 @@ pub struct RulesError {
 #[serde(default, deny_unknown_fields)]
 struct Table {
     library: Vec<Library>,
-    idle: Vec<Entry>,
-    work: Vec<Entry>,
-    stream: Vec<Entry>,
-    call: Vec<Entry>,
-    trouble: Vec<Entry>,
-    paced: Vec<Entry>,
-    transfer: Vec<Entry>,
+    idle: Vec<TableEntry>,
+    work: Vec<TableEntry>,
+    stream: Vec<TableEntry>,
+    call: Vec<TableEntry>,
+    trouble: Vec<TableEntry>,
+    paced: Vec<TableEntry>,
+    transfer: Vec<TableEntry>,
 }
 
 #[derive(Deserialize)]
@@ -94,7 +94,7 @@ struct Library {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct TableEntry {
     functions: Spanned<Vec<Spanned<String>>>,
     reason: String,
     check: Option<String>,
@@ -160,7 +160,7 @@ impl Rules {
                     self.patterns.entry(name).or_default().push((package, self.rules.len()));
                 }
             }
-            let Entry { reason, check, on_top, bounded, .. } = entry;
+            let TableEntry { reason, check, on_top, bounded, .. } = entry;
             self.rules.push(Rule { kind, reason, check, on_top, bounded, is_project });
         }
         Ok(())

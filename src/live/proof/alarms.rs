@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::contexts::Contexts;
-use super::parking::{Parking, Stay};
+use super::parking::{ParkedWait, Parking};
 use super::timers::{Timer, Timers};
 use super::{BATCH, Program, Waiter};
 use crate::live::sample;
@@ -41,7 +41,7 @@ impl Alarms {
             let addresses: Vec<_> = batch.iter().map(|waiter| waiter.stay.address).collect();
             let records = sample::records(program.memory, program.layout, &addresses).1;
             batch.iter_mut().zip(records).filter_map(|(waiter, now)| {
-                let alarm = now.filter(|now| Stay::of(now) == waiter.stay).and_then(|_| self.of(&waiter.parking));
+                let alarm = now.filter(|now| ParkedWait::of(now) == waiter.stay).and_then(|_| self.of(&waiter.parking));
                 waiter.needs_a_waker &= matches!(alarm, Some(Alarm::Never | Alarm::Stopped));
                 Some((alarm?, waiter.stay.id))
             })

@@ -11,13 +11,13 @@ use crate::live::memory::{Memory, half_word};
 use crate::live::unwind;
 use crate::model::live::proof::Holding;
 
-const METHODS: [(&str, Method); 6] = [
-    ("sync.(*Mutex).Unlock", Method::Unlock),
-    ("sync.(*RWMutex).Unlock", Method::Unlock),
-    ("sync.(*RWMutex).RUnlock", Method::ReadUnlock),
-    ("sync.(*Mutex).Lock", Method::Lock),
-    ("sync.(*RWMutex).Lock", Method::Lock),
-    ("sync.(*RWMutex).RLock", Method::Lock),
+const METHODS: [(&str, LockMethod); 6] = [
+    ("sync.(*Mutex).Unlock", LockMethod::Unlock),
+    ("sync.(*RWMutex).Unlock", LockMethod::Unlock),
+    ("sync.(*RWMutex).RUnlock", LockMethod::ReadUnlock),
+    ("sync.(*Mutex).Lock", LockMethod::Lock),
+    ("sync.(*RWMutex).Lock", LockMethod::Lock),
+    ("sync.(*RWMutex).RLock", LockMethod::Lock),
 ];
 /// A wrapper with an unlock inlined in it is about half as long.
 const MAX_WRAPPER: usize = 256;
@@ -25,7 +25,7 @@ const MAX_WRAPPER: usize = 256;
 const READERS_AWAITED: u64 = 20;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Method {
+enum LockMethod {
     Unlock,
     ReadUnlock,
     Lock,
@@ -34,12 +34,12 @@ enum Method {
 /// The function that the compiler makes of `defer mu.Unlock()`. Its closure has the lock's address, unless the lock is
 /// a global variable.
 struct Wrapper {
-    method: Method,
+    method: LockMethod,
     globals: Vec<u64>,
 }
 
 /// A goroutine with a deferred unlock of some lock.
-struct Claim {
+struct DeferredUnlock {
     id: u64,
     is_reader: bool,
     /// The goroutine may have unlocked for a while, meaning to lock again before its deferred unlock runs.
@@ -52,7 +52,7 @@ pub struct Holders {
     /// By the address of their code.
     wrappers: HashMap<u64, Option<Wrapper>>,
     /// By the address of the lock.
-    claims: HashMap<u64, Vec<Claim>>,
+    claims: HashMap<u64, Vec<DeferredUnlock>>,
 }
 
 impl Holders {
@@ -70,9 +70,9 @@ impl Holders {
             };
             for &lock in if wrapper.globals.is_empty() { std::slice::from_ref(&captured) } else { &wrapper.globals } {
                 match wrapper.method {
-                    Method::Lock => let_go.push(lock),
+                    LockMethod::Lock => let_go.push(lock),
                     _ if let_go.contains(&lock) => {}
-                    method => unlocks.push((lock, method == Method::ReadUnlock, call.frame_offset)),
+                    method => unlocks.push((lock, method == LockMethod::ReadUnlock, call.frame_offset)),
                 }
             }
         }
@@ -84,7 +84,7 @@ impl Holders {
             let is_doubtful =
                 (is_in_cond && released.is_none()) || (is_waiting_for_it && locks_in_frame(goroutine, frame_offset));
             let id = goroutine.sample.g.id;
-            self.claims.entry(lock).or_default().push(Claim { id, is_reader, is_doubtful, is_waiting_for_it });
+            self.claims.entry(lock).or_default().push(DeferredUnlock { id, is_reader, is_doubtful, is_waiting_for_it });
         }
     }
 
@@ -113,7 +113,7 @@ impl Holders {
         if firm.len() > most {
             doubtful.append(&mut firm);
         }
-        let ids = |claims: Vec<&Claim>| {
+        let ids = |claims: Vec<&DeferredUnlock>| {
             let mut ids: Vec<_> = claims.iter().map(|claim| claim.id).collect();
             ids.dedup();
             ids

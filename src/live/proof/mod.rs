@@ -30,7 +30,7 @@ use frames::Frames;
 use holders::Holders;
 use outside::{Outsiders, PollLayout};
 pub use parking::object;
-use parking::{Parking, Stay};
+use parking::{ParkedWait, Parking};
 use scan::{ScannedProcess, SpanLayout};
 use timers::Timers;
 use wakers::{Scans, Verdicts};
@@ -44,7 +44,7 @@ use super::sample::Sample;
 use super::sites::Sites;
 use super::types::{Field, Types};
 use super::unwind::{Frame, Trace};
-use crate::model::live::{Build, Reason, Record, Topic, Unknown};
+use crate::model::live::{Build, Obstacle, Record, Topic, Unknown};
 
 /// Records are copied this many at a time, which bounds the memory that the copies take.
 const BATCH: usize = 1024;
@@ -104,7 +104,7 @@ struct Clocks {
 
 /// A goroutine of this dump that is parked in a known way.
 struct Waiter {
-    stay: Stay,
+    stay: ParkedWait,
     parking: Parking,
     /// The goroutine's index among the goroutines that are noted for a scan.
     scan_index: Option<u32>,
@@ -151,7 +151,12 @@ impl Prover {
         }
         self.outsiders.see(program, goroutine, descriptor);
         let needs_a_waker = matches!(parking, Some(Parking::Channels(_) | Parking::Sync(..)));
-        self.waiters.extend(parking.map(|parking| Waiter { stay: Stay::of(g), parking, scan_index, needs_a_waker }));
+        self.waiters.extend(parking.map(|parking| Waiter {
+            stay: ParkedWait::of(g),
+            parking,
+            scan_index,
+            needs_a_waker,
+        }));
     }
 
     /// The facts for this dump's trailer.
@@ -164,8 +169,8 @@ impl Prover {
         });
         facts.add_shared(objects, |address, ids| Record::Object { address, ids });
 
-        let alarms = readers.clocks.as_ref().ok_or(Reason::Layout).and_then(|clocks| {
-            Alarms::read(program, &clocks.timers, clocks.contexts.as_ref(), &self.timers).ok_or(Reason::Budget)
+        let alarms = readers.clocks.as_ref().ok_or(Obstacle::Layout).and_then(|clocks| {
+            Alarms::read(program, &clocks.timers, clocks.contexts.as_ref(), &self.timers).ok_or(Obstacle::Budget)
         });
         match alarms {
             Ok(alarms) => {
@@ -179,12 +184,12 @@ impl Prover {
         facts.add_shared(outsides, |outside, ids| Record::Outside { outside, ids });
         let lacks_polls =
             readers.polls.is_none() && waiters.iter().any(|it| matches!(it.parking, Parking::Poll { .. }));
-        facts.lack(Topic::Outside, descriptors.was_refused.then_some(Reason::NoRights));
-        facts.lack(Topic::Outside, lacks_polls.then_some(Reason::Layout));
+        facts.lack(Topic::Outside, descriptors.was_refused.then_some(Obstacle::NoRights));
+        facts.lack(Topic::Outside, lacks_polls.then_some(Obstacle::Layout));
 
         let Verdicts { mut findings, unwakeable } = self.scans.verdicts(&waiters);
         let holdings = self.holders.holdings(program.memory, &waiters);
-        facts.lack(Topic::Holders, (readers.frames.is_none() && !holdings.is_empty()).then_some(Reason::Layout));
+        facts.lack(Topic::Holders, (readers.frames.is_none() && !holdings.is_empty()).then_some(Obstacle::Layout));
         for (address, mut holding) in holdings {
             if holding.holders.is_empty() && holding.candidates.is_empty() {
                 holding.candidates = findings.neighbours.remove(&address).unwrap_or_default();
@@ -268,7 +273,7 @@ impl Facts {
         self.0.extend(subjects.chunks(MAX_IN_LINE).map(|some| record(some.to_vec())));
     }
 
-    fn lack(&mut self, topic: Topic, reason: Option<Reason>) {
+    fn lack(&mut self, topic: Topic, reason: Option<Obstacle>) {
         self.0.extend(reason.map(|reason| Record::Unknown(Unknown { topic, reason })));
     }
 }

@@ -51,14 +51,14 @@ pub enum Parking {
 
 /// One wait of one goroutine. It stays equal until the goroutine runs, even if the collector moves its stack.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Stay {
+pub struct ParkedWait {
     pub id: u64,
     /// The address of the goroutine's `runtime.g`.
     pub address: u64,
     wait: u64,
 }
 
-impl Stay {
+impl ParkedWait {
     pub fn of(g: &G) -> Self {
         let wait = (g.status.is_parked(), g.runs, g.reason, g.first_sudog, g.stop.map(|stop| (stop.pc, stop.depth)));
         Self { id: g.id, address: g.address, wait: FixedState::default().hash_one(wait) }

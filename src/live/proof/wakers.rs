@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 
-use super::parking::{Parking, Stay, owner};
-use super::scan::{Findings, Parked, ScannedProcess, scan};
+use super::parking::{ParkedWait, Parking, owner};
+use super::scan::{Parked, Reachability, ScannedProcess, scan};
 use super::{Goroutine, Waiter};
 use crate::live::background::Background;
 use crate::live::layout::Status;
 use crate::live::sites::FINALIZER_LOOPS;
 use crate::model::IdSet;
-use crate::model::live::Reason;
+use crate::model::live::Obstacle;
 use crate::model::live::proof::Wakers;
 
 /// A scan starts this long after a dump. Most waits have ended by then, and need no scan.
@@ -39,11 +39,11 @@ pub struct Scans {
 }
 
 struct Scan {
-    stays: HashSet<Stay>,
+    stays: HashSet<ParkedWait>,
     /// Some parked goroutines were left out, as too many.
     is_partial: bool,
     /// `None` until it has begun.
-    findings: Arc<Mutex<Option<Findings>>>,
+    findings: Arc<Mutex<Option<Reachability>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -55,7 +55,7 @@ struct Cost {
 /// What holds at a dump.
 #[derive(Default)]
 pub struct Verdicts {
-    pub findings: Findings,
+    pub findings: Reachability,
     pub unwakeable: Vec<u64>,
 }
 
@@ -89,7 +89,7 @@ impl Scans {
         // The words are copied, since shrinking their list in place would leave a hole after each.
         let (words, stack) = (words()?[..].into(), is_in_call.then(|| goroutine.sample.stack[..].into()));
         all.push(Parked {
-            stay: Stay::of(g),
+            stay: ParkedWait::of(g),
             words,
             stack,
             objects: <_>::default(),
@@ -100,17 +100,17 @@ impl Scans {
     }
 
     pub fn verdicts(&mut self, waiters: &[Waiter]) -> Verdicts {
-        let mut findings = Findings::default();
+        let mut findings = Reachability::default();
         for scan in self.running.iter().map(|(scan, _)| scan).chain(&self.ended) {
             scan.add_what_holds(waiters, &mut findings);
         }
         // A scan under way is a gap only while there is no earlier one to go by.
         let last = self.ended.as_ref().or(self.running.as_ref().map(|(scan, _)| scan));
         findings.gap =
-            last.and_then(|scan| scan.findings().as_ref()?.gap.or(scan.is_partial.then_some(Reason::Budget)));
+            last.and_then(|scan| scan.findings().as_ref()?.gap.or(scan.is_partial.then_some(Obstacle::Budget)));
         // Finalizers that are queued behind one that takes long lie outside the heap, and may yet wake anyone.
         if self.is_finalizing && findings.wakers.extract_if(|_, wakers| wakers.are_dead()).count() > 0 {
-            findings.gap = Some(Reason::Unreadable);
+            findings.gap = Some(Obstacle::Unreadable);
         }
         for wakers in findings.wakers.values_mut() {
             // A goroutine that has exited may have passed its pointer to any other.
@@ -129,7 +129,7 @@ impl Scans {
         &mut self,
         waiters: &[Waiter],
         process: impl FnOnce() -> Option<ScannedProcess>,
-    ) -> Result<(), Reason> {
+    ) -> Result<(), Obstacle> {
         let Some(mut parked) = self.parked.take() else { return Ok(()) };
         let repeat = REPEATS.0.saturating_mul(2u32.saturating_pow(self.count)).min(REPEATS.1);
         let recent = self.ended.as_ref().filter(|_| self.cost.is_some_and(|cost| cost.end.elapsed() < repeat));
@@ -143,7 +143,7 @@ impl Scans {
         if !parked.iter().any(|parked| parked.needs_scan) {
             return Ok(());
         }
-        let process = process().ok_or(Reason::Layout)?;
+        let process = process().ok_or(Obstacle::Layout)?;
         let (stays, is_partial) = (parked.iter().map(|parked| parked.stay).collect(), parked.len() == MAX_PARKED);
         let record = Scan { stays, is_partial, findings: Arc::default() };
         let shared = record.findings.clone();
@@ -152,13 +152,13 @@ impl Scans {
             let work = stop.sleep(SETTLING).then(|| scan(&process, parked, publish, &stop))??;
             Some(Cost { work, end: Instant::now() })
         });
-        self.running = Some((record, thread.ok_or(Reason::Budget)?));
+        self.running = Some((record, thread.ok_or(Obstacle::Budget)?));
         Ok(())
     }
 }
 
 impl Scan {
-    fn findings(&self) -> MutexGuard<'_, Option<Findings>> {
+    fn findings(&self) -> MutexGuard<'_, Option<Reachability>> {
         lock(&self.findings)
     }
 
@@ -167,7 +167,7 @@ impl Scan {
     }
 
     /// Adds this scan's findings for each object whose waiter has not run since. A later scan's findings are kept.
-    fn add_what_holds(&self, waiters: &[Waiter], held: &mut Findings) {
+    fn add_what_holds(&self, waiters: &[Waiter], held: &mut Reachability) {
         let Some(found) = &*self.findings() else { return };
         if found.wakers.is_empty() {
             return;
@@ -198,6 +198,6 @@ impl Scan {
     }
 }
 
-fn lock(findings: &Mutex<Option<Findings>>) -> MutexGuard<'_, Option<Findings>> {
+fn lock(findings: &Mutex<Option<Reachability>>) -> MutexGuard<'_, Option<Reachability>> {
     findings.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::live::memory::{Memory, Region, WORD, word};
-use crate::live::module::Format;
+use crate::live::module::TableFormat;
 
 pub const TEXT: u64 = 0x40_0000;
 const START: u64 = 0x50_0000;
@@ -77,7 +77,7 @@ impl Image {
     }
 
     /// `depth` is how many frames of `main.work` goroutine 7 has.
-    pub fn new(format: Format, depth: usize) -> Self {
+    pub fn new(format: TableFormat, depth: usize) -> Self {
         let mut image = Self::blank(START);
         let (types, element) = image.types(format);
         let (mut module, function_data) = image.function_table(format);
@@ -153,10 +153,16 @@ impl Image {
     }
 
     /// Returns the descriptor and the size. Without fields it stands for a type of `words` words.
-    pub fn describe(&mut self, format: Format, name: &str, words: u64, fields: &[(&str, (u64, u64))]) -> (u64, u64) {
+    pub fn describe(
+        &mut self,
+        format: TableFormat,
+        name: &str,
+        words: u64,
+        fields: &[(&str, (u64, u64))],
+    ) -> (u64, u64) {
         let (mut size, mut list) = (words * 8, Vec::new());
         for &(name, (kind, field_size)) in fields {
-            list.extend([self.name(name), kind, size << u32::from(format == Format::Go118)]);
+            list.extend([self.name(name), kind, size << u32::from(format == TableFormat::Go118)]);
             size += field_size;
         }
         let (name, list, count) =
@@ -165,7 +171,7 @@ impl Image {
         (self.words(&[size, 0, kind_and_flags, 0, 0, name, 0, list, count, count]), size)
     }
 
-    fn types(&mut self, format: Format) -> (Range<u64>, u64) {
+    fn types(&mut self, format: TableFormat) -> (Range<u64>, u64) {
         let word = self.describe(format, "main.job", 1, &[]);
         let slice = self.describe(format, "[]uint8", 3, &[]);
         let padding = self.describe(format, "[9]uintptr", 9, &[]);
@@ -191,8 +197,8 @@ impl Image {
     }
 
     /// Returns the first words of `moduledata`, and where the functions' data starts.
-    fn function_table(&mut self, format: Format) -> (Vec<u64>, u64) {
-        let is_old = format == Format::Go118;
+    fn function_table(&mut self, format: TableFormat) -> (Vec<u64>, u64) {
+        let is_old = format == TableFormat::Go118;
         let header = self.words(&[if is_old { 0xffff_fff0 } else { 0xffff_fff1 } | 1 << 48, 0, 0, 0, 5 * 8]);
         let name_offsets = FUNCTIONS.map(|name| (self.put(format!("{name}\0").as_bytes()) - header - 5 * 8) as u32);
         let inlined_name = (self.put(b"main.send\0") - header - 5 * 8) as u32;

@@ -7,11 +7,11 @@ use image::{G_RUNS, G_SP, G_STATUS, Image, SUDOG_NEXT_CASE, TEXT};
 
 use super::build_info::{self, BuildInfo};
 use super::memory::{Memory, WORD, word};
-use super::module::Format;
-use super::runtime::{Moment, Runtime, Surroundings};
+use super::module::TableFormat;
+use super::runtime::{Moment, Runtime, SystemFacts};
 use crate::model::live::{Live, Record, Topic};
 
-const FORMATS: [Format; 2] = [Format::Go118, Format::Go120];
+const FORMATS: [TableFormat; 2] = [TableFormat::Go118, TableFormat::Go120];
 const THREE_MINUTES: i64 = 200_000_000_000;
 
 /// An image that a test changes between looks.
@@ -55,7 +55,7 @@ impl Running {
 
     fn dump(&mut self) -> Option<String> {
         let mut text = Vec::new();
-        self.look(|runtime, moment| runtime.dump(moment, Surroundings::default(), &mut text)).ok()?;
+        self.look(|runtime, moment| runtime.dump(moment, SystemFacts::default(), &mut text)).ok()?;
         Some(String::from_utf8(text).unwrap())
     }
 }
@@ -107,7 +107,7 @@ fn both_table_formats_print_as_debug_2_with_a_trailer() {
 
 #[test]
 fn a_stack_that_was_walked_before_is_printed_with_its_own_values_and_callers() {
-    let mut running = Running::open(Image::new(Format::Go120, 1)).unwrap();
+    let mut running = Running::open(Image::new(TableFormat::Go120, 1)).unwrap();
     let first = running.dump().unwrap();
     let (start, bytes) = running.image.lock().map(|image| (image.memory.start, image.memory.bytes.clone())).unwrap();
     for argument in (0..bytes.len()).step_by(WORD).filter(|&at| word(&bytes, at) == 0xc0de) {
@@ -120,14 +120,14 @@ fn a_stack_that_was_walked_before_is_printed_with_its_own_values_and_callers() {
 
 #[test]
 fn a_deep_stack_keeps_both_ends() {
-    let text = dump(&Image::new(Format::Go120, 5000)).unwrap();
+    let text = dump(&Image::new(TableFormat::Go120, 5000)).unwrap();
     assert_eq!(text.matches("main.work").count(), 50);
     assert!(text.contains("\n...9900 frames elided...\n") && !text.contains("additional"), "{text}");
 }
 
 #[test]
 fn a_goroutine_without_a_stack_shows_the_function_that_its_go_statement_named() {
-    let mut image = Image::new(Format::Go120, 1);
+    let mut image = Image::new(TableFormat::Go120, 1);
     image.set(image.worker + G_STATUS, 2);
     image.set(image.worker + G_SP, 0);
     let text = Running::open(image).unwrap().dump().unwrap();
@@ -157,7 +157,7 @@ impl Memory for Moving {
 #[test]
 fn a_goroutine_that_ran_during_the_copy_is_read_again_but_not_for_ever() {
     for (moves, header) in [(4, "goroutine 7 [select"), (u64::MAX, "goroutine 7 [running]")] {
-        let image = Image::new(Format::Go120, 1);
+        let image = Image::new(TableFormat::Go120, 1);
         let mut running = Running::open(image.clone()).unwrap();
         running.memory = Arc::new(Moving { image: image.into(), moves: (0..moves).into() });
         let text = running.dump().unwrap();
@@ -168,7 +168,7 @@ fn a_goroutine_that_ran_during_the_copy_is_read_again_but_not_for_ever() {
 
 #[test]
 fn a_loop_of_select_cases_gives_no_channels() {
-    let mut image = Image::new(Format::Go120, 1);
+    let mut image = Image::new(TableFormat::Go120, 1);
     image.set(image.sudogs[1] + SUDOG_NEXT_CASE, image.sudogs[0]);
     let text = dump(&image).unwrap();
     assert!(text.contains("goroutine 7 [select") && text.ends_with("gdiff g 7 runs=6\n"), "{text}");
@@ -176,7 +176,7 @@ fn a_loop_of_select_cases_gives_no_channels() {
 
 #[test]
 fn a_broken_stack_is_marked_and_a_broken_goroutine_is_refused() {
-    let mut image = Image::new(Format::Go120, 1);
+    let mut image = Image::new(TableFormat::Go120, 1);
     image.set(image.worker - WORD as u64, 0xbad);
     assert!(dump(&image).unwrap().contains("+0x11\n...additional frames elided...\ncreated by"));
     image.set(image.worker + G_STATUS, 99);
@@ -241,7 +241,7 @@ fn corrupt_memory_is_refused_or_gives_a_small_dump_of_clean_lines() {
 
 #[test]
 fn a_queue_of_waiters_is_not_taken_for_the_list_of_goroutines() {
-    let mut image = Image::new(Format::Go120, 1);
+    let mut image = Image::new(TableFormat::Go120, 1);
     let expected = dump(&image).unwrap();
     for (index, value) in [image.sudogs[0], 4, 4].into_iter().enumerate() {
         image.set(image.spare_variables + (index * WORD) as u64, value);

@@ -2,7 +2,7 @@
 
 use super::image::*;
 use super::{Running, facts};
-use crate::live::module::Format;
+use crate::live::module::TableFormat;
 use crate::model::live::Live;
 use crate::model::live::activity::{Flow, Motion};
 
@@ -12,7 +12,7 @@ const WAITING: u64 = 4;
 
 /// A process that has been dumped once.
 fn dumped() -> Running {
-    let mut running = Running::open(Image::new(Format::Go120, 1)).unwrap();
+    let mut running = Running::open(Image::new(TableFormat::Go120, 1)).unwrap();
     assert_eq!(facts(&running.dump().unwrap()).activity, Default::default());
     running
 }

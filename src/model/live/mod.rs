@@ -26,7 +26,7 @@ pub struct Live {
     pub build: Build,
     /// Sorted by id. There may be millions, so these are flat lists.
     goroutines: Vec<LiveGoroutine>,
-    cases: Vec<Case>,
+    cases: Vec<PackedCase>,
     channels: Vec<LiveChannel>,
     /// Channels that are alike share their description.
     descriptions: Vec<Channel>,
@@ -39,7 +39,7 @@ pub struct Live {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Unknown {
     pub topic: Topic,
-    pub reason: Reason,
+    pub reason: Obstacle,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -56,7 +56,7 @@ pub enum Topic {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reason {
+pub enum Obstacle {
     NoRights,
     /// The runtime's records are laid out in a way that gdiff does not know.
     Layout,
@@ -93,7 +93,7 @@ struct LiveGoroutine {
 
 /// An index into [`Live::channels`], doubled, plus one for a send.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Case(u32);
+struct PackedCase(u32);
 
 /// Packed, since there may be millions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,7 +105,7 @@ struct LiveChannel {
 }
 
 /// One case of a goroutine's wait, with the address of its channel.
-pub type Wait = (Direction, u64);
+pub type ChannelCase = (Direction, u64);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Channel {
@@ -132,9 +132,9 @@ pub fn without_struct_tags(name: &str) -> Cow<'_, str> {
     if name.contains('"') { TAG.replace_all(name, "") } else { name.into() }
 }
 
-impl Case {
-    fn new(direction: Direction, channel: usize) -> Option<Case> {
-        (2 * channel + usize::from(direction == Direction::Send)).try_into().ok().map(Case)
+impl PackedCase {
+    fn new(direction: Direction, channel: usize) -> Option<PackedCase> {
+        (2 * channel + usize::from(direction == Direction::Send)).try_into().ok().map(PackedCase)
     }
 
     fn channel(self) -> usize {
@@ -179,7 +179,7 @@ impl Live {
         self.channels.push(LiveChannel { address, description });
     }
 
-    pub fn add_goroutine(&mut self, id: u64, runs: u8, waits: &[Wait]) {
+    pub fn add_goroutine(&mut self, id: u64, runs: u8, waits: &[ChannelCase]) {
         let Ok(first_case) = self.cases.len().try_into() else { return };
         let case_count = waits.len().try_into().unwrap_or(u16::MAX);
         for &(direction, address) in waits {
@@ -188,7 +188,7 @@ impl Live {
                 self.add_channel(address, UNDESCRIBED);
                 self.channels.len() - 1
             });
-            let Some(case) = Case::new(direction, index) else { return };
+            let Some(case) = PackedCase::new(direction, index) else { return };
             self.cases.push(case);
         }
         self.goroutines.push(LiveGoroutine { id, runs, first_case, case_count });
@@ -234,7 +234,7 @@ impl Live {
     #[inline]
     pub fn waits(&self, id: u64) -> impl Iterator<Item = (Direction, u64, &Channel)> + Clone {
         let cases = self.goroutine(id).map(|it| &self.cases[it.first_case as usize..][..it.case_count.into()]);
-        let described = |case: &Case| {
+        let described = |case: &PackedCase| {
             let LiveChannel { address, description } = self.channels[case.channel()];
             Some((case.direction(), address, self.descriptions.get(description as usize)?))
         };

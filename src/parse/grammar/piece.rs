@@ -7,7 +7,7 @@ use nom::character::complete::u32;
 use super::ginkgo::GinkgoLine;
 use super::go_deadlock::{LockCall, LockLine};
 use crate::model::Tool;
-use crate::model::live::{Build, Channel, Record, Wait};
+use crate::model::live::{Build, Channel, ChannelCase, Record};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Piece<'a> {
@@ -70,7 +70,7 @@ pub enum TrailerLine {
     Goroutine {
         id: u64,
         runs: u8,
-        waits: Vec<Wait>,
+        waits: Vec<ChannelCase>,
     },
     Record(Record),
     /// A well-formed fact of a kind that this version of gdiff does not know.

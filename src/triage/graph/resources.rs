@@ -17,7 +17,7 @@ use crate::triage::scene::Scene;
 
 /// Two waiters that share an address, or an identity, wait for one resource.
 #[derive(PartialEq, Eq, Hash)]
-enum Identity<'a> {
+enum ResourceKey<'a> {
     /// A peer's address, or a path.
     Outside(&'a str),
     Named(Wait, Owner<'a>),
@@ -123,7 +123,7 @@ fn shared_addresses(scene: &Scene, waiter: &Cohort, kind: ResourceKind) -> impl 
     members.iter().flat_map(|stay| awaited_by(scene, waiter, stay))
 }
 
-fn identity<'a>(waiter: &Cohort<'a>, kind: ResourceKind, has_address: bool) -> Option<Identity<'a>> {
+fn identity<'a>(waiter: &Cohort<'a>, kind: ResourceKind, has_address: bool) -> Option<ResourceKey<'a>> {
     if kind == ResourceKind::Outside {
         let outside = waiter
             .live
@@ -131,7 +131,7 @@ fn identity<'a>(waiter: &Cohort<'a>, kind: ResourceKind, has_address: bool) -> O
             .filter(|probe| probe.has_one_peer)?
             .outside
             .filter(|outside| !outside.name.is_empty())?;
-        return Some(Identity::Outside(&outside.name));
+        return Some(ResourceKey::Outside(&outside.name));
     }
     // A dump shows no address for the readers and the first writer of an RWMutex, so its other writers join them by
     // name.
@@ -139,7 +139,7 @@ fn identity<'a>(waiter: &Cohort<'a>, kind: ResourceKind, has_address: bool) -> O
     name(waiter, kind).filter(|_| !has_address || is_printed || kind == ResourceKind::Library)
 }
 
-fn name<'a>(waiter: &Cohort<'a>, kind: ResourceKind) -> Option<Identity<'a>> {
+fn name<'a>(waiter: &Cohort<'a>, kind: ResourceKind) -> Option<ResourceKey<'a>> {
     let wait = if waiter.wait == Wait::ReadLock { Wait::WriteLock } else { waiter.wait };
     let owner = match kind {
         ResourceKind::Lock => match (waiter.mutex, if wait == Wait::Once { waiter.site() } else { locker(waiter) }) {
@@ -154,7 +154,7 @@ fn name<'a>(waiter: &Cohort<'a>, kind: ResourceKind) -> Option<Identity<'a>> {
         ResourceKind::Cond if waiter.role.is_in_helper => (&*waiter.site()?.function, ""),
         _ => return None,
     };
-    Some(Identity::Named(wait, owner))
+    Some(ResourceKey::Named(wait, owner))
 }
 
 /// The function that asked for the lock.

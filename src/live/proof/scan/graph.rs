@@ -42,7 +42,7 @@ impl Node {
 }
 
 #[derive(Default)]
-pub struct Graph {
+pub struct ObjectGraph {
     pub nodes: Vec<Node>,
     indexes: HashMap<Node, Index>,
     /// For each node, how many objects and how many awake goroutines point at it.
@@ -53,7 +53,7 @@ pub struct Graph {
     pub edges: HashSet<(Index, Index)>,
 }
 
-impl Graph {
+impl ObjectGraph {
     pub fn index(&self, node: Node) -> Option<Index> {
         self.indexes.get(&node).copied()
     }
@@ -93,13 +93,13 @@ impl Graph {
 }
 
 /// Tells at little cost that a word points at none of a graph's objects.
-pub struct Filter {
+pub struct PointerFilter {
     heap: Range<u64>,
     bits: Box<[u64; FILTER_BITS as usize / 64]>,
 }
 
-impl Filter {
-    pub fn new(heap: &Heap, graph: &Graph) -> Self {
+impl PointerFilter {
+    pub fn new(heap: &Heap, graph: &ObjectGraph) -> Self {
         let mut bits = Box::new([0; _]);
         for object in graph.objects().filter_map(|start| heap.object(start)) {
             for grain in (object.start / GRAIN..object.end.div_ceil(GRAIN)).take(FILTER_BITS as usize) {

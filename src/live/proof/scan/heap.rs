@@ -8,7 +8,7 @@ use crate::live::error::Mismatch;
 use crate::live::memory::{Memory, WORD, words};
 use crate::live::proof::{BATCH, read_each};
 use crate::live::types::{Field, Types};
-use crate::model::live::Reason;
+use crate::model::live::Obstacle;
 
 pub const PAGE: u64 = 8192;
 /// Enough for 16 GB of small objects, and about 100 MB of gdiff's memory.
@@ -98,15 +98,15 @@ impl SpanLayout {
     }
 
     /// The address of `mheap_.allspans`: the slice of spans among which `object` lies.
-    pub fn find_list(&self, memory: &dyn Memory, globals: &[(Range<u64>, u64)], object: u64) -> Result<u64, Reason> {
-        let mut reason = Reason::Layout;
+    pub fn find_list(&self, memory: &dyn Memory, globals: &[(Range<u64>, u64)], object: u64) -> Result<u64, Obstacle> {
+        let mut reason = Obstacle::Layout;
         let mut is_list = |address, &[start, length, capacity]: &[u64; 3]| {
             let is_slice = LIST_CAPACITIES.contains(&capacity) && (1..=capacity).contains(&length);
             let [first] = (is_slice && start.is_multiple_of(LIST_ALIGNMENT)).then(|| memory.words(start))??;
             let first = memory.bytes(first, self.size)?;
             let is_span = self.start.of(&first).is_multiple_of(PAGE) && self.state.of(&first) <= LAST_STATE;
             if is_span && length > MAX_SPANS {
-                reason = Reason::Budget;
+                reason = Obstacle::Budget;
             }
             is_span.then(|| Heap::read(memory, self, address))??.object(object).map(|_| address)
         };

@@ -26,14 +26,14 @@ use suspects::Suspects;
 use sweep::Sweep;
 
 use super::contexts::Contexts;
-use super::parking::Stay;
+use super::parking::ParkedWait;
 use super::shapes::Shapes;
 use super::timers::Timers;
 use crate::live::background::StopSignal;
 use crate::live::globals::GoroutineList;
 use crate::live::layout::Layout;
 use crate::live::memory::Memory;
-use crate::model::live::Reason;
+use crate::model::live::Obstacle;
 use crate::model::live::proof::Wakers;
 
 /// How many sweeps in a row must agree. A sweep reads the heap in random order, so it misses even a pointer that never
@@ -65,7 +65,7 @@ pub struct ScannedProcess {
 
 /// A goroutine as a dump saw it, parked or in a system call.
 pub struct Parked {
-    pub stay: Stay,
+    pub stay: ParkedWait,
     /// The words through which it can reach the heap.
     pub words: Box<[u64]>,
     /// The stack of one in a system call. The runtime does not count those calls, so only the stack shows a change.
@@ -79,14 +79,14 @@ pub struct Parked {
 }
 
 #[derive(Clone, Default)]
-pub struct Findings {
+pub struct Reachability {
     /// `wakers`, `done_channels` and `neighbours` are keyed by the address of the channel or lock that is waited on.
     pub wakers: HashMap<u64, Wakers>,
     pub done_channels: HashSet<u64>,
     /// The parked goroutines that point at the struct around a lock, and do not wait on the lock.
     pub neighbours: HashMap<u64, Vec<u64>>,
     /// Why some of the findings are missing.
-    pub gap: Option<Reason>,
+    pub gap: Option<Obstacle>,
 }
 
 /// Hands its findings to `publish` after each sweep. Returns the time that it worked, or `None` if it was stopped or
@@ -94,19 +94,19 @@ pub struct Findings {
 pub fn scan(
     process: &ScannedProcess,
     parked: Vec<Parked>,
-    publish: impl Fn(Findings),
+    publish: impl Fn(Reachability),
     stop: &StopSignal,
 ) -> Option<Duration> {
     let (start, mut stacks) = (Instant::now(), Stacks::new(parked));
     // This look only finds out who has moved.
     stacks.look(process, &mut |_, _| {});
     let some_object = stacks.parked().find(|parked| parked.needs_scan)?.stay.address;
-    let mut findings = Findings { gap: Some(Reason::Budget), ..Findings::default() };
+    let mut findings = Reachability { gap: Some(Obstacle::Budget), ..Reachability::default() };
     publish(findings.clone());
     let mut scan = match Scan::new(process, stacks, some_object) {
         Ok(scan) => scan,
         Err(reason) => {
-            publish(Findings { gap: Some(reason), ..findings });
+            publish(Reachability { gap: Some(reason), ..findings });
             return Some(start.elapsed());
         }
     };
@@ -122,9 +122,9 @@ pub fn scan(
         if start.elapsed() > LISTING_TIME && count >= MIN_DEPTH {
             scan.suspects.clear_the_reachable();
         }
-        let gap = if 2 * spoiled > count { Reason::Unreadable } else { Reason::Budget };
+        let gap = if 2 * spoiled > count { Obstacle::Unreadable } else { Obstacle::Budget };
         findings.gap = (!scan.suspects.are_settled()).then_some(gap);
-        publish(Findings { wakers: scan.suspects.wakers(), ..findings.clone() });
+        publish(Reachability { wakers: scan.suspects.wakers(), ..findings.clone() });
         if findings.gap.is_none() || !goes_on() || (count >= MIN_DEPTH + AGREEMENTS && start.elapsed() > TIME) {
             break;
         }
@@ -145,13 +145,13 @@ struct Scan<'a> {
 
 impl<'a> Scan<'a> {
     /// `some_object` is any address on the heap.
-    fn new(process: &'a ScannedProcess, stacks: Stacks, some_object: u64) -> Result<Self, Reason> {
+    fn new(process: &'a ScannedProcess, stacks: Stacks, some_object: u64) -> Result<Self, Obstacle> {
         let list = process.spans.find_list(&*process.memory, &process.globals, some_object)?;
         Ok(Self { process, list, suspects: Suspects::new(stacks.parked()), stacks, targets: None })
     }
 
     /// Returns whether the sweep counts towards an agreement, or `None` if it failed.
-    fn sweep(&mut self, findings: &mut Findings, goes_on: impl Fn() -> bool) -> Option<bool> {
+    fn sweep(&mut self, findings: &mut Reachability, goes_on: impl Fn() -> bool) -> Option<bool> {
         let heap = Heap::read(&*self.process.memory, &self.process.spans, self.list)?;
         let object = |address| Some(heap.object(address)?.start);
         let targets = self.targets.clone().unwrap_or_else(|| self.suspects.addresses().collect());

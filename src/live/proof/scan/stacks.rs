@@ -7,7 +7,7 @@ use super::graph::Node;
 use super::{Parked, ScannedProcess};
 use crate::live::layout::{G, Status};
 use crate::live::memory::{Memory, word, words};
-use crate::live::proof::parking::Stay;
+use crate::live::proof::parking::ParkedWait;
 use crate::live::sample::{self, BATCH, MAX_STACK, MAX_STACK_IN_BATCH};
 
 /// A stack that is moved during every one of these copies spoils the sweep.
@@ -20,7 +20,7 @@ pub struct Stacks {
     noted: Vec<Parked>,
     /// The runtime's list of goroutines. `states` is in the same order.
     addresses: Vec<u64>,
-    states: Vec<State>,
+    states: Vec<StackOwner>,
     /// Positions in that list, in the order of the addresses.
     by_address: Vec<u32>,
     /// The address of each goroutine that was on a CPU at the last look, with its count of runs.
@@ -28,7 +28,7 @@ pub struct Stacks {
 }
 
 #[derive(Clone, Copy)]
-struct State {
+struct StackOwner {
     id: u64,
     /// The goroutine's index in `noted`, until it is seen to have run.
     noted: Option<u32>,
@@ -51,7 +51,7 @@ impl Stacks {
     pub fn goroutine(&self, address: u64) -> Option<Node> {
         let place =
             self.by_address.binary_search_by_key(&address, |&position| self.addresses[position as usize]).ok()?;
-        let State { id, noted } = self.states[self.by_address[place] as usize];
+        let StackOwner { id, noted } = self.states[self.by_address[place] as usize];
         Some(if noted.is_some() { Node::Parked(id) } else { Node::Awake(id) })
     }
 
@@ -64,8 +64,9 @@ impl Stacks {
             let (records, before) = sample::records(memory, layout, batch);
             let mut moved = Vec::new();
             for (index, ((&address, state), g)) in batch.iter().zip(states).zip(before).enumerate() {
-                let has_stayed = |&noted: &u32| g.is_some_and(|g| Stay::of(&g) == self.noted[noted as usize].stay);
-                *state = State { id: g.map_or(0, |g| g.id), noted: state.noted.filter(has_stayed) };
+                let has_stayed =
+                    |&noted: &u32| g.is_some_and(|g| ParkedWait::of(&g) == self.noted[noted as usize].stay);
+                *state = StackOwner { id: g.map_or(0, |g| g.id), noted: state.noted.filter(has_stayed) };
                 let noted = state.noted.map(|noted| &self.noted[noted as usize]);
                 self.running.extend(g.filter(is_on_cpu).map(|g| (address, g.runs)));
                 if noted.is_none_or(|noted| noted.stack.is_some()) && g.is_none_or(|g| g.status != Status::Unused) {
@@ -93,7 +94,7 @@ impl Stacks {
         process.list.extend(&*process.memory, &process.layout.g, &mut self.addresses).ok()?;
         let new = self.states.len()..self.addresses.len();
         let noted = |address| self.noted.binary_search_by_key(address, |parked| parked.stay.address).ok();
-        let state = |address| State { id: 0, noted: noted(address).map(|index| index as u32) };
+        let state = |address| StackOwner { id: 0, noted: noted(address).map(|index| index as u32) };
         self.states.extend(self.addresses[new.clone()].iter().map(state));
         self.by_address.extend(new.map(|position| position as u32));
         self.by_address.sort_by_key(|&position| self.addresses[position as usize]);

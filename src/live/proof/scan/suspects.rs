@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::graph::{Edges, Graph, Index, MAX_LISTED, Node};
+use super::graph::{Edges, Index, MAX_LISTED, Node, ObjectGraph};
 use super::{AGREEMENTS, Parked};
 use crate::model::live::proof::Wakers;
 
@@ -41,7 +41,7 @@ pub struct Suspects {
 
 /// One sweep's graph, solved.
 struct Solution<'a> {
-    graph: &'a Graph,
+    graph: &'a ObjectGraph,
     holders: Edges,
     is_global: Vec<bool>,
     /// For each node, whether some pointers that lead to it are still unknown.
@@ -65,7 +65,7 @@ impl Suspects {
     /// Returns the objects that the next sweep must look for. `object` gives the start of the object around an address.
     pub fn judge<'a>(
         &mut self,
-        mut graph: Graph,
+        mut graph: ObjectGraph,
         parked: impl Iterator<Item = &'a Parked>,
         object: impl Fn(u64) -> Option<u64>,
         counts: bool,
@@ -129,7 +129,11 @@ impl Suspect {
 }
 
 impl<'a> Solution<'a> {
-    fn new(graph: &'a Graph, wakes: impl Iterator<Item = (Index, Index)> + Clone, is_held_up: &HashSet<Index>) -> Self {
+    fn new(
+        graph: &'a ObjectGraph,
+        wakes: impl Iterator<Item = (Index, Index)> + Clone,
+        is_held_up: &HashSet<Index>,
+    ) -> Self {
         let (count, edges) = (graph.nodes.len(), || graph.edges.iter().copied());
         let indexes = || 0..count as Index;
         let unclosed = || indexes().filter(|&index| !graph.is_closed[index as usize]);

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use foldhash::HashMap;
 
-use super::graph::{Filter, Graph, Index, Node};
+use super::graph::{Index, Node, ObjectGraph, PointerFilter};
 use super::heap::{Heap, PAGE};
 use super::stacks::Stacks;
 use super::{Parked, ScannedProcess};
@@ -27,8 +27,8 @@ const LOOK_SHARE: u32 = 8;
 pub struct Sweep<'a> {
     process: &'a ScannedProcess,
     heap: &'a Heap<'a>,
-    pub graph: Graph,
-    filter: Filter,
+    pub graph: ObjectGraph,
+    filter: PointerFilter,
     /// The piece that was searched last.
     copy: Region,
     /// The objects that are contexts' `Done` channels.
@@ -41,12 +41,12 @@ pub struct Sweep<'a> {
 
 impl<'a> Sweep<'a> {
     pub fn new(process: &'a ScannedProcess, heap: &'a Heap<'a>, targets: impl Iterator<Item = u64>) -> Self {
-        let (memory, timers, mut graph) = (&*process.memory, &process.timers, Graph::default());
+        let (memory, timers, mut graph) = (&*process.memory, &process.timers, ObjectGraph::default());
         targets.for_each(|start| graph.add_target(start));
         Self {
             process,
             heap,
-            filter: Filter::new(heap, &graph),
+            filter: PointerFilter::new(heap, &graph),
             graph,
             copy: Region { start: 0, bytes: Vec::new() },
             done_channels: Vec::new(),
@@ -84,7 +84,7 @@ impl<'a> Sweep<'a> {
             }
         }
         // The roots are also searched for the holders just found, which saves a sweep.
-        self.filter = Filter::new(self.heap, &self.graph);
+        self.filter = PointerFilter::new(self.heap, &self.graph);
         self.look(stacks)?;
         for Parked { stay, words, objects, .. } in stacks.parked() {
             words.iter().chain(objects).for_each(|&word| self.found(Node::Parked(stay.id), word));

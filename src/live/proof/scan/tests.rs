@@ -2,8 +2,8 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use super::stacks::Stacks;
-use super::{AGREEMENTS, Findings, MIN_DEPTH, Parked, Scan, ScannedProcess};
-use crate::live::proof::parking::Stay;
+use super::{AGREEMENTS, MIN_DEPTH, Parked, Reachability, Scan, ScannedProcess};
+use crate::live::proof::parking::ParkedWait;
 use crate::live::proof::tests::seeds;
 use crate::live::proof::tests::world::{OBJECTS, RUNNABLE, WAITING, World, process};
 use crate::live::sample;
@@ -15,7 +15,7 @@ type Waiter = (u64, Vec<u64>, Vec<u64>);
 fn start<'a>(world: &Mutex<World>, process: &'a ScannedProcess, waiters: &[Waiter]) -> Option<Scan<'a>> {
     let object = |index: &u64| world.lock().unwrap().object(*index);
     let parked = |(g, awaited, held): &Waiter| {
-        let stay = Stay::of(&sample::records(&*process.memory, &process.layout, &[*g]).1[0]?);
+        let stay = ParkedWait::of(&sample::records(&*process.memory, &process.layout, &[*g]).1[0]?);
         let (objects, words) = (awaited.iter().map(object).collect(), held.iter().map(object).collect());
         Some(Parked { stay, words, stack: None, objects, wakes_by_itself: false, needs_scan: true })
     };
@@ -26,7 +26,7 @@ fn start<'a>(world: &Mutex<World>, process: &'a ScannedProcess, waiters: &[Waite
 
 /// What is found of each object after some more sweeps.
 fn sweep(world: &Mutex<World>, scan: &mut Scan, sweeps: u32) -> Vec<Option<Wakers>> {
-    (0..sweeps).for_each(|_| _ = scan.sweep(&mut Findings::default(), || true));
+    (0..sweeps).for_each(|_| _ = scan.sweep(&mut Reachability::default(), || true));
     let (mut wakers, world) = (scan.suspects.wakers(), world.lock().unwrap());
     (0..OBJECTS).map(|index| wakers.remove(&world.object(index))).collect()
 }
@@ -81,7 +81,7 @@ fn sweeping_backwards_finds_just_the_goroutines_that_a_walk_forwards_never_wakes
         let process = process(&world).unwrap();
         let mut scan = start(&world, &process, &waiters).unwrap();
         while !scan.suspects.are_settled() {
-            assert_eq!(scan.sweep(&mut Findings::default(), || true), Some(true), "seed {seed}");
+            assert_eq!(scan.sweep(&mut Reachability::default(), || true), Some(true), "seed {seed}");
         }
         let wakers = sweep(&world, &mut scan, 0);
         let is_dead = |index: &u64| matches!(wakers[*index as usize], Some(Wakers::Nobody | Wakers::Stuck(_)));

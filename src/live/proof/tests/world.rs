@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use crate::live::globals::GoroutineList;
 use crate::live::layout::Layout;
 use crate::live::memory::{Memory, WORD, word};
-use crate::live::module::Format;
+use crate::live::module::TableFormat;
 use crate::live::proof::contexts::Contexts;
 use crate::live::proof::frames::Frames;
 use crate::live::proof::scan::{ScannedProcess, SpanLayout};
@@ -63,7 +63,7 @@ impl World {
         let processor = image.words(&[0, image.end() + 7 * 8, 0, 1, timers, 0, 1, 0]);
         let processors = image.words(&[processor]);
         let globals = image.words(&[list, 0, MAX_GOROUTINES, spans, 2, 8192, processors, 1, 1, 0, 0, 0, 0]);
-        let (code, globals, timers) = (Image::new(Format::Go120, 1), globals..image.end(), processor + 4 * 8);
+        let (code, globals, timers) = (Image::new(TableFormat::Go120, 1), globals..image.end(), processor + 4 * 8);
         let goroutines = Vec::new();
         Self { code, image, types, globals, heap, span, allocated, goroutines, timers, context_words, has_swiss_maps }
     }
@@ -191,10 +191,11 @@ pub fn process(world: &Arc<Mutex<World>>) -> Option<ScannedProcess> {
 }
 
 fn describe_runtime(image: &mut Image, has_swiss_maps: bool) -> [u64; 3] {
-    let [word, pair, slice, group] = [1, 2, 3, GROUP_WORDS].map(|words| image.describe(Format::Go120, "x", words, &[]));
+    let [word, pair, slice, group] =
+        [1, 2, 3, GROUP_WORDS].map(|words| image.describe(TableFormat::Go120, "x", words, &[]));
     let map = (image.words(&[8, 0, 0, 0, 0, 0, 0, 0, group.0]), 8);
     let all = |names: &'static str, kind| names.split(' ').map(|name| (name, kind)).collect::<Vec<_>>();
-    let mut record = |name, parts: &[Vec<_>]| image.describe(Format::Go120, name, 0, &parts.concat());
+    let mut record = |name, parts: &[Vec<_>]| image.describe(TableFormat::Go120, name, 0, &parts.concat());
     let stack = record("runtime.stack", &[all("lo hi", word)]);
     let sched = record("runtime.gobuf", &[all("sp pc g lr", word)]);
     let queue = record("runtime.waitq", &[all("first", word)]);

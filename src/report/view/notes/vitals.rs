@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use crate::model::live::activity::Usage;
-use crate::model::live::{Reason, Topic, Unknown};
+use crate::model::live::{Obstacle, Topic, Unknown};
 use crate::report::view::Analysis;
 use crate::series::Process;
 use crate::triage;
@@ -58,10 +58,10 @@ fn unknown(Unknown { topic, reason }: &Unknown) -> String {
         Topic::Vitals => "How near the process is to its limits",
     };
     let reason = match reason {
-        Reason::NoRights => "gdiff lacks the rights to read it",
-        Reason::Layout => "gdiff does not know this Go version's records",
-        Reason::Budget => "the time or memory set aside for it ran out",
-        Reason::Unreadable => "some of the process could not be read",
+        Obstacle::NoRights => "gdiff lacks the rights to read it",
+        Obstacle::Layout => "gdiff does not know this Go version's records",
+        Obstacle::Budget => "the time or memory set aside for it ran out",
+        Obstacle::Unreadable => "some of the process could not be read",
     };
     format!("{topic} is not known in full: {reason}.")
 }
