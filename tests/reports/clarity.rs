@@ -216,8 +216,8 @@ fn a_main_goroutine_that_is_stuck_in_a_callback_is_not_said_to_be_starting_up() 
 fn a_spin_that_began_late_is_not_said_to_be_in_every_dump() {
     let spinning = |moment| vec![crowd(10, u64::from(moment >= 3), "runnable", &["main.pickName:20", REQUEST])];
     let dumps: Vec<_> = (0..6).map(|moment| debug2(moment, &spinning(moment))).collect();
-    let words = "running in this function in each of the last 3 dumps";
-    assert_both_forms(&series(&dumps), &[words], &["function in every dump"]);
+    let words = "same goroutine is running in";
+    assert_both_forms(&series(&dumps), &[words, "in each of the last 3 dumps"], &["in every dump"]);
 }
 
 #[test]

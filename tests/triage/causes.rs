@@ -124,7 +124,7 @@ fn callers_of_a_full_pool_wait_for_those_that_have_its_slots() {
 fn a_shutdown_waits_for_its_last_request() {
     let shutdown = one(1, "select", &["net/http.(*Server).Shutdown:3180", "main.main:50"]);
     let request = one(30, "chan receive", &["main.await:40", "main.export:33", REQUEST]);
-    assert_cause(&[shutdown, request], "main.await", "still serving");
+    assert_cause(&[shutdown, request], "main.await", "still being served");
 }
 
 #[test]

@@ -105,3 +105,15 @@ fn a_baseline_without_ages_does_not_excuse_a_call_that_has_lasted_for_minutes() 
     };
     assert_eq!([verdict("select"), verdict("select, 12 minutes")], ["clear", "inconclusive"]);
 }
+
+#[test]
+fn work_that_came_and_went_in_the_baseline_does_not_excuse_a_goroutine_that_stays() {
+    let job = |id| one(id, "IO wait", &[READ, "main.runStep:40", "main.execute:59"]);
+    let idlers = || crowd(5, 2, "chan receive", &["main.execute:58"]);
+    let verdict = |step: u64| {
+        let healthy = three(|moment| vec![idlers(), job(20 + step * moment)]);
+        let folder = folder([("healthy", healthy), ("now", three(|_| vec![idlers(), job(10)]))]);
+        folder.json(&["now", "--baseline", "healthy"])["verdict"].take()
+    };
+    assert_eq!([verdict(1), verdict(0)], ["inconclusive", "clear"]);
+}

@@ -19,7 +19,7 @@ fn one_line_in_seven_objects_is_seven_locks() {
         steps(&report)[..2],
         [
             "7 HTTP requests wait to lock one of L1 to L7",
-            "7 goroutines probably hold L1 to L7, and wait to receive from a channel"
+            "7 goroutines probably hold one of L1 to L7, and wait to receive from a channel"
         ]
     );
 }

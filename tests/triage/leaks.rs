@@ -62,7 +62,7 @@ fn times_in_file_names_give_a_rate_per_minute() {
     let evidence = array(&report["processes"][0]["findings"][0]["evidence"]);
     assert_eq!(
         evidence[0],
-        "The count in main.consume goes 20 → 30 → 40: up 10 with each dump, or 20 a minute. None of these has left."
+        "The count at this stack, in main.consume, goes 20 → 30 → 40: on average up 10 with each dump, or 20 a minute. None of these has left."
     );
 }
 

@@ -71,3 +71,14 @@ fn a_spinning_goroutine_is_not_fed_by_its_own_other_stacks() {
     let dumps = three_counted(|moment| vec![one(10, "runnable", &[&step(moment), REQUEST])]);
     assert_eq!(findings(&dumps), ["spin main.(*Scanner).step2"]);
 }
+
+#[test]
+fn a_spin_is_placed_in_the_function_that_every_dump_shows() {
+    let frames = ["main.render:25", "main.render:26", "main.isOpen:12 < main.render:25"];
+    let dumps = three(|moment| vec![one(10, "runnable", &[frames[moment as usize], REQUEST])]);
+    let report = crate::common::series(&dumps).json(&["."]);
+    assert_eq!(
+        report["processes"][0]["findings"][0]["summary"],
+        "1 HTTP request is running in main.render in every dump"
+    );
+}

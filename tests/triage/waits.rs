@@ -240,3 +240,13 @@ fn one_child_process_may_take_its_time() {
     let after = |state: &str| verdict(&three(|_| vec![one(10, state, &[CHILD, "main.backUp:20", REQUEST])]));
     assert_eq!([after("syscall"), after("syscall, 9 minutes")], ["inconclusive", "suspect"]);
 }
+
+#[test]
+fn a_late_arrival_at_a_level_count_is_not_said_to_stay() {
+    let reading = |id, count| crowd(id, count, "IO wait", &[READ, "main.submit:39", "main.consume:55"]);
+    let dumps =
+        three(|moment| vec![reading(10, 1), reading(20, moment / 2), one(5, "chan receive", &["main.consume:54"])]);
+    let report = crate::common::series(&dumps).json(&["."]);
+    let summary = report["processes"][0]["undecided"][0]["summary"].as_str().unwrap();
+    assert!(summary.starts_with("1 of 2 goroutines is waiting"), "{summary}");
+}

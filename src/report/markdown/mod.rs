@@ -164,7 +164,7 @@ impl Page<'_> {
         // The step is gdiff's own words, with its commands already marked as code.
         writeln!(
             self.out,
-            "- That is normal if {}.\n- To settle it, {}.\n",
+            "- That is normal if {}.\n- To narrow it down, {}.\n",
             prose(&undecided.normal_if),
             undecided.to_settle
         )?;

@@ -83,8 +83,12 @@ impl Finding {
             is_repeat,
             spinners: None,
         };
-        // A link from a stack to the same stack is shown only for a lock, where it explains a deadlock.
-        let is_news = |(_, link): &(usize, &Link)| link.lock.is_some() || link.waiter != link.awaited;
+        // A link from a stack to the same stack is shown only for a lock that has not been named yet, where it explains
+        // a deadlock.
+        let is_news = |&(step, link): &(usize, &Link)| {
+            let is_new_lock = link.lock.is_some() && self.chain[..step].iter().all(|earlier| earlier.lock != link.lock);
+            is_new_lock || link.waiter != link.awaited
+        };
         let awaited = self.chain.iter().enumerate().filter(is_news).map(|(step, link)| {
             let is_repeat = self.chain[..=step].iter().any(|earlier| earlier.waiter == link.awaited);
             of_link(link, lock(step + 1), is_repeat)

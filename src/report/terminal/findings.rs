@@ -63,8 +63,10 @@ impl Terminal<'_> {
             _ => self.labels(INDENT, stacks[0])?,
         }
         self.source(&undecided.source, stacks[0])?;
-        let advice =
-            [format!("That is normal if {}.", undecided.normal_if), format!("To settle it, {}.", undecided.to_settle)];
+        let advice = [
+            format!("That is normal if {}.", undecided.normal_if),
+            format!("To narrow it down, {}.", undecided.to_settle),
+        ];
         question.spread.iter().chain(&advice).try_for_each(|line| self.paragraph(INDENT, "", line, Style::new()))
     }
 

@@ -37,7 +37,7 @@ pub fn next_steps(analyses: &[Analysis], verdict: Verdict) -> Vec<String> {
         ),
         (
             snapshots().all(|snapshot| snapshot.form != Form::Traceback),
-            "These dumps have no goroutine ids or ages, so one stuck request looks like a busy one. Add `?debug=2` to the URL.",
+            "These dumps have no goroutine ids or ages, so one stuck goroutine looks like a busy one. Add `?debug=2` to the URL.",
         ),
         (
             analyses.iter().any(|analysis| analysis.triage.basis != Basis::Age && analysis.triage.undecided.is_empty()),

@@ -112,7 +112,7 @@ impl<'v, 'a> Findings<'v, 'a> {
         let among = match self.wording.blockers(link) {
             blockers if blockers >= self.wording.triage.cohorts[link.awaited].present() => "",
             1 => ", one of",
-            _ => ", some of",
+            _ => ", among",
         };
         let role = match (&lock, link.reason) {
             (Some(lock), _) if is_candidate => format!("Possible holder of {lock}{among}"),
@@ -123,7 +123,7 @@ impl<'v, 'a> Findings<'v, 'a> {
             (_, reason) if reason.is_proved() => format!("Waited for{among}"),
             _ => format!("Probably waited for{among}"),
         };
-        let reason = self.redactor.text(&self.wording.reason(link.reason));
+        let reason = self.redactor.text(&self.wording.reason(link));
         Link { waiter: self.id(link.waiter), awaited: self.id(link.awaited), lock, role, reason }
     }
 

@@ -21,6 +21,8 @@ pub struct Course {
     pub has_lasted: bool,
     /// The same goroutine is running in this function in every dump.
     pub always_runs: bool,
+    /// If it always runs, the depth of the innermost frame that every dump shows it in.
+    pub loop_depth: u16,
 }
 
 /// From the least sign of staying to the most.

@@ -20,6 +20,11 @@ pub struct Baseline {
     counts: HashMap<u64, u64>,
     /// The chains of functions in which a healthy goroutine had waited for minutes.
     aged: HashSet<u64>,
+    /// The chains of functions in which a healthy goroutine stayed from one dump to the next. Empty unless the
+    /// baseline is a series with ids.
+    lasting: HashSet<u64>,
+    /// The chain of functions of each goroutine in the latest dump, by id.
+    latest: HashMap<u64, u64>,
     /// Where background goroutines waited for work, by package and type.
     loops: HashMap<(String, String), Vec<Arc<Frame>>>,
     /// A hash of each of the baseline's dumps.
@@ -43,7 +48,19 @@ impl Baseline {
         for (shape, count) in counts {
             self.counts.entry(shape).and_modify(|most| *most = count.max(*most)).or_insert(count);
         }
+        self.follow(healthy);
         self.fingerprints.push(fingerprint(healthy));
+    }
+
+    fn follow(&mut self, healthy: &Snapshot) {
+        let earlier = std::mem::take(&mut self.latest);
+        for group in &healthy.groups {
+            let shape = group.stack.inner_shape();
+            self.latest.extend(group.goroutines.iter().map(|goroutine| (goroutine.id, shape)));
+            if group.goroutines.iter().any(|goroutine| earlier.get(&goroutine.id) == Some(&shape)) {
+                self.lasting.insert(shape);
+            }
+        }
     }
 
     fn add_loop(&mut self, site: &Arc<Frame>) {
@@ -78,7 +95,13 @@ impl Baseline {
         // its waits were, so it excuses such a wait only in a loop.
         let may_be_long = self.aged.contains(&cohort.stack.inner_shape()) || (self.aged.is_empty() && !is_in_passing);
         let is_as_long = !cohort.is_aged() || may_be_long;
-        cohort.role.rest.is_none() && could_rest && is_as_many && is_as_long
+        // Nor does work that passes, in health or beside the cohort, excuse goroutines that stay.
+        let passes = match self.lasting.is_empty() {
+            true => cohort.course.is_overtaken,
+            false => !self.lasting.contains(&cohort.stack.inner_shape()),
+        };
+        let has_stayed = !cohort.stays.is_empty() && cohort.history.window.is_some();
+        cohort.role.rest.is_none() && could_rest && is_as_many && is_as_long && !(is_in_passing && passes && has_stayed)
     }
 
     /// Whether a cohort is in a call from a known loop, at a stack that the baseline never shows.

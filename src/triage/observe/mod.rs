@@ -16,8 +16,9 @@ pub fn observe(scene: &mut Scene, baseline: Option<&Baseline>) {
     for (index, rise) in growth::rising(scene) {
         scene.cohorts[index].course = rise;
     }
-    for index in running::always_running(scene) {
-        scene.cohorts[index].course.always_runs = true;
+    for (index, loop_depth) in running::always_running(scene) {
+        let course = &mut scene.cohorts[index].course;
+        (course.always_runs, course.loop_depth) = (true, loop_depth);
     }
     let overview = staying::Overview::of(scene);
     for index in 0..scene.cohorts.len() {

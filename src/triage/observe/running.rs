@@ -10,11 +10,11 @@ use crate::triage::cohort::{Basis, Cohort};
 use crate::triage::scene::Scene;
 use crate::triage::sizes::SERIES;
 
-/// One cohort for each function that some goroutine runs in throughout. A running goroutine is at another line
-/// each time, so its cohorts are joined by their functions.
-pub fn always_running(scene: &Scene) -> Vec<usize> {
+/// One cohort for each function that some goroutine runs in throughout, with the depth of the innermost such
+/// function. A running goroutine is at another line each time, so its cohorts are joined by their functions.
+pub fn always_running(scene: &Scene) -> HashMap<usize, u16> {
     if scene.process.recent().len() < SERIES {
-        return Vec::new();
+        return HashMap::default();
     }
     let starters = LazyCell::new(|| recent_starters(scene));
     let mut by_function = HashMap::<u64, Vec<&Cohort>>::default();
@@ -36,17 +36,22 @@ pub fn always_running(scene: &Scene) -> Vec<usize> {
         let functions: HashSet<u64> = functions.chain(start.map(Frame::key)).collect();
         functions.into_iter().for_each(|function| by_function.entry(function).or_default().push(cohort));
     }
-    let always_runs = |cohorts: &&Vec<&Cohort>| {
+    let always_runs = |cohorts: &[&Cohort]| {
         let total = |position: usize| cohorts.iter().map(|cohort| cohort.recent[position]).sum::<u64>();
         match scene.basis {
             Basis::Ids => seen_throughout(scene, cohorts.iter().copied()).iter().any(|id| !starters.contains(id)),
             _ => total(0) > 0 && (1..SERIES).all(|position| total(position) == total(0)),
         }
     };
-    let lead = |cohorts: &Vec<&Cohort>| {
-        cohorts.iter().max_by_key(|cohort| (!cohort.is_stackless, cohort.present())).map(|cohort| cohort.index)
-    };
-    by_function.values().filter(always_runs).filter_map(lead).collect()
+    let mut depths = HashMap::<usize, u16>::default();
+    for (&function, cohorts) in by_function.iter().filter(|(_, cohorts)| always_runs(cohorts)) {
+        let Some(lead) = cohorts.iter().max_by_key(|cohort| (!cohort.is_stackless, cohort.present())) else { continue };
+        let frames = &lead.stack.frames;
+        let outermost = frames.len().saturating_sub(1);
+        let depth = frames.iter().position(|frame| frame.function_key == function).unwrap_or(outermost) as u16;
+        depths.entry(lead.index).and_modify(|least| *least = depth.min(*least)).or_insert(depth);
+    }
+    depths
 }
 
 /// The ids of the goroutines that are in bounded work in every recent dump, and asleep in some, as in a retry loop.

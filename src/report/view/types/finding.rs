@@ -67,7 +67,7 @@ pub struct Undecided {
     pub summary: String,
     /// Completes "That is normal if ...".
     pub normal_if: String,
-    /// Completes "To settle it, ...". Backticks enclose what to type.
+    /// Completes "To narrow it down, ...". Backticks enclose what to type.
     pub to_settle: String,
     /// The lines around the wait, only with `--source` and `--unredacted`.
     pub source: Source,

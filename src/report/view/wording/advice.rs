@@ -52,9 +52,9 @@ impl Wording<'_, '_> {
             }
             Some(last) if last.waiter == last.awaited => "whether this call path asks again for what it already holds",
             _ if kinds().all(|kind| kind == ResourceKind::Channel) => {
-                "whether each goroutine can go on receiving while it waits, as it can with both in one select"
+                "whether each goroutine can go on receiving while it sends, by doing both in one select"
             }
-            _ => "which of these goroutines could go on with its own work while it waits for the other",
+            _ => "which of these waits could be dropped or given a timeout, since each holds up the next",
         }
     }
 
@@ -73,8 +73,8 @@ impl Wording<'_, '_> {
                 "for a path that returns or panics with the lock held, and search the log for a recovered panic"
             }
             wait if wait.is_nil() => "where that channel should have been made",
-            _ if has_no_deadline && cohort.waits_outside() && cohort.role.rest.is_none() => {
-                "what the other end is doing, and give the wait a deadline"
+            _ if has_no_deadline && cohort.probed(|probe| probe.outside.is_some()) && cohort.role.rest.is_none() => {
+                "what the other end is doing, and why the wait has no deadline"
             }
             Wait::Write => "whether the other end still reads, and whether the write has a deadline",
             _ if let Some(check) = of_rules => check,
@@ -91,7 +91,7 @@ impl Wording<'_, '_> {
                 "who should receive, and whether it can return early"
             }
             _ if cohort.is_sending => {
-                "who should receive, and whether it can return early; a buffer or a select on cancellation frees the sender"
+                "who should receive, and whether it can return early; a select on cancellation would free the sender"
             }
             _ if kind == FaultKind::Hang && resource.is_some_and(|it| matches!(it.fate, Fate::Abandoned(_))) => {
                 "why the other side ended, or never answered; the log may say"

@@ -1,10 +1,10 @@
 //! Sentences for the counts, the stays and the edges on which a finding rests.
 
 use super::finding::TESTS_NAMED;
-use super::{Wording, activity, capitalised, has_one_creator, held_up_count};
+use super::{Wording, activity, capitalised, has_one_creator, held_up_count, loop_place};
 use crate::model::{Symbol, Tool};
 use crate::triage::{
-    Basis, Cohort, Crash, Fate, FaultKind, Finding, Ground, Growth, Reason, Resource, Task, Witness, naming,
+    Basis, Cohort, Crash, Fate, FaultKind, Finding, Ground, Growth, Link, Reason, Resource, Task, Witness, naming,
 };
 use crate::words::{self, counted};
 
@@ -22,11 +22,12 @@ impl Wording<'_, '_> {
         match finding.kind {
             FaultKind::Spin if self.triage.basis == Basis::Ids => {
                 let which = if lead.present() > 1 { "At least one of them" } else { "The same goroutine" };
-                evidence.push(format!("{which} is running in this function in {dumps}{}.", other_lines(lead)));
+                evidence.push(format!("{which} is running in {} in {dumps}{}.", loop_place(lead), other_lines(lead)));
             }
             FaultKind::Spin => {
                 evidence.push(format!(
-                    "As many goroutines run in this function in {dumps}, though they may not be the same."
+                    "As many goroutines run in {} in {dumps}, though they may not be the same.",
+                    loop_place(lead)
                 ));
             }
             FaultKind::Leak if lead.course.growth > Growth::None => {
@@ -79,7 +80,7 @@ impl Wording<'_, '_> {
         let stay = match throughout().map(|stay| stay.has_woken).max().flatten() {
             _ if self.triage.basis != Basis::Ids => {
                 format!(
-                    "The count in {place} holds in {dumps}, but there are no ids to show that the goroutines are the same"
+                    "This stack, in {place}, has about the same count in {dumps}, but there are no ids to show that the goroutines are the same"
                 )
             }
             Some(false) => format!("{same} at this wait in {place} in {dumps}, and {has} not woken in between"),
@@ -115,7 +116,7 @@ impl Wording<'_, '_> {
             self.process.seconds().map(|seconds| format!(", or {} a minute", rounded(gain as f64 * 60.0 / seconds)));
         let has_none_left = self.triage.basis == Basis::Ids && !cohort.history.has_departures;
         Some(format!(
-            "The count in {} goes {}: up {per_interval} with each dump{}.{}",
+            "The count at this stack, in {}, goes {}: on average up {per_interval} with each dump{}.{}",
             super::place(cohort),
             words::series(counts()),
             per_minute.unwrap_or_default(),
@@ -161,7 +162,9 @@ impl Wording<'_, '_> {
                 format!("was taken in {}, line {}", frame.symbol().readable(), frame.line)
             }
             (_, Fate::Abandoned(Witness::Source)) => format!("has no holder in sight; {}", Self::lock_leaks(lock)),
-            (_, Fate::Abandoned(_)) => "can never be unlocked: no goroutine that could run can reach it".to_owned(),
+            (_, Fate::Abandoned(_)) => {
+                "can never be unlocked: no goroutine that could run has a reference to it".to_owned()
+            }
             (1, Fate::Served(_)) => {
                 let holder = self.cohort(finding.candidates[0].awaited);
                 let (place, doing) = (super::place(holder), activity(holder));
@@ -191,9 +194,13 @@ impl Wording<'_, '_> {
     }
 
     /// Why one cohort is thought to hold another up, as a clause.
-    pub fn reason(self, reason: Reason) -> String {
-        match reason {
-            Reason::Proved(Witness::Live) => "its stack holds a deferred unlock of this very lock".to_owned(),
+    pub fn reason(self, link: &Link) -> String {
+        let (it, its, is, was, has) = match self.blockers(link) {
+            1 => ("it", "its stack has", "is", "was", "has"),
+            _ => ("they", "their stacks have", "are", "were", "have"),
+        };
+        match link.reason {
+            Reason::Proved(Witness::Live) => format!("{its} a deferred unlock of this very lock"),
             Reason::Proved(_) => "go-deadlock names it".to_owned(),
             Reason::Holds(frame, held) => {
                 format!(
@@ -207,19 +214,19 @@ impl Wording<'_, '_> {
                 format!("the other side of the channel is in {}, line {}", peer.at.symbol().readable(), peer.at.line)
             }
             Reason::Child if self.triage.basis == Basis::Counts => {
-                "by its name, it was started by the code that waits".to_owned()
+                format!("going by the names, {it} {was} started by the code that waits")
             }
-            Reason::Child => "it was started by the code that waits".to_owned(),
-            Reason::Borrower => "it has opened a transaction or rows that are still open".to_owned(),
-            Reason::Starter => "a guess: it started the sender, and so may be the receiver".to_owned(),
+            Reason::Child => format!("{it} {was} started by the code that waits"),
+            Reason::Borrower => format!("{it} {has} opened a transaction or rows that are still open"),
+            Reason::Starter => format!("a guess: {it} started the sender, and so may be the receiver"),
             Reason::Further(frame) => {
-                format!("it got further in {} than the goroutines that wait", frame.symbol().readable())
+                format!("{it} got further in {} than the goroutines that wait", frame.symbol().readable())
             }
             Reason::SameObject(frame) if frame.symbol().needs_lock() => {
-                format!("it is in {}, whose name says that a lock is held", frame.symbol().readable())
+                format!("{it} {is} in {}, whose name says that a lock is held", frame.symbol().readable())
             }
             Reason::SameObject(frame) => {
-                format!("it is in {}, on the same object", frame.symbol().readable())
+                format!("{it} {is} in {}, on the same object", frame.symbol().readable())
             }
             Reason::Reentry(frame) => {
                 format!("it asks for the lock while it is still in {}", frame.symbol().readable())
@@ -227,15 +234,17 @@ impl Wording<'_, '_> {
             Reason::Ring => {
                 "each waits at this line for another object's lock, as when two are taken in no fixed order".to_owned()
             }
-            Reason::Reaches => "the process's memory shows that it can reach what the others wait for".to_owned(),
-            Reason::Serving => "the server is still serving it".to_owned(),
+            Reason::Reaches => {
+                format!("the process's memory shows that {it} {has} a reference to what the others wait for")
+            }
+            Reason::Serving => format!("{it} {is} still being served"),
             Reason::SameType(frame) if frame.symbol().receiver.is_empty() => {
-                format!("a guess: it is in the same function, {}", frame.symbol().name)
+                format!("a guess: {it} {is} in the same function, {}", frame.symbol().name)
             }
             Reason::SameType(frame) => {
-                format!("a guess: its stack has a method of the same type, {}", frame.symbol().receiver)
+                format!("a guess: {its} a method of the same type, {}", frame.symbol().receiver)
             }
-            Reason::Nearby => "a guess: it is stuck in the same package, or stopped when the others did".to_owned(),
+            Reason::Nearby => format!("a guess: {it} {is} stuck in the same package, or stopped when the others did"),
         }
     }
 }

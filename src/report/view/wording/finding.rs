@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 
-use super::{Wording, activity, age, at_stack, capitalised, held_up_count, noun, place, rest_reason, to_be, who};
+use super::{
+    Wording, activity, age, at_stack, capitalised, held_up_count, loop_place, noun, place, rest_reason, to_be, who,
+};
 use crate::model::{Ending, RunningTest, Tool};
-use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Probe, Reason, ResourceKind, Task};
+use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Probe, Reason, ResourceKind, Task, is_half_of};
 use crate::words::{self, counted};
 
 pub const TESTS_NAMED: usize = 5;
@@ -37,10 +39,13 @@ impl Wording<'_, '_> {
         let is_counted = |member: &&Cohort| largest.is_none_or(|largest| noun(member) == noun(largest));
         let counted_ones = || members.clone().filter(is_counted);
         let count = counted_ones().map(held_up_count).sum::<u64>().max(1);
+        // Others at the same stacks are not shown to be held up, but may be.
+        let has_more = lead.course.growth != Growth::Grows && counted_ones().any(|it| held_up_count(it) < at_stack(it));
+        let has_other_requests = self.triage.has_unexplained_requests && largest.is_some_and(|it| !it.is_test());
         let subject = match largest {
             Some(test) if test.is_test() && count == 1 => self.test_name(test),
-            Some(request) if self.triage.has_unexplained_requests && !request.is_test() => {
-                format!("At least {}", counted(count, noun(request)))
+            _ if has_more || has_other_requests => {
+                format!("At least {}", counted(count, largest.map_or("goroutine", noun)))
             }
             _ => counted(count, largest.map_or("goroutine", noun)),
         };
@@ -84,13 +89,13 @@ impl Wording<'_, '_> {
             _ => activity(lead),
         };
         let (place, present) = (place(lead), lead.present());
-        let is_part = lead.probed(Probe::has_dead_case) && 2 * lead.size() < present;
+        let is_part = lead.probed(Probe::has_dead_case) && !is_half_of(lead.size(), present);
         let subject = |count| format!("{} {}", who(lead, count, count), to_be(lead, count));
-        let count = lead.size().max(1);
+        let count = if lead.wait.is_lock() { lead.size() } else { held_up_count(lead) }.max(1);
         let stuck = format!("{} {}", who(lead, count, at_stack(lead)), to_be(lead, count));
         match lead.course.growth {
             _ if finding.kind == FaultKind::Spin => {
-                format!("{} running in {place} in {}", subject(present.max(1)), self.recent_dumps())
+                format!("{} running in {} in {}", subject(present.max(1)), loop_place(lead), self.recent_dumps())
             }
             // Healthy goroutines may be at the same stack, so the rise is given, and not a number of leaked ones.
             Growth::Grows if !is_part => {

@@ -76,7 +76,7 @@ impl Wording<'_, '_> {
             Task::Shutdown => "it is in a function named like a step of shutdown",
         });
         let link = self.triage.graph.link_from(cohort.index).map(|link| {
-            format!("it seems to wait for {}: {}", super::place(self.cohort(link.awaited)), self.reason(link.reason))
+            format!("it seems to wait for {}: {}", super::place(self.cohort(link.awaited)), self.reason(&link))
         });
         let resource = self.triage.graph.awaited_by(cohort.index);
         let fate = resource.and_then(|resource| self.abandonment(cohort, resource)).filter(|_| cohort.live.is_none());

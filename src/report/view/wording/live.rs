@@ -36,7 +36,7 @@ impl Wording<'_, '_> {
         let clauses = [
             self.death(lead).filter(|_| !is_told),
             readers(lead),
-            flow(lead).filter(|_| lead.course.is_overtaken),
+            flow(lead).filter(|_| lead.course.is_overtaken).map(|flow| flow + ", so this wait normally ends"),
             alarm.map(|alarm| format!("in {}, {alarm}{}", place(root), of_oldest(root))),
             self.cpu().filter(|_| lead.wait == Wait::Running),
         ];
@@ -106,13 +106,13 @@ impl Wording<'_, '_> {
         };
         Some(match () {
             () if probe.is_unwakeable() => {
-                format!("nothing can ever wake {count}: no goroutine that could run can reach what {them} on")
+                format!("nothing can ever wake {count}: no goroutine that could run has a reference to what {them} on")
             }
             () if probe.has_dead_wait() => format!(
-                "only cancellation or a timer can wake {count}: no goroutine that could run can reach the channel that {them} on"
+                "only cancellation or a timer can wake {count}: no goroutine that could run has a reference to the channel that {them} on"
             ),
             () if probe.has_dead_case() => format!(
-                "for {count}, one of the channels that {them} on can never be closed: no goroutine that could run can reach it"
+                "for {count}, one of the channels that {them} on can never be closed: no goroutine that could run has a reference to it"
             ),
             () => return None,
         })
@@ -144,7 +144,7 @@ impl Wording<'_, '_> {
         let state = match (outside.state.as_deref(), outside.unsent.unwrap_or(0)) {
             (Some("syn-sent"), _) => ", which has not answered the connection".to_owned(),
             (Some("close-wait"), _) => ", which has closed its end".to_owned(),
-            (_, unsent @ 1..) => format!(", which has not taken {}", counted(unsent, "byte")),
+            (_, unsent @ 1..) => format!(", with {} still waiting to be sent", counted(unsent, "byte")),
             _ if outside.kind == OutsideKind::Child => ", which has not exited".to_owned(),
             _ if probe.is_still && cohort.wait == Wait::Write => {
                 ", which has taken nothing between the dumps".to_owned()
@@ -223,10 +223,12 @@ fn readers(cohort: &Cohort) -> Option<String> {
 
 fn reach(wakers: &Wakers) -> String {
     match wakers {
-        Wakers::Nobody => "nobody else can reach what it waits on".to_owned(),
-        Wakers::Stuck(ids) | Wakers::Goroutines(ids) => format!("only {} can reach what it waits on", goroutines(ids)),
-        Wakers::Timer => "a timer that is still to fire can reach what it waits on".to_owned(),
-        Wakers::Anyone => "what it waits on can be reached from a global, or by many goroutines".to_owned(),
+        Wakers::Nobody => "nobody else has a reference to what it waits on".to_owned(),
+        Wakers::Stuck(ids) | Wakers::Goroutines(ids) => {
+            format!("what it waits on is referred to only by {}", goroutines(ids))
+        }
+        Wakers::Timer => "a timer that is still to fire has a reference to what it waits on".to_owned(),
+        Wakers::Anyone => "what it waits on is referred to by a global, or by many goroutines".to_owned(),
     }
 }
 

@@ -57,6 +57,12 @@ fn place<'a>(cohort: &Cohort<'a>) -> Cow<'a, str> {
     cohort.focus().map_or("an unknown function".into(), |frame| frame.symbol().readable())
 }
 
+/// Like [`place`], but for a goroutine that always runs it is a function that every dump shows the goroutine in.
+fn loop_place<'a>(cohort: &Cohort<'a>) -> Cow<'a, str> {
+    let depth = cohort.role.focus.max(cohort.course.loop_depth.into());
+    cohort.stack.frames.get(depth).map_or_else(|| place(cohort), |frame| frame.symbol().readable())
+}
+
 /// `HTTP request`, or `goroutine`.
 fn noun<'a>(cohort: &Cohort<'a>) -> &'a str {
     cohort.role.work.filter(|_| cohort.is_request()).map_or("goroutine", |work| &work.reason)
@@ -77,13 +83,14 @@ fn at_stack(cohort: &Cohort) -> u64 {
 }
 
 /// How many of a cohort's goroutines are held up. In a growing queue that nobody has jumped, that is all of them,
-/// though the latest arrivals have not been seen to stay.
+/// though the latest arrivals have not been seen to stay. Where the count is level, such arrivals may be healthy.
 fn held_up_count(cohort: &Cohort) -> u64 {
     let is_queue = cohort.wait.is_lock() && cohort.course.growth == Growth::Grows && cohort.history.overtakers == 0;
-    if is_queue && !cohort.is_over() && !cohort.probed(|probe| probe.has_living_twins) {
-        cohort.present()
-    } else {
-        cohort.size()
+    let is_level = cohort.course.growth == Growth::None && !cohort.wait.is_lock() && !cohort.stays.is_empty();
+    match cohort.history.stayed {
+        _ if is_queue && !cohort.is_over() && !cohort.probed(|probe| probe.has_living_twins) => cohort.present(),
+        stayed @ 1.. if is_level => stayed,
+        _ => cohort.size(),
     }
 }
 

@@ -188,19 +188,25 @@ impl<'t, 'a> Wording<'t, 'a> {
         Some(match link.reason {
             _ if finding.crash == Some(Crash::MapRace) => return None,
             Reason::Proved(_) | Reason::Holds(..) => {
-                format!("hold{s} {}{since}", names.of(&self.triage.graph, link.waiter)?)
+                format!("hold{s} {}{since}", self.one_of(link.waiter, names)?)
             }
-            _ if is_lock => format!("probably hold{s} {}{since}", names.of(&self.triage.graph, link.waiter)?),
+            _ if is_lock => format!("probably hold{s} {}{since}", self.one_of(link.waiter, names)?),
             Reason::OtherSide(_) => "should be on the other side".to_owned(),
             Reason::Child => format!("{has} not finished"),
             Reason::Borrower => format!("{has} not given back what the waiters need"),
             Reason::Further(frame) => {
                 format!("probably {has} what the waiters need, taken in {}", frame.symbol().readable())
             }
-            Reason::Reaches => format!("can reach what {} waits on", waiter()),
+            Reason::Reaches => format!("{has} a reference to what {} waits on", waiter()),
             Reason::Serving => format!("{is} still being served"),
             _ => format!("may be holding up {}", waiter()),
         })
+    }
+
+    /// `L1`, or `one of L1 to L7`: a goroutine has only one object's lock.
+    fn one_of(self, waiter: usize, names: &mut Names) -> Option<String> {
+        let name = names.of(&self.triage.graph, waiter)?;
+        Some(if self.triage.graph.awaited_by(waiter)?.objects > 1 { format!("one of {name}") } else { name })
     }
 
     /// Like `activity`, with the report's name for the lock, the channel or the peer.
@@ -208,8 +214,7 @@ impl<'t, 'a> Wording<'t, 'a> {
         let Some(name) = self.name(cohort, names) else { return activity(cohort) };
         let is_several = self.triage.graph.awaited_by(cohort.index).is_some_and(|resource| resource.objects > 1);
         let declared = cohort.mutex.map_or(String::new(), |mutex| format!(" ({})", mutex.name));
-        // Each waits for one object's lock, and not every one of those locks need have a waiter at this stack.
-        let name = if is_several && cohort.wait.is_lock() { format!("one of {name}") } else { name };
+        let name = self.one_of(cohort.index, names).filter(|_| cohort.wait.is_lock()).unwrap_or(name);
         match cohort.wait {
             Wait::ReadLock => format!("waiting to read-lock {name}{declared}"),
             Wait::WriteLock => format!("waiting to write-lock {name}{declared}"),
@@ -225,6 +230,7 @@ impl<'t, 'a> Wording<'t, 'a> {
                 };
                 format!("waiting {verb} {name}")
             }
+            Wait::Syscall => format!("{} ({name})", activity(cohort)),
             _ if cohort.waits_outside() => format!("{} from {name}", activity(cohort)),
             _ if cohort.is_sending => format!("waiting to send on channel {name}"),
             _ => format!("waiting to receive from channel {name}"),

@@ -1,7 +1,7 @@
-//! The three lines of an undecided stack: what was seen, the healthy reading, and what would settle it.
+//! The three lines of an undecided stack: what was seen, the healthy reading, and the next step to take.
 
 use super::evidence::other_lines;
-use super::{Wording, activity, age, at_stack, capitalised, place, rest_reason, to_be, who};
+use super::{Wording, activity, age, at_stack, capitalised, held_up_count, loop_place, place, rest_reason, to_be, who};
 use crate::model::Wait;
 use crate::rules::RuleKind;
 use crate::triage::{self, Basis, Check, Ground, Growth, Lack, Stay, Task, Undecided};
@@ -23,10 +23,10 @@ impl Wording<'_, '_> {
                 ", from dump to dump".to_owned()
             }
             _ if self.triage.basis == Basis::Age => String::new(),
-            _ if counts().min() == counts().max() => ", as many in every dump".to_owned(),
+            _ if counts().min() == counts().max() => ", with the same count in every dump".to_owned(),
             _ => format!(", and the count goes {}", words::series(counts())),
         };
-        let count = if is_growing { cohort.present() } else { cohort.size() }.max(1);
+        let count = if is_growing { cohort.present() } else { held_up_count(cohort) }.max(1);
         let subject = format!("{} {}", capitalised(&who(cohort, count, at_stack(cohort))), to_be(cohort, count));
         let seen = match undecided.related.len() {
             0 => seen,
@@ -35,14 +35,16 @@ impl Wording<'_, '_> {
         let seen = seen + &self.live_doubt(cohort).map_or(String::new(), |doubt| format!(". {}", capitalised(&doubt)));
         match cohort.role.rest.filter(|_| cohort.wait != Wait::Running) {
             Some(rest) => format!("{subject} in {}, where {}{seen}", place(cohort), rest_reason(rest)),
-            None => format!("{subject} {} in {}{seen}", activity(cohort), place(cohort)),
+            None => format!("{subject} {} in {}{seen}", activity(cohort), loop_place(cohort)),
         }
     }
 
     /// Completes "That is normal if ...".
     pub fn healthy_reading(self, undecided: &Undecided) -> String {
         let cohort = self.cohort(undecided.cohort);
-        let name = cohort.focus().map_or("it", |frame| frame.symbol().name);
+        // A closure's bare name is that of the function around it.
+        let named = cohort.focus().map(|frame| frame.symbol()).filter(|symbol| !symbol.is_closure);
+        let name = named.map_or_else(|| place(cohort), |symbol| symbol.name.into());
         match (undecided.check, cohort.task) {
             (Check::Leak, _) if cohort.course.growth > Growth::None => {
                 "the load is rising, or a pool is still warming up".to_owned()
@@ -72,7 +74,7 @@ impl Wording<'_, '_> {
         }
     }
 
-    /// Completes "To settle it, ...". `dumps` are the arguments that name these dumps. Nothing that was given is asked
+    /// Completes "To narrow it down, ...". `dumps` are the arguments that name these dumps. Nothing that was given is asked
     /// for.
     pub fn settling_step(self, undecided: &Undecided, dumps: &str) -> String {
         let cohort = self.cohort(undecided.cohort);
