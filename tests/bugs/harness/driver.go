@@ -25,6 +25,8 @@ type Script struct {
 	Peer     func(net.Conn) // Serves one connection to PeerAddress.
 	TwinArgs []string       // The service's arguments for a workaround, where the trigger cannot be left out.
 	Symptom  Symptom
+	LongJobs bool // Streams, long polls or long jobs are normal here, so an old job is no symptom.
+	Swing    int  // How many more goroutines a burst of ordinary traffic may add.
 }
 
 // A Symptom is how a fault shows from outside. None depends on a stack, so the labels are checked independently.
@@ -172,8 +174,8 @@ func (s Script) confirm(twin bool) error {
 			return err
 		}
 		shows := map[Symptom]bool{
-			Hang: now.OldestJob > hungAfter,
-			Leak: now.Goroutines-before.Goroutines > leakedGoroutines,
+			Hang: now.OldestJob > hungAfter && !s.LongJobs,
+			Leak: now.Goroutines-before.Goroutines > leakedGoroutines+s.Swing,
 			Spin: now.CPU-before.CPU > spentCPU,
 		}
 		if !twin && shows[s.Symptom] {
