@@ -100,7 +100,10 @@ pub fn from_frames(frames: &[Arc<Frame>]) -> Option<Wait> {
             (None | Some(Wait::Mutex), "sync.(*Mutex).Lock" | "sync.(*Mutex).lockSlow") => Wait::Mutex,
             (Some(Wait::Mutex), "sync.(*Once).doSlow" | "sync.(*Once).Do") => return Some(Wait::Once),
             (Some(Wait::Mutex), _) => break,
-            (None, "poll.(*fdMutex).rwlock" | "net.(*fdMutex).rwlock") => return Some(Wait::FileLock),
+            (None, "poll.(*fdMutex).rwlock" | "net.(*fdMutex).rwlock") => Wait::FileLock,
+            // Goroutines that read or accept from one socket take turns, and all are waiting for its next data.
+            (Some(Wait::FileLock), "poll.(*FD).readLock" | "net.(*netFD).readLock") => return Some(Wait::Read),
+            (Some(Wait::FileLock), _) => break,
             (None, "poll.runtime_pollWait" | "net.runtime_pollWait") => Wait::Read,
             (None, "signal.signal_recv") => return Some(Wait::Syscall),
             (None, _) if symbol.package == "syscall" || symbol.package.contains("/sys/") => Wait::Syscall,

@@ -117,3 +117,12 @@ fn work_that_came_and_went_in_the_baseline_does_not_excuse_a_goroutine_that_stay
     };
     assert_eq!([verdict(1), verdict(0)], ["inconclusive", "clear"]);
 }
+
+#[test]
+fn a_wait_group_that_the_baseline_caught_in_passing_does_not_excuse_one_that_stays() {
+    let waiting = |id, count| crowd(id, count, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.push:66", "main.tick:73"]);
+    let worker = one(11, "select", &["main.push.func1:61"]).started_by("main.push", 10);
+    let healthy = three(|moment| vec![waiting(20, moment % 2)]);
+    let folder = folder([("healthy", healthy), ("now", three(|_| vec![waiting(10, 1), worker.clone()]))]);
+    assert_eq!(folder.json(&["now", "--baseline", "healthy"])["verdict"], "inconclusive");
+}

@@ -130,3 +130,26 @@ fn a_once_inside_its_own_function_waits_for_itself() {
         ["deadlock main.settings <- main.settings"]
     );
 }
+
+#[test]
+fn readers_that_take_turns_at_one_socket_are_idle_and_writers_are_not() {
+    let behind = |holder: &str, lock: &str| {
+        let queue = format!(
+            "internal/poll.runtime_Semacquire:76 < internal/poll.(*fdMutex).rwlock:154 < internal/poll.(*FD).{lock}:221"
+        );
+        three(|_| {
+            vec![one(10, "IO wait", &[holder, "main.relay:20"]), crowd(11, 3, "semacquire", &[&queue, "main.relay:20"])]
+        })
+    };
+    assert_eq!(crate::verdict(&behind(READ, "readLock")), "clear");
+    assert_eq!(crate::verdict(&behind(WRITE, "writeLock")), "suspect");
+}
+
+#[test]
+fn a_queue_that_is_served_more_slowly_than_it_grows_is_a_finding() {
+    let queue = |moment: u64| {
+        crowd(100 + 8 * moment, 12 + 14 * moment, "sync.Mutex.Lock", &[&mutex(0xc0001000), "main.job:66"])
+    };
+    let dumps: Vec<_> = (0..10).map(|moment| debug2(moment, &[queue(moment)])).collect();
+    assert_eq!(findings(&dumps), ["hang main.job"]);
+}

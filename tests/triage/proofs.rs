@@ -466,3 +466,22 @@ fn a_level_queue_behind_slow_work_outside_is_likely_only_once_it_has_lasted() {
     let (peer, child) = (("IO wait", READ), ("syscall", CHILD));
     assert_eq!([behind(peer, 5), behind(peer, 30), behind(child, 30)], ["possible", "likely", "possible"]);
 }
+
+#[test]
+fn a_name_does_not_excuse_a_request_that_never_leaves_the_cpu() {
+    let with_motion = |motion: &str| {
+        let at = |moment: u64| {
+            let request = one(10, "running", &[&format!("main.(*Stream).step{moment}:79"), "main.load:23", REQUEST]);
+            dump(moment, &[(request, &[])], &[json!({"motion": {"id": 10, "motion": motion}})])
+        };
+        series(&[0, 1, 2].map(at)).json(&["."])["verdict"].take()
+    };
+    assert_eq!([with_motion("busy"), with_motion("woke")], ["suspect", "inconclusive"]);
+}
+
+#[test]
+fn a_lone_call_that_is_watched_for_a_minute_is_a_hang() {
+    let caller = [(one(10, "IO wait", &[READ, "crypto/tls.(*Conn).Handshake:1520", "main.ask:30"]), &[][..])];
+    let after = |seconds_apart| watch(seconds_apart, &caller, &[alarm(json!("never"), &[10])])["verdict"].take();
+    assert_eq!([after(5), after(30)], ["inconclusive", "suspect"]);
+}

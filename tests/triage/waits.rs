@@ -250,3 +250,22 @@ fn a_late_arrival_at_a_level_count_is_not_said_to_stay() {
     let summary = report["processes"][0]["undecided"][0]["summary"].as_str().unwrap();
     assert!(summary.starts_with("1 of 2 goroutines is waiting"), "{summary}");
 }
+
+#[test]
+fn a_close_is_meant_to_return_however_deep_it_waits() {
+    let under = |call: &str| {
+        let inner = "a.io/db.readPacket:149 < a.io/db.readGreeting:31 < a.io/db.greet:118 < a.io/db.kill:891";
+        verdict(&three(|_| vec![one(1, "IO wait", &[READ, inner, call, "main.main:47"])]))
+    };
+    assert_eq!([under("a.io/db.(*Syncer).Close:198"), under("a.io/db.(*Syncer).Sync:98")], ["inconclusive", "clear"]);
+}
+
+#[test]
+fn without_ids_several_goroutines_in_one_librarys_call_are_not_cleared() {
+    let callers = |count| {
+        three_counted(|_| {
+            vec![crowd(10, count, "select", &["github.com/acme/sem.(*Sem).Acquire:120", "main.resize:29"])]
+        })
+    };
+    assert_eq!([verdict(&callers(3)), verdict(&callers(1))], ["inconclusive", "clear"]);
+}

@@ -64,10 +64,9 @@ pub fn starting_step(stack: &Stack) -> Option<Symbol<'_>> {
 /// The `Close`, `Stop` or `Shutdown` that a stack is in. It must have a caller, since `go s.shutdown()` often starts by
 /// waiting for a stop signal.
 pub fn stopping_step(stack: &Stack) -> Option<Symbol<'_>> {
-    let step = steps(stack).find(is_stopping)?;
-    let mut callers =
-        stack.non_standard_frames().map(|frame| frame.symbol()).skip_while(|symbol| *symbol != step).skip(1);
-    callers.any(|caller| !caller.is_closure).then_some(step)
+    let mut symbols = stack.non_standard_frames().map(|frame| frame.symbol());
+    let step = symbols.find(is_stopping)?;
+    symbols.any(|caller| !caller.is_closure).then_some(step)
 }
 
 fn steps(stack: &Stack) -> impl Iterator<Item = Symbol<'_>> {

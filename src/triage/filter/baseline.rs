@@ -89,7 +89,10 @@ impl Baseline {
         // there.
         let could_rest = !cohort.wait.is_lock() && cohort.wait != Wait::Write && cohort.course.growth == Growth::None;
         // A healthy dump also catches work in flight, which excuses only about as many goroutines as it had.
-        let is_in_passing = cohort.role.is_calling() || cohort.task.is_some() || cohort.wait.is_send();
+        let is_in_passing = cohort.role.is_calling()
+            || cohort.task.is_some()
+            || cohort.wait.is_send()
+            || cohort.wait == Wait::WaitGroup;
         let is_as_many = !is_in_passing || cohort.present() <= PASSING_SWING * healthy;
         // A wait that was short in health does not excuse one of minutes. A baseline without ages does not say how long
         // its waits were, so it excuses such a wait only in a loop.

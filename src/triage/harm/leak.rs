@@ -24,6 +24,10 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         _ if cohort.probed(Probe::has_dead_case) && cohort.size() > 1 && !course.is_recycled => {
             Likely.because(DeadCase)
         }
+        // Traffic that swells passes quickly, while in a backlog each goroutine waits longer than the one before.
+        Growth::Grows if course.exits && cohort.history.stayed >= SEVERAL && !cohort.is_over() => {
+            if cohort.wait.is_lock() || cohort.is_sending { Possible } else { Doubt }.because(Grows)
+        }
         _ if course.exits => Quiet.because(TurnsOver),
         _ if course.is_recycled => if cohort.role.is_in_helper { Doubt } else { Quiet }.because(TurnsOver),
         Growth::Grows if may_time_out(scene, cohort) => Doubt.because(Grows),

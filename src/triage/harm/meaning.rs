@@ -35,7 +35,7 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         // A child process may rightly run for long.
         _ if role.is_calling() && cohort.awaits_child() => possible_if(is_several || cohort.is_aged(), OddWait),
         // A lone call of a background loop may be a long poll, or the loop may spend all its time in calls.
-        task if role.is_calling() => possible_if(task.is_some() || cohort.is_aged() || is_several, OddWait),
+        task if role.is_calling() => possible_if(task.is_some() || has_lasted || is_several, OddWait),
         Some(Task::Call) if is_answered_for_requests(scene, cohort) => Possible.because(Overtaken),
         Some(Task::Step) if supervises(scene, cohort) => Quiet.because(Unfinished),
         Some(task) => in_task(cohort, task).because(Unfinished),
@@ -57,9 +57,12 @@ pub fn is_one_off_call<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     let is_in_call = role.is_in_library && !cohort.waits_outside() && !cohort.wait.ends_by_itself();
     let is_named_to_wait = role.may_last || cohort.site().is_some_and(|site| naming::is_resting(&site.symbol()));
     let is_for_request = |parent: &Cohort| parent.is_request() || parent.is_in_package("net/http");
+    // Without ids, nothing shows that several goroutines were started as a pool.
     let is_one_off = || {
         let starters = scene.starters(cohort);
-        starters.alive + starters.gone > 1 || scene.parents_by_id(cohort).any(is_for_request)
+        (scene.basis == Basis::Counts && cohort.size() > 1)
+            || starters.alive + starters.gone > 1
+            || scene.parents_by_id(cohort).any(is_for_request)
     };
     is_in_call && !is_named_to_wait && is_one_off()
 }

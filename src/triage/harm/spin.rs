@@ -38,6 +38,8 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
             && parent.course.stay == Stay::Stays
             && cohort.present() == 1
     };
+    // A stream waits for its client at times.
+    let may_be_stream = cohort.role.may_last && motion != Some(Motion::Busy);
     // No client waits for a minute of computing.
     let in_request = if cohort.course.has_lasted { Likely } else { Possible }.because(AlwaysRuns);
     match () {
@@ -45,7 +47,7 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         // A loop that spins may take a lock on its way round, so another wait alone does not clear it.
         () if motion == Some(Motion::Moved) && is_bare_loop && !is_fed => Doubt.because(AlwaysRuns),
         () if motion == Some(Motion::Moved) => Quiet.because(Served(Witness::Live)),
-        () if cohort.is_request() && !cohort.role.may_last && (scene.basis == Basis::Ids || !is_fed) => in_request,
+        () if cohort.is_request() && !may_be_stream && (scene.basis == Basis::Ids || !is_fed) => in_request,
         () if !is_fed && scene.parents_by_id(cohort).any(|it| is_awaiting(it) && it.is_request()) => in_request,
         () if !is_fed && scene.parents_by_id(cohort).any(is_awaiting) => Possible.because(AlwaysRuns),
         () if !is_fed && is_in_one_job(scene, cohort) => Possible.because(AlwaysRuns),
