@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 
 use super::heap::Heap;
 
@@ -43,8 +45,7 @@ impl Node {
 
 #[derive(Default)]
 pub struct ObjectGraph {
-    pub nodes: Vec<Node>,
-    indexes: HashMap<Node, Index>,
+    pub nodes: IndexSet<Node, RandomState>,
     /// For each node, how many objects and how many awake goroutines point at it.
     holder_counts: Vec<(u32, u8)>,
     /// For each node, whether every pointer to it is known.
@@ -55,16 +56,16 @@ pub struct ObjectGraph {
 
 impl ObjectGraph {
     pub fn index(&self, node: Node) -> Option<Index> {
-        self.indexes.get(&node).copied()
+        self.nodes.get_index_of(&node).map(|index| index as Index)
     }
 
     pub fn add(&mut self, node: Node) -> Index {
-        *self.indexes.entry(node).or_insert_with(|| {
-            self.nodes.push(node);
+        let (index, is_new) = self.nodes.insert_full(node);
+        if is_new {
             self.holder_counts.push((0, 0));
             self.is_closed.push(node.object().is_none());
-            self.nodes.len() as Index - 1
-        })
+        }
+        index as Index
     }
 
     /// Adds an object for which all memory will be searched.
