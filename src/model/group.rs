@@ -9,6 +9,10 @@ use super::{Labels, Stack, Wait};
 
 /// Stands for the group of a goroutine that has been removed.
 const NO_GROUP: u32 = u32::MAX;
+/// A table that grows by doubling leaves copies that the allocator may keep, so at this many rows it gets ample room.
+const LARGE_TABLE: usize = 1 << 16;
+/// This many rows take over 32 MB, so glibc maps them apart from the heap. Rows that are never written cost nothing.
+const AMPLE_TABLE: usize = 1 << 20;
 
 /// The goroutines of one dump that share a stack, a creator and a state.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,6 +97,9 @@ impl GroupsBuilder {
 
     /// Returns the goroutine's row.
     pub fn add(&mut self, group: usize, goroutine: Goroutine, receivers: &[u64]) -> usize {
+        if self.table.goroutines.len() == LARGE_TABLE {
+            self.table.goroutines.reserve(AMPLE_TABLE - LARGE_TABLE);
+        }
         let start = self.table.receivers.len() as u32;
         self.table.receivers.extend_from_slice(receivers);
         self.table.goroutines.push(Goroutine { receivers: start..start + receivers.len() as u32, ..goroutine });
