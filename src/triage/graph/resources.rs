@@ -23,28 +23,56 @@ enum ResourceKey<'a> {
     Named(Wait, Owner<'a>),
 }
 
+/// A cohort's wait at one address. `waiter` is an index into the list of waiters.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct AddressWait {
+    address: u64,
+    kind: ResourceKind,
+    waiter: u32,
+}
+
+impl AddressWait {
+    fn object(&self) -> (u64, ResourceKind) {
+        (self.address, self.kind)
+    }
+}
+
 pub fn find<'a>(scene: &Scene<'a>) -> Vec<Resource<'a>> {
     let waiters: Vec<_> = scene.cohorts.iter().filter_map(|cohort| Some((cohort, kind(scene, cohort)?))).collect();
     let mut same = UnionFind::<usize>::new(waiters.len());
     let mut first_with = HashMap::default();
-    // There can be an address for each goroutine, and a list takes far less memory than a map.
-    let mut at_address: Vec<(u64, ResourceKind, u32)> = Vec::new();
     for (index, &(waiter, kind)) in waiters.iter().enumerate() {
-        let before = at_address.len();
-        at_address.extend(shared_addresses(scene, waiter, kind).map(|address| (address, kind, index as u32)));
-        if let Some(identity) = identity(waiter, kind, at_address.len() > before) {
+        if let Some(identity) = identity(waiter, kind, shared_addresses(scene, waiter, kind).next().is_some()) {
             same.union(index, *first_with.entry((kind, identity)).or_insert(index));
         }
     }
-    at_address.sort_unstable();
-    for pair in at_address.windows(2).filter(|pair| (pair[0].0, pair[0].1) == (pair[1].0, pair[1].1)) {
-        same.union(pair[0].2 as usize, pair[1].2 as usize);
+    for pair in by_address(scene, &waiters).windows(2).filter(|pair| pair[0].object() == pair[1].object()) {
+        same.union(pair[0].waiter as usize, pair[1].waiter as usize);
     }
     let mut members = BTreeMap::<usize, (ResourceKind, Vec<&Cohort>)>::new();
     for (index, &(waiter, kind)) in waiters.iter().enumerate() {
         members.entry(same.find_mut(index)).or_insert((kind, Vec::new())).1.push(waiter);
     }
     members.into_values().map(|(kind, waiters)| resource(scene, kind, waiters)).collect()
+}
+
+/// The waits by which cohorts may share a resource, sorted by address.
+fn by_address(scene: &Scene, waiters: &[(&Cohort, ResourceKind)]) -> Vec<AddressWait> {
+    let entries = |index: usize| {
+        let (waiter, kind) = waiters[index];
+        shared_addresses(scene, waiter, kind).map(move |address| AddressWait { address, kind, waiter: index as u32 })
+    };
+    let Some(largest) = (0..waiters.len()).max_by_key(|&index| waiters[index].0.history.members.len()) else {
+        return Vec::new();
+    };
+    let mut all: Vec<_> = (0..waiters.len()).filter(|&index| index != largest).flat_map(entries).collect();
+    all.sort_unstable();
+    // A leak can have millions of channels, so the largest cohort adds only the addresses that another has too.
+    let is_shared = |wait: &AddressWait| all.binary_search_by_key(&wait.object(), AddressWait::object).is_ok();
+    let shared: Vec<_> = entries(largest).filter(is_shared).collect();
+    all.extend(shared);
+    all.sort_unstable();
+    all
 }
 
 fn resource<'a>(scene: &Scene<'a>, kind: ResourceKind, mut waiters: Vec<&Cohort<'a>>) -> Resource<'a> {
