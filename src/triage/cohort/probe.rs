@@ -1,6 +1,6 @@
 //! What the running process shows of one cohort's members.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::history::History;
 use crate::model::code::Direction;
@@ -193,22 +193,24 @@ fn waits(live: &Live, id: u64) -> impl Iterator<Item = LiveCase<'_>> + Clone {
 /// The addresses that are the point of a goroutine's wait: a lock, WaitGroup or Cond, or the channels that carry
 /// values, or else any done channel that is not a context's.
 pub fn awaited(live: &Live, id: u64) -> impl Iterator<Item = u64> {
-    let has_values = waits(live, id).any(|case| case.carries_values());
+    let cases = waits(live, id);
+    let has_values = cases.clone().any(|case| case.carries_values());
     let is_awaited = move |case: &LiveCase| match has_values {
         true => case.carries_values(),
         false => case.channel.is_signal() && !live.proof.is_context_done(case.address),
     };
-    live.proof.object(id).into_iter().chain(waits(live, id).filter(is_awaited).map(|case| case.address))
+    live.proof.object(id).into_iter().chain(cases.filter(is_awaited).map(|case| case.address))
 }
 
 fn death(process: &Process, stay: &TimeAtStack) -> Death {
     let (Some(live), id) = (live_at(process, stay.last), stay.goroutine.id) else { return Death::None };
     let is_dead = |case: LiveCase| live.proof.wakers(case.address).is_some_and(Wakers::are_dead);
-    let mut values = waits(live, id).filter(LiveCase::carries_values).peekable();
+    let cases = waits(live, id);
+    let mut values = cases.clone().filter(LiveCase::carries_values).peekable();
     match () {
         () if live.proof.is_unwakeable(id) => Death::Whole,
         () if values.peek().is_some() && values.all(is_dead) => Death::Values,
-        () if waits(live, id).filter(|case| case.channel.is_signal()).any(is_dead) => Death::Signal,
+        () if cases.filter(|case| case.channel.is_signal()).any(is_dead) => Death::Signal,
         () => Death::None,
     }
 }
@@ -216,16 +218,21 @@ fn death(process: &Process, stay: &TimeAtStack) -> Death {
 fn cases<'a>(process: &'a Process, history: &History) -> Vec<LiveCase<'a>> {
     let all = history.members.iter().filter_map(|stay| Some(waits(live_at(process, stay.last)?, stay.goroutine.id)));
     // The runtime lists a select's cases in the order of their addresses, so they are matched by type.
-    let mut cases: Vec<(LiveCase, HashSet<u64>)> = Vec::new();
+    let mut cases: Vec<(LiveCase, Vec<u64>)> = Vec::new();
     for case in all.flatten() {
         let is_same =
             |known: &LiveCase| known.direction == case.direction && known.channel.element == case.channel.element;
         match cases.iter_mut().find(|(known, _)| is_same(known)) {
-            Some((_, addresses)) => _ = addresses.insert(case.address),
-            None => cases.push((case, HashSet::from_iter([case.address]))),
+            Some((_, addresses)) => addresses.push(case.address),
+            None => cases.push((case, vec![case.address])),
         }
     }
-    cases.into_iter().map(|(case, addresses)| LiveCase { channels: addresses.len(), ..case }).collect()
+    for (case, addresses) in &mut cases {
+        addresses.sort_unstable();
+        addresses.dedup();
+        case.channels = addresses.len();
+    }
+    cases.into_iter().map(|(case, _)| case).collect()
 }
 
 /// Whether a goroutine ran and came back to the same channels. A new request at the same line would have new channels.
