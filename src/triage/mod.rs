@@ -17,7 +17,9 @@ mod scene;
 mod sizes;
 mod verdict;
 
-pub use cohort::{Basis, Cohort, Growth, LiveCase, Origin, Probe, Rest, Roles, Stay, Task, has_false_age, naming};
+pub use cohort::{
+    Basis, Cohort, Growth, LiveCase, Origin, Origins, Probe, Rest, Roles, Stay, Task, has_false_age, naming,
+};
 pub use filter::{Filter, Hider, Pattern};
 pub use findings::{Confidence, Crash, FaultKind, Finding, Undecided};
 pub use graph::{Fate, Graph, Link, Reason, Resource, ResourceKind};

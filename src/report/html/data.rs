@@ -50,7 +50,7 @@ type PackedFrame<'a> = (TextIndex, TextIndex, TextIndex, u32, String, Origin, Op
 type Stretch = (usize, Vec<u64>);
 
 /// Id, stack, focus, creator, tier, counts, series, state, facts, reason, labels, and the remarks among its frames.
-type PackedBucket<'a> = (
+type PackedBucket = (
     TextIndex,
     StackIndex,
     usize,
@@ -61,7 +61,7 @@ type PackedBucket<'a> = (
     TextIndex,
     TextIndex,
     Option<TextIndex>,
-    &'a [String],
+    Vec<String>,
     Vec<(usize, TextIndex)>,
 );
 
@@ -70,7 +70,7 @@ struct PackedProcess<'a> {
     name: &'a str,
     census: String,
     dumps: &'a [Snapshot],
-    buckets: Vec<PackedBucket<'a>>,
+    buckets: Vec<PackedBucket>,
     /// The stacks of findings and then the parked ones, most suspicious first.
     ranked: Vec<BucketIndex>,
     findings: Vec<PackedFinding<'a>>,
@@ -140,7 +140,7 @@ impl<'a> Tables<'a> {
         }
     }
 
-    fn bucket(&mut self, bucket: &'a Bucket) -> PackedBucket<'a> {
+    fn bucket(&mut self, bucket: &'a Bucket) -> PackedBucket {
         (
             self.text(bucket.id.to_string()),
             self.stack(&bucket.frames),
@@ -152,7 +152,7 @@ impl<'a> Tables<'a> {
             self.text(&*bucket.state),
             self.text(bucket.facts()),
             bucket.reason.as_deref().map(|reason| self.text(reason)),
-            &bucket.labels,
+            bucket.labels(),
             bucket.remarks().map(|(depth, remark)| (depth, self.text(remark))).collect(),
         )
     }

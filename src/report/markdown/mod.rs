@@ -273,7 +273,7 @@ impl Page<'_> {
         let mut text = String::new();
         for bucket in buckets {
             writeln!(text, "{} [{}]", bucket.series(), bucket.facts())?;
-            bucket.labels.iter().try_for_each(|labels| writeln!(text, "labels {labels}"))?;
+            bucket.labels().iter().try_for_each(|labels| writeln!(text, "labels {labels}"))?;
             let mut rows = bucket.whole_stack();
             if rows.len() > depth {
                 let cut = format!("… {}", counted(rows.len() - depth, "more frame"));

@@ -53,7 +53,7 @@ fn of_stack<'a>(report: &'a Report, stack: &'a ExplainedStack) -> [Block<'a>; 9]
         Block::Stack(traceback("", &bucket.whole_stack(), bucket.creator.as_deref())),
         Block::Source(&stack.source, bucket),
         Block::List("Where they were", whereabouts(process, stack)),
-        Block::List("Labels", bucket.labels.clone()),
+        Block::List("Labels", bucket.labels()),
         Block::List("In the running process", stack.live.clone()),
         Block::List("Signals", signals(stack)),
         Block::List("What is known", stack.facts.clone()),

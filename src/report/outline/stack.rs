@@ -94,7 +94,7 @@ impl Bucket {
 
     pub(super) fn facts_on(&self, lock: Option<&str>) -> String {
         let state = lock.map_or(self.states(), |lock| format!("{} on {lock}", self.state));
-        let who = match (self.goroutines.as_slice(), self.turnover) {
+        let who = match (&*self.goroutines, self.turnover) {
             ([id], _) => Some(format!("goroutine {id}")),
             (_, Some(turnover)) if turnover.came + turnover.left > 0 => {
                 let [stayed, came, left] = [turnover.stayed, turnover.came, turnover.left].map(words::number);

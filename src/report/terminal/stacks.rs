@@ -40,7 +40,7 @@ impl Terminal<'_> {
     }
 
     pub(super) fn labels(&mut self, indent: &str, bucket: &Bucket) -> io::Result<()> {
-        bucket.labels.iter().try_for_each(|labels| self.paragraph(indent, "  labels ", labels, Style::new().dimmed()))
+        bucket.labels().iter().try_for_each(|labels| self.paragraph(indent, "  labels ", labels, Style::new().dimmed()))
     }
 
     /// Takes two lines where one would cut a name.

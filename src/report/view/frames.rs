@@ -11,7 +11,7 @@ use super::privacy::Redactor;
 use super::types::{Frame, LazyFrames};
 use crate::model::source_path::ModuleFile;
 use crate::model::{self, Symbol};
-use crate::triage::Origin;
+use crate::triage::{Origin, Origins};
 
 type SharedStack = Arc<[Arc<Frame>]>;
 
@@ -22,7 +22,7 @@ struct KnownFrames {
     source: Option<(SourceUrl, String)>,
     /// Keyed by address, since the reader has interned the model's frames and stacks.
     frames: HashMap<(*const model::Frame, Origin), Arc<Frame>>,
-    stacks: HashMap<(*const model::Stack, Vec<Origin>), SharedStack>,
+    stacks: HashMap<(*const model::Stack, Origins), SharedStack>,
     /// Frames at different lines have their function and file in common.
     texts: HashSet<Arc<str>>,
 }
@@ -34,8 +34,8 @@ impl Frames {
         Frames(Rc::new(RefCell::new(KnownFrames { redactor, source, frames, stacks, texts })))
     }
 
-    pub fn stack(&self, stack: &Arc<model::Stack>, origins: &[Origin]) -> LazyFrames {
-        let (known, stack, origins) = (self.0.clone(), stack.clone(), origins.to_vec());
+    pub fn stack(&self, stack: &Arc<model::Stack>, origins: &Origins) -> LazyFrames {
+        let (known, stack, origins) = (self.0.clone(), stack.clone(), origins.clone());
         LazyCell::new(Box::new(move || known.borrow_mut().stack(&stack, origins)))
     }
 
@@ -50,7 +50,7 @@ impl Frames {
 }
 
 impl KnownFrames {
-    fn stack(&mut self, stack: &model::Stack, origins: Vec<Origin>) -> SharedStack {
+    fn stack(&mut self, stack: &model::Stack, origins: Origins) -> SharedStack {
         let key = (std::ptr::from_ref(stack), origins);
         if let Some(known) = self.stacks.get(&key) {
             return known.clone();

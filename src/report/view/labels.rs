@@ -1,6 +1,6 @@
 //! The profiler labels of one stack, as counts for each value.
 
-use super::types::{LabelCounts, LabelValue};
+use super::types::{Bucket, LabelCounts, LabelValue};
 use crate::model::{Labels, Tally};
 use crate::series::Process;
 use crate::words::{number, printable};
@@ -24,12 +24,19 @@ pub fn of_buckets(process: &Process) -> Vec<Labels> {
     latest.into_iter().map(|(_, labels)| labels).collect()
 }
 
-pub fn commonest_sets(labels: &Labels) -> Vec<String> {
+pub fn commonest_sets(labels: &Labels) -> Box<[String]> {
     labels.sets().into_iter().take(SETS_LISTED).map(|(set, _)| printable(set)).collect()
 }
 
-pub fn counts(labels: &Labels) -> Vec<LabelCounts> {
+pub fn counts(labels: &Labels) -> Box<[LabelCounts]> {
     labels.by_key().iter().map(|(key, tally)| LabelCounts::new(key, tally)).collect()
+}
+
+impl Bucket {
+    /// `label_counts` in words, a line for each key.
+    pub fn labels(&self) -> Vec<String> {
+        self.label_counts.iter().map(LabelCounts::line).collect()
+    }
 }
 
 impl LabelCounts {
@@ -46,7 +53,7 @@ impl LabelCounts {
     }
 
     /// `tenant: acme (18), zeta (3), others (9)`
-    pub(super) fn line(&self) -> String {
+    fn line(&self) -> String {
         let (shown, rest) = self.values.split_at(self.values.len().min(VALUES_IN_A_LINE));
         let bound = if self.exact { "" } else { "at least " };
         let mut parts: Vec<String> =

@@ -8,9 +8,7 @@ use super::frames::Frames;
 use super::notes::grouping;
 use super::privacy::{InputNames, Redactor, process_name};
 use super::program::build_of;
-use super::types::{
-    Bucket, BucketId, Elided, IdleLibrary, LabelCounts, Process, Program, Snapshot, Tier, Turnover, Versions,
-};
+use super::types::{Bucket, BucketId, Elided, IdleLibrary, Process, Program, Snapshot, Tier, Turnover, Versions};
 use super::wording::{Wording, has_one_creator, rest_library, rest_reason};
 use super::{Analysis, changes, labels};
 use crate::model::{Extent, Frame, Labels, Wait};
@@ -108,7 +106,6 @@ pub fn bucket(
     let is_running = |cohort: &Cohort| cohort.wait == Wait::Running && cohort.present() > 0;
     let is_common = triage.cohorts_at(index).iter().all(|cohort| has_one_creator(process, &cohort.stays));
     let creator = bucket.stack.creator.as_ref().filter(|_| is_common);
-    let label_counts = labels.map(labels::counts).unwrap_or_default();
     Bucket {
         id: BucketId { index, hash: bucket.id },
         tier,
@@ -120,9 +117,8 @@ pub fn bucket(
         turnover: (triage.basis == Basis::Ids).then(|| turnover(process, stays())),
         goroutines: present().take(IDS_SHOWN).map(|stay| stay.goroutine.id).collect(),
         reason: reason.map(|reason| frames.text(&redactor.text(reason))),
-        labels: label_counts.iter().map(LabelCounts::line).collect(),
         label_sets: labels.map(labels::commonest_sets).unwrap_or_default(),
-        label_counts,
+        label_counts: labels.map(labels::counts).unwrap_or_default(),
         focus: role.focus,
         panicking: bucket.stack.panicking,
         elided: bucket.stack.elided.map(|gap| Elided { depth: gap.depth, count: gap.count }),

@@ -1,6 +1,7 @@
 //! Gathers the goroutines of a process into cohorts.
 
 use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use super::history::{Basis, History};
 use super::probe::{self, Probe};
@@ -79,7 +80,7 @@ fn with_members<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Ro
             mutex: asked_mutex(code, stack, &role).filter(|_| wait.is_lock()),
             role,
             counts: Counts::new(snapshots.len()),
-            recent: Vec::new(),
+            recent: SmallVec::new(),
             stays: Vec::new(),
             history: History::default(),
             live: None,

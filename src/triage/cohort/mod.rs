@@ -10,13 +10,15 @@ mod state;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 pub use gather::{gather, has_false_age};
 pub use history::{Basis, History};
 pub use probe::{LiveCase, Probe, awaited};
-pub use role::{Origin, Rest, Role, Roles, is_lock_machinery};
+pub use role::{Origin, Origins, Rest, Role, Roles, is_lock_machinery};
 pub use state::{Course, Growth, Purpose, Stay, Task};
 
-use super::sizes::AGED_MINUTES;
+use super::sizes::{AGED_MINUTES, SERIES};
 use crate::model::code::{self, ChannelKind, CodeLine, Direction, Mutex, Part};
 use crate::model::live::activity::Motion;
 use crate::model::{Frame, Group, Stack, Wait};
@@ -47,7 +49,7 @@ pub struct Cohort<'a> {
     pub mutex: Option<&'a Mutex>,
     pub counts: Counts,
     /// The counts in the last few compared dumps.
-    pub recent: Vec<u64>,
+    pub recent: SmallVec<[u64; SERIES]>,
     /// Every stay at this stack, of members and of passing goroutines alike. Empty without ids.
     pub stays: Vec<&'a TimeAtStack>,
     pub history: History<'a>,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
+use smallvec::SmallVec;
 
 use super::naming;
 use crate::model::source_path::{SourcePath, module_folder};
@@ -23,7 +24,7 @@ pub struct Role<'a> {
     /// The frame that a maintainer would open: the program's own if there is one.
     pub focus: usize,
     /// Whose code each frame is.
-    pub origins: Vec<Origin>,
+    pub origins: Origins,
     /// The known libraries on the stack.
     pub libraries: Vec<&'a str>,
     /// What the tables say about the wait itself.
@@ -57,6 +58,9 @@ pub enum Origin {
     Library,
     Own,
 }
+
+/// One for each frame of a stack. The usual stack needs no allocation.
+pub type Origins = SmallVec<[Origin; 16]>;
 
 /// Why a stack is idle as expected.
 #[derive(Clone, Copy)]
@@ -117,7 +121,7 @@ impl<'a> Roles<'a> {
 }
 
 impl<'a> Role<'a> {
-    fn new(stack: &Stack, wait: Wait, known: &[&Knowledge<'a>], origins: Vec<Origin>) -> Role<'a> {
+    fn new(stack: &Stack, wait: Wait, known: &[&Knowledge<'a>], origins: Origins) -> Role<'a> {
         let frames = &stack.frames;
         let matched = wait_rule(frames, wait, known);
         let (rule, library) = (matched.map(|(_, rule)| rule), matched.and_then(|(depth, _)| known[depth].library));

@@ -48,17 +48,14 @@ pub struct Bucket {
     /// Null unless two dumps have ids.
     pub turnover: Option<Turnover>,
     /// The ids of its first few goroutines in the last dump that has ids.
-    pub goroutines: Vec<u64>,
+    pub goroutines: Box<[u64]>,
     /// Why it is idle or hidden.
     pub reason: Option<Arc<str>>,
     /// Its commonest profiler label sets, only under `--unredacted`.
     #[serde(rename = "labels")]
-    pub label_sets: Vec<String>,
+    pub label_sets: Box<[String]>,
     /// For each profiler label, in the last dump that shows any here. Only under `--unredacted`.
-    pub label_counts: Vec<LabelCounts>,
-    /// `label_counts` in words, a line for each key.
-    #[serde(skip)]
-    pub labels: Vec<String>,
+    pub label_counts: Box<[LabelCounts]>,
     /// The index of the frame that a maintainer would open.
     pub focus: usize,
     /// The index of the frame that is panicking. Any before it are deferred calls.
