@@ -271,3 +271,14 @@ fn a_growing_queue_at_a_cond_waits_for_the_loop_that_is_away() {
     });
     assert_eq!(findings(&dumps), ["hang main.(*Log).append <- main.(*Log).replicate"]);
 }
+
+#[test]
+fn slow_calls_that_keep_every_slot_in_use_are_the_cause_of_a_growing_queue() {
+    let dumps = three(|moment| {
+        vec![
+            crowd(100, 20 + 20 * moment, "chan send", &["main.process:19"]),
+            crowd(10 + 3 * moment, 3, "IO wait", &[READ, "main.resize:12", "main.process:21"]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.process <- main.resize"]);
+}

@@ -135,3 +135,9 @@ fn one_survivor_does_not_make_a_leak_of_traffic_that_swells() {
     assert_quiet(&with_survivors(1));
     assert_eq!(findings(&with_survivors(12)).len(), 1);
 }
+
+#[test]
+fn a_backlog_whose_oldest_goroutines_leave_is_not_clear() {
+    let waiting = |moment: u64| crowd([100, 110, 140][moment as usize], 30 + 15 * moment, "select", &["main.send:30"]);
+    assert_eq!(crate::verdict(&three(|moment| vec![waiting(moment)])), "inconclusive");
+}

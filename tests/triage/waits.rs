@@ -269,3 +269,13 @@ fn without_ids_several_goroutines_in_one_librarys_call_are_not_cleared() {
     };
     assert_eq!([verdict(&callers(3)), verdict(&callers(1))], ["inconclusive", "clear"]);
 }
+
+#[test]
+fn one_loop_in_a_later_receive_is_odd_where_more_rest_in_the_select() {
+    let beside = |resting| {
+        verdict(&three(|_| {
+            vec![one(10, "chan receive", &["main.autosave:28"]), crowd(20, resting, "select", &["main.autosave:25"])]
+        }))
+    };
+    assert_eq!([beside(9), beside(1)], ["inconclusive", "clear"]);
+}

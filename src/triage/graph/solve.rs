@@ -140,6 +140,8 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     let has_stayed = other.history.window.is_some()
         || other.course.stay >= Stay::Lingers
         || (waiter.course.growth == Growth::Grows && other.stays.is_empty());
+    // Slow calls that keep a queue's slots in use, while that queue grows, hold it up though each of them ends.
+    let is_bottleneck = waiter.course.growth == Growth::Grows && other.waits_outside() && !other.recent.contains(&0);
     let came_later = !other.is_too_young_to_block(waiter);
     let is_closing = waiter.task.is_some() && naming::stopping_step(waiter.stack).is_some();
     // `Close` may wait for a loop that looks idle, because that loop was never told to stop.
@@ -158,6 +160,7 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
         _ if awaits_end => is_awake,
         // A sibling that is further on in its round, and only lingers there, has no slot that the waiter needs.
         Reason::Further(_) if waiter.task == Some(Task::Round) && other.course.stay < Stay::Few => false,
+        Reason::Further(_) if is_bottleneck => came_later && is_awake,
         Reason::Further(_) => came_later && has_stayed && (is_awake || other.role.has_rule(RuleKind::Paced)),
         // A goroutine that waits for others to finish can reach their objects anyway. It may be due to take their
         // results, but is no more likely than any other to hand them work or a slot.

@@ -7,6 +7,7 @@ use super::assessment::Assessment;
 use super::assessment::Ground::*;
 use super::assessment::Level::*;
 use crate::model::Wait;
+use crate::rules::RuleKind;
 use crate::series::Departure;
 use crate::triage::cohort::{self, Basis, Cohort, Growth, Probe, Stay};
 use crate::triage::scene::Scene;
@@ -24,9 +25,9 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         _ if cohort.probed(Probe::has_dead_case) && cohort.size() > 1 && !course.is_recycled => {
             Likely.because(DeadCase)
         }
-        // Traffic that swells passes quickly, while in a backlog each goroutine waits longer than the one before.
-        Growth::Grows if course.exits && cohort.history.stayed >= SEVERAL && !cohort.is_over() => {
-            if cohort.wait.is_lock() || cohort.is_sending { Possible } else { Doubt }.because(Grows)
+        Growth::Grows if course.exits && is_backlog(cohort) => {
+            let is_queue = cohort.wait.is_lock() || cohort.is_sending || cohort.role.has_rule(RuleKind::Paced);
+            if is_queue && cohort.history.stayed >= SEVERAL { Possible } else { Doubt }.because(Grows)
         }
         _ if course.exits => Quiet.because(TurnsOver),
         _ if course.is_recycled => if cohort.role.is_in_helper { Doubt } else { Quiet }.because(TurnsOver),
@@ -48,6 +49,12 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         Growth::Rises if cohort.role.rest.is_none() => Doubt.because(Grows),
         Growth::Rises => remains(scene, cohort),
     }
+}
+
+/// Traffic that swells passes quickly, while several goroutines of a backlog wait from one dump to the next.
+fn is_backlog(cohort: &Cohort) -> bool {
+    let lasting = cohort.stays.iter().filter(|stay| stay.end == Departure::NotYet && stay.length() > 1);
+    lasting.count() as u64 >= SEVERAL
 }
 
 /// Whether the running process shows that a growing number of connections all carry traffic.

@@ -8,7 +8,7 @@ use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Stay, Task, naming};
 use crate::triage::observe::{is_answered_for_requests, is_connecting};
-use crate::triage::scene::Scene;
+use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::{CROWD, SEVERAL};
 
 /// What `main` calls directly may be the program's main loop.
@@ -37,6 +37,7 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         // A lone call of a background loop may be a long poll, or the loop may spend all its time in calls.
         task if role.is_calling() => possible_if(task.is_some() || has_lasted || is_several, OddWait),
         Some(Task::Call) if is_answered_for_requests(scene, cohort) => Possible.because(Overtaken),
+        None | Some(Task::Step) if has_left_select(scene, cohort) => Doubt.because(Unfinished),
         Some(Task::Step) if supervises(scene, cohort) => Quiet.because(Unfinished),
         Some(task) => in_task(cohort, task).because(Unfinished),
         None if cohort.wait == Wait::Syscall && cohort.size() >= CROWD => Doubt.because(Crowd),
@@ -78,6 +79,16 @@ fn awaits_other_side<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
             && !scene.objects(cohort).are_apart_from(scene.objects(other))
     };
     is_waiting(cohort) && scene.kin(cohort).any(is_other_side)
+}
+
+/// Whether a goroutine stays in a plain receive further on in a loop, while more of its kind rest in that loop's select.
+fn has_left_select<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
+    let Some(site) = cohort.site().filter(|_| cohort.wait == Wait::Receive) else { return false };
+    let rests_earlier = |other: &Cohort| {
+        let is_earlier = other.site().is_some_and(|its| its.function_key == site.function_key && its.line < site.line);
+        is_earlier && other.wait == Wait::Select && other.persists() && other.size() > cohort.size()
+    };
+    scene.in_function(site).take(SEARCH_LIMIT).any(rests_earlier)
 }
 
 /// Whether the wait is in a function that a `sync.Once` runs, which is meant to return.

@@ -157,6 +157,7 @@ impl Wording<'_, '_> {
         let last = self.process.run.snapshots.last().into_iter().flat_map(|snapshot| &snapshot.held_locks);
         let taken_at = last.filter(|held| lock.has_address(held.lock)).find_map(|held| held.taken_at.as_ref());
         let is_alone = self.triage.findings.len() == 1 && self.triage.undecided.is_empty();
+        let each = if lock.objects > 1 { "each " } else { "" };
         match (finding.candidates.len(), lock.fate) {
             _ if let Some(frame) = taken_at => {
                 format!("was taken in {}, line {}", frame.symbol().readable(), frame.line)
@@ -168,9 +169,11 @@ impl Wording<'_, '_> {
             (1, Fate::Served(_)) => {
                 let holder = self.cohort(finding.candidates[0].awaited);
                 let (place, doing) = (super::place(holder), activity(holder));
-                format!("changes hands, but too slowly for the queue; it was probably last held in {place}, {doing}")
+                format!(
+                    "{each}changes hands, but too slowly for the queue; it was probably last held in {place}, {doing}"
+                )
             }
-            (_, Fate::Served(_)) => "changes hands, but too slowly for the queue".to_owned(),
+            (_, Fate::Served(_)) => format!("{each}changes hands, but too slowly for the queue"),
             (1.., _) => "has no sure holder; the possible ones are below".to_owned(),
             _ if !self.process.is_whole() => "has no holder in sight, but part of the dump is missing".to_owned(),
             _ if is_alone => "has no holder in sight; a function may have returned without unlocking it".to_owned(),

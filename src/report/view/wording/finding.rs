@@ -84,10 +84,7 @@ impl Wording<'_, '_> {
     }
 
     fn trouble(self, finding: &Finding, lead: &Cohort) -> String {
-        let doing = match lead.role.rest {
-            Some(rest) if finding.kind != FaultKind::Spin => format!("where {}", rest_reason(rest)),
-            _ => activity(lead),
-        };
+        let doing = if finding.kind == FaultKind::Spin { activity(lead) } else { doing(lead) };
         let (place, present) = (place(lead), lead.present());
         let is_part = lead.probed(Probe::has_dead_case) && !is_half_of(lead.size(), present);
         let subject = |count| format!("{} {}", who(lead, count, count), to_be(lead, count));

@@ -33,7 +33,7 @@ impl Wording<'_, '_> {
             others => format!("{seen} (and more at {})", words::counted(others, "related stack")),
         };
         let seen = seen + &self.live_doubt(cohort).map_or(String::new(), |doubt| format!(". {}", capitalised(&doubt)));
-        match cohort.role.rest.filter(|_| cohort.wait != Wait::Running) {
+        match cohort.role.rest.filter(|_| cohort.wait != Wait::Running && !cohort.role.has_rule(RuleKind::Paced)) {
             Some(rest) => format!("{subject} in {}, where {}{seen}", place(cohort), rest_reason(rest)),
             None => format!("{subject} {} in {}{seen}", activity(cohort), loop_place(cohort)),
         }
