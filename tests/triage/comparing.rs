@@ -126,3 +126,11 @@ fn a_wait_group_that_the_baseline_caught_in_passing_does_not_excuse_one_that_sta
     let folder = folder([("healthy", healthy), ("now", three(|_| vec![waiting(10, 1), worker.clone()]))]);
     assert_eq!(folder.json(&["now", "--baseline", "healthy"])["verdict"], "inconclusive");
 }
+
+#[test]
+fn a_select_in_the_baseline_does_not_excuse_a_receive_in_the_same_function() {
+    let loops = |first_id| crowd(first_id, 9, "select", &["main.autosave:25"]);
+    let now = three(|_| vec![loops(20), one(10, "chan receive", &["main.autosave:28"])]);
+    let folder = folder([("healthy", three(|_| vec![loops(40)])), ("now", now)]);
+    assert_eq!(folder.json(&["now", "--baseline", "healthy"])["verdict"], "inconclusive");
+}

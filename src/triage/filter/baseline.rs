@@ -20,6 +20,8 @@ pub struct Baseline {
     counts: HashMap<u64, u64>,
     /// The chains of functions in which a healthy goroutine had waited for minutes.
     aged: HashSet<u64>,
+    /// The chains of functions in which a healthy goroutine was in some other wait than a select.
+    without_select: HashSet<u64>,
     /// The chains of functions in which a healthy goroutine stayed from one dump to the next. Empty unless the
     /// baseline is a series with ids.
     lasting: HashSet<u64>,
@@ -39,6 +41,7 @@ impl Baseline {
             if group.goroutines.iter().any(|goroutine| goroutine.minutes > 0) {
                 self.aged.insert(group.stack.inner_shape());
             }
+            self.without_select.extend((group.wait != Wait::Select).then(|| group.stack.inner_shape()));
             let awaits_work = group.wait.is_receive() || matches!(group.wait, Wait::Select | Wait::Cond);
             // A request or a library's callback has standard code at the bottom of its stack.
             let is_background = group.stack.frames.last().is_some_and(|entry| !entry.is_standard);
@@ -88,6 +91,8 @@ impl Baseline {
         // A healthy dump catches a goroutine on a lock or in a write only by chance, which must not excuse a hang
         // there.
         let could_rest = !cohort.wait.is_lock() && cohort.wait != Wait::Write && cohort.course.growth == Growth::None;
+        // Lines may have moved, so only the kind of wait tells a loop's select from a receive further on in that loop.
+        let is_same_wait = cohort.wait != Wait::Receive || self.without_select.contains(&cohort.stack.inner_shape());
         // A healthy dump also catches work in flight, which excuses only about as many goroutines as it had.
         let is_in_passing = cohort.role.is_calling()
             || cohort.task.is_some()
@@ -104,7 +109,12 @@ impl Baseline {
             false => !self.lasting.contains(&cohort.stack.inner_shape()),
         };
         let has_stayed = !cohort.stays.is_empty() && cohort.history.window.is_some();
-        cohort.role.rest.is_none() && could_rest && is_as_many && is_as_long && !(is_in_passing && passes && has_stayed)
+        cohort.role.rest.is_none()
+            && could_rest
+            && is_same_wait
+            && is_as_many
+            && is_as_long
+            && !(is_in_passing && passes && has_stayed)
     }
 
     /// Whether a cohort is in a call from a known loop, at a stack that the baseline never shows.
