@@ -18,7 +18,7 @@ static PRODUCING: Vocabulary =
 static STARTING: Vocabulary =
     Vocabulary::new("init initialize setup load restore recover replay migrate bootstrap connect dial open new");
 static STOPPING: Vocabulary = Vocabulary::new("close stop shutdown gracefulstop");
-/// The step that a goroutine is in is named by one of its innermost functions.
+/// The step of start-up that a goroutine is in is named by one of its innermost functions.
 const STEP_DEPTH: usize = 3;
 
 pub fn is_streaming(symbol: &Symbol) -> bool {
@@ -58,7 +58,8 @@ pub fn is_starting(symbol: &Symbol) -> bool {
 
 /// `Run` nearer the top than `loadConfig` means that start-up is over.
 pub fn starting_step(stack: &Stack) -> Option<Symbol<'_>> {
-    steps(stack).find(|symbol| is_starting(symbol) || is_resting(symbol)).filter(is_starting)
+    let steps = stack.non_standard_frames().map(|frame| frame.symbol());
+    steps.take(STEP_DEPTH).find(|symbol| is_starting(symbol) || is_resting(symbol)).filter(is_starting)
 }
 
 /// The `Close`, `Stop` or `Shutdown` that a stack is in. It must have a caller, since `go s.shutdown()` often starts by
@@ -67,10 +68,6 @@ pub fn stopping_step(stack: &Stack) -> Option<Symbol<'_>> {
     let mut symbols = stack.non_standard_frames().map(|frame| frame.symbol());
     let step = symbols.find(is_stopping)?;
     symbols.any(|caller| !caller.is_closure).then_some(step)
-}
-
-fn steps(stack: &Stack) -> impl Iterator<Item = Symbol<'_>> {
-    stack.non_standard_frames().take(STEP_DEPTH).map(|frame| frame.symbol())
 }
 
 fn starts_with(identifier: &str, vocabulary: &Vocabulary) -> bool {

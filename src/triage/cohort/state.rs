@@ -11,8 +11,6 @@ pub struct Course {
     pub is_recycled: bool,
     /// Other goroutines pass through the same wait quickly while the members stay.
     pub is_overtaken: bool,
-    /// Goroutines of the same kind get past the library's call that the members stay in, and end.
-    pub is_outrun: bool,
     /// The age can be trusted: younger ages in the same dump show that several collections have found the wait.
     pub has_sound_age: bool,
     /// The members have waited for a minute at least: by their age, or because the running process was watched for so

@@ -37,11 +37,12 @@ impl Baseline {
     pub fn add(&mut self, healthy: &Snapshot) {
         let mut counts = HashMap::<u64, u64>::default();
         for group in healthy.groups.iter().filter(|group| group.wait != Wait::Running) {
-            *counts.entry(group.stack.inner_shape()).or_default() += group.count;
+            let shape = group.stack.inner_shape();
+            *counts.entry(shape).or_default() += group.count;
             if group.goroutines.iter().any(|goroutine| goroutine.minutes > 0) {
-                self.aged.insert(group.stack.inner_shape());
+                self.aged.insert(shape);
             }
-            self.without_select.extend((group.wait != Wait::Select).then(|| group.stack.inner_shape()));
+            self.without_select.extend((group.wait != Wait::Select).then_some(shape));
             let awaits_work = group.wait.is_receive() || matches!(group.wait, Wait::Select | Wait::Cond);
             // A request or a library's callback has standard code at the bottom of its stack.
             let is_background = group.stack.frames.last().is_some_and(|entry| !entry.is_standard);
@@ -87,12 +88,13 @@ impl Baseline {
 
     /// Whether a cohort only rests as goroutines did in health.
     pub fn excuses(&self, cohort: &Cohort) -> bool {
-        let Some(&healthy) = self.counts.get(&cohort.stack.inner_shape()) else { return false };
+        let shape = cohort.stack.inner_shape();
+        let Some(&healthy) = self.counts.get(&shape) else { return false };
         // A healthy dump catches a goroutine on a lock or in a write only by chance, which must not excuse a hang
         // there.
         let could_rest = !cohort.wait.is_lock() && cohort.wait != Wait::Write && cohort.course.growth == Growth::None;
         // Lines may have moved, so only the kind of wait tells a loop's select from a receive further on in that loop.
-        let is_same_wait = cohort.wait != Wait::Receive || self.without_select.contains(&cohort.stack.inner_shape());
+        let is_same_wait = cohort.wait != Wait::Receive || self.without_select.contains(&shape);
         // A healthy dump also catches work in flight, which excuses only about as many goroutines as it had.
         let is_in_passing = cohort.role.is_calling()
             || cohort.task.is_some()
@@ -101,12 +103,12 @@ impl Baseline {
         let is_as_many = !is_in_passing || cohort.present() <= PASSING_SWING * healthy;
         // A wait that was short in health does not excuse one of minutes. A baseline without ages does not say how long
         // its waits were, so it excuses such a wait only in a loop.
-        let may_be_long = self.aged.contains(&cohort.stack.inner_shape()) || (self.aged.is_empty() && !is_in_passing);
+        let may_be_long = self.aged.contains(&shape) || (self.aged.is_empty() && !is_in_passing);
         let is_as_long = !cohort.is_aged() || may_be_long;
         // Nor does work that passes, in health or beside the cohort, excuse goroutines that stay.
         let passes = match self.lasting.is_empty() {
             true => cohort.course.is_overtaken,
-            false => !self.lasting.contains(&cohort.stack.inner_shape()),
+            false => !self.lasting.contains(&shape),
         };
         let has_stayed = !cohort.stays.is_empty() && cohort.history.window.is_some();
         cohort.role.rest.is_none()

@@ -78,8 +78,8 @@ fn children<'s, 'a>(scene: &'s Scene<'a>, parent: &'s Cohort<'a>) -> impl Iterat
 pub fn output_copiers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Iterator<Item = Edge<'a>> + 's {
     let is_stuck_copier = move |other: &&Cohort<'a>| {
         let is_copier = other.stack.frames.iter().any(|it| it.function.starts_with("os/exec.(*Cmd).writerDescriptor"));
-        let is_own = other.stays.is_empty() || scene.parents_by_id(other).any(|parent| parent.index == waiter.index);
-        is_copier && other.oddness() == Oddness::Blocked && other.course.stay >= Stay::Few && is_own
+        let is_own = || other.stays.is_empty() || scene.parents_by_id(other).any(|parent| parent.index == waiter.index);
+        is_copier && other.oddness() == Oddness::Blocked && other.course.stay >= Stay::Few && is_own()
     };
     let commands = waiter.stack.find("os/exec.(*Cmd).Wait").map(|_| scene.of_owner(("os/exec", "Cmd")));
     let copiers = commands.into_iter().flatten().take(SEARCH_LIMIT).filter(is_stuck_copier);
@@ -91,11 +91,12 @@ pub fn output_copiers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> i
 fn borrowers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Iterator<Item = Edge<'a>> + 's {
     let is_lender = |handle: &&Cohort| {
         let library = handle.role.rest.and_then(Rest::library);
-        waiter.role.has_rule(RuleKind::Trouble) && library.is_some_and(|it| waiter.role.libraries.first() == Some(&it))
+        library.is_some_and(|it| waiter.role.libraries.first() == Some(&it))
     };
     // Where the goroutines that opened most handles have ended, those handles were leaked and exhaust the pool.
     let is_kept = |handle: &&Cohort<'a>| scene.starters(handle).gone == 0;
-    let handles = scene.open_handles().filter(is_lender).filter(is_kept);
+    let open = waiter.role.has_rule(RuleKind::Trouble).then(|| scene.open_handles());
+    let handles = open.into_iter().flatten().filter(is_lender).filter(is_kept);
     handles.flat_map(|handle| scene.parents_by_id(handle)).map(|it| Edge { to: it.index, reason: Reason::Borrower })
 }
 
@@ -225,13 +226,13 @@ fn has_no_workers<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, edges: &[Edge]) ->
     // `Run` or `Close` may wait for any loop of its type, but one step of a loop waits only for what it has started.
     let is_step =
         waiter.role.is_in_helper && !waiter.role.is_named_to_rest && naming::stopping_step(waiter.stack).is_none();
-    let linked = edges.iter().map(|edge| &scene.cohorts[edge.to]);
-    let workers: Vec<&Cohort> = linked.chain(scene.kin(waiter).filter(|it| !it.is_request())).collect();
-    let has_workers = match is_step && starters.alive + starters.gone > 0 {
-        true => edges.iter().any(|edge| edge.reason.is_firm()),
+    let has_workers = if is_step && starters.alive + starters.gone > 0 {
+        edges.iter().any(|edge| edge.reason.is_firm())
+    } else {
+        let linked = edges.iter().map(|edge| &scene.cohorts[edge.to]);
+        let workers: Vec<&Cohort> = linked.chain(scene.kin(waiter).filter(|it| !it.is_request())).collect();
         // One dump that shows the waiter with no possible worker is enough.
-        false => (0..waiter.recent.len())
-            .all(|dump| waiter.recent[dump] == 0 || workers.iter().any(|it| it.recent[dump] > 0)),
+        (0..waiter.recent.len()).all(|dump| waiter.recent[dump] == 0 || workers.iter().any(|it| it.recent[dump] > 0))
     };
     is_traceable && is_alone && !waits_for_siblings && scene.shows_everyone() && !has_workers
 }

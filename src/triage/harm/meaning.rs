@@ -7,7 +7,7 @@ use crate::model::code::Part;
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Stay, Task, naming};
-use crate::triage::observe::{is_answered_for_requests, is_connecting};
+use crate::triage::observe::{is_answered_for_requests, is_connecting, is_outrun};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::{CROWD, SEVERAL};
 
@@ -45,8 +45,14 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         None if cohort.may_be_sending() => Doubt.because(OddWait),
         None if cohort.wait == Wait::Receive && cohort.probed(Probe::is_timer_stopped) => Doubt.because(OddWait),
         None if awaits_one_thing(cohort) && !supervises(scene, cohort) => Doubt.because(Unfinished),
-        None if cohort.course.is_outrun && is_one_off_call(scene, cohort) => Possible.because(Overtaken),
-        None if is_one_off_call(scene, cohort) || is_in_once(cohort) => Doubt.because(Unfinished),
+        None if is_one_off_call(scene, cohort) => {
+            if is_outrun(scene, cohort) {
+                Possible.because(Overtaken)
+            } else {
+                Doubt.because(Unfinished)
+            }
+        }
+        None if is_in_once(cohort) => Doubt.because(Unfinished),
         None if awaits_other_side(scene, cohort) => Doubt.because(OddWait),
         None => Quiet.because(Rests),
     }

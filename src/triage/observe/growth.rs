@@ -109,14 +109,13 @@ impl Rise {
         let gain = counts[counts.len() - 1].saturating_sub(before);
         let exited = || stays().filter(|stay| stay.end == Departure::Exited && stay.last as usize >= dumps[start]);
         // Goroutines that pass within one interval are only traffic beside the leak, unless no goroutine lasts longer.
-        let kept = stays()
-            .filter(|stay| stay.end == Departure::NotYet && stay.born > dumps[start] as u32 && stay.born < stay.last);
+        let survivors = || stays().filter(|stay| stay.end == Departure::NotYet && stay.born < stay.last);
+        let kept = survivors().filter(|stay| stay.born > dumps[start] as u32).count() as u64;
         let lasted = exited().filter(|stay| stay.born < stay.last).count() as u64;
         // In a leak, the goroutines that made the count rise earlier are still there in the last dump.
-        let survivors = stays().filter(|stay| stay.end == Departure::NotYet && stay.born < stay.last).count() as u64;
         let earlier_gain = counts[counts.len() - 2].saturating_sub(before).max(1);
-        let exits = is_most_of(lasted, gain.min(kept.count() as u64))
-            || (exited().next().is_some() && !is_half_of(survivors, earlier_gain));
+        let exits = is_most_of(lasted, gain.min(kept))
+            || (exited().next().is_some() && !is_half_of(survivors().count() as u64, earlier_gain));
         // Only goroutines that come and go make noise. Ids show how many did, and otherwise all may have.
         let all = before + counts[counts.len() - 1];
         let turnover = match exited().count() as u64 {

@@ -6,6 +6,7 @@ mod staying;
 mod task;
 mod trend;
 
+pub use staying::is_outrun;
 pub use task::{is_answered_for_requests, is_connecting, siblings_at_rest};
 
 use super::filter::Baseline;

@@ -73,7 +73,6 @@ pub fn course<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -
     Course {
         stay,
         is_overtaken: is_passed && history.rivals <= 1,
-        is_outrun: history.rivals == 0 && cohort.role.is_in_library && is_outrun(scene, cohort),
         // Ages are rounded down, so those of one collection can differ by a minute.
         has_sound_age: cohort.is_aged()
             && overview.youngest_age.is_some_and(|youngest| history.minutes.saturating_sub(youngest) > 1),
@@ -100,8 +99,9 @@ fn is_watched_long(scene: &Scene, cohort: &Cohort) -> bool {
 
 /// Whether several goroutines of the same kind started during a cohort's stay, got past its wait, and have ended. They
 /// may never be caught in the wait itself, since it is so short for them.
-fn is_outrun<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
-    let (Some(window), Some(call)) = (cohort.history.window, cohort.focus()) else { return false };
+pub fn is_outrun<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
+    let window = cohort.history.window.filter(|_| cohort.history.rivals == 0);
+    let (Some(window), Some(call)) = (window, cohort.focus()) else { return false };
     let is_further = |other: &&Cohort| {
         other.has_entry_of(cohort) && other.frame_of(call).is_some_and(|frame| frame.line > call.line)
     };
