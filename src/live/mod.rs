@@ -82,7 +82,7 @@ impl Target {
     /// From the first dump until the last, a target samples the process on a thread of its own.
     /// After an error, what was written is not a whole dump.
     pub fn dump(&mut self, out: &mut (impl io::Write + Send), is_last: bool) -> Result<(), Error> {
-        let surroundings = SystemFacts { is_last, ..self.surroundings() };
+        let surroundings = self.surroundings(is_last);
         let Shared { process, .. } = &*self.shared;
         let outcome = self.shared.runtime().dump(&self.shared.moment(), surroundings, out);
         process.check_present()?;
@@ -100,7 +100,7 @@ impl Target {
         }
     }
 
-    fn surroundings(&mut self) -> SystemFacts {
+    fn surroundings(&mut self, is_last: bool) -> SystemFacts {
         let earlier = self.counters.take();
         let counters = self.counters.insert(Counters::read(&self.shared.process));
         let vitals = counters.vitals(earlier.as_ref());
@@ -111,7 +111,7 @@ impl Target {
         let known = [Record::Identity(self.identity.clone()), Record::Vitals(vitals)];
         let unknown = hidden.into_iter().chain(unsampled).map(Record::Unknown);
         let facts = known.into_iter().chain(unknown).collect();
-        SystemFacts { facts, working_threads: counters.working_threads(earlier.as_ref()), is_last: false }
+        SystemFacts { facts, working_threads: counters.working_threads(earlier.as_ref()), is_last }
     }
 }
 

@@ -120,10 +120,8 @@ fn add_values(keys: &mut BTreeMap<String, Tally>, set: &str, count: u64) {
 }
 
 fn add_value(keys: &mut BTreeMap<String, Tally>, key: &str, value: &str, count: u64) {
-    match has_room(keys, key) {
-        true => _ = tally_of(keys, key).add(value, count),
-        false => _ = tally_of(keys, key).add(&format!("{key}={value}"), count),
-    }
+    let text = if has_room(keys, key) { value } else { &format!("{key}={value}") };
+    tally_of(keys, key).add(text, count);
 }
 
 fn tally_of<'a>(keys: &'a mut BTreeMap<String, Tally>, key: &str) -> &'a mut Tally {

@@ -24,6 +24,11 @@ impl Frame {
         Frame { function, file, line, function_key, is_standard, is_runtime }
     }
 
+    /// Whether this frame is at a later line of the function that `other` is in.
+    pub fn is_past(&self, other: &Frame) -> bool {
+        self.function_key == other.function_key && self.line > other.line
+    }
+
     pub fn symbol(&self) -> Symbol<'_> {
         self.function.symbol()
     }

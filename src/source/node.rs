@@ -171,6 +171,11 @@ impl<'p> Node<'p> {
         if self.is("identifier") { Some(self.text()) } else { self.child("field").map(Node::text) }
     }
 
+    /// `s.mu` for the name `mu` in that selector. Any other node stands for itself.
+    pub fn with_operand(self) -> Option<Node<'p>> {
+        if self.field() == "field" { self.parent() } else { Some(self) }
+    }
+
     /// The condition or clause of a `for` statement.
     pub fn loop_head(self) -> Option<Node<'p>> {
         self.children().find(|child| child.field() != "body")

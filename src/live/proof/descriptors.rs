@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::sockets;
 use crate::live::memory::printable;
-use crate::live::process::value_after;
+use crate::live::process::{self, value_after};
 use crate::model::live::proof::{Outside, OutsideKind};
 
 const TERMINALS: [&str; 3] = ["/dev/pts/", "/dev/tty", "/dev/console"];
@@ -63,13 +63,12 @@ impl Descriptors {
 
 /// How many connections wait for the process to accept them.
 pub fn unaccepted(pid: u32) -> u64 {
-    let folder = Descriptors::new(pid).folder;
     // The table has the listeners of every process in the network namespace.
-    let mut backlogs = sockets::backlogs(&folder.join("net"));
+    let mut backlogs = sockets::backlogs(process::path(pid, "net").as_ref());
     if backlogs.is_empty() {
         return 0;
     }
-    let links = fs::read_dir(folder.join("fd")).into_iter().flatten().flatten();
+    let links = fs::read_dir(process::path(pid, "fd")).into_iter().flatten().flatten();
     let sockets = links.filter_map(|link| inode(fs::read_link(link.path()).ok()?.to_str()?, "socket"));
     sockets.filter_map(|socket| backlogs.remove(&socket)).sum()
 }

@@ -57,8 +57,8 @@ const CONNECTIONS: [&str; 4] = [
     "golang.org/x/net/http2.(*ClientConn).",
 ];
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Handle {
+#[derive(Clone)]
+enum Handle {
     Descriptor(u32),
     Path(String),
     /// A child's pid, or `None` for a wait for any child.

@@ -21,9 +21,9 @@ pub fn lone_call(line: &[u8]) -> Option<Piece<'_>> {
 /// frame.go:97 loom.(*Frame).weave
 /// ```
 pub fn shortened_frame(line: &[u8]) -> Option<Piece<'_>> {
-    let is_escaped = ["\\", "{", "\u{a0}"].iter().any(|sign| memchr::memmem::find(line, sign.as_bytes()).is_some());
+    let is_escaped = || ["\\", "{", "\u{a0}"].iter().any(|sign| memchr::memmem::find(line, sign.as_bytes()).is_some());
     let starts_with_time = line.iter().take_while(|byte| !byte.is_ascii_alphabetic()).any(|&byte| byte == b':');
-    if line.len() > LONGEST_PART || is_escaped || starts_with_time {
+    if line.len() > LONGEST_PART || starts_with_time || is_escaped() {
         return None;
     }
     let mut words = line.split(u8::is_ascii_whitespace).map(without_bullet).filter(|word| !word.is_empty());

@@ -13,6 +13,8 @@ use super::{Marker, Parsed, Piece};
 use crate::parse::grammar;
 
 pub const TIMEOUT: &str = "This is the Progress Report generated when the ";
+pub const SPEC_RUNTIME: &str = "(Spec Runtime: ";
+pub const NODE_RUNTIME: &str = "(Node Runtime: ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GinkgoLine {
@@ -36,8 +38,8 @@ pub fn line(input: &[u8]) -> Parsed<'_> {
     let runtime = |opening| delimited(tag(opening), grammar::duration, char(')'));
     alt((
         delimited(tag(TIMEOUT), deadline, tag(" timeout occurred")).map(GinkgoLine::Timeout),
-        runtime("(Spec Runtime: ").map(GinkgoLine::SpecRuntime),
-        runtime("(Node Runtime: ").map(GinkgoLine::NodeRuntime),
+        runtime(SPEC_RUNTIME).map(GinkgoLine::SpecRuntime),
+        runtime(NODE_RUNTIME).map(GinkgoLine::NodeRuntime),
     ))
     .map(|line| Piece::Marker(Marker::Ginkgo(line)))
     .parse(input)

@@ -188,7 +188,7 @@ impl<'a> Sink<'a> {
             true => self.log_header.read(found.prefix, record, opens_dump),
             false => self.log_header.clear(),
         }
-        if self.direction.is_none() {
+        if self.runs_forwards() {
             self.found_dumps.assembled_line = self.found_dumps.last_line;
         }
         if !is_stray(&token, self.open_records()) {

@@ -270,6 +270,9 @@ impl Page<'_> {
 
     fn whole_stacks(&mut self, title: &str, buckets: &[&Bucket]) -> fmt::Result {
         let depth = self.detail.frames;
+        if depth == 0 {
+            return Ok(());
+        }
         let mut text = String::new();
         for bucket in buckets {
             writeln!(text, "{} [{}]", bucket.series(), bucket.facts())?;
@@ -281,7 +284,7 @@ impl Page<'_> {
             }
             writeln!(text, "{}", traceback("  ", &rows, bucket.creator.as_deref()))?;
         }
-        self.folded(title, depth > 0 && !buckets.is_empty(), |page| page.out.write_str(&fenced("text", &text)))
+        self.folded(title, !buckets.is_empty(), |page| page.out.write_str(&fenced("text", &text)))
     }
 
     fn folded_table(&mut self, title: &str, buckets: &[&Bucket], rows: usize) -> fmt::Result {

@@ -122,7 +122,7 @@ impl<'p> Effects<'p> {
 
 /// The expression around an identifier, if it may stand for the mutex.
 fn use_at<'p>(mutex: Node<'p>, mention: Node<'p>) -> Option<Node<'p>> {
-    let used = if mention.field() == "field" { mention.parent()? } else { mention };
+    let used = mention.with_operand()?;
     let is_value = used.last_name() == Some(mutex.text()) && !matches!(used.field(), "name" | "key");
     (is_value && resolve(used).is_none_or(|name| name == mutex)).then_some(used)
 }

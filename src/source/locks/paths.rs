@@ -137,7 +137,7 @@ impl<'p> Walk<'_, 'p> {
             }
             _ => {
                 let trails = self.evaluate(node, trails);
-                Some(if node.children().any(never_returns) && node.is("expression_statement") {
+                Some(if node.is("expression_statement") && node.children().any(never_returns) {
                     Vec::new()
                 } else {
                     trails

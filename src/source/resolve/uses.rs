@@ -49,7 +49,7 @@ pub fn uses(name: Node<'_>) -> Option<Vec<Node<'_>>> {
     let (mentions, is_member) = (Mentions::in_scope_of(name).certain()?, name.is("field_identifier"));
     let mut uses = Vec::new();
     for mention in mentions.into_iter().filter(|&mention| mention != name) {
-        let used = if mention.field() == "field" { mention.parent()? } else { mention };
+        let used = mention.with_operand()?;
         let may_be = match mention.field() {
             "name" => false,
             "field" => is_member,

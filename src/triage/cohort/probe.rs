@@ -175,7 +175,7 @@ pub fn lacks_running_stacks(process: &Process, dump: usize) -> bool {
 pub fn flows(process: &Process) -> HashMap<usize, Flow> {
     let last = process.run.snapshots.len() - 1;
     let bucket = |id| Some(process.bucket_of(last, process.run.snapshots[last].find(id)?.group as usize));
-    let flows = live_at(process, last as u32).into_iter().flat_map(|live| &live.activity.stack_flows);
+    let flows = process.live().into_iter().flat_map(|live| &live.activity.stack_flows);
     let mut flows: Vec<_> = flows.filter_map(|&(like, flow)| Some((bucket(like)?, flow))).collect();
     // Stacks that print alike have a flow each, and the busiest speaks for the bucket.
     flows.sort_by_key(|(_, flow)| flow.passed);

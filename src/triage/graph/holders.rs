@@ -1,5 +1,5 @@
 //! Adds the edges from each lock to the goroutines that may hold it. No dump says who does, so each edge has its
-//! reason.
+//! reason. The same search shows whether the lock changes hands, and so gives its fate.
 
 use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
@@ -309,9 +309,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     /// The outer frame of a function that a waiter is in twice: on its way to the lock, and further on, as in a
     /// transaction inside a transaction.
     fn outer_call(&self, waiter: &Cohort<'a>) -> Option<&'a Frame> {
-        let is_past = |outer: &Frame, call: &Frame| outer.function_key == call.function_key && outer.line > call.line;
         let inner = || callers(waiter).skip(1).take(HELPER_DEPTH);
-        callers(waiter).skip(1).take(SEARCH_LIMIT).find(|outer| inner().any(|call| is_past(outer, call)))
+        callers(waiter).skip(1).take(SEARCH_LIMIT).find(|outer| inner().any(|call| outer.is_past(call)))
     }
 
     /// Keeps the best of several with equal clues: at stacks most like the waiters', on the very object, lasting, and

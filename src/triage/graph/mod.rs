@@ -1,7 +1,7 @@
 //! The wait graph. A cohort waits for one resource, and each resource has edges to the cohorts that could release it.
 //!
-//! `resources` tells the resources apart. `holders`, `peers` and `relatives` only add edges, each from its own kind of
-//! evidence, and `solve` works out what becomes of each resource.
+//! `resources` tells the resources apart. `holders`, `peers` and `relatives` add edges, each from its own kind of
+//! evidence. `holders` also works out what becomes of each lock, and `solve` of every other resource.
 
 mod holders;
 mod peers;

@@ -119,8 +119,7 @@ fn may_await_slot<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> bool {
     }
     let Some(site) = waiter.site() else { return false };
     // A helper that takes a slot then returns. A helper that goes on to wait for a reply has sent a message.
-    let is_past_send = |its: &Frame| its.function_key == site.function_key && its.line > site.line;
-    let awaits_reply = |other: &Cohort| other.wait.is_receive() && other.site().is_some_and(is_past_send);
+    let awaits_reply = |other: &Cohort| other.wait.is_receive() && other.site().is_some_and(|its| its.is_past(site));
     let is_unbuffered = waiter.probed(|probe| probe.values().any(|case| case.channel.capacity == 0));
     !is_unbuffered && !scene.in_function(site).take(SEARCH_LIMIT).any(awaits_reply)
 }

@@ -91,7 +91,7 @@ fn awaits_other_side<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
 fn has_left_select<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     let Some(site) = cohort.site().filter(|_| cohort.wait == Wait::Receive) else { return false };
     let rests_earlier = |other: &Cohort| {
-        let is_earlier = other.site().is_some_and(|its| its.function_key == site.function_key && its.line < site.line);
+        let is_earlier = other.site().is_some_and(|its| site.is_past(its));
         is_earlier && other.wait == Wait::Select && other.persists() && other.size() > cohort.size()
     };
     scene.in_function(site).take(SEARCH_LIMIT).any(rests_earlier)

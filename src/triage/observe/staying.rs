@@ -1,5 +1,7 @@
 //! Whether a cohort's goroutines stay in their wait, and how well the dumps show it.
 
+use std::cell::LazyCell;
+
 use foldhash::HashSet;
 use jiff::SignedDuration;
 
@@ -121,17 +123,17 @@ fn by_counts<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Stay {
     let is_traffic = cohort.role.work.is_some() || cohort.role.is_calling();
     let has_floor = least >= STEADY_TRAFFIC && (most - least) * TRAFFIC_SHARE <= most;
     let never_falls = cohort.recent.is_sorted() && (most >= SEVERAL || (is_rare_wait(scene, cohort) && least > 0));
-    let is_pool = || is_traffic && !cohort.wait.is_lock() && is_busy_pool(scene, cohort);
+    let is_pool = LazyCell::new(|| is_traffic && !cohort.wait.is_lock() && is_busy_pool(scene, cohort));
     match () {
         () if gathers => Stay::Stays,
         () if !(has_stayed(cohort) || has_floor || never_falls) => Stay::Passes,
         () if has_stayed(cohort) && cohort.size() < STEADY_TRAFFIC && is_traffic && !is_rare_wait(scene, cohort) => {
             Stay::Few
         }
-        () if is_pool() && cohort.recent.is_sorted() => Stay::Lingers,
-        () if is_pool() && cohort.role.is_calling() && growth == Growth::None => Stay::Served,
+        () if *is_pool && cohort.recent.is_sorted() => Stay::Lingers,
+        () if *is_pool && cohort.role.is_calling() && growth == Growth::None => Stay::Served,
         () if growth == Growth::None && is_always_there_in_health(scene, cohort) => Stay::Lingers,
-        () if !has_stayed(cohort) || is_pool() => Stay::Lingers,
+        () if !has_stayed(cohort) || *is_pool => Stay::Lingers,
         () => Stay::Stays,
     }
 }

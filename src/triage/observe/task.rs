@@ -83,9 +83,9 @@ pub fn siblings_at_rest<'s, 'a>(scene: &'s Scene<'a>, cohort: &'s Cohort<'a>) ->
     };
     let is_before = |sibling: &Cohort| {
         let mut pairs = cohort.stack.non_standard_frames().rev().zip(sibling.stack.non_standard_frames().rev());
-        pairs.find(|(own, other)| own.key() != other.key()).is_some_and(|(own, other)| {
-            own.function_key == other.function_key && other.line < own.line && Some(own) != cohort.site()
-        })
+        pairs
+            .find(|(own, other)| own.key() != other.key())
+            .is_some_and(|(own, other)| own.is_past(other) && Some(own) != cohort.site())
     };
     let is_sibling = |other: &&Cohort| other.index != cohort.index && !other.is_request() && other.has_entry_of(cohort);
     let in_loop = cohort.named_entry().into_iter().flat_map(|entry| scene.in_function(entry).take(SEARCH_LIMIT));

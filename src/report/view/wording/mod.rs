@@ -63,6 +63,11 @@ fn loop_place<'a>(cohort: &Cohort<'a>) -> Cow<'a, str> {
     cohort.stack.frames.get(depth).map_or_else(|| place(cohort), |frame| frame.symbol().readable())
 }
 
+/// Why a cohort is idle, unless it is running or behind a rate limit, which `activity` says better.
+fn resting<'a>(cohort: &Cohort<'a>) -> Option<Rest<'a>> {
+    cohort.role.rest.filter(|_| cohort.wait != Wait::Running && !cohort.role.has_rule(RuleKind::Paced))
+}
+
 /// `HTTP request`, or `goroutine`.
 fn noun<'a>(cohort: &Cohort<'a>) -> &'a str {
     cohort.role.work.filter(|_| cohort.is_request()).map_or("goroutine", |work| &work.reason)

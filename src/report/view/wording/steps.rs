@@ -2,9 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::{Names, Wording, activity, at_stack, held_up_count, inside, noun, place, rest_reason, to_be, who};
+use super::{Names, Wording, activity, at_stack, held_up_count, inside, noun, place, rest_reason, resting, to_be, who};
 use crate::model::{Frame, Tool, Wait};
-use crate::rules::RuleKind;
 use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Link, Reason, ResourceKind, Task};
 use crate::words::counted;
 
@@ -121,16 +120,14 @@ impl<'t, 'a> Wording<'t, 'a> {
         let role = held.and_then(|link| self.role(finding, link, count, names));
         let resource = self.resource(cohort, names);
         let is_served = held.is_some_and(|link| matches!(link.reason, Reason::Serving));
-        let doing = match (cohort.role.rest, finding.crash) {
+        let doing = match (resting(cohort), finding.crash) {
             (_, Some(Crash::Other)) if self.tool() == Some(Tool::GoDeadlock) => {
                 format!("took the locks in {} order", if cohort.index == finding.lead { "one" } else { "the other" })
             }
             (_, Some(Crash::Other | Crash::MapRace)) if cohort.index == finding.lead => {
                 "stopped the program".to_owned()
             }
-            (Some(rest), _) if cohort.wait != Wait::Running && !cohort.role.has_rule(RuleKind::Paced) && !is_served => {
-                verb(cohort, count, &format!("waiting ({})", rest_reason(rest)))
-            }
+            (Some(rest), _) if !is_served => verb(cohort, count, &format!("waiting ({})", rest_reason(rest))),
             // The others at the stack wait too, but are not seen to stay.
             _ if is_part && !cohort.is_over() && cohort.wait != Wait::Running => {
                 let stays = match cohort.probed(|probe| probe.is_unwakeable()) {
@@ -282,19 +279,20 @@ impl<'t, 'a> Wording<'t, 'a> {
     fn root(self, finding: &Finding, names: &mut Names) -> Option<Party> {
         let root = self.cohort(finding.root());
         let resource = self.triage.graph.awaited_by(root.index).filter(|resource| resource.fate != Fate::Blocked)?;
+        let name = self.name(root, names);
         let what = match resource.kind {
-            ResourceKind::Outside if self.name(root, names).is_some() => self.outside(root, names.shows_private)?,
+            ResourceKind::Outside if name.is_some() => self.outside(root, names.shows_private)?,
             ResourceKind::Outside => format!("the oldest wait is for {}", self.outside(root, names.shows_private)?),
             ResourceKind::Lock => self.missing_holder(finding, resource),
             _ => {
-                let channel = self.name(root, names).and_then(|_| self.channel(root));
+                let channel = name.as_ref().and_then(|_| self.channel(root));
                 let fate = self.abandonment(root, resource).or_else(|| self.other_side(root));
                 let fate = fate.or_else(|| stalled_caller(root));
                 Some([channel, fate].into_iter().flatten().collect::<Vec<_>>().join("; "))
                     .filter(|what| !what.is_empty())?
             }
         };
-        let who = self.name(root, names).unwrap_or_else(|| "Why".to_owned());
+        let who = name.unwrap_or_else(|| "Why".to_owned());
         Some(Party { who, what, cohort: None, goroutines: 0, resource: None })
     }
 }

@@ -1,7 +1,9 @@
 //! The three lines of an undecided stack: what was seen, the healthy reading, and the next step to take.
 
 use super::evidence::other_lines;
-use super::{Wording, activity, age, at_stack, capitalised, held_up_count, loop_place, place, rest_reason, to_be, who};
+use super::{
+    Wording, activity, age, at_stack, capitalised, held_up_count, loop_place, place, rest_reason, resting, to_be, who,
+};
 use crate::model::Wait;
 use crate::rules::RuleKind;
 use crate::triage::{self, Basis, Check, Ground, Growth, Lack, Stay, Task, Undecided};
@@ -33,7 +35,7 @@ impl Wording<'_, '_> {
             others => format!("{seen} (and more at {})", words::counted(others, "related stack")),
         };
         let seen = seen + &self.live_doubt(cohort).map_or(String::new(), |doubt| format!(". {}", capitalised(&doubt)));
-        match cohort.role.rest.filter(|_| cohort.wait != Wait::Running && !cohort.role.has_rule(RuleKind::Paced)) {
+        match resting(cohort) {
             Some(rest) => format!("{subject} in {}, where {}{seen}", place(cohort), rest_reason(rest)),
             None => format!("{subject} {} in {}{seen}", activity(cohort), loop_place(cohort)),
         }
