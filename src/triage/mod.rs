@@ -25,7 +25,7 @@ pub use findings::{Confidence, Crash, FaultKind, Finding, Undecided};
 pub use graph::{Fate, Graph, Link, Reason, Resource, ResourceKind};
 pub use harm::{Assessment, Check, Ground, Lack, Level, Witness};
 pub use placement::{Placement, Tier};
-pub use sizes::is_half_of;
+pub use sizes::{CANDIDATES, is_half_of};
 pub use verdict::{Verdict, can_rule_out, is_nearly_spent, is_spaced_series, standing_backlog};
 
 use crate::model::code::Code;

@@ -8,6 +8,8 @@ pub const SEVERAL: u64 = 5;
 pub const MANY: u64 = 10;
 /// A queue of this many goroutines is suspect even in a single dump.
 pub const CROWD: u64 = 100;
+/// More possible causes than this are too many for a person to check.
+pub const CANDIDATES: usize = 3;
 /// An age counts from the collection before the wait began. Go forces one every two minutes, unless
 /// `GOGC=off`, so anything less proves nothing.
 pub const AGED_MINUTES: u32 = 3;

@@ -12,9 +12,6 @@ use crate::triage::{self, Crash};
 /// A suggested command line names up to this many dumps. With more, it names their folder.
 const DUMPS_NAMED: usize = 4;
 
-/// More possible holders than this are too many for a person to check.
-const CANDIDATES_SHOWN: usize = 3;
-
 pub struct Findings<'v, 'a> {
     wording: Wording<'v, 'a>,
     buckets: &'v [Bucket],
@@ -32,7 +29,7 @@ impl<'v, 'a> Findings<'v, 'a> {
         let (wording, redactor) = (self.wording, self.redactor);
         let evidence = wording.evidence(found).into_iter().map(|evidence| redactor.text(&evidence));
         let named = [Some(found.lead), found.cause].map(|cohort| cohort.map(|cohort| self.id(cohort).index));
-        let candidates = found.candidates.iter().take(CANDIDATES_SHOWN);
+        let candidates = found.candidates.iter().take(triage::CANDIDATES);
         let parties = wording.parties(found, &mut self.names);
         Finding {
             kind: found.kind,

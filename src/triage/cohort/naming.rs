@@ -64,10 +64,10 @@ pub fn starting_step(stack: &Stack) -> Option<Symbol<'_>> {
 
 /// The `Close`, `Stop` or `Shutdown` that a stack is in. It must have a caller, since `go s.shutdown()` often starts by
 /// waiting for a stop signal.
-pub fn stopping_step(stack: &Stack) -> Option<Symbol<'_>> {
-    let mut symbols = stack.non_standard_frames().map(|frame| frame.symbol());
-    let step = symbols.find(is_stopping)?;
-    symbols.any(|caller| !caller.is_closure).then_some(step)
+pub fn stopping_step(stack: &Stack) -> Option<&Frame> {
+    let mut frames = stack.non_standard_frames();
+    let step = frames.find(|frame| is_stopping(&frame.symbol()))?;
+    frames.any(|caller| !caller.symbol().is_closure).then_some(step)
 }
 
 fn starts_with(identifier: &str, vocabulary: &Vocabulary) -> bool {

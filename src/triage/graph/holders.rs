@@ -14,16 +14,14 @@ use super::resources::{callers, locker};
 use super::types::{Edge, Fate, Reason, Resource, ResourceKind, Witness};
 use crate::model::{Frame, Goroutine, Group, Stack, Wait};
 use crate::series::{Departure, TimeAtStack};
-use crate::triage::cohort::{Basis, Cohort, Oddness, Origin, Probe};
+use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Origin, Probe};
 use crate::triage::scene::{SEARCH_LIMIT, Scene, unit};
-use crate::triage::sizes::{SERIES, SEVERAL};
+use crate::triage::sizes::{CANDIDATES, SERIES, SEVERAL};
 
 /// A mutex field lies at most this many bytes into its struct.
 const OBJECT_BYTES: u64 = 1024;
 /// More objects than this, each with one waiter, more likely share a holder than form a ring.
 const LONGEST_RING: u64 = 4;
-/// More possible holders than this are too many for a person to check.
-const CANDIDATES: usize = 3;
 /// Code that takes a lock through helpers does so within a few calls.
 const HELPER_DEPTH: usize = 3;
 
@@ -60,7 +58,7 @@ pub fn add<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>]) {
             lock = HolderSearch::new(scene, &lookups, resource);
         }
         let (edges, fate) = lock.holders();
-        (resource.fate, resource.edges) = (lock.changes_hands().map_or(fate, Fate::Served), edges);
+        (resource.fate, resource.edges) = (lock.served.map_or(fate, Fate::Served), edges);
         if let [Edge { to, reason: Reason::Proved(_) | Reason::Holds(..) | Reason::Further(_) }] = resource.edges[..] {
             explained.insert(to, resource.waiters[0]);
         }
@@ -99,6 +97,8 @@ struct HolderSearch<'s, 'a> {
     /// The addresses of the structs that contain the lock. Where its address is unknown, the receivers of the methods
     /// that lock it.
     guarded: BTreeSet<u64>,
+    /// The evidence, if any, that the lock changes hands.
+    served: Option<Witness>,
 }
 
 impl<'s, 'a> HolderSearch<'s, 'a> {
@@ -114,7 +114,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             if address == 0 { receivers.next() } else { receivers.filter(holds_lock).max().or(Some(address)) }
         };
         let stays = waiters().filter(is_method).flat_map(|waiter| &waiter.history.members);
-        HolderSearch {
+        let search = HolderSearch {
             scene,
             lookups,
             resource,
@@ -122,7 +122,9 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             waiters: resource.waiters.iter().copied().collect(),
             askers: askers.into_iter().map(|asker| (asker.function_key, asker)).collect(),
             guarded: stays.map(|stay| scene.process.goroutine(stay)).filter_map(object).collect(),
-        }
+            served: None,
+        };
+        HolderSearch { served: search.changes_hands(), ..search }
     }
 
     /// How many locks there are, if the dumps give no addresses but waiters and holders grow exactly in step: one for
@@ -132,7 +134,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let is_rising =
             self.resource.addresses.is_empty() && counts.len() >= SERIES && counts.is_sorted_by(|a, b| a < b);
         let asker = locker(self.lead).filter(|_| is_rising)?;
-        self.past(asker).find(|other| other.recent == *counts).map(Cohort::present)
+        let mut others = self.past(asker).chain(self.in_locked_type());
+        others.find(|other| other.recent == *counts).map(Cohort::present)
     }
 
     /// A single edge leads to the holder. Several lead to candidates, unless they are proved to share the lock.
@@ -148,6 +151,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let fate = match edges.len() {
             0 if is_left_locked && self.scene.shows_everyone() => Fate::Abandoned(Witness::Source),
             0 if self.lead.probed(|probe| probe.is_unwakeable()) => Fate::Abandoned(Witness::Live),
+            0 if self.served.is_none() => return (self.last_resorts(), Fate::Unknown),
             1 if is_sure => Fate::Blocked,
             _ => Fate::Unknown,
         };
@@ -214,6 +218,30 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let reentrant = found.iter().find(|(_, (clue, _))| *clue == Clue::ExportedMethod && best == Clue::SameObject);
         edges.extend(reentrant.map(|&(other, (_, frame))| Edge { to: other.index, reason: Reason::Reentry(frame) }));
         (edges, is_sure)
+    }
+
+    /// The candidates that are left when no cohort fits all that is known of the holder. Without them, a report would
+    /// blame a missing `Unlock`.
+    fn last_resorts(&self) -> Vec<Edge<'a>> {
+        let is_possible = |other: &&Cohort<'a>| {
+            let is_ruled_out = self.is_cleared(other) || self.is_elsewhere(other) || !self.was_alive(other);
+            other.history.window.is_some() && !other.is_too_young_to_block(self.lead) && !is_ruled_out
+        };
+        let Some(asker) = locker(self.lead) else { return Vec::new() };
+        // Without addresses there may be a lock for each of the goroutines that are further on.
+        let past = self.past(asker).filter(|_| self.resource.addresses.is_empty());
+        let mut found: Vec<_> = past.filter(is_possible).map(|other| (other, Reason::Further(asker))).collect();
+        if found.is_empty() {
+            found.extend(self.in_locked_type().filter(is_possible).map(|other| (other, Reason::SameType(asker))));
+        }
+        self.best(found)
+    }
+
+    /// The cohorts that are stopped in a method of the type that locks, other than in an idle loop or at a lock.
+    fn in_locked_type(&self) -> impl Iterator<Item = &'s Cohort<'a>> {
+        let asker = locker(self.lead).filter(|asker| !asker.is_standard && !asker.symbol().receiver.is_empty());
+        let all = asker.into_iter().flat_map(|asker| self.scene.of_owner(asker.symbol().owner()).take(SEARCH_LIMIT));
+        all.filter(|other| other.oddness() > Oddness::InOwnLoop && !other.wait.is_lock())
     }
 
     /// Every cohort for which there could be a clue.
@@ -395,6 +423,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
                 own.is_some()
                     || (cohort.present() > 0 && self.scene.basis == Basis::Age)
                     || cohort.recent == lead.recent
+                    || (cohort.persists() && self.served.is_some())
             }
         };
         let count = self.on_guarded(cohort).unwrap_or(cohort.size());
@@ -470,7 +499,9 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let mut others = self.askers.values().flat_map(|asker| self.past(asker));
         let (Basis::Ids, Some(window)) = (scene.basis, lead.history.window) else {
             // Where the queue keeps its exact length, the goroutines that get past may have another object's lock.
-            let has_varied = scene.basis == Basis::Age || waiters().any(|waiter| !waiter.recent.is_sorted());
+            let has_varied = scene.basis == Basis::Age
+                || waiters().any(|waiter| !waiter.recent.is_sorted())
+                || (lead.course.growth == Growth::Grows && lead.history.has_departures);
             let moves = (has_varied && others.any(Cohort::is_at_work)) || self.may_take_turns();
             return (moves && !lead.history.has_just_stopped).then_some(Witness::Series);
         };

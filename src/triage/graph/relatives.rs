@@ -22,14 +22,14 @@ pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, baseline: Option<
         edges.extend(children(scene, waiter).chain(further(scene, waiter)).chain(own_loops(scene, waiter)));
     }
     let waiter = &scene.cohorts[resource.waiters[0]];
-    edges.extend(last_requests(scene, waiter).chain(starter(scene, waiter)).chain(output_copiers(scene, waiter)));
-    edges.extend(borrowers(scene, waiter));
+    edges.extend(starter(scene, waiter).into_iter().chain(borrowers(scene, waiter)));
     // Where the running process has listed every goroutine that can release the resource, a guess can only choose among
-    // them. A request holds a shutdown up by way of its connection's goroutine, and so need not be listed.
+    // them.
     if resource.is_complete_by == Some(Witness::Live) {
-        let is_listed = |edge: &Edge| resource.edges.iter().any(|known| known.to == edge.to);
-        edges.retain(|edge| is_listed(edge) || matches!(edge.reason, Reason::Serving));
+        edges.retain(|edge| resource.edges.iter().any(|known| known.to == edge.to));
     }
+    // These hold the waiter up by way of other goroutines, such as a connection's, and so need not be in that list.
+    edges.extend(last_requests(scene, waiter).chain(library_helpers(scene, waiter)));
     let is_deserted = resource.kind == ResourceKind::WaitGroup && has_no_workers(scene, waiter, &edges);
     // A loop may end in health too, so one that is there and stuck is the better explanation.
     let is_stuck = |edge: &Edge| {
@@ -73,17 +73,28 @@ fn children<'s, 'a>(scene: &'s Scene<'a>, parent: &'s Cohort<'a>) -> impl Iterat
     children.filter(is_awaited).map(|child| Edge { to: child.index, reason: Reason::Child })
 }
 
+/// A call that seems to wait for the outside may be waiting for a goroutine that the library has started for it.
+pub fn library_helpers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Iterator<Item = Edge<'a>> + 's {
+    // An HTTP/2 request is written by a goroutine of its own, which may be waiting for a stream or for flow control.
+    let is_in_trouble = |child: &&Cohort| {
+        let is_of_library = !child.role.is_own() && child.role.libraries.first() == waiter.role.libraries.first();
+        child.role.has_rule(RuleKind::Trouble) && child.history.window.is_some() && is_of_library
+    };
+    let children = waiter.role.has_rule(RuleKind::Call).then(|| scene.children(waiter)).into_iter().flatten();
+    let helpers = children.filter(is_in_trouble).chain(output_copiers(scene, waiter));
+    helpers.map(|helper| Edge { to: helper.index, reason: Reason::Child })
+}
+
 /// `Cmd.Wait` waits for the goroutines that copy the child's output to the program's writers. While one of those is
 /// stuck, the pipe fills and the child cannot finish either.
-pub fn output_copiers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Iterator<Item = Edge<'a>> + 's {
+fn output_copiers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Iterator<Item = &'s Cohort<'a>> {
     let is_stuck_copier = move |other: &&Cohort<'a>| {
         let is_copier = other.stack.frames.iter().any(|it| it.function.starts_with("os/exec.(*Cmd).writerDescriptor"));
         let is_own = || other.stays.is_empty() || scene.parents_by_id(other).any(|parent| parent.index == waiter.index);
         is_copier && other.oddness() == Oddness::Blocked && other.course.stay >= Stay::Few && is_own()
     };
     let commands = waiter.stack.find("os/exec.(*Cmd).Wait").map(|_| scene.of_owner(("os/exec", "Cmd")));
-    let copiers = commands.into_iter().flatten().take(SEARCH_LIMIT).filter(is_stuck_copier);
-    copiers.map(|copier| Edge { to: copier.index, reason: Reason::Child })
+    commands.into_iter().flatten().take(SEARCH_LIMIT).filter(is_stuck_copier)
 }
 
 /// `database/sql` starts a goroutine for each open transaction or set of rows. Whoever started such a goroutine has
@@ -202,6 +213,12 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     };
     let near = scene.in_unit(site).take(SEARCH_LIMIT).filter(is_loop).filter(is_near);
     let kin = kin.map(|other| Edge { to: other.index, reason: Reason::SameType(site) });
+    // `Close` may wait by way of a helper of another type, such as a wrapper of a WaitGroup.
+    let closer = naming::stopping_step(waiter.stack).filter(|step| step.symbol().owner() != site.symbol().owner());
+    let kin = kin.chain(closer.into_iter().flat_map(|step| {
+        let closed = scene.of_owner(step.symbol().owner()).take(SEARCH_LIMIT).filter(is_loop);
+        closed.map(move |other| Edge { to: other.index, reason: Reason::SameType(step) })
+    }));
     let mut edges: Vec<_> = kin.chain(near.map(|other| Edge { to: other.index, reason: Reason::Nearby })).collect();
     if edges.len() > MOST_GUESSES {
         // Goroutines that are stuck or at work tell most, and idle loops least.

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use petgraph::unionfind::UnionFind;
 
-use super::relatives::output_copiers;
+use super::relatives::library_helpers;
 use super::types::{Fate, Resource, ResourceKind};
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
 use crate::series::{Departure, TimeAtStack};
-use crate::triage::cohort::{self, Cohort, Oddness, Owner, is_lock_machinery};
+use crate::triage::cohort::{self, Cohort, Oddness, Owner, Task, is_lock_machinery};
 use crate::triage::scene::Scene;
 
 /// Two waiters that share an address, or an identity, wait for one resource.
@@ -105,11 +105,13 @@ fn kind<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Option<ResourceKind> {
     Some(match cohort.wait {
         wait if wait.is_lock() => return (cohort.size() > 0 && locker(cohort).is_some()).then_some(ResourceKind::Lock),
         _ if cohort.role.rest.is_some() || !cohort.persists() || cohort.wait.is_nil() => return None,
-        Wait::Syscall if output_copiers(scene, cohort).next().is_some() => ResourceKind::Library,
+        _ if library_helpers(scene, cohort).next().is_some() => ResourceKind::Library,
         _ if cohort.waits_outside() => ResourceKind::Outside,
         _ if cohort.role.has_rule(RuleKind::Trouble) => ResourceKind::Library,
         Wait::WaitGroup => ResourceKind::WaitGroup,
         Wait::Cond => ResourceKind::Cond,
+        // A library's shutdown may poll until its goroutines have gone.
+        Wait::Sleep if cohort.task == Some(Task::Shutdown) && cohort.role.is_in_library => ResourceKind::Library,
         Wait::Running | Wait::Sleep | Wait::Forever => return None,
         _ if is_plain_idle && !is_fed_by_nobody && !cohort.probed(|probe| probe.has_dead_wait()) => return None,
         _ => ResourceKind::Channel,

@@ -12,6 +12,7 @@ use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Cohort, Growth, Oddness, Probe, Purpose, Stay, Task, naming};
 use crate::triage::scene::{Scene, unit};
+use crate::triage::sizes::CANDIDATES;
 
 /// What ties a waiter to a cohort that may block it, best evidence first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,11 +71,22 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
             .any(|edge| scene.cohorts[edge.to].role.rest.is_some() && matches!(edge.reason, Reason::Reaches));
     resource.edges.retain(|edge| {
         let is_bystander = awaits_peer && matches!(edge.reason, Reason::Reaches);
-        !is_bystander
-            && !is_stranger(&scene.cohorts[edge.to])
-            && is_stopped(&scene.cohorts[edge.to])
-            && blocks(waiter, &scene.cohorts[edge.to], edge.reason, is_only_one)
+        !is_bystander && !is_stranger(&scene.cohorts[edge.to]) && is_stopped(&scene.cohorts[edge.to])
     });
+    let is_blocking = |edge: &Edge| blocks(waiter, &scene.cohorts[edge.to], edge.reason, is_only_one);
+    if !resource.edges.iter().any(is_blocking) {
+        let is_elsewhere = |other: &Cohort| scene.objects(waiter).are_apart_from(scene.objects(other));
+        let is_candidate =
+            |other: &Cohort| may_have_strayed(other) && !waiters.contains(&other.index) && !is_elsewhere(other);
+        resource.edges.retain(|edge| is_candidate(&scene.cohorts[edge.to]));
+        resource.edges.sort_by_key(|edge| edge.to);
+        resource.edges.dedup_by_key(|edge| edge.to);
+        if resource.edges.len() > CANDIDATES {
+            resource.edges.clear();
+        }
+        return;
+    }
+    resource.edges.retain(is_blocking);
     let rank = |edge: &Edge| {
         let other = &scene.cohorts[edge.to];
         let evidence = match edge.reason {
@@ -172,9 +184,17 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
         _ if other.index == waiter.index => reason.is_firm() || waiter.task == Some(Task::Callback),
         _ => {
             let is_caller = waiter.purpose != Some(Purpose::Serves) && other.stack.shape != waiter.stack.shape;
-            came_later && is_caller && is_away && other.course.stay == Stay::Stays
+            came_later && is_caller && is_away && (other.course.stay == Stay::Stays || (is_closing && has_stayed))
         }
     }
+}
+
+/// Whether a cohort that shows no sign of being stuck is still worth a look, because it is not where loops usually idle.
+fn may_have_strayed(other: &Cohort) -> bool {
+    // Several goroutines in one receive are a pool that waits for work.
+    let is_idle_loop = other.oddness() == Oddness::InOwnLoop && (other.wait != Wait::Receive || other.size() > 1);
+    let is_awake = other.role.rest.is_none() && other.purpose.is_none() && !other.role.is_main;
+    is_awake && !is_idle_loop && other.course.stay == Stay::Stays
 }
 
 /// Whether another cohort has made the same call as the waiter, and waits at the same line or for that function's lock.

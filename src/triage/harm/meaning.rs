@@ -161,8 +161,8 @@ fn in_task(cohort: &Cohort, task: Task) -> Level {
         Task::Step if cohort.is_timed() && !cohort.is_aged() => Quiet,
         // A function named `Shutdown` may well begin by waiting for a signal, in a plain receive.
         Task::Shutdown if awaits_others || awaits_reply && role.is_in_library => Possible,
-        // A library's shutdown may poll until its connections have gone.
-        Task::Shutdown if cohort.wait == Wait::Sleep && role.is_in_library => Possible,
+        // A library's shutdown may poll until its connections have gone, or take leave of a peer.
+        Task::Shutdown if (cohort.wait == Wait::Sleep || cohort.waits_outside()) && role.is_in_library => Possible,
         // A program spends its life in a channel wait or a read, but not in a sleep or a rate limit.
         Task::Startup if cohort.wait == Wait::Sleep || role.has_rule(RuleKind::Paced) => Possible,
         _ => Doubt,

@@ -67,7 +67,8 @@ impl Wording<'_, '_> {
                 "why the lock is held for longer than the time between two callers"
             }
             wait if wait.is_lock() && resource.is_some_and(|it| !it.edges.is_empty()) => {
-                "whether one of the possible holders has the lock"
+                "whether one of the possible holders has the lock. If none has, look for a path that returns or panics \
+                with the lock held"
             }
             wait if wait.is_lock() => {
                 "for a path that returns or panics with the lock held, and search the log for a recovered panic"

@@ -2,7 +2,7 @@
 
 use super::finding::TESTS_NAMED;
 use super::{Wording, activity, capitalised, has_one_creator, held_up_count, loop_place};
-use crate::model::{Symbol, Tool};
+use crate::model::{Frame, Symbol, Tool};
 use crate::triage::{
     Basis, Cohort, Crash, Fate, FaultKind, Finding, Ground, Growth, Link, Reason, Resource, Task, Witness, naming,
 };
@@ -145,7 +145,9 @@ impl Wording<'_, '_> {
             (_, Some(Task::Startup)) => {
                 format!("The main goroutine has not got past {}.", step(naming::starting_step(cohort.stack))?)
             }
-            (_, Some(Task::Shutdown)) => format!("{} has not returned.", step(naming::stopping_step(cohort.stack))?),
+            (_, Some(Task::Shutdown)) => {
+                format!("{} has not returned.", step(naming::stopping_step(cohort.stack).map(Frame::symbol))?)
+            }
             (_, Some(Task::Errand)) => format!("The request or test that started {them} is still waiting."),
             _ if cohort.is_retrying() => "The loop around this sleep sets no limit on its attempts.".to_owned(),
             _ => return None,
@@ -191,7 +193,7 @@ impl Wording<'_, '_> {
         }
         match resource.fate {
             Fate::Abandoned(Witness::Live) => self.death(cohort),
-            Fate::Abandoned(Witness::Series) => Some("the dumps show no goroutine that the waiter started".to_owned()),
+            Fate::Abandoned(Witness::Series) => Some("gdiff found no goroutine that is due to call Done".to_owned()),
             _ => None,
         }
     }
