@@ -282,3 +282,79 @@ fn slow_calls_that_keep_every_slot_in_use_are_the_cause_of_a_growing_queue() {
     });
     assert_eq!(findings(&dumps), ["hang main.process <- main.resize"]);
 }
+
+#[test]
+fn a_lock_whose_growing_queue_turns_over_is_said_to_change_hands() {
+    let dumps = three(|moment| {
+        let queue = [&mutex(LOCK), GET, "main.refresh:50"];
+        vec![
+            crowd(1000 + 8 * moment, 12 + 12 * moment, "sync.Mutex.Lock", &queue),
+            one(999 + 8 * moment, "IO wait", &[READ, "main.fetch:12", "main.(*Rates).get:24", "main.refresh:50"]),
+        ]
+    });
+    let steps = steps(&series(&dumps).json(&["."]));
+    assert!(steps[1].starts_with("L1 changes hands") && steps[1].contains("main.fetch"), "{steps:?}");
+}
+
+#[test]
+fn a_missing_unlock_is_not_blamed_while_a_goroutine_is_stopped_in_the_locked_type() {
+    let main = one(1, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Rates).Wait:90", "main.main:50"]);
+    let dumps = three(|_| vec![waiters(3), main.clone()]);
+    assert_link(&dumps, "candidates", "main.main", "the same type, Rates");
+    assert_eq!(findings(&dumps), ["hang main.(*Rates).get"]);
+    assert_eq!(steps(&series(&dumps).json(&["."]))[1], "L1 has no sure holder; the possible ones are below");
+}
+
+#[test]
+fn without_addresses_a_type_that_grows_in_step_with_the_waiters_holds_their_locks() {
+    let dumps = three_counted(|moment| {
+        let count = 6 + 9 * moment;
+        vec![
+            crowd(100, count, "sync.Mutex.Lock", &[&mutex(LOCK), "main.(*Meter).watch:30"]),
+            crowd(200, count, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Meter).finish:60", "main.probe:9", REQUEST]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.(*Meter).watch <- main.(*Meter).finish"]);
+}
+
+#[test]
+fn a_lone_receive_of_the_senders_type_is_a_candidate_but_an_idle_loop_is_not() {
+    let beside = |count, state| {
+        let senders = crowd(100, 6, "chan send", &["main.(*Digest).raise:39", REQUEST]);
+        three(|_| vec![senders.clone(), crowd(10, count, state, &["main.(*Digest).gather:26"])])
+    };
+    assert_link(&beside(1, "chan receive"), "candidates", "main.(*Digest).gather", "a guess");
+    assert_eq!(findings(&beside(1, "chan receive")), ["hang main.(*Digest).raise"]);
+    for idle in [beside(1, "select"), beside(4, "chan receive")] {
+        assert_eq!(links(&idle, "candidates"), [""; 0]);
+    }
+}
+
+#[test]
+fn an_http2_request_waits_for_its_writer_while_that_has_no_stream() {
+    let (call, slot) =
+        ("net/http.(*http2ClientConn).roundTrip", "net/http.(*http2ClientConn).awaitOpenSlotForStreamLocked");
+    let writer = format!("sync.(*Cond).Wait:71 < {slot}:80 < net/http.(*http2clientStream).writeRequest:90");
+    let dumps = three(|_| {
+        vec![
+            crowd(10, 3, "select", &[&format!("{call}:70"), "main.fetch:12", REQUEST]),
+            one(20, "sync.Cond.Wait", &[&writer]).started_by(call, 10),
+        ]
+    });
+    assert_eq!(findings(&dumps), [format!("hang main.fetch <- {slot}")]);
+}
+
+#[test]
+fn requests_that_time_out_behind_a_loop_which_is_stuck_in_a_call_are_a_hang() {
+    let dumps = |called: &str| {
+        let called = format!("sync.(*Cond).Wait:71 < github.com/acme/files.(*Watcher).{called}:58");
+        three(|moment| {
+            vec![
+                crowd(100 + 40 * moment, 40, "select", &["main.(*Box).upload:54", REQUEST]),
+                one(20, "sync.Cond.Wait", &[&called, "main.(*Box).index:41", "main.(*Box).work:30"]),
+            ]
+        })
+    };
+    assert_eq!(findings(&dumps("Remove")), ["hang main.(*Box).upload <- main.(*Box).index"]);
+    assert_eq!(findings(&dumps("Next")), [""; 0]);
+}

@@ -16,6 +16,7 @@ mod options;
 mod programs;
 mod proofs;
 mod properties;
+mod shutdowns;
 mod source;
 mod spins;
 mod verdicts;

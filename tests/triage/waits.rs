@@ -252,15 +252,6 @@ fn a_late_arrival_at_a_level_count_is_not_said_to_stay() {
 }
 
 #[test]
-fn a_close_is_meant_to_return_however_deep_it_waits() {
-    let under = |call: &str| {
-        let inner = "a.io/db.readPacket:149 < a.io/db.readGreeting:31 < a.io/db.greet:118 < a.io/db.kill:891";
-        verdict(&three(|_| vec![one(1, "IO wait", &[READ, inner, call, "main.main:47"])]))
-    };
-    assert_eq!([under("a.io/db.(*Syncer).Close:198"), under("a.io/db.(*Syncer).Sync:98")], ["inconclusive", "clear"]);
-}
-
-#[test]
 fn without_ids_several_goroutines_in_one_librarys_call_are_not_cleared() {
     let callers = |count| {
         three_counted(|_| {
@@ -278,4 +269,15 @@ fn one_loop_in_a_later_receive_is_odd_where_more_rest_in_the_select() {
         }))
     };
     assert_eq!([beside(9), beside(1)], ["inconclusive", "clear"]);
+}
+
+#[test]
+fn workers_that_all_stay_in_a_read_are_clear_only_if_they_asked_for_input() {
+    for (called, expected) in
+        [("net/smtp.(*Client).Mail", "inconclusive"), ("encoding/json.(*Decoder).Decode", "clear")]
+    {
+        let crowds =
+            |_| vec![crowd(10, 3, "IO wait", &[READ, &format!("{called}:60"), "main.deliver:51", "main.sendAll:23"])];
+        assert_eq!([verdict(&three(crowds)), verdict(&three_counted(crowds))], [expected; 2], "{called}");
+    }
 }

@@ -15,6 +15,11 @@ static SENDING: Vocabulary = Vocabulary::new("send push publish enqueue submit")
 /// Generators, which are meant to block in a send until their next value is wanted.
 static PRODUCING: Vocabulary =
     Vocabulary::new("generate generator gen produce producer emit yield iterate iterator iter walk lex");
+/// Functions that get the next piece of input, and so are where a loop waits for it.
+static TAKING: Vocabulary = Vocabulary::new(
+    "read recv receive next get pop take dequeue fetch pull consume accept scan fscan fscanf fscanln decode parse peek \
+    copy discard",
+);
 static STARTING: Vocabulary =
     Vocabulary::new("init initialize setup load restore recover replay migrate bootstrap connect dial open new");
 static STOPPING: Vocabulary = Vocabulary::new("close stop shutdown gracefulstop");
@@ -36,6 +41,11 @@ pub fn is_resting(symbol: &Symbol) -> bool {
 
 pub fn is_sending(symbol: &Symbol) -> bool {
     starts_with(symbol.name, &SENDING) && !is_resting(symbol)
+}
+
+/// `WriteTo` is how `io.Copy` reads.
+pub fn is_taking(symbol: &Symbol) -> bool {
+    has_word(symbol.name, &TAKING) || symbol.name == "WriteTo"
 }
 
 /// Routers and middleware pass a request on in this method, so it says nothing of the work.

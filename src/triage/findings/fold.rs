@@ -9,7 +9,7 @@ use petgraph::unionfind::UnionFind;
 use super::crash;
 use super::types::{Confidence, FaultKind, Finding, Undecided};
 use crate::model::Wait;
-use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Rest, Stay, Task};
+use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Rest, Stay, Task, naming};
 use crate::triage::filter::{Baseline, Hider};
 use crate::triage::graph::{Cycle, Edge, Fate, Graph, Link, Reason, Resource, ResourceKind};
 use crate::triage::harm::{self, Assessment, Check, Ground, Lack, Level};
@@ -187,7 +187,11 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let (check, Assessment { ground, .. }) = harm::gravest(&self.assessments[lead.index]);
         let chain = self.graph.chain(lead.index);
         let is_lock = |link: &&Link| self.graph.lock_awaited_by(link.waiter).is_some();
-        let is_to_own_code = |link: &&Link| self.scene.cohorts[link.awaited].role.is_own();
+        // A shutdown only waits for what has not ended.
+        let is_to_own_code = |link: &&Link| {
+            let awaited = &self.scene.cohorts[link.awaited];
+            awaited.role.is_own() && naming::stopping_step(awaited.stack).is_none()
+        };
         // Past the last lock, the chain only explains why that lock's holder is slow.
         let decisive = match self.cycle(lead) {
             // Every link of a cycle is a cause. Name a sure one, or else the code that a maintainer can change.

@@ -213,13 +213,10 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     };
     let near = scene.in_unit(site).take(SEARCH_LIMIT).filter(is_loop).filter(is_near);
     let kin = kin.map(|other| Edge { to: other.index, reason: Reason::SameType(site) });
-    // `Close` may wait by way of a helper of another type, such as a wrapper of a WaitGroup.
-    let closer = naming::stopping_step(waiter.stack).filter(|step| step.symbol().owner() != site.symbol().owner());
-    let kin = kin.chain(closer.into_iter().flat_map(|step| {
-        let closed = scene.of_owner(step.symbol().owner()).take(SEARCH_LIMIT).filter(is_loop);
-        closed.map(move |other| Edge { to: other.index, reason: Reason::SameType(step) })
-    }));
-    let mut edges: Vec<_> = kin.chain(near.map(|other| Edge { to: other.index, reason: Reason::Nearby })).collect();
+    let mut edges: Vec<_> = kin
+        .chain(left_open(scene, waiter).filter(|edge| is_loop(&&scene.cohorts[edge.to])))
+        .chain(near.map(|other| Edge { to: other.index, reason: Reason::Nearby }))
+        .collect();
     if edges.len() > MOST_GUESSES {
         // Goroutines that are stuck or at work tell most, and idle loops least.
         let interest = |other: &Cohort| (other.oddness() == Oddness::Blocked, other.task.is_some(), other.is_at_work());
@@ -227,6 +224,22 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
         edges.truncate(MOST_GUESSES);
     }
     edges
+}
+
+/// The goroutines of a type that is being closed. `Close` may wait for them by way of another type, such as a wrapper
+/// of a WaitGroup, and they may be in functions of yet another.
+fn left_open<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Iterator<Item = Edge<'a>> + 's {
+    naming::stopping_step(waiter.stack).into_iter().flat_map(move |step| {
+        let is_of_type = move |frame: &Frame| frame.symbol().owner() == step.symbol().owner();
+        let is_kin_of_site = waiter.site().is_some_and(is_of_type);
+        scene.in_unit(step).take(SEARCH_LIMIT).filter_map(move |other| {
+            let reason = match other.stack.non_standard_frames().any(is_of_type) {
+                true => Some(Reason::SameType(step)).filter(|_| !is_kin_of_site),
+                false => other.stack.non_standard_creator().filter(|it| is_of_type(it)).map(Reason::StartedBy),
+            };
+            Some(Edge { to: other.index, reason: reason? })
+        })
+    })
 }
 
 /// Whether a WaitGroup waits for nobody: the dumps would show its goroutines if there were any.

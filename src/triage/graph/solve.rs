@@ -98,7 +98,7 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
             }
             Reason::Reaches => Tie::Reaches,
             Reason::Starter => Tie::Starter,
-            Reason::SameType(_) => Tie::SameType,
+            Reason::SameType(_) | Reason::StartedBy(_) => Tie::SameType,
             Reason::Nearby => Tie::Nearby,
         };
         // A waiter for a lock, or another goroutine of the waiter's own kind, is more often a victim than the cause.

@@ -115,6 +115,8 @@ pub enum Reason<'a> {
     /// The waiters send, and each was started by one goroutine of the cohort, which is their likely receiver.
     Starter,
     SameType(&'a Frame),
+    /// The waiter is closing an object, and this method of the object's type started the cohort.
+    StartedBy(&'a Frame),
     /// The cohort is stuck in the same package, or stopped in the very dumps in which the waiters did.
     Nearby,
 }
@@ -167,6 +169,6 @@ impl Reason<'_> {
 
     /// Whether the evidence shows that one cohort waits for the other, and does not merely suggest it.
     pub fn is_firm(self) -> bool {
-        !matches!(self, Reason::Starter | Reason::SameType(_) | Reason::Nearby)
+        !matches!(self, Reason::Starter | Reason::SameType(_) | Reason::StartedBy(_) | Reason::Nearby)
     }
 }

@@ -38,7 +38,8 @@ fn confirmed_by_each_other(scene: &Scene, graph: &Graph, all: &[[Assessment; 3]]
         let awaits_end = is_join && link.reason.is_firm() && !waiter.role.is_named_to_rest;
         let is_mutual = graph.awaited_by(link.waiter).is_some_and(|resource| resource.cycle.is_some());
         let is_pair = is_doubted(link.awaited) && (is_doubted(link.waiter) || awaits_end || is_mutual);
-        is_pair && stays(link.waiter) && stays(link.awaited)
+        // Requests that are all in one wait, and time out there, are as stuck as any that stay.
+        is_pair && (stays(link.waiter) || waiter.course.stay == Stay::Churns) && stays(link.awaited)
     };
     let links = (0..all.len()).filter_map(|cohort| graph.link_from(cohort)).filter(is_confirmed);
     links.flat_map(|link| [link.awaited, link.waiter]).collect()

@@ -40,16 +40,27 @@ fn is_in_callback(cohort: &Cohort) -> bool {
     is_plain_wait && !cohort.role.is_named_to_rest && cohort.calling_library().is_some()
 }
 
-/// Whether the wait is for one answer from a library. A loop that takes its work from a library waits in a read
+/// Whether the wait is for one answer from a library. A loop that takes its work from a library asks it for input
 /// instead, or calls the library from its outermost function.
 fn is_in_call(cohort: &Cohort) -> bool {
     let role = &cohort.role;
     let mut callers = cohort.stack.frames.iter().zip(&role.origins).skip(role.focus + 1);
     let has_caller = callers.any(|(frame, origin)| *origin == Origin::Own && !frame.symbol().is_closure);
-    let is_named_to_last = role.may_last || cohort.focus().is_some_and(|focus| naming::is_resting(&focus.symbol()));
-    let awaits_answer =
-        matches!(cohort.wait, Wait::Receive | Wait::WaitGroup | Wait::Select) && has_caller && !is_named_to_last;
-    !role.is_main && cohort.purpose.is_none() && ((role.is_in_library && awaits_answer) || is_connecting(cohort))
+    let awaits_answer = match cohort.wait {
+        Wait::Receive | Wait::WaitGroup | Wait::Select => role.is_in_library && !role.may_last,
+        Wait::Read | Wait::Cond => role.rule.is_none() && !role.serves_stream && !asks_for_input(cohort),
+        _ => false,
+    };
+    let is_in_call = awaits_answer && has_caller && cohort.focus().is_some_and(|it| !naming::is_resting(&it.symbol()));
+    !role.is_main && cohort.purpose.is_none() && (is_in_call || is_connecting(cohort))
+}
+
+/// Whether the function that the program called is one that waits for input. A read under `Close` or `Send` is for a
+/// reply.
+fn asks_for_input(cohort: &Cohort) -> bool {
+    let Some(called) = cohort.role.focus.checked_sub(1) else { return true };
+    let (called, caller) = (cohort.stack.frames[called].symbol(), cohort.stack.frames[called + 1].symbol());
+    naming::is_taking(&called) || naming::is_resting(&called) || [called, caller].iter().any(naming::is_long_poll)
 }
 
 /// Whether requests come and go at the line in a library where a cohort stays, which shows that the wait is for one

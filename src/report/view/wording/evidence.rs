@@ -4,7 +4,7 @@ use super::finding::TESTS_NAMED;
 use super::{Wording, activity, capitalised, has_one_creator, held_up_count, loop_place};
 use crate::model::{Frame, Symbol, Tool};
 use crate::triage::{
-    Basis, Cohort, Crash, Fate, FaultKind, Finding, Ground, Growth, Link, Reason, Resource, Task, Witness, naming,
+    Basis, Cohort, Crash, Fate, FaultKind, Finding, Ground, Growth, Link, Reason, Resource, Stay, Task, Witness, naming,
 };
 use crate::words::{self, counted};
 
@@ -64,6 +64,12 @@ impl Wording<'_, '_> {
 
     pub(super) fn stay(self, cohort: &Cohort) -> Option<String> {
         let history = &cohort.history;
+        if cohort.course.stay == Stay::Churns && cohort.course.growth == Growth::None {
+            let (dumps, place) = (self.recent_dumps(), super::place(cohort));
+            return Some(format!(
+                "Several goroutines wait in {place} in {dumps}, though not the same ones throughout."
+            ));
+        }
         let is_told = cohort.course.growth > Growth::None && self.triage.basis != Basis::Ids;
         let window = history.window.filter(|window| window.first < window.last && !is_told)?;
         let dumps = match (window.first + 1, window.last + 1) {
@@ -248,6 +254,12 @@ impl Wording<'_, '_> {
             }
             Reason::SameType(frame) => {
                 format!("a guess: {its} a method of the same type, {}", frame.symbol().receiver)
+            }
+            Reason::StartedBy(frame) => {
+                format!(
+                    "a guess: {it} {was} started by {}, of the type that is being closed",
+                    frame.symbol().readable()
+                )
             }
             Reason::Nearby => format!("a guess: {it} {is} stuck in the same package, or stopped when the others did"),
         }
