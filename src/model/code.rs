@@ -112,6 +112,8 @@ pub struct Case {
     pub peers: Option<Vec<Peer>>,
     /// The channel is made anew by each call, where otherwise it is a field or a package's variable.
     pub is_local: bool,
+    /// The channel is a timer's only if some variable was set, and otherwise nil.
+    pub is_optional_timer: bool,
 }
 
 impl Case {

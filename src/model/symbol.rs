@@ -49,6 +49,11 @@ impl<'a> Symbol<'a> {
         Symbol { package, receiver, name, is_closure, short }
     }
 
+    /// Only such a method is given its object's address.
+    pub fn has_pointer_receiver(&self) -> bool {
+        self.short.contains(".(*")
+    }
+
     /// The short name for a reader: `colly.New` for `colly/v2.New`, and `yaml.Marshal` for `yaml%2ev3.Marshal`.
     pub fn readable(&self) -> Cow<'a, str> {
         let mut elements = self.package.rsplit('/');

@@ -4,12 +4,12 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::hash::{BuildHasher, Hash};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::cohort::{self, Basis, Cohort, Owner, Roles, Variety, gather, naming};
 use super::verdict;
 use crate::model::code::{Code, Mutex};
-use crate::model::{Extent, Frame, Goroutine, Wait};
+use crate::model::{Extent, Frame, Goroutine, Symbol, Wait};
 use crate::rules::RuleKind;
 use crate::series::{Process, TimeAtStack};
 
@@ -283,6 +283,21 @@ impl<'a> Scene<'a> {
             uses.sort_unstable();
             Objects(uses)
         })
+    }
+
+    /// Whether the dumps give a receiver for every type whose pointer methods a cohort is in.
+    pub fn shows_all_objects(&self, cohort: &Cohort) -> bool {
+        let methods = cohort.stack.non_standard_frames().map(Frame::symbol).filter(Symbol::has_pointer_receiver);
+        let types: HashSet<_> = methods.map(|method| method.owner()).collect();
+        let mut members = cohort.history.members.iter().take(SEARCH_LIMIT).map(|stay| self.process.goroutine(stay));
+        !cohort.history.members.is_empty() && members.all(|(group, it)| group.receivers(it).len() >= types.len())
+    }
+
+    /// Whether two cohorts are known to have no object in common.
+    pub fn are_on_other_objects(&self, one: &Cohort, other: &Cohort) -> bool {
+        self.objects(one).are_apart_from(self.objects(other))
+            && self.shows_all_objects(one)
+            && self.shows_all_objects(other)
     }
 
     /// How many different goroutines started its members: those that are alive, and those that have ended.

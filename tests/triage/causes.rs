@@ -358,3 +358,63 @@ fn requests_that_time_out_behind_a_loop_which_is_stuck_in_a_call_are_a_hang() {
     assert_eq!(findings(&dumps("Remove")), ["hang main.(*Box).upload <- main.(*Box).index"]);
     assert_eq!(findings(&dumps("Next")), [""; 0]);
 }
+
+#[test]
+fn a_callback_that_reads_again_is_the_holder_and_not_the_writer_that_came_between() {
+    let db = |frames: &str| frames.replace("db.", "github.com/acme/db.");
+    let reader = db("db.(*DB).begin:60 < db.(*DB).View:70 < main.size:12 < main.index.func1:20 < db.(*DB).View:77");
+    let writer = db("db.(*DB).grow:33 < db.(*Tx).Commit:90 < db.(*DB).Update:50 < main.put:30");
+    let crowds =
+        [one(7, "sync.RWMutex.RLock", &[READ_LOCK, &reader]), one(9, "sync.RWMutex.Lock", &[WRITE_LOCK, &writer])];
+    assert_cause(&crowds, "main.size", "while it is still in db.(*DB).View");
+}
+
+#[test]
+fn of_two_waiters_the_one_that_came_through_a_helper_is_only_a_candidate() {
+    let through_helper = locking(&["main.(*Rates).isOpen:70", "main.(*Rates).Publish:84", "main.bid:34"]);
+    assert_eq!(findings(&three(|_| vec![waiters(1), through_helper.clone()])).concat().matches("<-").count(), 0);
+    assert_cause(&[waiters(4), through_helper], "main.(*Rates).isOpen", "a guess");
+}
+
+#[test]
+fn a_stuck_loop_of_another_object_is_not_blamed() {
+    let beside = |object: &str| {
+        let senders = crowd(100, 6, "chan send", &["main.(*Mailer).queue(0xc0001000):28", REQUEST]);
+        findings(&three(|_| vec![senders.clone(), writer(10, &format!("main.(*Mailer).work({object}):60"))]))
+    };
+    assert_eq!(beside("0xc0001000")[0], "hang main.(*Mailer).queue <- main.(*Mailer).work");
+    assert!(beside("0xc0009000").contains(&"hang main.(*Mailer).queue".to_owned()));
+}
+
+#[test]
+fn a_call_whose_body_is_still_being_sent_waits_for_that_body() {
+    let beside = |state: &str, source: &str| {
+        let body = "net/http.(*transferWriter).writeBody:370 < net/http.(*persistConn).writeLoop:2655";
+        let writers = crowd(20, 3, state, &[source, body]).started_by("net/http.(*Transport).dialConn", 5);
+        findings(&three(|_| vec![crowd(10, 3, "select", &[ROUND_TRIP, "main.backUp:52"]), writers.clone()]))
+    };
+    assert_eq!(
+        beside(
+            "select",
+            "golang.org/x/time/rate.(*Limiter).wait:300 < golang.org/x/time/rate.(*Limiter).WaitN:250 < main.throttled.Read:20"
+        ),
+        [""; 0]
+    );
+    assert_eq!(beside("chan receive", "main.(*Archive).Read:20"), ["hang main.backUp <- main.(*Archive).Read"]);
+}
+
+#[test]
+fn a_librarys_pipeline_is_not_read_backwards() {
+    let stage = |id, name: &str| one(id, "chan send", &[&format!("github.com/Shopify/sarama.{name}")]);
+    let last = stage(28, "(*asyncProducer).returnSuccesses:1314 < github.com/Shopify/sarama.(*broker).run:990");
+    let crowds = [stage(26, "(*partition).dispatch:705"), last.started_by("github.com/Shopify/sarama.newBroker", 26)];
+    let found = findings(&three(|_| crowds.to_vec()));
+    assert!(found[0].contains("returnSuccesses") && !found[0].contains("dispatch"), "{found:?}");
+}
+
+#[test]
+fn waiters_without_addresses_are_not_said_to_share_one_lock() {
+    let evidence = |dumps: &[String]| series(dumps).json(&["."])["processes"][0]["findings"][0]["evidence"].to_string();
+    assert!(evidence(&three_counted(|_| vec![waiters(8)])).contains("several locks"));
+    assert!(!evidence(&three(|_| vec![waiters(8)])).contains("several locks"));
+}

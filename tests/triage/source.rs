@@ -403,3 +403,78 @@ func (s *Sem) Acquire(done chan struct{}) {
     folder.write("sem/go.mod", "module a.io/sem\n").write("sem/sem.go", library);
     assert_eq!(folder.json(&with_source(&["--source", "sem"]))["verdict"], "inconclusive");
 }
+
+const TIMERS: &str = "
+func (b *Bus) Flush(timeout time.Duration, stop chan struct{}) {
+	var timer <-chan time.Time
+	if timeout > 0 {
+		timer = time.After(timeout)
+	}
+	select { // optional timer
+	case b.queue <- nil:
+	case <-timer:
+	}
+}
+
+func forward(out chan int, closed chan struct{}) {
+	select { // two unknown channels
+	case out <- 1:
+	case <-closed:
+	}
+}
+
+func Forward() { forward(outside.Values(), outside.Closed()) }
+";
+
+#[test]
+fn a_select_is_not_said_to_have_a_timeout_or_to_lack_cancellation_unless_the_source_shows_it() {
+    let source = SHOP.to_owned() + TIMERS;
+    let evidence = |function: &str, label: &str| {
+        let frame = format!("main.{function}:{}", line_in(&source, label));
+        let piling_up = |moment| vec![crowd(10, 20 + 20 * moment, "select", &[&frame, REQUEST])];
+        finding(&shop(&source, piling_up).json(&with_source(&[])))["evidence"].to_string()
+    };
+    assert!(evidence("(*Bus).Flush", "optional timer").contains("a timer, unless timer is nil"));
+    assert!(!evidence("forward", "two unknown channels").contains("cancellation"));
+}
+
+const MAIL: &str = "package mail
+
+type Client struct{ replies, done chan int }
+
+func (c *Client) Fetch() {
+	for {
+		select { // reply
+		case <-c.replies:
+		case <-c.done:
+			return
+		}
+	}
+}
+
+func (c *Client) Answer(reply, last int) { c.replies <- reply; c.done <- last }
+";
+
+const POLLER: &str = "
+func importMail(client *mail.Client) {
+	client.Fetch() // fetch
+}
+
+func refreshMail(client *mail.Client) {
+	for range time.Tick(time.Second) {
+		importMail(client) // import
+	}
+}
+";
+
+#[test]
+fn a_librarys_loop_that_one_round_of_another_loop_has_called_is_not_idle() {
+    let source = SHOP.to_owned() + POLLER;
+    let (reply, fetch, import) = (line_in(MAIL, "reply"), line_in(&source, "fetch"), line_in(&source, "import"));
+    let frames =
+        format!("github.com/acme/mail.(*Client).Fetch:{reply} < main.importMail:{fetch} < main.refreshMail:{import}");
+    let folder = shop(&source, |_| vec![one(10, "select", &[&frames])]);
+    folder.write("mail/mail.go", MAIL);
+    folder.write("mail/go.mod", "module github.com/acme/mail\n");
+    assert_eq!(folder.json(&with_source(&["--source", "mail"]))["verdict"], "inconclusive");
+}

@@ -238,7 +238,7 @@ fn first_argument_of(symbol: Symbol) -> FirstArgument {
         "poll.(*FD).Accept" if symbol.is_standard() => FirstArgument::Receiver,
         // Such a function is usually given the locked object first.
         _ if symbol.needs_lock() && !symbol.is_standard() => FirstArgument::Receiver,
-        short if short.contains(".(*") && !symbol.is_closure && !symbol.is_standard() => FirstArgument::Receiver,
+        _ if symbol.has_pointer_receiver() && !symbol.is_closure && !symbol.is_standard() => FirstArgument::Receiver,
         _ => FirstArgument::Nothing,
     }
 }

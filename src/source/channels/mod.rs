@@ -37,7 +37,8 @@ fn case(channel: Node, direction: Direction, frame: &Frame) -> Case {
     let all = |test: fn(&Creation) -> bool| !route.creations.is_empty() && route.creations.iter().all(test);
     let is_followed = !route.escapes && !route.gets_signals && route.creations.iter().all(|&it| it == Creation::Made);
     let is_only_closed = is_followed && !route.other_side.is_empty() && route.other_side.iter().copied().all(is_close);
-    let kind = match creation::of(channel).or_else(|| creation::of(fixed_value(channel)?)) {
+    let creation = creation::of(channel).or_else(|| creation::of(fixed_value(channel)?));
+    let kind = match creation {
         _ if direction == Direction::Send => ChannelKind::Data,
         _ if route.gets_signals => ChannelKind::OsSignal,
         Some(Creation::Timer(length)) => ChannelKind::Timer(length),
@@ -50,7 +51,8 @@ fn case(channel: Node, direction: Direction, frame: &Frame) -> Case {
     };
     let is_local = !route.is_stored && all(|it| *it == Creation::Made);
     let peers = || route.other_side.iter().map(|&operation| peer(operation, channel, frame, is_local)).collect();
-    Case { direction, name: name(channel), kind, peers: is_followed.then(peers).flatten(), is_local }
+    let is_optional_timer = kind == ChannelKind::Timer(None) && creation.is_none();
+    Case { direction, name: name(channel), kind, peers: is_followed.then(peers).flatten(), is_local, is_optional_timer }
 }
 
 /// The value of a variable that is declared with `:=` and then only received from.

@@ -211,8 +211,13 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         };
         let best_ones = found.iter().copied().filter(|(_, (clue, _))| *clue == best);
         // A lone waiter that came through another method of the type is a weak guess. Among other waiters it stands
-        // out.
-        let is_sure = !matches!(best, Clue::CalledByType | Clue::ExportedMethod) || self.waiters.len() > 1;
+        // out, though a thin helper's caller needs more than one other to do so.
+        let queue: u64 = self.waiters.iter().map(|&waiter| self.scene.cohorts[waiter].size()).sum();
+        let is_sure = match best {
+            Clue::ExportedMethod => self.waiters.len() > 1,
+            Clue::CalledByType => self.waiters.len() > 1 && queue > 2,
+            _ => true,
+        };
         let mut edges = self.best(best_ones.map(|(other, (_, frame))| (other, reason(other, frame))).collect());
         // A goroutine that is stuck in the same object may be a victim of such a call, so both are only candidates.
         let reentrant = found.iter().find(|(_, (clue, _))| *clue == Clue::ExportedMethod && best == Clue::SameObject);
@@ -356,6 +361,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             let is_waiter = self.waiters.contains(&other.index);
             let is_on_object = self.on_guarded(other).is_some() || is_pointing || is_waiter;
             let is_elsewhere = other.wait.is_lock() && !is_waiter;
+            // A library does not take its own lock twice, unless the program has called back into it.
+            let has_called_back = is_waiter && other.calling_library().is_some();
             // A reader that asks for the write lock explains the whole queue by itself.
             let is_upgrade = is_waiter && other.wait == Wait::WriteLock;
             let lasts = other.history.window.is_some();
@@ -368,6 +375,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
                 is_on_object,
                 lasts,
                 other.oddness(),
+                has_called_back,
                 is_upgrade,
                 is_elsewhere,
                 is_waiter,
@@ -444,18 +452,16 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     /// Whether the lock lies inside the waiters' objects, and a cohort is known to be in methods of other objects only.
     fn is_elsewhere(&self, cohort: &Cohort<'a>) -> bool {
         let is_inside = || self.guarded.iter().all(|&object| self.scene.objects(self.lead).has(object));
-        let methods = cohort.stack.non_standard_frames().map(Frame::symbol).filter(|it| !it.receiver.is_empty());
-        let types: BTreeSet<_> = methods.map(|method| method.owner()).collect();
-        let shows_all = |stay: &&TimeAtStack| {
-            let (group, goroutine) = self.scene.process.goroutine(stay);
-            group.receivers(goroutine).len() >= types.len()
+        let is_of_type = |asker: &Frame| {
+            let owner = asker.symbol().owner();
+            asker.symbol().has_pointer_receiver()
+                && cohort.stack.non_standard_frames().any(|it| it.symbol().owner() == owner)
         };
-        let is_of_type = locker(self.lead).is_some_and(|asker| types.contains(&asker.symbol().owner()));
-        let is_known = !self.resource.addresses.is_empty() && !self.guarded.is_empty() && is_of_type;
+        let is_known = !self.resource.addresses.is_empty() && !self.guarded.is_empty();
         is_known
+            && locker(self.lead).is_some_and(is_of_type)
             && !cohort.wait.is_lock()
-            && !cohort.history.members.is_empty()
-            && cohort.history.members.iter().take(SEARCH_LIMIT).all(shows_all)
+            && self.scene.shows_all_objects(cohort)
             && self.on_guarded(cohort).is_none()
             && is_inside()
     }

@@ -114,7 +114,7 @@ fn goes_on(scene: &Scene, waiter: &Cohort, other: &Cohort, reason: Reason) -> bo
         Reason::Reaches if are_wakers_still(scene, waiter, other) => true,
         _ => other.oddness() == Oddness::InOwnLoop && other.history.window.is_some(),
     };
-    let is_paced = other.role.has_rule(RuleKind::Paced) && matches!(reason, Reason::Child);
+    let is_paced = other.role.has_rule(RuleKind::Paced) && matches!(reason, Reason::Child | Reason::Upload);
     let wakes = matches!(reason, Reason::Child | Reason::Reaches)
         && other.oddness() < Oddness::Blocked
         && other.probed(Probe::is_due);

@@ -82,7 +82,22 @@ pub fn library_helpers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> 
     };
     let children = waiter.role.has_rule(RuleKind::Call).then(|| scene.children(waiter)).into_iter().flatten();
     let helpers = children.filter(is_in_trouble).chain(output_copiers(scene, waiter));
-    helpers.map(|helper| Edge { to: helper.index, reason: Reason::Child })
+    let helpers = helpers.map(|helper| Edge { to: helper.index, reason: Reason::Child });
+    helpers.chain(body_writers(scene, waiter).map(|writer| Edge { to: writer.index, reason: Reason::Upload }))
+}
+
+/// No HTTP/1 response is due until the connection's goroutine has got the whole body from the program. Nothing shows
+/// whose body that is, so there must be one such goroutine for each waiter.
+fn body_writers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Iterator<Item = &'s Cohort<'a>> {
+    let is_reading_body = |other: &&Cohort| {
+        other.wait != Wait::Write && other.stack.find("net/http.(*transferWriter).writeBody").is_some()
+    };
+    let is_in_call = waiter.stack.find("net/http.(*persistConn).roundTrip").is_some();
+    let all = is_in_call.then(|| scene.of_owner(("net/http", "transferWriter"))).into_iter().flatten();
+    let writers: Vec<&Cohort> = all.take(SEARCH_LIMIT).filter(is_reading_body).collect();
+    let is_one_each = |dump: usize| writers.iter().map(|it| it.recent[dump]).sum::<u64>() == waiter.recent[dump];
+    let are_paired = (0..waiter.recent.len()).all(is_one_each);
+    writers.into_iter().filter(move |_| are_paired)
 }
 
 /// `Cmd.Wait` waits for the goroutines that copy the child's output to the program's writers. While one of those is
@@ -114,7 +129,9 @@ fn borrowers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Itera
 /// A goroutine often sends to the one that started it. A starter that waits for a lock is more likely a victim.
 fn starter<'a>(scene: &Scene<'a>, sender: &Cohort<'a>) -> Option<Edge<'a>> {
     let parent = (sender.is_sending || sender.may_be_sending()).then(|| scene.paired_parent(sender))??;
-    (!parent.wait.is_lock()).then_some(Edge { to: parent.index, reason: Reason::Starter })
+    // In a library's pipeline each stage starts the next, and sends to it.
+    let is_earlier_stage = parent.is_sending && !parent.role.is_own();
+    (!parent.wait.is_lock() && !is_earlier_stage).then_some(Edge { to: parent.index, reason: Reason::Starter })
 }
 
 /// Whether a cohort may be queueing for a slot, which goroutines that are further on would then hold.
@@ -128,7 +145,7 @@ fn may_await_slot<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> bool {
         let may_borrow = waiter.wait == Wait::Receive && waiter.is_request() && may_be_pool;
         return waiter.role.is_calling() || (is_held_up && waiter.role.is_in_helper) || may_borrow;
     }
-    let Some(site) = waiter.site() else { return false };
+    let Some(site) = waiter.site().filter(|_| !waiter.is_in_pipe()) else { return false };
     // A helper that takes a slot then returns. A helper that goes on to wait for a reply has sent a message.
     let awaits_reply = |other: &Cohort| other.wait.is_receive() && other.site().is_some_and(|its| its.is_past(site));
     let is_unbuffered = waiter.probed(|probe| probe.values().any(|case| case.channel.capacity == 0));

@@ -69,16 +69,21 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
             .edges
             .iter()
             .any(|edge| scene.cohorts[edge.to].role.rest.is_some() && matches!(edge.reason, Reason::Reaches));
+    // No guess can point to a goroutine that is known to work on another object of the waiter's type.
+    let is_elsewhere = |edge: &&Edge| {
+        matches!(edge.reason, Reason::SameType(frame) if frame.symbol().has_pointer_receiver())
+            && scene.are_on_other_objects(waiter, &scene.cohorts[edge.to])
+    };
+    let elsewhere: Vec<usize> = resource.edges.iter().filter(is_elsewhere).map(|edge| edge.to).collect();
     resource.edges.retain(|edge| {
         let is_bystander = awaits_peer && matches!(edge.reason, Reason::Reaches);
-        !is_bystander && !is_stranger(&scene.cohorts[edge.to]) && is_stopped(&scene.cohorts[edge.to])
+        let is_wrong_guess = !edge.reason.is_firm() && elsewhere.contains(&edge.to);
+        let other = &scene.cohorts[edge.to];
+        !is_bystander && !is_wrong_guess && !is_stranger(other) && is_stopped(other)
     });
     let is_blocking = |edge: &Edge| blocks(waiter, &scene.cohorts[edge.to], edge.reason, is_only_one);
     if !resource.edges.iter().any(is_blocking) {
-        let is_elsewhere = |other: &Cohort| scene.objects(waiter).are_apart_from(scene.objects(other));
-        let is_candidate =
-            |other: &Cohort| may_have_strayed(other) && !waiters.contains(&other.index) && !is_elsewhere(other);
-        resource.edges.retain(|edge| is_candidate(&scene.cohorts[edge.to]));
+        resource.edges.retain(|edge| !waiters.contains(&edge.to) && may_have_strayed(waiter, &scene.cohorts[edge.to]));
         resource.edges.sort_by_key(|edge| edge.to);
         resource.edges.dedup_by_key(|edge| edge.to);
         if resource.edges.len() > CANDIDATES {
@@ -93,9 +98,12 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
             Reason::Further(call) if is_fellow_client(waiter, other, call) => Tie::FellowClient,
             Reason::Proved(_) | Reason::Holds(..) | Reason::OtherSide(_) => Tie::Named,
             Reason::Child | Reason::Borrower => Tie::ByParentId,
-            Reason::Further(_) | Reason::SameObject(_) | Reason::Reentry(_) | Reason::Ring | Reason::Serving => {
-                Tie::ByStack
-            }
+            Reason::Further(_)
+            | Reason::SameObject(_)
+            | Reason::Reentry(_)
+            | Reason::Ring
+            | Reason::Serving
+            | Reason::Upload => Tie::ByStack,
             Reason::Reaches => Tie::Reaches,
             Reason::Starter => Tie::Starter,
             Reason::SameType(_) | Reason::StartedBy(_) => Tie::SameType,
@@ -163,7 +171,7 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     let offers_value = |probe: &Probe| is_own_send && probe.values().any(|case| !case.channel.is_signal());
     match reason {
         Reason::Serving => true,
-        Reason::Borrower => came_later && has_stayed,
+        Reason::Borrower | Reason::Upload => came_later && has_stayed,
         // If the other cohort grows and the waiters do not, it is a leak beside them, and not their blocker.
         Reason::Child | Reason::SameType(_) if is_outgrown && waiter.wait != Wait::WaitGroup => false,
         Reason::Child if other.wait == Wait::WaitGroup => true,
@@ -190,11 +198,11 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
 }
 
 /// Whether a cohort that shows no sign of being stuck is still worth a look, because it is not where loops usually idle.
-fn may_have_strayed(other: &Cohort) -> bool {
+fn may_have_strayed(waiter: &Cohort, other: &Cohort) -> bool {
     // Several goroutines in one receive are a pool that waits for work.
     let is_idle_loop = other.oddness() == Oddness::InOwnLoop && (other.wait != Wait::Receive || other.size() > 1);
     let is_awake = other.role.rest.is_none() && other.purpose.is_none() && !other.role.is_main;
-    is_awake && !is_idle_loop && other.course.stay == Stay::Stays
+    is_awake && !is_idle_loop && other.course.stay == Stay::Stays && !other.has_entry_of(waiter)
 }
 
 /// Whether another cohort has made the same call as the waiter, and waits at the same line or for that function's lock.

@@ -112,6 +112,8 @@ pub enum Reason<'a> {
     Reaches,
     /// The cohort is a request that a graceful shutdown waits for.
     Serving,
+    /// The cohort is getting the bodies of as many HTTP requests as there are waiters.
+    Upload,
     /// The waiters send, and each was started by one goroutine of the cohort, which is their likely receiver.
     Starter,
     SameType(&'a Frame),

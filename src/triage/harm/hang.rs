@@ -213,6 +213,8 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             purpose => purpose.is_some(),
         };
         let served = match self.graph.awaited_by(cohort.index).map(|resource| resource.fate) {
+            // An upload that goes on may rightly last for long.
+            Some(Fate::Served(witness)) if cohort.waits_outside() && is_steady => Some(Served(witness)),
             // A queue that has waited for minutes is not served, whoever seems to serve it.
             Some(Fate::Served(witness)) if !cohort.course.has_lasted && (is_steady || cohort.wait.is_lock()) => {
                 Some(Served(witness))
@@ -228,7 +230,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let produces =
             cohort.is_sending && cohort.stack.non_standard_frames().any(|frame| naming::is_producing(&frame.symbol()));
         let is_named =
-            (cohort.role.may_last && could_be_stream && !cohort.role.has_rule(RuleKind::Trouble)) || produces;
+            ((cohort.role.may_last && could_be_stream) || produces) && !cohort.role.has_rule(RuleKind::Trouble);
         [has_purpose.then_some(Ground::Purpose(witness)), served, is_named.then_some(Named)]
     }
 

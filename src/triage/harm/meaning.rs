@@ -27,7 +27,7 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
             let is_still = cohort.probed(|probe| probe.is_still) || (is_several && scene.basis == Basis::Ids);
             if has_lasted { Likely.because(OddWait) } else { possible_if(is_parked || is_still, OddWait) }
         }
-        _ if cohort.is_sending => of_send(scene, cohort),
+        _ if cohort.is_sending && (cohort.is_request() || !role.has_rule(RuleKind::Trouble)) => of_send(scene, cohort),
         _ if role.has_rule(RuleKind::Trouble) => if has_lasted { Likely } else { Possible }.because(OddWait),
         Some(Task::Call | Task::Round) if is_connecting(cohort) => {
             if has_lasted { Likely } else { Possible }.because(Unfinished)

@@ -157,14 +157,15 @@ fn by_source(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
     // A request that loops on a timer may be retrying for ever.
     let may_retry = cohort.is_request() && (cohort.is_timed() || cohort.role.is_bounded) && !cohort.role.may_last;
     let is_intake = part == Part::Intake && !matches!(cohort.wait, Wait::Write | Wait::WaitGroup);
-    let awaits_round = part == Part::Repeat && cohort.is_timed() && !cohort.is_request();
+    let is_timed = cohort.is_timed() && !cases.iter().any(|case| case.is_optional_timer);
+    let awaits_round = part == Part::Repeat && is_timed && !offers && !cohort.is_request();
     let is_paced = cohort.wait == Wait::Sleep && part == Part::Handling;
     match () {
         () if !cases.is_empty() && cases.iter().all(is_stop_signal) => Some(Purpose::AwaitsStop),
         () if offers && cohort.line?.part == Part::Repeat => Some(Purpose::Generates),
         () if cohort.is_sending => None,
         () if (is_intake && !may_retry && !awaits_reply) || awaits_round => Some(Purpose::Serves),
-        () if is_paced || (cohort.is_timed() && part == Part::Step && !awaits_own_reply) => Some(Purpose::TimesOut),
+        () if is_paced || (is_timed && part == Part::Step && !awaits_own_reply) => Some(Purpose::TimesOut),
         () => None,
     }
 }
@@ -176,8 +177,12 @@ fn part(scene: &Scene, cohort: &Cohort) -> Part {
     let mut parts = frames.map_while(|frame| scene.code.at(frame)).map(|line| line.part).enumerate();
     // A channel that the waiting function made itself carries one reply, whatever loop the function is called from.
     let is_exchange = cohort.cases().iter().any(|case| case.is_local && case.kind == ChannelKind::Data);
-    // A plain receive is for one reply too, if an outer loop comes to it while handling a piece of work.
-    let is_in_call = cohort.wait == Wait::Receive && cohort.role.is_in_helper;
+    // So does a plain receive or a library's select, if an outer loop comes to it while handling a piece of work.
+    let role = &cohort.role;
+    let is_in_call = match cohort.wait {
+        Wait::Select => role.is_in_library && !role.is_named_to_rest && !role.may_last,
+        wait => wait == Wait::Receive && role.is_in_helper,
+    };
     match parts.find(|&(_, part)| part != Part::Step) {
         Some((_, Part::Intake)) if is_in_call && parts.any(|(_, part)| part == Part::Handling) => Part::Handling,
         // In `for w.handleNext() {}` the call both takes the work and does it.

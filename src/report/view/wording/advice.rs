@@ -79,6 +79,9 @@ impl Wording<'_, '_> {
             }
             Wait::Write => "whether the other end still reads, and whether the write has a deadline",
             _ if let Some(check) = of_rules => check,
+            _ if cohort.calling_library().is_some() && (cohort.wait == Wait::Cond || cohort.is_sending) => {
+                "whether this call waits for a worker or a slot that its own goroutine is taking up"
+            }
             Wait::WaitGroup => "whether every goroutine that was added is started, and calls Done on every path",
             Wait::Cond => {
                 "whether everything that should end the wait, such as a close, signals the Cond, and whether the wait is in \
@@ -95,7 +98,7 @@ impl Wording<'_, '_> {
                 "who should receive, and whether it can return early; a select on cancellation would free the sender"
             }
             _ if kind == FaultKind::Hang && resource.is_some_and(|it| matches!(it.fate, Fate::Abandoned(_))) => {
-                "why the other side ended, or never answered; the log may say"
+                "what should end this wait, and whether that code never ran or has ended early; the log may say"
             }
             Wait::Range => "whether the channel is closed on every path",
             Wait::Read => "whether the read has a deadline, and what the other end is doing",

@@ -36,6 +36,7 @@ impl Wording<'_, '_> {
             _ => evidence.extend(self.growth(lead).into_iter().chain(self.stay(lead)).chain(self.age(finding))),
         }
         evidence.extend(self.ground(lead, ground));
+        evidence.extend(self.unknown_objects(finding));
         evidence.extend(self.live_evidence(finding));
         evidence.extend(self.way_out(self.cohort(finding.root())).filter(|_| lead.live.is_none()));
         if let Some(creator) = lead
@@ -51,6 +52,14 @@ impl Wording<'_, '_> {
                 .push("The baseline has goroutines at this stack too, so this may have been there before.".to_owned());
         }
         evidence
+    }
+
+    /// A report gives one name to the locks at one line, which matters where no holder ties them together.
+    fn unknown_objects(self, finding: &Finding) -> Option<String> {
+        let lock = self.triage.graph.lock_awaited_by(finding.lead).filter(|lock| lock.addresses.is_empty())?;
+        let may_be_several = lock.objects == 1 && lock.fate != Fate::Blocked && self.cohort(finding.lead).size() > 1;
+        may_be_several
+            .then(|| "The dumps give no address for the lock, so these may be waits for several locks.".to_owned())
     }
 
     /// The longest wait of all, where the finding's first line gives a shorter one or none.
@@ -154,7 +163,11 @@ impl Wording<'_, '_> {
             (_, Some(Task::Shutdown)) => {
                 format!("{} has not returned.", step(naming::stopping_step(cohort.stack).map(Frame::symbol))?)
             }
-            (_, Some(Task::Errand)) => format!("The request or test that started {them} is still waiting."),
+            // Without ids, the starter is only a guess.
+            (_, Some(Task::Errand)) if self.triage.basis == Basis::Ids => {
+                let which = if cohort.size() > 1 { "at least one of them" } else { "it" };
+                format!("The request or test that started {which} is still waiting.")
+            }
             _ if cohort.is_retrying() => "The loop around this sleep sets no limit on its attempts.".to_owned(),
             _ => return None,
         })
@@ -229,6 +242,7 @@ impl Wording<'_, '_> {
             }
             Reason::Child => format!("{it} {was} started by the code that waits"),
             Reason::Borrower => format!("{it} {has} opened a transaction or rows that are still open"),
+            Reason::Upload => "as many request bodies are being sent as there are calls that wait".to_owned(),
             Reason::Starter => format!("a guess: {it} started the sender, and so may be the receiver"),
             Reason::Further(frame) => {
                 format!("{it} got further in {} than the goroutines that wait", frame.symbol().readable())

@@ -42,7 +42,10 @@ impl Wording<'_, '_> {
         let mut functions: Vec<String> = peers.iter().map(|peer| peer.at.symbol().readable().into_owned()).collect();
         functions.dedup();
         let (verb, state) = (verb(case, peers, functions.len() > 1), "no goroutine is there");
-        let exit = |peer: &Peer| Some(format!("; it can return at {}:{}", peer.at.file_name(), peer.exits.first()?));
+        let exit = |peer: &Peer| {
+            let others = if peer.exits.len() > 1 { ", among other lines" } else { "" };
+            Some(format!("; it can return at {}:{}{others}", peer.at.file_name(), peer.exits.first()?))
+        };
         Some(match functions.len() {
             0 => format!("nothing in the source {verb} {name}"),
             1 => format!("only {} {verb} {name}, and {state}{}", functions[0], exit(&peers[0]).unwrap_or_default()),
@@ -57,10 +60,15 @@ impl Wording<'_, '_> {
         cohort.awaited_cases().next()?;
         let others: Vec<&Case> = cohort.cases().iter().filter(|case| !is_awaited(case)).collect();
         let (site, names) = (cohort.site()?.symbol().readable(), others.iter().map(|case| case.name.as_str()));
-        Some(match others.iter().any(|case| case.is_timer()) {
-            true => format!("The select in {site} has a timeout."),
-            false if others.is_empty() => format!("The wait in {site} has no case for a timeout or for cancellation."),
-            false => format!(
+        Some(match others.iter().find(|case| case.is_timer()) {
+            Some(timer) if timer.is_optional_timer => {
+                format!("The select in {site} also waits for a timer, unless {} is nil.", timer.name)
+            }
+            Some(_) => format!("The select in {site} also waits for a timer."),
+            // Where the source does not show what a channel is for, any of several may be for cancellation.
+            None if others.is_empty() && cohort.cases().len() > 1 => return None,
+            None if others.is_empty() => format!("The wait in {site} has no case for a timeout or for cancellation."),
+            None => format!(
                 "The select in {site} has no timer; its other way out is {}.",
                 names.collect::<Vec<_>>().join(" or ")
             ),

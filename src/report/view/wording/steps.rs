@@ -127,12 +127,14 @@ impl<'t, 'a> Wording<'t, 'a> {
             (_, Some(Crash::Other | Crash::MapRace)) if cohort.index == finding.lead => {
                 "stopped the program".to_owned()
             }
-            (Some(rest), _) if !is_served => verb(cohort, count, &format!("waiting ({})", rest_reason(rest))),
+            (Some(rest), _) if !is_served && !(is_part && cohort.probed(|probe| probe.is_unwakeable())) => {
+                verb(cohort, count, &format!("waiting ({})", rest_reason(rest)))
+            }
             // The others at the stack wait too, but are not seen to stay.
             _ if is_part && !cohort.is_over() && cohort.wait != Wait::Running => {
                 let stays = match cohort.probed(|probe| probe.is_unwakeable()) {
                     true => format!("{} proved stuck", to_be(cohort, count)),
-                    false => if count == 1 { "stays" } else { "stay" }.to_owned(),
+                    false => format!("{} stayed longest", if count == 1 { "has" } else { "have" }),
                 };
                 format!("{stays}, {}{}", self.named_activity(cohort, names), inside(cohort))
             }
@@ -190,6 +192,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             _ if is_lock => format!("probably hold{s} {}{since}", self.one_of(link.waiter, names)?),
             Reason::OtherSide(_) => "should be on the other side".to_owned(),
             Reason::Child => format!("{has} not finished"),
+            Reason::Upload => format!("{has} not sent the whole request"),
             Reason::Borrower => format!("{has} not given back what the waiters need"),
             Reason::Further(frame) => {
                 format!("probably {has} what the waiters need, taken in {}", frame.symbol().readable())
