@@ -19,7 +19,10 @@ type sale struct {
 	Tags  map[string]string
 }
 
-func (s sale) ToBytes() []byte { return harness.Must(json.Marshal(s)) }
+func (s sale) ToBytes() []byte {
+	time.Sleep(time.Millisecond) // Having it sealed, since it goes to disk.
+	return harness.Must(json.Marshal(s))
+}
 
 func saleFrom(data []byte) extsort.SortType {
 	var s sale
@@ -47,7 +50,7 @@ func rank(w http.ResponseWriter, r *http.Request) {
 	sales := make(chan extsort.SortType, 200)
 	go readSales(ctx, harness.Must(strconv.Atoi(r.FormValue("sales"))), sales)
 	config := extsort.DefaultConfig()
-	config.ChunkSize, config.TempFilesDir = 100, "."
+	config.ChunkSize, config.TempFilesDir = 40, "."
 	sorter, sorted, failure := extsort.New(sales, saleFrom, dearer, config)
 	sorter.Sort(ctx)
 	for s := range sorted {
@@ -66,10 +69,10 @@ func main() {
 }
 
 var script = harness.Script{
-	Usual: func(int) { harness.Send("GET", "/ranking?sales=600&within=3s", "") },
+	Usual: func(int) { go harness.Send("GET", "/ranking?sales=200&within=3s", "") },
 	Trigger: func() {
-		for range 6 {
-			harness.Send("GET", "/ranking?sales=50000000&within=60ms", "")
+		for range 8 {
+			go harness.Send("GET", "/ranking?sales=500000&within=500ms", "")
 		}
 	},
 	Symptom: harness.Hang,

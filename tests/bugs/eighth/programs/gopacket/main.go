@@ -13,13 +13,21 @@ import (
 	"github.com/google/gopacket/pcapgo"
 )
 
-func total(source *gopacket.PacketSource) (bytes int) {
-	count := 0
+func nextBatch(source *gopacket.PacketSource) (batch []gopacket.Packet) {
 	for packet := range source.Packets() {
-		bytes += packet.Metadata().Length
-		if count++; count%100 == 0 {
-			time.Sleep(50 * time.Millisecond) // Storing a batch.
+		if batch = append(batch, packet); len(batch) == 100 {
+			break
 		}
+	}
+	return batch
+}
+
+func total(source *gopacket.PacketSource) (bytes int) {
+	for batch := nextBatch(source); len(batch) > 0; batch = nextBatch(source) {
+		for _, packet := range batch {
+			bytes += packet.Metadata().Length
+		}
+		time.Sleep(50 * time.Millisecond) // Storing the batch.
 	}
 	return bytes
 }
