@@ -120,6 +120,7 @@ impl<'t, 'a> Wording<'t, 'a> {
         let role = held.and_then(|link| self.role(finding, link, count, names));
         let resource = self.resource(cohort, names);
         let is_served = held.is_some_and(|link| matches!(link.reason, Reason::Serving));
+        let is_proved_part = is_part && cohort.probed(|probe| probe.is_unwakeable());
         let doing = match (resting(cohort), finding.crash) {
             (_, Some(Crash::Other)) if self.tool() == Some(Tool::GoDeadlock) => {
                 format!("took the locks in {} order", if cohort.index == finding.lead { "one" } else { "the other" })
@@ -127,12 +128,12 @@ impl<'t, 'a> Wording<'t, 'a> {
             (_, Some(Crash::Other | Crash::MapRace)) if cohort.index == finding.lead => {
                 "stopped the program".to_owned()
             }
-            (Some(rest), _) if !is_served && !(is_part && cohort.probed(|probe| probe.is_unwakeable())) => {
+            (Some(rest), _) if !is_served && !is_proved_part => {
                 verb(cohort, count, &format!("waiting ({})", rest_reason(rest)))
             }
             // The others at the stack wait too, but are not seen to stay.
             _ if is_part && !cohort.is_over() && cohort.wait != Wait::Running => {
-                let stays = match cohort.probed(|probe| probe.is_unwakeable()) {
+                let stays = match is_proved_part {
                     true => format!("{} proved stuck", to_be(cohort, count)),
                     false => format!("{} stayed longest", if count == 1 { "has" } else { "have" }),
                 };
