@@ -418,3 +418,12 @@ fn waiters_without_addresses_are_not_said_to_share_one_lock() {
     assert!(evidence(&three_counted(|_| vec![waiters(8)])).contains("several locks"));
     assert!(!evidence(&three(|_| vec![waiters(8)])).contains("several locks"));
 }
+
+#[test]
+fn a_callback_may_ask_for_its_librarys_lock_through_another_type() {
+    let clock = |frames: &str| frames.replace("clock.", "github.com/acme/clock.");
+    let queue = crowd(100, 6, "sync.Mutex.Lock", &[&mutex(LOCK), &clock("clock.(*Mock).Now:159 < main.report:41")]);
+    let callback =
+        locking(&[&clock("clock.(*Timer).Stop:256 < main.arrive:36 < clock.(*Mock).Add:79 < main.advance:21")]);
+    assert_eq!(findings(&three(|_| vec![queue.clone(), callback.clone()])), ["deadlock main.arrive <- main.arrive"]);
+}

@@ -294,8 +294,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             // Thin helpers of the same type pass a call on before any lock is taken.
             // The closure with which a pool or a group launches a goroutine holds no lock around its task.
             let is_launcher = |frame: &Frame| frame.symbol().is_closure && Some(frame) == other.own_entry();
-            let reentered = frames.clone().skip_while(is_of_type).find(is_of_type).filter(|it| !is_launcher(it));
-            let reentered = reentered.or_else(|| self.outer_call(other));
+            let reentered = frames.clone().skip_while(is_of_type).find(is_of_type).or(self.in_other_locker(other));
+            let reentered = reentered.filter(|it| !is_launcher(it)).or_else(|| self.outer_call(other));
             let is_ring =
                 other.history.stayed == self.resource.objects && (2..=LONGEST_RING).contains(&self.resource.objects);
             let caller = frames.next().filter(|caller| !caller.is_standard);
@@ -344,6 +344,13 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     fn outer_call(&self, waiter: &Cohort<'a>) -> Option<&'a Frame> {
         let inner = || callers(waiter).skip(1).take(HELPER_DEPTH);
         callers(waiter).skip(1).take(SEARCH_LIMIT).find(|outer| inner().any(|call| outer.is_past(call)))
+    }
+
+    /// The frame in which a waiter is in another type that takes the same lock, and has called the program from there.
+    fn in_other_locker(&self, waiter: &Cohort<'a>) -> Option<&'a Frame> {
+        let is_locker = |frame: &&Frame| self.askers.values().any(|it| it.symbol().owner() == frame.symbol().owner());
+        waiter.calling_library()?;
+        waiter.stack.non_standard_frames().skip_while(|it| Some(*it) != waiter.focus()).find(is_locker)
     }
 
     /// Keeps the best of several with equal clues: at stacks most like the waiters', on the very object, lasting, and
