@@ -1,5 +1,5 @@
 //! Adds the edges from each lock to the goroutines that may hold it. No dump says who does, so each edge has its
-//! reason. The same search shows whether the lock changes hands, and so gives its fate.
+//! reason. With what `contention` finds, the edges give the lock's fate.
 
 use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
@@ -10,13 +10,14 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use similar::{Algorithm, DiffOp};
 
+use super::contention::changes_hands;
 use super::resources::{callers, locker};
 use super::types::{Edge, Fate, Reason, Resource, ResourceKind, Witness};
 use crate::model::{Frame, Goroutine, Group, Stack, Wait};
-use crate::series::{Departure, TimeAtStack};
-use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Origin, Probe};
+use crate::series::TimeAtStack;
+use crate::triage::cohort::{Basis, Cohort, Oddness, Origin, Probe};
 use crate::triage::scene::{SEARCH_LIMIT, Scene, unit};
-use crate::triage::sizes::{CANDIDATES, SERIES, SEVERAL};
+use crate::triage::sizes::{CANDIDATES, SERIES};
 
 /// A mutex field lies at most this many bytes into its struct.
 const OBJECT_BYTES: u64 = 1024;
@@ -124,7 +125,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             guarded: stays.map(|stay| scene.process.goroutine(stay)).filter_map(object).collect(),
             served: None,
         };
-        HolderSearch { served: search.changes_hands(), ..search }
+        let further: Vec<_> = search.askers.values().flat_map(|asker| search.past(asker)).collect();
+        HolderSearch { served: changes_hands(scene, resource, &further), ..search }
     }
 
     /// How many locks there are, if the dumps give no addresses but waiters and holders grow exactly in step: one for
@@ -502,45 +504,6 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let search = || scene.in_function(call).filter(is_past).take(SEARCH_LIMIT).map(|other| other.index).collect();
         let found = self.lookups.past.borrow_mut().entry(call.key()).or_insert_with(search).clone();
         (0..found.len()).map(move |position| &scene.cohorts[found[position]])
-    }
-
-    /// The evidence, if any, that the lock is only contended, and not stuck. `Lock` cannot be cancelled, so a waiter
-    /// that has left did get the lock.
-    fn changes_hands(&self) -> Option<Witness> {
-        let (scene, lead) = (self.scene, self.lead);
-        let waiters = || self.resource.waiters.iter().map(|&waiter| &scene.cohorts[waiter]);
-        let mut others = self.askers.values().flat_map(|asker| self.past(asker));
-        let (Basis::Ids, Some(window)) = (scene.basis, lead.history.window) else {
-            // Where the queue keeps its exact length, the goroutines that get past may have another object's lock.
-            let has_varied = scene.basis == Basis::Age
-                || waiters().any(|waiter| !waiter.recent.is_sorted())
-                || (lead.course.growth == Growth::Grows && lead.history.has_departures);
-            let moves = (has_varied && others.any(Cohort::is_at_work)) || self.may_take_turns();
-            return (moves && !lead.history.has_just_stopped).then_some(Witness::Series);
-        };
-        if let Some(flow) = lead.live.as_ref().and_then(|probe| probe.object_flow).filter(|_| !window.is_over) {
-            return (flow.passed > 0).then_some(Witness::Series);
-        }
-        let left = waiters().flat_map(|waiter| &waiter.stays).filter(|stay| {
-            let address = scene.process.goroutine(stay).1.operand;
-            let is_this_lock = self.resource.addresses.is_empty() || self.resource.has_address(address);
-            stay.end != Departure::NotYet && is_this_lock && (window.first..window.last).contains(&(stay.last as usize))
-        });
-        // One goroutine that is missing from a dump may be a lost record.
-        let (exited, went_on): (Vec<&&_>, Vec<_>) = left.partition(|stay| stay.end == Departure::Exited);
-        let is_certain =
-            !self.resource.addresses.is_empty() || (exited.len() + went_on.len()) as u64 >= lead.history.stayed;
-        if is_certain && (!went_on.is_empty() || exited.len() > 1) {
-            return Some(Witness::Series);
-        }
-        (lead.size() < SEVERAL && self.may_take_turns()).then_some(Witness::Rules)
-    }
-
-    /// A few workers of one loop can be caught in the same places each time, while they take short turns at the lock.
-    fn may_take_turns(&self) -> bool {
-        let is_own_turn =
-            |other: &Cohort| other.wait.ends_by_itself() && !other.is_pausing && other.entry() == self.lead.entry();
-        !self.lead.is_request() && locker(self.lead).is_some_and(|asker| self.past(asker).any(is_own_turn))
     }
 }
 

@@ -1,8 +1,9 @@
 //! The wait graph. A cohort waits for one resource, and each resource has edges to the cohorts that could release it.
 //!
 //! `resources` tells the resources apart. `holders`, `peers` and `relatives` add edges, each from its own kind of
-//! evidence. `holders` also works out what becomes of each lock, and `solve` of every other resource.
+//! evidence. `holders` and `contention` work out what becomes of each lock, and `solve` of every other resource.
 
+mod contention;
 mod holders;
 mod peers;
 mod progress;
