@@ -186,12 +186,7 @@ impl<'a> Scene<'a> {
             // A connection's or a worker's goroutine goes on to other requests, so it counts only while still in the
             // code that started the child.
             true => (self.parents_by_id(child))
-                .filter(|parent| {
-                    let is_in = |creator: &Frame| {
-                        parent.stack.frames.iter().any(|frame| frame.symbol().owner() == creator.symbol().owner())
-                    };
-                    parent.role.work.is_none() || creator.is_none_or(is_in)
-                })
+                .filter(|parent| parent.role.work.is_none() || creator.is_none_or(|it| parent.is_in_owner_of(it)))
                 .collect(),
             false => self.parents_by_name(child),
         };

@@ -427,3 +427,17 @@ fn a_callback_may_ask_for_its_librarys_lock_through_another_type() {
         locking(&[&clock("clock.(*Timer).Stop:256 < main.arrive:36 < clock.(*Mock).Add:79 < main.advance:21")]);
     assert_eq!(findings(&three(|_| vec![queue.clone(), callback.clone()])), ["deadlock main.arrive <- main.arrive"]);
 }
+
+#[test]
+fn an_upload_does_not_excuse_another_call() {
+    let body =
+        "main.throttled.Read:20 < net/http.(*transferWriter).writeBody:370 < net/http.(*persistConn).writeLoop:2655";
+    let dumps = three(|_| {
+        vec![
+            one(10, "select", &[ROUND_TRIP, "main.backUp:52"]),
+            one(11, "sleep", &[SLEEP, body]).started_by("net/http.(*Transport).dialConn", 5),
+            one(12, "select", &[ROUND_TRIP, "main.fetchRates:20", REQUEST]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.fetchRates"]);
+}

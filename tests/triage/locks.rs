@@ -1,5 +1,6 @@
 use crate::common::dump::*;
-use crate::{assert_quiet, findings};
+use crate::common::series;
+use crate::{assert_quiet, findings, steps};
 
 const LOCK: u64 = 0xc0001008;
 
@@ -152,4 +153,21 @@ fn a_queue_that_is_served_more_slowly_than_it_grows_is_a_finding() {
     };
     let dumps: Vec<_> = (0..10).map(|moment| debug2(moment, &[queue(moment)])).collect();
     assert_eq!(findings(&dumps), ["hang main.job"]);
+}
+
+#[test]
+fn the_latest_arrivals_at_a_stuck_lock_are_held_up_too() {
+    let late = |moment| crowd(50, moment, "sync.Mutex.Lock", &[&mutex(LOCK), "main.(*Rates).status:30", REQUEST]);
+    let report = series(&three_counted(|moment| vec![waiters(10, 20), late(moment)])).json(&["."]);
+    assert_eq!(report["processes"][0]["findings"][0]["loss"], "22 HTTP requests are held up");
+}
+
+#[test]
+fn a_callback_at_a_lock_is_not_told_of_a_missing_unlock() {
+    let frames = "github.com/acme/clock.(*Timer).Stop:256 < main.arrive:36 < github.com/acme/clock.(*tick).run:79";
+    let report = series(&three(|_| vec![one(10, "sync.Mutex.Lock", &[&mutex(LOCK), frames])])).json(&["."]);
+    assert_eq!(
+        steps(&report)[1],
+        "L1 has no sure holder; clock.(*tick).run has called this code, and may have the lock"
+    );
 }

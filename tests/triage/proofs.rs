@@ -485,3 +485,25 @@ fn a_lone_call_that_is_watched_for_a_minute_is_a_hang() {
     let after = |seconds_apart| watch(seconds_apart, &caller, &[alarm(json!("never"), &[10])])["verdict"].take();
     assert_eq!([after(5), after(30)], ["inconclusive", "suspect"]);
 }
+
+#[test]
+fn a_parent_that_only_reaches_its_childs_channel_closes_no_deadlock() {
+    let under = |parent: &str| {
+        let child = one(11, "chan send", &["main.list.func1.1:61"]).started_by(parent, 10);
+        let crowds =
+            [(one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, &format!("{parent}:67")]), &[][..]), (child, &[REPLY])];
+        let facts = [
+            json!({"object": {"address": LOCK, "ids": [10]}}),
+            json!({"wakers": {"wakers": {"stuck": [11]}, "addresses": [LOCK]}}),
+            json!({"wakers": {"wakers": {"stuck": [10]}, "addresses": [REPLY]}}),
+            json!({"unwakeable": {"ids": [10, 11]}}),
+        ];
+        let report =
+            series(&[0, 1, 2].map(|moment| dump(moment, &crowds, &facts).replace(" recv=", " send="))).json(&["."]);
+        assert_eq!(report["processes"][0]["findings"][0]["kind"], "hang");
+        assert!(report["processes"][0]["findings"][0]["check"].to_string().contains("who should receive"));
+        steps(&report).concat().contains("may form a cycle")
+    };
+    assert!(under("main.list"));
+    assert!(!under("main.list.func1"), "a closure that waits in order to close the channel never receives");
+}

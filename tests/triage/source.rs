@@ -478,3 +478,11 @@ fn a_librarys_loop_that_one_round_of_another_loop_has_called_is_not_idle() {
     folder.write("mail/go.mod", "module github.com/acme/mail\n");
     assert_eq!(folder.json(&with_source(&["--source", "mail"]))["verdict"], "inconclusive");
 }
+
+#[test]
+fn a_request_that_ranges_over_a_channel_is_not_idle() {
+    let source = SHOP.to_owned() + "\nfunc List(rows chan int) {\n\tfor range rows { // rows\n\t}\n}\n";
+    let frame = format!("main.List:{}", line_in(&source, "rows"));
+    let folder = shop(&source, |_| vec![crowd(10, 2, "chan receive", &[&frame, REQUEST])]);
+    assert_eq!(folder.json(&with_source(&[]))["verdict"], "inconclusive");
+}

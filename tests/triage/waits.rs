@@ -1,5 +1,6 @@
 use crate::common::dump::*;
-use crate::{assert_quiet, findings, verdict};
+use crate::common::series;
+use crate::{assert_quiet, findings, steps, verdict};
 
 #[test]
 fn a_write_that_stays_blocked_is_a_hang() {
@@ -280,4 +281,18 @@ fn workers_that_all_stay_in_a_read_are_clear_only_if_they_asked_for_input() {
             |_| vec![crowd(10, 3, "IO wait", &[READ, &format!("{called}:60"), "main.deliver:51", "main.sendAll:23"])];
         assert_eq!([verdict(&three(crowds)), verdict(&three_counted(crowds))], [expected; 2], "{called}");
     }
+}
+
+#[test]
+fn a_read_of_a_net_pipe_is_not_called_a_select() {
+    let frames = ["net.(*pipe).read:159 < net.(*pipe).Read:142 < main.history:44", REQUEST];
+    let report = series(&three(|moment| vec![crowd(10, 20 + 20 * moment, "select", &frames)])).json(&["."]);
+    assert_eq!(steps(&report)[0], "60 HTTP requests wait for the other end of a net.Pipe");
+}
+
+#[test]
+fn a_file_watcher_that_waits_to_send_an_event_is_not_idle() {
+    let reader = "github.com/fsnotify/fsnotify.(*Watcher).readEvents:266";
+    assert_eq!(verdict(&three(|_| vec![one(10, "select", &[reader])])), "suspect");
+    assert_eq!(verdict(&three(|_| vec![one(10, "IO wait", &[READ, reader])])), "clear");
 }

@@ -208,6 +208,11 @@ impl<'a> Cohort<'a> {
         self.stack.frames.iter().map(Arc::as_ref).find(|frame| frame.function_key == function.function_key)
     }
 
+    /// Whether the stack has a method of the same type as this frame, or the same function or one of its closures.
+    pub fn is_in_owner_of(&self, frame: &Frame) -> bool {
+        self.stack.frames.iter().any(|own| own.symbol().owner() == frame.symbol().owner())
+    }
+
     /// Whether the goroutines are in the middle of a request, a call, a reconcile or a test that the rule tables know.
     pub fn is_request(&self) -> bool {
         self.role.work.is_some() && self.role.rest.is_none()

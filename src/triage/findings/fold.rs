@@ -122,7 +122,13 @@ impl<'s, 'a> Suspects<'s, 'a> {
             let link = self.graph.link_from(cohort.index).filter(|link| is_waiting && link.reason.is_firm());
             let behind =
                 link.filter(|link| self.level(link.awaited) > Level::Doubt && self.hiders[cohort.index].is_none());
-            let member = Some(cohort.index).filter(|&index| is_member[index]).or(behind.map(|link| link.awaited));
+            // Whoever joins the queue for a stuck lock is stuck too, however lately.
+            let is_queued = cohort.present() > 0 && cohort.recent.is_sorted() && self.hiders[cohort.index].is_none();
+            let lock =
+                self.graph.lock_awaited_by(cohort.index).filter(|it| is_queued && !matches!(it.fate, Fate::Served(_)));
+            let beside = lock.map(|lock| lock.waiters[0]).filter(|&first| self.level(first) > Level::Doubt);
+            let member =
+                Some(cohort.index).filter(|&index| is_member[index]).or(behind.map(|link| link.awaited)).or(beside);
             member.into_iter().for_each(|member| members.entry(groups.find_mut(member)).or_default().push(cohort));
         }
         members.into_values().collect()

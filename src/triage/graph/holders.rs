@@ -461,11 +461,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     /// Whether the lock lies inside the waiters' objects, and a cohort is known to be in methods of other objects only.
     fn is_elsewhere(&self, cohort: &Cohort<'a>) -> bool {
         let is_inside = || self.guarded.iter().all(|&object| self.scene.objects(self.lead).has(object));
-        let is_of_type = |asker: &Frame| {
-            let owner = asker.symbol().owner();
-            asker.symbol().has_pointer_receiver()
-                && cohort.stack.non_standard_frames().any(|it| it.symbol().owner() == owner)
-        };
+        let is_of_type = |asker: &Frame| asker.symbol().has_pointer_receiver() && cohort.is_in_owner_of(asker);
         let is_known = !self.resource.addresses.is_empty() && !self.guarded.is_empty();
         is_known
             && locker(self.lead).is_some_and(is_of_type)

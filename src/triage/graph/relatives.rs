@@ -87,16 +87,17 @@ pub fn library_helpers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> 
 }
 
 /// No HTTP/1 response is due until the connection's goroutine has got the whole body from the program. Nothing shows
-/// whose body that is, so there must be one such goroutine for each waiter.
+/// whose body that is, so there must be one such goroutine for each call in the process.
 fn body_writers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Iterator<Item = &'s Cohort<'a>> {
     let is_reading_body = |other: &&Cohort| {
         other.wait != Wait::Write && other.stack.find("net/http.(*transferWriter).writeBody").is_some()
     };
-    let is_in_call = waiter.stack.find("net/http.(*persistConn).roundTrip").is_some();
-    let all = is_in_call.then(|| scene.of_owner(("net/http", "transferWriter"))).into_iter().flatten();
-    let writers: Vec<&Cohort> = all.take(SEARCH_LIMIT).filter(is_reading_body).collect();
-    let is_one_each = |dump: usize| writers.iter().map(|it| it.recent[dump]).sum::<u64>() == waiter.recent[dump];
-    let are_paired = (0..waiter.recent.len()).all(is_one_each);
+    let call = waiter.stack.find("net/http.(*persistConn).roundTrip");
+    let callers: Vec<&Cohort> = call.into_iter().flat_map(|call| scene.in_function(call)).take(SEARCH_LIMIT).collect();
+    let writers = call.into_iter().flat_map(|_| scene.of_owner(("net/http", "transferWriter")));
+    let writers: Vec<&Cohort> = writers.take(SEARCH_LIMIT).filter(is_reading_body).collect();
+    let total = |cohorts: &[&Cohort], dump: usize| cohorts.iter().map(|it| it.recent[dump]).sum::<u64>();
+    let are_paired = (0..waiter.recent.len()).all(|dump| total(&writers, dump) == total(&callers, dump));
     writers.into_iter().filter(move |_| are_paired)
 }
 
@@ -250,7 +251,7 @@ fn left_open<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Itera
         let is_of_type = move |frame: &Frame| frame.symbol().owner() == step.symbol().owner();
         let is_kin_of_site = waiter.site().is_some_and(is_of_type);
         scene.in_unit(step).take(SEARCH_LIMIT).filter_map(move |other| {
-            let reason = match other.stack.non_standard_frames().any(is_of_type) {
+            let reason = match other.is_in_owner_of(step) {
                 true => Some(Reason::SameType(step)).filter(|_| !is_kin_of_site),
                 false => other.stack.non_standard_creator().filter(|it| is_of_type(it)).map(Reason::StartedBy),
             };

@@ -55,33 +55,10 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
     let waiters = &resource.waiters;
     let is_sole = resource.edges.iter().all(|edge| edge.to == resource.edges[0].to);
     let is_only_one = resource.is_complete_by.is_some() && is_sole;
-    let releasers = resource.edges.iter().map(|edge| &scene.cohorts[edge.to]);
-    let strangers: Vec<&Cohort> = releasers.filter(|other| are_on_two_channels(waiter, other)).collect();
-    // A stranger works on another object than the waiter does. So does a goroutine that waits for a stranger's lock.
-    let is_stranger = |other: &Cohort| {
-        let is_behind =
-            |it: &&Cohort| other.wait.is_lock() && it.site().is_some_and(|site| other.frame_of(site).is_some());
-        strangers.iter().any(|stranger| stranger.index == other.index || is_behind(stranger))
-    };
-    // A library's own idle goroutine ends that library's waits when the peer answers.
-    let awaits_peer = waiter.role.is_calling()
-        && resource
-            .edges
-            .iter()
-            .any(|edge| scene.cohorts[edge.to].role.rest.is_some() && matches!(edge.reason, Reason::Reaches));
-    // No guess can point to a goroutine that is known to work on another object of the waiter's type.
-    let is_elsewhere = |edge: &&Edge| {
-        matches!(edge.reason, Reason::SameType(frame) if frame.symbol().has_pointer_receiver())
-            && scene.are_on_other_objects(waiter, &scene.cohorts[edge.to])
-    };
-    let elsewhere: Vec<usize> = resource.edges.iter().filter(is_elsewhere).map(|edge| edge.to).collect();
-    resource.edges.retain(|edge| {
-        let is_bystander = awaits_peer && matches!(edge.reason, Reason::Reaches);
-        let is_wrong_guess = !edge.reason.is_firm() && elsewhere.contains(&edge.to);
-        let other = &scene.cohorts[edge.to];
-        !is_bystander && !is_wrong_guess && !is_stranger(other) && is_stopped(other)
-    });
+    drop_bystanders(scene, waiter, &mut resource.edges);
+    resource.edges.retain(|edge| is_stopped(&scene.cohorts[edge.to]));
     let is_blocking = |edge: &Edge| blocks(waiter, &scene.cohorts[edge.to], edge.reason, is_only_one);
+    // With no likely blocker, a few goroutines that are out of their usual place are still worth listing.
     if !resource.edges.iter().any(is_blocking) {
         resource.edges.retain(|edge| !waiters.contains(&edge.to) && may_have_strayed(waiter, &scene.cohorts[edge.to]));
         resource.edges.sort_by_key(|edge| edge.to);
@@ -131,6 +108,36 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
     if is_sole || resource.edges.first().is_some_and(is_tied) {
         resource.fate = Fate::Blocked;
     }
+}
+
+/// Drops the edges to cohorts that other evidence shows to have no part in the wait.
+fn drop_bystanders<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, edges: &mut Vec<Edge<'a>>) {
+    let releasers = edges.iter().map(|edge| &scene.cohorts[edge.to]);
+    let strangers: Vec<&Cohort> = releasers.filter(|other| are_on_two_channels(waiter, other)).collect();
+    // A stranger works on another object than the waiter does. So does a goroutine that waits for a stranger's lock.
+    let is_stranger = |other: &Cohort| {
+        let is_behind =
+            |it: &&Cohort| other.wait.is_lock() && it.site().is_some_and(|site| other.frame_of(site).is_some());
+        strangers.iter().any(|stranger| stranger.index == other.index || is_behind(stranger))
+    };
+    // A library's own idle goroutine ends that library's waits when the peer answers.
+    let awaits_peer = waiter.role.is_calling()
+        && edges
+            .iter()
+            .any(|edge| scene.cohorts[edge.to].role.rest.is_some() && matches!(edge.reason, Reason::Reaches));
+    // No guess can point to a goroutine that is known to work on another object of the waiter's type.
+    let is_elsewhere = |edge: &&Edge| {
+        matches!(edge.reason, Reason::SameType(frame) if frame.symbol().has_pointer_receiver())
+            && scene.are_on_other_objects(waiter, &scene.cohorts[edge.to])
+    };
+    let elsewhere: Vec<usize> = edges.iter().filter(is_elsewhere).map(|edge| edge.to).collect();
+    edges.retain(|edge| {
+        let is_bystander = awaits_peer && matches!(edge.reason, Reason::Reaches);
+        let other = &scene.cohorts[edge.to];
+        let is_wrong_guess = (!edge.reason.is_firm() && elsewhere.contains(&edge.to))
+            || (!edge.reason.is_proved() && waiter.is_sending && only_closes(other));
+        !is_bystander && !is_wrong_guess && !is_stranger(other)
+    });
 }
 
 /// Whether a cohort that has stopped is in a wait which could be holding the waiter up.
@@ -197,6 +204,12 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     }
 }
 
+/// `go func() { wg.Wait(); close(results) }()` never receives.
+fn only_closes(other: &Cohort) -> bool {
+    other.wait == Wait::WaitGroup
+        && other.site().is_some_and(|site| site.symbol().is_closure && Some(site) == other.entry())
+}
+
 /// Whether a cohort that shows no sign of being stuck is still worth a look, because it is not where loops usually idle.
 fn may_have_strayed(waiter: &Cohort, other: &Cohort) -> bool {
     // Several goroutines in one receive are a pool that waits for work.
@@ -242,8 +255,11 @@ fn mark_cycles(scene: &Scene, resources: &mut [Resource], waits: &[Option<u32>])
         let is_firm = |member: &NodeIndex| {
             let resource = &resources[member.index()];
             let (waiter, reason) = (&scene.cohorts[resource.waiters[0]], resource.edges[0].reason);
+            // A parent in a WaitGroup reaches its children's channels, whether or not it was ever to use them.
+            let is_mere_parent =
+                matches!(reason, Reason::Reaches) && scene.cohorts[resource.edges[0].to].wait == Wait::WaitGroup;
             // Idle goroutines may reach a channel too, and could still wake its waiter.
-            let is_named = reason.is_proved() || waiter.probed(Probe::is_unwakeable);
+            let is_named = reason.is_proved() || (waiter.probed(Probe::is_unwakeable) && !is_mere_parent);
             let is_exact = resource.kind == ResourceKind::Lock || is_named;
             reason.is_firm()
                 && !waiter.is_timed()

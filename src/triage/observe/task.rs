@@ -153,7 +153,9 @@ fn by_source(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
     };
     let offers = cohort.awaited_cases().any(|case| case.direction == Direction::Send);
     let awaits_own_reply = cohort.awaited_cases().any(|case| case.is_local);
-    let awaits_reply = cohort.awaits_reply() || (cohort.is_request() && awaits_own_reply && !cohort.role.may_last);
+    // A stream has a case for its client leaving, so a request that only ranges over a channel is gathering a result.
+    let gathers = (awaits_own_reply || cohort.wait.is_receive()) && cohort.is_request() && !cohort.role.may_last;
+    let awaits_reply = cohort.awaits_reply() || gathers;
     // A request that loops on a timer may be retrying for ever.
     let may_retry = cohort.is_request() && (cohort.is_timed() || cohort.role.is_bounded) && !cohort.role.may_last;
     let is_intake = part == Part::Intake && !matches!(cohort.wait, Wait::Write | Wait::WaitGroup);

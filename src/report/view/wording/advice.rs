@@ -1,6 +1,6 @@
 //! What to check, for a finding.
 
-use super::{Wording, place};
+use super::{Wording, is_in_net_pipe, place};
 use crate::model::live::proof::Alarm;
 use crate::model::{Frame, Tool, Wait};
 use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Link, Reason, ResourceKind, Task};
@@ -40,6 +40,7 @@ impl Wording<'_, '_> {
 
     fn of_cycle(self, finding: &Finding) -> &'static str {
         let kinds = || finding.chain.iter().filter_map(|link| Some(self.triage.graph.awaited_by(link.waiter)?.kind));
+        let has_sender = finding.chain.iter().any(|link| self.cohort(link.waiter).is_sending);
         match finding.chain.last() {
             Some(last) if kinds().all(|kind| kind == ResourceKind::Lock) && last.waiter == last.awaited => {
                 "whether this call path takes the lock twice, or takes two objects' locks in no fixed order"
@@ -51,10 +52,13 @@ impl Wording<'_, '_> {
                 "whether the lock can be released before the holder's wait"
             }
             Some(last) if last.waiter == last.awaited => "whether this call path asks again for what it already holds",
-            _ if kinds().all(|kind| kind == ResourceKind::Channel) => {
+            _ if has_sender && kinds().any(|kind| kind == ResourceKind::WaitGroup) => {
+                "who should receive: that goroutine may have ended, or may be waiting for the senders to finish first"
+            }
+            _ if has_sender && kinds().all(|kind| kind == ResourceKind::Channel) => {
                 "whether each goroutine can go on receiving while it sends, by doing both in one select"
             }
-            _ => "which of these waits could be dropped or given a timeout, since each holds up the next",
+            _ => "which of these waits should end first, and what keeps it from ending",
         }
     }
 
@@ -69,6 +73,9 @@ impl Wording<'_, '_> {
             wait if wait.is_lock() && resource.is_some_and(|it| !it.edges.is_empty()) => {
                 "whether one of the possible holders has the lock. If none has, look for a path that returns or panics \
                 with the lock held"
+            }
+            wait if wait.is_lock() && cohort.calling_library().is_some() => {
+                "whether the library holds this lock while it calls the program"
             }
             wait if wait.is_lock() => {
                 "for a path that returns or panics with the lock held, and search the log for a recovered panic"
@@ -87,7 +94,9 @@ impl Wording<'_, '_> {
                 "whether everything that should end the wait, such as a close, signals the Cond, and whether the wait is in \
                 a loop that tests its condition"
             }
-            _ if cohort.is_in_pipe() => "whether the other end of the pipe has stopped without closing it",
+            _ if cohort.is_in_pipe() || is_in_net_pipe(cohort) => {
+                "whether the other end of the pipe has stopped without closing it"
+            }
             _ if cohort.is_sending && cohort.task == Some(Task::Request) => {
                 "who should receive; if the channel is a semaphore, whether every path gives its slot back"
             }
@@ -106,6 +115,9 @@ impl Wording<'_, '_> {
             Wait::Sleep => "what ends the loop around this sleep, and whether it limits its attempts",
             Wait::Running => "the loop's exit condition",
             _ if kind == FaultKind::Leak => "what should make each goroutine return: a cancel, a close or a deadline",
+            _ if cohort.probed(|probe| probe.wakes_in_ms().is_some()) => {
+                "what should end this wait sooner, and what set its timer"
+            }
             _ if has_no_deadline => "what should end this wait",
             _ => "what should end this wait, and whether the wait has a deadline",
         }

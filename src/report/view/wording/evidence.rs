@@ -54,11 +54,13 @@ impl Wording<'_, '_> {
         evidence
     }
 
-    /// A report gives one name to the locks at one line, which matters where no holder ties them together.
+    /// Without addresses, a report gives one name to all the locks of a type.
     fn unknown_objects(self, finding: &Finding) -> Option<String> {
         let lock = self.triage.graph.lock_awaited_by(finding.lead).filter(|lock| lock.addresses.is_empty())?;
-        let may_be_several = lock.objects == 1 && lock.fate != Fate::Blocked && self.cohort(finding.lead).size() > 1;
-        may_be_several
+        let count: u64 = lock.waiters.iter().map(|&waiter| self.cohort(waiter).size()).sum();
+        // With ids, one holder's stack is good evidence that the waiters share its lock.
+        let is_tied = self.triage.basis == Basis::Ids && lock.fate == Fate::Blocked;
+        (lock.objects == 1 && count > 1 && !is_tied)
             .then(|| "The dumps give no address for the lock, so these may be waits for several locks.".to_owned())
     }
 
@@ -197,6 +199,12 @@ impl Wording<'_, '_> {
             (_, Fate::Served(_)) => format!("{each}changes hands, but too slowly for the queue"),
             (1.., _) => "has no sure holder; the possible ones are below".to_owned(),
             _ if !self.process.is_whole() => "has no holder in sight, but part of the dump is missing".to_owned(),
+            _ if let Some(caller) = self.cohort(finding.root()).calling_library() => {
+                format!(
+                    "has no sure holder; {} has called this code, and may have the lock",
+                    caller.symbol().readable()
+                )
+            }
             _ if is_alone => "has no holder in sight; a function may have returned without unlocking it".to_owned(),
             _ => "has no holder that the dumps point to".to_owned(),
         }
@@ -263,6 +271,9 @@ impl Wording<'_, '_> {
                 format!("the process's memory shows that {it} {has} a reference to what the others wait for")
             }
             Reason::Serving => format!("{it} {is} still being served"),
+            Reason::SameType(frame) if !self.cohort(link.awaited).is_in_owner_of(frame) => {
+                format!("a guess: {it} {is} in the code that started the goroutines that wait")
+            }
             Reason::SameType(frame) if frame.symbol().receiver.is_empty() => {
                 format!("a guess: {it} {is} in the same function, {}", frame.symbol().name)
             }

@@ -152,6 +152,7 @@ fn activity(cohort: &Cohort) -> String {
     match cohort.wait {
         Wait::Running => "running",
         _ if cohort.is_in_pipe() => "waiting for the other end of an io.Pipe",
+        _ if is_in_net_pipe(cohort) => "waiting for the other end of a net.Pipe",
         Wait::Syscall if is_c_call => "in a call to C",
         Wait::Syscall => "in a system call",
         Wait::Read => "waiting to read from a connection or pipe",
@@ -174,6 +175,11 @@ fn activity(cohort: &Cohort) -> String {
         Wait::Unknown => "waiting",
     }
     .to_owned()
+}
+
+/// The dump calls this wait a select, though the program's own line has none.
+fn is_in_net_pipe(cohort: &Cohort) -> bool {
+    cohort.stack.frames.first().is_some_and(|top| top.function.starts_with("net.(*pipe)"))
 }
 
 /// Whether one `go` statement started all these goroutines. A stack's signature leaves its creator out.
