@@ -288,11 +288,15 @@ impl<'a> Scene<'a> {
         !cohort.history.members.is_empty() && members.all(|(group, it)| group.receivers(it).len() >= types.len())
     }
 
-    /// Whether two cohorts are known to have no object in common.
-    pub fn are_on_other_objects(&self, one: &Cohort, other: &Cohort) -> bool {
-        self.objects(one).are_apart_from(self.objects(other))
-            && self.shows_all_objects(one)
-            && self.shows_all_objects(other)
+    /// Whether a cohort is in the type in which a waiter waits, and is known to have no object in common with it.
+    /// Comparing objects takes time in proportion to the goroutines, so crowds are not compared.
+    pub fn is_on_other_object(&self, cohort: &Cohort, waiter: &Cohort) -> bool {
+        let is_of_type = |site: &Frame| site.symbol().has_pointer_receiver() && cohort.is_in_owner_of(site);
+        cohort.history.members.len() <= SEARCH_LIMIT
+            && waiter.site().is_some_and(is_of_type)
+            && self.shows_all_objects(cohort)
+            && self.shows_all_objects(waiter)
+            && self.objects(cohort).are_apart_from(self.objects(waiter))
     }
 
     /// How many different goroutines started its members: those that are alive, and those that have ended.

@@ -56,11 +56,14 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
     let is_sole = resource.edges.iter().all(|edge| edge.to == resource.edges[0].to);
     let is_only_one = resource.is_complete_by.is_some() && is_sole;
     drop_bystanders(scene, waiter, &mut resource.edges);
-    resource.edges.retain(|edge| is_stopped(&scene.cohorts[edge.to]));
     let is_blocking = |edge: &Edge| blocks(waiter, &scene.cohorts[edge.to], edge.reason, is_only_one);
+    resource.edges.retain(|edge| {
+        let other = &scene.cohorts[edge.to];
+        let is_suspect = is_blocking(edge) || (!waiters.contains(&edge.to) && may_have_strayed(waiter, other));
+        is_stopped(other) && is_suspect && (edge.reason.is_firm() || !scene.is_on_other_object(other, waiter))
+    });
     // With no likely blocker, a few goroutines that are out of their usual place are still worth listing.
     if !resource.edges.iter().any(is_blocking) {
-        resource.edges.retain(|edge| !waiters.contains(&edge.to) && may_have_strayed(waiter, &scene.cohorts[edge.to]));
         resource.edges.sort_by_key(|edge| edge.to);
         resource.edges.dedup_by_key(|edge| edge.to);
         if resource.edges.len() > CANDIDATES {
@@ -125,18 +128,11 @@ fn drop_bystanders<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, edges: &mut Vec<E
         && edges
             .iter()
             .any(|edge| scene.cohorts[edge.to].role.rest.is_some() && matches!(edge.reason, Reason::Reaches));
-    // No guess can point to a goroutine that is known to work on another object of the waiter's type.
-    let is_elsewhere = |edge: &&Edge| {
-        matches!(edge.reason, Reason::SameType(frame) if frame.symbol().has_pointer_receiver())
-            && scene.are_on_other_objects(waiter, &scene.cohorts[edge.to])
-    };
-    let elsewhere: Vec<usize> = edges.iter().filter(is_elsewhere).map(|edge| edge.to).collect();
     edges.retain(|edge| {
         let is_bystander = awaits_peer && matches!(edge.reason, Reason::Reaches);
         let other = &scene.cohorts[edge.to];
-        let is_wrong_guess = (!edge.reason.is_firm() && elsewhere.contains(&edge.to))
-            || (!edge.reason.is_proved() && waiter.is_sending && only_closes(other));
-        !is_bystander && !is_wrong_guess && !is_stranger(other)
+        let is_closer = !edge.reason.is_proved() && waiter.is_sending && only_closes(other);
+        !is_bystander && !is_closer && !is_stranger(other)
     });
 }
 
