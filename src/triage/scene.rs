@@ -280,8 +280,12 @@ impl<'a> Scene<'a> {
         })
     }
 
-    /// Whether the dumps give a receiver for every type whose pointer methods a cohort is in.
-    pub fn shows_all_objects(&self, cohort: &Cohort) -> bool {
+    /// Whether a cohort is in the type of `method`, and the dumps show on which object. They do not say which type a
+    /// receiver has, so they must give one for every type whose pointer methods the cohort is in.
+    pub fn shows_object(&self, cohort: &Cohort, method: &Frame) -> bool {
+        if !method.symbol().has_pointer_receiver() || !cohort.is_in_owner_of(method) {
+            return false;
+        }
         let methods = cohort.stack.non_standard_frames().map(Frame::symbol).filter(Symbol::has_pointer_receiver);
         let types: HashSet<_> = methods.map(|method| method.owner()).collect();
         let mut members = cohort.history.members.iter().take(SEARCH_LIMIT).map(|stay| self.process.goroutine(stay));
@@ -291,11 +295,8 @@ impl<'a> Scene<'a> {
     /// Whether a cohort is in the type in which a waiter waits, and is known to have no object in common with it.
     /// Comparing objects takes time in proportion to the goroutines, so crowds are not compared.
     pub fn is_on_other_object(&self, cohort: &Cohort, waiter: &Cohort) -> bool {
-        let is_of_type = |site: &Frame| site.symbol().has_pointer_receiver() && cohort.is_in_owner_of(site);
         cohort.history.members.len() <= SEARCH_LIMIT
-            && waiter.site().is_some_and(is_of_type)
-            && self.shows_all_objects(cohort)
-            && self.shows_all_objects(waiter)
+            && waiter.site().is_some_and(|site| self.shows_object(cohort, site) && self.shows_object(waiter, site))
             && self.objects(cohort).are_apart_from(self.objects(waiter))
     }
 

@@ -214,10 +214,9 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let best_ones = found.iter().copied().filter(|(_, (clue, _))| *clue == best);
         // A lone waiter that came through another method of the type is a weak guess. Among other waiters it stands
         // out, though a thin helper's caller needs more than one other to do so.
-        let queue: u64 = self.waiters.iter().map(|&waiter| self.scene.cohorts[waiter].size()).sum();
         let is_sure = match best {
             Clue::ExportedMethod => self.waiters.len() > 1,
-            Clue::CalledByType => self.waiters.len() > 1 && queue > 2,
+            Clue::CalledByType => self.waiters.len() > 1 && self.resource.queue_length(&self.scene.cohorts) > 2,
             _ => true,
         };
         let mut edges = self.best(best_ones.map(|(other, (_, frame))| (other, reason(other, frame))).collect());
@@ -296,7 +295,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             // Thin helpers of the same type pass a call on before any lock is taken.
             // The closure with which a pool or a group launches a goroutine holds no lock around its task.
             let is_launcher = |frame: &Frame| frame.symbol().is_closure && Some(frame) == other.own_entry();
-            let reentered = frames.clone().skip_while(is_of_type).find(is_of_type).or(self.in_other_locker(other));
+            let reentered =
+                frames.clone().skip_while(is_of_type).find(is_of_type).or_else(|| self.in_other_locker(other));
             let reentered = reentered.filter(|it| !is_launcher(it)).or_else(|| self.outer_call(other));
             let is_ring =
                 other.history.stayed == self.resource.objects && (2..=LONGEST_RING).contains(&self.resource.objects);
@@ -461,12 +461,10 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     /// Whether the lock lies inside the waiters' objects, and a cohort is known to be in methods of other objects only.
     fn is_elsewhere(&self, cohort: &Cohort<'a>) -> bool {
         let is_inside = || self.guarded.iter().all(|&object| self.scene.objects(self.lead).has(object));
-        let is_of_type = |asker: &Frame| asker.symbol().has_pointer_receiver() && cohort.is_in_owner_of(asker);
         let is_known = !self.resource.addresses.is_empty() && !self.guarded.is_empty();
         is_known
-            && locker(self.lead).is_some_and(is_of_type)
             && !cohort.wait.is_lock()
-            && self.scene.shows_all_objects(cohort)
+            && locker(self.lead).is_some_and(|asker| self.scene.shows_object(cohort, asker))
             && self.on_guarded(cohort).is_none()
             && is_inside()
     }

@@ -56,22 +56,22 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
     let is_sole = resource.edges.iter().all(|edge| edge.to == resource.edges[0].to);
     let is_only_one = resource.is_complete_by.is_some() && is_sole;
     drop_bystanders(scene, waiter, &mut resource.edges);
-    let is_blocking = |edge: &Edge| blocks(waiter, &scene.cohorts[edge.to], edge.reason, is_only_one);
-    resource.edges.retain(|edge| {
-        let other = &scene.cohorts[edge.to];
-        let is_suspect = is_blocking(edge) || (!waiters.contains(&edge.to) && may_have_strayed(waiter, other));
-        is_stopped(other) && is_suspect && (edge.reason.is_firm() || !scene.is_on_other_object(other, waiter))
-    });
+    resource.edges.retain(|edge| is_stopped(&scene.cohorts[edge.to]));
+    let (mut blockers, mut others): (Vec<Edge>, Vec<Edge>) =
+        resource.edges.iter().partition(|edge| blocks(waiter, &scene.cohorts[edge.to], edge.reason, is_only_one));
+    let is_possible = |edge: &Edge| edge.reason.is_firm() || !scene.is_on_other_object(&scene.cohorts[edge.to], waiter);
+    blockers.retain(is_possible);
     // With no likely blocker, a few goroutines that are out of their usual place are still worth listing.
-    if !resource.edges.iter().any(is_blocking) {
-        resource.edges.sort_by_key(|edge| edge.to);
-        resource.edges.dedup_by_key(|edge| edge.to);
-        if resource.edges.len() > CANDIDATES {
-            resource.edges.clear();
-        }
+    if blockers.is_empty() {
+        let has_strayed =
+            |edge: &Edge| !waiters.contains(&edge.to) && may_have_strayed(waiter, &scene.cohorts[edge.to]);
+        others.retain(|edge| has_strayed(edge) && is_possible(edge));
+        others.sort_by_key(|edge| edge.to);
+        others.dedup_by_key(|edge| edge.to);
+        resource.edges = if others.len() > CANDIDATES { Vec::new() } else { others };
         return;
     }
-    resource.edges.retain(is_blocking);
+    resource.edges = blockers;
     let rank = |edge: &Edge| {
         let other = &scene.cohorts[edge.to];
         let evidence = match edge.reason {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::model::Frame;
 use crate::model::code::{Held, Mutex, Peer};
+use crate::triage::cohort::Cohort;
 
 /// Something that goroutines wait for, or the same thing in several objects.
 pub struct Resource<'a> {
@@ -134,6 +135,11 @@ impl<'a> Resource<'a> {
     pub fn blocker_of(&self, waiter: usize) -> Option<Edge<'a>> {
         let is_own_guess = |edge: &Edge| edge.to == waiter && waiter != self.waiters[0] && !edge.reason.is_firm();
         self.edges.first().copied().filter(|edge| self.fate == Fate::Blocked && !is_own_guess(edge))
+    }
+
+    /// How many goroutines are stuck at it, if its waiters are.
+    pub fn queue_length(&self, cohorts: &[Cohort]) -> u64 {
+        self.waiters.iter().map(|&waiter| cohorts[waiter].size()).sum()
     }
 
     pub fn has_address(&self, address: u64) -> bool {

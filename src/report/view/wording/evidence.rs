@@ -57,7 +57,7 @@ impl Wording<'_, '_> {
     /// Without addresses, a report gives one name to all the locks of a type.
     fn unknown_objects(self, finding: &Finding) -> Option<String> {
         let lock = self.triage.graph.lock_awaited_by(finding.lead).filter(|lock| lock.addresses.is_empty())?;
-        let count: u64 = lock.waiters.iter().map(|&waiter| self.cohort(waiter).size()).sum();
+        let count = lock.queue_length(&self.triage.cohorts);
         // With ids, one holder's stack is good evidence that the waiters share its lock.
         let is_tied = self.triage.basis == Basis::Ids && lock.fate == Fate::Blocked;
         (lock.objects == 1 && count > 1 && !is_tied)
