@@ -22,6 +22,15 @@ impl Roster {
         self.ids.contains(id)
     }
 
+    /// Notes a new id, if the dump has a parked group for its goroutine. Returns the group's index and its wait.
+    pub fn join_parked(&mut self, id: u64, key: (u32, u32, bool)) -> Option<(usize, Wait)> {
+        let index = *self.group_indexes.get(&key)?;
+        let wait = self.builder.groups[index].wait;
+        let joins = wait != Wait::Running && self.ids.insert(id);
+        self.count += usize::from(joins);
+        joins.then_some((index, wait))
+    }
+
     /// Notes the id, and returns the index of the group to which its goroutine is to be added.
     pub fn enrol(
         &mut self,

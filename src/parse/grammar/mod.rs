@@ -25,6 +25,7 @@ pub use piece::{Certainty, Header, Listed, Location, Marker, Piece, TrailerLine}
 
 pub type Parsed<'a, T = Piece<'a>> = IResult<&'a [u8], T, ()>;
 
+pub const HEADER: &str = "goroutine ";
 pub const CREATED_BY: &str = "created by ";
 pub const ELIDED: &str = " frames elided...";
 
@@ -48,7 +49,8 @@ pub const OTHER_PROFILES: [(&str, &str); 4] = [
 /// ```
 /// Ginkgo leaves out the colon.
 pub fn header(input: &[u8]) -> Parsed<'_> {
-    let (input, id) = terminated(u64, space1).parse(input.strip_prefix(b"goroutine ").ok_or(nom::Err::Error(()))?)?;
+    let (input, id) =
+        terminated(u64, space1).parse(input.strip_prefix(HEADER.as_bytes()).ok_or(nom::Err::Error(()))?)?;
     let (input, _) = if input.starts_with(b"gp=") { take_near(input, b'[', b'[')? } else { (input, input) };
     let (after, inside) = preceded(char('['), |input| take_near(input, b']', b'{')).parse(input)?;
     let (rest, header) = match (after, inside.strip_suffix(b" labels:")) {

@@ -81,6 +81,11 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// Whether another goroutine at the same frame may show other arguments. An inlined call shows only dots.
+    pub fn can_differ(text: &[u8]) -> bool {
+        !matches!(text, b"" | b"...")
+    }
+
     #[inline(always)]
     pub fn new(text: &[u8], kind: FirstArgument) -> Arguments {
         let first = match kind {
@@ -91,7 +96,8 @@ impl Arguments {
         let hasher = foldhash::fast::FixedState::default();
         let hash = match (text.first_chunk(), text.last_chunk()) {
             (Some(&first), Some(&last)) => hasher.hash_one((u128::from_le_bytes(first), u128::from_le_bytes(last))),
-            _ => hasher.hash_one(text),
+            _ if Arguments::can_differ(text) => hasher.hash_one(text),
+            _ => 0,
         };
         Arguments { kind, first, hash: hash as u32 }
     }

@@ -13,13 +13,13 @@ use foldhash::HashMap;
 use memchr::{memchr, memchr_iter};
 
 use super::assemble::FoundDumps;
+use super::assemble::traceback::record::{Shape, WholeStack};
 use super::envelope::{Envelope, Found, LEAD_IN_LINES, LeadIn, Rows, Unwrapper};
-use super::grammar::{self, Certainty, Piece, edited};
+use super::grammar::{self, Certainty, HEADER, Piece, edited};
 use super::lexicon::Lexicon;
 use super::trailer;
 use crate::limits::Limit;
 use sink::Sink;
-use whole_stack::WholeStack;
 pub use whole_stack::WholeStacks;
 
 /// After this many lines with nothing of a dump, it is quicker to search ahead than to read each.
@@ -35,8 +35,8 @@ pub struct TextReader<'a> {
     lead_in: LeadIn,
     sink: Sink<'a>,
     whole_stacks: &'a mut WholeStacks,
-    /// This thread's number for each stack that the thread in front has read.
-    own_stacks: HashMap<u32, u32>,
+    /// This thread's numbers for each state and stack that the thread in front has read.
+    own_shapes: HashMap<Shape, Shape>,
     pub bytes: u64,
     /// No search ahead is needed before this line.
     searched_to: u64,
@@ -51,7 +51,7 @@ impl<'a> TextReader<'a> {
             lead_in: LeadIn::default(),
             sink: Sink::new(lexicon),
             whole_stacks,
-            own_stacks: HashMap::default(),
+            own_shapes: HashMap::default(),
             bytes: 0,
             searched_to: 0,
             is_torn: false,
@@ -71,33 +71,42 @@ impl<'a> TextReader<'a> {
                 self.read_lead_in()?;
                 (block, self.searched_to) = (rest, self.sink.line + LEAD_IN_LINES as u64);
             }
-            let Some(end) = memchr(b'\n', block) else {
-                self.last_line(block)?;
-                break;
-            };
-            self.line(&block[..end])?;
-            block = &block[end + 1..];
-            if self.sink.awaits_stack() && !self.unwrapper.is_active() {
+            let starts_goroutine = block.starts_with(HEADER.as_bytes());
+            if (starts_goroutine || self.sink.awaits_stack()) && self.is_plain() {
                 let offset = length - block.len();
                 while read_ahead.next_if(|(start, _)| *start < offset).is_some() {}
                 let ready = read_ahead.next_if(|(start, _)| *start == offset).map(|(_, whole)| whole);
                 if let Some(whole) = self.whole_stack(block, ready) {
-                    self.sink.whole_stack(&whole);
+                    self.sink.whole_stack(&whole)?;
                     block = &block[whole.bytes..];
                 }
-            } else if trailer::starts_list_line(block) && !self.unwrapper.is_active() {
+            }
+            let Some(end) = memchr(b'\n', block) else {
+                if !block.is_empty() {
+                    self.last_line(block)?;
+                }
+                break;
+            };
+            self.line(&block[..end])?;
+            block = &block[end + 1..];
+            if trailer::starts_list_line(block) && !self.unwrapper.is_active() {
                 block = self.sink.trailer_list(block)?;
             }
         }
         self.sink.lexicon.check_size()
     }
 
+    /// Whether the lines can be taken as they stand: in this order, and with none broken in two.
+    fn is_plain(&self) -> bool {
+        self.sink.runs_forwards() && !self.unwrapper.is_active() && !self.envelope.is_joining()
+    }
+
     fn whole_stack(&mut self, text: &[u8], ready: Option<&WholeStack>) -> Option<WholeStack> {
-        if let Some((whole, &stack)) = ready.and_then(|whole| Some((whole, self.own_stacks.get(&whole.stack)?))) {
-            return Some(WholeStack { stack, ..*whole });
+        if let Some((whole, &shape)) = ready.and_then(|whole| Some((whole, self.own_shapes.get(&whole.shape)?))) {
+            return Some(WholeStack { shape, ..*whole });
         }
         let whole = self.whole_stacks.read(text, self.sink.lexicon)?;
-        self.own_stacks.extend(ready.map(|ready| (ready.stack, whole.stack)));
+        self.own_shapes.extend(ready.map(|ready| (ready.shape, whole.shape)));
         Some(whole)
     }
 

@@ -1,18 +1,21 @@
 //! Shares one large text between two threads.
 //!
-//! What a header means depends on all that came before it, but the frames below it mean the same anywhere. So
+//! Which dump a goroutine belongs to depends on all that came before it, but its lines read the same anywhere. So
 //! one thread fetches each block and reads the whole stacks in it, and the other reads the rest in order.
 //! When the second thread runs short of work, the first passes blocks on without reading their stacks.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
+use memchr::memchr;
 use memchr::memmem::Finder;
 
 use super::TextReader;
-use super::whole_stack::{WholeStack, WholeStacks};
+use super::whole_stack::WholeStacks;
 use crate::input::TextBlocks;
 use crate::limits::Limit;
+use crate::parse::assemble::traceback::record::WholeStack;
+use crate::parse::grammar::HEADER;
 use crate::parse::lexicon::Lexicon;
 
 /// Large enough that waking the other thread costs little, and small enough to stay in the cache.
@@ -61,12 +64,17 @@ pub fn read(lines: &mut TextBlocks, reader: &mut TextReader, mut lexicon: Lexico
 }
 
 fn find_stacks(text: &[u8], stacks: &mut WholeStacks, lexicon: &mut Lexicon, found: &mut Vec<(usize, WholeStack)>) {
-    let (header_end, mut start) = (Finder::new("]:\n"), 0);
-    while let Some(skipped) = header_end.find(&text[start..]) {
-        start += skipped + header_end.needle().len();
-        if let Some(stack) = stacks.read(&text[start..], lexicon) {
-            found.push((start, stack));
-            start += stack.bytes;
+    let (blank_line, mut start) = (Finder::new("\n\n"), 0);
+    loop {
+        let below_header = || Some(start + memchr(b'\n', &text[start..])? + 1);
+        let mut read = |start: usize| Some((start, stacks.read(&text[start..], lexicon)?));
+        if text[start..].starts_with(HEADER.as_bytes())
+            && let Some((offset, stack)) = read(start).or_else(|| read(below_header()?))
+        {
+            found.push((offset, stack));
+            start = offset + stack.bytes - 1;
         }
+        let Some(skipped) = blank_line.find(&text[start..]) else { return };
+        start += skipped + blank_line.needle().len();
     }
 }

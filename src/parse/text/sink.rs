@@ -2,16 +2,16 @@
 
 use super::direction::LineOrder;
 use super::known_lines::KnownLines;
-use super::whole_stack::WholeStack;
 use crate::limits::Limit;
 use crate::parse::assemble::FoundDumps;
+use crate::parse::assemble::traceback::record::WholeStack;
 use crate::parse::assemble::writers::{self, Writers};
 use crate::parse::envelope::log_header::LogHeader;
 use crate::parse::envelope::stencil::Stencils;
 use crate::parse::envelope::{self, Found};
 use crate::parse::grammar::{self, Certainty, Marker};
 use crate::parse::lexicon::Lexicon;
-use crate::parse::lexicon::token::{Call, Token};
+use crate::parse::lexicon::token::{Call, Header, Token};
 
 /// Between two lines of one stack may stand a line of the log, or dots that someone typed for frames left out.
 const STACK_GAP: u64 = 2;
@@ -144,10 +144,28 @@ impl<'a> Sink<'a> {
             && self.writers.latest().tracebacks.builder.is_new()
     }
 
-    pub fn whole_stack(&mut self, whole: &WholeStack) {
-        self.writers.latest().tracebacks.builder.add_whole(whole.stack, whole.arguments, whole.parent);
-        self.line += whole.lines;
+    pub fn whole_stack(&mut self, whole: &WholeStack) -> Result<(), Limit> {
+        let WholeStack { shape, id, minutes, .. } = *whole;
+        self.line += u64::from(shape.state.is_some());
+        if !self.writers.latest().tracebacks.add_like_others(whole, self.lexicon, &mut self.found_dumps)? {
+            if let Some(state) = shape.state {
+                self.log_header.clear();
+                self.found_dumps.assembled_line = std::mem::replace(&mut self.found_dumps.last_line, self.line);
+                let header =
+                    Header { id, state, minutes, locked_to_thread: shape.locked_to_thread, ..Header::default() };
+                self.writers.push(
+                    Token::Header(header),
+                    &self.log_header,
+                    self.line,
+                    self.lexicon,
+                    &mut self.found_dumps,
+                )?;
+            }
+            self.writers.latest().tracebacks.builder.add_whole(whole);
+        }
+        self.line += u64::from(shape.lines);
         (self.found_dumps.last_line, self.last_telling_line, self.is_in_bare_stack) = (self.line, self.line, false);
+        Ok(())
     }
 
     /// Reads a run of a trailer's lines at the start of `text`, and returns the rest.

@@ -1,175 +1,199 @@
-//! Reads all the frames of one goroutine at once, where they stand exactly as the runtime printed them.
+//! Reads all the lines of one goroutine at once, where they stand exactly as the runtime printed them.
 //!
-//! A large dump repeats a few hundred stacks, apart from their arguments. So the text is compared with the frames
-//! of a stack that was read before, which takes no look-up. At the first frame that differs, the comparison goes
-//! on with the stack that differed in that way before.
+//! A large dump repeats a few hundred stacks, apart from their arguments. So the text is compared with a stack that
+//! was read before, and only the arguments are parsed. At the first byte that differs, the comparison goes on with
+//! the stack that differed in that way before.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::HashMap;
-use memchr::{memchr, memchr2};
+use memchr::{memchr, memchr2, memmem};
+use nom::character::complete::{u32, u64};
+use wide::u8x16;
 
 use crate::limits;
-use crate::parse::assemble::traceback::record::ArgumentClues;
-use crate::parse::grammar::{self, CREATED_BY};
+use crate::parse::assemble::traceback::record::{Shape, WholeStack};
+use crate::parse::grammar::{self, CREATED_BY, HEADER, Header, Piece};
 use crate::parse::lexicon::token::Arguments;
 use crate::parse::lexicon::{FirstArgument, Lexicon, RawFrame};
 
 /// Room for the text of a few thousand stacks. When it is full, they are all forgotten.
 const KEPT_BYTES: usize = 2 << 20;
+/// Nearly every list of arguments is shorter.
+const USUAL_GAP: usize = 64;
 
-/// The lines from below a header to the creator's location.
-#[derive(Clone, Copy)]
-pub struct WholeStack {
-    pub bytes: usize,
-    pub lines: u64,
-    pub stack: u32,
-    pub arguments: ArgumentClues,
-    pub parent: u64,
-}
-
-/// The stacks read so far, as a tree of their frames that branches towards the creators.
+/// The stacks read so far, as a tree of their text that branches towards the creators.
 #[derive(Default)]
 pub struct WholeStacks {
-    /// Each frame is followed by its caller, and the outermost by its creator.
-    frames: Vec<FrameText>,
+    /// Those of one stack follow each other.
+    stretches: Vec<Stretch>,
     text: Vec<u8>,
-    /// The frame that came in place of an expected frame, by the expected frame and a hash of the new location.
-    forks: HashMap<(usize, u64), usize>,
+    /// The stretch to go on with, by an offset in `text`, the byte that came in place of the one there, and a hash of
+    /// the next location. The hash saves going through a fork for each stack whose next frame starts alike.
+    forks: HashMap<(u32, u8, u64), u32>,
     raw_frames: Vec<RawFrame>,
 }
 
-/// Where `text` has the two parts of a frame's lines that are the same in every goroutine.
-struct FrameText {
-    /// The first line up to the arguments, or to the end of a creator's name.
-    call: Range<u32>,
-    /// The second line through its line break, or up to the values of registers.
-    location: Range<u32>,
-    has_registers: bool,
-    kind: FrameKind,
+/// Text that is the same in every goroutine with this stack, and what follows it.
+struct Stretch {
+    text: Range<u32>,
+    gap: Gap,
 }
 
 #[derive(Clone, Copy)]
-enum FrameKind {
-    Call(FirstArgument),
-    Creator { stack: u32 },
+enum Gap {
+    Id,
+    Minutes,
+    Arguments(FirstArgument),
+    /// A crash prints each frame's registers.
+    Registers,
+    /// The id of the goroutine that started this one.
+    Parent,
+    End(Shape),
 }
 
 impl WholeStacks {
-    /// `text` starts below a header. Any line out of the ordinary leaves the whole stack to be read line by line.
+    /// `text` starts at a header or below one. Any line out of the ordinary leaves the whole stack to be read line by line.
     pub fn read(&mut self, text: &[u8], lexicon: &mut Lexicon) -> Option<WholeStack> {
-        if self.text.len() > KEPT_BYTES {
-            self.frames.clear();
+        if self.text.is_empty() || self.text.len() > KEPT_BYTES {
+            self.stretches.clear();
             self.text.clear();
             self.forks.clear();
+            self.learn(text, 0, lexicon)?;
         }
-        let (mut rest, mut arguments) = (text, ArgumentClues::default());
-        let (mut next, mut depth) = (0, 0);
+        let (mut rest, mut next, mut whole) = (text, 0, WholeStack::default());
         loop {
-            for frame in &self.frames[next..] {
-                let Some((detail, after)) = self.compare(frame, rest) else { break };
-                (rest, next, depth) = (after, next + 1, depth + 1);
-                match frame.kind {
-                    FrameKind::Call(first) => arguments.add(Arguments::new(detail.strip_suffix(b")")?, first)),
-                    FrameKind::Creator { stack } => {
-                        let Ok(([], parent)) = grammar::parent(detail) else { return None };
-                        let (bytes, lines) = (text.len() - rest.len(), 2 * depth as u64);
-                        return Some(WholeStack { bytes, lines, stack, arguments, parent });
+            let Stretch { text: Range { start, end }, gap } = self.stretches[next];
+            let expected = &self.text[start as usize..end as usize];
+            if !rest.starts_with(expected) {
+                let same = common_prefix(expected, rest);
+                rest = &rest[same..];
+                let fork = (start + same as u32, *rest.first()?, self.forks.hasher().hash_one(next_location(rest)));
+                next = match self.forks.get(&fork) {
+                    Some(&known) => known as usize,
+                    None => {
+                        let new = self.learn(text, text.len() - rest.len(), lexicon)?;
+                        self.forks.insert(fork, new as u32);
+                        new
                     }
-                }
+                };
+                continue;
             }
-            next = self.branch(next, rest, (text, depth), lexicon)?;
+            (rest, next) = (&rest[expected.len()..], next + 1);
+            match gap {
+                Gap::Id => (rest, whole.id) = u64::<_, ()>(rest).ok()?,
+                Gap::Minutes => (rest, whole.minutes) = u32::<_, ()>(rest).ok()?,
+                Gap::Arguments(first) => {
+                    let list;
+                    (list, rest) = rest.split_at(gap_length(rest)?);
+                    whole.arguments.add(Arguments::new(list, first));
+                }
+                Gap::Registers => rest = &rest[gap_length(rest)?..],
+                Gap::Parent => (rest, whole.parent) = grammar::parent(rest).ok()?,
+                Gap::End(shape) => return Some(WholeStack { bytes: text.len() - rest.len(), shape, ..whole }),
+            }
         }
     }
 
-    /// Finds the frame with which `rest` starts, in place of the frame `expected`. If the stack has not branched in
-    /// that way before, learns its frames from `depth` on.
-    #[inline(never)]
-    fn branch(
-        &mut self,
-        expected: usize,
-        rest: &[u8],
-        (stack_text, depth): (&[u8], usize),
-        lexicon: &mut Lexicon,
-    ) -> Option<usize> {
-        let fork = (expected, self.forks.hasher().hash_one(location_of(rest)?));
-        if let Some(&known) = self.forks.get(&fork).filter(|&&known| self.fits(known, rest)) {
-            return Some(known);
-        }
-        let (first_new, text_length) = (self.frames.len(), self.text.len());
-        if self.add_frames(stack_text, depth, lexicon).is_none() || !self.fits(first_new, rest) {
-            self.frames.truncate(first_new);
-            self.text.truncate(text_length);
+    /// Keeps the stack at the start of `text` from the offset `from` on, and returns its first new stretch.
+    #[cold]
+    fn learn(&mut self, text: &[u8], mut from: usize, lexicon: &mut Lexicon) -> Option<usize> {
+        let mut gaps = self.gaps(text, lexicon)?;
+        gaps.retain(|(span, _)| span.start >= from || span.end > from);
+        if gaps.first()?.0.start < from {
             return None;
         }
-        self.forks.insert(fork, first_new);
+        let first_new = self.stretches.len();
+        for (span, gap) in gaps {
+            let start = self.text.len() as u32;
+            self.text.extend_from_slice(&text[from..span.start]);
+            self.stretches.push(Stretch { text: start..self.text.len() as u32, gap });
+            from = span.end;
+        }
         Some(first_new)
     }
 
-    /// Reads a stack by the grammar, and keeps its frames from the depth `first_new` on.
-    fn add_frames(&mut self, mut text: &[u8], first_new: usize, lexicon: &mut Lexicon) -> Option<()> {
+    /// Reads a stack by the grammar, and returns the parts of its text that differ from goroutine to goroutine.
+    fn gaps(&mut self, text: &[u8], lexicon: &mut Lexicon) -> Option<Vec<(Range<usize>, Gap)>> {
+        let (mut gaps, mut start, mut shape) = (Vec::new(), 0, Shape::default());
+        let (first_line, below) = split_line(text)?;
+        if let Ok(([], Piece::Header(header))) = grammar::header(first_line) {
+            gaps = header_gaps(first_line, &header)?;
+            (shape.state, shape.locked_to_thread) = (Some(lexicon.add_state(header.state)), header.locked_to_thread);
+            start = text.len() - below.len();
+        }
         self.raw_frames.clear();
-        for depth in 0..=limits::FRAMES_PER_STACK {
-            let (call, second_line) = split_line(text)?;
+        for depth in 0..=limits::FRAMES_PER_STACK as u32 {
+            let (call, second_line) = split_line(&text[start..])?;
             let (place, rest) = split_line(second_line.strip_prefix(b"\t")?)?;
             let Ok(([], location)) = grammar::location(place) else { return None };
             let creator = grammar::split_creator(call).filter(|_| depth > 0);
-            let (name, _) = creator.or_else(|| grammar::split_call(call))?;
+            let (name, detail) = creator.or_else(|| grammar::split_call(call))?;
             let function = lexicon.add_plain_function(name).filter(|_| !matches!(place[0], b'\t' | b' '))?;
             let frame = (function, lexicon.add_place(&location));
-            let (kind, call_length) = match creator {
-                None => (FrameKind::Call(lexicon.function(function).first_argument), name.len() + "(".len()),
-                Some(_) => {
-                    let stack = lexicon.add_stack(&self.raw_frames, Some(frame));
-                    (FrameKind::Creator { stack }, CREATED_BY.len() + name.len())
-                }
-            };
-            // A crash prints each frame's registers.
-            let has_registers = location.text.len() < place.len();
-            let location_length = match has_registers {
-                true => "\t".len() + location.text.len() + " fp=".len(),
-                false => second_line.len() - rest.len(),
-            };
-            if depth >= first_new {
-                let (call, location) = (self.keep(&call[..call_length]), self.keep(&second_line[..location_length]));
-                self.frames.push(FrameText { call, location, has_registers, kind });
+            if creator.is_some() {
+                let Ok(([], _)) = grammar::parent(detail) else { return None };
+                gaps.push((start + CREATED_BY.len() + name.len()..start + call.len(), Gap::Parent));
+            } else if Arguments::can_differ(detail) {
+                let first = lexicon.function(function).first_argument;
+                gaps.push((start + name.len() + "(".len()..start + call.len() - ")".len(), Gap::Arguments(first)));
+            }
+            start = text.len() - rest.len();
+            if location.text.len() < place.len() {
+                let registers = text.len() - second_line.len() + "\t".len() + location.text.len() + " fp=".len();
+                gaps.push((registers..start - "\n".len(), Gap::Registers));
             }
             if creator.is_some() {
-                return Some(());
+                let stack = lexicon.add_stack(&self.raw_frames, Some(frame));
+                gaps.push((start..start, Gap::End(Shape { stack, lines: 2 * (depth + 1), ..shape })));
+                return Some(gaps);
             }
             self.raw_frames.push(frame);
-            text = rest;
         }
         None
     }
-
-    fn fits(&self, index: usize, text: &[u8]) -> bool {
-        self.frames.get(index).is_some_and(|frame| self.compare(frame, text).is_some())
-    }
-
-    fn keep(&mut self, part: &[u8]) -> Range<u32> {
-        self.text.extend_from_slice(part);
-        (self.text.len() - part.len()) as u32..self.text.len() as u32
-    }
-
-    /// If `text` starts with this frame, returns the rest of its first line, and the text after the frame.
-    #[inline(always)]
-    fn compare<'a>(&self, frame: &FrameText, text: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
-        let kept = |part: &Range<u32>| &self.text[part.start as usize..part.end as usize];
-        let (detail, rest) = split_line(text.strip_prefix(kept(&frame.call))?)?;
-        let rest = rest.strip_prefix(kept(&frame.location))?;
-        Some((detail, if frame.has_registers { split_line(rest)?.1 } else { rest }))
-    }
 }
 
-/// The second line of a frame, up to any registers.
-fn location_of(text: &[u8]) -> Option<&[u8]> {
-    let (_, rest) = split_line(text)?;
-    Some(&rest[..memchr2(b'\n', b'=', rest)?])
+/// Where a header has its id and its minutes. Returns nothing if more than those may differ between goroutines.
+fn header_gaps(line: &[u8], header: &Header) -> Option<Vec<(Range<usize>, Gap)>> {
+    let digits_before = |word: &str| {
+        let end = memmem::rfind(line, word.as_bytes())?;
+        Some(line[..end].iter().rposition(|byte| !byte.is_ascii_digit())? + 1..end)
+    };
+    let id = digits_before(" [")
+        .filter(|id| id.start == HEADER.len() && header.labels.is_none() && header.tool.is_none())?;
+    let minutes = digits_before(" minute").filter(|_| header.minutes > 0);
+    Some([(id, Gap::Id)].into_iter().chain(minutes.map(|minutes| (minutes, Gap::Minutes))).collect())
 }
 
+/// How many bytes the two start with alike.
+fn common_prefix(one: &[u8], other: &[u8]) -> usize {
+    let steps = one.as_chunks::<16>().0.iter().zip(other.as_chunks().0);
+    let same = 16 * steps.take_while(|(one, other)| one == other).count();
+    same + one[same..].iter().zip(&other[same..]).take_while(|(one, other)| one == other).count()
+}
+
+/// How far it is to the end of the arguments or of the line. A call of `memchr` would cost more than the search.
 #[inline(always)]
+fn gap_length(text: &[u8]) -> Option<usize> {
+    let ends_in = |bytes: &[u8; 16]| {
+        let bytes = u8x16::from_array(*bytes);
+        u64::from((bytes.simd_eq(u8x16::splat(b')')) | bytes.simd_eq(u8x16::splat(b'\n'))).to_bitmask())
+    };
+    let ends = |near: &[u8; USUAL_GAP]| near.as_chunks().0.iter().rfold(0, |later, bytes| later << 16 | ends_in(bytes));
+    match text.first_chunk().map(ends) {
+        Some(ends @ 1..) => Some(ends.trailing_zeros() as usize),
+        _ => memchr2(b')', b'\n', text),
+    }
+}
+
+/// The next line that gives a file, up to any registers.
+fn next_location(text: &[u8]) -> Option<&[u8]> {
+    let line = &text[memchr(b'\t', text)?..];
+    Some(&line[..memchr2(b'\n', b'=', line)?])
+}
+
 fn split_line(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let (line, rest) = text.split_at(memchr(b'\n', text)?);
     Some((line.strip_suffix(b"\r").unwrap_or(line), &rest[1..]))

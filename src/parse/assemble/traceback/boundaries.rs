@@ -105,6 +105,11 @@ impl Boundaries {
         Ok(())
     }
 
+    /// The open dump, if a parked goroutine with a new id is sure to belong to it.
+    pub fn settled_dump(&mut self) -> Option<&mut Dump> {
+        self.dump.as_mut().filter(|dump| matches!(self.state, Progress::Settled) && dump.trailer.is_none())
+    }
+
     /// A goroutine lost all of its frames.
     pub fn mark_gap(&mut self) {
         if let Some(dump) = self.dump.as_mut().filter(|dump| dump.trailer.is_none()) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::announcement::Announcement;
-use super::record::GoroutineRecord;
+use super::record::{GoroutineRecord, WholeStack};
 use crate::limits::Limit;
 use crate::model::{Ending, Extent, Form, GroupsBuilder, RunningTest, Snapshot, Tool};
 use crate::parse::assemble::roster::{Roster, SMALLEST_CUT_DUMP};
@@ -77,6 +77,16 @@ impl Dump {
         if let Some(labels) = record.header.labels {
             self.roster.builder.groups[index].labels.add(&labels, 1);
         }
+    }
+
+    /// Adds a goroutine with a new id to a group of parked goroutines, if there is one for it.
+    pub fn add_like_others(&mut self, whole: &WholeStack) -> bool {
+        let key = whole.shape.state.filter(|_| whole.id != 0).map(|state| (whole.shape.stack, state, false));
+        let Some((index, wait)) = key.and_then(|key| self.roster.join_parked(whole.id, key)) else { return false };
+        let goroutine = whole.arguments.goroutine(whole.id, whole.parent, whole.minutes, wait);
+        self.roster.builder.add(index, goroutine, whole.arguments.receivers());
+        self.ends_torn = false;
+        true
     }
 
     /// With `GOTRACEBACK=crash`, each thread later prints the stack that the first list called unavailable.

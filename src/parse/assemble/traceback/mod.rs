@@ -19,7 +19,7 @@ use boundaries::Boundaries;
 use dump::{Dump, DumpStart};
 use ginkgo::ProgressReports;
 use go_deadlock::LockReport;
-use record::{GoroutineRecord, RecordBuilder};
+use record::{GoroutineRecord, RecordBuilder, WholeStack};
 
 /// Frames that end this few lines above a header belong to a goroutine whose own header is lost.
 const STRAY_REACH: u64 = 3;
@@ -122,6 +122,25 @@ impl Tracebacks {
             _ => {}
         }
         Ok(())
+    }
+
+    /// A short cut for most goroutines of a large dump: one that comes straight after another, and is parked where the
+    /// dump has one already, joins that group. Returns whether it did.
+    pub fn add_like_others(
+        &mut self,
+        whole: &WholeStack,
+        lexicon: &mut Lexicon,
+        found_dumps: &mut FoundDumps,
+    ) -> Result<bool, Limit> {
+        let is_calm = self.announcement.is_none() && self.stray_frame.is_none() && self.lock_report.is_none();
+        if !is_calm || self.is_in_aside || self.builder.is_open() || self.builder.had_creator() {
+            return Ok(false);
+        }
+        self.finish_record(lexicon, found_dumps)?;
+        if !self.boundaries.settled_dump().is_some_and(|dump| dump.add_like_others(whole)) {
+            return Ok(false);
+        }
+        found_dumps.count_record().map(|()| true)
     }
 
     pub fn trailer(&mut self) -> Option<&mut Trailer> {

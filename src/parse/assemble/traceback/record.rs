@@ -42,7 +42,7 @@ impl Receivers {
     }
 
     fn add(&mut self, address: u64) {
-        if self.count < RECEIVERS && !self.as_slice().contains(&address) {
+        if self.count < RECEIVERS && !self.addresses.contains(&address) {
             self.addresses[self.count] = address;
             self.count += 1;
         }
@@ -96,6 +96,28 @@ enum Pending {
     Creator(u32),
 }
 
+/// The lines from a header, or from below one, to the creator's location.
+#[derive(Clone, Copy, Default)]
+pub struct WholeStack {
+    pub bytes: usize,
+    pub shape: Shape,
+    pub id: u64,
+    pub minutes: u32,
+    pub arguments: ArgumentClues,
+    pub parent: u64,
+}
+
+/// What the goroutines have in common whose text differs only in its numbers.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Shape {
+    /// Present if the text starts with the header.
+    pub state: Option<u32>,
+    pub locked_to_thread: bool,
+    pub stack: u32,
+    /// How many lines there are below the header.
+    pub lines: u32,
+}
+
 /// What the arguments on a stack tell.
 #[derive(Clone, Copy, Default)]
 pub struct ArgumentClues {
@@ -116,7 +138,15 @@ impl ArgumentClues {
             FirstArgument::Semaphore => self.semaphore = first,
             FirstArgument::Nothing => {}
         }
-        self.hash = self.hash.rotate_left(5) ^ hash;
+        self.hash = self.hash.wrapping_add(hash);
+    }
+
+    pub fn receivers(&self) -> &[u64] {
+        self.receivers.as_slice()
+    }
+
+    pub fn goroutine(&self, id: u64, parent: u64, minutes: u32, wait: Wait) -> Goroutine {
+        Goroutine { id, parent, operand: self.operand(wait), minutes, arguments: self.hash, ..Goroutine::default() }
     }
 
     fn operand(&self, wait: Wait) -> u64 {
@@ -155,8 +185,9 @@ impl RecordBuilder {
         self.is_open() && self.calls.is_empty() && self.parts.pending.is_none()
     }
 
-    pub fn add_whole(&mut self, stack: u32, arguments: ArgumentClues, parent: u64) {
-        (self.whole, self.parts.parent, self.parts.is_closed) = (Some((stack, arguments)), parent, true);
+    pub fn add_whole(&mut self, whole: &WholeStack) {
+        self.whole = Some((whole.shape.stack, whole.arguments));
+        (self.parts.parent, self.parts.is_closed) = (whole.parent, true);
         self.had_places = Some(true);
     }
 
@@ -319,9 +350,7 @@ impl RecordBuilder {
             Some(Pending::Creator(_)) => true,
             _ => !parts.is_closed && needs_creator,
         };
-        let (id, minutes, operand) = (header.id, header.minutes, arguments.operand(wait));
-        let goroutine =
-            Goroutine { id, parent: parts.parent, operand, minutes, arguments: arguments.hash, ..Goroutine::default() };
+        let goroutine = arguments.goroutine(header.id, parts.parent, header.minutes, wait);
         let (receivers, is_unavailable) = (arguments.receivers, parts.is_unavailable);
         Some(GoroutineRecord { goroutine, header, stack, wait, receivers, is_unavailable, is_torn })
     }
