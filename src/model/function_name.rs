@@ -18,11 +18,18 @@ struct Parts {
 }
 
 impl FunctionName {
+    /// Inlined and free of panics, so that the compiler drops the parts that a caller does not use.
+    #[inline(always)]
     pub fn symbol(&self) -> Symbol<'_> {
-        let Parts { text, spans, is_closure } = &*self.0;
-        let [package, receiver, name, short] =
-            spans.each_ref().map(|span| &text[span.start as usize..span.end as usize]);
-        Symbol { package, receiver, name, is_closure: *is_closure, short }
+        let Parts { text, spans: [package, receiver, name, short], is_closure } = &*self.0;
+        let part = |span: &Range<u32>| text.get(span.start as usize..span.end as usize).unwrap_or_default();
+        Symbol {
+            package: part(package),
+            receiver: part(receiver),
+            name: part(name),
+            is_closure: *is_closure,
+            short: part(short),
+        }
     }
 }
 

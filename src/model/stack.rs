@@ -29,6 +29,7 @@ impl Frame {
         self.function_key == other.function_key && self.line > other.line
     }
 
+    #[inline(always)]
     pub fn symbol(&self) -> Symbol<'_> {
         self.function.symbol()
     }

@@ -24,6 +24,28 @@ fn crowds() -> impl Strategy<Value = Vec<Crowd>> {
     })
 }
 
+/// Goroutines whose lines start alike and then differ, in every part that a header and a stack have.
+fn look_alikes() -> impl Strategy<Value = String> {
+    let state = select(vec!["select", "select (no cases)", "sleep", "sync.Mutex.Lock", "runnable"]);
+    let age = select(vec!["", ", 7 minutes", ", 1440 minutes", ", locked to thread", ", 2 minutes, locked to thread"]);
+    let function = select(vec!["a.io/b.(*T).Do", "a.io/b.(*T).Done", "time.Sleep"]);
+    let long = "0xc000000020, {0xc000000040, 0x10, 0x20}, {0xc000000080, 0x30, 0x40}, 0xc0000000a0";
+    let arguments = select(vec!["", "...", "0x1", "0xc000000010, 0x2?", long]);
+    let creator = select(vec!["main.go1", "main.go1 in goroutine 1", "main.go12", "main.go12 in goroutine 345"]);
+    let goroutine = (2..400u64, state, age, function, arguments, select(vec![1, 12]), creator).prop_map(
+        |(id, state, age, function, arguments, line, creator)| {
+            let frame = format!("{function}({arguments})\n\t/b/t.go:{line} +0x1d");
+            format!("goroutine {id} [{state}{age}]:\n{frame}\ncreated by {creator}\n\t/app/main.go:5 +0x2e\n\n")
+        },
+    );
+    // Some goroutines come in several copies, and an id that comes again starts another dump.
+    let copies = |(text, copies): (String, usize)| {
+        (0..copies).map(|copy| text.replacen(" [", &format!("{copy} ["), 1)).collect::<String>()
+    };
+    prop::collection::vec((goroutine, 1..4usize).prop_map(copies), 20..60)
+        .prop_map(|all| debug2(0, &[]) + "\n" + &all.concat())
+}
+
 fn wrapped(text: &str, record: Option<usize>) -> String {
     record.map_or(text.to_owned(), |record| RECORDS[record](text))
 }
@@ -49,6 +71,13 @@ proptest! {
             let alone = snapshots(wrapped(&crowd.records(), record));
             prop_assert_eq!(stack_of(&whole[0], crowd.first_id), stack_of(&alone[0], crowd.first_id), "{}", text);
         }
+    }
+
+    /// Behind a log's prefix, every line is read by itself.
+    #[test]
+    fn whole_goroutines_agree_with_single_lines(text in look_alikes(), line_break in select(vec!["\n", "\r\n"])) {
+        let contents = |text: String| snapshots(text).into_iter().map(|it| (it.extent, it.groups)).collect::<Vec<_>>();
+        prop_assert!(contents(text.replace('\n', line_break)) == contents(RECORDS[0](&text)), "{}", text);
     }
 
     #[test]
