@@ -260,7 +260,7 @@ fn the_callers_of_one_pool_wait_for_the_one_that_asks_twice() {
     ];
     let report = series(&three(|_| crowds.to_vec())).json(&["."]);
     assert_eq!(array(&report["processes"][0]["findings"]).len(), 1);
-    assert!(steps(&report).iter().any(|step| step.starts_with("4 HTTP requests probably have what the waiters need")));
+    assert!(steps(&report).iter().any(|step| step.starts_with("4 HTTP requests probably have what the waiters in")));
 }
 
 #[test]

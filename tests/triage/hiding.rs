@@ -154,3 +154,14 @@ fn a_baseline_keeps_a_finding_and_its_cause() {
         assert_eq!((findings_in(&report), findings(&now).len()), (findings(&now), 1));
     }
 }
+
+#[test]
+fn without_ids_passing_requests_do_not_hide_one_that_may_be_stuck() {
+    let verdict = |counts: [u64; 3]| {
+        let requests = |moment: u64| {
+            crowd(10, counts[moment as usize], "chan receive", &["main.next:17", "main.total:26", REQUEST])
+        };
+        crate::verdict(&three_counted(|moment| vec![requests(moment)]))
+    };
+    assert_eq!([verdict([1, 2, 1]), verdict([1, 2, 0])], ["inconclusive", "clear"]);
+}

@@ -99,3 +99,12 @@ fn a_request_that_wakes_and_goes_back_to_wait_for_its_reply_is_not_clear() {
     let dumps = read_live(&[(caller, 7, " recv=0xc000100000"), (watcher, 0, "")]);
     assert_eq!(series(&dumps).json(&["."])["verdict"], "inconclusive");
 }
+
+#[test]
+fn a_dump_that_misses_a_spinners_stack_does_not_move_the_spin_outwards() {
+    let text = |frames: &[&str]| read_live(&[(one(10, "running", frames), 50, "")]);
+    let (seen, missed) = (text(&["main.parse:76", REQUEST]), text(&["net/http.(*conn).serve:1"]));
+    let report = series(&[seen[0].clone(), seen[1].clone(), missed[2].clone()]).json(&["."]);
+    let summary = report["processes"][0]["findings"][0]["summary"].to_string();
+    assert!(summary.contains("running in main.parse"), "{summary}");
+}

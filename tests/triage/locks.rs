@@ -171,3 +171,32 @@ fn a_callback_at_a_lock_is_not_told_of_a_missing_unlock() {
         "L1 has no sure holder; clock.(*tick).run has called this code, and may have the lock"
     );
 }
+
+#[test]
+fn the_code_that_always_holds_a_slow_lock_is_the_cause_of_its_queue() {
+    let at = |moment: u64| {
+        let queue = crowd(100 + 8 * moment, 12 + 14 * moment, "sync.Mutex.Lock", &[&mutex(0xc0001000), "main.job:66"]);
+        debug2(moment, &[queue, one(99 + 8 * moment, "select", &[ROUND_TRIP, "main.post:30", "main.job:70"])])
+    };
+    assert_eq!(findings(&(0..10).map(at).collect::<Vec<_>>()), ["hang main.job <- main.post"]);
+}
+
+#[test]
+fn each_writer_that_waits_for_readers_is_at_a_lock_of_its_own() {
+    let writers = crowd(10, 5, "sync.RWMutex.Lock", &[WRITE_LOCK, "main.(*Shard).set:20", REQUEST]);
+    let report = crate::common::series(&three(|_| vec![writers.clone()])).json(&["."]);
+    assert_eq!(crate::steps(&report)[0], "5 HTTP requests wait to write-lock one of L1 to L5");
+}
+
+#[test]
+fn nobody_is_asked_to_hold_a_sockets_own_lock_for_less_time() {
+    let queued =
+        "internal/poll.(*fdMutex).rwlock:154 < internal/poll.(*FD).writeLock:239 < internal/poll.(*FD).Write:367";
+    let crowds = [
+        crowd(10, 6, "semacquire", &[queued, "main.audit:20", REQUEST]),
+        one(20, "IO wait", &[WRITE, "main.audit:20", REQUEST]),
+    ];
+    let report = crate::common::series(&three(|_| crowds.to_vec())).json(&["."]);
+    let check = report["processes"][0]["findings"][0]["check"].to_string();
+    assert!(check.contains("main.audit first") && !check.contains("hold the lock"), "{check}");
+}

@@ -233,7 +233,7 @@ fn requests_at_an_empty_buffered_channel_wait_for_its_borrowers() {
     let waiting_on = |channel: u64| {
         let waiters = crowd(10, 6, "chan receive", &["main.quote:28", REQUEST]);
         let report = read(&[(waiters, &[channel]), (borrowers.clone(), &[])], &[]).json(&["."]);
-        steps(&report).iter().any(|step| step.contains("probably have what the waiters need"))
+        steps(&report).iter().any(|step| step.contains("probably have what the waiters in main.quote need"))
     };
     assert_eq!((waiting_on(POOL), waiting_on(REPLY)), (true, false));
 }
@@ -502,8 +502,65 @@ fn a_parent_that_only_reaches_its_childs_channel_closes_no_deadlock() {
             series(&[0, 1, 2].map(|moment| dump(moment, &crowds, &facts).replace(" recv=", " send="))).json(&["."]);
         assert_eq!(report["processes"][0]["findings"][0]["kind"], "hang");
         assert!(report["processes"][0]["findings"][0]["check"].to_string().contains("who should receive"));
-        steps(&report).concat().contains("may form a cycle")
+        steps(&report).concat().contains("only these goroutines could end each other's waits")
     };
     assert!(under("main.list"));
     assert!(!under("main.list.func1"), "a closure that waits in order to close the channel never receives");
+}
+
+fn first_finding(report: &Value) -> &Value {
+    &report["processes"][0]["findings"][0]
+}
+
+#[test]
+fn the_advice_for_a_sender_follows_what_its_channel_carries() {
+    let check = |channel: u64| {
+        let senders = [(crowd(10, 6, "chan send", &["main.admit:20", REQUEST]), &[channel][..])];
+        let text = |moment| dump(moment, &senders, &[]).replace(" recv=", " send=").replace("cap=1", "cap=4");
+        first_finding(&series(&[0, 1, 2].map(text)).json(&["."]))["check"].to_string()
+    };
+    assert!(check(QUOTA).contains("who has taken the channel's slots"), "{}", check(QUOTA));
+    assert!(!check(REPLY).contains("slot"), "{}", check(REPLY));
+}
+
+#[test]
+fn a_parent_is_no_candidate_for_holding_up_the_children_that_it_waits_for() {
+    let children =
+        crowd(11, 2, "chan send", &["main.count:27", "main.collect.func1:37"]).started_by("main.collect", 10);
+    let crowds = [(one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.collect:39"]), &[][..]), (children, &[QUOTA])];
+    let facts = [
+        json!({"wakers": {"wakers": {"stuck": [10]}, "addresses": [QUOTA]}}),
+        json!({"unwakeable": {"ids": [10, 11, 12]}}),
+    ];
+    let report = series(&[0, 1, 2].map(|at| dump(at, &crowds, &facts).replace(" recv=", " send="))).json(&["."]);
+    assert_eq!(first_finding(&report)["candidates"], json!([]));
+}
+
+#[test]
+fn a_loop_that_could_answer_a_request_and_only_sleeps_is_a_candidate() {
+    let request = one(10, "chan receive", &["main.next:17", "main.total:26", REQUEST]);
+    let crowds = [(request, &[REPLY][..]), (one(20, "sleep", &[SLEEP, "main.(*Source).pump:84"]), &[])];
+    let facts =
+        [alarm(json!("never"), &[10]), json!({"wakers": {"wakers": {"goroutines": [20]}, "addresses": [REPLY]}})];
+    let text = |moment| dump(moment, &crowds, &facts).replace("g 20 runs=0", &format!("g 20 runs={moment}"));
+    let report = series(&[0, 1, 2].map(text)).json(&["."]);
+    let candidate = &first_finding(&report)["candidates"][0]["awaited"];
+    assert_eq!(crate::place(&report["processes"][0], candidate), "main.(*Source).pump");
+}
+
+#[test]
+fn goroutines_that_nothing_can_wake_and_that_pile_up_in_pairs_are_a_leak() {
+    let text = |moment: u64| {
+        let count = 10 + 20 * moment;
+        let feeders = crowd(100, count, "select", &["main.(*Decoder).feed:71"]);
+        let takers = crowd(200, count, "chan receive", &["main.take:9", "main.(*Decoder).feed.func1:65"]);
+        let facts = [
+            json!({"wakers": {"wakers": {"stuck": [100]}, "addresses": [REPLY]}}),
+            json!({"unwakeable": {"ids": (100..100 + count).chain(200..200 + count).collect::<Vec<_>>()}}),
+        ];
+        dump(moment, &[(feeders, &[]), (takers, &[REPLY])], &facts)
+    };
+    let report = series(&[0, 1, 2].map(text)).json(&["."]);
+    assert!(!first_finding(&report)["cause"].is_null());
+    assert_eq!(first_finding(&report)["kind"], "leak");
 }

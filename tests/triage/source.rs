@@ -486,3 +486,14 @@ fn a_request_that_ranges_over_a_channel_is_not_idle() {
     let folder = shop(&source, |_| vec![crowd(10, 2, "chan receive", &[&frame, REQUEST])]);
     assert_eq!(folder.json(&with_source(&[]))["verdict"], "inconclusive");
 }
+
+#[test]
+fn a_receiver_at_work_on_another_object_does_not_serve_the_senders() {
+    let on = |function: &str, bus: u64, label| format!("main.(*Bus).{function}({bus:#x}):{}", line(label));
+    let findings = |consumed: u64| {
+        let consumer = one(5, "sleep", &[SLEEP, &at("deliver", "slow"), &on("consume", consumed, "deliver")]);
+        let senders = crowd(10, 10, "select", &[&on("Publish", 0xc0001000, "publish"), REQUEST]);
+        crate::findings_in(&judged(|_| vec![senders.clone(), consumer.clone()])).len()
+    };
+    assert_eq!([findings(0xc0001000), findings(0xc0002000)], [0, 1]);
+}

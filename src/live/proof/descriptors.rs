@@ -11,7 +11,7 @@ use crate::live::memory::printable;
 use crate::live::process::{self, value_after};
 use crate::model::live::proof::{Outside, OutsideKind};
 
-const TERMINALS: [&str; 3] = ["/dev/pts/", "/dev/tty", "/dev/console"];
+const TERMINALS: [&str; 4] = ["/dev/pts/", "/dev/ptmx", "/dev/tty", "/dev/console"];
 
 pub struct Descriptors {
     /// The process's folder in /proc.

@@ -15,7 +15,8 @@ use smallvec::SmallVec;
 pub use gather::{gather, has_false_age};
 pub use history::{Basis, History};
 pub use probe::{LiveCase, Probe, awaited};
-pub use role::{Origin, Origins, Rest, Role, Roles, is_lock_machinery};
+use role::is_lock_machinery;
+pub use role::{Origin, Origins, Rest, Role, Roles};
 pub use state::{Course, Growth, Purpose, Stay, Task};
 
 use super::sizes::{AGED_MINUTES, SERIES};
@@ -163,6 +164,17 @@ impl<'a> Cohort<'a> {
         Some(&self.stack.frames[self.role.site?])
     }
 
+    /// The function that asked for the lock.
+    pub fn locker(&self) -> Option<&'a Frame> {
+        self.lock_callers().next()
+    }
+
+    /// The function that asked for the lock, and its callers.
+    pub fn lock_callers(&self) -> impl Iterator<Item = &'a Frame> + Clone + use<'a> {
+        let frames = &self.stack.frames;
+        frames[frames.iter().take_while(|frame| is_lock_machinery(frame)).count()..].iter().map(Arc::as_ref)
+    }
+
     pub fn owner(&self) -> Option<Owner<'a>> {
         Some(self.site()?.symbol().owner())
     }
@@ -231,6 +243,12 @@ impl<'a> Cohort<'a> {
         self.task == Some(Task::Round) && self.wait == Wait::Read && self.is_in_package("net")
     }
 
+    /// Whether the wait is shaped like one for other goroutines to finish.
+    pub fn is_joining(&self) -> bool {
+        let is_join = self.wait == Wait::WaitGroup || (self.wait == Wait::Receive && self.role.is_in_helper);
+        is_join && !self.role.is_named_to_rest
+    }
+
     pub fn awaits_child(&self) -> bool {
         self.stack.find("os.(*Process).Wait").is_some()
     }
@@ -259,14 +277,17 @@ impl<'a> Cohort<'a> {
     }
 
     fn only_sends(&self) -> bool {
-        let in_source = self.cases().iter().filter(|case| case.kind == ChannelKind::Data).map(|case| case.direction);
         // A library's select, as in a pool or a transport, is for the rule tables to explain.
-        let is_own_select = self.cases().is_empty() && self.role.site == Some(0);
+        let is_own_select = self.role.site == Some(0);
         // A rate limiter spends its life offering the next permit.
         let is_permit = |case: &LiveCase| case.channel.is_signal() && self.role.work.is_none();
         let in_process = self.live.iter().flat_map(|probe| probe.values());
-        let in_process = in_process.filter(|case| is_own_select && !is_permit(case));
-        let mut directions = in_source.chain(in_process.map(|case| case.direction)).peekable();
+        let mut in_process = in_process.filter(|case| is_own_select && !is_permit(case)).peekable();
+        // The source may not show that a channel is only a stop signal, but the running process does.
+        let is_read = in_process.peek().is_some();
+        let in_source = self.cases().iter().filter(|case| case.kind == ChannelKind::Data && !is_read);
+        let mut directions =
+            in_source.map(|case| case.direction).chain(in_process.map(|case| case.direction)).peekable();
         let only_offers = directions.peek().is_some() && directions.all(|direction| direction == Direction::Send);
         let is_pipe_write = |top: &Arc<Frame>| top.function.eq_ignore_ascii_case("io.(*pipe).write");
         self.wait.is_send() || only_offers || self.stack.frames.first().is_some_and(is_pipe_write)

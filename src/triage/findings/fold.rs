@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use petgraph::unionfind::UnionFind;
 
 use super::crash;
@@ -117,7 +117,8 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let mut members = BTreeMap::<usize, Vec<&Cohort>>::new();
         for cohort in cohorts {
             // A waiter that is no suspect itself is behind a fault only on firm evidence.
-            let awaits_end = cohort.task.is_some() || matches!(cohort.wait, Wait::WaitGroup | Wait::Syscall);
+            let awaits_end =
+                cohort.task.is_some() || cohort.is_joining() || matches!(cohort.wait, Wait::WaitGroup | Wait::Syscall);
             let is_waiting = cohort.course.stay >= Stay::Lingers && awaits_end;
             let link = self.graph.link_from(cohort.index).filter(|link| is_waiting && link.reason.is_firm());
             let behind =
@@ -208,27 +209,58 @@ impl<'s, 'a> Suspects<'s, 'a> {
         };
         let is_behind_lead =
             |member: &&Cohort| self.graph.link_from(member.index).is_some_and(|link| link.awaited == lead.index);
-        let cause = decisive.map(|link| link.awaited).or(members.iter().any(is_behind_lead).then_some(lead.index));
         let root = chain.last().map_or(lead.index, |link| link.awaited);
-        // A lock that changes hands too slowly has no one cause, but its holders show what takes so long.
-        let open = self.graph.awaited_by(root).filter(|it| it.fate == Fate::Unknown || it.kind == ResourceKind::Lock);
-        let open = open.filter(|resource| resource.fate != Fate::Blocked);
+        let candidates = self.candidates(root);
+        // A lock that changes hands too slowly has no one holder, but if they are all in one place, that code is slow.
+        let slow_holder = match (&candidates[..], self.graph.lock_awaited_by(root).map(|lock| lock.fate)) {
+            ([only], Some(Fate::Served(_))) if only.reason.is_firm() && only.awaited != root => Some(only.awaited),
+            _ => None,
+        };
+        let cause = decisive
+            .map(|link| link.awaited)
+            .or(slow_holder)
+            .or(members.iter().any(is_behind_lead).then_some(lead.index));
         let mut related: Vec<_> =
             members.iter().filter(|it| it.index != lead.index && Some(it.index) != cause).collect();
         related.sort_by_key(|member| Reverse(member.size()));
         Some(Finding {
-            kind: self.kind(lead, check, ground, cause.is_some()),
+            kind: self.kind(lead, check, ground, cause),
             confidence: faulty().map(|member| self.confidence(member, root)).min()?,
             lead: lead.index,
             ground: Some(ground),
             crash: None,
             cause,
-            candidates: open.into_iter().flat_map(|resource| &resource.edges).map(|edge| edge.from(root)).collect(),
+            candidates,
             chain,
             related: related.into_iter().map(|member| member.index).collect(),
             holds_up_work: members.iter().any(|member| member.is_request() || member.role.is_main),
             is_in_baseline: false,
         })
+    }
+
+    /// Who may be holding up the cohort at the end of a chain, where no one blocker is known.
+    fn candidates(&self, root: usize) -> Vec<Link<'a>> {
+        let Some(resource) = self.graph.awaited_by(root) else { return Vec::new() };
+        let links = resource.edges.iter().map(|edge| edge.from(root));
+        // Whoever waits for a goroutine can reach its channels anyway.
+        let is_behind = |link: &Link| self.graph.link_from(link.awaited).is_some_and(|back| back.awaited == root);
+        let links = links.filter(|link| !(matches!(link.reason, Reason::Reaches) && is_behind(link)));
+        match resource.fate {
+            Fate::Blocked | Fate::Abandoned(_) => Vec::new(),
+            // Goroutines that could end the wait, and keep running without doing so, may be in a loop of retries.
+            Fate::Served(_) if resource.kind != ResourceKind::Lock => {
+                let retries = |link: &Link| {
+                    let other = &self.scene.cohorts[link.awaited];
+                    matches!(link.reason, Reason::Reaches)
+                        && other.is_at_work()
+                        && other.persists()
+                        && !other.is_request()
+                };
+                let mut seen = HashSet::default();
+                links.filter(retries).filter(|link| seen.insert(link.awaited)).collect()
+            }
+            Fate::Served(_) | Fate::Unknown => links.collect(),
+        }
     }
 
     fn cycle(&self, cohort: &Cohort) -> Option<Cycle> {
@@ -255,7 +287,11 @@ impl<'s, 'a> Suspects<'s, 'a> {
     }
 
     /// Requests that queue behind something stuck are a hang, however fast they pile up.
-    fn kind(&self, lead: &Cohort, check: Check, ground: Ground, has_cause: bool) -> FaultKind {
+    fn kind(&self, lead: &Cohort, check: Check, ground: Ground, cause: Option<usize>) -> FaultKind {
+        // Goroutines that nothing can wake, and that pile up with those that they wait for, are leaked in sets.
+        let is_in_set =
+            |cause: usize| ground == Ground::Unwakeable && self.scene.cohorts[cause].course.growth == Growth::Grows;
+        let has_cause = cause.is_some_and(|cause| !is_in_set(cause));
         let is_request = lead.is_request() && !lead.role.may_last;
         let is_queue = is_request || lead.wait.is_lock() || lead.course.is_recycled || has_cause;
         let grows = check == Check::Leak || lead.course.growth == Growth::Grows;

@@ -11,7 +11,6 @@ use foldhash::HashMap;
 use similar::{Algorithm, DiffOp};
 
 use super::contention::changes_hands;
-use super::resources::{callers, locker};
 use super::types::{Edge, Fate, Reason, Resource, ResourceKind, Witness};
 use crate::model::{Frame, Goroutine, Group, Stack, Wait};
 use crate::series::TimeAtStack;
@@ -69,7 +68,7 @@ pub fn add<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>]) {
     for resource in resources.iter_mut().filter(|resource| resource.fate == Fate::Blocked) {
         let Edge { to, reason } = resource.edges[0];
         let is_guess = matches!(reason, Reason::SameObject(_) | Reason::SameType(_) | Reason::Reaches);
-        let owner = |waiter: usize| locker(&scene.cohorts[waiter]).map(|asker| asker.symbol().owner());
+        let owner = |waiter: usize| scene.cohorts[waiter].locker().map(|asker| asker.symbol().owner());
         let is_same_type = |&waiter: &usize| owner(waiter) == owner(resource.waiters[0]);
         if is_guess && explained.get(&to).is_some_and(is_same_type) && !scene.cohorts[to].wait.is_lock() {
             resource.fate = Fate::Unknown;
@@ -105,9 +104,9 @@ struct HolderSearch<'s, 'a> {
 impl<'s, 'a> HolderSearch<'s, 'a> {
     fn new(scene: &'s Scene<'a>, lookups: &'s SharedLookups, resource: &'s Resource<'a>) -> Self {
         let waiters = || resource.waiters.iter().map(|&waiter| &scene.cohorts[waiter]);
-        let mut askers: Vec<&Frame> = waiters().filter_map(locker).collect();
+        let mut askers: Vec<&Frame> = waiters().filter_map(Cohort::locker).collect();
         askers.sort_by_key(|asker| Reverse(asker.line));
-        let is_method = |waiter: &&Cohort| locker(waiter).is_some_and(|asker| !asker.symbol().receiver.is_empty());
+        let is_method = |waiter: &&Cohort| waiter.locker().is_some_and(|asker| !asker.symbol().receiver.is_empty());
         let object = |(group, goroutine): (&Group, &Goroutine)| {
             let (mut receivers, address) = (group.receivers(goroutine).iter().copied(), goroutine.operand);
             let holds_lock = |object: &u64| address.checked_sub(*object).is_some_and(|offset| offset < OBJECT_BYTES);
@@ -135,7 +134,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let counts = &self.lead.recent;
         let is_rising =
             self.resource.addresses.is_empty() && counts.len() >= SERIES && counts.is_sorted_by(|a, b| a < b);
-        let asker = locker(self.lead).filter(|_| is_rising)?;
+        let asker = self.lead.locker().filter(|_| is_rising)?;
         let mut others = self.past(asker).chain(self.in_locked_type());
         others.find(|other| other.recent == *counts).map(Cohort::present)
     }
@@ -233,7 +232,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             let is_ruled_out = self.is_cleared(other) || self.is_elsewhere(other) || !self.was_alive(other);
             other.history.window.is_some() && !other.is_too_young_to_block(self.lead) && !is_ruled_out
         };
-        let Some(asker) = locker(self.lead) else { return Vec::new() };
+        let Some(asker) = self.lead.locker() else { return Vec::new() };
         // Without addresses there may be a lock for each of the goroutines that are further on.
         let past = self.past(asker).filter(|_| self.resource.addresses.is_empty());
         let mut found: Vec<_> = past.filter(is_possible).map(|other| (other, Reason::Further(asker))).collect();
@@ -245,7 +244,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
 
     /// The cohorts that are stopped in a method of the type that locks, other than in an idle loop or at a lock.
     fn in_locked_type(&self) -> impl Iterator<Item = &'s Cohort<'a>> {
-        let asker = locker(self.lead).filter(|asker| !asker.is_standard && !asker.symbol().receiver.is_empty());
+        let asker = self.lead.locker().filter(|asker| !asker.is_standard && !asker.symbol().receiver.is_empty());
         let all = asker.into_iter().flat_map(|asker| self.scene.of_owner(asker.symbol().owner()).take(SEARCH_LIMIT));
         all.filter(|other| other.oddness() > Oddness::InOwnLoop && !other.wait.is_lock())
     }
@@ -259,7 +258,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         );
         all.extend(self.pointing().map(|other| other.index));
         // Every Once, file and logger runs the same standard code, so its type says nothing.
-        if let Some(asker) = locker(self.lead).filter(|asker| !asker.is_standard) {
+        if let Some(asker) = self.lead.locker().filter(|asker| !asker.is_standard) {
             let objects = self.lookups.objects.get_or_init(|| {
                 let odd = scene.cohorts.iter().filter(|cohort| cohort.oddness() > Oddness::InOwnLoop);
                 odd.flat_map(|cohort| scene.objects(cohort).all().map(|object| (object, cohort.index))).collect()
@@ -277,14 +276,14 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
 
     /// The best evidence that a cohort holds the lock, with the frame that shows it.
     fn clue(&self, other: &Cohort<'a>) -> Option<(Clue, &'a Frame)> {
-        let (asker, is_waiter) = (locker(self.lead)?, self.waiters.contains(&other.index));
-        let mut frames = callers(other).skip(usize::from(is_waiter));
+        let (asker, is_waiter) = (self.lead.locker()?, self.waiters.contains(&other.index));
+        let mut frames = other.lock_callers().skip(usize::from(is_waiter));
         let is_past_asker =
             |frame: &&Frame| self.askers.get(&frame.function_key).is_some_and(|call| is_past_call(other, frame, call));
         if let Some(frame) = frames.clone().find(is_past_asker) {
             return Some((Clue::PastLockCall, frame));
         }
-        let asker = if is_waiter { locker(other)? } else { asker };
+        let asker = if is_waiter { other.locker()? } else { asker };
         let is_of_type = |frame: &&Frame| !asker.is_standard && frame.symbol().owner() == asker.symbol().owner();
         let (of_type, is_odd) = (frames.clone().find(is_of_type), other.oddness() > Oddness::InOwnLoop);
         let is_on_object = self.on_guarded(other).is_some();
@@ -338,14 +337,14 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     /// Whether no other waiter has come through this caller, as all would if it were the usual way to the lock.
     fn is_rare_caller(&self, waiter: &Cohort, caller: &Frame) -> bool {
         let others = self.resource.waiters.iter().take(SEARCH_LIMIT).filter(|&&other| other != waiter.index);
-        others.filter_map(|&other| callers(&self.scene.cohorts[other]).nth(1)).all(|its| its.key() != caller.key())
+        others.filter_map(|&other| self.scene.cohorts[other].lock_callers().nth(1)).all(|its| its.key() != caller.key())
     }
 
     /// The outer frame of a function that a waiter is in twice: on its way to the lock, and further on, as in a
     /// transaction inside a transaction.
     fn outer_call(&self, waiter: &Cohort<'a>) -> Option<&'a Frame> {
-        let inner = || callers(waiter).skip(1).take(HELPER_DEPTH);
-        callers(waiter).skip(1).take(SEARCH_LIMIT).find(|outer| inner().any(|call| outer.is_past(call)))
+        let inner = || waiter.lock_callers().skip(1).take(HELPER_DEPTH);
+        waiter.lock_callers().skip(1).take(SEARCH_LIMIT).find(|outer| inner().any(|call| outer.is_past(call)))
     }
 
     /// The frame in which a waiter is in another type that takes the same lock, and has called the program from there.
@@ -358,7 +357,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     /// Keeps the best of several with equal clues: at stacks most like the waiters', on the very object, lasting, and
     /// in the oddest wait.
     fn best(&self, mut found: Vec<(&'s Cohort<'a>, Reason<'a>)>) -> Vec<Edge<'a>> {
-        let is_standard = locker(self.lead).is_some_and(|asker| asker.is_standard);
+        let is_standard = self.lead.locker().is_some_and(|asker| asker.is_standard);
         // A goroutine in standard code may be past another file's or another Once's lock, so the callers must match
         // too.
         let likeness = |other: &Cohort| if is_standard { shared_frames(self.lead, other) } else { 0 };
@@ -449,7 +448,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
 
     /// Whether the source shows that a cohort does not hold the lock.
     fn is_cleared(&self, cohort: &Cohort<'a>) -> bool {
-        let (Some(mutex), Some(asker), code) = (self.resource.mutex, locker(self.lead), self.scene.code) else {
+        let (Some(mutex), Some(asker), code) = (self.resource.mutex, self.lead.locker(), self.scene.code) else {
             return false;
         };
         let frames = cohort.stack.frames.iter().zip(&cohort.role.origins);
@@ -464,7 +463,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let is_known = !self.resource.addresses.is_empty() && !self.guarded.is_empty();
         is_known
             && !cohort.wait.is_lock()
-            && locker(self.lead).is_some_and(|asker| self.scene.shows_object(cohort, asker))
+            && self.lead.locker().is_some_and(|asker| self.scene.shows_object(cohort, asker))
             && self.on_guarded(cohort).is_none()
             && is_inside()
     }
@@ -484,8 +483,12 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
 
     /// The calls through which the waiters came to the function that locks.
     fn helpers(&self) -> impl Iterator<Item = &'a Frame> {
-        let asker = locker(self.lead).filter(|asker| !asker.is_standard);
-        callers(self.lead).skip(1).take(HELPER_DEPTH).take_while(move |caller| Some(unit(caller)) == asker.map(unit))
+        let asker = self.lead.locker().filter(|asker| !asker.is_standard);
+        self.lead
+            .lock_callers()
+            .skip(1)
+            .take(HELPER_DEPTH)
+            .take_while(move |caller| Some(unit(caller)) == asker.map(unit))
     }
 
     /// The cohorts that are further on in a function than a call in it.

@@ -40,7 +40,10 @@ pub fn spread(scene: &Scene, resources: &mut [Resource], waits: &[Option<u32>]) 
         {
             for edge in resource.edges.iter().filter(|edge| could_serve(waiter, &scene.cohorts[edge.to], edge.reason)) {
                 let (other, witness) = (&scene.cohorts[edge.to], edge.reason.witness());
-                if !edge.reason.is_firm() && is_client(other) {
+                // The source and a shared type both point to every object of that type.
+                let is_elsewhere = matches!(edge.reason, Reason::OtherSide(_) | Reason::SameType(_))
+                    && scene.is_on_other_object(other, waiter);
+                if is_elsewhere || (!edge.reason.is_firm() && is_client(other)) {
                     continue;
                 }
                 if goes_on(scene, waiter, other, edge.reason) {

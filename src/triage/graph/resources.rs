@@ -2,17 +2,16 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 use petgraph::unionfind::UnionFind;
 
 use super::relatives::library_helpers;
 use super::types::{Fate, Resource, ResourceKind};
-use crate::model::{Frame, Wait};
+use crate::model::Wait;
 use crate::rules::RuleKind;
 use crate::series::{Departure, TimeAtStack};
-use crate::triage::cohort::{self, Cohort, Oddness, Owner, Task, is_lock_machinery};
+use crate::triage::cohort::{self, Cohort, Oddness, Owner, Task};
 use crate::triage::scene::Scene;
 
 /// Two waiters that share an address, or an identity, wait for one resource.
@@ -82,9 +81,16 @@ fn resource<'a>(scene: &Scene<'a>, kind: ResourceKind, mut waiters: Vec<&Cohort<
     let mut addresses: Vec<u64> = lasting.flat_map(|waiter| addresses(scene, waiter)).collect();
     addresses.sort_unstable();
     addresses.dedup();
+    // An RWMutex lets one writer at a time wait for its readers, and keeps the others at an inner mutex.
+    let is_first_writer = |waiter: &&&Cohort| {
+        waiter.wait == Wait::WriteLock
+            && !waiter.stack.frames.iter().any(|it| it.is_standard && it.symbol().receiver == "Mutex")
+    };
+    let first_writers: u64 =
+        waiters.iter().filter(is_first_writer).map(|waiter| waiter.size().min(waiter.present())).sum();
     Resource {
         kind,
-        objects: if kind == ResourceKind::Outside { 1 } else { addresses.len().max(1) as u64 },
+        objects: if kind == ResourceKind::Outside { 1 } else { first_writers.max(addresses.len() as u64).max(1) },
         addresses,
         has_writer: waiters.iter().any(|waiter| waiter.wait == Wait::WriteLock),
         mutex: waiters.iter().find_map(|waiter| waiter.mutex),
@@ -103,7 +109,9 @@ fn kind<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Option<ResourceKind> {
     let is_fed_by_nobody =
         cohort.line.is_some() && cohort.size() > 1 && cohort.awaited_cases().any(|case| case.is_local);
     Some(match cohort.wait {
-        wait if wait.is_lock() => return (cohort.size() > 0 && locker(cohort).is_some()).then_some(ResourceKind::Lock),
+        wait if wait.is_lock() => {
+            return (cohort.size() > 0 && cohort.locker().is_some()).then_some(ResourceKind::Lock);
+        }
         _ if cohort.role.rest.is_some() || !cohort.persists() || cohort.wait.is_nil() => return None,
         _ if library_helpers(scene, cohort).next().is_some() => ResourceKind::Library,
         _ if cohort.waits_outside() => ResourceKind::Outside,
@@ -172,7 +180,7 @@ fn identity<'a>(waiter: &Cohort<'a>, kind: ResourceKind, has_address: bool) -> O
 fn name<'a>(waiter: &Cohort<'a>, kind: ResourceKind) -> Option<ResourceKey<'a>> {
     let wait = if waiter.wait == Wait::ReadLock { Wait::WriteLock } else { waiter.wait };
     let owner = match kind {
-        ResourceKind::Lock => match (waiter.mutex, if wait == Wait::Once { waiter.site() } else { locker(waiter) }) {
+        ResourceKind::Lock => match (waiter.mutex, if wait == Wait::Once { waiter.site() } else { waiter.locker() }) {
             (Some(mutex), _) => (&*mutex.id, ""),
             (None, Some(asker)) if asker.symbol().receiver.is_empty() => (asker.symbol().package, &*asker.file),
             (None, asker) => asker?.symbol().owner(),
@@ -185,15 +193,4 @@ fn name<'a>(waiter: &Cohort<'a>, kind: ResourceKind) -> Option<ResourceKey<'a>> 
         _ => return None,
     };
     Some(ResourceKey::Named(wait, owner))
-}
-
-/// The function that asked for the lock.
-pub fn locker<'a>(cohort: &Cohort<'a>) -> Option<&'a Frame> {
-    callers(cohort).next()
-}
-
-/// The function that asked for the lock, and its callers.
-pub fn callers<'a>(cohort: &Cohort<'a>) -> impl Iterator<Item = &'a Frame> + Clone + use<'a> {
-    let frames = &cohort.stack.frames;
-    frames[frames.iter().take_while(|frame| is_lock_machinery(frame)).count()..].iter().map(Arc::as_ref)
 }

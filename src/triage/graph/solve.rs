@@ -6,7 +6,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::progress;
-use super::types::{Cycle, Edge, Fate, Reason, Resource, ResourceKind};
+use super::types::{Cycle, Edge, Fate, Reason, Resource, ResourceKind, Witness};
 use crate::model::code::Case;
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
@@ -33,8 +33,11 @@ enum Tie {
 pub fn solve<'a>(scene: &Scene<'a>, resources: &mut [Resource<'a>], waits: &[Option<u32>]) {
     progress::spread(scene, resources, waits);
     let is_served: Vec<bool> = resources.iter().map(|resource| matches!(resource.fate, Fate::Served(_))).collect();
-    let is_stopped =
-        |cohort: &Cohort| cohort.persists() && waits[cohort.index].is_none_or(|it| !is_served[it as usize]);
+    // That a goroutine has not run at all outranks a guess that its own wait is served.
+    let is_stopped = |cohort: &Cohort| {
+        let is_still = cohort.task.is_some() && cohort.probed(Probe::is_endless);
+        cohort.persists() && (is_still || waits[cohort.index].is_none_or(|it| !is_served[it as usize]))
+    };
     for resource in
         resources.iter_mut().filter(|resource| resource.kind.is_internal() && resource.fate == Fate::Unknown)
     {
@@ -132,7 +135,7 @@ fn drop_bystanders<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, edges: &mut Vec<E
         let is_bystander = awaits_peer && matches!(edge.reason, Reason::Reaches);
         let other = &scene.cohorts[edge.to];
         let is_closer = !edge.reason.is_proved() && waiter.is_sending && only_closes(other);
-        !is_bystander && !is_closer && !is_stranger(other)
+        !is_bystander && !is_closer && (edge.reason.witness() == Witness::Live || !is_stranger(other))
     });
 }
 

@@ -76,7 +76,19 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             if excuse == Named && plain.level >= Likely { plain } else { lowered(cohort, level, excuse) }
         });
         let weighed = evidence.filter(overrides).chain(excused).min_by_key(|it| Reverse(it.level)).unwrap_or(plain);
-        self.capped_by_stay(cohort, weighed)
+        let capped = self.capped_by_stay(cohort, weighed);
+        if capped.level == Quiet && plain.level >= Possible && self.may_hide_a_task(cohort) {
+            return Doubt.because(MayPass);
+        }
+        capped
+    }
+
+    /// Without ids, one stuck task shows only as a count that never falls to zero, while others pass the same line.
+    /// A lock or a pool that is stuck lets nobody pass, and healthy programs are always in some call.
+    fn may_hide_a_task(&self, cohort: &Cohort) -> bool {
+        let awaits_goroutine = !cohort.wait.is_lock() && !cohort.waits_outside() && cohort.role.rule.is_none();
+        let should_end = cohort.task.is_some() && !cohort.role.may_last && cohort.purpose.is_none();
+        self.scene.basis == Basis::Counts && awaits_goroutine && should_end && cohort.counts.least() > 0
     }
 
     /// The waits that can never end. Healthy programs make some of them on purpose.

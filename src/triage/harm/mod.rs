@@ -11,7 +11,6 @@ pub use assessment::*;
 use super::cohort::Stay;
 use super::graph::{Graph, Link};
 use super::scene::Scene;
-use crate::model::Wait;
 
 /// For each cohort, one assessment for each [`Check`].
 pub fn assess<'a>(scene: &Scene<'a>, graph: &Graph<'a>) -> Vec<[Assessment; 3]> {
@@ -34,8 +33,7 @@ fn confirmed_by_each_other(scene: &Scene, graph: &Graph, all: &[[Assessment; 3]]
     let is_doubted = |cohort: usize| all[cohort][Check::Hang as usize].level >= Level::Doubt;
     let is_confirmed = |link: &Link| {
         let waiter = &scene.cohorts[link.waiter];
-        let is_join = waiter.wait == Wait::WaitGroup || (waiter.wait == Wait::Receive && waiter.role.is_in_helper);
-        let awaits_end = is_join && link.reason.is_firm() && !waiter.role.is_named_to_rest;
+        let awaits_end = waiter.is_joining() && link.reason.is_firm();
         let is_mutual = graph.awaited_by(link.waiter).is_some_and(|resource| resource.cycle.is_some());
         let is_pair = is_doubted(link.awaited) && (is_doubted(link.waiter) || awaits_end || is_mutual);
         // Requests that are all in one wait, and time out there, are as stuck as any that stay.

@@ -1,6 +1,7 @@
 //! Finds the goroutines that go round a loop: at another line in each dump, but never out of it.
 
 use std::cell::LazyCell;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
@@ -48,7 +49,12 @@ pub fn always_running(scene: &Scene) -> HashMap<usize, u16> {
         let Some(lead) = cohorts.iter().max_by_key(|cohort| (!cohort.is_stackless, cohort.present())) else { continue };
         let frames = &lead.stack.frames;
         let outermost = frames.len().saturating_sub(1);
-        let depth = frames.iter().position(|frame| frame.function_key == function).unwrap_or(outermost) as u16;
+        // A dump that lacks the goroutine's stack does not show that it has left a function.
+        let has_gap = cohorts.iter().any(|cohort| cohort.is_stackless);
+        let is_common = |frame: &Frame| cohorts.iter().all(|it| it.is_stackless || it.frame_of(frame).is_some());
+        let is_loop =
+            |frame: &Arc<Frame>| frame.function_key == function || (has_gap && !frame.is_standard && is_common(frame));
+        let depth = frames.iter().position(is_loop).unwrap_or(outermost) as u16;
         depths.entry(lead.index).and_modify(|least| *least = depth.min(*least)).or_insert(depth);
     }
     depths

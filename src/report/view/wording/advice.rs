@@ -1,9 +1,9 @@
 //! What to check, for a finding.
 
 use super::{Wording, is_in_net_pipe, place};
-use crate::model::live::proof::Alarm;
+use crate::model::live::proof::{Alarm, OutsideKind};
 use crate::model::{Frame, Tool, Wait};
-use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Link, Reason, ResourceKind, Task};
+use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Link, Reason, Resource, ResourceKind, Task};
 
 impl Wording<'_, '_> {
     /// Completes "Check ...". The root is what must change, so the advice is about the root.
@@ -19,7 +19,10 @@ impl Wording<'_, '_> {
                 "the order in which these functions take their locks"
             }
             (Some(Crash::Other), _) => "the marked line, and the values that reach it",
-            (_, FaultKind::Spin) => "the loop's exit condition; a CPU profile shows where the time goes",
+            (_, FaultKind::Spin) => {
+                "the exit condition of the loop, which is in this function or in one \
+                that calls it; a CPU profile shows where the time goes"
+            }
             _ if self.ends_in_cycle(finding) => self.of_cycle(finding),
             (_, FaultKind::Leak) if let Some(creator) = library_starter(root).filter(|_| root.index == lead.index) => {
                 return format!(
@@ -30,7 +33,9 @@ impl Wording<'_, '_> {
             _ if root.index == lead.index || awaits_requests => self.of_wait(lead, finding.kind),
             _ => {
                 let held = finding.chain.last().and_then(|link| self.triage.graph.lock_awaited_by(link.waiter));
-                let holds_lock = held.is_some() && !root.wait.is_lock();
+                // A file's lock, or a logger's, is held for the whole write by design.
+                let is_own = |lock: &Resource| self.cohort(lock.waiters[0]).locker().is_some_and(|it| !it.is_standard);
+                let holds_lock = held.is_some_and(is_own) && !root.wait.is_lock();
                 let lock = if holds_lock { ". Then check whether it has to hold the lock for so long" } else { "" };
                 return format!("{} first: {}{lock}", place(root), self.of_wait(root, finding.kind));
             }
@@ -43,7 +48,7 @@ impl Wording<'_, '_> {
         let has_sender = finding.chain.iter().any(|link| self.cohort(link.waiter).is_sending);
         match finding.chain.last() {
             Some(last) if kinds().all(|kind| kind == ResourceKind::Lock) && last.waiter == last.awaited => {
-                "whether this call path takes the lock twice, or takes two objects' locks in no fixed order"
+                self.of_reentry(last)
             }
             _ if kinds().all(|kind| kind == ResourceKind::Lock) => {
                 "the order in which these functions take their locks"
@@ -52,7 +57,7 @@ impl Wording<'_, '_> {
                 "whether the lock can be released before the holder's wait"
             }
             Some(last) if last.waiter == last.awaited => "whether this call path asks again for what it already holds",
-            _ if has_sender && kinds().any(|kind| kind == ResourceKind::WaitGroup) => {
+            _ if has_sender && kinds().any(|kind| matches!(kind, ResourceKind::WaitGroup | ResourceKind::Library)) => {
                 "who should receive: that goroutine may have ended, or may be waiting for the senders to finish first"
             }
             _ if has_sender && kinds().all(|kind| kind == ResourceKind::Channel) => {
@@ -62,10 +67,28 @@ impl Wording<'_, '_> {
         }
     }
 
+    /// For a cohort that holds the kind of lock that it waits for.
+    fn of_reentry(self, link: &Link) -> &'static str {
+        let (cohort, lock) = (self.cohort(link.waiter), self.triage.graph.awaited_by(link.waiter));
+        let is_one_lock = matches!(link.reason, Reason::Proved(_)) || cohort.size() == 1;
+        match cohort.wait {
+            _ if !is_one_lock || lock.is_some_and(|lock| lock.objects > 1 && cohort.size() > 1) => {
+                "whether this call path takes the lock twice, or takes two objects' locks in no fixed order"
+            }
+            Wait::ReadLock => {
+                "whether this call path read-locks twice: the second RLock waits behind a writer, which waits for the first"
+            }
+            _ => "whether this call path asks for the lock while it still holds it",
+        }
+    }
+
     fn of_wait<'c>(self, cohort: &Cohort<'c>, kind: FaultKind) -> &'c str {
         let of_rules = cohort.role.rule.into_iter().chain(cohort.role.work).find_map(|rule| rule.check.as_deref());
         let resource = self.triage.graph.awaited_by(cohort.index);
         let has_no_deadline = cohort.probed(|probe| probe.alarm == Some(Alarm::Never)) && cohort.wait != Wait::Syscall;
+        // A semaphore is a channel with several slots that carries nothing. Only the running process shows that.
+        let channel = cohort.live.as_ref().and_then(|probe| probe.values().next()).map(|case| case.channel);
+        let is_semaphore = channel.map(|channel| channel.is_signal() && channel.capacity > 1);
         match cohort.wait {
             wait if wait.is_lock() && resource.is_some_and(|it| matches!(it.fate, Fate::Served(_))) => {
                 "why the lock is held for longer than the time between two callers"
@@ -84,6 +107,9 @@ impl Wording<'_, '_> {
             _ if has_no_deadline && cohort.probed(|probe| probe.outside.is_some()) && cohort.role.rest.is_none() => {
                 "what the other end is doing, and why the wait has no deadline"
             }
+            Wait::Syscall if cohort.probed(|probe| probe.outside.is_some_and(|it| it.kind == OutsideKind::Fifo)) => {
+                "which program should be at the other end of the FIFO"
+            }
             Wait::Write => "whether the other end still reads, and whether the write has a deadline",
             _ if let Some(check) = of_rules => check,
             _ if cohort.calling_library().is_some() && (cohort.wait == Wait::Cond || cohort.is_sending) => {
@@ -97,7 +123,10 @@ impl Wording<'_, '_> {
             _ if cohort.is_in_pipe() || is_in_net_pipe(cohort) => {
                 "whether the other end of the pipe has stopped without closing it"
             }
-            _ if cohort.is_sending && cohort.task == Some(Task::Request) => {
+            _ if cohort.is_sending && is_semaphore == Some(true) => {
+                "who has taken the channel's slots, and whether every path gives its slot back"
+            }
+            _ if cohort.is_sending && cohort.task == Some(Task::Request) && is_semaphore.is_none() => {
                 "who should receive; if the channel is a semaphore, whether every path gives its slot back"
             }
             _ if cohort.is_sending && cohort.wait == Wait::Select => {

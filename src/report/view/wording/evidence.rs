@@ -108,7 +108,11 @@ impl Wording<'_, '_> {
         let later = history.stayed.saturating_sub(count as u64);
         let is_counted = self.triage.basis == Basis::Ids && held_up_count(cohort) < cohort.present() && later > 0;
         let stay = if is_counted {
-            format!("{stay}; the count above includes {} that came later", words::number(later))
+            format!(
+                "{stay}; {} more came later and {} there too",
+                words::number(later),
+                if later == 1 { "stays" } else { "stay" }
+            )
         } else {
             stay
         };

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::evidence::sentence;
 use super::finding::duration;
-use super::{Wording, place};
+use super::{Wording, held_up_count, place};
 use crate::model::Wait;
 use crate::model::code::Direction;
 use crate::model::live::activity::Motion;
@@ -33,10 +33,11 @@ impl Wording<'_, '_> {
         // In a loop, the timer ends only one round of the wait.
         let is_round = root.probed(|probe| probe.wakes_in_ms().is_some() && !probe.is_still);
         let alarm = alarm(root).filter(|_| could_have_deadline && !is_outside && !is_implied && !is_round);
+        let these = if held_up_count(lead) > 1 { "these waits have" } else { "this wait has" };
         let clauses = [
             self.death(lead).filter(|_| !is_told),
-            readers(lead),
-            flow(lead).filter(|_| lead.course.is_overtaken).map(|flow| flow + ", so this wait normally ends"),
+            self.readers(lead),
+            flow(lead).filter(|_| lead.course.is_overtaken).map(|flow| format!("{flow}, while {these} not ended")),
             alarm.map(|alarm| format!("in {}, {alarm}{}", place(root), of_oldest(root))),
             self.cpu().filter(|_| lead.wait == Wait::Running),
         ];
@@ -78,7 +79,7 @@ impl Wording<'_, '_> {
             holders.map(|holding| {
                 format!("a deferred unlock shows that the lock is held by {}", goroutines(&holding.holders))
             }),
-            readers(cohort),
+            self.readers(cohort),
             self.cpu().filter(|_| cohort.wait == Wait::Running),
         ];
         let cases = probe.values().map(|case| {
@@ -161,6 +162,13 @@ impl Wording<'_, '_> {
         ))
     }
 
+    fn readers(self, cohort: &Cohort) -> Option<String> {
+        let readers = cohort.live.as_ref()?.holding?.readers;
+        let is_one = self.triage.graph.awaited_by(cohort.index).is_none_or(|lock| lock.objects == 1);
+        let which = if is_one { "the lock" } else { "the lock with the oldest wait" };
+        (readers > 0).then(|| format!("{which} has {}", counted(readers, "reader")))
+    }
+
     fn cpu(self) -> Option<String> {
         let vitals = self.process.live()?.activity.vitals.as_ref()?;
         let percent = vitals.cpu_ms?.saturating_mul(100).checked_div(vitals.interval_ms)?;
@@ -214,11 +222,6 @@ fn flow(cohort: &Cohort) -> Option<String> {
         "since the dump before, at least {} ended at this stack, {longest}",
         counted(flow.passed, "other wait")
     ))
-}
-
-fn readers(cohort: &Cohort) -> Option<String> {
-    let readers = cohort.live.as_ref()?.holding?.readers;
-    (readers > 0).then(|| format!("the lock has {}", counted(readers, "reader")))
 }
 
 fn reach(wakers: &Wakers) -> String {

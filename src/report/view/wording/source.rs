@@ -13,7 +13,9 @@ pub fn channel_activity(cohort: &Cohort) -> Option<String> {
     let side = |direction, verb: &str| {
         let cases = cohort.awaited_cases().filter(|case| case.direction == direction && !case.name.is_empty());
         let names: Vec<&str> = cases.map(|case| case.name.as_str()).collect();
-        (1..=PEERS_NAMED).contains(&names.len()).then(|| format!("to {verb} {}", names.join(" or ")))
+        // A bare variable, such as `in`, would read as a word of the sentence.
+        let noun = if names.first()?.contains(['.', '(', '[']) { "" } else { "channel " };
+        (names.len() <= PEERS_NAMED).then(|| format!("to {verb} {noun}{}", names.join(" or ")))
     };
     let sides: Vec<_> =
         side(Direction::Send, "send on").into_iter().chain(side(Direction::Receive, "receive from")).collect();

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Names, Wording, activity, at_stack, held_up_count, inside, noun, place, rest_reason, resting, to_be, who};
 use crate::model::{Frame, Tool, Wait};
-use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Link, Reason, ResourceKind, Task};
+use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Link, Probe, Reason, ResourceKind, Task};
 use crate::words::counted;
 
 /// Beyond this many other stacks that wait, the rest are counted in one line.
@@ -174,7 +174,10 @@ impl<'t, 'a> Wording<'t, 'a> {
         };
         // Where the lock was taken matters when that is not the function in which the holder now waits.
         let holder = self.cohort(link.awaited);
-        let is_elsewhere = |frame: &Frame| holder.focus().is_some_and(|focus| focus.function_key != frame.function_key);
+        let is_elsewhere = |frame: &Frame| {
+            let is_awaited_call = super::library_call(holder).is_some_and(|call| call == frame.symbol().readable());
+            !is_awaited_call && holder.focus().is_some_and(|focus| focus.function_key != frame.function_key)
+        };
         let since = match link.reason {
             Reason::Holds(frame, _) | Reason::Further(frame) if is_elsewhere(frame) => {
                 format!(" in {}", frame.symbol().readable())
@@ -196,7 +199,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             Reason::Upload => format!("{has} not sent the whole request"),
             Reason::Borrower => format!("{has} not given back what the waiters need"),
             Reason::Further(frame) => {
-                format!("probably {has} what the waiters need, taken in {}", frame.symbol().readable())
+                format!("probably {has} what the waiters in {} need", frame.symbol().readable())
             }
             Reason::Reaches => format!("{has} a reference to what {} waits on", waiter()),
             Reason::Serving => format!("{is} still being served"),
@@ -244,9 +247,8 @@ impl<'t, 'a> Wording<'t, 'a> {
             ResourceKind::Lock => true,
             ResourceKind::Outside => cohort.probed(|probe| probe.outside.is_some() && probe.has_one_peer),
             ResourceKind::Channel => {
-                let is_one = |probe: &crate::triage::Probe| {
-                    probe.values().count() == 1 && probe.values().all(|case| case.channels == 1)
-                };
+                let is_one =
+                    |probe: &Probe| probe.values().count() == 1 && probe.values().all(|case| case.channels == 1);
                 super::library_call(cohort).is_none()
                     && cohort.cases().is_empty()
                     && cohort.role.site == Some(0)
@@ -274,7 +276,11 @@ impl<'t, 'a> Wording<'t, 'a> {
     fn suggested_cycle(self, finding: &Finding) -> Option<Party> {
         let is_cycle =
             self.ends_in_cycle(finding) && finding.chain.last().is_some_and(|last| last.waiter != last.awaited);
-        let what = "these waits may form a cycle, which would be a deadlock".to_owned();
+        let what = match finding.chain.iter().all(|link| self.cohort(link.waiter).probed(Probe::is_unwakeable)) {
+            true => "only these goroutines could end each other's waits, and none of them can run",
+            false => "these waits may form a cycle, which would be a deadlock",
+        };
+        let what = what.to_owned();
         let party = Party { who: "Why".to_owned(), what, cohort: None, goroutines: 0, resource: None };
         (is_cycle && finding.kind == FaultKind::Hang).then_some(party)
     }
