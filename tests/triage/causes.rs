@@ -441,3 +441,15 @@ fn an_upload_does_not_excuse_another_call() {
     });
     assert_eq!(findings(&dumps), ["hang main.fetchRates"]);
 }
+
+#[test]
+fn requests_that_queue_wait_for_the_worker_that_stays_in_its_job() {
+    let dumps = three(|moment| {
+        vec![
+            crowd(100, 7 + 9 * moment, "chan send", &["main.(*Lanes).accept:24", REQUEST]),
+            crowd(20, 3, "chan receive", &["main.drain:28"]),
+            one(23, "select", &["k8s.io/retry.Do:103", "main.drain:29"]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.(*Lanes).accept <- main.drain"]);
+}

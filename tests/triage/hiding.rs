@@ -165,3 +165,21 @@ fn without_ids_passing_requests_do_not_hide_one_that_may_be_stuck() {
     };
     assert_eq!([verdict([1, 2, 1]), verdict([1, 2, 0])], ["inconclusive", "clear"]);
 }
+
+#[test]
+fn children_that_are_busy_clear_their_parent_only_if_some_end() {
+    let verdict = |children: [u64; 3]| {
+        crate::verdict(&three(|moment| {
+            let read = format!("example.org/snmp.(*Client).Walk({:#x}):47", 0xc0001000 + moment * 64);
+            let child = crowd(
+                20,
+                children[moment as usize],
+                "IO wait",
+                &[READ, &read, "main.survey:31", "main.round.func1:46"],
+            );
+            let parent = one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.round:49", "main.schedule:56"]);
+            vec![parent, child.started_by("main.round", 10)]
+        }))
+    };
+    assert_eq!([verdict([1, 1, 1]), verdict([4, 3, 1])], ["inconclusive", "clear"]);
+}

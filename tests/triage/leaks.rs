@@ -141,3 +141,18 @@ fn a_backlog_whose_oldest_goroutines_leave_is_not_clear() {
     let waiting = |moment: u64| crowd([100, 110, 140][moment as usize], 30 + 15 * moment, "select", &["main.send:30"]);
     assert_eq!(crate::verdict(&three(|moment| vec![waiting(moment)])), "inconclusive");
 }
+
+#[test]
+fn goroutines_that_one_library_starts_together_are_one_leak() {
+    let leaks = |extra: u64| {
+        let kind = |first_id, count, name: &str| {
+            let starter = format!("k8s.io/session.start{name}");
+            crowd(first_id, count, "select", &[&format!("k8s.io/session.(*{name}).loop:20")]).started_by(&starter, 9)
+        };
+        findings(&three(|moment| {
+            vec![kind(100, 10 + 20 * moment, "Reader"), kind(500, 10 + (20 + extra) * moment, "Pinger")]
+        }))
+        .len()
+    };
+    assert_eq!([leaks(0), leaks(3)], [1, 2]);
+}

@@ -13,7 +13,7 @@ use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Rest, Stay, T
 use crate::triage::filter::{Baseline, Hider};
 use crate::triage::graph::{Cycle, Edge, Fate, Graph, Link, Reason, Resource, ResourceKind};
 use crate::triage::harm::{self, Assessment, Check, Ground, Lack, Level};
-use crate::triage::scene::{SEARCH_LIMIT, Scene};
+use crate::triage::scene::{SEARCH_LIMIT, Scene, unit};
 use crate::triage::sizes::{CROWD, MANY, SEVERAL, is_half_of};
 
 /// The graded cohorts of one process. `assessments` and `hiders` have an entry for each cohort.
@@ -170,6 +170,13 @@ impl<'s, 'a> Suspects<'s, 'a> {
                     && request.recent.iter().zip(&kept.recent).all(|(a, b)| a.abs_diff(*b) <= 1)
             };
             pairs.extend(suspects.iter().take(SEARCH_LIMIT).find(matches).map(|request| (kept.index, request.index)));
+        }
+        // So are goroutines of one library that match each other exactly: it starts them together.
+        let mut first_with = HashMap::default();
+        for &it in users().filter(|it| !it.role.is_own() && it.present() >= MANY) {
+            let Some(site) = it.site() else { continue };
+            let counts: Vec<_> = it.counts.seen().collect();
+            pairs.push((it.index, *first_with.entry((unit(site), counts)).or_insert(it.index)));
         }
         let mut attached = HashMap::default();
         for &background in growing.iter().filter(|it| it.role.work.is_none()) {

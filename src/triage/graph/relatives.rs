@@ -223,8 +223,8 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
         // A library that hands messages to a callback backs up, stage by stage, when the callback does not return.
         let backs_up = waiter.is_sending && other.task == Some(Task::Callback);
         // So does a queue of requests when the workers of the same package are stuck in a call.
-        let is_worker =
-            waiter.is_sending && waiter.is_request() && (other.task == Some(Task::Call) || other.role.is_calling());
+        let is_in_job = matches!(other.task, Some(Task::Call | Task::Round)) || other.role.is_calling();
+        let is_worker = waiter.is_sending && waiter.is_request() && is_in_job;
         let is_writer = waiter.is_sending && other.wait == Wait::Write;
         let is_in_package = other.site().is_some_and(|it| unit(it) == unit(site));
         is_worker || is_writer || (is_in_package && (backs_up || (is_stuck && waiter.task.is_some())))

@@ -16,6 +16,7 @@ use super::meaning;
 use crate::model::code::ChannelKind::Timer;
 use crate::model::{Extent, Wait};
 use crate::rules::RuleKind;
+use crate::series::Departure;
 use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Purpose, Stay, Task, naming};
 use crate::triage::graph::{Cycle, Fate, Graph, Reason};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
@@ -72,8 +73,12 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let overrides = |it: &Assessment| excuse.is_none_or(|excuse| it.ground.witness() <= excuse.witness());
         let excused = excuse.map(|excuse| {
             let level = evidence.clone().map(|it| it.level).max().unwrap_or(plain.level);
-            // A name cannot lower a likely finding.
-            if excuse == Named && plain.level >= Likely { plain } else { lowered(cohort, level, excuse) }
+            match excuse {
+                // A name cannot lower a likely finding.
+                Named if plain.level >= Likely => plain,
+                Served(_) if level == Doubt && self.has_endless_children(cohort) => Doubt.because(excuse),
+                _ => lowered(cohort, level, excuse),
+            }
         });
         let weighed = evidence.filter(overrides).chain(excused).min_by_key(|it| Reverse(it.level)).unwrap_or(plain);
         let capped = self.capped_by_stay(cohort, weighed);
@@ -244,6 +249,17 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let is_named =
             ((cohort.role.may_last && could_be_stream) || produces) && !cohort.role.has_rule(RuleKind::Trouble);
         [has_purpose.then_some(Ground::Purpose(witness)), served, is_named.then_some(Named)]
+    }
+
+    /// Whether a goroutine keeps waiting for its children, and none of them ends. That they are busy proves little,
+    /// since children that retry for ever are busy too.
+    fn has_endless_children(&self, cohort: &Cohort<'a>) -> bool {
+        let ends = |child: &Cohort| {
+            child.probed(Probe::is_due) || child.stays.iter().any(|stay| stay.end == Departure::Exited)
+        };
+        let is_left = cohort.is_joining() && cohort.course.stay == Stay::Stays && !cohort.stays.is_empty();
+        let mut children = self.scene.children(cohort).peekable();
+        is_left && children.peek().is_some() && !children.any(ends)
     }
 
     /// A goroutine that seems to stay for longer than its timer runs is going round a loop.

@@ -7,7 +7,7 @@ use crate::model::code::Part;
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Stay, Task, naming};
-use crate::triage::observe::{is_answered_for_requests, is_connecting, is_outrun};
+use crate::triage::observe::{asks_for_input, is_answered_for_requests, is_connecting, is_outrun};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::{CROWD, SEVERAL};
 
@@ -104,7 +104,7 @@ fn is_in_once(cohort: &Cohort) -> bool {
 
 /// Whether a cohort has started goroutines that read from a connection, and so may last as long as that does.
 fn supervises<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
-    let reads = |child: &Cohort| child.wait == Wait::Read && !child.role.is_calling();
+    let reads = |child: &Cohort| child.wait == Wait::Read && !child.role.is_calling() && asks_for_input(child);
     scene.children(cohort).any(|child| reads(child) && cohort.has_started(child))
 }
 

@@ -7,7 +7,7 @@ mod task;
 mod trend;
 
 pub use staying::is_outrun;
-pub use task::{is_answered_for_requests, is_connecting, siblings_at_rest};
+pub use task::{asks_for_input, is_answered_for_requests, is_connecting, siblings_at_rest};
 
 use super::filter::Baseline;
 use super::scene::Scene;

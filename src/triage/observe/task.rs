@@ -57,7 +57,7 @@ fn is_in_call(cohort: &Cohort) -> bool {
 
 /// Whether the function that the program called is one that waits for input. A read under `Close` or `Send` is for a
 /// reply.
-fn asks_for_input(cohort: &Cohort) -> bool {
+pub fn asks_for_input(cohort: &Cohort) -> bool {
     let Some(called) = cohort.role.focus.checked_sub(1) else { return true };
     let (called, caller) = (cohort.stack.frames[called].symbol(), cohort.stack.frames[called + 1].symbol());
     naming::is_taking(&called) || naming::is_resting(&called) || [called, caller].iter().any(naming::is_long_poll)
