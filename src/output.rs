@@ -10,7 +10,7 @@ use clap_complete::Shell;
 
 use crate::cli::{Cli, Generated};
 use crate::report::view::Report;
-use crate::report::{self, Format, Layout};
+use crate::report::{self, Appearance, Format};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -26,8 +26,8 @@ pub fn print(out: impl RawStream + AsLockedWrite, report: &Report, cli: &Cli) ->
         ColorChoice::Always => anstream::ColorChoice::Always,
         ColorChoice::Never => anstream::ColorChoice::Never,
     };
-    let layout = Layout { all, width: width.unwrap_or(Layout::FILE_WIDTH), is_screen };
-    ignoring_closed_pipe(buffered(AutoStream::new(out, choice), |out| format.write(report, layout, out)))
+    let appearance = Appearance { all, width: width.unwrap_or(Appearance::FILE_WIDTH), is_screen };
+    ignoring_closed_pipe(buffered(AutoStream::new(out, choice), |out| format.write(report, appearance, out)))
 }
 
 /// Writes beside the target and renames, so that the file is there whole or not at all.
@@ -35,8 +35,9 @@ pub fn save(report: &Report, path: &Path, format: Format, all: bool) -> io::Resu
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let create = |path: &Path| std::fs::File::create_new(path);
     let mut file = tempfile::Builder::new().prefix(".gdiff-").make_in(folder, create)?;
-    let write =
-        |out: &mut dyn Write| format.write(report, Layout { all, width: Layout::FILE_WIDTH, is_screen: false }, out);
+    let write = |out: &mut dyn Write| {
+        format.write(report, Appearance { all, width: Appearance::FILE_WIDTH, is_screen: false }, out)
+    };
     match format {
         Format::Terminal => buffered(StripStream::new(file.as_file_mut()), write)?,
         _ => buffered(file.as_file_mut(), write)?,

@@ -32,7 +32,7 @@ pub enum Exit {
     Trap,
 }
 
-pub struct Site {
+pub struct CallSite {
     /// The address of the function that owns the frame.
     pub entry: u64,
     /// Innermost first. The last is the function that owns the frame.
@@ -76,7 +76,7 @@ pub struct Sites {
     /// The program's own, and then those of its plugins.
     pub modules: Vec<Functions>,
     wrapper_id: u8,
-    sites: HashMap<(u64, Exit), Arc<Site>>,
+    sites: HashMap<(u64, Exit), Arc<CallSite>>,
     starts: HashMap<u64, Arc<Start>>,
     creators: HashMap<u64, Arc<Option<Call>>>,
 }
@@ -108,7 +108,7 @@ impl Sites {
         self.modules[0].module.architecture
     }
 
-    pub fn at(&mut self, memory: &dyn Memory, pc: u64, exit: Exit) -> Option<Arc<Site>> {
+    pub fn at(&mut self, memory: &dyn Memory, pc: u64, exit: Exit) -> Option<Arc<CallSite>> {
         if let Some(site) = self.sites.get(&(pc, exit)) {
             return Some(site.clone());
         }
@@ -148,7 +148,7 @@ impl Sites {
         self.modules.iter().find_map(|functions| functions.containing(memory, pc))
     }
 
-    fn describe(&self, function: &Function, pc: u64, exit: Exit) -> Site {
+    fn describe(&self, function: &Function, pc: u64, exit: Exit) -> CallSite {
         let mut place = instruction(function, pc, exit);
         let arguments = Template::of_arguments(function, place);
         let mut calls = Vec::new();
@@ -160,7 +160,7 @@ impl Sites {
         let name = function.name();
         let is_injected = matches!(&*name, "runtime.sigpanic" | "runtime.asyncPreempt" | "runtime.debugCallV2");
         let pushed_by_call = if self.architecture() == Architecture::Amd64 { WORD } else { 0 };
-        Site {
+        CallSite {
             entry: function.entry,
             calls,
             arguments,

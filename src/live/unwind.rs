@@ -11,7 +11,7 @@ use super::layout::Stop;
 use super::memory::{Memory, WORD, number};
 use super::module::Architecture;
 use super::sample::Sample;
-use super::sites::{Call, Exit, Site, Sites};
+use super::sites::{Call, CallSite, Exit, Sites};
 use super::template::Template;
 
 /// Of a deeper stack, this many frames are printed from each end.
@@ -39,7 +39,7 @@ pub struct Trace {
 }
 
 pub struct Frame {
-    pub site: Arc<Site>,
+    pub site: Arc<CallSite>,
     pub pc: u64,
     pub offset: usize,
     /// The bytes of its local variables, up to the saved frame pointer.

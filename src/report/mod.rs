@@ -25,14 +25,14 @@ pub enum Format {
 
 /// How much to show, for the forms that do not always show everything.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct Appearance {
     pub all: bool,
     pub width: usize,
     /// The report goes to the user's own screen, so it may show the private lines of `--source`.
     pub is_screen: bool,
 }
 
-impl Layout {
+impl Appearance {
     /// The width of a report that does not go to a terminal.
     pub const FILE_WIDTH: usize = 100;
     const NARROWEST: usize = 40;
@@ -66,11 +66,13 @@ impl Format {
     pub fn write(
         self,
         report: &Report,
-        Layout { all, width, is_screen }: Layout,
+        Appearance { all, width, is_screen }: Appearance,
         mut out: &mut dyn Write,
     ) -> io::Result<()> {
         match self {
-            Format::Terminal => Terminal { out, width: width.max(Layout::NARROWEST), all, is_screen }.report(report),
+            Format::Terminal => {
+                Terminal { out, width: width.max(Appearance::NARROWEST), all, is_screen }.report(report)
+            }
             Format::Markdown => out.write_all(markdown::render(report, all).as_bytes()),
             Format::Html => html::write(report, out),
             Format::Json => {

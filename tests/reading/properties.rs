@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use gdiff::load::{Loaded, load_bytes};
 use gdiff::report::view::{Analysis, Options, Report};
-use gdiff::report::{Format, Layout};
+use gdiff::report::{Appearance, Format};
 use gdiff::triage::{Filter, Roles, triage};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -50,7 +50,7 @@ fn report_on(bytes: &[u8]) {
         assert_eq!(process.buckets.iter().map(|bucket| bucket.counts.at(index)).sum::<u64>(), snapshot.goroutines);
     }
     for format in [Format::Terminal, Format::Markdown, Format::Json, Format::Html] {
-        format.write(&report, Layout { all: true, width: 40, is_screen: true }, &mut io::sink()).unwrap();
+        format.write(&report, Appearance { all: true, width: 40, is_screen: true }, &mut io::sink()).unwrap();
     }
 }
 

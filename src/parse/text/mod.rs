@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use memchr::{memchr, memchr_iter};
 
 use super::assemble::FoundDumps;
-use super::assemble::traceback::record::{Shape, WholeStack};
+use super::assemble::traceback::record::{RecordShape, WholeStack};
 use super::envelope::{Envelope, Found, LEAD_IN_LINES, LeadIn, Rows, Unwrapper};
 use super::grammar::{self, Certainty, HEADER, Piece, edited};
 use super::lexicon::Lexicon;
@@ -36,7 +36,7 @@ pub struct TextReader<'a> {
     sink: Sink<'a>,
     whole_stacks: &'a mut WholeStacks,
     /// This thread's numbers for each state and stack that the thread in front has read.
-    own_shapes: HashMap<Shape, Shape>,
+    own_shapes: HashMap<RecordShape, RecordShape>,
     pub bytes: u64,
     /// No search ahead is needed before this line.
     searched_to: u64,

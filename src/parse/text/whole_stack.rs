@@ -13,7 +13,7 @@ use nom::character::complete::{u32, u64};
 use wide::u8x16;
 
 use crate::limits;
-use crate::parse::assemble::traceback::record::{Shape, WholeStack};
+use crate::parse::assemble::traceback::record::{RecordShape, WholeStack};
 use crate::parse::grammar::{self, CREATED_BY, HEADER, Header, Piece};
 use crate::parse::lexicon::token::Arguments;
 use crate::parse::lexicon::{FirstArgument, Lexicon, RawFrame};
@@ -21,12 +21,12 @@ use crate::parse::lexicon::{FirstArgument, Lexicon, RawFrame};
 /// Room for the text of a few thousand stacks. When it is full, they are all forgotten.
 const KEPT_BYTES: usize = 2 << 20;
 /// Nearly every list of arguments is shorter.
-const USUAL_GAP: usize = 64;
+const USUAL_BLANK: usize = 64;
 
 /// The stacks read so far, as a tree of their text that branches towards the creators.
 #[derive(Default)]
 pub struct WholeStacks {
-    /// Those of one stack follow each other.
+    /// The stretches of one stack follow each other.
     stretches: Vec<Stretch>,
     text: Vec<u8>,
     /// The stretch to go on with, by an offset in `text`, the byte that came in place of the one there, and a hash of
@@ -35,14 +35,15 @@ pub struct WholeStacks {
     raw_frames: Vec<RawFrame>,
 }
 
-/// Text that is the same in every goroutine with this stack, and what follows it.
+/// Text that is the same in every goroutine with this stack, and the blank that follows it.
 struct Stretch {
     text: Range<u32>,
-    gap: Gap,
+    blank: Blank,
 }
 
+/// A part of the text that differs from goroutine to goroutine.
 #[derive(Clone, Copy)]
-enum Gap {
+enum Blank {
     Id,
     Minutes,
     Arguments(FirstArgument),
@@ -50,11 +51,11 @@ enum Gap {
     Registers,
     /// The id of the goroutine that started this one.
     Parent,
-    End(Shape),
+    End(RecordShape),
 }
 
 impl WholeStacks {
-    /// `text` starts at a header or below one. Any line out of the ordinary leaves the whole stack to be read line by line.
+    /// `text` starts at a header or below one. Any line out of the ordinary leaves it all to be read line by line.
     pub fn read(&mut self, text: &[u8], lexicon: &mut Lexicon) -> Option<WholeStack> {
         if self.text.is_empty() || self.text.len() > KEPT_BYTES {
             self.stretches.clear();
@@ -64,7 +65,7 @@ impl WholeStacks {
         }
         let (mut rest, mut next, mut whole) = (text, 0, WholeStack::default());
         loop {
-            let Stretch { text: Range { start, end }, gap } = self.stretches[next];
+            let Stretch { text: Range { start, end }, blank } = self.stretches[next];
             let expected = &self.text[start as usize..end as usize];
             if !rest.starts_with(expected) {
                 let same = common_prefix(expected, rest);
@@ -81,17 +82,17 @@ impl WholeStacks {
                 continue;
             }
             (rest, next) = (&rest[expected.len()..], next + 1);
-            match gap {
-                Gap::Id => (rest, whole.id) = u64::<_, ()>(rest).ok()?,
-                Gap::Minutes => (rest, whole.minutes) = u32::<_, ()>(rest).ok()?,
-                Gap::Arguments(first) => {
+            match blank {
+                Blank::Id => (rest, whole.id) = u64::<_, ()>(rest).ok()?,
+                Blank::Minutes => (rest, whole.minutes) = u32::<_, ()>(rest).ok()?,
+                Blank::Arguments(first) => {
                     let list;
-                    (list, rest) = rest.split_at(gap_length(rest)?);
+                    (list, rest) = rest.split_at(blank_length(rest)?);
                     whole.arguments.add(Arguments::new(list, first));
                 }
-                Gap::Registers => rest = &rest[gap_length(rest)?..],
-                Gap::Parent => (rest, whole.parent) = grammar::parent(rest).ok()?,
-                Gap::End(shape) => return Some(WholeStack { bytes: text.len() - rest.len(), shape, ..whole }),
+                Blank::Registers => rest = &rest[blank_length(rest)?..],
+                Blank::Parent => (rest, whole.parent) = grammar::parent(rest).ok()?,
+                Blank::End(shape) => return Some(WholeStack { bytes: text.len() - rest.len(), shape, ..whole }),
             }
         }
     }
@@ -99,27 +100,28 @@ impl WholeStacks {
     /// Keeps the stack at the start of `text` from the offset `from` on, and returns its first new stretch.
     #[cold]
     fn learn(&mut self, text: &[u8], mut from: usize, lexicon: &mut Lexicon) -> Option<usize> {
-        let mut gaps = self.gaps(text, lexicon)?;
-        gaps.retain(|(span, _)| span.start >= from || span.end > from);
-        if gaps.first()?.0.start < from {
+        let mut blanks = self.blanks(text, lexicon)?;
+        // A difference inside a blank cannot be told from the next goroutine's, so no branch can start there.
+        blanks.retain(|(span, _)| span.start >= from || span.end > from);
+        if blanks.first()?.0.start < from {
             return None;
         }
         let first_new = self.stretches.len();
-        for (span, gap) in gaps {
+        for (span, blank) in blanks {
             let start = self.text.len() as u32;
             self.text.extend_from_slice(&text[from..span.start]);
-            self.stretches.push(Stretch { text: start..self.text.len() as u32, gap });
+            self.stretches.push(Stretch { text: start..self.text.len() as u32, blank });
             from = span.end;
         }
         Some(first_new)
     }
 
-    /// Reads a stack by the grammar, and returns the parts of its text that differ from goroutine to goroutine.
-    fn gaps(&mut self, text: &[u8], lexicon: &mut Lexicon) -> Option<Vec<(Range<usize>, Gap)>> {
-        let (mut gaps, mut start, mut shape) = (Vec::new(), 0, Shape::default());
+    /// Reads a stack by the grammar, and returns its blanks.
+    fn blanks(&mut self, text: &[u8], lexicon: &mut Lexicon) -> Option<Vec<(Range<usize>, Blank)>> {
+        let (mut blanks, mut start, mut shape) = (Vec::new(), 0, RecordShape::default());
         let (first_line, below) = split_line(text)?;
         if let Ok(([], Piece::Header(header))) = grammar::header(first_line) {
-            gaps = header_gaps(first_line, &header)?;
+            blanks = header_blanks(first_line, &header)?;
             (shape.state, shape.locked_to_thread) = (Some(lexicon.add_state(header.state)), header.locked_to_thread);
             start = text.len() - below.len();
         }
@@ -134,20 +136,20 @@ impl WholeStacks {
             let frame = (function, lexicon.add_place(&location));
             if creator.is_some() {
                 let Ok(([], _)) = grammar::parent(detail) else { return None };
-                gaps.push((start + CREATED_BY.len() + name.len()..start + call.len(), Gap::Parent));
+                blanks.push((start + CREATED_BY.len() + name.len()..start + call.len(), Blank::Parent));
             } else if Arguments::can_differ(detail) {
                 let first = lexicon.function(function).first_argument;
-                gaps.push((start + name.len() + "(".len()..start + call.len() - ")".len(), Gap::Arguments(first)));
+                blanks.push((start + name.len() + "(".len()..start + call.len() - ")".len(), Blank::Arguments(first)));
             }
             start = text.len() - rest.len();
             if location.text.len() < place.len() {
                 let registers = text.len() - second_line.len() + "\t".len() + location.text.len() + " fp=".len();
-                gaps.push((registers..start - "\n".len(), Gap::Registers));
+                blanks.push((registers..start - "\n".len(), Blank::Registers));
             }
             if creator.is_some() {
                 let stack = lexicon.add_stack(&self.raw_frames, Some(frame));
-                gaps.push((start..start, Gap::End(Shape { stack, lines: 2 * (depth + 1), ..shape })));
-                return Some(gaps);
+                blanks.push((start..start, Blank::End(RecordShape { stack, lines: 2 * (depth + 1), ..shape })));
+                return Some(blanks);
             }
             self.raw_frames.push(frame);
         }
@@ -156,7 +158,7 @@ impl WholeStacks {
 }
 
 /// Where a header has its id and its minutes. Returns nothing if more than those may differ between goroutines.
-fn header_gaps(line: &[u8], header: &Header) -> Option<Vec<(Range<usize>, Gap)>> {
+fn header_blanks(line: &[u8], header: &Header) -> Option<Vec<(Range<usize>, Blank)>> {
     let digits_before = |word: &str| {
         let end = memmem::rfind(line, word.as_bytes())?;
         Some(line[..end].iter().rposition(|byte| !byte.is_ascii_digit())? + 1..end)
@@ -164,7 +166,7 @@ fn header_gaps(line: &[u8], header: &Header) -> Option<Vec<(Range<usize>, Gap)>>
     let id = digits_before(" [")
         .filter(|id| id.start == HEADER.len() && header.labels.is_none() && header.tool.is_none())?;
     let minutes = digits_before(" minute").filter(|_| header.minutes > 0);
-    Some([(id, Gap::Id)].into_iter().chain(minutes.map(|minutes| (minutes, Gap::Minutes))).collect())
+    Some([(id, Blank::Id)].into_iter().chain(minutes.map(|minutes| (minutes, Blank::Minutes))).collect())
 }
 
 /// How many bytes the two start with alike.
@@ -176,12 +178,13 @@ fn common_prefix(one: &[u8], other: &[u8]) -> usize {
 
 /// How far it is to the end of the arguments or of the line. A call of `memchr` would cost more than the search.
 #[inline(always)]
-fn gap_length(text: &[u8]) -> Option<usize> {
+fn blank_length(text: &[u8]) -> Option<usize> {
     let ends_in = |bytes: &[u8; 16]| {
         let bytes = u8x16::from_array(*bytes);
         u64::from((bytes.simd_eq(u8x16::splat(b')')) | bytes.simd_eq(u8x16::splat(b'\n'))).to_bitmask())
     };
-    let ends = |near: &[u8; USUAL_GAP]| near.as_chunks().0.iter().rfold(0, |later, bytes| later << 16 | ends_in(bytes));
+    let ends =
+        |near: &[u8; USUAL_BLANK]| near.as_chunks().0.iter().rfold(0, |later, bytes| later << 16 | ends_in(bytes));
     match text.first_chunk().map(ends) {
         Some(ends @ 1..) => Some(ends.trailing_zeros() as usize),
         _ => memchr2(b')', b'\n', text),
@@ -190,7 +193,9 @@ fn gap_length(text: &[u8]) -> Option<usize> {
 
 /// The next line that gives a file, up to any registers.
 fn next_location(text: &[u8]) -> Option<&[u8]> {
-    let line = &text[memchr(b'\t', text)?..];
+    // The text may have no tabs at all, so the search ends after a header and a call.
+    let near = &text[..text.len().min(4 * grammar::LONGEST_PART)];
+    let line = &near[memchr(b'\t', near)?..];
     Some(&line[..memchr2(b'\n', b'=', line)?])
 }
 

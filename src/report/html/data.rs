@@ -47,7 +47,7 @@ struct Tables<'a> {
 type PackedFrame<'a> = (TextIndex, TextIndex, TextIndex, u32, String, Origin, Option<&'a str>);
 
 /// The first of several dumps in a row, and the count in each.
-type Stretch = (usize, Vec<u64>);
+type CountRun = (usize, Vec<u64>);
 
 /// Id, stack, focus, creator, tier, counts, series, state, facts, reason, labels, and the remarks among its frames.
 type PackedBucket = (
@@ -56,7 +56,7 @@ type PackedBucket = (
     usize,
     Option<FrameIndex>,
     ShownTier,
-    Vec<Stretch>,
+    Vec<CountRun>,
     TextIndex,
     TextIndex,
     TextIndex,
@@ -222,7 +222,7 @@ fn finding(finding: &Finding) -> PackedFinding<'_> {
     PackedFinding { kind: finding.kind, parties: parties.collect() }
 }
 
-fn stretches(counts: &Counts) -> Vec<Stretch> {
+fn stretches(counts: &Counts) -> Vec<CountRun> {
     let seen: Vec<_> = counts.seen().collect();
     let in_a_row = seen.chunk_by(|(earlier, _), (later, _)| earlier + 1 == *later);
     in_a_row.map(|dumps| (dumps[0].0, dumps.iter().map(|&(_, count)| count).collect())).collect()

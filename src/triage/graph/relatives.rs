@@ -230,7 +230,8 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
         is_worker || is_writer || (is_in_package && (backs_up || (is_stuck && waiter.task.is_some())))
     };
     let near = scene.in_unit(site).take(SEARCH_LIMIT).filter(is_loop).filter(is_near);
-    let kin = kin.map(|other| Edge { to: other.index, reason: Reason::SameType(site) });
+    let reason = |other: &Cohort| if other.is_in_owner_of(site) { Reason::SameType(site) } else { Reason::SameCreator };
+    let kin = kin.map(|other| Edge { to: other.index, reason: reason(other) });
     let mut edges: Vec<_> = kin
         .chain(left_open(scene, waiter).filter(|edge| is_loop(&&scene.cohorts[edge.to])))
         .chain(near.map(|other| Edge { to: other.index, reason: Reason::Nearby }))

@@ -89,7 +89,7 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
             | Reason::Upload => Tie::ByStack,
             Reason::Reaches => Tie::Reaches,
             Reason::Starter => Tie::Starter,
-            Reason::SameType(_) | Reason::StartedBy(_) => Tie::SameType,
+            Reason::SameType(_) | Reason::SameCreator | Reason::StartedBy(_) => Tie::SameType,
             Reason::Nearby => Tie::Nearby,
         };
         // A waiter for a lock, or another goroutine of the waiter's own kind, is more often a victim than the cause.
@@ -179,7 +179,9 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
         Reason::Serving => true,
         Reason::Borrower | Reason::Upload => came_later && has_stayed,
         // If the other cohort grows and the waiters do not, it is a leak beside them, and not their blocker.
-        Reason::Child | Reason::SameType(_) if is_outgrown && waiter.wait != Wait::WaitGroup => false,
+        Reason::Child | Reason::SameType(_) | Reason::SameCreator if is_outgrown && waiter.wait != Wait::WaitGroup => {
+            false
+        }
         Reason::Child if other.wait == Wait::WaitGroup => true,
         Reason::Child if waiter.wait == Wait::WaitGroup => waiter.task.is_some() || is_away,
         Reason::Child => (is_away && has_stayed) || (is_only_one && waiter.task.is_some()),
@@ -192,7 +194,11 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
         // results, but is no more likely than any other to hand them work or a slot.
         Reason::Reaches if other.wait == Wait::WaitGroup && !waiter.probed(offers_value) => false,
         Reason::Reaches if other.probed(Probe::is_unwakeable) => true,
-        Reason::SameType(_) if waiter.is_sending && !other.is_sending && other.probed(Probe::is_unwakeable) => true,
+        Reason::SameType(_) | Reason::SameCreator
+            if waiter.is_sending && !other.is_sending && other.probed(Probe::is_unwakeable) =>
+        {
+            true
+        }
         Reason::Reaches => is_away || (is_only_one && other.oddness() > Oddness::InOwnLoop),
         // An actor that sends to its own inbox is its own other side, and a callback may hold up its own library.
         _ if other.index == waiter.index => reason.is_firm() || waiter.task == Some(Task::Callback),

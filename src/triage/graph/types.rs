@@ -118,6 +118,8 @@ pub enum Reason<'a> {
     /// The waiters send, and each was started by one goroutine of the cohort, which is their likely receiver.
     Starter,
     SameType(&'a Frame),
+    /// The waiters send, and the cohort is in the type or function that started them, as another stage of a pipeline is.
+    SameCreator,
     /// The waiter is closing an object, and this method of the object's type started the cohort.
     StartedBy(&'a Frame),
     /// The cohort is stuck in the same package, or stopped in the very dumps in which the waiters did.
@@ -177,6 +179,9 @@ impl Reason<'_> {
 
     /// Whether the evidence shows that one cohort waits for the other, and does not merely suggest it.
     pub fn is_firm(self) -> bool {
-        !matches!(self, Reason::Starter | Reason::SameType(_) | Reason::StartedBy(_) | Reason::Nearby)
+        !matches!(
+            self,
+            Reason::Starter | Reason::SameType(_) | Reason::SameCreator | Reason::StartedBy(_) | Reason::Nearby
+        )
     }
 }

@@ -10,7 +10,7 @@ use super::graph::{Index, Node, ObjectGraph, PointerFilter};
 use super::heap::{Heap, PAGE};
 use super::stacks::Stacks;
 use super::{Parked, ScannedProcess};
-use crate::live::memory::{Memory, Region, WORD};
+use crate::live::memory::{Memory, Region, WORD, words};
 
 /// Small enough to be still in the processor's cache when it is searched.
 const CHUNK: usize = 1 << 17;
@@ -117,8 +117,7 @@ impl<'a> Sweep<'a> {
             return None;
         }
         let (mut found, mut slot) = (Vec::new(), piece.start);
-        for &word in bytes.as_chunks().0 {
-            let word = u64::from_le_bytes(word);
+        for word in words(bytes) {
             if self.filter.admits(word) {
                 found.push((slot, word));
             }

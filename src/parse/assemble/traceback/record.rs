@@ -100,7 +100,7 @@ enum Pending {
 #[derive(Clone, Copy, Default)]
 pub struct WholeStack {
     pub bytes: usize,
-    pub shape: Shape,
+    pub shape: RecordShape,
     pub id: u64,
     pub minutes: u32,
     pub arguments: ArgumentClues,
@@ -109,7 +109,7 @@ pub struct WholeStack {
 
 /// What the goroutines have in common whose text differs only in its numbers.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Shape {
+pub struct RecordShape {
     /// Present if the text starts with the header.
     pub state: Option<u32>,
     pub locked_to_thread: bool,

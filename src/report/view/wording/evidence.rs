@@ -275,7 +275,7 @@ impl Wording<'_, '_> {
                 format!("the process's memory shows that {it} {has} a reference to what the others wait for")
             }
             Reason::Serving => format!("{it} {is} still being served"),
-            Reason::SameType(frame) if !self.cohort(link.awaited).is_in_owner_of(frame) => {
+            Reason::SameCreator => {
                 format!("a guess: {it} {is} in the code that started the goroutines that wait")
             }
             Reason::SameType(frame) if frame.symbol().receiver.is_empty() => {
