@@ -2,7 +2,7 @@
 //! waste room and be slow to add to.
 
 use std::fmt;
-use std::ops::{Deref, Range};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Labels, Stack, Wait};
@@ -44,24 +44,26 @@ pub struct Goroutine {
     pub(crate) receivers: Range<u32>,
 }
 
-/// One group's slice of the table.
+/// One group's part of the table.
 #[derive(Clone, Default)]
 pub struct Goroutines {
     table: Option<Arc<Table>>,
-    rows: Range<u32>,
+    /// Where `rows_by_group` has the group's rows.
+    span: Range<u32>,
 }
 
 #[derive(Default)]
 struct Table {
+    /// In the order of the dump. That is mostly the order of the ids, in which two dumps are compared.
     goroutines: Vec<Goroutine>,
     receivers: Vec<u64>,
+    rows_by_group: Vec<u32>,
 }
 
 /// The groups of a dump that is being read. They get their goroutines from [`Self::finish`].
 #[derive(Default)]
 pub struct GroupsBuilder {
     pub groups: Vec<Group>,
-    /// In the order of the dump.
     table: Table,
     /// The index of each goroutine's group.
     owners: Vec<u32>,
@@ -121,16 +123,7 @@ impl GroupsBuilder {
     /// Leaves out the groups that are empty.
     pub fn finish(self) -> Vec<Group> {
         let GroupsBuilder { mut groups, mut table, owners } = self;
-        let mut new_rows = assign_rows(&mut groups, owners);
-        // Each swap takes one goroutine to its new row, so no second table is needed.
-        for row in 0..new_rows.len() {
-            while let new_row = new_rows[row] as usize
-                && new_row != row
-            {
-                table.goroutines.swap(row, new_row);
-                new_rows.swap(row, new_row);
-            }
-        }
+        table.rows_by_group = rows_by_group(&mut groups, &owners);
         table.goroutines.shrink_to_fit();
         table.receivers.shrink_to_fit();
         let table = Arc::new(table);
@@ -140,23 +133,37 @@ impl GroupsBuilder {
     }
 }
 
-/// Gives each group a run of rows, and returns the new row of each goroutine. Removed goroutines come last.
-fn assign_rows(groups: &mut [Group], owners: Vec<u32>) -> Vec<u32> {
-    for &owner in owners.iter().filter(|&&owner| owner != NO_GROUP) {
-        groups[owner as usize].goroutines.rows.end += 1;
-    }
+/// Lists the rows of one group after another, and tells each group where its rows are in the list.
+fn rows_by_group(groups: &mut [Group], owners: &[u32]) -> Vec<u32> {
+    let kept = || owners.iter().zip(0..).filter(|&(&owner, _)| owner != NO_GROUP);
+    kept().for_each(|(&owner, _)| groups[owner as usize].goroutines.span.end += 1);
     let mut end = 0;
-    for Goroutines { rows, .. } in groups.iter_mut().map(|group| &mut group.goroutines) {
-        (*rows, end) = (end..end, end + rows.end);
+    for Goroutines { span, .. } in groups.iter_mut().map(|group| &mut group.goroutines) {
+        (*span, end) = (end..end, end + span.end);
     }
-    let take_row = |owner: u32| {
-        let next = groups.get_mut(owner as usize).map_or(&mut end, |group| &mut group.goroutines.rows.end);
-        std::mem::replace(next, *next + 1)
-    };
-    owners.into_iter().map(take_row).collect()
+    let mut rows = vec![0; end as usize];
+    for (&owner, row) in kept() {
+        let span = &mut groups[owner as usize].goroutines.span;
+        rows[span.end as usize] = row;
+        span.end += 1;
+    }
+    rows
 }
 
 impl Goroutines {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Goroutine> + ExactSizeIterator {
+        self.rows().iter().map(|&row| self.at(row))
+    }
+
+    /// Where the goroutines are in the table that all the groups of their dump share.
+    pub(super) fn rows(&self) -> &[u32] {
+        self.table.as_ref().map_or(&[], |table| part(&table.rows_by_group, &self.span))
+    }
+
+    pub(super) fn at(&self, row: u32) -> &Goroutine {
+        &self.table.as_ref().expect("a group with a row has a table").goroutines[row as usize]
+    }
+
     fn receivers(&self, goroutine: &Goroutine) -> &[u64] {
         self.table.as_ref().map_or(&[], |table| part(&table.receivers, &goroutine.receivers))
     }
@@ -164,23 +171,6 @@ impl Goroutines {
     /// Each goroutine with its receivers, and with no trace of where the table keeps them.
     fn contents(&self) -> impl Iterator<Item = (Goroutine, &[u64])> {
         self.iter().map(|goroutine| (Goroutine { receivers: 0..0, ..*goroutine }, self.receivers(goroutine)))
-    }
-}
-
-impl Deref for Goroutines {
-    type Target = [Goroutine];
-
-    fn deref(&self) -> &[Goroutine] {
-        self.table.as_ref().map_or(&[], |table| part(&table.goroutines, &self.rows))
-    }
-}
-
-impl<'a> IntoIterator for &'a Goroutines {
-    type Item = &'a Goroutine;
-    type IntoIter = std::slice::Iter<'a, Goroutine>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.iter()
     }
 }
 

@@ -70,20 +70,13 @@ pub struct HeldLock {
 pub struct GoroutineRef {
     pub id: u64,
     pub group: u32,
-    pub index: u32,
+    row: u32,
 }
 
 impl Snapshot {
+    /// Groups that have goroutines must all come from one builder.
     pub fn new(form: Form, groups: Vec<Group>) -> Snapshot {
-        let mut by_id = Vec::with_capacity(groups.iter().map(|group| group.goroutines.len()).sum());
-        for (members, group) in groups.iter().zip(0..) {
-            by_id.extend(members.goroutines.iter().zip(0..).map(|(goroutine, index)| GoroutineRef {
-                id: goroutine.id,
-                group,
-                index,
-            }));
-        }
-        by_id.sort_unstable_by_key(|goroutine| goroutine.id);
+        let by_id = by_id(&groups);
         Snapshot {
             source: Arc::default(),
             writer: 0,
@@ -132,7 +125,7 @@ impl Snapshot {
 
     pub fn at(&self, reference: GoroutineRef) -> (&Group, &Goroutine) {
         let group = &self.groups[reference.group as usize];
-        (group, &group.goroutines[reference.index as usize])
+        (group, group.goroutines.at(reference.row))
     }
 
     pub fn find(&self, id: u64) -> Option<GoroutineRef> {
@@ -148,6 +141,20 @@ impl Snapshot {
             (goroutine, is_there.then_some(next))
         })
     }
+}
+
+fn by_id(groups: &[Group]) -> Vec<GoroutineRef> {
+    const REMOVED: GoroutineRef = GoroutineRef { id: 0, group: u32::MAX, row: 0 };
+    let last_rows = groups.iter().filter_map(|group| group.goroutines.rows().last());
+    let mut all = vec![REMOVED; last_rows.max().map_or(0, |&row| row as usize + 1)];
+    for (Group { goroutines, .. }, group) in groups.iter().zip(0..) {
+        goroutines.rows().iter().for_each(|&row| all[row as usize] = GoroutineRef { id: 0, group, row });
+    }
+    all.retain(|&reference| reference != REMOVED);
+    all.iter_mut().for_each(|it| it.id = groups[it.group as usize].goroutines.at(it.row).id);
+    // In the order of a dump, the ids come in long runs, which this sort only has to merge.
+    all.sort_by_key(|reference| reference.id);
+    all
 }
 
 /// Ordered by how much each form says.

@@ -53,7 +53,7 @@ fn a_timeout_is_a_crash_with_the_time_that_ran_out() {
             let [report] = &reports[..] else { panic!("{reports:?}") };
             assert_eq!((report.tool, &report.ending), (Some(Tool::Ginkgo), &Some(Ending::Crash(message.to_owned()))));
             assert_eq!(functions(report), ["pot.cool", "internal.(*Suite).runNode.func3"]);
-            assert_eq!((report.total(), report.groups[0].goroutines[0].parent), (2, 6));
+            assert_eq!((report.total(), report.groups[0].goroutines.iter().next().unwrap().parent), (2, 6));
         }
     }
 }

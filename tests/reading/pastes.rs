@@ -15,7 +15,7 @@ fn stacks_without_file_lines_keep_their_functions_locks_and_creators() {
         let snapshot = snapshots(text).remove(0);
         let groups = snapshot.groups.iter().map(|group| {
             let creator = group.stack.creator.as_ref().map(|creator| creator.function.clone());
-            let goroutine = &group.goroutines[0];
+            let goroutine = group.goroutines.iter().next().unwrap();
             (group.stack.shape, group.wait, creator, goroutine.id, goroutine.parent, goroutine.operand)
         });
         (snapshot.extent, groups.collect::<Vec<_>>())

@@ -113,7 +113,7 @@ pub fn read(bytes: &[u8], lexicon: &mut Lexicon) -> Result<Snapshot, ProfileErro
         return Err(DAMAGED);
     }
     // With an id for every goroutine, a profile says all that a traceback does.
-    let has_ids = !groups.is_empty() && groups.iter().all(|group| group.goroutines.len() as u64 == group.count);
+    let has_ids = !groups.is_empty() && groups.iter().all(|group| group.goroutines.iter().len() as u64 == group.count);
     let form = if has_ids { Form::Traceback } else { Form::Protobuf };
     Ok(Snapshot { time: tables.time, only_leaked, ..Snapshot::new(form, groups) })
 }

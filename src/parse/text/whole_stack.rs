@@ -70,7 +70,11 @@ impl WholeStacks {
             if !rest.starts_with(expected) {
                 let same = common_prefix(expected, rest);
                 rest = &rest[same..];
-                let fork = (start + same as u32, *rest.first()?, self.forks.hasher().hash_one(next_location(rest)));
+                let fork = (
+                    start + same as u32,
+                    *rest.first()?,
+                    next_location(rest).map_or(0, |end| self.forks.hasher().hash_one(end)),
+                );
                 next = match self.forks.get(&fork) {
                     Some(&known) => known as usize,
                     None => {
@@ -191,12 +195,12 @@ fn blank_length(text: &[u8]) -> Option<usize> {
     }
 }
 
-/// The next line that gives a file, up to any registers.
-fn next_location(text: &[u8]) -> Option<&[u8]> {
+/// The last bytes of the next location, which have its line and offset, without any registers.
+fn next_location(text: &[u8]) -> Option<u128> {
     // The text may have no tabs at all, so the search ends after a header and a call.
     let near = &text[..text.len().min(4 * grammar::LONGEST_PART)];
     let line = &near[memchr(b'\t', near)?..];
-    Some(&line[..memchr2(b'\n', b'=', line)?])
+    line[..memchr2(b'\n', b'=', line)?].last_chunk().map(|&end| u128::from_le_bytes(end))
 }
 
 fn split_line(text: &[u8]) -> Option<(&[u8], &[u8])> {

@@ -125,7 +125,7 @@ impl Continuity {
         let singles = |snapshot: &Snapshot| {
             let mut ids = HashMap::<u64, Option<u64>>::default();
             for group in snapshot.groups.iter().filter(|group| !group.wait.ends_by_itself()).take(SAMPLE) {
-                let only = group.goroutines.first().filter(|_| group.count == 1).map(|goroutine| goroutine.id);
+                let only = group.goroutines.iter().next().filter(|_| group.count == 1).map(|goroutine| goroutine.id);
                 ids.entry(group.stack.signature).and_modify(|id| *id = None).or_insert(only);
             }
             ids

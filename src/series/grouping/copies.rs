@@ -207,7 +207,8 @@ impl Search {
 
 /// Equal for equal dumps, and quick however many goroutines they have.
 fn fingerprint(dump: &Snapshot) -> u64 {
-    let outline = |group: &Group| (group.stack.signature, group.count, group.goroutines.last().map(|last| last.id));
+    let outline =
+        |group: &Group| (group.stack.signature, group.count, group.goroutines.iter().next_back().map(|last| last.id));
     foldhash::fast::FixedState::default().hash_one(dump.groups.iter().map(outline).collect::<Vec<_>>())
 }
 

@@ -48,7 +48,7 @@ pub fn gather<'r: 'a, 'a>(
 pub fn has_false_age(process: &Process) -> bool {
     const NANOSECONDS_PER_MINUTE: u64 = 60_000_000_000;
     let groups = process.run.snapshots.iter().flat_map(|snapshot| &snapshot.groups);
-    let mut sleepers = groups.filter(|group| group.wait == Wait::Sleep).flat_map(|group| &group.goroutines);
+    let mut sleepers = groups.filter(|group| group.wait == Wait::Sleep).flat_map(|group| group.goroutines.iter());
     sleepers.any(|sleeper| {
         let length = sleeper.operand / NANOSECONDS_PER_MINUTE;
         sleeper.operand > 0 && u64::from(sleeper.minutes) >= length + u64::from(AGED_MINUTES)

@@ -91,7 +91,7 @@ fn other_party<'s, 'a: 's>(
     listed: impl Iterator<Item = (&'a Group, &'s Cohort<'a>)>,
 ) -> Option<Link<'a>> {
     let first = snapshot.groups.first()?;
-    let object = first.receivers(first.goroutines.first()?).first();
+    let object = first.receivers(first.goroutines.iter().next()?).first();
     let owner = failing.owner()?;
     let candidates = listed.skip(1).filter(|(group, _)| group.wait == Wait::Running).filter_map(|(group, cohort)| {
         let uses = |object| group.goroutines.iter().any(|goroutine| group.receivers(goroutine).contains(object));

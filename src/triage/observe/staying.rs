@@ -40,7 +40,7 @@ pub struct Overview {
 impl Overview {
     pub fn of(scene: &Scene) -> Overview {
         let groups = scene.process.run.snapshots.last().into_iter().flat_map(|snapshot| &snapshot.groups);
-        let ages = groups.flat_map(|group| &group.goroutines).map(|goroutine| goroutine.minutes);
+        let ages = groups.flat_map(|group| group.goroutines.iter()).map(|goroutine| goroutine.minutes);
         // `net/http` starts a `backgroundRead` goroutine for each request. While its id stays, the request is the same
         // one.
         let watchers = scene.cohorts.iter().filter(|cohort| {
