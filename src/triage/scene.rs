@@ -127,7 +127,7 @@ impl<'a> Scene<'a> {
 
     /// The libraries' goroutines that stay to look after something which should soon be closed, such as a transaction.
     pub fn open_handles(&self) -> impl Iterator<Item = &Cohort<'a>> {
-        let is_open = |it: &Cohort| it.role.rest.is_some() && it.role.is_bounded && it.history.window.is_some();
+        let is_open = |it: &Cohort| it.role.minds_handle() && it.history.window.is_some();
         self.look_up(&self.indexes.handles, move |cohort| is_open(cohort).then_some(()).into_iter().collect(), ())
             .take(SEARCH_LIMIT)
     }

@@ -1,5 +1,7 @@
 //! The numbers that more than one part of triage goes by.
 
+use std::time::Duration;
+
 pub use crate::model::SERIES;
 
 /// Fewer goroutines than this are in one place, or arrive there, too often by chance.
@@ -15,6 +17,8 @@ pub const CANDIDATES: usize = 3;
 pub const AGED_MINUTES: u32 = 3;
 /// A capture goes on for about this long to settle a doubt, and so would see such a timer fire.
 pub const SOON_MS: u64 = 45_000;
+/// Long polls are usually set to end within this time. Consul's blocking queries allow no more.
+pub const LONGEST_POLL: Duration = Duration::from_mins(10);
 
 /// Whether `part` is more than half of `whole`.
 pub fn is_most_of(part: impl Into<u64>, whole: impl Into<u64>) -> bool {

@@ -564,3 +564,52 @@ fn goroutines_that_nothing_can_wake_and_that_pile_up_in_pairs_are_a_leak() {
     assert!(!first_finding(&report)["cause"].is_null());
     assert_eq!(first_finding(&report)["kind"], "leak");
 }
+
+#[test]
+fn a_worker_on_a_reply_channel_of_its_own_is_not_idle() {
+    let verdict = |channel: u64| {
+        let worker = one(10, "select", &["main.awaitResult:28", "main.process:33", "main.worker:36"]);
+        read(&[(worker, &[channel, DONE])], &[alarm(json!("never"), &[10])]).json(&["."])["verdict"].clone()
+    };
+    assert_eq!([verdict(REPLY), verdict(POOL)], ["inconclusive", "clear"]);
+}
+
+#[test]
+fn a_turn_at_a_rate_limit_that_is_hours_away_is_doubtful() {
+    let report = |in_ms: u64| {
+        let sender = one(10, "select", &["golang.org/x/time/rate.(*Limiter).wait:285", "main.push:86"]);
+        read(&[(sender, &[])], &[alarm(json!({"timer": {"in_ms": in_ms}}), &[10])]).json(&["."])
+    };
+    assert_eq!(report(20_000)["verdict"], "clear");
+    assert!(report(7_200_000)["processes"][0]["undecided"][0]["summary"].to_string().contains("fires within 2h"));
+}
+
+#[test]
+fn senders_that_all_leave_after_the_same_time_are_timing_out() {
+    let verdict = |median_ms: u64| {
+        let text = |moment: u64| {
+            let first_id = 10 + 20 * moment;
+            let senders = crowd(first_id, 6, "select", &["main.acquire:38", "main.render:39", REQUEST]);
+            let flow = json!({"passed": 20, "median_ms": median_ms, "longest_ms": 2000});
+            let facts = [json!({"stack_flow": {"like": first_id, "flow": flow}})];
+            dump(moment, &[(senders, &[QUOTA])], &facts).replace(" recv=", " send=")
+        };
+        series(&[0, 1, 2].map(text)).json(&["."])["verdict"].clone()
+    };
+    assert_eq!([verdict(1980), verdict(1100)], ["inconclusive", "clear"]);
+}
+
+#[test]
+fn one_goroutine_of_the_same_type_is_not_blamed_for_several_read_locks() {
+    let finding = |readers: u64| {
+        let writers = one(10, "sync.RWMutex.Lock", &[WRITE_LOCK, "main.(*Flags).set:49", REQUEST]);
+        let poller = one(19, "select", &[ROUND_TRIP, "main.(*Flags).fetch:40"]);
+        let facts = [
+            json!({"object": {"address": LOCK, "ids": [10]}}),
+            json!({"holding": {"address": LOCK, "holding": {"holders": [], "candidates": [], "readers": readers}}}),
+        ];
+        first_finding(&read(&[(writers, &[]), (poller, &[])], &facts).json(&["."])).clone()
+    };
+    assert_eq!([finding(1)["cause"].is_null(), finding(3)["cause"].is_null()], [false, true]);
+    assert!(finding(1)["check"].to_string().contains("If it does not hold the lock"));
+}

@@ -82,3 +82,14 @@ fn a_spin_is_placed_in_the_function_that_every_dump_shows() {
         "1 HTTP request is running in main.render in every dump"
     );
 }
+
+#[test]
+fn a_dump_that_catches_a_spinner_in_a_wait_does_not_clear_a_long_series() {
+    let verdict = |waits_in: &[u64]| {
+        let state = |moment| if waits_in.contains(&moment) { "select" } else { "runnable" };
+        crate::verdict(
+            &(0..8).map(|moment| debug2(moment, &[one(10, state(moment), &["main.schedule:29"])])).collect::<Vec<_>>(),
+        )
+    };
+    assert_eq!([verdict(&[6]), verdict(&[1, 2, 4, 6])], ["inconclusive", "clear"]);
+}

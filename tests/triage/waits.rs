@@ -175,13 +175,12 @@ fn a_dial_of_the_standard_library_is_meant_to_return() {
 }
 
 #[test]
-fn both_sides_of_one_queue_do_not_rest_on_its_cond() {
+fn only_the_takers_of_a_queue_rest_on_its_cond() {
     let waiting = |id, frames: &str| one(id, "sync.Cond.Wait", &["sync.(*Cond).Wait:71", frames]);
     let beside_a_taker = |frames: &str| {
         verdict(&three(|_| vec![waiting(10, "main.(*Ring).take(0xc0001000):40 < main.drain:9"), waiting(11, frames)]))
     };
     assert_eq!(beside_a_taker("main.(*Ring).put(0xc0001000):25 < main.fill:19"), "inconclusive");
-    assert_eq!(beside_a_taker("main.(*Ring).put(0xc0009000):25 < main.fill:19"), "clear");
     assert_eq!(beside_a_taker("main.(*Ring).take(0xc0001000):40 < main.index:29"), "clear");
 }
 
@@ -295,4 +294,57 @@ fn a_file_watcher_that_waits_to_send_an_event_is_not_idle() {
     let reader = "github.com/fsnotify/fsnotify.(*Watcher).readEvents:266";
     assert_eq!(verdict(&three(|_| vec![one(10, "select", &[reader])])), "suspect");
     assert_eq!(verdict(&three(|_| vec![one(10, "IO wait", &[READ, reader])])), "clear");
+}
+
+/// The verdict on one goroutine that stays in a wait.
+fn verdict_on(id: u64, state: &str, frames: &str) -> String {
+    crate::verdict(&three(|_| vec![one(id, state, &[frames])]))
+}
+
+#[test]
+fn a_cond_in_a_helper_is_a_rest_only_where_the_helper_takes_input() {
+    let on = |method: &str| {
+        verdict_on(10, "sync.Cond.Wait", &format!("sync.(*Cond).Wait:71 < main.(*Window).{method}:41 < main.upload:46"))
+    };
+    assert_eq!([on("reserve"), on("Pop")], ["inconclusive", "clear"]);
+}
+
+#[test]
+fn main_rests_in_a_select_only_near_the_top_of_its_stack_or_where_a_name_says_so() {
+    let under_main = |frames: &str| verdict_on(1, "select", &format!("{frames} < main.main:71"));
+    assert_eq!(under_main("main.acquireLease:47 < main.runMigrations:54"), "inconclusive");
+    assert_eq!([under_main("main.dispatch:47"), under_main("main.serve:47 < main.execute:54")], ["clear"; 2]);
+}
+
+#[test]
+fn a_name_like_a_streams_does_not_excuse_a_shutdown() {
+    let frames = format!("{SLEEP} < main.(*Watcher).Shutdown:34 < main.finish:37 < main.main:71");
+    assert_eq!(verdict_on(1, "sleep", &frames), "inconclusive");
+}
+
+#[test]
+fn the_leader_of_a_singleflight_is_meant_to_return() {
+    let frames = format!("{SLEEP} < main.refresh:49 < golang.org/x/sync/singleflight.(*Group).doCall:200");
+    assert_eq!(verdict_on(10, "sleep", &frames), "inconclusive");
+}
+
+#[test]
+fn a_retry_is_doubtful_only_while_the_same_goroutine_is_in_it() {
+    let frames = "github.com/cenkalti/backoff/v4.doRetryNotify:112 < main.deliver:61 < main.outbox:70";
+    let verdict =
+        |turnover: u64| crate::verdict(&three(|moment| vec![one(10 + turnover * moment, "select", &[frames])]));
+    assert_eq!([verdict(0), verdict(1)], ["inconclusive", "clear"]);
+}
+
+#[test]
+fn a_loop_that_stays_where_requests_only_pass_is_doubtful() {
+    let verdict = |requests: u64| {
+        crate::verdict(&three(|moment| {
+            vec![
+                one(10, "select", &["main.(*Room).ask:52 < main.(*Room).onJoin:58 < main.(*Room).loop:47"]),
+                crowd(100 + 10 * moment, requests, "select", &["main.(*Room).ask:52 < main.members:62", REQUEST]),
+            ]
+        }))
+    };
+    assert_eq!([verdict(2), verdict(0)], ["inconclusive", "clear"]);
 }

@@ -8,7 +8,7 @@ use crate::model::live::activity::{Flow, Motion};
 use crate::model::live::proof::{Alarm, Holding, Outside, Wakers};
 use crate::model::live::{Channel, Live, Topic};
 use crate::series::{Departure, Process, TimeAtStack};
-use crate::triage::sizes::SOON_MS;
+use crate::triage::sizes::{LONGEST_POLL, SOON_MS};
 
 /// What `--pid` read about a cohort. Where members differ, the facts are about the member that has stayed longest.
 pub struct Probe<'a> {
@@ -109,6 +109,15 @@ impl<'a> Probe<'a> {
         self.cases.iter().filter(|case| case.carries_values())
     }
 
+    /// Whether each of `members` goroutines has waited throughout on an empty channel of its own, with room for one
+    /// value. That is how a reply is awaited.
+    pub fn awaits_reply(&self, members: usize) -> bool {
+        let is_reply = |case: &LiveCase| {
+            case.direction == Direction::Receive && case.channel.capacity == 1 && case.channels == members
+        };
+        self.is_endless() && self.values().count() == 1 && self.values().all(is_reply)
+    }
+
     pub fn is_unwakeable(&self) -> bool {
         self.death == Death::Whole
     }
@@ -137,6 +146,11 @@ impl<'a> Probe<'a> {
     /// Whether the goroutine has not run, and a timer that fires only once will soon end its wait.
     pub fn is_due(&self) -> bool {
         self.is_still && !self.is_ticking() && self.wakes_in_ms().is_some_and(|ms| ms <= SOON_MS)
+    }
+
+    /// Whether the wait's timer or deadline is so far off that no slow step would be given that long.
+    pub fn is_far_from_waking(&self) -> bool {
+        self.wakes_in_ms().is_some_and(|ms| u128::from(ms) > LONGEST_POLL.as_millis())
     }
 
     pub fn is_ticking(&self) -> bool {

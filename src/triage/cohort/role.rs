@@ -195,6 +195,11 @@ impl<'a> Role<'a> {
         self.has_rule(RuleKind::Call) || self.has_rule(RuleKind::Trouble)
     }
 
+    /// Whether a library's idle goroutine looks after something that should soon be closed, such as a transaction.
+    pub fn minds_handle(&self) -> bool {
+        self.rest.is_some() && self.is_bounded && !self.has_rule(RuleKind::Paced)
+    }
+
     pub fn is_own(&self) -> bool {
         self.origins.contains(&Origin::Own)
     }

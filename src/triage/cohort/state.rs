@@ -19,6 +19,8 @@ pub struct Course {
     pub has_lasted: bool,
     /// The same goroutine is running in this function in every dump.
     pub always_runs: bool,
+    /// The same goroutine is running in most dumps of a long series, and waiting in some of the latest.
+    pub mostly_runs: bool,
     /// If it always runs, the depth of the innermost frame that every dump shows it in.
     pub loop_depth: u16,
 }

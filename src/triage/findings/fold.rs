@@ -284,7 +284,9 @@ impl<'s, 'a> Suspects<'s, 'a> {
             || matches!(ground, Ground::Deadlock | Ground::Accused);
         // If the root's wait has a deadline still to come, the hang may only be a slow step.
         let root = &self.scene.cohorts[root];
-        let ends_soon = root.probed(|probe| probe.is_still && probe.wakes_in_ms().is_some()) && !cohort.is_aged();
+        let ends_soon = root
+            .probed(|probe| probe.is_still && probe.wakes_in_ms().is_some() && !probe.is_far_from_waking())
+            && !cohort.is_aged();
         let may_be_slow = (ends_soon || is_queue_for_slow_work(cohort, root)) && ground != Ground::DeadCase;
         match level {
             Level::Certain => Confidence::Certain,

@@ -20,10 +20,7 @@ use crate::series::Departure;
 use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Purpose, Stay, Task, naming};
 use crate::triage::graph::{Cycle, Fate, Graph, Reason};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
-use crate::triage::sizes::{CROWD, SEVERAL};
-
-/// Long polls are usually set to end within this time. Consul's blocking queries allow no more.
-const LONGEST_POLL: Duration = Duration::from_mins(10);
+use crate::triage::sizes::{CROWD, LONGEST_POLL, SEVERAL};
 
 /// Grades cohorts as hangs, with the facts about the whole process that all the grades need.
 pub struct HangCheck<'s, 'a> {
@@ -64,6 +61,9 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         if let Some(proved) = self.proof(cohort).filter(|_| cohort.size() > 0) {
             return proved;
         }
+        if cohort.role.rest.is_some() && self.is_paced_too_long(cohort) {
+            return Doubt.because(OddWait);
+        }
         if cohort.role.rest.is_some() || cohort.wait == Wait::Running {
             return Quiet.because(if cohort.wait == Wait::Running { NotApplicable } else { Rests });
         }
@@ -86,6 +86,14 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             return Doubt.because(MayPass);
         }
         capped
+    }
+
+    /// Whether a goroutine is retrying in every dump, or its turn at a rate limit is very far off.
+    fn is_paced_too_long(&self, cohort: &Cohort) -> bool {
+        let is_throughout = || cohort.stays.iter().any(|stay| self.scene.process.is_throughout(stay));
+        let keeps_failing =
+            cohort.role.rule.is_some_and(|rule| rule.bounded) && self.scene.is_spaced_series() && is_throughout();
+        cohort.role.has_rule(RuleKind::Paced) && (keeps_failing || cohort.probed(Probe::is_far_from_waking))
     }
 
     /// Without ids, one stuck task shows only as a count that never falls to zero, while others pass the same line.
@@ -238,9 +246,9 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             }
             _ => None,
         };
-        // A stream waits in a select or a read, so a name like `Watch` does not excuse a lock, a write, a send or a
-        // library's call.
-        let could_be_stream = cohort.task != Some(Task::Call)
+        // A stream waits in a select or a read, so a name like `Watch` does not excuse a lock, a write, a send, a
+        // library's call, a start-up or a shutdown.
+        let could_be_stream = !matches!(cohort.task, Some(Task::Call | Task::Shutdown | Task::Startup))
             && !cohort.wait.is_lock()
             && cohort.wait != Wait::Write
             && !cohort.is_sending;

@@ -72,7 +72,7 @@ fn may_time_out(scene: &Scene, cohort: &Cohort) -> bool {
 
 /// A leak that has stopped growing, or grows too slowly for these dumps.
 fn remains<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
-    if cohort.role.rest.is_some() && cohort.role.is_bounded && cohort.is_aged() {
+    if cohort.role.minds_handle() && cohort.is_aged() {
         return if cohort.history.minutes >= OPEN_HANDLE_MINUTES { Possible } else { Doubt }.because(OpenHandle);
     }
     if !scene.is_spaced_series() && cohort.size() >= MULTITUDE {

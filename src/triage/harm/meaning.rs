@@ -6,7 +6,7 @@ use super::assessment::Level::{self, *};
 use crate::model::code::Part;
 use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
-use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Stay, Task, naming};
+use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Task, naming};
 use crate::triage::observe::{asks_for_input, is_answered_for_requests, is_connecting, is_outrun};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::{CROWD, SEVERAL};
@@ -36,7 +36,12 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         _ if role.is_calling() && cohort.awaits_child() => possible_if(is_several || cohort.is_aged(), OddWait),
         // A lone call of a background loop may be a long poll, or the loop may spend all its time in calls.
         task if role.is_calling() => possible_if(task.is_some() || has_lasted || is_several, OddWait),
-        Some(Task::Call) if is_answered_for_requests(scene, cohort) => Possible.because(Overtaken),
+        // A select, or a helper of the program's own, may serve both short calls and long polls.
+        Some(Task::Call)
+            if role.is_in_library && cohort.wait == Wait::Receive && is_answered_for_requests(scene, cohort) =>
+        {
+            Possible.because(Overtaken)
+        }
         None | Some(Task::Step) if has_left_select(scene, cohort) => Doubt.because(Unfinished),
         Some(Task::Step) if supervises(scene, cohort) => Quiet.because(Unfinished),
         Some(task) => in_task(cohort, task).because(Unfinished),
@@ -53,7 +58,6 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
             }
         }
         None if is_in_once(cohort) => Doubt.because(Unfinished),
-        None if awaits_other_side(scene, cohort) => Doubt.because(OddWait),
         None => Quiet.because(Rests),
     }
 }
@@ -74,19 +78,6 @@ pub fn is_one_off_call<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     is_in_call && !is_named_to_wait && is_one_off()
 }
 
-/// Whether two methods of one object both stay on a Cond. A queue is not both full and empty, so either may have
-/// missed its signal.
-fn awaits_other_side<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
-    let is_waiting = |it: &Cohort| it.wait == Wait::Cond && it.role.is_in_helper && it.course.stay == Stay::Stays;
-    let is_other_side = |other: &Cohort| {
-        is_waiting(other)
-            && other.owner() == cohort.owner()
-            && other.site().map(|site| site.function_key) != cohort.site().map(|site| site.function_key)
-            && !scene.objects(cohort).are_apart_from(scene.objects(other))
-    };
-    is_waiting(cohort) && scene.kin(cohort).any(is_other_side)
-}
-
 /// Whether a goroutine stays in a plain receive further on in a loop, while more of its kind rest in that loop's select.
 fn has_left_select<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     let Some(site) = cohort.site().filter(|_| cohort.wait == Wait::Receive) else { return false };
@@ -97,9 +88,10 @@ fn has_left_select<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     scene.in_function(site).take(SEARCH_LIMIT).any(rests_earlier)
 }
 
-/// Whether the wait is in a function that a `sync.Once` runs, which is meant to return.
+/// Whether the wait is in a function that a `sync.Once` or a singleflight runs, which is meant to return.
 fn is_in_once(cohort: &Cohort) -> bool {
-    cohort.stack.find("sync.(*Once).Do").is_some()
+    let is_flight = cohort.stack.frames.iter().any(|frame| frame.symbol().short == "singleflight.(*Group).doCall");
+    is_flight || cohort.stack.find("sync.(*Once).Do").is_some()
 }
 
 /// Whether a cohort has started goroutines that read from a connection, and so may last as long as that does.
@@ -174,10 +166,18 @@ fn awaits_one_thing(cohort: &Cohort) -> bool {
     let role = &cohort.role;
     let is_named_to_wait =
         |site: &Frame| (site.symbol().is_closure && !role.is_in_helper) || naming::is_resting(&site.symbol());
+    let is_deep = !role.is_main || role.depth() > MAIN_LOOP_DEPTH;
     let is_step = match cohort.wait {
         Wait::WaitGroup => true,
-        Wait::Receive => role.is_in_helper && (!role.is_main || role.depth() > MAIN_LOOP_DEPTH),
-        _ => role.is_in_helper && cohort.is_in_pipe(),
+        Wait::Receive => role.is_in_helper && is_deep,
+        Wait::Cond => role.is_in_helper && cohort.site().is_some_and(|site| !naming::is_taking(&site.symbol())),
+        _ if cohort.is_in_pipe() => role.is_in_helper,
+        // Loops idle in a select, but `main` has its loop near the top of its stack.
+        wait => wait == Wait::Select && role.is_main && is_deep && !role.is_in_library,
     };
-    is_step && role.is_own() && !role.may_last && cohort.site().is_some_and(|site| !is_named_to_wait(site))
+    // What the running process shows outranks a name.
+    let has_reply_channel =
+        role.is_in_helper && cohort.probed(|probe| probe.awaits_reply(cohort.history.members.len()));
+    let is_unnamed = cohort.site().is_some_and(|site| !is_named_to_wait(site));
+    role.is_own() && !role.may_last && (has_reply_channel || (is_step && is_unnamed))
 }

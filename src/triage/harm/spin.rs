@@ -8,14 +8,22 @@ use super::assessment::{Assessment, Witness};
 use crate::model::Wait;
 use crate::model::code::Direction;
 use crate::model::live::activity::Motion;
-use crate::triage::cohort::{Basis, Cohort, Stay};
+use crate::triage::cohort::{Basis, Cohort, Course, Stay};
 use crate::triage::observe::siblings_at_rest;
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 
 pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
-    if !cohort.course.always_runs {
-        return Quiet.because(NotApplicable);
+    match cohort.course {
+        Course { always_runs: true, .. } => of_runner(scene, cohort),
+        Course { mostly_runs: true, .. } => {
+            let Assessment { level, ground } = of_runner(scene, cohort);
+            level.min(Doubt).because(ground)
+        }
+        _ => Quiet.because(NotApplicable),
     }
+}
+
+fn of_runner<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     // A goroutine that is running is caught at other lines of its own function too.
     let in_site = |other: &&Cohort| cohort.site().is_some_and(|site| other.frame_of(site).is_some());
     let kin = || scene.kin(cohort).filter(|other| !in_site(other));

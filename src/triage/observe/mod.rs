@@ -21,6 +21,9 @@ pub fn observe(scene: &mut Scene, baseline: Option<&Baseline>) {
         let course = &mut scene.cohorts[index].course;
         (course.always_runs, course.loop_depth) = (true, loop_depth);
     }
+    for index in running::mostly_running(scene) {
+        scene.cohorts[index].course.mostly_runs = true;
+    }
     let overview = staying::Overview::of(scene);
     for index in 0..scene.cohorts.len() {
         scene.cohorts[index].course = staying::course(scene, &scene.cohorts[index], &overview);

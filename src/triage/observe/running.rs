@@ -11,6 +11,9 @@ use crate::triage::cohort::{Basis, Cohort};
 use crate::triage::scene::Scene;
 use crate::triage::sizes::SERIES;
 
+/// A loop that takes locks or sends is caught in a short wait by up to one dump in this many.
+const MISSED_SHARE: usize = 4;
+
 /// One cohort for each function that some goroutine runs in throughout, with the depth of the innermost such
 /// function. A running goroutine is at another line each time, so its cohorts are joined by their functions.
 pub fn always_running(scene: &Scene) -> HashMap<usize, u16> {
@@ -58,6 +61,25 @@ pub fn always_running(scene: &Scene) -> HashMap<usize, u16> {
         depths.entry(lead.index).and_modify(|least| *least = depth.min(*least)).or_insert(depth);
     }
     depths
+}
+
+/// In a long series, the latest cohort of each goroutine that nearly every dump shows running, but not all the recent
+/// ones. Without this, one more dump could hide a spin that the dumps before it showed.
+pub fn mostly_running(scene: &Scene) -> Vec<usize> {
+    let dumps = scene.process.stays.dumps.len();
+    let is_running = |cohort: &&Cohort| dumps > SERIES && cohort.wait == Wait::Running && cohort.role.rest.is_none();
+    let mut sightings = HashMap::<u64, Vec<(&TimeAtStack, &Cohort)>>::default();
+    for cohort in scene.cohorts.iter().filter(is_running) {
+        cohort.stays.iter().for_each(|stay| sightings.entry(stay.goroutine.id).or_default().push((stay, cohort)));
+    }
+    let starters = LazyCell::new(|| recent_starters(scene));
+    let latest = |(id, seen): (u64, Vec<(&TimeAtStack, &Cohort)>)| {
+        let count: usize = seen.iter().map(|(stay, _)| (stay.last - stay.first) as usize + 1).sum();
+        let is_steady = dumps.saturating_sub(count) * MISSED_SHARE <= dumps && scene.cohort_with(id).is_some();
+        let is_news = is_steady && !starters.contains(&id) && !seen.iter().any(|(_, cohort)| cohort.course.always_runs);
+        seen.iter().max_by_key(|(stay, _)| stay.last).filter(|_| is_news).map(|(_, cohort)| cohort.index)
+    };
+    sightings.into_iter().filter_map(latest).collect()
 }
 
 /// The ids of the goroutines that are in bounded work in every recent dump, and asleep in some, as in a retry loop.

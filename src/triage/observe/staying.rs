@@ -22,6 +22,8 @@ const STEADY_TRAFFIC: u64 = 4;
 const QUICK_MS: u64 = 1000;
 /// A median wait above this is slow for a request, with a margin over [`QUICK_MS`].
 const SLOW_MS: u64 = 2000;
+/// Sampling times a wait to within one part in this many.
+const STEADY_TIME_SHARE: u64 = 10;
 /// A count that varies by no more than one part in this many may be stuck goroutines with traffic on top.
 const TRAFFIC_SHARE: u64 = 3;
 /// A slot is taken within this many calls of the work that needs it.
@@ -207,9 +209,17 @@ fn is_bottleneck(cohort: &Cohort, overview: &Overview) -> bool {
     let lasting = cohort.stays.iter().filter(|stay| stay.length() > 1).count() as u64;
     let is_slow = is_half_of(lasting, cohort.present())
         || cohort.probed(|probe| probe.flow.is_some_and(|flow| flow.median_ms > SLOW_MS));
-    let is_enough = |&count: &u64| count >= MANY || (count > 1 && cohort.role.is_calling() && is_slow);
+    let gives_up = cohort.is_sending && cohort.probed(|probe| probe.flow.is_some_and(is_timeout));
+    let is_enough = |&count: &u64| count >= MANY || (count > 1 && (gives_up || (cohort.role.is_calling() && is_slow)));
     let is_most = cohort.is_request() && is_half_of(cohort.present(), overview.requests);
     is_most && cohort.recent.iter().all(is_enough) && !cohort.wait.is_lock()
+}
+
+/// Waits that are served end at all sorts of times, and waits that time out all take equally long.
+fn is_timeout(flow: Flow) -> bool {
+    flow.passed >= SEVERAL
+        && !is_quick(flow)
+        && flow.longest_ms.saturating_sub(flow.median_ms) <= flow.longest_ms / STEADY_TIME_SHARE
 }
 
 fn is_quick(flow: Flow) -> bool {

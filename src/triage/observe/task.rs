@@ -63,10 +63,11 @@ pub fn asks_for_input(cohort: &Cohort) -> bool {
     naming::is_taking(&called) || naming::is_resting(&called) || [called, caller].iter().any(naming::is_long_poll)
 }
 
-/// Whether requests come and go at the line in a library where a cohort stays, which shows that the wait is for one
+/// Whether requests come and go at the line in a helper where a cohort stays, which shows that the wait is for one
 /// answer.
 pub fn is_answered_for_requests<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
-    let is_plain_call = cohort.role.is_in_library && cohort.wait == Wait::Receive && !cohort.role.may_last;
+    let is_plain_call =
+        cohort.role.is_in_helper && matches!(cohort.wait, Wait::Receive | Wait::Select) && !cohort.role.may_last;
     let Some(site) = cohort.site().filter(|_| is_plain_call) else { return false };
     let passes = |other: &Cohort| other.is_request() && other.history.has_departures && other.history.window.is_none();
     scene.in_function(site).take(SEARCH_LIMIT).any(|other| other.site() == Some(site) && passes(other))

@@ -36,7 +36,11 @@ impl Wording<'_, '_> {
                 // A file's lock, or a logger's, is held for the whole write by design.
                 let is_own = |lock: &Resource| self.cohort(lock.waiters[0]).locker().is_some_and(|it| !it.is_standard);
                 let holds_lock = held.is_some_and(is_own) && !root.wait.is_lock();
-                let lock = if holds_lock { ". Then check whether it has to hold the lock for so long" } else { "" };
+                let lock = match finding.chain.last() {
+                    _ if !holds_lock => "",
+                    Some(link) if link.reason.is_firm() => ". Then check whether it has to hold the lock for so long",
+                    _ => ". If it does not hold the lock, look for a path that returns or panics with the lock held",
+                };
                 return format!("{} first: {}{lock}", place(root), self.of_wait(root, finding.kind));
             }
         };

@@ -34,7 +34,7 @@ pub fn reason(Assessment { level, ground }: Assessment) -> Option<String> {
         Ground::Crowd => "very many goroutines are in this wait at once",
         Ground::Grows => "the count rises",
         Ground::OpenHandle => "what it looks after has been open for minutes",
-        Ground::AlwaysRuns => "it is running in this function in each recent dump",
+        Ground::AlwaysRuns => "it is running in each recent dump, or in most dumps of a long series",
         Ground::MayPass => "the dumps do not show that the same goroutines stay here",
         Ground::Rests => "it waits where goroutines usually rest",
         Ground::Purpose(_) => "its wait is meant to last",

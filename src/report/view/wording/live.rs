@@ -52,7 +52,11 @@ impl Wording<'_, '_> {
         let probe =
             cohort.live.as_ref().filter(|probe| probe.is_still && !probe.is_unwakeable() && !cohort.is_over())?;
         let who = if cohort.size() > 1 { "the one that has waited longest" } else { "it" };
-        let alarm = if probe.is_endless() { ", and has no timer or deadline" } else { "" };
+        let alarm = match alarm(cohort) {
+            _ if probe.is_endless() => ", and has no timer or deadline".to_owned(),
+            Some(alarm) if probe.is_far_from_waking() => format!(", and {alarm}"),
+            _ => String::new(),
+        };
         Some(format!("{who} has not woken{alarm}"))
     }
 

@@ -15,6 +15,9 @@ impl Wording<'_, '_> {
         let counts = || self.counts(cohort);
         let is_growing = cohort.course.growth > Growth::None;
         let seen = match (undecided.ground, cohort.course.stay) {
+            _ if undecided.check == Check::Spin && cohort.course.mostly_runs => {
+                ", and most dumps show that goroutine running".to_owned()
+            }
             _ if undecided.check == Check::Spin => format!(", in {}{}", self.recent_dumps(), other_lines(cohort)),
             (Ground::Unwakeable, _) => ", and nothing can ever end that wait".to_owned(),
             _ if is_growing => format!(", and the count goes {}", words::series(counts())),

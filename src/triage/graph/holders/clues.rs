@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::{HELPER_DEPTH, HolderSearch, is_past_call};
 use crate::model::Frame;
+use crate::model::live::proof::Holding;
 use crate::triage::cohort::{Cohort, Oddness, Probe};
 use crate::triage::graph::{Edge, Reason};
 use crate::triage::scene::{SEARCH_LIMIT, unit};
@@ -66,11 +67,15 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             Clue::SameDumps | Clue::SamePackage => Reason::Nearby,
         };
         let best_ones = found.iter().copied().filter(|(_, (clue, _))| *clue == best);
+        let suspects: u64 = best_ones.clone().map(|(other, _)| other.size()).sum();
+        let is_more_readers = |holding: &Holding| u64::from(holding.readers) > suspects;
         // A lone waiter that came through another method of the type is a weak guess. Among other waiters it stands
         // out, though a thin helper's caller needs more than one other to do so.
         let is_sure = match best {
             Clue::ExportedMethod => self.waiters.len() > 1,
             Clue::CalledByType => self.waiters.len() > 1 && self.resource.queue_length(&self.scene.cohorts) > 2,
+            // A shared type is too little to blame a few goroutines for more read locks than they could have.
+            _ if best >= Clue::SameType => !self.lead.probed(|probe| probe.holding.is_some_and(is_more_readers)),
             _ => true,
         };
         let mut edges = self.best(best_ones.map(|(other, (_, frame))| (other, reason(other, frame))).collect());
