@@ -43,30 +43,32 @@ fn settle(session: &mut Session) -> Result<(), Failure> {
     ));
     session.shared.progress.inc_length(MOST_DUMPS.into());
     let outcome = go_on(session, has_time);
-    let ending = match outcome {
-        Ok(true) => ", which settled that",
-        Ok(false) => ", which did not settle that",
-        Err(_) => "",
-    };
+    let ending = outcome.as_deref().unwrap_or_default();
     let more = counted(session.taken.dumps.len() - SERIES, "more dump");
     session.taken.log.notes.push(format!("{reason}, so gdiff took {more}{ending}"));
     outcome.map(drop)
 }
 
-/// Returns whether nothing is left that more dumps could settle.
-fn go_on(session: &mut Session, has_time: impl Fn() -> bool) -> Result<bool, Failure> {
-    let mut quiet_dumps = 0;
+/// Returns what came of the further dumps, as the end of a sentence.
+fn go_on(session: &mut Session, has_time: impl Fn() -> bool) -> Result<&'static str, Failure> {
+    const UNSETTLED: &str = ", which did not settle that";
+    let (mut quiet_dumps, mut ending) = (0, UNSETTLED);
     for _ in (0..MOST_DUMPS).take_while(|_| has_time()) {
         session.taken.log.asked += 1;
         extend(session)?;
         let judgement = session.judge(&session.taken.dumps)?;
         quiet_dumps = if question(&judgement).is_none() { quiet_dumps + 1 } else { 0 };
+        ending = match quiet_dumps {
+            0 => UNSETTLED,
+            _ if judgement.undecided > 0 && !judgement.is_firm() => ". What is still undecided needs more than time",
+            _ => ", which settled that",
+        };
         // A leak can miss an interval or two, so one quiet dump does not clear it.
         if judgement.is_firm() || quiet_dumps == SERIES {
-            return Ok(true);
+            break;
         }
     }
-    Ok(quiet_dumps > 0)
+    Ok(ending)
 }
 
 /// What more dumps could settle, in words. `None` once there is a firm finding, as the report should not wait then.

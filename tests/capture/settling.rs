@@ -49,3 +49,11 @@ fn a_count_a_filter_or_a_question_of_intent_leaves_it_at_three() {
     let outcome = open_ended(&[&server.url()]).run();
     assert_eq!((outcome.json()["questions"].as_array().unwrap().len(), outcome.dumps().len()), (1, 3));
 }
+
+#[test]
+fn a_doubt_that_time_cannot_settle_is_not_called_settled() {
+    let call = |moment| crowd(100, u64::from(moment < 4), "select", &[ROUND_TRIP, "main.fetch:20", REQUEST]);
+    let sender = one(50, "chan send", &["main.(*Shop).forward:20"]);
+    let server = playing(move |moment| ok(debug2(moment, &[call(moment), sender.clone()])));
+    assert!(has_note(&open_ended(&[&server.url()]).run().json(), "What is still undecided needs more than time"));
+}

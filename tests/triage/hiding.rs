@@ -183,3 +183,18 @@ fn children_that_are_busy_clear_their_parent_only_if_some_end() {
     };
     assert_eq!([verdict([1, 1, 1]), verdict([4, 3, 1])], ["inconclusive", "clear"]);
 }
+
+#[test]
+fn a_supervisor_of_loops_is_clear_though_none_of_them_ends() {
+    let dumps = three(|moment| {
+        let child = |id, state, frames: &str| {
+            one(id, state, &[frames, "main.supervise.func1:84"]).started_by("main.supervise", 10)
+        };
+        vec![
+            one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.supervise:86", "main.segments:88"]),
+            child(11, "select", "main.flushes:60"),
+            child(12, "sleep", &format!("{SLEEP} < main.compact({:#x}):70", 0xc0001000 + 64 * moment)),
+        ]
+    });
+    assert_eq!(crate::verdict(&dumps), "clear");
+}

@@ -613,3 +613,23 @@ fn one_goroutine_of_the_same_type_is_not_blamed_for_several_read_locks() {
     assert_eq!([finding(1)["cause"].is_null(), finding(3)["cause"].is_null()], [false, true]);
     assert!(finding(1)["check"].to_string().contains("If it does not hold the lock"));
 }
+
+#[test]
+fn a_wait_to_send_a_signal_is_not_called_a_receive() {
+    let job = one(10, "select", &["main.(*KeyLock).acquire:68", "main.charge:77", "main.bill:91"]);
+    let text = |moment| {
+        let facts = [alarm(json!("never"), &[10])];
+        dump(moment, &[(job.clone(), &[QUOTA, DONE])], &facts)
+            .replace(&format!("recv={QUOTA:#x}"), &format!("send={QUOTA:#x}"))
+    };
+    assert_eq!(steps(&series(&[0, 1, 2].map(text)).json(&["."]))[0], "goroutine 10 waits to send on channel C1");
+}
+
+#[test]
+fn a_clear_report_tells_of_a_core_that_is_busy_for_no_request() {
+    let is_told = |cpu_ms: u64| {
+        let vitals = json!({"vitals": {"interval_ms": 5000, "cpu_ms": cpu_ms, "throttled_ms": 0, "unaccepted": 0}});
+        has_note(&read(&[], &[vitals]).json(&["."]), "take a CPU profile")
+    };
+    assert_eq!([is_told(4700), is_told(200)], [true, false]);
+}

@@ -348,3 +348,11 @@ fn a_loop_that_stays_where_requests_only_pass_is_doubtful() {
     };
     assert_eq!([verdict(2), verdict(0)], ["inconclusive", "clear"]);
 }
+
+#[test]
+fn a_helper_that_is_named_to_wait_rests_only_if_the_loop_itself_calls_it() {
+    let under = |callers: &str| {
+        verdict_on(10, "sync.Cond.Wait", &format!("sync.(*Cond).Wait:71 < main.(*Sequencer).awaitTurn:24 < {callers}"))
+    };
+    assert_eq!([under("main.apply:33 < main.applier:39"), under("main.applier:39")], ["inconclusive", "clear"]);
+}

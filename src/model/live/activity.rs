@@ -83,3 +83,10 @@ pub struct Flow {
     pub median_ms: u64,
     pub longest_ms: u64,
 }
+
+impl Vitals {
+    /// How much of one core the process used in the last interval.
+    pub fn cpu_percent(&self) -> Option<u64> {
+        self.cpu_ms?.saturating_mul(100).checked_div(self.interval_ms)
+    }
+}

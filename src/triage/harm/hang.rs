@@ -17,8 +17,9 @@ use crate::model::code::ChannelKind::Timer;
 use crate::model::{Extent, Wait};
 use crate::rules::RuleKind;
 use crate::series::Departure;
-use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Purpose, Stay, Task, naming};
+use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Purpose, Stay, Task, naming};
 use crate::triage::graph::{Cycle, Fate, Graph, Reason};
+use crate::triage::observe::is_answered_for_requests;
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::{CROWD, LONGEST_POLL, SEVERAL};
 
@@ -77,6 +78,8 @@ impl<'s, 'a> HangCheck<'s, 'a> {
                 // A name cannot lower a likely finding.
                 Named if plain.level >= Likely => plain,
                 Served(_) if level == Doubt && self.has_endless_children(cohort) => Doubt.because(excuse),
+                // Whoever serves the requests that pass this line does not serve a goroutine that stays there.
+                Served(_) if level == Doubt && is_answered_for_requests(self.scene, cohort) => Doubt.because(Overtaken),
                 _ => lowered(cohort, level, excuse),
             }
         });
@@ -260,14 +263,16 @@ impl<'s, 'a> HangCheck<'s, 'a> {
     }
 
     /// Whether a goroutine keeps waiting for its children, and none of them ends. That they are busy proves little,
-    /// since children that retry for ever are busy too.
+    /// since children that retry for ever are busy too. A child that idles in its loop is meant to last.
     fn has_endless_children(&self, cohort: &Cohort<'a>) -> bool {
         let ends = |child: &Cohort| {
             child.probed(Probe::is_due) || child.stays.iter().any(|stay| stay.end == Departure::Exited)
         };
         let is_left = cohort.is_joining() && cohort.course.stay == Stay::Stays && !cohort.stays.is_empty();
         let mut children = self.scene.children(cohort).peekable();
-        is_left && children.peek().is_some() && !children.any(ends)
+        is_left
+            && children.peek().is_some()
+            && !children.any(|child| ends(child) || child.oddness() <= Oddness::InOwnLoop)
     }
 
     /// A goroutine that seems to stay for longer than its timer runs is going round a loop.

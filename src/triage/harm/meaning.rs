@@ -164,8 +164,10 @@ fn in_task(cohort: &Cohort, task: Task) -> Level {
 /// Whether the wait is shaped like one step of some work, and not like a loop's wait for its next piece of work.
 fn awaits_one_thing(cohort: &Cohort) -> bool {
     let role = &cohort.role;
-    let is_named_to_wait =
-        |site: &Frame| (site.symbol().is_closure && !role.is_in_helper) || naming::is_resting(&site.symbol());
+    let is_named_to_wait = |site: &Frame| {
+        (site.symbol().is_closure && !role.is_in_helper)
+            || (naming::is_resting(&site.symbol()) && !is_called_as_step(cohort))
+    };
     let is_deep = !role.is_main || role.depth() > MAIN_LOOP_DEPTH;
     let is_step = match cohort.wait {
         Wait::WaitGroup => true,
@@ -180,4 +182,12 @@ fn awaits_one_thing(cohort: &Cohort) -> bool {
         role.is_in_helper && cohort.probed(|probe| probe.awaits_reply(cohort.history.members.len()));
     let is_unnamed = cohort.site().is_some_and(|site| !is_named_to_wait(site));
     role.is_own() && !role.may_last && (has_reply_channel || (is_step && is_unnamed))
+}
+
+/// Whether a helper such as `awaitTurn` is called neither by its goroutine's loop nor by a function that is named to
+/// last. A wrapper of a WaitGroup is named `Wait` whoever calls it, so its caller says nothing.
+fn is_called_as_step(cohort: &Cohort) -> bool {
+    let caller = cohort.stack.non_standard_frames().nth(1).filter(|&caller| Some(caller) != cohort.named_entry());
+    let is_step = |caller: &Frame| !caller.symbol().is_closure && !naming::is_resting(&caller.symbol());
+    caller.is_some_and(is_step) && !cohort.role.is_main && cohort.wait != Wait::WaitGroup
 }

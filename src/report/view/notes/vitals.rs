@@ -7,15 +7,32 @@ use crate::model::live::activity::Usage;
 use crate::model::live::{Obstacle, Topic, Unknown};
 use crate::report::view::Analysis;
 use crate::series::Process;
-use crate::triage;
+use crate::triage::{self, Verdict};
 use crate::words::{number, series};
 
 /// Throttling for less than one part in this many of an interval is common, and delays little.
 const THROTTLED_SHARE: u64 = 4;
+/// A loop that never rests uses a whole core, less the time that it is kept waiting for one.
+const BUSY_PERCENT: u64 = 75;
 
 /// Each note once, however many processes it is true of.
 pub fn notes(analyses: &[Analysis]) -> BTreeSet<String> {
-    analyses.iter().flat_map(|analysis| of_process(analysis.process)).collect()
+    analyses
+        .iter()
+        .flat_map(|analysis| of_process(analysis.process).into_iter().chain(unexplained_cpu(analysis)))
+        .collect()
+}
+
+/// Workers that pass one job round for ever burn a core, though no one of them spins.
+fn unexplained_cpu(Analysis { process, triage, .. }: &Analysis) -> Option<String> {
+    let percent = process.live()?.activity.vitals.as_ref()?.cpu_percent().filter(|&percent| percent >= BUSY_PERCENT)?;
+    let has_requests = triage.cohorts.iter().any(|it| it.is_request() && it.recent.iter().any(|&count| count > 0));
+    (triage.verdict == Verdict::Clear && !has_requests).then(|| {
+        format!(
+            "The process used {percent}% of a core in the last interval, with no request in sight. If it should be idle, \
+            take a CPU profile."
+        )
+    })
 }
 
 fn of_process(process: &Process) -> Vec<String> {

@@ -174,8 +174,7 @@ impl Wording<'_, '_> {
     }
 
     fn cpu(self) -> Option<String> {
-        let vitals = self.process.live()?.activity.vitals.as_ref()?;
-        let percent = vitals.cpu_ms?.saturating_mul(100).checked_div(vitals.interval_ms)?;
+        let percent = self.process.live()?.activity.vitals.as_ref()?.cpu_percent()?;
         Some(format!("the process used {percent}% of a core in the last interval"))
     }
 }

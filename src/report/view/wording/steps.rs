@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Names, Wording, activity, at_stack, held_up_count, inside, noun, place, rest_reason, resting, to_be, who};
+use crate::model::code::Direction;
 use crate::model::{Frame, Tool, Wait};
 use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Link, Probe, Reason, ResourceKind, Task};
 use crate::words::counted;
@@ -236,7 +237,9 @@ impl<'t, 'a> Wording<'t, 'a> {
             }
             Wait::Syscall => format!("{} ({name})", activity(cohort)),
             _ if cohort.waits_outside() => format!("{} from {name}", activity(cohort)),
-            _ if cohort.is_sending => format!("waiting to send on channel {name}"),
+            _ if cohort.is_sending || cohort.probed(|it| it.values().all(|case| case.direction == Direction::Send)) => {
+                format!("waiting to send on channel {name}")
+            }
             _ => format!("waiting to receive from channel {name}"),
         }
     }
