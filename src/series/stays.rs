@@ -101,11 +101,9 @@ impl Follower<'_> {
             while let Some(newcomer) = present.next_if(|current| current.id < id) {
                 out_of_order.push(begin(newcomer));
             }
-            let next = match present.next_if(|current| current.id == id) {
-                Some(current) => Some(self.see_again(*stay, current, dump, starters.binary_search(&id).is_ok())),
-                None => self.miss(*stay, snapshot),
-            };
-            next.inspect(|next| *stay = *next).is_some()
+            let Some(current) = present.next_if(|current| current.id == id) else { return self.miss(stay, snapshot) };
+            self.see_again(stay, current, dump, starters.binary_search(&id).is_ok());
+            true
         });
         open.extend(present.map(begin));
         if !out_of_order.is_empty() {
@@ -126,25 +124,22 @@ impl Follower<'_> {
         starters
     }
 
-    /// Ids are never reused, so a goroutine that is back after one dump only had its record lost.
-    fn miss(&mut self, stay: TimeAtStack, snapshot: &Snapshot) -> Option<TimeAtStack> {
+    /// Returns whether the stay is still open. Ids are never reused, so a goroutine that is back after one dump only had
+    /// its record lost.
+    fn miss(&mut self, stay: &mut TimeAtStack, snapshot: &Snapshot) -> bool {
         match stay.end {
-            _ if snapshot.extent != Extent::Whole => Some(stay),
-            Departure::NotYet => Some(TimeAtStack { end: Departure::Exited, ..stay }),
+            _ if snapshot.extent != Extent::Whole => {}
+            Departure::NotYet => stay.end = Departure::Exited,
             _ => {
-                self.stays.all.push(stay);
-                None
+                self.stays.all.push(*stay);
+                return false;
             }
         }
+        true
     }
 
-    fn see_again(
-        &mut self,
-        stay: TimeAtStack,
-        current: GoroutineRef,
-        dump: usize,
-        has_started_one: bool,
-    ) -> TimeAtStack {
+    /// Lengthens a stay, or ends it and puts the goroutine's next stay in its place.
+    fn see_again(&mut self, stay: &mut TimeAtStack, current: GoroutineRef, dump: usize, has_started_one: bool) {
         let (earlier, later) = (&self.snapshots[stay.last as usize], &self.snapshots[dump]);
         let ((old_group, old), (group, new)) = (earlier.at(stay.goroutine), later.at(current));
         let from = self.buckets_of[stay.last as usize][stay.goroutine.group as usize];
@@ -153,13 +148,14 @@ impl Follower<'_> {
         if from != to {
             // The record at which a dump was cut has only part of its stack.
             if later.extent != Extent::Whole && group.stack.creator.is_none() {
-                return stay;
+                return;
             }
             if earlier.extent == Extent::Whole || old_group.stack.creator.is_some() {
                 *self.stays.moves.entry((from, to)).or_default() += 1;
-                self.stays.all.push(TimeAtStack { end: Departure::Moved, ..stay });
+                self.stays.all.push(TimeAtStack { end: Departure::Moved, ..*stay });
             }
-            return fresh;
+            *stay = fresh;
+            return;
         }
         let prints_alike = earlier.prints_like(later);
         let live = later.live.as_deref().zip(earlier.live.as_deref());
@@ -178,18 +174,11 @@ impl Follower<'_> {
             || (has_new_arguments && stay.has_new_arguments);
         let has_new_arguments = has_new_arguments || stay.has_new_arguments;
         if has_run {
-            self.stays.all.push(TimeAtStack { end: Departure::Ran, ..stay });
-            return TimeAtStack { came: stay.came, has_new_arguments, ..fresh };
+            self.stays.all.push(TimeAtStack { end: Departure::Ran, ..*stay });
+            *stay = TimeAtStack { came: stay.came, has_new_arguments, ..fresh };
+            return;
         }
-        let has_woken = has_woken.max(stay.has_woken);
-        TimeAtStack {
-            goroutine: current,
-            last: dump as u32,
-            seen: stay.seen + 1,
-            end: Departure::NotYet,
-            has_woken,
-            has_new_arguments,
-            ..stay
-        }
+        (stay.goroutine, stay.last, stay.seen, stay.end) = (current, dump as u32, stay.seen + 1, Departure::NotYet);
+        (stay.has_woken, stay.has_new_arguments) = (has_woken.max(stay.has_woken), has_new_arguments);
     }
 }
