@@ -152,8 +152,12 @@ fn by_id(groups: &[Group]) -> Vec<GoroutineRef> {
     }
     all.retain(|&reference| reference != REMOVED);
     all.iter_mut().for_each(|it| it.id = groups[it.group as usize].goroutines.at(it.row).id);
-    // In the order of a dump, the ids come in long runs, which this sort only has to merge.
-    all.sort_by_key(|reference| reference.id);
+    // The goroutine that took the dump comes first. The others are often in order, which the sort sees at once.
+    if let Some((first, others)) = all.split_first_mut() {
+        others.sort_unstable_by_key(|other| other.id);
+        let place = others.partition_point(|other| other.id < first.id);
+        all[..=place].rotate_left(1);
+    }
     all
 }
 

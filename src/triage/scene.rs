@@ -78,6 +78,7 @@ struct Indexes {
     by_window: OnceCell<CohortIndex>,
     requests: OnceCell<CohortIndex>,
     handles: OnceCell<CohortIndex>,
+    by_passed_site: OnceCell<CohortIndex>,
 }
 
 /// Lists of cohorts by the hash of a key. Cohorts that stay, and in the oddest waits, come first.
@@ -123,6 +124,14 @@ impl<'a> Scene<'a> {
         };
         self.look_up(&self.indexes.requests, move |cohort| is_open(cohort).then_some(()).into_iter().collect(), ())
             .take(SEARCH_LIMIT)
+    }
+
+    /// Whether requests come and go at this line, and none stays there.
+    pub fn is_passed_by_requests(&self, site: &Frame) -> bool {
+        let passes = |it: &Cohort| it.is_request() && it.history.has_departures && it.history.window.is_none();
+        let keys =
+            move |cohort: &Cohort<'a>| cohort.site().filter(|_| passes(cohort)).map(Frame::key).into_iter().collect();
+        self.look_up(&self.indexes.by_passed_site, keys, site.key()).next().is_some()
     }
 
     /// The libraries' goroutines that stay to look after something which should soon be closed, such as a transaction.

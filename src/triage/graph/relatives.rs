@@ -216,7 +216,12 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     };
     let takes_values =
         |other: &&Cohort<'a>| is_loop(other) || (waiter.is_sending && other.is_at_work() && !is_elsewhere(other));
-    let kin = scene.kin(waiter).chain(of_family).filter(takes_values).filter(|other| other.index != waiter.index);
+    let kin =
+        scene.kin(waiter).filter(takes_values).map(|other| Edge { to: other.index, reason: Reason::SameType(site) });
+    let of_family = of_family.filter(takes_values).filter(|other| other.index != waiter.index).map(|other| {
+        let reason = if other.is_in_owner_of(site) { Reason::SameType(site) } else { Reason::SameCreator };
+        Edge { to: other.index, reason }
+    });
     let is_near = |other: &&Cohort| {
         let is_stuck =
             (other.is_sending || other.wait.is_lock()) && matches!(other.task, Some(Task::Round | Task::Step));
@@ -230,9 +235,8 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
         is_worker || is_writer || (is_in_package && (backs_up || (is_stuck && waiter.task.is_some())))
     };
     let near = scene.in_unit(site).take(SEARCH_LIMIT).filter(is_loop).filter(is_near);
-    let reason = |other: &Cohort| if other.is_in_owner_of(site) { Reason::SameType(site) } else { Reason::SameCreator };
-    let kin = kin.map(|other| Edge { to: other.index, reason: reason(other) });
     let mut edges: Vec<_> = kin
+        .chain(of_family)
         .chain(left_open(scene, waiter).filter(|edge| is_loop(&&scene.cohorts[edge.to])))
         .chain(near.map(|other| Edge { to: other.index, reason: Reason::Nearby }))
         .collect();

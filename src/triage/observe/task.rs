@@ -68,9 +68,7 @@ pub fn asks_for_input(cohort: &Cohort) -> bool {
 pub fn is_answered_for_requests<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     let is_plain_call =
         cohort.role.is_in_helper && matches!(cohort.wait, Wait::Receive | Wait::Select) && !cohort.role.may_last;
-    let Some(site) = cohort.site().filter(|_| is_plain_call) else { return false };
-    let passes = |other: &Cohort| other.is_request() && other.history.has_departures && other.history.window.is_none();
-    scene.in_function(site).take(SEARCH_LIMIT).any(|other| other.site() == Some(site) && passes(other))
+    cohort.site().is_some_and(|site| is_plain_call && scene.is_passed_by_requests(site))
 }
 
 /// Whatever loop it is in, a `Dial` or `Open` of the standard library or of another library is meant to return.
