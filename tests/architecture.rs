@@ -70,7 +70,7 @@ fn no_two_files_import_each_other() {
         let Some((folder, _)) = path.rsplit_once('/').filter(|(_, name)| *name != "mod.rs") else { continue };
         imports.extend(modules_named(&code, "super").iter().map(|name| (path.clone(), format!("{folder}/{name}.rs"))));
     }
-    assert!(imports.contains(&("triage/graph/holders.rs".to_owned(), "triage/graph/resources.rs".to_owned())));
+    assert!(imports.contains(&("triage/graph/solve.rs".to_owned(), "triage/graph/types.rs".to_owned())));
     let mutual: Vec<_> =
         imports.iter().filter(|(one, other)| imports.contains(&(other.clone(), one.clone()))).collect();
     assert!(mutual.is_empty(), "{mutual:?}");

@@ -124,8 +124,8 @@ impl Follower<'_> {
         starters
     }
 
-    /// Returns whether the stay is still open. Ids are never reused, so a goroutine that is back after one dump only had
-    /// its record lost.
+    /// Returns whether the stay is still open. Ids are never reused, so a goroutine that is back after one dump only
+    /// had its record lost.
     fn miss(&mut self, stay: &mut TimeAtStack, snapshot: &Snapshot) -> bool {
         match stay.end {
             _ if snapshot.extent != Extent::Whole => {}

@@ -178,7 +178,9 @@ fn the_code_that_always_holds_a_slow_lock_is_the_cause_of_its_queue() {
         let queue = crowd(100 + 8 * moment, 12 + 14 * moment, "sync.Mutex.Lock", &[&mutex(0xc0001000), "main.job:66"]);
         debug2(moment, &[queue, one(99 + 8 * moment, "select", &[ROUND_TRIP, "main.post:30", "main.job:70"])])
     };
-    assert_eq!(findings(&(0..10).map(at).collect::<Vec<_>>()), ["hang main.job <- main.post"]);
+    let report = crate::common::series(&(0..10).map(at).collect::<Vec<_>>()).json(&["."]);
+    assert_eq!(crate::findings_in(&report), ["hang main.job <- main.post"]);
+    assert_eq!(report["processes"][0]["findings"][0]["loss"], "138 goroutines are piling up");
 }
 
 #[test]
@@ -186,6 +188,9 @@ fn each_writer_that_waits_for_readers_is_at_a_lock_of_its_own() {
     let writers = crowd(10, 5, "sync.RWMutex.Lock", &[WRITE_LOCK, "main.(*Shard).set:20", REQUEST]);
     let report = crate::common::series(&three(|_| vec![writers.clone()])).json(&["."]);
     assert_eq!(crate::steps(&report)[0], "5 HTTP requests wait to write-lock one of L1 to L5");
+    let shortened = crowd(10, 5, "semacquire", &["sync.(*RWMutex).Lock:148 < main.(*Shard).set:20", REQUEST]);
+    let report = crate::common::series(&three(|_| vec![shortened.clone()])).json(&["."]);
+    assert_eq!(crate::steps(&report)[0], "5 HTTP requests wait to write-lock L1");
 }
 
 #[test]

@@ -576,12 +576,16 @@ fn a_worker_on_a_reply_channel_of_its_own_is_not_idle() {
 
 #[test]
 fn a_turn_at_a_rate_limit_that_is_hours_away_is_doubtful() {
-    let report = |in_ms: u64| {
+    let folder = |in_ms: u64| {
         let sender = one(10, "select", &["golang.org/x/time/rate.(*Limiter).wait:285", "main.push:86"]);
-        read(&[(sender, &[])], &[alarm(json!({"timer": {"in_ms": in_ms}}), &[10])]).json(&["."])
+        read(&[(sender, &[])], &[alarm(json!({"timer": {"in_ms": in_ms}}), &[10])])
     };
-    assert_eq!(report(20_000)["verdict"], "clear");
-    assert!(report(7_200_000)["processes"][0]["undecided"][0]["summary"].to_string().contains("fires within 2h"));
+    assert_eq!(folder(20_000).json(&["."])["verdict"], "clear");
+    let far = folder(7_200_000);
+    let undecided = far.json(&["."])["processes"][0]["undecided"][0].to_string();
+    assert!(undecided.contains("fires within 2h") && !undecided.contains("--baseline"), "{undecided}");
+    far.write(".gdiff.toml", "[[paced]]\nfunctions = [\"main.push\"]\nreason = \"its hourly turn\"\n");
+    assert_eq!(far.json(&["dump1", "dump2", "dump3"])["verdict"], "clear");
 }
 
 #[test]

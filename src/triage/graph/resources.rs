@@ -82,9 +82,11 @@ fn resource<'a>(scene: &Scene<'a>, kind: ResourceKind, mut waiters: Vec<&Cohort<
     addresses.sort_unstable();
     addresses.dedup();
     // An RWMutex lets one writer at a time wait for its readers, and keeps the others at an inner mutex.
+    // A stack that was shortened may have lost that mutex's frames.
     let is_first_writer = |waiter: &&&Cohort| {
-        waiter.wait == Wait::WriteLock
-            && !waiter.stack.frames.iter().any(|it| it.is_standard && it.symbol().receiver == "Mutex")
+        let mut calls = waiter.stack.frames.iter().map(|frame| frame.symbol());
+        let has_top = calls.next().is_some_and(|top| top.name.starts_with("runtime_Semacquire"));
+        waiter.wait == Wait::WriteLock && has_top && calls.next().is_some_and(|caller| caller.receiver == "RWMutex")
     };
     let first_writers: u64 =
         waiters.iter().filter(is_first_writer).map(|waiter| waiter.size().min(waiter.present())).sum();

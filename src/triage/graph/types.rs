@@ -118,7 +118,7 @@ pub enum Reason<'a> {
     /// The waiters send, and each was started by one goroutine of the cohort, which is their likely receiver.
     Starter,
     SameType(&'a Frame),
-    /// The waiters send, and the cohort is in the type or function that started them, as another stage of a pipeline is.
+    /// The waiters send, and the cohort is in the type or function that started them, like a pipeline's next stage.
     SameCreator,
     /// The waiter is closing an object, and this method of the object's type started the cohort.
     StartedBy(&'a Frame),

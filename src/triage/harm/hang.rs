@@ -93,10 +93,11 @@ impl<'s, 'a> HangCheck<'s, 'a> {
 
     /// Whether a goroutine is retrying in every dump, or its turn at a rate limit is very far off.
     fn is_paced_too_long(&self, cohort: &Cohort) -> bool {
+        let Some(rule) = cohort.role.rule.filter(|rule| rule.kind == RuleKind::Paced) else { return false };
         let is_throughout = || cohort.stays.iter().any(|stay| self.scene.process.is_throughout(stay));
-        let keeps_failing =
-            cohort.role.rule.is_some_and(|rule| rule.bounded) && self.scene.is_spaced_series() && is_throughout();
-        cohort.role.has_rule(RuleKind::Paced) && (keeps_failing || cohort.probed(Probe::is_far_from_waking))
+        // A project knows how long its own waits are meant to be.
+        let is_far_off = !rule.is_project && cohort.probed(Probe::is_far_from_waking);
+        is_far_off || (rule.bounded && self.scene.is_spaced_series() && is_throughout())
     }
 
     /// Without ids, one stuck task shows only as a count that never falls to zero, while others pass the same line.

@@ -29,8 +29,8 @@ fn unexplained_cpu(Analysis { process, triage, .. }: &Analysis) -> Option<String
     let has_requests = triage.cohorts.iter().any(|it| it.is_request() && it.recent.iter().any(|&count| count > 0));
     (triage.verdict == Verdict::Clear && !has_requests).then(|| {
         format!(
-            "The process used {percent}% of a core in the last interval, with no request in sight. If it should be idle, \
-            take a CPU profile."
+            "The process used {percent}% of a core in the last interval, with no request in sight. If it should be \
+            idle, take a CPU profile."
         )
     })
 }

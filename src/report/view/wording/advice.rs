@@ -20,8 +20,8 @@ impl Wording<'_, '_> {
             }
             (Some(Crash::Other), _) => "the marked line, and the values that reach it",
             (_, FaultKind::Spin) => {
-                "the exit condition of the loop, which is in this function or in one \
-                that calls it; a CPU profile shows where the time goes"
+                "the exit condition of the loop, which is in this function or in one that calls it; a CPU profile \
+                shows where the time goes"
             }
             _ if self.ends_in_cycle(finding) => self.of_cycle(finding),
             (_, FaultKind::Leak) if let Some(creator) = library_starter(root).filter(|_| root.index == lead.index) => {
@@ -80,7 +80,8 @@ impl Wording<'_, '_> {
                 "whether this call path takes the lock twice, or takes two objects' locks in no fixed order"
             }
             Wait::ReadLock => {
-                "whether this call path read-locks twice: the second RLock waits behind a writer, which waits for the first"
+                "whether this call path read-locks twice: the second RLock waits behind a writer, which waits \
+                for the first"
             }
             _ => "whether this call path asks for the lock while it still holds it",
         }

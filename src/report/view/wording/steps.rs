@@ -85,7 +85,10 @@ impl<'t, 'a> Wording<'t, 'a> {
 
     /// Each cohort of a finding once, without the idle background goroutines of libraries.
     pub(super) fn held_up(self, finding: &Finding) -> impl Iterator<Item = &'t Cohort<'a>> + Clone {
-        let (lead, cause) = (finding.lead, finding.cause.filter(|&cause| cause != finding.lead));
+        // The holder of a slow lock is its cause, but is on no chain and is not held up.
+        let is_slow_holder =
+            |cause| finding.chain.is_empty() && finding.candidates.iter().any(|it| it.awaited == cause);
+        let (lead, cause) = (finding.lead, finding.cause.filter(|&it| it != finding.lead && !is_slow_holder(it)));
         let members =
             [lead].into_iter().chain(cause).chain(finding.related.iter().copied()).map(move |it| self.cohort(it));
         members.filter(move |member| member.index == lead || (member.role.rest.is_none() && member.size() > 0))

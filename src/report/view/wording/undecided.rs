@@ -89,7 +89,9 @@ impl Wording<'_, '_> {
         let target = if last.is_some() { format!("sudo gdiff --pid {pid}") } else { "gdiff PPROF_ADDRESS".to_owned() };
         let has_series = triage::is_spaced_series(self.process);
         let is_own_wait = cohort.role.site == Some(0) || matches!(cohort.wait, Wait::Sleep | Wait::Running);
-        let could_rest = !cohort.wait.is_lock() && !matches!(cohort.wait, Wait::Write | Wait::Running);
+        // A baseline excuses none of these waits, nor one that a rule table already explains.
+        let could_rest =
+            !cohort.wait.is_lock() && !matches!(cohort.wait, Wait::Write | Wait::Running) && cohort.role.rest.is_none();
         let without_source = match undecided.lack {
             _ if !has_series => {
                 let or_live = if last.is_some() { "" } else { ", or `sudo gdiff --pid PID`" };
