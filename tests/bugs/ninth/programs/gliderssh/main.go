@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"example.net/services/harness"
-	"example.net/services/ninth/outside"
+	"example.net/services/outside"
 	"github.com/gliderlabs/ssh"
 	wire "golang.org/x/crypto/ssh"
 )

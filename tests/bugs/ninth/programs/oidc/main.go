@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"example.net/services/harness"
-	"example.net/services/ninth/outside"
+	"example.net/services/outside"
 	"github.com/coreos/go-oidc/v3/oidc"
 )
 

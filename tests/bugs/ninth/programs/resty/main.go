@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"example.net/services/harness"
-	"example.net/services/ninth/outside"
+	"example.net/services/outside"
 	"github.com/go-resty/resty/v2"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"example.net/services/harness"
-	"example.net/services/tenth/outside"
+	"example.net/services/outside"
 	"github.com/microsoft/ApplicationInsights-Go/appinsights"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"connectrpc.com/connect"
 	"example.net/services/harness"
-	"example.net/services/tenth/outside"
+	"example.net/services/outside"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"example.net/services/harness"
-	"example.net/services/tenth/outside"
+	"example.net/services/outside"
 	"github.com/gofrs/flock"
 )
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"example.net/services/harness"
-	"example.net/services/tenth/outside"
+	"example.net/services/outside"
 	"github.com/pin/tftp/v3"
 )
 
