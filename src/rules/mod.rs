@@ -33,7 +33,7 @@ pub struct Rules {
     packages: HashMap<String, usize>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Rule {
     pub kind: RuleKind,
     pub reason: String,
@@ -47,7 +47,7 @@ pub struct Rule {
 }
 
 /// The kinds that describe a wait are in order of precedence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum RuleKind {
     Trouble,
     Paced,

@@ -1,14 +1,13 @@
 //! Holds one copy of each name, frame and stack for all the threads that read, since dumps mostly repeat each other.
 
-use std::borrow::Borrow;
-use std::hash::{BuildHasher, Hash};
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use foldhash::HashSet;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use crate::model::{Frame, FunctionName, Stack};
+use crate::model::{Frame, FunctionName, Stack, shared};
 
 /// A thread asks only about what is new to its own lexicon, so the lock on the pool is off the hot path.
 #[derive(Default)]
@@ -22,15 +21,15 @@ pub struct Pool {
 
 impl Pool {
     pub(super) fn function(&mut self, name: FunctionName) -> FunctionName {
-        share(&mut self.functions, name)
+        shared(&mut self.functions, name)
     }
 
     pub(super) fn file(&mut self, name: &str) -> Arc<str> {
-        share::<str, _>(&mut self.files, name)
+        shared::<str, _>(&mut self.files, name)
     }
 
     pub(super) fn stack(&mut self, stack: Stack) -> Arc<Stack> {
-        share::<Stack, _>(&mut self.stacks, stack)
+        shared::<Stack, _>(&mut self.stacks, stack)
     }
 
     /// `function` and `file` are the pool's own names, so their addresses stand for their texts.
@@ -45,17 +44,4 @@ impl Pool {
     pub(super) fn frame_count(&self) -> usize {
         self.frames.len()
     }
-}
-
-fn share<T, Shared>(copies: &mut HashSet<Shared>, value: impl Borrow<T> + Into<Shared>) -> Shared
-where
-    T: ?Sized + Eq + Hash,
-    Shared: Borrow<T> + Clone + Eq + Hash,
-{
-    if let Some(known) = copies.get(value.borrow()) {
-        return known.clone();
-    }
-    let new: Shared = value.into();
-    copies.insert(new.clone());
-    new
 }

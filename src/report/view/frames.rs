@@ -10,7 +10,7 @@ use super::links::{MainModule, SourceUrl, dependency_link};
 use super::privacy::Redactor;
 use super::types::{Frame, LazyFrames};
 use crate::model::source_path::ModuleFile;
-use crate::model::{self, Symbol};
+use crate::model::{self, Symbol, shared};
 use crate::triage::{Origin, Origins};
 
 type SharedStack = Arc<[Arc<Frame>]>;
@@ -45,7 +45,7 @@ impl Frames {
 
     /// One copy of a text that many stacks have, such as a state.
     pub fn text(&self, text: &str) -> Arc<str> {
-        shared(&mut self.0.borrow_mut().texts, text)
+        shared::<str, _>(&mut self.0.borrow_mut().texts, text)
     }
 }
 
@@ -68,9 +68,9 @@ impl KnownFrames {
             let url = own_link.or_else(|| dependency_link(frame));
             let function = redactor.symbol(&frame.function);
             Arc::new(Frame {
-                short_function: shared(texts, &Symbol::new(&function).readable()),
-                function: shared(texts, &function),
-                file: shared(texts, &redactor.file(frame)),
+                short_function: shared::<str, _>(texts, Symbol::new(&function).readable()),
+                function: shared::<str, _>(texts, function),
+                file: shared::<str, _>(texts, redactor.file(frame)),
                 line: frame.line,
                 origin,
                 url,
@@ -78,14 +78,6 @@ impl KnownFrames {
         };
         frames.entry((frame, origin)).or_insert_with(new).clone()
     }
-}
-
-fn shared(texts: &mut HashSet<Arc<str>>, text: &str) -> Arc<str> {
-    texts.get(text).cloned().unwrap_or_else(|| {
-        let new = Arc::<str>::from(text);
-        texts.insert(new.clone());
-        new
-    })
 }
 
 impl Frame {

@@ -4,19 +4,20 @@ use std::hash::BuildHasher;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 use smallvec::SmallVec;
 
 use super::naming;
 use crate::model::source_path::{SourcePath, module_folder};
-use crate::model::{Frame, Stack, Wait};
+use crate::model::{Frame, Stack, Wait, shared};
 use crate::rules::{Knowledge, Rule, RuleKind, Rules};
 
 /// Middleware further out than this has names such as `withWatchTimeout` on every request.
 const NAMING_DEPTH: usize = 3;
 
+#[derive(PartialEq, Eq, Hash)]
 pub struct Role<'a> {
     /// The site is the frame whose code chose to wait: the innermost one outside the standard library, the library of
     /// `rule`, and any wrapper of a lock.
@@ -63,7 +64,7 @@ pub enum Origin {
 pub type Origins = SmallVec<[Origin; 16]>;
 
 /// Why a stack is idle as expected.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Rest<'a> {
     Known {
         rule: &'a Rule,
@@ -94,16 +95,19 @@ pub struct Roles<'a> {
     /// By function and by a hash of the file of `main.main`.
     origins: HashMap<(u64, u64), Origin>,
     roles: HashMap<RoleKey, Rc<Role<'a>>>,
+    /// One copy of each role, since many stacks have the same.
+    distinct: HashSet<Rc<Role<'a>>>,
 }
 
 impl<'a> Roles<'a> {
     pub fn new(rules: &'a Rules) -> Roles<'a> {
-        Roles { rules, knowledge: HashMap::default(), origins: HashMap::default(), roles: HashMap::default() }
+        let (knowledge, origins, roles, distinct) = Default::default();
+        Roles { rules, knowledge, origins, roles, distinct }
     }
 
     /// `main_file` is where `main.main` is, which shows the program's own module.
     pub fn of(&mut self, stack: &Stack, wait: Wait, main_file: Option<&Arc<str>>) -> Rc<Role<'a>> {
-        let Roles { rules, knowledge, origins, roles } = self;
+        let Roles { rules, knowledge, origins, roles, distinct } = self;
         let work_out = || {
             for frame in &stack.frames {
                 knowledge.entry(frame.function_key).or_insert_with(|| rules.about(&frame.function));
@@ -114,7 +118,8 @@ impl<'a> Roles<'a> {
                 let work_out = || origin(frame, known, main_file.map(|file| &**file));
                 *origins.entry((frame.function_key, program)).or_insert_with(work_out)
             };
-            Rc::new(Role::new(stack, wait, &known, stack.frames.iter().zip(&known).map(of_frame).collect()))
+            let role = Role::new(stack, wait, &known, stack.frames.iter().zip(&known).map(of_frame).collect());
+            shared::<Role, _>(distinct, role)
         };
         roles.entry((stack.signature, wait, main_file.cloned())).or_insert_with(work_out).clone()
     }
