@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, tag_no_case, take_while, take_while_m_n};
 use nom::character::complete::{one_of, satisfy};
-use nom::combinator::{map_opt, map_res, not, opt, value, verify};
+use nom::combinator::{all_consuming, map_opt, map_res, not, opt, value, verify};
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
@@ -39,6 +39,20 @@ pub fn find(text: &str) -> Option<Timestamp> {
 /// A time at the start of `text`, and what follows it.
 pub fn at_start(text: &str) -> Option<(&str, Timestamp)> {
     alt((date_and_time, date_command, unix_time)).parse(text).ok()
+}
+
+/// The last time of day in `text`, in seconds, whatever date goes with it: `10:15:07`, or a Unix time.
+pub fn last_time_of_day(text: &[u8]) -> Option<u32> {
+    let seconds = |run: &str| {
+        let run = run.trim_matches(':');
+        let field = || preceded(tag(":"), number::<u32>(2, 2));
+        match all_consuming((number::<u32>(1, 2), field(), field())).parse(run) {
+            Ok((_, (hour, minute, second))) => Some(hour * 3600 + minute * 60 + second),
+            Err(_) => unix_time(run).ok().map(|(_, time)| (time.as_second() % (24 * 3600)) as u32),
+        }
+    };
+    let runs = text.rsplit(|&byte| !byte.is_ascii_digit() && byte != b':');
+    runs.filter(|run| run.len() >= "0:00:00".len()).find_map(|run| seconds(str::from_utf8(run).ok()?))
 }
 
 /// Whether a word is a month's name, or the first three letters of one.

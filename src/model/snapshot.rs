@@ -20,11 +20,16 @@ pub struct Snapshot {
     pub line: u64,
     pub form: Form,
     pub extent: Extent,
+    /// How many goroutines lack a frame, because a line of theirs could not be read.
+    pub broken_stacks: u64,
     /// The total that a debug=1 header gives.
     pub announced: Option<u64>,
     pub time: Option<Timestamp>,
     /// The time in the dump's log record, which may only be when a collector read the line.
     pub logged: Option<Timestamp>,
+    /// The last time of day that the text showed before the dump, in seconds. It may be another record's, so it tells
+    /// only which way a log runs.
+    pub time_of_day: Option<u32>,
     /// A `goroutineleak` profile, which holds only goroutines that the runtime proved stuck.
     pub only_leaked: bool,
     /// What chose and printed these goroutines, where the runtime did not.
@@ -83,9 +88,11 @@ impl Snapshot {
             line: 0,
             form,
             extent: Extent::Whole,
+            broken_stacks: 0,
             announced: None,
             time: None,
             logged: None,
+            time_of_day: None,
             only_leaked: false,
             tool: None,
             ending: None,

@@ -112,3 +112,17 @@ fn dumps_of_a_leak_under_one_heading_are_not_parts_of_each_other() {
     };
     assert_eq!(totals(&saved(["1", "2", "3"], [&at(10), &at(20), &at(30)])), [[10, 20, 30]]);
 }
+
+#[test]
+fn output_that_a_tool_prints_twice_counts_once() {
+    let twice = |count: u64| {
+        let dump = debug1(0, &[crowd(10, count, "select", &["main.work:9"])]);
+        format!(
+            "ok: [web] => {:#}\n",
+            serde_json::json!({"stdout": dump, "stdout_lines": Vec::from_iter(dump.lines())})
+        )
+    };
+    let report = crate::common::series(&[10, 20, 30].map(twice)).json(&["."]);
+    assert_eq!(totals(&report), [[12, 22, 32]]);
+    assert_eq!(report["verdict"], "suspect");
+}

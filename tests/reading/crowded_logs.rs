@@ -1,8 +1,9 @@
 //! One log into which many programs dump at once.
 
 use gdiff::model::{Ending, Extent};
+use serde_json::json;
 
-use crate::common::dump::{crowd, debug2, map_crash};
+use crate::common::dump::{crowd, debug1, debug2, map_crash};
 use crate::snapshots;
 
 /// `turn` picks, from the number of pods that have lines left, the one that writes next.
@@ -78,5 +79,31 @@ fn pods_whose_names_differ_by_a_digit_are_told_apart_while_times_change() {
         let mut read = snapshots(turns.lines().map(rewrite).collect::<String>());
         read.sort_by_key(|snapshot| snapshot.total());
         assert!(read.into_iter().map(|snapshot| snapshot.groups).eq(expected.clone()), "record {seed}");
+    }
+}
+
+#[test]
+fn pods_are_told_apart_by_a_nested_field_in_any_layout_and_either_direction() {
+    let records: [fn(&str, &str) -> String; 3] = [
+        |pod, line| json!({"message": line, "pod_name": pod}).to_string(),
+        |pod, line| json!({"host": {"name": "n1"}, "kubernetes": {"pod": {"name": pod}}, "message": line}).to_string(),
+        |pod, line| format!("{:#},", json!({"resource": {"labels": {"pod_name": pod}}, "textPayload": line})),
+    ];
+    for (form, record) in [debug2, debug1].into_iter().flat_map(|form| records.map(|record| (form, record))) {
+        let dump_of = |pod: u64| {
+            let inner = format!("main.step{pod}(0x1):7 < main.inlined{pod}(...):{} < main.work:9", 20 + pod);
+            form(0, &[crowd(10, 5 + pod, "select", &[&inner]), crowd(100, 9, "chan send", &["main.work:9"])])
+        };
+        let (dumps, mut turns) = ([0, 1].map(dump_of), 0..);
+        let log = interleaved(&dumps, |pods| turns.next().unwrap() % pods);
+        let mut rows: Vec<_> =
+            log.lines().map(|row| row.split_once("] ").unwrap()).map(|(pod, line)| record(pod, line)).collect();
+        for direction in ["forwards", "backwards"] {
+            let mut read = snapshots(rows.join("\n"));
+            read.sort_by_key(|snapshot| snapshot.total());
+            let expected = dumps.iter().map(|dump| snapshots(dump).remove(0).groups);
+            assert!(read.into_iter().map(|snapshot| snapshot.groups).eq(expected), "{direction}: {}", rows[0]);
+            rows.reverse();
+        }
     }
 }

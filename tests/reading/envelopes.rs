@@ -1,8 +1,9 @@
 //! What logs, editors and pastes do to a dump. `properties` stacks these on each other.
 
-use gdiff::model::Elided;
+use gdiff::model::{Elided, Snapshot};
 
-use crate::common::{example_dumps, fixture, totals};
+use crate::common::dump::{crowd, debug1, debug2};
+use crate::common::{example_dumps, fixture, has_note, series, totals};
 use crate::{read, snapshots};
 
 pub type Envelope = fn(&str) -> String;
@@ -18,6 +19,14 @@ fn quoted(text: &str) -> String {
 fn chunks(line: &str, length: usize) -> Vec<String> {
     let chars: Vec<char> = line.chars().collect();
     chars.chunks(length).map(String::from_iter).collect()
+}
+
+/// Breaks a line at the first space past `width`, as YAML does.
+fn folded(line: &str, width: usize, row_break: &str) -> String {
+    match line.match_indices(' ').find(|&(at, _)| at >= width) {
+        Some((at, _)) => format!("{}{row_break}{}", &line[..at], folded(&line[at + 1..], width, row_break)),
+        None => line.to_owned(),
+    }
 }
 
 /// What a logger or collector adds. Any of these may wrap any other.
@@ -66,7 +75,7 @@ pub const DAMAGE: [Envelope; 6] = [
 ];
 
 /// What is only ever the outermost layer.
-const SPLITS: [Envelope; 7] = [
+const SPLITS: [Envelope; 15] = [
     |text| text.replace('\n', "  \n"),
     |text| each_line(text, |_, line| line.replace(' ', if line.starts_with("created") { "\u{a0}" } else { " " })),
     |text| format!("message: {}\n", quoted(text).replace(" +0x", "\\\n    \\ +0x")),
@@ -87,7 +96,29 @@ const SPLITS: [Envelope; 7] = [
     },
     |text| each_line(text, |number, line| format!("logs/app.log-{number}-{line}")),
     as_csv,
+    |text| each_line(text, |_, line| chunks(line, 75).join("=\r\n")),
+    |text| each_line(text, |_, line| folded(line, 30, "\n")),
+    |text| {
+        let scalar = |line: &str| match line.contains('\t') {
+            true => folded(&quoted(line), 30, "\\\n  \\ "),
+            false => folded(line, 30, "\n  "),
+        };
+        each_line(text, |number, line| format!("---\ninsertId: a{number}\ntextPayload: {}\nzone: b", scalar(line)))
+    },
+    |text| each_line(text, |_, line| format!(r#"{{"event":{{"original":{0}}},"message":{0}}}"#, quoted(line))),
+    |text| {
+        each_line(text, |_, line| format!("{:#},", serde_json::json!({"event": {"original": line}, "message": line})))
+    },
+    |text| each_line(text, |_, line| format!("\u{2}\0\0\0\0\0\0{}{line}", char::from(line.len().min(126) as u8 + 1))),
+    |text| each_line(text, |number, line| format!("{},web,{}", unique_word(number), quoted(line))),
+    |text| DAMAGE[5](&each_line(text, |number, line| format!("{},web,{}", unique_word(number), quoted(line)))),
 ];
+
+/// A record's id that is too short to be known for one.
+fn unique_word(number: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(number as u64);
+    (0..8).map(|_| random.lowercase()).collect()
+}
 
 pub fn as_csv(text: &str) -> String {
     each_line(text, |_, line| format!("\"Nov 3, 2026 @ 10:15:07\",\"{}\",stderr", line.replace('"', "\"\"")))
@@ -111,9 +142,45 @@ fn a_real_dump_in_any_envelope_gives_the_same_buckets() {
 
 #[test]
 fn lines_broken_at_a_terminals_width_are_rejoined() {
+    let [traceback, ..] = example_dumps("hang");
+    for (dump, width) in [(traceback, 60), (String::from_utf8(fixture("go1.26-debug1.txt")).unwrap(), 80)] {
+        let wrapped = each_line(&dump.replace('\t', "        "), |_, line| chunks(line, width).join("\n"));
+        let stacks = |text: &str| snapshots(text).remove(0).groups.into_iter().map(|it| (it.stack, it.count));
+        assert!(stacks(&wrapped).eq(stacks(&dump)), "width {width}");
+    }
+}
+
+#[test]
+fn an_envelope_keeps_each_goroutine_and_breaks_no_stack() {
     let [dump, ..] = example_dumps("hang");
-    let wrapped = each_line(&dump.replace('\t', "        "), |_, line| chunks(line, 60).join("\n"));
-    assert_eq!(read(wrapped)["processes"][0]["buckets"], read(dump)["processes"][0]["buckets"]);
+    for (index, envelope) in RECORDS.iter().chain(&DAMAGE).chain(&SPLITS).enumerate() {
+        let [wrapped] = &snapshots(envelope(&dump))[..] else { panic!("envelope {index} split the dump") };
+        assert_eq!(wrapped.broken_stacks, 0, "envelope {index}");
+        let parents = |dump: &Snapshot| dump.by_id.iter().map(|&it| dump.at(it).1.parent).collect::<Vec<_>>();
+        assert_eq!(parents(wrapped), parents(&snapshots(&dump)[0]), "envelope {index}");
+    }
+}
+
+#[test]
+fn lines_that_a_pager_cut_off_are_named_and_rule_nothing_out() {
+    let idle =
+        [crowd(10, 3, "select", &["main.next:5 < main.awaitTheNextPieceOfWorkOrTheWordToStop(0x1):7 < main.work:9"])];
+    for form in [debug2, debug1] {
+        let dumps = [0, 1, 2].map(|number| form(number, &idle));
+        assert_eq!(series(&dumps).json(&["."])["verdict"], "clear");
+        let cut_off = |_, line: &str| if line.contains("Stop") { format!("{}>", &line[..40]) } else { line.to_owned() };
+        let report = series(&dumps.map(|dump| each_line(&dump, cut_off))).json(&["."]);
+        assert_eq!(report["verdict"], "inconclusive");
+        assert!(has_note(&report, "lacks some frames of 3 goroutines"), "{}", report["notes"]);
+    }
+}
+
+#[test]
+fn a_line_that_other_output_broke_shows_no_restart() {
+    let mut dumps = example_dumps("leak");
+    let at = dumps[1].rfind(" in goroutine ").unwrap() + " in goroutine 1".len();
+    dumps[1].insert_str(at, "\r100 16607    0 16607    0     0  11.2M      0 --:--:-- --:--:-- --:--:-- 16.6M\n");
+    assert_eq!(series(&dumps).json(&["."])["headline"], series(&example_dumps("leak")).json(&["."])["headline"]);
 }
 
 #[test]

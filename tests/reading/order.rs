@@ -1,3 +1,5 @@
+use serde_json::json;
+
 use crate::common::dump::*;
 use crate::common::{Folder, has_note, totals};
 use crate::processes::{counted, workers};
@@ -147,4 +149,46 @@ fn a_burst_that_drains_is_clear_where_names_or_the_user_confirm_the_order() {
         assert_eq!(folder.json(&[&names, options].concat())["verdict"], "clear", "{names:?}");
     }
     assert_eq!(counted(&[("c", 5), ("b", 5), ("a", 5)]).json(&["c", "b", "a"])["verdict"], "clear");
+}
+
+/// A leak in both forms of text, each dump with its number.
+fn leaks() -> [Vec<(u64, String)>; 2] {
+    let leaked = |number: u64| [crowd(10, 10 + 10 * number, "chan send", &["main.report:9"])];
+    [debug2, debug1].map(|form| (0..3).map(|number| (number, form(number, &leaked(number)))).collect())
+}
+
+#[test]
+fn an_export_with_the_newest_dump_first_is_turned_round_by_any_time_near_its_dumps() {
+    let records: [fn(u64, &str) -> String; 5] = [
+        |at, dump| format!("{:#},\n", json!({"textPayload": dump, "timestamp": format!("2026-11-03T10:1{at}:07Z")})),
+        |at, dump| format!("---\ntextPayload: {}\ntimestamp: '2026-11-03T10:1{at}:07Z'\n", json!(dump)),
+        |at, dump| format!("\"{dump}\",\"11/3/2026, 10:1{at}:07.104 AM\"\n"),
+        |at, dump| format!("{},", json!([format!("17937009{at}7000000000"), dump])),
+        |at, dump| format!("Nov  3 {} web[812]: {}\n", ["23:59:50", "23:59:55", "00:00:00"][at as usize], json!(dump)),
+    ];
+    for (mut dumps, (index, record)) in
+        leaks().into_iter().flat_map(|it| (0..).zip(records).map(move |one| (it.clone(), one)))
+    {
+        for _ in ["oldest first", "newest first"] {
+            let report = crate::read(dumps.iter().map(|(number, dump)| record(*number, dump)).collect::<String>());
+            assert_eq!(totals(&report), [[12, 22, 32]], "record {index}");
+            assert!(!has_note(&report, "--order"), "record {index}");
+            dumps.reverse();
+        }
+    }
+}
+
+#[test]
+fn a_file_with_no_times_and_a_leak_in_reverse_is_not_clear() {
+    let [_, counted] = leaks();
+    let report = crate::read(counted.into_iter().rev().map(|(_, dump)| dump).collect::<String>());
+    assert_eq!(report["verdict"], "inconclusive");
+    assert!(has_note(&report, "--order reversed"));
+}
+
+#[test]
+fn a_fall_in_a_log_whose_times_run_forwards_is_believed() {
+    let [_, counted] = leaks();
+    let record = |((_, dump), minute)| format!("Nov  3 10:1{minute}:07 web: taking a dump\n{dump}");
+    assert_eq!(crate::read(counted.into_iter().rev().zip(0..).map(record).collect::<String>())["verdict"], "clear");
 }

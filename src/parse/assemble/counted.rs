@@ -29,6 +29,7 @@ struct Profile {
     total: u64,
     records: Vec<CountedStack>,
     ends_torn: bool,
+    broken_stacks: u64,
 }
 
 struct OpenRecord {
@@ -101,6 +102,7 @@ impl Counted {
         let (first, last) = open.printed.unwrap_or_default();
         // Every PC after the first printed one has a line, apart from `goexit` at the end.
         profile.ends_torn = last + 2 < open.pcs.len() && open.frames.len() + first + 1 < open.pcs.len();
+        profile.broken_stacks += if open.frames.len() + first + 1 < open.pcs.len() { open.count } else { 0 };
         profile.records.push(CountedStack {
             count: open.count,
             stack: lexicon.add_stack(&open.frames, None),
@@ -123,9 +125,9 @@ impl Counted {
             None if profile.records.len() < SMALLEST_CUT_PROFILE && !profile.follows_stray_frames => Extent::Excerpt,
             _ => Extent::Cut,
         };
-        let Profile { start, announced, only_leaked, .. } = profile;
-        let groups = profile.into_groups(lexicon);
-        found_dumps.add(start, Snapshot { extent, announced, only_leaked, ..Snapshot::new(Form::Counted, groups) })
+        let Profile { start, announced, only_leaked, broken_stacks, .. } = profile;
+        let whole = Snapshot::new(Form::Counted, profile.into_groups(lexicon));
+        found_dumps.add(start, Snapshot { extent, broken_stacks, announced, only_leaked, ..whole })
     }
 }
 

@@ -23,6 +23,7 @@ pub struct Position {
     prefix_end: [u8; 4],
     writer: u64,
     time: Option<jiff::Timestamp>,
+    time_of_day: Option<u32>,
 }
 
 /// What the assemblers have found in one text so far.
@@ -56,7 +57,8 @@ impl FoundDumps {
         };
         if !self.snapshots.last().is_some_and(is_echo) {
             let line = self.reversed_from.map_or(start.line, |last| last - start.line);
-            self.snapshots.push((start.line, Snapshot { line, writer: start.writer, logged: start.time, ..snapshot }));
+            let Position { writer, time: logged, time_of_day, .. } = start;
+            self.snapshots.push((start.line, Snapshot { line, writer, logged, time_of_day, ..snapshot }));
         }
         Limit::Dumps.check(self.snapshots.len() > limits::DUMPS_PER_FILE)
     }

@@ -71,16 +71,17 @@ impl Writers {
     ) -> Result<(), Limit> {
         self.latest.left_at = std::mem::replace(&mut found_dumps.assembled_line, line).min(line);
         let mut gap = line - self.latest.left_at;
+        // A logger's own `main.go:41` has only part of the prefix before it, which names no new writer.
         if !log_header.name.is_empty()
-            && !token.is_doubtful()
+            && (!token.is_doubtful() || self.others.contains_key(&log_header.name))
             && let Some((name, writer)) = self.choose(&log_header.name, &token, line, lexicon)
         {
             gap = self.switch_to(name, writer, line);
             self.retire_oldest(line, lexicon, found_dumps)?;
         }
         let (writer, own_line) = (self.latest.number, line - self.latest.others_lines);
-        let position =
-            Position { line, own_line, gap, prefix_end: log_header.prefix_end, writer, time: log_header.time };
+        let LogHeader { prefix_end, time, time_of_day, .. } = *log_header;
+        let position = Position { line, own_line, gap, prefix_end, writer, time, time_of_day };
         self.latest.push(token, position, lexicon, found_dumps)
     }
 

@@ -17,6 +17,8 @@ pub struct LogHeader {
     /// Words that each end in a space. Empty when the record names nobody.
     pub name: Vec<u8>,
     pub time: Option<Timestamp>,
+    /// The last time of day in the log so far, so it is kept from record to record.
+    pub time_of_day: Option<u32>,
     pub prefix_end: [u8; 4],
 }
 
@@ -27,8 +29,10 @@ impl LogHeader {
         self.prefix_end = prefix_end(prefix);
         let (head, rest) = record.split_at(record.len().min(REACH));
         let tail = &rest[rest.len().saturating_sub(REACH)..];
-        self.add_fields(head);
-        self.add_fields(tail);
+        // Some collectors write the fields of each record in another order.
+        let mut values: Vec<&[u8]> = naming_values(head).chain(naming_values(tail)).collect();
+        values.sort_unstable();
+        self.name.extend(values.into_iter().flat_map(|value| value.iter().chain(b" ")));
         if self.name.is_empty() {
             self.add_words(&prefix[..prefix.len().min(REACH)]);
         }
@@ -39,22 +43,6 @@ impl LogHeader {
     pub fn clear(&mut self) {
         self.name.clear();
         (self.time, self.prefix_end) = Default::default();
-    }
-
-    /// The values of JSON fields such as `"pod_name":"web-1"`, wherever in the record they are.
-    fn add_fields(&mut self, text: &[u8]) {
-        for colon in memchr::memchr_iter(b':', text).filter(|&colon| text[..colon].ends_with(b"\"")) {
-            let key = text[..colon - 1].rsplit(|&byte| byte == b'"').next().unwrap_or_default();
-            let is_naming = |word: &[u8]| NAMING_WORDS.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()));
-            if key.split(|byte| !byte.is_ascii_alphabetic()).any(is_naming) {
-                let value = text[colon + 1..].trim_ascii_start();
-                // A value that the edge of `text` cuts off would differ from record to record.
-                if let Some(end) = value.iter().position(|byte| b",}{".contains(byte)) {
-                    self.name.extend_from_slice(&value[..end]);
-                    self.name.push(b' ');
-                }
-            }
-        }
     }
 
     /// The words of a prefix that could name a program: not times, counters or unique ids.
@@ -86,6 +74,28 @@ impl LogHeader {
         }
         self.name.push(b' ');
     }
+}
+
+/// The values of JSON fields such as `"pod_name":"web-1"` or `"pod":{"name":"web-1"}`, wherever in the record they are.
+fn naming_values(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let is_naming = |word: &[u8]| NAMING_WORDS.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()));
+    let named = fields(text).filter(move |(key, _)| key.split(|byte| !byte.is_ascii_alphabetic()).any(is_naming));
+    named.filter_map(|(_, value)| {
+        let value = match value.strip_prefix(b"{") {
+            Some(inner) => fields(&inner[..=memchr::memchr(b'}', inner)?]).find(|(key, _)| *key == b"name")?.1,
+            None => value,
+        };
+        // A value that the edge of `text` cuts off would differ from record to record.
+        Some(value[..value.iter().position(|byte| b",}{".contains(byte))?].trim_ascii_end())
+    })
+}
+
+/// Each key of JSON in the text, with all that follows its colon.
+fn fields(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    memchr::memchr_iter(b':', text).filter_map(|colon| {
+        let key = text[..colon].trim_ascii_end().strip_suffix(b"\"")?.rsplit(|&byte| byte == b'"').next()?;
+        Some((key, text[colon + 1..].trim_ascii_start()))
+    })
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@
 mod framing;
 pub mod log_header;
 mod message;
+mod reflow;
 mod rejoin;
 mod search;
 mod skip;
@@ -15,6 +16,8 @@ mod unescape;
 mod unwrap;
 
 pub use framing::unindented;
+pub use reflow::Reflow;
+pub use rejoin::without_stream_header;
 pub use search::Found;
 pub use skip::{LEAD_IN_LINES, LeadIn};
 pub use unwrap::{Rows, Unwrapper};
@@ -68,6 +71,11 @@ impl Envelope {
     /// Where the dump's line would be if this record is framed like the ones before it.
     pub fn guess<'a>(&self, record: &'a [u8]) -> Option<&'a [u8]> {
         self.framing.as_ref().filter(|_| !self.is_joining())?.guess(record)
+    }
+
+    /// The last time of day in the text around the pieces so far.
+    pub fn time_of_day(&self) -> Option<u32> {
+        self.searcher.time_of_day
     }
 
     /// Whether the last line was only the start of a record.

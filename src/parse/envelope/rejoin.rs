@@ -84,10 +84,21 @@ impl Rejoiner {
     }
 }
 
+/// Whether a record has the shape of one that says by itself where its line goes on.
+pub fn may_be_chunk(record: &[u8]) -> bool {
+    matches!(record, [.., b'}' | b'\\']) || tagged_chunk(record).is_some()
+}
+
+/// Docker's API puts eight bytes before each line: its stream, three zeros and its length. The last may be a letter.
+pub fn without_stream_header(record: &[u8]) -> &[u8] {
+    if let [1 | 2, 0, 0, 0, _, _, _, _, line @ ..] = record { line } else { record }
+}
+
 /// A crash message outside quotes may end in a Windows folder, such as `C:\new\`.
 fn starts_folded_string(record: &[u8]) -> bool {
     let has = |part: &str| memchr::memmem::find(record, part.as_bytes()).is_some();
-    has(r"\n") && (has("\"") || !CRASHES.into_iter().any(has))
+    let is_crash = || CRASHES.into_iter().any(has);
+    (has(r"\n") && (has("\"") || !is_crash())) || (has(r"\t") && has("\"") && !is_crash())
 }
 
 fn is_escaped(record: &[u8], at: usize) -> bool {

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
+use crate::clock;
 use crate::limits::Limit;
 use crate::parse::grammar::{
     self, Certainty, LONGEST_PART, Location, Marker, OTHER_PROFILES, Parsed, Piece, delve, ginkgo, go_deadlock, goleak,
@@ -18,9 +19,16 @@ pub struct Found<'a> {
     pub piece: Piece<'a>,
     pub prefix: &'a [u8],
     pub certainty: Certainty,
+    /// The last time of day that the log showed before the piece, in seconds.
+    pub time_of_day: Option<u32>,
 }
 
-impl Found<'_> {
+impl<'a> Found<'a> {
+    /// A piece that has its line to itself.
+    pub fn alone(piece: Piece<'a>, certainty: Certainty) -> Found<'a> {
+        Found { piece, prefix: &[], certainty, time_of_day: None }
+    }
+
     /// Whether the piece shows that a dump is near. A log has calls and locations of its own, but none with an offset.
     pub fn is_telling(&self) -> bool {
         self.certainty == Certainty::Proved && !matches!(self.piece, Piece::Call { .. })
@@ -51,7 +59,7 @@ const ANCHORS: [(&str, Anchor); 41] = [
     ("goroutineleak profile: ", Anchor::Start(grammar::profile_header)),
     ("goroutine running on other thread", Anchor::Marker(Marker::StackUnavailable)),
     ("goroutine ", Anchor::Start(|text| grammar::header(text).or_else(|_| go_deadlock::line(text)))),
-    (" in goroutine ", Anchor::Parent),
+    ("in goroutine ", Anchor::Parent),
     (go_deadlock::OPENING, Anchor::Start(go_deadlock::line)),
     (go_deadlock::WAITING, Anchor::Start(go_deadlock::line)),
     (go_deadlock::CURRENT, Anchor::Start(go_deadlock::line)),
@@ -107,6 +115,10 @@ static AUTOMATON: LazyLock<(AhoCorasick, Vec<Anchor>)> = LazyLock::new(|| {
 pub struct Searcher {
     /// The last bytes before the latest call. Its location is likely to have the same ones.
     prefix_end: [u8; 4],
+    pub time_of_day: Option<u32>,
+    /// The text of the record's first firm piece, until a different piece comes.
+    first_piece: Vec<u8>,
+    has_several_pieces: bool,
 }
 
 impl Searcher {
@@ -121,6 +133,10 @@ impl Searcher {
         // No piece reaches back past `floor`, the end of the one before it.
         let (mut floor, mut from) = (0, 0);
         let mut prefix = None;
+        if starts_record {
+            self.first_piece.clear();
+            self.has_several_pieces = false;
+        }
         while let Some(anchor) = automaton.find(&line[from..]) {
             let at = from + anchor.start();
             let reach = floor.max(at.saturating_sub(LONGEST_PART));
@@ -139,15 +155,31 @@ impl Searcher {
             if matches!(piece, Piece::Call { .. }) {
                 self.prefix_end = prefix_end(before);
             }
+            self.time_of_day = clock::last_time_of_day(&before[floor..]).or(self.time_of_day);
             floor = line.len() - rest.len();
             from = from.max(floor);
+            if certainty.is_firm() && self.is_echo(&line[before.len()..floor]) {
+                continue;
+            }
             // A logger's own `main.go:41` is part of the prefix, so only a firm piece ends the prefix.
             if certainty.is_firm() {
                 prefix.get_or_insert(before);
             }
-            found(Found { piece, prefix: if starts_record { prefix.unwrap_or(before) } else { &[] }, certainty })?;
+            let prefix = if starts_record { prefix.unwrap_or(before) } else { &[] };
+            found(Found { piece, prefix, certainty, time_of_day: self.time_of_day })?;
         }
+        self.time_of_day = clock::last_time_of_day(&line[floor..]).or(self.time_of_day);
         Ok(())
+    }
+
+    /// Whether a record only repeats its one piece. Collectors keep the original line in a field beside the message.
+    fn is_echo(&mut self, piece: &[u8]) -> bool {
+        if self.first_piece.is_empty() {
+            self.first_piece.extend_from_slice(piece);
+            return false;
+        }
+        self.has_several_pieces |= self.first_piece != piece;
+        !self.has_several_pieces
     }
 
     fn certainty(&self, location: &Location, before: &[u8], is_adjacent: bool, rest: &[u8]) -> Certainty {
@@ -211,9 +243,11 @@ fn read(anchor: Anchor, text: &[u8], at: usize, length: usize) -> Option<(usize,
         Anchor::ListedFrame => parse(run_start(before.trim_ascii_end(), |byte| byte.is_ascii_digit()), delve::frame),
         Anchor::ListingTotal => parse(memchr::memrchr(b'[', before)?, delve::total),
         Anchor::TestAge => running_test(&text[..=at]).map(|(start, test)| (start, &text[at + length..], test)),
+        Anchor::Parent if before.trim_ascii().is_empty() => parse(at, grammar::wrapped_parent),
         // Ginkgo prints a creator without `created by`.
         Anchor::Parent => {
-            let ((rest, parent), start) = (grammar::parent(&text[at..]).ok()?, function_start(before));
+            let before = before.strip_suffix(b" ")?;
+            let ((rest, parent), start) = (grammar::parent(&text[before.len()..]).ok()?, function_start(before));
             let function = &before[start..];
             let is_whole =
                 parent > 0 && matches!(rest.trim_ascii_start(), [] | [b'"', ..]) && grammar::is_function_name(function);

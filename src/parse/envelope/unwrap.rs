@@ -36,7 +36,8 @@ impl Unwrapper {
     /// Whether a row in which no piece was found could be the start of one.
     pub fn may_start(row: &[u8]) -> bool {
         let name = row.trim_ascii_start().split(|&byte| byte == b'(').next().unwrap_or_default();
-        WIDTHS.contains(&row.len()) && name.iter().all(|&byte| grammar::is_symbol_byte(byte) || b"@:".contains(&byte))
+        let is_one_word = name.iter().all(|&byte| grammar::is_symbol_byte(byte) || b"@:".contains(&byte));
+        WIDTHS.contains(&row.len()) && (is_one_word || row.starts_with(b"#"))
     }
 
     pub fn push(&mut self, row: &[u8]) -> Rows {

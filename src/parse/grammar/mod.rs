@@ -158,6 +158,11 @@ pub fn parent(input: &[u8]) -> Parsed<'_, u64> {
     Ok(input.strip_prefix(b" in goroutine ").and_then(|digits| u64::<_, ()>(digits).ok()).unwrap_or((input, 0)))
 }
 
+/// The end of a creator's line, where that was wrapped on to a row of its own.
+pub fn wrapped_parent(input: &[u8]) -> Parsed<'_> {
+    preceded(tag("in goroutine "), u64).map(|parent| Piece::Marker(Marker::Parent(parent))).parse(input)
+}
+
 pub fn function_name(input: &[u8]) -> Parsed<'_, &[u8]> {
     verify(take_while1(is_name_byte), is_function_name).parse(input)
 }

@@ -89,6 +89,8 @@ pub enum Marker {
     ThreadStack,
     StackUnavailable,
     Ancestor,
+    /// The id of the goroutine that ran the creator on the row above.
+    Parent(u64),
     /// Frames are left out here, this many if the line says.
     Elided(Option<u32>),
     RaceReport,

@@ -34,8 +34,7 @@ impl LineOrder {
         if self.records == 0 && self.held.len() == 2 * LOOK_BACK {
             self.held.drain(..LOOK_BACK);
         }
-        let log_header = if self.is_reversed { LogHeader::default() } else { log_header.clone() };
-        self.held.push(HeldToken { token, log_header, line });
+        self.held.push(HeldToken { token, log_header: log_header.clone(), line });
         Limit::Records.check(self.held.len() > limits::RECORDS_PER_FILE / 4)?;
         let is_full = self.held.len() > 3 * LOOK_BACK;
         let calls_vote = is_record && self.records > VOTERS && self.records.is_power_of_two();
@@ -53,19 +52,13 @@ impl LineOrder {
         self.records
     }
 
-    pub fn is_voting(&self) -> bool {
-        self.records > 0 && !self.is_reversed
-    }
-
     /// Returns the tokens in the order in which Go printed them. If they were reversed, also returns the number of
     /// the last line, from which their lines now count back.
     pub fn release(mut self) -> (Vec<HeldToken>, Option<u64>) {
         if self.is_reversed || (!self.is_forward && votes(&self.held) < 0) {
             self.held.reverse();
             let last_line = self.held.first().map_or(0, |held| held.line);
-            for held in &mut self.held {
-                (held.line, held.log_header) = (last_line - held.line, LogHeader::default());
-            }
+            self.held.iter_mut().for_each(|held| held.line = last_line - held.line);
             return (self.held, Some(last_line));
         }
         (self.held, None)

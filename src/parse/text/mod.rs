@@ -14,7 +14,7 @@ use memchr::{memchr, memchr_iter};
 
 use super::assemble::FoundDumps;
 use super::assemble::traceback::record::{RecordShape, WholeStack};
-use super::envelope::{Envelope, Found, LEAD_IN_LINES, LeadIn, Rows, Unwrapper};
+use super::envelope::{self, Envelope, Found, LEAD_IN_LINES, LeadIn, Reflow, Rows, Unwrapper};
 use super::grammar::{self, Certainty, HEADER, Piece, edited};
 use super::lexicon::Lexicon;
 use super::trailer;
@@ -31,6 +31,7 @@ const DEBUG2_LIMIT: u64 = 64 << 20;
 
 pub struct TextReader<'a> {
     envelope: Envelope,
+    reflow: Reflow,
     unwrapper: Unwrapper,
     lead_in: LeadIn,
     sink: Sink<'a>,
@@ -47,6 +48,7 @@ impl<'a> TextReader<'a> {
     pub fn new(lexicon: &'a mut Lexicon, whole_stacks: &'a mut WholeStacks) -> TextReader<'a> {
         TextReader {
             envelope: Envelope::default(),
+            reflow: Reflow::default(),
             unwrapper: Unwrapper::default(),
             lead_in: LeadIn::default(),
             sink: Sink::new(lexicon),
@@ -98,7 +100,11 @@ impl<'a> TextReader<'a> {
 
     /// Whether the lines can be taken as they stand: in this order, and with none broken in two.
     fn is_plain(&self) -> bool {
-        self.sink.runs_forwards() && !self.unwrapper.is_active() && !self.envelope.is_joining()
+        self.sink.runs_forwards() && !self.unwrapper.is_active() && !self.is_joining()
+    }
+
+    fn is_joining(&self) -> bool {
+        self.reflow.is_holding() || self.envelope.is_joining()
     }
 
     fn whole_stack(&mut self, text: &[u8], ready: Option<&WholeStack>) -> Option<WholeStack> {
@@ -112,8 +118,9 @@ impl<'a> TextReader<'a> {
 
     pub fn finish(mut self, is_damaged: bool) -> Result<FoundDumps, Limit> {
         self.read_lead_in()?;
-        let unfinished = self.unwrapper.take();
-        self.new_line(&unfinished)?;
+        for unfinished in [self.reflow.take(), self.unwrapper.take()] {
+            self.new_line(&unfinished)?;
+        }
         self.sink.finish(self.is_torn || is_damaged || self.bytes == DEBUG2_LIMIT)
     }
 
@@ -125,7 +132,7 @@ impl<'a> TextReader<'a> {
         };
         self.sink.line - self.sink.last_telling_line > patience
             && self.sink.line > self.searched_to
-            && !self.envelope.is_joining()
+            && !self.is_joining()
     }
 
     fn read_lead_in(&mut self) -> Result<(), Limit> {
@@ -151,8 +158,13 @@ impl<'a> TextReader<'a> {
     fn line(&mut self, line: &[u8]) -> Result<(), Limit> {
         self.sink.line += 1;
         let line = line.strip_suffix(b"\r").unwrap_or(line);
+        if self.reflow.is_holding() {
+            let rows = self.reflow.push(line);
+            return self.read_rows(rows, line);
+        }
         if self.unwrapper.wants(line) && !line.is_empty() {
-            return self.wrapped_row(line);
+            let rows = self.unwrapper.push(line);
+            return self.read_rows(rows, line);
         }
         if matches!(line.trim_ascii_end(), b"" | b"```") && !self.envelope.is_joining() {
             self.sink.last_break = self.sink.line;
@@ -161,9 +173,12 @@ impl<'a> TextReader<'a> {
         if self.sink.runs_forwards() && self.known_line(line)? {
             return Ok(());
         }
+        if !self.envelope.is_joining() && self.reflow.hold(line) {
+            return Ok(());
+        }
         self.new_line(line)?;
         let is_lost_in_dump = self.sink.found_dumps.last_line + 1 == self.sink.line;
-        if is_lost_in_dump && Unwrapper::may_start(line) {
+        if is_lost_in_dump && self.sink.last_call_line < self.sink.line && Unwrapper::may_start(line) {
             self.unwrapper.push(line);
         }
         Ok(())
@@ -184,8 +199,9 @@ impl<'a> TextReader<'a> {
         Ok(is_frame_line && self.sink.known_line(line.trim_ascii_start())?)
     }
 
-    fn wrapped_row(&mut self, row: &[u8]) -> Result<(), Limit> {
-        match self.unwrapper.push(row) {
+    /// `row` is the latest of the rows.
+    fn read_rows(&mut self, rows: Rows, row: &[u8]) -> Result<(), Limit> {
+        match rows {
             Rows::Wait => Ok(()),
             Rows::Joined(line) => self.new_line(&line),
             Rows::Apart(line) => {
@@ -197,18 +213,19 @@ impl<'a> TextReader<'a> {
     }
 
     fn new_line(&mut self, line: &[u8]) -> Result<(), Limit> {
-        let sink = &mut self.sink;
+        let (sink, line) = (&mut self.sink, envelope::without_stream_header(line));
         if let Some(found) = clean_piece(line.trim_ascii_end()) {
             return sink.push(found, line);
         }
         if sink.expects_edited_frame()
             && let Some(piece) = edited::shortened_frame(line)
         {
-            return sink.push(Found { piece, prefix: &[], certainty: Certainty::Proved }, line);
+            return sink.push(Found::alone(piece, Certainty::Proved), line);
         }
         if let Some(surroundings) = self.envelope.open(line, |found| sink.push(found, line))? {
             sink.learn_record(surroundings.prefix, surroundings.suffix);
         }
+        sink.see_time_of_day(self.envelope.time_of_day());
         Ok(())
     }
 }
@@ -230,5 +247,5 @@ fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
         }
         _ => return None,
     };
-    rest.is_empty().then_some(Found { piece, prefix: &[], certainty })
+    rest.is_empty().then_some(Found::alone(piece, certainty))
 }

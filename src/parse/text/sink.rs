@@ -1,6 +1,8 @@
 //! Hands each piece of a dump to the assembler for the program that wrote the line.
 
-use super::direction::LineOrder;
+use foldhash::HashSet;
+
+use super::direction::{HeldToken, LineOrder};
 use super::known_lines::KnownLines;
 use crate::limits::Limit;
 use crate::parse::assemble::FoundDumps;
@@ -23,10 +25,14 @@ pub struct Sink<'a> {
     direction: Option<LineOrder>,
     writers: Writers,
     log_header: LogHeader,
+    /// Each record has an id of its own where a writer's name would be.
+    are_names_random: bool,
     stencils: Stencils,
     pub line: u64,
     /// The latest line with a piece that only a dump would print.
     pub last_telling_line: u64,
+    /// The latest line in which a call was found, even one that is no part of a dump.
+    pub last_call_line: u64,
     /// The latest line that was blank, or was a fence of Markdown.
     pub last_break: u64,
     /// The lines since a header with no log's prefix have all been frames, so someone may have edited the next.
@@ -44,6 +50,20 @@ fn has_plain_arguments(line: &[u8]) -> bool {
     grammar::split_call(line).is_none_or(|(_, arguments)| grammar::are_arguments(arguments))
 }
 
+/// Whether most lines in the middle of a dump have a name that no earlier line had. A writer's name would have been on
+/// its dump's first line too.
+fn are_names_random(tokens: &[HeldToken], lexicon: &Lexicon) -> bool {
+    let (mut seen, mut new, mut known) = (HashSet::default(), 0, 0);
+    for HeldToken { token, log_header, .. } in tokens.iter().filter(|held| !held.token.is_doubtful()) {
+        match seen.insert(&log_header.name) {
+            _ if writers::opens_dump(token, lexicon) => {}
+            true => new += 1,
+            false => known += 1,
+        }
+    }
+    new > known
+}
+
 impl<'a> Sink<'a> {
     pub fn new(lexicon: &'a mut Lexicon) -> Sink<'a> {
         Sink {
@@ -52,9 +72,11 @@ impl<'a> Sink<'a> {
             direction: Some(LineOrder::default()),
             writers: Writers::default(),
             log_header: LogHeader::default(),
+            are_names_random: false,
             stencils: Stencils::default(),
             line: 0,
             last_telling_line: 0,
+            last_call_line: 0,
             last_break: 0,
             is_in_bare_stack: false,
             known_lines: KnownLines::default(),
@@ -89,6 +111,10 @@ impl<'a> Sink<'a> {
     /// How many goroutines may still go on.
     pub fn open_records(&self) -> usize {
         self.direction.as_ref().map_or(self.writers.open_records(), LineOrder::records)
+    }
+
+    pub fn see_time_of_day(&mut self, time: Option<u32>) {
+        self.log_header.time_of_day = time.or(self.log_header.time_of_day);
     }
 
     /// Learns from a record whose only piece, the latest one, had this text around it.
@@ -185,26 +211,31 @@ impl<'a> Sink<'a> {
         if found.is_telling() {
             self.last_telling_line = self.line;
         }
+        self.see_time_of_day(found.time_of_day);
         self.known_lines.learn(&found.piece, self.lexicon);
         let mut token = Token::new(found.piece, found.certainty, self.lexicon);
         match &mut token {
             Token::Header(_) => self.is_in_bare_stack = !found.prefix.iter().any(u8::is_ascii_alphabetic),
-            Token::Call(call) => call.stands_apart = self.stands_apart(),
+            Token::Call(call) => (call.stands_apart, self.last_call_line) = (self.stands_apart(), self.line),
             Token::Location { certainty: certainty @ Certainty::Firm, .. }
                 if self.is_in_bare_stack && self.stands_apart() =>
             {
                 *certainty = Certainty::Unsupported;
             }
-            Token::Location { .. } | Token::Shortened { .. } | Token::Marker(Marker::Elided(_)) => {}
+            Token::Location { .. } | Token::Shortened { .. } | Token::Marker(Marker::Elided(_) | Marker::Parent(_)) => {
+            }
             _ => self.is_in_bare_stack = false,
         }
         self.lexicon.check_size()?;
         let opens_dump = writers::opens_dump(&token, self.lexicon);
-        let is_log_header_needed =
-            opens_dump || self.writers.are_several() || self.direction.as_ref().is_some_and(LineOrder::is_voting);
-        match is_log_header_needed && !found.prefix.is_empty() && !token.is_doubtful() {
+        // Tokens that are held back may turn out to be of several writers.
+        let is_log_header_needed = opens_dump || self.writers.are_several() || !self.runs_forwards();
+        match is_log_header_needed && !found.prefix.is_empty() {
             true => self.log_header.read(found.prefix, record, opens_dump),
             false => self.log_header.clear(),
+        }
+        if self.are_names_random {
+            self.log_header.name.clear();
         }
         if self.runs_forwards() {
             self.found_dumps.assembled_line = self.found_dumps.last_line;
@@ -224,7 +255,11 @@ impl<'a> Sink<'a> {
     fn release(&mut self) -> Result<(), Limit> {
         let (tokens, reversed_from) = self.direction.take().map(LineOrder::release).unwrap_or_default();
         self.found_dumps.reversed_from = reversed_from;
-        for held in tokens {
+        self.are_names_random = are_names_random(&tokens, self.lexicon);
+        for mut held in tokens {
+            if self.are_names_random {
+                held.log_header.name.clear();
+            }
             self.writers.push(held.token, &held.log_header, held.line, self.lexicon, &mut self.found_dumps)?;
         }
         Ok(())

@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::continuity::{Continuity, have_returned, newest_id};
 use super::entry::{Entry, are_one_run};
 use super::options::Options;
+use super::order::runs_backwards;
 use crate::model::{Extent, Form, Snapshot, label_set};
 use crate::series::counts::Counts;
 use crate::series::run::{Ambiguity, Order};
@@ -24,6 +25,8 @@ const KINDS_ONE_IN: usize = 4;
 const TURNS_ONE_IN: usize = 5;
 /// A count must fall by this much to suggest a leak read backwards, since a fall of one is chance.
 const DRAINED: u64 = 2;
+/// Most files do run forwards, so it takes a larger fall to doubt one.
+const DRAINED_IN_FILE: u64 = 4;
 /// If all the numbers in the names are multiples of this, they are seconds or minutes, and not replicas.
 const ROUND_STEP: u32 = 5;
 
@@ -38,7 +41,7 @@ pub fn find(entries: &[Entry], order: Order, options: &Options) -> Option<Ambigu
     {
         return Some(ambiguity);
     }
-    if options.order.is_none() { of_order(&dumps, order) } else { None }
+    if options.order.is_none() { of_order(entries, &dumps, order) } else { None }
 }
 
 fn of_grouping(entries: &[Entry], dumps: &[&Snapshot]) -> Option<Ambiguity> {
@@ -51,7 +54,7 @@ fn of_grouping(entries: &[Entry], dumps: &[&Snapshot]) -> Option<Ambiguity> {
     }
 }
 
-fn of_order(dumps: &[&Snapshot], order: Order) -> Option<Ambiguity> {
+fn of_order(entries: &[Entry], dumps: &[&Snapshot], order: Order) -> Option<Ambiguity> {
     let have_ids = dumps.iter().all(|dump| dump.form == Form::Traceback);
     if have_ids && order != Order::Time && Snapshot::are_identical(dumps.iter().copied()) {
         return Some(Ambiguity::Identical);
@@ -62,16 +65,24 @@ fn of_order(dumps: &[&Snapshot], order: Order) -> Option<Ambiguity> {
     let ambiguity = match order {
         Order::Listed => Ambiguity::UnknownOrder,
         Order::GivenAgainstNames => Ambiguity::NewestFirst,
-        Order::GivenAlone if some_stack_drains(dumps) => Ambiguity::NewestFirst,
+        Order::GivenAlone if some_stack_drains(dumps, DRAINED) => Ambiguity::NewestFirst,
+        Order::Given if may_be_export(entries) && some_stack_drains(dumps, DRAINED_IN_FILE) => Ambiguity::NewestFirst,
         _ => return None,
     };
     let is_borne_out = have_ids && dumps.windows(2).all(agrees);
     (!is_borne_out).then_some(ambiguity)
 }
 
-/// Whether some stack has its most goroutines in the first dump and its fewest in the last, as a leak read backwards
+/// Whether one file has fewer goroutines in each dump, and no times to show that it runs forwards.
+fn may_be_export(entries: &[Entry]) -> bool {
+    let shrinks =
+        |pair: &[Entry]| pair[0].is_in_file_of(&pair[1]) && pair[0].snapshot.total() > pair[1].snapshot.total();
+    entries.windows(2).all(shrinks) && runs_backwards(entries).is_none()
+}
+
+/// Whether some stack has its most goroutines in the first dump and `by` fewer in the last, as a leak read backwards
 /// has.
-fn some_stack_drains(dumps: &[&Snapshot]) -> bool {
+fn some_stack_drains(dumps: &[&Snapshot], by: u64) -> bool {
     let mut counts = HashMap::<u64, Counts>::default();
     for (index, dump) in dumps.iter().enumerate() {
         for group in &dump.groups {
@@ -80,7 +91,7 @@ fn some_stack_drains(dumps: &[&Snapshot]) -> bool {
         }
     }
     counts.values().any(|counts| {
-        counts.first() == counts.peak() && counts.last() == counts.least() && counts.first() >= counts.last() + DRAINED
+        counts.first() == counts.peak() && counts.last() == counts.least() && counts.first() >= counts.last() + by
     })
 }
 

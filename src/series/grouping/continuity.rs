@@ -91,7 +91,8 @@ impl Continuity {
             let Some(before) = earlier.find(reference.id) else { continue };
             let ((old_group, old), (group, new)) = (earlier.at(before), later.at(reference));
             if let (Some(old_creator), Some(creator)) = (&old_group.stack.creator, &group.stack.creator) {
-                found.is_contradicted |= old_creator.function_key != creator.function_key || old.parent != new.parent;
+                found.is_contradicted |= differs(&old_creator.function, &creator.function)
+                    || (old.parent != new.parent && differs_in_digits(old.parent, new.parent));
             }
             if old_group.stack.signature == group.stack.signature {
                 found.unmoved += 1;
@@ -191,6 +192,16 @@ impl Continuity {
         let by_ids = if are_far_apart { earlier.cmp(&later) } else { Ordering::Equal };
         self.order_by_ages().then(by_ids).is_gt()
     }
+}
+
+/// Other output can break a line anywhere, so a text does not differ from one that only goes on further.
+fn differs(one: &str, other: &str) -> bool {
+    !one.starts_with(other) && !other.starts_with(one)
+}
+
+/// Zero stands for an id that was lost altogether.
+fn differs_in_digits(one: u64, other: u64) -> bool {
+    one.min(other) > 0 && differs(&one.to_string(), &other.to_string())
 }
 
 fn is_majority(count: usize, against: usize) -> bool {

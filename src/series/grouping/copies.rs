@@ -22,6 +22,7 @@ const ARCHIVE_ENDINGS: [&str; 6] = [".zip", ".tar.gz", ".tgz", ".tar.xz", ".tar.
 /// Returns the dumps that count.
 pub fn remove(entries: Vec<Entry>, group_by: Option<&GroupBy>) -> Vec<Entry> {
     let mut search = Search::new(entries, group_by);
+    search.doubled_outputs();
     search.unpacked_archives();
     let logs = search.earlier_saves();
     search.overlapping_saves(&logs);
@@ -67,6 +68,19 @@ impl Search {
 
     fn are_equal(&self, one: usize, other: usize) -> bool {
         self.fingerprints[one] == self.fingerprints[other] && self.dump(one).shows_the_same(self.dump(other))
+    }
+
+    /// Ansible, and the exports of chats and trackers, hold each text twice. A program that changes is not caught
+    /// unchanged exactly twice each time.
+    fn doubled_outputs(&mut self) {
+        let (count, firsts) = (self.entries.len(), || (0..self.entries.len()).step_by(2));
+        let is_doubled = |first: usize| {
+            let second = first + 1;
+            second < count && self.entries[first].is_in_file_of(&self.entries[second]) && self.are_equal(first, second)
+        };
+        if firsts().all(is_doubled) && firsts().any(|first| !self.are_equal(0, first)) {
+            self.is_copy.iter_mut().skip(1).step_by(2).for_each(|is_copy| *is_copy = true);
+        }
     }
 
     /// Someone who looked into an archive often leaves its files lying beside it.

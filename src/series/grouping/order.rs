@@ -22,6 +22,9 @@ const CLOCKS: [Clock; 5] = [
     |entry| entry.name.time,
 ];
 
+/// A longer step back in the time of day is as likely a step forward to another day.
+const LONGEST_STEP_BACK_SECONDS: i64 = 3600;
+
 /// `entries` come in the order of the input.
 pub fn sort(entries: &mut [Entry], order_by: Option<OrderBy>) -> Order {
     let order = match order_by {
@@ -41,8 +44,13 @@ pub fn sort(entries: &mut [Entry], order_by: Option<OrderBy>) -> Order {
 }
 
 fn guess(entries: &mut [Entry]) -> Order {
+    let mut is_turned = false;
+    for file in entries.chunk_by_mut(Entry::is_in_file_of).filter(|file| runs_backwards(file) == Some(true)) {
+        file.reverse();
+        is_turned = true;
+    }
     let listed = name_order::sort_listed(entries);
-    let mut order = listed;
+    let mut order = if is_turned && listed == Order::Given { Order::Reversed } else { listed };
     if let Some(clock) = best_clock(entries) {
         entries.sort_by_key(clock);
         // Files have the same time when only their folder is dated. They keep their order, which may mean nothing.
@@ -57,6 +65,16 @@ fn guess(entries: &mut [Entry]) -> Order {
     let by_ids = sort_by_ids(entries);
     let by_ages = sort_neighbours(entries);
     if by_ids || by_ages { Order::Ages } else { order }
+}
+
+/// Whether one file has its newest dump first, as the exports of log viewers do. `None` unless the times of day near
+/// the dumps tell.
+pub fn runs_backwards(file: &[Entry]) -> Option<bool> {
+    let times: Vec<u32> = file.iter().filter_map(|entry| entry.snapshot.time_of_day).collect();
+    // Half a day, since AM and PM are not read.
+    let steps = || times.windows(2).map(|pair| (i64::from(pair[0]) - i64::from(pair[1])).rem_euclid(12 * 3600));
+    let is_known = times.len() > 1 && steps().all(|step| step > 0);
+    is_known.then(|| steps().all(|step| step <= LONGEST_STEP_BACK_SECONDS))
 }
 
 /// The first clock that has a time for every dump, and not the same time for all.

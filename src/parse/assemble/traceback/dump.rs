@@ -39,6 +39,7 @@ pub struct Dump {
     pub has_gap: bool,
     pub trailer: Option<Trailer>,
     roster: Roster,
+    broken_stacks: u64,
     /// The row of each goroutine whose stack was unavailable.
     unavailable: HashMap<u64, usize>,
 }
@@ -67,6 +68,7 @@ impl Dump {
 
     pub fn add(&mut self, record: GoroutineRecord, lexicon: &Lexicon) {
         self.ends_torn = record.is_torn;
+        self.broken_stacks += u64::from(record.has_lost_frame);
         let key = (record.stack, record.header.state, lexicon.picks(record.header.labels.as_deref()));
         let id = record.goroutine.id;
         let index = self.roster.enrol(id, key, record.wait, lexicon);
@@ -106,7 +108,8 @@ impl Dump {
         let line = message_line.filter(|_| ending.is_some()).unwrap_or(position.line);
         found_dumps.has_damaged_trailer |= self.trailer.as_ref().is_some_and(|trailer| !trailer.is_whole());
         let live = self.trailer.map(|trailer| Arc::new(trailer.finish()));
-        let snapshot = Snapshot { extent, ending, running_tests, live, ..Snapshot::new(Form::Traceback, groups) };
+        let (broken_stacks, whole) = (self.broken_stacks, Snapshot::new(Form::Traceback, groups));
+        let snapshot = Snapshot { extent, broken_stacks, ending, running_tests, live, ..whole };
         found_dumps.add(Position { line, ..position }, snapshot)
     }
 

@@ -113,6 +113,7 @@ impl Tracebacks {
                     *ending = Ending::Crash("SIGABRT: abort in C code".to_owned());
                 }
             }
+            Token::Marker(Marker::Parent(parent)) => self.builder.set_parent(parent),
             Token::Marker(Marker::Elided(count)) => self.builder.mark_elided(count),
             Token::Marker(Marker::StackUnavailable) => self.builder.mark_unavailable(),
             Token::Marker(Marker::Ancestor | Marker::ThreadStack) => {

@@ -21,6 +21,8 @@ pub struct GoroutineRecord {
     pub is_unavailable: bool,
     /// The text ends before the stack does.
     pub is_torn: bool,
+    /// Only one of some frame's two lines could be read, so the stack lacks that frame.
+    pub has_lost_frame: bool,
 }
 
 impl GoroutineRecord {
@@ -83,6 +85,8 @@ struct Parts {
     unproved: Option<(usize, Certainty)>,
     /// Some call still has the arguments that the runtime printed.
     has_arguments: bool,
+    /// A location with an offset that came with no call.
+    without_call: Option<Place>,
     /// Its depth counts the calls, of which some may turn out to be no frames.
     elided: Option<Elided>,
     is_closed: bool,
@@ -238,6 +242,12 @@ impl RecordBuilder {
         }
     }
 
+    pub fn set_parent(&mut self, parent: u64) {
+        if matches!(self.parts.pending, Some(Pending::Creator(_))) {
+            self.parts.parent = parent;
+        }
+    }
+
     /// What follows describes the goroutine's ancestors or a thread, not its stack.
     pub fn close(&mut self) {
         self.parts.is_closed = true;
@@ -286,9 +296,18 @@ impl RecordBuilder {
             (None, Some((index, before))) if before < certainty && certainty < Certainty::Proved => {
                 (parts.unproved, self.calls[index].place) = (Some((index, certainty)), Some(place));
             }
+            (None, _) if certainty == Certainty::Proved => parts.without_call = Some(place),
             _ => {}
         }
         Ok(())
+    }
+
+    fn has_lost_frame(&self, lexicon: &Lexicon) -> bool {
+        // A frame of C code has no arguments, and so is never read as a call.
+        let lacks_call = self.parts.without_call.is_some_and(|place| lexicon.file(place).ends_with(".go"));
+        let mut above_last = self.calls.iter().rev().skip(usize::from(!self.parts.is_closed));
+        let lacks_place = |line: &CallLine| line.call.is_from_runtime && !line.call.is_inlined && line.place.is_none();
+        lacks_call || (self.had_places == Some(true) && above_last.any(lacks_place))
     }
 
     /// Whether someone removed the file lines. Otherwise calls without one are a log's, or were cut short.
@@ -352,6 +371,7 @@ impl RecordBuilder {
         };
         let goroutine = arguments.goroutine(header.id, parts.parent, header.minutes, wait);
         let (receivers, is_unavailable) = (arguments.receivers, parts.is_unavailable);
-        Some(GoroutineRecord { goroutine, header, stack, wait, receivers, is_unavailable, is_torn })
+        let has_lost_frame = self.has_lost_frame(lexicon);
+        Some(GoroutineRecord { goroutine, header, stack, wait, receivers, is_unavailable, is_torn, has_lost_frame })
     }
 }

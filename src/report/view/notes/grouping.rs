@@ -72,7 +72,7 @@ fn explain(ambiguity: Ambiguity) -> &'static str {
              If they were taken at different times, confirm with --order given."
         }
         Ambiguity::NewestFirst => {
-            "are read as typed, but their names or their falling counts suggest that the newest came first, which \
+            "are read as given, but their names or their falling counts suggest that the newest came first, which \
              would hide a leak. Confirm with --order given, or turn them round with --order reversed or --order name."
         }
         Ambiguity::UnknownOrder => {

@@ -112,6 +112,15 @@ fn of_process(Analysis { process, .. }: &Analysis, inputs: &InputNames) -> Vec<S
             }
         }
     }
+    let broken = snapshots.iter().filter(|snapshot| snapshot.extent == Extent::Whole && snapshot.broken_stacks > 0);
+    doubts.extend(broken.max_by_key(|snapshot| snapshot.broken_stacks).map(|snapshot| {
+        format!(
+            "A dump in {} lacks some frames of {}, because lines were cut off, wrapped or broken by other output. \
+             Those stacks may be misjudged. Save the dumps straight to files, if you can.",
+            inputs.name(&snapshot.source),
+            counted(snapshot.broken_stacks, "goroutine")
+        )
+    }));
     let first = inputs.name(&snapshots[0].source);
     doubts.extend(grouping::doubts(process, inputs));
     if process.is_brief() {

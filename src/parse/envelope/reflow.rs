@@ -1,0 +1,111 @@
+//! Puts together what a formatter spread over several rows: a line that YAML or an e-mail wrapped, or a JSON record that
+//! was printed with one field on each row.
+
+use memchr::memmem;
+
+use super::{Rows, rejoin};
+use crate::parse::grammar::{self, CREATED_BY, HEADER, LONGEST_PART};
+
+/// No log record has more fields. A longer object is a whole export, or holds a dump as a list of lines.
+const MOST_FIELDS: usize = 100;
+
+#[derive(Default)]
+pub struct Reflow {
+    held: Vec<u8>,
+    rows: usize,
+    /// The indentation of the brace that opened the record. `None` for a wrapped line.
+    record_indent: Option<usize>,
+    /// The last row ends in a soft break, which may be inside a word.
+    is_in_word: bool,
+}
+
+impl Reflow {
+    pub fn is_holding(&self) -> bool {
+        self.rows > 0
+    }
+
+    /// Keeps a row that the next must complete, and says whether it did.
+    pub fn hold(&mut self, row: &[u8]) -> bool {
+        let opens_record = row.trim_ascii() == b"{";
+        self.is_in_word = has_soft_break(row);
+        if (opens_record || self.is_in_word || is_unfinished(row.trim_ascii_end())) && !rejoin::may_be_chunk(row) {
+            (self.held, self.rows) = (row.trim_ascii_end().to_vec(), 1);
+            self.record_indent = opens_record.then(|| indent(row));
+        }
+        self.is_holding()
+    }
+
+    /// Takes the row after one that is held.
+    pub fn push(&mut self, row: &[u8]) -> Rows {
+        if self.is_in_word {
+            self.held.pop();
+            self.held.extend_from_slice(row);
+            self.is_in_word = has_soft_break(row) && self.held.len() < LONGEST_PART;
+            return if self.is_in_word { Rows::Wait } else { Rows::Joined(self.take()) };
+        }
+        let belongs = match (self.record_indent, row.trim_ascii_start()) {
+            (Some(_), text) => matches!(text, [b'"' | b'}' | b']', ..]) && self.rows < MOST_FIELDS,
+            (None, text) if ends_in_pcs(&self.held) => {
+                text.trim_ascii_end().split(|&byte| byte == b' ').all(is_address)
+            }
+            (None, text) => !text.is_empty() && !text.starts_with(b"#") && self.held.len() < LONGEST_PART,
+        };
+        if !belongs {
+            return Rows::Apart(self.take());
+        }
+        self.held.push(b' ');
+        self.held.extend_from_slice(row.trim_ascii());
+        self.rows += 1;
+        let goes_on = self.record_indent.map_or_else(|| is_unfinished(&self.held), |opening| indent(row) > opening);
+        if goes_on { Rows::Wait } else { Rows::Joined(self.take()) }
+    }
+
+    pub fn take(&mut self) -> Vec<u8> {
+        self.rows = 0;
+        std::mem::take(&mut self.held)
+    }
+}
+
+/// Quoted-printable mail breaks a line with `=`, at most 76 bytes in. It stops a little short so as not to split a code.
+fn has_soft_break(row: &[u8]) -> bool {
+    row.ends_with(b"=") && (73..=76).contains(&row.len())
+}
+
+fn indent(row: &[u8]) -> usize {
+    row.len() - row.trim_ascii_start().len()
+}
+
+/// Whether a row stops at a space inside a call, a creator, a header or a frame of debug=1, or may inside its PCs.
+fn is_unfinished(row: &[u8]) -> bool {
+    let end = &row[row.len().saturating_sub(LONGEST_PART)..];
+    let after_last = |byte: u8| memchr::memrchr(byte, end).map(|at| (&end[..at], &end[at + 1..]));
+    let mut words = end.rsplit(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    let (last, before_last) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+    match last {
+        [.., b','] if after_last(b'(').is_some_and(|(_, list)| grammar::are_arguments(list)) => true,
+        b"by" => before_last.ends_with(b"created"),
+        b"in" | b"goroutine" => memmem::find(end, CREATED_BY.as_bytes()).is_some(),
+        _ if ends_in_pcs(end) => true,
+        _ if before_last == b"#" => is_address(last),
+        _ if is_address(before_last) => {
+            last.rsplit(|&byte| byte == b'+').next().is_some_and(is_address) && !is_address(last)
+        }
+        _ => after_last(b'[').is_some_and(|(before, state)| !state.contains(&b']') && ends_in_id(before)),
+    }
+}
+
+/// Whether the text ends like `3 @ 0x488bae 0x41896e`.
+fn ends_in_pcs(text: &[u8]) -> bool {
+    text.rsplit(|&byte| byte == b' ').find(|word| !is_address(word)) == Some(b"@")
+}
+
+fn is_address(word: &[u8]) -> bool {
+    matches!(grammar::address(word), Ok(([], _)))
+}
+
+/// Whether the text ends like `goroutine 7 `.
+fn ends_in_id(text: &[u8]) -> bool {
+    let text = text.trim_ascii_end();
+    let digits = text.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    digits > 0 && text[..text.len() - digits].ends_with(HEADER.as_bytes())
+}
