@@ -453,3 +453,32 @@ fn requests_that_queue_wait_for_the_worker_that_stays_in_its_job() {
     });
     assert_eq!(findings(&dumps), ["hang main.(*Lanes).accept <- main.drain"]);
 }
+
+#[test]
+fn a_step_that_waits_for_its_group_waits_for_the_child_that_stays_in_a_read() {
+    let dumps = three(|moment| {
+        vec![
+            crowd(100, 1 + 5 * moment, "chan send", &["main.(*Backup).request:57", REQUEST]),
+            one(21, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Backup).copyAll:39 < main.(*Backup).Run:26"]),
+            one(
+                60,
+                "IO wait",
+                &[READ, "encoding/gob.(*Decoder).Decode:206 < main.freeze:52 < main.(*Backup).copyAll.func1:37"],
+            )
+            .started_by("main.(*Backup).copyAll", 21),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.(*Backup).request <- main.freeze"]);
+}
+
+#[test]
+fn a_crowd_that_is_past_a_write_lock_does_not_hold_it() {
+    let dumps = three(|_| {
+        vec![
+            one(20, "sync.RWMutex.Lock", &[WRITE_LOCK, "main.(*Store).set:391", REQUEST]),
+            crowd(100, 30, "chan send", &["main.(*Store).note:345 < main.(*Store).set:399", REQUEST]),
+        ]
+    });
+    let findings = findings(&dumps);
+    assert!(findings.contains(&"hang main.(*Store).set".to_owned()), "{findings:?}");
+}

@@ -66,9 +66,9 @@ impl Reflow {
     }
 }
 
-/// Quoted-printable mail breaks a line with `=`, at most 76 bytes in. It stops a little short so as not to split a code.
+/// Quoted-printable mail breaks a line with `=`, 76 bytes in. Python goes to 78, and all stop short of splitting a code.
 fn has_soft_break(row: &[u8]) -> bool {
-    row.ends_with(b"=") && (73..=76).contains(&row.len())
+    row.ends_with(b"=") && (73..=78).contains(&row.len())
 }
 
 fn indent(row: &[u8]) -> usize {

@@ -183,7 +183,11 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
             false
         }
         Reason::Child if other.wait == Wait::WaitGroup => true,
-        Reason::Child if waiter.wait == Wait::WaitGroup => waiter.task.is_some() || is_away,
+        Reason::Child if waiter.wait == Wait::WaitGroup => {
+            // One step of a loop starts goroutines that are meant to end, so a read of theirs is no idle loop's.
+            let is_step = waiter.role.is_in_helper && waiter.is_joining() && !waiter.role.may_last;
+            waiter.task.is_some() || is_away || (is_step && is_awake && has_stayed && other.waits_outside())
+        }
         Reason::Child => (is_away && has_stayed) || (is_only_one && waiter.task.is_some()),
         _ if awaits_end => is_awake,
         // A sibling that is further on in its round, and only lingers there, has no slot that the waiter needs.

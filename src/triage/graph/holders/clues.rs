@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use super::{HELPER_DEPTH, HolderSearch, is_past_call};
-use crate::model::Frame;
 use crate::model::live::proof::Holding;
+use crate::model::{Frame, Wait};
 use crate::triage::cohort::{Cohort, Oddness, Probe};
 use crate::triage::graph::{Edge, Reason};
 use crate::triage::scene::{SEARCH_LIMIT, unit};
@@ -41,8 +41,9 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     pub fn by_clues(&self) -> (Vec<Edge<'a>>, bool) {
         let suspects = self.suspects().into_iter().filter(|other| !self.is_cleared(other) && !self.is_elsewhere(other));
         let found: Vec<_> = suspects.filter_map(|other| Some((other, self.clue(other)?))).collect();
-        let (past, others): (Vec<_>, Vec<_>) =
+        let (mut past, others): (Vec<_>, Vec<_>) =
             found.into_iter().partition(|(_, (clue, _))| *clue == Clue::PastLockCall);
+        past.retain(|(other, (_, frame))| !self.is_write_locked_in(frame) || other.size() <= self.resource.objects);
         let mut found = self.possible_holders(past, |&(cohort, _)| cohort);
         found.extend(others.iter().filter(|(other, _)| self.was_alive(other) && self.could_hold(other)));
         // Only one goroutine at a time can be at a line that is under an exclusive lock.
@@ -83,6 +84,14 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let reentrant = found.iter().find(|(_, (clue, _))| *clue == Clue::ExportedMethod && best == Clue::SameObject);
         edges.extend(reentrant.map(|&(other, (_, frame))| Edge { to: other.index, reason: Reason::Reentry(frame) }));
         (edges, is_sure)
+    }
+
+    /// Whether the waiters in this function ask for the write lock. A crowd that is further on in it has unlocked again,
+    /// however many readers the lock allows.
+    fn is_write_locked_in(&self, function: &Frame) -> bool {
+        let waiters = self.resource.waiters.iter().take(SEARCH_LIMIT).map(|&waiter| &self.scene.cohorts[waiter]);
+        let mut askers = waiters.filter(|it| it.locker().is_some_and(|at| at.function_key == function.function_key));
+        self.resource.has_writer && askers.all(|asker| asker.wait == Wait::WriteLock)
     }
 
     /// Every cohort for which there could be a clue.
