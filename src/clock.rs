@@ -42,6 +42,7 @@ pub fn at_start(text: &str) -> Option<(&str, Timestamp)> {
 }
 
 /// The last time of day in `text`, in seconds, whatever date goes with it: `10:15:07`, or a Unix time.
+#[inline]
 pub fn last_time_of_day(text: &[u8]) -> Option<u32> {
     let seconds = |run: &str| {
         let run = run.trim_matches(':');

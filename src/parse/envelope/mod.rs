@@ -73,9 +73,9 @@ impl Envelope {
         self.framing.as_ref().filter(|_| !self.is_joining())?.guess(record)
     }
 
-    /// The last time of day in the text around the pieces so far.
-    pub fn time_of_day(&self) -> Option<u32> {
-        self.searcher.time_of_day
+    /// The last time of day in the text around the pieces, unless it has been taken already.
+    pub fn take_time_of_day(&mut self) -> Option<u32> {
+        self.searcher.take_time_of_day()
     }
 
     /// Whether the last line was only the start of a record.

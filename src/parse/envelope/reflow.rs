@@ -77,6 +77,9 @@ fn indent(row: &[u8]) -> usize {
 
 /// Whether a row stops at a space inside a call, a creator, a header or a frame of debug=1, or may inside its PCs.
 fn is_unfinished(row: &[u8]) -> bool {
+    if !row.last().is_some_and(|&last| last == b',' || last.is_ascii_alphanumeric()) {
+        return false;
+    }
     let end = &row[row.len().saturating_sub(LONGEST_PART)..];
     let after_last = |byte: u8| memchr::memrchr(byte, end).map(|at| (&end[..at], &end[at + 1..]));
     let mut words = end.rsplit(u8::is_ascii_whitespace).filter(|word| !word.is_empty());

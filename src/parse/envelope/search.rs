@@ -10,7 +10,8 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use crate::clock;
 use crate::limits::Limit;
 use crate::parse::grammar::{
-    self, Certainty, LONGEST_PART, Location, Marker, OTHER_PROFILES, Parsed, Piece, delve, ginkgo, go_deadlock, goleak,
+    self, Certainty, Header, LONGEST_PART, Location, Marker, OTHER_PROFILES, Parsed, Piece, delve, ginkgo, go_deadlock,
+    goleak,
 };
 use crate::parse::{no_dump, trailer};
 
@@ -19,7 +20,7 @@ pub struct Found<'a> {
     pub piece: Piece<'a>,
     pub prefix: &'a [u8],
     pub certainty: Certainty,
-    /// The last time of day that the log showed before the piece, in seconds.
+    /// For a piece that may open a dump, the last time of day that the log showed before it.
     pub time_of_day: Option<u32>,
 }
 
@@ -99,6 +100,8 @@ const ANCHORS: [(&str, Anchor); 41] = [
 ];
 /// Room for the start of a klog line, from its `F` to the file's name.
 const FATAL_PREFIX_BYTES: usize = 40;
+/// How far before a dump its time is looked for: past the other fields of a record or two.
+const TIME_REACH: usize = 2048;
 pub const RACE: &str = "WARNING: DATA RACE";
 pub const CRASHES: [&str; 2] = ["panic: ", "fatal error: "];
 
@@ -115,7 +118,8 @@ static AUTOMATON: LazyLock<(AhoCorasick, Vec<Anchor>)> = LazyLock::new(|| {
 pub struct Searcher {
     /// The last bytes before the latest call. Its location is likely to have the same ones.
     prefix_end: [u8; 4],
-    pub time_of_day: Option<u32>,
+    /// The latest text that was no piece, until a time is looked for in it.
+    between: Vec<u8>,
     /// The text of the record's first firm piece, until a different piece comes.
     first_piece: Vec<u8>,
     has_several_pieces: bool,
@@ -155,7 +159,7 @@ impl Searcher {
             if matches!(piece, Piece::Call { .. }) {
                 self.prefix_end = prefix_end(before);
             }
-            self.time_of_day = clock::last_time_of_day(&before[floor..]).or(self.time_of_day);
+            self.pass(&before[floor..]);
             floor = line.len() - rest.len();
             from = from.max(floor);
             if certainty.is_firm() && self.is_echo(&line[before.len()..floor]) {
@@ -166,10 +170,27 @@ impl Searcher {
                 prefix.get_or_insert(before);
             }
             let prefix = if starts_record { prefix.unwrap_or(before) } else { &[] };
-            found(Found { piece, prefix, certainty, time_of_day: self.time_of_day })?;
+            let may_open_dump = matches!(piece, Piece::Marker(_) | Piece::Header(Header { state: b"running", .. }));
+            let time_of_day = may_open_dump.then(|| self.take_time_of_day()).flatten();
+            found(Found { piece, prefix, certainty, time_of_day })?;
         }
-        self.time_of_day = clock::last_time_of_day(&line[floor..]).or(self.time_of_day);
+        self.pass(&line[floor..]);
         Ok(())
+    }
+
+    fn pass(&mut self, text: &[u8]) {
+        if self.between.len() > 2 * TIME_REACH {
+            self.between.drain(..self.between.len() - TIME_REACH);
+        }
+        self.between.extend_from_slice(&text[text.len().saturating_sub(TIME_REACH)..]);
+        self.between.push(b' ');
+    }
+
+    /// The last time of day in the text that has been passed since the last call.
+    pub fn take_time_of_day(&mut self) -> Option<u32> {
+        let time = clock::last_time_of_day(&self.between);
+        self.between.clear();
+        time
     }
 
     /// Whether a record only repeats its one piece. Collectors keep the original line in a field beside the message.

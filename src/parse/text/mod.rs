@@ -79,6 +79,7 @@ impl<'a> TextReader<'a> {
                 while read_ahead.next_if(|(start, _)| *start < offset).is_some() {}
                 let ready = read_ahead.next_if(|(start, _)| *start == offset).map(|(_, whole)| whole);
                 if let Some(whole) = self.whole_stack(block, ready) {
+                    self.sink.see_time_of_day(self.envelope.take_time_of_day());
                     self.sink.whole_stack(&whole)?;
                     block = &block[whole.bytes..];
                 }
@@ -215,7 +216,7 @@ impl<'a> TextReader<'a> {
     fn new_line(&mut self, line: &[u8]) -> Result<(), Limit> {
         let (sink, line) = (&mut self.sink, envelope::without_stream_header(line));
         if let Some(found) = clean_piece(line.trim_ascii_end()) {
-            return sink.push(found, line);
+            return sink.push(Found { time_of_day: self.envelope.take_time_of_day(), ..found }, line);
         }
         if sink.expects_edited_frame()
             && let Some(piece) = edited::shortened_frame(line)
@@ -225,7 +226,6 @@ impl<'a> TextReader<'a> {
         if let Some(surroundings) = self.envelope.open(line, |found| sink.push(found, line))? {
             sink.learn_record(surroundings.prefix, surroundings.suffix);
         }
-        sink.see_time_of_day(self.envelope.time_of_day());
         Ok(())
     }
 }
