@@ -3,7 +3,7 @@
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
+use jiff::tz::Offset;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, tag_no_case, take_while, take_while_m_n};
 use nom::character::complete::{one_of, satisfy};
@@ -26,14 +26,27 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 
+pub const DAY_SECONDS: u32 = 24 * 3600;
+/// The day of the month stands at most this far before the time, as in `Nov 13, 2026 @ 10:15:07`.
+const DATE_BYTES: usize = "13, 2026 @ ".len();
+/// Time zones differ by whole quarters of an hour.
+const ZONE_STEP_SECONDS: i64 = 15 * 60;
+/// syslog stamps a line this soon after the program's own logger did.
+const RELAY_SECONDS: i64 = 2;
+
 type Parsed<'a, T> = IResult<&'a str, T, ()>;
 
-/// The first time in `text`.
-pub fn find(text: &str) -> Option<Timestamp> {
+/// The time of a log record: the first full time in it, unless the record opens with another time that has no year.
+pub fn of_record(text: &str) -> Option<Timestamp> {
     let is_word_start = |&(at, c): &(usize, char)| {
         c.is_ascii_alphanumeric() && !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric())
     };
-    text.char_indices().filter(is_word_start).find_map(|(at, _)| at_start(&text[at..])).map(|(_, time)| time)
+    let (at, (_, time)) =
+        text.char_indices().filter(is_word_start).find_map(|(at, _)| Some((at, at_start(&text[at..])?)))?;
+    let is_same_moment = |(_, header): (usize, TimeOfDay)| {
+        (i64::from(header.seconds) - time.as_second()).rem_euclid(ZONE_STEP_SECONDS) <= RELAY_SECONDS
+    };
+    time_of_day(&text.as_bytes()[..at]).is_none_or(is_same_moment).then_some(time)
 }
 
 /// A time at the start of `text`, and what follows it.
@@ -41,19 +54,35 @@ pub fn at_start(text: &str) -> Option<(&str, Timestamp)> {
     alt((date_and_time, date_command, unix_time)).parse(text).ok()
 }
 
-/// The last time of day in `text`, in seconds, whatever date goes with it: `10:15:07`, or a Unix time.
-#[inline]
-pub fn last_time_of_day(text: &[u8]) -> Option<u32> {
-    let seconds = |run: &str| {
-        let run = run.trim_matches(':');
+/// The time in a log record's header, in whatever way the date is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TimeOfDay {
+    /// Since midnight. AM and PM are not read.
+    pub seconds: u32,
+    /// The digits of the date, which tell only whether two times are of one day.
+    pub day: u32,
+}
+
+/// The first time of day in a line, `10:15:07` or a Unix time, and where it starts.
+pub fn time_of_day(line: &[u8]) -> Option<(usize, TimeOfDay)> {
+    let read = |at: usize, run: &[u8]| {
+        let run = str::from_utf8(run).ok()?.trim_matches(':');
         let field = || preceded(tag(":"), number::<u32>(2, 2));
-        match all_consuming((number::<u32>(1, 2), field(), field())).parse(run) {
-            Ok((_, (hour, minute, second))) => Some(hour * 3600 + minute * 60 + second),
-            Err(_) => unix_time(run).ok().map(|(_, time)| (time.as_second() % (24 * 3600)) as u32),
+        if let Ok((_, (hour, minute, second))) = all_consuming((number::<u32>(1, 2), field(), field())).parse(run) {
+            let date = line[..at].iter().rev().take(DATE_BYTES).take_while(|&&byte| byte != b'"');
+            let digits = date.filter_map(|&byte| char::from(byte).to_digit(10));
+            let day = digits.fold(0u32, |day, digit| day.wrapping_mul(11).wrapping_add(digit + 1));
+            return Some(TimeOfDay { seconds: hour * 3600 + minute * 60 + second, day });
         }
+        let seconds = unix_time(run).ok()?.1.as_second() as u32;
+        Some(TimeOfDay { seconds: seconds % DAY_SECONDS, day: seconds / DAY_SECONDS })
     };
-    let runs = text.rsplit(|&byte| !byte.is_ascii_digit() && byte != b':');
-    runs.filter(|run| run.len() >= "0:00:00".len()).find_map(|run| seconds(str::from_utf8(run).ok()?))
+    let mut end = 0;
+    line.split(|&byte| !byte.is_ascii_digit() && byte != b':').find_map(|run| {
+        let at = end;
+        end += run.len() + 1;
+        (run.len() >= "0:00:00".len()).then(|| Some((at, read(at, run)?))).flatten()
+    })
 }
 
 /// Whether a word is a month's name, or the first three letters of one.
@@ -76,11 +105,22 @@ fn date_and_time(text: &str) -> Parsed<'_, Timestamp> {
     // A name may go on with a word such as `amd64`.
     let half = delimited(opt(one_of(" _-\u{202f}")), am_or_pm, not(satisfy(|c| c.is_ascii_alphabetic())));
     let time = (hour, field(), opt(field()), terminated(opt(milliseconds), opt(one_of("zZ"))), opt(half));
-    map_opt((date, time), |((year, month, day), (hour, minute, second, milliseconds, half))| {
+    map_opt((date, time, opt(offset)), |((year, month, day), (hour, minute, second, milliseconds, half), offset)| {
         let hour = half.map_or(hour, |half| hour % 12 + half);
         let time =
             DateTime::new(year, month, day, hour, minute, second.unwrap_or(0), milliseconds.unwrap_or(0) * 1_000_000);
-        TimeZone::UTC.to_timestamp(time.ok()?).ok()
+        offset.unwrap_or(Offset::UTC).to_timestamp(time.ok()?).ok()
+    })
+    .parse(text)
+}
+
+/// `+0100`, `-07:00`. In a name, `-1000` is more likely a count.
+fn offset(text: &str) -> Parsed<'_, Offset> {
+    let fields = (preceded(opt(tag(" ")), one_of("+-")), number::<i32>(2, 2), opt(tag(":")), number::<i32>(2, 2));
+    map_opt(terminated(fields, not(satisfy(|c| c.is_ascii_digit()))), |(sign, hours, colon, minutes)| {
+        let is_zone = hours <= 14 && matches!(minutes, 0 | 30 | 45) && (sign == '+' || colon.is_some() || hours < 10);
+        let seconds = (hours * 3600 + minutes * 60) * if sign == '+' { 1 } else { -1 };
+        Offset::from_seconds(seconds).ok().filter(|_| is_zone)
     })
     .parse(text)
 }
@@ -94,7 +134,7 @@ fn date_command(text: &str) -> Parsed<'_, Timestamp> {
     let time = (preceded(gap(), number(2, 2)), field(), field());
     let year = preceded((gap(), opt((letters(3, 5), gap()))), year());
     map_opt((day, time, year), |((month, day), (hour, minute, second), year)| {
-        TimeZone::UTC.to_timestamp(DateTime::new(year, month, day, hour, minute, second, 0).ok()?).ok()
+        Offset::UTC.to_timestamp(DateTime::new(year, month, day, hour, minute, second, 0).ok()?).ok()
     })
     .parse(text)
 }
@@ -146,20 +186,30 @@ mod tests {
             "03-Nov-2026_10.15.07",
             "dump-Tue Nov  3 10:15:07 UTC 2026.txt",
             "ts=1793700907000",
+            "2026-11-03T11:15:07+01:00",
+            "2026-11-03 03:15:07.000 -0700 MST",
+            "dump-20261103T154507+0530.txt",
+            "dump-20261103-101507-1000.txt",
+            "Nov  3 11:15:08 host app[8]: 2026/11/03 10:15:07",
         ] {
-            assert_eq!(find(text).map(|time| time.to_string()).as_deref(), Some("2026-11-03T10:15:07Z"), "{text}");
+            assert_eq!(of_record(text).map(|time| time.to_string()).as_deref(), Some("2026-11-03T10:15:07Z"), "{text}");
         }
     }
 
     #[test]
     fn a_word_after_the_time_is_not_am_or_pm() {
-        let hour = |text| find(text).unwrap().strftime("%H").to_string();
+        let hour = |text| of_record(text).unwrap().strftime("%H").to_string();
         let names = ["20261103-120001-amd64.txt", "20261103-101507_pmm.txt", "2026-11-03 10.15.07 PM.txt"];
         assert_eq!(names.map(hour), ["12", "10", "22"]);
     }
 
     #[test]
+    fn a_time_that_a_message_quotes_is_not_the_records() {
+        assert_eq!(of_record("Nov  3 10:15:07 host app[8]: last sync 2026-11-01T08:00:00Z"), None);
+    }
+
+    #[test]
     fn other_numbers_are_no_times() {
-        assert_eq!(find("dump 2026-13-45 10:15, pid 123456789012"), None);
+        assert_eq!(of_record("dump 2026-13-45 10:15, pid 123456789012"), None);
     }
 }

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::live::Live;
 use super::{Frame, Goroutine, Group};
+use crate::clock::TimeOfDay;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snapshot {
@@ -27,9 +28,9 @@ pub struct Snapshot {
     pub time: Option<Timestamp>,
     /// The time in the dump's log record, which may only be when a collector read the line.
     pub logged: Option<Timestamp>,
-    /// The last time of day that the text showed before the dump, in seconds. It may be another record's, so it tells
-    /// only which way a log runs.
-    pub time_of_day: Option<u32>,
+    /// The last time of day that the text showed before the dump. It may be another record's, so it tells only
+    /// which way a log runs.
+    pub time_of_day: Option<TimeOfDay>,
     /// A `goroutineleak` profile, which holds only goroutines that the runtime proved stuck.
     pub only_leaked: bool,
     /// What chose and printed these goroutines, where the runtime did not.

@@ -1,6 +1,6 @@
 //! What logs, editors and pastes do to a dump. `properties` stacks these on each other.
 
-use gdiff::model::{Elided, Snapshot};
+use gdiff::model::{Elided, Extent, Snapshot};
 
 use crate::common::dump::{crowd, debug1, debug2};
 use crate::common::{example_dumps, fixture, has_note, series, totals};
@@ -248,5 +248,16 @@ fn a_stack_knows_where_go_left_frames_out() {
             let stack = &snapshot.at(snapshot.find(id).unwrap()).0.stack;
             assert_eq!((stack.elided, stack.signature), (*elided, snapshot.groups[0].stack.signature), "{index}");
         }
+    }
+}
+
+#[test]
+fn a_message_that_syslog_cut_inside_a_header_is_a_cut_dump() {
+    let dump = debug2(0, &[crowd(10, 4, "select", &["main.work:9"])]);
+    let header = dump.rfind("\ngoroutine ").unwrap() + 1;
+    let record = |text: &str| format!("Nov  3 10:15:07 web[8]: {}\n", text.replace('\n', "#012").replace('\t', "#011"));
+    for end in header + 1..header + "goroutine 13 [select]:\nmain.wo".len() {
+        let extents: Vec<_> = snapshots(record(&dump[..end]) + &record(&dump)).iter().map(|dump| dump.extent).collect();
+        assert_eq!(extents, [Extent::Cut, Extent::Whole], "{}", &dump[header..end]);
     }
 }

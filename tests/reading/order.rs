@@ -56,6 +56,12 @@ fn names_order_what_a_folder_a_glob_or_an_archive_lists() {
         ["11am", "12pm", "1pm"],
         ["dump.txt", "dump (1).txt", "dump (2).txt"],
         ["app.log.2", "app.log.1", "app.log"],
+        ["app-2026-11-03T23-00-07.123.log", "app-2026-11-04T23-00-09.456.log", "app.log"],
+        ["messages-20261103", "messages-20261104", "messages"],
+        ["0.log.20261103-230007", "0.log.20261104-230009", "0.log"],
+        ["baseline.txt", "2026-11-03T10-15-00.txt", "2026-11-03T10-20-00.txt"],
+        ["dump_5min", "dump_30min", "dump_2hours"],
+        ["g-2026-10-25T02-30-00+0200", "g-2026-10-25T02-50-00+0200", "g-2026-10-25T02-10-00+0100"],
         ["goroutines.log", "goroutines.log.1", "goroutines.log.2"],
         ["after-500", "after-5000", "after-20000"],
         ["2026-11-03T10-15-00/before", "2026-11-03T10-15-00/during", "2026-11-03T10-15-00/after"],
@@ -98,11 +104,15 @@ fn globs_within_a_typed_order_are_sorted_each_alone() {
 }
 
 #[test]
-fn a_listing_of_random_names_is_never_clear() {
+fn a_listing_whose_names_give_no_sure_order_is_never_clear() {
     for names in [
         ["dump.x8f2k", "dump.m3c7q", "dump.a1b9z"],
         ["tmp.ab3cde", "tmp.q2wert", "tmp.xyzw4k"],
         ["dump3918273645", "dump2746501928", "dump918273645"],
+        ["dump-1800", "dump-0100", "dump-0800"],
+        ["dump-12-55", "dump-01-00", "dump-01-05"],
+        ["dump-5min", "dump-30min", "dump-2stunden"],
+        ["dump-2026-11-03T10-15-00", "dump-2026-11-03T10-20-00", "dump"],
     ] {
         let report = rising(names).json(&["."]);
         assert!(report["verdict"] != "clear" && has_note(&report, "--order given"), "{names:?}");
@@ -191,4 +201,25 @@ fn a_fall_in_a_log_whose_times_run_forwards_is_believed() {
     let [_, counted] = leaks();
     let record = |((_, dump), minute)| format!("Nov  3 10:1{minute}:07 web: taking a dump\n{dump}");
     assert_eq!(crate::read(counted.into_iter().rev().zip(0..).map(record).collect::<String>())["verdict"], "clear");
+}
+
+#[test]
+fn a_log_of_several_days_is_not_turned_round_by_its_times_of_day() {
+    let [_, counted] = leaks();
+    for date in ["2026/11/0#", "Nov  #", "I110#", "Nov #, 2026 @"] {
+        let record = |(number, dump): &(u64, String)| {
+            format!("{} 10:{}5:07 taking a dump\n{dump}", date.replace('#', &(3 + number).to_string()), 3 - number)
+        };
+        assert_eq!(totals(&crate::read(counted.iter().map(record).collect::<String>())), [[12, 22, 32]], "{date}");
+        assert_ne!(crate::read(counted.iter().rev().map(record).collect::<String>())["verdict"], "clear", "{date}");
+    }
+}
+
+#[test]
+fn a_time_that_a_message_quotes_orders_nothing() {
+    let [_, counted] = leaks();
+    let record = |(at, dump): &(u64, String)| {
+        format!("Nov  3 10:1{at}:07 web[8]: since=2026-11-01T08:0{}:30Z {}\n", 3 - at, json!(dump))
+    };
+    assert_eq!(totals(&crate::read(counted.iter().map(record).collect::<String>())), [[12, 22, 32]]);
 }

@@ -7,6 +7,7 @@ mod roster;
 pub mod traceback;
 pub mod writers;
 
+use crate::clock::TimeOfDay;
 use crate::limits::{self, Limit};
 use crate::model::Snapshot;
 
@@ -23,7 +24,7 @@ pub struct Position {
     prefix_end: [u8; 4],
     writer: u64,
     time: Option<jiff::Timestamp>,
-    time_of_day: Option<u32>,
+    time_of_day: Option<TimeOfDay>,
 }
 
 /// What the assemblers have found in one text so far.

@@ -3,14 +3,13 @@
 use jiff::Timestamp;
 
 use super::search::prefix_end;
-use crate::clock;
+use crate::clock::{self, TimeOfDay};
 
 /// How far from either end of a record its fields are looked for.
 const REACH: usize = 600;
 const WEEKDAYS: [&str; 10] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun", "AM", "PM", "UTC"];
-/// A field with one of these words in its name tells one program from another.
-const NAMING_WORDS: [&str; 9] =
-    ["pod", "container", "host", "hostname", "instance", "node", "pid", "package", "logstreamname"];
+/// A field with one of these words in its name, alone or as in `podName`, tells one program from another.
+const NAMING_WORDS: [&str; 8] = ["pod", "container", "host", "instance", "node", "pid", "package", "logstream"];
 
 #[derive(Clone, Default)]
 pub struct LogHeader {
@@ -18,7 +17,7 @@ pub struct LogHeader {
     pub name: Vec<u8>,
     pub time: Option<Timestamp>,
     /// The last time of day in the log so far, so it is kept from record to record.
-    pub time_of_day: Option<u32>,
+    pub time_of_day: Option<TimeOfDay>,
     pub prefix_end: [u8; 4],
 }
 
@@ -37,7 +36,7 @@ impl LogHeader {
             self.add_words(&prefix[..prefix.len().min(REACH)]);
         }
         let ends = [head, tail].into_iter().filter(|_| needs_time);
-        self.time = ends.map(String::from_utf8_lossy).find_map(|part| clock::find(&part));
+        self.time = ends.map(String::from_utf8_lossy).find_map(|part| clock::of_record(&part));
     }
 
     pub fn clear(&mut self) {
@@ -54,7 +53,11 @@ impl LogHeader {
             let is_time =
                 || word.windows(4).any(|part| matches!(part, [b'0'..=b'9', b':' | b'.', b'0'..=b'9', b'0'..=b'9']));
             let is_date = |run: &str| WEEKDAYS.contains(&run) || clock::is_month(run);
-            if has_letters && !is_time() && !runs().any(|run| is_unique(run) || is_date(run)) {
+            // The id in `ecs/web/3f9c2a7b1e04` or `web.1.3f9c2a7b1e04@node` is a container's, and not a record's.
+            let is_stream = || word.iter().filter(|byte| b"/.@".contains(byte)).count() > 1 && !word.contains(&b'=');
+            if is_address(word) {
+                self.name.extend(word.iter().chain(b" "));
+            } else if has_letters && !is_time() && !runs().any(|run| is_date(run) || (is_unique(run) && !is_stream())) {
                 self.add_without_counters(word);
             }
         }
@@ -76,9 +79,24 @@ impl LogHeader {
     }
 }
 
+/// `10.0.0.1`, `[10.0.0.1]`, `10.0.0.1:6060` or `web-1:6060`, but not `main.go:1041`.
+fn is_address(word: &[u8]) -> bool {
+    let word = str::from_utf8(word).unwrap_or_default().trim_matches(['[', ']', ':']);
+    let (host, port) = word.split_once(':').unwrap_or((word, ""));
+    let is_numbered_host = || {
+        let is_named =
+            host.starts_with(|c: char| c.is_ascii_lowercase()) && host.ends_with(|c: char| c.is_ascii_digit());
+        is_named && port.len() >= "6060".len() && port.parse::<u16>().is_ok()
+    };
+    host.parse::<std::net::Ipv4Addr>().is_ok() || is_numbered_host()
+}
+
 /// The values of JSON fields such as `"pod_name":"web-1"` or `"pod":{"name":"web-1"}`, wherever in the record they are.
 fn naming_values(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let is_naming = |word: &[u8]| NAMING_WORDS.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()));
+    let is_naming = |word: &[u8]| {
+        let word = word.strip_suffix(b"Name").or(word.strip_suffix(b"name")).unwrap_or(word);
+        NAMING_WORDS.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
+    };
     let named = fields(text).filter(move |(key, _)| key.split(|byte| !byte.is_ascii_alphabetic()).any(is_naming));
     named.filter_map(|(_, value)| {
         let value = match value.strip_prefix(b"{") {
@@ -116,7 +134,16 @@ mod tests {
 
     #[test]
     fn replicas_have_different_names() {
-        assert_ne!(name("web-1  | ", ""), name("web-2  | ", ""));
+        for prefix in [
+            "web-#  | ",
+            "2026-11-03T10:15:07 ecs/web/3f9c2a7b1e0#aa ",
+            "web.#.x3f9c2a7b1e04@node    | ",
+            "10.0.0.#: ",
+            r#"{instance="web-#:6060"} "#,
+            r#"{"podName":"web-#","message":""#,
+        ] {
+            assert_ne!(name(&prefix.replace('#', "1"), ""), name(&prefix.replace('#', "2"), ""), "{prefix}");
+        }
         assert_ne!(name("host api[812]: ", ""), name("host api[990]: ", ""));
         assert_ne!(name(r#"{"log":""#, r#"","pod_name":"a"}"#), name(r#"{"log":""#, r#"","pod_name":"b"}"#));
     }

@@ -23,6 +23,7 @@ pub use skip::{LEAD_IN_LINES, LeadIn};
 pub use unwrap::{Rows, Unwrapper};
 
 use super::grammar::Piece;
+use crate::clock::TimeOfDay;
 use crate::limits::Limit;
 use framing::{Framing, Surroundings};
 use message::Messages;
@@ -74,7 +75,7 @@ impl Envelope {
     }
 
     /// The last time of day in the text around the pieces, unless it has been taken already.
-    pub fn take_time_of_day(&mut self) -> Option<u32> {
+    pub fn take_time_of_day(&mut self) -> Option<TimeOfDay> {
         self.searcher.take_time_of_day()
     }
 

@@ -7,11 +7,11 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use crate::clock;
+use crate::clock::{self, TimeOfDay};
 use crate::limits::Limit;
 use crate::parse::grammar::{
-    self, Certainty, Header, LONGEST_PART, Location, Marker, OTHER_PROFILES, Parsed, Piece, delve, ginkgo, go_deadlock,
-    goleak,
+    self, Certainty, HEADER, Header, LONGEST_PART, Location, Marker, OTHER_PROFILES, Parsed, Piece, delve, ginkgo,
+    go_deadlock, goleak,
 };
 use crate::parse::{no_dump, trailer};
 
@@ -21,7 +21,7 @@ pub struct Found<'a> {
     pub prefix: &'a [u8],
     pub certainty: Certainty,
     /// For a piece that may open a dump, the last time of day that the log showed before it.
-    pub time_of_day: Option<u32>,
+    pub time_of_day: Option<TimeOfDay>,
 }
 
 impl<'a> Found<'a> {
@@ -175,6 +175,12 @@ impl Searcher {
             found(Found { piece, prefix, certainty, time_of_day })?;
         }
         self.pass(&line[floor..]);
+        // Collectors cut a long message off at any byte.
+        let is_header_start =
+            line.starts_with(HEADER.as_bytes()) || (!line.is_empty() && HEADER.as_bytes().starts_with(line));
+        if floor == 0 && self.has_several_pieces && is_header_start {
+            found(Found::alone(Piece::Marker(Marker::TornHeader), Certainty::Proved))?;
+        }
         Ok(())
     }
 
@@ -183,12 +189,12 @@ impl Searcher {
             self.between.drain(..self.between.len() - TIME_REACH);
         }
         self.between.extend_from_slice(&text[text.len().saturating_sub(TIME_REACH)..]);
-        self.between.push(b' ');
+        self.between.push(b'\n');
     }
 
-    /// The last time of day in the text that has been passed since the last call.
-    pub fn take_time_of_day(&mut self) -> Option<u32> {
-        let time = clock::last_time_of_day(&self.between);
+    /// The time of day on the last line that has one, in the text that has been passed since the last call.
+    pub fn take_time_of_day(&mut self) -> Option<TimeOfDay> {
+        let time = self.between.rsplit(|&byte| byte == b'\n').find_map(clock::time_of_day).map(|(_, time)| time);
         self.between.clear();
         time
     }

@@ -88,6 +88,8 @@ pub enum Marker {
     SignalInC,
     ThreadStack,
     StackUnavailable,
+    /// The start of a header, with which a message that was cut off ends.
+    TornHeader,
     Ancestor,
     /// The id of the goroutine that ran the creator on the row above.
     Parent(u64),

@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use super::direction::{HeldToken, LineOrder};
 use super::known_lines::KnownLines;
+use crate::clock::TimeOfDay;
 use crate::limits::Limit;
 use crate::parse::assemble::FoundDumps;
 use crate::parse::assemble::traceback::record::WholeStack;
@@ -113,7 +114,7 @@ impl<'a> Sink<'a> {
         self.direction.as_ref().map_or(self.writers.open_records(), LineOrder::records)
     }
 
-    pub fn see_time_of_day(&mut self, time: Option<u32>) {
+    pub fn see_time_of_day(&mut self, time: Option<TimeOfDay>) {
         self.log_header.time_of_day = time.or(self.log_header.time_of_day);
     }
 

@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::continuity::{Continuity, have_returned, newest_id};
 use super::entry::{Entry, are_one_run};
+use super::name_order::may_wrap_round;
 use super::options::Options;
 use super::order::runs_backwards;
 use crate::model::{Extent, Form, Snapshot, label_set};
@@ -64,6 +65,7 @@ fn of_order(entries: &[Entry], dumps: &[&Snapshot], order: Order) -> Option<Ambi
     };
     let ambiguity = match order {
         Order::Listed => Ambiguity::UnknownOrder,
+        Order::Name if may_wrap_round(entries) && some_stack_may_grow(dumps) => Ambiguity::UnknownOrder,
         Order::GivenAgainstNames => Ambiguity::NewestFirst,
         Order::GivenAlone if some_stack_drains(dumps, DRAINED) => Ambiguity::NewestFirst,
         Order::Given if may_be_export(entries) && some_stack_drains(dumps, DRAINED_IN_FILE) => Ambiguity::NewestFirst,
@@ -83,6 +85,22 @@ fn may_be_export(entries: &[Entry]) -> bool {
 /// Whether some stack has its most goroutines in the first dump and `by` fewer in the last, as a leak read backwards
 /// has.
 fn some_stack_drains(dumps: &[&Snapshot], by: u64) -> bool {
+    counts_by_stack(dumps).any(|counts| {
+        counts.first() == counts.peak() && counts.last() == counts.least() && counts.first() >= counts.last() + by
+    })
+}
+
+/// Whether another order of the dumps could show a leak that this one does not.
+fn some_stack_may_grow(dumps: &[&Snapshot]) -> bool {
+    let widest_range = |is_rising: bool| {
+        let rises = |counts: &Counts| counts.first() == counts.least() && counts.last() == counts.peak();
+        let counts = counts_by_stack(dumps).filter(|counts| rises(counts) == is_rising);
+        counts.map(|counts| counts.peak() - counts.least()).max().unwrap_or(0)
+    };
+    widest_range(false) >= widest_range(true).max(DRAINED)
+}
+
+fn counts_by_stack(dumps: &[&Snapshot]) -> impl Iterator<Item = Counts> {
     let mut counts = HashMap::<u64, Counts>::default();
     for (index, dump) in dumps.iter().enumerate() {
         for group in &dump.groups {
@@ -90,9 +108,7 @@ fn some_stack_drains(dumps: &[&Snapshot], by: u64) -> bool {
             stack.or_insert_with(|| Counts::new(dumps.len())).add(index, group.count);
         }
     }
-    counts.values().any(|counts| {
-        counts.first() == counts.peak() && counts.last() == counts.least() && counts.first() >= counts.last() + by
-    })
+    counts.into_values()
 }
 
 /// `etcd-0` beside `etcd-1`, whether the number was read as a moment or is followed by one.

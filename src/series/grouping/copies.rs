@@ -10,6 +10,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::build::is_one_build;
 use super::entry::{COMPARED, Entry};
+use super::name::unpacked;
 use super::options::GroupBy;
 use crate::model::{Extent, Form, Group, Snapshot, Tool, Wait};
 
@@ -17,7 +18,6 @@ use crate::model::{Extent, Form, Group, Snapshot, Tool, Wait};
 const PREAMBLE_LINES: u64 = 12;
 /// A log that was saved in the middle of a dump ends in one incomplete record, which need not match.
 const TORN_RECORDS: usize = 1;
-const ARCHIVE_ENDINGS: [&str; 6] = [".zip", ".tar.gz", ".tgz", ".tar.xz", ".tar.zst", ".tar"];
 
 /// Returns the dumps that count.
 pub fn remove(entries: Vec<Entry>, group_by: Option<&GroupBy>) -> Vec<Entry> {
@@ -227,7 +227,6 @@ fn fingerprint(dump: &Snapshot) -> u64 {
 }
 
 fn unpacked_path(path: &str) -> String {
-    let unpacked = |part| ARCHIVE_ENDINGS.iter().fold(part, |part: &str, ending| part.trim_end_matches(ending));
     let mut parts: Vec<&str> = path.split('/').map(unpacked).collect();
     parts.dedup();
     parts.join("/")

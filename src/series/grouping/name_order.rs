@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 
 use super::entry::Entry;
-use super::name::{MomentField, Name};
+use super::name::{FieldKind, MomentField, Name};
+use crate::clock::DAY_SECONDS;
 use crate::series::run::Order;
 
 /// Where a shell puts `<(command)`. The numbers there are descriptors, which bash hands out downwards.
@@ -69,6 +70,9 @@ fn may_be_one_listing(one: &Entry, other: &Entry) -> bool {
 
 fn sort_if_names_count(entries: &mut [Entry]) -> bool {
     settle_dates(entries);
+    if entries.iter().any(|entry| entry.name.is_dated) && entries.iter().any(|entry| !entry.name.is_dated) {
+        return sort_rotated_logs(entries);
+    }
     if names_count(entries) {
         entries.sort_by(|a, b| a.name.compare_moments(&b.name));
         cross_midnight(entries);
@@ -79,6 +83,21 @@ fn sort_if_names_count(entries: &mut [Entry]) -> bool {
         entries.sort_by(|a, b| a.name.stem.cmp(&b.name.stem));
     }
     are_lettered
+}
+
+/// A log gets its date when it is rotated, so the one without is the newest. Beside dated names, only a word such as
+/// `before` gives any other name a place.
+fn sort_rotated_logs(entries: &mut [Entry]) -> bool {
+    let side = |Entry { name, .. }: &Entry| match name.stage() {
+        0 if name.is_dated => Some(0),
+        0 => name.is_live_log.then_some(1),
+        stage => Some(2 * stage),
+    };
+    let have_places = entries.iter().all(|entry| side(entry).is_some());
+    if have_places {
+        entries.sort_by(|a, b| side(a).cmp(&side(b)).then_with(|| a.name.compare_moments(&b.name)));
+    }
+    have_places
 }
 
 /// `dump-a`, `dump-b`, `dump-c`.
@@ -97,7 +116,12 @@ fn names_count(entries: &[Entry]) -> bool {
         return false;
     };
     let fields: Vec<&MomentField> = names.iter().filter_map(|name| name.moment.get(place)).collect();
-    let numbers: Vec<i128> = fields.iter().filter(|field| field.is_number).map(|field| field.value).collect();
+    let values = |kind| fields.iter().filter(move |field| field.kind == kind).map(|field| field.value);
+    let numbers: Vec<i128> = values(FieldKind::Number).collect();
+    // A number with no unit, or an unknown one, cannot be compared with `5min`.
+    if numbers.iter().any(|&number| number > 0) && values(FieldKind::Elapsed).next().is_some() {
+        return false;
+    }
     let lacking = names.len() - fields.len();
     let are_times_of_day = names.iter().all(|name| name.time_of_day.is_some());
     if names.iter().all(|name| name.stem == names[0].stem) {
@@ -121,14 +145,26 @@ fn look_random(numbers: &[i128]) -> bool {
     !are_close && !are_round
 }
 
-/// Moves `0001` behind `2358` and `2359`, in names that are sorted and give no day.
-fn cross_midnight(entries: &mut [Entry]) {
+/// Whether sorted names give only times of day, so far apart that they may run through a night or a 12-hour clock.
+pub fn may_wrap_round(entries: &[Entry]) -> bool {
+    let times = times_of_day(entries);
+    let span = times.first().zip(times.last()).map(|(first, last)| (last + DAY_SECONDS - first) % DAY_SECONDS);
+    span.is_some_and(|span| span > DAY_SECONDS - NIGHT_GAP_SECONDS)
+}
+
+/// Empty unless every name has a time of day, and nothing before it tells the names apart.
+fn times_of_day(entries: &[Entry]) -> Vec<u32> {
     let first = &entries[0].name;
     let seconds = |Entry { name, .. }: &Entry| {
         let (place, seconds) = name.time_of_day?;
         (name.moment.get(..place) == first.moment.get(..place)).then_some(seconds)
     };
-    let times: Vec<u32> = entries.iter().map(seconds).collect::<Option<_>>().unwrap_or_default();
+    entries.iter().map(seconds).collect::<Option<_>>().unwrap_or_default()
+}
+
+/// Moves `0001` behind `2358` and `2359`, in names that are sorted and give no day.
+fn cross_midnight(entries: &mut [Entry]) {
+    let times = times_of_day(entries);
     if let Some(last_of_morning) = times.windows(2).position(|pair| pair[1] >= pair[0] + NIGHT_GAP_SECONDS) {
         entries.rotate_left(last_of_morning + 1);
     }

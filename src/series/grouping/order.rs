@@ -9,6 +9,7 @@ use super::continuity::{Continuity, newest_id};
 use super::entry::{COMPARED, Entry, are_one_run};
 use super::name_order;
 use super::options::OrderBy;
+use crate::clock::{DAY_SECONDS, TimeOfDay};
 use crate::series::run::Order;
 
 type Clock = fn(&Entry) -> Option<Timestamp>;
@@ -22,8 +23,8 @@ const CLOCKS: [Clock; 5] = [
     |entry| entry.name.time,
 ];
 
-/// A longer step back in the time of day is as likely a step forward to another day.
-const LONGEST_STEP_BACK_SECONDS: i64 = 3600;
+/// A longer step back in the time of day may as well be a step forward to the afternoon, or to another day.
+const SHORT_STEP_SECONDS: i64 = 3600;
 
 /// `entries` come in the order of the input.
 pub fn sort(entries: &mut [Entry], order_by: Option<OrderBy>) -> Order {
@@ -70,11 +71,24 @@ fn guess(entries: &mut [Entry]) -> Order {
 /// Whether one file has its newest dump first, as the exports of log viewers do. `None` unless the times of day near
 /// the dumps tell.
 pub fn runs_backwards(file: &[Entry]) -> Option<bool> {
-    let times: Vec<u32> = file.iter().filter_map(|entry| entry.snapshot.time_of_day).collect();
+    let times: Vec<TimeOfDay> = file.iter().filter_map(|entry| entry.snapshot.time_of_day).collect();
+    let runs = |follows: fn(&[TimeOfDay]) -> bool| times.len() > 1 && times.windows(2).all(follows);
+    match runs(|pair| soon_follows(pair[1], pair[0])) {
+        true => Some(true),
+        false => runs(|pair| soon_follows(pair[0], pair[1]) || is_later_that_day(pair[0], pair[1])).then_some(false),
+    }
+}
+
+/// Whether `later` comes within a short step of `earlier`, on the same day or across midnight.
+fn soon_follows(earlier: TimeOfDay, later: TimeOfDay) -> bool {
     // Half a day, since AM and PM are not read.
-    let steps = || times.windows(2).map(|pair| (i64::from(pair[0]) - i64::from(pair[1])).rem_euclid(12 * 3600));
-    let is_known = times.len() > 1 && steps().all(|step| step > 0);
-    is_known.then(|| steps().all(|step| step <= LONGEST_STEP_BACK_SECONDS))
+    let on_dial = |time: TimeOfDay| i64::from(time.seconds % (DAY_SECONDS / 2));
+    let step = (on_dial(later) - on_dial(earlier)).rem_euclid(i64::from(DAY_SECONDS / 2));
+    (1..=SHORT_STEP_SECONDS).contains(&step) && (later.day == earlier.day || on_dial(later) < on_dial(earlier))
+}
+
+fn is_later_that_day(earlier: TimeOfDay, later: TimeOfDay) -> bool {
+    later.day == earlier.day && later.seconds > earlier.seconds
 }
 
 /// The first clock that has a time for every dump, and not the same time for all.

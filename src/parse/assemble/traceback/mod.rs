@@ -84,7 +84,10 @@ impl Tracebacks {
                 if self.builder.is_goleak_preface(header.id) {
                     header.tool = Some(Tool::Goleak);
                 }
-                self.finish_record(lexicon, found_dumps)?;
+                let may_end_message = self.builder.is_open() && self.start.position.gap == 0 && header.tool.is_none();
+                if !self.finish_record(lexicon, found_dumps)? && may_end_message {
+                    self.boundaries.mark_torn();
+                }
                 if self.boundaries.trailer().is_some() {
                     self.boundaries.close_dump(found_dumps)?;
                 }
@@ -101,6 +104,10 @@ impl Tracebacks {
                 if let Some(timeout) = &mut self.announcement {
                     timeout.add_running_test(*test);
                 }
+            }
+            Token::Marker(Marker::TornHeader) => {
+                self.finish_record(lexicon, found_dumps)?;
+                self.boundaries.mark_torn();
             }
             Token::Marker(Marker::LeakReport) => {
                 self.finish_record(lexicon, found_dumps)?;

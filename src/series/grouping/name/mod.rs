@@ -21,8 +21,10 @@ use std::cmp::Ordering;
 
 use jiff::Timestamp;
 
+use crate::clock;
 use part::PathName;
 use tokens::{NameToken, is_address, time_of_day};
+pub use words::unpacked;
 use words::{FORM_WORDS, INSTANCE_WORDS, PROGRAM_WORDS};
 
 /// Larger than any number or time in a name, so that `before` sorts first and `after` last.
@@ -52,16 +54,28 @@ pub struct Name {
     /// Times and counters, outermost first.
     pub moment: Vec<MomentField>,
     pub time: Option<Timestamp>,
+    /// The file's name holds a date, with or without a time.
+    pub is_dated: bool,
+    /// The file is named like a log that has not been rotated yet.
+    pub is_live_log: bool,
 }
 
 /// One time, counter or word such as `before`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct MomentField {
     pub value: i128,
-    /// A bare number, which may as well be random.
-    pub is_number: bool,
+    pub kind: FieldKind,
     /// The part of the instance's name that stands before this field, in the same file's or folder's name.
     pub lead: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FieldKind {
+    /// A bare number, which may as well be random.
+    Number,
+    Elapsed,
+    /// A full time, or a word such as `before`, or how often a log has been rotated.
+    Rank,
 }
 
 /// What one folder's or file's name says of the instance.
@@ -82,8 +96,12 @@ impl Name {
     pub fn new(path: &str) -> Name {
         let path = path.to_lowercase();
         let (log, rotations) = split_rotation(&path).unzip();
-        let (folders, file) = split_path(log.unwrap_or(&path));
-        let mut name = Name::default();
+        // The kubelet renames `0.log` to `0.log.20261103-101507`.
+        let rotated_at = path.rsplit_once(".log.").and_then(|(log, ending)| Some((log, clock::at_start(ending)?.1)));
+        let (folders, file) = split_path(log.or(rotated_at.map(|(log, _)| log)).unwrap_or(&path));
+        let is_dated = rotated_at.is_some() || file.tokens.iter().any(NameToken::is_date);
+        let is_live_log = !is_dated && (rotations == Some(0) || path.ends_with(".log"));
+        let mut name = Name { is_dated, is_live_log, ..Name::default() };
         for folder in &folders {
             let instance = name.add_part(folder, folder.counter_of_folder(&file));
             name.folder_names_instance |= instance.is_named;
@@ -94,7 +112,11 @@ impl Name {
         let instance = name.add_part(&file, file.counter_of_file());
         (name.stem, name.file_names_instance) = (instance.label, instance.is_named);
         if let Some(rotations) = rotations {
-            name.add_field(-i128::from(rotations), "");
+            name.add_field(-i128::from(rotations), FieldKind::Rank, "");
+        }
+        if let Some((_, time)) = rotated_at {
+            name.time = Some(time);
+            name.add_field(time.as_nanosecond(), FieldKind::Rank, "");
         }
         name
     }
@@ -123,12 +145,12 @@ impl Name {
             match token {
                 NameToken::Time(time) => {
                     self.time = Some(*time);
-                    self.add_field(time.as_nanosecond(), &instance.label);
+                    self.add_field(time.as_nanosecond(), FieldKind::Rank, &instance.label);
                 }
-                NameToken::Elapsed(seconds) => self.add_field(*seconds, &instance.label),
+                NameToken::Elapsed(seconds) => self.add_field(*seconds, FieldKind::Elapsed, &instance.label),
                 NameToken::Word(word) if FORM_WORDS.contains(word) => {}
                 NameToken::Word(word) if let Some(stage) = words::stage(word) => {
-                    self.add_field(stage * STAGE_STEP, &instance.label);
+                    self.add_field(stage * STAGE_STEP, FieldKind::Rank, &instance.label);
                 }
                 // `node-a` names an instance.
                 NameToken::Word(word) => instance.add(word, word.len() == 1 && INSTANCE_WORDS.contains(word_before)),
@@ -167,20 +189,21 @@ impl Name {
             _ => {}
         }
         for number in numbers {
-            let value = number.parse::<u64>().unwrap_or(u64::MAX).into();
-            self.moment.push(MomentField { value, is_number: true, lead: lead.to_owned() });
+            self.add_field(number.parse::<u64>().unwrap_or(u64::MAX).into(), FieldKind::Number, lead);
         }
     }
 
-    fn add_field(&mut self, value: i128, lead: &str) {
-        self.moment.push(MomentField { value, is_number: false, lead: lead.to_owned() });
+    fn add_field(&mut self, value: i128, kind: FieldKind, lead: &str) {
+        self.moment.push(MomentField { value, kind, lead: lead.to_owned() });
     }
 }
 
 /// The folders, outermost first, and the file.
 fn split_path(path: &str) -> (Vec<PathName<'_>>, PathName<'_>) {
-    let mut names = path.split('/');
-    let file = names.next_back().unwrap_or_default();
+    let mut names: Vec<&str> = path.split('/').collect();
+    let file = names.pop().unwrap_or_default();
+    // An archive often holds one folder of its own name.
+    names.dedup_by(|inner, outer| inner != outer && *inner == unpacked(outer));
     let mut folders = Vec::new();
     for folder in names {
         folders.push(PathName::new(folder, folders.last()));
@@ -189,10 +212,11 @@ fn split_path(path: &str) -> (Vec<PathName<'_>>, PathName<'_>) {
     (folders, file)
 }
 
-/// In `nats-0-2` and `nats-0-10-15-07` the first number is the replica's.
+/// In `nats-0-2`, `nats-0-10-15-07` and `goroutine-6060-2` the first number is the replica's.
 fn split_replica<'a, 'b>(numbers: &'a [&'b str]) -> (&'b str, &'a [&'b str]) {
     match numbers {
         [replica, rest @ ..] if replica.len() == 1 && matches!(rest.len(), 1 | 3) => (replica, rest),
+        [port, _] if matches!(port.len(), 4 | 5 | 7) && time_of_day(&[port]).is_none() => (port, &numbers[1..]),
         _ => ("", numbers),
     }
 }
@@ -245,6 +269,13 @@ mod tests {
             ("10.0.0.1_6060-1.txt", "10.0.0.1_6060-2.txt"),
             ("server-101559.txt", "server-101604.txt"),
             ("after-30s.txt", "after-5min.txt"),
+            ("dump_30min.txt", "dump_2hours.txt"),
+            ("dump-45-minutes.txt", "dump-1h30m.txt"),
+            ("after-6hrs.txt", "after-1day.txt"),
+            ("g-2026-10-25T02-50-00+0200", "g-2026-10-25T02-10-00+0100"),
+            ("packet.zip/goroutines", "packet (1).zip/goroutines"),
+            ("debug2.zip/goroutines", "debug3.zip/goroutines"),
+            ("report-2.tar.gz/report-2/goroutines", "report-3.tar.gz/report-3/goroutines"),
             ("Dump 2026-10-14 at 11.52.10 AM.txt", "Dump 2026-10-14 at 1.05.02 PM.txt"),
             ("stacks-10-15-59.txt", "stacks-10-16-04.txt"),
         ] {
@@ -260,6 +291,8 @@ mod tests {
             ("node1-dump1.txt", "node2-dump1.txt"),
             ("dump1-web1.txt", "dump1-web2.txt"),
             ("nats-0-1.txt", "nats-1-1.txt"),
+            ("goroutine-6060-1.txt", "goroutine-6061-1.txt"),
+            ("node1.zip/goroutines", "node2.zip/goroutines"),
             ("etcd-0/1.txt", "etcd-1/1.txt"),
             ("api-7c9d5b6f4-x2k8p.txt", "api-7c9d5b6f4-b4n7q.txt"),
         ] {

@@ -1,19 +1,20 @@
 //! One folder's or file's name, and which of its numbers counts moments. At most one does.
 
 use super::tokens::{NameToken, is_address, tokens};
-use super::words::{INSTANCE_WORDS, PROGRAM_WORDS, says_moment};
+use super::words::{INSTANCE_WORDS, PROGRAM_WORDS, says_moment, unpacked};
 
 pub struct PathName<'a> {
     pub tokens: Vec<NameToken<'a>>,
     /// The last word of the enclosing folder's name, as `nodes` in `nodes/1`.
     outer_word: &'a str,
+    is_archive: bool,
 }
 
 impl<'a> PathName<'a> {
     /// `outer` is the enclosing folder.
     pub fn new(text: &'a str, outer: Option<&PathName<'a>>) -> PathName<'a> {
         let outer_word = outer.map_or("", |outer| outer.word_before(outer.tokens.len()));
-        PathName { tokens: tokens(text), outer_word }
+        PathName { tokens: tokens(text), outer_word, is_archive: unpacked(text) != text }
     }
 
     /// Empty where the token before is no word.
@@ -34,14 +35,17 @@ impl<'a> PathName<'a> {
         if announced.is_some() || has_time { announced } else { candidates().next_back() }
     }
 
-    /// A folder's number counts moments after a word such as `round`, or alone if `file` has no count.
+    /// A folder's number counts moments after a word such as `round`. If `file` has no count, so does a number
+    /// that stands alone or in an archive's name, as in `packet (1).zip`.
     pub fn counter_of_folder(&self, file: &PathName) -> Option<usize> {
         let mut candidates = self.possible_counters(self.outer_word);
         let is_bare_number = matches!(self.tokens[..], [NameToken::Numbers(_)]);
+        let file_counts = file.tokens.iter().any(|token| matches!(token, NameToken::Numbers(_) | NameToken::Time(_)));
         if is_bare_number {
-            let file_counts =
-                file.tokens.iter().any(|token| matches!(token, NameToken::Numbers(_) | NameToken::Time(_)));
             return candidates.next().filter(|_| !file_counts);
+        }
+        if self.is_archive && !file_counts {
+            return self.counter_of_file();
         }
         candidates.rfind(|&index| says_moment(self.word_before(index)))
     }

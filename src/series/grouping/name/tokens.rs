@@ -1,7 +1,8 @@
 //! Splits a file's or folder's name into words, numbers and times.
 
-use jiff::Timestamp;
+use jiff::{Span, SpanTotal, Timestamp, Unit};
 
+use super::words::ARCHIVE_ENDINGS;
 use crate::clock;
 
 pub enum NameToken<'a> {
@@ -13,6 +14,21 @@ pub enum NameToken<'a> {
     Elapsed(i128),
     /// A hash or a random suffix.
     Code(&'a str),
+}
+
+impl NameToken<'_> {
+    /// A full time, `20261103`, `2026-11-03` or `03.11.2026`.
+    pub fn is_date(&self) -> bool {
+        let is_year = |digits: &str| digits.starts_with("20");
+        match self {
+            NameToken::Numbers(numbers) => match numbers[..] {
+                [date, ..] if date.len() == "yyyymmdd".len() => is_year(date),
+                [first, _, last, ..] => [first, last].iter().any(|year| year.len() == "yyyy".len() && is_year(year)),
+                _ => false,
+            },
+            token => matches!(token, NameToken::Time(_)),
+        }
+    }
 }
 
 pub fn is_address(numbers: &[&str]) -> bool {
@@ -30,9 +46,9 @@ pub fn tokens(mut text: &str) -> Vec<NameToken<'_>> {
         if let Some((rest, time)) = clock::at_start(text) {
             tokens.push(NameToken::Time(time));
             length = text.len() - rest.len();
-        } else if let Some(seconds) = elapsed(run, &word[run.len()..]) {
+        } else if let Some((rest, seconds)) = is_number.then(|| elapsed(text, word)).flatten() {
             tokens.push(NameToken::Elapsed(seconds));
-            length = word.len();
+            length = text.len() - rest.len();
         } else if is_code(word) {
             tokens.push(NameToken::Code(word));
             length = word.len();
@@ -60,24 +76,29 @@ fn is_code(word: &str) -> bool {
     turns >= 4 || (turns >= 2 && word.len() <= 5)
 }
 
-fn elapsed(number: &str, unit: &str) -> Option<i128> {
-    let number = i128::from(number.parse::<u32>().ok()?);
-    let seconds = match unit {
-        "am" => return Some(number % 12 * 3600),
-        "pm" => return Some((number % 12 + 12) * 3600),
-        "s" | "sec" => 1,
-        "m" | "min" => 60,
-        "h" | "hr" => 3600,
-        _ => return None,
+/// The seconds in `1h30m`, `2-hours` or `11am`, and the rest of `text`, which starts with `word`.
+fn elapsed<'a>(text: &'a str, word: &str) -> Option<(&'a str, i128)> {
+    let seconds = |duration: &str| {
+        let total = duration.parse::<Span>().ok()?.total(SpanTotal::from(Unit::Second).days_are_24_hours());
+        Some(total.ok()? as i128)
     };
-    Some(number * seconds)
+    let hour =
+        |(suffix, first): (&str, i128)| Some((word.strip_suffix(suffix)?.parse::<i128>().ok()? % 12 + first) * 3600);
+    let rest = &text[word.len()..];
+    if let Some(seconds) = seconds(word).or_else(|| [("am", 0), ("pm", 12)].into_iter().find_map(hour)) {
+        return Some((rest, seconds));
+    }
+    let rest = rest.strip_prefix(['-', '_', ' '])?;
+    let (unit, rest) = rest.split_at(rest.find(|c: char| !c.is_alphanumeric()).unwrap_or(rest.len()));
+    // A letter on its own more likely names an instance, and `2-second` is a rank.
+    Some((rest, seconds(&format!("{word}{unit}")).filter(|_| unit.len() > 1 && unit != "second")?))
 }
 
-/// Skips `debug2` or `debug=2`. In `debug-2` the number more likely counts.
+/// Skips `debug2` or `debug=2`. In `debug-2` and `debug2.zip` the number more likely counts.
 fn debug_level(text: &str) -> Option<&str> {
     let rest = text.strip_prefix("debug")?;
     let rest = rest.strip_prefix('=').unwrap_or(rest).strip_prefix(['0', '1', '2'])?;
-    (!rest.starts_with(|c: char| c.is_ascii_digit())).then_some(rest)
+    (!rest.starts_with(|c: char| c.is_ascii_digit()) && !ARCHIVE_ENDINGS.contains(&rest)).then_some(rest)
 }
 
 /// The seconds since midnight, if the numbers can be read as `2359`, `235950`, `23-59` or `23-59-50`.

@@ -5,8 +5,9 @@ use crate::words::Vocabulary;
 /// Words that tell a dump's form, and so neither its instance nor its moment.
 pub static FORM_WORDS: Vocabulary = Vocabulary::new(
     "goroutine goroutines goroutineleak stack stacks stacktrace stacktraces traceback dump dumps \
-    pprof prof profile profiles proto protobuf pb gz tgz tar zip txt text log out full with labels binary bin raw copy bak orig",
+    pprof prof profile profiles proto protobuf pb gz xz zst tgz tar zip txt text log out full with labels binary bin raw copy bak orig",
 );
+pub const ARCHIVE_ENDINGS: [&str; 6] = [".zip", ".tar.gz", ".tgz", ".tar.xz", ".tar.zst", ".tar"];
 /// Words whose number counts machines or processes.
 pub static INSTANCE_WORDS: Vocabulary = Vocabulary::new(
     "node nodes pod pods host hosts member members replica replicas instance instances peer peers shard pid port target",
@@ -48,4 +49,9 @@ pub fn may_name_program(word: &str) -> bool {
 /// Whether a number after the word counts moments, as in `round2` and `dump2`.
 pub fn says_moment(word: &str) -> bool {
     MOMENT_WORDS.contains(word) || FORM_WORDS.contains(word)
+}
+
+/// The name of the folder that an archive would be unpacked into. Any other name stays as it is.
+pub fn unpacked(name: &str) -> &str {
+    ARCHIVE_ENDINGS.iter().fold(name, |name, ending| name.trim_end_matches(ending))
 }
