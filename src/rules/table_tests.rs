@@ -32,13 +32,13 @@ fn http2_is_known_in_each_of_its_homes() {
 }
 
 #[test]
-fn a_request_body_is_a_transfer_and_a_response_body_a_stream() {
+fn a_request_body_is_a_transfer_and_a_response_body_may_be_a_stream() {
     assert_known(
         "net/http",
         &[
             ("net/http.(*body).Read", &[Transfer]),
-            ("net/http.(*bodyEOFSignal).Read", &[Stream]),
-            ("net/http/internal/http2.transportResponseBody.Read", &[Stream]),
+            ("net/http.(*bodyEOFSignal).Read", &[Transfer, Stream]),
+            ("net/http/internal/http2.transportResponseBody.Read", &[Transfer, Stream]),
         ],
     );
 }

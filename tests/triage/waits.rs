@@ -158,6 +158,25 @@ fn a_response_that_is_read_whole_is_a_call_and_no_stream() {
 }
 
 #[test]
+fn a_response_that_stalls_half_way_is_never_clear() {
+    let verdict = |framing: &str, callers: &str| {
+        let body = "net/http.(*body).Read:837 < net/http.(*bodyEOFSignal).Read:2989";
+        let frames = [READ, framing, body, "encoding/json.(*Decoder).Decode:65", callers];
+        crate::verdict(&three(|_| vec![one(10, "IO wait", &frames)]))
+    };
+    let (chunked, with_length) = ("net/http/internal.(*chunkedReader).Read:125", "io.(*LimitedReader).Read:479");
+    let (request, stream) = (format!("main.quote:20 < {REQUEST}"), format!("main.streamQuotes:20 < {REQUEST}"));
+    let closing = "example.org/rpc.(*Stream).Close:170 < main.refresh:32 < main.sync:9";
+    for callers in [&request, "main.fetchPrices:20 < main.sync:9", closing] {
+        assert_ne!(verdict(chunked, callers), "clear", "{callers}");
+    }
+    for callers in [&stream, "main.next:20 < main.watchPrices:9", "main.prices:9"] {
+        assert_eq!(verdict(chunked, callers), "clear", "{callers}");
+    }
+    assert_ne!(verdict(with_length, "main.prices:9"), "clear");
+}
+
+#[test]
 fn the_output_of_a_child_process_is_meant_to_come() {
     let waiting_in = |method: &str| {
         let wait = "os.(*Process).Wait:340 < os/exec.(*Cmd).Wait:930";

@@ -85,6 +85,9 @@ impl<'a> Rest<'a> {
     }
 }
 
+/// A rule, with the depth of the frame that it is about.
+type RuleAt<'a> = (usize, &'a Rule);
+
 /// All that a role depends on: the stack's signature, its wait, and the file of `main.main`.
 type RoleKey = (u64, Wait, Option<Arc<str>>);
 
@@ -128,13 +131,14 @@ impl<'a> Roles<'a> {
 impl<'a> Role<'a> {
     fn new(stack: &Stack, wait: Wait, known: &[&Knowledge<'a>], origins: Origins) -> Role<'a> {
         let frames = &stack.frames;
-        let matched = wait_rule(frames, wait, known);
+        let rules = fitting_rules(stack, known);
+        let matched = wait_rule(frames, wait, known, &rules);
         let (rule, library) = (matched.map(|(_, rule)| rule), matched.and_then(|(depth, _)| known[depth].library));
         let top = if wait.is_lock() { frames.iter().take_while(|frame| is_lock_machinery(frame)).count() } else { 0 };
         let is_site =
             |&depth: &usize| !frames[depth].is_standard && (library.is_none() || known[depth].library != library);
         let site = (top..frames.len()).find(is_site);
-        let all_rules = || known.iter().flat_map(|known| &known.rules).copied();
+        let all_rules = || rules.iter().map(|&(_, rule)| rule);
         let rest = rest(stack, wait, rule, library);
         let around = all_rules().find(|rule| rule.kind == RuleKind::Work);
         let is_idle = rule.is_some_and(|rule| rule.kind == RuleKind::Idle);
@@ -171,7 +175,7 @@ impl<'a> Role<'a> {
         libraries.dedup();
         let is_resting = |depth: Option<usize>| depth.is_some_and(|depth| naming::is_resting(&frames[depth].symbol()));
         let is_main = stack.main_frame().is_some();
-        let mut outer_rules = known.iter().skip(site.unwrap_or(frames.len())).flat_map(|known| &known.rules);
+        let mut outer_rules = rules.iter().filter(|&&(depth, _)| site.is_some_and(|site| depth >= site));
         Role {
             site,
             focus,
@@ -183,7 +187,7 @@ impl<'a> Role<'a> {
             rests_in_request,
             is_bounded,
             may_last,
-            serves_stream: outer_rules.any(|rule| rule.kind == RuleKind::Stream),
+            serves_stream: outer_rules.any(|(_, rule)| rule.kind == RuleKind::Stream),
             is_in_helper,
             is_in_library,
             is_named_to_rest: is_resting(site) && (!is_in_library || is_resting(own)),
@@ -272,10 +276,36 @@ fn rest<'a>(stack: &Stack, wait: Wait, rule: Option<&'a Rule>, library: Option<&
     }
 }
 
-/// The rule for the wait at the top of a stack, and the depth of its frame.
-fn wait_rule<'a>(frames: &[Arc<Frame>], wait: Wait, known: &[&Knowledge<'a>]) -> Option<(usize, &'a Rule)> {
-    let rules =
-        || known.iter().enumerate().flat_map(|(depth, known)| known.rules.iter().map(move |&rule| (depth, rule)));
+/// The rules of a stack's functions. Where the tables call one function both a stream and a transfer, only one fits.
+fn fitting_rules<'a>(stack: &Stack, known: &[&Knowledge<'a>]) -> Vec<RuleAt<'a>> {
+    let has = |known: &Knowledge, kind| known.rules.iter().any(|rule| rule.kind == kind && !rule.is_project);
+    let body = known.iter().position(|known| has(known, RuleKind::Stream) && has(known, RuleKind::Transfer));
+    let is_work = || known.iter().flat_map(|known| &known.rules).any(|rule| rule.kind == RuleKind::Work);
+    let unfit = body.map(|body| match may_be_endless(stack, body, is_work()) {
+        true => (body, RuleKind::Transfer),
+        false => (body, RuleKind::Stream),
+    });
+    let all = known.iter().enumerate().flat_map(|(depth, known)| known.rules.iter().map(move |&rule| (depth, rule)));
+    all.filter(|&(depth, rule)| rule.is_project || Some((depth, rule.kind)) != unfit).collect()
+}
+
+/// Whether the HTTP response that the frame at `body` reads may be a stream, and not a reply that has stalled.
+fn may_be_endless(stack: &Stack, body: usize, is_work: bool) -> bool {
+    let frames = &stack.frames;
+    // `net/http` reads an HTTP/1 body through this wrapper only if the response has a Content-Length.
+    let has_length = frames[..body].iter().any(|frame| &*frame.function == "io.(*LimitedReader).Read");
+    let Some(reader) = (body + 1..frames.len()).find(|&depth| !frames[depth].is_standard) else { return true };
+    let mut callers = stack.non_standard_frames().take(if is_work { NAMING_DEPTH } else { frames.len() });
+    let is_named = callers.any(|frame| naming::is_streaming(&frame.symbol()));
+    let is_by_line = matches!(frames[reader - 1].symbol().name, "Scan" | "ReadString" | "ReadBytes" | "ReadLine");
+    let is_in_loop = naming::is_resting(&frames[reader].symbol())
+        || frames[reader + 1..].iter().all(|caller| caller.is_standard || caller.symbol().is_closure);
+    !has_length && naming::stopping_step(stack).is_none() && (is_named || (!is_work && (is_by_line || is_in_loop)))
+}
+
+/// The rule for the wait at the top of a stack.
+fn wait_rule<'a>(frames: &[Arc<Frame>], wait: Wait, known: &[&Knowledge], all: &[RuleAt<'a>]) -> Option<RuleAt<'a>> {
+    let rules = || all.iter().copied();
     // A rule covers the library frames that its function has called, but stops at the program's own code and at a
     // request.
     let own = (0..frames.len()).find(|&depth| !frames[depth].is_standard && known[depth].library.is_none());
@@ -297,7 +327,10 @@ fn wait_rule<'a>(frames: &[Arc<Frame>], wait: Wait, known: &[&Knowledge<'a>]) ->
         _ => true,
     };
     let candidates = || rules().filter(applies);
-    let (depth, best) = candidates().min_by_key(|&(depth, rule)| (!rule.is_project, rule.kind, depth, !rule.on_top))?;
+    // A response's body is read through the same function as a request's, so the outer transfer wins.
+    let distance = |depth: usize, kind| if kind == RuleKind::Transfer { frames.len() - depth } else { depth };
+    let (depth, best) = candidates()
+        .min_by_key(|&(depth, rule)| (!rule.is_project, rule.kind, distance(depth, rule.kind), !rule.on_top))?;
     // The outer function knows what the call is for: a blocking pop, or a server's handshake with a client.
     let knows_better = |&(outer, rule): &(usize, &Rule)| match rule.kind {
         RuleKind::Stream => {

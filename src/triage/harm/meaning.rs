@@ -47,7 +47,7 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         Some(task) => in_task(cohort, task).because(Unfinished),
         None if cohort.wait == Wait::Syscall && cohort.size() >= CROWD => Doubt.because(Crowd),
         None if role.is_main && role.has_rule(RuleKind::Paced) => Doubt.because(OddWait),
-        None if cohort.may_be_sending() => Doubt.because(OddWait),
+        None if cohort.may_be_sending() || role.has_rule(RuleKind::Transfer) => Doubt.because(OddWait),
         None if cohort.wait == Wait::Receive && cohort.probed(Probe::is_timer_stopped) => Doubt.because(OddWait),
         None if awaits_one_thing(cohort) && !supervises(scene, cohort) => Doubt.because(Unfinished),
         None if is_one_off_call(scene, cohort) => {
@@ -130,7 +130,8 @@ fn in_task(cohort: &Cohort, task: Task) -> Level {
     // In a handler itself it may be `<-ctx.Done()`, which only the running process can rule out.
     let is_no_stop_signal = cohort.course.has_lasted && cohort.probed(|it| !it.wakers.is_empty());
     let awaits_reply = (cohort.wait.is_receive() && (role.is_in_helper || is_no_stop_signal)) || is_library_call;
-    let is_stalled_transfer = cohort.is_aged() && (role.has_rule(RuleKind::Transfer) || cohort.wait == Wait::Syscall);
+    let is_stalled_transfer = (cohort.course.has_lasted && role.has_rule(RuleKind::Transfer))
+        || (cohort.is_aged() && cohort.wait == Wait::Syscall);
     let is_retrying = cohort.is_retrying() && !cohort.history.members.is_empty();
     match task {
         Task::Request

@@ -9,8 +9,9 @@ mod spin;
 pub use assessment::*;
 
 use super::cohort::Stay;
-use super::graph::{Graph, Link};
+use super::graph::{Graph, Link, Reason};
 use super::scene::Scene;
+use crate::rules::RuleKind;
 
 /// For each cohort, one assessment for each [`Check`].
 pub fn assess<'a>(scene: &Scene<'a>, graph: &Graph<'a>) -> Vec<[Assessment; 3]> {
@@ -35,7 +36,11 @@ fn confirmed_by_each_other(scene: &Scene, graph: &Graph, all: &[[Assessment; 3]]
         let waiter = &scene.cohorts[link.waiter];
         let awaits_end = waiter.is_joining() && link.reason.is_firm();
         let is_mutual = graph.awaited_by(link.waiter).is_some_and(|resource| resource.cycle.is_some());
-        let is_pair = is_doubted(link.awaited) && (is_doubted(link.waiter) || awaits_end || is_mutual);
+        // A child whose download moves is in the same read in every dump too.
+        let awaited = &scene.cohorts[link.awaited];
+        let is_download = matches!(link.reason, Reason::Child) && awaited.role.has_rule(RuleKind::Transfer);
+        let may_move = is_download && !awaited.probed(|probe| probe.is_still) && !awaited.is_aged();
+        let is_pair = is_doubted(link.awaited) && !may_move && (is_doubted(link.waiter) || awaits_end || is_mutual);
         // Requests that are all in one wait, and time out there, are as stuck as any that stay.
         is_pair && (stays(link.waiter) || waiter.course.stay == Stay::Churns) && stays(link.awaited)
     };

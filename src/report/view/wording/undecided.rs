@@ -59,6 +59,9 @@ impl Wording<'_, '_> {
             _ if undecided.ground == Ground::Unwakeable => format!("{name} has no more work to expect"),
             _ if cohort.wait.is_lock() => "the lock is only busy, and each goroutine gets its turn".to_owned(),
             _ if cohort.wait == Wait::Write => "the other end is only slow".to_owned(),
+            _ if cohort.role.has_rule(RuleKind::Transfer) => {
+                "the sender is only slow, or sends a stream that is meant to last".to_owned()
+            }
             (_, Some(Task::Startup | Task::Shutdown | Task::Call)) => {
                 format!("{name} is meant to wait, or is only slow")
             }
@@ -73,7 +76,6 @@ impl Wording<'_, '_> {
                 format!("one round of the loop around {name} is meant to take that long")
             }
             _ if cohort.wait == Wait::Sleep => format!("{name} is meant to keep trying"),
-            _ if cohort.role.has_rule(RuleKind::Transfer) => "the sender is only slow".to_owned(),
             _ if cohort.role.is_in_library || !cohort.is_request() => format!("{name} is meant to wait for this long"),
             _ => format!("{name} is a long poll or a stream"),
         }
