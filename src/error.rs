@@ -39,6 +39,8 @@ pub enum Error {
     Overwrite(PathBuf),
     #[error("--focus matches no function in these dumps, so there is nothing to judge")]
     NothingInFocus,
+    #[error("the filters hide every goroutine in these dumps, so there is nothing to judge")]
+    AllHidden,
     #[error(transparent)]
     Label(#[from] series::LabelError),
     #[error(transparent)]

@@ -11,7 +11,7 @@ use crate::parse::NoDump;
 use crate::report::view::Analysis;
 use crate::series::Process;
 use crate::study::Method;
-use crate::triage::{Basis, Confidence, Finding, Growth, Hider, Lack, Placement, Tier, Triage, Undecided};
+use crate::triage::{Basis, Cohort, Confidence, Finding, Growth, Lack, Triage, Undecided};
 use crate::words::printable;
 
 impl Judge for Method {
@@ -33,7 +33,7 @@ impl Judge for Method {
     fn judge(&self, dumps: &[PathBuf]) -> Result<Judgement, Failure> {
         let (study, _) = self.study(dumps).map_err(|_| Failure::Lost)?;
         let analyses = study.triage();
-        let is_blind = analyses.iter().all(|analysis| analysis.triage.placements.iter().all(is_filtered_out));
+        let is_blind = analyses.iter().all(|analysis| analysis.triage.is_all_filtered_out());
         let mut judgement = Judgement { is_blind, ..Judgement::default() };
         for Analysis { process, triage, .. } in &analyses {
             judgement.findings.extend(triage.findings.iter().map(|finding| suspicion(triage, finding)));
@@ -43,11 +43,6 @@ impl Judge for Method {
         }
         Ok(judgement)
     }
-}
-
-/// A stack that the baseline hides is still watched, since it can yet be found to grow.
-fn is_filtered_out(placement: &Placement) -> bool {
-    matches!(placement.tier, Tier::Hidden(hider) if hider != Hider::Baseline)
 }
 
 fn suspicion(triage: &Triage, finding: &Finding) -> Suspicion {
@@ -69,8 +64,7 @@ fn victim(triage: &Triage, finding: &Finding) -> Option<String> {
     if let Some((test, _)) = tests.min_by_key(|(_, waits_for_tests)| *waits_for_tests) {
         return Some(format!("The test {}", printable(test)));
     }
-    let main_frames = || triage.cohorts.iter().filter_map(|cohort| cohort.stack.main_frame());
-    let is_test_binary = main_frames().any(|main| main.file_name() == "_testmain.go");
+    let is_test_binary = triage.cohorts.iter().any(Cohort::is_test_main);
     // No goroutine started the main one, which also runs the `init` functions.
     let holds_up_main = stacks().any(|stack| stack.creator.is_none());
     (holds_up_main || !is_test_binary && finding.holds_up_work).then(|| "The program".to_owned())

@@ -207,6 +207,10 @@ fn check_filters(cli: &Cli, analyses: &[Analysis]) -> Result<(), Error> {
     if cli.label.is_some() {
         series::check_label(analyses.iter().map(|analysis| analysis.process))?;
     }
+    // All the goroutines of an excerpt, such as goleak's report, may well be known ones.
+    if analyses.iter().all(|analysis| analysis.process.is_whole() && analysis.triage.is_all_filtered_out()) {
+        return Err(Error::AllHidden);
+    }
     Ok(())
 }
 

@@ -37,10 +37,10 @@ impl Captured {
         self.files.extend(dumps);
     }
 
-    /// Whether a target that had answered was given up for a reason that says nothing of its health.
+    /// Whether a target never answered, or was given up for a reason that says nothing of its health.
     pub fn has_lost_target(&self) -> bool {
         let is_lost = |log: &CaptureLog| log.ending.as_ref().is_some_and(|ending| ending.cause == EndCause::Other);
-        self.logs.iter().any(|(_, log)| log.taken > 0 && is_lost(log))
+        self.logs.iter().any(|(_, log)| log.taken == 0 || is_lost(log))
     }
 
     /// The last words on the terminal: what went wrong, and which file may be shared.

@@ -58,6 +58,11 @@ impl<'a> Triage<'a> {
     pub fn cohorts_at(&self, bucket: usize) -> &[Cohort<'a>] {
         cohort::at_bucket(&self.cohorts, bucket)
     }
+
+    /// A stack that the baseline hides is still judged, since it can yet be found to grow.
+    pub fn is_all_filtered_out(&self) -> bool {
+        self.placements.iter().all(|placement| matches!(placement.tier, Tier::Hidden(it) if it != Hider::Baseline))
+    }
 }
 
 /// The stacks about which the source could say more than the rule tables do.

@@ -134,7 +134,7 @@ fn a_log_of_the_first_release_still_opens() {
         "ending": {"cause": "silence", "message": "the connection was refused"}}"#;
     let folder = crate::common::Folder::new();
     let report = folder.write("capture-2027-01-02T04-27-30.880Z.json", log).write("dump", HANG[0]).json(&["."]);
-    assert_eq!(report["outages"][0], "target-2 stopped answering after 1 dump");
+    assert_eq!(report["outages"][0], "target-2 gave 1 dump and then no more");
 }
 
 #[test]

@@ -44,6 +44,15 @@ fn each_new_finding_is_recorded_once_in_a_folder_of_its_own() {
 }
 
 #[test]
+fn the_copies_in_a_record_are_no_further_process() {
+    let server = playing(|moment| ok(debug2(moment, &[workers(4), hang(1)])));
+    let outcome = keep_going(&server.url(), &["--count=12"]);
+    assert_eq!(alerts(&outcome), ["kept/finding-1/report.md"]);
+    let report = outcome.home.json(&["kept"]);
+    assert_eq!((array(&report["processes"]).len(), array(&report["faults"]).len()), (1, 1));
+}
+
+#[test]
 fn a_finding_that_has_passed_still_heads_the_last_report() {
     let server = playing(|moment| match moment {
         0..6 => ok(debug2(moment, &[workers(4), hang(1)])),
@@ -81,7 +90,7 @@ fn a_lasting_outage_is_recorded_and_the_watch_outlives_it() {
     let outcome = run.run();
     assert!(has_note(&last_report(&outcome), "took 8 dumps"));
     assert_eq!(alerts(&outcome), ["kept/finding-1/report.md"]);
-    assert!(outcome.home.read("kept/finding-1/report.md").contains("stopped answering after 4 dumps"));
+    assert!(outcome.home.read("kept/finding-1/report.md").contains("gave 4 dumps and then no more"));
 }
 
 fn alert(command: &str, save: &str) -> Outcome {

@@ -37,7 +37,7 @@ fn a_program_that_freezes_or_dies_fails_the_check() {
         let server = program(move |dumps| (dumps > 3).then(ending));
         let report = report(&capture(&[&server.url(), "--count=5", "--timeout=2s", "--check"]).run(), 1);
         assert_eq!(report["verdict"], "suspect");
-        assert!(report["headline"].as_str().unwrap().contains("stopped answering after 3 dumps"), "{report}");
+        assert!(report["headline"].as_str().unwrap().contains("gave 3 dumps and then no more"), "{report}");
     }
 }
 

@@ -163,12 +163,19 @@ fn a_refusal_that_lasts_does_not_pass_the_check() {
 }
 
 #[test]
+fn a_target_that_never_answers_does_not_pass_the_check() {
+    let (well, absent) = (playing(healthy), playing(|_| mock::status(502)));
+    let outcome = open_ended(&[&well.url(), &absent.url(), "--watch", "--check", "--count=4"]).run();
+    assert_eq!(outcome.code, Some(2), "{}", outcome.stderr);
+}
+
+#[test]
 fn a_program_that_stays_silent_or_frozen_is_an_outage() {
     let endings: [fn() -> Reply; 2] = [|| Reply::Stall(Vec::new()), || Reply::Last(Vec::new())];
     for ending in endings {
         let server = playing(move |moment| if moment < 5 { healthy(moment) } else { ending() });
         let report = watch(&[&server.url(), "--timeout=1s"], 1);
-        assert_eq!(report["outages"][0], "the program stopped answering after 5 dumps");
+        assert_eq!(report["outages"][0], "the program gave 5 dumps and then no more");
     }
 }
 

@@ -63,8 +63,9 @@ fn focus_and_ignore_say_what_they_hid() {
 }
 
 #[test]
-fn a_focus_that_matches_nothing_is_an_error_and_no_all_clear() {
+fn a_filter_that_leaves_nothing_is_an_error_and_no_all_clear() {
     assert_eq!(stuck_feeder().run(&["--focus", "typo", "."]).code, 2);
+    assert_eq!(stuck_feeder().run(&["--ignore", ".*", "."]).code, 2);
 }
 
 #[test]

@@ -37,15 +37,15 @@ fn dump(moment: u64, crowds: &[(Crowd, &[u64])], facts: &[Value]) -> String {
         format!("gdiff channel {REPLY:#x} len=0 cap=1 elem=main.reply"),
         format!("gdiff channel {POOL:#x} len=0 cap=3 elem=*main.engine"),
         format!("gdiff channel {DONE:#x} len=0 cap=0 elem=struct {{}}"),
-        format!("gdiff g 1 runs={moment}"),
     ];
+    let has_main = crowds.iter().any(|(crowd, _)| crowd.first_id == 1);
+    lines.extend((!has_main).then(|| format!("gdiff g 1 runs={moment}")));
     for (crowd, channels) in crowds {
         let waits: String = channels.iter().map(|channel| format!(" recv={channel:#x}")).collect();
         lines.extend((crowd.first_id..crowd.first_id + crowd.count).map(|id| format!("gdiff g {id} runs=0{waits}")));
     }
     lines
         .extend(facts.iter().chain([&json!({"done": {"addresses": [DONE]}})]).map(|fact| format!("gdiff fact {fact}")));
-    let has_main = crowds.iter().any(|(crowd, _)| crowd.first_id == 1);
     let main = (!has_main).then(|| one(1, "chan receive", &["main.main:50"]));
     let stacks: String = main.iter().chain(crowds.iter().map(|(crowd, _)| crowd)).map(Crowd::records).collect();
     format!("{stacks}{}\ngdiff end\n", lines.join("\n"))
@@ -305,6 +305,27 @@ fn a_shutdown_waits_for_a_stream_that_cannot_reach_its_cond() {
 }
 
 #[test]
+fn main_may_block_for_ever_on_a_signal_but_not_on_a_result() {
+    let found = |channel: u64| {
+        let crowds =
+            [(one(1, "chan receive", &["main.main:50"]), &[channel][..]), (one(5, "sleep", &["main.tick:9"]), &[])];
+        findings_in(&read(&crowds, &[dead(channel), json!({"unwakeable": {"ids": [1]}})]).json(&["."]))
+    };
+    assert_eq!([found(REPLY), found(QUOTA)], [vec!["hang main.main"], vec![]]);
+}
+
+#[test]
+fn a_lock_that_only_a_timer_can_reach_may_yet_be_unlocked() {
+    let confidence_with = |wakers: &str| {
+        let waiter = [(one(10, "sync.Mutex.Lock", &[&mutex(LOCK), "main.pause:15", REQUEST]), &[][..])];
+        let object = json!({"object": {"address": LOCK, "ids": [10]}});
+        let wakers = json!({"wakers": {"wakers": wakers, "addresses": [LOCK]}});
+        confidence(&read(&waiter, &[object, wakers, alarm(json!("never"), &[10])]).json(&["."])).clone()
+    };
+    assert_eq!(["timer", "anyone"].map(confidence_with), ["possible", "likely"]);
+}
+
+#[test]
 fn main_can_hold_a_lock_in_a_wait_that_never_returns() {
     let [wait, go] =
         ["Wait(0xc0001000):99", "Go(0xc0001000):122"].map(|call| format!("example.org/group.(*Group).{call}"));
@@ -316,7 +337,8 @@ fn main_can_hold_a_lock_in_a_wait_that_never_returns() {
     let steps = steps(&read(&crowds, &[json!({"unwakeable": {"ids": [1, 20]}})]).json(&["."]));
     assert!(steps.iter().any(|step| step.starts_with("the main goroutine probably holds L1")), "{steps:?}");
     let unproved = read(&crowds, &[]).json(&["."]);
-    assert_eq!(unproved["processes"][0]["findings"][0]["candidates"], json!([]), "a launcher holds no lock");
+    let candidates = unproved["processes"][0]["findings"][0]["candidates"].as_array().unwrap();
+    assert!(candidates.iter().all(|link| link["awaited"] != link["waiter"]), "a launcher holds no lock");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::series::Run;
 use crate::words::counted;
 
 pub struct Coverage {
-    /// Clauses for the headline, such as "the program stopped answering after 2 dumps".
+    /// Clauses for the headline, such as "the program gave 2 dumps and then no more".
     pub outages: Vec<String>,
     /// The targets and files that should have given dumps and did not.
     pub unjudged: Vec<String>,
@@ -68,7 +68,7 @@ fn outage<'a>(capture: &Capture, runs: impl Iterator<Item = &'a Run>) -> Option<
         return Some(format!("{} is {halt}", subject(capture)));
     }
     if capture.log.fell_silent() {
-        return Some(format!("{} stopped answering after {}", subject(capture), counted(capture.log.taken, "dump")));
+        return Some(format!("{} gave {} and then no more", subject(capture), counted(capture.log.taken, "dump")));
     }
     if let restarts @ 1.. = capture.log.restarts {
         return Some(format!("{} restarted {} during the watch", subject(capture), counted(restarts, "time")));

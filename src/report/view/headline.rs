@@ -11,7 +11,7 @@ pub fn headline(report: &Report) -> String {
     let outage = match report.outages.as_slice() {
         [] => String::new(),
         [only] => format!("Outage: {only}; "),
-        several => format!("Outage: {} targets stopped answering or restarted; ", several.len()),
+        several => format!("Outage: {} targets stopped giving dumps or restarted; ", several.len()),
     };
     let unjudged = match report.unjudged.as_slice() {
         [] => String::new(),

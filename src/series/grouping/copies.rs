@@ -24,6 +24,7 @@ pub fn remove(entries: Vec<Entry>, group_by: Option<&GroupBy>) -> Vec<Entry> {
     let mut search = Search::new(entries, group_by);
     search.doubled_outputs();
     search.unpacked_archives();
+    search.records_of_a_watch();
     let logs = search.earlier_saves();
     search.overlapping_saves(&logs);
     search.unrepeatable_dumps();
@@ -91,6 +92,19 @@ impl Search {
             let first = *firsts.entry((unpacked_path(&dump.source), dump.line, dump.writer)).or_insert(index);
             self.is_copy[index] = self.dump(first).source != dump.source && self.are_equal(first, index);
         }
+    }
+
+    /// `--keep-going` copies dumps into a folder `finding-N`. A folder that is the only one to have some of its dumps
+    /// is kept whole, since its finding may need them all.
+    fn records_of_a_watch(&mut self) {
+        let place = |index: usize| self.entries[index].snapshot.source.rsplit_once('/').unwrap_or_default();
+        let is_record = |&index: &usize| place(index).0.rsplit('/').next().is_some_and(|it| it.starts_with("finding-"));
+        let (records, others): (Vec<usize>, Vec<usize>) = self.remaining().into_iter().partition(is_record);
+        let key = |index: usize| (self.dump(index).time.or(self.entries[index].name.time), self.fingerprints[index]);
+        let originals: HashSet<_> = others.into_iter().map(key).filter(|(time, _)| time.is_some()).collect();
+        let folders = records.chunk_by(|&one, &other| place(one).0 == place(other).0);
+        let copied = folders.filter(|folder| folder.iter().all(|&index| originals.contains(&key(index))));
+        copied.flatten().copied().collect::<Vec<_>>().into_iter().for_each(|index| self.is_copy[index] = true);
     }
 
     /// A log that was saved again and again starts the same way each time. Returns the files that are no such copy.

@@ -257,6 +257,11 @@ impl<'a> Cohort<'a> {
         self.role.work.is_some() && self.is_in_package("testing")
     }
 
+    /// Whether this is the main goroutine of a test binary.
+    pub fn is_test_main(&self) -> bool {
+        self.stack.main_frame().is_some_and(|main| main.file_name() == "_testmain.go")
+    }
+
     pub fn is_in_package(&self, package: &str) -> bool {
         self.stack.frames.iter().any(|frame| frame.symbol().package == package)
     }

@@ -9,6 +9,8 @@ use petgraph::unionfind::UnionFind;
 use super::crash;
 use super::types::{Confidence, FaultKind, Finding, Undecided};
 use crate::model::Wait;
+use crate::model::live::proof::Wakers;
+use crate::rules::RuleKind;
 use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Rest, Stay, Task, naming};
 use crate::triage::filter::{Baseline, Hider};
 use crate::triage::graph::{Cycle, Edge, Fate, Graph, Link, Reason, Resource, ResourceKind};
@@ -287,7 +289,9 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let ends_soon = root
             .probed(|probe| probe.is_still && probe.wakes_in_ms().is_some() && !probe.is_far_from_waking())
             && !cohort.is_aged();
-        let may_be_slow = (ends_soon || is_queue_for_slow_work(cohort, root)) && ground != Ground::DeadCase;
+        let timer_may_unlock = root.wait.is_lock() && root.probed(|probe| probe.wakers == [&Wakers::Timer]);
+        let may_be_slow =
+            (ends_soon || timer_may_unlock || is_queue_for_slow_work(cohort, root)) && ground != Ground::DeadCase;
         match level {
             Level::Certain => Confidence::Certain,
             Level::Likely if is_witnessed && !may_be_slow => Confidence::Likely,
@@ -352,7 +356,9 @@ impl<'s, 'a> Suspects<'s, 'a> {
             _ if lead.course.stay == Stay::Churns => Lack::Intent,
             Ground::MayPass | Ground::Served(_) | Ground::Grows | Ground::TurnsOver | Ground::OpenHandle => Lack::Time,
             _ if lead.waits_outside() && !lead.is_aged() && ground == Ground::OddWait => Lack::Time,
-            _ if lead.awaits_peer_in_round() && !lead.course.has_lasted => Lack::Time,
+            _ if (lead.awaits_peer_in_round() || lead.role.has_rule(RuleKind::Transfer)) && !lead.course.has_lasted => {
+                Lack::Time
+            }
             _ => Lack::Intent,
         };
         let related = open().map(|member| member.index).filter(|&index| index != lead.index).collect();

@@ -118,6 +118,9 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             cohort.is_request() || (cohort.role.is_in_helper && cohort.role.is_own() && !cohort.role.is_main);
         let is_final_wait =
             cohort.task.is_none() && cohort.wait == Wait::Receive && cohort.probed(Probe::is_unwakeable);
+        // A `main` that is to block for ever makes a channel whose values say nothing. `TestMain` must return.
+        let awaits_result = cohort.probed(|probe| probe.values().any(|case| &*case.channel.element != "bool"));
+        let is_test_main = cohort.is_test_main();
         let is_deliberate = match cohort.wait {
             Wait::Forever => !cohort.is_request(),
             Wait::NilReceive => is_stop_signal,
@@ -127,11 +130,13 @@ impl<'s, 'a> HangCheck<'s, 'a> {
                 cohort.role.is_main
                     && (cohort.role.rest.is_some() || (is_final_wait && !cohort.is_leaked))
                     && !self.is_at_standstill
+                    && !(is_final_wait && is_test_main)
             }
         };
         Some(match cohort.wait {
             // Only a name says that this request or helper waits for a stop signal.
             Wait::NilReceive if is_deliberate && is_only_named => Doubt.because(NilChannel),
+            Wait::Receive if is_deliberate && is_final_wait && awaits_result => Possible.because(Unwakeable),
             // Whatever waits for other tests is stuck only because one of them is.
             _ if is_deliberate
                 || (cohort.role.rest.is_some()
@@ -152,7 +157,8 @@ impl<'s, 'a> HangCheck<'s, 'a> {
                 let rests = is_loop
                     && !cohort.probed(Probe::is_timer_stopped)
                     && (cohort.wait.is_receive() || cohort.wait == Wait::Select);
-                let is_harmless = rests && cohort.size() < SEVERAL && cohort.course.growth == Growth::None;
+                let is_harmless =
+                    rests && !is_test_main && cohort.size() < SEVERAL && cohort.course.growth == Growth::None;
                 if is_harmless { Doubt } else { Certain }.because(Unwakeable)
             }
             _ => return None,

@@ -61,7 +61,7 @@ pub fn of_input(
     let doubles = analyses.iter().map(|analysis| analysis.process.run.doubles).sum::<usize>();
     if doubles > 0 {
         doubts.push(format!(
-            "Left out {} of a moment that the input shows elsewhere, as well or better.",
+            "Left out {}: the input has another dump of the same moment.",
             counted(doubles, "duplicate")
         ));
     }
