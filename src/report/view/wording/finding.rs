@@ -102,7 +102,7 @@ impl Wording<'_, '_> {
                     words::series(self.counts(lead))
                 )
             }
-            _ if lead.role.rest.is_some() => format!("{stuck} left over in {place}, {doing}"),
+            _ if lead.role.rest.is_some() && !lead.role.is_main => format!("{stuck} left over in {place}, {doing}"),
             _ => match lead.task {
                 Some(Task::Shutdown) if lead.role.is_main => format!("{stuck} unable to shut down, {doing} in {place}"),
                 Some(Task::Startup | Task::Init) => format!("{stuck} still starting up, {doing} in {place}"),
@@ -205,8 +205,7 @@ impl Wording<'_, '_> {
 }
 
 fn doing(cohort: &Cohort) -> String {
-    let rest = cohort.role.rest.filter(|_| !cohort.role.has_rule(crate::rules::RuleKind::Paced));
-    rest.map_or_else(|| activity(cohort), |rest| format!("where {}", rest_reason(rest)))
+    super::resting(cohort).map_or_else(|| activity(cohort), |rest| format!("where {}", rest_reason(rest)))
 }
 
 /// `7s`, `1m 30s`

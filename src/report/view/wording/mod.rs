@@ -63,9 +63,11 @@ fn loop_place<'a>(cohort: &Cohort<'a>) -> Cow<'a, str> {
     cohort.stack.frames.get(depth).map_or_else(|| place(cohort), |frame| frame.symbol().readable())
 }
 
-/// Why a cohort is idle, unless it is running or behind a rate limit, which `activity` says better.
+/// Why a cohort is idle, unless it is running, behind a rate limit, or a `main` under suspicion. `activity` says those
+/// better.
 fn resting<'a>(cohort: &Cohort<'a>) -> Option<Rest<'a>> {
-    cohort.role.rest.filter(|_| cohort.wait != Wait::Running && !cohort.role.has_rule(RuleKind::Paced))
+    let is_plain = cohort.wait == Wait::Running || cohort.role.has_rule(RuleKind::Paced);
+    cohort.role.rest.filter(|&rest| !is_plain && rest != Rest::MainWaits)
 }
 
 /// `HTTP request`, or `goroutine`.
