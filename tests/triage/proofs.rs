@@ -309,7 +309,7 @@ fn main_may_block_for_ever_on_a_signal_but_not_on_a_result() {
     let found = |channel: u64| {
         let crowds =
             [(one(1, "chan receive", &["main.main:50"]), &[channel][..]), (one(5, "sleep", &["main.tick:9"]), &[])];
-        read(&crowds, &[dead(channel), json!({"unwakeable": {"ids": [1]}})]).json(&["."])
+        watch(5, &crowds, &[dead(channel), json!({"unwakeable": {"ids": [1]}})])
     };
     assert_eq!(steps(&found(REPLY))[0], "the main goroutine waits to receive from a channel");
     assert_eq!(found(QUOTA)["verdict"], "clear");

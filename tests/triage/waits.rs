@@ -174,6 +174,45 @@ fn a_response_that_stalls_half_way_is_never_clear() {
         assert_eq!(verdict(chunked, callers), "clear", "{callers}");
     }
     assert_ne!(verdict(with_length, "main.prices:9"), "clear");
+    let proxy = format!("net/http/httputil.(*ReverseProxy).copyResponse:640 < {REQUEST}");
+    assert_eq!([verdict(with_length, &proxy), verdict(chunked, &proxy)], ["inconclusive", "clear"]);
+}
+
+#[test]
+fn an_http2_body_is_no_wait_for_another_goroutine() {
+    let body = "sync.(*Cond).Wait:71 < net/http.(*http2pipe).Read:3928 < net/http.http2transportResponseBody.Read:9852";
+    let reading = one(10, "sync.Cond.Wait", &[body, "encoding/json.(*Decoder).Decode:65", "main.profile:20", REQUEST]);
+    assert_eq!(crate::verdict(&three(|_| vec![reading.clone()])), "inconclusive");
+}
+
+#[test]
+fn a_few_requests_that_all_give_up_at_a_semaphore_are_not_clear() {
+    let acquire = "golang.org/x/sync/semaphore.(*Weighted).Acquire:74";
+    let dumps = three(|moment| vec![crowd(100 + 10 * moment, 3, "select", &[acquire, "main.thumbnail:31", REQUEST])]);
+    assert_eq!(crate::verdict(&dumps), "inconclusive");
+}
+
+#[test]
+fn a_main_that_keeps_making_one_call_is_not_clear() {
+    let main = one(1, "chan receive", &["net.(*Resolver).LookupHost:194", "main.resolveDatabase:20", "main.main:9"]);
+    let query = |id| one(id, "IO wait", &[READ, "net.(*Resolver).exchange:183"]).started_by("net.lookup", 1);
+    assert_eq!(crate::verdict(&three(|moment| vec![main.clone(), query(100 + 50 * moment)])), "inconclusive");
+}
+
+#[test]
+fn a_closure_that_a_constructor_made_is_no_start_up() {
+    let sleeping_in = |caller: &str| three(|_| vec![one(1, "sleep", &["time.Sleep:363", caller, "main.main:9"])]);
+    assert_eq!(findings(&sleeping_in("main.newServer:30")), ["hang main.newServer"]);
+    assert_quiet(&sleeping_in("main.newCommand.func1:30"));
+}
+
+#[test]
+fn a_rate_limit_that_has_given_no_turn_for_ages_is_not_clear() {
+    let verdict = |state: &str| {
+        let wait = "golang.org/x/time/rate.(*Limiter).wait:286";
+        crate::verdict(&three(|_| vec![crowd(10, 3, state, &[wait, "main.crawl:25"])]))
+    };
+    assert_eq!([verdict("select, 45 minutes"), verdict("select, 4 minutes")], ["inconclusive", "clear"]);
 }
 
 #[test]

@@ -333,7 +333,8 @@ impl<'a> Cohort<'a> {
 
     /// Whether the wait is for something outside the process: a peer, a file or a child process.
     pub fn waits_outside(&self) -> bool {
-        let is_call = self.role.has_rule(RuleKind::Call) && !self.wait.is_lock();
+        let is_call =
+            (self.role.has_rule(RuleKind::Call) || self.role.has_rule(RuleKind::Transfer)) && !self.wait.is_lock();
         is_call || matches!(self.wait, Wait::Read | Wait::Write | Wait::Syscall)
     }
 }

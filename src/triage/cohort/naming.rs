@@ -66,9 +66,11 @@ pub fn is_starting(symbol: &Symbol) -> bool {
     starts_with(symbol.name, &STARTING)
 }
 
-/// `Run` nearer the top than `loadConfig` means that start-up is over.
+/// `Run` nearer the top than `loadConfig` means that start-up is over. A closure is named after the function that made
+/// it, as a command's is after `newCommand`, and may run long after that function has returned.
 pub fn starting_step(stack: &Stack) -> Option<Symbol<'_>> {
     let steps = stack.non_standard_frames().map(|frame| frame.symbol());
+    let steps = steps.filter(|symbol| !(symbol.is_closure && is_starting(symbol)));
     steps.take(STEP_DEPTH).find(|symbol| is_starting(symbol) || is_resting(symbol)).filter(is_starting)
 }
 

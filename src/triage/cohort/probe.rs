@@ -161,9 +161,14 @@ impl<'a> Probe<'a> {
         self.alarm == Some(Alarm::Stopped)
     }
 
+    pub fn has_timer(&self) -> bool {
+        self.cases.iter().any(|case| case.channel.is_timer())
+    }
+
     pub fn is_timed(&self) -> bool {
-        let has_timer = self.cases.iter().any(|case| case.channel.is_timer());
-        self.wakes_in_ms().is_some() || (self.alarm.is_none() && has_timer) || self.wakers.contains(&&Wakers::Timer)
+        self.wakes_in_ms().is_some()
+            || (self.alarm.is_none() && self.has_timer())
+            || self.wakers.contains(&&Wakers::Timer)
     }
 
     /// Whether the goroutine has not run during its stay, and has no timer or deadline that would end the wait.

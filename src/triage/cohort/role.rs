@@ -276,31 +276,38 @@ fn rest<'a>(stack: &Stack, wait: Wait, rule: Option<&'a Rule>, library: Option<&
     }
 }
 
-/// The rules of a stack's functions. Where the tables call one function both a stream and a transfer, only one fits.
+/// The rules of a stack's functions. The tables call an HTTP response's body both a stream and a transfer, and only one
+/// of those fits.
 fn fitting_rules<'a>(stack: &Stack, known: &[&Knowledge<'a>]) -> Vec<RuleAt<'a>> {
-    let has = |known: &Knowledge, kind| known.rules.iter().any(|rule| rule.kind == kind && !rule.is_project);
-    let body = known.iter().position(|known| has(known, RuleKind::Stream) && has(known, RuleKind::Transfer));
-    let is_work = || known.iter().flat_map(|known| &known.rules).any(|rule| rule.kind == RuleKind::Work);
-    let unfit = body.map(|body| match may_be_endless(stack, body, is_work()) {
-        true => (body, RuleKind::Transfer),
-        false => (body, RuleKind::Stream),
-    });
     let all = known.iter().enumerate().flat_map(|(depth, known)| known.rules.iter().map(move |&rule| (depth, rule)));
-    all.filter(|&(depth, rule)| rule.is_project || Some((depth, rule.kind)) != unfit).collect()
+    let has = |known: &Knowledge, kind| known.rules.iter().any(|rule| rule.kind == kind && !rule.is_project);
+    let Some(body) = known.iter().position(|it| has(it, RuleKind::Stream) && has(it, RuleKind::Transfer)) else {
+        return all.collect();
+    };
+    // `net/http` reads an HTTP/1 body through this wrapper only if the response has a Content-Length.
+    let has_length = stack.frames[..body].iter().any(|frame| &*frame.function == "io.(*LimitedReader).Read");
+    let is_work = all.clone().any(|(_, rule)| rule.kind == RuleKind::Work);
+    let is_stream = !has_length && may_be_stream(stack, body, is_work);
+    let fits = |&(depth, rule): &RuleAt| match rule.kind {
+        _ if rule.is_project => true,
+        RuleKind::Stream => !has_length && (depth != body || is_stream),
+        RuleKind::Transfer => !is_stream,
+        _ => true,
+    };
+    all.filter(fits).collect()
 }
 
-/// Whether the HTTP response that the frame at `body` reads may be a stream, and not a reply that has stalled.
-fn may_be_endless(stack: &Stack, body: usize, is_work: bool) -> bool {
+/// Whether a response of unknown length, which the frame at `body` reads, is read the way that streams are.
+fn may_be_stream(stack: &Stack, body: usize, is_work: bool) -> bool {
     let frames = &stack.frames;
-    // `net/http` reads an HTTP/1 body through this wrapper only if the response has a Content-Length.
-    let has_length = frames[..body].iter().any(|frame| &*frame.function == "io.(*LimitedReader).Read");
     let Some(reader) = (body + 1..frames.len()).find(|&depth| !frames[depth].is_standard) else { return true };
     let mut callers = stack.non_standard_frames().take(if is_work { NAMING_DEPTH } else { frames.len() });
     let is_named = callers.any(|frame| naming::is_streaming(&frame.symbol()));
     let is_by_line = matches!(frames[reader - 1].symbol().name, "Scan" | "ReadString" | "ReadBytes" | "ReadLine");
+    let is_relayed = reader == body + 1 || &*frames[body + 1].function == "io.copyBuffer";
     let is_in_loop = naming::is_resting(&frames[reader].symbol())
         || frames[reader + 1..].iter().all(|caller| caller.is_standard || caller.symbol().is_closure);
-    !has_length && naming::stopping_step(stack).is_none() && (is_named || (!is_work && (is_by_line || is_in_loop)))
+    naming::stopping_step(stack).is_none() && (is_named || is_by_line || if is_work { is_relayed } else { is_in_loop })
 }
 
 /// The rule for the wait at the top of a stack.

@@ -124,7 +124,7 @@ fn of_send<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
 /// Watches, streams and long polls last by design. They wait in a select or a read, most often in the handler itself.
 fn in_task(cohort: &Cohort, task: Task) -> Level {
     let role = &cohort.role;
-    let awaits_others = matches!(cohort.wait, Wait::WaitGroup | Wait::Cond);
+    let awaits_others = matches!(cohort.wait, Wait::WaitGroup | Wait::Cond) && !cohort.waits_outside();
     // A plain receive has no case for cancellation, so it outlasts even the request's client.
     let is_library_call = role.is_in_library && cohort.wait == Wait::Select && !role.may_last;
     // In a handler itself it may be `<-ctx.Done()`, which only the running process can rule out.

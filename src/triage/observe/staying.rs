@@ -199,18 +199,23 @@ fn by_ids<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -> St
         // A request that wakes has not got its reply, if it then goes back to the same wait.
         () if wakes && has_long_request && cohort.awaits_reply() && !cohort.role.may_last => Stay::Lingers,
         () if is_served || (wakes && !cohort.role.is_calling()) => Stay::Served,
+        // A start-up that retries one call for ever is in that call in every dump.
+        () if cohort.role.is_main && cohort.role.is_calling() && !cohort.recent.contains(&0) => Stay::Lingers,
         () if is_surge(cohort) || has_settled || history.has_just_stopped || has_long_request => Stay::Lingers,
         () => Stay::Passes,
     }
 }
 
-/// Whether most requests are in this wait in every dump: many of them, or a few in a call that lasts.
+/// Whether most requests are in this wait in every dump: many of them, or a few in a call that lasts or in a queue
+/// that should be empty.
 fn is_bottleneck(cohort: &Cohort, overview: &Overview) -> bool {
     let lasting = cohort.stays.iter().filter(|stay| stay.length() > 1).count() as u64;
     let is_slow = is_half_of(lasting, cohort.present())
         || cohort.probed(|probe| probe.flow.is_some_and(|flow| flow.median_ms > SLOW_MS));
     let gives_up = cohort.is_sending && cohort.probed(|probe| probe.flow.is_some_and(is_timeout));
-    let is_enough = |&count: &u64| count >= MANY || (count > 1 && (gives_up || (cohort.role.is_calling() && is_slow)));
+    let should_be_empty = gives_up || cohort.role.has_rule(RuleKind::Trouble);
+    let is_enough =
+        |&count: &u64| count >= MANY || (count > 1 && (should_be_empty || (cohort.role.is_calling() && is_slow)));
     let is_most = cohort.is_request() && is_half_of(cohort.present(), overview.requests);
     is_most && cohort.recent.iter().all(is_enough) && !cohort.wait.is_lock()
 }
@@ -243,7 +248,7 @@ fn is_rare_wait<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
             let mut near = cohort.focus().into_iter().flat_map(|focus| scene.in_unit(focus).take(SEARCH_LIMIT));
             !(cohort.is_request() && near.any(works))
         }
-        Wait::Cond => true,
+        Wait::Cond => !cohort.waits_outside(),
         wait => wait.is_lock() || (cohort.role.is_in_library && !cohort.waits_outside()),
     }
 }

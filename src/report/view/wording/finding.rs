@@ -102,6 +102,7 @@ impl Wording<'_, '_> {
                     words::series(self.counts(lead))
                 )
             }
+            Growth::Grows => format!("{stuck} shown to be left behind in {place}, {doing}"),
             _ if lead.role.rest.is_some() && !lead.role.is_main => format!("{stuck} left over in {place}, {doing}"),
             _ => match lead.task {
                 Some(Task::Shutdown) if lead.role.is_main => format!("{stuck} unable to shut down, {doing} in {place}"),

@@ -139,6 +139,9 @@ impl<'t, 'a> Wording<'t, 'a> {
             _ if is_part && !cohort.is_over() && cohort.wait != Wait::Running => {
                 let stays = match is_proved_part {
                     true => format!("{} proved stuck", to_be(cohort, count)),
+                    false if cohort.probed(|probe| probe.has_dead_case()) => {
+                        format!("{} on a channel that nothing can reach", to_be(cohort, count))
+                    }
                     false => format!("{} stayed longest", if count == 1 { "has" } else { "have" }),
                 };
                 format!("{stays}, {}{}", self.named_activity(cohort, names), inside(cohort))
