@@ -179,6 +179,20 @@ fn a_response_that_stalls_half_way_is_never_clear() {
 }
 
 #[test]
+fn a_read_for_a_reply_is_a_finding_with_others_or_after_minutes() {
+    let frames = [READ, "net/smtp.(*dataCloser).Close:283", "main.deliver:51", "main.sendAll:23"];
+    let verdict = |count, state| crate::verdict(&three(|_| vec![crowd(10, count, state, &frames)]));
+    let verdicts = [verdict(1, "IO wait"), verdict(3, "IO wait"), verdict(1, "IO wait, 5 minutes")];
+    assert_eq!(verdicts, ["inconclusive", "suspect", "suspect"]);
+}
+
+#[test]
+fn a_queue_for_a_file_lock_that_only_lengthens_is_a_finding_without_ids() {
+    let queue = |count| crowd(10, count, "syscall", &["syscall.Flock:821", "main.lease:20", REQUEST]);
+    assert_eq!(findings(&three_counted(|moment| vec![queue(3 + 3 * moment)])), ["hang main.lease"]);
+}
+
+#[test]
 fn an_http2_body_is_no_wait_for_another_goroutine() {
     let body = "sync.(*Cond).Wait:71 < net/http.(*http2pipe).Read:3928 < net/http.http2transportResponseBody.Read:9852";
     let reading = one(10, "sync.Cond.Wait", &[body, "encoding/json.(*Decoder).Decode:65", "main.profile:20", REQUEST]);

@@ -351,14 +351,14 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let lead = open().max_by_key(|member| urgency(member, assessed(member).1.ground))?;
         let (check, Assessment { ground, .. }) = assessed(lead);
         let lacks_ids = self.scene.basis == Basis::Counts && self.scene.is_spaced_series();
+        let awaits_reply = lead.task == Some(Task::Call) && lead.wait == Wait::Read;
+        let awaits_peer = awaits_reply || lead.awaits_peer_in_round() || lead.role.has_rule(RuleKind::Transfer);
         let lack = match ground {
             Ground::MayPass | Ground::Served(_) if lacks_ids => Lack::Ids,
             _ if lead.course.stay == Stay::Churns => Lack::Intent,
             Ground::MayPass | Ground::Served(_) | Ground::Grows | Ground::TurnsOver | Ground::OpenHandle => Lack::Time,
             _ if lead.waits_outside() && !lead.is_aged() && ground == Ground::OddWait => Lack::Time,
-            _ if (lead.awaits_peer_in_round() || lead.role.has_rule(RuleKind::Transfer)) && !lead.course.has_lasted => {
-                Lack::Time
-            }
+            _ if awaits_peer && !lead.course.has_lasted => Lack::Time,
             _ => Lack::Intent,
         };
         let related = open().map(|member| member.index).filter(|&index| index != lead.index).collect();

@@ -293,7 +293,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
                 .is_some_and(|(timer, span)| span > timer.as_secs_f64())
     }
 
-    /// Whether the queue for a lock, or of senders, is longer in each dump, with no sign that it is served.
+    /// Whether the queue for a lock, a pool, or of senders, is longer in each dump, with no sign that it is served.
     fn only_lengthens(&self, cohort: &Cohort) -> bool {
         let resource = self.graph.awaited_by(cohort.index).filter(|it| !matches!(it.fate, Fate::Served(_)));
         let Some(resource) = resource else { return false };
@@ -302,7 +302,8 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             (0..cohort.recent.len()).map(|dump| waiters().map(|it| it.recent[dump]).sum()).collect();
         let is_far = || lengths.is_sorted_by(|a, b| a < b) && lengths[lengths.len() - 1] >= lengths[0] + SEVERAL;
         let rises = cohort.course.growth == Growth::Rises;
-        (cohort.is_sending && rises) || (cohort.wait.is_lock() && (rises || is_far()))
+        let is_queue = cohort.wait.is_lock() || cohort.role.has_rule(RuleKind::Trouble);
+        (cohort.is_sending && rises) || (is_queue && (rises || is_far()))
     }
 
     /// Whether a cohort waits for a few goroutines that are in a wait which healthy programs are often caught in.

@@ -42,6 +42,10 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         {
             Possible.because(Overtaken)
         }
+        // A read for a reply is judged like a call that the tables know.
+        Some(Task::Call) if cohort.wait == Wait::Read && role.rule.is_none() => {
+            possible_if(has_lasted || (is_several && scene.basis == Basis::Ids), Unfinished)
+        }
         None | Some(Task::Step) if has_left_select(scene, cohort) => Doubt.because(Unfinished),
         Some(Task::Step) if supervises(scene, cohort) => Quiet.because(Unfinished),
         Some(task) => in_task(cohort, task).because(Unfinished),
