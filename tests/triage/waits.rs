@@ -346,11 +346,11 @@ fn one_loop_in_a_later_receive_is_odd_where_more_rest_in_the_select() {
 #[test]
 fn workers_that_all_stay_in_a_read_are_clear_only_if_they_asked_for_input() {
     for (called, expected) in
-        [("net/smtp.(*Client).Mail", "inconclusive"), ("encoding/json.(*Decoder).Decode", "clear")]
+        [("net/smtp.(*Client).Mail", ["suspect", "inconclusive"]), ("encoding/json.(*Decoder).Decode", ["clear"; 2])]
     {
         let crowds =
             |_| vec![crowd(10, 3, "IO wait", &[READ, &format!("{called}:60"), "main.deliver:51", "main.sendAll:23"])];
-        assert_eq!([verdict(&three(crowds)), verdict(&three_counted(crowds))], [expected; 2], "{called}");
+        assert_eq!([verdict(&three(crowds)), verdict(&three_counted(crowds))], expected, "{called}");
     }
 }
 
