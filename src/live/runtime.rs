@@ -24,6 +24,8 @@ use crate::model::live::{Build, Obstacle, Record, Topic, Unknown};
 
 /// How many batches a thread of a dump may be ahead of the next.
 const BATCHES_AHEAD: usize = 4;
+/// Most copies of a goroutine that keeps making system calls are whole, so a few more tries are enough.
+const RETAKES: usize = 4;
 /// Copying takes about twice as long as printing and writing together.
 const COPIERS: usize = 2;
 /// Room for the text of most goroutines.
@@ -227,10 +229,18 @@ impl Runtime {
     ) -> Result<Vec<u8>, Mismatch> {
         let (memory, mut text) = (dump.moment.memory, Vec::with_capacity(BATCH * USUAL_TEXT));
         for (index, &address) in addresses.iter().enumerate() {
-            let sample = match batch.get(index) {
+            let mut sample = match batch.get(index) {
                 Attempt::Settled(sample) => sample,
                 _ => sample::take_alone(memory, &self.layout, address)?,
             };
+            // A loop of quick system calls can change its stack during the copy, and leave its record as it was.
+            for _ in 0..RETAKES {
+                let mut trace = || self.traces.of(memory, &mut self.sites, &sample);
+                if sample.g.status != Status::Syscall || trace().is_none_or(|trace| trace.is_whole) {
+                    break;
+                }
+                sample = sample::take_alone(memory, &self.layout, address)?;
+            }
             match sample.g {
                 G { status: Status::Unused, .. } => {}
                 G { stop: None, start_pc, .. }

@@ -23,6 +23,14 @@ fn a_lock_held_across_a_read_names_its_holder_and_not_the_idle_loop() {
 }
 
 #[test]
+fn a_lock_held_across_a_retry_names_its_holder() {
+    let retry = "github.com/cenkalti/backoff/v4.doRetryNotify[...]:112";
+    let holder = one(21, "select", &[retry, "main.(*Rates).reconnect(0xc0001000):40", "main.(*Rates).keepAlive:30"]);
+    let found = findings(&three(|_| vec![waiters(10, 5), holder.clone()]));
+    assert_eq!(found, ["hang main.(*Rates).get <- main.(*Rates).reconnect"]);
+}
+
+#[test]
 fn a_holder_that_is_gone_is_not_made_up() {
     assert_eq!(findings(&three(|_| vec![waiters(10, 3)])), ["hang main.(*Rates).get"]);
 }

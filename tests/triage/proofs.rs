@@ -316,6 +316,20 @@ fn main_may_block_for_ever_on_a_signal_but_not_on_a_result() {
 }
 
 #[test]
+fn a_helper_of_main_that_nothing_can_wake_is_in_doubt() {
+    let main = one(1, "chan receive", &["main.(*Cache).Start:33", "main.main:40"]);
+    let crowds = [(main, &[QUOTA][..]), (one(5, "sleep", &["main.tick:9"]), &[])];
+    assert_eq!(watch(5, &crowds, &[dead(QUOTA), json!({"unwakeable": {"ids": [1]}})])["verdict"], "inconclusive");
+}
+
+#[test]
+fn workers_that_keep_waking_do_not_clear_a_sender_that_has_not_run() {
+    let workers = crowd(20, 3, "sleep", &["time.Sleep:363", "main.retry:16", "main.upload.func1:26"]);
+    let crowds = [(one(10, "chan send", &["main.upload:31"]), &[][..]), (workers, &[])];
+    assert_eq!(watch(5, &crowds, &[alarm(json!("never"), &[10])])["verdict"], "inconclusive");
+}
+
+#[test]
 fn a_lock_that_only_a_timer_can_reach_may_yet_be_unlocked() {
     let confidence_with = |wakers: &str| {
         let waiter = [(one(10, "sync.Mutex.Lock", &[&mutex(LOCK), "main.pause:15", REQUEST]), &[][..])];

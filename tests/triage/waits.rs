@@ -231,12 +231,55 @@ fn a_rate_limit_that_has_given_no_turn_for_ages_is_not_clear() {
 
 #[test]
 fn the_output_of_a_child_process_is_meant_to_come() {
-    let waiting_in = |method: &str| {
+    let waiting_in = |(method, callers): (&str, &str)| {
         let wait = "os.(*Process).Wait:340 < os/exec.(*Cmd).Wait:930";
-        let frames = format!("{wait} < os/exec.(*Cmd).{method}:1018 < main.convert:20 < main.cron:25");
+        let frames = format!("{wait} < os/exec.(*Cmd).{method}:1018 < {callers}");
         crate::verdict(&three(|_| vec![one(10, "syscall", &[&frames])]))
     };
-    assert_eq!([waiting_in("Output"), waiting_in("Run")], ["inconclusive", "clear"]);
+    let waits = [("Output", "main.cron:25"), ("Run", "main.convert:20 < main.cron:25"), ("Run", "main.supervise:25")];
+    assert_eq!(waits.map(waiting_in), ["inconclusive", "inconclusive", "clear"]);
+}
+
+#[test]
+fn main_is_in_the_middle_of_something_in_a_helper() {
+    let main_in = |state: &str, frames: &str| three(|_| vec![one(1, state, &[frames, "main.main:9"])]);
+    let dialling = format!("{READ} < net/smtp.NewClient:72 < net/smtp.Dial:65 < main.checkMailer:15");
+    assert_eq!(findings(&main_in("IO wait", &dialling)), ["hang main.checkMailer"]);
+    let reading = |reader: &str| main_in("IO wait", &format!("{READ} < {reader} < main.compile:16"));
+    assert_eq!(verdict(&reading("io.ReadAll:712")), "inconclusive");
+    assert_quiet(&reading("bufio.(*Scanner).Scan:219"));
+    assert_eq!(verdict(&main_in("sleep", "time.Sleep:363 < main.acquireLock:17")), "inconclusive");
+    assert_quiet(&main_in("sleep", "time.Sleep:363 < main.run:17"));
+}
+
+#[test]
+fn a_receive_near_the_top_of_main_is_for_a_signal_only_if_one_was_asked_for() {
+    let main = one(1, "chan receive", &["main.finish:14", "main.main:9"]);
+    let signals = one(5, "syscall", &["os/signal.signal_recv:152", "os/signal.loop:23"]);
+    assert_eq!(verdict(&three(|_| vec![main.clone()])), "inconclusive");
+    assert_quiet(&three(|_| vec![main.clone(), signals.clone()]));
+}
+
+#[test]
+fn a_producer_is_served_by_the_busy_workers_that_it_started() {
+    let producer = one(10, "chan send", &["main.convertAll:25", "main.nightly:9"]);
+    let workers =
+        |state: &str, top: &str| crowd(20, 3, state, &[top, "main.resize:11"]).started_by("main.convertAll", 10);
+    assert_eq!(findings(&three(|_| vec![producer.clone()])), ["hang main.convertAll"]);
+    assert_eq!(findings(&three(|_| vec![producer.clone(), workers("sleep", "time.Sleep:363")])), [""; 0]);
+}
+
+#[test]
+fn a_loop_named_like_a_stream_does_not_excuse_its_wait_for_a_reply() {
+    let watching = |helper: &str| verdict(&three(|_| vec![one(10, "chan receive", &[helper, "main.watch:37"])]));
+    assert_eq!([watching("main.reload:28"), watching("main.nextEvent:28")], ["inconclusive", "clear"]);
+}
+
+#[test]
+fn callers_that_keep_giving_up_do_not_serve_the_loop_that_they_call() {
+    let actor = one(8, "chan send", &["main.(*Ledger).loop:22"]);
+    let caller = |id| one(id, "select", &["main.(*Ledger).Balance:27", "main.audit:45"]);
+    assert_eq!(verdict(&three(|moment| vec![actor.clone(), caller(20 + moment)])), "inconclusive");
 }
 
 #[test]

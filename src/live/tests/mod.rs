@@ -174,6 +174,29 @@ fn a_loop_of_select_cases_gives_no_channels() {
     assert!(text.contains("goroutine 7 [select") && text.ends_with("gdiff g 7 runs=6\n"), "{text}");
 }
 
+/// An image in which one word is wrong for as many reads as its address is listed.
+struct Torn(Mutex<Image>, Mutex<Vec<u64>>);
+
+impl Memory for Torn {
+    fn read(&self, address: u64, buffer: &mut [u8]) -> usize {
+        let length = self.0.read(address, buffer);
+        if let Some(torn) = self.1.lock().unwrap().pop_if(|torn| (address..address + length as u64).contains(torn)) {
+            buffer[(torn - address) as usize..][..WORD].fill(0xba);
+        }
+        length
+    }
+}
+
+#[test]
+fn a_stack_that_changed_between_two_system_calls_is_copied_again() {
+    let mut image = Image::new(TableFormat::Go120, 1);
+    image.set(image.worker + G_STATUS, 3);
+    let mut running = Running::open(image.clone()).unwrap();
+    running.memory = Arc::new(Torn(Mutex::new(image.clone()), Mutex::new(vec![image.worker - WORD as u64; 3])));
+    let text = running.dump().unwrap();
+    assert!(text.contains("goroutine 7 [syscall") && !text.contains("elided"), "{text}");
+}
+
 #[test]
 fn a_broken_stack_is_marked_and_a_broken_goroutine_is_refused() {
     let mut image = Image::new(TableFormat::Go120, 1);

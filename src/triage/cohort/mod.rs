@@ -322,8 +322,10 @@ impl<'a> Cohort<'a> {
 
     pub fn oddness(&self) -> Oddness {
         let is_idling = matches!(self.wait, Wait::Select | Wait::Range | Wait::Receive | Wait::Forever);
+        // The program may read a stream, retry, or wait its turn at a rate limit with a lock held.
+        let is_in_use = self.role.has_rule(RuleKind::Stream) || self.role.has_rule(RuleKind::Paced);
         match () {
-            () if self.role.rest.is_some() && !self.role.has_rule(RuleKind::Stream) => Oddness::AtRest,
+            () if self.role.rest.is_some() && !is_in_use => Oddness::AtRest,
             () if self.role.is_calling() || self.is_sending => Oddness::Blocked,
             () if self.wait.is_lock() || self.wait == Wait::Write => Oddness::Blocked,
             () if is_idling && !self.role.is_in_helper => Oddness::InOwnLoop,

@@ -235,8 +235,12 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
         is_worker || is_writer || (is_in_package && (backs_up || (is_stuck && waiter.task.is_some())))
     };
     let near = scene.in_unit(site).take(SEARCH_LIMIT).filter(is_loop).filter(is_near);
+    // A producer often starts its own workers.
+    let workers = waiter.is_sending.then(|| scene.children(waiter)).into_iter().flatten().filter(is_loop);
+    let workers = workers.filter(|child| waiter.has_started(child) && !child.is_in_owner_of(site));
     let mut edges: Vec<_> = kin
         .chain(of_family)
+        .chain(workers.map(|other| Edge { to: other.index, reason: Reason::StartedBy(site) }))
         .chain(left_open(scene, waiter).filter(|edge| is_loop(&&scene.cohorts[edge.to])))
         .chain(near.map(|other| Edge { to: other.index, reason: Reason::Nearby }))
         .collect();

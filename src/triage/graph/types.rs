@@ -120,7 +120,7 @@ pub enum Reason<'a> {
     SameType(&'a Frame),
     /// The waiters send, and the cohort is in the type or function that started them, like a pipeline's next stage.
     SameCreator,
-    /// The waiter is closing an object, and this method of the object's type started the cohort.
+    /// This function started the cohort. The waiter sends from it, or is closing an object of its type.
     StartedBy(&'a Frame),
     /// The cohort is stuck in the same package, or stopped in the very dumps in which the waiters did.
     Nearby,

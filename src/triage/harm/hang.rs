@@ -139,6 +139,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             // Only a name says that this request or helper waits for a stop signal.
             Wait::NilReceive if is_deliberate && is_only_named => Doubt.because(NilChannel),
             Wait::Receive if is_deliberate && is_final_wait && awaits_result => Possible.because(Unwakeable),
+            Wait::Receive if is_deliberate && is_final_wait && cohort.role.is_in_helper => Doubt.because(Unwakeable),
             // Whatever waits for other tests is stuck only because one of them is.
             _ if is_deliberate
                 || (cohort.role.rest.is_some()
@@ -266,8 +267,8 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             && !cohort.is_sending;
         let produces =
             cohort.is_sending && cohort.stack.non_standard_frames().any(|frame| naming::is_producing(&frame.symbol()));
-        let is_named =
-            ((cohort.role.may_last && could_be_stream) || produces) && !cohort.role.has_rule(RuleKind::Trouble);
+        let is_named = ((cohort.role.may_last && could_be_stream && !meaning::is_step_of_stream(cohort)) || produces)
+            && !cohort.role.has_rule(RuleKind::Trouble);
         [has_purpose.then_some(Ground::Purpose(witness)), served, is_named.then_some(Named)]
     }
 
@@ -372,12 +373,13 @@ fn has_far_timer(cohort: &Cohort) -> bool {
 
 /// What an excuse leaves of a grade.
 fn lowered(cohort: &Cohort, level: Level, excuse: Ground) -> Assessment {
-    let awaits_answer = (cohort.is_request() && !cohort.role.may_last) || cohort.wait == Wait::Cond;
+    let awaits_answer =
+        (cohort.is_request() && !cohort.role.may_last) || matches!(cohort.wait, Wait::Cond | Wait::Send);
     match excuse {
         Served(Witness::Series) if cohort.wait.is_lock() && cohort.course.growth < Growth::Grows => Quiet,
         _ if level > Doubt => Doubt,
-        // That some goroutine is busy does not clear a request, or a Cond's waiter, which has not run and has no
-        // deadline.
+        // That some goroutine is busy does not clear a request, a sender or a Cond's waiter, which has not run and
+        // has no deadline.
         Served(Witness::Series | Witness::Live) if awaits_answer && cohort.probed(Probe::is_endless) => level,
         // Nor does a name clear several senders whose values nobody takes.
         Named if cohort.is_sending && cohort.size() >= SEVERAL => level,

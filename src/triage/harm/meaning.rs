@@ -4,7 +4,7 @@ use super::assessment::Assessment;
 use super::assessment::Ground::*;
 use super::assessment::Level::{self, *};
 use crate::model::code::Part;
-use crate::model::{Frame, Wait};
+use crate::model::{Frame, Symbol, Wait};
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Task, naming};
 use crate::triage::observe::{asks_for_input, is_answered_for_requests, is_connecting, is_outrun};
@@ -53,7 +53,7 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         None if role.is_main && role.has_rule(RuleKind::Paced) => Doubt.because(OddWait),
         None if cohort.may_be_sending() || role.has_rule(RuleKind::Transfer) => Doubt.because(OddWait),
         None if cohort.wait == Wait::Receive && cohort.probed(Probe::is_timer_stopped) => Doubt.because(OddWait),
-        None if awaits_one_thing(cohort) && !supervises(scene, cohort) => Doubt.because(Unfinished),
+        None if awaits_one_thing(scene, cohort) && !supervises(scene, cohort) => Doubt.because(Unfinished),
         None if is_one_off_call(scene, cohort) => {
             if is_outrun(scene, cohort) {
                 Possible.because(Overtaken)
@@ -167,7 +167,7 @@ fn in_task(cohort: &Cohort, task: Task) -> Level {
 }
 
 /// Whether the wait is shaped like one step of some work, and not like a loop's wait for its next piece of work.
-fn awaits_one_thing(cohort: &Cohort) -> bool {
+fn awaits_one_thing(scene: &Scene, cohort: &Cohort) -> bool {
     let role = &cohort.role;
     let is_named_to_wait = |site: &Frame| {
         (site.symbol().is_closure && !role.is_in_helper)
@@ -176,7 +176,12 @@ fn awaits_one_thing(cohort: &Cohort) -> bool {
     let is_deep = !role.is_main || role.depth() > MAIN_LOOP_DEPTH;
     let is_step = match cohort.wait {
         Wait::WaitGroup => true,
-        Wait::Receive => role.is_in_helper && is_deep,
+        // Near the top of `main`, a plain receive is most often for a signal, if the program has asked for any.
+        Wait::Receive => {
+            role.is_in_helper && (is_deep || !scene.cohorts.iter().any(|it| it.is_in_package("os/signal")))
+        }
+        Wait::Sleep => role.is_in_helper && role.is_main,
+        _ if cohort.awaits_child() => role.is_in_helper,
         Wait::Cond => role.is_in_helper && cohort.site().is_some_and(|site| !naming::is_taking(&site.symbol())),
         _ if cohort.is_in_pipe() => role.is_in_helper,
         // Loops idle in a select, but `main` has its loop near the top of its stack.
@@ -186,7 +191,16 @@ fn awaits_one_thing(cohort: &Cohort) -> bool {
     let has_reply_channel =
         role.is_in_helper && cohort.probed(|probe| probe.awaits_reply(cohort.history.members.len()));
     let is_unnamed = cohort.site().is_some_and(|site| !is_named_to_wait(site));
-    role.is_own() && !role.may_last && (has_reply_channel || (is_step && is_unnamed))
+    let is_stream = role.may_last && !is_step_of_stream(cohort);
+    role.is_own() && !is_stream && (has_reply_channel || (is_step && is_unnamed))
+}
+
+/// Whether a background loop that is named like a stream, such as `watch`, waits in a helper that is named neither like
+/// a stream nor like a wait for input.
+pub fn is_step_of_stream(cohort: &Cohort) -> bool {
+    let is_plain = |site: Symbol| !naming::is_streaming(&site) && !naming::is_taking(&site) && !site.is_closure;
+    let is_own_receive = cohort.wait == Wait::Receive && cohort.role.is_in_helper && !cohort.role.is_in_library;
+    is_own_receive && cohort.role.work.is_none() && cohort.site().map(Frame::symbol).is_some_and(is_plain)
 }
 
 /// Whether a helper such as `awaitTurn` is called neither by its goroutine's loop nor by a function that is named to

@@ -52,15 +52,18 @@ fn is_in_call(cohort: &Cohort) -> bool {
         _ => false,
     };
     let is_in_call = awaits_answer && has_caller && cohort.focus().is_some_and(|it| !naming::is_resting(&it.symbol()));
-    !role.is_main && cohort.purpose.is_none() && (is_in_call || is_connecting(cohort))
+    // A framework keeps `main` in a channel wait for as long as the program runs.
+    let may_be_framework = role.is_main && !cohort.waits_outside();
+    !may_be_framework && cohort.purpose.is_none() && (is_in_call || is_connecting(cohort))
 }
 
 /// Whether the function that the program called is one that waits for input. A read under `Close` or `Send` is for a
-/// reply.
+/// reply, and so is one that reads to the end.
 pub fn asks_for_input(cohort: &Cohort) -> bool {
     let Some(called) = cohort.role.focus.checked_sub(1) else { return true };
     let (called, caller) = (cohort.stack.frames[called].symbol(), cohort.stack.frames[called + 1].symbol());
-    naming::is_taking(&called) || naming::is_resting(&called) || [called, caller].iter().any(naming::is_long_poll)
+    let takes_next = naming::is_taking(&called) && called.name != "ReadAll";
+    takes_next || naming::is_resting(&called) || [called, caller].iter().any(naming::is_long_poll)
 }
 
 /// Whether requests come and go at the line in a helper where a cohort stays, which shows that the wait is for one

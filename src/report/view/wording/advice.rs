@@ -79,7 +79,7 @@ impl Wording<'_, '_> {
             _ if !is_one_lock || lock.is_some_and(|lock| lock.objects > 1 && cohort.size() > 1) => {
                 "whether this call path takes the lock twice, or takes two objects' locks in no fixed order"
             }
-            Wait::ReadLock => {
+            Wait::ReadLock if lock.is_some_and(|lock| lock.has_writer) => {
                 "whether this call path read-locks twice: the second RLock waits behind a writer, which waits \
                 for the first"
             }

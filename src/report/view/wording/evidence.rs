@@ -250,7 +250,7 @@ impl Wording<'_, '_> {
                 format!("the other side of the channel is in {}, line {}", peer.at.symbol().readable(), peer.at.line)
             }
             Reason::Child if self.triage.basis == Basis::Counts => {
-                format!("going by the names, {it} {was} started by the code that waits")
+                format!("going by the names, {it} may have been started by the code that waits")
             }
             Reason::Child => format!("{it} {was} started by the code that waits"),
             Reason::Borrower => format!("{it} {has} opened a transaction or rows that are still open"),
@@ -283,6 +283,9 @@ impl Wording<'_, '_> {
             }
             Reason::SameType(frame) => {
                 format!("a guess: {its} a method of the same type, {}", frame.symbol().receiver)
+            }
+            Reason::StartedBy(frame) if self.cohort(link.waiter).is_sending => {
+                format!("a guess: {it} {was} started by {}, and so may be its receiver", frame.symbol().readable())
             }
             Reason::StartedBy(frame) => {
                 format!(

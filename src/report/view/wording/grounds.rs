@@ -36,7 +36,7 @@ pub fn reason(Assessment { level, ground }: Assessment) -> Option<String> {
         Ground::OpenHandle => "what it looks after has been open for minutes",
         Ground::AlwaysRuns => "it is running in each recent dump, or in most dumps of a long series",
         Ground::MayPass => "the dumps do not show that the same goroutines stay here",
-        Ground::Rests => "it waits where goroutines usually rest",
+        Ground::Rests => "nothing tells its wait from that of an idle goroutine",
         Ground::Purpose(_) => "its wait is meant to last",
         Ground::Served(_) => "the goroutines that it depends on get work done, or its queue moves",
         Ground::Named => "it is named like something that is meant to wait",

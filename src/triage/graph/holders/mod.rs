@@ -201,8 +201,10 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             let is_elsewhere = other.wait.is_lock() && !is_waiter;
             // A library does not take its own lock twice, unless the program has called back into it.
             let has_called_back = is_waiter && other.calling_library().is_some();
-            // A reader that asks for the write lock explains the whole queue by itself.
-            let is_upgrade = is_waiter && other.wait == Wait::WriteLock;
+            // A reader that asks for the write lock explains the whole queue by itself. A goroutine's own loop is seldom
+            // such a reader.
+            let is_from_loop = other.lock_callers().nth(1) == other.named_entry();
+            let is_upgrade = is_waiter && other.wait == Wait::WriteLock && !is_from_loop;
             let lasts = other.history.window.is_some();
             // A later line of a helper may only be another branch, so being further on in the outermost caller counts
             // most.
