@@ -316,10 +316,13 @@ fn main_may_block_for_ever_on_a_signal_but_not_on_a_result() {
 }
 
 #[test]
-fn a_helper_of_main_that_nothing_can_wake_is_in_doubt() {
+fn a_helper_of_main_that_nothing_can_wake_is_never_clear() {
     let main = one(1, "chan receive", &["main.(*Cache).Start:33", "main.main:40"]);
     let crowds = [(main, &[QUOTA][..]), (one(5, "sleep", &["main.tick:9"]), &[])];
     assert_eq!(watch(5, &crowds, &[dead(QUOTA), json!({"unwakeable": {"ids": [1]}})])["verdict"], "inconclusive");
+    let main = one(1, "chan receive", &["main.printResults:14", "main.main:40"]);
+    let crowds = [(main, &[REPLY][..]), (one(5, "sleep", &["main.tick:9"]), &[])];
+    assert_eq!(confidence(&watch(5, &crowds, &[dead(REPLY), json!({"unwakeable": {"ids": [1]}})])), "certain");
 }
 
 #[test]

@@ -174,6 +174,8 @@ fn a_response_that_stalls_half_way_is_never_clear() {
         assert_eq!(verdict(chunked, callers), "clear", "{callers}");
     }
     assert_ne!(verdict(with_length, "main.prices:9"), "clear");
+    let stalled = [READ, with_length, "net/http.(*body).Read:837 < net/http.(*bodyEOFSignal).Read:2989 < main.sync:9"];
+    assert_eq!(findings(&three(|_| vec![one(10, "IO wait, 5 minutes", &stalled)])), ["hang main.sync"]);
     let proxy = format!("net/http/httputil.(*ReverseProxy).copyResponse:640 < {REQUEST}");
     assert_eq!([verdict(with_length, &proxy), verdict(chunked, &proxy)], ["inconclusive", "clear"]);
 }

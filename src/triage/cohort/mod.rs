@@ -16,7 +16,7 @@ pub use gather::{gather, has_false_age};
 pub use history::{Basis, History};
 pub use probe::{LiveCase, Probe, awaited};
 use role::is_lock_machinery;
-pub use role::{Origin, Origins, Rest, Role, Roles};
+pub use role::{Origin, Origins, Rest, Role, Roles, has_content_length};
 pub use state::{Course, Growth, Purpose, Stay, Task};
 
 use super::sizes::{AGED_MINUTES, SERIES};

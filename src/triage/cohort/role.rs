@@ -284,8 +284,7 @@ fn fitting_rules<'a>(stack: &Stack, known: &[&Knowledge<'a>]) -> Vec<RuleAt<'a>>
     let Some(body) = known.iter().position(|it| has(it, RuleKind::Stream) && has(it, RuleKind::Transfer)) else {
         return all.collect();
     };
-    // `net/http` reads an HTTP/1 body through this wrapper only if the response has a Content-Length.
-    let has_length = stack.frames[..body].iter().any(|frame| &*frame.function == "io.(*LimitedReader).Read");
+    let has_length = has_content_length(stack);
     let is_work = all.clone().any(|(_, rule)| rule.kind == RuleKind::Work);
     let is_stream = !has_length && may_be_stream(stack, body, is_work);
     let fits = |&(depth, rule): &RuleAt| match rule.kind {
@@ -295,6 +294,14 @@ fn fitting_rules<'a>(stack: &Stack, known: &[&Knowledge<'a>]) -> Vec<RuleAt<'a>>
         _ => true,
     };
     all.filter(fits).collect()
+}
+
+/// `net/http` reads an HTTP/1 body through a `LimitedReader` only if it has a Content-Length.
+pub fn has_content_length(stack: &Stack) -> bool {
+    let is_limited = |pair: &[Arc<Frame>]| {
+        &*pair[0].function == "io.(*LimitedReader).Read" && pair[1].function.starts_with("net/http.(*body).")
+    };
+    stack.frames.windows(2).any(is_limited)
 }
 
 /// Whether a response of unknown length, which the frame at `body` reads, is read the way that streams are.

@@ -122,7 +122,8 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             cohort.task.is_none() && cohort.wait == Wait::Receive && cohort.probed(Probe::is_unwakeable);
         // A `main` that is to block for ever makes a channel whose values say nothing. `TestMain` must return.
         let awaits_result = cohort.probed(|probe| probe.values().any(|case| &*case.channel.element != "bool"));
-        let is_test_main = cohort.is_test_main();
+        let is_step = awaits_result && cohort.role.is_in_helper && !cohort.role.is_named_to_rest;
+        let must_return = is_step || cohort.is_test_main();
         let is_deliberate = match cohort.wait {
             Wait::Forever => !cohort.is_request(),
             Wait::NilReceive => is_stop_signal,
@@ -132,7 +133,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
                 cohort.role.is_main
                     && (cohort.role.rest.is_some() || (is_final_wait && !cohort.is_leaked))
                     && !self.is_at_standstill
-                    && !(is_final_wait && is_test_main)
+                    && !(is_final_wait && must_return)
             }
         };
         Some(match cohort.wait {
@@ -161,7 +162,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
                     && !cohort.probed(Probe::is_timer_stopped)
                     && (cohort.wait.is_receive() || cohort.wait == Wait::Select);
                 let is_harmless =
-                    rests && !is_test_main && cohort.size() < SEVERAL && cohort.course.growth == Growth::None;
+                    rests && !must_return && cohort.size() < SEVERAL && cohort.course.growth == Growth::None;
                 if is_harmless { Doubt } else { Certain }.because(Unwakeable)
             }
             _ => return None,

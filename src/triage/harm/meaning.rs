@@ -6,7 +6,7 @@ use super::assessment::Level::{self, *};
 use crate::model::code::Part;
 use crate::model::{Frame, Symbol, Wait};
 use crate::rules::RuleKind;
-use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Task, naming};
+use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Task, has_content_length, naming};
 use crate::triage::observe::{asks_for_input, is_answered_for_requests, is_connecting, is_outrun};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::{CROWD, SEVERAL};
@@ -51,7 +51,10 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         Some(task) => in_task(cohort, task).because(Unfinished),
         None if cohort.wait == Wait::Syscall && cohort.size() >= CROWD => Doubt.because(Crowd),
         None if role.is_main && role.has_rule(RuleKind::Paced) => Doubt.because(OddWait),
-        None if cohort.may_be_sending() || role.has_rule(RuleKind::Transfer) => Doubt.because(OddWait),
+        None if role.has_rule(RuleKind::Transfer) => {
+            possible_if(has_lasted && has_content_length(cohort.stack), OddWait)
+        }
+        None if cohort.may_be_sending() => Doubt.because(OddWait),
         None if cohort.wait == Wait::Receive && cohort.probed(Probe::is_timer_stopped) => Doubt.because(OddWait),
         None if awaits_one_thing(scene, cohort) && !supervises(scene, cohort) => Doubt.because(Unfinished),
         None if is_one_off_call(scene, cohort) => {
