@@ -5,6 +5,7 @@ mod history;
 pub mod naming;
 mod probe;
 mod role;
+mod rule_choice;
 mod state;
 
 use std::rc::Rc;
@@ -16,7 +17,8 @@ pub use gather::{gather, has_false_age};
 pub use history::{Basis, History};
 pub use probe::{LiveCase, Probe, awaited};
 use role::is_lock_machinery;
-pub use role::{Origin, Origins, Rest, Role, Roles, has_content_length};
+pub use role::{Origin, Origins, Rest, Role, Roles};
+pub use rule_choice::has_content_length;
 pub use state::{Course, Growth, Purpose, Stay, Task};
 
 use super::sizes::{AGED_MINUTES, SERIES};

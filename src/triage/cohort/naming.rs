@@ -23,6 +23,8 @@ static TAKING: Vocabulary = Vocabulary::new(
 static STARTING: Vocabulary =
     Vocabulary::new("init initialize setup load restore recover replay migrate bootstrap connect dial open new");
 static STOPPING: Vocabulary = Vocabulary::new("close stop shutdown gracefulstop");
+/// Middleware further out than this has names such as `withWatchTimeout` on every request.
+pub const NAMING_DEPTH: usize = 3;
 /// The step of start-up that a goroutine is in is named by one of its innermost functions.
 const STEP_DEPTH: usize = 3;
 

@@ -12,7 +12,7 @@ use foldhash::HashSet;
 use super::assessment::Ground::{self, *};
 use super::assessment::Level::{self, *};
 use super::assessment::{Assessment, Witness};
-use super::meaning;
+use super::{endless, meaning};
 use crate::model::code::ChannelKind::Timer;
 use crate::model::{Extent, Wait};
 use crate::rules::RuleKind;
@@ -59,7 +59,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
     }
 
     pub fn assess(&self, cohort: &Cohort<'a>) -> Assessment {
-        if let Some(proved) = self.proof(cohort).filter(|_| cohort.size() > 0) {
+        if let Some(proved) = endless::assess(cohort, self.is_at_standstill).filter(|_| cohort.size() > 0) {
             return proved;
         }
         if cohort.role.rest.is_some() && self.is_paced_too_long(cohort) {
@@ -108,65 +108,6 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let awaits_goroutine = !cohort.wait.is_lock() && !cohort.waits_outside() && cohort.role.rule.is_none();
         let should_end = cohort.task.is_some() && !cohort.role.may_last && cohort.purpose.is_none();
         self.scene.basis == Basis::Counts && awaits_goroutine && should_end && cohort.counts.least() > 0
-    }
-
-    /// The waits that can never end. Healthy programs make some of them on purpose.
-    fn proof(&self, cohort: &Cohort<'a>) -> Option<Assessment> {
-        // `<-ctx.Done()` is nil for a context that is never cancelled, in `Run` and in closures that wait to clean up.
-        let is_launched = cohort.site().is_some_and(|site| site.symbol().is_closure) || cohort.role.is_named_to_rest;
-        let is_background = cohort.task.is_none() && (cohort.role.is_main || !cohort.role.is_own() || is_launched);
-        let is_stop_signal = cohort.role.rest.is_some() || cohort.role.may_last || is_background;
-        let is_only_named =
-            cohort.is_request() || (cohort.role.is_in_helper && cohort.role.is_own() && !cohort.role.is_main);
-        let is_final_wait =
-            cohort.task.is_none() && cohort.wait == Wait::Receive && cohort.probed(Probe::is_unwakeable);
-        // A `main` that is to block for ever makes a channel whose values say nothing. `TestMain` must return.
-        let awaits_result = cohort.probed(|probe| probe.values().any(|case| &*case.channel.element != "bool"));
-        let is_step = awaits_result && cohort.role.is_in_helper && !cohort.role.is_named_to_rest;
-        let must_return = is_step || cohort.is_test_main();
-        let is_deliberate = match cohort.wait {
-            Wait::Forever => !cohort.is_request(),
-            Wait::NilReceive => is_stop_signal,
-            // A debug=1 profile prints `select {}` as a select, but `main` is the one that does it on purpose.
-            // `<-make(chan struct{})` is another way to write it.
-            _ => {
-                cohort.role.is_main
-                    && (cohort.role.rest.is_some() || (is_final_wait && !cohort.is_leaked))
-                    && !self.is_at_standstill
-                    && !(is_final_wait && must_return)
-            }
-        };
-        Some(match cohort.wait {
-            // Only a name says that this request or helper waits for a stop signal.
-            Wait::NilReceive if is_deliberate && is_only_named => Doubt.because(NilChannel),
-            Wait::Receive if is_deliberate && is_final_wait && awaits_result => Possible.because(Unwakeable),
-            Wait::Receive if is_deliberate && is_final_wait && cohort.role.is_in_helper => Doubt.because(Unwakeable),
-            // Whatever waits for other tests is stuck only because one of them is.
-            _ if is_deliberate
-                || (cohort.role.rest.is_some()
-                    && cohort.stack.frames.first().is_some_and(|top| top.symbol().package == "testing")) =>
-            {
-                Quiet.because(Rests)
-            }
-            Wait::NilSend | Wait::NilRange => Certain.because(NilChannel),
-            _ if cohort.is_leaked && cohort.present() > 0 => Certain.because(Reported),
-            Wait::Forever => Likely.because(OddWait),
-            Wait::NilReceive if cohort.is_request() || cohort.probed(|probe| probe.is_still) => {
-                Likely.because(NilChannel)
-            }
-            Wait::NilReceive => Possible.because(NilChannel),
-            _ if cohort.probed(Probe::is_unwakeable) => {
-                // A few loops that rest for ever, with nobody behind them, cost only their stacks.
-                let is_loop = cohort.task.is_none() && !cohort.role.is_in_helper && !cohort.is_sending;
-                let rests = is_loop
-                    && !cohort.probed(Probe::is_timer_stopped)
-                    && (cohort.wait.is_receive() || cohort.wait == Wait::Select);
-                let is_harmless =
-                    rests && !must_return && cohort.size() < SEVERAL && cohort.course.growth == Growth::None;
-                if is_harmless { Doubt } else { Certain }.because(Unwakeable)
-            }
-            _ => return None,
-        })
     }
 
     /// The evidence for a fault beyond the stack. `plain` is the grade without that evidence.

@@ -1,6 +1,7 @@
 //! Grades each cohort: how likely it is to be hanging, leaking or spinning, and on what ground.
 
 mod assessment;
+mod endless;
 mod hang;
 mod leak;
 mod meaning;
