@@ -56,6 +56,25 @@ fn a_select_that_offers_a_value_and_never_runs_is_a_hang() {
 }
 
 #[test]
+fn a_limiter_that_offers_its_next_permit_is_idle() {
+    let offering = |entry: &str| {
+        let limiter = one(10, "select", &["main.(*Limiter).permit:216", entry]);
+        findings(&read_live(&[(limiter, 0, " send=0xc000200000")]))
+    };
+    assert_eq!([offering("main.(*Limiter).loop:89").len(), offering("main.export:89").len()], [0, 1]);
+}
+
+#[test]
+fn a_call_whose_body_keeps_moving_is_no_hang() {
+    let writer = "net/http.(*transferWriter).writeBody:370 < net/http.(*persistConn).writeLoop:2655";
+    let uploads = |runs| {
+        let call = crowd(10, 2, "select", &[ROUND_TRIP, "main.upload:22"]);
+        findings(&read_live(&[(call, 0, ""), (crowd(20, 2, "IO wait", &[WRITE, writer]), runs, "")]))
+    };
+    assert_eq!([uploads(7).len(), uploads(0).len()], [0, 1]);
+}
+
+#[test]
 fn senders_on_one_channel_are_one_fault() {
     let senders = |first_id, function| (crowd(first_id, 5, "chan send", &[function, REQUEST]), 0, " send=0xc000100000");
     assert_eq!(findings(&read_live(&[senders(10, "main.order:10"), senders(20, "main.refund:20")])).len(), 1);

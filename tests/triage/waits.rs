@@ -209,6 +209,34 @@ fn a_few_requests_that_all_give_up_at_a_semaphore_are_not_clear() {
 }
 
 #[test]
+fn a_crowd_that_gives_up_at_a_pool_that_nobody_uses_is_a_hang() {
+    let queue =
+        |moment| crowd(100 + 50 * moment, 20, "select", &["database/sql.(*DB).conn:1369", "main.find:26", REQUEST]);
+    let user = |moment| one(40 + moment, "IO wait", &[READ, "database/sql.ctxDriverQuery:48", "main.export:12"]);
+    assert_eq!(findings(&three(|moment| vec![queue(moment)])), ["hang main.find"]);
+    assert_eq!(findings(&three(|moment| vec![queue(moment), user(moment)])), [""; 0]);
+}
+
+#[test]
+fn a_read_deep_in_a_step_of_a_loop_is_for_a_reply() {
+    let reading = |site: &str| {
+        let frames = [READ, "bufio.(*Reader).ReadString:499", site, "main.handlePacket:28", "main.dispatch:44"];
+        verdict(&three(|_| vec![one(10, "IO wait", &frames)]))
+    };
+    assert_eq!([reading("main.resolve:24"), reading("main.readLine:24")], ["inconclusive", "clear"]);
+}
+
+#[test]
+fn requests_that_pile_up_in_a_call_for_minutes_are_a_likely_hang() {
+    let confidence = |gain: u64| {
+        let calls = |first, count, state| crowd(first, count, state, &[ROUND_TRIP, "main.invoice:20", REQUEST]);
+        let dumps = three(|moment| vec![calls(10, 8, "select, 5 minutes"), calls(100, gain * moment, "select")]);
+        crate::series(&dumps).json(&["."])["processes"][0]["findings"][0]["confidence"].clone()
+    };
+    assert_eq!([confidence(6), confidence(0)], ["likely", "possible"]);
+}
+
+#[test]
 fn a_main_that_keeps_making_one_call_is_not_clear() {
     let main = one(1, "chan receive", &["net.(*Resolver).LookupHost:194", "main.resolveDatabase:20", "main.main:9"]);
     let query = |id| one(id, "IO wait", &[READ, "net.(*Resolver).exchange:183"]).started_by("net.lookup", 1);

@@ -11,9 +11,9 @@ pub fn ruled_out(analyses: &[Analysis]) -> String {
     // Without ids, a few requests that are stuck cannot be told from the traffic beside them.
     let has_ids = analyses.iter().all(|analysis| analysis.triage.basis == Basis::Ids);
     let faults = if has_ids {
-        "a stuck lock or request, a spin, and a growing count"
+        "a stuck lock or request, a spin, and a count that grows by more than chance"
     } else {
-        "a stuck lock, and a growing count"
+        "a stuck lock, and a count that grows by more than chance"
     };
     faults.to_owned() + if is_filtered { " (outside the stacks that the filters hid)" } else { "" }
 }

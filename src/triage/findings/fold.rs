@@ -356,6 +356,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let lack = match ground {
             Ground::MayPass | Ground::Served(_) if lacks_ids => Lack::Ids,
             _ if lead.course.stay == Stay::Churns => Lack::Intent,
+            _ if lead.course.growth == Growth::Rises => Lack::Time,
             Ground::MayPass | Ground::Served(_) | Ground::Grows | Ground::TurnsOver | Ground::OpenHandle => Lack::Time,
             _ if lead.waits_outside() && !lead.is_aged() && ground == Ground::OddWait => Lack::Time,
             _ if awaits_peer && !lead.course.has_lasted => Lack::Time,

@@ -76,26 +76,29 @@ fn children<'s, 'a>(scene: &'s Scene<'a>, parent: &'s Cohort<'a>) -> impl Iterat
 /// A call that seems to wait for the outside may be waiting for a goroutine that the library has started for it.
 pub fn library_helpers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Iterator<Item = Edge<'a>> + 's {
     // An HTTP/2 request is written by a goroutine of its own, which may be waiting for a stream or for flow control.
-    let is_in_trouble = |child: &&Cohort| {
+    let is_in_trouble = |child: &Cohort| {
         let is_of_library = !child.role.is_own() && child.role.libraries.first() == waiter.role.libraries.first();
         child.role.has_rule(RuleKind::Trouble) && child.history.window.is_some() && is_of_library
     };
     let children = waiter.role.has_rule(RuleKind::Call).then(|| scene.children(waiter)).into_iter().flatten();
-    let helpers = children.filter(is_in_trouble).chain(output_copiers(scene, waiter));
-    let helpers = helpers.map(|helper| Edge { to: helper.index, reason: Reason::Child });
-    helpers.chain(body_writers(scene, waiter).map(|writer| Edge { to: writer.index, reason: Reason::Upload }))
+    let reason = move |child: &Cohort| {
+        let sends_body = child.stack.frames.iter().any(|frame| frame.symbol().name == "writeRequestBody");
+        is_in_trouble(child).then_some(Reason::Child).or(sends_body.then_some(Reason::Upload))
+    };
+    let helpers = children.filter_map(move |child| Some(Edge { to: child.index, reason: reason(child)? }));
+    let copiers = output_copiers(scene, waiter).map(|copier| Edge { to: copier.index, reason: Reason::Child });
+    let writers = body_writers(scene, waiter).map(|writer| Edge { to: writer.index, reason: Reason::Upload });
+    helpers.chain(copiers).chain(writers)
 }
 
-/// No HTTP/1 response is due until the connection's goroutine has got the whole body from the program. Nothing shows
+/// No HTTP/1 response is due until the connection's goroutine has got and sent the whole body. Nothing shows
 /// whose body that is, so there must be one such goroutine for each call in the process.
 fn body_writers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Iterator<Item = &'s Cohort<'a>> {
-    let is_reading_body = |other: &&Cohort| {
-        other.wait != Wait::Write && other.stack.find("net/http.(*transferWriter).writeBody").is_some()
-    };
+    let is_in_body = |other: &&Cohort| other.stack.find("net/http.(*transferWriter).writeBody").is_some();
     let call = waiter.stack.find("net/http.(*persistConn).roundTrip");
     let callers: Vec<&Cohort> = call.into_iter().flat_map(|call| scene.in_function(call)).take(SEARCH_LIMIT).collect();
     let writers = call.into_iter().flat_map(|_| scene.of_owner(("net/http", "transferWriter")));
-    let writers: Vec<&Cohort> = writers.take(SEARCH_LIMIT).filter(is_reading_body).collect();
+    let writers: Vec<&Cohort> = writers.take(SEARCH_LIMIT).filter(is_in_body).collect();
     let total = |cohorts: &[&Cohort], dump: usize| cohorts.iter().map(|it| it.recent[dump]).sum::<u64>();
     let are_paired = (0..waiter.recent.len()).all(|dump| total(&writers, dump) == total(&callers, dump));
     writers.into_iter().filter(move |_| are_paired)

@@ -21,7 +21,7 @@ use crate::triage::cohort::{Basis, Cohort, Growth, Oddness, Probe, Purpose, Stay
 use crate::triage::graph::{Cycle, Fate, Graph, Reason};
 use crate::triage::observe::is_answered_for_requests;
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
-use crate::triage::sizes::{CROWD, LONGEST_POLL, SEVERAL};
+use crate::triage::sizes::{CROWD, LONGEST_POLL, MANY, SEVERAL};
 
 /// Grades cohorts as hangs, with the facts about the whole process that all the grades need.
 pub struct HangCheck<'s, 'a> {
@@ -249,6 +249,25 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         (cohort.is_sending && rises) || (is_queue && (rises || is_far()))
     }
 
+    /// Whether many goroutines queue in every dump and give up, while no goroutine is seen with a slot or taking their
+    /// values. Behind a queue that is only long, every slot is in use.
+    fn has_no_taker(&self, cohort: &Cohort) -> bool {
+        let Some(resource) = self.graph.awaited_by(cohort.index) else { return false };
+        let is_alone = resource.fate == Fate::Unknown && resource.edges.is_empty() && self.scene.shows_everyone();
+        // A client that gives up closes its connection, so its goroutine does not come back with another request.
+        let gives_up = |waiter: &Cohort| {
+            waiter.course.stay < Stay::Stays && !waiter.history.members.iter().any(|stay| stay.has_come_back())
+        };
+        let uses_pool = |other: &Cohort| {
+            let library = cohort.role.libraries.first();
+            other.role.has_rule(RuleKind::Call) && library.is_some_and(|it| other.role.libraries.contains(it))
+        };
+        is_alone
+            && cohort.counts.least() >= MANY
+            && resource.waiters.iter().all(|&waiter| gives_up(&self.scene.cohorts[waiter]))
+            && !self.scene.cohorts.iter().any(uses_pool)
+    }
+
     /// Whether a cohort waits for a few goroutines that are in a wait which healthy programs are often caught in.
     fn is_behind_traffic(&self, cohort: &Cohort) -> bool {
         let link = self.graph.link_from(cohort.index).filter(|link| matches!(link.reason, Reason::Child));
@@ -280,6 +299,9 @@ impl<'s, 'a> HangCheck<'s, 'a> {
                 if matches!(ground, Abandoned(_)) && (cohort.is_sending || cohort.is_request()) && is_series =>
             {
                 weighed
+            }
+            Stay::Churns if is_series && level >= Possible && is_queue && self.has_no_taker(cohort) => {
+                Possible.because(ground)
             }
             Stay::Lingers if (ground == Deadlock && has_ids) || (is_series && self.only_lengthens(cohort)) => weighed,
             // Without ids, a waiter is not shown to stay any better than the goroutine that it waits for.

@@ -34,6 +34,8 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         }
         // A child process may rightly run for long.
         _ if role.is_calling() && cohort.awaits_child() => possible_if(is_several || cohort.is_aged(), OddWait),
+        // Long polls come and go, and do not pile up for minutes.
+        Some(Task::Request) if role.is_calling() && has_lasted && only_piles_up(cohort) => Likely.because(OddWait),
         // A lone call of a background loop may be a long poll, or the loop may spend all its time in calls.
         task if role.is_calling() => possible_if(task.is_some() || has_lasted || is_several, OddWait),
         // A select, or a helper of the program's own, may serve both short calls and long polls.
@@ -67,6 +69,10 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         None if is_in_once(cohort) => Doubt.because(Unfinished),
         None => Quiet.because(Rests),
     }
+}
+
+fn only_piles_up(cohort: &Cohort) -> bool {
+    cohort.course.growth == Growth::Grows && cohort.history.rivals == 0 && !cohort.role.may_last && !cohort.is_timed()
 }
 
 /// Whether goroutines that were each started for a piece of work, and not as a pool, stay in a library's channel wait.
@@ -179,12 +185,19 @@ fn awaits_one_thing(scene: &Scene, cohort: &Cohort) -> bool {
     let is_deep = !role.is_main || role.depth() > MAIN_LOOP_DEPTH;
     let is_step = match cohort.wait {
         Wait::WaitGroup => true,
+        Wait::Receive if cohort.probed(Probe::is_ticking) => false,
         // Near the top of `main`, a plain receive is most often for a signal, if the program has asked for any.
         Wait::Receive => {
             role.is_in_helper && (is_deep || !scene.cohorts.iter().any(|it| it.is_in_package("os/signal")))
         }
         Wait::Sleep => role.is_in_helper && role.is_main,
         _ if cohort.awaits_child() => role.is_in_helper,
+        // A loop asks for its input itself, or through helpers that are named for that.
+        Wait::Read if role.rule.is_none() && !role.is_in_library => {
+            let mut steps = cohort.stack.non_standard_frames().map(Frame::symbol).take(MAIN_LOOP_DEPTH);
+            role.depth() > MAIN_LOOP_DEPTH
+                && steps.all(|it| !it.is_closure && !naming::is_taking(&it) && !naming::is_resting(&it))
+        }
         Wait::Cond => role.is_in_helper && cohort.site().is_some_and(|site| !naming::is_taking(&site.symbol())),
         _ if cohort.is_in_pipe() => role.is_in_helper,
         // Loops idle in a select, but `main` has its loop near the top of its stack.

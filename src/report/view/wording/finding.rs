@@ -40,7 +40,8 @@ impl Wording<'_, '_> {
         let counted_ones = || members.clone().filter(is_counted);
         let count = counted_ones().map(held_up_count).sum::<u64>().max(1);
         // Others at the same stacks are not shown to be held up, but may be.
-        let has_more = lead.course.growth != Growth::Grows && counted_ones().any(|it| held_up_count(it) < at_stack(it));
+        let has_more = (lead.course.growth != Growth::Grows || lead.history.minutes > 0)
+            && counted_ones().any(|it| held_up_count(it) < at_stack(it));
         let has_other_requests = self.triage.has_unexplained_requests && largest.is_some_and(|it| !it.is_test());
         let subject = match largest {
             Some(test) if test.is_test() && count == 1 => self.test_name(test),

@@ -57,7 +57,9 @@ impl Wording<'_, '_> {
             Some(alarm) if probe.is_far_from_waking() => format!(", and {alarm}"),
             _ => String::new(),
         };
-        Some(format!("{who} has not woken{alarm}"))
+        let late_start = cohort.history.window.map(|window| window.first).filter(|&first| first > 0);
+        let since = late_start.map_or(String::new(), |first| format!(" since dump {}", first + 1));
+        Some(format!("{who} has not woken{since}{alarm}"))
     }
 
     /// All that the running process shows of a cohort, for `--explain`.
@@ -154,6 +156,8 @@ impl Wording<'_, '_> {
             _ if probe.is_still && cohort.wait == Wait::Write => {
                 ", which has taken nothing between the dumps".to_owned()
             }
+            // Another goroutine reads the connection, and may be getting other things from it.
+            _ if probe.is_still && cohort.wait == Wait::Select => ", which has not answered".to_owned(),
             _ if probe.is_still && cohort.wait != Wait::Syscall => {
                 ", which has sent nothing between the dumps".to_owned()
             }

@@ -72,7 +72,8 @@ fn resting<'a>(cohort: &Cohort<'a>) -> Option<Rest<'a>> {
 
 /// `HTTP request`, or `goroutine`.
 fn noun<'a>(cohort: &Cohort<'a>) -> &'a str {
-    cohort.role.work.filter(|_| cohort.is_request()).map_or("goroutine", |work| &work.reason)
+    let is_held = cohort.is_request() || cohort.role.has_rule(RuleKind::Paced);
+    cohort.role.work.filter(|_| is_held).map_or("goroutine", |work| &work.reason)
 }
 
 /// `24 HTTP requests`, or `6 of 1,200 goroutines` where others at the stack are not stuck.
