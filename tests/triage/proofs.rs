@@ -10,6 +10,7 @@ const REPLY: u64 = 0xc000100000;
 const DONE: u64 = 0xc000200000;
 const QUOTA: u64 = 0xc000300000;
 const POOL: u64 = 0xc000400000;
+const SIGNALS: u64 = 0xc000500000;
 const LOCK: u64 = 0xc0001008;
 
 /// Three dumps in which none of the crowds runs. Each has the channels that it receives from.
@@ -36,6 +37,7 @@ fn dump(moment: u64, crowds: &[(Crowd, &[u64])], facts: &[Value]) -> String {
         format!("gdiff channel {QUOTA:#x} len=0 cap=1 elem=struct {{}}"),
         format!("gdiff channel {REPLY:#x} len=0 cap=1 elem=main.reply"),
         format!("gdiff channel {POOL:#x} len=0 cap=3 elem=*main.engine"),
+        format!("gdiff channel {SIGNALS:#x} len=0 cap=1 elem=os.Signal"),
         format!("gdiff channel {DONE:#x} len=0 cap=0 elem=struct {{}}"),
     ];
     let has_main = crowds.iter().any(|(crowd, _)| crowd.first_id == 1);
@@ -330,6 +332,19 @@ fn workers_that_keep_waking_do_not_clear_a_sender_that_has_not_run() {
     let workers = crowd(20, 3, "sleep", &["time.Sleep:363", "main.retry:16", "main.upload.func1:26"]);
     let crowds = [(one(10, "chan send", &["main.upload:31"]), &[][..]), (workers, &[])];
     assert_eq!(watch(5, &crowds, &[alarm(json!("never"), &[10])])["verdict"], "inconclusive");
+}
+
+#[test]
+fn a_main_that_waits_for_its_group_after_the_signal_is_not_clear() {
+    let verdict = |awaited: u64| {
+        let crowds = [
+            (one(1, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.main:37"]), &[][..]),
+            (one(5, "syscall", &["os/signal.signal_recv:152", "os/signal.loop:23"]), &[]),
+            (one(6, "chan receive", &["main.collect:20"]).started_by("main.main", 1), &[awaited]),
+        ];
+        watch(5, &crowds, &[alarm(json!("never"), &[1])])["verdict"].clone()
+    };
+    assert_eq!([verdict(SIGNALS), verdict(REPLY)], ["clear", "inconclusive"]);
 }
 
 #[test]

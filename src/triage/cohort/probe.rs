@@ -161,6 +161,11 @@ impl<'a> Probe<'a> {
         self.alarm == Some(Alarm::Stopped)
     }
 
+    /// Whether a case is for a signal from the operating system.
+    pub fn awaits_signal(&self) -> bool {
+        self.cases.iter().any(|case| &*case.channel.element == "os.Signal")
+    }
+
     pub fn has_timer(&self) -> bool {
         self.cases.iter().any(|case| case.channel.is_timer())
     }

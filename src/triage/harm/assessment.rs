@@ -52,6 +52,8 @@ pub enum Ground {
     Standstill,
     /// The goroutines have not run, and no timer or deadline will end the wait.
     Endless,
+    /// The program has asked for signals, and no goroutine waits for one any more.
+    Signalled,
     /// The cohort waits for another that looks stuck too, or the other way round.
     Tied,
     Overtaken,
@@ -105,7 +107,7 @@ impl Ground {
             Ground::Reported | Ground::NilChannel | Ground::Deadlock | Ground::Accused | Ground::Standstill => {
                 Witness::Runtime
             }
-            Ground::Unwakeable | Ground::DeadCase | Ground::Endless => Witness::Live,
+            Ground::Unwakeable | Ground::DeadCase | Ground::Endless | Ground::Signalled => Witness::Live,
             Ground::Abandoned(witness) | Ground::Purpose(witness) | Ground::Served(witness) => witness,
             Ground::Rests | Ground::OpenHandle => Witness::Rules,
             Ground::Named => Witness::Name,

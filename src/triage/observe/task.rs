@@ -2,7 +2,7 @@
 
 use crate::model::code::{Case, ChannelKind, Direction, Part};
 use crate::model::{Frame, Wait};
-use crate::triage::cohort::{Cohort, LiveCase, Oddness, Origin, Purpose, Stay, Task, naming};
+use crate::triage::cohort::{Cohort, Oddness, Origin, Purpose, Stay, Task, naming};
 use crate::triage::filter::Baseline;
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 use crate::triage::sizes::SERIES;
@@ -126,12 +126,9 @@ pub fn purpose(scene: &Scene, cohort: &Cohort) -> Option<Purpose> {
     if cohort.role.rest.is_some() || !is_own_wait || is_connecting(cohort) {
         return None;
     }
-    let is_os_signal = |case: &LiveCase| &*case.channel.element == "os.Signal";
     let is_background = cohort.role.work.is_none() && !cohort.role.is_in_helper;
     match cohort.live.as_deref() {
-        Some(probe) if probe.cases.iter().any(is_os_signal) && probe.values().next().is_none() => {
-            Some(Purpose::AwaitsStop)
-        }
+        Some(probe) if probe.awaits_signal() && probe.values().next().is_none() => Some(Purpose::AwaitsStop),
         _ if cohort.line.is_some() => by_source(scene, cohort),
         Some(probe) if probe.loops && !cohort.is_sending && (!cohort.awaits_reply() || cohort.role.may_last) => {
             Some(Purpose::Serves)

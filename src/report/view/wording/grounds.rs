@@ -25,6 +25,7 @@ pub fn reason(Assessment { level, ground }: Assessment) -> Option<String> {
         Ground::Accused => "go-deadlock has reported its wait",
         Ground::Standstill => "no goroutine of the program can run",
         Ground::Endless => "it has not run, and no timer or deadline will end its wait",
+        Ground::Signalled => "the program has asked for signals, and no goroutine waits for one any more",
         Ground::Tied => "it waits for goroutines that look stuck too, or they wait for it",
         Ground::Overtaken => "other goroutines pass through this wait while these stay",
         Ground::OddWait => "it stays in a kind of wait that usually ends soon",

@@ -20,6 +20,7 @@ impl Wording<'_, '_> {
             }
             _ if undecided.check == Check::Spin => format!(", in {}{}", self.recent_dumps(), other_lines(cohort)),
             (Ground::Unwakeable, _) => ", and nothing can ever end that wait".to_owned(),
+            (Ground::Signalled, _) => ", and no goroutine waits for a signal any more".to_owned(),
             _ if is_growing => format!(", and the count goes {}", words::series(counts())),
             _ if cohort.is_aged() => format!(", the longest for {}", age(cohort.history.minutes)),
             (Ground::StarterGone, _) => ", and some have outlived the goroutine that started them".to_owned(),
@@ -56,6 +57,7 @@ impl Wording<'_, '_> {
             }
             (Check::Leak, _) => "the program is meant to keep them".to_owned(),
             (Check::Spin, _) => format!("{name} has that much work to do"),
+            _ if undecided.ground == Ground::Signalled => "nobody has told the program to stop".to_owned(),
             _ if undecided.ground == Ground::Unwakeable => format!("{name} has no more work to expect"),
             _ if cohort.wait.is_lock() => "the lock is only busy, and each goroutine gets its turn".to_owned(),
             _ if cohort.wait == Wait::Write => "the other end is only slow".to_owned(),
