@@ -31,6 +31,17 @@ fn a_lock_held_across_a_retry_names_its_holder() {
 }
 
 #[test]
+fn the_one_waiter_that_the_library_has_called_back_is_the_holder() {
+    let asking = |first_id, count, callers: &str| {
+        let granted = "github.com/acme/rbac.(*Roles).IsGranted:184";
+        crowd(first_id, count, "sync.Mutex.Lock", &[&mutex(LOCK), granted, callers, REQUEST])
+    };
+    let callback = asking(30, 1, "main.list.func1:24 < github.com/acme/rbac.Walk:12 < main.list:23");
+    let found = findings(&three(|_| vec![asking(10, 5, "main.check:19"), callback.clone()]));
+    assert!(found[0].contains("main.list.func1"), "{found:?}");
+}
+
+#[test]
 fn a_holder_that_is_gone_is_not_made_up() {
     assert_eq!(findings(&three(|_| vec![waiters(10, 3)])), ["hang main.(*Rates).get"]);
 }

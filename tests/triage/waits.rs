@@ -237,6 +237,17 @@ fn requests_that_pile_up_in_a_call_for_minutes_are_a_likely_hang() {
 }
 
 #[test]
+fn a_callback_awaits_a_reply_in_either_form_of_receive() {
+    for receive in ["runtime.chanrecv1:509", "runtime.chanrecv2:514"] {
+        let top = format!("runtime.gopark:462 < runtime.chanrecv:667 < {receive}");
+        let (called, caller) =
+            ("github.com/acme/rpc.(*Server).Callback:420", "github.com/acme/rpc.(*Server).invoke:330");
+        let handler = one(10, "chan receive", &[&top, called, "main.checkFile:22", caller]);
+        assert_eq!(findings(&three(|_| vec![handler.clone()])), ["hang main.checkFile"], "{receive}");
+    }
+}
+
+#[test]
 fn a_main_that_keeps_making_one_call_is_not_clear() {
     let main = one(1, "chan receive", &["net.(*Resolver).LookupHost:194", "main.resolveDatabase:20", "main.main:9"]);
     let query = |id| one(id, "IO wait", &[READ, "net.(*Resolver).exchange:183"]).started_by("net.lookup", 1);

@@ -36,7 +36,7 @@ pub fn task<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, baseline: Option<&Baseli
 /// Whether a library has called the program, which has called that library again. An errgroup is often nested on
 /// purpose, so a WaitGroup does not count.
 fn is_in_callback(cohort: &Cohort) -> bool {
-    let is_plain_wait = cohort.wait == Wait::Receive || cohort.wait == Wait::Cond;
+    let is_plain_wait = cohort.wait.is_receive() || cohort.wait == Wait::Cond;
     is_plain_wait && !cohort.role.is_named_to_rest && cohort.calling_library().is_some()
 }
 

@@ -26,7 +26,7 @@ enum Clue {
     /// A few goroutines wait at one line, each for another object's lock, as in a lock-order deadlock.
     Ring,
     /// A helper of the locked type has called an exported method. By Go's convention those take the lock, and helpers
-    /// often run under it.
+    /// often run under it. So do a library's callbacks.
     ExportedMethod,
     PastHelperCall,
     SameType,
@@ -152,6 +152,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
                     .filter(|caller| {
                         is_of_type(caller) && is_helper_of(other, caller, asker) && self.is_rare_caller(other, caller)
                     })
+                    .or_else(|| self.only_callback(other))
                     .map(|frame| (Clue::ExportedMethod, frame)))
                 .or(of_type
                     .filter(|frame| frame.symbol().name != asker.symbol().name)
@@ -183,6 +184,14 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     fn is_rare_caller(&self, waiter: &Cohort, caller: &Frame) -> bool {
         let others = self.resource.waiters.iter().take(SEARCH_LIMIT).filter(|&&other| other != waiter.index);
         others.filter_map(|&other| self.scene.cohorts[other].lock_callers().nth(1)).all(|its| its.key() != caller.key())
+    }
+
+    /// The frame in which the lock's library has called a waiter back, if there are others and it has called none of
+    /// them. A library that calls them all is a framework, which holds no lock around its handlers.
+    fn only_callback(&self, waiter: &Cohort<'a>) -> Option<&'a Frame> {
+        let mut others = self.resource.waiters.iter().take(SEARCH_LIMIT).filter(|&&other| other != waiter.index);
+        let is_plain = |&other: &usize| self.scene.cohorts[other].calling_library().is_none();
+        waiter.calling_library().filter(|_| self.waiters.len() > 1 && others.all(is_plain))
     }
 
     /// The outer frame of a function that a waiter is in twice: on its way to the lock, and further on, as in a
