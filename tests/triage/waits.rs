@@ -238,13 +238,15 @@ fn requests_that_pile_up_in_a_call_for_minutes_are_a_likely_hang() {
 
 #[test]
 fn a_callback_awaits_a_reply_in_either_form_of_receive() {
-    for receive in ["runtime.chanrecv1:509", "runtime.chanrecv2:514"] {
-        let top = format!("runtime.gopark:462 < runtime.chanrecv:667 < {receive}");
-        let (called, caller) =
-            ("github.com/acme/rpc.(*Server).Callback:420", "github.com/acme/rpc.(*Server).invoke:330");
-        let handler = one(10, "chan receive", &[&top, called, "main.checkFile:22", caller]);
-        assert_eq!(findings(&three(|_| vec![handler.clone()])), ["hang main.checkFile"], "{receive}");
-    }
+    let (called, caller) = ("github.com/acme/rpc.(*Server).Callback:420", "github.com/acme/rpc.(*Server).invoke:330");
+    let dumps = three_counted(|_| vec![one(10, "chan receive", &[called, "main.checkFile:22", caller])]);
+    // Only this hidden PC tells `reply, ok := <-ch` from `<-ch`. The last such record is the callback's.
+    let with_ok = |dump: &String| {
+        let (before, after) = dump.rsplit_once("0x418492").unwrap();
+        format!("{before}0x4184b2{after}")
+    };
+    assert_eq!(findings(&dumps), ["hang main.checkFile"]);
+    assert_eq!(findings(&dumps.iter().map(with_ok).collect::<Vec<_>>()), ["hang main.checkFile"]);
 }
 
 #[test]
