@@ -296,14 +296,6 @@ fn main_is_in_the_middle_of_something_in_a_helper() {
 }
 
 #[test]
-fn a_receive_near_the_top_of_main_is_for_a_signal_only_if_one_was_asked_for() {
-    let main = one(1, "chan receive", &["main.finish:14", "main.main:9"]);
-    let signals = one(5, "syscall", &["os/signal.signal_recv:152", "os/signal.loop:23"]);
-    assert_eq!(verdict(&three(|_| vec![main.clone()])), "inconclusive");
-    assert_quiet(&three(|_| vec![main.clone(), signals.clone()]));
-}
-
-#[test]
 fn a_producer_is_served_by_the_busy_workers_that_it_started() {
     let producer = one(10, "chan send", &["main.convertAll:25", "main.nightly:9"]);
     let workers =

@@ -58,7 +58,7 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         }
         None if cohort.may_be_sending() => Doubt.because(OddWait),
         None if cohort.wait == Wait::Receive && cohort.probed(Probe::is_timer_stopped) => Doubt.because(OddWait),
-        None if awaits_one_thing(scene, cohort) && !supervises(scene, cohort) => Doubt.because(Unfinished),
+        None if awaits_one_thing(cohort) && !supervises(scene, cohort) => Doubt.because(Unfinished),
         None if is_one_off_call(scene, cohort) => {
             if is_outrun(scene, cohort) {
                 Possible.because(Overtaken)
@@ -176,7 +176,7 @@ fn in_task(cohort: &Cohort, task: Task) -> Level {
 }
 
 /// Whether the wait is shaped like one step of some work, and not like a loop's wait for its next piece of work.
-fn awaits_one_thing(scene: &Scene, cohort: &Cohort) -> bool {
+fn awaits_one_thing(cohort: &Cohort) -> bool {
     let role = &cohort.role;
     let is_named_to_wait = |site: &Frame| {
         (site.symbol().is_closure && !role.is_in_helper)
@@ -185,11 +185,7 @@ fn awaits_one_thing(scene: &Scene, cohort: &Cohort) -> bool {
     let is_deep = !role.is_main || role.depth() > MAIN_LOOP_DEPTH;
     let is_step = match cohort.wait {
         Wait::WaitGroup => true,
-        Wait::Receive if cohort.probed(Probe::is_ticking) => false,
-        // Near the top of `main`, a plain receive is most often for a signal, if the program has asked for any.
-        Wait::Receive => {
-            role.is_in_helper && (is_deep || !scene.cohorts.iter().any(|it| it.is_in_package("os/signal")))
-        }
+        Wait::Receive => role.is_in_helper && is_deep,
         Wait::Sleep => role.is_in_helper && role.is_main,
         _ if cohort.awaits_child() => role.is_in_helper,
         // A loop asks for its input itself, or through helpers that are named for that.
