@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::folder::DumpFolder;
-use crate::model::{CaptureLog, EndCause};
+use crate::model::CaptureLog;
 
 /// Writes a report while the capture goes on.
 pub type Publish<'a> = dyn Fn(&Captured) + Sync + 'a;
@@ -37,10 +37,8 @@ impl Captured {
         self.files.extend(dumps);
     }
 
-    /// Whether a target never answered, or was given up for a reason that says nothing of its health.
     pub fn has_lost_target(&self) -> bool {
-        let is_lost = |log: &CaptureLog| log.ending.as_ref().is_some_and(|ending| ending.cause == EndCause::Other);
-        self.logs.iter().any(|(_, log)| log.taken == 0 || is_lost(log))
+        self.logs.iter().any(|(_, log)| log.is_lost())
     }
 
     /// The last words on the terminal: what went wrong, and which file may be shared.

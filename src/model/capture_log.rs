@@ -81,6 +81,11 @@ impl CaptureLog {
         self.taken > 0 && self.ending.as_ref().is_some_and(|ending| ending.cause == EndCause::Silence)
     }
 
+    /// Whether the target never answered, or was given up for a reason that says nothing of its health.
+    pub fn is_lost(&self) -> bool {
+        self.taken == 0 || self.ending.as_ref().is_some_and(|ending| ending.cause == EndCause::Other)
+    }
+
     /// `shop (pid 4242)` or `target-2`, and nothing for a lone target that the user named.
     pub fn subject(&self) -> Option<String> {
         let name = self.name.as_deref().map(crate::words::printable);

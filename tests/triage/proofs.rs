@@ -370,8 +370,10 @@ fn main_can_hold_a_lock_in_a_wait_that_never_returns() {
     let steps = steps(&read(&crowds, &[json!({"unwakeable": {"ids": [1, 20]}})]).json(&["."]));
     assert!(steps.iter().any(|step| step.starts_with("the main goroutine probably holds L1")), "{steps:?}");
     let unproved = read(&crowds, &[]).json(&["."]);
-    let candidates = unproved["processes"][0]["findings"][0]["candidates"].as_array().unwrap();
-    assert!(candidates.iter().all(|link| link["awaited"] != link["waiter"]), "a launcher holds no lock");
+    let process = &unproved["processes"][0];
+    let candidates = process["findings"][0]["candidates"].as_array().unwrap();
+    let places: Vec<_> = candidates.iter().map(|link| crate::place(process, &link["awaited"])).collect();
+    assert_eq!(places, ["main.main"], "a launcher holds no lock");
 }
 
 #[test]

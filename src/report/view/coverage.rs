@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::Analysis;
 use super::privacy::InputNames;
 use crate::load::{Capture, Problem, ProblemKind};
-use crate::model::{EndCause, Snapshot};
+use crate::model::Snapshot;
 use crate::parse::NoDump;
 use crate::series::Run;
 use crate::words::counted;
@@ -26,11 +26,7 @@ impl Coverage {
         let outages = captures.iter().filter_map(|capture| outage(capture, runs())).collect();
         let coverage = Coverage { outages, unjudged: Vec::new(), dump_names };
         let lost_files = problems.iter().filter(|problem| coverage.has_lost_dump(problem));
-        let is_cut_short = |capture: &&Capture| {
-            let cause = capture.log.ending.as_ref().map(|ending| ending.cause);
-            !capture.log.fell_silent() && (capture.log.taken == 0 || cause == Some(EndCause::Other))
-        };
-        let lost_targets = captures.iter().filter(is_cut_short).map(subject);
+        let lost_targets = captures.iter().filter(|capture| capture.log.is_lost()).map(subject);
         let mut unjudged: Vec<String> =
             lost_targets.chain(lost_files.map(|problem| inputs.name(&problem.source))).collect();
         unjudged.dedup();

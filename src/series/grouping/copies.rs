@@ -100,11 +100,18 @@ impl Search {
         let place = |index: usize| self.entries[index].snapshot.source.rsplit_once('/').unwrap_or_default();
         let is_record = |&index: &usize| place(index).0.rsplit('/').next().is_some_and(|it| it.starts_with("finding-"));
         let (records, others): (Vec<usize>, Vec<usize>) = self.remaining().into_iter().partition(is_record);
-        let key = |index: usize| (self.dump(index).time.or(self.entries[index].name.time), self.fingerprints[index]);
-        let originals: HashSet<_> = others.into_iter().map(key).filter(|(time, _)| time.is_some()).collect();
+        if records.is_empty() {
+            return;
+        }
+        let key =
+            |index: usize| Some((self.dump(index).time.or(self.entries[index].name.time)?, self.fingerprints[index]));
+        let originals: HashMap<_, _> = others.into_iter().filter_map(|index| Some((key(index)?, index))).collect();
+        let has_original = |&index: &usize| {
+            key(index).and_then(|key| originals.get(&key)).is_some_and(|&it| self.are_equal(it, index))
+        };
         let folders = records.chunk_by(|&one, &other| place(one).0 == place(other).0);
-        let copied = folders.filter(|folder| folder.iter().all(|&index| originals.contains(&key(index))));
-        copied.flatten().copied().collect::<Vec<_>>().into_iter().for_each(|index| self.is_copy[index] = true);
+        let copies: Vec<usize> = folders.filter(|folder| folder.iter().all(has_original)).flatten().copied().collect();
+        copies.into_iter().for_each(|index| self.is_copy[index] = true);
     }
 
     /// A log that was saved again and again starts the same way each time. Returns the files that are no such copy.

@@ -287,8 +287,8 @@ impl<'a> Cohort<'a> {
         // A library's select, as in a pool or a transport, is for the rule tables to explain.
         let is_own_select = self.role.site == Some(0);
         // A rate limiter spends its life offering the next permit.
-        let is_in_own_type = self.entry().map(|entry| entry.symbol().owner()) == self.owner();
-        let is_offered = |case: &LiveCase| !self.role.is_in_helper || (is_in_own_type && case.channel.capacity == 0);
+        let is_in_own_type = || self.entry().map(|entry| entry.symbol().owner()) == self.owner();
+        let is_offered = |case: &LiveCase| !self.role.is_in_helper || (case.channel.capacity == 0 && is_in_own_type());
         let is_permit = |case: &LiveCase| case.channel.is_signal() && self.role.work.is_none() && is_offered(case);
         let in_process = self.live.iter().flat_map(|probe| probe.values());
         let mut in_process = in_process.filter(|case| is_own_select && !is_permit(case)).peekable();

@@ -85,14 +85,14 @@ fn could_serve(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
     let stays_with_request = waiter.task == Some(Task::Errand) && !waiter.history.members.is_empty();
     let is_left_waiting =
         waiter.is_sending && waiter.task.is_some() && (stays_with_request || waiter.probed(|probe| probe.is_still));
-    let is_caller = other.is_request() || (other.role.is_in_helper && other.owner() == waiter.owner());
+    let is_caller = || other.is_request() || (other.role.is_in_helper && other.owner() == waiter.owner());
     match reason {
         // The waiter is itself in the loop that should answer it, so other goroutines in that loop belong to other
         // objects.
         Reason::OtherSide(peer) if peer.is_goroutine && waiter.role.is_in_helper => !peer.is_on(waiter.stack),
         Reason::Starter => false,
         // A caller that is waiting on channels would take the value, so its coming and going is for another reason.
-        _ if waiter.is_sending && is_caller && other.wait == Wait::Select && !other.role.is_calling() => false,
+        _ if waiter.is_sending && other.wait == Wait::Select && !other.role.is_calling() && is_caller() => false,
         _ if is_left_waiting => reason.witness() < Witness::Series,
         _ if reason.is_firm() => true,
         _ => waiter.is_sending && (waiter.is_request() || !other.has_entry_of(waiter)),

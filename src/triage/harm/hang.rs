@@ -95,10 +95,10 @@ impl<'s, 'a> HangCheck<'s, 'a> {
     fn is_paced_too_long(&self, cohort: &Cohort) -> bool {
         let Some(rule) = cohort.role.rule.filter(|rule| rule.kind == RuleKind::Paced) else { return false };
         let is_throughout = || cohort.stays.iter().any(|stay| self.scene.process.is_throughout(stay));
-        // A project knows how long its own waits are meant to be.
         let has_waited_long = Duration::from_mins(cohort.history.minutes.into()) > LONGEST_POLL;
-        let is_far_off = |probe: &Probe| probe.is_far_from_waking() || (probe.is_endless() && probe.has_timer());
-        let is_far_off = !rule.is_project && (has_waited_long || cohort.probed(is_far_off));
+        let will_wait_long = |probe: &Probe| probe.is_far_from_waking() || (probe.is_endless() && probe.has_timer());
+        // A project knows how long its own waits are meant to be.
+        let is_far_off = !rule.is_project && (has_waited_long || cohort.probed(will_wait_long));
         is_far_off || (rule.bounded && self.scene.is_spaced_series() && is_throughout())
     }
 
