@@ -2,6 +2,7 @@
 package outside
 
 import (
+	"bufio"
 	"io"
 	"net"
 	"net/http"
@@ -12,6 +13,21 @@ import (
 // HTTP makes a script's Peer of a handler.
 func HTTP(handler http.HandlerFunc) func(net.Conn) {
 	return func(conn net.Conn) { http.Serve(&single{conn: conn}, handler) }
+}
+
+// RawHTTP makes a script's Peer of a function that writes each response's bytes itself, or leaves it unanswered.
+func RawHTTP(answer func(net.Conn, *http.Request)) func(net.Conn) {
+	return func(conn net.Conn) {
+		defer conn.Close()
+		for in := bufio.NewReader(conn); ; {
+			request, err := http.ReadRequest(in)
+			if err != nil {
+				return
+			}
+			io.Copy(io.Discard, request.Body)
+			answer(conn, request)
+		}
+	}
 }
 
 // Get returns the body of one of the service's routes.

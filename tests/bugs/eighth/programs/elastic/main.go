@@ -2,14 +2,13 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"time"
 
 	"example.net/services/harness"
+	"example.net/services/outside"
 	"github.com/olivere/elastic/v7"
 )
 
@@ -46,26 +45,18 @@ var script = harness.Script{
 			go harness.Send("GET", "/count?word=flood&year=2007", "")
 		}
 	},
-	Peer:    playCluster,
+	Peer:    outside.RawHTTP(playCluster),
 	Symptom: harness.Leak,
 }
 
-func playCluster(conn net.Conn) {
-	defer conn.Close()
-	for in := bufio.NewReader(conn); ; {
-		request, err := http.ReadRequest(in)
-		if err != nil {
-			return
-		}
-		io.Copy(io.Discard, request.Body)
-		var body string
-		switch {
-		case request.URL.Path == "/_nodes/http":
-			body = fmt.Sprintf(`{"nodes": {"one": {"http": {"publish_address": %q}}}}`, conn.LocalAddr())
-		case request.Method != "HEAD":
-			time.Sleep(150 * time.Millisecond)
-			body = `{"count": 31}`
-		}
-		fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
+func playCluster(conn net.Conn, request *http.Request) {
+	var body string
+	switch {
+	case request.URL.Path == "/_nodes/http":
+		body = fmt.Sprintf(`{"nodes": {"one": {"http": {"publish_address": %q}}}}`, conn.LocalAddr())
+	case request.Method != "HEAD":
+		time.Sleep(150 * time.Millisecond)
+		body = `{"count": 31}`
 	}
+	fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
 }

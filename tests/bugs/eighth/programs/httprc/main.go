@@ -2,7 +2,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"net"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"example.net/services/harness"
+	"example.net/services/outside"
 	"github.com/lestrrat-go/httprc/v3"
 )
 
@@ -56,15 +56,9 @@ var script = harness.Script{
 			harness.Send("PUT", fmt.Sprint("/tenants/new", tenant), "")
 		}
 	},
-	Peer: func(conn net.Conn) {
-		defer conn.Close()
-		for in := bufio.NewReader(conn); ; {
-			if _, err := http.ReadRequest(in); err != nil {
-				return
-			}
-			time.Sleep(20 * time.Millisecond)
-			fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nContent-Length: 12\r\n\r\n{\"keys\": []}")
-		}
-	},
+	Peer: outside.RawHTTP(func(conn net.Conn, _ *http.Request) {
+		time.Sleep(20 * time.Millisecond)
+		fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nContent-Length: 12\r\n\r\n{\"keys\": []}")
+	}),
 	Symptom: harness.Hang,
 }

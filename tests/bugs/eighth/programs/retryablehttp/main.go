@@ -2,7 +2,6 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"net"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"example.net/services/harness"
+	"example.net/services/outside"
 	"github.com/hashicorp/go-retryablehttp"
 )
 
@@ -43,27 +43,20 @@ var script = harness.Script{
 			go harness.Send("GET", "/newest/database", "")
 		}
 	},
-	Peer:    playRegistry,
+	Peer:    outside.RawHTTP(playRegistry),
 	Symptom: harness.Hang,
 }
 
 var asked atomic.Int64
 
-func playRegistry(conn net.Conn) {
-	defer conn.Close()
-	for in := bufio.NewReader(conn); ; {
-		request, err := http.ReadRequest(in)
-		if err != nil {
-			return
-		}
-		time.Sleep(50 * time.Millisecond)
-		switch {
-		case harness.Triggered() && request.URL.Path == "/database":
-			fmt.Fprint(conn, "HTTP/1.1 429 Too Many Requests\r\nRetry-After: 21600\r\nContent-Length: 0\r\n\r\n")
-		case asked.Add(1)%4 == 0:
-			fmt.Fprint(conn, "HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\n\r\n")
-		default:
-			fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nv1.8")
-		}
+func playRegistry(conn net.Conn, request *http.Request) {
+	time.Sleep(50 * time.Millisecond)
+	switch {
+	case harness.Triggered() && request.URL.Path == "/database":
+		fmt.Fprint(conn, "HTTP/1.1 429 Too Many Requests\r\nRetry-After: 21600\r\nContent-Length: 0\r\n\r\n")
+	case asked.Add(1)%4 == 0:
+		fmt.Fprint(conn, "HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\n\r\n")
+	default:
+		fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nv1.8")
 	}
 }

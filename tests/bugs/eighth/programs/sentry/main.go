@@ -2,16 +2,15 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"strconv"
 	"time"
 
 	"example.net/services/harness"
+	"example.net/services/outside"
 	"github.com/getsentry/sentry-go"
 )
 
@@ -57,17 +56,9 @@ var script = harness.Script{
 			go harness.Send("POST", "/orders?quantity=few&project=52", "")
 		}
 	},
-	Peer: func(conn net.Conn) {
-		defer conn.Close()
-		for in := bufio.NewReader(conn); ; {
-			request, err := http.ReadRequest(in)
-			if err != nil {
-				return
-			}
-			io.Copy(io.Discard, request.Body)
-			time.Sleep(100 * time.Millisecond)
-			fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}")
-		}
-	},
+	Peer: outside.RawHTTP(func(conn net.Conn, _ *http.Request) {
+		time.Sleep(100 * time.Millisecond)
+		fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}")
+	}),
 	Symptom: harness.Leak,
 }

@@ -2,13 +2,13 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 
 	"example.net/services/harness"
+	"example.net/services/outside"
 )
 
 func locate(w http.ResponseWriter, r *http.Request) {
@@ -35,21 +35,14 @@ var script = harness.Script{
 		}
 		harness.Send("GET", "/towns/5003", "")
 	},
-	Peer:    gazetteer,
+	Peer:    outside.RawHTTP(gazetteer),
 	Symptom: harness.Leak,
 }
 
-func gazetteer(conn net.Conn) {
-	defer conn.Close()
-	for in := bufio.NewReader(conn); ; {
-		request, err := http.ReadRequest(in)
-		if err != nil {
-			return
-		}
-		status, body := "404 Not Found", "unknown"
-		if request.URL.Path == "/5003" {
-			status, body = "200 OK", "Bergen"
-		}
-		fmt.Fprintf(conn, "HTTP/1.1 %s\r\nContent-Length: %d\r\n\r\n%s", status, len(body), body)
+func gazetteer(conn net.Conn, request *http.Request) {
+	status, body := "404 Not Found", "unknown"
+	if request.URL.Path == "/5003" {
+		status, body = "200 OK", "Bergen"
 	}
+	fmt.Fprintf(conn, "HTTP/1.1 %s\r\nContent-Length: %d\r\n\r\n%s", status, len(body), body)
 }

@@ -2,7 +2,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io"
@@ -10,6 +9,7 @@ import (
 	"net/http"
 
 	"example.net/services/harness"
+	"example.net/services/outside"
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 )
@@ -50,20 +50,13 @@ var script = harness.Script{
 			harness.Send("GET", "/photos/harbour?only=size", "")
 		}
 	},
-	Peer:    store,
+	Peer:    outside.RawHTTP(store),
 	Symptom: harness.Leak,
 }
 
-func store(conn net.Conn) {
-	defer conn.Close()
-	for in := bufio.NewReader(conn); ; {
-		request, err := http.ReadRequest(in)
-		if err != nil {
-			return
-		}
-		fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nLast-Modified: Mon, 01 Jan 2024 00:00:00 GMT\r\nContent-Length: 6\r\n\r\n")
-		if request.Method == "GET" {
-			fmt.Fprint(conn, "pixels")
-		}
+func store(conn net.Conn, request *http.Request) {
+	fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nLast-Modified: Mon, 01 Jan 2024 00:00:00 GMT\r\nContent-Length: 6\r\n\r\n")
+	if request.Method == "GET" {
+		fmt.Fprint(conn, "pixels")
 	}
 }

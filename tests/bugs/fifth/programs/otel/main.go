@@ -2,16 +2,15 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"strings"
 	"time"
 
 	"example.net/services/harness"
+	"example.net/services/outside"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/sdk/trace"
 )
@@ -58,18 +57,10 @@ func main() {
 var script = harness.Script{
 	Usual:   func(int) { harness.Send("GET", "/seats/12", "") },
 	Trigger: harness.Terminate,
-	Peer:    collector,
+	Peer:    outside.RawHTTP(collector),
 	Symptom: harness.Hang,
 }
 
-func collector(conn net.Conn) {
-	defer conn.Close()
-	for in := bufio.NewReader(conn); ; {
-		request, err := http.ReadRequest(in)
-		if err != nil {
-			return
-		}
-		io.Copy(io.Discard, request.Body)
-		fmt.Fprint(conn, "HTTP/1.1 204 No Content\r\n\r\n")
-	}
+func collector(conn net.Conn, _ *http.Request) {
+	fmt.Fprint(conn, "HTTP/1.1 204 No Content\r\n\r\n")
 }

@@ -2,13 +2,13 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
 	"net"
 	"net/http"
 	"time"
 
 	"example.net/services/harness"
+	"example.net/services/outside"
 	"github.com/uber/jaeger-client-go"
 )
 
@@ -33,19 +33,13 @@ var script = harness.Script{
 		time.Sleep(2 * time.Second)
 		harness.Terminate()
 	},
-	Peer:    agent,
+	Peer:    outside.RawHTTP(agent),
 	Symptom: harness.Hang,
 }
 
-func agent(conn net.Conn) {
-	defer conn.Close()
+func agent(conn net.Conn, _ *http.Request) {
 	const strategy = `{"probabilisticSampling": {"samplingRate": 0.5}}`
-	for in := bufio.NewReader(conn); ; {
-		if _, err := http.ReadRequest(in); err != nil {
-			return
-		}
-		if !harness.Triggered() {
-			fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s", len(strategy), strategy)
-		}
+	if !harness.Triggered() {
+		fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s", len(strategy), strategy)
 	}
 }

@@ -2,13 +2,12 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 
 	"example.net/services/harness"
+	"example.net/services/outside"
 	"github.com/openzipkin/zipkin-go"
 	zipkinhttp "github.com/openzipkin/zipkin-go/reporter/http"
 )
@@ -28,20 +27,12 @@ func main() {
 
 var script = harness.Script{
 	Usual:   func(turn int) { harness.Send("GET", fmt.Sprint("/baskets/", turn), "") },
-	Peer:    collector,
+	Peer:    outside.RawHTTP(collector),
 	Symptom: harness.Leak,
 }
 
-func collector(conn net.Conn) {
-	defer conn.Close()
-	for in := bufio.NewReader(conn); ; {
-		request, err := http.ReadRequest(in)
-		if err != nil {
-			return
-		}
-		io.Copy(io.Discard, request.Body)
-		if !harness.Triggered() {
-			fmt.Fprint(conn, "HTTP/1.1 202 Accepted\r\nContent-Length: 0\r\n\r\n")
-		}
+func collector(conn net.Conn, _ *http.Request) {
+	if !harness.Triggered() {
+		fmt.Fprint(conn, "HTTP/1.1 202 Accepted\r\nContent-Length: 0\r\n\r\n")
 	}
 }

@@ -2,15 +2,14 @@
 package main
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"time"
 
 	"example.net/services/harness"
+	"example.net/services/outside"
 	influxdb "github.com/influxdata/influxdb-client-go/v2"
 	"github.com/influxdata/influxdb-client-go/v2/api"
 )
@@ -42,18 +41,10 @@ var script = harness.Script{
 			harness.Send("POST", "/readings/cellar", "{}")
 		}
 	},
-	Peer:    database,
+	Peer:    outside.RawHTTP(database),
 	Symptom: harness.Hang,
 }
 
-func database(conn net.Conn) {
-	defer conn.Close()
-	for in := bufio.NewReader(conn); ; {
-		request, err := http.ReadRequest(in)
-		if err != nil {
-			return
-		}
-		io.Copy(io.Discard, request.Body)
-		fmt.Fprint(conn, "HTTP/1.1 204 No Content\r\n\r\n")
-	}
+func database(conn net.Conn, _ *http.Request) {
+	fmt.Fprint(conn, "HTTP/1.1 204 No Content\r\n\r\n")
 }

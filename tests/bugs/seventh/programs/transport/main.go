@@ -2,7 +2,6 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"net"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"example.net/services/harness"
+	"example.net/services/outside"
 )
 
 var shared = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 4, ResponseHeaderTimeout: 2 * time.Second}}
@@ -47,15 +47,9 @@ var script = harness.Script{
 			harness.Send("GET", fmt.Sprint("/layers/archive/", turn), "")
 		}
 	},
-	Peer: func(conn net.Conn) {
-		defer conn.Close()
-		for in := bufio.NewReader(conn); ; {
-			if _, err := http.ReadRequest(in); err != nil {
-				return
-			}
-			time.Sleep(70 * time.Millisecond)
-			fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nlayer")
-		}
-	},
+	Peer: outside.RawHTTP(func(conn net.Conn, _ *http.Request) {
+		time.Sleep(70 * time.Millisecond)
+		fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nlayer")
+	}),
 	Symptom: harness.Leak,
 }
