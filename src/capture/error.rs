@@ -149,10 +149,6 @@ impl Failure {
         EarlyEnd { cause: self.end_cause(), message: self.to_string(), halt }
     }
 
-    pub(super) fn is_rate_limit(&self) -> bool {
-        matches!(self.cause(), Failure::Status(429))
-    }
-
     /// Whether the failure may be temporary. Even a 404 may come from a gateway while the program restarts.
     pub(super) fn may_pass(&self) -> bool {
         use Failure::*;

@@ -61,12 +61,21 @@ impl Session<'_> {
         Ok(path)
     }
 
-    /// An answer of 429 shows that the server is alive, so gdiff asks again until `--timeout` has passed.
+    /// A rate limit answers 429, and a server that sheds load 503. Both may pass at once, so gdiff asks again until
+    /// `--timeout` has passed. A 503 before any dump more likely comes from a gateway with nothing behind it.
     fn fetch(&mut self) -> Result<Saved, Failure> {
         let (start, fetcher) = (Instant::now(), &self.shared.fetcher);
+        let is_busy = |status: u16, taken: u32| status == 429 || (status == 503 && taken > 0);
         loop {
             match (self.source)() {
-                Err(failure) if failure.is_rate_limit() && start.elapsed() < fetcher.timeout => {
+                Err(failure)
+                    if let &Failure::Status(status) = failure.cause()
+                        && is_busy(status, self.taken.log.taken)
+                        && start.elapsed() < fetcher.timeout =>
+                {
+                    let (notes, note) =
+                        (&mut self.taken.log.notes, format!("A request got {status}, so gdiff asked again"));
+                    notes.extend((!notes.contains(&note)).then_some(note));
                     fetcher.interrupt.sleep(self.retry_pause())?;
                 }
                 outcome => return outcome,

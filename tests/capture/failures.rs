@@ -91,9 +91,13 @@ fn ctrl_c_reports_on_what_was_taken() {
 }
 
 #[test]
-fn a_rate_limit_only_delays_a_dump() {
-    let server = pprof_until_third(|| mock::status(429));
-    assert_eq!(capture(&[&server.url()]).run().dumps().len(), 3);
+fn a_rate_limit_or_shed_load_only_delays_a_dump() {
+    for status in [429, 503] {
+        let server = pprof_until_third(move || mock::status(status));
+        let outcome = capture(&[&server.url()]).run();
+        assert_eq!(outcome.dumps().len(), 3);
+        assert!(outcome.stdout.contains(&format!("got {status}, so gdiff asked again")), "{}", outcome.stdout);
+    }
 }
 
 /// A limit on the size of files stands in for a disk that has room for small dumps and little else.
