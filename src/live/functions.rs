@@ -78,15 +78,16 @@ impl Functions {
 
     fn get<'a>(&'a self, memory: &'a dyn Memory, position: usize) -> Option<Function<'a>> {
         let (entry, offset) = self.index[position];
-        let size = match self.module.format {
+        let size = self.index.get(position + 1)?.0 - entry;
+        let record_size = match self.module.format {
             TableFormat::Go118 => 40,
             TableFormat::Go120 => 44,
         };
         let address = self.module.functions.wrapping_add(offset.into());
-        let record = memory.bytes(address, size).filter(|record| half_word(record, 0) == entry)?;
+        let record = memory.bytes(address, record_size).filter(|record| half_word(record, 0) == entry)?;
         let &[id, flags, _, data_count] = record.last_chunk()?;
-        let (entry, offsets) = (self.module.text.wrapping_add(entry.into()), address.wrapping_add(size as u64));
-        Some(Function { memory, module: &self.module, entry, id, flags, data_count, record, offsets })
+        let (entry, offsets) = (self.module.text.wrapping_add(entry.into()), address.wrapping_add(record_size as u64));
+        Some(Function { memory, module: &self.module, entry, size, id, flags, data_count, record, offsets })
     }
 }
 
@@ -94,6 +95,8 @@ pub struct Function<'a> {
     pub memory: &'a dyn Memory,
     module: &'a Module,
     pub entry: u64,
+    /// The bytes up to the next function.
+    pub size: u32,
     /// Marks wrappers and some functions of the runtime. The numbers differ between versions.
     pub id: u8,
     flags: u8,

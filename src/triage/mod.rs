@@ -79,8 +79,10 @@ pub fn triage<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Role
     let mut scene = Scene::new(process, code, roles);
     let baseline = filter.baseline.as_ref();
     observe::observe(&mut scene, baseline);
-    let graph = Graph::new(&scene, baseline);
+    let mut graph = Graph::new(&scene, baseline);
     let assessments = harm::assess(&scene, &graph);
+    let is_suspect = |&cohort: &usize| assessments[cohort][Check::Hang as usize].level > Level::Quiet;
+    graph.follow_deferred_calls(&scene, (0..assessments.len()).filter(is_suspect));
 
     let hiders: Vec<_> = scene.cohorts.iter().map(|cohort| filter.hider(cohort)).collect();
     let healthy = baseline.filter(|baseline| !baseline.is_part_of(process));

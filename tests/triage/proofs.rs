@@ -129,6 +129,78 @@ fn a_deadline_ahead_of_the_root_makes_a_hang_only_possible() {
     assert_eq!(confidence(&held_lock(json!({"deadline": {"in_ms": 9000}})).json(&["."])), "possible");
 }
 
+const GROUP: u64 = 0xc0002000;
+
+fn due(address: u64, release: &str, ids: &[u64]) -> Value {
+    json!({"due": {"address": address, "release": release, "ids": ids}})
+}
+
+fn in_group(id: u64, callers: &[&str]) -> Crowd {
+    one(id, "sync.WaitGroup.Wait", &[&["sync.(*WaitGroup).Wait:206"], callers].concat())
+}
+
+#[test]
+fn the_chain_follows_deferred_calls_to_the_goroutine_that_has_not_ended() {
+    let crowds = [
+        (one(10, "chan receive", &["main.(*Gateway).reload:50", "main.handle:20", REQUEST]), &[QUOTA][..]),
+        (in_group(20, &["example.org/mux.(*Mux).Serve:158", "main.open.func1:29"]), &[]),
+        (crowd(30, 4, "IO wait", &[READ, "example.org/mux.match:90"]), &[]),
+    ];
+    let object = json!({"object": {"address": GROUP, "ids": [20]}});
+    let facts = [object, alarm(json!("never"), &[10, 20]), due(QUOTA, "close", &[20]), due(GROUP, "done", &[31])];
+    assert_eq!(steps(&read(&crowds, &facts[..2]).json(&["."])).len(), 1);
+    let steps = steps(&read(&crowds, &facts).json(&["."]));
+    assert!(
+        steps[1].starts_with("goroutine 20 has yet to close the channel, and waits on a sync.WaitGroup"),
+        "{steps:?}"
+    );
+    assert!(steps[2].starts_with("at least 1 of 4 goroutines has yet to call Done"), "{steps:?}");
+}
+
+#[test]
+fn a_deferred_call_that_cannot_end_the_wait_names_no_cause() {
+    let crowds = [
+        (one(10, "chan receive", &["main.fetch:50", "main.handle:20", REQUEST]), &[REPLY][..]),
+        (one(20, "IO wait", &[READ, "main.pump:90"]), &[]),
+    ];
+    for (release, id, cause) in [("send", 20, " <- main.pump"), ("receive", 20, ""), ("close", 10, "")] {
+        let report = read(&crowds, &[due(REPLY, release, &[id])]).json(&["."]);
+        assert_eq!(findings_in(&report), [format!("hang main.fetch{cause}")], "{release}");
+    }
+}
+
+#[test]
+fn workers_that_are_due_to_release_their_supervisor_are_no_fault() {
+    let crowds =
+        [(in_group(10, &["main.(*Pool).Run:30"]), &[][..]), (crowd(20, 3, "IO wait", &[READ, "main.work:9"]), &[])];
+    let object = json!({"object": {"address": GROUP, "ids": [10]}});
+    let facts = [object, alarm(json!("never"), &[10, 20, 21, 22]), due(GROUP, "done", &[20, 21, 22])];
+    assert_eq!(read(&crowds, &facts).json(&["."])["verdict"], "clear");
+}
+
+#[test]
+fn parents_and_children_at_one_line_are_no_deadlock_unless_they_share_a_group() {
+    let kinds = |child_group: u64| {
+        let waiter = |id| (in_group(id, &["main.walk:30", "main.walk.func1:26"]), &[][..]);
+        let object = |address, id| json!({"object": {"address": address, "ids": [id]}});
+        let facts = [object(GROUP, 10), object(child_group, 11), due(GROUP, "done", &[11])];
+        findings_in(&read(&[waiter(10), waiter(11)], &facts).json(&["."])).join(" ")
+    };
+    assert_eq!([kinds(GROUP).contains("deadlock"), kinds(GROUP + 64).contains("deadlock")], [true, false]);
+}
+
+#[test]
+fn an_undecided_wait_names_the_goroutine_that_is_due_to_end_it() {
+    let crowds = [
+        (in_group(10, &["main.round:44", "main.schedule:9"]), &[][..]),
+        (one(20, "sleep", &[SLEEP, "main.retry:70"]), &[]),
+    ];
+    let facts = [json!({"object": {"address": GROUP, "ids": [10]}}), due(GROUP, "done", &[20])];
+    let report = read(&crowds, &facts).json(&["."]);
+    let summary = report["processes"][0]["undecided"][0]["summary"].as_str().unwrap_or_default();
+    assert!(summary.contains("The wait is for main.retry, which is sleeping"), "{summary}");
+}
+
 #[test]
 fn a_process_out_of_descriptors_is_not_clear_and_an_unknown_fact_is_noted() {
     let vitals = |used: u64| json!({"vitals": {"interval_ms": 5000, "descriptors": {"used": used, "limit": 1024}}});

@@ -25,6 +25,7 @@ func main() {
 	contexts()
 	outside()
 	holders()
+	releasers()
 	wakers()
 	if err := json.NewEncoder(os.Stdout).Encode(map[string]any{"ids": ids, "expected": expected}); err != nil {
 		panic(err)

@@ -61,6 +61,8 @@ pub struct Deferred {
     /// The [`Frame::offset`] of the frame that deferred the call.
     pub frame_offset: usize,
     pub closure: u64,
+    /// The address of the closure's code.
+    pub code: u64,
 }
 
 /// A goroutine's stack from its copy, and all else from the process.
@@ -95,15 +97,15 @@ impl Frames {
         let DeferLayout { sp, closure, .. } = self.defers;
         let records = self.defer_records(program, goroutine);
         let offset = |record| sp.of(record).wrapping_sub(goroutine.sample.g.stop.map_or(0, |stop| stop.sp)) as usize;
-        let listed =
-            records.iter().map(|record| Deferred { frame_offset: offset(record), closure: closure.of(record) });
-        let mut calls: Vec<_> = listed.collect();
+        let memory: &dyn Memory = &StackFirst(goroutine, program.memory);
+        let call = |frame_offset, closure| memory.words(closure).map(|[code]| Deferred { frame_offset, closure, code });
+        let mut calls: Vec<_> = records.iter().filter_map(|record| call(offset(record), closure.of(record))).collect();
         for frame in goroutine.frames() {
             let Some((bits, slots)) = &self.plan(program, frame).open_defers else { continue };
             let stack = stack_from(goroutine, frame);
             let bits = number(stack, *bits, 1).unwrap_or(0);
             let due = slots.iter().enumerate().rev().filter(|(index, _)| bits >> index & 1 == 1);
-            calls.extend(due.map(|(_, &slot)| Deferred { frame_offset: frame.offset, closure: word(stack, slot) }));
+            calls.extend(due.filter_map(|(_, &slot)| call(frame.offset, word(stack, slot))));
         }
         calls.sort_by_key(|call| call.frame_offset);
         calls

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use super::closures::{self, Pointer};
 use super::frames::{Deferred, StackFirst};
 use super::parking::{Parking, Primitive};
 use super::{Goroutine, Program, Waiter};
-use crate::live::memory::{Memory, half_word};
+use crate::live::memory::Memory;
 use crate::live::unwind;
+use crate::model::Wait;
 use crate::model::live::proof::Holding;
 
 const METHODS: [(&str, LockMethod); 6] = [
@@ -19,8 +21,6 @@ const METHODS: [(&str, LockMethod); 6] = [
     ("sync.(*RWMutex).Lock", LockMethod::Lock),
     ("sync.(*RWMutex).RLock", LockMethod::Lock),
 ];
-/// A wrapper with an unlock inlined in it is about half as long.
-const MAX_WRAPPER: usize = 256;
 /// Where an RWMutex counts the readers that its writer still waits for. Whenever it has waiters, it has a writer.
 const READERS_AWAITED: u64 = 20;
 
@@ -31,11 +31,10 @@ enum LockMethod {
     Lock,
 }
 
-/// The function that the compiler makes of `defer mu.Unlock()`. Its closure has the lock's address, unless the lock is
-/// a global variable.
+/// The function that the compiler makes of `defer mu.Unlock()`.
 struct Wrapper {
     method: LockMethod,
-    globals: Vec<u64>,
+    lock: Pointer,
 }
 
 /// A goroutine with a deferred unlock of some lock.
@@ -63,17 +62,15 @@ impl Holders {
     pub fn see(&mut self, program: &Program, goroutine: &Goroutine, parking: Option<&Parking>, calls: &[Deferred]) {
         let memory: &dyn Memory = &StackFirst(goroutine, program.memory);
         let (mut unlocks, mut let_go) = (Vec::new(), Vec::new());
-        for call in calls {
-            let Some([code, captured]) = memory.words(call.closure) else { continue };
+        for &Deferred { frame_offset, closure, code } in calls {
             let Some(wrapper) = self.wrappers.entry(code).or_insert_with(|| Wrapper::read(program, code)) else {
                 continue;
             };
-            for &lock in if wrapper.globals.is_empty() { std::slice::from_ref(&captured) } else { &wrapper.globals } {
-                match wrapper.method {
-                    LockMethod::Lock => let_go.push(lock),
-                    _ if let_go.contains(&lock) => {}
-                    method => unlocks.push((lock, method == LockMethod::ReadUnlock, call.frame_offset)),
-                }
+            let Some(lock) = wrapper.lock.resolve(memory, closure) else { continue };
+            match wrapper.method {
+                LockMethod::Lock => let_go.push(lock),
+                _ if let_go.contains(&lock) => {}
+                method => unlocks.push((lock, method == LockMethod::ReadUnlock, frame_offset)),
             }
         }
         let is_in_cond =
@@ -128,34 +125,13 @@ impl Wrapper {
         let function = |pc| program.sites.function(program.memory, pc);
         let wrapped = function(function(code)?.wrapped()?)?.name();
         let &(_, method) = METHODS.iter().find(|(name, _)| *name == wrapped)?;
-        let bytes: Vec<u8> = program.memory.stream(code, MAX_WRAPPER).collect();
-        let is_within = |offset: usize| function(code.wrapping_add(offset as u64)).is_some_and(|it| it.entry == code);
-        let taken =
-            if program.is_arm64() { addresses_on_arm64(code, &bytes) } else { addresses_on_amd64(code, &bytes) };
-        Some(Self { method, globals: taken.into_iter().filter(|it| is_within(it.0)).map(|it| it.1).collect() })
+        // Where the method is inlined, the call of its slow path has the lock.
+        let mut calls = closures::calls(program, code).into_iter().filter(|call| call.function.contains("sync."));
+        let call = calls.next()?;
+        // `RLock` has no slow path of its own, and passes the readers' semaphore.
+        let inside = if call.function.contains("Semacquire") { Wait::ReadLock.semaphore_offset() } else { 0 };
+        Some(Self { method, lock: call.object?.plus(inside.wrapping_neg())? })
     }
-}
-
-/// Each `LEAQ global(SB), AX`, which passes a receiver, by its offset.
-pub fn addresses_on_amd64(code: u64, bytes: &[u8]) -> Vec<(usize, u64)> {
-    const LEA: [u8; 3] = [0x48, 0x8d, 0x05];
-    const LENGTH: usize = 7;
-    let found = bytes.windows(LENGTH).enumerate().filter(|(_, instruction)| instruction.starts_with(&LEA));
-    let target =
-        |offset, distance: u32| code.wrapping_add((offset + LENGTH) as u64).wrapping_add(distance as i32 as u64);
-    found.map(|(offset, instruction)| (offset, target(offset, half_word(instruction, LEA.len())))).collect()
-}
-
-/// Each `ADRP page, R0` with the `ADD` that follows it, by its offset.
-pub fn addresses_on_arm64(code: u64, bytes: &[u8]) -> Vec<(usize, u64)> {
-    let pair = |offset| {
-        let (adrp, add) = (half_word(bytes, offset), half_word(bytes, offset + 4));
-        let is_pair = adrp & 0x9f00_0000 == 0x9000_0000 && add & 0xffc0_001f == 0x9100_0000;
-        let pages = (((adrp >> 5 << 2 | adrp >> 29 & 3) << 11) as i32 >> 11) as u64;
-        let page = (code.wrapping_add(offset as u64) >> 12).wrapping_add(pages) << 12;
-        is_pair.then_some((offset, page | u64::from(add >> 10 & 0xfff)))
-    };
-    (0..bytes.len()).step_by(4).filter_map(pair).collect()
 }
 
 /// The lock that a goroutine in `Cond.Wait` has let go of, if that is a lock of package sync.

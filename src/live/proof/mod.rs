@@ -1,16 +1,20 @@
 //! What the process's memory and descriptors prove about each wait.
 //!
 //! `parking` says what a goroutine waits on. `alarms` says when that ends by itself, from `timers` and `contexts`.
-//! `outside` says whom it waits for, from `descriptors` and `sockets`. `holders` finds who holds a lock, from the
-//! deferred calls in `frames`. `wakers` says who can still end a wait, from a `scan` of the heap between dumps.
+//! `outside` says whom it waits for, from `descriptors` and `sockets`. `holders` finds who holds a lock, and
+//! `releasers` who is due to release a WaitGroup or a channel, from the deferred calls in `frames` and the code of
+//! their `closures`. `wakers` says who can still end a wait, from a `scan` of the heap between dumps.
 
 mod alarms;
+mod closures;
 mod contexts;
 mod descriptors;
 mod frames;
 mod holders;
+mod instructions;
 mod outside;
 mod parking;
+mod releasers;
 mod scan;
 mod shapes;
 mod sockets;
@@ -31,6 +35,7 @@ use holders::Holders;
 use outside::{Outsiders, PollLayout};
 pub use parking::object;
 use parking::{ParkedWait, Parking};
+use releasers::Releasers;
 use scan::{ScannedProcess, SpanLayout};
 use timers::Timers;
 use wakers::{Scans, Verdicts};
@@ -81,6 +86,7 @@ pub struct Prover {
     /// Found at the first dump.
     readers: Option<Readers>,
     holders: Holders,
+    releasers: Releasers,
     outsiders: Outsiders,
     scans: Scans,
     waiters: Vec<Waiter>,
@@ -121,6 +127,7 @@ impl Prover {
             frames: Frames::new(program.types).ok(),
         });
         self.holders.clear();
+        self.releasers.clear();
         self.scans.begin(count, is_last);
         (self.outsiders, self.timers) = Default::default();
         self.waiters = Vec::with_capacity(count);
@@ -135,7 +142,9 @@ impl Prover {
         }
         let (g, mut parking) = (&goroutine.sample.g, Parking::of(goroutine));
         if let Some(frames) = &mut readers.frames {
-            self.holders.see(program, goroutine, parking.as_ref(), &frames.deferred(program, goroutine));
+            let deferred = frames.deferred(program, goroutine);
+            self.holders.see(program, goroutine, parking.as_ref(), &deferred);
+            self.releasers.see(program, goroutine, &deferred);
         }
         let mut descriptor = None;
         match &mut parking {
@@ -196,6 +205,9 @@ impl Prover {
             }
             facts.0.push(Record::Holding { address, holding });
         }
+
+        let due = self.releasers.awaited_by(&waiters);
+        facts.add_shared(due, |(address, release), ids| Record::Due { address, release, ids });
 
         let wakers = findings.wakers.into_iter().map(|(address, wakers)| (wakers, address));
         facts.add_shared(wakers, |wakers, addresses| Record::Wakers { wakers, addresses });

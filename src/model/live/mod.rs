@@ -168,6 +168,7 @@ impl Live {
             Record::Unwakeable { ids } => proof.unwakeable.extend(ids),
             Record::Done { addresses } => proof.done_channels.extend(addresses),
             Record::Holding { address, holding } => _ = proof.holdings.insert(address, holding),
+            Record::Due { address, release, ids } => proof.due.entry(address).or_default().extend(each(ids, release)),
             Record::Alarm { alarm: Alarm::Never, ids } => proof.without_alarm.extend(ids),
             Record::Alarm { alarm, ids } => proof.alarms.extend(each(ids, alarm)),
             Record::Outside { outside, ids } => proof.outsides.extend(each(ids, Arc::new(outside))),

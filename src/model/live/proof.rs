@@ -14,6 +14,7 @@ pub struct Proof {
     pub(super) unwakeable: IdSet,
     pub(super) done_channels: HashSet<u64>,
     pub(super) holdings: HashMap<u64, Holding>,
+    pub(super) due: HashMap<u64, Vec<(u64, Release)>>,
     pub(super) alarms: HashMap<u64, Alarm>,
     /// Most waits have no alarm, so they are kept in a form that takes less memory.
     pub(super) without_alarm: IdSet,
@@ -43,6 +44,11 @@ impl Proof {
 
     pub fn holding(&self, address: u64) -> Option<&Holding> {
         self.holdings.get(&address)
+    }
+
+    /// The ids of goroutines that have deferred a release of a WaitGroup or a channel. Others may release it too.
+    pub fn due(&self, address: u64) -> &[(u64, Release)] {
+        self.due.get(&address).map_or(&[], Vec::as_slice)
     }
 
     pub fn alarm(&self, id: u64) -> Option<Alarm> {
@@ -87,6 +93,16 @@ pub struct Holding {
     pub candidates: Vec<u64>,
     /// How many hold it for reading.
     pub readers: u32,
+}
+
+/// What a deferred call will do to a WaitGroup or a channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Release {
+    Done,
+    Close,
+    Send,
+    Receive,
 }
 
 /// The earliest timer or deadline that will end a wait without another goroutine's help.

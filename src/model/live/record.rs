@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Unknown;
 use super::activity::{Flow, Identity, Motion, Vitals};
-use super::proof::{Alarm, Holding, Outside, Wakers};
+use super::proof::{Alarm, Holding, Outside, Release, Wakers};
 
 /// One line, written as JSON. Goroutines or addresses that share a fact share a line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +51,11 @@ pub enum Record {
     Holding {
         address: u64,
         holding: Holding,
+    },
+    Due {
+        address: u64,
+        release: Release,
+        ids: Vec<u64>,
     },
     Alarm {
         alarm: Alarm,

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::history::History;
 use crate::model::code::Direction;
 use crate::model::live::activity::{Flow, Motion};
-use crate::model::live::proof::{Alarm, Holding, Outside, Wakers};
+use crate::model::live::proof::{Alarm, Holding, Outside, Release, Wakers};
 use crate::model::live::{Channel, Live, Topic};
 use crate::series::{Departure, Process, TimeAtStack};
 use crate::triage::sizes::{LONGEST_POLL, SOON_MS};
@@ -28,6 +28,8 @@ pub struct Probe<'a> {
     /// Who can reach each address that [`awaited`] gives. Empty unless that is known for all.
     pub wakers: Vec<&'a Wakers>,
     pub holding: Option<&'a Holding>,
+    /// The ids of the goroutines with a deferred call that would end the wait.
+    pub releasers: Vec<(u64, Release)>,
     pub outside: Option<&'a Outside>,
     /// All the members wait for the same peer, file or child process.
     pub has_one_peer: bool,
@@ -97,6 +99,7 @@ impl<'a> Probe<'a> {
                 .collect::<Option<_>>()
                 .unwrap_or_default(),
             holding: object.and_then(|address| live.proof.holding(address)),
+            releasers: releasers(live, id, &awaited),
             outside: live.proof.outside(id),
             has_one_peer: history.members.iter().all(|stay| peer(stay.goroutine.id) == peer(id)),
             flow,
@@ -224,6 +227,21 @@ pub fn awaited(live: &Live, id: u64) -> impl Iterator<Item = u64> {
         false => case.channel.is_signal() && !live.proof.is_context_done(case.address),
     };
     live.proof.object(id).into_iter().chain(cases.filter(is_awaited).map(|case| case.address))
+}
+
+fn releasers(live: &Live, waiter: u64, awaited: &[u64]) -> Vec<(u64, Release)> {
+    let ends_wait = |address: u64, (id, release): (u64, Release)| {
+        let has_case =
+            |direction| waits(live, waiter).any(|case| (case.address, case.direction) == (address, direction));
+        match release {
+            Release::Done => true,
+            Release::Receive => has_case(Direction::Send),
+            // A channel's owner may close it on leaving the very loop that receives from it.
+            Release::Close | Release::Send => has_case(Direction::Receive) && id != waiter,
+        }
+    };
+    let due = |&address: &u64| live.proof.due(address).iter().copied().filter(move |&it| ends_wait(address, it));
+    awaited.iter().flat_map(due).collect()
 }
 
 fn death(process: &Process, stay: &TimeAtStack) -> Death {

@@ -202,20 +202,6 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let lead = faulty().max_by_key(|member| self.prominence(member))?;
         let (check, Assessment { ground, .. }) = harm::gravest(&self.assessments[lead.index]);
         let chain = self.graph.chain(lead.index);
-        let is_lock = |link: &&Link| self.graph.lock_awaited_by(link.waiter).is_some();
-        // A shutdown only waits for what has not ended.
-        let is_to_own_code = |link: &&Link| {
-            let awaited = &self.scene.cohorts[link.awaited];
-            awaited.role.is_own() && naming::stopping_step(awaited.stack).is_none()
-        };
-        // Past the last lock, the chain only explains why that lock's holder is slow.
-        let decisive = match self.cycle(lead) {
-            // Every link of a cycle is a cause. Name a sure one, or else the code that a maintainer can change.
-            Some(_) => (chain.first().filter(|link| is_lock(link) || link.reason.is_firm()))
-                .or(chain.iter().find(is_to_own_code))
-                .or(chain.first()),
-            None => chain.iter().take_while(is_lock).last().or(chain.last()),
-        };
         let is_behind_lead =
             |member: &&Cohort| self.graph.link_from(member.index).is_some_and(|link| link.awaited == lead.index);
         let root = chain.last().map_or(lead.index, |link| link.awaited);
@@ -225,8 +211,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
             ([only], Some(Fate::Served(_))) if only.reason.is_firm() && only.awaited != root => Some(only.awaited),
             _ => None,
         };
-        let cause = decisive
-            .map(|link| link.awaited)
+        let cause = (self.decisive_link(lead, &chain).map(|link| link.awaited))
             .or(slow_holder)
             .or(members.iter().any(is_behind_lead).then_some(lead.index));
         let mut related: Vec<_> =
@@ -245,6 +230,31 @@ impl<'s, 'a> Suspects<'s, 'a> {
             holds_up_work: members.iter().any(|member| member.is_request() || member.role.is_main),
             is_in_baseline: false,
         })
+    }
+
+    /// The link of a finding's chain that leads to the cause.
+    fn decisive_link<'c>(&self, lead: &Cohort, chain: &'c [Link<'a>]) -> Option<&'c Link<'a>> {
+        let is_lock = |link: &&Link| self.graph.lock_awaited_by(link.waiter).is_some();
+        // A goroutine can reach the channels of those that it waits for anyway, so such a way back is the least sure.
+        let is_sure = |link: &&Link| link.reason.is_firm() && !matches!(link.reason, Reason::Reaches);
+        // A shutdown only waits for what has not ended.
+        let is_to_own_code = |link: &&Link| {
+            let awaited = &self.scene.cohorts[link.awaited];
+            awaited.role.is_own() && naming::stopping_step(awaited.stack).is_none()
+        };
+        let (first, (last, earlier)) = (chain.first()?, chain.split_last()?);
+        if self.cycle(lead).is_some() {
+            // Every link of a cycle is a cause. Name a sure one, or else the code that a maintainer can change.
+            return match first.reason.is_firm() {
+                _ if is_lock(&first) => Some(first),
+                true => chain.iter().find(is_sure).or(Some(first)),
+                false => chain.iter().find(is_to_own_code).or(Some(first)),
+            };
+        }
+        let leads_back = !is_sure(&last) && earlier.iter().any(|link| link.waiter == last.awaited);
+        // Past the last lock, the chain only explains why that lock's holder is slow.
+        let last_lock = chain.iter().take_while(is_lock).last();
+        last_lock.or(earlier.last().filter(|link| leads_back && is_sure(link))).or(Some(last))
     }
 
     /// Who may be holding up the cohort at the end of a chain, where no one blocker is known.

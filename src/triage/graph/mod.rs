@@ -43,6 +43,19 @@ impl<'a> Graph<'a> {
         Graph { resources, waits, on_cycle }
     }
 
+    /// A goroutine that is busy or idle is no sign that its waiter is stuck. But once other evidence has made a suspect of
+    /// the waiter, whoever is due to release it is holding it up, whatever that goroutine does.
+    pub(super) fn follow_deferred_calls(&mut self, scene: &Scene<'a>, suspects: impl Iterator<Item = usize>) {
+        let mut is_followed = vec![false; self.resources.len()];
+        for suspect in suspects {
+            let mut next = self.index_for(suspect);
+            while let Some(index) = next.filter(|&index| !std::mem::replace(&mut is_followed[index], true)) {
+                peers::name_releaser(scene, &mut self.resources[index]);
+                next = self.link_from(self.resources[index].waiters[0]).and_then(|link| self.index_for(link.awaited));
+            }
+        }
+    }
+
     pub fn is_on_cycle(&self, cohort: usize) -> bool {
         self.on_cycle.contains(&cohort)
     }

@@ -1,9 +1,11 @@
 //! Adds the edges to the other side of a channel, WaitGroup or Cond, where the running process or the source names it.
 
-use super::types::{Edge, Reason, Resource, Witness};
+use std::collections::BTreeMap;
+
+use super::types::{Edge, Fate, Reason, Resource, Witness};
 use crate::model::code::{Case, Direction, Part, Peer};
-use crate::model::live::proof::Wakers;
-use crate::triage::cohort::Cohort;
+use crate::model::live::proof::{Release, Wakers};
+use crate::triage::cohort::{Cohort, awaited};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 
 /// A package can have far more stacks than a function or a type has, so more of them are searched.
@@ -26,6 +28,35 @@ pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>) {
         resource.edges.extend(edges);
         resource.is_complete_by = Some(Witness::Live);
     }
+    resource.edges.extend(by_deferred_calls(scene, resource));
+}
+
+/// Makes a cohort that is due to release the resource its blocker, unless other evidence has named another.
+pub fn name_releaser<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>) {
+    let is_possible = |edge: &Edge| match resource.fate {
+        Fate::Unknown | Fate::Served(_) => scene.cohorts[edge.to].persists(),
+        Fate::Blocked => resource.edges[0].to == edge.to,
+        Fate::Abandoned(_) => false,
+    };
+    let rank = |it: &Cohort| (it.history.window.is_some(), it.oddness(), it.size());
+    let edges = by_deferred_calls(scene, resource).into_iter().filter(is_possible);
+    if let Some(edge) = edges.max_by_key(|edge| rank(&scene.cohorts[edge.to])) {
+        (resource.edges, resource.fate) = (vec![edge], Fate::Blocked);
+    }
+}
+
+fn by_deferred_calls<'a>(scene: &Scene<'a>, resource: &Resource) -> Vec<Edge<'a>> {
+    let Some(probe) = &scene.cohorts[resource.waiters[0]].live else { return Vec::new() };
+    let mut counts = BTreeMap::<(usize, Release), u32>::new();
+    for &(id, release) in &probe.releasers {
+        let Some(other) = scene.cohort_with(id) else { continue };
+        // In a tree of goroutines, parents and children wait at one line, each for an object of its own.
+        let is_on_own_object = || scene.process.live().is_some_and(|live| awaited(live, id).next() != probe.object);
+        if !(resource.waiters.contains(&other.index) && is_on_own_object()) {
+            *counts.entry((other.index, release)).or_default() += 1;
+        }
+    }
+    counts.into_iter().map(|((to, release), count)| Edge { to, reason: Reason::Due(release, count) }).collect()
 }
 
 /// The ids of all the goroutines that can reach what a cohort waits on, if the running process lists them.

@@ -90,7 +90,8 @@ fn could_serve(waiter: &Cohort, other: &Cohort, reason: Reason) -> bool {
         // The waiter is itself in the loop that should answer it, so other goroutines in that loop belong to other
         // objects.
         Reason::OtherSide(peer) if peer.is_goroutine && waiter.role.is_in_helper => !peer.is_on(waiter.stack),
-        Reason::Starter => false,
+        // A goroutine that is due to release the waiter may be busy for ever without doing so.
+        Reason::Starter | Reason::Due(..) => false,
         // A caller that is waiting on channels would take the value, so its coming and going is for another reason.
         _ if waiter.is_sending && other.wait == Wait::Select && !other.role.is_calling() && is_caller() => false,
         _ if is_left_waiting => reason.witness() < Witness::Series,

@@ -79,7 +79,7 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
         let other = &scene.cohorts[edge.to];
         let evidence = match edge.reason {
             Reason::Further(call) if is_fellow_client(waiter, other, call) => Tie::FellowClient,
-            Reason::Proved(_) | Reason::Holds(..) | Reason::OtherSide(_) => Tie::Named,
+            Reason::Proved(_) | Reason::Holds(..) | Reason::OtherSide(_) | Reason::Due(..) => Tie::Named,
             Reason::Child | Reason::Borrower => Tie::ByParentId,
             Reason::Further(_)
             | Reason::SameObject(_)
@@ -178,6 +178,9 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
     match reason {
         Reason::Serving => true,
         Reason::Borrower | Reason::Upload => came_later && has_stayed,
+        Reason::Due(..) if other.wait == Wait::WaitGroup => has_stayed,
+        // An idle loop is due to release its supervisor too, but only when the program stops.
+        Reason::Due(..) => has_stayed && !other.is_at_work() && (is_away || waiter.task.is_some() || waiter.is_sending),
         // If the other cohort grows and the waiters do not, it is a leak beside them, and not their blocker.
         Reason::Child | Reason::SameType(_) | Reason::SameCreator if is_outgrown && waiter.wait != Wait::WaitGroup => {
             false

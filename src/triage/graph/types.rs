@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::model::Frame;
 use crate::model::code::{Held, Mutex, Peer};
+use crate::model::live::proof::Release;
 use crate::triage::cohort::Cohort;
 
 /// Something that goroutines wait for, or the same thing in several objects.
@@ -96,6 +97,8 @@ pub enum Reason<'a> {
     Holds(&'a Frame, &'a Held),
     /// The source shows the cohort in the function at the other end of the channel.
     OtherSide(&'a Peer),
+    /// The running process shows this many of the cohort's goroutines with a deferred call that would end the wait.
+    Due(Release, u32),
     /// The waiter started the cohort's goroutines.
     Child,
     /// The cohort has open what the library lends, such as a transaction. The library's own goroutine for that thing
@@ -166,7 +169,7 @@ impl Reason<'_> {
     pub fn witness(self) -> Witness {
         match self {
             Reason::Proved(witness) => witness,
-            Reason::Reaches => Witness::Live,
+            Reason::Reaches | Reason::Due(..) => Witness::Live,
             Reason::Holds(..) | Reason::OtherSide(_) => Witness::Source,
             _ => Witness::Series,
         }
@@ -174,7 +177,7 @@ impl Reason<'_> {
 
     /// Whether the runtime, the running process or the source has named the cohort.
     pub fn is_proved(self) -> bool {
-        matches!(self, Reason::Proved(_) | Reason::Holds(..) | Reason::OtherSide(_))
+        matches!(self, Reason::Proved(_) | Reason::Holds(..) | Reason::OtherSide(_) | Reason::Due(Release::Done, _))
     }
 
     /// Whether the evidence shows that one cohort waits for the other, and does not merely suggest it.

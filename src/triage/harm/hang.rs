@@ -32,6 +32,9 @@ pub struct HangCheck<'s, 'a> {
     /// The running process shows that no timer and no peer could wake any goroutine either.
     is_at_standstill: bool,
     is_shutting_down: bool,
+    /// A program that has asked for signals keeps a goroutine waiting for one. The running process shows none, so the
+    /// signal has probably come.
+    is_signalled: bool,
     /// For each resource, whether a lock checker has reported it.
     is_accused: Vec<bool>,
 }
@@ -55,10 +58,21 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             nothing_runs: is_whole && !present().any(can_run),
             is_at_standstill: is_whole && present().all(is_inert),
             is_shutting_down: present().any(|cohort| cohort.role.is_main && cohort.task == Some(Task::Shutdown)),
+            is_signalled: present().any(|cohort| cohort.stack.find("os/signal.loop").is_some())
+                && !present().any(|cohort| cohort.probed(Probe::awaits_signal)),
         }
     }
 
     pub fn assess(&self, cohort: &Cohort<'a>) -> Assessment {
+        let graded = self.grade(cohort);
+        if graded.level == Quiet && self.is_signalled && is_main_in_group(cohort) {
+            Doubt.because(Signalled)
+        } else {
+            graded
+        }
+    }
+
+    fn grade(&self, cohort: &Cohort<'a>) -> Assessment {
         if let Some(proved) = endless::assess(cohort, self.is_at_standstill).filter(|_| cohort.size() > 0) {
             return proved;
         }
@@ -323,6 +337,13 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             _ => Doubt.because(MayPass),
         }
     }
+}
+
+/// Whether this is `main`, and the running process shows that only a group of goroutines can end its wait.
+fn is_main_in_group(cohort: &Cohort) -> bool {
+    let awaits_group = cohort.wait == Wait::WaitGroup || cohort.role.has_rule(RuleKind::Idle);
+    let is_main = cohort.role.is_main && cohort.present() > 0;
+    is_main && awaits_group && cohort.probed(Probe::is_endless) && !cohort.waits_outside()
 }
 
 fn shortest_timer(cohort: &Cohort) -> Option<Duration> {

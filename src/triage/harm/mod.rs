@@ -9,10 +9,9 @@ mod spin;
 
 pub use assessment::*;
 
-use super::cohort::{Cohort, Probe, Stay};
+use super::cohort::Stay;
 use super::graph::{Graph, Link, Reason};
 use super::scene::Scene;
-use crate::model::Wait;
 use crate::rules::RuleKind;
 
 /// For each cohort, one assessment for each [`Check`].
@@ -21,9 +20,6 @@ pub fn assess<'a>(scene: &Scene<'a>, graph: &Graph<'a>) -> Vec<[Assessment; 3]> 
     let mut all: Vec<_> = (scene.cohorts.iter())
         .map(|cohort| [hang.assess(cohort), spin::assess(scene, cohort), leak::assess(scene, cohort)])
         .collect();
-    if let Some(main) = main_after_signal(scene).filter(|&main| all[main][Check::Hang as usize].level == Level::Quiet) {
-        all[main][Check::Hang as usize] = Level::Doubt.because(Ground::Signalled);
-    }
     for cohort in confirmed_by_each_other(scene, graph, &all) {
         let hang = &mut all[cohort][Check::Hang as usize];
         if hang.level < Level::Possible {
@@ -31,16 +27,6 @@ pub fn assess<'a>(scene: &Scene<'a>, graph: &Graph<'a>) -> Vec<[Assessment; 3]> 
         }
     }
     all
-}
-
-/// A program that has asked for signals keeps a goroutine waiting for one. If the running process shows none, the signal
-/// has probably come, and a `main` that still waits for a group of goroutines has not finished shutting down.
-fn main_after_signal(scene: &Scene) -> Option<usize> {
-    let present = || scene.cohorts.iter().filter(|cohort| cohort.present() > 0);
-    let awaits_group = |main: &&Cohort| main.wait == Wait::WaitGroup || main.role.has_rule(RuleKind::Idle);
-    let main = present().find(|it| it.role.is_main && it.probed(Probe::is_endless)).filter(awaits_group)?;
-    let has_asked = present().any(|cohort| cohort.stack.find("os/signal.loop").is_some());
-    (has_asked && !main.waits_outside() && !present().any(|it| it.probed(Probe::awaits_signal))).then_some(main.index)
 }
 
 /// Two doubtful cohorts are a finding when one waits for the other: each alone could be healthy, but not the pair.

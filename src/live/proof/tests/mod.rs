@@ -7,8 +7,12 @@ use std::sync::{Arc, Mutex};
 use world::{WAITING, World, process};
 
 use super::frames::Frames;
-use super::holders::{addresses_on_amd64, addresses_on_arm64};
+use super::instructions::Instruction::{Call, Move};
+use super::instructions::Place::{Register, Stack};
+use super::instructions::Source::{Address, Field, Global, Sum};
+use super::instructions::decode;
 use super::{Goroutine, Program, Prover, sockets};
+use crate::live::module::Architecture::{Amd64, Arm64};
 use crate::live::sites::Sites;
 use crate::live::unwind::Traces;
 use crate::live::{module, sample};
@@ -171,12 +175,30 @@ fn corrupt_tables_of_sockets_give_clean_names() {
 }
 
 #[test]
-fn the_address_of_a_global_lock_is_read_from_code_before_or_after_it() {
-    // NOP, LEAQ -0x10(IP), AX.
-    assert_eq!(addresses_on_amd64(0x1000, &[0x90, 0x48, 0x8d, 0x05, 0xf0, 0xff, 0xff, 0xff]), [(1, 0xff8)]);
-    // ADRP of five pages on or of one page back, then ADD $0x128, R0, R0.
-    for (adrp, expected) in [(0xb000_0020_u32, 0x1_6128), (0xf0ff_ffe0, 0x1_0128)] {
-        let code = [adrp, 0x9104_a000].map(u32::to_le_bytes);
-        assert_eq!(addresses_on_arm64(0x1_1010, code.as_flattened()), [(0, expected)]);
+fn amd64_instructions_that_move_a_pointer() {
+    for (code, expected) in [
+        (&[0x4c, 0x8b, 0x42, 0x10][..], Move(Register(8), Field(Register(2), 16))), // MOVQ 16(DX), R8
+        (&[0x48, 0x89, 0x4c, 0x24, 0x18], Move(Stack(24), Sum(Register(1), 0))),    // MOVQ CX, 24(SP)
+        (&[0x48, 0x83, 0xe8, 0x80], Move(Register(0), Sum(Register(0), 128))),      // SUBQ $-128, AX
+        (&[0x48, 0x8d, 0x05, 0xf0, 0xff, 0xff, 0xff], Move(Register(0), Address(0xff7))), // LEAQ -16(IP), AX
+        (&[0x48, 0x8b, 0x05, 0x10, 0, 0, 0], Move(Register(0), Global(0x1017))),    // MOVQ 16(IP), AX
+        (&[0xe8, 0xf0, 0xff, 0xff, 0xff], Call(0xff5)),
+    ] {
+        assert_eq!(decode(Amd64, 0x1000, code)[0], expected, "{code:x?}");
+    }
+}
+
+#[test]
+fn arm64_instructions_that_move_a_pointer() {
+    let pair = [Move(Register(1), Field(Register(0), 16)), Move(Register(0), Field(Register(0), 8))];
+    for (word, expected) in [
+        (0xb000_0020_u32, &[Move(Register(0), Address(0x1_6000))][..]), // ADRP of five pages on
+        (0xf0ff_ffe0, &[Move(Register(0), Address(0x1_0000))]),         // ADRP of one page back
+        (0x9104_a000, &[Move(Register(0), Sum(Register(0), 0x128))]),   // ADD $0x128, R0, R0
+        (0xf940_0fe1, &[Move(Register(1), Sum(Stack(24), 0))]),         // MOVD 24(RSP), R1
+        (0xa940_8400, &pair),                                           // LDP 8(R0), (R0, R1)
+        (0x97ff_fffc, &[Call(0x1_1000)]),
+    ] {
+        assert_eq!(decode(Arm64, 0x1_1010, &word.to_le_bytes()), expected, "{word:x}");
     }
 }

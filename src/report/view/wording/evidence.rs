@@ -2,6 +2,7 @@
 
 use super::finding::TESTS_NAMED;
 use super::{Wording, activity, capitalised, has_one_creator, held_up_count, loop_place};
+use crate::model::live::proof::Release;
 use crate::model::{Frame, Symbol, Tool};
 use crate::triage::{
     Basis, Cohort, Crash, Fate, FaultKind, Finding, Ground, Growth, Link, Reason, Resource, Stay, Task, Witness, naming,
@@ -237,6 +238,10 @@ impl Wording<'_, '_> {
         };
         match link.reason {
             Reason::Proved(Witness::Live) => format!("{its} a deferred unlock of this very lock"),
+            Reason::Due(Release::Done, _) => format!("{its} a deferred Done of this very WaitGroup"),
+            Reason::Due(Release::Close, _) => format!("{its} a deferred close of this very channel"),
+            Reason::Due(Release::Send, _) => format!("{its} a deferred send on this very channel"),
+            Reason::Due(Release::Receive, _) => format!("{its} a deferred receive from this very channel"),
             Reason::Proved(_) => "go-deadlock names it".to_owned(),
             Reason::Holds(frame, held) => {
                 format!(

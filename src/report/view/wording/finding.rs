@@ -206,7 +206,7 @@ impl Wording<'_, '_> {
     }
 }
 
-fn doing(cohort: &Cohort) -> String {
+pub(super) fn doing(cohort: &Cohort) -> String {
     super::resting(cohort).map_or_else(|| activity(cohort), |rest| format!("where {}", rest_reason(rest)))
 }
 

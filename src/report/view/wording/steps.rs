@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Names, Wording, activity, at_stack, held_up_count, inside, noun, place, rest_reason, resting, to_be, who};
 use crate::model::code::Direction;
+use crate::model::live::proof::Release;
 use crate::model::{Frame, Tool, Wait};
 use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Link, Probe, Reason, ResourceKind, Task};
 use crate::words::counted;
@@ -118,8 +119,9 @@ impl<'t, 'a> Wording<'t, 'a> {
         let is_part = id.is_none() && held.is_none() && count < at_stack(cohort);
         let who = id.map_or_else(|| who(cohort, count, at_stack(cohort)), by_id);
         // The process is searched for only some of the waiters, so others at the holder's stack may reach theirs.
-        let is_least =
-            id.is_none() && count < at_stack(cohort) && held.is_some_and(|link| matches!(link.reason, Reason::Reaches));
+        let is_least = id.is_none()
+            && count < at_stack(cohort)
+            && held.is_some_and(|link| matches!(link.reason, Reason::Reaches | Reason::Due(..)));
         let who = if is_least { format!("at least {who}") } else { who };
         let role = held.and_then(|link| self.role(finding, link, count, names));
         let resource = self.resource(cohort, names);
@@ -159,6 +161,9 @@ impl<'t, 'a> Wording<'t, 'a> {
 
     /// How many of the awaited cohort's goroutines can be holding the waiter up. An exclusive lock has one holder.
     pub fn blockers(self, link: &Link) -> u64 {
+        if let Reason::Due(_, count) = link.reason {
+            return count.into();
+        }
         let awaited = self.cohort(link.awaited);
         // A goroutine that has only just come to the stack cannot be the cause of a lasting wait.
         let is_settled = awaited.history.stayed > 0 && self.cohort(link.waiter).course.growth == Growth::None;
@@ -202,6 +207,10 @@ impl<'t, 'a> Wording<'t, 'a> {
             }
             _ if is_lock => format!("probably hold{s} {}{since}", self.one_of(link.waiter, names)?),
             Reason::OtherSide(_) => "should be on the other side".to_owned(),
+            Reason::Due(Release::Done, _) => format!("{has} yet to call Done"),
+            Reason::Due(Release::Close, _) => format!("{has} yet to close the channel"),
+            Reason::Due(Release::Send, _) => format!("{has} yet to send on the channel"),
+            Reason::Due(Release::Receive, _) => format!("{has} yet to make room in the channel"),
             Reason::Child => format!("{has} not finished"),
             Reason::Upload => format!("{has} not sent the whole request"),
             Reason::Borrower => format!("{has} not given back what the waiters need"),

@@ -1,6 +1,7 @@
 //! The three lines of an undecided stack: what was seen, the healthy reading, and the next step to take.
 
 use super::evidence::other_lines;
+use super::finding::doing;
 use super::{
     Wording, activity, age, at_stack, capitalised, held_up_count, loop_place, place, rest_reason, resting, to_be, who,
 };
@@ -39,6 +40,14 @@ impl Wording<'_, '_> {
             others => format!("{seen} (and more at {})", words::counted(others, "related stack")),
         };
         let seen = seen + &self.live_doubt(cohort).map_or(String::new(), |doubt| format!(". {}", capitalised(&doubt)));
+        let link = self.triage.graph.link_from(cohort.index);
+        let link = link.filter(|link| link.reason.is_firm() && link.awaited != cohort.index);
+        let seen = seen
+            + &link.map_or(String::new(), |link| {
+                let (awaited, how) =
+                    (self.cohort(link.awaited), if link.reason.is_proved() { "" } else { "probably " });
+                format!(". The wait is {how}for {}, which is {}", place(awaited), doing(awaited))
+            });
         match resting(cohort) {
             Some(rest) => format!("{subject} in {}, where {}{seen}", place(cohort), rest_reason(rest)),
             None => format!("{subject} {} in {}{seen}", activity(cohort), loop_place(cohort)),
