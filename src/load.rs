@@ -14,6 +14,8 @@ use crate::parse::{NoDump, Parser};
 
 /// A capture's log is a few sentences.
 const CAPTURE_LOG_BYTES: u64 = 16 << 10;
+/// A file of this size keeps a core busy for no time worth planning for, even if it is compressed.
+const SMALL_FILE_BYTES: u64 = 64 << 10;
 
 #[derive(Default)]
 pub struct Loaded {
@@ -126,13 +128,18 @@ fn read_all(sources: &[InputFile], max_bytes: u64, label: Option<&Label>) -> Vec
     let next = AtomicUsize::new(0);
     let pool = Arc::default();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    // A capture's folder also holds its log and its report. The size of a pipe is not known.
+    let is_large =
+        |source: &&InputFile| !source.path.metadata().is_ok_and(|it| it.is_file() && it.len() <= SMALL_FILE_BYTES);
+    let has_spare_core = sources.iter().filter(is_large).take(cores).count() < cores;
     // Each worker keeps one parser for all its files, which a pool of short tasks would not allow.
     let work = || {
         let mut parser = Parser::new(label, Arc::clone(&pool));
-        parser.has_spare_core = sources.len() < cores;
         let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let read = |index: usize| {
-            let outcome = read_one(sources.get(index)?, max_bytes, &mut parser);
+            let source = sources.get(index)?;
+            parser.has_spare_core = has_spare_core && is_large(&source);
+            let outcome = read_one(source, max_bytes, &mut parser);
             if outcome.is_err() {
                 next.fetch_max(sources.len(), Ordering::Relaxed);
             }

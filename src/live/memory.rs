@@ -1,5 +1,6 @@
 //! Bounded reads of memory that may hold anything. Sums of addresses wrap, and then fail to read.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 pub const WORD: usize = 8;
@@ -11,6 +12,14 @@ const SCAN_CHUNK: usize = 1 << 18;
 pub const MAX_SECTION: u64 = 2 << 30;
 /// Most names and tables end within this many bytes.
 const STREAM_CHUNK: usize = 256;
+
+/// Enough for the stacks of one batch of goroutines.
+const MAX_SPARE_COPY: usize = 2 << 20;
+
+thread_local! {
+    /// The buffer of the last `gather`. Clearing a new one each time would cost a fifth as much as the copying.
+    static SPARE_COPY: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
 
 pub trait Memory: Send + Sync {
     /// Fills as much of `buffer` as can be read from `address` on, and returns how much that is.
@@ -87,8 +96,9 @@ impl dyn Memory + '_ {
         };
         // A gap is smaller than a page, so it can be read whenever the pieces around it can.
         let spans: Vec<_> = groups.clone().map(|group| (group[0].1.start, size(group))).collect();
-        let (mut copy, mut base) = (vec![0; spans.iter().map(|(_, size)| size).sum()], 0);
-        let has_all = self.read_in_bulk(&spans, &mut copy);
+        let (mut copy, total, mut base) = (SPARE_COPY.take(), spans.iter().map(|(_, size)| size).sum(), 0);
+        copy.resize(copy.len().max(total), 0);
+        let has_all = self.read_in_bulk(&spans, &mut copy[..total]);
         // Most of what lies between stacks is not wanted, so only the pieces are kept.
         let mut bytes = Vec::with_capacity(wanted.iter().map(|(_, piece)| (piece.end - piece.start) as usize).sum());
         for (group, (start, size)) in groups.zip(spans) {
@@ -102,6 +112,7 @@ impl dyn Memory + '_ {
             }
             base += size;
         }
+        SPARE_COPY.set(if copy.len() <= MAX_SPARE_COPY { copy } else { Vec::new() });
         Gathered { bytes, places }
     }
 }

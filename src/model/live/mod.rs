@@ -13,8 +13,9 @@ use serde::{Deserialize, Serialize};
 
 pub use record::Record;
 
+use super::IdSet;
 use super::code::Direction;
-use proof::Alarm;
+use proof::{Alarm, Proof};
 
 /// Few selects have more cases than this.
 pub const USUAL_CASES: usize = 2;
@@ -31,7 +32,7 @@ pub struct Live {
     /// Channels that are alike share their description.
     descriptions: Vec<Channel>,
     pub activity: activity::Activity,
-    pub proof: proof::Proof,
+    pub proof: Proof,
     pub unknowns: Vec<Unknown>,
 }
 
@@ -222,6 +223,8 @@ impl Live {
                 channel.description = described.get(&{ channel.address }).copied().unwrap_or(UNDESCRIBED);
             }
         }
+        let Proof { unwakeable, wakers, .. } = &self.proof;
+        self.proof.has_dead_waits = *unwakeable != IdSet::default() || wakers.values().any(|it| it.are_dead());
         self.cases.shrink_to_fit();
         self.channels.shrink_to_fit();
         Self { descriptions, ..self }

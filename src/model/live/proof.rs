@@ -12,6 +12,7 @@ pub struct Proof {
     pub(super) objects: HashMap<u64, u64>,
     pub(super) wakers: HashMap<u64, Arc<Wakers>>,
     pub(super) unwakeable: IdSet,
+    pub(super) has_dead_waits: bool,
     pub(super) done_channels: HashSet<u64>,
     pub(super) holdings: HashMap<u64, Holding>,
     pub(super) due: HashMap<u64, Vec<(u64, Release)>>,
@@ -30,6 +31,11 @@ impl Proof {
     /// Who can still reach a channel, lock, WaitGroup or Cond.
     pub fn wakers(&self, address: u64) -> Option<&Wakers> {
         self.wakers.get(&address).map(Arc::as_ref)
+    }
+
+    /// Whether any goroutine is unwakeable, or any object has only dead wakers. Most dumps have neither.
+    pub fn has_dead_waits(&self) -> bool {
+        self.has_dead_waits
     }
 
     /// Whether it is proved that no case of a goroutine's wait can ever be met.

@@ -1,14 +1,17 @@
 //! What the running process shows of one cohort's members.
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::history::History;
 use crate::model::code::Direction;
 use crate::model::live::activity::{Flow, Motion};
 use crate::model::live::proof::{Alarm, Holding, Outside, Release, Wakers};
-use crate::model::live::{Channel, Live, Topic};
+use crate::model::live::{Channel, Live, Topic, USUAL_CASES};
 use crate::series::{Departure, Process, TimeAtStack};
 use crate::triage::sizes::{LONGEST_POLL, SOON_MS};
+
+pub type Addresses = SmallVec<[u64; USUAL_CASES]>;
 
 /// What `--pid` read about a cohort. Where members differ, the facts are about the member that has stayed longest.
 pub struct Probe<'a> {
@@ -76,7 +79,7 @@ impl<'a> Probe<'a> {
         let oldest = history.members.iter().min_by_key(|stay| (stay.first, stay.has_woken))?;
         let (live, id) = (live_at(process, oldest.last)?, oldest.goroutine.id);
         let cases = cases(process, history);
-        let awaited: Vec<u64> = awaited(live, id).collect();
+        let awaited = awaited(live, id);
         let object = awaited.first().copied();
         let mut values = cases.iter().filter(|case| case.carries_values()).peekable();
         let has_own_channels = values.peek().is_some() && values.all(|case| case.channels >= history.members.len());
@@ -101,7 +104,7 @@ impl<'a> Probe<'a> {
             holding: object.and_then(|address| live.proof.holding(address)),
             releasers: releasers(live, id, &awaited),
             outside: live.proof.outside(id),
-            has_one_peer: history.members.iter().all(|stay| peer(stay.goroutine.id) == peer(id)),
+            has_one_peer: peer(id).is_some() && history.members.iter().all(|stay| peer(stay.goroutine.id) == peer(id)),
             flow,
             object_flow: object.and_then(|address| live.activity.flow_through(address)).copied(),
             cases,
@@ -219,14 +222,15 @@ fn waits(live: &Live, id: u64) -> impl Iterator<Item = LiveCase<'_>> + Clone {
 
 /// The addresses that are the point of a goroutine's wait: a lock, WaitGroup or Cond, or the channels that carry
 /// values, or else any done channel that is not a context's.
-pub fn awaited(live: &Live, id: u64) -> impl Iterator<Item = u64> {
-    let cases = waits(live, id);
-    let has_values = cases.clone().any(|case| case.carries_values());
-    let is_awaited = move |case: &LiveCase| match has_values {
-        true => case.carries_values(),
-        false => case.channel.is_signal() && !live.proof.is_context_done(case.address),
-    };
-    live.proof.object(id).into_iter().chain(cases.filter(is_awaited).map(|case| case.address))
+pub fn awaited(live: &Live, id: u64) -> Addresses {
+    let mut addresses = Addresses::new();
+    waits(live, id).filter(LiveCase::carries_values).for_each(|case| addresses.push(case.address));
+    if addresses.is_empty() {
+        let signals = waits(live, id).filter(|case| case.channel.is_signal()).map(|case| case.address);
+        addresses
+            .extend(live.proof.object(id).into_iter().chain(signals.filter(|&it| !live.proof.is_context_done(it))));
+    }
+    addresses
 }
 
 fn releasers(live: &Live, waiter: u64, awaited: &[u64]) -> Vec<(u64, Release)> {
@@ -245,7 +249,8 @@ fn releasers(live: &Live, waiter: u64, awaited: &[u64]) -> Vec<(u64, Release)> {
 }
 
 fn death(process: &Process, stay: &TimeAtStack) -> Death {
-    let (Some(live), id) = (live_at(process, stay.last), stay.goroutine.id) else { return Death::None };
+    let scanned = live_at(process, stay.last).filter(|live| live.proof.has_dead_waits());
+    let (Some(live), id) = (scanned, stay.goroutine.id) else { return Death::None };
     let is_dead = |case: LiveCase| live.proof.wakers(case.address).is_some_and(Wakers::are_dead);
     let cases = waits(live, id);
     let mut values = cases.clone().filter(LiveCase::carries_values).peekable();
@@ -261,14 +266,15 @@ fn cases<'a>(process: &'a Process, history: &History) -> Vec<LiveCase<'a>> {
     let all = history.members.iter().filter_map(|stay| Some(waits(live_at(process, stay.last)?, stay.goroutine.id)));
     // The runtime lists a select's cases in the order of their addresses, so they are matched by type.
     let mut cases: Vec<(LiveCase, Vec<u64>)> = Vec::new();
-    for case in all.flatten() {
+    all.flatten().for_each(|case| {
         let is_same =
             |known: &LiveCase| known.direction == case.direction && known.channel.element == case.channel.element;
         match cases.iter_mut().find(|(known, _)| is_same(known)) {
+            Some((_, addresses)) if addresses.last() == Some(&case.address) => {}
             Some((_, addresses)) => addresses.push(case.address),
             None => cases.push((case, vec![case.address])),
         }
-    }
+    });
     for (case, addresses) in &mut cases {
         addresses.sort_unstable();
         addresses.dedup();

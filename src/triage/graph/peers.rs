@@ -51,7 +51,8 @@ fn by_deferred_calls<'a>(scene: &Scene<'a>, resource: &Resource) -> Vec<Edge<'a>
     for &(id, release) in &probe.releasers {
         let Some(other) = scene.cohort_with(id) else { continue };
         // In a tree of goroutines, parents and children wait at one line, each for an object of its own.
-        let is_on_own_object = || scene.process.live().is_some_and(|live| awaited(live, id).next() != probe.object);
+        let is_on_own_object =
+            || scene.process.live().is_some_and(|live| awaited(live, id).first() != probe.object.as_ref());
         if !(resource.waiters.contains(&other.index) && is_on_own_object()) {
             *counts.entry((other.index, release)).or_default() += 1;
         }

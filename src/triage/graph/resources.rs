@@ -11,7 +11,7 @@ use super::types::{Fate, Resource, ResourceKind};
 use crate::model::Wait;
 use crate::rules::RuleKind;
 use crate::series::{Departure, TimeAtStack};
-use crate::triage::cohort::{self, Cohort, Oddness, Owner, Task};
+use crate::triage::cohort::{self, Addresses, Cohort, Oddness, Owner, Task};
 use crate::triage::scene::Scene;
 
 /// Two waiters that share an address, or an identity, wait for one resource.
@@ -138,7 +138,7 @@ fn addresses(scene: &Scene, cohort: &Cohort) -> impl Iterator<Item = u64> {
     };
     let stays = if has_addresses(cohort) { &stays[..] } else { &[] };
     let stuck = stays.iter().filter(|stay| stay.end == Departure::NotYet || cohort.is_over());
-    stuck.filter_map(|stay| awaited_by(scene, cohort, stay).next())
+    stuck.filter_map(|stay| awaited_by(scene, cohort, stay).first().copied())
 }
 
 /// A dump prints only the addresses of locks.
@@ -146,12 +146,13 @@ fn has_addresses(cohort: &Cohort) -> bool {
     cohort.wait.is_lock() || cohort.live.is_some()
 }
 
-fn awaited_by(scene: &Scene, cohort: &Cohort, stay: &TimeAtStack) -> impl Iterator<Item = u64> {
+fn awaited_by(scene: &Scene, cohort: &Cohort, stay: &TimeAtStack) -> Addresses {
     let live = scene.process.run.snapshots[stay.last as usize].live.as_deref();
-    let mut read = live.into_iter().flat_map(|live| cohort::awaited(live, stay.goroutine.id));
-    let printed =
-        Some(scene.process.goroutine(stay).1.operand).filter(|&operand| operand != 0 && cohort.wait.is_lock());
-    read.next().or(printed).into_iter().chain(read)
+    let mut addresses = live.map(|live| cohort::awaited(live, stay.goroutine.id)).unwrap_or_default();
+    if addresses.is_empty() && cohort.wait.is_lock() {
+        addresses.extend(Some(scene.process.goroutine(stay).1.operand).filter(|&printed| printed != 0));
+    }
+    addresses
 }
 
 /// The addresses by which a cohort may share its resource with another.
