@@ -25,7 +25,7 @@ const MAX_STRUCT: u64 = 1 << 16;
 const MAX_FIELDS: u64 = 256;
 
 /// The packages whose structs can be found by name.
-const PACKAGES: [&str; 3] = ["runtime.", "context.", "maps."];
+const PACKAGES: [&str; 4] = ["runtime.", "context.", "maps.", "http."];
 
 /// The name of the type described at `address`, in the module whose types start at `base`.
 pub fn type_name(memory: &dyn Memory, base: u64, address: u64) -> Option<String> {
@@ -150,8 +150,8 @@ impl Struct<'_> {
         self.sized(path, 3 * WORD..=3 * WORD).map(Field::first_words)
     }
 
-    /// The type and the value of an interface.
-    pub fn interface(&self, path: &str) -> Result<[Field; 2], Mismatch> {
+    /// The type and the value of an interface, or the start and the length of a string.
+    pub fn two_words(&self, path: &str) -> Result<[Field; 2], Mismatch> {
         self.sized(path, 2 * WORD..=2 * WORD).map(Field::first_words)
     }
 

@@ -766,3 +766,41 @@ fn a_clear_report_tells_of_a_core_that_is_busy_for_no_request() {
     };
     assert_eq!([is_told(4700), is_told(200)], [true, false]);
 }
+
+const SOCKET_READ: [&str; 3] = [READ, "net.(*conn).Read:196", "github.com/gorilla/websocket.(*Conn).NextReader:980"];
+
+/// A handler that waits in a helper, and what it has started there.
+fn session(state: &'static str, top: &[&str], children: &[&[&str]], is_hijacked: bool) -> Value {
+    let handler = one(10, state, &[top, &["main.attend:30", "main.handle:20", REQUEST]].concat());
+    let children =
+        children.iter().zip(20..).map(|(frames, id)| one(id, "IO wait", frames).started_by("main.attend:28", 10));
+    let crowds: Vec<_> = [handler].into_iter().chain(children).map(|crowd| (crowd, &[][..])).collect();
+    let hijacked = json!({"hijacked": {"ids": if is_hijacked { vec![10] } else { vec![] }}});
+    read(&crowds, &[alarm(json!("never"), &[10]), hijacked]).json(&["."])["verdict"].clone()
+}
+
+#[test]
+fn a_handler_may_wait_for_as_long_as_the_connection_that_it_has_hijacked() {
+    let reader = [&SOCKET_READ[..], &["main.pump:40"]].concat();
+    let relay = |function| [READ, "net.(*conn).Read:196", "io.copyBuffer:429", function];
+    let (up, down) = (relay("main.attend.func1:26"), relay("main.attend.func2:27"));
+    for (state, top) in [("chan receive", &[][..]), ("sync.WaitGroup.Wait", &["sync.(*WaitGroup).Wait:206"])] {
+        assert_eq!(session(state, top, &[&reader], true), "clear", "{state}");
+        assert_eq!(session(state, top, &[&up, &down], true), "clear", "{state}");
+        assert_eq!(session(state, top, &[&up], true), "inconclusive", "half a tunnel, {state}");
+        assert_eq!(session(state, top, &[&reader], false), "inconclusive", "not known to be hijacked, {state}");
+        let watcher = [READ, "net/http.(*connReader).backgroundRead:702"];
+        assert_eq!(session(state, top, &[&reader, &watcher], false), "suspect", "a plain request, {state}");
+    }
+    assert_eq!(session("chan send", &[], &[&reader], true), "suspect");
+}
+
+#[test]
+fn a_nested_serve_http_is_a_handler_and_no_helper() {
+    let verdict = |site| {
+        let handler = one(10, "chan receive", &[site, "example.org/io.(*session).pass:209", REQUEST]);
+        read(&[(handler, &[])], &[alarm(json!("never"), &[10])]).json(&["."])["verdict"].clone()
+    };
+    assert_eq!(verdict("example.org/io.(*conn).ServeHTTP:69"), "inconclusive");
+    assert_eq!(verdict("example.org/io.(*conn).ask:69"), "suspect");
+}

@@ -37,11 +37,16 @@ func main() {
 func park(name string, want facts, wait func()) {
 	started := make(chan int)
 	go func() {
-		id, _ := strconv.Atoi(strings.Fields(stacks(false))[1])
-		started <- id
+		started <- ownID()
 		wait()
 	}()
-	id := <-started
+	expect(name, want, <-started)
+}
+
+func ownID() int { return must(strconv.Atoi(strings.Fields(stacks(false))[1])) }
+
+// expect notes what must be found for a goroutine, and returns once that is blocked.
+func expect(name string, want facts, id int) {
 	mu.Lock()
 	ids[name], expected[name] = id, want
 	mu.Unlock()

@@ -13,6 +13,7 @@ import (
 
 func outside() {
 	sockets()
+	handlers()
 	files(os.Args[1])
 
 	// It ends when this program does, because its input is then closed.
@@ -57,6 +58,31 @@ func sockets() {
 	local := keep(must(net.Listen("unix", path)))
 	keep(must(net.Dial("unix", path)))
 	park("unix socket", facts{"kind": "unix_socket", "name": path}, read(must(local.Accept())))
+}
+
+// handlers parks HTTP handlers, of which only one has hijacked its connection and has it read.
+func handlers() {
+	for _, name := range []string{"plain handler", "hijacker with no reader", "hijacker"} {
+		name, started := name, make(chan int)
+		listener := must(net.Listen("tcp", "127.0.0.1:0"))
+		handle := func(w http.ResponseWriter, _ *http.Request) {
+			if name != "plain handler" {
+				conn, _, err := w.(http.Hijacker).Hijack()
+				check(err)
+				keep(conn)
+				if name == "hijacker" {
+					go func() { _, _ = conn.Read(make([]byte, 1)) }()
+				}
+			}
+			never := keep(make(chan int))
+			started <- ownID()
+			<-never
+		}
+		go func() { check(http.Serve(listener, http.HandlerFunc(handle))) }()
+		client := keep(must(net.Dial("tcp", listener.Addr().String())))
+		must(client.Write([]byte("GET / HTTP/1.1\r\nHost: known\r\n\r\n")))
+		expect(name, facts{"hijacked": name == "hijacker"}, <-started)
+	}
 }
 
 func files(folder string) {

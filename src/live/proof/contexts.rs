@@ -49,7 +49,7 @@ impl Contexts {
         Ok(Some(Self {
             size: plain.size,
             parent_type: plain.type_of("Context")?,
-            done: plain.interface("done.v")?,
+            done: plain.two_words("done.v")?,
             children: plain.field("children")?,
             plain_type: plain.address,
             timed_type: timed.as_ref().map(|timed| timed.address),

@@ -1,15 +1,17 @@
 //! What the process's memory and descriptors prove about each wait.
 //!
 //! `parking` says what a goroutine waits on. `alarms` says when that ends by itself, from `timers` and `contexts`.
-//! `outside` says whom it waits for, from `descriptors` and `sockets`. `holders` finds who holds a lock, and
-//! `releasers` who is due to release a WaitGroup or a channel, from the deferred calls in `frames` and the code of
-//! their `closures`. `wakers` says who can still end a wait, from a `scan` of the heap between dumps.
+//! `outside` says whom it waits for, from `descriptors` and `sockets`, and `hijacks` which handlers have taken their
+//! connections over. `holders` finds who holds a lock, and `releasers` who is due to release a WaitGroup or a channel,
+//! from the deferred calls in `frames` and the code of their `closures`. `wakers` says who can still end a wait, from a
+//! `scan` of the heap between dumps.
 
 mod alarms;
 mod closures;
 mod contexts;
 mod descriptors;
 mod frames;
+mod hijacks;
 mod holders;
 mod instructions;
 mod outside;
@@ -31,6 +33,7 @@ use contexts::Contexts;
 use descriptors::Descriptors;
 pub use descriptors::unaccepted;
 use frames::Frames;
+use hijacks::{ConnectionLayout, Handlers};
 use holders::Holders;
 use outside::{Outsiders, PollLayout};
 pub use parking::object;
@@ -88,6 +91,7 @@ pub struct Prover {
     holders: Holders,
     releasers: Releasers,
     outsiders: Outsiders,
+    handlers: Handlers,
     scans: Scans,
     waiters: Vec<Waiter>,
     /// The timer of each sleep and of each channel that is waited on.
@@ -99,6 +103,7 @@ struct Readers {
     clocks: Option<Clocks>,
     polls: Option<PollLayout>,
     frames: Option<Frames>,
+    connections: Option<ConnectionLayout>,
 }
 
 struct Clocks {
@@ -125,11 +130,12 @@ impl Prover {
             clocks: Clocks::find(program).ok(),
             polls: PollLayout::read(program.types).ok(),
             frames: Frames::new(program.types).ok(),
+            connections: ConnectionLayout::read(program.types).ok(),
         });
         self.holders.clear();
         self.releasers.clear();
         self.scans.begin(count, is_last);
-        (self.outsiders, self.timers) = Default::default();
+        (self.outsiders, self.handlers, self.timers) = Default::default();
         self.waiters = Vec::with_capacity(count);
     }
 
@@ -160,6 +166,9 @@ impl Prover {
         }
         self.outsiders.see(program, goroutine, descriptor);
         let needs_a_waker = matches!(parking, Some(Parking::Channels(_) | Parking::Sync(..)));
+        if needs_a_waker {
+            self.handlers.see(goroutine);
+        }
         self.waiters.extend(parking.map(|parking| Waiter {
             stay: ParkedWait::of(g),
             parking,
@@ -190,6 +199,8 @@ impl Prover {
 
         let mut descriptors = Descriptors::new(program.pid);
         let outsides = self.outsiders.resolve(&mut descriptors);
+        let hijackers = readers.connections.iter().flat_map(|it| self.handlers.hijackers(program, it, &outsides));
+        facts.add(hijackers, |ids| Record::Hijacked { ids });
         facts.add_shared(outsides, |outside, ids| Record::Outside { outside, ids });
         let lacks_polls =
             readers.polls.is_none() && waiters.iter().any(|it| matches!(it.parking, Parking::Poll { .. }));

@@ -56,7 +56,7 @@ impl Timers {
             size: timer.size,
             when: timer.field("when")?,
             period: timer.field("period")?,
-            argument: timer.interface("arg")?[1],
+            argument: timer.two_words("arg")?[1],
             status: timer.field("status").ok().zip(timer.field("nextwhen").ok()),
         })
     }

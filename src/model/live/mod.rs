@@ -167,6 +167,7 @@ impl Live {
             Record::Object { address, ids } => proof.objects.extend(each(ids, address)),
             Record::Wakers { wakers, addresses } => proof.wakers.extend(each(addresses, Arc::new(wakers))),
             Record::Unwakeable { ids } => proof.unwakeable.extend(ids),
+            Record::Hijacked { ids } => proof.hijackers.extend(ids),
             Record::Done { addresses } => proof.done_channels.extend(addresses),
             Record::Holding { address, holding } => _ = proof.holdings.insert(address, holding),
             Record::Due { address, release, ids } => proof.due.entry(address).or_default().extend(each(ids, release)),

@@ -12,6 +12,7 @@ pub struct Proof {
     pub(super) objects: HashMap<u64, u64>,
     pub(super) wakers: HashMap<u64, Arc<Wakers>>,
     pub(super) unwakeable: IdSet,
+    pub(super) hijackers: IdSet,
     pub(super) has_dead_waits: bool,
     pub(super) done_channels: HashSet<u64>,
     pub(super) holdings: HashMap<u64, Holding>,
@@ -46,6 +47,11 @@ impl Proof {
     /// Whether a channel is known to be a context's `Done`. It is known for every channel that has [`Self::wakers`].
     pub fn is_context_done(&self, address: u64) -> bool {
         self.done_channels.contains(&address)
+    }
+
+    /// Whether an HTTP handler has hijacked its connection, and another goroutine waits on that connection.
+    pub fn is_hijacker(&self, id: u64) -> bool {
+        self.hijackers.contains(id)
     }
 
     pub fn holding(&self, address: u64) -> Option<&Holding> {

@@ -45,6 +45,9 @@ pub enum Record {
     Unwakeable {
         ids: Vec<u64>,
     },
+    Hijacked {
+        ids: Vec<u64>,
+    },
     Done {
         addresses: Vec<u64>,
     },

@@ -36,6 +36,8 @@ pub struct Probe<'a> {
     pub outside: Option<&'a Outside>,
     /// All the members wait for the same peer, file or child process.
     pub has_one_peer: bool,
+    /// All the members are HTTP handlers that have hijacked a connection which another goroutine serves.
+    pub has_hijacked: bool,
     /// The waits that ended at this stack in the last interval.
     pub flow: Option<Flow>,
     /// The waits that ended on `object`, at any stack.
@@ -105,6 +107,7 @@ impl<'a> Probe<'a> {
             releasers: releasers(live, id, &awaited),
             outside: live.proof.outside(id),
             has_one_peer: peer(id).is_some() && history.members.iter().all(|stay| peer(stay.goroutine.id) == peer(id)),
+            has_hijacked: history.members.iter().all(|stay| live.proof.is_hijacker(stay.goroutine.id)),
             flow,
             object_flow: object.and_then(|address| live.activity.flow_through(address)).copied(),
             cases,

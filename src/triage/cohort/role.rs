@@ -253,8 +253,9 @@ fn has_caller(frames: &[Arc<Frame>], origins: &[Origin], is_work: bool) -> bool 
         && !frames[0].symbol().receiver.is_empty()
         && frames.get(1).is_some_and(|caller| caller.is_standard && !caller.symbol().is_closure);
     // A handler may be a closure, but outside a request the outermost closures only launch the goroutine.
-    is_through_interface
-        || (1..frames.len()).take_while(is_peer).any(|depth| is_work || !frames[depth].symbol().is_closure)
+    let is_called = (1..frames.len()).take_while(is_peer).any(|depth| is_work || !frames[depth].symbol().is_closure);
+    // Whatever calls a `ServeHTTP` only passes the request on.
+    (is_through_interface || is_called) && !naming::is_serve_http(&frames[0])
 }
 
 fn rest<'a>(stack: &Stack, wait: Wait, rule: Option<&'a Rule>, library: Option<&'a str>) -> Option<Rest<'a>> {

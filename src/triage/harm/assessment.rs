@@ -75,6 +75,8 @@ pub enum Ground {
     /// The wait is meant to last.
     Purpose(Witness),
     Served(Witness),
+    /// The handler lasts as long as a connection that it has taken over.
+    Session(Witness),
     /// The function is named like one that is meant to wait.
     Named,
     /// Goroutines here do exit, or are a pool's existing workers that gather at their queue.
@@ -108,7 +110,10 @@ impl Ground {
                 Witness::Runtime
             }
             Ground::Unwakeable | Ground::DeadCase | Ground::Endless | Ground::Signalled => Witness::Live,
-            Ground::Abandoned(witness) | Ground::Purpose(witness) | Ground::Served(witness) => witness,
+            Ground::Abandoned(witness)
+            | Ground::Purpose(witness)
+            | Ground::Served(witness)
+            | Ground::Session(witness) => witness,
             Ground::Rests | Ground::OpenHandle => Witness::Rules,
             Ground::Named => Witness::Name,
             _ => Witness::Series,

@@ -12,7 +12,7 @@ use foldhash::HashSet;
 use super::assessment::Ground::{self, *};
 use super::assessment::Level::{self, *};
 use super::assessment::{Assessment, Witness};
-use super::{endless, meaning};
+use super::{endless, meaning, session};
 use crate::model::code::ChannelKind::Timer;
 use crate::model::{Extent, Wait};
 use crate::rules::RuleKind;
@@ -65,6 +65,12 @@ impl<'s, 'a> HangCheck<'s, 'a> {
 
     pub fn assess(&self, cohort: &Cohort<'a>) -> Assessment {
         let graded = self.grade(cohort);
+        // That the wait is long, has no deadline, or outlasts others at its line is all true of a healthy session.
+        if matches!(graded.ground, Unfinished | Endless | Overtaken | Named | MayPass | Served(_) | Ground::Purpose(_))
+            && let Some(session) = session::assess(self.scene, cohort).filter(|it| it.level < graded.level)
+        {
+            return session;
+        }
         if graded.level == Quiet && self.is_signalled && is_main_in_group(cohort) {
             Doubt.because(Signalled)
         } else {

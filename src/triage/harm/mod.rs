@@ -5,6 +5,7 @@ mod endless;
 mod hang;
 mod leak;
 mod meaning;
+mod session;
 mod spin;
 
 pub use assessment::*;

@@ -40,6 +40,8 @@ pub fn reason(Assessment { level, ground }: Assessment) -> Option<String> {
         Ground::Rests => "nothing tells its wait from that of an idle goroutine",
         Ground::Purpose(_) => "its wait is meant to last",
         Ground::Served(_) => "the goroutines that it depends on get work done, or its queue moves",
+        Ground::Session(Witness::Live) => "it has taken over its connection, which another goroutine serves",
+        Ground::Session(_) => "it may have taken over its connection, as for a WebSocket or a tunnel",
         Ground::Named => "it is named like something that is meant to wait",
         Ground::TurnsOver => "goroutines leave this stack too",
     };

@@ -46,7 +46,8 @@ impl Wording<'_, '_> {
             + &link.map_or(String::new(), |link| {
                 let (awaited, how) =
                     (self.cohort(link.awaited), if link.reason.is_proved() { "" } else { "probably " });
-                format!(". The wait is {how}for {}, which is {}", place(awaited), doing(awaited))
+                let which_is = if resting(awaited).is_some() { "" } else { "which is " };
+                format!(". The wait is {how}for {}, {which_is}{}", place(awaited), doing(awaited))
             });
         match resting(cohort) {
             Some(rest) => format!("{subject} in {}, where {}{seen}", place(cohort), rest_reason(rest)),
@@ -67,6 +68,9 @@ impl Wording<'_, '_> {
             (Check::Leak, _) => "the program is meant to keep them".to_owned(),
             (Check::Spin, _) => format!("{name} has that much work to do"),
             _ if undecided.ground == Ground::Signalled => "nobody has told the program to stop".to_owned(),
+            _ if matches!(undecided.ground, Ground::Session(_)) => {
+                format!("{name} is meant to wait for as long as its client stays, as with a WebSocket or a tunnel")
+            }
             _ if undecided.ground == Ground::Unwakeable => format!("{name} has no more work to expect"),
             _ if cohort.wait.is_lock() => "the lock is only busy, and each goroutine gets its turn".to_owned(),
             _ if cohort.wait == Wait::Write => "the other end is only slow".to_owned(),
