@@ -126,3 +126,12 @@ fn output_that_a_tool_prints_twice_counts_once() {
     assert_eq!(totals(&report), [[12, 22, 32]]);
     assert_eq!(report["verdict"], "suspect");
 }
+
+#[test]
+fn a_copied_folder_does_not_hide_a_leak() {
+    let folder = Folder::new();
+    for (dump, number) in leaks()[0].iter().zip(1..) {
+        folder.write(&format!("dumps/{number}.txt"), dump).write(&format!("dumps 2/{number}.txt"), dump);
+    }
+    assert_eq!(totals(&folder.json(&["."])), [[10, 20, 30]]);
+}

@@ -24,6 +24,7 @@ pub fn remove(entries: Vec<Entry>, group_by: Option<&GroupBy>) -> Vec<Entry> {
     let mut search = Search::new(entries, group_by);
     search.doubled_outputs();
     search.unpacked_archives();
+    search.copied_folders();
     search.records_of_a_watch();
     let logs = search.earlier_saves();
     search.overlapping_saves(&logs);
@@ -92,6 +93,23 @@ impl Search {
             let first = *firsts.entry((unpacked_path(&dump.source), dump.line, dump.writer)).or_insert(index);
             self.is_copy[index] = self.dump(first).source != dump.source && self.are_equal(first, index);
         }
+    }
+
+    /// A bundle that is unpacked twice gives `dumps` and `dumps 2`. A program that changes does not change in just the
+    /// same way twice.
+    fn copied_folders(&mut self) {
+        let remaining = self.remaining();
+        let place = |index: usize| self.entries[index].snapshot.source.rsplit_once('/').unwrap_or_default();
+        let (mut firsts, mut copies) = (HashMap::default(), Vec::new());
+        for folder in remaining.chunk_by(|&one, &other| place(one).0 == place(other).0) {
+            let contents: Vec<_> = folder.iter().map(|&index| (place(index).1, self.fingerprints[index])).collect();
+            let changes = contents.iter().any(|(_, fingerprint)| *fingerprint != contents[0].1);
+            let first = *firsts.entry((&self.scopes[folder[0]], contents)).or_insert(folder);
+            if changes && first != folder && first.iter().zip(folder).all(|(&one, &other)| self.are_equal(one, other)) {
+                copies.extend_from_slice(folder);
+            }
+        }
+        copies.into_iter().for_each(|index| self.is_copy[index] = true);
     }
 
     /// `--keep-going` copies dumps into a folder `finding-N`. A folder that is the only one to have some of its dumps
