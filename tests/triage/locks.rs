@@ -224,3 +224,16 @@ fn nobody_is_asked_to_hold_a_sockets_own_lock_for_less_time() {
     let check = report["processes"][0]["findings"][0]["check"].to_string();
     assert!(check.contains("main.audit first") && !check.contains("hold the lock"), "{check}");
 }
+
+#[test]
+fn a_goroutine_that_the_locks_library_started_for_a_waiter_is_a_possible_holder() {
+    let dumps = three(|_| {
+        let feeder = one(11, "select", &["github.com/acme/store.newIterator.func1:60"]);
+        vec![
+            one(10, "sync.Mutex.Lock", &[&mutex(0xc0001008), "github.com/acme/store.(*DB).Delete:80", "main.sweep:9"]),
+            feeder.started_by("github.com/acme/store.newIterator", 10),
+        ]
+    });
+    let report = series(&dumps).json(&["."]);
+    assert_eq!(report["processes"][0]["findings"][0]["candidates"].as_array().unwrap().len(), 1);
+}

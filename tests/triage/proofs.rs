@@ -773,7 +773,7 @@ const SOCKET_READ: [&str; 3] = [READ, "net.(*conn).Read:196", "github.com/gorill
 fn session(state: &'static str, top: &[&str], children: &[&[&str]], is_hijacked: bool) -> Value {
     let handler = one(10, state, &[top, &["main.attend:30", "main.handle:20", REQUEST]].concat());
     let children =
-        children.iter().zip(20..).map(|(frames, id)| one(id, "IO wait", frames).started_by("main.attend:28", 10));
+        children.iter().zip(20..).map(|(frames, id)| one(id, "IO wait", frames).started_by("main.attend", 10));
     let crowds: Vec<_> = [handler].into_iter().chain(children).map(|crowd| (crowd, &[][..])).collect();
     let hijacked = json!({"hijacked": {"ids": if is_hijacked { vec![10] } else { vec![] }}});
     read(&crowds, &[alarm(json!("never"), &[10]), hijacked]).json(&["."])["verdict"].clone()

@@ -164,8 +164,10 @@ impl<'a> Role<'a> {
         let is_in_library = site.zip(own).is_some_and(|(site, own)| {
             site < own && origins[site] == Origin::Library && frames[..own].iter().all(|it| !naming::is_serve_http(it))
         });
+        // A `ServeHTTP` that waits by itself is the handler, whatever has passed the request on to it.
+        let helper = site.filter(|&site| site > 0 || !naming::is_serve_http(&frames[0]));
         let is_in_helper =
-            is_in_library || site.is_some_and(|site| has_caller(&frames[site..], &origins[site..], work.is_some()));
+            is_in_library || helper.is_some_and(|site| has_caller(&frames[site..], &origins[site..], work.is_some()));
         let mut libraries: Vec<_> = known.iter().filter_map(|known| known.library).collect();
         libraries.dedup();
         let is_resting = |depth: Option<usize>| depth.is_some_and(|depth| naming::is_resting(&frames[depth].symbol()));
@@ -253,9 +255,8 @@ fn has_caller(frames: &[Arc<Frame>], origins: &[Origin], is_work: bool) -> bool 
         && !frames[0].symbol().receiver.is_empty()
         && frames.get(1).is_some_and(|caller| caller.is_standard && !caller.symbol().is_closure);
     // A handler may be a closure, but outside a request the outermost closures only launch the goroutine.
-    let is_called = (1..frames.len()).take_while(is_peer).any(|depth| is_work || !frames[depth].symbol().is_closure);
-    // Whatever calls a `ServeHTTP` only passes the request on.
-    (is_through_interface || is_called) && !naming::is_serve_http(&frames[0])
+    is_through_interface
+        || (1..frames.len()).take_while(is_peer).any(|depth| is_work || !frames[depth].symbol().is_closure)
 }
 
 fn rest<'a>(stack: &Stack, wait: Wait, rule: Option<&'a Rule>, library: Option<&'a str>) -> Option<Rest<'a>> {

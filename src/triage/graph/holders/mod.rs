@@ -174,6 +174,14 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         if found.is_empty() {
             found.extend(self.in_locked_type().filter(is_possible).map(|other| (other, Reason::SameType(asker))));
         }
+        // An iterator may take a lock for the goroutine that feeds it, and its user then asks for the same lock.
+        if found.is_empty() && !asker.is_standard {
+            let waiters = self.resource.waiters.iter().take(SEARCH_LIMIT).map(|&waiter| &self.scene.cohorts[waiter]);
+            let is_of_package = |child: &&Cohort| child.site().is_some_and(|site| unit(site) == unit(asker));
+            let is_feeder = |child: &&Cohort| !child.role.is_own() && !child.wait.is_lock() && is_of_package(child);
+            let children = waiters.flat_map(|waiter| self.scene.children(waiter)).filter(is_feeder);
+            found.extend(children.filter(is_possible).map(|child| (child, Reason::Nearby)));
+        }
         self.best(found)
     }
 
