@@ -804,3 +804,47 @@ fn a_nested_serve_http_is_a_handler_and_no_helper() {
     assert_eq!(verdict("example.org/io.(*conn).ServeHTTP:69"), "inconclusive");
     assert_eq!(verdict("example.org/io.(*conn).ask:69"), "suspect");
 }
+
+#[test]
+fn a_minute_in_the_usual_wait_of_a_long_poll_is_only_a_possible_hang() {
+    let grade = |state, frames: &[&str]| {
+        let polls = [(crowd(10, 3, state, &[frames, &[REQUEST]].concat()), &[REPLY][..])];
+        let reach = json!({"wakers": {"wakers": "anyone", "addresses": [REPLY]}});
+        confidence(&watch(40, &polls, &[alarm(json!("never"), &[10, 11, 12]), reach])).clone()
+    };
+    assert_eq!(grade("sync.Cond.Wait", &["sync.(*Cond).Wait:71", "main.after:30", "main.get:20"]), "possible");
+    assert_eq!(grade("chan receive", &["main.task:20"]), "possible");
+    assert_eq!(grade("chan receive", &["main.ask:30", "main.task:20"]), "likely");
+}
+
+#[test]
+fn a_handler_on_its_way_to_the_same_send_is_neither_the_cause_nor_held_up() {
+    let crowds = [
+        (crowd(10, 3, "chan send", &["main.ingest:77", REQUEST]), &[REPLY][..]),
+        (crowd(20, 2, "IO wait", &[READ, "net/http.(*body).Read:840", "main.ingest:74", REQUEST]), &[]),
+    ];
+    let reach = json!({"wakers": {"wakers": {"goroutines": [20, 21]}, "addresses": [REPLY]}});
+    let report = read(&crowds, &[reach]).json(&["."]);
+    assert_eq!(findings_in(&report)[0], "hang main.ingest");
+    assert_eq!(steps(&report).iter().filter(|step| step.contains("HTTP request")).count(), 1, "{:?}", steps(&report));
+}
+
+#[test]
+fn a_stream_at_rest_is_not_the_cause_of_what_it_can_reach() {
+    let crowds = [
+        (crowd(10, 3, "chan receive", &["main.ask:30", "main.quote:20", REQUEST]), &[REPLY][..]),
+        (one(20, "select", &["main.logs:74", REQUEST]), &[]),
+    ];
+    let reach = json!({"wakers": {"wakers": {"goroutines": [20]}, "addresses": [REPLY]}});
+    assert_eq!(findings_in(&read(&crowds, &[reach]).json(&["."])), ["hang main.ask"]);
+}
+
+#[test]
+fn a_terminal_may_wait_for_its_shell_and_an_rpc_connection_for_a_call() {
+    let shell =
+        one(10, "syscall, 5 minutes", &["os.(*Process).Wait:50", "os/exec.(*Cmd).Wait:930", "main.attach:88", REQUEST]);
+    let verdict = |facts: &[Value]| read(&[(shell.clone(), &[])], facts).json(&["."])["verdict"].clone();
+    assert_eq!([verdict(&[]), verdict(&[json!({"hijacked": {"ids": [10]}})])], ["suspect", "inconclusive"]);
+    let idle = crowd(10, 5, "IO wait", &[READ, "net/rpc.(*Server).readRequestHeader:590", REQUEST]);
+    assert_eq!(read(&[(idle, &[])], &[]).json(&["."])["verdict"], "clear");
+}

@@ -45,7 +45,7 @@ use wakers::{Scans, Verdicts};
 
 use super::error::Mismatch;
 use super::globals::GoroutineList;
-use super::layout::Layout;
+use super::layout::{Layout, Status};
 use super::memory::Memory;
 use super::module::Architecture;
 use super::sample::Sample;
@@ -166,7 +166,7 @@ impl Prover {
         }
         self.outsiders.see(program, goroutine, descriptor);
         let needs_a_waker = matches!(parking, Some(Parking::Channels(_) | Parking::Sync(..)));
-        if needs_a_waker {
+        if needs_a_waker || g.status == Status::Syscall {
             self.handlers.see(goroutine);
         }
         self.waiters.extend(parking.map(|parking| Waiter {

@@ -31,7 +31,8 @@ pub struct Suspects<'s, 'a> {
 #[derive(PartialEq, Eq, Hash)]
 enum Bond<'a> {
     Resource(usize),
-    Function(u64),
+    /// One function, and whether the wait in it is for the outside.
+    Function(u64, bool),
     /// Both counts grow, and one function starts the goroutines.
     Creator(u64),
     /// Both counts grow, and are of the background goroutines that one library starts for each connection.
@@ -144,7 +145,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let is_lost = cohort.is_leaked || cohort.probed(Probe::has_dead_case);
         [
             self.graph.index_for(cohort.index).map(Bond::Resource),
-            (!cohort.wait.is_lock()).then_some(Bond::Function(function)),
+            (!cohort.wait.is_lock()).then_some(Bond::Function(function, cohort.waits_outside())),
             creator.filter(|_| rises && cohort.role.work.is_none()).map(|creator| Bond::Creator(creator.function_key)),
             cohort.role.rest.filter(|_| rises || is_lost).map(|rest| Bond::Library(rest.library())),
         ]

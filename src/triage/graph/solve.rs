@@ -132,8 +132,12 @@ fn drop_bystanders<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, edges: &mut Vec<E
             .iter()
             .any(|edge| scene.cohorts[edge.to].role.rest.is_some() && matches!(edge.reason, Reason::Reaches));
     edges.retain(|edge| {
-        let is_bystander = awaits_peer && matches!(edge.reason, Reason::Reaches);
         let other = &scene.cohorts[edge.to];
+        // A goroutine that is on its way to the same send reaches the channel too.
+        let is_fellow_sender =
+            waiter.is_sending && waiter.site().zip(other.site()).is_some_and(|(own, its)| own.is_past(its));
+        let is_bystander =
+            (awaits_peer || (is_fellow_sender && other.waits_outside())) && matches!(edge.reason, Reason::Reaches);
         let is_closer = !edge.reason.is_proved() && waiter.is_sending && only_closes(other);
         !is_bystander && !is_closer && (edge.reason.witness() == Witness::Live || !is_stranger(other))
     });
@@ -205,6 +209,12 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
             if waiter.is_sending && !other.is_sending && other.probed(Probe::is_unwakeable) =>
         {
             true
+        }
+        // A handler in its own select is a stream at rest.
+        Reason::Reaches
+            if other.is_request() && other.wait == Wait::Select && other.oddness() == Oddness::InOwnLoop =>
+        {
+            false
         }
         Reason::Reaches => is_away || (is_only_one && other.oddness() > Oddness::InOwnLoop),
         // An actor that sends to its own inbox is its own other side, and a callback may hold up its own library.

@@ -66,16 +66,33 @@ impl<'s, 'a> HangCheck<'s, 'a> {
     pub fn assess(&self, cohort: &Cohort<'a>) -> Assessment {
         let graded = self.grade(cohort);
         // That the wait is long, has no deadline, or outlasts others at its line is all true of a healthy session.
-        if matches!(graded.ground, Unfinished | Endless | Overtaken | Named | MayPass | Served(_) | Ground::Purpose(_))
-            && let Some(session) = session::assess(self.scene, cohort).filter(|it| it.level < graded.level)
+        if matches!(
+            graded.ground,
+            Unfinished | OddWait | Endless | Overtaken | Named | MayPass | Served(_) | Ground::Purpose(_)
+        ) && let Some(session) = session::assess(self.scene, cohort).filter(|it| it.level < graded.level)
         {
             return session;
         }
-        if graded.level == Quiet && self.is_signalled && is_main_in_group(cohort) {
-            Doubt.because(Signalled)
-        } else {
-            graded
+        match graded.level {
+            Quiet if self.is_signalled && is_main_in_group(cohort) => Doubt.because(Signalled),
+            Likely if matches!(graded.ground, Unfinished | Endless) && self.may_be_long_poll(cohort) => {
+                Possible.because(graded.ground)
+            }
+            _ => graded,
         }
+    }
+
+    /// Whether a level number of requests wait in one of the ways in which long polls and long jobs are written, with
+    /// nothing stuck behind them.
+    fn may_be_long_poll(&self, cohort: &Cohort) -> bool {
+        let fate = self.graph.awaited_by(cohort.index).map(|resource| resource.fate);
+        let is_usual = match cohort.wait {
+            Wait::Cond => !cohort.role.is_in_library,
+            Wait::WaitGroup => matches!(fate, Some(Fate::Served(_))),
+            wait => wait.is_receive() && !cohort.role.is_in_helper,
+        };
+        let is_level = cohort.is_request() && !cohort.role.is_bounded && cohort.course.growth < Growth::Grows;
+        is_usual && is_level && !matches!(fate, Some(Fate::Blocked | Fate::Abandoned(_)))
     }
 
     fn grade(&self, cohort: &Cohort<'a>) -> Assessment {

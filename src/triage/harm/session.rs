@@ -11,7 +11,9 @@ use crate::triage::scene::Scene;
 /// The highest grade that the wait deserves, if the cohort is or may be such a handler.
 pub fn assess<'a>(scene: &Scene<'a>, handler: &Cohort<'a>) -> Option<Assessment> {
     let is_plain_wait = handler.wait.is_receive() || matches!(handler.wait, Wait::Select | Wait::WaitGroup);
-    if !is_plain_wait || !handler.is_request() || handler.is_sending || handler.role.is_calling() {
+    let is_plain_wait = is_plain_wait && !handler.is_sending && !handler.role.is_calling();
+    // A terminal's handler waits for the shell that it has started.
+    if !handler.is_request() || !(is_plain_wait || handler.awaits_child()) {
         return None;
     }
     let readers: Vec<&Cohort> = scene.children(handler).filter(|child| reads_connection(child)).collect();
@@ -22,7 +24,7 @@ pub fn assess<'a>(scene: &Scene<'a>, handler: &Cohort<'a>) -> Option<Assessment>
         let is_due = handler.probed(|probe| !probe.releasers.is_empty());
         let awaits_readers = is_whole && (is_due || readers.iter().any(|reader| handler.has_started(reader)));
         let awaits_signal = handler.probed(|probe| !probe.cases.is_empty() && probe.values().next().is_none());
-        let awaits_end = awaits_readers || (awaits_signal && !handler.role.is_in_helper);
+        let awaits_end = is_plain_wait && (awaits_readers || (awaits_signal && !handler.role.is_in_helper));
         return Some(if awaits_end { Quiet } else { Doubt }.because(Ground::Session(Witness::Live)));
     }
     // net/http watches the client of an ordinary request, and stops when the connection is hijacked.

@@ -192,6 +192,8 @@ fn alarm(cohort: &Cohort) -> Option<String> {
         _ => "wait",
     };
     Some(match cohort.live.as_ref()?.alarm? {
+        // A Cond cannot have one, so programs broadcast from a timer.
+        Alarm::Never if cohort.wait == Wait::Cond => return None,
         Alarm::Never => format!("the {wait} has no deadline"),
         Alarm::Stopped => "the wait's timer is stopped, or has fired already".to_owned(),
         Alarm::Sleep { in_ms } => format!("the sleep ends within {}", time(in_ms)),

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::model::Wait;
 use crate::rules::RuleKind;
-use crate::triage::{self, Basis, Check, Ground, Growth, Lack, Stay, Task, Undecided};
+use crate::triage::{self, Basis, Check, Ground, Growth, Lack, Stay, Task, Undecided, Witness};
 use crate::words;
 
 impl Wording<'_, '_> {
@@ -47,7 +47,9 @@ impl Wording<'_, '_> {
                 let (awaited, how) =
                     (self.cohort(link.awaited), if link.reason.is_proved() { "" } else { "probably " });
                 let which_is = if resting(awaited).is_some() { "" } else { "which is " };
-                format!(". The wait is {how}for {}, {which_is}{}", place(awaited), doing(awaited))
+                let is_of_oldest = link.reason.witness() == Witness::Live && cohort.history.members.len() > 1;
+                let wait = if is_of_oldest { "oldest wait" } else { "wait" };
+                format!(". The {wait} is {how}for {}, {which_is}{}", place(awaited), doing(awaited))
             });
         match resting(cohort) {
             Some(rest) => format!("{subject} in {}, where {}{seen}", place(cohort), rest_reason(rest)),

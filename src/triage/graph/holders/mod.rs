@@ -189,7 +189,9 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     fn in_locked_type(&self) -> impl Iterator<Item = &'s Cohort<'a>> {
         let asker = self.lead.locker().filter(|asker| !asker.is_standard && !asker.symbol().receiver.is_empty());
         let all = asker.into_iter().flat_map(|asker| self.scene.of_owner(asker.symbol().owner()).take(SEARCH_LIMIT));
-        all.filter(|other| other.oddness() > Oddness::InOwnLoop && !other.wait.is_lock())
+        // Several goroutines on a Cond have let go of its lock.
+        let has_let_go = |other: &Cohort| other.wait.is_lock() || (other.wait == Wait::Cond && other.size() > 1);
+        all.filter(move |other| other.oddness() > Oddness::InOwnLoop && !has_let_go(other))
     }
 
     /// Keeps the best of several with equal clues: at stacks most like the waiters', on the very object, lasting, and
