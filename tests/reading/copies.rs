@@ -135,3 +135,13 @@ fn a_copied_folder_does_not_hide_a_leak() {
     }
     assert_eq!(totals(&folder.json(&["."])), [[10, 20, 30]]);
 }
+
+#[test]
+fn equal_rounds_of_two_still_programs_are_no_copies() {
+    let folder = Folder::new();
+    for round in 1..=3 {
+        folder.write(&format!("round{round}/node1.txt"), &leaks()[0][0]);
+        folder.write(&format!("round{round}/node2.txt"), &leaks()[0][1]);
+    }
+    assert_eq!(totals(&folder.json(&["."])), [[10; 3], [20; 3]]);
+}

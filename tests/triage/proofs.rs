@@ -179,14 +179,14 @@ fn workers_that_are_due_to_release_their_supervisor_are_no_fault() {
 }
 
 #[test]
-fn parents_and_children_at_one_line_are_no_deadlock_unless_they_share_a_group() {
+fn a_waiter_with_a_deferred_done_is_no_deadlock_by_itself() {
     let kinds = |child_group: u64| {
         let waiter = |id| (in_group(id, &["main.walk:30", "main.walk.func1:26"]), &[][..]);
         let object = |address, id| json!({"object": {"address": address, "ids": [id]}});
         let facts = [object(GROUP, 10), object(child_group, 11), due(GROUP, "done", &[11])];
         findings_in(&read(&[waiter(10), waiter(11)], &facts).json(&["."])).join(" ")
     };
-    assert_eq!([kinds(GROUP).contains("deadlock"), kinds(GROUP + 64).contains("deadlock")], [true, false]);
+    assert_eq!([kinds(GROUP).contains("<-"), kinds(GROUP + 64).contains("<-")], [false, false]);
 }
 
 #[test]

@@ -11,6 +11,7 @@ type crew struct {
 	slots   chan struct{}
 	shared  *sync.WaitGroup
 	last    sync.WaitGroup
+	parts   []crew
 }
 
 var (
@@ -37,6 +38,9 @@ func (c *crew) leave() {
 
 //go:noinline
 func (c *crew) freeSlot() { <-c.slots }
+
+//go:noinline
+func (c *crew) leavePart(index int) { c.parts[index].first.Done() }
 
 // owe parks a goroutine that has deferred a release, and another that waits for it.
 func owe(name, release string, work, wait func(c *crew)) {
@@ -86,6 +90,15 @@ func groupsThatAreDue() {
 		defer func() { c.middle.Done() }()
 		rest()
 	}, func(c *crew) { c.last.Wait() })
+	owe("deferred Add", "", func(c *crew) {
+		defer c.last.Add(1)
+		rest()
+	}, func(c *crew) { c.last.Wait() })
+	owe("group of an element", "", func(c *crew) {
+		c.parts = []crew{{}, {}}
+		defer c.leavePart(len(c.parts) - 1)
+		rest()
+	}, func(c *crew) { c.first.Wait() })
 	owe("Done that has run", "", func(c *crew) {
 		c.last.Add(1)
 		func() { defer c.last.Done() }()

@@ -1,6 +1,7 @@
 //! What the code of a deferred call will call, and on which object.
 //!
-//! The code is followed from top to bottom with no regard for branches. That suits deferred calls, which are short.
+//! The code is followed from top to bottom with no regard for branches. That suits deferred calls, which are short,
+//! though the object of a call in an `else` may be unknown.
 
 use foldhash::HashMap;
 
@@ -28,6 +29,8 @@ pub struct Call {
     pub function: String,
     /// The first argument, which is a method's receiver.
     pub object: Option<Pointer>,
+    /// The second argument is the number -1.
+    pub passes_minus_one: bool,
 }
 
 type Places = HashMap<Place, Pointer>;
@@ -60,7 +63,9 @@ fn follow(program: &Program, entry: u64, mut places: Places, depth: usize, calls
                 let arguments: Places = places.extract_if(|place, _| matches!(place, Place::Register(_))).collect();
                 let object = arguments.get(&FIRST_ARGUMENT).cloned();
                 let is_go_itself = ["runtime.", "sync.", "internal/"].iter().any(|it| function.starts_with(it));
-                calls.push(Call { function, object });
+                let second = arguments.get(&instructions::second_argument(program.sites.architecture()));
+                let passes_minus_one = second == value(&places, Source::Constant(u64::MAX)).as_ref();
+                calls.push(Call { function, object, passes_minus_one });
                 if depth > 0 && !is_go_itself {
                     follow(program, target, arguments, depth - 1, calls);
                 }
@@ -75,7 +80,7 @@ fn value(places: &Places, source: Source) -> Option<Pointer> {
     match source {
         Source::Sum(place, offset) => places.get(&place)?.plus(offset),
         Source::Field(place, offset) => places.get(&place)?.plus(offset)?.loaded(),
-        Source::Address(address) => Some(global(address)),
+        Source::Constant(address) => Some(global(address)),
         Source::Global(address) => global(address).loaded(),
         Source::Unknown => None,
     }

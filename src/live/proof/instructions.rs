@@ -16,7 +16,8 @@ pub enum Source {
     Sum(Place, u64),
     /// The word that lies this many bytes after the address in a register.
     Field(Place, u64),
-    Address(u64),
+    /// A number, which may be the address of a global variable.
+    Constant(u64),
     /// The word at an address.
     Global(u64),
     Unknown,
@@ -30,6 +31,11 @@ pub enum Instruction {
 
 /// Go passes a function's first argument in the first register, on both architectures.
 pub const FIRST_ARGUMENT: Place = Place::Register(0);
+
+/// BX, or R1.
+pub fn second_argument(architecture: Architecture) -> Place {
+    Place::Register(if architecture == Architecture::Arm64 { 1 } else { 3 })
+}
 
 /// The register in which a closure's code finds the closure: DX, or R26.
 pub fn closure_register(architecture: Architecture) -> Place {
@@ -49,6 +55,9 @@ pub fn decode(architecture: Architecture, start: u64, code: &[u8]) -> Vec<Instru
 /// Instructions differ in length, so every byte is tried as a start. A false match gives an address at which no
 /// function begins and no goroutine waits.
 fn on_amd64(pc: u64, bytes: &[u8]) -> Option<Instruction> {
+    const ADD_TO: u8 = 0x01;
+    const ADD_FROM: u8 = 0x03;
+    const CONSTANT: u8 = 0xc7;
     const STORE: u8 = 0x89;
     const LOAD: u8 = 0x8b;
     const LEA: u8 = 0x8d;
@@ -70,13 +79,16 @@ fn on_amd64(pc: u64, bytes: &[u8]) -> Option<Instruction> {
         (0x83, 3, _) if extension == 0 => (other, Source::Sum(other, short(3))),
         // Adding 128 is shorter as a subtraction of -128.
         (0x83, 3, _) if extension == 5 => (other, Source::Sum(other, short(3).wrapping_neg())),
+        (CONSTANT, 3, _) => (other, Source::Constant(long(3))),
+        (ADD_TO, 3, _) => (other, Source::Unknown),
+        (ADD_FROM, ..) => (register, Source::Unknown),
         (STORE, 3, _) => (other, Source::Sum(register, 0)),
         (STORE, ..) if is_on_stack => (Place::Stack(distance(4)), Source::Sum(register, 0)),
         (LOAD, 3, _) => (register, Source::Sum(other, 0)),
         (LOAD, ..) if is_on_stack => (register, Source::Sum(Place::Stack(distance(4)), 0)),
         (LOAD | LEA, _, 4) => (register, Source::Unknown),
         (LOAD, 0, 5) => (register, Source::Global(pc.wrapping_add(7).wrapping_add(long(3)))),
-        (LEA, 0, 5) => (register, Source::Address(pc.wrapping_add(7).wrapping_add(long(3)))),
+        (LEA, 0, 5) => (register, Source::Constant(pc.wrapping_add(7).wrapping_add(long(3)))),
         (LOAD, ..) => (register, Source::Field(other, distance(3))),
         (LEA, ..) => (register, Source::Sum(other, distance(3))),
         _ => return None,
@@ -102,12 +114,16 @@ fn on_arm64(pc: u64, word: u32) -> [Option<Instruction>; 2] {
         _ if word >> 26 == 0x25 => [Some(Instruction::Call(pc.wrapping_add(signed(bits(0, 26), 26) << 2))), None],
         // ADRP
         _ if word & 0x9f00_0000 == 0x9000_0000 => {
-            set(Source::Address((pc >> 12).wrapping_add(signed(bits(5, 19) << 2 | bits(29, 2), 21)) << 12))
+            set(Source::Constant((pc >> 12).wrapping_add(signed(bits(5, 19) << 2 | bits(29, 2), 21)) << 12))
         }
         // ADD of a constant
         _ if word >> 23 == 0x122 => set(Source::Sum(base, bits(10, 12) << (12 * bits(22, 1)))),
         // MOV
         _ if word & 0xffe0_ffe0 == 0xaa00_03e0 => set(Source::Sum(moved, 0)),
+        // MOVN, which sets a negative number
+        _ if word >> 21 == 0x494 => set(Source::Constant(!bits(5, 16))),
+        // Arithmetic on registers, and LDR at an index. Both are how an element of a slice is reached.
+        _ if word >> 25 & 7 == 5 || word >> 21 == 0x7c3 => set(Source::Unknown),
         // LDR and STR
         _ if word >> 23 == 0x1f2 => [transfer(first, bits(10, 12) * 8), None],
         // LDP and STP. The pair's base may be overwritten by either half, which must then come last.

@@ -8,10 +8,8 @@ use super::{Goroutine, Program, Waiter};
 use crate::live::memory::Memory;
 use crate::model::live::proof::Release;
 
-/// `Done` is usually inlined, as a call of `Add`.
-const FUNCTIONS: [(&str, Release); 6] = [
+const FUNCTIONS: [(&str, Release); 5] = [
     ("sync.(*WaitGroup).Done", Release::Done),
-    ("sync.(*WaitGroup).Add", Release::Done),
     ("runtime.closechan", Release::Close),
     ("runtime.chansend1", Release::Send),
     ("runtime.chanrecv1", Release::Receive),
@@ -55,8 +53,10 @@ impl Releasers {
 
 fn releases(program: &Program, code: u64) -> Vec<(Release, Pointer)> {
     let release = |call: closures::Call| {
-        let &(_, release) = FUNCTIONS.iter().find(|(name, _)| *name == call.function)?;
-        Some((release, call.object?))
+        // `Done` is usually inlined, as `Add(-1)`.
+        let inlined = (call.function == "sync.(*WaitGroup).Add" && call.passes_minus_one).then_some(Release::Done);
+        let named = FUNCTIONS.iter().find(|(name, _)| *name == call.function).map(|&(_, release)| release);
+        Some((inlined.or(named)?, call.object?))
     };
     closures::calls(program, code).into_iter().filter_map(release).collect()
 }

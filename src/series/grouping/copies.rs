@@ -103,7 +103,11 @@ impl Search {
         let (mut firsts, mut copies) = (HashMap::default(), Vec::new());
         for folder in remaining.chunk_by(|&one, &other| place(one).0 == place(other).0) {
             let contents: Vec<_> = folder.iter().map(|&index| (place(index).1, self.fingerprints[index])).collect();
-            let changes = contents.iter().any(|(_, fingerprint)| *fingerprint != contents[0].1);
+            // Files of different names may be of different programs, each of which stands still.
+            let series = |index: usize| (&self.entries[index].name.stem, self.dump(index).form);
+            let changes = folder.windows(2).any(|pair| {
+                series(pair[0]) == series(pair[1]) && self.fingerprints[pair[0]] != self.fingerprints[pair[1]]
+            });
             let first = *firsts.entry((&self.scopes[folder[0]], contents)).or_insert(folder);
             if changes && first != folder && first.iter().zip(folder).all(|(&one, &other)| self.are_equal(one, other)) {
                 copies.extend_from_slice(folder);

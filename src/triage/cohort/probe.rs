@@ -11,6 +11,9 @@ use crate::model::live::{Channel, Live, Topic, USUAL_CASES};
 use crate::series::{Departure, Process, TimeAtStack};
 use crate::triage::sizes::{LONGEST_POLL, SOON_MS};
 
+/// Thousands of stacks may wait on one semaphore, and each keeps its own list.
+const MOST_RELEASERS: usize = 256;
+
 pub type Addresses = SmallVec<[u64; USUAL_CASES]>;
 
 /// What `--pid` read about a cohort. Where members differ, the facts are about the member that has stayed longest.
@@ -241,14 +244,16 @@ fn releasers(live: &Live, waiter: u64, awaited: &[u64]) -> Vec<(u64, Release)> {
         let has_case =
             |direction| waits(live, waiter).any(|case| (case.address, case.direction) == (address, direction));
         match release {
-            Release::Done => true,
+            // A `Done` that a waiter of the same group has deferred is more likely under an `if` than a deadlock.
+            Release::Done => live.proof.object(id) != Some(address),
             Release::Receive => has_case(Direction::Send),
             // A channel's owner may close it on leaving the very loop that receives from it.
             Release::Close | Release::Send => has_case(Direction::Receive) && id != waiter,
         }
     };
-    let due = |&address: &u64| live.proof.due(address).iter().copied().filter(move |&it| ends_wait(address, it));
-    awaited.iter().flat_map(due).collect()
+    let due = |&address: &u64| live.proof.due(address).iter().map(move |&release| (address, release));
+    let all = awaited.iter().flat_map(due).take(MOST_RELEASERS);
+    all.filter(|&(address, release)| ends_wait(address, release)).map(|(_, release)| release).collect()
 }
 
 fn death(process: &Process, stay: &TimeAtStack) -> Death {

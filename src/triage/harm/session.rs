@@ -24,13 +24,15 @@ pub fn assess<'a>(scene: &Scene<'a>, handler: &Cohort<'a>) -> Option<Assessment>
         let is_due = handler.probed(|probe| !probe.releasers.is_empty());
         let awaits_readers = is_whole && (is_due || readers.iter().any(|reader| handler.has_started(reader)));
         let awaits_signal = handler.probed(|probe| !probe.cases.is_empty() && probe.values().next().is_none());
-        let awaits_end = is_plain_wait && (awaits_readers || (awaits_signal && !handler.role.is_in_helper));
+        let is_told_to_end = awaits_signal && !handler.role.is_in_helper && (is_whole || readers.is_empty());
+        let awaits_end = is_plain_wait && (awaits_readers || is_told_to_end);
         return Some(if awaits_end { Quiet } else { Doubt }.because(Ground::Session(Witness::Live)));
     }
-    // net/http watches the client of an ordinary request, and stops when the connection is hijacked.
+    // Once it has read a request's body, net/http watches for the client to leave. A hijack stops that.
     let is_watched = scene.children(handler).any(|it| it.stack.find("net/http.(*connReader).backgroundRead").is_some());
     let may_be_client = |reader: &&Cohort| !reader.probed(|probe| probe.outside.is_some_and(|it| !it.is_inbound));
-    let may_be_session = !is_watched && handler.is_in_package("net/http") && readers.iter().any(may_be_client);
+    let is_http1 = handler.stack.find("net/http.(*conn).serve").is_some();
+    let may_be_session = is_http1 && !is_watched && readers.iter().any(may_be_client);
     may_be_session.then_some(Doubt.because(Ground::Session(Witness::Series)))
 }
 

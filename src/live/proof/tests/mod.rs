@@ -9,7 +9,7 @@ use world::{WAITING, World, process};
 use super::frames::Frames;
 use super::instructions::Instruction::{Call, Move};
 use super::instructions::Place::{Register, Stack};
-use super::instructions::Source::{Address, Field, Global, Sum};
+use super::instructions::Source::{Constant, Field, Global, Sum, Unknown};
 use super::instructions::decode;
 use super::{Goroutine, Program, Prover, sockets};
 use crate::live::module::Architecture::{Amd64, Arm64};
@@ -180,7 +180,7 @@ fn amd64_instructions_that_move_a_pointer() {
         (&[0x4c, 0x8b, 0x42, 0x10][..], Move(Register(8), Field(Register(2), 16))), // MOVQ 16(DX), R8
         (&[0x48, 0x89, 0x4c, 0x24, 0x18], Move(Stack(24), Sum(Register(1), 0))),    // MOVQ CX, 24(SP)
         (&[0x48, 0x83, 0xe8, 0x80], Move(Register(0), Sum(Register(0), 128))),      // SUBQ $-128, AX
-        (&[0x48, 0x8d, 0x05, 0xf0, 0xff, 0xff, 0xff], Move(Register(0), Address(0xff7))), // LEAQ -16(IP), AX
+        (&[0x48, 0x8d, 0x05, 0xf0, 0xff, 0xff, 0xff], Move(Register(0), Constant(0xff7))), // LEAQ -16(IP), AX
         (&[0x48, 0x8b, 0x05, 0x10, 0, 0, 0], Move(Register(0), Global(0x1017))),    // MOVQ 16(IP), AX
         (&[0xe8, 0xf0, 0xff, 0xff, 0xff], Call(0xff5)),
     ] {
@@ -192,11 +192,13 @@ fn amd64_instructions_that_move_a_pointer() {
 fn arm64_instructions_that_move_a_pointer() {
     let pair = [Move(Register(1), Field(Register(0), 16)), Move(Register(0), Field(Register(0), 8))];
     for (word, expected) in [
-        (0xb000_0020_u32, &[Move(Register(0), Address(0x1_6000))][..]), // ADRP of five pages on
-        (0xf0ff_ffe0, &[Move(Register(0), Address(0x1_0000))]),         // ADRP of one page back
-        (0x9104_a000, &[Move(Register(0), Sum(Register(0), 0x128))]),   // ADD $0x128, R0, R0
-        (0xf940_0fe1, &[Move(Register(1), Sum(Stack(24), 0))]),         // MOVD 24(RSP), R1
-        (0xa940_8400, &pair),                                           // LDP 8(R0), (R0, R1)
+        (0xb000_0020_u32, &[Move(Register(0), Constant(0x1_6000))][..]), // ADRP of five pages on
+        (0xf0ff_ffe0, &[Move(Register(0), Constant(0x1_0000))]),         // ADRP of one page back
+        (0x9104_a000, &[Move(Register(0), Sum(Register(0), 0x128))]),    // ADD $0x128, R0, R0
+        (0xf940_0fe1, &[Move(Register(1), Sum(Stack(24), 0))]),          // MOVD 24(RSP), R1
+        (0xa940_8400, &pair),                                            // LDP 8(R0), (R0, R1)
+        (0x9280_0001, &[Move(Register(1), Constant(u64::MAX))]),         // MOVD $-1, R1
+        (0x8b01_1840, &[Move(Register(0), Unknown)]),                    // ADD R1<<6, R2, R0
         (0x97ff_fffc, &[Call(0x1_1000)]),
     ] {
         assert_eq!(decode(Arm64, 0x1_1010, &word.to_le_bytes()), expected, "{word:x}");

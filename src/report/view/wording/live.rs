@@ -192,7 +192,7 @@ fn alarm(cohort: &Cohort) -> Option<String> {
         _ => "wait",
     };
     Some(match cohort.live.as_ref()?.alarm? {
-        // A Cond cannot have one, so programs broadcast from a timer.
+        // No Cond has a deadline of its own. Programs time out by broadcasting from a timer.
         Alarm::Never if cohort.wait == Wait::Cond => return None,
         Alarm::Never => format!("the {wait} has no deadline"),
         Alarm::Stopped => "the wait's timer is stopped, or has fired already".to_owned(),
