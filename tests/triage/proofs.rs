@@ -151,7 +151,8 @@ fn the_chain_follows_deferred_calls_to_the_goroutine_that_has_not_ended() {
     assert_eq!(steps(&read(&crowds, &facts[..2]).json(&["."])).len(), 1);
     let steps = steps(&read(&crowds, &facts).json(&["."]));
     assert!(
-        steps[1].starts_with("goroutine 20 has yet to close the channel, and waits on a sync.WaitGroup"),
+        steps[1]
+            .starts_with("goroutine 20 has yet to close the channel of goroutine 10, and waits on a sync.WaitGroup"),
         "{steps:?}"
     );
     assert!(steps[2].starts_with("at least 1 of 4 goroutines has yet to call Done"), "{steps:?}");
@@ -847,4 +848,50 @@ fn a_terminal_may_wait_for_its_shell_and_an_rpc_connection_for_a_call() {
     assert_eq!([verdict(&[]), verdict(&[json!({"hijacked": {"ids": [10]}})])], ["suspect", "inconclusive"]);
     let idle = crowd(10, 5, "IO wait", &[READ, "net/rpc.(*Server).readRequestHeader:590", REQUEST]);
     assert_eq!(read(&[(idle, &[])], &[]).json(&["."])["verdict"], "clear");
+}
+
+#[test]
+fn a_loop_that_goes_on_working_does_not_excuse_the_stop_that_waits_for_it() {
+    let crowds = [
+        (one(10, "chan receive", &["main.(*Flusher).Stop:30", "main.rotate:37"]), &[QUOTA][..]),
+        (one(20, "select", &["main.(*Flusher).loop:17"]), &[]),
+    ];
+    let facts = [
+        alarm(json!("never"), &[10]),
+        json!({"wakers": {"wakers": {"goroutines": [20]}, "addresses": [QUOTA]}}),
+        json!({"motion": {"id": 20, "motion": "moved"}}),
+    ];
+    assert_eq!(read(&crowds, &facts).json(&["."])["verdict"], "inconclusive");
+}
+
+#[test]
+fn requests_behind_a_holders_retries_are_a_likely_hang_only_after_a_minute() {
+    let waiters = crowd(10, 3, "sync.Mutex.Lock", &[&mutex(LOCK), "main.(*Vault).status:32", REQUEST]);
+    let crowds = [(waiters, &[][..]), (one(20, "sleep", &[SLEEP, "main.retry:17", "main.(*Vault).save:9"]), &[])];
+    let facts = [
+        json!({"object": {"address": LOCK, "ids": [10, 11, 12]}}),
+        json!({"holding": {"address": LOCK, "holding": {"holders": [20], "candidates": [], "readers": 0}}}),
+        json!({"motion": {"id": 20, "motion": "woke"}}),
+        alarm(json!("never"), &[10, 11, 12]),
+        alarm(json!({"sleep": {"in_ms": 900}}), &[20]),
+    ];
+    assert_eq!([5, 40].map(|seconds| confidence(&watch(seconds, &crowds, &facts)).clone()), ["possible", "likely"]);
+}
+
+#[test]
+fn a_pointer_to_a_lock_closes_no_deadlock() {
+    let crowds = [
+        (crowd(10, 3, "sync.Mutex.Lock", &[&mutex(LOCK), "main.(*Mailer).record:16", "main.deliver:29"]), &[][..]),
+        (one(20, "chan send", &["main.pollOutbox:34", "main.run:12"]), &[REPLY]),
+    ];
+    let facts = [
+        json!({"object": {"address": LOCK, "ids": [10, 11, 12]}}),
+        json!({"holding": {"address": LOCK, "holding": {"holders": [], "candidates": [20], "readers": 0}}}),
+        json!({"wakers": {"wakers": {"stuck": [10, 11, 12]}, "addresses": [REPLY]}}),
+        json!({"unwakeable": {"ids": [10, 11, 12, 20]}}),
+    ];
+    let report = read(&crowds, &facts).json(&["."]);
+    let finding = &report["processes"][0]["findings"][0];
+    assert_eq!(finding["kind"], "hang");
+    assert!(finding["check"].as_str().unwrap().contains("returns or panics with the lock held"), "{finding}");
 }

@@ -301,8 +301,14 @@ impl<'s, 'a> Suspects<'s, 'a> {
             .probed(|probe| probe.is_still && probe.wakes_in_ms().is_some() && !probe.is_far_from_waking())
             && !cohort.is_aged();
         let timer_may_unlock = root.wait.is_lock() && root.probed(|probe| probe.wakers == [&Wakers::Timer]);
-        let may_be_slow =
-            (ends_soon || timer_may_unlock || is_queue_for_slow_work(cohort, root)) && ground != Ground::DeadCase;
+        // Retries that wake between dumps may be about to succeed.
+        let is_behind_retries = root.wait == Wait::Sleep
+            && root.index != cohort.index
+            && root.probed(|probe| !probe.is_far_from_waking())
+            && !cohort.course.has_lasted
+            && cohort.course.growth == Growth::None;
+        let may_be_slow = (ends_soon || timer_may_unlock || is_behind_retries || is_queue_for_slow_work(cohort, root))
+            && ground != Ground::DeadCase;
         match level {
             Level::Certain => Confidence::Certain,
             Level::Likely if is_witnessed && !may_be_slow => Confidence::Likely,
@@ -363,7 +369,12 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let (check, Assessment { ground, .. }) = assessed(lead);
         let lacks_ids = self.scene.basis == Basis::Counts && self.scene.is_spaced_series();
         let awaits_reply = lead.task == Some(Task::Call) && lead.wait == Wait::Read;
-        let awaits_peer = awaits_reply || lead.awaits_peer_in_round() || lead.role.has_rule(RuleKind::Transfer);
+        let is_behind_call = self.graph.link_from(lead.index).is_some_and(|link| {
+            let awaited = &self.scene.cohorts[link.awaited];
+            link.reason.is_proved() && awaited.role.is_calling()
+        });
+        let awaits_peer =
+            awaits_reply || is_behind_call || lead.awaits_peer_in_round() || lead.role.has_rule(RuleKind::Transfer);
         let lack = match ground {
             Ground::MayPass | Ground::Served(_) if lacks_ids => Lack::Ids,
             _ if lead.course.stay == Stay::Churns => Lack::Intent,

@@ -133,11 +133,11 @@ fn drop_bystanders<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, edges: &mut Vec<E
             .any(|edge| scene.cohorts[edge.to].role.rest.is_some() && matches!(edge.reason, Reason::Reaches));
     edges.retain(|edge| {
         let other = &scene.cohorts[edge.to];
-        // A goroutine that is on its way to the same send reaches the channel too.
-        let is_fellow_sender =
-            waiter.is_sending && waiter.site().zip(other.site()).is_some_and(|(own, its)| own.is_past(its));
-        let is_bystander =
-            (awaits_peer || (is_fellow_sender && other.waits_outside())) && matches!(edge.reason, Reason::Reaches);
+        let is_reacher = matches!(edge.reason, Reason::Reaches);
+        // A goroutine that is on its way to the same send has the same type, and reaches the channel too.
+        let is_earlier = waiter.site().zip(other.site()).is_some_and(|(own, its)| own.is_past(its));
+        let is_fellow_sender = waiter.is_sending && is_earlier && !other.is_sending && !other.wait.is_lock();
+        let is_bystander = (awaits_peer && is_reacher) || (is_fellow_sender && (is_reacher || !edge.reason.is_firm()));
         let is_closer = !edge.reason.is_proved() && waiter.is_sending && only_closes(other);
         !is_bystander && !is_closer && (edge.reason.witness() == Witness::Live || !is_stranger(other))
     });
@@ -282,7 +282,9 @@ fn mark_cycles(scene: &Scene, resources: &mut [Resource], waits: &[Option<u32>])
                 matches!(reason, Reason::Reaches) && scene.cohorts[resource.edges[0].to].wait == Wait::WaitGroup;
             // Idle goroutines may reach a channel too, and could still wake its waiter.
             let is_named = reason.is_proved() || (waiter.probed(Probe::is_unwakeable) && !is_mere_parent);
-            let is_exact = resource.kind == ResourceKind::Lock || is_named;
+            // A lock's holder may have returned, so a pointer to the lock proves nothing of who has it.
+            let is_exact =
+                if resource.kind == ResourceKind::Lock { !matches!(reason, Reason::Reaches) } else { is_named };
             reason.is_firm()
                 && !waiter.is_timed()
                 && (is_exact || (matches!(reason, Reason::Child) && waiter.wait != Wait::Select))

@@ -115,6 +115,8 @@ impl<'s, 'a> HangCheck<'s, 'a> {
                 // A name cannot lower a likely finding.
                 Named if plain.level >= Likely => plain,
                 Served(_) if level == Doubt && self.has_endless_children(cohort) => Doubt.because(excuse),
+                // `Stop` waits for a loop to end, so it is no comfort that the loop goes on working.
+                Served(_) if level == Doubt && cohort.task == Some(Task::Shutdown) => Doubt.because(Unfinished),
                 // Whoever serves the requests that pass this line does not serve a goroutine that stays there.
                 Served(_) if level == Doubt && is_answered_for_requests(self.scene, cohort) => Doubt.because(Overtaken),
                 _ => lowered(cohort, level, excuse),

@@ -1,7 +1,7 @@
 //! What to check, for a finding.
 
 use super::{Wording, is_in_net_pipe, place};
-use crate::model::live::proof::{Alarm, OutsideKind};
+use crate::model::live::proof::{Alarm, OutsideKind, Release};
 use crate::model::{Frame, Tool, Wait};
 use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Link, Reason, Resource, ResourceKind, Task};
 
@@ -50,6 +50,11 @@ impl Wording<'_, '_> {
     fn of_cycle(self, finding: &Finding) -> &'static str {
         let kinds = || finding.chain.iter().filter_map(|link| Some(self.triage.graph.awaited_by(link.waiter)?.kind));
         let has_sender = finding.chain.iter().any(|link| self.cohort(link.waiter).is_sending);
+        let is_guessed_holder = |link: &Link| {
+            let is_guess = !link.reason.is_firm() || matches!(link.reason, Reason::Reaches);
+            is_guess && link.waiter != link.awaited && self.triage.graph.lock_awaited_by(link.waiter).is_some()
+        };
+        let keeps_slot = |link: &Link| matches!(link.reason, Reason::Due(Release::Receive, _));
         match finding.chain.last() {
             Some(last) if kinds().all(|kind| kind == ResourceKind::Lock) && last.waiter == last.awaited => {
                 self.of_reentry(last)
@@ -57,8 +62,15 @@ impl Wording<'_, '_> {
             _ if kinds().all(|kind| kind == ResourceKind::Lock) => {
                 "the order in which these functions take their locks"
             }
+            _ if finding.chain.iter().any(is_guessed_holder) => {
+                "whether the probable holder has the lock, and can release it before its wait. If it has not, look \
+                for a path that returns or panics with the lock held"
+            }
             _ if kinds().any(|kind| kind == ResourceKind::Lock) => {
                 "whether the lock can be released before the holder's wait"
+            }
+            _ if finding.chain.iter().any(keeps_slot) => {
+                "whether each goroutine that has a slot can finish without another goroutine getting one"
             }
             Some(last) if last.waiter == last.awaited => "whether this call path asks again for what it already holds",
             _ if has_sender && kinds().any(|kind| matches!(kind, ResourceKind::WaitGroup | ResourceKind::Library)) => {
