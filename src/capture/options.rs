@@ -23,7 +23,7 @@ const LONGEST: Duration = Duration::from_hours(24 * 7);
 #[group(id = "capture")]
 #[command(next_help_heading = "Taking dumps", about = None, long_about = None)]
 pub struct Options {
-    /// Read a Go process, or all under it, with no pprof (Linux)
+    /// Read a Go process, or all under a shell, with no pprof (Linux)
     #[arg(long, value_name = "PID", value_parser = process_id)]
     pub pid: Vec<u32>,
     /// Take each dump from a shell command's output

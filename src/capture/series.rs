@@ -61,6 +61,7 @@ fn go_on(session: &mut Session, has_time: impl Fn() -> bool) -> Result<&'static 
         ending = match quiet_dumps {
             0 => UNSETTLED,
             _ if judgement.undecided > 0 && !judgement.is_firm() => ". What is still undecided needs more than time",
+            _ if judgement.undecided > 0 => ", until there was a likely or certain finding",
             _ => ", which settled that",
         };
         // A leak can miss an interval or two, so one quiet dump does not clear it.

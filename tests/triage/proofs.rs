@@ -895,3 +895,23 @@ fn a_pointer_to_a_lock_closes_no_deadlock() {
     assert_eq!(finding["kind"], "hang");
     assert!(finding["check"].as_str().unwrap().contains("returns or panics with the lock held"), "{finding}");
 }
+
+#[test]
+fn a_level_queue_behind_a_slow_write_or_a_throttled_stage_is_only_a_possible_hang() {
+    let facts = [
+        json!({"object": {"address": LOCK, "ids": [10, 11]}}),
+        json!({"holding": {"address": LOCK, "holding": {"holders": [20], "candidates": [], "readers": 0}}}),
+        alarm(json!("never"), &[10, 11, 20]),
+    ];
+    let grade = |seconds, others: &[Crowd]| {
+        let waiters = crowd(10, 2, "sync.Mutex.Lock", &[&mutex(LOCK), "main.(*Packs).save:69", "main.work:9"]);
+        let crowds: Vec<_> = others.iter().cloned().chain([waiters]).map(|crowd| (crowd, &[][..])).collect();
+        confidence(&watch(seconds, &crowds, &facts)).clone()
+    };
+    let writer = [one(20, "IO wait", &[WRITE, "main.(*Packs).save:75", "main.work:9"])];
+    assert_eq!([grade(5, &writer), grade(40, &writer)], ["possible", "likely"]);
+    let sender = one(20, "chan send", &["main.(*Uploads).queue:52", "main.(*Packs).save:75", "main.work:9"]);
+    let stage =
+        one(30, "sleep", &["time.Sleep(0x1000):195", "github.com/acme/limit.(*Bucket).Wait:171", "main.upload:37"]);
+    assert_eq!([grade(40, std::slice::from_ref(&sender)), grade(40, &[sender, stage])], ["likely", "possible"]);
+}

@@ -14,6 +14,8 @@ use tree::Descendant;
 
 /// A tracer, a CPU limiter or a snapshot stops a process for less than this.
 const BRIEF_HALT: Duration = Duration::from_secs(2);
+/// Enough for a supervisor, and still a short note.
+const UNREAD_NAMED: usize = 8;
 const BUFFER_BYTES: usize = 256 << 10;
 
 /// A process to read.
@@ -21,6 +23,8 @@ pub struct Subject {
     pid: u32,
     /// Set if the user named an ancestor, and not this process.
     found: Option<Discovery>,
+    /// The ids of some Go programs that run under this one, as under a supervisor.
+    unread: Vec<u32>,
 }
 
 struct Discovery {
@@ -36,17 +40,19 @@ impl Subject {
         let is_wanted = |process: &Descendant| !process.is_go_tool() && may_be_go(process.pid);
         let mut members = tree::descendants(pid);
         if members.iter().any(|member| member.pid == pid && is_wanted(member)) {
-            members.clear();
+            let others = members.iter().filter(|member| member.pid != pid && !member.is_go_tool());
+            let unread = others.filter(|member| live::is_go(member.pid).unwrap_or(false)).take(UNREAD_NAMED);
+            return vec![Subject { pid, found: None, unread: unread.map(|member| member.pid).collect() }];
         }
         members.retain(is_wanted);
         let is_alone = members.len() == 1;
         let subject = |member: &Descendant| {
             let found = Discovery { name: member.name(), under: pid, is_test: member.is_go_test(), is_alone };
-            Subject { pid: member.pid, found: Some(found) }
+            Subject { pid: member.pid, found: Some(found), unread: Vec::new() }
         };
         match &members[..] {
             // If this process cannot be read, the attempt says why.
-            [] => vec![Subject { pid, found: None }],
+            [] => vec![Subject { pid, found: None, unread: Vec::new() }],
             members => members.iter().map(subject).collect(),
         }
     }
@@ -56,6 +62,13 @@ impl Subject {
     }
 
     pub fn note(&self) -> Option<String> {
+        if !self.unread.is_empty() {
+            let options: Vec<_> = self.unread.iter().map(|pid| format!("--pid {pid}")).collect();
+            return Some(format!(
+                "Other Go programs run under this one, and need their own option: {}",
+                options.join(" ")
+            ));
+        }
         Some(format!("gdiff found this Go program under process {}", self.found.as_ref()?.under))
     }
 }

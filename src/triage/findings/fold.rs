@@ -301,19 +301,31 @@ impl<'s, 'a> Suspects<'s, 'a> {
             .probed(|probe| probe.is_still && probe.wakes_in_ms().is_some() && !probe.is_far_from_waking())
             && !cohort.is_aged();
         let timer_may_unlock = root.wait.is_lock() && root.probed(|probe| probe.wakers == [&Wakers::Timer]);
-        // Retries that wake between dumps may be about to succeed.
-        let is_behind_retries = root.wait == Wait::Sleep
-            && root.index != cohort.index
-            && root.probed(|probe| !probe.is_far_from_waking())
-            && !cohort.course.has_lasted
-            && cohort.course.growth == Growth::None;
-        let may_be_slow = (ends_soon || timer_may_unlock || is_behind_retries || is_queue_for_slow_work(cohort, root))
-            && ground != Ground::DeadCase;
+        let is_slow = ends_soon || timer_may_unlock || self.is_behind_slow_step(cohort, root);
+        let may_be_slow = is_slow && ground != Ground::DeadCase;
         match level {
             Level::Certain => Confidence::Certain,
             Level::Likely if is_witnessed && !may_be_slow => Confidence::Likely,
             _ => Confidence::Possible,
         }
+    }
+
+    /// Whether a queue that does not grow may only be behind a step that is slow.
+    fn is_behind_slow_step(&self, queue: &Cohort, root: &Cohort<'a>) -> bool {
+        let (is_young, is_behind) = (!queue.course.has_lasted, root.index != queue.index);
+        let naps = |it: &Cohort| it.wait == Wait::Sleep && it.probed(|probe| !probe.is_far_from_waking());
+        // A goroutine that sleeps in the middle of its work, as at a bandwidth limit, may be the sender's receiver.
+        let has_paced_stage = || {
+            let is_open = self.graph.awaited_by(root.index).is_some_and(|it| it.fate == Fate::Unknown);
+            let mut near = root.site().into_iter().flat_map(|site| self.scene.in_unit(site).take(SEARCH_LIMIT));
+            root.is_sending && is_open && near.any(|it| naps(it) && it.role.is_in_library && !it.is_pausing)
+        };
+        // A child process may rightly take more than a minute.
+        let awaits_slot = queue.wait == Wait::Select && queue.is_sending && root.waits_outside();
+        let may_get_slot = awaits_slot && if root.awaits_child() { !queue.is_aged() } else { is_young };
+        // Retries may be about to succeed, and one write to a slow client can take many seconds. `--pid` then goes on.
+        let may_end_soon = is_behind && is_young && (naps(root) || (root.wait == Wait::Write && root.live.is_some()));
+        queue.course.growth == Growth::None && (may_get_slot || may_end_soon || (!queue.is_aged() && has_paced_stage()))
     }
 
     /// Requests that queue behind something stuck are a hang, however fast they pile up.
@@ -387,14 +399,6 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let related = open().map(|member| member.index).filter(|&index| index != lead.index).collect();
         Some(Undecided { cohort: lead.index, check, ground, lack, related })
     }
-}
-
-/// Whether a level queue, which its waiters can leave, may only be behind slow work outside the process.
-fn is_queue_for_slow_work(queue: &Cohort, root: &Cohort) -> bool {
-    // A child process may rightly take more than a minute.
-    let has_lasted = if root.awaits_child() { queue.is_aged() } else { queue.course.has_lasted };
-    let is_level_queue = queue.wait == Wait::Select && queue.is_sending && queue.course.growth == Growth::None;
-    is_level_queue && root.waits_outside() && !has_lasted
 }
 
 /// Which open question is most likely to be a fault: one that no rule or name explains, a count that rises, a goroutine
