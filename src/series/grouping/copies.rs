@@ -68,6 +68,11 @@ impl Search {
         &self.entries[index].snapshot
     }
 
+    /// The folder and the name of a dump's file.
+    fn path(&self, index: usize) -> (&str, &str) {
+        self.dump(index).source.rsplit_once('/').unwrap_or_default()
+    }
+
     fn are_equal(&self, one: usize, other: usize) -> bool {
         self.fingerprints[one] == self.fingerprints[other] && self.dump(one).shows_the_same(self.dump(other))
     }
@@ -99,10 +104,9 @@ impl Search {
     /// same way twice.
     fn copied_folders(&mut self) {
         let remaining = self.remaining();
-        let place = |index: usize| self.entries[index].snapshot.source.rsplit_once('/').unwrap_or_default();
         let (mut firsts, mut copies) = (HashMap::default(), Vec::new());
-        for folder in remaining.chunk_by(|&one, &other| place(one).0 == place(other).0) {
-            let contents: Vec<_> = folder.iter().map(|&index| (place(index).1, self.fingerprints[index])).collect();
+        for folder in remaining.chunk_by(|&one, &other| self.path(one).0 == self.path(other).0) {
+            let contents: Vec<_> = folder.iter().map(|&index| (self.path(index).1, self.fingerprints[index])).collect();
             // Files of different names may be of different programs, each of which stands still.
             let series = |index: usize| (&self.entries[index].name.stem, self.dump(index).form);
             let changes = folder.windows(2).any(|pair| {
@@ -119,8 +123,8 @@ impl Search {
     /// `--keep-going` copies dumps into a folder `finding-N`. A folder that is the only one to have some of its dumps
     /// is kept whole, since its finding may need them all.
     fn records_of_a_watch(&mut self) {
-        let place = |index: usize| self.entries[index].snapshot.source.rsplit_once('/').unwrap_or_default();
-        let is_record = |&index: &usize| place(index).0.rsplit('/').next().is_some_and(|it| it.starts_with("finding-"));
+        let is_record =
+            |&index: &usize| self.path(index).0.rsplit('/').next().is_some_and(|it| it.starts_with("finding-"));
         let (records, others): (Vec<usize>, Vec<usize>) = self.remaining().into_iter().partition(is_record);
         if records.is_empty() {
             return;
@@ -131,7 +135,7 @@ impl Search {
         let has_original = |&index: &usize| {
             key(index).and_then(|key| originals.get(&key)).is_some_and(|&it| self.are_equal(it, index))
         };
-        let folders = records.chunk_by(|&one, &other| place(one).0 == place(other).0);
+        let folders = records.chunk_by(|&one, &other| self.path(one).0 == self.path(other).0);
         let copies: Vec<usize> = folders.filter(|folder| folder.iter().all(has_original)).flatten().copied().collect();
         copies.into_iter().for_each(|index| self.is_copy[index] = true);
     }

@@ -237,7 +237,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
     fn decisive_link<'c>(&self, lead: &Cohort, chain: &'c [Link<'a>]) -> Option<&'c Link<'a>> {
         let is_lock = |link: &&Link| self.graph.lock_awaited_by(link.waiter).is_some();
         // A goroutine can reach the channels of those that it waits for anyway, so such a way back is the least sure.
-        let is_sure = |link: &&Link| link.reason.is_firm() && !matches!(link.reason, Reason::Reaches);
+        let is_sure = |link: &&Link| link.reason.is_sure();
         // A shutdown only waits for what has not ended.
         let is_to_own_code = |link: &&Link| {
             let awaited = &self.scene.cohorts[link.awaited];

@@ -103,7 +103,7 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
     resource.edges.dedup_by_key(|edge| edge.to);
     // Each stopped child, or holder of a slot, does block the waiter. Several goroutines that merely could wake it are
     // only candidates.
-    let is_tied = |edge: &Edge| edge.reason.is_firm() && !matches!(edge.reason, Reason::Reaches);
+    let is_tied = |edge: &Edge| edge.reason.is_sure();
     // A fellow caller is a victim. A guess that is no better than one at a victim names no cause.
     let count = resource.edges.len();
     resource.edges.retain(|edge| edge.reason.is_firm() || !is_fellow_caller(waiter, &scene.cohorts[edge.to]));
@@ -137,7 +137,7 @@ fn drop_bystanders<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, edges: &mut Vec<E
         // A goroutine that is on its way to the same send has the same type, and reaches the channel too.
         let is_earlier = waiter.site().zip(other.site()).is_some_and(|(own, its)| own.is_past(its));
         let is_fellow_sender = waiter.is_sending && is_earlier && !other.is_sending && !other.wait.is_lock();
-        let is_bystander = (awaits_peer && is_reacher) || (is_fellow_sender && (is_reacher || !edge.reason.is_firm()));
+        let is_bystander = (awaits_peer && is_reacher) || (is_fellow_sender && !edge.reason.is_sure());
         let is_closer = !edge.reason.is_proved() && waiter.is_sending && only_closes(other);
         !is_bystander && !is_closer && (edge.reason.witness() == Witness::Live || !is_stranger(other))
     });
@@ -283,8 +283,7 @@ fn mark_cycles(scene: &Scene, resources: &mut [Resource], waits: &[Option<u32>])
             // Idle goroutines may reach a channel too, and could still wake its waiter.
             let is_named = reason.is_proved() || (waiter.probed(Probe::is_unwakeable) && !is_mere_parent);
             // A lock's holder may have returned, so a pointer to the lock proves nothing of who has it.
-            let is_exact =
-                if resource.kind == ResourceKind::Lock { !matches!(reason, Reason::Reaches) } else { is_named };
+            let is_exact = if resource.kind == ResourceKind::Lock { reason.is_sure() } else { is_named };
             reason.is_firm()
                 && !waiter.is_timed()
                 && (is_exact || (matches!(reason, Reason::Child) && waiter.wait != Wait::Select))

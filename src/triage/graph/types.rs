@@ -180,6 +180,11 @@ impl Reason<'_> {
         matches!(self, Reason::Proved(_) | Reason::Holds(..) | Reason::OtherSide(_) | Reason::Due(Release::Done, _))
     }
 
+    /// Whether the reason is firm, and more than a pointer to the resource, which many goroutines may have.
+    pub fn is_sure(self) -> bool {
+        self.is_firm() && !matches!(self, Reason::Reaches)
+    }
+
     /// Whether the evidence shows that one cohort waits for the other, and does not merely suggest it.
     pub fn is_firm(self) -> bool {
         !matches!(

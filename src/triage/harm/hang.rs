@@ -66,10 +66,13 @@ impl<'s, 'a> HangCheck<'s, 'a> {
     pub fn assess(&self, cohort: &Cohort<'a>) -> Assessment {
         let graded = self.grade(cohort);
         // That the wait is long, has no deadline, or outlasts others at its line is all true of a healthy session.
-        if matches!(
+        let fits_session = matches!(
             graded.ground,
             Unfinished | OddWait | Endless | Overtaken | Named | MayPass | Served(_) | Ground::Purpose(_)
-        ) && let Some(session) = session::assess(self.scene, cohort).filter(|it| it.level < graded.level)
+        );
+        if graded.level > Quiet
+            && fits_session
+            && let Some(session) = session::assess(self.scene, cohort).filter(|it| it.level < graded.level)
         {
             return session;
         }

@@ -51,8 +51,9 @@ impl Wording<'_, '_> {
         let kinds = || finding.chain.iter().filter_map(|link| Some(self.triage.graph.awaited_by(link.waiter)?.kind));
         let has_sender = finding.chain.iter().any(|link| self.cohort(link.waiter).is_sending);
         let is_guessed_holder = |link: &Link| {
-            let is_guess = !link.reason.is_firm() || matches!(link.reason, Reason::Reaches);
-            is_guess && link.waiter != link.awaited && self.triage.graph.lock_awaited_by(link.waiter).is_some()
+            !link.reason.is_sure()
+                && link.waiter != link.awaited
+                && self.triage.graph.lock_awaited_by(link.waiter).is_some()
         };
         let keeps_slot = |link: &Link| matches!(link.reason, Reason::Due(Release::Receive, _));
         match finding.chain.last() {

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::model::Wait;
 use crate::rules::RuleKind;
-use crate::triage::{self, Basis, Check, Ground, Growth, Lack, Stay, Task, Undecided, Witness};
+use crate::triage::{self, Basis, Check, Cohort, Ground, Growth, Lack, Stay, Task, Undecided, Witness};
 use crate::words;
 
 impl Wording<'_, '_> {
@@ -40,21 +40,22 @@ impl Wording<'_, '_> {
             others => format!("{seen} (and more at {})", words::counted(others, "related stack")),
         };
         let seen = seen + &self.live_doubt(cohort).map_or(String::new(), |doubt| format!(". {}", capitalised(&doubt)));
-        let link = self.triage.graph.link_from(cohort.index);
-        let link = link.filter(|link| link.reason.is_firm() && link.awaited != cohort.index);
-        let seen = seen
-            + &link.map_or(String::new(), |link| {
-                let (awaited, how) =
-                    (self.cohort(link.awaited), if link.reason.is_proved() { "" } else { "probably " });
-                let which_is = if resting(awaited).is_some() { "" } else { "which is " };
-                let is_of_oldest = link.reason.witness() == Witness::Live && cohort.history.members.len() > 1;
-                let wait = if is_of_oldest { "oldest wait" } else { "wait" };
-                format!(". The {wait} is {how}for {}, {which_is}{}", place(awaited), doing(awaited))
-            });
+        let seen = seen + &self.whom_it_awaits(cohort).unwrap_or_default();
         match resting(cohort) {
             Some(rest) => format!("{subject} in {}, where {}{seen}", place(cohort), rest_reason(rest)),
             None => format!("{subject} {} in {}{seen}", activity(cohort), loop_place(cohort)),
         }
+    }
+
+    /// A further sentence, where firm evidence shows whom a cohort waits for.
+    fn whom_it_awaits(self, cohort: &Cohort) -> Option<String> {
+        let link = self.triage.graph.link_from(cohort.index);
+        let link = link.filter(|link| link.reason.is_firm() && link.awaited != cohort.index)?;
+        let (awaited, how) = (self.cohort(link.awaited), if link.reason.is_proved() { "" } else { "probably " });
+        let which_is = if resting(awaited).is_some() { "" } else { "which is " };
+        let is_of_oldest = link.reason.witness() == Witness::Live && cohort.history.members.len() > 1;
+        let wait = if is_of_oldest { "oldest wait" } else { "wait" };
+        Some(format!(". The {wait} is {how}for {}, {which_is}{}", place(awaited), doing(awaited)))
     }
 
     /// Completes "That is normal if ...".
