@@ -59,7 +59,7 @@ impl Counted {
     ) -> Result<(), Limit> {
         match (token, &mut self.open) {
             (Token::Marker(marker), _) => {
-                self.close_profile(lexicon, found_dumps)?;
+                self.close_profile(lexicon, found_dumps);
                 self.is_other_profile = matches!(marker, Marker::OtherProfile(_));
                 match marker {
                     Marker::Profile { total, only_leaked } => {
@@ -72,10 +72,10 @@ impl Counted {
             }
             _ if self.is_other_profile => {}
             (Token::Record { count, pcs }, _) => {
-                found_dumps.count_record()?;
+                found_dumps.records += 1;
                 self.close_record(lexicon);
                 if self.profile.as_ref().is_some_and(Profile::has_all_announced) {
-                    self.close_profile(lexicon, found_dumps)?;
+                    self.close_profile(lexicon, found_dumps);
                 }
                 let follows_stray_frames = std::mem::take(&mut self.has_stray_frames);
                 let headless = || Profile { start, follows_stray_frames, ..Profile::default() };
@@ -93,8 +93,8 @@ impl Counted {
         Ok(())
     }
 
-    pub fn finish(mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
-        self.close_profile(lexicon, found_dumps)
+    pub fn finish(mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) {
+        self.close_profile(lexicon, found_dumps);
     }
 
     fn close_record(&mut self, lexicon: &mut Lexicon) {
@@ -112,13 +112,13 @@ impl Counted {
         });
     }
 
-    fn close_profile(&mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+    fn close_profile(&mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) {
         self.close_record(lexicon);
-        let Some(profile) = self.profile.take() else { return Ok(()) };
+        let Some(profile) = self.profile.take() else { return };
         let has_frames = profile.records.iter().any(|record| !lexicon.stack(record.stack).stack.frames.is_empty());
         // Prose can quote a header or a count. An empty leak profile, though, is a real answer.
         if !(has_frames || profile.only_leaked) {
-            return Ok(());
+            return;
         }
         let extent = match profile.announced {
             _ if profile.has_all_announced() && !profile.ends_torn => Extent::Whole,
@@ -127,7 +127,7 @@ impl Counted {
         };
         let Profile { start, announced, only_leaked, broken_stacks, .. } = profile;
         let whole = Snapshot::new(Form::Counted, profile.into_groups(lexicon));
-        found_dumps.add(start, Snapshot { extent, broken_stacks, announced, only_leaked, ..whole })
+        found_dumps.add(start, Snapshot { extent, broken_stacks, announced, only_leaked, ..whole });
     }
 }
 

@@ -48,10 +48,10 @@ impl Listing {
         self.awaits_location = false;
         match token {
             Token::Listed(listed) => {
-                found_dumps.count_record()?;
+                found_dumps.records += 1;
                 self.close_entry(lexicon);
                 if self.ids.contains(&listed.id) {
-                    self.finish(lexicon, found_dumps)?;
+                    self.finish(lexicon, found_dumps);
                 }
                 if self.ids.is_empty() {
                     self.start = position;
@@ -70,7 +70,7 @@ impl Listing {
             Token::Marker(Marker::ListingTotal(total)) => {
                 let is_footer = !self.ids.is_empty() && self.total.is_none();
                 self.total.get_or_insert(total);
-                self.finish(lexicon, found_dumps)?;
+                self.finish(lexicon, found_dumps);
                 self.total = (!is_footer).then_some(total);
             }
             _ => {}
@@ -78,11 +78,11 @@ impl Listing {
         Ok(())
     }
 
-    pub fn finish(&mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+    pub fn finish(&mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) {
         self.close_entry(lexicon);
         let Listing { start, total, entries, ids, .. } = std::mem::take(self);
         let extent = match total {
-            _ if entries.is_empty() => return Ok(()),
+            _ if entries.is_empty() => return,
             Some(total) if total > entries.len() as u64 => Extent::Cut,
             // The total of a filtered listing counts only what passed the filter.
             Some(_) if ids.contains(&1) => Extent::Whole,
@@ -90,7 +90,7 @@ impl Listing {
             _ => Extent::Excerpt,
         };
         let groups = roster(&entries, lexicon).builder.finish();
-        found_dumps.add(start, Snapshot { extent, ..Snapshot::new(Form::Traceback, groups) })
+        found_dumps.add(start, Snapshot { extent, ..Snapshot::new(Form::Traceback, groups) });
     }
 
     fn close_entry(&mut self, lexicon: &mut Lexicon) {

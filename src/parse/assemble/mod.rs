@@ -40,7 +40,7 @@ pub struct FoundDumps {
     pub reversed_from: Option<u64>,
     pub has_race_report: bool,
     pub has_damaged_trailer: bool,
-    records: usize,
+    pub records: usize,
     /// The latest line that held a piece of a dump.
     pub last_line: u64,
     /// The line of the latest piece that an assembler has been given.
@@ -48,7 +48,7 @@ pub struct FoundDumps {
 }
 
 impl FoundDumps {
-    fn add(&mut self, start: Position, snapshot: Snapshot) -> Result<(), Limit> {
+    fn add(&mut self, start: Position, snapshot: Snapshot) {
         // One record may hold the same output twice, as text and as a list of lines.
         let is_echo = |(line, last): &(u64, Snapshot)| {
             *line == start.line
@@ -61,15 +61,10 @@ impl FoundDumps {
             let Position { writer, time: logged, time_of_day, .. } = start;
             self.snapshots.push((start.line, Snapshot { line, writer, logged, time_of_day, ..snapshot }));
         }
-        Limit::Dumps.check(self.snapshots.len() > limits::DUMPS_PER_FILE)
     }
 
-    fn count_record(&mut self) -> Result<(), Limit> {
-        self.count_records(1)
-    }
-
-    pub fn count_records(&mut self, count: usize) -> Result<(), Limit> {
-        self.records += count;
+    pub fn check_size(&self) -> Result<(), Limit> {
+        Limit::Dumps.check(self.snapshots.len() > limits::DUMPS_PER_FILE)?;
         Limit::Records.check(self.records > limits::RECORDS_PER_FILE)
     }
 }

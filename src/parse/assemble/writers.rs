@@ -82,13 +82,15 @@ impl Writers {
         let (writer, own_line) = (self.latest.number, line - self.latest.others_lines);
         let LogHeader { prefix_end, time, time_of_day, .. } = *log_header;
         let position = Position { line, own_line, gap, prefix_end, writer, time, time_of_day };
-        self.latest.push(token, position, lexicon, found_dumps)
+        self.latest.push(token, position, lexicon, found_dumps)?;
+        found_dumps.check_size()
     }
 
     /// `is_torn` says that the text stopped in the middle of a line of the dump.
     pub fn finish(self, is_torn: bool, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
-        self.others.into_values().try_for_each(|writer| writer.finish(false, lexicon, found_dumps))?;
-        self.latest.finish(is_torn, lexicon, found_dumps)
+        self.others.into_values().for_each(|writer| writer.finish(false, lexicon, found_dumps));
+        self.latest.finish(is_torn, lexicon, found_dumps);
+        found_dumps.check_size()
     }
 
     /// The name and the writer that a token belongs to, or nothing if that is the latest writer.
@@ -153,7 +155,7 @@ impl Writers {
         }
         for (_, writer) in self.others.extract_if(.., |_, writer| line - writer.left_at > OPEN_WRITERS as u64 / 2) {
             self.others_in_record -= usize::from(writer.tracebacks.builder.is_open());
-            writer.finish(false, lexicon, found_dumps)?;
+            writer.finish(false, lexicon, found_dumps);
         }
         Limit::Dumps.check(self.others.len() >= OPEN_WRITERS)
     }
@@ -208,9 +210,9 @@ impl Writer {
         }
     }
 
-    pub fn finish(mut self, is_torn: bool, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
-        self.tracebacks.finish(is_torn, lexicon, found_dumps)?;
-        self.listing.finish(lexicon, found_dumps)?;
-        self.counted.finish(lexicon, found_dumps)
+    pub fn finish(mut self, is_torn: bool, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) {
+        self.tracebacks.finish(is_torn, lexicon, found_dumps);
+        self.listing.finish(lexicon, found_dumps);
+        self.counted.finish(lexicon, found_dumps);
     }
 }

@@ -93,9 +93,11 @@ impl<'a> TextReader<'a> {
             self.line(&block[..end])?;
             block = &block[end + 1..];
             if trailer::starts_list_line(block) && !self.unwrapper.is_active() {
-                block = self.sink.trailer_list(block)?;
+                block = self.sink.trailer_list(block);
             }
         }
+        // The short cuts count records without checking the limit.
+        self.sink.found_dumps.check_size()?;
         self.sink.lexicon.check_size()
     }
 

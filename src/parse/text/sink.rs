@@ -174,7 +174,7 @@ impl<'a> Sink<'a> {
     pub fn whole_stack(&mut self, whole: &WholeStack) -> Result<(), Limit> {
         let WholeStack { shape, id, minutes, .. } = *whole;
         self.line += u64::from(shape.state.is_some());
-        if !self.writers.latest().tracebacks.add_like_others(whole, self.lexicon, &mut self.found_dumps)? {
+        if !self.writers.latest().tracebacks.add_like_others(whole, self.lexicon, &mut self.found_dumps) {
             if let Some(state) = shape.state {
                 self.log_header.clear();
                 self.found_dumps.assembled_line = std::mem::replace(&mut self.found_dumps.last_line, self.line);
@@ -196,15 +196,16 @@ impl<'a> Sink<'a> {
     }
 
     /// Reads a run of a trailer's lines at the start of `text`, and returns the rest.
-    pub fn trailer_list<'t>(&mut self, text: &'t [u8]) -> Result<&'t [u8], Limit> {
+    pub fn trailer_list<'t>(&mut self, text: &'t [u8]) -> &'t [u8] {
         let follows_dump = self.runs_forwards() && self.found_dumps.last_line == self.line;
         let Some(trailer) = self.writers.latest().tracebacks.trailer().filter(|_| follows_dump) else {
-            return Ok(text);
+            return text;
         };
         let (lines, rest) = trailer.read_list(text);
         self.line += lines as u64;
         (self.found_dumps.last_line, self.last_telling_line) = (self.line, self.line);
-        self.found_dumps.count_records(lines).map(|()| rest)
+        self.found_dumps.records += lines;
+        rest
     }
 
     /// `record` is the line of the input in which the piece was found.

@@ -9,7 +9,6 @@ use std::mem;
 
 use super::dump::{Dump, DumpStart};
 use super::record::GoroutineRecord;
-use crate::limits::Limit;
 use crate::model::Ending;
 use crate::parse::assemble::{FoundDumps, Position};
 use crate::parse::lexicon::Lexicon;
@@ -58,13 +57,7 @@ enum Arrival {
 }
 
 impl Boundaries {
-    pub fn add(
-        &mut self,
-        record: GoroutineRecord,
-        start: DumpStart,
-        lexicon: &Lexicon,
-        found_dumps: &mut FoundDumps,
-    ) -> Result<(), Limit> {
+    pub fn add(&mut self, record: GoroutineRecord, start: DumpStart, lexicon: &Lexicon, found_dumps: &mut FoundDumps) {
         let id = record.goroutine.id;
         let fits_open_dump = self.dump.as_ref().is_some_and(|dump| !dump.has(id));
         let arrival = match &start.ending {
@@ -80,7 +73,7 @@ impl Boundaries {
                 Progress::Holding(Opening { start, first: record, follows_thread: true })
             }
             (Progress::Holding(opening), Arrival::Parked) => {
-                self.confirm(opening, id, lexicon, found_dumps)?;
+                self.confirm(opening, id, lexicon, found_dumps);
                 return self.add_to_dump(record, lexicon, found_dumps);
             }
             (Progress::Settled, Arrival::Parked) => {
@@ -89,20 +82,19 @@ impl Boundaries {
                         dump.has_gap |= start.follows_stray_frames;
                         dump
                     }
-                    _ => self.begin(Dump::new(DumpStart { ending: None, ..start }), found_dumps)?,
+                    _ => self.begin(Dump::new(DumpStart { ending: None, ..start }), found_dumps),
                 };
                 dump.add(record, lexicon);
-                return Ok(());
+                return;
             }
             (before, Arrival::Announced | Arrival::Thread | Arrival::Running) => {
-                self.settle(before, lexicon, found_dumps)?;
+                self.settle(before, lexicon, found_dumps);
                 match id {
                     0 => Progress::AfterThread(start),
                     _ => Progress::Holding(Opening { start, first: record, follows_thread: false }),
                 }
             }
         };
-        Ok(())
     }
 
     /// The open dump, if a parked goroutine with a new id is sure to belong to it.
@@ -154,25 +146,19 @@ impl Boundaries {
     }
 
     /// Decides where a held opening belongs at the end of the text.
-    pub fn settle_last(&mut self, lexicon: &Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+    pub fn settle_last(&mut self, lexicon: &Lexicon, found_dumps: &mut FoundDumps) {
         let last = mem::take(&mut self.state);
-        self.settle(last, lexicon, found_dumps)
+        self.settle(last, lexicon, found_dumps);
     }
 
-    pub fn close_dump(&mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
-        let Some(dump) = self.dump.take() else { return Ok(()) };
+    pub fn close_dump(&mut self, found_dumps: &mut FoundDumps) {
+        let Some(dump) = self.dump.take() else { return };
         self.lone.clear();
-        dump.close(found_dumps)
+        dump.close(found_dumps);
     }
 
     /// Decides where a held opening belongs when the parked goroutine `next_id` has followed it.
-    fn confirm(
-        &mut self,
-        opening: Opening,
-        next_id: u64,
-        lexicon: &Lexicon,
-        found_dumps: &mut FoundDumps,
-    ) -> Result<(), Limit> {
+    fn confirm(&mut self, opening: Opening, next_id: u64, lexicon: &Lexicon, found_dumps: &mut FoundDumps) {
         let is_only_running = opening.start.ending.is_none() && !opening.follows_thread;
         let goes_on = |dump: &Dump| next_id != 1 && !dump.has(next_id) && !dump.has(opening.first.goroutine.id);
         match &mut self.dump {
@@ -180,15 +166,14 @@ impl Boundaries {
             Some(dump) if is_only_running && goes_on(dump) => {
                 dump.has_opening = true;
                 dump.add(opening.first, lexicon);
-                Ok(())
             }
             _ => self.open_dump(opening, lexicon, found_dumps),
         }
     }
 
     /// Decides where a held opening belongs when no parked goroutine has followed it.
-    fn settle(&mut self, state: Progress, lexicon: &Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
-        let Progress::Holding(opening) = state else { return Ok(()) };
+    fn settle(&mut self, state: Progress, lexicon: &Lexicon, found_dumps: &mut FoundDumps) {
+        let Progress::Holding(opening) = state else { return };
         let known = lexicon.stack(opening.first.stack);
         let stack = &known.stack;
         let is_adjacent = opening.start.position.gap <= ADJACENT_GAP && !known.is_recovering;
@@ -210,40 +195,32 @@ impl Boundaries {
                 self.lone.push_back(opening.first);
             }
             _ => {
-                self.open_dump(opening, lexicon, found_dumps)?;
-                self.close_dump(found_dumps)?;
+                self.open_dump(opening, lexicon, found_dumps);
+                self.close_dump(found_dumps);
             }
         }
-        Ok(())
     }
 
     /// An id comes once in a dump, so a repeated id starts another dump.
-    fn add_to_dump(
-        &mut self,
-        record: GoroutineRecord,
-        lexicon: &Lexicon,
-        found_dumps: &mut FoundDumps,
-    ) -> Result<(), Limit> {
+    fn add_to_dump(&mut self, record: GoroutineRecord, lexicon: &Lexicon, found_dumps: &mut FoundDumps) {
         if self.dump.as_ref().is_some_and(|dump| dump.has(record.goroutine.id)) {
-            self.close_dump(found_dumps)?;
+            self.close_dump(found_dumps);
         }
         self.dump.get_or_insert_default().add(record, lexicon);
-        Ok(())
     }
 
-    fn open_dump(&mut self, opening: Opening, lexicon: &Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+    fn open_dump(&mut self, opening: Opening, lexicon: &Lexicon, found_dumps: &mut FoundDumps) {
         let Opening { mut start, first, .. } = opening;
         if let (None, Some(call)) = (&start.ending, lexicon.stack(first.stack).stack.fatal_call()) {
             start.ending = Some(Ending::Crash(format!("the program called {}", call.symbol().short)));
         }
-        let dump = self.begin(Dump::new(start), found_dumps)?;
+        let dump = self.begin(Dump::new(start), found_dumps);
         dump.has_opening = true;
         dump.add(first, lexicon);
-        Ok(())
     }
 
-    fn begin(&mut self, dump: Dump, found_dumps: &mut FoundDumps) -> Result<&mut Dump, Limit> {
-        self.close_dump(found_dumps)?;
-        Ok(self.dump.insert(dump))
+    fn begin(&mut self, dump: Dump, found_dumps: &mut FoundDumps) -> &mut Dump {
+        self.close_dump(found_dumps);
+        self.dump.insert(dump)
     }
 }

@@ -6,7 +6,6 @@ use foldhash::HashMap;
 
 use super::announcement::Announcement;
 use super::record::{GoroutineRecord, WholeStack};
-use crate::limits::Limit;
 use crate::model::{Ending, Extent, Form, GroupsBuilder, RunningTest, Snapshot, Tool};
 use crate::parse::assemble::roster::{Roster, SMALLEST_CUT_DUMP};
 use crate::parse::assemble::{FoundDumps, Position};
@@ -102,7 +101,7 @@ impl Dump {
         self.roster.builder
     }
 
-    pub fn close(self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+    pub fn close(self, found_dumps: &mut FoundDumps) {
         let (extent, groups) = (self.extent(), self.roster.builder.finish());
         let DumpStart { ending, position, message_line, running_tests, .. } = self.start;
         let line = message_line.filter(|_| ending.is_some()).unwrap_or(position.line);
@@ -110,14 +109,14 @@ impl Dump {
         let live = self.trailer.map(|trailer| Arc::new(trailer.finish()));
         let (broken_stacks, whole) = (self.broken_stacks, Snapshot::new(Form::Traceback, groups));
         let snapshot = Snapshot { extent, broken_stacks, ending, running_tests, live, ..whole };
-        found_dumps.add(Position { line, ..position }, snapshot)
+        found_dumps.add(Position { line, ..position }, snapshot);
     }
 
     /// Closes a report of goleak's, which lists only the goroutines that it holds to be leaked.
-    pub fn close_as_leaks(self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+    pub fn close_as_leaks(self, found_dumps: &mut FoundDumps) {
         let mut groups = self.roster.builder.finish();
         groups.iter_mut().for_each(|group| group.leaked = true);
-        found_dumps.add(self.start.position, Snapshot::excerpt(Tool::Goleak, groups))
+        found_dumps.add(self.start.position, Snapshot::excerpt(Tool::Goleak, groups));
     }
 
     pub fn extent(&self) -> Extent {

@@ -5,7 +5,6 @@ use std::time::Duration;
 use foldhash::HashSet;
 
 use super::dump::Dump;
-use crate::limits::Limit;
 use crate::model::{Ending, Group, Snapshot, Tool};
 use crate::parse::assemble::{FoundDumps, Position};
 use crate::parse::grammar::ginkgo::{Deadline, GinkgoLine};
@@ -21,9 +20,9 @@ pub struct ProgressReports {
 }
 
 impl ProgressReports {
-    pub fn push(&mut self, line: GinkgoLine, position: Position, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+    pub fn push(&mut self, line: GinkgoLine, position: Position, found_dumps: &mut FoundDumps) {
         if matches!(line, GinkgoLine::Timeout(_)) || self.dump.as_ref().is_some_and(|dump| !dump.is_empty()) {
-            self.close(found_dumps)?;
+            self.close(found_dumps);
         }
         self.dump.get_or_insert_with(|| Dump::at(position));
         match line {
@@ -31,19 +30,18 @@ impl ProgressReports {
             GinkgoLine::NodeRuntime(_) if self.runtime.is_some() && self.deadline != Some(Deadline::Node) => {}
             GinkgoLine::SpecRuntime(runtime) | GinkgoLine::NodeRuntime(runtime) => self.runtime = Some(runtime),
         }
-        Ok(())
     }
 
-    pub fn close(&mut self, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+    pub fn close(&mut self, found_dumps: &mut FoundDumps) {
         let (deadline, runtime) = (self.deadline.take(), self.runtime.take());
-        let Some(dump) = self.dump.take().filter(|dump| !dump.is_empty()) else { return Ok(()) };
+        let Some(dump) = self.dump.take().filter(|dump| !dump.is_empty()) else { return };
         let position = dump.start.position;
         let mut groups = dump.into_builder().finish();
         if deadline.is_some() {
             self.put_spec_first(&mut groups);
         }
         let ending = deadline.map(|deadline| Ending::Crash(message(deadline, runtime)));
-        found_dumps.add(position, Snapshot { ending, ..Snapshot::excerpt(Tool::Ginkgo, groups) })
+        found_dumps.add(position, Snapshot { ending, ..Snapshot::excerpt(Tool::Ginkgo, groups) });
     }
 
     /// Ginkgo calls the first goroutine that runs a node the spec's, even one left behind by an earlier timeout.

@@ -15,7 +15,7 @@ use foldhash::HashSet;
 
 use super::dump::Dump;
 use super::record::GoroutineRecord;
-use crate::limits::{self, Limit};
+use crate::limits;
 use crate::model::{
     Ending, Extent, Form, Goroutine, Group, GroupsBuilder, HeldLock, Snapshot, Stack, Symbol, Tool, Wait,
 };
@@ -116,7 +116,7 @@ impl LockReport {
         None
     }
 
-    pub fn close(self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+    pub fn close(self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) {
         let position = self.dump.start.position;
         let snapshot = match self.stacks.as_slice() {
             [_, earlier, _, latest, ..] if earlier.locker.is_none() && latest.locker.is_none() => {
@@ -131,7 +131,9 @@ impl LockReport {
             }
             _ => self.into_waits(lexicon),
         };
-        if snapshot.groups.is_empty() { Ok(()) } else { found_dumps.add(position, snapshot) }
+        if !snapshot.groups.is_empty() {
+            found_dumps.add(position, snapshot);
+        }
     }
 
     fn into_waits(self, lexicon: &mut Lexicon) -> Snapshot {
