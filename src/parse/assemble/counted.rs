@@ -1,6 +1,6 @@
 //! Builds snapshots from debug=1 records.
 
-use super::{FoundDumps, Position, pcs};
+use super::{Assembly, Position, pcs};
 use crate::limits::{self, Limit};
 use crate::model::{Extent, Form, Group, Snapshot, Wait};
 use crate::parse::grammar::Marker;
@@ -50,32 +50,26 @@ struct CountedStack {
 }
 
 impl Counted {
-    pub fn push(
-        &mut self,
-        token: Token,
-        start: Position,
-        lexicon: &mut Lexicon,
-        found_dumps: &mut FoundDumps,
-    ) -> Result<(), Limit> {
+    pub fn push(&mut self, token: Token, start: Position, assembly: &mut Assembly) -> Result<(), Limit> {
         match (token, &mut self.open) {
             (Token::Marker(marker), _) => {
-                self.close_profile(lexicon, found_dumps);
+                self.close_profile(assembly);
                 self.is_other_profile = matches!(marker, Marker::OtherProfile(_));
                 match marker {
                     Marker::Profile { total, only_leaked } => {
                         self.profile =
                             Some(Profile { start, announced: Some(total), only_leaked, ..Profile::default() });
                     }
-                    Marker::OtherProfile(name) => found_dumps.other_profile = Some(name),
+                    Marker::OtherProfile(name) => assembly.found.other_profile = Some(name),
                     _ => {}
                 }
             }
             _ if self.is_other_profile => {}
             (Token::Record { count, pcs }, _) => {
-                found_dumps.records += 1;
-                self.close_record(lexicon);
+                assembly.found.records += 1;
+                self.close_record(assembly.lexicon);
                 if self.profile.as_ref().is_some_and(Profile::has_all_announced) {
-                    self.close_profile(lexicon, found_dumps);
+                    self.close_profile(assembly);
                 }
                 let follows_stray_frames = std::mem::take(&mut self.has_stray_frames);
                 let headless = || Profile { start, follows_stray_frames, ..Profile::default() };
@@ -93,8 +87,8 @@ impl Counted {
         Ok(())
     }
 
-    pub fn finish(mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) {
-        self.close_profile(lexicon, found_dumps);
+    pub fn finish(mut self, assembly: &mut Assembly) {
+        self.close_profile(assembly);
     }
 
     fn close_record(&mut self, lexicon: &mut Lexicon) {
@@ -112,10 +106,11 @@ impl Counted {
         });
     }
 
-    fn close_profile(&mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) {
-        self.close_record(lexicon);
+    fn close_profile(&mut self, assembly: &mut Assembly) {
+        self.close_record(assembly.lexicon);
         let Some(profile) = self.profile.take() else { return };
-        let has_frames = profile.records.iter().any(|record| !lexicon.stack(record.stack).stack.frames.is_empty());
+        let has_frames =
+            profile.records.iter().any(|record| !assembly.lexicon.stack(record.stack).stack.frames.is_empty());
         // Prose can quote a header or a count. An empty leak profile, though, is a real answer.
         if !(has_frames || profile.only_leaked) {
             return;
@@ -126,8 +121,8 @@ impl Counted {
             _ => Extent::Cut,
         };
         let Profile { start, announced, only_leaked, broken_stacks, .. } = profile;
-        let whole = Snapshot::new(Form::Counted, profile.into_groups(lexicon));
-        found_dumps.add(start, Snapshot { extent, broken_stacks, announced, only_leaked, ..whole });
+        let whole = Snapshot::new(Form::Counted, profile.into_groups(assembly.lexicon));
+        assembly.found.add(start, Snapshot { extent, broken_stacks, announced, only_leaked, ..whole });
     }
 }
 

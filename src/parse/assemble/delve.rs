@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use jiff::SignedDuration;
 
 use super::roster::{Roster, SMALLEST_CUT_DUMP};
-use super::{FoundDumps, Position};
+use super::{Assembly, Position};
 use crate::limits::{self, Limit};
 use crate::model::{Extent, Form, Goroutine, Snapshot, Wait};
 use crate::parse::grammar::Marker;
@@ -38,20 +38,14 @@ impl Listing {
         self.awaits_location
     }
 
-    pub fn push(
-        &mut self,
-        token: Token,
-        position: Position,
-        lexicon: &mut Lexicon,
-        found_dumps: &mut FoundDumps,
-    ) -> Result<(), Limit> {
+    pub fn push(&mut self, token: Token, position: Position, assembly: &mut Assembly) -> Result<(), Limit> {
         self.awaits_location = false;
         match token {
             Token::Listed(listed) => {
-                found_dumps.records += 1;
-                self.close_entry(lexicon);
+                assembly.found.records += 1;
+                self.close_entry(assembly.lexicon);
                 if self.ids.contains(&listed.id) {
-                    self.finish(lexicon, found_dumps);
+                    self.finish(assembly);
                 }
                 if self.ids.is_empty() {
                     self.start = position;
@@ -61,16 +55,16 @@ impl Listing {
             }
             Token::ListedFrame { depth, function } if self.open.is_some() && depth as usize >= self.frames.len() => {
                 Limit::Frames.check(self.frames.len() == limits::FRAMES_PER_STACK)?;
-                self.frames.push((function, lexicon.unknown_place()));
+                self.frames.push((function, assembly.lexicon.unknown_place()));
                 self.awaits_location = true;
             }
             // A stack that starts again is the answer to another command.
-            Token::ListedFrame { .. } => self.close_entry(lexicon),
+            Token::ListedFrame { .. } => self.close_entry(assembly.lexicon),
             Token::Location { place, .. } if let Some((_, last_place)) = self.frames.last_mut() => *last_place = place,
             Token::Marker(Marker::ListingTotal(total)) => {
                 let is_footer = !self.ids.is_empty() && self.total.is_none();
                 self.total.get_or_insert(total);
-                self.finish(lexicon, found_dumps);
+                self.finish(assembly);
                 self.total = (!is_footer).then_some(total);
             }
             _ => {}
@@ -78,8 +72,8 @@ impl Listing {
         Ok(())
     }
 
-    pub fn finish(&mut self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) {
-        self.close_entry(lexicon);
+    pub fn finish(&mut self, assembly: &mut Assembly) {
+        self.close_entry(assembly.lexicon);
         let Listing { start, total, entries, ids, .. } = std::mem::take(self);
         let extent = match total {
             _ if entries.is_empty() => return,
@@ -89,8 +83,8 @@ impl Listing {
             None if entries.len() >= SMALLEST_CUT_DUMP => Extent::Cut,
             _ => Extent::Excerpt,
         };
-        let groups = roster(&entries, lexicon).builder.finish();
-        found_dumps.add(start, Snapshot { extent, ..Snapshot::new(Form::Traceback, groups) });
+        let groups = roster(&entries, assembly.lexicon).builder.finish();
+        assembly.found.add(start, Snapshot { extent, ..Snapshot::new(Form::Traceback, groups) });
     }
 
     fn close_entry(&mut self, lexicon: &mut Lexicon) {

@@ -7,6 +7,7 @@ mod roster;
 pub mod traceback;
 pub mod writers;
 
+use super::lexicon::Lexicon;
 use crate::clock::TimeOfDay;
 use crate::limits::{self, Limit};
 use crate::model::Snapshot;
@@ -25,6 +26,12 @@ pub struct Position {
     writer: u64,
     time: Option<jiff::Timestamp>,
     time_of_day: Option<TimeOfDay>,
+}
+
+/// What all the assemblers of one text share.
+pub struct Assembly<'a> {
+    pub lexicon: &'a mut Lexicon,
+    pub found: FoundDumps,
 }
 
 /// What the assemblers have found in one text so far.

@@ -6,7 +6,7 @@ use std::ops::Bound;
 use super::counted::Counted;
 use super::delve::Listing;
 use super::traceback::Tracebacks;
-use super::{FoundDumps, Position};
+use super::{Assembly, Position};
 use crate::limits::{self, Limit};
 use crate::model::Wait;
 use crate::parse::envelope::log_header::LogHeader;
@@ -66,31 +66,30 @@ impl Writers {
         token: Token,
         log_header: &LogHeader,
         line: u64,
-        lexicon: &mut Lexicon,
-        found_dumps: &mut FoundDumps,
+        assembly: &mut Assembly,
     ) -> Result<(), Limit> {
-        self.latest.left_at = std::mem::replace(&mut found_dumps.assembled_line, line).min(line);
+        self.latest.left_at = std::mem::replace(&mut assembly.found.assembled_line, line).min(line);
         let mut gap = line - self.latest.left_at;
         // A logger's own `main.go:41` has only part of the prefix before it, which names no new writer.
         if !log_header.name.is_empty()
             && (!token.is_doubtful() || self.others.contains_key(&log_header.name))
-            && let Some((name, writer)) = self.choose(&log_header.name, &token, line, lexicon)
+            && let Some((name, writer)) = self.choose(&log_header.name, &token, line, assembly.lexicon)
         {
             gap = self.switch_to(name, writer, line);
-            self.retire_oldest(line, lexicon, found_dumps)?;
+            self.retire_oldest(line, assembly)?;
         }
         let (writer, own_line) = (self.latest.number, line - self.latest.others_lines);
         let LogHeader { prefix_end, time, time_of_day, .. } = *log_header;
         let position = Position { line, own_line, gap, prefix_end, writer, time, time_of_day };
-        self.latest.push(token, position, lexicon, found_dumps)?;
-        found_dumps.check_size()
+        self.latest.push(token, position, assembly)?;
+        assembly.found.check_size()
     }
 
     /// `is_torn` says that the text stopped in the middle of a line of the dump.
-    pub fn finish(self, is_torn: bool, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
-        self.others.into_values().for_each(|writer| writer.finish(false, lexicon, found_dumps));
-        self.latest.finish(is_torn, lexicon, found_dumps);
-        found_dumps.check_size()
+    pub fn finish(self, is_torn: bool, assembly: &mut Assembly) -> Result<(), Limit> {
+        self.others.into_values().for_each(|writer| writer.finish(false, assembly));
+        self.latest.finish(is_torn, assembly);
+        assembly.found.check_size()
     }
 
     /// The name and the writer that a token belongs to, or nothing if that is the latest writer.
@@ -149,13 +148,13 @@ impl Writers {
         own
     }
 
-    fn retire_oldest(&mut self, line: u64, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) -> Result<(), Limit> {
+    fn retire_oldest(&mut self, line: u64, assembly: &mut Assembly) -> Result<(), Limit> {
         if self.others.len() < OPEN_WRITERS {
             return Ok(());
         }
         for (_, writer) in self.others.extract_if(.., |_, writer| line - writer.left_at > OPEN_WRITERS as u64 / 2) {
             self.others_in_record -= usize::from(writer.tracebacks.builder.is_open());
-            writer.finish(false, lexicon, found_dumps);
+            writer.finish(false, assembly);
         }
         Limit::Dumps.check(self.others.len() >= OPEN_WRITERS)
     }
@@ -178,41 +177,35 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn push(
-        &mut self,
-        token: Token,
-        position: Position,
-        lexicon: &mut Lexicon,
-        found_dumps: &mut FoundDumps,
-    ) -> Result<(), Limit> {
+    pub fn push(&mut self, token: Token, position: Position, assembly: &mut Assembly) -> Result<(), Limit> {
         match token {
             Token::Record { .. }
             | Token::RecordFrame { .. }
             | Token::Labels(_)
             | Token::Marker(Marker::Profile { .. } | Marker::OtherProfile(_)) => {
-                self.counted.push(token, position, lexicon, found_dumps)
+                self.counted.push(token, position, assembly)
             }
             Token::Listed(_) => {
                 self.tracebacks.builder.close();
-                self.listing.push(token, position, lexicon, found_dumps)
+                self.listing.push(token, position, assembly)
             }
             Token::ListedFrame { .. } | Token::Marker(Marker::ListingTotal(_)) => {
-                self.listing.push(token, position, lexicon, found_dumps)
+                self.listing.push(token, position, assembly)
             }
             Token::Location { certainty, .. }
                 if certainty > Certainty::Unsupported
                     && self.listing.awaits_location()
                     && !self.tracebacks.builder.is_open() =>
             {
-                self.listing.push(token, position, lexicon, found_dumps)
+                self.listing.push(token, position, assembly)
             }
-            token => self.tracebacks.push(token, position, lexicon, found_dumps),
+            token => self.tracebacks.push(token, position, assembly),
         }
     }
 
-    pub fn finish(mut self, is_torn: bool, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) {
-        self.tracebacks.finish(is_torn, lexicon, found_dumps);
-        self.listing.finish(lexicon, found_dumps);
-        self.counted.finish(lexicon, found_dumps);
+    pub fn finish(mut self, is_torn: bool, assembly: &mut Assembly) {
+        self.tracebacks.finish(is_torn, assembly);
+        self.listing.finish(assembly);
+        self.counted.finish(assembly);
     }
 }

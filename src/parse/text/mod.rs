@@ -97,8 +97,8 @@ impl<'a> TextReader<'a> {
             }
         }
         // The short cuts count records without checking the limit.
-        self.sink.found_dumps.check_size()?;
-        self.sink.lexicon.check_size()
+        self.sink.assembly.found.check_size()?;
+        self.sink.assembly.lexicon.check_size()
     }
 
     /// Whether the lines can be taken as they stand: in this order, and with none broken in two.
@@ -114,7 +114,7 @@ impl<'a> TextReader<'a> {
         if let Some((whole, &shape)) = ready.and_then(|whole| Some((whole, self.own_shapes.get(&whole.shape)?))) {
             return Some(WholeStack { shape, ..*whole });
         }
-        let whole = self.whole_stacks.read(text, self.sink.lexicon)?;
+        let whole = self.whole_stacks.read(text, self.sink.assembly.lexicon)?;
         self.own_shapes.extend(ready.map(|ready| (ready.shape, whole.shape)));
         Some(whole)
     }
@@ -148,12 +148,12 @@ impl<'a> TextReader<'a> {
     }
 
     fn last_line(&mut self, line: &[u8]) -> Result<(), Limit> {
-        let is_in_dump = self.sink.line - self.sink.found_dumps.last_line <= 1;
+        let is_in_dump = self.sink.line - self.sink.assembly.found.last_line <= 1;
         self.line(line)?;
         let last_word = line.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
         let is_header_start = memchr::memmem::rfind(line, b"goroutine ").is_some_and(|at| line.len() - at < 64)
             || (last_word.len() > 1 && b"goroutine".starts_with(last_word));
-        self.is_torn = is_in_dump && is_header_start && self.sink.found_dumps.last_line < self.sink.line;
+        self.is_torn = is_in_dump && is_header_start && self.sink.assembly.found.last_line < self.sink.line;
         Ok(())
     }
 
@@ -180,7 +180,7 @@ impl<'a> TextReader<'a> {
             return Ok(());
         }
         self.new_line(line)?;
-        let is_lost_in_dump = self.sink.found_dumps.last_line + 1 == self.sink.line;
+        let is_lost_in_dump = self.sink.assembly.found.last_line + 1 == self.sink.line;
         if is_lost_in_dump && self.sink.last_call_line < self.sink.line && Unwrapper::may_start(line) {
             self.unwrapper.push(line);
         }

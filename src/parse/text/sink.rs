@@ -6,9 +6,9 @@ use super::direction::{HeldToken, LineOrder};
 use super::known_lines::KnownLines;
 use crate::clock::TimeOfDay;
 use crate::limits::Limit;
-use crate::parse::assemble::FoundDumps;
 use crate::parse::assemble::traceback::record::WholeStack;
 use crate::parse::assemble::writers::{self, Writers};
+use crate::parse::assemble::{Assembly, FoundDumps};
 use crate::parse::envelope::log_header::LogHeader;
 use crate::parse::envelope::stencil::Stencils;
 use crate::parse::envelope::{self, Found};
@@ -20,8 +20,7 @@ use crate::parse::lexicon::token::{Call, Header, Token};
 const STACK_GAP: u64 = 2;
 
 pub struct Sink<'a> {
-    pub lexicon: &'a mut Lexicon,
-    pub found_dumps: FoundDumps,
+    pub assembly: Assembly<'a>,
     /// Present until the lines are known to run forwards.
     direction: Option<LineOrder>,
     writers: Writers,
@@ -68,8 +67,7 @@ fn are_names_random(tokens: &[HeldToken], lexicon: &Lexicon) -> bool {
 impl<'a> Sink<'a> {
     pub fn new(lexicon: &'a mut Lexicon) -> Sink<'a> {
         Sink {
-            lexicon,
-            found_dumps: FoundDumps::default(),
+            assembly: Assembly { lexicon, found: FoundDumps::default() },
             direction: Some(LineOrder::default()),
             writers: Writers::default(),
             log_header: LogHeader::default(),
@@ -87,8 +85,8 @@ impl<'a> Sink<'a> {
     /// `is_torn` says that the text stopped in the middle of a line of the dump.
     pub fn finish(mut self, is_torn: bool) -> Result<FoundDumps, Limit> {
         self.release()?;
-        self.writers.finish(is_torn, self.lexicon, &mut self.found_dumps)?;
-        Ok(self.found_dumps)
+        self.writers.finish(is_torn, &mut self.assembly)?;
+        Ok(self.assembly.found)
     }
 
     pub fn runs_forwards(&self) -> bool {
@@ -105,7 +103,7 @@ impl<'a> Sink<'a> {
     }
 
     fn stands_apart(&self) -> bool {
-        let before = self.found_dumps.last_line;
+        let before = self.assembly.found.last_line;
         self.line - before > STACK_GAP || self.last_break > before
     }
 
@@ -135,14 +133,15 @@ impl<'a> Sink<'a> {
         if self.writers.is_latest(&log_header.name) {
             return self.known_inner_line(inner);
         }
-        let Some(token) = self.known_lines.token(inner, self.lexicon).filter(|_| has_plain_arguments(inner)) else {
+        let Some(token) = self.known_lines.token(inner, self.assembly.lexicon).filter(|_| has_plain_arguments(inner))
+        else {
             return Ok(false);
         };
-        self.found_dumps.assembled_line = self.found_dumps.last_line;
+        self.assembly.found.assembled_line = self.assembly.found.last_line;
         if !is_stray(&token, self.writers.open_records()) {
-            self.found_dumps.last_line = self.line;
+            self.assembly.found.last_line = self.line;
         }
-        self.writers.push(token, log_header, self.line, self.lexicon, &mut self.found_dumps).map(|()| true)
+        self.writers.push(token, log_header, self.line, &mut self.assembly).map(|()| true)
     }
 
     /// Reads a known line that stood amid a log's own text.
@@ -154,19 +153,19 @@ impl<'a> Sink<'a> {
     pub fn known_line(&mut self, line: &[u8]) -> Result<bool, Limit> {
         let stands_apart = self.stands_apart();
         let builder = &mut self.writers.latest().tracebacks.builder;
-        match self.known_lines.token(line, self.lexicon) {
+        match self.known_lines.token(line, self.assembly.lexicon) {
             Some(Token::Call(call)) => builder.call(Call { stands_apart, ..call }),
             Some(Token::Creator { function, parent, .. }) => builder.creator(function, parent),
             Some(Token::Location { place, certainty }) if builder.is_open() => builder.location(place, certainty)?,
             _ => return Ok(false),
         }
-        self.found_dumps.last_line = self.line;
+        self.assembly.found.last_line = self.line;
         Ok(true)
     }
 
     /// Whether the latest line was a header, whose frames can go straight to its goroutine.
     pub fn awaits_stack(&mut self) -> bool {
-        self.found_dumps.last_line == self.line
+        self.assembly.found.last_line == self.line
             && self.is_in_bare_stack
             && self.writers.latest().tracebacks.builder.is_new()
     }
@@ -174,37 +173,31 @@ impl<'a> Sink<'a> {
     pub fn whole_stack(&mut self, whole: &WholeStack) -> Result<(), Limit> {
         let WholeStack { shape, id, minutes, .. } = *whole;
         self.line += u64::from(shape.state.is_some());
-        if !self.writers.latest().tracebacks.add_like_others(whole, self.lexicon, &mut self.found_dumps) {
+        if !self.writers.latest().tracebacks.add_like_others(whole, &mut self.assembly) {
             if let Some(state) = shape.state {
                 self.log_header.clear();
-                self.found_dumps.assembled_line = std::mem::replace(&mut self.found_dumps.last_line, self.line);
+                self.assembly.found.assembled_line = std::mem::replace(&mut self.assembly.found.last_line, self.line);
                 let header =
                     Header { id, state, minutes, locked_to_thread: shape.locked_to_thread, ..Header::default() };
-                self.writers.push(
-                    Token::Header(header),
-                    &self.log_header,
-                    self.line,
-                    self.lexicon,
-                    &mut self.found_dumps,
-                )?;
+                self.writers.push(Token::Header(header), &self.log_header, self.line, &mut self.assembly)?;
             }
             self.writers.latest().tracebacks.builder.add_whole(whole);
         }
         self.line += u64::from(shape.lines);
-        (self.found_dumps.last_line, self.last_telling_line, self.is_in_bare_stack) = (self.line, self.line, false);
+        (self.assembly.found.last_line, self.last_telling_line, self.is_in_bare_stack) = (self.line, self.line, false);
         Ok(())
     }
 
     /// Reads a run of a trailer's lines at the start of `text`, and returns the rest.
     pub fn trailer_list<'t>(&mut self, text: &'t [u8]) -> &'t [u8] {
-        let follows_dump = self.runs_forwards() && self.found_dumps.last_line == self.line;
+        let follows_dump = self.runs_forwards() && self.assembly.found.last_line == self.line;
         let Some(trailer) = self.writers.latest().tracebacks.trailer().filter(|_| follows_dump) else {
             return text;
         };
         let (lines, rest) = trailer.read_list(text);
         self.line += lines as u64;
-        (self.found_dumps.last_line, self.last_telling_line) = (self.line, self.line);
-        self.found_dumps.records += lines;
+        (self.assembly.found.last_line, self.last_telling_line) = (self.line, self.line);
+        self.assembly.found.records += lines;
         rest
     }
 
@@ -214,8 +207,8 @@ impl<'a> Sink<'a> {
             self.last_telling_line = self.line;
         }
         self.see_time_of_day(found.time_of_day);
-        self.known_lines.learn(&found.piece, self.lexicon);
-        let mut token = Token::new(found.piece, found.certainty, self.lexicon);
+        self.known_lines.learn(&found.piece, self.assembly.lexicon);
+        let mut token = Token::new(found.piece, found.certainty, self.assembly.lexicon);
         match &mut token {
             Token::Header(_) => self.is_in_bare_stack = !found.prefix.iter().any(u8::is_ascii_alphabetic),
             Token::Call(call) => (call.stands_apart, self.last_call_line) = (self.stands_apart(), self.line),
@@ -228,8 +221,8 @@ impl<'a> Sink<'a> {
             }
             _ => self.is_in_bare_stack = false,
         }
-        self.lexicon.check_size()?;
-        let opens_dump = writers::opens_dump(&token, self.lexicon);
+        self.assembly.lexicon.check_size()?;
+        let opens_dump = writers::opens_dump(&token, self.assembly.lexicon);
         // Tokens that are held back may turn out to be of several writers.
         let is_log_header_needed = opens_dump || self.writers.are_several() || !self.runs_forwards();
         match is_log_header_needed && !found.prefix.is_empty() {
@@ -240,13 +233,13 @@ impl<'a> Sink<'a> {
             self.log_header.name.clear();
         }
         if self.runs_forwards() {
-            self.found_dumps.assembled_line = self.found_dumps.last_line;
+            self.assembly.found.assembled_line = self.assembly.found.last_line;
         }
         if !is_stray(&token, self.open_records()) {
-            self.found_dumps.last_line = self.line;
+            self.assembly.found.last_line = self.line;
         }
         match &mut self.direction {
-            None => self.writers.push(token, &self.log_header, self.line, self.lexicon, &mut self.found_dumps),
+            None => self.writers.push(token, &self.log_header, self.line, &mut self.assembly),
             Some(direction) => match direction.hold(token, &self.log_header, self.line)? {
                 true => self.release(),
                 false => Ok(()),
@@ -256,13 +249,13 @@ impl<'a> Sink<'a> {
 
     fn release(&mut self) -> Result<(), Limit> {
         let (tokens, reversed_from) = self.direction.take().map(LineOrder::release).unwrap_or_default();
-        self.found_dumps.reversed_from = reversed_from;
-        self.are_names_random = are_names_random(&tokens, self.lexicon);
+        self.assembly.found.reversed_from = reversed_from;
+        self.are_names_random = are_names_random(&tokens, self.assembly.lexicon);
         for mut held in tokens {
             if self.are_names_random {
                 held.log_header.name.clear();
             }
-            self.writers.push(held.token, &held.log_header, held.line, self.lexicon, &mut self.found_dumps)?;
+            self.writers.push(held.token, &held.log_header, held.line, &mut self.assembly)?;
         }
         Ok(())
     }

@@ -10,8 +10,7 @@ use std::mem;
 use super::dump::{Dump, DumpStart};
 use super::record::GoroutineRecord;
 use crate::model::Ending;
-use crate::parse::assemble::{FoundDumps, Position};
-use crate::parse::lexicon::Lexicon;
+use crate::parse::assemble::{Assembly, Position};
 use crate::parse::trailer::Trailer;
 
 /// No more goroutines run at once than a machine has CPUs.
@@ -57,14 +56,14 @@ enum Arrival {
 }
 
 impl Boundaries {
-    pub fn add(&mut self, record: GoroutineRecord, start: DumpStart, lexicon: &Lexicon, found_dumps: &mut FoundDumps) {
+    pub fn add(&mut self, record: GoroutineRecord, start: DumpStart, assembly: &mut Assembly) {
         let id = record.goroutine.id;
         let fits_open_dump = self.dump.as_ref().is_some_and(|dump| !dump.has(id));
         let arrival = match &start.ending {
             Some(Ending::Signal) => Arrival::Announced,
-            Some(_) if record.is_running(lexicon) || !fits_open_dump || id <= 1 => Arrival::Announced,
+            Some(_) if record.is_running(assembly.lexicon) || !fits_open_dump || id <= 1 => Arrival::Announced,
             _ if id == 0 => Arrival::Thread,
-            _ if record.is_running(lexicon) => Arrival::Running,
+            _ if record.is_running(assembly.lexicon) => Arrival::Running,
             _ => Arrival::Parked,
         };
         self.state = match (mem::take(&mut self.state), arrival) {
@@ -73,8 +72,8 @@ impl Boundaries {
                 Progress::Holding(Opening { start, first: record, follows_thread: true })
             }
             (Progress::Holding(opening), Arrival::Parked) => {
-                self.confirm(opening, id, lexicon, found_dumps);
-                return self.add_to_dump(record, lexicon, found_dumps);
+                self.confirm(opening, id, assembly);
+                return self.add_to_dump(record, assembly);
             }
             (Progress::Settled, Arrival::Parked) => {
                 let dump = match &mut self.dump {
@@ -82,13 +81,13 @@ impl Boundaries {
                         dump.has_gap |= start.follows_stray_frames;
                         dump
                     }
-                    _ => self.begin(Dump::new(DumpStart { ending: None, ..start }), found_dumps),
+                    _ => self.begin(Dump::new(DumpStart { ending: None, ..start }), assembly),
                 };
-                dump.add(record, lexicon);
+                dump.add(record, assembly.lexicon);
                 return;
             }
             (before, Arrival::Announced | Arrival::Thread | Arrival::Running) => {
-                self.settle(before, lexicon, found_dumps);
+                self.settle(before, assembly);
                 match id {
                     0 => Progress::AfterThread(start),
                     _ => Progress::Holding(Opening { start, first: record, follows_thread: false }),
@@ -123,7 +122,7 @@ impl Boundaries {
 
     /// Only `--pid` writes a trailer. No goroutine printed such a dump, so a running goroutine does not start a new
     /// one.
-    pub fn start_trailer(&mut self, position: Position, lexicon: &Lexicon, found_dumps: &mut FoundDumps) {
+    pub fn start_trailer(&mut self, position: Position, assembly: &mut Assembly) {
         let (position, held) = match mem::take(&mut self.state) {
             Progress::Holding(Opening { start, first, .. }) if start.ending.is_none() => (start.position, Some(first)),
             Progress::AfterThread(start) if start.ending.is_none() => (start.position, None),
@@ -132,12 +131,12 @@ impl Boundaries {
                 (position, None)
             }
         };
-        found_dumps.lone_traces -= self.lone.len();
+        assembly.found.lone_traces -= self.lone.len();
         for record in self.lone.drain(..).chain(held) {
             let dump = self.dump.get_or_insert_with(|| Dump::at(position));
             match dump.has(record.goroutine.id) {
-                true => found_dumps.lone_traces += 1,
-                false => dump.add(record, lexicon),
+                true => assembly.found.lone_traces += 1,
+                false => dump.add(record, assembly.lexicon),
             }
         }
         if let Some(dump) = &mut self.dump {
@@ -146,81 +145,81 @@ impl Boundaries {
     }
 
     /// Decides where a held opening belongs at the end of the text.
-    pub fn settle_last(&mut self, lexicon: &Lexicon, found_dumps: &mut FoundDumps) {
+    pub fn settle_last(&mut self, assembly: &mut Assembly) {
         let last = mem::take(&mut self.state);
-        self.settle(last, lexicon, found_dumps);
+        self.settle(last, assembly);
     }
 
-    pub fn close_dump(&mut self, found_dumps: &mut FoundDumps) {
+    pub fn close_dump(&mut self, assembly: &mut Assembly) {
         let Some(dump) = self.dump.take() else { return };
         self.lone.clear();
-        dump.close(found_dumps);
+        dump.close(assembly);
     }
 
     /// Decides where a held opening belongs when the parked goroutine `next_id` has followed it.
-    fn confirm(&mut self, opening: Opening, next_id: u64, lexicon: &Lexicon, found_dumps: &mut FoundDumps) {
+    fn confirm(&mut self, opening: Opening, next_id: u64, assembly: &mut Assembly) {
         let is_only_running = opening.start.ending.is_none() && !opening.follows_thread;
         let goes_on = |dump: &Dump| next_id != 1 && !dump.has(next_id) && !dump.has(opening.first.goroutine.id);
         match &mut self.dump {
             // Tools that sort a dump put the running goroutine anywhere in it.
             Some(dump) if is_only_running && goes_on(dump) => {
                 dump.has_opening = true;
-                dump.add(opening.first, lexicon);
+                dump.add(opening.first, assembly.lexicon);
             }
-            _ => self.open_dump(opening, lexicon, found_dumps),
+            _ => self.open_dump(opening, assembly),
         }
     }
 
     /// Decides where a held opening belongs when no parked goroutine has followed it.
-    fn settle(&mut self, state: Progress, lexicon: &Lexicon, found_dumps: &mut FoundDumps) {
+    fn settle(&mut self, state: Progress, assembly: &mut Assembly) {
         let Progress::Holding(opening) = state else { return };
-        let known = lexicon.stack(opening.first.stack);
+        let known = assembly.lexicon.stack(opening.first.stack);
         let stack = &known.stack;
         let is_adjacent = opening.start.position.gap <= ADJACENT_GAP && !known.is_recovering;
         let is_listed = self.dump.as_ref().is_some_and(|dump| dump.has(opening.first.goroutine.id));
         match (&opening.start.ending, &mut self.dump) {
             (Some(Ending::Signal), Some(dump)) if is_listed && dump.start.ending.is_some() => {
-                dump.replace(opening.first, lexicon);
+                dump.replace(opening.first, assembly.lexicon);
             }
             // debug=2 can show a second goroutine as running, and that one can come last.
             (None, Some(dump)) if !is_listed && (stack.is_taking_dump() || (dump.has_opening && is_adjacent)) => {
                 dump.has_opening = true;
-                dump.add(opening.first, lexicon);
+                dump.add(opening.first, assembly.lexicon);
             }
             (None, _) if !opening.follows_thread && !stack.is_taking_dump() && stack.fatal_call().is_none() => {
-                found_dumps.lone_traces += 1;
+                assembly.found.lone_traces += 1;
                 if self.lone.len() == RUNNING_AT_ONCE {
                     self.lone.pop_front();
                 }
                 self.lone.push_back(opening.first);
             }
             _ => {
-                self.open_dump(opening, lexicon, found_dumps);
-                self.close_dump(found_dumps);
+                self.open_dump(opening, assembly);
+                self.close_dump(assembly);
             }
         }
     }
 
     /// An id comes once in a dump, so a repeated id starts another dump.
-    fn add_to_dump(&mut self, record: GoroutineRecord, lexicon: &Lexicon, found_dumps: &mut FoundDumps) {
+    fn add_to_dump(&mut self, record: GoroutineRecord, assembly: &mut Assembly) {
         if self.dump.as_ref().is_some_and(|dump| dump.has(record.goroutine.id)) {
-            self.close_dump(found_dumps);
+            self.close_dump(assembly);
         }
-        self.dump.get_or_insert_default().add(record, lexicon);
+        self.dump.get_or_insert_default().add(record, assembly.lexicon);
     }
 
-    fn open_dump(&mut self, opening: Opening, lexicon: &Lexicon, found_dumps: &mut FoundDumps) {
+    fn open_dump(&mut self, opening: Opening, assembly: &mut Assembly) {
         let Opening { mut start, first, .. } = opening;
-        if let (None, Some(call)) = (&start.ending, lexicon.stack(first.stack).stack.fatal_call()) {
+        if let (None, Some(call)) = (&start.ending, assembly.lexicon.stack(first.stack).stack.fatal_call()) {
             start.ending = Some(Ending::Crash(format!("the program called {}", call.symbol().short)));
         }
-        let dump = self.begin(Dump::new(start), found_dumps);
+        let dump = self.begin(Dump::new(start), assembly);
         dump.has_opening = true;
-        dump.add(first, lexicon);
+        dump.add(first, assembly.lexicon);
     }
 
-    fn begin(&mut self, dump: Dump, found_dumps: &mut FoundDumps) -> &mut Dump {
-        self.close_dump(found_dumps);
+    fn begin(&mut self, dump: Dump, assembly: &mut Assembly) -> &mut Dump {
+        self.close_dump(assembly);
         self.dump.insert(dump)
     }
 }

@@ -8,7 +8,7 @@ use super::announcement::Announcement;
 use super::record::{GoroutineRecord, WholeStack};
 use crate::model::{Ending, Extent, Form, GroupsBuilder, RunningTest, Snapshot, Tool};
 use crate::parse::assemble::roster::{Roster, SMALLEST_CUT_DUMP};
-use crate::parse::assemble::{FoundDumps, Position};
+use crate::parse::assemble::{Assembly, Position};
 use crate::parse::lexicon::Lexicon;
 use crate::parse::trailer::Trailer;
 
@@ -101,22 +101,22 @@ impl Dump {
         self.roster.builder
     }
 
-    pub fn close(self, found_dumps: &mut FoundDumps) {
+    pub fn close(self, assembly: &mut Assembly) {
         let (extent, groups) = (self.extent(), self.roster.builder.finish());
         let DumpStart { ending, position, message_line, running_tests, .. } = self.start;
         let line = message_line.filter(|_| ending.is_some()).unwrap_or(position.line);
-        found_dumps.has_damaged_trailer |= self.trailer.as_ref().is_some_and(|trailer| !trailer.is_whole());
+        assembly.found.has_damaged_trailer |= self.trailer.as_ref().is_some_and(|trailer| !trailer.is_whole());
         let live = self.trailer.map(|trailer| Arc::new(trailer.finish()));
         let (broken_stacks, whole) = (self.broken_stacks, Snapshot::new(Form::Traceback, groups));
         let snapshot = Snapshot { extent, broken_stacks, ending, running_tests, live, ..whole };
-        found_dumps.add(Position { line, ..position }, snapshot);
+        assembly.found.add(Position { line, ..position }, snapshot);
     }
 
     /// Closes a report of goleak's, which lists only the goroutines that it holds to be leaked.
-    pub fn close_as_leaks(self, found_dumps: &mut FoundDumps) {
+    pub fn close_as_leaks(self, assembly: &mut Assembly) {
         let mut groups = self.roster.builder.finish();
         groups.iter_mut().for_each(|group| group.leaked = true);
-        found_dumps.add(self.start.position, Snapshot::excerpt(Tool::Goleak, groups));
+        assembly.found.add(self.start.position, Snapshot::excerpt(Tool::Goleak, groups));
     }
 
     pub fn extent(&self) -> Extent {

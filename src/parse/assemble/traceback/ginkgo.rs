@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::dump::Dump;
 use crate::model::{Ending, Group, Snapshot, Tool};
-use crate::parse::assemble::{FoundDumps, Position};
+use crate::parse::assemble::{Assembly, Position};
 use crate::parse::grammar::ginkgo::{Deadline, GinkgoLine};
 
 #[derive(Default)]
@@ -20,9 +20,9 @@ pub struct ProgressReports {
 }
 
 impl ProgressReports {
-    pub fn push(&mut self, line: GinkgoLine, position: Position, found_dumps: &mut FoundDumps) {
+    pub fn push(&mut self, line: GinkgoLine, position: Position, assembly: &mut Assembly) {
         if matches!(line, GinkgoLine::Timeout(_)) || self.dump.as_ref().is_some_and(|dump| !dump.is_empty()) {
-            self.close(found_dumps);
+            self.close(assembly);
         }
         self.dump.get_or_insert_with(|| Dump::at(position));
         match line {
@@ -32,7 +32,7 @@ impl ProgressReports {
         }
     }
 
-    pub fn close(&mut self, found_dumps: &mut FoundDumps) {
+    pub fn close(&mut self, assembly: &mut Assembly) {
         let (deadline, runtime) = (self.deadline.take(), self.runtime.take());
         let Some(dump) = self.dump.take().filter(|dump| !dump.is_empty()) else { return };
         let position = dump.start.position;
@@ -41,7 +41,7 @@ impl ProgressReports {
             self.put_spec_first(&mut groups);
         }
         let ending = deadline.map(|deadline| Ending::Crash(message(deadline, runtime)));
-        found_dumps.add(position, Snapshot { ending, ..Snapshot::excerpt(Tool::Ginkgo, groups) });
+        assembly.found.add(position, Snapshot { ending, ..Snapshot::excerpt(Tool::Ginkgo, groups) });
     }
 
     /// Ginkgo calls the first goroutine that runs a node the spec's, even one left behind by an earlier timeout.

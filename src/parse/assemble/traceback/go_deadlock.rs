@@ -19,7 +19,7 @@ use crate::limits;
 use crate::model::{
     Ending, Extent, Form, Goroutine, Group, GroupsBuilder, HeldLock, Snapshot, Stack, Symbol, Tool, Wait,
 };
-use crate::parse::assemble::{FoundDumps, Position};
+use crate::parse::assemble::{Assembly, Position};
 use crate::parse::grammar::go_deadlock::{LockCall, LockLine};
 use crate::parse::lexicon::{Lexicon, RawFrame};
 
@@ -116,23 +116,23 @@ impl LockReport {
         None
     }
 
-    pub fn close(self, lexicon: &mut Lexicon, found_dumps: &mut FoundDumps) {
+    pub fn close(self, assembly: &mut Assembly) {
         let position = self.dump.start.position;
         let snapshot = match self.stacks.as_slice() {
             [_, earlier, _, latest, ..] if earlier.locker.is_none() && latest.locker.is_none() => {
                 let groups = [latest, earlier].map(|stack| {
                     // Neither is known to have waited, and the earlier one has long gone on.
-                    let mut group = Group::counted(stack.stack(lexicon), Wait::Running, 1);
+                    let mut group = Group::counted(stack.stack(assembly.lexicon), Wait::Running, 1);
                     group.state = Some("taking the second lock".into());
                     group
                 });
                 let ending = Some(Ending::Crash("go-deadlock saw two locks taken in both orders".to_owned()));
                 Snapshot { form: Form::Counted, ending, ..Snapshot::excerpt(Tool::GoDeadlock, groups.into()) }
             }
-            _ => self.into_waits(lexicon),
+            _ => self.into_waits(assembly.lexicon),
         };
         if !snapshot.groups.is_empty() {
-            found_dumps.add(position, snapshot);
+            assembly.found.add(position, snapshot);
         }
     }
 
