@@ -207,14 +207,14 @@ impl Visitor for Collector<'_> {
                 self.loaded
                     .snapshots
                     .extend(snapshots.into_iter().map(|snapshot| Snapshot { source: source.clone(), ..snapshot }));
-                if parsed.has_race_report {
+                if parsed.caveats.has_race_report {
                     self.note(name, ProblemKind::RaceReport);
                 }
-                if parsed.has_damaged_trailer {
+                if parsed.caveats.has_damaged_trailer {
                     self.note(name, ProblemKind::DamagedTrailer);
                 }
-                if parsed.lone_traces > 0 {
-                    self.note(name, ProblemKind::LoneTraces(parsed.lone_traces));
+                if parsed.caveats.lone_traces > 0 {
+                    self.note(name, ProblemKind::LoneTraces(parsed.caveats.lone_traces));
                 }
             }
             Err(_) if parsed.damage.is_some() => {}

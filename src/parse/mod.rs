@@ -33,7 +33,7 @@ pub use no_dump::NoDump;
 use crate::input::TextBlocks;
 use crate::limits::{self, Limit};
 use crate::model::{Label, Snapshot};
-use assemble::FoundDumps;
+use assemble::{Caveats, FoundDumps};
 use lexicon::Lexicon;
 use text::{TextReader, WholeStacks, read_ahead};
 
@@ -50,11 +50,7 @@ pub struct Parser {
 /// What one file held.
 pub struct Contents {
     pub snapshots: Result<Vec<Snapshot>, NoDump>,
-    /// Traces of single running goroutines that were passed over.
-    pub lone_traces: usize,
-    pub has_race_report: bool,
-    /// The trailer of a dump from `--pid` is cut short, or has a line that cannot be parsed.
-    pub has_damaged_trailer: bool,
+    pub caveats: Caveats,
     /// Why the file could not be read to its end.
     pub damage: Option<io::Error>,
 }
@@ -79,7 +75,7 @@ impl Parser {
             Err(protobuf::ProfileError::NoDump(no_dump)) => Err(no_dump),
             Err(protobuf::ProfileError::Limit(limit)) => return Err(limit),
         };
-        Ok(Contents { snapshots, lone_traces: 0, has_race_report: false, has_damaged_trailer: false, damage })
+        Ok(Contents { snapshots, caveats: Caveats::default(), damage })
     }
 
     fn text(&mut self, head: &[u8], bytes: &mut dyn Read) -> Result<Contents, Limit> {
@@ -97,25 +93,17 @@ impl Parser {
             Err(Limit::LineBytes) if NoDump::from_head(head) == NoDump::Binary => None,
             outcome => outcome?,
         };
-        let FoundDumps {
-            mut snapshots,
-            lone_traces,
-            other_profile,
-            summary_by,
-            has_race_report,
-            has_damaged_trailer,
-            ..
-        } = reader.finish(damage.is_some())?;
+        let FoundDumps { mut snapshots, caveats, other_profile, summary_by, .. } = reader.finish(damage.is_some())?;
         snapshots.sort_by_key(|(line, _)| *line);
         let snapshots = match other_profile {
             _ if !snapshots.is_empty() => Ok(snapshots.into_iter().map(|(_, snapshot)| snapshot).collect()),
-            _ if has_race_report => Err(NoDump::RaceReport),
+            _ if caveats.has_race_report => Err(NoDump::RaceReport),
             _ if let Some(tool) = summary_by.or_else(|| no_dump::summary_tool(head)) => Err(NoDump::Summary(tool)),
-            _ if lone_traces > 0 => Err(NoDump::LoneTraces),
+            _ if caveats.lone_traces > 0 => Err(NoDump::LoneTraces),
             Some(name) if NoDump::from_head(head) == NoDump::Text => Err(NoDump::OtherProfile(name)),
             _ => Err(NoDump::from_head(head)),
         };
-        Ok(Contents { snapshots, lone_traces, has_race_report, has_damaged_trailer, damage })
+        Ok(Contents { snapshots, caveats, damage })
     }
 }
 

@@ -39,19 +39,27 @@ pub struct Assembly<'a> {
 pub struct FoundDumps {
     /// Each snapshot with the line on which it starts.
     pub snapshots: Vec<(u64, Snapshot)>,
-    pub lone_traces: usize,
+    pub caveats: Caveats,
     pub other_profile: Option<&'static str>,
     /// The tool whose summary of a dump was seen.
     pub summary_by: Option<&'static str>,
     /// Where the newest line comes first, the line of the input from which positions count back.
     pub reversed_from: Option<u64>,
-    pub has_race_report: bool,
-    pub has_damaged_trailer: bool,
     pub records: usize,
     /// The latest line that held a piece of a dump.
     pub last_line: u64,
     /// The line of the latest piece that an assembler has been given.
     pub assembled_line: u64,
+}
+
+/// What the reader of a report should know about a file, besides its dumps.
+#[derive(Default)]
+pub struct Caveats {
+    /// Traces of single running goroutines that were passed over.
+    pub lone_traces: usize,
+    pub has_race_report: bool,
+    /// The trailer of a dump from `--pid` is cut short, or has a line that cannot be parsed.
+    pub has_damaged_trailer: bool,
 }
 
 impl FoundDumps {

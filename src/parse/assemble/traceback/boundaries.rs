@@ -131,11 +131,11 @@ impl Boundaries {
                 (position, None)
             }
         };
-        assembly.found.lone_traces -= self.lone.len();
+        assembly.found.caveats.lone_traces -= self.lone.len();
         for record in self.lone.drain(..).chain(held) {
             let dump = self.dump.get_or_insert_with(|| Dump::at(position));
             match dump.has(record.goroutine.id) {
-                true => assembly.found.lone_traces += 1,
+                true => assembly.found.caveats.lone_traces += 1,
                 false => dump.add(record, assembly.lexicon),
             }
         }
@@ -187,7 +187,7 @@ impl Boundaries {
                 dump.add(opening.first, assembly.lexicon);
             }
             (None, _) if !opening.follows_thread && !stack.is_taking_dump() && stack.fatal_call().is_none() => {
-                assembly.found.lone_traces += 1;
+                assembly.found.caveats.lone_traces += 1;
                 if self.lone.len() == RUNNING_AT_ONCE {
                     self.lone.pop_front();
                 }

@@ -105,7 +105,7 @@ impl Dump {
         let (extent, groups) = (self.extent(), self.roster.builder.finish());
         let DumpStart { ending, position, message_line, running_tests, .. } = self.start;
         let line = message_line.filter(|_| ending.is_some()).unwrap_or(position.line);
-        assembly.found.has_damaged_trailer |= self.trailer.as_ref().is_some_and(|trailer| !trailer.is_whole());
+        assembly.found.caveats.has_damaged_trailer |= self.trailer.as_ref().is_some_and(|trailer| !trailer.is_whole());
         let live = self.trailer.map(|trailer| Arc::new(trailer.finish()));
         let (broken_stacks, whole) = (self.broken_stacks, Snapshot::new(Form::Traceback, groups));
         let snapshot = Snapshot { extent, broken_stacks, ending, running_tests, live, ..whole };

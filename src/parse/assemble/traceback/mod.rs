@@ -107,7 +107,7 @@ impl Tracebacks {
                 self.close_leaks(assembly);
             }
             Token::Marker(Marker::Summary(tool)) => assembly.found.summary_by = Some(tool),
-            Token::Marker(Marker::RaceReport) => assembly.found.has_race_report = true,
+            Token::Marker(Marker::RaceReport) => assembly.found.caveats.has_race_report = true,
             Token::Marker(Marker::SignalInC) => {
                 if let Some(Announcement { ending: ending @ Ending::Signal, .. }) = &mut self.announcement {
                     *ending = Ending::Crash("SIGABRT: abort in C code".to_owned());
@@ -206,7 +206,7 @@ impl Tracebacks {
         {
             report.add(record, assembly.lexicon);
         } else if record.is_running(assembly.lexicon) && is_in_debug_stack() {
-            assembly.found.lone_traces += 1;
+            assembly.found.caveats.lone_traces += 1;
             self.announcement = self.announcement.take().or(heading.map(Announcement::across_trace));
         } else {
             if let Some(heading) = heading.filter(|heading| heading.announces(start.position, known)) {
