@@ -60,7 +60,8 @@ impl Error {
 }
 
 /// A check that the process's tables failed, in words that finish [`Error::Layout`].
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Mismatch(pub String);
 
 impl From<&str> for Mismatch {

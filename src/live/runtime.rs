@@ -74,22 +74,11 @@ pub struct SystemFacts {
     pub is_last: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
 pub enum DumpError {
-    Mismatch(Mismatch),
-    Write(io::Error),
-}
-
-impl From<io::Error> for DumpError {
-    fn from(cause: io::Error) -> Self {
-        Self::Write(cause)
-    }
-}
-
-impl From<Mismatch> for DumpError {
-    fn from(mismatch: Mismatch) -> Self {
-        Self::Mismatch(mismatch)
-    }
+    Mismatch(#[from] Mismatch),
+    Write(#[from] io::Error),
 }
 
 /// A dump that is under way.

@@ -11,7 +11,7 @@ use super::live::Live;
 use super::{Frame, Goroutine, Group};
 use crate::clock::TimeOfDay;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Snapshot {
     /// The file that held the dump, with the path inside any archive.
     pub source: Arc<str>,
@@ -83,26 +83,7 @@ impl Snapshot {
     /// Groups that have goroutines must all come from one builder.
     pub fn new(form: Form, groups: Vec<Group>) -> Snapshot {
         let by_id = by_id(&groups);
-        Snapshot {
-            source: Arc::default(),
-            writer: 0,
-            line: 0,
-            form,
-            extent: Extent::Whole,
-            broken_stacks: 0,
-            announced: None,
-            time: None,
-            logged: None,
-            time_of_day: None,
-            only_leaked: false,
-            tool: None,
-            ending: None,
-            running_tests: Vec::new(),
-            held_locks: Vec::new(),
-            live: None,
-            groups,
-            by_id,
-        }
+        Snapshot { form, groups, by_id, ..Snapshot::default() }
     }
 
     /// The goroutines that a tool chose to show.
@@ -170,7 +151,7 @@ fn by_id(groups: &[Group]) -> Vec<GoroutineRef> {
 }
 
 /// Ordered by how much each form says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Form {
     /// debug=1
@@ -178,16 +159,18 @@ pub enum Form {
     /// debug=0
     Protobuf,
     /// debug=2, and what a crash or SIGQUIT prints.
+    #[default]
     Traceback,
 }
 
 /// Ordered by how much of the process each shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Extent {
     /// A few chosen stacks.
     Excerpt,
     /// A dump that lost its start or its end.
     Cut,
+    #[default]
     Whole,
 }
 

@@ -3,6 +3,9 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use super::{FunctionName, Symbol};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -76,11 +79,11 @@ pub struct Stack {
 }
 
 /// The frames that a traceback leaves out of a deep stack.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Elided {
     /// The index of the first frame after the gap, or the number of frames if the gap is at the outer end.
     pub depth: usize,
-    /// Go gives the number from 1.21 on.
+    /// How many frames the gap has in one of the goroutines. Null before Go 1.21.
     pub count: Option<u32>,
 }
 

@@ -28,15 +28,11 @@ const SAMPLE_BYTES: usize = 1 << 20;
 /// What an entry of a table costs in memory besides its own bytes, so that empty entries count too.
 const ENTRY_BYTES: usize = 16;
 
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
 pub enum ProfileError {
-    Limit(Limit),
+    Limit(#[from] Limit),
     NoDump(NoDump),
-}
-
-impl From<Limit> for ProfileError {
-    fn from(limit: Limit) -> ProfileError {
-        ProfileError::Limit(limit)
-    }
 }
 
 impl From<Malformed> for ProfileError {

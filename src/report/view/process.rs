@@ -8,7 +8,7 @@ use super::frames::Frames;
 use super::notes::grouping;
 use super::privacy::{InputNames, Redactor, process_name};
 use super::program::build_of;
-use super::types::{Bucket, BucketId, Elided, IdleLibrary, Process, Program, Snapshot, Tier, Turnover, Versions};
+use super::types::{Bucket, BucketId, IdleLibrary, Process, Program, Snapshot, Tier, Turnover, Versions};
 use super::wording::{Wording, has_one_creator, rest_library, rest_reason};
 use super::{Analysis, changes, labels};
 use crate::model::{Extent, Frame, Labels, Wait};
@@ -121,7 +121,7 @@ pub fn bucket(
         label_counts: labels.map(labels::counts).unwrap_or_default(),
         focus: role.focus,
         panicking: bucket.stack.panicking,
-        elided: bucket.stack.elided.map(|gap| Elided { depth: gap.depth, count: gap.count }),
+        elided: bucket.stack.elided,
         frames: frames.stack(&bucket.stack, &role.origins),
         creator: creator.map(|creator| frames.frame(creator, creator_origin(creator))),
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
+use crate::model::Elided;
 use crate::series::Counts;
 use crate::triage::Origin;
 
@@ -72,14 +73,6 @@ pub struct Bucket {
 
 /// The frames of a stack, redacted when they are first used. Most reports show only a few of their stacks.
 pub type LazyFrames = LazyCell<Arc<[Arc<Frame>]>, Box<dyn FnOnce() -> Arc<[Arc<Frame>]>>>;
-
-#[derive(Clone, Copy, Serialize, JsonSchema)]
-pub struct Elided {
-    /// The index of the first frame after the gap, or the number of frames if the gap is at the outer end.
-    pub depth: usize,
-    /// How many frames the gap has in one of the goroutines. Null before Go 1.21.
-    pub count: Option<u32>,
-}
 
 #[derive(Serialize, JsonSchema)]
 pub struct LabelCounts {
