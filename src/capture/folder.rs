@@ -164,17 +164,13 @@ impl Drop for DumpFolder {
     }
 }
 
-#[cfg(unix)]
+/// On Windows a folder takes its parent's permissions, which are private inside the user's profile.
 fn private() -> DirBuilder {
+    #[cfg_attr(not(unix), allow(unused_mut))]
     let mut builder = DirBuilder::new();
+    #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder
-}
-
-/// On Windows a folder takes its parent's permissions, which are private inside the user's profile.
-#[cfg(not(unix))]
-fn private() -> DirBuilder {
-    DirBuilder::new()
 }
 
 #[cfg(test)]

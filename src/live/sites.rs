@@ -11,6 +11,7 @@ use super::module::{Architecture, Module};
 use super::template::Template;
 use super::types::{Types, type_name};
 use crate::model::live::without_struct_tags;
+use crate::model::without_type_arguments;
 
 /// Far more than real stacks hold. A cache that reaches it starts again.
 const MAX_CACHED: usize = 1 << 16;
@@ -225,10 +226,8 @@ fn is_internal(name: &str) -> bool {
 
 fn printed_name(name: &str) -> String {
     // The compiler names some functions of its own after a type.
-    let name = &*without_struct_tags(name);
-    match (name.find('['), name.rfind(']')) {
-        (Some(open), Some(close)) if open < close => format!("{}[...]{}", &name[..open], &name[close + 1..]),
-        _ if name == "runtime.gopanic" => "panic".to_owned(),
-        _ => name.to_owned(),
+    match &*without_struct_tags(name) {
+        "runtime.gopanic" => "panic".to_owned(),
+        name => without_type_arguments(name),
     }
 }

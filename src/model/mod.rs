@@ -23,7 +23,7 @@ pub use labels::{Label, Labels, Tally};
 pub use sharing::shared;
 pub use snapshot::{Ending, Extent, Form, GoroutineRef, HeldLock, RunningTest, Snapshot, Tool};
 pub use stack::{Elided, Frame, Stack, stable_hash};
-pub use symbol::{Symbol, is_major_version};
+pub use symbol::{Symbol, is_major_version, is_version, without_type_arguments};
 pub use wait::Wait;
 
 /// Two dumps can catch anything in the same place. Three is what maintainers ask for.

@@ -100,8 +100,16 @@ pub fn is_major_version(element: &str) -> bool {
     is_version(element) && !matches!(element, "v0" | "v1")
 }
 
-fn is_version(text: &str) -> bool {
+pub fn is_version(text: &str) -> bool {
     text.strip_prefix('v').is_some_and(|digits| digits.parse::<u32>().is_ok())
+}
+
+/// Binaries and protobuf profiles spell out the type arguments that the text forms print as `[...]`.
+pub fn without_type_arguments(name: &str) -> String {
+    match (name.find('['), name.rfind(']')) {
+        (Some(open), Some(close)) if open < close => format!("{}[...]{}", &name[..open], &name[close + 1..]),
+        _ => name.to_owned(),
+    }
 }
 
 fn is_generated(part: &str) -> bool {

@@ -94,10 +94,6 @@ impl Process {
         &self.run.snapshots[snapshot].groups[group]
     }
 
-    pub fn bucket_of_stay(&self, stay: &TimeAtStack) -> usize {
-        self.bucket_of(stay.last as usize, stay.goroutine.group as usize)
-    }
-
     /// The goroutine as the last dump of its stay shows it.
     pub fn goroutine(&self, stay: &TimeAtStack) -> (&Group, &Goroutine) {
         self.run.snapshots[stay.last as usize].at(stay.goroutine)

@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use jiff::Timestamp;
 
@@ -15,7 +15,7 @@ pub use family::Family;
 
 use super::error::{Failure, say};
 use super::fetch::{FetchedDump, Fetcher};
-use super::interrupt::POLL;
+use super::interrupt::Interrupt;
 use super::{Options, folder};
 
 /// How much of the end of standard error is looked at.
@@ -63,13 +63,9 @@ pub fn alert(options: &Options, report: &Path) {
         Ok(family) => family,
         Err(cause) => return say(&format!("The command of --on-finding could not be run ({})", cause.kind())),
     };
-    let start = Instant::now();
-    while matches!(family.status(), Ok(None)) && start.elapsed() < options.timeout() {
-        std::thread::sleep(POLL);
-    }
-    match family.status() {
-        Ok(Some(status)) if status.success() => {}
-        Ok(Some(status)) => say(&format!("The command of --on-finding failed ({status})")),
+    match Interrupt::default().poll(options.timeout(), || family.status().transpose()) {
+        Ok(Some(Ok(status))) if status.success() => {}
+        Ok(Some(Ok(status))) => say(&format!("The command of --on-finding failed ({status})")),
         _ => {
             family.end();
             say(&format!("The command of --on-finding was ended after {:?}. --timeout sets that", options.timeout()));

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::grammar::{self, Location};
 use super::wait;
 use crate::limits::{self, Limit};
-use crate::model::{Elided, Frame, FunctionName, Label, Stack, Symbol, Wait};
+use crate::model::{Elided, Frame, FunctionName, Label, Stack, Symbol, Wait, without_type_arguments};
 pub use pool::Pool;
 use table::Table;
 
@@ -206,14 +206,6 @@ fn lock(pool: &Mutex<Pool>) -> MutexGuard<'_, Pool> {
 
 fn is_plain_name(name: &[u8]) -> bool {
     name.first().is_some_and(u8::is_ascii_alphabetic) && matches!(grammar::function_name(name), Ok(([], _)))
-}
-
-/// Protobuf profiles spell out the type arguments that the text forms print as `[...]`.
-fn without_type_arguments(name: &str) -> String {
-    match (name.find('['), name.rfind(']')) {
-        (Some(open), Some(close)) if open < close => format!("{}[...]{}", &name[..open], &name[close + 1..]),
-        _ => name.to_owned(),
-    }
 }
 
 /// Markdown takes the star of `(*T)` for emphasis, and drops it or writes it back as `_`. Go puts a

@@ -1,6 +1,6 @@
 //! What a bare identifier stands for, by Go's rules of scope.
 
-use crate::model::Symbol;
+use crate::model::{Symbol, is_version};
 use crate::source::node::Node;
 use crate::source::program::{File, Program};
 
@@ -137,7 +137,6 @@ fn declared_by<'p>(node: Node<'p>) -> Box<dyn Iterator<Item = Node<'p>> + 'p> {
 
 /// The name that a package has by convention, such as `yaml` for `gopkg.in/yaml.v3`.
 fn usual_name(path: &str) -> &str {
-    let is_version = |element: &&str| element.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
     let last = path.rsplit('/').find(|element| !is_version(element)).unwrap_or(path);
     last.trim_start_matches("go-").split(['.', '-']).next().unwrap_or(last)
 }
