@@ -77,7 +77,7 @@ pub fn watch(session: &mut Session) -> Result<(), Failure> {
     let outcome = watch.run();
     let (shared, has_answered) = (watch.session.shared, watch.session.taken.log.taken > 0);
     let ends_all = match &outcome {
-        Ok(stop) => !matches!(stop, WatchEnd::Count | WatchEnd::OtherTarget),
+        Ok(end) => !matches!(end, WatchEnd::Count | WatchEnd::OtherTarget),
         Err(failure) => has_answered && failure.end_cause() == EndCause::Silence && !shared.options.keep_going,
     };
     match &outcome {
@@ -121,7 +121,7 @@ impl Watch<'_, '_> {
                 Some(WatchEnd::Firm(view) | WatchEnd::Lasting(view)) if shared.options.keep_going => {
                     self.record(&self.window.view(view), self.log("This finding is new"))?;
                 }
-                Some(stop) => return Ok(stop),
+                Some(end) => return Ok(end),
                 None => {}
             }
         }
@@ -189,7 +189,7 @@ impl Watch<'_, '_> {
         Ok(match self.weigh(View::Recent, &recent) {
             _ if self.window.len() < SERIES => None,
             None if self.window.has_new_spread() => self.weigh(View::Spread, &self.judge(View::Spread)?),
-            stop => stop,
+            end => end,
         })
     }
 

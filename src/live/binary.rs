@@ -9,7 +9,7 @@ use object::elf::{EM_AARCH64, EM_X86_64, FileHeader64};
 use object::read::elf::FileHeader;
 use object::{LittleEndian, ReadCache, ReadRef};
 
-use super::memory::{Memory, printable};
+use super::memory::{Memory, without_controls};
 use super::process::Process;
 
 /// UPX signs a binary just after the program headers.
@@ -64,7 +64,7 @@ fn from_mappings(mappings: &str, entry: u64) -> Vec<Binary> {
         let Some(range) = addresses(range).filter(|_| inode != "0") else { continue };
         // Variables are never at the start of a file, but in a tiny one they may be in its first page.
         if u64::from_str_radix(offset, 16) == Ok(0) && rights != "rw-p" {
-            let name = printable(path.rsplit('/').next().unwrap_or(path).as_bytes());
+            let name = without_controls(path.rsplit('/').next().unwrap_or(path).as_bytes());
             latest_of_file.insert((device, inode), binaries.len());
             binaries.push(Binary { name, start: range.start, data: Vec::new(), is_executable: false });
         }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::memory::{Memory, counted, printable};
+use super::memory::{Memory, length_prefixed, without_controls};
 use crate::model::live::Build;
 
 const MAGIC: &[u8] = b"\xff Go buildinf:";
@@ -34,15 +34,15 @@ pub fn find(memory: &dyn Memory, data: &[Range<u64>]) -> Option<BuildInfo> {
             return Some(BuildInfo::TooOld { version: old_version(memory, version) });
         }
         let mut strings = memory.stream(address.wrapping_add(HEADER_SIZE), MAX_SIZE);
-        let version = counted(&mut strings)?;
-        Some(BuildInfo::Supported(describe(&version, &counted(&mut strings).unwrap_or_default())))
+        let version = length_prefixed(&mut strings)?;
+        Some(BuildInfo::Supported(describe(&version, &length_prefixed(&mut strings).unwrap_or_default())))
     };
     data.iter().find_map(|segment| memory.scan(segment, at_header))
 }
 
 fn old_version(memory: &dyn Memory, address: u64) -> Option<String> {
     let [text, length] = memory.words(address)?;
-    Some(printable(&memory.bytes(text, length.min(MAX_VERSION) as usize)?))
+    Some(without_controls(&memory.bytes(text, length.min(MAX_VERSION) as usize)?))
 }
 
 fn describe(version: &[u8], modules: &[u8]) -> Build {
@@ -77,7 +77,7 @@ fn release<'a>(flags: &'a str, module: &str) -> Option<&'a str> {
 }
 
 fn first_word(text: &str) -> String {
-    printable(text.split_whitespace().next().unwrap_or("").as_bytes())
+    without_controls(text.split_whitespace().next().unwrap_or("").as_bytes())
 }
 
 #[test]

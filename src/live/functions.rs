@@ -2,7 +2,7 @@
 //! copied: a dump needs a tiny part of the rest.
 
 use super::error::Mismatch;
-use super::memory::{Memory, half_word, printable, varint};
+use super::memory::{Memory, half_word, varint, without_controls};
 use super::module::{Module, TableFormat};
 
 /// The largest programs have under a million.
@@ -186,7 +186,7 @@ impl Function<'_> {
 
     fn string(&self, table: u64, offset: u32) -> String {
         let bytes = self.memory.stream(table.wrapping_add(offset.into()), MAX_NAME);
-        printable(&bytes.take_while(|&byte| byte != 0).collect::<Vec<_>>())
+        without_controls(&bytes.take_while(|&byte| byte != 0).collect::<Vec<_>>())
     }
 
     /// A table is pairs of a change in value, zigzag encoded, and the length of code that has it.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::error::Mismatch;
 use super::layout::GLayout;
-use super::memory::{Memory, WORD, printable, words};
+use super::memory::{Memory, WORD, without_controls, words};
 
 /// This many goroutines would take 40 GB in stacks alone.
 const MAX_GOROUTINES: u64 = 20_000_000;
@@ -76,5 +76,5 @@ pub fn wait_reasons(memory: &dyn Memory, data: &Range<u64>) -> Result<Vec<String
 
 fn short_string(memory: &dyn Memory, address: u64) -> Option<String> {
     let [text, length] = memory.words(address).filter(|&[_, length]| length <= MAX_REASON_LENGTH)?;
-    Some(printable(&memory.bytes(text, length as usize)?))
+    Some(without_controls(&memory.bytes(text, length as usize)?))
 }

@@ -129,9 +129,9 @@ impl Gathered {
     }
 }
 
-/// The little-endian number of `size` bytes at `offset`.
+/// The number in the `size` bytes at `offset`.
 #[inline]
-pub fn number(bytes: &[u8], offset: usize, size: usize) -> Option<u64> {
+pub fn little_endian(bytes: &[u8], offset: usize, size: usize) -> Option<u64> {
     let rest = bytes.get(offset..).filter(|rest| size <= rest.len().min(WORD))?;
     let by_bytes = || rest.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte));
     let word = rest.first_chunk().map_or_else(by_bytes, |&word| u64::from_le_bytes(word));
@@ -140,12 +140,12 @@ pub fn number(bytes: &[u8], offset: usize, size: usize) -> Option<u64> {
 
 /// Zero beyond the end of `bytes`.
 pub fn word(bytes: &[u8], offset: usize) -> u64 {
-    number(bytes, offset, WORD).unwrap_or(0)
+    little_endian(bytes, offset, WORD).unwrap_or(0)
 }
 
 /// Zero beyond the end of `bytes`.
 pub fn half_word(bytes: &[u8], offset: usize) -> u32 {
-    number(bytes, offset, 4).unwrap_or(0) as u32
+    little_endian(bytes, offset, 4).unwrap_or(0) as u32
 }
 
 pub fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
@@ -164,15 +164,14 @@ pub fn varint(bytes: &mut impl Iterator<Item = u8>) -> Option<u32> {
     None
 }
 
-/// Bytes that follow their length.
-pub fn counted(bytes: &mut impl Iterator<Item = u8>) -> Option<Vec<u8>> {
+pub fn length_prefixed(bytes: &mut impl Iterator<Item = u8>) -> Option<Vec<u8>> {
     let length = varint(bytes)? as usize;
-    let counted: Vec<u8> = bytes.take(length).collect();
-    (counted.len() == length).then_some(counted)
+    let taken: Vec<u8> = bytes.take(length).collect();
+    (taken.len() == length).then_some(taken)
 }
 
 /// Text that cannot break out of its line.
-pub fn printable(bytes: &[u8]) -> String {
+pub fn without_controls(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).replace(char::is_control, "")
 }
 

@@ -82,9 +82,9 @@ impl Target {
     /// From the first dump until the last, a target samples the process on a thread of its own.
     /// After an error, what was written is not a whole dump.
     pub fn dump(&mut self, out: &mut (impl io::Write + Send), is_last: bool) -> Result<(), Error> {
-        let surroundings = self.surroundings(is_last);
+        let system_facts = self.system_facts(is_last);
         let Shared { process, .. } = &*self.shared;
-        let outcome = self.shared.runtime().dump(&self.shared.moment(), surroundings, out);
+        let outcome = self.shared.runtime().dump(&self.shared.moment(), system_facts, out);
         process.check_present()?;
         if self.sampler.is_none() && !is_last {
             let shared = self.shared.clone();
@@ -100,7 +100,7 @@ impl Target {
         }
     }
 
-    fn surroundings(&mut self, is_last: bool) -> SystemFacts {
+    fn system_facts(&mut self, is_last: bool) -> SystemFacts {
         let earlier = self.counters.take();
         let counters = self.counters.insert(Counters::read(&self.shared.process));
         let vitals = counters.vitals(earlier.as_ref());

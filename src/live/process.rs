@@ -8,7 +8,7 @@ use std::path::Path;
 use fnv::FnvHasher;
 
 use super::error::Error;
-use super::memory::{Memory, WORD, printable, word};
+use super::memory::{Memory, WORD, without_controls, word};
 use crate::model::live::activity::Identity;
 
 /// The key of the program's entry point in the auxiliary vector.
@@ -62,7 +62,7 @@ impl Process {
         if field("State:").starts_with(['Z', 'X']) {
             return Err(Error::Ended(pid));
         }
-        let name = printable(field("Name:").as_bytes());
+        let name = without_controls(field("Name:").as_bytes());
         let executable = File::open(path(pid, "exe")).map_err(|cause| match cause.kind() {
             // A thread of the kernel has no binary.
             ErrorKind::NotFound => Error::NotGo { pid, name: name.clone() },

@@ -12,7 +12,7 @@ use super::flow::{self, Look, Tracker};
 use super::globals::{GoroutineList, wait_reasons};
 use super::layout::{G, Layout, Status};
 use super::memory::Memory;
-use super::proof::{self, Goroutine, Program, Prover};
+use super::proof::{self, DumpedProcess, Goroutine, Prover};
 use super::sample::{self, Attempt, BATCH, Batch, Sample};
 use super::sites::{GoroutineKind, Sites};
 use super::trailer::{self, Trailer};
@@ -125,10 +125,10 @@ impl Runtime {
     pub fn dump(
         &mut self,
         moment: &Moment,
-        surroundings: SystemFacts,
+        system_facts: SystemFacts,
         out: &mut (impl io::Write + Send),
     ) -> Result<(), DumpError> {
-        let (memory, SystemFacts { mut facts, working_threads, is_last }) = (moment.memory, surroundings);
+        let (memory, SystemFacts { mut facts, working_threads, is_last }) = (moment.memory, system_facts);
         self.sites.add_plugins(memory, &self.types)?;
         let (layout, mut addresses) = (&self.layout.clone(), std::mem::take(&mut self.addresses));
         addresses.clear();
@@ -138,8 +138,8 @@ impl Runtime {
         let (running, trailer, shown) = (Vec::new(), Trailer::with_capacity(count), Vec::with_capacity(count));
         self.tracker.reserve(if is_tracked { count } else { 0 });
         let mut dump = Dump { moment, working_threads, is_tracked, running, trailer, shown, lacks_a_stack: false };
-        let (prover, program) = self.prover(moment);
-        prover.begin(&program, count, is_last);
+        let (prover, process) = self.prover(moment);
+        prover.begin(&process, count, is_last);
 
         // Some threads copy batches in turn, this one prints them, and one writes. An allocator keeps freed memory for
         // the thread that took it, so all that lasts is taken by this thread, and the next dump can use it again.
@@ -170,10 +170,10 @@ impl Runtime {
         facts.extend(dump.lacks_a_stack.then_some(Record::Unknown(no_stack)));
         facts.extend(self.tracker.take_flows(dump.shown, !self.has_dumped));
         (self.addresses, self.has_dumped) = (addresses, true);
-        let (prover, program) = self.prover(moment);
+        let (prover, process) = self.prover(moment);
         let proofs = thread::scope(|scope| {
-            let writer = scope.spawn(|| dump.trailer.write(program.build, out));
-            let proofs = prover.finish(&program);
+            let writer = scope.spawn(|| dump.trailer.write(process.build, out));
+            let proofs = prover.finish(&process);
             outcome_of(writer).map(|()| proofs)
         })?;
         Ok(trailer::write_facts(facts.into_iter().chain(proofs), out)?)
@@ -263,8 +263,8 @@ impl Runtime {
             dump.shown.push(position);
             dump.lacks_a_stack |= trace.is_none();
         }
-        let (prover, program) = self.prover(dump.moment);
-        prover.see(&program, &Goroutine { sample, trace, is_shown });
+        let (prover, process) = self.prover(dump.moment);
+        prover.see(&process, &Goroutine { sample, trace, is_shown });
     }
 
     fn motion(&mut self, dump: &Dump, position: usize, sample: &Sample, trace: Option<&Trace>) -> Option<Motion> {
@@ -291,10 +291,10 @@ impl Runtime {
         Look { position, g, is_waiting, time: moment.milliseconds() }
     }
 
-    fn prover<'a>(&'a mut self, moment: &'a Moment) -> (&'a mut Prover, Program<'a>) {
+    fn prover<'a>(&'a mut self, moment: &'a Moment) -> (&'a mut Prover, DumpedProcess<'a>) {
         let Self { prover, build, types, layout, sites, list, .. } = self;
         let &Moment { pid, memory, ref shared, now } = moment;
-        (prover, Program { pid, memory, shared, now, build, types, layout, sites, list })
+        (prover, DumpedProcess { pid, memory, shared, now, build, types, layout, sites, list })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Text with gaps for values from a stack. It is made once, and printed for each goroutine that has those frames.
 
 use super::functions::{FuncData, Function, PcData};
-use super::memory::number;
+use super::memory::little_endian;
 
 /// `abi.TraceArgsMaxLen`.
 const MAX_DESCRIPTION: usize = 171;
@@ -65,14 +65,14 @@ impl Template {
     /// The value of the gap at `index`, unless it came in a register and its slot in `stack` may hold something older.
     pub fn saved(&self, stack: &[u8], index: usize) -> Option<u64> {
         let gap = self.gaps.get(index).filter(|gap| !self.text[gap.at..].starts_with('?'))?;
-        number(stack, gap.offset, gap.size.into())
+        little_endian(stack, gap.offset, gap.size.into())
     }
 
     pub fn write(&self, stack: &[u8], out: &mut Vec<u8>) {
         let (text, mut written) = (self.text.as_bytes(), 0);
         for &ArgumentGap { at, offset, size } in &self.gaps {
             out.extend_from_slice(&text[written..at]);
-            match number(stack, offset, size.into()) {
+            match little_endian(stack, offset, size.into()) {
                 Some(value) => write_number::<16>("0x", value, out),
                 None => out.push(b'_'),
             }

@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::error::Mismatch;
-use super::memory::{MAX_SECTION, Memory, Region, WORD, counted, half_word, number, printable};
+use super::memory::{MAX_SECTION, Memory, Region, WORD, half_word, length_prefixed, little_endian, without_controls};
 
 const FLAGS_OFFSET: usize = 20;
 const KIND_OFFSET: usize = 23;
@@ -32,7 +32,7 @@ pub fn type_name(memory: &dyn Memory, base: u64, address: u64) -> Option<String>
     let descriptor = memory.bytes(address, NAME_OFFSET + 4)?;
     let name = name_at(memory, base.wrapping_add(half_word(&descriptor, NAME_OFFSET).into()))?;
     let skipped = usize::from(descriptor[FLAGS_OFFSET] & EXTRA_STAR != 0);
-    Some(printable(name.get(skipped..)?))
+    Some(without_controls(name.get(skipped..)?))
 }
 
 /// What the pointer type described at `address` points to.
@@ -51,7 +51,7 @@ fn kind(memory: &dyn Memory, address: u64) -> Option<u8> {
 
 fn name_at(memory: &dyn Memory, address: u64) -> Option<Vec<u8>> {
     // A byte of flags comes first.
-    counted(&mut memory.stream(address.wrapping_add(1), MAX_NAME))
+    length_prefixed(&mut memory.stream(address.wrapping_add(1), MAX_NAME))
 }
 
 /// A number within a struct.
@@ -63,12 +63,12 @@ pub struct Field {
 
 impl Field {
     pub fn of(self, record: &[u8]) -> u64 {
-        number(record, self.offset, self.size).unwrap_or(0)
+        little_endian(record, self.offset, self.size).unwrap_or(0)
     }
 
     /// Reads only this field of the struct at `address`.
     pub fn read(self, memory: &dyn Memory, address: u64) -> Option<u64> {
-        number(&memory.bytes(address.wrapping_add(self.offset as u64), self.size)?, 0, self.size)
+        little_endian(&memory.bytes(address.wrapping_add(self.offset as u64), self.size)?, 0, self.size)
     }
 
     fn first_words(self) -> [Self; 2] {

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
 use super::layout::Stop;
-use super::memory::{Memory, WORD, number};
+use super::memory::{Memory, WORD, little_endian};
 use super::module::Architecture;
 use super::sample::Sample;
 use super::sites::{Call, CallSite, Exit, Sites};
@@ -80,7 +80,7 @@ impl Trace {
     pub fn unwind(memory: &dyn Memory, sites: &mut Sites, stop: Stop, stack: &[u8], skipped: usize) -> Self {
         let is_arm = sites.architecture() == Architecture::Arm64;
         let (mut frames, mut returns) = (Vec::new(), Vec::new());
-        let mut read = |offset| number(stack, offset, WORD).inspect(|&pc| returns.push((offset, pc)));
+        let mut read = |offset| little_endian(stack, offset, WORD).inspect(|&pc| returns.push((offset, pc)));
         let (mut pc, mut offset, mut link) = (stop.pc, 0, Some(stop.link).filter(|&link| link != 0));
         let mut exit = if stop.is_interrupted { Exit::Trap } else { Exit::Call };
         let is_whole = loop {
@@ -114,7 +114,7 @@ impl Trace {
 
     /// Whether a stack that stops at the same place has these very frames.
     pub fn fits(&self, stack: &[u8]) -> bool {
-        self.returns.iter().all(|&(offset, pc)| number(stack, offset, WORD) == Some(pc))
+        self.returns.iter().all(|&(offset, pc)| little_endian(stack, offset, WORD) == Some(pc))
     }
 
     pub fn is_in_program(&self) -> bool {

@@ -70,7 +70,7 @@ impl<'a> Lookout<'a> {
     }
 
     pub fn time_to_next_step(&self) -> Duration {
-        let next = self.processes.iter().filter_map(|watched| watched.due).fold(self.next_search, Instant::min);
+        let next = self.processes.iter().filter_map(|tracked| tracked.due).fold(self.next_search, Instant::min);
         next.saturating_duration_since(Instant::now())
     }
 
@@ -80,14 +80,14 @@ impl<'a> Lookout<'a> {
         if self.next_search <= now {
             self.search();
         }
-        let due = self.processes.iter().enumerate().filter_map(|(index, watched)| Some((watched.due?, index)));
+        let due = self.processes.iter().enumerate().filter_map(|(index, tracked)| Some((tracked.due?, index)));
         let Some((_, index)) = due.min().filter(|(due, _)| *due <= now) else { return false };
         let cpu_before = cpu_time();
         let outcome = self.take_dump(index).and_then(|()| self.look(index));
-        let watched = &mut self.processes[index];
-        if watched.stuck.is_empty() {
+        let tracked = &mut self.processes[index];
+        if tracked.stuck.is_empty() {
             let rested = Instant::now() + REST_PER_WORK * cpu_time().saturating_sub(cpu_before);
-            watched.due = watched.due.map(|due| due.max(rested));
+            tracked.due = tracked.due.map(|due| due.max(rested));
         }
         match outcome {
             Ok(Some(victim)) => {
@@ -128,44 +128,44 @@ impl<'a> Lookout<'a> {
     fn search(&mut self) {
         let living = tree::descendants(std::process::id());
         let is_living: HashSet<&Descendant> = living.iter().collect();
-        self.processes.retain(|watched| is_living.contains(&watched.process));
+        self.processes.retain(|tracked| is_living.contains(&tracked.process));
         self.next_search = Instant::now() + SEARCH_PAUSE;
         self.add_new(living);
     }
 
     fn add_new(&mut self, mut living: Vec<Descendant>) {
-        let known: HashSet<&Descendant> = self.processes.iter().map(|watched| &watched.process).collect();
+        let known: HashSet<&Descendant> = self.processes.iter().map(|tracked| &tracked.process).collect();
         living.retain(|process| !known.contains(process) && process.pid != std::process::id() && !process.is_go_tool());
         let due = Some(self.next_search);
-        let watched =
+        let tracked =
             |process| Tracked { process, due, target: None, scratch: None, dumps: Vec::new(), stuck: Vec::new() };
-        self.processes.extend(living.into_iter().map(watched));
+        self.processes.extend(living.into_iter().map(tracked));
     }
 
     fn take_dump(&mut self, index: usize) -> Result<(), Failure> {
-        let watched = &mut self.processes[index];
-        let pid = watched.process.pid;
-        watched.due = Some(Instant::now() + self.options.pause());
-        if watched.target.is_none() && !live::is_go(pid)? {
-            watched.leave();
+        let tracked = &mut self.processes[index];
+        let pid = tracked.process.pid;
+        tracked.due = Some(Instant::now() + self.options.pause());
+        if tracked.target.is_none() && !live::is_go(pid)? {
+            tracked.leave();
             return Ok(());
         }
         // The goroutines of a stopped or frozen process must not look stuck.
         if live::halt_of(pid).is_some() {
-            folder::remove(&std::mem::take(&mut watched.dumps));
-            watched.stuck.clear();
+            folder::remove(&std::mem::take(&mut tracked.dumps));
+            tracked.stuck.clear();
             return Ok(());
         }
-        let scratch = match &mut watched.scratch {
+        let scratch = match &mut tracked.scratch {
             Some(scratch) => scratch,
             absent => absent.insert(private_temporary_folder().map_err(|cause| Failure::Scratch(cause.kind()))?),
         };
-        match process::save_dump(&mut watched.target, pid, scratch.path(), false) {
+        match process::save_dump(&mut tracked.target, pid, scratch.path(), false) {
             Err(live::Error::Write(cause)) => return Err(Failure::Scratch(cause.kind())),
-            saved => watched.dumps.push(saved?),
+            saved => tracked.dumps.push(saved?),
         }
-        if watched.dumps.len() > DUMPS_KEPT {
-            folder::remove(&[watched.dumps.remove(0)]);
+        if tracked.dumps.len() > DUMPS_KEPT {
+            folder::remove(&[tracked.dumps.remove(0)]);
         }
         Ok(())
     }
@@ -173,23 +173,23 @@ impl<'a> Lookout<'a> {
     /// Names the stuck test or program, once two judgements in a row agree. A finding may end the user's command,
     /// and a test can look wrong for a moment on purpose.
     fn look(&mut self, index: usize) -> Result<Option<String>, Failure> {
-        let watched = &mut self.processes[index];
-        if watched.dumps.len() < SERIES - 1 {
+        let tracked = &mut self.processes[index];
+        if tracked.dumps.len() < SERIES - 1 {
             return Ok(None);
         }
-        let findings = self.judge.judge(&watched.dumps)?.findings.into_iter();
+        let findings = self.judge.judge(&tracked.dumps)?.findings.into_iter();
         let stuck: Vec<_> = findings.filter_map(|finding| Some((finding.key, finding.victim?))).collect();
-        let before = std::mem::replace(&mut watched.stuck, stuck.iter().map(|(key, _)| *key).collect());
+        let before = std::mem::replace(&mut tracked.stuck, stuck.iter().map(|(key, _)| *key).collect());
         Ok(stuck.into_iter().find(|(key, _)| before.contains(key)).map(|(_, victim)| victim))
     }
 
     fn give_up(&mut self, index: usize, failure: &Failure) {
-        let watched = &mut self.processes[index];
+        let tracked = &mut self.processes[index];
         let cause = if let Failure::Process(cause) = failure { Some(cause) } else { None };
         if !cause.is_some_and(is_no_program) && self.told.insert((discriminant(failure), cause.map(discriminant))) {
-            say(&format!("{} is not watched, nor are others like it: {failure}", watched.process.name()));
+            say(&format!("{} is not watched, nor are others like it: {failure}", tracked.process.name()));
         }
-        watched.leave();
+        tracked.leave();
     }
 
     /// Each report overwrites `report.md`, so it also covers the processes that were reported before.
@@ -199,12 +199,12 @@ impl<'a> Lookout<'a> {
         }
         let root = self.root.as_ref().map(|root| &*root.path);
         for &index in indexes {
-            let watched = &mut self.processes[index];
+            let tracked = &mut self.processes[index];
             let (scratch, dumps) =
-                (watched.scratch.take().expect("it holds the dumps"), std::mem::take(&mut watched.dumps));
+                (tracked.scratch.take().expect("it holds the dumps"), std::mem::take(&mut tracked.dumps));
             let (taken, notes) = (dumps.len() as u32, vec![note.to_owned()]);
-            let log = CaptureLog { asked: taken, taken, notes, ..CaptureLog::new(None, Some(watched.process.name())) };
-            watched.leave();
+            let log = CaptureLog { asked: taken, taken, notes, ..CaptureLog::new(None, Some(tracked.process.name())) };
+            tracked.leave();
             let captured = self.reported.get_or_insert_with(|| Captured::new(root.unwrap_or(scratch.path())));
             let place = root.map(|root| root.join(format!("process-{}", captured.logs.len() + 1)));
             match place.map(|place| DumpFolder::with_copies(place, &dumps)) {

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::contexts::Contexts;
 use super::parking::{ParkedWait, Parking};
 use super::timers::{Timer, Timers};
-use super::{BATCH, Program, Waiter};
+use super::{BATCH, DumpedProcess, Waiter};
 use crate::live::sample;
 use crate::model::live::proof::Alarm;
 
@@ -25,21 +25,26 @@ pub struct Alarms {
 
 impl Alarms {
     /// `awaited` are the timers of sleeps and channels. `None` if the program has too many timers or contexts.
-    pub fn read(program: &Program, timers: &Timers, contexts: Option<&Contexts>, awaited: &[u64]) -> Option<Self> {
-        let pending = timers.pending(program.memory)?;
-        let deadlines = contexts.map_or(Some(HashMap::default()), |contexts| contexts.deadlines(program, &pending))?;
-        let awaited = awaited.iter().zip(timers.read(program.memory, awaited));
+    pub fn read(
+        process: &DumpedProcess,
+        timers: &Timers,
+        contexts: Option<&Contexts>,
+        awaited: &[u64],
+    ) -> Option<Self> {
+        let pending = timers.pending(process.memory)?;
+        let deadlines = contexts.map_or(Some(HashMap::default()), |contexts| contexts.deadlines(process, &pending))?;
+        let awaited = awaited.iter().zip(timers.read(process.memory, awaited));
         let awaited: HashMap<_, _> = awaited.filter_map(|(&address, timer)| Some((address, timer?))).collect();
         let timers = pending.iter().chain(awaited.values()).map(|&timer| (timer.argument, timer)).collect();
-        Some(Self { now: program.now, awaited, timers, deadlines })
+        Some(Self { now: process.now, awaited, timers, deadlines })
     }
 
     /// Gives the alarm and id of each waiter that has not run since it was copied, and notes which need no waker.
     /// A timer that has woken its goroutine since the copy would look like no timer at all.
-    pub fn apply(&self, program: &Program, waiters: &mut [Waiter]) -> impl Iterator<Item = (Alarm, u64)> {
+    pub fn apply(&self, process: &DumpedProcess, waiters: &mut [Waiter]) -> impl Iterator<Item = (Alarm, u64)> {
         waiters.chunks_mut(BATCH).flat_map(|batch| {
             let addresses: Vec<_> = batch.iter().map(|waiter| waiter.stay.address).collect();
-            let records = sample::records(program.memory, program.layout, &addresses).1;
+            let records = sample::records(process.memory, process.layout, &addresses).1;
             batch.iter_mut().zip(records).filter_map(|(waiter, now)| {
                 let alarm = now.filter(|now| ParkedWait::of(now) == waiter.stay).and_then(|_| self.of(&waiter.parking));
                 waiter.needs_a_waker &= matches!(alarm, Some(Alarm::Never | Alarm::Stopped));

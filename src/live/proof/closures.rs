@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 
-use super::Program;
+use super::DumpedProcess;
 use super::instructions::{self, FIRST_ARGUMENT, Instruction, Place, Source};
 use crate::live::memory::Memory;
 
@@ -36,19 +36,19 @@ pub struct Call {
 type Places = HashMap<Place, Pointer>;
 
 /// The calls that the closure code at `code` makes, directly or through the program's own small functions.
-pub fn calls(program: &Program, code: u64) -> Vec<Call> {
+pub fn calls(process: &DumpedProcess, code: u64) -> Vec<Call> {
     let closure = Pointer { starts_at_closure: true, offsets: vec![0] };
-    let places = Places::from_iter([(instructions::closure_register(program.sites.architecture()), closure)]);
+    let places = Places::from_iter([(instructions::closure_register(process.sites.architecture()), closure)]);
     let mut calls = Vec::new();
-    follow(program, code, places, MAX_CALL_DEPTH, &mut calls);
+    follow(process, code, places, MAX_CALL_DEPTH, &mut calls);
     calls
 }
 
-fn follow(program: &Program, entry: u64, mut places: Places, depth: usize, calls: &mut Vec<Call>) {
-    let function_at = |pc| program.sites.function(program.memory, pc).filter(|function| function.entry == pc);
+fn follow(process: &DumpedProcess, entry: u64, mut places: Places, depth: usize, calls: &mut Vec<Call>) {
+    let function_at = |pc| process.sites.function(process.memory, pc).filter(|function| function.entry == pc);
     let Some(size) = function_at(entry).map(|function| function.size) else { return };
-    let code: Vec<u8> = program.memory.stream(entry, MAX_CODE.min(size as usize)).collect();
-    for instruction in instructions::decode(program.sites.architecture(), entry, &code) {
+    let code: Vec<u8> = process.memory.stream(entry, MAX_CODE.min(size as usize)).collect();
+    for instruction in instructions::decode(process.sites.architecture(), entry, &code) {
         match instruction {
             Instruction::Move(to, from) => match value(&places, from) {
                 Some(pointer) => _ = places.insert(to, pointer),
@@ -63,11 +63,11 @@ fn follow(program: &Program, entry: u64, mut places: Places, depth: usize, calls
                 let arguments: Places = places.extract_if(|place, _| matches!(place, Place::Register(_))).collect();
                 let object = arguments.get(&FIRST_ARGUMENT).cloned();
                 let is_go_itself = ["runtime.", "sync.", "internal/"].iter().any(|it| function.starts_with(it));
-                let second = arguments.get(&instructions::second_argument(program.sites.architecture()));
+                let second = arguments.get(&instructions::second_argument(process.sites.architecture()));
                 let passes_minus_one = second == value(&places, Source::Constant(u64::MAX)).as_ref();
                 calls.push(Call { function, object, passes_minus_one });
                 if depth > 0 && !is_go_itself {
-                    follow(program, target, arguments, depth - 1, calls);
+                    follow(process, target, arguments, depth - 1, calls);
                 }
             }
             Instruction::Call(_) => return,

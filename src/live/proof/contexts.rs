@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::timers::Timer;
-use super::{Program, read_each};
+use super::{DumpedProcess, read_each};
 use crate::live::error::Mismatch;
 use crate::live::memory::{Memory, WORD, word, words};
 use crate::live::types::{Field, Types, is_channel, pointee};
@@ -60,12 +60,12 @@ impl Contexts {
     }
 
     /// When the context of each `Done` channel runs out, by its own deadline or an ancestor's.
-    pub fn deadlines(&self, program: &Program, timers: &[Timer]) -> Option<HashMap<u64, i64>> {
-        let memory = program.memory;
+    pub fn deadlines(&self, process: &DumpedProcess, timers: &[Timer]) -> Option<HashMap<u64, i64>> {
+        let memory = process.memory;
         let arguments: Vec<_> = timers.iter().map(|timer| timer.argument).collect();
         let closures = read_each(memory, &arguments, 2 * WORD, |_, closure| (word(closure, 0), word(closure, WORD)));
         let mut is_setter = HashMap::default();
-        let name = |code| program.sites.function(memory, code).map(|function| function.name());
+        let name = |code| process.sites.function(memory, code).map(|function| function.name());
         let mut timed = Vec::new();
         for (timer, closure) in timers.iter().zip(closures) {
             let Some((when, (code, context))) = timer.when.zip(closure) else { continue };

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use foldhash::HashMap;
 
 use super::sockets;
-use crate::live::memory::printable;
+use crate::live::memory::without_controls;
 use crate::live::process::{self, value_after};
 use crate::model::live::proof::{Outside, OutsideKind};
 
@@ -32,7 +32,7 @@ impl Descriptors {
         let target = fs::read_link(&link);
         let target =
             target.inspect_err(|cause| self.was_refused |= cause.kind() == ErrorKind::PermissionDenied).ok()?;
-        let name = printable(target.as_os_str().as_encoded_bytes());
+        let name = without_controls(target.as_os_str().as_encoded_bytes());
         let inode = |kind| inode(&name, kind);
         if let Some(inode) = inode("socket") {
             let sockets = self.sockets.get_or_insert_with(|| sockets::read(&self.folder.join("net")));

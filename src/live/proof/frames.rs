@@ -6,10 +6,10 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::shapes::{Shape, Shapes};
-use super::{Goroutine, Program};
+use super::{DumpedProcess, Goroutine};
 use crate::live::error::Mismatch;
 use crate::live::functions::{FuncData, Function, PcData};
-use crate::live::memory::{Memory, WORD, half_word, number, varint, word, words};
+use crate::live::memory::{Memory, WORD, half_word, little_endian, varint, word, words};
 use crate::live::sites::Exit;
 use crate::live::types::{Field, Types};
 use crate::live::unwind::{Frame, Trace};
@@ -93,17 +93,17 @@ impl Frames {
     }
 
     /// The calls that are still to run, in the order in which they will.
-    pub fn deferred(&mut self, program: &Program, goroutine: &Goroutine) -> Vec<Deferred> {
+    pub fn deferred(&mut self, process: &DumpedProcess, goroutine: &Goroutine) -> Vec<Deferred> {
         let DeferLayout { sp, closure, .. } = self.defers;
-        let records = self.defer_records(program, goroutine);
+        let records = self.defer_records(process, goroutine);
         let offset = |record| sp.of(record).wrapping_sub(goroutine.sample.g.stop.map_or(0, |stop| stop.sp)) as usize;
-        let memory: &dyn Memory = &StackFirst(goroutine, program.memory);
+        let memory: &dyn Memory = &StackFirst(goroutine, process.memory);
         let call = |frame_offset, closure| memory.words(closure).map(|[code]| Deferred { frame_offset, closure, code });
         let mut calls: Vec<_> = records.iter().filter_map(|record| call(offset(record), closure.of(record))).collect();
         for frame in goroutine.frames() {
-            let Some((bits, slots)) = &self.plan(program, frame).open_defers else { continue };
+            let Some((bits, slots)) = &self.plan(process, frame).open_defers else { continue };
             let stack = stack_from(goroutine, frame);
-            let bits = number(stack, *bits, 1).unwrap_or(0);
+            let bits = little_endian(stack, *bits, 1).unwrap_or(0);
             let due = slots.iter().enumerate().rev().filter(|(index, _)| bits >> index & 1 == 1);
             calls.extend(due.filter_map(|(_, &slot)| call(frame.offset, word(stack, slot))));
         }
@@ -112,19 +112,19 @@ impl Frames {
     }
 
     /// Every word through which a parked goroutine can still reach the heap, or `None` if that is not known.
-    pub fn live_words(&mut self, program: &Program, goroutine: &Goroutine) -> Option<Vec<u64>> {
+    pub fn live_words(&mut self, process: &DumpedProcess, goroutine: &Goroutine) -> Option<Vec<u64>> {
         let (sample, stop, frames) = (goroutine.sample, goroutine.sample.g.stop?, goroutine.frames());
         let is_usual = frames.last()?.site.is_top_frame && frames.iter().all(|it| it.site.caller_exit == Exit::Call);
-        let records = Some(self.defer_records(program, goroutine)).filter(|all| is_usual && all.len() < MAX_DEFERS)?;
-        let stack = program.layout.g.stack(&sample.record);
+        let records = Some(self.defer_records(process, goroutine)).filter(|all| is_usual && all.len() < MAX_DEFERS)?;
+        let stack = process.layout.g.stack(&sample.record);
         // The end of a stack is the start of whatever follows it.
         let mut live: Vec<u64> = words(&sample.record).filter(|&word| word != stack.end).collect();
         live.extend(records.iter().flat_map(|record| words(record)));
         let mut objects = Vec::new();
         for frame in frames {
-            let (plan, bytes) = (self.plan(program, frame), stack_from(goroutine, frame));
+            let (plan, bytes) = (self.plan(process, frame), stack_from(goroutine, frame));
             for &offset in plan.pointers.as_ref()? {
-                live.push(number(bytes, offset, WORD)?);
+                live.push(little_endian(bytes, offset, WORD)?);
             }
             for object in &plan.objects {
                 objects.push((stop.sp.wrapping_add((frame.offset + object.start) as u64), bytes.get(object.clone())?));
@@ -149,27 +149,27 @@ impl Frames {
     }
 
     /// The goroutine's `_defer` list, which has all but the open-coded defers. A record is on the stack or the heap.
-    fn defer_records(&self, program: &Program, goroutine: &Goroutine) -> Vec<Vec<u8>> {
-        let (layout, memory): (_, &dyn Memory) = (&self.defers, &StackFirst(goroutine, program.memory));
+    fn defer_records(&self, process: &DumpedProcess, goroutine: &Goroutine) -> Vec<Vec<u8>> {
+        let (layout, memory): (_, &dyn Memory) = (&self.defers, &StackFirst(goroutine, process.memory));
         let read = |address| (address != 0).then(|| memory.bytes(address, layout.size))?;
         let first = read(layout.first.of(&goroutine.sample.record));
         std::iter::successors(first, |record| read(layout.next.of(record))).take(MAX_DEFERS).collect()
     }
 
-    fn plan(&mut self, program: &Program, frame: &Frame) -> &Plan {
+    fn plan(&mut self, process: &DumpedProcess, frame: &Frame) -> &Plan {
         if self.plans.len() >= MAX_PLANS {
             self.plans.clear();
         }
-        let read = || Plan::read(program, frame, self.defers.lists_slots).unwrap_or_default();
+        let read = || Plan::read(process, frame, self.defers.lists_slots).unwrap_or_default();
         self.plans.entry(frame.pc).or_insert_with(read)
     }
 }
 
 impl Plan {
-    fn read(program: &Program, frame: &Frame, lists_slots: bool) -> Option<Self> {
-        let function = program.sites.function(program.memory, frame.pc)?;
+    fn read(process: &DumpedProcess, frame: &Frame, lists_slots: bool) -> Option<Self> {
+        let function = process.sites.function(process.memory, frame.pc)?;
         let (locals_end, arguments) = (frame.locals_size, frame.arguments_offset - frame.offset);
-        let empty = if program.is_arm64() { EMPTY_ARM_FRAME } else { 0 };
+        let empty = if process.is_arm64() { EMPTY_ARM_FRAME } else { 0 };
         let place = frame.pc.saturating_sub(1).max(function.entry);
         let index = function.pc_data(PcData::StackMapIndex, place).unwrap_or(0);
         let pointers = || {

@@ -4,7 +4,7 @@
 use foldhash::HashSet;
 
 use super::parking::{argument, owner};
-use super::{Goroutine, Program};
+use super::{DumpedProcess, Goroutine};
 use crate::live::error::Mismatch;
 use crate::live::types::{Field, Types};
 use crate::model::live::proof::Outside;
@@ -45,16 +45,21 @@ impl Handlers {
     }
 
     /// `outsides` has what each goroutine waits for outside the process.
-    pub fn hijackers(&self, program: &Program, layout: &ConnectionLayout, outsides: &[(Outside, u64)]) -> Vec<u64> {
+    pub fn hijackers(
+        &self,
+        process: &DumpedProcess,
+        layout: &ConnectionLayout,
+        outsides: &[(Outside, u64)],
+    ) -> Vec<u64> {
         let inbound = outsides.iter().filter(|(outside, _)| outside.is_inbound);
         let peers: HashSet<&[u8]> = inbound.map(|(outside, _)| outside.name.as_bytes()).collect();
         let is_in_use = |_, record: &[u8]| {
             let [start, length] = layout.peer.map(|field| field.of(record));
             let is_hijacked = layout.is_hijacked.of(record) == 1 && length <= MAX_ADDRESS;
-            is_hijacked && program.memory.bytes(start, length as usize).is_some_and(|peer| peers.contains(&*peer))
+            is_hijacked && process.memory.bytes(start, length as usize).is_some_and(|peer| peers.contains(&*peer))
         };
         let connections: Vec<u64> = self.0.iter().map(|&(_, connection)| connection).collect();
-        let found = self.0.iter().zip(super::read_each(program.memory, &connections, layout.size, is_in_use));
+        let found = self.0.iter().zip(super::read_each(process.memory, &connections, layout.size, is_in_use));
         found.filter(|(_, is_in_use)| *is_in_use == Some(true)).map(|(&(id, _), _)| id).collect()
     }
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::closures::{self, Pointer};
 use super::frames::{Deferred, StackFirst};
 use super::parking::{Parking, Primitive};
-use super::{Goroutine, Program, Waiter};
+use super::{DumpedProcess, Goroutine, Waiter};
 use crate::live::memory::Memory;
 use crate::live::unwind;
 use crate::model::Wait;
@@ -59,11 +59,17 @@ impl Holders {
         self.claims.clear();
     }
 
-    pub fn see(&mut self, program: &Program, goroutine: &Goroutine, parking: Option<&Parking>, calls: &[Deferred]) {
-        let memory: &dyn Memory = &StackFirst(goroutine, program.memory);
+    pub fn see(
+        &mut self,
+        process: &DumpedProcess,
+        goroutine: &Goroutine,
+        parking: Option<&Parking>,
+        calls: &[Deferred],
+    ) {
+        let memory: &dyn Memory = &StackFirst(goroutine, process.memory);
         let (mut unlocks, mut let_go) = (Vec::new(), Vec::new());
         for &Deferred { frame_offset, closure, code } in calls {
-            let Some(wrapper) = self.wrappers.entry(code).or_insert_with(|| Wrapper::read(program, code)) else {
+            let Some(wrapper) = self.wrappers.entry(code).or_insert_with(|| Wrapper::read(process, code)) else {
                 continue;
             };
             let Some(lock) = wrapper.lock.resolve(memory, closure) else { continue };
@@ -75,7 +81,7 @@ impl Holders {
         }
         let is_in_cond =
             !unlocks.is_empty() && unwind::calls(goroutine.frames()).any(|(call, _)| call.name == "sync.(*Cond).Wait");
-        let released = is_in_cond.then(|| lock_of_cond(program, parking)).flatten();
+        let released = is_in_cond.then(|| lock_of_cond(process, parking)).flatten();
         for (lock, is_reader, frame_offset) in unlocks.into_iter().filter(|&(lock, ..)| Some(lock) != released) {
             let is_waiting_for_it = parking.is_some_and(|parking| parking.objects() == [lock]);
             let is_doubtful =
@@ -121,12 +127,12 @@ impl Holders {
 }
 
 impl Wrapper {
-    fn read(program: &Program, code: u64) -> Option<Self> {
-        let function = |pc| program.sites.function(program.memory, pc);
+    fn read(process: &DumpedProcess, code: u64) -> Option<Self> {
+        let function = |pc| process.sites.function(process.memory, pc);
         let wrapped = function(function(code)?.wrapped()?)?.name();
         let &(_, method) = METHODS.iter().find(|(name, _)| *name == wrapped)?;
         // Where the method is inlined, the call of its slow path has the lock.
-        let mut calls = closures::calls(program, code).into_iter().filter(|call| call.function.contains("sync."));
+        let mut calls = closures::calls(process, code).into_iter().filter(|call| call.function.contains("sync."));
         let call = calls.next()?;
         // `RLock` has no slow path of its own, and passes the readers' semaphore.
         let inside = if call.function.contains("Semacquire") { Wait::ReadLock.semaphore_offset() } else { 0 };
@@ -135,15 +141,15 @@ impl Wrapper {
 }
 
 /// The lock that a goroutine in `Cond.Wait` has let go of, if that is a lock of package sync.
-fn lock_of_cond(program: &Program, parking: Option<&Parking>) -> Option<u64> {
+fn lock_of_cond(process: &DumpedProcess, parking: Option<&Parking>) -> Option<u64> {
     let &Parking::Sync(primitive, address) = parking? else { return None };
     if primitive != Primitive::Cond {
         // The goroutine has been signalled, and is taking the lock back.
         return Some(address);
     }
-    let [methods, lock] = program.memory.words(address)?;
-    let [_, pointer_type] = program.memory.words(methods)?;
-    program.sites.type_name(program.memory, pointer_type)?.starts_with("*sync.").then_some(lock)
+    let [methods, lock] = process.memory.words(address)?;
+    let [_, pointer_type] = process.memory.words(methods)?;
+    process.sites.type_name(process.memory, pointer_type)?.starts_with("*sync.").then_some(lock)
 }
 
 /// Whether the very function that deferred the unlock is calling `Lock`, as it does after `Unlock` and a slow step.

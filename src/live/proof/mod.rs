@@ -60,7 +60,7 @@ const BATCH: usize = 1024;
 const MAX_IN_LINE: usize = 256;
 
 /// The process during one dump.
-pub struct Program<'a> {
+pub struct DumpedProcess<'a> {
     pub pid: u32,
     pub memory: &'a dyn Memory,
     /// The same memory, for another thread.
@@ -125,12 +125,12 @@ struct Waiter {
 
 impl Prover {
     /// Called before each dump, also after one that failed. The dump has at most `count` goroutines.
-    pub fn begin(&mut self, program: &Program, count: usize, is_last: bool) {
+    pub fn begin(&mut self, process: &DumpedProcess, count: usize, is_last: bool) {
         self.readers.get_or_insert_with(|| Readers {
-            clocks: Clocks::find(program).ok(),
-            polls: PollLayout::read(program.types).ok(),
-            frames: Frames::new(program.types).ok(),
-            connections: ConnectionLayout::read(program.types).ok(),
+            clocks: Clocks::find(process).ok(),
+            polls: PollLayout::read(process.types).ok(),
+            frames: Frames::new(process.types).ok(),
+            connections: ConnectionLayout::read(process.types).ok(),
         });
         self.holders.clear();
         self.releasers.clear();
@@ -140,22 +140,22 @@ impl Prover {
     }
 
     /// Called once for each goroutine in use.
-    pub fn see(&mut self, program: &Program, goroutine: &Goroutine) {
+    pub fn see(&mut self, process: &DumpedProcess, goroutine: &Goroutine) {
         let Some(readers) = &mut self.readers else { return };
-        let scan_index = self.scans.see(goroutine, || readers.frames.as_mut()?.live_words(program, goroutine));
+        let scan_index = self.scans.see(goroutine, || readers.frames.as_mut()?.live_words(process, goroutine));
         if !goroutine.is_shown {
             return;
         }
         let (g, mut parking) = (&goroutine.sample.g, Parking::of(goroutine));
         if let Some(frames) = &mut readers.frames {
-            let deferred = frames.deferred(program, goroutine);
-            self.holders.see(program, goroutine, parking.as_ref(), &deferred);
-            self.releasers.see(program, goroutine, &deferred);
+            let deferred = frames.deferred(process, goroutine);
+            self.holders.see(process, goroutine, parking.as_ref(), &deferred);
+            self.releasers.see(process, goroutine, &deferred);
         }
         let mut descriptor = None;
         match &mut parking {
             Some(Parking::Poll { address, deadline }) => {
-                let poll = readers.polls.as_ref().and_then(|polls| polls.poll(program.memory, *address, g.address));
+                let poll = readers.polls.as_ref().and_then(|polls| polls.poll(process.memory, *address, g.address));
                 (descriptor, *deadline) = poll.unzip();
             }
             Some(Parking::Sleep { timer }) => {
@@ -164,7 +164,7 @@ impl Prover {
             }
             _ => self.timers.extend(goroutine.sample.waits.iter().map(|wait| wait.timer).filter(|&timer| timer != 0)),
         }
-        self.outsiders.see(program, goroutine, descriptor);
+        self.outsiders.see(process, goroutine, descriptor);
         let needs_a_waker = matches!(parking, Some(Parking::Channels(_) | Parking::Sync(..)));
         if needs_a_waker || g.status == Status::Syscall {
             self.handlers.see(goroutine);
@@ -178,7 +178,7 @@ impl Prover {
     }
 
     /// The facts for this dump's trailer.
-    pub fn finish(&mut self, program: &Program) -> Vec<Record> {
+    pub fn finish(&mut self, process: &DumpedProcess) -> Vec<Record> {
         let (mut facts, mut waiters) = (Facts::default(), std::mem::take(&mut self.waiters));
         let Some(readers) = &self.readers else { return Vec::new() };
         let objects = waiters.iter().filter_map(|waiter| match waiter.parking {
@@ -188,18 +188,18 @@ impl Prover {
         facts.add_shared(objects, |address, ids| Record::Object { address, ids });
 
         let alarms = readers.clocks.as_ref().ok_or(Obstacle::Layout).and_then(|clocks| {
-            Alarms::read(program, &clocks.timers, clocks.contexts.as_ref(), &self.timers).ok_or(Obstacle::Budget)
+            Alarms::read(process, &clocks.timers, clocks.contexts.as_ref(), &self.timers).ok_or(Obstacle::Budget)
         });
         match alarms {
             Ok(alarms) => {
-                facts.add_shared(alarms.apply(program, &mut waiters), |alarm, ids| Record::Alarm { alarm, ids })
+                facts.add_shared(alarms.apply(process, &mut waiters), |alarm, ids| Record::Alarm { alarm, ids })
             }
             Err(reason) => facts.lack(Topic::Alarms, Some(reason)),
         }
 
-        let mut descriptors = Descriptors::new(program.pid);
+        let mut descriptors = Descriptors::new(process.pid);
         let outsides = self.outsiders.resolve(&mut descriptors);
-        let hijackers = readers.connections.iter().flat_map(|it| self.handlers.hijackers(program, it, &outsides));
+        let hijackers = readers.connections.iter().flat_map(|it| self.handlers.hijackers(process, it, &outsides));
         facts.add(hijackers, |ids| Record::Hijacked { ids });
         facts.add_shared(outsides, |outside, ids| Record::Outside { outside, ids });
         let lacks_polls =
@@ -208,7 +208,7 @@ impl Prover {
         facts.lack(Topic::Outside, lacks_polls.then_some(Obstacle::Layout));
 
         let Verdicts { mut findings, unwakeable } = self.scans.verdicts(&waiters);
-        let holdings = self.holders.holdings(program.memory, &waiters);
+        let holdings = self.holders.holdings(process.memory, &waiters);
         facts.lack(Topic::Holders, (readers.frames.is_none() && !holdings.is_empty()).then_some(Obstacle::Layout));
         for (address, mut holding) in holdings {
             if holding.holders.is_empty() && holding.candidates.is_empty() {
@@ -224,21 +224,21 @@ impl Prover {
         facts.add_shared(wakers, |wakers, addresses| Record::Wakers { wakers, addresses });
         facts.add(findings.done_channels, |addresses| Record::Done { addresses });
         facts.add(unwakeable, |ids| Record::Unwakeable { ids });
-        let outcome = self.scans.start(&waiters, || readers.process(program));
+        let outcome = self.scans.start(&waiters, || readers.for_scan(process));
         facts.lack(Topic::Wakers, findings.gap.or(outcome.err()));
         facts.0
     }
 }
 
 impl Readers {
-    fn process(&self, program: &Program) -> Option<ScannedProcess> {
+    fn for_scan(&self, process: &DumpedProcess) -> Option<ScannedProcess> {
         let Clocks { timers, contexts, .. } = self.clocks.as_ref()?;
-        let modules = program.sites.modules.iter().map(|functions| &functions.module);
+        let modules = process.sites.modules.iter().map(|functions| &functions.module);
         Some(ScannedProcess {
-            memory: program.shared.clone(),
-            layout: program.layout.clone(),
-            list: program.list.clone(),
-            spans: SpanLayout::read(program.types, &program.build.go).ok()?,
+            memory: process.shared.clone(),
+            layout: process.layout.clone(),
+            list: process.list.clone(),
+            spans: SpanLayout::read(process.types, &process.build.go).ok()?,
             timers: timers.clone(),
             contexts: contexts.clone(),
             shapes: self.frames.as_ref()?.shapes.clone(),
@@ -256,14 +256,14 @@ impl Goroutine<'_> {
     }
 }
 
-impl Program<'_> {
+impl DumpedProcess<'_> {
     fn is_arm64(&self) -> bool {
         self.sites.architecture() == Architecture::Arm64
     }
 }
 
 impl Clocks {
-    fn find(&Program { memory, types, sites, .. }: &Program) -> Result<Self, Mismatch> {
+    fn find(&DumpedProcess { memory, types, sites, .. }: &DumpedProcess) -> Result<Self, Mismatch> {
         let mut found = sites.modules.iter().map(|functions| Timers::find(memory, types, &functions.module.bss));
         let timers = found.find_map(Result::ok).ok_or("it has no timers in a known form")?;
         let sleep_timer = types.find("runtime.g", "goid")?.field("timer")?;

@@ -7,10 +7,10 @@ use foldhash::HashMap;
 
 use super::descriptors::{Descriptors, child};
 use super::parking::{argument, owner};
-use super::{Goroutine, Program};
+use super::{DumpedProcess, Goroutine};
 use crate::live::error::Mismatch;
 use crate::live::layout::Status;
-use crate::live::memory::{Memory, printable};
+use crate::live::memory::{Memory, without_controls};
 use crate::live::process;
 use crate::live::types::{Field, Types};
 use crate::live::unwind::Frame;
@@ -108,9 +108,9 @@ pub struct Outsiders {
 }
 
 impl Outsiders {
-    pub fn see(&mut self, program: &Program, goroutine: &Goroutine, polled: Option<u32>) {
+    pub fn see(&mut self, process: &DumpedProcess, goroutine: &Goroutine, polled: Option<u32>) {
         let (sample, frames) = (goroutine.sample, goroutine.frames());
-        let in_call = || self.system_call(program, goroutine)?.handle(program.memory);
+        let in_call = || self.system_call(process, goroutine)?.handle(process.memory);
         if let Some(handle) = polled.map(Handle::Descriptor).or_else(in_call) {
             self.connections
                 .extend(connection(frames, &sample.stack, &["readLoop", "writeLoop"]).map(|it| (it, handle.clone())));
@@ -137,17 +137,17 @@ impl Outsiders {
         handles.filter_map(describe).collect()
     }
 
-    fn system_call(&mut self, program: &Program, goroutine: &Goroutine) -> Option<SystemCall> {
+    fn system_call(&mut self, process: &DumpedProcess, goroutine: &Goroutine) -> Option<SystemCall> {
         let (sample, frames) = (goroutine.sample, goroutine.frames());
         let is_call = |frame: &&Frame| matches!(owner(frame), "syscall.Syscall" | "syscall.Syscall6");
         let frame = frames.first().filter(|_| sample.g.status == Status::Syscall).filter(is_call)?;
         if let [Some(number), Some(first), Some(second)] = [0, 1, 2].map(|index| argument(frame, &sample.stack, index))
         {
-            return Some(SystemCall { is_arm64: program.is_arm64(), number, first, second });
+            return Some(SystemCall { is_arm64: process.is_arm64(), number, first, second });
         }
         // Some versions of Go keep these arguments in no known slot, but the call is made on the goroutine's stack.
-        let stack = program.layout.g.stack(&sample.record);
-        let threads = self.threads.get_or_insert_with(|| calls_of_threads(program.pid));
+        let stack = process.layout.g.stack(&sample.record);
+        let threads = self.threads.get_or_insert_with(|| calls_of_threads(process.pid));
         threads.range(stack.start..).next().filter(|(sp, _)| stack.contains(sp)).map(|(_, &call)| call)
     }
 }
@@ -161,7 +161,7 @@ impl SystemCall {
             Some(Handle::Descriptor(first as u32))
         } else if ON_PATH.iter().any(is) {
             let path: Vec<u8> = memory.stream(second, PATH_MAX).take_while(|&byte| byte != 0).collect();
-            Some(Handle::Path(printable(&path)))
+            Some(Handle::Path(without_controls(&path)))
         } else if is(&WAITID) {
             Some(match first {
                 P_PIDFD => Handle::Descriptor(second as u32),

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::closures::{self, Pointer};
 use super::frames::{Deferred, StackFirst};
-use super::{Goroutine, Program, Waiter};
+use super::{DumpedProcess, Goroutine, Waiter};
 use crate::live::memory::Memory;
 use crate::model::live::proof::Release;
 
@@ -31,10 +31,10 @@ impl Releasers {
         self.due.clear();
     }
 
-    pub fn see(&mut self, program: &Program, goroutine: &Goroutine, deferred: &[Deferred]) {
-        let memory: &dyn Memory = &StackFirst(goroutine, program.memory);
+    pub fn see(&mut self, process: &DumpedProcess, goroutine: &Goroutine, deferred: &[Deferred]) {
+        let memory: &dyn Memory = &StackFirst(goroutine, process.memory);
         for &Deferred { closure, code, .. } in deferred.iter().take(MAX_RELEASES.saturating_sub(self.due.len())) {
-            let releases = self.by_code.entry(code).or_insert_with(|| releases(program, code));
+            let releases = self.by_code.entry(code).or_insert_with(|| releases(process, code));
             let due = releases.iter().filter_map(|(release, at)| Some((at.resolve(memory, closure)?, *release)));
             self.due.extend(due.map(|due| (due, goroutine.sample.g.id)));
         }
@@ -51,12 +51,12 @@ impl Releasers {
     }
 }
 
-fn releases(program: &Program, code: u64) -> Vec<(Release, Pointer)> {
+fn releases(process: &DumpedProcess, code: u64) -> Vec<(Release, Pointer)> {
     let release = |call: closures::Call| {
         // `Done` is usually inlined, as `Add(-1)`.
         let inlined = (call.function == "sync.(*WaitGroup).Add" && call.passes_minus_one).then_some(Release::Done);
         let named = FUNCTIONS.iter().find(|(name, _)| *name == call.function).map(|&(_, release)| release);
         Some((inlined.or(named)?, call.object?))
     };
-    closures::calls(program, code).into_iter().filter_map(release).collect()
+    closures::calls(process, code).into_iter().filter_map(release).collect()
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::live::memory::printable;
+use crate::live::memory::without_controls;
 use crate::live::process::read_text;
 use crate::model::live::proof::{Outside, OutsideKind};
 
@@ -124,7 +124,7 @@ fn unix_row(line: &str) -> Option<(u64, Outside)> {
     let fields: Vec<_> = line.split_ascii_whitespace().collect();
     let [_, _, _, flags, _, _, inode, path @ ..] = &*fields else { return None };
     let kind = if hex(flags)? & ACCEPTS != 0 { OutsideKind::Listener } else { OutsideKind::UnixSocket };
-    let name = if path.is_empty() { (*inode).to_owned() } else { printable(path.join(" ").as_bytes()) };
+    let name = if path.is_empty() { (*inode).to_owned() } else { without_controls(path.join(" ").as_bytes()) };
     let is_inbound = kind == OutsideKind::UnixSocket && !path.is_empty();
     Some((inode.parse().ok()?, Outside { kind, name, is_inbound, ..Outside::default() }))
 }

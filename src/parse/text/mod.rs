@@ -3,8 +3,8 @@
 //! A large dump repeats a few hundred lines, apart from their arguments. A line that has been seen
 //! before is recognised by one look-up; the envelope and the grammar run only on the others.
 
-mod direction;
 mod known_lines;
+mod line_order;
 pub mod read_ahead;
 mod sink;
 mod whole_stack;

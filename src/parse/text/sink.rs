@@ -2,8 +2,8 @@
 
 use foldhash::HashSet;
 
-use super::direction::{HeldToken, LineOrder};
 use super::known_lines::KnownLines;
+use super::line_order::{HeldToken, LineOrder};
 use crate::clock::TimeOfDay;
 use crate::limits::Limit;
 use crate::parse::assemble::traceback::record::WholeStack;
@@ -22,7 +22,7 @@ const STACK_GAP: u64 = 2;
 pub struct Sink<'a> {
     pub assembly: Assembly<'a>,
     /// Present until the lines are known to run forwards.
-    direction: Option<LineOrder>,
+    line_order: Option<LineOrder>,
     writers: Writers,
     log_header: LogHeader,
     /// Each record has an id of its own where a writer's name would be.
@@ -68,7 +68,7 @@ impl<'a> Sink<'a> {
     pub fn new(lexicon: &'a mut Lexicon) -> Sink<'a> {
         Sink {
             assembly: Assembly { lexicon, found: FoundDumps::default() },
-            direction: Some(LineOrder::default()),
+            line_order: Some(LineOrder::default()),
             writers: Writers::default(),
             log_header: LogHeader::default(),
             are_names_random: false,
@@ -90,7 +90,7 @@ impl<'a> Sink<'a> {
     }
 
     pub fn runs_forwards(&self) -> bool {
-        self.direction.is_none()
+        self.line_order.is_none()
     }
 
     pub fn has_several_writers(&self) -> bool {
@@ -109,7 +109,7 @@ impl<'a> Sink<'a> {
 
     /// How many goroutines may still go on.
     pub fn open_records(&self) -> usize {
-        self.direction.as_ref().map_or(self.writers.open_records(), LineOrder::records)
+        self.line_order.as_ref().map_or(self.writers.open_records(), LineOrder::records)
     }
 
     pub fn see_time_of_day(&mut self, time: Option<TimeOfDay>) {
@@ -238,9 +238,9 @@ impl<'a> Sink<'a> {
         if !is_stray(&token, self.open_records()) {
             self.assembly.found.last_line = self.line;
         }
-        match &mut self.direction {
+        match &mut self.line_order {
             None => self.writers.push(token, &self.log_header, self.line, &mut self.assembly),
-            Some(direction) => match direction.hold(token, &self.log_header, self.line)? {
+            Some(line_order) => match line_order.hold(token, &self.log_header, self.line)? {
                 true => self.release(),
                 false => Ok(()),
             },
@@ -248,7 +248,7 @@ impl<'a> Sink<'a> {
     }
 
     fn release(&mut self) -> Result<(), Limit> {
-        let (tokens, reversed_from) = self.direction.take().map(LineOrder::release).unwrap_or_default();
+        let (tokens, reversed_from) = self.line_order.take().map(LineOrder::release).unwrap_or_default();
         self.assembly.found.reversed_from = reversed_from;
         self.are_names_random = are_names_random(&tokens, self.assembly.lexicon);
         for mut held in tokens {

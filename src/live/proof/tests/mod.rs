@@ -11,7 +11,7 @@ use super::instructions::Instruction::{Call, Move};
 use super::instructions::Place::{Register, Stack};
 use super::instructions::Source::{Constant, Field, Global, Sum, Unknown};
 use super::instructions::decode;
-use super::{Goroutine, Program, Prover, sockets};
+use super::{DumpedProcess, Goroutine, Prover, sockets};
 use crate::live::module::Architecture::{Amd64, Arm64};
 use crate::live::sites::Sites;
 use crate::live::unwind::Traces;
@@ -25,7 +25,7 @@ pub fn seeds() -> impl Iterator<Item = (u64, fastrand::Rng)> {
 }
 
 /// Offers the first goroutine as a dump would, unless the world is too broken for a dump.
-fn with_goroutine<T>(world: World, see: impl FnOnce(&Program, &Goroutine) -> T) -> Option<T> {
+fn with_goroutine<T>(world: World, see: impl FnOnce(&DumpedProcess, &Goroutine) -> T) -> Option<T> {
     let (types, data) = (world.types()?, world.code.data.clone());
     let process = process(&world.share())?;
     let (memory, layout, mut addresses) = (&*process.memory, &process.layout, Vec::new());
@@ -34,8 +34,8 @@ fn with_goroutine<T>(world: World, see: impl FnOnce(&Program, &Goroutine) -> T) 
     let sample = sample::take_alone(memory, layout, *addresses.first()?).ok()?;
     let trace = Traces::default().of(memory, &mut sites, &sample)?;
     let (shared, list, build) = (&process.memory, &process.list, &Build::default());
-    let program = Program { pid: 0, memory, shared, list, now: 0, build, types: &types, layout, sites: &sites };
-    Some(see(&program, &Goroutine { sample: &sample, trace: Some(&trace), is_shown: true }))
+    let dumped = DumpedProcess { pid: 0, memory, shared, list, now: 0, build, types: &types, layout, sites: &sites };
+    Some(see(&dumped, &Goroutine { sample: &sample, trace: Some(&trace), is_shown: true }))
 }
 
 /// Object 0 is in a live slot, 1 in a dead one, 2 in a variable of `main.work`, and 3 is a deferred closure.
@@ -53,7 +53,7 @@ fn a_parked_goroutine_holds_its_live_slots_its_defers_and_the_variables_that_tho
     for (is_variable_live, expected) in [(false, vec![0, 3]), (true, vec![0, 2, 3])] {
         let world = parked_world(is_variable_live);
         let objects = [0, 1, 2, 3].map(|index| world.object(index));
-        let words = with_goroutine(world, |program, it| Frames::new(program.types).unwrap().live_words(program, it));
+        let words = with_goroutine(world, |dumped, it| Frames::new(dumped.types).unwrap().live_words(dumped, it));
         let words = words.unwrap().unwrap();
         assert_eq!(Vec::from_iter((0..4).filter(|&index| words.contains(&objects[index]))), expected);
     }
@@ -61,9 +61,9 @@ fn a_parked_goroutine_holds_its_live_slots_its_defers_and_the_variables_that_tho
 
 #[test]
 fn a_known_shape_gives_the_live_slots_of_a_stack_with_the_same_callers_and_no_listed_defers() {
-    with_goroutine(parked_world(false), |program, goroutine| {
-        let (mut frames, sample) = (Frames::new(program.types).unwrap(), goroutine.sample);
-        frames.live_words(program, goroutine).unwrap();
+    with_goroutine(parked_world(false), |dumped, goroutine| {
+        let (mut frames, sample) = (Frames::new(dumped.types).unwrap(), goroutine.sample);
+        frames.live_words(dumped, goroutine).unwrap();
         let slots = |record: &[u8], stack: &[u8]| frames.shapes.live_slots(record, sample.g.stop.unwrap(), stack);
         let (without_defers, mut other_caller) = (vec![0; sample.record.len()], sample.stack.to_vec());
         other_caller[16] += 1;
@@ -104,12 +104,12 @@ fn corrupt_frames_give_few_words_and_no_panic() {
     for (seed, mut random) in seeds() {
         let mut world = parked_world(true);
         world.corrupt(&mut random);
-        let words = with_goroutine(world, |program, goroutine| {
+        let words = with_goroutine(world, |dumped, goroutine| {
             let mut prover = Prover::default();
-            prover.begin(program, 1, false);
-            prover.see(program, goroutine);
-            prover.finish(program);
-            Frames::new(program.types).ok()?.live_words(program, goroutine)
+            prover.begin(dumped, 1, false);
+            prover.see(dumped, goroutine);
+            prover.finish(dumped);
+            Frames::new(dumped.types).ok()?.live_words(dumped, goroutine)
         });
         let Some(words) = words.flatten() else { continue };
         assert!(words.len() < 1000, "seed {seed}");
