@@ -18,8 +18,9 @@ pub struct Alarms {
     now: i64,
     /// By their own address.
     awaited: HashMap<u64, Timer>,
-    /// `timers` and `deadlines` are keyed by the address of the channel that they fire on.
+    /// By the address of the channel that they fire on.
     timers: HashMap<u64, Timer>,
+    /// By the address of the context's `Done` channel.
     deadlines: HashMap<u64, i64>,
 }
 

@@ -36,23 +36,22 @@ const RECEIVES_AND_RANGES: [(u64, u64); 20] = [
     (0x503, 0x4c3), // 1.19.8, amd64
     (0x505, 0x4c5), // 1.20.14, amd64
     (0x3fb, 0x3db), // 1.21.13, amd64
+    (0x3fe, 0x3de), // 1.21, amd64 on Windows
     (0x3ed, 0x3cd), // 1.22.12, amd64
     (0x44a, 0x42a), // 1.23.12, amd64
     (0x473, 0x453), // 1.24.13, amd64
     (0x4a1, 0x481), // 1.25.10, amd64
     (0x4dc, 0x4bc), // 1.26.3, amd64
+    (0x65c, 0x61c), // 1.17, arm64
+    (0x64c, 0x60c), // 1.17, arm64 on macOS
     (0x5cc, 0x5ac), // 1.18.5, arm64
+    (0x4b8, 0x498), // 1.19, arm64
     (0x4a4, 0x484), // 1.20.14, arm64
     (0x450, 0x430), // 1.21.13 and 1.23.12, arm64
     (0x440, 0x420), // 1.22.12, arm64
     (0x468, 0x448), // 1.24.13, arm64
     (0x464, 0x444), // 1.25.10, arm64
     (0x4ac, 0x48c), // 1.26.3, arm64
-    // It is not known which builds have these.
-    (0x3fe, 0x3de),
-    (0x65c, 0x61c),
-    (0x64c, 0x60c),
-    (0x4b8, 0x498),
 ];
 
 /// The wait of each record of one profile.

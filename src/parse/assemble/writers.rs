@@ -16,7 +16,8 @@ use crate::parse::grammar::{Certainty, Marker};
 use crate::parse::lexicon::Lexicon;
 use crate::parse::lexicon::token::Token;
 
-/// A file may hold no more dumps than this, so any further writers have printed only lone traces.
+/// At this many writers, those that have long been idle are closed. A file may hold no more dumps than this, so any
+/// further writers have printed only lone traces.
 const OPEN_WRITERS: usize = limits::DUMPS_PER_FILE;
 
 #[derive(Default)]

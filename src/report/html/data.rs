@@ -39,7 +39,7 @@ struct Tables<'a> {
     texts: IndexSet<Cow<'a, str>, RandomState>,
     frames: IndexMap<&'a Frame, PackedFrame<'a>, RandomState>,
     stacks: IndexSet<Vec<FrameIndex>, RandomState>,
-    /// Saves hashing a stack again. Equal stacks may still have two addresses, if two threads read them.
+    /// Saves hashing a stack again. Equal frames may still have two addresses, as when only their creators differ.
     stacks_by_address: HashMap<*const [Arc<Frame>], StackIndex>,
 }
 

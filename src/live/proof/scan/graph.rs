@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 
 use super::heap::Heap;
 
-/// `MAX_NODES` and `MAX_EDGES` bound the graph to about 100 MB.
+/// With the limit on edges, this bounds the graph to about 100 MB.
 const MAX_NODES: usize = 1 << 20;
 const MAX_EDGES: usize = 3 << 19;
 /// An object with more pointers to it than this is treated as a global, as following them all would fill the graph.

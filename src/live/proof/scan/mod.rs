@@ -80,10 +80,11 @@ pub struct Parked {
 
 #[derive(Clone, Default)]
 pub struct Reachability {
-    /// `wakers`, `done_channels` and `neighbours` are keyed by the address of the channel or lock that is waited on.
+    /// By the address of the channel or lock that is waited on.
     pub wakers: HashMap<u64, Wakers>,
+    /// The addresses of the awaited channels that are a context's `Done` channel.
     pub done_channels: HashSet<u64>,
-    /// The parked goroutines that point at the struct around a lock, and do not wait on the lock.
+    /// By a lock's address, the parked goroutines that point at the struct around it, and do not wait on it.
     pub neighbours: HashMap<u64, Vec<u64>>,
     /// Why some of the findings are missing.
     pub gap: Option<Obstacle>,
