@@ -77,7 +77,7 @@ impl InputFile {
         let metadata = file.metadata()?;
         let is_compressed = metadata.is_file() && Unpacker::is_compressed(&mut file)?;
         Limit::InputBytes(max_bytes).check(!is_compressed && metadata.len() > max_bytes)?;
-        let meter = Meter::new(max_bytes, is_compressed.then(|| measure_of(self.path.clone())));
+        let meter = Meter::new(max_bytes, is_compressed.then(|| measure_of(self.path.clone(), metadata.len())));
         Ok(Unpacker::new(meter, visitor).file(&self.name(), file)?)
     }
 }
@@ -87,12 +87,13 @@ pub fn visit_bytes(name: &str, bytes: &mut dyn Read, max_bytes: u64, visitor: &m
     Ok(Unpacker::new(Meter::new(max_bytes, None), visitor).stream(name, bytes, archive::Nesting::default())?)
 }
 
-fn measure_of(path: PathBuf) -> Measure {
-    Box::new(|meter| {
+fn measure_of(path: PathBuf, packed_bytes: u64) -> Measure {
+    let unpack = Box::new(|meter| {
         // Any other limit or damage will be met, and reported, by the real reading.
         _ = Unpacker::new(meter, &mut Drain).file("", File::open(path)?);
         Ok(())
-    })
+    });
+    Measure { packed_bytes, unpack }
 }
 
 struct Drain;
