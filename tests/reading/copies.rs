@@ -137,6 +137,15 @@ fn a_copied_folder_does_not_hide_a_leak() {
 }
 
 #[test]
+fn a_copied_folder_beside_bare_names_does_not_hide_a_leak() {
+    let folder = Folder::new();
+    for (dump, number) in leaks()[0].iter().zip(1..) {
+        folder.write(&format!("{number}.txt"), dump).write(&format!("copy/{number}.txt"), dump);
+    }
+    assert_eq!(totals(&folder.json(&["1.txt", "2.txt", "3.txt", "copy"])), [[10, 20, 30]]);
+}
+
+#[test]
 fn equal_rounds_of_two_still_programs_are_no_copies() {
     let folder = Folder::new();
     for round in 1..=3 {

@@ -70,7 +70,8 @@ impl Search {
 
     /// The folder and the name of a dump's file.
     fn path(&self, index: usize) -> (&str, &str) {
-        self.dump(index).source.rsplit_once('/').unwrap_or_default()
+        let source = &self.dump(index).source;
+        source.rsplit_once('/').unwrap_or(("", source))
     }
 
     fn are_equal(&self, one: usize, other: usize) -> bool {
