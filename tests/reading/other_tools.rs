@@ -39,6 +39,22 @@ fn each_of_goleaks_reports_is_a_list_of_leaks() {
     }
 }
 
+#[test]
+fn labels_in_goleaks_header_are_labels_and_stay_private() {
+    for status in [r#"chan send, 3 minutes labels:{"tenant": "acme, with co"}"#, "chan send, 3 minutes] {tenant: acme}"]
+    {
+        let record = one(7, "chan send", &["main.sweep:14"]).records();
+        let stack = record.split_once('\n').unwrap().1;
+        let text = format!(
+            "found unexpected goroutines:\n[Goroutine 7 in state {status}, with main.sweep on top of the stack:\n{stack}]\n"
+        );
+        assert_eq!(goroutines(&snapshots(&text)[0]), [(7, "main.sweep", "chan send", 3)]);
+        let folder = crate::common::series(&[text]);
+        assert!(!folder.json(&["."]).to_string().contains("acme"));
+        assert!(folder.json(&[".", "--unredacted"]).to_string().contains("acme"));
+    }
+}
+
 const LISTING: &str = "  Goroutine 1 - User: ./main.go:44 main.main (0x6b12c5) [chan receive 60000000000]
 * Goroutine 17 - User: C:/my app/loom.go:88 main.(*Loom).pass (0x6a0f31) (thread 5120)
   Goroutine 18 - User: ./loom.go:41 main.wind (0x6a2210) [unknown wait reason 20 660000000000]

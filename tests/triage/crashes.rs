@@ -109,6 +109,8 @@ fn a_timeout_is_headed_as_one_and_names_the_subtest_example_or_bubble_goroutine(
     let subtest = "example.com/shop.TestStock.func1:20 < testing.tRunner:2036";
     for (running, state, frames, name) in [
         ("TestStock (2s)\n\t\tTestStock/empty (2s)", "chan receive", subtest, "TestStock/empty"),
+        ("TestStock (2s)\n\t\tTestStock/v2_api/db://ana:pw@host (2s)", "chan receive", subtest, "TestStock/v2_api/…"),
+        ("TestStock (2s)\n\t\tTestStock/key_9f3a77c1 (2s)", "chan receive", subtest, "TestStock/…"),
         ("", "chan receive", "example.com/shop.ExampleStock:20 < testing.runExample:63", "ExampleStock"),
         ("TestStock (2s)", "chan receive (durable), synctest bubble 1", "example.com/shop.restock:20", "restock"),
     ] {

@@ -154,7 +154,7 @@ impl Explainer<'_> {
             };
             SignalResult { looks_for: grounds::fault_name(check), outcome, reason }
         };
-        let wording = Wording { process, code, triage };
+        let wording = Wording { process, code, triage, redactor };
         let redacted = |sentences: Vec<String>| sentences.iter().map(|sentence| redactor.text(sentence)).collect();
         let listings = Vec::from_iter(listing::of_wait(code, cohort, bucket.id));
         ExplainedStack {

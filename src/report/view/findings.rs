@@ -21,7 +21,8 @@ pub struct Findings<'v, 'a> {
 }
 
 impl<'v, 'a> Findings<'v, 'a> {
-    pub fn new(wording: Wording<'v, 'a>, buckets: &'v [Bucket], inputs: &'v InputNames, redactor: Redactor) -> Self {
+    pub fn new(wording: Wording<'v, 'a>, buckets: &'v [Bucket], inputs: &'v InputNames) -> Self {
+        let redactor = wording.redactor;
         Findings { wording, buckets, inputs, redactor, names: Names::new(!redactor.is_on) }
     }
 

@@ -36,7 +36,7 @@ pub fn process(analysis: &Analysis, inputs: &InputNames, frames: &Frames, redact
         .collect();
     let mut names: Vec<String> = snapshots.iter().map(|snapshot| snapshot.source.clone()).collect();
     names.dedup();
-    let mut findings = Findings::new(Wording { process, code, triage }, &buckets, inputs, redactor);
+    let mut findings = Findings::new(Wording { process, code, triage, redactor }, &buckets, inputs);
     let undecided: Vec<_> = triage.undecided.iter().map(|undecided| findings.undecided(undecided)).collect();
     let in_doubt = undecided.iter().flat_map(|undecided| [&undecided.bucket].into_iter().chain(&undecided.related));
     let in_doubt = in_doubt.copied().filter(|id| buckets[id.index].undecided);

@@ -201,7 +201,9 @@ impl Wording<'_, '_> {
         let is_below = |name: &str, parent: &str| name.strip_prefix(parent).is_some_and(|rest| rest.starts_with('/'));
         let is_innermost =
             |name: &&String| is_below(name, function.name) && !running.clone().any(|other| is_below(other, name));
-        let subtests: Vec<String> = running.clone().filter(is_innermost).take(TESTS_NAMED).cloned().collect();
+        let subtests = running.clone().filter(is_innermost).take(TESTS_NAMED);
+        let mut subtests: Vec<String> = subtests.map(|name| self.redactor.subtest(name)).collect();
+        subtests.dedup();
         if subtests.is_empty() { function.readable().into_owned() } else { words::list(&subtests) }
     }
 }

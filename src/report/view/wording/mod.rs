@@ -15,6 +15,7 @@ use std::borrow::Cow;
 pub use names::Names;
 pub use steps::{LINKS_SHOWN, Party};
 
+use super::privacy::Redactor;
 use crate::model::code::Code;
 use crate::model::{SERIES, Wait};
 use crate::rules::RuleKind;
@@ -22,12 +23,14 @@ use crate::series::{Process, TimeAtStack};
 use crate::triage::{Cohort, Finding, Growth, Rest, Triage};
 use crate::words::{counted, number};
 
-/// Speaks of one process. Its words are not yet redacted.
+/// Speaks of one process. Its sentences are not yet redacted.
 #[derive(Clone, Copy)]
 pub struct Wording<'t, 'a> {
     pub process: &'a Process,
     pub code: &'a Code,
     pub triage: &'t Triage<'a>,
+    /// For the few names whose private part only their own rule can tell.
+    pub redactor: Redactor,
 }
 
 impl<'t, 'a> Wording<'t, 'a> {
