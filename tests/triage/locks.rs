@@ -101,6 +101,18 @@ fn a_second_read_lock_behind_a_writer_leads_its_victims() {
 }
 
 #[test]
+fn readers_that_gather_behind_a_writer_do_not_hold_the_lock() {
+    let dumps = three(|moment| {
+        let reader = [READ_LOCK, "main.(*Menu).price:10", "main.(*Menu).list:23", REQUEST];
+        vec![
+            crowd(100, 20 + 10 * moment, "sync.RWMutex.RLock", &reader),
+            one(20, "sync.RWMutex.Lock", &[WRITE_LOCK, "main.(*Menu).update:30"]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.(*Menu).price"]);
+}
+
+#[test]
 fn a_wrapped_mutex_is_seen_through() {
     let dumps = three(|_| {
         vec![

@@ -14,6 +14,7 @@ use similar::{Algorithm, DiffOp};
 
 use super::contention::changes_hands;
 use super::types::{Edge, Fate, Reason, Resource, ResourceKind, Witness};
+use crate::model::live::proof::Holding;
 use crate::model::{Frame, Goroutine, Group, Stack, Wait};
 use crate::series::TimeAtStack;
 use crate::triage::cohort::{Basis, Cohort, Oddness, Origin};
@@ -285,7 +286,20 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             }
         };
         let count = self.on_guarded(cohort).unwrap_or(cohort.size());
-        is_there && !cohort.is_too_young_to_block(lead) && count <= self.resource.most_holders()
+        is_there
+            && !cohort.is_too_young_to_block(lead)
+            && count <= self.resource.most_holders()
+            && !self.asks_for_first_time(cohort)
+    }
+
+    /// A waiting writer keeps new readers out. So readers whose number has grown meanwhile, or who outnumber the read
+    /// locks that are held, have not taken the lock on their way here.
+    fn asks_for_first_time(&self, cohort: &Cohort) -> bool {
+        let grows = cohort.recent[0] > 0 && cohort.recent.len() >= SERIES && cohort.recent.is_sorted_by(|a, b| a < b);
+        let outnumbers = |holding: &Holding| (1..cohort.size()).contains(&holding.readers.into());
+        self.resource.objects == 1
+            && self.waiters.contains(&cohort.index)
+            && (grows || cohort.probed(|probe| probe.holding.is_some_and(outnumbers)))
     }
 
     /// Whether the source shows that a cohort does not hold the lock.
