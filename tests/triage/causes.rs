@@ -482,3 +482,14 @@ fn a_crowd_that_is_past_a_write_lock_does_not_hold_it() {
     let findings = findings(&dumps);
     assert!(findings.contains(&"hang main.(*Store).set".to_owned()), "{findings:?}");
 }
+
+#[test]
+fn a_wait_group_waits_for_recursive_work_whose_starters_have_ended() {
+    let dumps = three(|_| {
+        vec![
+            one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.crawlSite:35", "main.schedule:60"]),
+            crowd(20, 4, "chan send", &["main.crawl:17", "main.crawl.func1:24"]).started_by("main.crawl", 15),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.crawl <- main.crawl"]);
+}

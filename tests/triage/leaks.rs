@@ -1,6 +1,6 @@
 use crate::common::dump::*;
 use crate::common::{array, series};
-use crate::{assert_quiet, findings, findings_in};
+use crate::{assert_quiet, findings, findings_in, verdict};
 
 fn consumers(first_id: u64, count: u64) -> Crowd {
     crowd(first_id, count, "chan receive", &["main.consume:20"])
@@ -155,4 +155,36 @@ fn goroutines_that_one_library_starts_together_are_one_leak() {
         .len()
     };
     assert_eq!([leaks(0), leaks(3)], [1, 2]);
+}
+
+#[test]
+fn without_ids_a_steady_rise_at_a_librarys_idle_stack_is_undecided() {
+    let schedulers = |count| vec![crowd(10, count, "select", &["github.com/robfig/cron/v3.(*Cron).run:263"])];
+    assert_eq!(verdict(&three_counted(|moment| schedulers([12, 14, 17][moment as usize]))), "inconclusive");
+    assert_eq!(verdict(&three_counted(|moment| schedulers([12, 17, 14][moment as usize]))), "clear");
+}
+
+#[test]
+fn senders_that_stay_while_their_number_rises_are_a_finding_though_one_gets_through() {
+    let dumps = |counts: [u64; 3]| {
+        three(|moment| {
+            let senders = |first_id, count| crowd(first_id, count, "chan send", &["main.readRecords:21"]);
+            vec![senders(10, counts[moment as usize]), senders(50, u64::from(moment == 1))]
+        })
+    };
+    assert_eq!(findings(&dumps([10, 12, 14])), ["hang main.readRecords"]);
+    assert_quiet(&dumps([10, 10, 10]));
+}
+
+#[test]
+fn parents_that_pile_up_with_their_readers_are_a_leak_behind_those() {
+    let dumps = three(|moment| {
+        let pair = |number| {
+            let parent = one(100 + number, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Proxy).serve:32"]);
+            let reader = one(500 + number, "IO wait", &[READ, "io.Copy:388", "main.relay:14"]);
+            [parent, reader.started_by("main.(*Proxy).serve", 100 + number)]
+        };
+        (0..20 + 10 * moment).flat_map(pair).collect()
+    });
+    assert_eq!(findings(&dumps), ["leak main.relay <- main.relay"]);
 }

@@ -206,6 +206,11 @@ impl<'a> Role<'a> {
         self.rest.is_some() && self.is_bounded && !self.has_rule(RuleKind::Paced)
     }
 
+    /// Whether a rule knows this very resting place, and so says more of a leak than a rule for the whole loop does.
+    pub fn has_telling_rest(&self) -> bool {
+        self.rest.is_some() && self.rule.is_some_and(|rule| rule.on_top)
+    }
+
     pub fn is_own(&self) -> bool {
         self.origins.contains(&Origin::Own)
     }

@@ -330,9 +330,9 @@ impl<'s, 'a> Suspects<'s, 'a> {
 
     /// Requests that queue behind something stuck are a hang, however fast they pile up.
     fn kind(&self, lead: &Cohort, check: Check, ground: Ground, cause: Option<usize>) -> FaultKind {
-        // Goroutines that nothing can wake, and that pile up with those that they wait for, are leaked in sets.
-        let is_in_set =
-            |cause: usize| ground == Ground::Unwakeable && self.scene.cohorts[cause].course.growth == Growth::Grows;
+        // Goroutines that pile up together with those that they wait for are leaked in sets, and are no queue.
+        let may_be_set = ground == Ground::Unwakeable || check == Check::Leak;
+        let is_in_set = |cause: usize| may_be_set && self.scene.cohorts[cause].course.growth > Growth::None;
         let has_cause = cause.is_some_and(|cause| !is_in_set(cause));
         let is_request = lead.is_request() && !lead.role.may_last;
         let is_queue = is_request || lead.wait.is_lock() || lead.course.is_recycled || has_cause;
@@ -359,10 +359,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
         (
             self.cycle(cohort) == Some(Cycle::Firm),
             (cohort.wait.is_lock(), cohort.course.always_runs),
-            (
-                role.rest.is_none() || role.work.is_some(),
-                role.rule.is_some_and(|rule| rule.on_top && role.rest.is_some()),
-            ),
+            (role.rest.is_none() || role.work.is_some(), role.has_telling_rest()),
             awaits_requests || (role.is_main && cohort.task.is_some()),
             hang.level > Level::Doubt,
             role.work.is_some() || (role.may_last && role.is_in_helper),
@@ -410,7 +407,7 @@ fn urgency(cohort: &Cohort, ground: Ground) -> impl Ord + use<> {
         cohort.course.growth > Growth::None && !cohort.course.exits,
         cohort.wait.is_lock() || cohort.task.is_some(),
         cohort.course.stay == Stay::Stays,
-        cohort.role.is_in_helper,
+        (cohort.role.is_in_helper, cohort.role.has_telling_rest()),
         cohort.size(),
     )
 }

@@ -22,7 +22,7 @@ pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, baseline: Option<
         edges.extend(children(scene, waiter).chain(further(scene, waiter)).chain(own_loops(scene, waiter)));
     }
     let waiter = &scene.cohorts[resource.waiters[0]];
-    edges.extend(starter(scene, waiter).into_iter().chain(borrowers(scene, waiter)));
+    edges.extend(starter(scene, waiter).into_iter().chain(borrowers(scene, waiter)).chain(descendants(scene, waiter)));
     // Where the running process has listed every goroutine that can release the resource, a guess can only choose among
     // them.
     if resource.is_complete_by == Some(Witness::Live) {
@@ -71,6 +71,25 @@ fn children<'s, 'a>(scene: &'s Scene<'a>, parent: &'s Cohort<'a>) -> impl Iterat
     };
     let children = scene.children(parent).filter(move |_| !parent.is_sending && !parent.role.is_calling());
     children.filter(is_awaited).map(|child| Edge { to: child.index, reason: Reason::Child })
+}
+
+/// In recursive work, such as a crawl, each goroutine starts others for the same WaitGroup and then ends. That breaks
+/// the line of parents from the waiter.
+fn descendants<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Iterator<Item = Edge<'a>> + 's {
+    let is_descendant = move |other: &&Cohort<'a>| {
+        other.index != waiter.index && !other.is_request() && is_recursive(other) && scene.starters(other).gone > 0
+    };
+    let near = waiter.focus().filter(|_| waiter.wait == Wait::WaitGroup).map(|focus| scene.in_unit(focus));
+    let near = near.into_iter().flatten().take(SEARCH_LIMIT);
+    near.filter(is_descendant).map(|other| Edge { to: other.index, reason: Reason::Nearby })
+}
+
+/// Whether goroutines are in the function that started them, or that wrote the closure which a launcher runs.
+fn is_recursive(cohort: &Cohort) -> bool {
+    let Some(entry) = cohort.named_entry().map(Frame::symbol) else { return false };
+    let launched = cohort.stack.non_standard_frames().rev().take_while(|frame| frame.symbol().is_closure);
+    let mut starters = launched.chain(cohort.stack.non_standard_creator()).map(Frame::symbol);
+    starters.any(|starter| (starter.owner(), starter.name) == (entry.owner(), entry.name))
 }
 
 /// A call that seems to wait for the outside may be waiting for a goroutine that the library has started for it.
@@ -286,7 +305,7 @@ fn has_no_workers<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, edges: &[Edge]) ->
     let is_step =
         waiter.role.is_in_helper && !waiter.role.is_named_to_rest && naming::stopping_step(waiter.stack).is_none();
     let has_workers = if is_step && starters.alive + starters.gone > 0 {
-        edges.iter().any(|edge| edge.reason.is_firm())
+        edges.iter().any(|edge| edge.reason.is_firm()) || descendants(scene, waiter).next().is_some()
     } else {
         let linked = edges.iter().map(|edge| &scene.cohorts[edge.to]);
         let workers: Vec<&Cohort> = linked.chain(scene.kin(waiter).filter(|it| !it.is_request())).collect();

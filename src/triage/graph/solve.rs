@@ -193,7 +193,11 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
         Reason::Child if waiter.wait == Wait::WaitGroup => {
             // One step of a loop starts goroutines that are meant to end, so a read of theirs is no idle loop's.
             let is_step = waiter.role.is_in_helper && waiter.is_joining() && !waiter.role.may_last;
-            waiter.task.is_some() || is_away || (is_step && is_awake && has_stayed && other.waits_outside())
+            // Nor is a read idle when the goroutines in it pile up together with those that wait for them.
+            let pile_up = waiter.course.growth == Growth::Grows && other.course.growth > Growth::None;
+            waiter.task.is_some()
+                || is_away
+                || ((is_step || pile_up) && is_awake && has_stayed && other.waits_outside())
         }
         Reason::Child => (is_away && has_stayed) || (is_only_one && waiter.task.is_some()),
         _ if awaits_end => is_awake,

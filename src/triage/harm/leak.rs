@@ -46,7 +46,8 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         Growth::Rises if cohort.purpose == Some(cohort::Purpose::TimesOut) && scene.basis != Basis::Ids => {
             Quiet.because(TurnsOver)
         }
-        Growth::Rises if cohort.role.rest.is_none() => Doubt.because(Grows),
+        // Ids would show whether the goroutines of an idle stack come and go.
+        Growth::Rises if cohort.role.rest.is_none() || scene.basis != Basis::Ids => Doubt.because(Grows),
         Growth::Rises => remains(scene, cohort),
     }
 }

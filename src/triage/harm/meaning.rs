@@ -124,6 +124,13 @@ fn of_send<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         Some(Task::Request) => Likely.because(Unfinished),
         Some(Task::Errand | Task::Round | Task::Shutdown | Task::Startup) => Possible.because(Unfinished),
         _ if cohort.size() >= CROWD => Possible.because(Crowd),
+        // The stages of a pipeline do not gain goroutines while their first senders have yet to get through.
+        _ if cohort.history.stayed >= SEVERAL
+            && cohort.history.rivals == 0
+            && cohort.course.growth == Growth::Rises =>
+        {
+            Possible.because(OddWait)
+        }
         // A loop that offers its next value until it is told to stop.
         _ if is_own_select && cohort.size() < SEVERAL => Quiet.because(Rests),
         _ if scene.starters(cohort).are_gone() && (is_one_off || cohort.role.is_in_helper) => {
