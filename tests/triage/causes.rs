@@ -493,3 +493,94 @@ fn a_wait_group_waits_for_recursive_work_whose_starters_have_ended() {
     });
     assert_eq!(findings(&dumps), ["hang main.crawl <- main.crawl"]);
 }
+
+fn advice(dumps: &[String]) -> String {
+    series(dumps).json(&["."])["processes"][0]["findings"][0]["check"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_queued_callback_is_not_taken_for_the_holder_of_its_librarys_lock() {
+    let dumps = three(|_| {
+        let callback = [
+            &mutex(0xc0001000),
+            "a.io/mq.(*Conn).Url(0xc0001000):10",
+            "main.complain:21",
+            "a.io/mq.(*Conn).refuse.func1:90",
+            "a.io/mq.(*Conn).dispatch(0xc0001000):50",
+        ];
+        vec![
+            crowd(
+                10,
+                8,
+                "sync.Mutex.Lock",
+                &[&mutex(0xc0001000), "a.io/mq.(*Conn).Publish(0xc0001000):20", "main.post:5"],
+            ),
+            one(30, "sync.Mutex.Lock", &callback),
+            one(31, "chan send", &["a.io/mq.(*Conn).refuse(0xc0001000):90", "a.io/mq.(*Conn).read(0xc0001000):70"]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.post <- a.io/mq.(*Conn).refuse"]);
+}
+
+#[test]
+fn a_crowd_of_parents_waits_for_the_children_that_each_of_them_has() {
+    let dumps = three(|_| {
+        let family = |number: u64| {
+            let child = |id: u64, state: &str, frames: &[&str]| {
+                one(id + number, state, frames).started_by("main.play", 100 + number)
+            };
+            let reader = (number < 3).then(|| child(300, "IO wait", &[READ, "main.readFrame:60", "main.inbound:50"]));
+            let parent = one(100 + number, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.play:30", REQUEST]);
+            [parent, child(200, "chan receive", &["main.outbound:40"])].into_iter().chain(reader)
+        };
+        (0..20).flat_map(family).collect()
+    });
+    assert_eq!(findings(&dumps), ["hang main.play <- main.outbound"]);
+}
+
+#[test]
+fn a_wait_group_is_not_called_deserted_while_its_worker_waits_for_a_lock() {
+    let dumps = three(|_| {
+        vec![
+            crowd(10, 3, "sync.Mutex.Lock", &[&mutex(0xc0001000), "main.(*Pool).save(0xc0001000):16", "main.tail:27"]),
+            one(20, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Pool).Reload(0xc0001000):48", "main.onChange:54"]),
+        ]
+    });
+    let steps = steps(&series(&dumps).json(&["."]));
+    assert!(steps.iter().any(|step| step.contains("may form a cycle")), "{steps:?}");
+}
+
+#[test]
+fn senders_behind_a_second_send_of_their_own_call_are_told_of_the_second_slot() {
+    let dumps = three(|_| {
+        vec![
+            crowd(100, 60, "chan send", &["main.(*Store).putObject:19", "main.upload:28"]),
+            crowd(10, 4, "chan send", &["main.(*Store).putPart:13", "main.(*Store).putObject:22", "main.upload:28"]),
+        ]
+    });
+    assert!(advice(&dumps).contains("second slot"), "{}", advice(&dumps));
+}
+
+#[test]
+fn only_a_writer_that_waits_for_readers_shows_a_second_read_lock() {
+    let dumps = |writer: &str| {
+        let reader = [READ_LOCK, "main.(*Menu).price:10", "main.(*Menu).walk:33", REQUEST];
+        three(|_| {
+            vec![
+                one(20, "sync.Mutex.Lock", &[writer, "main.(*Menu).walk:30", REQUEST]),
+                one(21, "sync.RWMutex.RLock", &reader),
+            ]
+        })
+    };
+    assert!(advice(&dumps(WRITE_LOCK)).contains("read-locks twice"));
+    let behind_a_writer = advice(&dumps(&format!("{} < sync.(*RWMutex).Lock:150", mutex(0xc0001000))));
+    assert!(behind_a_writer.contains("while it still holds it"), "{behind_a_writer}");
+}
+
+#[test]
+fn a_flight_that_asks_for_its_own_key_waits_for_itself() {
+    let flight = "golang.org/x/sync/singleflight.(*Group).Do";
+    let nested = format!("{flight}:99 < main.resolve:21 < main.flatten:31 < {flight}:113 < main.resolve:21");
+    let dumps = three(|_| vec![one(20, "sync.WaitGroup.Wait", &[WAIT_GROUP, &nested, REQUEST])]);
+    assert!(advice(&dumps).contains("asks again for what it already holds"), "{}", advice(&dumps));
+}

@@ -179,8 +179,8 @@ fn may_await_slot<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> bool {
 fn further<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     let frames = || waiter.stack.frames.iter().map(|frame| &**frame).zip(&waiter.role.origins);
     let site = waiter.role.site.unwrap_or(usize::MAX);
-    let is_pool =
-        |(frame, _): &(&Frame, _)| waiter.role.is_calling() || frame.symbol().package.ends_with("/singleflight");
+    let is_flight = |frame: &Frame| frame.symbol().package.ends_with("/singleflight");
+    let is_pool = |(frame, _): &(&Frame, _)| waiter.role.is_calling() || is_flight(frame);
     let is_queue = may_await_slot(scene, waiter);
     let from_site = || frames().skip(site).filter(|_| is_queue);
     let own = from_site().filter(|(_, origin)| **origin == Origin::Own && waiter.role.is_in_library).take(SLOT_DEPTH);
@@ -198,7 +198,8 @@ fn further<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
             // Only the program's own code comes back for a second slot while it has one.
             let has_no_slot =
                 *origin != Origin::Own && waiter.role.is_calling() && other.role.has_rule(RuleKind::Trouble);
-            other.index != waiter.index
+            // A flight's leader that asks for its own key waits for itself.
+            (other.index != waiter.index || is_flight(call))
                 && !has_no_slot
                 && calls.any(|frame| frame.line > call.line || (frame.line < call.line && may_precede))
         };
@@ -312,5 +313,8 @@ fn has_no_workers<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, edges: &[Edge]) ->
         // One dump that shows the waiter with no possible worker is enough.
         (0..waiter.recent.len()).all(|dump| waiter.recent[dump] == 0 || workers.iter().any(|it| it.recent[dump] > 0))
     };
-    is_traceable && is_alone && !waits_for_siblings && scene.shows_everyone() && !has_workers
+    // A goroutine of the same package that is stuck at a lock may be on its way to call Done.
+    let is_stuck = |it: &Cohort| it.wait.is_lock() && it.course.stay == Stay::Stays && !it.is_request();
+    let has_stuck_neighbour = || waiter.site().is_some_and(|site| scene.in_unit(site).take(SEARCH_LIMIT).any(is_stuck));
+    is_traceable && is_alone && !waits_for_siblings && scene.shows_everyone() && !has_workers && !has_stuck_neighbour()
 }

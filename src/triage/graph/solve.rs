@@ -12,7 +12,7 @@ use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Cohort, Growth, Oddness, Probe, Purpose, Stay, Task, naming};
 use crate::triage::scene::{Scene, unit};
-use crate::triage::sizes::CANDIDATES;
+use crate::triage::sizes::{CANDIDATES, is_half_of};
 
 /// What ties a waiter to a cohort that may block it, best evidence first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -95,7 +95,9 @@ fn settle<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>, is_stopped: impl F
         // A waiter for a lock, or another goroutine of the waiter's own kind, is more often a victim than the cause.
         let is_same_kind = other.has_entry_of(waiter) && !matches!(edge.reason, Reason::Further(_));
         let is_victim = (waiters.contains(&edge.to), other.wait.is_lock(), is_same_kind || other.wait.is_lock());
-        (evidence, Reverse(other.oddness()), is_victim, other.task.is_none() && !edge.reason.is_firm())
+        // Each parent waits for children of its own, so a few children cannot be holding up a crowd of parents.
+        let is_too_few = matches!(edge.reason, Reason::Child) && !is_half_of(other.size(), waiter.size());
+        (evidence, is_too_few, Reverse(other.oddness()), is_victim, other.task.is_none() && !edge.reason.is_firm())
     };
     resource.edges.sort_by_key(|edge| (rank(edge), Reverse(scene.cohorts[edge.to].size()), edge.to));
     let best = resource.edges.first().map(rank);
@@ -137,7 +139,10 @@ fn drop_bystanders<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, edges: &mut Vec<E
         // A goroutine that is on its way to the same send has the same type, and reaches the channel too.
         let is_earlier = waiter.site().zip(other.site()).is_some_and(|(own, its)| own.is_past(its));
         let is_fellow_sender = waiter.is_sending && is_earlier && !other.is_sending && !other.wait.is_lock();
-        let is_bystander = (awaits_peer && is_reacher) || (is_fellow_sender && !edge.reason.is_sure());
+        // Nor does one that has yet to send at a line which the waiter has got past.
+        let is_passed = |its: &Frame| waiter.stack.frames.iter().skip(1).any(|frame| frame.is_past(its));
+        let is_behind = waiter.is_sending && other.is_sending && other.site().is_some_and(is_passed);
+        let is_bystander = (awaits_peer && is_reacher) || ((is_fellow_sender || is_behind) && !edge.reason.is_sure());
         let is_closer = !edge.reason.is_proved() && waiter.is_sending && only_closes(other);
         !is_bystander && !is_closer && (edge.reason.witness() == Witness::Live || !is_stranger(other))
     });

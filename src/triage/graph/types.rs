@@ -18,6 +18,8 @@ pub struct Resource<'a> {
     pub objects: u64,
     /// Some waiter asks for the write lock of an RWMutex.
     pub has_writer: bool,
+    /// A writer waits for the RWMutex's readers to leave. Without one, a writer has the lock.
+    pub awaits_readers: bool,
     /// The declaration in the source, if the resource is a lock.
     pub mutex: Option<&'a Mutex>,
     /// The cohorts that could release the resource. `solve` keeps only the best; if the fate is `Blocked`, the first is

@@ -8,7 +8,11 @@ use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Link, Reason, Resou
 impl Wording<'_, '_> {
     /// Completes "Check ...". The root is what must change, so the advice is about the root.
     pub fn check(self, finding: &Finding) -> String {
-        let (lead, root) = (self.cohort(finding.lead), self.cohort(finding.root()));
+        // An idle goroutine that only has a pointer to a channel says nothing of what is wrong.
+        let is_idle_end =
+            |link: &&Link| matches!(link.reason, Reason::Reaches) && self.cohort(link.awaited).role.rest.is_some();
+        let root = finding.chain.last().filter(is_idle_end).map_or(finding.root(), |link| link.waiter);
+        let (lead, root) = (self.cohort(finding.lead), self.cohort(root));
         let awaits_requests = matches!(finding.chain[..], [Link { reason: Reason::Serving, .. }]);
         let check = match (finding.crash, finding.kind) {
             (Some(Crash::TestTimeout), _) if self.is_young(lead) => "which earlier tests were slow, or raise -timeout",
@@ -31,6 +35,12 @@ impl Wording<'_, '_> {
                 );
             }
             _ if root.index == lead.index || awaits_requests => self.of_wait(lead, finding.kind),
+            _ if finding.chain.last().is_some_and(|link| self.sends_again(link)) => {
+                return format!(
+                    "{} first: whether it asks for a second slot of a semaphore while it has one",
+                    place(root)
+                );
+            }
             _ => {
                 let held = finding.chain.last().and_then(|link| self.triage.graph.lock_awaited_by(link.waiter));
                 // A file's lock, or a logger's, is held for the whole write by design.
@@ -47,6 +57,13 @@ impl Wording<'_, '_> {
         check.to_owned()
     }
 
+    /// Whether senders wait for goroutines that got past the same send, and are in another send of the same type.
+    fn sends_again(self, link: &Link) -> bool {
+        let (waiter, awaited) = (self.cohort(link.waiter), self.cohort(link.awaited));
+        let are_senders = waiter.is_sending && awaited.is_sending && waiter.owner() == awaited.owner();
+        are_senders && matches!(link.reason, Reason::Further(_))
+    }
+
     fn of_cycle(self, finding: &Finding) -> &'static str {
         let kinds = || finding.chain.iter().filter_map(|link| Some(self.triage.graph.awaited_by(link.waiter)?.kind));
         let has_sender = finding.chain.iter().any(|link| self.cohort(link.waiter).is_sending);
@@ -55,6 +72,7 @@ impl Wording<'_, '_> {
                 && link.waiter != link.awaited
                 && self.triage.graph.lock_awaited_by(link.waiter).is_some()
         };
+        let is_closing = |link: &Link| self.cohort(link.waiter).task == Some(Task::Shutdown);
         let keeps_slot = |link: &Link| matches!(link.reason, Reason::Due(Release::Receive, _));
         match finding.chain.last() {
             Some(last) if kinds().all(|kind| kind == ResourceKind::Lock) && last.waiter == last.awaited => {
@@ -77,6 +95,9 @@ impl Wording<'_, '_> {
             _ if has_sender && kinds().any(|kind| matches!(kind, ResourceKind::WaitGroup | ResourceKind::Library)) => {
                 "who should receive: that goroutine may have ended, or may be waiting for the senders to finish first"
             }
+            _ if has_sender && finding.chain.iter().any(is_closing) => {
+                "whether the send is given up when the other side closes, by a select on its stop signal"
+            }
             _ if has_sender && kinds().all(|kind| kind == ResourceKind::Channel) => {
                 "whether each goroutine can go on receiving while it sends, by doing both in one select"
             }
@@ -92,7 +113,7 @@ impl Wording<'_, '_> {
             _ if !is_one_lock || lock.is_some_and(|lock| lock.objects > 1 && cohort.size() > 1) => {
                 "whether this call path takes the lock twice, or takes two objects' locks in no fixed order"
             }
-            Wait::ReadLock if lock.is_some_and(|lock| lock.has_writer) => {
+            Wait::ReadLock if lock.is_some_and(|lock| lock.awaits_readers) => {
                 "whether this call path read-locks twice: the second RLock waits behind a writer, which waits \
                 for the first"
             }

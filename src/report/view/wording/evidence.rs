@@ -281,7 +281,7 @@ impl Wording<'_, '_> {
             }
             Reason::Serving => format!("{it} {is} still being served"),
             Reason::SameCreator => {
-                format!("a guess: {it} {is} in the code that started the goroutines that wait")
+                format!("a guess: {it} {is} in the same type or function as the code that started the waiters")
             }
             Reason::SameType(frame) if frame.symbol().receiver.is_empty() => {
                 format!("a guess: {it} {is} in the same function, {}", frame.symbol().name)

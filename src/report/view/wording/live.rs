@@ -158,6 +158,9 @@ impl Wording<'_, '_> {
             }
             // Another goroutine reads the connection, and may be getting other things from it.
             _ if probe.is_still && cohort.wait == Wait::Select => ", which has not answered".to_owned(),
+            _ if probe.is_still && outside.kind == OutsideKind::Udp => {
+                ", which has received nothing between the dumps".to_owned()
+            }
             _ if probe.is_still && cohort.wait != Wait::Syscall => {
                 ", which has sent nothing between the dumps".to_owned()
             }

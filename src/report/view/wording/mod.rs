@@ -19,7 +19,7 @@ use super::privacy::Redactor;
 use crate::model::code::Code;
 use crate::model::{SERIES, Wait};
 use crate::rules::RuleKind;
-use crate::series::{Process, TimeAtStack};
+use crate::series::{Departure, Process, TimeAtStack};
 use crate::triage::{Cohort, Finding, Growth, Rest, Triage};
 use crate::words::{counted, number};
 
@@ -96,7 +96,10 @@ fn at_stack(cohort: &Cohort) -> u64 {
 /// How many of a cohort's goroutines are held up. In a growing queue that nobody has jumped, that is all of them,
 /// though the latest arrivals have not been seen to stay. Where the count is level, such arrivals may be healthy.
 fn held_up_count(cohort: &Cohort) -> u64 {
-    let is_queue = cohort.wait.is_lock() && cohort.course.growth == Growth::Grows && cohort.history.overtakers == 0;
+    let has_left = |stay: &&TimeAtStack| matches!(stay.end, Departure::Moved | Departure::Exited);
+    let keeps_order =
+        if cohort.wait.is_lock() { cohort.history.overtakers == 0 } else { !cohort.stays.iter().any(has_left) };
+    let is_queue = cohort.course.growth == Growth::Grows && keeps_order;
     let is_level = cohort.course.growth == Growth::None && !cohort.wait.is_lock() && !cohort.stays.is_empty();
     match cohort.history.stayed {
         _ if is_queue && !cohort.is_over() && !cohort.probed(|probe| probe.has_living_twins) => cohort.present(),

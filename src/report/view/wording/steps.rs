@@ -144,7 +144,7 @@ impl<'t, 'a> Wording<'t, 'a> {
                     false if cohort.probed(|probe| probe.has_dead_case()) => {
                         format!("{} on a channel that nothing can reach", to_be(cohort, count))
                     }
-                    false => format!("{} stayed longest", if count == 1 { "has" } else { "have" }),
+                    false => format!("{} seen to stay", to_be(cohort, count)),
                 };
                 format!("{stays}, {}{}", self.named_activity(cohort, names), inside(cohort))
             }
@@ -211,6 +211,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             Reason::Due(Release::Close, _) => format!("{has} yet to close the channel of {}", waiter()),
             Reason::Due(Release::Send, _) => format!("{has} yet to send to {}", waiter()),
             Reason::Due(Release::Receive, _) => format!("{has} yet to free a slot for {}", waiter()),
+            Reason::Child if count < at_stack(holder) => format!("{is} seen to stay unfinished"),
             Reason::Child => format!("{has} not finished"),
             Reason::Upload => format!("{has} not sent the whole request"),
             Reason::Borrower => format!("{has} not given back what the waiters need"),

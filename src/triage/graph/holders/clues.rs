@@ -141,7 +141,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             let is_launcher = |frame: &Frame| frame.symbol().is_closure && Some(frame) == other.own_entry();
             let reentered =
                 frames.clone().skip_while(is_of_type).find(is_of_type).or_else(|| self.in_other_locker(other));
-            let reentered = reentered.filter(|it| !is_launcher(it)).or_else(|| self.outer_call(other));
+            let reentered = reentered.filter(|it| !is_launcher(it) && !is_queued_closure(other, it));
+            let reentered = reentered.or_else(|| self.outer_call(other));
             let is_ring =
                 other.history.stayed == self.resource.objects && (2..=LONGEST_RING).contains(&self.resource.objects);
             let caller = frames.next().filter(|caller| !caller.is_standard);
@@ -191,7 +192,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     fn only_callback(&self, waiter: &Cohort<'a>) -> Option<&'a Frame> {
         let mut others = self.resource.waiters.iter().take(SEARCH_LIMIT).filter(|&&other| other != waiter.index);
         let is_plain = |&other: &usize| self.scene.cohorts[other].calling_library().is_none();
-        waiter.calling_library().filter(|_| self.waiters.len() > 1 && others.all(is_plain))
+        let caller = waiter.calling_library().filter(|caller| !is_queued_closure(waiter, caller));
+        caller.filter(|_| self.waiters.len() > 1 && others.all(is_plain))
     }
 
     /// The outer frame of a function that a waiter is in twice: on its way to the lock, and further on, as in a
@@ -207,6 +209,14 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         waiter.calling_library()?;
         waiter.stack.non_standard_frames().skip_while(|it| Some(*it) != waiter.focus()).find(is_locker)
     }
+}
+
+/// Whether a goroutine's own loop runs a closure that another function wrote. Callbacks are queued like that to keep them
+/// from running under the lock.
+fn is_queued_closure(cohort: &Cohort, frame: &Frame) -> bool {
+    let caller = cohort.stack.non_standard_frames().skip_while(|other| *other != frame).nth(1);
+    let is_foreign_loop = |it: &Frame| Some(it) == cohort.named_entry() && it.symbol().name != frame.symbol().name;
+    frame.symbol().is_closure && caller.is_some_and(is_foreign_loop)
 }
 
 /// Whether `caller` is an unexported helper, and not a goroutine's own loop, that has called an exported method.
