@@ -39,6 +39,7 @@ pub struct Lookout<'a> {
     reported: Option<Captured>,
     /// The kinds of failure that the user has been told of.
     told: HashSet<(Discriminant<Failure>, Option<Discriminant<live::Error>>)>,
+    has_told_of_filters: bool,
 }
 
 struct Tracked {
@@ -66,6 +67,7 @@ impl<'a> Lookout<'a> {
             root,
             reported,
             told,
+            has_told_of_filters: false,
         }
     }
 
@@ -177,7 +179,12 @@ impl<'a> Lookout<'a> {
         if tracked.dumps.len() < SERIES - 1 {
             return Ok(None);
         }
-        let findings = self.judge.judge(&tracked.dumps)?.findings.into_iter();
+        let judgement = self.judge.judge(&tracked.dumps)?;
+        if judgement.is_blind && !std::mem::replace(&mut self.has_told_of_filters, true) {
+            let name = tracked.process.name();
+            say(&format!("{name}: So far --focus, --ignore or --label hides every goroutine, so nothing can be found"));
+        }
+        let findings = judgement.findings.into_iter();
         let stuck: Vec<_> = findings.filter_map(|finding| Some((finding.key, finding.victim?))).collect();
         let before = std::mem::replace(&mut tracked.stuck, stuck.iter().map(|(key, _)| *key).collect());
         Ok(stuck.into_iter().find(|(key, _)| before.contains(key)).map(|(_, victim)| victim))
