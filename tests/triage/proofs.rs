@@ -915,3 +915,16 @@ fn a_level_queue_behind_a_slow_write_or_a_throttled_stage_is_only_a_possible_han
         one(30, "sleep", &["time.Sleep(0x1000):195", "github.com/acme/limit.(*Bucket).Wait:171", "main.upload:37"]);
     assert_eq!([grade(40, std::slice::from_ref(&sender)), grade(40, &[sender, stage])], ["likely", "possible"]);
 }
+
+#[test]
+fn streams_that_only_wait_for_their_contexts_are_not_behind_a_stuck_method_of_their_type() {
+    let is_counted = |channel| {
+        let streams =
+            crowd(10, 9, "chan receive", &["main.(*Fleet).join:126", "main.(*Fleet).Enroll:20", "main.run:9"]);
+        let writer = one(30, "IO wait", &[WRITE, "main.(*Fleet).announce:98", "main.run:12"]);
+        let report = read(&[(streams, &[channel][..]), (writer, &[])], &[]).json(&["."]);
+        steps(&report).iter().any(|step| step.starts_with("9 goroutines"))
+    };
+    assert!(is_counted(REPLY));
+    assert!(!is_counted(DONE));
+}

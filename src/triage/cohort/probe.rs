@@ -178,6 +178,10 @@ impl<'a> Probe<'a> {
         self.cases.iter().any(|case| &*case.channel.element == "os.Signal")
     }
 
+    pub fn awaits_only_contexts(&self) -> bool {
+        !self.cases.is_empty() && self.object.is_none() && !self.has_timer()
+    }
+
     pub fn has_timer(&self) -> bool {
         self.cases.iter().any(|case| case.channel.is_timer())
     }

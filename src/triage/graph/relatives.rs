@@ -224,6 +224,8 @@ fn last_requests<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl I
 fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     let is_caller =
         waiter.task.is_some() || waiter.role.is_in_helper || waiter.is_sending || waiter.wait == Wait::WaitGroup;
+    // No loop owes anything to a goroutine that only waits for a context to end.
+    let is_caller = is_caller && !waiter.probed(Probe::awaits_only_contexts);
     let Some(site) = waiter.site().filter(|_| is_caller && !waiter.role.is_calling()) else { return Vec::new() };
     let is_loop =
         |other: &&Cohort| other.index != waiter.index && other.role.work.is_none() && other.role.rest.is_none();
