@@ -5,8 +5,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use foldhash::HashSet;
-
 use crate::input::{self, InputFile, Visitor};
 use crate::limits::Limit;
 use crate::model::{CaptureLog, Label, Snapshot};
@@ -95,17 +93,13 @@ impl LoadError {
 }
 
 pub fn load(paths: &[PathBuf], max_bytes: u64, label: Option<&Label>) -> Result<Loaded, LoadError> {
-    let mut loaded = Loaded::default();
-    let mut seen = HashSet::default();
-    let mut sources = Vec::new();
+    let mut listed = Vec::new();
     for path in paths {
-        for source in input::list(path).map_err(|cause| LoadError::new(path.display().to_string(), cause))? {
-            match seen.insert(source.path.canonicalize().unwrap_or_else(|_| source.path.clone())) {
-                true => sources.push(source),
-                false => loaded.problems.push(Problem { source: source.name(), kind: ProblemKind::Repeated }),
-            }
-        }
+        listed.extend(input::list(path).map_err(|cause| LoadError::new(path.display().to_string(), cause))?);
     }
+    let (sources, repeats) = input::distinct(listed);
+    let problems = repeats.iter().map(|file| Problem { source: file.name(), kind: ProblemKind::Repeated }).collect();
+    let mut loaded = Loaded { problems, ..Loaded::default() };
     for part in read_all(&sources, max_bytes, label) {
         let Loaded { snapshots, problems, captures, dump_files } = part?;
         loaded.captures.extend(captures);

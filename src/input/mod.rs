@@ -8,11 +8,15 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use foldhash::{HashMap, HashSet};
 pub use lines::TextBlocks;
 
 use crate::limits::{self, Limit};
 use archive::Unpacker;
 use meter::{Measure, Meter};
+
+/// What standard input is called in snapshots and problems.
+pub const STANDARD_INPUT: &str = "standard input";
 
 /// A file to read, or standard input.
 #[derive(Clone, Debug)]
@@ -36,7 +40,7 @@ pub fn is_stdin(path: &Path) -> bool {
 /// What a file is called in snapshots and problems.
 pub fn name_of(path: &Path) -> String {
     if is_stdin(path) {
-        return "standard input".to_owned();
+        return STANDARD_INPUT.to_owned();
     }
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
@@ -61,6 +65,29 @@ pub fn list(path: &Path) -> io::Result<Vec<InputFile>> {
     }
     sources.sort_by(|a, b| natord::compare(&a.path.to_string_lossy(), &b.path.to_string_lossy()));
     Ok(sources)
+}
+
+/// Returns each file once, and then the repeats. Order and grouping rest on names, so a file keeps its own name and its
+/// place in its folder, and each folder is spelt one way.
+pub fn distinct(mut files: Vec<InputFile>) -> (Vec<InputFile>, Vec<InputFile>) {
+    let real = |path: &Path| Path::new(".").join(path).canonicalize().unwrap_or_else(|_| path.to_owned());
+    let (mut real_folders, mut spellings) = (HashMap::default(), HashMap::default());
+    for InputFile { path, .. } in files.iter_mut().filter(|file| !is_stdin(&file.path)) {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { continue };
+        let real_folder = real_folders.entry(folder.to_owned()).or_insert_with(|| real(folder)).clone();
+        let respelt = spellings.entry(real_folder).or_insert_with(|| folder.to_owned()).join(name);
+        if !is_stdin(&respelt) {
+            *path = respelt;
+        }
+    }
+    let mut best = HashMap::default();
+    for (index, InputFile { path, is_named }) in files.iter().enumerate() {
+        let rank = (path.is_symlink(), *is_named, index);
+        best.entry(real(path)).and_modify(|known| *known = rank.min(*known)).or_insert(rank);
+    }
+    let kept: HashSet<usize> = best.into_values().map(|(.., index)| index).collect();
+    let mut indexes = 0..;
+    files.into_iter().partition(|_| indexes.next().is_some_and(|index| kept.contains(&index)))
 }
 
 impl InputFile {

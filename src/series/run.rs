@@ -52,6 +52,8 @@ pub enum Ambiguity {
     UnknownOrder,
     /// The names or the counts suggest that the newest dump was typed first.
     NewestFirst,
+    /// The names count in another order than the one typed, and that order could show a leak.
+    Shuffled,
 }
 
 impl Run {

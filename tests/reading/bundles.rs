@@ -54,6 +54,15 @@ fn a_cut_gzip_stream_is_a_cut_dump() {
 }
 
 #[test]
+fn an_unpacked_folder_beside_an_archive_of_another_name_counts_once() {
+    let (dumps, folder) = (example_dumps("leak"), Folder::new());
+    let names = ["shop/1.txt", "shop/2.txt", "shop/3.txt"];
+    let members: Vec<_> = names.into_iter().zip(dumps.iter().map(String::as_bytes)).collect();
+    members.iter().for_each(|(name, bytes)| _ = folder.write(name, bytes));
+    assert_eq!(totals(&folder.write("ticket.zip", zip(&members)).json(&["."])), leak_totals());
+}
+
+#[test]
 fn an_unpacked_copy_beside_its_archive_counts_once() {
     let folder = Folder::new();
     with_members(|members| members.iter().for_each(|(name, bytes)| _ = folder.write(name, bytes)));

@@ -154,3 +154,52 @@ fn equal_rounds_of_two_still_programs_are_no_copies() {
     }
     assert_eq!(totals(&folder.json(&["."])), [[10; 3], [20; 3]]);
 }
+
+fn numbered(dumps: &[String], folder_name: &str) -> Folder {
+    let folder = Folder::new();
+    dumps.iter().zip(1..).for_each(|(dump, number)| _ = folder.write(&format!("{folder_name}dump{number}.txt"), dump));
+    folder
+}
+
+#[test]
+fn a_file_that_only_repeats_a_numbered_series_is_left_out() {
+    for dumps in leaks() {
+        for (name, copy) in [("dumps.txt", &dumps.concat()), ("dump.txt", &dumps[2]), ("new/dump1.txt", &dumps[0])] {
+            assert_eq!(totals(&numbered(&dumps, "").write(name, copy).json(&["."])), [[10, 20, 30]], "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_is_given_twice_keeps_its_place_in_its_folder() {
+    let folder = numbered(&leaks()[0], "");
+    assert_eq!(totals(&folder.json(&["dump3.txt", "."])), [[10, 20, 30]]);
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("dump2.txt", folder.path().join("before.txt")).unwrap();
+    assert_eq!(totals(&folder.json(&["."])), [[10, 20, 30]]);
+}
+
+#[test]
+fn one_folder_is_one_however_it_is_spelt() {
+    let folder = numbered(&leaks()[0], "shop/");
+    let absolute = folder.path().join("shop/dump3.txt");
+    let report = folder.json(&["shop/dump1.txt", "shop/../shop/dump2.txt", absolute.to_str().unwrap()]);
+    assert_eq!(totals(&report), [[10, 20, 30]]);
+}
+
+#[test]
+fn numbered_files_in_a_shuffled_order_do_not_clear_a_leak() {
+    let report = numbered(&leaks()[0], "").json(&["dump2.txt", "dump3.txt", "dump1.txt"]);
+    assert_eq!(report["verdict"], "inconclusive");
+    assert!(has_note(&report, "--order name"));
+}
+
+#[test]
+fn a_folder_that_holds_all_the_dumps_does_not_hide_their_before_and_after() {
+    let (dumps, folder) = (&leaks()[0], Folder::new());
+    for (dump, number) in dumps.iter().zip(1..) {
+        folder.write(&format!("current/before/{number}.txt"), dump);
+        folder.write(&format!("current/after/{number}.txt"), &dumps[0]);
+    }
+    assert_eq!(totals(&folder.json(&["current/before", "current/after"])), [[10, 20, 30], [10; 3]]);
+}

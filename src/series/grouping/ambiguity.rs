@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::continuity::{Continuity, have_returned, newest_id};
 use super::entry::{Entry, are_one_run};
-use super::name_order::may_wrap_round;
+use super::name_order::{are_shuffled, may_wrap_round};
 use super::options::Options;
 use super::order::runs_backwards;
 use crate::model::{Extent, Form, Snapshot, label_set};
@@ -67,6 +67,7 @@ fn of_order(entries: &[Entry], dumps: &[&Snapshot], order: Order) -> Option<Ambi
         Order::Listed => Ambiguity::UnknownOrder,
         Order::Name if may_wrap_round(entries) && some_stack_may_grow(dumps) => Ambiguity::UnknownOrder,
         Order::GivenAgainstNames => Ambiguity::NewestFirst,
+        Order::GivenAlone if are_shuffled(entries) && some_stack_may_grow(dumps) => Ambiguity::Shuffled,
         Order::GivenAlone if some_stack_drains(dumps, DRAINED) => Ambiguity::NewestFirst,
         Order::Given if may_be_export(entries) && some_stack_drains(dumps, DRAINED_IN_FILE) => Ambiguity::NewestFirst,
         _ => return None,

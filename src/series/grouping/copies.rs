@@ -5,6 +5,7 @@
 use std::cmp::Reverse;
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
@@ -12,7 +13,7 @@ use super::build::is_one_build;
 use super::entry::{COMPARED, Entry};
 use super::name::unpacked;
 use super::options::GroupBy;
-use crate::model::{Extent, Form, Group, Snapshot, Tool, Wait};
+use crate::model::{Extent, Form, Group, SERIES, Snapshot, Tool, Wait};
 
 /// `curl -i` and the like put up to this many lines before a dump. A dump that starts further down is in a log.
 const PREAMBLE_LINES: u64 = 12;
@@ -26,6 +27,7 @@ pub fn remove(entries: Vec<Entry>, group_by: Option<&GroupBy>) -> Vec<Entry> {
     search.unpacked_archives();
     search.copied_folders();
     search.records_of_a_watch();
+    search.repeats_of_a_series();
     let logs = search.earlier_saves();
     search.overlapping_saves(&logs);
     search.unrepeatable_dumps();
@@ -93,10 +95,13 @@ impl Search {
 
     /// Someone who looked into an archive often leaves its files lying beside it.
     fn unpacked_archives(&mut self) {
+        let sources: HashSet<Arc<str>> = self.entries.iter().map(|entry| entry.snapshot.source.clone()).collect();
         let mut firsts = HashMap::default();
         for index in self.remaining() {
             let dump = self.dump(index);
-            let first = *firsts.entry((unpacked_path(&dump.source), dump.line, dump.writer)).or_insert(index);
+            let beside = without_archives(&dump.source);
+            let path = if sources.contains(&*beside) { unpacked_path(&beside) } else { unpacked_path(&dump.source) };
+            let first = *firsts.entry((path, dump.line, dump.writer)).or_insert(index);
             self.is_copy[index] = self.dump(first).source != dump.source && self.are_equal(first, index);
         }
     }
@@ -138,6 +143,31 @@ impl Search {
         };
         let folders = records.chunk_by(|&one, &other| self.path(one).0 == self.path(other).0);
         let copies: Vec<usize> = folders.filter(|folder| folder.iter().all(has_original)).flatten().copied().collect();
+        copies.into_iter().for_each(|index| self.is_copy[index] = true);
+    }
+
+    /// Beside `dump1` to `dump3` of a program that changes, a file that only repeats those was joined or copied from them.
+    fn repeats_of_a_series(&mut self) {
+        let is_numbered = |&index: &usize| {
+            let Entry { name, shares_file, .. } = &self.entries[index];
+            !shares_file && !name.moment.is_empty() && name.stage() == 0
+        };
+        let (numbered, others): (Vec<usize>, Vec<usize>) = self.remaining().into_iter().partition(is_numbered);
+        let mut series = HashMap::<&str, HashMap<u64, usize>>::default();
+        for index in numbered {
+            series.entry(&self.scopes[index]).or_default().insert(self.fingerprints[index], index);
+        }
+        let is_repeat = |&index: &usize| {
+            let Entry { snapshot, name, shares_file, .. } = &self.entries[index];
+            // A word such as `after` says that a dump is of a moment of its own, unless its ids disprove that.
+            let may_be_copy = *shares_file || name.stage() == 0 || has_new_id(snapshot);
+            let changing = series.get(&*self.scopes[index]).filter(|dumps| dumps.len() >= SERIES);
+            changing.and_then(|dumps| dumps.get(&self.fingerprints[index])).is_some_and(|&original| {
+                (may_be_copy || self.path(original).1 == self.path(index).1) && self.are_equal(original, index)
+            })
+        };
+        let files = others.chunk_by(|&one, &other| self.entries[one].is_in_file_of(&self.entries[other]));
+        let copies: Vec<usize> = files.filter(|file| file.iter().all(is_repeat)).flatten().copied().collect();
         copies.into_iter().for_each(|index| self.is_copy[index] = true);
     }
 
@@ -278,6 +308,13 @@ fn unpacked_path(path: &str) -> String {
     let mut parts: Vec<&str> = path.split('/').map(unpacked).collect();
     parts.dedup();
     parts.join("/")
+}
+
+/// Where a file would lie if its archives were unpacked with no folder of their own.
+fn without_archives(path: &str) -> String {
+    let (folders, file) = path.rsplit_once('/').unwrap_or(("", path));
+    let folders = folders.split_terminator('/').filter(|folder| unpacked(folder) == *folder);
+    folders.chain([file]).collect::<Vec<_>>().join("/")
 }
 
 /// Whether an HTTP handler took the dump. A traceback starts with the goroutine that takes it.

@@ -7,6 +7,7 @@ use foldhash::HashSet;
 
 use super::continuity::Continuity;
 use super::name::Name;
+use crate::input::STANDARD_INPUT;
 use crate::model::Snapshot;
 
 /// How many of the latest candidates a dump is tried against, which keeps the work linear.
@@ -38,6 +39,7 @@ impl Entry {
             };
             entries.push(Entry { snapshot, name, argument, position, build: 0, shares_file });
         }
+        forget_shared_stages(&mut entries);
         entries
     }
 
@@ -51,7 +53,16 @@ pub fn are_one_run(entries: &[Entry]) -> bool {
     entries.windows(2).all(|pair| Continuity::between(&pair[0].snapshot, &pair[1].snapshot).is_same_run())
 }
 
-/// Only standard input has a name that does not start with an argument.
+/// A folder such as `current` that holds all the dumps must not hide the `before` and `after` inside it.
+fn forget_shared_stages(entries: &mut [Entry]) {
+    let Some(first) = entries.first().map(|entry| entry.name.moment.clone()) else { return };
+    let shared = |entry: &Entry| entry.name.moment.iter().zip(&first).take_while(|(one, other)| one == other).count();
+    let places = entries.iter().map(shared).min().unwrap_or(0);
+    entries.iter_mut().for_each(|entry| entry.name.forget_stages(places));
+}
+
+/// Standard input, and a file whose folder was typed in two ways, have names that start with no argument.
 fn argument_of(source: &str, arguments: &HashSet<&Path>) -> Arc<str> {
-    Path::new(source).ancestors().find(|path| arguments.contains(path)).and_then(Path::to_str).unwrap_or("-").into()
+    let argument = Path::new(source).ancestors().find(|path| arguments.contains(path)).and_then(Path::to_str);
+    argument.unwrap_or(if source.starts_with(STANDARD_INPUT) { "-" } else { source }).into()
 }

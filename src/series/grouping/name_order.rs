@@ -44,6 +44,12 @@ pub fn sort_listed(entries: &mut [Entry]) -> Order {
     }
 }
 
+/// Whether the names count, and are not in that order. Times of day may have run through midnight.
+pub fn are_shuffled(entries: &[Entry]) -> bool {
+    let are_sorted = entries.is_sorted_by(|a, b| a.name.compare_moments(&b.name).is_le());
+    !are_sorted && names_count(entries) && times_of_day(entries).is_empty()
+}
+
 /// For a user who says that the names give the order.
 pub fn sort_by_name(entries: &mut [Entry]) {
     entries.sort_by(|a, b| natord::compare(&a.snapshot.source, &b.snapshot.source));

@@ -75,6 +75,10 @@ fn explain(ambiguity: Ambiguity) -> &'static str {
             "are read as given, but their names or their falling counts suggest that the newest came first, which \
              would hide a leak. Confirm with --order given, or turn them round with --order reversed or --order name."
         }
+        Ambiguity::Shuffled => {
+            "are read as given, but their names count in another order, which could show a leak. Confirm with \
+             --order given, or sort them with --order name."
+        }
         Ambiguity::UnknownOrder => {
             "have no times, ids or names that show their order. Name them oldest first, with --order given; \
              or, if they are of different processes, use --group file."

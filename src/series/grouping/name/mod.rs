@@ -131,6 +131,11 @@ impl Name {
         self.moment.iter().map(|field| field.value / STAGE_STEP).find(|&stage| stage != 0).unwrap_or(0)
     }
 
+    /// Takes the meaning from words such as `before` in the first few places of `moment`.
+    pub fn forget_stages(&mut self, places: usize) {
+        self.moment[..places].iter_mut().for_each(|field| field.value %= STAGE_STEP);
+    }
+
     pub fn compare_moments(&self, other: &Name) -> Ordering {
         let places = 0..self.moment.len().max(other.moment.len());
         let by_value = places.clone().map(|place| self.value_at(place)).cmp(places.map(|place| other.value_at(place)));
