@@ -3,6 +3,30 @@
 use std::sync::Arc;
 
 use crate::model::{Frame, Wait};
+use crate::words::Vocabulary;
+
+/// No state that Go prints is longer.
+const LONGEST_STATE: usize = 48;
+/// The words of all the states that Go prints.
+static STATE_WORDS: Vocabulary = Vocabulary::new(
+    "active assist blocked call callback cases cgo chan cleanup collection cond copystack coroutine caches cycle dead debug \
+    dumping durable finalizer flush flushing for force garbage gc gomaxprocs goroutine heap idle io leaked lock mark marking \
+    mutex nil no page panicwait preempted proc reader receive rlock run runnable running rwmutex scan scavenge select \
+    semacquire send sleep status stopping strong sweep sync synctest syscall termination the timer to trace updater wait \
+    waitgroup waiting weak worker world write",
+);
+
+/// The part of a header's state that is Go's own. A crash is printed a few words at a time, so a line of the log, which
+/// is private, can land in the middle of it.
+pub fn own_state(state: &str) -> &str {
+    let is_own = |part: &&str| {
+        part.split([' ', '.', '(', ')']).all(|word| word.is_empty() || STATE_WORDS.contains(word))
+            && (part.len() == state.len() || from_state(part) != Wait::Unknown)
+    };
+    let lengths = (0..=state.len().min(LONGEST_STATE)).rev();
+    let parts = lengths.flat_map(|length| [state.get(..length), state.get(state.len() - length..)]);
+    parts.flatten().find(is_own).unwrap_or(Wait::Unknown.name())
+}
 
 /// Joins what the scheduler says (in a header, in PCs or in runtime frames) with what the visible
 /// frames say. The frames are more exact: one state covers several kinds of lock.

@@ -41,8 +41,11 @@ fn each_of_goleaks_reports_is_a_list_of_leaks() {
 
 #[test]
 fn labels_in_goleaks_header_are_labels_and_stay_private() {
-    for status in [r#"chan send, 3 minutes labels:{"tenant": "acme, with co"}"#, "chan send, 3 minutes] {tenant: acme}"]
-    {
+    for status in [
+        r#"chan send, 3 minutes labels:{"tenant": "acme, with co"}"#,
+        r#"chan send, 3 minutes labels:{"tenant": "acme\nco"}"#,
+        "chan send, 3 minutes] {tenant: acme}",
+    ] {
         let record = one(7, "chan send", &["main.sweep:14"]).records();
         let stack = record.split_once('\n').unwrap().1;
         let text = format!(

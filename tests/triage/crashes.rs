@@ -163,6 +163,27 @@ fn goleaks_blocked_goroutines_come_before_its_resting_loops() {
 }
 
 #[test]
+fn an_empty_select_that_goleak_reports_is_a_leak() {
+    let stack = one(6, "select (no cases)", &["main.park:40"]).records();
+    let entry = format!("Goroutine 6 in state select (no cases), with main.park on top of the stack:\n{stack}");
+    assert_eq!(findings(&[format!("found unexpected goroutines:\n[{entry}]\n")]), ["leak main.park"]);
+}
+
+#[test]
+fn log_text_that_lands_inside_a_crash_reaches_no_report() {
+    let whole = after("panic: boom", &[one(1, "running", &["main.main:5"]), one(7, "chan receive", &["main.wait:3"])]);
+    for line in
+        ["2026/11/03 10:15:00 login acme ok", "connected to db.acme.com:5432", r#"{"user":"acme","peer":"h:443"}"#]
+    {
+        for before in ["goroutine 7 [", "[chan receive", "main.wait()\n\t", "main.wait()\n\texample.com/shop/main.go"] {
+            let torn = whole[0].replace(before, &format!("{before}{line}\n"));
+            assert_ne!(torn, whole[0]);
+            assert!(!series(&[torn]).json(&["."]).to_string().contains("acme"), "{before}{line}");
+        }
+    }
+}
+
+#[test]
 fn locks_taken_in_both_orders_show_both_parties() {
     let stack = |function| format!("pot/kiln.go:9 pot.{function} ??? <<<<<\n\n");
     let [load, fire, sweep, unload] = ["load", "fire", "sweep", "unload"].map(stack);

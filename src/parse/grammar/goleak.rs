@@ -20,7 +20,9 @@ pub fn header(input: &[u8]) -> Parsed<'_> {
         let (input, status) = take_through(input, ", with ")?;
         Ok((input, (status, None)))
     })?;
-    let (rest, _) = take_through(input, " on top of the stack:")?;
+    // Undoing a log's escapes can break the line inside a label.
+    let (rest, _) =
+        take_through(input, " on top of the stack:").or_else(|error| labels.and(Some((input, input))).ok_or(error))?;
     Ok((rest, Piece::Header(Header { tool: Some(Tool::Goleak), ..Header::new(id, status, labels) })))
 }
 

@@ -15,7 +15,7 @@ use std::time::Duration;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till, take_while, take_while1};
 use nom::character::complete::{char, digit1, hex_digit1, space0, space1, u32, u64};
-use nom::combinator::{eof, fail, not, opt, recognize, value, verify};
+use nom::combinator::{cond, eof, fail, not, opt, recognize, value, verify};
 use nom::multi::many1_count;
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
@@ -58,13 +58,11 @@ pub fn header(input: &[u8]) -> Parsed<'_> {
         ([b']', rest @ ..], _) if matches!(space0(rest)?, ([] | [b'"', ..], _)) => {
             (rest, Header { tool: Some(Tool::Ginkgo), ..Header::new(id, inside, None) })
         }
-        (_, Some(inside)) => {
-            let (rest, labels) = terminated(label_set, opt(tag("]:"))).parse(after)?;
-            (rest, Header::new(id, inside, Some(labels)))
-        }
-        (_, None) => {
-            let (rest, labels) = delimited((char(']'), space1), label_set, opt(char(':'))).parse(after)?;
-            (rest, Header::new(id, inside, Some(labels)))
+        (_, status) => {
+            let (rest, labels) = preceded(cond(status.is_none(), (char(']'), space1)), label_set).parse(after)?;
+            let (rest, (bracket, colon)) = (opt(char(']')), opt(char(':'))).parse(rest)?;
+            let tool = bracket.filter(|_| colon.is_none()).map(|_| Tool::Ginkgo);
+            (rest, Header { tool, ..Header::new(id, status.unwrap_or(inside), Some(labels)) })
         }
     };
     Ok((rest, Piece::Header(header)))
@@ -301,6 +299,15 @@ mod tests {
             let header = header_of(line);
             assert_eq!((header.state, header.minutes), (&b"select"[..], 0));
             assert!(header.labels.is_some());
+        }
+    }
+
+    #[test]
+    fn only_ginkgo_ends_a_labelled_header_in_a_bracket() {
+        for (ending, tool) in
+            [(r#" labels:{"a": "b"}]"#, Some(Tool::Ginkgo)), ("] {a: b}]", Some(Tool::Ginkgo)), ("] {a: b}:", None)]
+        {
+            assert_eq!(header_of(&format!("goroutine 7 [select{ending}")).tool, tool);
         }
     }
 

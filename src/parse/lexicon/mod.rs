@@ -112,7 +112,10 @@ impl Lexicon {
     }
 
     pub fn add_place(&mut self, location: &Location) -> Place {
-        self.add_line(location.file, location.line)
+        match location.has_offset || may_be_source(location.file) {
+            true => self.add_line(location.file, location.line),
+            false => self.unknown_place(),
+        }
     }
 
     pub fn add_line(&mut self, file: &[u8], line: u32) -> Place {
@@ -129,7 +132,8 @@ impl Lexicon {
             let text = String::from_utf8_lossy(text);
             let leaked = text.contains("leaked");
             let text = [" (leaked)", " (scan)"].iter().fold(text.into_owned(), |text, mark| text.replace(mark, ""));
-            State { wait: wait::from_state(&text), text: text.into(), leaked }
+            let text = wait::own_state(&text);
+            State { wait: wait::from_state(text), text: text.into(), leaked }
         })
     }
 
@@ -202,6 +206,17 @@ impl KnownStack {
 
 fn lock(pool: &Mutex<Pool>) -> MutexGuard<'_, Pool> {
     pool.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether a path may name a source file. A line of the log can land in the middle of a crash's location, and then
+/// anything before a port or a time of day would pass for one.
+fn may_be_source(path: &[u8]) -> bool {
+    let name = path.rsplit(|byte| b"/\\".contains(byte)).next().unwrap_or(path);
+    let is_text = path.iter().any(|byte| b"\"{".contains(byte))
+        || name.contains(&b'=')
+        || memchr::memmem::find(path, b"://").is_some();
+    let has_one_ending = name.iter().filter(|&&byte| byte == b'.').count() == 1 && !name.contains(&b' ');
+    !is_text && (name.ends_with(b".go") || has_one_ending || name.starts_with(b"<auto"))
 }
 
 fn is_plain_name(name: &[u8]) -> bool {

@@ -3,19 +3,22 @@
 use super::assessment::Assessment;
 use super::assessment::Ground::*;
 use super::assessment::Level::*;
-use crate::model::Wait;
+use crate::model::{Tool, Wait};
 use crate::triage::cohort::{Cohort, Growth, Probe};
+use crate::triage::scene::Scene;
 use crate::triage::sizes::SEVERAL;
 
 /// `None` if the wait may yet end. `is_at_standstill` says that nothing could wake any goroutine of the process.
-pub fn assess(cohort: &Cohort, is_at_standstill: bool) -> Option<Assessment> {
+pub fn assess(scene: &Scene, cohort: &Cohort, is_at_standstill: bool) -> Option<Assessment> {
+    let is_from_goleak = scene.process.run.snapshots[0].tool == Some(Tool::Goleak);
     let role = &cohort.role;
     let is_unwakeable = cohort.probed(Probe::is_unwakeable);
     let is_final_receive = role.is_main && cohort.task.is_none() && cohort.wait == Wait::Receive && is_unwakeable;
     let awaits_tests =
         role.rest.is_some() && cohort.stack.frames.first().is_some_and(|top| top.symbol().package == "testing");
     Some(match cohort.wait {
-        Wait::Forever if !cohort.is_request() => Quiet.because(Rests),
+        // The runtime reports every `select {}` as leaked, but goleak only those that a test has left behind.
+        Wait::Forever if !cohort.is_request() && !is_from_goleak => Quiet.because(Rests),
         Wait::NilReceive if let Some(grade) = of_stop_signal(cohort) => grade,
         // Whatever waits for other tests is stuck only because one of them is.
         _ if awaits_tests => Quiet.because(Rests),

@@ -99,7 +99,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
     }
 
     fn grade(&self, cohort: &Cohort<'a>) -> Assessment {
-        if let Some(proved) = endless::assess(cohort, self.is_at_standstill).filter(|_| cohort.size() > 0) {
+        if let Some(proved) = endless::assess(self.scene, cohort, self.is_at_standstill).filter(|_| cohort.size() > 0) {
             return proved;
         }
         if cohort.role.rest.is_some() && self.is_paced_too_long(cohort) {

@@ -33,14 +33,7 @@ impl Redactor {
     /// A subtest is often named for its input, which may be a URL, a host or a key. The name is cut at the first level
     /// that is more than words and small numbers.
     pub fn subtest(self, name: &str) -> String {
-        /// Enough for a count, a port or a status code, and too few for a key.
-        const NUMBER_DIGITS: usize = 5;
-        let is_plain_word = |word: &str| {
-            let word = word.trim_start_matches(|letter: char| letter.is_alphabetic());
-            let after_number = word.trim_start_matches(|digit: char| digit.is_ascii_digit());
-            word.len() - after_number.len() <= NUMBER_DIGITS && after_number.chars().all(char::is_alphabetic)
-        };
-        let is_plain = |level: &&str| !self.is_on || level.split(['_', '-', '#', ',', '(', ')']).all(is_plain_word);
+        let is_plain = |level: &&str| !self.is_on || private_name::is_plain_phrase(level);
         let plain = name.split('/').skip(1).take_while(is_plain).count();
         name.match_indices('/').nth(plain).map_or(name.to_owned(), |(at, _)| format!("{}/…", &name[..at]))
     }

@@ -58,6 +58,27 @@ pub fn private_part(name: &str) -> Option<Range<usize>> {
     Some(start..end)
 }
 
+/// Whether a subtest's name reads like `returns_404` or `EmptyCart#01`, and not like a key, an address or a path.
+pub fn is_plain_phrase(phrase: &str) -> bool {
+    /// Keys have longer stretches of letters than words do.
+    const LONGEST_WORD: usize = 15;
+    /// A key changes case every letter or two.
+    const LETTERS_PER_HUMP: usize = 3;
+    /// More numbers than this may be an address, a card or an account.
+    const MOST_NUMBERS: usize = 2;
+    let is_word = |word: &str| {
+        let letters = word.trim_end_matches(|digit: char| digit.is_ascii_digit());
+        let humps = || letters.as_bytes().chunk_by(|one, next| one.is_ascii_uppercase() || next.is_ascii_lowercase());
+        word.len() - letters.len() <= COUNTER_DIGITS
+            && letters.bytes().all(|letter| letter.is_ascii_alphabetic())
+            && humps().all(|hump| hump.len() <= LONGEST_WORD)
+            && humps().skip(1).count() * LETTERS_PER_HUMP <= letters.len()
+    };
+    let words = || phrase.split(['_', '-', '#', ',', '(', ')']);
+    let numbers = words().filter(|word| word.ends_with(|digit: char| digit.is_ascii_digit())).count();
+    !phrase.is_empty() && numbers <= MOST_NUMBERS && words().all(is_word)
+}
+
 fn words(name: &str) -> Vec<Word> {
     let mut words = Vec::new();
     let mut end = 0;
@@ -115,6 +136,16 @@ mod tests {
             "..",
         ] {
             assert_eq!(private_part(name), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_subtest_is_named_only_in_plain_words() {
+        for name in ["empty", "returns_404", "ReturnsErrorWhenEmpty#01", "v2_api", "HTTPClient_(no_retry)"] {
+            assert!(is_plain_phrase(name), "{name}");
+        }
+        for name in ["", "sk_abc42xyz", "ghp_AbCdEfGhIjKlMnOp", "ip-10-0-3-17", "4111-1111", "db.example", "ana@corp"] {
+            assert!(!is_plain_phrase(name), "{name}");
         }
     }
 
