@@ -249,3 +249,41 @@ fn a_goroutine_that_the_locks_library_started_for_a_waiter_is_a_possible_holder(
     let report = series(&dumps).json(&["."]);
     assert_eq!(report["processes"][0]["findings"][0]["candidates"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn a_librarys_writer_waits_for_the_callback_that_is_stuck_in_a_read_transaction() {
+    let commit = "a.io/kv.(*DB).remap:43 < a.io/kv.(*Tx).Commit:16 < a.io/kv.(*DB).Update:89 < main.put:17";
+    let dumps = three(|_| {
+        vec![
+            one(10, "sync.RWMutex.Lock", &[WRITE_LOCK, commit, REQUEST]),
+            one(20, "IO wait", &[WRITE, "main.backup.func1:35", "a.io/kv.(*DB).View:91", "main.backup:34"]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.put <- main.backup.func1"]);
+}
+
+#[test]
+fn workers_do_not_take_turns_at_a_once() {
+    let once = format!("{} < sync.(*Once).doSlow:74 < sync.(*Once).Do:69", mutex(LOCK));
+    let login = "main.login:30 < main.client.func1:33 < sync.(*Once).doSlow:78 < sync.(*Once).Do:69";
+    let dumps = three_counted(|_| {
+        vec![
+            crowd(10, 4, "sync.Mutex.Lock", &[&once, "main.client:34", "main.work:50"]),
+            one(20, "sleep", &[SLEEP, login, "main.client:34", "main.work:50"]),
+        ]
+    });
+    assert_eq!(findings(&dumps), ["hang main.client <- main.login"]);
+}
+
+#[test]
+fn a_reader_inside_a_write_lock_may_be_waiting_for_another_lock() {
+    let writer = format!("{} < sync.(*RWMutex).Lock:150", mutex(LOCK));
+    let dumps = three(|_| {
+        vec![
+            crowd(10, 5, "sync.Mutex.Lock", &[&writer, "main.(*Acl).set:24", REQUEST]),
+            one(20, "sync.RWMutex.RLock", &[READ_LOCK, "main.(*Acl).exists:18", "main.(*Acl).set:27", REQUEST]),
+        ]
+    });
+    let evidence = series(&dumps).json(&["."])["processes"][0]["findings"][0]["evidence"].to_string();
+    assert!(evidence.contains("two locks of one type"), "{evidence}");
+}

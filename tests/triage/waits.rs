@@ -506,3 +506,15 @@ fn a_helper_that_is_named_to_wait_rests_only_if_the_loop_itself_calls_it() {
     };
     assert_eq!([under("main.apply:33 < main.applier:39"), under("main.applier:39")], ["inconclusive", "clear"]);
 }
+
+#[test]
+fn requests_that_are_all_in_one_helpers_select_and_turn_over_are_undecided() {
+    let dumps = |others| {
+        three(|moment| {
+            let queue = crowd(100 * (moment + 1), 7, "select", &["main.acquire:14", "main.solve:22", REQUEST]);
+            vec![queue, crowd(100 * (moment + 1) + 50, others, "runnable", &["main.solve:25", REQUEST])]
+        })
+    };
+    assert_eq!(crate::verdict(&dumps(0)), "inconclusive");
+    assert_eq!(crate::verdict(&dumps(2)), "clear");
+}

@@ -1,6 +1,7 @@
 //! Tells a lock that is only busy from one that is stuck.
 
 use super::types::{Resource, Witness};
+use crate::model::Wait;
 use crate::series::Departure;
 use crate::triage::cohort::{Basis, Cohort, Growth};
 use crate::triage::scene::Scene;
@@ -40,5 +41,6 @@ pub fn changes_hands(scene: &Scene, lock: &Resource, further: &[&Cohort]) -> Opt
 fn may_take_turns(lead: &Cohort, further: &[&Cohort]) -> bool {
     let is_own_turn =
         |other: &&Cohort| other.wait.ends_by_itself() && !other.is_pausing && other.entry() == lead.entry();
-    !lead.is_request() && further.iter().any(is_own_turn)
+    // A `sync.Once` has only one turn.
+    !lead.is_request() && lead.wait != Wait::Once && further.iter().any(is_own_turn)
 }

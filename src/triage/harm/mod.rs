@@ -10,9 +10,10 @@ mod spin;
 
 pub use assessment::*;
 
-use super::cohort::Stay;
+use super::cohort::{Oddness, Stay};
 use super::graph::{Graph, Link, Reason};
 use super::scene::Scene;
+use super::sizes::MANY;
 use crate::rules::RuleKind;
 
 /// For each cohort, one assessment for each [`Check`].
@@ -44,7 +45,9 @@ fn confirmed_by_each_other(scene: &Scene, graph: &Graph, all: &[[Assessment; 3]]
         let may_move = is_download && !awaited.probed(|probe| probe.is_still) && !awaited.is_aged();
         let is_pair = is_doubted(link.awaited) && !may_move && (is_doubted(link.waiter) || awaits_end || is_mutual);
         // Requests that are all in one wait, and time out there, are as stuck as any that stay.
-        is_pair && (stays(link.waiter) || waiter.course.stay == Stay::Churns) && stays(link.awaited)
+        // A few in a plain select may be long polls.
+        let is_telling = waiter.present() >= MANY || waiter.oddness() == Oddness::Blocked;
+        is_pair && (stays(link.waiter) || (waiter.course.stay == Stay::Churns && is_telling)) && stays(link.awaited)
     };
     let links = (0..all.len()).filter_map(|cohort| graph.link_from(cohort)).filter(is_confirmed);
     links.flat_map(|link| [link.awaited, link.waiter]).collect()

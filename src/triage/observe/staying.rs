@@ -195,7 +195,7 @@ fn by_ids<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -> St
     match () {
         () if is_flowing || is_taken_from => Stay::Served,
         () if cohort.probed(|probe| probe.flow.is_some_and(is_quick)) && !has_long_request => Stay::Served,
-        () if is_bottleneck(cohort, overview) => Stay::Churns,
+        () if is_bottleneck(cohort, overview) || stops_every_request(cohort, overview) => Stay::Churns,
         // A request that wakes has not got its reply, if it then goes back to the same wait.
         () if wakes && has_long_request && cohort.awaits_reply() && !cohort.role.may_last => Stay::Lingers,
         () if is_served || (wakes && !cohort.role.is_calling()) => Stay::Served,
@@ -218,6 +218,14 @@ fn is_bottleneck(cohort: &Cohort, overview: &Overview) -> bool {
         |&count: &u64| count >= MANY || (count > 1 && (should_be_empty || (cohort.role.is_calling() && is_slow)));
     let is_most = cohort.is_request() && is_half_of(cohort.present(), overview.requests);
     is_most && cohort.recent.iter().all(is_enough) && !cohort.wait.is_lock()
+}
+
+/// Whether several requests are in a helper's select in every dump, and no other request is under way. A server that
+/// answers has requests at other stages too. The running process tells better, by how its waits end.
+fn stops_every_request(cohort: &Cohort, overview: &Overview) -> bool {
+    let is_in_helper = cohort.wait == Wait::Select && cohort.role.is_in_helper && !cohort.waits_outside();
+    let is_every = cohort.is_request() && !cohort.role.may_last && cohort.present() == overview.requests;
+    is_in_helper && is_every && cohort.live.is_none() && cohort.recent.iter().all(|&count| count >= SEVERAL)
 }
 
 /// Waits that are served end at all sorts of times, and waits that time out all take equally long.

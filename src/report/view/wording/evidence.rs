@@ -3,7 +3,7 @@
 use super::finding::TESTS_NAMED;
 use super::{Wording, activity, capitalised, has_one_creator, held_up_count, loop_place};
 use crate::model::live::proof::Release;
-use crate::model::{Frame, Symbol, Tool};
+use crate::model::{Frame, Symbol, Tool, Wait};
 use crate::triage::{
     Basis, Cohort, Crash, Fate, FaultKind, Finding, Ground, Growth, Link, Reason, Resource, Stay, Task, Witness, naming,
 };
@@ -57,7 +57,17 @@ impl Wording<'_, '_> {
 
     /// Without addresses, a report gives one name to all the locks of a type.
     fn unknown_objects(self, finding: &Finding) -> Option<String> {
-        let lock = self.triage.graph.lock_awaited_by(finding.lead).filter(|lock| lock.addresses.is_empty())?;
+        let lock = self.triage.graph.lock_awaited_by(finding.lead)?;
+        let is_nested_reader = |link: &Link| {
+            let (waiter, is_guess) = (self.cohort(link.waiter), !link.reason.is_proved());
+            link.waiter == link.awaited && is_guess && waiter.wait == Wait::ReadLock && waiter.live.is_none()
+        };
+        if !lock.awaits_readers && lock.mutex.is_none() && finding.chain.iter().any(is_nested_reader) {
+            let doubt = "A dump does not show which lock a reader waits for, so this may also be two locks of one type \
+                that are taken in opposite orders.";
+            return Some(doubt.to_owned());
+        }
+        let lock = Some(lock).filter(|lock| lock.addresses.is_empty())?;
         let count = lock.queue_length(&self.triage.cohorts);
         // With ids, one holder's stack is good evidence that the waiters share its lock.
         let is_tied = self.triage.basis == Basis::Ids && lock.fate == Fate::Blocked;
@@ -173,7 +183,7 @@ impl Wording<'_, '_> {
             // Without ids, the starter is only a guess.
             (_, Some(Task::Errand)) if self.triage.basis == Basis::Ids => {
                 let which = if cohort.size() > 1 { "at least one of them" } else { "it" };
-                format!("The request or test that started {which} is still waiting.")
+                format!("The request, job or test that started {which} is still waiting.")
             }
             _ if cohort.is_retrying() => "The loop around this sleep sets no limit on its attempts.".to_owned(),
             _ => return None,

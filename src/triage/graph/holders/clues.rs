@@ -56,6 +56,12 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let is_alone =
             |frame: &Frame| at_line.get(&frame.key()).is_none_or(|&count| count <= self.resource.most_holders());
         found.retain(|(_, (clue, frame))| matches!(clue, Clue::PastLockCall | Clue::Ring) || is_alone(frame));
+        // A library seldom takes its own lock twice, while it often keeps a read lock across a callback.
+        if self.resource.awaits_readers && found.iter().any(|(other, _)| self.is_stuck_in_callback(other)) {
+            found.retain(|(other, (clue, frame))| {
+                *clue == Clue::PastLockCall || !(other.wait.is_lock() && is_within_library(other, frame))
+            });
+        }
         let Some(best) = found.iter().map(|(_, (clue, _))| *clue).min() else { return (Vec::new(), false) };
         let reason = |other: &Cohort, frame| match best {
             Clue::SameObject if self.waiters.contains(&other.index) => Reason::Reentry(frame),
@@ -84,6 +90,14 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let reentrant = found.iter().find(|(_, (clue, _))| *clue == Clue::ExportedMethod && best == Clue::SameObject);
         edges.extend(reentrant.map(|&(other, (_, frame))| Edge { to: other.index, reason: Reason::Reentry(frame) }));
         (edges, is_sure)
+    }
+
+    /// Whether a method of the library's locked type has called the program, which is stuck at something other than a lock.
+    fn is_stuck_in_callback(&self, other: &Cohort<'a>) -> bool {
+        let Some(asker) = self.lead.locker().filter(|_| self.lead.role.is_in_library) else { return false };
+        let mut callers = other.stack.frames.iter().skip(other.role.focus + 1);
+        let is_stuck = other.oddness() == Oddness::Blocked && !other.wait.is_lock() && other.role.is_own();
+        is_stuck && callers.any(|frame| frame.symbol().owner() == asker.symbol().owner())
     }
 
     /// Whether the waiters in this function ask for the write lock. A crowd that is further on in it has unlocked again,
@@ -209,6 +223,11 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         waiter.calling_library()?;
         waiter.stack.non_standard_frames().skip_while(|it| Some(*it) != waiter.focus()).find(is_locker)
     }
+}
+
+/// Whether none of the program's own code lies between a frame and the wait.
+fn is_within_library(cohort: &Cohort, frame: &Frame) -> bool {
+    cohort.stack.frames.iter().take(cohort.role.focus).any(|inner| **inner == *frame)
 }
 
 /// Whether a goroutine's own loop runs a closure that another function wrote. Callbacks are queued like that to keep them
