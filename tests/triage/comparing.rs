@@ -134,3 +134,28 @@ fn a_select_in_the_baseline_does_not_excuse_a_receive_in_the_same_function() {
     let folder = folder([("healthy", three(|_| vec![loops(40)])), ("now", now)]);
     assert_eq!(folder.json(&["now", "--baseline", "healthy"])["verdict"], "inconclusive");
 }
+
+#[test]
+fn a_loop_that_rests_in_the_baseline_does_not_excuse_a_send_in_the_same_function() {
+    for rest in ["select", "chan receive"] {
+        let healthy = three(|_| vec![one(40, rest, &["main.allocate:22"])]);
+        let folder =
+            folder([("healthy", healthy), ("now", three(|_| vec![one(10, "chan send", &["main.allocate:29"])]))]);
+        assert_eq!(folder.json(&["now", "--baseline", "healthy"])["verdict"], "inconclusive", "{rest}");
+    }
+}
+
+#[test]
+fn a_parent_that_waits_in_the_baseline_too_is_excused_only_if_its_children_lasted_there() {
+    let pull = |first_id| {
+        let parent = one(10, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.pull:49", "main.sync:53"]);
+        let children = crowd(first_id, 3, "select", &["main.takeSlot:21", "main.pullBlock:39"]);
+        vec![parent, children.started_by("main.pull", 10)]
+    };
+    let verdict = |step: u64| {
+        let folder =
+            folder([("healthy", three(|moment| pull(100 + step * (moment / 2)))), ("now", three(|_| pull(20)))]);
+        folder.json(&["now", "--baseline", "healthy"])["verdict"].take()
+    };
+    assert_eq!([verdict(10), verdict(0)], ["inconclusive", "clear"]);
+}

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::model::{Frame, Snapshot, Wait};
+use crate::model::{Frame, SERIES, Snapshot, Wait};
 use crate::series::Process;
 use crate::triage::cohort::{Cohort, Growth};
 use crate::triage::scene::Scene;
@@ -20,13 +20,13 @@ pub struct Baseline {
     counts: HashMap<u64, u64>,
     /// The chains of functions in which a healthy goroutine had waited for minutes.
     aged: HashSet<u64>,
-    /// The chains of functions in which a healthy goroutine was in some other wait than a select.
-    without_select: HashSet<u64>,
-    /// The chains of functions in which a healthy goroutine stayed from one dump to the next. Empty unless the
-    /// baseline is a series with ids.
-    lasting: HashSet<u64>,
-    /// The chain of functions of each goroutine in the latest dump, by id.
-    latest: HashMap<u64, u64>,
+    /// Each chain of functions, with the kinds of wait that healthy goroutines had there.
+    waits: HashSet<(u64, Wait)>,
+    /// In how many dumps running a healthy goroutine stayed in each chain of functions. Empty without ids.
+    stays: HashMap<u64, u32>,
+    /// The chain of functions of each goroutine in the latest dump, by id, and for how many dumps it has been there.
+    latest: HashMap<u64, (u64, u32)>,
+    longest_stay: u32,
     /// Where background goroutines waited for work, by package and type.
     loops: HashMap<(String, String), Vec<Arc<Frame>>>,
     /// A hash of each of the baseline's dumps.
@@ -42,7 +42,7 @@ impl Baseline {
             if group.goroutines.iter().any(|goroutine| goroutine.minutes > 0) {
                 self.aged.insert(shape);
             }
-            self.without_select.extend((group.wait != Wait::Select).then_some(shape));
+            self.waits.insert((shape, in_any_form(group.wait)));
             let awaits_work = group.wait.is_receive() || matches!(group.wait, Wait::Select | Wait::Cond);
             // A request or a library's callback has standard code at the bottom of its stack.
             let is_background = group.stack.frames.last().is_some_and(|entry| !entry.is_standard);
@@ -60,9 +60,12 @@ impl Baseline {
         let earlier = std::mem::take(&mut self.latest);
         for group in &healthy.groups {
             let shape = group.stack.inner_shape();
-            self.latest.extend(group.goroutines.iter().map(|goroutine| (goroutine.id, shape)));
-            if group.goroutines.iter().any(|goroutine| earlier.get(&goroutine.id) == Some(&shape)) {
-                self.lasting.insert(shape);
+            for goroutine in group.goroutines.iter() {
+                let before = earlier.get(&goroutine.id).filter(|(its_shape, _)| *its_shape == shape);
+                let length = before.map_or(1, |(_, length)| length + 1);
+                self.latest.insert(goroutine.id, (shape, length));
+                self.stays.entry(shape).and_modify(|most| *most = length.max(*most)).or_insert(length);
+                self.longest_stay = self.longest_stay.max(length);
             }
         }
     }
@@ -93,8 +96,9 @@ impl Baseline {
         // A healthy dump catches a goroutine on a lock or in a write only by chance, which must not excuse a hang
         // there.
         let could_rest = !cohort.wait.is_lock() && cohort.wait != Wait::Write && cohort.course.growth == Growth::None;
-        // Lines may have moved, so only the kind of wait tells a loop's select from a receive further on in that loop.
-        let is_same_wait = cohort.wait != Wait::Receive || self.without_select.contains(&shape);
+        // Lines may have moved, so only the kind of wait tells a loop's select from a send or a receive in that loop.
+        let is_same_wait = !(cohort.wait.is_send() || cohort.wait.is_receive())
+            || [in_any_form(cohort.wait), Wait::Unknown].iter().any(|&wait| self.waits.contains(&(shape, wait)));
         // A healthy dump also catches work in flight, which excuses only about as many goroutines as it had.
         let is_in_passing = cohort.role.is_calling()
             || cohort.task.is_some()
@@ -106,9 +110,9 @@ impl Baseline {
         let may_be_long = self.aged.contains(&shape) || (self.aged.is_empty() && !is_in_passing);
         let is_as_long = !cohort.is_aged() || may_be_long;
         // Nor does work that passes, in health or beside the cohort, excuse goroutines that stay.
-        let passes = match self.lasting.is_empty() {
-            true => cohort.course.is_overtaken,
-            false => !self.lasting.contains(&shape),
+        let passes = match self.longest_stay.min(SERIES as u32) {
+            ..=1 => cohort.course.is_overtaken,
+            needed => self.stays.get(&shape).is_none_or(|&length| length < needed),
         };
         let has_stayed = !cohort.stays.is_empty() && cohort.history.window.is_some();
         cohort.role.rest.is_none()
@@ -116,7 +120,7 @@ impl Baseline {
             && is_same_wait
             && is_as_many
             && is_as_long
-            && !(is_in_passing && passes && has_stayed)
+            && !((is_in_passing || cohort.role.is_in_helper) && passes && has_stayed)
     }
 
     /// Whether a cohort is in a call from a known loop, at a stack that the baseline never shows.
@@ -135,6 +139,15 @@ impl Baseline {
         let site = waiter.site().filter(|_| scene.shows_everyone())?;
         let is_lost = |frame: &&Arc<Frame>| scene.in_function(frame).next().is_none();
         self.loops.get(&owner(site))?.iter().find(is_lost).cloned()
+    }
+}
+
+/// Only some forms of dump tell a `range` or a nil channel from a plain receive or send.
+fn in_any_form(wait: Wait) -> Wait {
+    match wait {
+        _ if wait.is_receive() => Wait::Receive,
+        _ if wait.is_send() => Wait::Send,
+        _ => wait,
     }
 }
 

@@ -370,8 +370,15 @@ impl<'s, 'a> Suspects<'s, 'a> {
         )
     }
 
+    /// A parent waits in the same place in health, too. What has changed then is that its children no longer end.
+    fn is_as_in_health(&self, cohort: &Cohort<'a>, baseline: &Baseline) -> bool {
+        let is_stuck =
+            |child: &Cohort| child.course.stay == Stay::Stays && child.role.rest.is_none() && !baseline.excuses(child);
+        baseline.excuses(cohort) && !(cohort.is_joining() && self.scene.children(cohort).any(is_stuck))
+    }
+
     fn undecided(&self, members: &[&'s Cohort<'a>]) -> Option<Undecided> {
-        let is_excused = |member: &Cohort| self.baseline.is_some_and(|baseline| baseline.excuses(member));
+        let is_excused = |member: &Cohort| self.baseline.is_some_and(|baseline| self.is_as_in_health(member, baseline));
         let open = || members.iter().filter(|member| self.level(member.index) >= Level::Doubt && !is_excused(member));
         let assessed = |cohort: &Cohort| harm::gravest(&self.assessments[cohort.index]);
         let lead = open().max_by_key(|member| urgency(member, assessed(member).1.ground))?;
