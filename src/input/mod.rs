@@ -67,8 +67,8 @@ pub fn list(path: &Path) -> io::Result<Vec<InputFile>> {
     Ok(sources)
 }
 
-/// Returns each file once, and then the repeats. Order and grouping rest on names, so a file keeps its own name and its
-/// place in its folder, and each folder is spelt one way.
+/// Returns each file once, and then the repeats. Order and grouping rest on names, so each folder is spelt one way. A
+/// file beats a link beside it, such as `latest`, and its place in a folder's listing beats a typed name.
 pub fn distinct(mut files: Vec<InputFile>) -> (Vec<InputFile>, Vec<InputFile>) {
     let real = |path: &Path| Path::new(".").join(path).canonicalize().unwrap_or_else(|_| path.to_owned());
     let (mut real_folders, mut spellings) = (HashMap::default(), HashMap::default());
@@ -76,14 +76,16 @@ pub fn distinct(mut files: Vec<InputFile>) -> (Vec<InputFile>, Vec<InputFile>) {
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { continue };
         let real_folder = real_folders.entry(folder.to_owned()).or_insert_with(|| real(folder)).clone();
         let respelt = spellings.entry(real_folder).or_insert_with(|| folder.to_owned()).join(name);
-        if !is_stdin(&respelt) {
+        if respelt != *path && path.exists() && !is_stdin(&respelt) {
             *path = respelt;
         }
     }
     let mut best = HashMap::default();
     for (index, InputFile { path, is_named }) in files.iter().enumerate() {
-        let rank = (path.is_symlink(), *is_named, index);
-        best.entry(real(path)).and_modify(|known| *known = rank.min(*known)).or_insert(rank);
+        let real_path = real(path);
+        let is_alias = path.is_symlink() && real_path.parent() == path.parent().map(real).as_deref();
+        let rank = (is_alias, *is_named, index);
+        best.entry(real_path).and_modify(|known| *known = rank.min(*known)).or_insert(rank);
     }
     let kept: HashSet<usize> = best.into_values().map(|(.., index)| index).collect();
     let mut indexes = 0..;

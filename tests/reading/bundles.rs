@@ -63,6 +63,15 @@ fn an_unpacked_folder_beside_an_archive_of_another_name_counts_once() {
 }
 
 #[test]
+fn a_loose_file_does_not_make_the_archives_of_idle_replicas_one() {
+    let (dump, folder) = (crate::common::dump::debug1(0, &[]), Folder::new());
+    for node in 1..=3 {
+        folder.write(&format!("node{node}.zip"), zip(&[("goroutines.txt", dump.as_bytes())]));
+    }
+    assert_eq!(totals(&folder.write("goroutines.txt", &dump).json(&["."])).len(), 3);
+}
+
+#[test]
 fn an_unpacked_copy_beside_its_archive_counts_once() {
     let folder = Folder::new();
     with_members(|members| members.iter().for_each(|(name, bytes)| _ = folder.write(name, bytes)));

@@ -163,11 +163,19 @@ fn numbered(dumps: &[String], folder_name: &str) -> Folder {
 
 #[test]
 fn a_file_that_only_repeats_a_numbered_series_is_left_out() {
+    let beside = |dumps: &[String], copy: &str| totals(&numbered(dumps, "").write("dump.txt", copy).json(&["."]));
     for dumps in leaks() {
-        for (name, copy) in [("dumps.txt", &dumps.concat()), ("dump.txt", &dumps[2]), ("new/dump1.txt", &dumps[0])] {
-            assert_eq!(totals(&numbered(&dumps, "").write(name, copy).json(&["."])), [[10, 20, 30]], "{name}");
-        }
+        assert_eq!(beside(&dumps, &dumps.concat()), [[10, 20, 30]]);
     }
+    let [_, served, _] = leaks();
+    assert_eq!(beside(&served, &served[2]), [[10, 20, 30]]);
+}
+
+#[test]
+fn a_program_that_is_as_idle_as_before_is_no_copy() {
+    let dumps = &leaks()[0];
+    let names = ["dump1.txt", "dump2.txt", "dump3.txt", "recovered.txt"];
+    assert_eq!(totals(&numbered(dumps, "").write(names[3], &dumps[0]).json(&names)), [[10, 20, 30, 10]]);
 }
 
 #[test]
@@ -192,6 +200,10 @@ fn numbered_files_in_a_shuffled_order_do_not_clear_a_leak() {
     let report = numbered(&leaks()[0], "").json(&["dump2.txt", "dump3.txt", "dump1.txt"]);
     assert_eq!(report["verdict"], "inconclusive");
     assert!(has_note(&report, "--order name"));
+    let (names, dumps) = (["before.txt", "start.txt", "end.txt"], [2, 5, 3].map(|count| debug1(0, &workers(count))));
+    let folder = Folder::new();
+    names.iter().zip(&dumps).for_each(|(name, dump)| _ = folder.write(name, dump));
+    assert!(!has_note(&folder.json(&names), "--order name"));
 }
 
 #[test]

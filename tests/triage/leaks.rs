@@ -188,3 +188,19 @@ fn parents_that_pile_up_with_their_readers_are_a_leak_behind_those() {
     });
     assert_eq!(findings(&dumps), ["leak main.relay <- main.relay"]);
 }
+
+#[test]
+fn a_generator_for_each_of_a_rising_number_of_sessions_is_no_finding() {
+    let session = |id| {
+        let generator = one(100 + id, "chan send", &["main.count:12"]).started_by("main.session", id);
+        [one(id, "IO wait", &[READ, "main.session:20"]), generator]
+    };
+    assert_quiet(&three(|moment| (10..15 + moment).flat_map(session).collect()));
+}
+
+#[test]
+fn without_ids_a_small_rise_of_idle_connections_is_still_clear() {
+    let idle =
+        |count| vec![crowd(10, count, "IO wait", &[READ, "bufio.(*Reader).Peek:148", "net/http.(*conn).serve:2127"])];
+    assert_eq!(verdict(&three_counted(|moment| idle(6 + 3 * moment))), "clear");
+}

@@ -151,7 +151,8 @@ impl Token {
             }
             Piece::Labels(labels) => Token::Labels(text(labels).into()),
             Piece::RecordFrame { address, function, location } => {
-                Token::RecordFrame { address, frame: (lexicon.add_function(function), lexicon.add_place(&location)) }
+                let place = lexicon.add_line(location.file, location.line);
+                Token::RecordFrame { address, frame: (lexicon.add_function(function), place) }
             }
         }
     }

@@ -5,7 +5,6 @@
 use std::cmp::Reverse;
 use std::hash::BuildHasher;
 use std::ops::Range;
-use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
@@ -13,7 +12,7 @@ use super::build::is_one_build;
 use super::entry::{COMPARED, Entry};
 use super::name::unpacked;
 use super::options::GroupBy;
-use crate::model::{Extent, Form, Group, SERIES, Snapshot, Tool, Wait};
+use crate::model::{Extent, Form, Group, Snapshot, Tool, Wait};
 
 /// `curl -i` and the like put up to this many lines before a dump. A dump that starts further down is in a log.
 const PREAMBLE_LINES: u64 = 12;
@@ -93,16 +92,20 @@ impl Search {
         }
     }
 
-    /// Someone who looked into an archive often leaves its files lying beside it.
+    /// Someone who looked into an archive often leaves its files lying beside it, in a folder of its name or in none.
     fn unpacked_archives(&mut self) {
-        let sources: HashSet<Arc<str>> = self.entries.iter().map(|entry| entry.snapshot.source.clone()).collect();
         let mut firsts = HashMap::default();
         for index in self.remaining() {
             let dump = self.dump(index);
-            let beside = without_archives(&dump.source);
-            let path = if sources.contains(&*beside) { unpacked_path(&beside) } else { unpacked_path(&dump.source) };
-            let first = *firsts.entry((path, dump.line, dump.writer)).or_insert(index);
+            let first = *firsts.entry((unpacked_path(&dump.source), dump.line, dump.writer)).or_insert(index);
             self.is_copy[index] = self.dump(first).source != dump.source && self.are_equal(first, index);
+        }
+        for index in self.remaining() {
+            let dump = self.dump(index);
+            let loose = firsts.get(&(unpacked_path(&without_archives(&dump.source)), dump.line, dump.writer));
+            if let Some(&loose) = loose.filter(|&&loose| loose != index && self.are_equal(loose, index)) {
+                self.is_copy[loose] = true;
+            }
         }
     }
 
@@ -146,28 +149,23 @@ impl Search {
         copies.into_iter().for_each(|index| self.is_copy[index] = true);
     }
 
-    /// Beside `dump1` to `dump3` of a program that changes, a file that only repeats those was joined or copied from them.
+    /// A file that only repeats numbered dumps was made from them: one that holds several different ones, as `cat` gives,
+    /// or one whose ids cannot recur.
     fn repeats_of_a_series(&mut self) {
         let is_numbered = |&index: &usize| {
             let Entry { name, shares_file, .. } = &self.entries[index];
             !shares_file && !name.moment.is_empty() && name.stage() == 0
         };
         let (numbered, others): (Vec<usize>, Vec<usize>) = self.remaining().into_iter().partition(is_numbered);
-        let mut series = HashMap::<&str, HashMap<u64, usize>>::default();
-        for index in numbered {
-            series.entry(&self.scopes[index]).or_default().insert(self.fingerprints[index], index);
-        }
-        let is_repeat = |&index: &usize| {
-            let Entry { snapshot, name, shares_file, .. } = &self.entries[index];
-            // A word such as `after` says that a dump is of a moment of its own, unless its ids disprove that.
-            let may_be_copy = *shares_file || name.stage() == 0 || has_new_id(snapshot);
-            let changing = series.get(&*self.scopes[index]).filter(|dumps| dumps.len() >= SERIES);
-            changing.and_then(|dumps| dumps.get(&self.fingerprints[index])).is_some_and(|&original| {
-                (may_be_copy || self.path(original).1 == self.path(index).1) && self.are_equal(original, index)
-            })
+        let key = |index: usize| (&self.scopes[index], self.fingerprints[index]);
+        let originals: HashMap<_, _> = numbered.into_iter().map(|index| (key(index), index)).collect();
+        let is_repeat = |&index: &usize| originals.get(&key(index)).is_some_and(|&it| self.are_equal(it, index));
+        let is_copy = |file: &&[usize]| {
+            let changes = file.iter().any(|&index| key(index) != key(file[0]));
+            (changes || has_new_id(self.dump(file[0]))) && file.iter().all(is_repeat)
         };
         let files = others.chunk_by(|&one, &other| self.entries[one].is_in_file_of(&self.entries[other]));
-        let copies: Vec<usize> = files.filter(|file| file.iter().all(is_repeat)).flatten().copied().collect();
+        let copies: Vec<usize> = files.filter(is_copy).flatten().copied().collect();
         copies.into_iter().for_each(|index| self.is_copy[index] = true);
     }
 

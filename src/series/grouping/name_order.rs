@@ -44,10 +44,12 @@ pub fn sort_listed(entries: &mut [Entry]) -> Order {
     }
 }
 
-/// Whether the names count, and are not in that order. Times of day may have run through midnight.
+/// Whether the names count in small steps, and are not in that order. Words and larger numbers may mean other things.
 pub fn are_shuffled(entries: &[Entry]) -> bool {
     let are_sorted = entries.is_sorted_by(|a, b| a.name.compare_moments(&b.name).is_le());
-    !are_sorted && names_count(entries) && times_of_day(entries).is_empty()
+    let values = |place| entries.iter().map(|entry| entry.name.value_at(place)).collect::<Vec<_>>();
+    let are_close = (0..entries[0].name.moment.len()).all(|place| spread(&values(place)) < 2 * entries.len() as i128);
+    !are_sorted && are_close && names_count(entries)
 }
 
 /// For a user who says that the names give the order.

@@ -124,13 +124,7 @@ fn of_send<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         Some(Task::Request) => Likely.because(Unfinished),
         Some(Task::Errand | Task::Round | Task::Shutdown | Task::Startup) => Possible.because(Unfinished),
         _ if cohort.size() >= CROWD => Possible.because(Crowd),
-        // The stages of a pipeline do not gain goroutines while their first senders have yet to get through.
-        _ if cohort.history.stayed >= SEVERAL
-            && cohort.history.rivals == 0
-            && cohort.course.growth == Growth::Rises =>
-        {
-            Possible.because(OddWait)
-        }
+        _ if is_left_to_gather(scene, cohort) => Possible.because(OddWait),
         // A loop that offers its next value until it is told to stop.
         _ if is_own_select && cohort.size() < SEVERAL => Quiet.because(Rests),
         _ if scene.starters(cohort).are_gone() && (is_one_off || cohort.role.is_in_helper) => {
@@ -139,6 +133,13 @@ fn of_send<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         _ if cohort.role.is_in_helper && !cohort.role.is_named_to_rest => Possible.because(OddWait),
         _ => Doubt.because(OddWait),
     }
+}
+
+/// Whether more senders come while the first have yet to get through. That does not happen in a pipeline, but does where
+/// each session that is still there has a generator of its own.
+fn is_left_to_gather<'a>(scene: &Scene<'a>, senders: &Cohort<'a>) -> bool {
+    let gather = senders.history.rivals == 0 && senders.course.growth == Growth::Rises;
+    gather && senders.history.stayed >= SEVERAL && scene.starters(senders).alive < SEVERAL
 }
 
 /// Watches, streams and long polls last by design. They wait in a select or a read, most often in the handler itself.

@@ -74,9 +74,11 @@ pub fn is_plain_phrase(phrase: &str) -> bool {
             && humps().all(|hump| hump.len() <= LONGEST_WORD)
             && humps().skip(1).count() * LETTERS_PER_HUMP <= letters.len()
     };
-    let words = || phrase.split(['_', '-', '#', ',', '(', ')']);
+    // A dot is plain only in a version, as in `go1.21`.
+    let has_plain_dots = phrase.split('.').skip(1).all(|rest| rest.starts_with(|digit: char| digit.is_ascii_digit()));
+    let words = || phrase.split(['_', '-', '#', ',', '(', ')', '\'', '=', '.']);
     let numbers = words().filter(|word| word.ends_with(|digit: char| digit.is_ascii_digit())).count();
-    !phrase.is_empty() && numbers <= MOST_NUMBERS && words().all(is_word)
+    !phrase.is_empty() && has_plain_dots && numbers <= MOST_NUMBERS && words().all(is_word)
 }
 
 fn words(name: &str) -> Vec<Word> {
@@ -141,7 +143,7 @@ mod tests {
 
     #[test]
     fn a_subtest_is_named_only_in_plain_words() {
-        for name in ["empty", "returns_404", "ReturnsErrorWhenEmpty#01", "v2_api", "HTTPClient_(no_retry)"] {
+        for name in ["empty", "returns_404", "ReturnsErrorWhenEmpty#01", "go1.21", "HTTPClient_(n=10)", "doesn't"] {
             assert!(is_plain_phrase(name), "{name}");
         }
         for name in ["", "sk_abc42xyz", "ghp_AbCdEfGhIjKlMnOp", "ip-10-0-3-17", "4111-1111", "db.example", "ana@corp"] {

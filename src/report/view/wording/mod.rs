@@ -29,7 +29,7 @@ pub struct Wording<'t, 'a> {
     pub process: &'a Process,
     pub code: &'a Code,
     pub triage: &'t Triage<'a>,
-    /// For the few names whose private part only their own rule can tell.
+    /// Redacts the names of subtests, which cannot be picked out of a finished sentence.
     pub redactor: Redactor,
 }
 

@@ -131,7 +131,7 @@ impl Name {
         self.moment.iter().map(|field| field.value / STAGE_STEP).find(|&stage| stage != 0).unwrap_or(0)
     }
 
-    /// Takes the meaning from words such as `before` in the first few places of `moment`.
+    /// Ignores words such as `before` in the first few places of `moment`.
     pub fn forget_stages(&mut self, places: usize) {
         self.moment[..places].iter_mut().for_each(|field| field.value %= STAGE_STEP);
     }
