@@ -584,3 +584,14 @@ fn a_flight_that_asks_for_its_own_key_waits_for_itself() {
     let dumps = three(|_| vec![one(20, "sync.WaitGroup.Wait", &[WAIT_GROUP, &nested, REQUEST])]);
     assert!(advice(&dumps).contains("asks again for what it already holds"), "{}", advice(&dumps));
 }
+
+#[test]
+fn workers_that_wait_for_tasks_in_their_own_queue_are_told_so() {
+    let dumps = three(|moment| {
+        vec![
+            crowd(100, 20 + 10 * moment, "chan send", &["main.(*Pool).Submit:28", "main.query:51", REQUEST]),
+            crowd(10, 4, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Engine).fanOut:47", "main.(*Pool).worker:24"]),
+        ]
+    });
+    assert!(advice(&dumps).contains("its own queue"), "{}", advice(&dumps));
+}

@@ -204,3 +204,19 @@ fn without_ids_a_small_rise_of_idle_connections_is_still_clear() {
         |count| vec![crowd(10, count, "IO wait", &[READ, "bufio.(*Reader).Peek:148", "net/http.(*conn).serve:2127"])];
     assert_eq!(verdict(&three_counted(|moment| idle(6 + 3 * moment))), "clear");
 }
+
+#[test]
+fn a_rise_at_an_idle_stack_leads_a_level_doubt() {
+    let dumps = three_counted(|moment| {
+        let schedulers = crowd(10, 12 + 3 * moment, "select", &["github.com/robfig/cron/v3.(*Cron).run:263"]);
+        vec![
+            schedulers,
+            one(50, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.consume:25", "main.start:9"]),
+            one(51, "select", &["main.consume.func1:20"]),
+        ]
+    });
+    let process = series(&dumps).json(&["."])["processes"][0].take();
+    let undecided: Vec<_> =
+        array(&process["undecided"]).iter().map(|it| crate::place(&process, &it["bucket"])).collect();
+    assert_eq!(undecided, ["github.com/robfig/cron/v3.(*Cron).run", "main.consume"]);
+}

@@ -928,3 +928,15 @@ fn streams_that_only_wait_for_their_contexts_are_not_behind_a_stuck_method_of_th
     assert!(is_counted(REPLY));
     assert!(!is_counted(DONE));
 }
+
+#[test]
+fn every_form_puts_a_hang_of_requests_before_a_certain_leak_that_holds_nothing_up() {
+    let idlers = crowd(30, 6, "chan receive", &["main.sendMail:19"]);
+    let waiters = crowd(10, 3, "sync.Mutex.Lock", &[&mutex(LOCK), "main.(*Catalog).list:49", REQUEST]);
+    let folder = read(&[(idlers, &[]), (waiters, &[])], &[json!({"unwakeable": {"ids": [30, 31, 32, 33, 34, 35]}})]);
+    assert_eq!(findings_in(&folder.json(&["."])), ["hang main.(*Catalog).list", "leak main.sendMail"]);
+    for format in ["terminal", "markdown"] {
+        let text = folder.run(&[".", "--format", format]).stdout;
+        assert!(text.find("Catalog").unwrap() < text.find("sendMail").unwrap(), "{text}");
+    }
+}

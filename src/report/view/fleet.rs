@@ -6,14 +6,21 @@ use std::hash::Hash;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
-use super::types::{Fault, Process, Question};
+use super::types::{Fault, Finding, Process, Question};
+use crate::triage::Confidence;
 use crate::words;
 
 const PROCESSES_NAMED: usize = 5;
 
 pub fn faults(processes: &[Process]) -> Vec<Fault> {
     let keys = |process: &Process| {
-        process.findings.iter().map(|found| ((found.kind, found.bucket.hash), found.confidence)).collect()
+        // Triage ranks by harm as well as by confidence, so no finding may rank above those before it.
+        let mut grade = Confidence::Certain;
+        let graded = |found: &Finding| {
+            grade = grade.max(found.confidence);
+            ((found.kind, found.bucket.hash), grade)
+        };
+        process.findings.iter().map(graded).collect()
     };
     join(processes, keys)
 }

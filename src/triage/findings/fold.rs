@@ -394,7 +394,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let lack = match ground {
             Ground::MayPass | Ground::Served(_) if lacks_ids => Lack::Ids,
             _ if lead.course.stay == Stay::Churns => Lack::Intent,
-            _ if lead.course.growth == Growth::Rises => Lack::Time,
+            _ if lead.course.growth > Growth::None => Lack::Time,
             Ground::MayPass | Ground::Served(_) | Ground::Grows | Ground::TurnsOver | Ground::OpenHandle => Lack::Time,
             _ if lead.waits_outside() && !lead.is_aged() && ground == Ground::OddWait => Lack::Time,
             _ if awaits_peer && !lead.course.has_lasted => Lack::Time,
@@ -408,10 +408,11 @@ impl<'s, 'a> Suspects<'s, 'a> {
 /// Which open question is most likely to be a fault: one that no rule or name explains, a count that rises, a goroutine
 /// in the middle of something, one that is seen to stay, and last the largest.
 fn urgency(cohort: &Cohort, ground: Ground) -> impl Ord + use<> {
+    let rises = cohort.course.growth > Growth::None && !cohort.course.exits;
     (
-        cohort.role.rest.is_none(),
+        cohort.role.rest.is_none() || rises,
         ground != Ground::Named,
-        cohort.course.growth > Growth::None && !cohort.course.exits,
+        (rises, cohort.role.rest.is_none()),
         cohort.wait.is_lock() || cohort.task.is_some(),
         cohort.course.stay == Stay::Stays,
         (cohort.role.is_in_helper, cohort.role.has_telling_rest()),

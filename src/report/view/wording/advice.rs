@@ -35,6 +35,9 @@ impl Wording<'_, '_> {
                 );
             }
             _ if root.index == lead.index || awaits_requests => self.of_wait(lead, finding.kind),
+            _ if finding.chain.last().is_some_and(|link| self.awaits_own_queue(link)) => {
+                return format!("{} first: whether it waits for tasks that it has put in its own queue", place(root));
+            }
             _ if finding.chain.last().is_some_and(|link| self.sends_again(link)) => {
                 return format!(
                     "{} first: whether it asks for a second slot of a semaphore while it has one",
@@ -62,6 +65,15 @@ impl Wording<'_, '_> {
         let (waiter, awaited) = (self.cohort(link.waiter), self.cohort(link.awaited));
         let are_senders = waiter.is_sending && awaited.is_sending && waiter.owner() == awaited.owner();
         are_senders && matches!(link.reason, Reason::Further(_))
+    }
+
+    /// Whether senders wait for the workers of their type, whose jobs are in a WaitGroup with no goroutines.
+    fn awaits_own_queue(self, link: &Link) -> bool {
+        let (waiter, job) = (self.cohort(link.waiter), self.cohort(link.awaited));
+        let is_worker = job.named_entry().is_some_and(|entry| Some(entry.symbol().owner()) == waiter.owner());
+        let is_deserted =
+            self.triage.graph.awaited_by(job.index).is_some_and(|it| matches!(it.fate, Fate::Abandoned(_)));
+        waiter.is_sending && is_worker && job.wait == Wait::WaitGroup && job.owner() != waiter.owner() && is_deserted
     }
 
     fn of_cycle(self, finding: &Finding) -> &'static str {

@@ -33,11 +33,11 @@ impl Wording<'_, '_> {
         // In a loop, the timer ends only one round of the wait.
         let is_round = root.probed(|probe| probe.wakes_in_ms().is_some() && !probe.is_still);
         let alarm = alarm(root).filter(|_| could_have_deadline && !is_outside && !is_implied && !is_round);
-        let these = if held_up_count(lead) > 1 { "these waits have" } else { "this wait has" };
+        let oldest = if held_up_count(lead) > 1 { "the oldest wait has" } else { "this wait has" };
         let clauses = [
             self.death(lead).filter(|_| !is_told),
             self.readers(lead),
-            flow(lead).filter(|_| lead.course.is_overtaken).map(|flow| format!("{flow}, while {these} not ended")),
+            flow(lead).filter(|_| lead.course.is_overtaken).map(|flow| format!("{flow}, while {oldest} not ended")),
             alarm.map(|alarm| format!("in {}, {alarm}{}", place(root), of_oldest(root))),
             self.cpu().filter(|_| lead.wait == Wait::Running),
         ];
