@@ -9,6 +9,7 @@ use crate::input::{self, InputFile, Visitor};
 use crate::limits::Limit;
 use crate::model::{CaptureLog, Label, Snapshot};
 use crate::parse::{NoDump, Parser};
+use crate::words::counted;
 
 /// A capture's log is a few sentences.
 const CAPTURE_LOG_BYTES: u64 = 16 << 10;
@@ -67,7 +68,7 @@ pub enum ProblemKind {
     Unreadable(String),
     #[error("was given more than once and is counted once")]
     Repeated,
-    #[error("also holds {0} stack trace(s) of single running goroutines, which are not dumps and were left out")]
+    #[error("also holds {}, left out because a single running goroutine is no dump", counted(*.0, "stack trace"))]
     LoneTraces(usize),
     #[error("also holds a report of the race detector, which gdiff does not read: look for DATA RACE in it")]
     RaceReport,

@@ -75,7 +75,7 @@ fn traces_of_single_goroutines_are_set_aside_and_counted() {
     let trace = |id| one(id, "running", &["runtime/debug.Stack:26", "main.logError:20"]).records();
     let report = read([trace(70), debug2(0, &[]), trace(71)].concat());
     assert_eq!(totals(&report), [[2]]);
-    assert!(has_note(&report, "2 stack trace(s)"));
+    assert!(has_note(&report, "2 stack traces"));
 }
 
 #[test]

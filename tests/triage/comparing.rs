@@ -159,3 +159,29 @@ fn a_parent_that_waits_in_the_baseline_too_is_excused_only_if_its_children_laste
     };
     assert_eq!([verdict(10), verdict(0)], ["inconclusive", "clear"]);
 }
+
+fn behind(holder: &str, waiters: u64) -> Vec<String> {
+    three(|_| {
+        let queue = [&mutex(0xc0001000), "main.(*Menu).list(0xc0001000):20", REQUEST];
+        let holder = one(5, "IO wait", &[WRITE, &format!("main.(*Menu).{holder}(0xc0001000):40")]);
+        [loops(200, 0), vec![crowd(10, waiters, "sync.Mutex.Lock", &queue), holder]].concat()
+    })
+}
+
+#[test]
+fn a_fleet_shows_each_cause_of_one_stuck_stack_and_the_worst_process_for_each() {
+    let shown = |second| {
+        let report = folder([("node1", behind("publish", 6)), ("node2", behind(second, 120))]).json(&["."]);
+        array(&report["faults"]).iter().map(|fault| fault["process"].as_u64().unwrap()).collect::<Vec<_>>()
+    };
+    assert_eq!((shown("refresh"), shown("publish")), (vec![0, 1], vec![1]));
+}
+
+#[test]
+fn a_function_that_is_still_part_of_a_fault_is_not_called_mended() {
+    let lone_writer = three(|_| [loops(200, 0), vec![one(5, "IO wait", &[WRITE, "main.(*Menu).publish:40"])]].concat());
+    let report =
+        folder([("healthy", lone_writer), ("now", behind("publish", 6))]).json(&["now", "--baseline", "healthy"]);
+    let lines = differences(&report);
+    assert!(lines.contains(&"main.(*Menu).publish: hanging before, hanging after".to_owned()), "{lines:?}");
+}

@@ -83,11 +83,10 @@ impl Finding {
             is_repeat,
             spinners: None,
         };
-        // A link from a stack to the same stack is shown only for a lock that has not been named yet, where it explains
-        // a deadlock.
+        // A link from a stack to itself explains a deadlock, unless an earlier link has named the holder of its lock.
         let is_news = |&(step, link): &(usize, &Link)| {
-            let is_new_lock = link.lock.is_some() && self.chain[..step].iter().all(|earlier| earlier.lock != link.lock);
-            is_new_lock || link.waiter != link.awaited
+            let is_named = link.lock.is_some() && self.chain[..step].iter().any(|earlier| earlier.lock == link.lock);
+            !is_named || link.waiter != link.awaited
         };
         let awaited = self.chain.iter().enumerate().filter(is_news).map(|(step, link)| {
             let is_repeat = self.chain[..=step].iter().any(|earlier| earlier.waiter == link.awaited);

@@ -42,6 +42,7 @@ impl Terminal<'_> {
         if !related.is_empty() {
             self.labelled(INDENT, "At related stacks:", &size(&related))?;
             self.table("     ", &related[..related.len().min(self.most(RELATED_SHOWN))])?;
+            self.more(related.len(), RELATED_SHOWN, "stack")?;
         }
         let modules = finding.modules_shown(process);
         if !modules.is_empty() {
@@ -56,6 +57,7 @@ impl Terminal<'_> {
         self.paragraph("", "?  ", &format!("{}.", undecided.summary), Style::new().yellow().bold())?;
         let stacks = undecided.stacks(process);
         self.table(INDENT, &stacks[..stacks.len().min(self.most(RELATED_SHOWN))])?;
+        self.more(stacks.len(), RELATED_SHOWN, "stack")?;
         // The table has already shown the whole stack under `--all`, and otherwise one frame of it.
         match stacks[0].excerpt() {
             _ if self.all => {}

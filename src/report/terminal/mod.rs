@@ -55,13 +55,19 @@ impl Terminal<'_> {
             report.next_steps.iter().try_for_each(|step| self.paragraph(INDENT, "- ", step, Style::new()))?;
         }
         let featured = if self.all { report.processes.iter().collect() } else { report.featured() };
-        for process in featured.into_iter().take(self.most(PROCESSES_SHOWN)) {
+        let shown = featured.len().min(self.most(PROCESSES_SHOWN));
+        for process in featured.into_iter().take(shown) {
             writeln!(self.out)?;
             if report.processes.len() > 1 {
                 let title = format!("{} · {}", process.name, census(process));
                 self.paragraph("", "", &title, Style::new().bold().underline())?;
             }
             self.lists(process)?;
+        }
+        if shown < report.processes.len() {
+            let others = counted(report.processes.len() - shown, "more process");
+            writeln!(self.out)?;
+            self.labelled("", "Not listed:", &format!("the stacks of {others}. --all lists them."))?;
         }
         self.inputs(report)?;
         self.explanations(report)

@@ -41,7 +41,7 @@ pub fn next_steps(analyses: &[Analysis], verdict: Verdict) -> Vec<String> {
         ),
         (
             analyses.iter().any(|analysis| analysis.triage.basis != Basis::Age && analysis.triage.undecided.is_empty()),
-            "A slow leak needs a longer series, such as `--count 30 --interval 1m`, or `--watch` overnight.",
+            "A slow leak needs a longer capture from the program, with `--count 30 --interval 1m`, or `--watch` overnight.",
         ),
     ];
     steps.into_iter().filter(|(applies, _)| *applies).map(|(_, step)| step.to_owned()).collect()

@@ -27,6 +27,8 @@ struct Presence<'a> {
     last: u64,
     peak: u64,
     fault: Option<FaultKind>,
+    /// The kind of a finding that holds the function's goroutines, whether or not they lead it.
+    part_of: Option<FaultKind>,
 }
 
 /// How many goroutines have each function on their stacks in the last dump, wherever they wait.
@@ -136,8 +138,12 @@ fn presences<'a>(Analysis { process, triage, .. }: &Analysis<'a>) -> Presences<'
         };
         let Some(frame) = cohort.focus().filter(|_| is_news) else { continue };
         let is_own = cohort.role.origins[cohort.role.focus] == Origin::Own;
-        let none =
-            || (Presence { frame, is_own, least: 0, last: 0, peak: 0, fault: None }, vec![0; process.compared.len()]);
+        let none = || {
+            (
+                Presence { frame, is_own, least: 0, last: 0, peak: 0, fault: None, part_of: None },
+                vec![0; process.compared.len()],
+            )
+        };
         let (_, totals) = counts.entry(&frame.function).or_insert_with(none);
         for (dump, count) in cohort.counts.seen() {
             process.compared.binary_search(&dump).into_iter().for_each(|position| totals[position] += count);
@@ -147,6 +153,9 @@ fn presences<'a>(Analysis { process, triage, .. }: &Analysis<'a>) -> Presences<'
         let lead = &triage.cohorts[finding.lead];
         let presence = lead.focus().and_then(|frame| counts.get_mut(&*frame.function));
         presence.into_iter().for_each(|(presence, _)| presence.fault = Some(finding.kind));
+        for frame in finding.members().filter_map(|member| triage.cohorts[member].focus()) {
+            counts.entry(&frame.function).and_modify(|(presence, _)| presence.part_of = Some(finding.kind));
+        }
     }
     let summed = |(function, (presence, totals)): (&'a str, (Presence<'a>, Vec<u64>))| {
         let [least, last, peak] =
@@ -178,11 +187,14 @@ fn difference(
     redactor: Redactor,
 ) -> Option<(bool, Difference)> {
     let known = *new.or(old)?;
-    let absent = Presence { least: 0, last: 0, peak: 0, fault: None, ..known };
+    let absent = Presence { least: 0, last: 0, peak: 0, fault: None, part_of: None, ..known };
     let (old, new) = (old.unwrap_or(&absent), new.unwrap_or(&absent));
     // One goroutine in a standard function does not count, as it may only be serving the request for the dump.
     let is_settled = |it: &Presence| it.least > u64::from(it.frame.is_standard);
-    let change = match (old.fault, new.fault) {
+    // Another stack of the same fault may lead on the other side.
+    let leads = old.fault.or(new.fault).is_some();
+    let fault = |it: &Presence| it.fault.or(it.part_of).filter(|_| leads);
+    let change = match (fault(old), fault(new)) {
         (None, Some(_)) => Change::Broken,
         (Some(_), Some(_)) => Change::Unmended,
         (Some(_), None) => Change::Mended,
@@ -192,7 +204,7 @@ fn difference(
         _ if is_far_above(old.least, new.last) && is_whole => Change::Fewer,
         _ => return None,
     };
-    let state = |it: &Presence, inside: u64, none: &str| match it.fault {
+    let state = |it: &Presence, inside: u64, none: &str| match fault(it) {
         Some(fault) => afflicted(fault).to_owned(),
         None if it.last == 0 && inside > 0 => format!("{} in calls made from it", words::counted(inside, "goroutine")),
         None if it.last == 0 => none.to_owned(),

@@ -138,9 +138,10 @@ impl Explainer<'_> {
         let (analysis, view) = (&self.analyses[place.process], &self.report.processes[place.process]);
         let Analysis { process, code, triage } = analysis;
         let (bucket, redactor) = (&view.buckets[place.bucket], self.redactor());
-        let mut cohorts = triage.cohorts_at(place.bucket).iter();
+        let speaker = &triage.cohorts[triage.placements[place.bucket].cohort];
+        let mut cohorts = std::iter::once(speaker).chain(triage.cohorts_at(place.bucket));
         let own_cohort = cohorts.find(|cohort| cohort.stays.iter().any(|stay| Some(stay.goroutine.id) == id));
-        let cohort = own_cohort.unwrap_or(&triage.cohorts[triage.placements[place.bucket].cohort]);
+        let cohort = own_cohort.unwrap_or(speaker);
         let mut ids = id.map_or_else(|| visitors(analysis, place.bucket), |id| vec![id]);
         let unfollowed = ids.split_off(ids.len().min(GOROUTINES_FOLLOWED)).len();
         let judge = |check: Check| {

@@ -52,7 +52,10 @@ impl<'t, 'a> Wording<'t, 'a> {
         };
         let at = |wanted: Stage| shown.iter().filter(move |other| stage(other) == wanted).map(|other| other.index);
         let is_to_lead = |link: &Link| {
-            link.awaited == finding.lead && link.reason.is_firm() && !self.cohort(link.waiter).wait.is_lock()
+            // The lead's line must still count all of its goroutines, though only one may hold a lock.
+            let is_whole_lead = self.blockers(link) == held_up_count(self.cohort(finding.lead));
+            let is_plain = link.reason.is_firm() && !self.cohort(link.waiter).wait.is_lock();
+            link.awaited == finding.lead && (is_plain || is_whole_lead)
         };
         let to_lead = at(Stage::Before).filter_map(|other| graph.link_from(other)).find(is_to_lead);
         let party = |cohort: usize, names: &mut Names| {
