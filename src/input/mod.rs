@@ -12,11 +12,9 @@ use foldhash::{HashMap, HashSet};
 pub use lines::TextBlocks;
 
 use crate::limits::{self, Limit};
+use crate::model::STANDARD_INPUT;
 use archive::Unpacker;
 use meter::{Measure, Meter};
-
-/// What standard input is called in snapshots and problems.
-pub const STANDARD_INPUT: &str = "standard input";
 
 /// A file to read, or standard input.
 #[derive(Clone, Debug)]

@@ -11,6 +11,9 @@ use super::live::Live;
 use super::{Frame, Goroutine, Group};
 use crate::clock::TimeOfDay;
 
+/// What standard input is called in snapshots and problems.
+pub const STANDARD_INPUT: &str = "standard input";
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Snapshot {
     /// The file that held the dump, with the path inside any archive.

@@ -7,8 +7,7 @@ use foldhash::HashSet;
 
 use super::continuity::Continuity;
 use super::name::Name;
-use crate::input::STANDARD_INPUT;
-use crate::model::Snapshot;
+use crate::model::{STANDARD_INPUT, Snapshot};
 
 /// How many of the latest candidates a dump is tried against, which keeps the work linear.
 pub const COMPARED: usize = 64;
