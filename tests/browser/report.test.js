@@ -84,8 +84,8 @@ test("text from a dump stays text", () =>
     await unfold(page);
     await assertHas(page, ".fault:has-text('main.send')", HOSTILE.file);
     await assertHas(page, ".fault:has-text('main.fail')", HOSTILE.message);
-    await assertHas(page, "#grid", HOSTILE.file, HOSTILE.state, HOSTILE.label);
-    await assertHas(page, "#flame", HOSTILE.state);
+    await assertHas(page, "#grid", HOSTILE.file, HOSTILE.label);
+    assert.ok(!(await page.locator("body").textContent()).includes("alert(2)"), "a state keeps only Go's words");
     await assertHas(page, "#process", HOSTILE.source);
     await assertHas(page, "#input", HOSTILE.source);
     await page.selectOption("#process", await page.locator("option", { hasText: "pb.gz" }).getAttribute("value"));
