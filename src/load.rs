@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::input::{self, InputFile, Visitor};
 use crate::limits::Limit;
-use crate::model::{CaptureLog, Label, Snapshot};
+use crate::model::{CaptureLog, Label, Snapshot, folder_and_file};
 use crate::parse::{NoDump, Parser};
 use crate::words::counted;
 
@@ -36,16 +36,12 @@ pub struct Capture {
 impl Capture {
     /// `source` is the name of the log's own file.
     pub fn new(source: &str, log: CaptureLog) -> Capture {
-        Capture { folder: folder_of(source).to_owned(), log }
+        Capture { folder: folder_and_file(source).0.to_owned(), log }
     }
 
     pub fn holds(&self, source: &str) -> bool {
-        folder_of(source) == self.folder
+        folder_and_file(source).0 == self.folder
     }
-}
-
-fn folder_of(source: &str) -> &str {
-    source.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 /// Something about one file that the reader of the report should know.

@@ -55,6 +55,9 @@ pub enum Strength {
 pub type Gravity = (Option<Strength>, bool);
 
 impl Judgement {
+    /// What to tell the user when [`Self::is_blind`] holds.
+    pub const BLIND: &str = "So far --focus, --ignore or --label hides every goroutine, so nothing can be found";
+
     pub fn keys(&self, strength: Strength) -> impl Iterator<Item = u64> {
         self.findings.iter().filter(move |finding| finding.strength == strength).map(|finding| finding.key)
     }

@@ -175,7 +175,7 @@ impl Watch<'_, '_> {
         let mut recent = self.judge(View::Recent)?;
         // A goroutine that matches may yet start, so the watch goes on. The warning is for a mistyped filter.
         if recent.is_blind && self.session.taken.log.taken == SERIES as u32 {
-            self.session.say("So far --focus, --ignore or --label hides every goroutine, so nothing can be found");
+            self.session.say(Judgement::BLIND);
         }
         // Replicas behind a load balancer answer in turn, which looks like a restart. So a restart counts only after
         // a silence, or once the new process has given a whole series of dumps.

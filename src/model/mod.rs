@@ -21,7 +21,9 @@ pub use group::{Goroutine, Group, GroupsBuilder};
 pub use id_set::IdSet;
 pub use labels::{Label, Labels, Tally};
 pub use sharing::shared;
-pub use snapshot::{Ending, Extent, Form, GoroutineRef, HeldLock, RunningTest, STANDARD_INPUT, Snapshot, Tool};
+pub use snapshot::{
+    Ending, Extent, Form, GoroutineRef, HeldLock, RunningTest, STANDARD_INPUT, Snapshot, Tool, folder_and_file,
+};
 pub use stack::{Elided, Frame, Stack, stable_hash};
 pub use symbol::{Symbol, is_major_version, is_version, without_type_arguments};
 pub use wait::Wait;

@@ -14,6 +14,11 @@ use crate::clock::TimeOfDay;
 /// What standard input is called in snapshots and problems.
 pub const STANDARD_INPUT: &str = "standard input";
 
+/// The folder of an input, which is empty for a bare name, and the name of its file.
+pub fn folder_and_file(source: &str) -> (&str, &str) {
+    source.rsplit_once('/').unwrap_or(("", source))
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Snapshot {
     /// The file that held the dump, with the path inside any archive.

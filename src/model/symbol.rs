@@ -89,6 +89,11 @@ impl<'a> Symbol<'a> {
         self.name.ends_with("Locked") && !self.is_closure
     }
 
+    /// Whether the two are one function, or closures of it.
+    pub fn is_in_function_of(&self, other: &Symbol) -> bool {
+        (self.owner(), self.name) == (other.owner(), other.name)
+    }
+
     /// The type that a method belongs to, or else the function that a closure belongs to.
     pub fn owner(&self) -> (&'a str, &'a str) {
         (self.package, if self.receiver.is_empty() { self.name } else { self.receiver })

@@ -14,7 +14,7 @@ use crate::capture::error::say;
 use crate::capture::folder::{self, DumpFolder};
 use crate::capture::process::tree::{self, Descendant};
 use crate::capture::process::{self, is_no_program};
-use crate::capture::{Captured, Failure, Judge, Options, Publish};
+use crate::capture::{Captured, Failure, Judge, Judgement, Options, Publish};
 use crate::live;
 use crate::model::{CaptureLog, SERIES};
 
@@ -181,8 +181,7 @@ impl<'a> Lookout<'a> {
         }
         let judgement = self.judge.judge(&tracked.dumps)?;
         if judgement.is_blind && !std::mem::replace(&mut self.has_told_of_filters, true) {
-            let name = tracked.process.name();
-            say(&format!("{name}: So far --focus, --ignore or --label hides every goroutine, so nothing can be found"));
+            say(&format!("{}: {}", tracked.process.name(), Judgement::BLIND));
         }
         let findings = judgement.findings.into_iter();
         let stuck: Vec<_> = findings.filter_map(|finding| Some((finding.key, finding.victim?))).collect();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::listing;
-use super::privacy::{InputNames, Redactor, last_words};
+use super::privacy::{InputNames, last_words};
 use super::types::{Bucket, BucketId, Finding, Link, Source, SourceListing, Step, Undecided};
 use super::wording::{LINKS_SHOWN, Names, Party, Wording};
 use crate::model::Ending;
@@ -16,18 +16,16 @@ pub struct Findings<'v, 'a> {
     wording: Wording<'v, 'a>,
     buckets: &'v [Bucket],
     inputs: &'v InputNames,
-    redactor: Redactor,
     names: Names,
 }
 
 impl<'v, 'a> Findings<'v, 'a> {
     pub fn new(wording: Wording<'v, 'a>, buckets: &'v [Bucket], inputs: &'v InputNames) -> Self {
-        let redactor = wording.redactor;
-        Findings { wording, buckets, inputs, redactor, names: Names::new(!redactor.is_on) }
+        Findings { wording, buckets, inputs, names: Names::new(!wording.redactor.is_on) }
     }
 
     pub fn finding(&mut self, found: &triage::Finding) -> Finding {
-        let (wording, redactor) = (self.wording, self.redactor);
+        let (wording, redactor) = (self.wording, self.wording.redactor);
         let evidence = wording.evidence(found).into_iter().map(|evidence| redactor.text(&evidence));
         let named = [Some(found.lead), found.cause].map(|cohort| cohort.map(|cohort| self.id(cohort).index));
         let candidates = found.candidates.iter().take(triage::CANDIDATES);
@@ -57,15 +55,15 @@ impl<'v, 'a> Findings<'v, 'a> {
         Undecided {
             bucket,
             related: self.ids(&undecided.related, [bucket.index].into_iter()),
-            summary: self.redactor.text(&self.wording.observation(undecided)),
-            normal_if: self.redactor.text(&self.wording.healthy_reading(undecided)),
+            summary: self.wording.redactor.text(&self.wording.observation(undecided)),
+            normal_if: self.wording.redactor.text(&self.wording.healthy_reading(undecided)),
             to_settle: self.wording.settling_step(undecided, &self.arguments()),
             source: self.source(listing::of_wait(self.wording.code, cohort, bucket).into_iter().collect()),
         }
     }
 
     fn source(&self, listings: Vec<SourceListing>) -> Source {
-        Source::new(listings, self.redactor.is_on)
+        Source::new(listings, self.wording.redactor.is_on)
     }
 
     fn id(&self, cohort: usize) -> BucketId {
@@ -94,11 +92,11 @@ impl<'v, 'a> Findings<'v, 'a> {
     fn step(&self, party: &Party, all: &[Party]) -> Step {
         let link = party.cohort.and_then(|cohort| self.wording.triage.graph.link_from(cohort));
         Step {
-            who: self.redactor.text(&party.who),
-            what: self.redactor.text(&party.what),
+            who: self.wording.redactor.text(&party.who),
+            what: self.wording.redactor.text(&party.what),
             bucket: party.cohort.map(|cohort| self.id(cohort)),
             goroutines: party.goroutines,
-            resource: party.resource.as_ref().map(|resource| self.redactor.text(resource)),
+            resource: party.resource.as_ref().map(|resource| self.wording.redactor.text(resource)),
             behind: all.iter().position(|other| link.is_some_and(|link| other.cohort == Some(link.awaited))),
             is_proved: link.is_some_and(|link| link.reason.is_proved()),
         }
@@ -121,7 +119,7 @@ impl<'v, 'a> Findings<'v, 'a> {
             (_, reason) if reason.is_proved() => format!("Waited for{among}"),
             _ => format!("Probably waited for{among}"),
         };
-        let reason = self.redactor.text(&self.wording.reason(link));
+        let reason = self.wording.redactor.text(&self.wording.reason(link));
         Link { waiter: self.id(link.waiter), awaited: self.id(link.awaited), lock, role, reason }
     }
 
@@ -134,7 +132,7 @@ impl<'v, 'a> Findings<'v, 'a> {
     fn last_words(&self, found: &triage::Finding) -> Option<String> {
         let snapshot = self.wording.process.run.snapshots.last().filter(|_| found.crash.is_some())?;
         let Some(Ending::Crash(message)) = &snapshot.ending else { return None };
-        (!message.ends_with(':')).then(|| last_words::evidence(message, snapshot, self.inputs, self.redactor))
+        (!message.ends_with(':')).then(|| last_words::evidence(message, snapshot, self.inputs, self.wording.redactor))
     }
 
     fn modules(&self, found: &triage::Finding) -> Vec<String> {

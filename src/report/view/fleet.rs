@@ -23,10 +23,7 @@ struct Item<Key> {
 
 pub fn faults(processes: &[Process]) -> Vec<Fault> {
     let place = |process: &Process, found: &Finding| (process.build, found.bucket.hash);
-    let cause = |process: &Process, found: &Finding| {
-        let bucket = &process.buckets[found.cause?.index];
-        Some(bucket.frames.get(bucket.focus)?.function.clone())
-    };
+    let cause = |process: &Process, found: &Finding| Some(process[found.cause?].focus_frame()?.function.clone());
     // One stack can be stuck for different reasons. Where a process shows no reason, it goes with the first that does.
     let findings = processes.iter().flat_map(|process| process.findings.iter().map(move |found| (process, found)));
     let causes = findings.rev().filter_map(|(process, found)| Some((place(process, found), cause(process, found)?)));
@@ -38,7 +35,7 @@ pub fn faults(processes: &[Process]) -> Vec<Fault> {
             confidence = confidence.max(found.confidence);
             let kind = if found.kind == FaultKind::Deadlock { FaultKind::Hang } else { found.kind };
             let cause = cause(process, found).or_else(|| first_causes.get(&place(process, found)).cloned());
-            let weight = (found.cause.is_some(), process.buckets[found.bucket.index].last_count());
+            let weight = (found.cause.is_some(), process[found.bucket].last_count());
             Item { key: (kind, found.bucket.hash, cause), confidence, weight }
         };
         process.findings.iter().map(item).collect()
@@ -49,7 +46,7 @@ pub fn faults(processes: &[Process]) -> Vec<Fault> {
 pub fn questions(processes: &[Process]) -> Vec<Question> {
     let items = |process: &Process| {
         let item = |&Undecided { bucket, .. }: &Undecided| {
-            let weight = (false, process.buckets[bucket.index].last_count());
+            let weight = (false, process[bucket].last_count());
             Item { key: bucket.hash, confidence: Confidence::Possible, weight }
         };
         process.undecided.iter().map(item).collect()

@@ -12,7 +12,7 @@ use super::build::is_one_build;
 use super::entry::{COMPARED, Entry};
 use super::name::unpacked;
 use super::options::GroupBy;
-use crate::model::{Extent, Form, Group, Snapshot, Tool, Wait};
+use crate::model::{Extent, Form, Group, Snapshot, Tool, Wait, folder_and_file};
 
 /// `curl -i` and the like put up to this many lines before a dump. A dump that starts further down is in a log.
 const PREAMBLE_LINES: u64 = 12;
@@ -71,8 +71,7 @@ impl Search {
 
     /// The folder and the name of a dump's file.
     fn path(&self, index: usize) -> (&str, &str) {
-        let source = &self.dump(index).source;
-        source.rsplit_once('/').unwrap_or(("", source))
+        folder_and_file(&self.dump(index).source)
     }
 
     fn are_equal(&self, one: usize, other: usize) -> bool {
@@ -310,7 +309,7 @@ fn unpacked_path(path: &str) -> String {
 
 /// Where a file would lie if its archives were unpacked with no folder of their own.
 fn without_archives(path: &str) -> String {
-    let (folders, file) = path.rsplit_once('/').unwrap_or(("", path));
+    let (folders, file) = folder_and_file(path);
     let folders = folders.split_terminator('/').filter(|folder| unpacked(folder) == *folder);
     folders.chain([file]).collect::<Vec<_>>().join("/")
 }

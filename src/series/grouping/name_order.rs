@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::entry::Entry;
 use super::name::{FieldKind, MomentField, Name};
 use crate::clock::DAY_SECONDS;
+use crate::model::folder_and_file;
 use crate::series::run::Order;
 
 /// Where a shell puts `<(command)`. The numbers there are descriptors, which bash hands out downwards.
@@ -48,7 +49,7 @@ pub fn sort_listed(entries: &mut [Entry]) -> Order {
 pub fn are_shuffled(entries: &[Entry]) -> bool {
     let are_sorted = entries.is_sorted_by(|a, b| a.name.compare_moments(&b.name).is_le());
     let values = |place| entries.iter().map(|entry| entry.name.value_at(place)).collect::<Vec<_>>();
-    let are_close = (0..entries[0].name.moment.len()).all(|place| spread(&values(place)) < 2 * entries.len() as i128);
+    let are_close = (0..entries[0].name.moment.len()).all(|place| are_consecutive(&values(place), entries.len()));
     !are_sorted && are_close && names_count(entries)
 }
 
@@ -70,7 +71,7 @@ fn may_be_listed(entries: &[Entry]) -> bool {
 /// One folder or archive, or files that a pattern such as `logs/dump*` would match.
 fn may_be_one_listing(one: &Entry, other: &Entry) -> bool {
     let pattern = |entry: &Entry| {
-        let (folder, file) = entry.argument.rsplit_once('/').unwrap_or(("", &entry.argument));
+        let (folder, file) = folder_and_file(&entry.argument);
         (folder.to_owned(), file.replace(|c: char| c.is_ascii_digit(), ""))
     };
     one.argument == other.argument || pattern(one) == pattern(other)
@@ -138,8 +139,12 @@ fn names_count(entries: &[Entry]) -> bool {
     }
     // `1-low` and `2-high` count, but the digits in `ab3cde` and `q2wert` do not.
     let are_aligned = fields.iter().all(|field| field.lead == fields[0].lead);
-    let are_consecutive = spread(&numbers) < 2 * names.len() as i128;
-    lacking == 0 && are_aligned && (are_times_of_day || are_consecutive)
+    lacking == 0 && are_aligned && (are_times_of_day || are_consecutive(&numbers, names.len()))
+}
+
+/// Whether the numbers count this many files, with few gaps.
+fn are_consecutive(numbers: &[i128], files: usize) -> bool {
+    spread(numbers) < 2 * files as i128
 }
 
 fn spread(numbers: &[i128]) -> i128 {

@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 use regex::Regex;
 
+use crate::model::folder_and_file;
+
 #[derive(Clone, Default, clap::Args)]
 #[group(id = "series")]
 #[command(about = None, long_about = None)]
@@ -39,7 +41,7 @@ impl GroupBy {
         match self {
             GroupBy::One => "",
             GroupBy::File => path,
-            GroupBy::Folder => path.rsplit_once('/').map_or("", |(folder, _)| folder),
+            GroupBy::Folder => folder_and_file(path).0,
             // A file that the pattern misses is not known to belong with any other.
             GroupBy::Name(pattern) => pattern.find(path).map_or(path, |found| found.as_str()),
         }

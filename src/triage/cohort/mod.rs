@@ -190,7 +190,7 @@ impl<'a> Cohort<'a> {
     pub fn has_started(&self, child: &Cohort) -> bool {
         let starter = child.stack.non_standard_creator().or(child.own_entry()).map(Frame::symbol);
         let site = self.site().map(Frame::symbol);
-        site.zip(starter).is_some_and(|(site, starter)| (site.owner(), site.name) == (starter.owner(), starter.name))
+        site.zip(starter).is_some_and(|(site, starter)| site.is_in_function_of(&starter))
     }
 
     pub fn has_entry_of(&self, other: &Cohort) -> bool {

@@ -89,7 +89,7 @@ fn is_recursive(cohort: &Cohort) -> bool {
     let Some(entry) = cohort.named_entry().map(Frame::symbol) else { return false };
     let launched = cohort.stack.non_standard_frames().rev().take_while(|frame| frame.symbol().is_closure);
     let mut starters = launched.chain(cohort.stack.non_standard_creator()).map(Frame::symbol);
-    starters.any(|starter| (starter.owner(), starter.name) == (entry.owner(), entry.name))
+    starters.any(|starter| starter.is_in_function_of(&entry))
 }
 
 /// A call that seems to wait for the outside may be waiting for a goroutine that the library has started for it.

@@ -111,8 +111,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     /// each pair.
     fn pairs(&self) -> Option<u64> {
         let counts = &self.lead.recent;
-        let is_rising =
-            self.resource.addresses.is_empty() && counts.len() >= SERIES && counts.is_sorted_by(|a, b| a < b);
+        let is_rising = self.resource.addresses.is_empty() && keeps_rising(counts);
         let asker = self.lead.locker().filter(|_| is_rising)?;
         let mut others = self.past(asker).chain(self.in_locked_type());
         others.find(|other| other.recent == *counts).map(Cohort::present)
@@ -295,7 +294,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     /// A waiting writer keeps new readers out. So readers whose number has grown meanwhile, or who outnumber the read
     /// locks that are held, have not taken the lock on their way here.
     fn asks_for_first_time(&self, cohort: &Cohort) -> bool {
-        let grows = cohort.recent[0] > 0 && cohort.recent.len() >= SERIES && cohort.recent.is_sorted_by(|a, b| a < b);
+        let grows = cohort.recent[0] > 0 && keeps_rising(&cohort.recent);
         let outnumbers = |holding: &Holding| (1..cohort.size()).contains(&holding.readers.into());
         self.resource.objects == 1
             && self.waiters.contains(&cohort.index)
@@ -360,6 +359,10 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     }
 }
 
+fn keeps_rising(counts: &[u64]) -> bool {
+    counts.len() >= SERIES && counts.is_sorted_by(|a, b| a < b)
+}
+
 /// Whether a cohort's frame is further on than a lock call in the same function. On the call's own line, a goroutine
 /// that waits for no lock has got this one.
 fn is_past_call(cohort: &Cohort, frame: &Frame, call: &Frame) -> bool {
@@ -374,7 +377,7 @@ fn may_be_unwound(stack: &Stack, frame: &Frame) -> bool {
     let closure = deferred.last().map(|call| call.symbol()).filter(|call| call.is_closure);
     let is_deferrer = |other: &Arc<Frame>| {
         let other = other.symbol();
-        closure.as_ref().is_some_and(|closure| (closure.owner(), closure.name) == (other.owner(), other.name))
+        closure.as_ref().is_some_and(|closure| closure.is_in_function_of(&other))
     };
     let reached = panicking.iter().rposition(is_deferrer).map_or(panicking, |last| &panicking[..=last]);
     reached.iter().any(|other| **other == *frame)
