@@ -215,3 +215,10 @@ fn a_folder_that_holds_all_the_dumps_does_not_hide_their_before_and_after() {
     }
     assert_eq!(totals(&folder.json(&["current/before", "current/after"])), [[10, 20, 30], [10; 3]]);
 }
+
+#[test]
+fn equal_dumps_of_a_still_program_in_one_record_are_no_copies() {
+    let dump = &leaks()[0][0];
+    let record = serde_json::json!({"dumps": [dump, dump, dump]}).to_string();
+    assert_eq!(totals(&crate::common::series(&[record]).json(&["."])), [[10; 3]]);
+}

@@ -102,7 +102,8 @@ impl Search {
         for index in self.remaining() {
             let dump = self.dump(index);
             let loose = firsts.get(&(unpacked_path(&without_archives(&dump.source)), dump.line, dump.writer));
-            if let Some(&loose) = loose.filter(|&&loose| loose != index && self.are_equal(loose, index)) {
+            let is_copy = |&&loose: &&usize| self.dump(loose).source != dump.source && self.are_equal(loose, index);
+            if let Some(&loose) = loose.filter(is_copy) {
                 self.is_copy[loose] = true;
             }
         }
