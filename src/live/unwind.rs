@@ -27,6 +27,8 @@ const MAX_ALIKE: usize = 32;
 pub struct Trace {
     /// Innermost first.
     pub frames: Vec<Frame>,
+    /// The short calls that a running goroutine was making from the innermost of `frames`.
+    pub passing: Vec<Frame>,
     /// The walk reached the function in which every goroutine begins.
     pub is_whole: bool,
     /// The offset and value of each return address that the walk read.
@@ -104,12 +106,12 @@ impl Trace {
                 (link, offset) = (read(offset), offset + SAVED_LINK);
             }
         };
-        frames.drain(..skipped.min(frames.len()));
+        let passing = frames.drain(..skipped.min(frames.len())).collect();
         let hash = frames.iter().fold(0, |hash: u64, frame| FixedState::default().hash_one((hash, frame.pc)));
         let is_in_collector = calls(&frames)
             .take_while(|(call, _)| call.is_internal)
             .any(|(call, _)| call.name.starts_with("runtime.gc"));
-        Self { frames, is_whole, returns, hash, is_in_collector, template: OnceLock::new() }
+        Self { frames, passing, is_whole, returns, hash, is_in_collector, template: OnceLock::new() }
     }
 
     /// Whether a stack that stops at the same place has these very frames.

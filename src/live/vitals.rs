@@ -36,6 +36,8 @@ struct Throttling {
 struct Thread {
     wakes: u64,
     is_running: bool,
+    /// Its system calls to read, and the bytes that they returned.
+    reads: Option<(u64, u64)>,
 }
 
 impl Counters {
@@ -45,7 +47,8 @@ impl Counters {
             Throttling::parse(&fs::read_to_string(folder.join("cpu.stat")).ok()?).map(|counts| (folder, counts))
         });
         let tasks = fs::read_dir(process.path("task")).into_iter().flatten().flatten();
-        let threads = tasks.filter_map(|task| Thread::parse(&process::read_text(task.path().join("status")).ok()?));
+        let text = |task: &fs::DirEntry, name| process::read_text(task.path().join(name)).unwrap_or_default();
+        let threads = tasks.filter_map(|task| Thread::parse(&text(&task, "status"), &text(&task, "io")));
         Self {
             time: Instant::now(),
             cpu_ms: ticks.map(|(user, system)| (user + system) * 1000 / process::system::ticks_per_second()),
@@ -67,7 +70,8 @@ impl Counters {
             .iter()
             .filter_map(|(folder, now)| Some(now.throttled_ms_since(earlier.throttling.get(folder)?, interval_ms)));
         let cpu_ms = self.cpu_ms.zip(earlier.cpu_ms).map(|(now, before)| now.saturating_sub(before));
-        Vitals { interval_ms, cpu_ms, throttled_ms: throttled.max(), ..vitals }
+        let empty_reads = self.threads.iter().filter_map(|(id, now)| now.empty_reads_since(earlier.threads.get(id)?));
+        Vitals { interval_ms, cpu_ms, throttled_ms: throttled.max(), empty_reads: empty_reads.sum(), ..vitals }
     }
 
     /// The threads that were at work. Only this shows progress within one long system call or call of C.
@@ -97,11 +101,18 @@ impl Throttling {
 }
 
 impl Thread {
-    fn parse(status: &str) -> Option<(u64, Self)> {
+    fn parse(status: &str, io: &str) -> Option<(u64, Self)> {
         // The last id is the one in the innermost namespace.
         let id = value_after(status, "NSpid:")?.split_whitespace().next_back()?.parse().ok()?;
         let is_running = value_after(status, "State:")?.starts_with('R');
-        Some((id, Self { wakes: number(status, "voluntary_ctxt_switches:")?, is_running }))
+        let reads = number(io, "syscr:").zip(number(io, "rchar:"));
+        Some((id, Self { wakes: number(status, "voluntary_ctxt_switches:")?, is_running, reads }))
+    }
+
+    /// Linux does not count empty reads, but every other read returns a byte at least.
+    fn empty_reads_since(&self, earlier: &Self) -> Option<u64> {
+        let ((calls, bytes), (earlier_calls, earlier_bytes)) = self.reads.zip(earlier.reads)?;
+        calls.checked_sub(earlier_calls)?.checked_sub(bytes.checked_sub(earlier_bytes)?)
     }
 }
 
@@ -143,6 +154,14 @@ mod tests {
     fn a_thread_has_the_id_of_its_own_namespace() {
         let status =
             "State:\tR (running)\nNSpid:\t4711\t9\nnonvoluntary_ctxt_switches:\t2\nvoluntary_ctxt_switches:\t5\n";
-        assert!(matches!(Thread::parse(status), Some((9, Thread { wakes: 5, is_running: true }))));
+        assert!(matches!(Thread::parse(status, ""), Some((9, Thread { wakes: 5, is_running: true, reads: None }))));
+    }
+
+    #[test]
+    fn reads_are_empty_only_beyond_the_bytes_that_they_returned() {
+        let thread = |io| Thread::parse("State: R\nNSpid: 9\nvoluntary_ctxt_switches: 5\n", io).unwrap().1;
+        let before = thread("rchar: 9000\nwchar: 1\nsyscr: 10\n");
+        assert_eq!(thread("rchar: 9100\nwchar: 1\nsyscr: 5010\n").empty_reads_since(&before), Some(4900));
+        assert_eq!(thread("rchar: 99000\nwchar: 1\nsyscr: 5010\n").empty_reads_since(&before), None);
     }
 }

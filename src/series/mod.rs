@@ -47,6 +47,11 @@ impl Process {
         self.run.snapshots.last()?.live.as_deref()
     }
 
+    /// For each compared dump, the connections that have ended at the peer and are not closed, if all the dumps say.
+    pub fn ended_connections(&self) -> Option<Vec<u64>> {
+        self.compared.iter().map(|&dump| self.run.snapshots[dump].live.as_ref()?.proof.ended_connections).collect()
+    }
+
     fn new(run: Run) -> Process {
         let snapshots = &run.snapshots;
         let (buckets, buckets_of) = bucket::fill(snapshots);

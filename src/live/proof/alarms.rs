@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::contexts::Contexts;
 use super::parking::{ParkedWait, Parking};
 use super::timers::{Timer, Timers};
-use super::{BATCH, DumpedProcess, Waiter};
+use super::{BATCH, DumpedProcess, TimerKind, Waiter};
 use crate::live::sample;
 use crate::model::live::proof::Alarm;
 
@@ -49,6 +49,11 @@ impl Alarms {
             batch.iter_mut().zip(records).filter_map(|(waiter, now)| {
                 let alarm = now.filter(|now| ParkedWait::of(now) == waiter.stay).and_then(|_| self.of(&waiter.parking));
                 waiter.needs_a_waker &= matches!(alarm, Some(Alarm::Never | Alarm::Stopped));
+                waiter.timer = match alarm {
+                    Some(Alarm::Timer { .. }) => Some(TimerKind::Timer),
+                    Some(Alarm::Ticker { .. }) => Some(TimerKind::Ticker),
+                    _ => None,
+                };
                 Some((alarm?, waiter.stay.id))
             })
         })

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::sockets;
 use crate::live::memory::without_controls;
@@ -18,16 +18,19 @@ pub struct Descriptors {
     folder: PathBuf,
     /// By inode. They are read when first needed.
     sockets: Option<HashMap<u64, Outside>>,
+    /// The descriptors that some goroutine waits on.
+    awaited: HashSet<u32>,
     pub was_refused: bool,
 }
 
 impl Descriptors {
     pub fn new(pid: u32) -> Self {
-        Self { folder: format!("/proc/{pid}").into(), sockets: None, was_refused: false }
+        Self { folder: format!("/proc/{pid}").into(), sockets: None, awaited: HashSet::default(), was_refused: false }
     }
 
     /// `None` for a descriptor that has been closed since.
     pub fn describe(&mut self, descriptor: u32) -> Option<Outside> {
+        self.awaited.insert(descriptor);
         let link = self.folder.join(format!("fd/{descriptor}"));
         let target = fs::read_link(&link);
         let target =
@@ -51,6 +54,22 @@ impl Descriptors {
             _ => OutsideKind::Other,
         };
         Some(Outside { kind, name, ..Outside::default() })
+    }
+
+    /// How many TCP connections have ended at the peer, and are neither closed nor waited on. `None` if no goroutine
+    /// waits on any socket.
+    pub fn ended_connections(&self) -> Option<u64> {
+        let sockets = self.sockets.as_ref()?;
+        let has_ended = |link: fs::DirEntry| {
+            link.file_name().to_str()?.parse().ok().filter(|descriptor| !self.awaited.contains(descriptor))?;
+            Some(match sockets.get(&inode(fs::read_link(link.path()).ok()?.to_str()?, "socket")?) {
+                Some(socket) => socket.state.as_deref() == Some("close-wait"),
+                // Linux lists a connection no longer once it has been reset, as it soon is by a keep-alive probe.
+                None => system::is_tcp(&link.path()),
+            })
+        };
+        let links = fs::read_dir(self.folder.join("fd")).ok()?.flatten();
+        Some(links.filter_map(has_ended).filter(|&has_ended| has_ended).count() as u64)
     }
 
     /// A path that the process is still opening.
@@ -88,7 +107,7 @@ mod system {
     use std::os::fd::{AsFd, OwnedFd};
     use std::path::Path;
 
-    use rustix::fs::{AtFlags, FileType, Mode, OFlags, ResolveFlags, StatxFlags, open, openat2, statx};
+    use rustix::fs::{AtFlags, FileType, Mode, OFlags, ResolveFlags, StatxFlags, getxattr, open, openat2, statx};
 
     use super::OutsideKind;
 
@@ -101,6 +120,11 @@ mod system {
     pub fn kind_within(base: &Path, path: &str) -> Option<OutsideKind> {
         let base = open(base, NAME_ONLY, Mode::empty()).ok()?;
         kind(openat2(base, path, NAME_ONLY, Mode::empty(), ResolveFlags::CACHED | ResolveFlags::IN_ROOT).ok()?)
+    }
+
+    pub fn is_tcp(socket: &Path) -> bool {
+        let mut name = [0; size_of_val(b"TCPv6\0")];
+        getxattr(socket, "system.sockprotoname", &mut name).is_ok() && name.starts_with(b"TCP")
     }
 
     fn kind(file: OwnedFd) -> Option<OutsideKind> {
@@ -124,5 +148,9 @@ mod system {
 
     pub fn kind_within(_: &Path, _: &str) -> Option<super::OutsideKind> {
         None
+    }
+
+    pub fn is_tcp(_: &Path) -> bool {
+        false
     }
 }

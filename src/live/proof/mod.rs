@@ -4,9 +4,10 @@
 //! `outside` says whom it waits for, from `descriptors` and `sockets`, and `hijacks` which handlers have taken their
 //! connections over. `holders` finds who holds a lock, and `releasers` who is due to release a WaitGroup or a channel,
 //! from the deferred calls in `frames` and the code of their `closures`. `wakers` says who can still end a wait, from a
-//! `scan` of the heap between dumps.
+//! `scan` of the heap between dumps. `closed` finds the running goroutines that receive from a closed channel.
 
 mod alarms;
+mod closed;
 mod closures;
 mod contexts;
 mod descriptors;
@@ -29,6 +30,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use alarms::Alarms;
+use closed::{ClosedLayout, Receivers};
 use contexts::Contexts;
 use descriptors::Descriptors;
 pub use descriptors::unaccepted;
@@ -92,6 +94,7 @@ pub struct Prover {
     releasers: Releasers,
     outsiders: Outsiders,
     handlers: Handlers,
+    receivers: Receivers,
     scans: Scans,
     waiters: Vec<Waiter>,
     /// The timer of each sleep and of each channel that is waited on.
@@ -104,6 +107,7 @@ struct Readers {
     polls: Option<PollLayout>,
     frames: Option<Frames>,
     connections: Option<ConnectionLayout>,
+    closed: Option<ClosedLayout>,
 }
 
 struct Clocks {
@@ -121,6 +125,14 @@ struct Waiter {
     scan_index: Option<u32>,
     /// Only another goroutine can end the wait, as far as is known.
     needs_a_waker: bool,
+    /// What will first send on one of its channels.
+    timer: Option<TimerKind>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum TimerKind {
+    Timer,
+    Ticker,
 }
 
 impl Prover {
@@ -131,11 +143,12 @@ impl Prover {
             polls: PollLayout::read(process.types).ok(),
             frames: Frames::new(process.types).ok(),
             connections: ConnectionLayout::read(process.types).ok(),
+            closed: ClosedLayout::read(process.types).ok(),
         });
         self.holders.clear();
         self.releasers.clear();
         self.scans.begin(count, is_last);
-        (self.outsiders, self.handlers, self.timers) = Default::default();
+        (self.outsiders, self.handlers, self.receivers, self.timers) = Default::default();
         self.waiters = Vec::with_capacity(count);
     }
 
@@ -151,6 +164,9 @@ impl Prover {
             let deferred = frames.deferred(process, goroutine);
             self.holders.see(process, goroutine, parking.as_ref(), &deferred);
             self.releasers.see(process, goroutine, &deferred);
+        }
+        if let Some(layout) = &readers.closed {
+            self.receivers.see(process, layout, goroutine);
         }
         let mut descriptor = None;
         match &mut parking {
@@ -174,6 +190,7 @@ impl Prover {
             parking,
             scan_index,
             needs_a_waker,
+            timer: None,
         }));
     }
 
@@ -202,6 +219,8 @@ impl Prover {
         let hijackers = readers.connections.iter().flat_map(|it| self.handlers.hijackers(process, it, &outsides));
         facts.add(hijackers, |ids| Record::Hijacked { ids });
         facts.add_shared(outsides, |outside, ids| Record::Outside { outside, ids });
+        facts.0.extend(descriptors.ended_connections().map(|count| Record::EndedConnections { count }));
+        facts.add(self.receivers.of_closed.drain(..), |ids| Record::ClosedChannel { ids });
         let lacks_polls =
             readers.polls.is_none() && waiters.iter().any(|it| matches!(it.parking, Parking::Poll { .. }));
         facts.lack(Topic::Outside, descriptors.was_refused.then_some(Obstacle::NoRights));

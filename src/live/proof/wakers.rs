@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::parking::{ParkedWait, Parking, owner};
 use super::scan::{Parked, Reachability, ScannedProcess, scan};
-use super::{Goroutine, Waiter};
+use super::{Goroutine, TimerKind, Waiter};
 use crate::live::background::Background;
 use crate::live::layout::Status;
 use crate::live::sites::FINALIZER_LOOPS;
@@ -40,6 +40,8 @@ pub struct Scans {
 
 struct Scan {
     stays: HashSet<ParkedWait>,
+    /// The ids of the goroutines in a ticker's loop, whose waits never last.
+    loops: IdSet,
     /// Some parked goroutines were left out, as too many.
     is_partial: bool,
     /// `None` until it has begun.
@@ -94,6 +96,7 @@ impl Scans {
             stack,
             objects: <_>::default(),
             wakes_by_itself: true,
+            has_timer: false,
             needs_scan: false,
         });
         Some(all.len() as u32 - 1)
@@ -133,19 +136,24 @@ impl Scans {
         let Some(mut parked) = self.parked.take() else { return Ok(()) };
         let repeat = REPEATS.0.saturating_mul(2u32.saturating_pow(self.count)).min(REPEATS.1);
         let recent = self.ended.as_ref().filter(|_| self.cost.is_some_and(|cost| cost.end.elapsed() < repeat));
+        let mut loops = IdSet::default();
         for waiter in waiters {
             let Some(parked) = waiter.scan_index.map(|index| &mut parked[index as usize]) else { continue };
             parked.objects = waiter.parking.objects().into();
             parked.wakes_by_itself = !waiter.needs_a_waker && waiter.parking != Parking::Forever;
-            let is_known = recent.is_some_and(|scan| scan.has_seen(waiter));
-            parked.needs_scan = waiter.needs_a_waker && !parked.objects.is_empty() && !is_known;
+            // A timer's channel alone leaves nothing to find out.
+            parked.has_timer = waiter.timer.is_some() && parked.objects.len() > 1;
+            let is_loop = parked.has_timer && waiter.timer == Some(TimerKind::Ticker);
+            loops.extend(is_loop.then_some(waiter.stay.id));
+            let is_known = recent.is_some_and(|scan| scan.has_seen(waiter) || scan.loops.contains(waiter.stay.id));
+            parked.needs_scan = (is_loop || waiter.needs_a_waker) && !parked.objects.is_empty() && !is_known;
         }
         if !parked.iter().any(|parked| parked.needs_scan) {
             return Ok(());
         }
         let process = process().ok_or(Obstacle::Layout)?;
         let (stays, is_partial) = (parked.iter().map(|parked| parked.stay).collect(), parked.len() == MAX_PARKED);
-        let record = Scan { stays, is_partial, findings: Arc::default() };
+        let record = Scan { stays, loops, is_partial, findings: Arc::default() };
         let shared = record.findings.clone();
         let thread = Background::start("scan", move |stop| {
             let publish = |findings| *lock(&shared) = Some(findings);
@@ -166,22 +174,32 @@ impl Scan {
         self.stays.contains(&waiter.stay)
     }
 
-    /// Adds this scan's findings for each object whose waiter has not run since. A later scan's findings are kept.
+    /// Adds this scan's findings for each object whose waiter has not run since, or was running during the scan and is
+    /// back at the object. A later scan's findings are kept.
     fn add_what_holds(&self, waiters: &[Waiter], held: &mut Reachability) {
         let Some(found) = &*self.findings() else { return };
         if found.wakers.is_empty() {
             return;
         }
         let (mut stayed, mut stayers, mut joined) = (Vec::new(), IdSet::default(), HashSet::<&u64>::default());
+        let mut looped = Vec::new();
         for waiter in waiters {
             if self.has_seen(waiter) {
                 stayed.push(waiter);
                 stayers.insert(waiter.stay.id);
-            } else {
-                joined.extend(waiter.parking.objects().iter().filter(|address| found.wakers.contains_key(address)));
+                continue;
+            }
+            for address in waiter.parking.objects() {
+                match found.wakers.get(address) {
+                    Some(Wakers::Goroutines(ids)) if waiter.timer.is_some() && ids.contains(&waiter.stay.id) => {
+                        looped.push(address);
+                    }
+                    Some(_) => _ = joined.insert(address),
+                    None => {}
+                }
             }
         }
-        for address in stayed.iter().flat_map(|waiter| waiter.parking.objects()) {
+        for address in stayed.iter().flat_map(|waiter| waiter.parking.objects()).chain(looped) {
             let Some(wakers) = found.wakers.get(address).filter(|_| !held.wakers.contains_key(address)) else {
                 continue;
             };

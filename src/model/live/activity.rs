@@ -52,6 +52,9 @@ pub struct Vitals {
     /// The connections that wait in the kernel for one of the process's TCP listeners to accept them.
     #[serde(default)]
     pub unaccepted: u64,
+    /// At least this many system calls to read returned no bytes in the interval.
+    #[serde(default)]
+    pub empty_reads: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

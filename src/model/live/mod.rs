@@ -168,6 +168,8 @@ impl Live {
             Record::Wakers { wakers, addresses } => proof.wakers.extend(each(addresses, Arc::new(wakers))),
             Record::Unwakeable { ids } => proof.unwakeable.extend(ids),
             Record::Hijacked { ids } => proof.hijackers.extend(ids),
+            Record::ClosedChannel { ids } => proof.receivers_of_closed.extend(ids),
+            Record::EndedConnections { count } => proof.ended_connections = Some(count),
             Record::Done { addresses } => proof.done_channels.extend(addresses),
             Record::Holding { address, holding } => _ = proof.holdings.insert(address, holding),
             Record::Due { address, release, ids } => proof.due.entry(address).or_default().extend(each(ids, release)),

@@ -13,6 +13,9 @@ pub struct Proof {
     pub(super) wakers: HashMap<u64, Arc<Wakers>>,
     pub(super) unwakeable: IdSet,
     pub(super) hijackers: IdSet,
+    pub(super) receivers_of_closed: IdSet,
+    /// The TCP connections that have ended at the peer, and that the process neither waits on nor has closed.
+    pub ended_connections: Option<u64>,
     pub(super) has_dead_waits: bool,
     pub(super) done_channels: HashSet<u64>,
     pub(super) holdings: HashMap<u64, Holding>,
@@ -52,6 +55,11 @@ impl Proof {
     /// Whether an HTTP handler has hijacked its connection, and another goroutine waits on that connection.
     pub fn is_hijacker(&self, id: u64) -> bool {
         self.hijackers.contains(id)
+    }
+
+    /// Whether a running goroutine was caught in a receive, with a closed channel in that frame.
+    pub fn receives_from_closed(&self, id: u64) -> bool {
+        self.receivers_of_closed.contains(id)
     }
 
     pub fn holding(&self, address: u64) -> Option<&Holding> {

@@ -48,6 +48,12 @@ pub enum Record {
     Hijacked {
         ids: Vec<u64>,
     },
+    ClosedChannel {
+        ids: Vec<u64>,
+    },
+    EndedConnections {
+        count: u64,
+    },
     Done {
         addresses: Vec<u64>,
     },

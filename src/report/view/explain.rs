@@ -199,7 +199,7 @@ fn part_in_finding(process: &Process, bucket: &Bucket) -> Option<String> {
     process.findings.iter().find_map(|finding| {
         let part = match () {
             () if finding.bucket == bucket.id => "A finding",
-            () if finding.cause == Some(bucket.id) => "The probable cause of a finding",
+            () if finding.cause == Some(bucket.id) => "The suspected cause of a finding",
             () if finding.related.contains(&bucket.id) => "Part of a finding",
             () => return None,
         };

@@ -17,6 +17,8 @@ pub struct Course {
     /// long and they neither ran nor had a deadline. For a goroutine that always runs: it has never waited in that
     /// time.
     pub has_lasted: bool,
+    /// How many of these requests were seen to lose their clients, and still wait.
+    pub lost_clients: u32,
     /// The same goroutine is running in this function in every dump.
     pub always_runs: bool,
     /// The same goroutine is running in most dumps of a long series, and waiting in some of the latest.

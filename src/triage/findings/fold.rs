@@ -64,6 +64,8 @@ impl<'s, 'a> Suspects<'s, 'a> {
                 finding.confidence,
                 lead.role.rest.is_some(),
                 !is_blocked,
+                // A request that only its client's leaving makes suspect is more often a victim than the fault.
+                finding.ground == Some(Ground::ClientsGone) && finding.cause.is_none() && size < SEVERAL,
                 Reverse((size, lead.oddness())),
             )
         });
@@ -263,7 +265,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let Some(resource) = self.graph.awaited_by(root) else { return Vec::new() };
         let links = resource.edges.iter().map(|edge| edge.from(root));
         // Whoever waits for a goroutine can reach its channels anyway.
-        let is_behind = |link: &Link| self.graph.link_from(link.awaited).is_some_and(|back| back.awaited == root);
+        let is_behind = |link: &Link| self.graph.chain(link.awaited).iter().any(|back| back.awaited == root);
         let links = links.filter(|link| !(matches!(link.reason, Reason::Reaches) && is_behind(link)));
         match resource.fate {
             Fate::Blocked | Fate::Abandoned(_) => Vec::new(),

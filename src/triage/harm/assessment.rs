@@ -57,6 +57,8 @@ pub enum Ground {
     /// The cohort waits for another that looks stuck too, or the other way round.
     Tied,
     Overtaken,
+    /// Requests go on waiting after their clients have hung up.
+    ClientsGone,
     /// A wait of this kind should end soon.
     OddWait,
     /// The goroutines are in the middle of a task.
@@ -66,7 +68,15 @@ pub enum Ground {
     Grows,
     /// Rows or a transaction have been open for minutes.
     OpenHandle,
+    /// Only the goroutines that pile up can reach the channels that would stop them.
+    Forgotten,
+    /// The count rises together with that of the connections which have ended and are not closed.
+    EndedConnections,
     AlwaysRuns,
+    /// A loop that never waits receives from a closed channel.
+    ClosedChannel,
+    /// A loop that never waits reads, and gets nothing.
+    EmptyReads,
 
     // Against a fault.
     /// The dumps do not show that the same goroutines stay.
@@ -109,7 +119,14 @@ impl Ground {
             Ground::Reported | Ground::NilChannel | Ground::Deadlock | Ground::Accused | Ground::Standstill => {
                 Witness::Runtime
             }
-            Ground::Unwakeable | Ground::DeadCase | Ground::Endless | Ground::Signalled => Witness::Live,
+            Ground::Unwakeable
+            | Ground::DeadCase
+            | Ground::Endless
+            | Ground::Signalled
+            | Ground::Forgotten
+            | Ground::EndedConnections
+            | Ground::ClosedChannel
+            | Ground::EmptyReads => Witness::Live,
             Ground::Abandoned(witness)
             | Ground::Purpose(witness)
             | Ground::Served(witness)

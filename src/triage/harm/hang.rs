@@ -153,7 +153,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
     }
 
     /// The evidence for a fault beyond the stack. `plain` is the grade without that evidence.
-    fn evidence(&self, cohort: &Cohort<'a>, plain: Level) -> [Option<Assessment>; 7] {
+    fn evidence(&self, cohort: &Cohort<'a>, plain: Level) -> [Option<Assessment>; 8] {
         let resource = self.graph.awaited_by(cohort.index);
         let (task, course) = (cohort.task, cohort.course);
         let is_accused = self.graph.index_for(cohort.index).is_some_and(|index| self.is_accused[index]);
@@ -172,6 +172,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let should_have_ended = plain >= Possible && task.is_some() && !cohort.is_test() && !is_slow_at_most;
         let is_left_behind = course.is_overtaken && task.is_some() && !cohort.is_test();
         let has_own_reply = cohort.awaited_cases().any(|case| case.is_local) && !cohort.is_timed();
+        let are_left_for_good = u64::from(course.lost_clients) >= SEVERAL && course.has_lasted;
         [
             resource.filter(|it| it.cycle == Some(Cycle::Firm)).map(|_| Likely.because(Deadlock)),
             is_accused.then_some(Likely.because(Accused)),
@@ -183,6 +184,9 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             (self.is_at_standstill && cohort.is_request()).then_some(Likely.because(Standstill)),
             (is_left_behind && cohort.role.is_in_helper && (cohort.is_aged() || has_own_reply))
                 .then_some(Possible.because(Overtaken)),
+            // A wait with a timer may ignore its request's context, and still end in good time.
+            (course.lost_clients > 0 && plain >= Doubt && !cohort.is_timed())
+                .then_some(if are_left_for_good { Likely } else { Possible }.because(ClientsGone)),
         ]
     }
 
@@ -220,6 +224,8 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let has_purpose = match cohort.purpose {
             // Abandoned generators, each on a channel of its own, are a leak.
             Some(Purpose::Generates) => is_steady && !self.scene.starters(cohort).are_gone(),
+            // A stream's loop serves nobody once its client has gone.
+            Some(Purpose::Serves) if !is_steady && cohort.course.lost_clients > 0 => false,
             Some(Purpose::TimesOut) => {
                 is_steady
                     && !cohort.role.is_bounded
@@ -288,7 +294,12 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let is_far = || lengths.is_sorted_by(|a, b| a < b) && lengths[lengths.len() - 1] >= lengths[0] + SEVERAL;
         let rises = cohort.course.growth == Growth::Rises;
         let is_queue = cohort.wait.is_lock() || cohort.role.has_rule(RuleKind::Trouble);
-        (cohort.is_sending && rises) || (is_queue && (rises || is_far()))
+        // A queue that only the last dump shows may be a burst that is over a moment later.
+        let has_waited = |waiter: &Cohort| match self.scene.basis {
+            Basis::Ids => waiter.stays.iter().any(|stay| stay.came < stay.last),
+            _ => waiter.recent.iter().rev().nth(1).is_some_and(|&count| count > 0),
+        };
+        waiters().any(has_waited) && ((cohort.is_sending && rises) || (is_queue && (rises || is_far())))
     }
 
     /// Whether many goroutines queue in every dump and give up, while no goroutine is seen with a slot or taking their

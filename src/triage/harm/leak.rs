@@ -7,11 +7,12 @@ use super::assessment::Assessment;
 use super::assessment::Ground::*;
 use super::assessment::Level::*;
 use crate::model::Wait;
+use crate::model::live::proof::Wakers;
 use crate::rules::RuleKind;
 use crate::series::Departure;
 use crate::triage::cohort::{self, Basis, Cohort, Growth, Probe, Stay};
 use crate::triage::scene::Scene;
-use crate::triage::sizes::{CROWD, SEVERAL, SOON_MS, is_most_of};
+use crate::triage::sizes::{CROWD, MANY, SEVERAL, SOON_MS, is_half_of, is_most_of};
 
 /// No query's rows, and no transaction, are rightly open for this long.
 const OPEN_HANDLE_MINUTES: u32 = 30;
@@ -35,12 +36,14 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         Growth::Grows if is_in_use(scene, cohort) || scene.parents(cohort).iter().any(|it| is_in_use(scene, it)) => {
             Doubt.because(Grows)
         }
+        Growth::Grows if is_forgotten(scene, cohort) => Likely.because(Forgotten),
+        Growth::Grows if keeps_ended_connections(scene, cohort) => Likely.because(EndedConnections),
         Growth::Grows => {
             // Such goroutines wait only on done channels, with no timer: a cancel has been forgotten.
-            let is_forgotten =
+            let awaits_cancel =
                 cohort.probed(|probe| probe.is_endless() && !probe.cases.is_empty() && probe.values().next().is_none());
             let is_lasting = (cohort.is_aged() || cohort.is_sending) && scene.starters(cohort).are_gone();
-            if is_lasting || (is_forgotten && !cohort.is_request()) { Likely } else { Possible }.because(Grows)
+            if is_lasting || (awaits_cancel && !cohort.is_request()) { Likely } else { Possible }.because(Grows)
         }
         Growth::Rises if scene.process.is_live() && course.stay == Stay::Served => Quiet.because(TurnsOver),
         Growth::Rises if cohort.purpose == Some(cohort::Purpose::TimesOut) && scene.basis != Basis::Ids => {
@@ -53,6 +56,42 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         }
         Growth::Rises => remains(scene, cohort),
     }
+}
+
+/// Whether the program has let go of what these goroutines serve, without stopping them. It must hold for most of the
+/// goroutines of which the scan of the heap tells.
+fn is_forgotten(scene: &Scene, cohort: &Cohort) -> bool {
+    let Some(live) = scene.process.live() else { return false };
+    // A server's connection ends when its client leaves, so the program needs no hold on it.
+    let is_library_peer = |&id: &u64| {
+        let is_piling_up = |other: &Cohort| !other.role.is_own() && other.course.growth == Growth::Grows;
+        scene.cohort_with(id).is_some_and(is_piling_up) && live.proof.outside(id).is_none_or(|it| !it.is_inbound)
+    };
+    let is_out_of_reach = |id: u64| {
+        let channels = live.waits(id).filter(|(.., channel)| !channel.is_timer());
+        let reachers = channels.map(|(_, address, channel)| match live.proof.wakers(address)? {
+            Wakers::Goroutines(ids) => Some((channel, Some(ids))),
+            _ => Some((channel, None)),
+        });
+        let reachers: Vec<_> = reachers.flatten().collect();
+        let is_alone = reachers.iter().any(|(channel, ids)| channel.is_signal() && ids.is_some_and(|ids| *ids == [id]));
+        // One private channel is only how a library's reader stops its helper.
+        let only_peers = reachers.iter().all(|(_, ids)| ids.is_some_and(|ids| ids.iter().all(is_library_peer)));
+        (!reachers.is_empty()).then_some(is_alone || (reachers.len() > 1 && only_peers && !cohort.role.is_own()))
+    };
+    let open = cohort.stays.iter().filter(|stay| stay.end == Departure::NotYet);
+    let answers: Vec<bool> = open.filter_map(|stay| is_out_of_reach(stay.goroutine.id)).collect();
+    let forgotten = answers.iter().filter(|&&is_forgotten| is_forgotten).count() as u64;
+    forgotten >= SEVERAL && is_most_of(forgotten, answers.len() as u64)
+}
+
+/// Whether requests or readers of sockets pile up about as fast as connections that their peers have left.
+fn keeps_ended_connections(scene: &Scene, cohort: &Cohort) -> bool {
+    let ended = scene.process.ended_connections().filter(|counts| counts.is_sorted());
+    let Some(&[first, .., last]) = ended.as_deref() else { return false };
+    let (ended, gain) = (last - first, cohort.counts.last().saturating_sub(cohort.counts.first()));
+    let has_connection = cohort.is_request() || (cohort.wait == Wait::Read && cohort.is_in_package("net"));
+    has_connection && ended >= MANY && is_half_of(ended, gain) && is_half_of(gain, ended)
 }
 
 /// Traffic that swells passes quickly, while several goroutines of a backlog wait from one dump to the next.

@@ -1,5 +1,6 @@
 //! Works out whether each cohort stays or grows, and what it is in the middle of.
 
+mod clients;
 mod growth;
 mod running;
 mod staying;
@@ -23,6 +24,9 @@ pub fn observe(scene: &mut Scene, baseline: Option<&Baseline>) {
     }
     for index in running::mostly_running(scene) {
         scene.cohorts[index].course.mostly_runs = true;
+    }
+    for (index, lost) in clients::lost(scene) {
+        scene.cohorts[index].course.lost_clients = lost;
     }
     let overview = staying::Overview::of(scene);
     for index in 0..scene.cohorts.len() {

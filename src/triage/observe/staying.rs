@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use foldhash::HashSet;
 use jiff::SignedDuration;
 
-use super::running;
+use super::{clients, running};
 use crate::model::Wait;
 use crate::model::live::activity::{Flow, Motion};
 use crate::rules::RuleKind;
@@ -43,18 +43,10 @@ impl Overview {
     pub fn of(scene: &Scene) -> Overview {
         let groups = scene.process.run.snapshots.last().into_iter().flat_map(|snapshot| &snapshot.groups);
         let ages = groups.flat_map(|group| group.goroutines.iter()).map(|goroutine| goroutine.minutes);
-        // `net/http` starts a `backgroundRead` goroutine for each request. While its id stays, the request is the same
-        // one.
-        let watchers = scene.cohorts.iter().filter(|cohort| {
-            let is_watcher =
-                cohort.entry().is_some_and(|entry| &*entry.function == "net/http.(*connReader).backgroundRead");
-            is_watcher && cohort.history.window.is_some() && !cohort.is_over()
-        });
-        let watched = watchers.flat_map(|watcher| scene.goroutines(watcher)).map(|watcher| watcher.parent);
         let requests = scene.cohorts.iter().filter(|cohort| cohort.is_request() && !cohort.role.may_last);
         Overview {
             requests: requests.map(Cohort::present).sum(),
-            long_requests: watched.chain(running::retriers(scene)).collect(),
+            long_requests: clients::in_one_request(scene).chain(running::retriers(scene)).collect(),
             youngest_age: ages.filter(|&minutes| minutes > 0).min(),
         }
     }
@@ -177,6 +169,7 @@ fn by_ids<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -> St
         // Where all other goroutines pass within one interval, two that stay through the series are no chance.
         let is_tail = history.rivals > 0 || history.stayed == 1;
         let is_few = is_tail && history.stayed < SEVERAL && history.passers + history.rivals > history.stayed;
+        let is_few = is_few && cohort.course.lost_clients == 0;
         return match () {
             () if is_served || is_taken_from => Stay::Served,
             () if has_rivals && history.overtakers == 0 => Stay::Trickles,

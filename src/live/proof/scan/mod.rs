@@ -74,7 +74,9 @@ pub struct Parked {
     pub objects: SmallVec<[u64; 2]>,
     /// A timer, the network or the runtime can wake it too.
     pub wakes_by_itself: bool,
-    /// The wait has no alarm, and no recent scan has looked into it.
+    /// One of its channels is a timer's or a ticker's, so it may run and come back to the others.
+    pub has_timer: bool,
+    /// The wait has no alarm or is a ticker's loop, and no recent scan has looked into it.
     pub needs_scan: bool,
 }
 
@@ -101,7 +103,7 @@ pub fn scan(
     let (start, mut stacks) = (Instant::now(), Stacks::new(parked));
     // This look only finds out who has moved.
     stacks.look(process, &mut |_, _| {});
-    let some_object = stacks.parked().find(|parked| parked.needs_scan)?.stay.address;
+    let some_object = stacks.parked().chain(stacks.timed()).find(|parked| parked.needs_scan)?.stay.address;
     let mut findings = Reachability { gap: Some(Obstacle::Budget), ..Reachability::default() };
     publish(findings.clone());
     let mut scan = match Scan::new(process, stacks, some_object) {
@@ -148,7 +150,7 @@ impl<'a> Scan<'a> {
     /// `some_object` is any address on the heap.
     fn new(process: &'a ScannedProcess, stacks: Stacks, some_object: u64) -> Result<Self, Obstacle> {
         let list = process.spans.find_list(&*process.memory, &process.globals, some_object)?;
-        Ok(Self { process, list, suspects: Suspects::new(stacks.parked()), stacks, targets: None })
+        Ok(Self { process, list, suspects: Suspects::new(stacks.parked(), stacks.timed()), stacks, targets: None })
     }
 
     /// Returns whether the sweep counts towards an agreement, or `None` if it failed.

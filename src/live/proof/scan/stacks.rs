@@ -47,6 +47,11 @@ impl Stacks {
         noted.filter(|parked| parked.stack.is_none())
     }
 
+    /// The goroutines that the dump saw waiting on a timer, whether or not they have run since.
+    pub fn timed(&self) -> impl Iterator<Item = &Parked> {
+        self.noted.iter().filter(|parked| parked.has_timer)
+    }
+
     /// The goroutine whose record is at `address`, if there is one.
     pub fn goroutine(&self, address: u64) -> Option<Node> {
         let place =

@@ -22,6 +22,8 @@ const MAX_SURPRISES: u32 = 2;
 #[derive(Default)]
 struct Suspect {
     address: u64,
+    /// A goroutine waits on it beside a timer, and so may leave the wait only to come back.
+    is_in_loop: bool,
     /// The goroutines that can go on and were ever seen to reach it.
     keepers: BTreeSet<u64>,
     has_timer: bool,
@@ -52,10 +54,11 @@ struct Solution<'a> {
 }
 
 impl Suspects {
-    pub fn new<'a>(parked: impl Iterator<Item = &'a Parked>) -> Self {
-        let addresses: BTreeSet<u64> = parked.flat_map(|parked| &parked.objects).copied().collect();
-        let open = addresses.into_iter().map(|address| Suspect { address, ..Suspect::default() }).collect();
-        Self { open, cleared: Vec::new() }
+    pub fn new<'a>(parked: impl Iterator<Item = &'a Parked>, timed: impl Iterator<Item = &'a Parked>) -> Self {
+        let in_loops: HashSet<u64> = timed.flat_map(|parked| &parked.objects).copied().collect();
+        let addresses: BTreeSet<u64> = parked.flat_map(|parked| &parked.objects).chain(&in_loops).copied().collect();
+        let suspect = |address| Suspect { address, is_in_loop: in_loops.contains(&address), ..Suspect::default() };
+        Self { open: addresses.into_iter().map(suspect).collect(), cleared: Vec::new() }
     }
 
     pub fn addresses(&self) -> impl Iterator<Item = u64> {
@@ -89,7 +92,8 @@ impl Suspects {
         self.open.retain_mut(|suspect| {
             let place = places.next().unwrap_or_default();
             let wakers = match (nodes[place as usize], waiters.from(place)) {
-                (_, []) => return false,
+                // A loop that is awake is listed among those that reach its channel. Once it has let go, nobody waits.
+                (_, []) if !suspect.is_in_loop || suspect.claim.is_some() => return false,
                 (Some(node), waiters) => solution.judge(suspect, node, waiters, counts),
                 (None, _) => Some(Wakers::Anyone),
             };

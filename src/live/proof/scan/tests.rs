@@ -17,7 +17,7 @@ fn start<'a>(world: &Mutex<World>, process: &'a ScannedProcess, waiters: &[Waite
     let parked = |(g, awaited, held): &Waiter| {
         let stay = ParkedWait::of(&sample::records(&*process.memory, &process.layout, &[*g]).1[0]?);
         let (objects, words) = (awaited.iter().map(object).collect(), held.iter().map(object).collect());
-        Some(Parked { stay, words, stack: None, objects, wakes_by_itself: false, needs_scan: true })
+        Some(Parked { stay, words, stack: None, objects, wakes_by_itself: false, has_timer: false, needs_scan: true })
     };
     let mut stacks = Stacks::new(waiters.iter().filter_map(parked).collect());
     stacks.look(process, &mut |_, _| {})?;

@@ -3,7 +3,7 @@
 use super::{Wording, is_in_net_pipe, place};
 use crate::model::live::proof::{Alarm, OutsideKind, Release};
 use crate::model::{Frame, Tool, Wait};
-use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Link, Reason, Resource, ResourceKind, Task};
+use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Ground, Link, Reason, Resource, ResourceKind, Task};
 
 impl Wording<'_, '_> {
     /// Completes "Check ...". The root is what must change, so the advice is about the root.
@@ -23,6 +23,12 @@ impl Wording<'_, '_> {
                 "the order in which these functions take their locks"
             }
             (Some(Crash::Other), _) => "the marked line, and the values that reach it",
+            _ if finding.ground == Some(Ground::ClosedChannel) => {
+                "whether the loop ends when its channel is closed; a bare break leaves only the select"
+            }
+            _ if finding.ground == Some(Ground::EmptyReads) => {
+                "whether the loop ends on io.EOF, and on other errors that last"
+            }
             (_, FaultKind::Spin) => {
                 "the exit condition of the loop, which is in this function or in one that calls it; a CPU profile \
                 shows where the time goes"

@@ -37,6 +37,7 @@ impl Wording<'_, '_> {
             _ => evidence.extend(self.growth(lead).into_iter().chain(self.stay(lead)).chain(self.age(finding))),
         }
         evidence.extend(self.ground(lead, ground));
+        evidence.extend(finding.members().find_map(|member| lost_clients(self.cohort(member))));
         evidence.extend(self.unknown_objects(finding));
         evidence.extend(self.live_evidence(finding));
         evidence.extend(self.way_out(self.cohort(finding.root())).filter(|_| lead.live.is_none()));
@@ -146,7 +147,9 @@ impl Wording<'_, '_> {
         let per_interval = rounded(gain as f64 / (counts().len() - 1) as f64);
         let per_minute =
             self.process.seconds().map(|seconds| format!(", or {} a minute", rounded(gain as f64 * 60.0 / seconds)));
-        let has_none_left = self.triage.basis == Basis::Ids && !cohort.history.has_departures;
+        let has_none_left = self.triage.basis == Basis::Ids
+            && !cohort.history.has_departures
+            && cohort.stays.iter().any(|stay| stay.came < stay.last);
         Some(format!(
             "The count at this stack, in {}, goes {}: on average up {per_interval} with each dump{}.{}",
             super::place(cohort),
@@ -195,12 +198,12 @@ impl Wording<'_, '_> {
         let last = self.process.run.snapshots.last().into_iter().flat_map(|snapshot| &snapshot.held_locks);
         let taken_at = last.filter(|held| lock.has_address(held.lock)).find_map(|held| held.taken_at.as_ref());
         let is_alone = self.triage.findings.len() == 1 && self.triage.undecided.is_empty();
-        let each = if lock.objects > 1 { "each " } else { "" };
+        let (each, has) = if lock.objects > 1 { ("each ", "have") } else { ("", "has") };
         match (finding.candidates.len(), lock.fate) {
             _ if let Some(frame) = taken_at => {
                 format!("was taken in {}, line {}", frame.symbol().readable(), frame.line)
             }
-            (_, Fate::Abandoned(Witness::Source)) => format!("has no holder in sight; {}", Self::lock_leaks(lock)),
+            (_, Fate::Abandoned(Witness::Source)) => format!("{has} no holder in sight; {}", Self::lock_leaks(lock)),
             (_, Fate::Abandoned(_)) => {
                 "can never be unlocked: no goroutine that could run has a reference to it".to_owned()
             }
@@ -212,16 +215,19 @@ impl Wording<'_, '_> {
                 )
             }
             (_, Fate::Served(_)) => format!("{each}changes hands, but too slowly for the queue"),
-            (1.., _) => "has no sure holder; the possible ones are below".to_owned(),
-            _ if !self.process.is_whole() => "has no holder in sight, but part of the dump is missing".to_owned(),
+            (1.., _) => format!("{has} no sure holder; the possible ones are below"),
+            _ if !self.process.is_whole() => format!("{has} no holder in sight, but part of the dump is missing"),
             _ if let Some(caller) = self.cohort(finding.root()).calling_library() => {
                 format!(
-                    "has no sure holder; {} has called this code, and may have the lock",
+                    "{has} no sure holder; {} has called this code, and may have the lock",
                     caller.symbol().readable()
                 )
             }
-            _ if is_alone => "has no holder in sight; a function may have returned without unlocking it".to_owned(),
-            _ => "has no holder that the dumps point to".to_owned(),
+            _ if lock.objects > 1 && lock.waiters.iter().any(|&it| self.cohort(it).size() == lock.objects) => {
+                "have no holder in sight; their waiters may hold each other's locks".to_owned()
+            }
+            _ if is_alone => format!("{has} no holder in sight; a function may have returned without unlocking it"),
+            _ => format!("{has} no holder that the dumps point to"),
         }
     }
 
@@ -311,6 +317,15 @@ impl Wording<'_, '_> {
             Reason::Nearby => format!("a guess: {it} {is} stuck in the same package, or stopped when the others did"),
         }
     }
+}
+
+fn lost_clients(cohort: &Cohort) -> Option<String> {
+    let (clients, requests) = match cohort.course.lost_clients {
+        0 => return None,
+        1 => ("one client seems".to_owned(), "its request still waits"),
+        count => (format!("at least {} clients seem", words::number(count.into())), "their requests still wait"),
+    };
+    Some(format!("Between these dumps, {clients} to have hung up, and {requests} in {}.", super::place(cohort)))
 }
 
 /// Why a running goroutine can be in every dump while the count at its stack is not.

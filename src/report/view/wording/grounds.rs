@@ -28,6 +28,7 @@ pub fn reason(Assessment { level, ground }: Assessment) -> Option<String> {
         Ground::Signalled => "the program has asked for signals, and no goroutine waits for one any more",
         Ground::Tied => "it waits for goroutines that look stuck too, or they wait for it",
         Ground::Overtaken => "other goroutines pass through this wait while these stay",
+        Ground::ClientsGone => "its requests go on waiting after their clients have hung up",
         Ground::OddWait => "it stays in a kind of wait that usually ends soon",
         Ground::Unfinished if level == Level::Quiet => "streams and paced loops often wait like this",
         Ground::Unfinished => "it stays in the middle of its work",
@@ -36,6 +37,12 @@ pub fn reason(Assessment { level, ground }: Assessment) -> Option<String> {
         Ground::Grows => "the count rises",
         Ground::OpenHandle => "what it looks after has been open for minutes",
         Ground::AlwaysRuns => "it is running in each recent dump, or in most dumps of a long series",
+        Ground::Forgotten => {
+            "the count rises, and the rest of the program cannot reach the channels that would stop it"
+        }
+        Ground::EndedConnections => "the count rises together with the connections that have ended and are not closed",
+        Ground::ClosedChannel => "it never waits, and receives from a closed channel",
+        Ground::EmptyReads => "it never waits, and reads return nothing",
         Ground::MayPass => "the dumps do not show that the same goroutines stay here",
         Ground::Rests => "nothing tells its wait from that of an idle goroutine",
         Ground::Purpose(_) => "its wait is meant to last",
@@ -79,7 +86,8 @@ impl Wording<'_, '_> {
             Task::Shutdown => "it is in a function named like a step of shutdown",
         });
         let link = self.triage.graph.link_from(cohort.index).map(|link| {
-            format!("it seems to wait for {}: {}", super::place(self.cohort(link.awaited)), self.reason(&link))
+            let waits = if link.reason.is_proved() { "waits" } else { "seems to wait" };
+            format!("it {waits} for {}: {}", super::place(self.cohort(link.awaited)), self.reason(&link))
         });
         let resource = self.triage.graph.awaited_by(cohort.index);
         let fate = resource.and_then(|resource| self.abandonment(cohort, resource)).filter(|_| cohort.live.is_none());

@@ -9,8 +9,8 @@ use crate::model::Wait;
 use crate::model::code::Direction;
 use crate::model::live::activity::Motion;
 use crate::model::live::proof::{Alarm, OutsideKind, Wakers};
-use crate::triage::{Cohort, Fate, Finding, LiveCase, Witness};
-use crate::words::{counted, number};
+use crate::triage::{Cohort, Fate, Finding, Ground, LiveCase, Witness};
+use crate::words::{counted, number, series};
 
 /// Ports that say what kind of server a peer is, and nothing of whose. The system's ports do too.
 const WELL_KNOWN_PORTS: [u16; 22] = [
@@ -36,12 +36,47 @@ impl Wording<'_, '_> {
         let oldest = if held_up_count(lead) > 1 { "the oldest wait has" } else { "this wait has" };
         let clauses = [
             self.death(lead).filter(|_| !is_told),
+            self.decisive_fact(finding),
             self.readers(lead),
             flow(lead).filter(|_| lead.course.is_overtaken).map(|flow| format!("{flow}, while {oldest} not ended")),
             alarm.map(|alarm| format!("in {}, {alarm}{}", place(root), of_oldest(root))),
             self.cpu().filter(|_| lead.wait == Wait::Running),
         ];
         clauses.iter().flatten().map(|clause| sentence(clause)).collect()
+    }
+
+    /// The fact that makes a leak or a spin likely, as a clause. It may be of another stack than the finding's first.
+    fn decisive_fact(self, finding: &Finding) -> Option<String> {
+        let mut grounds = finding.members().flat_map(|it| self.triage.assessments[it].map(|check| (it, check.ground)));
+        grounds.find_map(|(member, ground)| {
+            let (cohort, process) = (self.cohort(member), self.process);
+            Some(match ground {
+                Ground::Forgotten if cohort.role.is_own() => format!(
+                    "of the goroutines in {} that gdiff could check, most wait for a stop signal that no other \
+                    goroutine has a reference to",
+                    place(cohort)
+                ),
+                Ground::Forgotten => format!(
+                    "of the goroutines in {} that gdiff could check, most wait for a stop signal that only piled-up \
+                    goroutines of a library have a reference to",
+                    place(cohort)
+                ),
+                Ground::EndedConnections => format!(
+                    "the count of TCP connections that the other end has left, and the process has not closed, goes {}",
+                    series(process.ended_connections()?.into_iter())
+                ),
+                Ground::ClosedChannel => {
+                    "it was caught in a receive with a closed channel in its frame, and such a receive never waits"
+                        .to_owned()
+                }
+                Ground::EmptyReads => format!(
+                    "it was caught in a read, and at least {} of the process's reads returned nothing in the last \
+                    interval",
+                    number(process.live()?.activity.vitals.as_ref()?.empty_reads)
+                ),
+                _ => return None,
+            })
+        })
     }
 
     /// What the running process shows against the healthy reading of an undecided stack, as a clause.
@@ -77,8 +112,10 @@ impl Wording<'_, '_> {
         let clauses = [
             motion.map(str::to_owned),
             flow(cohort),
-            passed
-                .map(|flow| format!("{} on the same object ended since the dump before", counted(flow.passed, "wait"))),
+            passed.map(|flow| match flow.passed {
+                0 => "no wait for the same object was seen to end since the dump before".to_owned(),
+                count => format!("{} for the same object ended since the dump before", counted(count, "wait")),
+            }),
             self.outside(cohort, shows_private).map(|outside| format!("the oldest wait is for {outside}")),
             alarm(cohort).filter(|_| probe.outside.is_none()).map(|alarm| alarm + of_oldest(cohort)),
             self.death(cohort).or_else(|| probe.wakers.first().map(|wakers| reach(wakers))),

@@ -160,9 +160,11 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             let is_ring =
                 other.history.stayed == self.resource.objects && (2..=LONGEST_RING).contains(&self.resource.objects);
             let caller = frames.next().filter(|caller| !caller.is_standard);
+            let may_have_first_lock =
+                caller.is_some() || self.askers.get(&asker.function_key).is_some_and(|first| asker.is_past(first));
             return (locked.map(|frame| (Clue::LockedFunction, frame)))
                 .or(reentered.map(|frame| (Clue::SameObject, frame)))
-                .or(caller.filter(|_| is_ring).map(|_| (Clue::Ring, asker)))
+                .or((is_ring && may_have_first_lock).then_some((Clue::Ring, asker)))
                 .or(caller
                     .filter(|caller| {
                         is_of_type(caller) && is_helper_of(other, caller, asker) && self.is_rare_caller(other, caller)
