@@ -67,17 +67,18 @@ fn is_forgotten(scene: &Scene, cohort: &Cohort) -> bool {
         let is_piling_up = |other: &Cohort| !other.role.is_own() && other.course.growth == Growth::Grows;
         scene.cohort_with(id).is_some_and(is_piling_up) && live.proof.outside(id).is_none_or(|it| !it.is_inbound)
     };
+    let is_reached_only_by = |address: u64, is_one: &dyn Fn(&u64) -> bool| matches!(live.proof.wakers(address), Some(Wakers::Goroutines(ids)) if ids.iter().all(is_one));
     let is_out_of_reach = |id: u64| {
-        let channels = live.waits(id).filter(|(.., channel)| !channel.is_timer());
-        let reachers = channels.map(|(_, address, channel)| match live.proof.wakers(address)? {
-            Wakers::Goroutines(ids) => Some((channel, Some(ids))),
-            _ => Some((channel, None)),
+        let channels = || live.waits(id).filter(|(.., channel)| !channel.is_timer());
+        channels().find_map(|(_, address, _)| live.proof.wakers(address))?;
+        let has_lost_signal = channels().any(|(_, address, channel)| {
+            channel.is_signal() && is_reached_only_by(address, &|&id| live.waits(id).any(|case| case.1 == address))
         });
-        let reachers: Vec<_> = reachers.flatten().collect();
-        let is_alone = reachers.iter().any(|(channel, ids)| channel.is_signal() && ids.is_some_and(|ids| *ids == [id]));
         // One private channel is only how a library's reader stops its helper.
-        let only_peers = reachers.iter().all(|(_, ids)| ids.is_some_and(|ids| ids.iter().all(is_library_peer)));
-        (!reachers.is_empty()).then_some(is_alone || (reachers.len() > 1 && only_peers && !cohort.role.is_own()))
+        let is_of_lost_client = !cohort.role.is_own()
+            && channels().count() > 1
+            && channels().all(|(_, address, _)| is_reached_only_by(address, &is_library_peer));
+        Some(has_lost_signal || is_of_lost_client)
     };
     let open = cohort.stays.iter().filter(|stay| stay.end == Departure::NotYet);
     let answers: Vec<bool> = open.filter_map(|stay| is_out_of_reach(stay.goroutine.id)).collect();
@@ -91,7 +92,7 @@ fn keeps_ended_connections(scene: &Scene, cohort: &Cohort) -> bool {
     let Some(&[first, .., last]) = ended.as_deref() else { return false };
     let (ended, gain) = (last - first, cohort.counts.last().saturating_sub(cohort.counts.first()));
     let has_connection = cohort.is_request() || (cohort.wait == Wait::Read && cohort.is_in_package("net"));
-    has_connection && ended >= MANY && is_half_of(ended, gain) && is_half_of(gain, ended)
+    has_connection && !cohort.is_timed() && ended >= MANY && is_half_of(ended, gain) && is_half_of(gain, ended)
 }
 
 /// Traffic that swells passes quickly, while several goroutines of a backlog wait from one dump to the next.

@@ -52,8 +52,8 @@ impl Wording<'_, '_> {
             let (cohort, process) = (self.cohort(member), self.process);
             Some(match ground {
                 Ground::Forgotten if cohort.role.is_own() => format!(
-                    "of the goroutines in {} that gdiff could check, most wait for a stop signal that no other \
-                    goroutine has a reference to",
+                    "of the goroutines in {} that gdiff could check, most wait for a stop signal that only its \
+                    waiters have a reference to",
                     place(cohort)
                 ),
                 Ground::Forgotten => format!(
