@@ -1,6 +1,6 @@
 use crate::common::dump::*;
 use crate::common::series;
-use crate::{assert_quiet, findings, steps};
+use crate::{assert_quiet, findings, findings_in, steps};
 
 const LOCK: u64 = 0xc0001008;
 
@@ -286,4 +286,34 @@ fn a_reader_inside_a_write_lock_may_be_waiting_for_another_lock() {
     });
     let evidence = series(&dumps).json(&["."])["processes"][0]["findings"][0]["evidence"].to_string();
     assert!(evidence.contains("two locks of one type"), "{evidence}");
+}
+
+#[test]
+fn a_queue_that_only_the_last_dump_shows_may_be_a_burst() {
+    let queue = |counts: [u64; 3]| {
+        move |moment: u64| {
+            vec![crowd(10, counts[moment as usize], "sync.Mutex.Lock", &[&mutex(0xc0001008), "main.list:49", REQUEST])]
+        }
+    };
+    for dumps in [three(queue([0, 0, 12])), three_counted(queue([0, 0, 12]))] {
+        let report = series(&dumps).json(&["."]);
+        assert_eq!(report["verdict"], "inconclusive");
+        assert!(!report.to_string().contains("None of these has left"));
+    }
+    assert_eq!(findings(&three(queue([0, 6, 12]))), ["hang main.list"]);
+}
+
+#[test]
+fn goroutines_that_start_in_a_function_with_two_locks_can_hold_each_other_up() {
+    let at = |first_id, count, address, site| crowd(first_id, count, "sync.Mutex.Lock", &[&mutex(address), site]);
+    let pair = [at(10, 1, 0xc0001008, "main.(*Account).pay:42"), at(11, 1, 0xc0002008, "main.(*Account).pay:42")];
+    let behind = at(20, 5, 0xc0001008, "main.(*Account).pay:39");
+    assert_eq!(
+        findings(&three(|_| [&pair[..], &[behind.clone()]].concat())),
+        ["deadlock main.(*Account).pay <- main.(*Account).pay"]
+    );
+    // With no waiter at an earlier line, nothing shows that the function takes a first lock.
+    let alone = series(&three(|_| pair.to_vec())).json(&["."]);
+    assert_eq!(findings_in(&alone), ["hang main.(*Account).pay"]);
+    assert!(alone.to_string().contains("have no holder in sight; their waiters may hold each other's locks"));
 }

@@ -940,3 +940,79 @@ fn every_form_puts_a_hang_of_requests_before_a_certain_leak_that_holds_nothing_u
         assert!(text.find("Catalog").unwrap() < text.find("sendMail").unwrap(), "{text}");
     }
 }
+
+/// The report on three dumps of a count that goes 10, 20, 30. `facts` is given the ids of the goroutines.
+fn growing(crowds: impl Fn(u64) -> Vec<(Crowd, &'static [u64])>, facts: impl Fn(&[u64]) -> Vec<Value>) -> Value {
+    let at = |moment: u64| {
+        let count = 10 * (moment + 1);
+        dump(moment, &crowds(count), &facts(&Vec::from_iter(100..100 + count)))
+    };
+    series(&[0, 1, 2].map(at)).json(&["."])
+}
+
+fn evidence(report: &Value) -> String {
+    report["processes"][0]["findings"][0]["evidence"].to_string()
+}
+
+fn reached_by(ids: &[u64], channels: &[u64]) -> Value {
+    json!({"wakers": {"wakers": {"goroutines": ids}, "addresses": channels}})
+}
+
+#[test]
+fn loops_that_pile_up_are_a_likely_leak_if_only_they_can_reach_their_stop_signal() {
+    let loops = |count| vec![(crowd(100, count, "select", &["main.(*Cache).sweep:21"]), &[QUOTA][..])];
+    let ticking = |ids: &[u64]| alarm(json!({"ticker": {"in_ms": 500, "period_ms": 1000}}), ids);
+    let lost = growing(loops, |ids| vec![ticking(ids), reached_by(&ids[..2], &[QUOTA])]);
+    assert_eq!(confidence(&lost), "likely");
+    assert!(evidence(&lost).contains("a stop signal that only its waiters have a reference to"));
+    let kept = growing(loops, |ids| vec![ticking(ids), reached_by(&[1, ids[0]], &[QUOTA])]);
+    assert_eq!(confidence(&kept), "possible");
+}
+
+#[test]
+fn idle_connections_that_only_their_own_library_can_reach_are_a_likely_leak() {
+    let connections = |count| {
+        let writers = crowd(100, count, "select", &["net/http.(*persistConn).writeLoop:2652"]);
+        let readers = crowd(200, count, "IO wait", &[READ, "net/http.(*persistConn).readLoop:2330"]);
+        vec![(writers, &[REPLY, QUOTA][..]), (readers, &[][..])]
+    };
+    let with = |ids: &'static [u64], is_inbound: bool| {
+        let peer = json!({"outside": {"outside": {"kind": "tcp", "is_inbound": is_inbound}, "ids": [200]}});
+        confidence(&growing(connections, |_| vec![reached_by(ids, &[REPLY, QUOTA]), peer.clone()])).clone()
+    };
+    assert_eq!(with(&[200], false), "likely");
+    assert_eq!(with(&[1, 200], false), "possible", "the program still has the Transport");
+    assert_eq!(with(&[200], true), "possible", "a client will close it");
+}
+
+#[test]
+fn relays_that_pile_up_with_connections_that_have_ended_are_a_likely_leak() {
+    let relays = |count| vec![(crowd(100, count, "IO wait", &[READ, "main.relay:30"]), &[][..])];
+    let with = |ended: fn(usize) -> usize| {
+        growing(relays, |ids| vec![json!({"ended_connections": {"count": ended(ids.len())}})])
+    };
+    let in_step = with(|relays| relays + 2);
+    assert_eq!(confidence(&in_step), "likely");
+    assert!(evidence(&in_step).contains("the process has not closed, goes 12 → 22 → 32"));
+    assert_eq!(confidence(&with(|_| 40)), "possible");
+    assert_eq!(confidence(&with(|relays| 50 * relays)), "possible", "they are far too many to be the relays'");
+}
+
+#[test]
+fn a_loop_that_never_waits_is_a_likely_spin_if_its_input_has_ended() {
+    let reads = |count: u64| json!({"vitals": {"interval_ms": 5000, "empty_reads": count}});
+    let spin = |frames: &[&str], motion: &str, fact: Value| {
+        let motion = json!({"motion": {"id": 10, "motion": motion}});
+        read(&[(one(10, "running", frames), &[])], &[motion, reads(0), fact]).json(&["."])
+    };
+    let closed = json!({"closed_channel": {"ids": [10]}});
+    let (receiver, reader) = (["main.follow:20"], ["syscall.read:736", "internal/poll.(*FD).Read:161", "main.pump:20"]);
+    let report = spin(&receiver, "busy", closed.clone());
+    assert_eq!(confidence(&report), "likely");
+    assert!(evidence(&report).contains("a closed channel"));
+    assert_eq!(spin(&receiver, "moved", closed)["verdict"], "inconclusive");
+    assert!(evidence(&spin(&reader, "busy", reads(900_000))).contains("900,000 of the process's reads"));
+    assert_eq!(confidence(&spin(&reader, "busy", reads(900_000))), "likely");
+    assert_eq!(confidence(&spin(&reader, "busy", reads(0))), "possible");
+    assert_eq!(confidence(&spin(&receiver, "busy", reads(900_000))), "possible", "the reads are another goroutine's");
+}

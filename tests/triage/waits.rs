@@ -518,3 +518,30 @@ fn requests_that_are_all_in_one_helpers_select_and_turn_over_are_undecided() {
     assert_eq!(crate::verdict(&dumps(0)), "inconclusive");
     assert_eq!(crate::verdict(&dumps(2)), "clear");
 }
+
+/// Requests in a helper's select. `watched` says whether `net/http` watches a request's connection at a moment.
+fn with_clients(count: u64, watched: impl Fn(u64, u64) -> bool) -> Vec<String> {
+    three(|moment| {
+        let watcher = |request: u64| {
+            one(100 + request, "IO wait", &[READ, "net/http.(*connReader).backgroundRead:700"])
+                .started_by("net/http.(*connReader).startBackgroundRead", 10 + request)
+        };
+        let requests = crowd(10, count, "select", &["main.(*Quotes).ask:31", "main.order:60", REQUEST]);
+        (0..count).filter(|&request| watched(request, moment)).map(watcher).chain([requests]).collect()
+    })
+}
+
+#[test]
+fn a_doubtful_request_that_outstays_its_client_is_a_hang() {
+    let left = with_clients(3, |request, moment| request < 2 && moment == 0);
+    assert_eq!(findings(&left), ["hang main.(*Quotes).ask"]);
+    let evidence = series(&left).json(&["."])["processes"][0]["findings"][0]["evidence"].to_string();
+    assert!(evidence.contains("at least 2 clients seem to have hung up"), "{evidence}");
+}
+
+#[test]
+fn a_missing_watcher_alone_does_not_show_that_a_client_has_left() {
+    assert_eq!(verdict(&with_clients(3, |_, _| false)), "inconclusive", "their bodies are unread");
+    assert_eq!(verdict(&with_clients(3, |_, moment| moment < 2)), "inconclusive", "they have only just left");
+    assert_eq!(verdict(&with_clients(3, |request, moment| request > 0 || moment == 0)), "inconclusive", "most remain");
+}
