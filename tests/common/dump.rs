@@ -11,6 +11,8 @@ pub const CHILD: &str = "os.(*Process).wait:60 < os.(*Process).Wait:346 < os/exe
 pub const READ_LOCK: &str = "sync.runtime_SemacquireRWMutexR:100 < sync.(*RWMutex).RLock:74";
 pub const WRITE_LOCK: &str = "sync.runtime_SemacquireRWMutex:105 < sync.(*RWMutex).Lock:155";
 pub const WAIT_GROUP: &str = "sync.runtime_SemacquireWaitGroup:114 < sync.(*WaitGroup).Wait:206";
+/// `net/http` has one of these for each request whose client is still there.
+pub const WATCH: &str = "internal/poll.runtime_pollWait:351 < net/http.(*connReader).backgroundRead:702";
 pub const SLEEP: &str = "time.Sleep:363";
 
 pub fn mutex(address: u64) -> String {

@@ -99,8 +99,8 @@ fn streams_are_known_by_those_that_wake_and_come_back_to_their_own_channels() {
     let waits: Vec<String> = (10..20).map(own).collect();
     let dumps = |busy: u64| {
         let stream = |id: u64| one(id, "select", &["main.quote:44", REQUEST]);
-        let crowds: Vec<_> =
-            (10..20).zip(&waits).map(|(id, waits)| (stream(id), u64::from(id < 10 + busy), &**waits)).collect();
+        let streams = (10..20).zip(&waits).map(|(id, waits)| (stream(id), u64::from(id < 10 + busy), &**waits));
+        let crowds: Vec<_> = streams.chain([(crowd(30, 10, "IO wait", &[WATCH]), 0, "")]).collect();
         let channels: String = (10..20)
             .map(|id| format!("gdiff channel {:#x} len=0 cap=0 elem=string\n", 0xc000400000_u64 + id))
             .collect();
@@ -113,8 +113,7 @@ fn streams_are_known_by_those_that_wake_and_come_back_to_their_own_channels() {
 #[test]
 fn a_request_that_wakes_and_goes_back_to_wait_for_its_reply_is_not_clear() {
     let caller = one(10, "chan receive", &["main.(*Call).result:31", "main.order:60", REQUEST]);
-    let watcher = one(11, "IO wait", &[READ, "net/http.(*connReader).backgroundRead:702"])
-        .started_by("net/http.(*connReader).startBackgroundRead", 10);
+    let watcher = one(11, "IO wait", &[WATCH]).started_by("net/http.(*connReader).startBackgroundRead", 10);
     let dumps = read_live(&[(caller, 7, " recv=0xc000100000"), (watcher, 0, "")]);
     assert_eq!(series(&dumps).json(&["."])["verdict"], "inconclusive");
 }
@@ -122,8 +121,10 @@ fn a_request_that_wakes_and_goes_back_to_wait_for_its_reply_is_not_clear() {
 #[test]
 fn a_dump_that_misses_a_spinners_stack_does_not_move_the_spin_outwards() {
     let text = |frames: &[&str]| read_live(&[(one(10, "running", frames), 50, "")]);
-    let (seen, missed) = (text(&["main.parse:76", REQUEST]), text(&["net/http.(*conn).serve:1"]));
-    let report = series(&[seen[0].clone(), seen[1].clone(), missed[2].clone()]).json(&["."]);
-    let summary = report["processes"][0]["findings"][0]["summary"].to_string();
-    assert!(summary.contains("running in main.parse"), "{summary}");
+    let seen = text(&["main.parse:76", "main.upload:20", REQUEST]);
+    for missed in [text(&["net/http.(*conn).serve:1"]), text(&["main.upload:20", REQUEST])] {
+        let report = series(&[seen[0].clone(), seen[1].clone(), missed[2].clone()]).json(&["."]);
+        let summary = report["processes"][0]["findings"][0]["summary"].to_string();
+        assert!(summary.contains("running in main.parse"), "{summary}");
+    }
 }

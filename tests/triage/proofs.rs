@@ -790,7 +790,7 @@ fn a_handler_may_wait_for_as_long_as_the_connection_that_it_has_hijacked() {
         assert_eq!(session(state, top, &[&up, &down], true), "clear", "{state}");
         assert_eq!(session(state, top, &[&up], true), "inconclusive", "half a tunnel, {state}");
         assert_eq!(session(state, top, &[&reader], false), "inconclusive", "not known to be hijacked, {state}");
-        let watcher = [READ, "net/http.(*connReader).backgroundRead:702"];
+        let watcher = [WATCH];
         assert_eq!(session(state, top, &[&reader, &watcher], false), "suspect", "a plain request, {state}");
     }
     assert_eq!(session("chan send", &[], &[&reader], true), "suspect");
@@ -1015,4 +1015,12 @@ fn a_loop_that_never_waits_is_a_likely_spin_if_its_input_has_ended() {
     assert_eq!(confidence(&spin(&reader, "busy", reads(900_000))), "likely");
     assert_eq!(confidence(&spin(&reader, "busy", reads(0))), "possible");
     assert_eq!(confidence(&spin(&receiver, "busy", reads(900_000))), "possible", "the reads are another goroutine's");
+}
+
+#[test]
+fn streams_without_clients_are_a_leak_only_if_as_many_connections_have_ended() {
+    let streams = [(crowd(100, 40, "select", &["main.streamPrices:42", REQUEST]), &[REPLY, QUOTA][..])];
+    let with = |count: u64| read(&streams, &[json!({"ended_connections": {"count": count}})]).json(&["."]);
+    assert_eq!(findings_in(&with(38)), ["leak main.streamPrices"]);
+    assert_eq!(with(0)["verdict"], "clear");
 }

@@ -121,7 +121,9 @@ fn loops_and_stop_signals_are_idle_until_they_grow() {
 #[test]
 fn a_request_in_a_serving_loop_is_a_stream_whatever_its_name() {
     let source = SHOP.replace("func feed(", "func quote(");
-    let folder = shop(&source, |_| vec![crowd(10, 10, "select", &[&at("quote", "feed"), REQUEST])]);
+    let folder = shop(&source, |_| {
+        vec![crowd(10, 10, "select", &[&at("quote", "feed"), REQUEST]), crowd(30, 10, "IO wait", &[WATCH])]
+    });
     assert_eq!(folder.json(&DUMPS)["verdict"], "inconclusive");
     assert_eq!(folder.json(&with_source(&[]))["verdict"], "clear");
 }

@@ -25,7 +25,7 @@ fn a_loop_caught_in_a_new_call_each_time_is_quiet() {
 #[test]
 fn a_keep_alive_connection_on_a_new_request_each_time_is_quiet() {
     assert_quiet(&three(|moment| {
-        let helper = one(50 + moment, "IO wait", &[READ, "net/http.(*connReader).backgroundRead:700"]);
+        let helper = one(50 + moment, "IO wait", &[WATCH]);
         vec![
             one(10, "select", &[ROUND_TRIP, "main.proxy:20", REQUEST]),
             helper.started_by("net/http.(*connReader).startBackgroundRead", 10),
@@ -523,7 +523,7 @@ fn requests_that_are_all_in_one_helpers_select_and_turn_over_are_undecided() {
 fn with_clients(count: u64, watched: impl Fn(u64, u64) -> bool) -> Vec<String> {
     three(|moment| {
         let watcher = |request: u64| {
-            one(100 + request, "IO wait", &[READ, "net/http.(*connReader).backgroundRead:700"])
+            one(100 + request, "IO wait", &[WATCH])
                 .started_by("net/http.(*connReader).startBackgroundRead", 10 + request)
         };
         let requests = crowd(10, count, "select", &["main.(*Quotes).ask:31", "main.order:60", REQUEST]);
@@ -544,4 +544,16 @@ fn a_missing_watcher_alone_does_not_show_that_a_client_has_left() {
     assert_eq!(verdict(&with_clients(3, |_, _| false)), "inconclusive", "their bodies are unread");
     assert_eq!(verdict(&with_clients(3, |_, moment| moment < 2)), "inconclusive", "they have only just left");
     assert_eq!(verdict(&with_clients(3, |request, moment| request > 0 || moment == 0)), "inconclusive", "most remain");
+}
+
+#[test]
+fn streams_that_far_outnumber_the_readers_of_their_connections_are_not_clear() {
+    let with = |readers: &[&str]| {
+        let streams = crowd(1000, 200, "select", &["main.streamPrices:42", REQUEST]);
+        let crowds = [streams, crowd(2000, 190, "IO wait", readers)];
+        [three(|_| crowds.to_vec()), three_counted(|_| crowds.to_vec())].map(|dumps| verdict(&dumps))
+    };
+    assert_eq!(with(&[WATCH]), ["clear"; 2]);
+    assert_eq!(with(&[READ, "main.readPump:30"]), ["clear"; 2], "the handlers have taken over their connections");
+    assert_eq!(with(&[READ, "net/http.(*persistConn).readLoop:2330"]), ["inconclusive"; 2]);
 }

@@ -68,9 +68,11 @@ pub enum Ground {
     Grows,
     /// Rows or a transaction have been open for minutes.
     OpenHandle,
+    /// Many requests wait, and few clients are in sight.
+    FewClients,
     /// Only the goroutines that pile up can reach the channels that would stop them.
     Forgotten,
-    /// The count rises together with that of the connections which have ended and are not closed.
+    /// The count matches that of the connections which have ended and are not closed.
     EndedConnections,
     AlwaysRuns,
     /// A loop that never waits receives from a closed channel.

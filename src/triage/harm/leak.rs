@@ -20,6 +20,21 @@ const OPEN_HANDLE_MINUTES: u32 = 30;
 const MULTITUDE: u64 = 10 * CROWD;
 
 pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
+    let by_counts = by_growth(scene, cohort);
+    if by_counts.level > Doubt || !cohort.course.lacks_clients || cohort.course.stay < Stay::Lingers {
+        return by_counts;
+    }
+    // Requests whose bodies are unread look the same, unless the running process shows that connections have ended.
+    let ended = scene.process.live().and_then(|live| live.proof.ended_connections);
+    match ended.map(|ended| is_half_of(ended, cohort.present())) {
+        Some(true) if !cohort.is_timed() => Possible.because(EndedConnections),
+        Some(false) => by_counts,
+        _ if by_counts.level == Doubt => by_counts,
+        _ => Doubt.because(FewClients),
+    }
+}
+
+fn by_growth<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let course = cohort.course;
     match course.growth {
         Growth::None => remains(scene, cohort),

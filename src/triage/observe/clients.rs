@@ -3,12 +3,17 @@
 //! Once a request's body has been read, `net/http` starts a goroutine to watch the connection. That watcher ends when
 //! the handler returns or the client hangs up.
 
+use std::cell::LazyCell;
+
 use foldhash::HashMap;
 
+use crate::model::Wait;
 use crate::series::{Departure, TimeAtStack};
 use crate::triage::cohort::Cohort;
 use crate::triage::scene::Scene;
-use crate::triage::sizes::is_most_of;
+use crate::triage::sizes::{MANY, is_half_of, is_most_of};
+
+const WATCH: &str = "net/http.(*connReader).backgroundRead";
 
 /// The ids of the handlers whose watcher has stayed. Each has been in one request throughout.
 pub fn in_one_request<'s>(scene: &'s Scene) -> impl Iterator<Item = u64> + 's {
@@ -41,6 +46,27 @@ pub fn lost(scene: &Scene) -> Vec<(usize, u32)> {
         (lost > 0 && is_most_of(unwatched as u64, members.len() as u64)).then_some((cohort.index, lost))
     };
     waiting.filter_map(count).collect()
+}
+
+/// The cohorts of HTTP/1 requests that far outnumber, in each recent dump, the goroutines that could be reading from
+/// their clients. A handler that has taken over its connection has a reader in place of the watcher.
+pub fn outnumbered<'s>(scene: &'s Scene) -> impl Iterator<Item = usize> + 's {
+    let may_read_client = |it: &&Cohort| {
+        let is_idle_http = it.role.depth() == 0 && it.is_in_package("net/http");
+        it.stack.find(WATCH).is_some() || (it.wait == Wait::Read && !is_idle_http)
+    };
+    let readers = LazyCell::new(move || {
+        let readers: Vec<&Cohort> = scene.cohorts.iter().filter(may_read_client).collect();
+        Vec::from_iter((0..scene.process.recent().len()).map(|dump| readers.iter().map(|it| it.recent[dump]).sum()))
+    });
+    let is_outnumbered = move |it: &&Cohort| {
+        let is_parked = it.is_request() && !it.waits_outside() && it.wait != Wait::Running;
+        is_parked
+            && it.recent.iter().all(|&count| count >= MANY)
+            && it.stack.find("net/http.(*conn).serve").is_some()
+            && it.recent.iter().zip(readers.iter()).all(|(&count, &readers): (_, &u64)| !is_half_of(readers, count))
+    };
+    scene.cohorts.iter().filter(|_| scene.process.is_whole()).filter(is_outnumbered).map(|cohort| cohort.index)
 }
 
 fn watchers<'s, 'a>(scene: &'s Scene<'a>) -> impl Iterator<Item = &'s Cohort<'a>> {

@@ -28,6 +28,9 @@ pub fn observe(scene: &mut Scene, baseline: Option<&Baseline>) {
     for (index, lost) in clients::lost(scene) {
         scene.cohorts[index].course.lost_clients = lost;
     }
+    for index in Vec::from_iter(clients::outnumbered(scene)) {
+        scene.cohorts[index].course.lacks_clients = true;
+    }
     let overview = staying::Overview::of(scene);
     for index in 0..scene.cohorts.len() {
         scene.cohorts[index].course = staying::course(scene, &scene.cohorts[index], &overview);

@@ -49,12 +49,21 @@ pub fn always_running(scene: &Scene) -> HashMap<usize, u16> {
     };
     let mut depths = HashMap::<usize, u16>::default();
     for (&function, cohorts) in by_function.iter().filter(|(_, cohorts)| always_runs(cohorts)) {
-        let Some(lead) = cohorts.iter().max_by_key(|cohort| (!cohort.is_stackless, cohort.present())) else { continue };
+        let usual = cohorts.iter().find(|it| it.recent.iter().filter(|&&count| count > 0).count() == SERIES - 1);
+        // `--pid` may also lose only the inner frames, and then shows the usual stack as far as one of its calls.
+        let is_cut = |cohort: &Cohort| {
+            let is_outer_part = |usual: &&Cohort| {
+                usual.stack.frames.len() > cohort.stack.frames.len()
+                    && usual.stack.frames.ends_with(&cohort.stack.frames)
+            };
+            cohort.is_stackless || (scene.process.is_live() && usual.is_some_and(is_outer_part))
+        };
+        let Some(lead) = cohorts.iter().max_by_key(|cohort| (!is_cut(cohort), cohort.present())) else { continue };
         let frames = &lead.stack.frames;
         let outermost = frames.len().saturating_sub(1);
         // A dump that lacks the goroutine's stack does not show that it has left a function.
-        let has_gap = cohorts.iter().any(|cohort| cohort.is_stackless);
-        let is_common = |frame: &Frame| cohorts.iter().all(|it| it.is_stackless || it.frame_of(frame).is_some());
+        let has_gap = cohorts.iter().any(|cohort| is_cut(cohort));
+        let is_common = |frame: &Frame| cohorts.iter().all(|it| is_cut(it) || it.frame_of(frame).is_some());
         let is_loop =
             |frame: &Arc<Frame>| frame.function_key == function || (has_gap && !frame.is_standard && is_common(frame));
         let depth = frames.iter().position(is_loop).unwrap_or(outermost) as u16;

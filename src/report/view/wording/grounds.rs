@@ -37,10 +37,11 @@ pub fn reason(Assessment { level, ground }: Assessment) -> Option<String> {
         Ground::Grows => "the count rises",
         Ground::OpenHandle => "what it looks after has been open for minutes",
         Ground::AlwaysRuns => "it is running in each recent dump, or in most dumps of a long series",
+        Ground::FewClients => "its requests far outnumber the goroutines that read from clients",
         Ground::Forgotten => {
             "the count rises, and the rest of the program cannot reach the channels that would stop it"
         }
-        Ground::EndedConnections => "the count rises together with the connections that have ended and are not closed",
+        Ground::EndedConnections => "its count matches that of the connections which have ended and are not closed",
         Ground::ClosedChannel => "it never waits, and receives from a closed channel",
         Ground::EmptyReads => "it never waits, and reads return nothing",
         Ground::MayPass => "the dumps do not show that the same goroutines stay here",

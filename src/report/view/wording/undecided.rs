@@ -22,6 +22,9 @@ impl Wording<'_, '_> {
             _ if undecided.check == Check::Spin => format!(", in {}{}", self.recent_dumps(), other_lines(cohort)),
             (Ground::Unwakeable, _) => ", and nothing can ever end that wait".to_owned(),
             (Ground::Signalled, _) => ", and no goroutine waits for a signal any more".to_owned(),
+            (Ground::FewClients, _) => {
+                ", and far fewer goroutines read from clients, as if most clients had hung up".to_owned()
+            }
             _ if is_growing => format!(", and the count goes {}", words::series(counts())),
             _ if cohort.is_aged() => format!(", the longest for {}", age(cohort.history.minutes)),
             (Ground::StarterGone, _) => ", and some have outlived the goroutine that started them".to_owned(),
@@ -65,6 +68,9 @@ impl Wording<'_, '_> {
         let named = cohort.focus().map(|frame| frame.symbol()).filter(|symbol| !symbol.is_closure);
         let name = named.map_or_else(|| place(cohort), |symbol| symbol.name.into());
         match (undecided.check, cohort.task) {
+            _ if undecided.ground == Ground::FewClients => {
+                format!("{name} waits before it reads the request's body, or has taken over the connection")
+            }
             (Check::Leak, _) if cohort.course.growth > Growth::None => {
                 "the load is rising, or a pool is still warming up".to_owned()
             }
