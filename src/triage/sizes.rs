@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use jiff::SignedDuration;
+
 pub use crate::model::SERIES;
 
 /// Fewer goroutines than this are in one place, or arrive there, too often by chance.
@@ -15,6 +17,8 @@ pub const CANDIDATES: usize = 3;
 /// An age counts from the collection before the wait began. Go forces one every two minutes, unless
 /// `GOGC=off`, so anything less proves nothing.
 pub const AGED_MINUTES: u32 = 3;
+/// The shortest wait that Go can date at three minutes, which is the least age that counts.
+pub const LASTING: SignedDuration = SignedDuration::from_mins(1);
 /// A capture goes on for about this long to settle a doubt, and so would see such a timer fire.
 pub const SOON_MS: u64 = 45_000;
 /// Long polls are usually set to end within this time. Consul's blocking queries allow no more.

@@ -941,13 +941,18 @@ fn every_form_puts_a_hang_of_requests_before_a_certain_leak_that_holds_nothing_u
     }
 }
 
-/// The report on three dumps of a count that goes 10, 20, 30. `facts` is given the ids of the goroutines.
-fn growing(crowds: impl Fn(u64) -> Vec<(Crowd, &'static [u64])>, facts: impl Fn(&[u64]) -> Vec<Value>) -> Value {
-    let at = |moment: u64| {
-        let count = 10 * (moment + 1);
-        dump(moment, &crowds(count), &facts(&Vec::from_iter(100..100 + count)))
-    };
-    series(&[0, 1, 2].map(at)).json(&["."])
+/// The report on a count that goes 10, 20, 30 within this many seconds. `facts` is given the ids of the goroutines.
+fn growing(
+    seconds: u64,
+    crowds: impl Fn(u64) -> Vec<(Crowd, &'static [u64])>,
+    facts: impl Fn(&[u64]) -> Vec<Value>,
+) -> Value {
+    let folder = Folder::new();
+    for (moment, count) in (0..).zip([10, 20, 30]) {
+        let text = dump(moment, &crowds(count), &facts(&Vec::from_iter(100..100 + count)));
+        folder.write(&file_name(moment * seconds / 2), text);
+    }
+    folder.json(&["."])
 }
 
 fn evidence(report: &Value) -> String {
@@ -959,43 +964,53 @@ fn reached_by(ids: &[u64], channels: &[u64]) -> Value {
 }
 
 #[test]
-fn loops_that_pile_up_are_a_likely_leak_if_only_they_can_reach_their_stop_signal() {
-    let loops = |count| vec![(crowd(100, count, "select", &["main.(*Cache).sweep:21"]), &[QUOTA][..])];
-    let ticking = |ids: &[u64]| alarm(json!({"ticker": {"in_ms": 500, "period_ms": 1000}}), ids);
-    let lost = growing(loops, |ids| vec![ticking(ids), reached_by(&ids[..2], &[QUOTA])]);
-    assert_eq!(confidence(&lost), "likely");
-    assert!(evidence(&lost).contains("a stop signal that only its waiters have a reference to"));
-    let kept = growing(loops, |ids| vec![ticking(ids), reached_by(&[1, ids[0]], &[QUOTA])]);
-    assert_eq!(confidence(&kept), "possible");
+fn a_loop_that_wakes_by_itself_may_end_without_the_stop_signal_that_it_has_lost() {
+    let with = |channels: &'static [u64], wakers: Value| {
+        let loops = |count| vec![(crowd(100, count, "select", &["main.(*Cache).sweep:21"]), channels)];
+        let ticking = |ids: &[u64]| alarm(json!({"ticker": {"in_ms": 500, "period_ms": 1000}}), ids);
+        growing(60, loops, |ids| vec![ticking(ids), wakers.clone()])
+    };
+    let is_told = |report: &Value| evidence(report).contains("a stop signal that only its waiters have a reference to");
+    let lost = with(&[QUOTA], reached_by(&[100, 101], &[QUOTA]));
+    assert_eq!((confidence(&lost), is_told(&lost)), (&json!("possible"), true));
+    assert_eq!(confidence(&with(&[QUOTA], dead(QUOTA))), "possible");
+    assert!(!is_told(&with(&[QUOTA], reached_by(&[1, 100], &[QUOTA]))), "main can close it");
+    assert!(!is_told(&with(&[QUOTA, DONE], reached_by(&[100], &[QUOTA]))), "its context can still end it");
 }
 
 #[test]
-fn idle_connections_that_only_their_own_library_can_reach_are_a_likely_leak() {
+fn idle_connections_that_only_their_own_library_can_reach_are_a_likely_leak_after_a_minute() {
     let connections = |count| {
         let writers = crowd(100, count, "select", &["net/http.(*persistConn).writeLoop:2652"]);
         let readers = crowd(200, count, "IO wait", &[READ, "net/http.(*persistConn).readLoop:2330"]);
         vec![(writers, &[REPLY, QUOTA][..]), (readers, &[][..])]
     };
-    let with = |ids: &'static [u64], is_inbound: bool| {
+    let with = |seconds, ids: &'static [u64], is_inbound: bool| {
         let peer = json!({"outside": {"outside": {"kind": "tcp", "is_inbound": is_inbound}, "ids": [200]}});
-        confidence(&growing(connections, |_| vec![reached_by(ids, &[REPLY, QUOTA]), peer.clone()])).clone()
+        confidence(&growing(seconds, connections, |_| vec![reached_by(ids, &[REPLY, QUOTA]), peer.clone()])).clone()
     };
-    assert_eq!(with(&[200], false), "likely");
-    assert_eq!(with(&[1, 200], false), "possible", "the program still has the Transport");
-    assert_eq!(with(&[200], true), "possible", "a client will close it");
+    assert_eq!(with(60, &[200], false), "likely");
+    assert_eq!(with(10, &[200], false), "possible");
+    assert_eq!(with(60, &[1, 200], false), "possible", "the program still has the Transport");
+    assert_eq!(with(60, &[200], true), "possible", "a client will close it");
 }
 
 #[test]
-fn relays_that_pile_up_with_connections_that_have_ended_are_a_likely_leak() {
+fn relays_that_pile_up_with_connections_that_have_ended_are_a_likely_leak_after_a_minute() {
     let relays = |count| vec![(crowd(100, count, "IO wait", &[READ, "main.relay:30"]), &[][..])];
-    let with = |ended: fn(usize) -> usize| {
-        growing(relays, |ids| vec![json!({"ended_connections": {"count": ended(ids.len())}})])
+    let with = |seconds, state: &str, ended: fn(usize) -> usize| {
+        growing(seconds, relays, |ids| {
+            let backend = json!({"outside": {"outside": {"kind": "tcp", "state": state}, "ids": ids}});
+            vec![backend, json!({"ended_connections": {"count": ended(ids.len())}})]
+        })
     };
-    let in_step = with(|relays| relays + 2);
+    let in_step = with(60, "established", |relays| relays + 2);
     assert_eq!(confidence(&in_step), "likely");
-    assert!(evidence(&in_step).contains("the process has not closed, goes 12 → 22 → 32"));
-    assert_eq!(confidence(&with(|_| 40)), "possible");
-    assert_eq!(confidence(&with(|relays| 50 * relays)), "possible", "they are far too many to be the relays'");
+    assert!(evidence(&in_step).contains("but not by the process, goes 12 → 22 → 32"));
+    assert_eq!(confidence(&with(10, "established", |relays| relays)), "possible");
+    assert_eq!(confidence(&with(60, "fin-wait-2", |relays| relays)), "possible", "the close was passed on");
+    assert_eq!(confidence(&with(60, "established", |_| 40)), "possible");
+    assert_eq!(confidence(&with(60, "established", |relays| 50 * relays)), "possible", "they are not the relays'");
 }
 
 #[test]
@@ -1010,7 +1025,7 @@ fn a_loop_that_never_waits_is_a_likely_spin_if_its_input_has_ended() {
     let report = spin(&receiver, "busy", closed.clone());
     assert_eq!(confidence(&report), "likely");
     assert!(evidence(&report).contains("a closed channel"));
-    assert_eq!(spin(&receiver, "moved", closed)["verdict"], "inconclusive");
+    assert_eq!(confidence(&spin(&receiver, "moved", closed)), "possible");
     assert!(evidence(&spin(&reader, "busy", reads(900_000))).contains("900,000 of the process's reads"));
     assert_eq!(confidence(&spin(&reader, "busy", reads(900_000))), "likely");
     assert_eq!(confidence(&spin(&reader, "busy", reads(0))), "possible");
@@ -1023,4 +1038,16 @@ fn streams_without_clients_are_a_leak_only_if_as_many_connections_have_ended() {
     let with = |count: u64| read(&streams, &[json!({"ended_connections": {"count": count}})]).json(&["."]);
     assert_eq!(findings_in(&with(38)), ["leak main.streamPrices"]);
     assert_eq!(with(0)["verdict"], "clear");
+}
+
+#[test]
+fn a_loop_that_is_always_caught_in_a_system_call_spins_if_its_reads_return_nothing() {
+    let with = |motion: &str, empty_reads: u64| {
+        let reader = one(10, "syscall", &["syscall.read:736", "internal/poll.(*FD).Read:161", "main.console:11"]);
+        let vitals = json!({"vitals": {"interval_ms": 5000, "empty_reads": empty_reads}});
+        findings_in(&read(&[(reader, &[])], &[json!({"motion": {"id": 10, "motion": motion}}), vitals]).json(&["."]))
+    };
+    assert_eq!(with("woke", 900_000), ["spin main.console"]);
+    assert_eq!(with("woke", 0), [""; 0]);
+    assert_eq!(with("still", 900_000), [""; 0]);
 }

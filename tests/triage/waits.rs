@@ -540,7 +540,8 @@ fn a_doubtful_request_that_outstays_its_client_is_a_hang() {
 }
 
 #[test]
-fn a_missing_watcher_alone_does_not_show_that_a_client_has_left() {
+fn a_missing_watcher_alone_makes_no_hang() {
+    assert_eq!(verdict(&with_clients(1, |_, moment| moment == 0)), "inconclusive", "one may leave any long job");
     assert_eq!(verdict(&with_clients(3, |_, _| false)), "inconclusive", "their bodies are unread");
     assert_eq!(verdict(&with_clients(3, |_, moment| moment < 2)), "inconclusive", "they have only just left");
     assert_eq!(verdict(&with_clients(3, |request, moment| request > 0 || moment == 0)), "inconclusive", "most remain");

@@ -23,15 +23,16 @@ impl ClosedLayout {
         Ok(Self { is_closed: channel.field("closed")?, element_size: channel.field("elemsize")? })
     }
 
-    /// The size of a channel's values, if `record` is that of a closed and empty channel.
-    fn of_closed(&self, process: &DumpedProcess, record: &[u8]) -> Option<u64> {
+    /// Whether `record` is that of a closed and empty channel of values. A healthy loop may keep a closed `chan struct{}`
+    /// as its sign that it may run.
+    fn is_spent(&self, process: &DumpedProcess, record: &[u8]) -> bool {
         let fields = &process.layout.channel;
         let is_empty = [fields.length, fields.first_receiver, fields.first_sender].iter().all(|it| it.of(record) == 0);
         let (element, size) = (fields.element.of(record), self.element_size.of(record));
         let is_type = process.sites.modules.iter().any(|functions| functions.module.types.contains(&element));
         // A type's descriptor starts with its size.
         let is_channel = || process.memory.words(element) == Some([size]);
-        (self.is_closed.of(record) == 1 && is_empty && is_type && is_channel()).then_some(size)
+        self.is_closed.of(record) == 1 && size > 0 && is_empty && is_type && is_channel()
     }
 }
 
@@ -53,15 +54,13 @@ impl Receivers {
         }
         let frames = || trace.passing.iter().chain(&trace.frames);
         let in_runtime = || frames().take_while(|frame| owner(frame).starts_with("runtime."));
-        let receive = in_runtime().map(owner).find(|&name| matches!(name, "runtime.selectgo" | "runtime.chanrecv"))?;
+        in_runtime().map(owner).find(|&name| matches!(name, "runtime.selectgo" | "runtime.chanrecv"))?;
         let caller = frames().nth(in_runtime().count())?;
         self.count += 1;
         let pointers: Vec<u64> = words(sample.stack.get(..caller.arguments_offset)?).take(MAX_WORDS).collect();
-        let decode = |_, record: &[u8]| layout.of_closed(process, record);
+        let decode = |_, record: &[u8]| layout.is_spent(process, record);
         let records = super::read_each(process.memory, &pointers, process.layout.channel.size, decode);
-        // A loop that polls its stop signal may still have a pointer to the signal that it waited for at its start.
-        let is_received = |size: u64| size > 0 || receive == "runtime.selectgo";
-        self.of_closed.extend(records.into_iter().flatten().flatten().any(is_received).then_some(sample.g.id));
+        self.of_closed.extend(records.contains(&Some(true)).then_some(sample.g.id));
         Some(())
     }
 }

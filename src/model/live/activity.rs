@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+/// A loop that reads with no pause makes this many calls in far less than an interval, even if it logs each failure.
+const EMPTY_READS: u64 = 10_000;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Activity {
     pub identity: Option<Identity>,
@@ -88,6 +91,10 @@ pub struct Flow {
 }
 
 impl Vitals {
+    pub fn has_many_empty_reads(&self) -> bool {
+        self.empty_reads >= EMPTY_READS
+    }
+
     /// How much of one core the process used in the last interval.
     pub fn cpu_percent(&self) -> Option<u64> {
         self.cpu_ms?.saturating_mul(100).checked_div(self.interval_ms)

@@ -119,6 +119,11 @@ fn best_known_wait(process: &Process, code: &Code, bucket: usize, group: &Group)
     if wait == Wait::Syscall && sample.stack.find("net.(*netFD).Read").is_some() {
         return Wait::Running;
     }
+    // So is one that reads at the end of a pipe or a file, or is logging that it has.
+    let reads_in_vain = || group.goroutines.iter().any(|it| probe::reads_in_vain(process, it.id));
+    if matches!(wait, Wait::Syscall | Wait::Write) && process.is_live() && reads_in_vain() {
+        return Wait::Running;
+    }
     let top = sample.stack.frames.first().filter(|_| wait == Wait::Unknown);
     top.and_then(|top| code.at(top)).and_then(CodeLine::wait).unwrap_or(wait)
 }

@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 
 pub use gather::{gather, has_false_age};
 pub use history::{Basis, History};
-pub use probe::{Addresses, LiveCase, Probe, awaited};
+pub use probe::{Addresses, LiveCase, Probe, awaited, reads_in_vain};
 use role::is_lock_machinery;
 pub use role::{Origin, Origins, Rest, Role, Roles};
 pub use rule_choice::has_content_length;

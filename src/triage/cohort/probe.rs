@@ -4,8 +4,9 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::history::History;
+use crate::model::Wait;
 use crate::model::code::Direction;
-use crate::model::live::activity::{Flow, Motion};
+use crate::model::live::activity::{Flow, Motion, Vitals};
 use crate::model::live::proof::{Alarm, Holding, Outside, Release, Wakers};
 use crate::model::live::{Channel, Live, Topic, USUAL_CASES};
 use crate::series::{Departure, Process, TimeAtStack};
@@ -209,6 +210,19 @@ pub fn proved_stuck<'a>(process: &Process, stays: &[&'a TimeAtStack]) -> Vec<&'a
 pub fn lacks_running_stacks(process: &Process, dump: usize) -> bool {
     let is_unknown = |live: &Live| live.unknowns.iter().any(|it| it.topic == Topic::RunningStacks);
     live_at(process, dump as u32).is_some_and(|live| live.activity.vitals.is_none() || is_unknown(live))
+}
+
+/// Whether many reads returned nothing in the last interval, and this goroutine has run and was caught making a read.
+pub fn reads_in_vain(process: &Process, id: u64) -> bool {
+    let live = process.live().filter(|live| live.activity.vitals.as_ref().is_some_and(Vitals::has_many_empty_reads));
+    let is_reading = |&dump: &usize| {
+        let snapshot = &process.run.snapshots[dump];
+        let group = snapshot.find(id).map(|goroutine| snapshot.at(goroutine).0).filter(|it| it.wait != Wait::Read);
+        // This function waits where a read would block, so it comes back empty only at the end or on an error.
+        group.is_some_and(|group| group.stack.find("internal/poll.(*FD).Read").is_some())
+    };
+    live.and_then(|live| live.activity.motion(id)).is_some_and(|motion| motion != Motion::Still)
+        && process.recent().iter().any(is_reading)
 }
 
 /// The flow through each bucket in the last interval.

@@ -64,8 +64,6 @@ impl<'s, 'a> Suspects<'s, 'a> {
                 finding.confidence,
                 lead.role.rest.is_some(),
                 !is_blocked,
-                // A request that only its client's leaving makes suspect is more often a victim than the fault.
-                finding.ground == Some(Ground::ClientsGone) && finding.cause.is_none() && size < SEVERAL,
                 Reverse((size, lead.oddness())),
             )
         });
@@ -304,7 +302,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
             && !cohort.is_aged();
         let timer_may_unlock = root.wait.is_lock() && root.probed(|probe| probe.wakers == [&Wakers::Timer]);
         let is_slow = ends_soon || timer_may_unlock || self.is_behind_slow_step(cohort, root);
-        let may_be_slow = is_slow && !matches!(ground, Ground::DeadCase | Ground::Forgotten);
+        let may_be_slow = is_slow && !matches!(ground, Ground::DeadCase | Ground::LostClient);
         match level {
             Level::Certain => Confidence::Certain,
             Level::Likely if is_witnessed && !may_be_slow => Confidence::Likely,

@@ -70,14 +70,16 @@ pub enum Ground {
     OpenHandle,
     /// Many requests wait, and few clients are in sight.
     FewClients,
-    /// Only the goroutines that pile up can reach the channels that would stop them.
-    Forgotten,
+    /// Only a library's goroutines that pile up can reach the channels of the wait.
+    LostClient,
+    /// Only the loops that pile up can reach their stop signals.
+    LostSignal,
     /// The count matches that of the connections which have ended and are not closed.
     EndedConnections,
     AlwaysRuns,
-    /// A loop that never waits receives from a closed channel.
+    /// A loop that keeps running receives from a closed channel.
     ClosedChannel,
-    /// A loop that never waits reads, and gets nothing.
+    /// A loop that keeps running reads, and gets nothing.
     EmptyReads,
 
     // Against a fault.
@@ -125,7 +127,8 @@ impl Ground {
             | Ground::DeadCase
             | Ground::Endless
             | Ground::Signalled
-            | Ground::Forgotten
+            | Ground::LostClient
+            | Ground::LostSignal
             | Ground::EndedConnections
             | Ground::ClosedChannel
             | Ground::EmptyReads => Witness::Live,

@@ -172,7 +172,10 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let should_have_ended = plain >= Possible && task.is_some() && !cohort.is_test() && !is_slow_at_most;
         let is_left_behind = course.is_overtaken && task.is_some() && !cohort.is_test();
         let has_own_reply = cohort.awaited_cases().any(|case| case.is_local) && !cohort.is_timed();
-        let are_left_for_good = u64::from(course.lost_clients) >= SEVERAL && course.has_lasted;
+        // One client may leave any long job, and a stream may notice only when it next writes.
+        let is_piling_up = course.growth > Growth::None;
+        let is_deserted = course.lost_clients > 1 && (is_piling_up || !cohort.role.may_last) && !cohort.is_timed();
+        let is_for_good = is_piling_up && course.has_lasted && u64::from(course.lost_clients) >= SEVERAL;
         [
             resource.filter(|it| it.cycle == Some(Cycle::Firm)).map(|_| Likely.because(Deadlock)),
             is_accused.then_some(Likely.because(Accused)),
@@ -184,9 +187,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             (self.is_at_standstill && cohort.is_request()).then_some(Likely.because(Standstill)),
             (is_left_behind && cohort.role.is_in_helper && (cohort.is_aged() || has_own_reply))
                 .then_some(Possible.because(Overtaken)),
-            // A wait with a timer may ignore its request's context, and still end in good time.
-            (course.lost_clients > 0 && plain >= Doubt && !cohort.is_timed())
-                .then_some(if are_left_for_good { Likely } else { Possible }.because(ClientsGone)),
+            (is_deserted && plain >= Doubt).then_some(if is_for_good { Likely } else { Possible }.because(ClientsGone)),
         ]
     }
 

@@ -7,12 +7,13 @@ use super::assessment::Assessment;
 use super::assessment::Ground::*;
 use super::assessment::Level::*;
 use crate::model::Wait;
-use crate::model::live::proof::Wakers;
+use crate::model::live::proof::{Outside, Wakers};
+use crate::model::live::{Channel, Live};
 use crate::rules::RuleKind;
 use crate::series::Departure;
 use crate::triage::cohort::{self, Basis, Cohort, Growth, Probe, Stay};
 use crate::triage::scene::Scene;
-use crate::triage::sizes::{CROWD, MANY, SEVERAL, SOON_MS, is_half_of, is_most_of};
+use crate::triage::sizes::{CROWD, LASTING, MANY, SEVERAL, SOON_MS, is_half_of, is_most_of};
 
 /// No query's rows, and no transaction, are rightly open for this long.
 const OPEN_HANDLE_MINUTES: u32 = 30;
@@ -36,10 +37,13 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
 
 fn by_growth<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let course = cohort.course;
+    // A goroutine that wakes by itself may have another way out than the signal that it has lost.
+    let may_end_itself = cohort.is_timed() && !cohort.probed(Probe::is_far_from_waking);
+    let likely_if = |is_sure: bool, ground| if is_sure { Likely } else { Possible }.because(ground);
     match course.growth {
         Growth::None => remains(scene, cohort),
         _ if cohort.probed(Probe::has_dead_case) && cohort.size() > 1 && !course.is_recycled => {
-            Likely.because(DeadCase)
+            likely_if(!may_end_itself, DeadCase)
         }
         Growth::Grows if course.exits && is_backlog(cohort) => {
             let is_queue = cohort.wait.is_lock() || cohort.is_sending || cohort.role.has_rule(RuleKind::Paced);
@@ -51,14 +55,17 @@ fn by_growth<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         Growth::Grows if is_in_use(scene, cohort) || scene.parents(cohort).iter().any(|it| is_in_use(scene, it)) => {
             Doubt.because(Grows)
         }
-        Growth::Grows if is_forgotten(scene, cohort) => Likely.because(Forgotten),
-        Growth::Grows if keeps_ended_connections(scene, cohort) => Likely.because(EndedConnections),
+        Growth::Grows if is_of_lost_client(scene, cohort) => likely_if(has_kept_its_first(scene, cohort), LostClient),
+        Growth::Grows if has_lost_signals(scene, cohort) => Possible.because(LostSignal),
+        Growth::Grows if keeps_ended_connections(scene, cohort) => {
+            likely_if(!may_end_itself && has_kept_its_first(scene, cohort), EndedConnections)
+        }
         Growth::Grows => {
             // Such goroutines wait only on done channels, with no timer: a cancel has been forgotten.
             let awaits_cancel =
                 cohort.probed(|probe| probe.is_endless() && !probe.cases.is_empty() && probe.values().next().is_none());
             let is_lasting = (cohort.is_aged() || cohort.is_sending) && scene.starters(cohort).are_gone();
-            if is_lasting || (awaits_cancel && !cohort.is_request()) { Likely } else { Possible }.because(Grows)
+            likely_if(is_lasting || (awaits_cancel && !cohort.is_request()), Grows)
         }
         Growth::Rises if scene.process.is_live() && course.stay == Stay::Served => Quiet.because(TurnsOver),
         Growth::Rises if cohort.purpose == Some(cohort::Purpose::TimesOut) && scene.basis != Basis::Ids => {
@@ -73,41 +80,66 @@ fn by_growth<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     }
 }
 
-/// Whether the program has let go of what these goroutines serve, without stopping them. It must hold for most of the
-/// goroutines of which the scan of the heap tells.
-fn is_forgotten(scene: &Scene, cohort: &Cohort) -> bool {
-    let Some(live) = scene.process.live() else { return false };
+/// Whether most goroutines of the first dump are still here a minute or more later. Until then they may be waiting for
+/// something that comes round only now and then.
+fn has_kept_its_first(scene: &Scene, cohort: &Cohort) -> bool {
+    let kept = cohort.stays.iter().filter(|stay| scene.process.is_throughout(stay)).count() as u64;
+    scene.process.seconds().is_some_and(|seconds| seconds >= LASTING.as_secs_f64())
+        && is_most_of(kept, cohort.counts.first())
+}
+
+/// Whether a library's goroutines wait on channels that only its other piled-up goroutines can reach. The program has
+/// then let go of their client without closing it.
+fn is_of_lost_client(scene: &Scene, cohort: &Cohort) -> bool {
+    let Some(live) = scene.process.live().filter(|_| !cohort.role.is_own()) else { return false };
     // A server's connection ends when its client leaves, so the program needs no hold on it.
-    let is_library_peer = |&id: &u64| {
+    let is_of_client = |id: u64, _| {
         let is_piling_up = |other: &Cohort| !other.role.is_own() && other.course.growth == Growth::Grows;
         scene.cohort_with(id).is_some_and(is_piling_up) && live.proof.outside(id).is_none_or(|it| !it.is_inbound)
     };
-    let is_reached_only_by = |address: u64, is_one: &dyn Fn(&u64) -> bool| matches!(live.proof.wakers(address), Some(Wakers::Goroutines(ids)) if ids.iter().all(is_one));
-    let is_out_of_reach = |id: u64| {
-        let channels = || live.waits(id).filter(|(.., channel)| !channel.is_timer());
-        channels().find_map(|(_, address, _)| live.proof.wakers(address))?;
-        let has_lost_signal = channels().any(|(_, address, channel)| {
-            channel.is_signal() && is_reached_only_by(address, &|&id| live.waits(id).any(|case| case.1 == address))
-        });
-        // One private channel is only how a library's reader stops its helper.
-        let is_of_lost_client = !cohort.role.is_own()
-            && channels().count() > 1
-            && channels().all(|(_, address, _)| is_reached_only_by(address, &is_library_peer));
-        Some(has_lost_signal || is_of_lost_client)
-    };
-    let open = cohort.stays.iter().filter(|stay| stay.end == Departure::NotYet);
-    let answers: Vec<bool> = open.filter_map(|stay| is_out_of_reach(stay.goroutine.id)).collect();
-    let forgotten = answers.iter().filter(|&&is_forgotten| is_forgotten).count() as u64;
-    forgotten >= SEVERAL && is_most_of(forgotten, answers.len() as u64)
+    // One private channel is only how a library's reader stops its helper.
+    are_out_of_reach(live, cohort, 2, |channel| !channel.is_timer(), is_of_client)
 }
 
-/// Whether requests or readers of sockets pile up about as fast as connections that their peers have left.
+/// Whether only its waiters can reach each stop signal of a loop.
+fn has_lost_signals(scene: &Scene, cohort: &Cohort) -> bool {
+    let Some(live) = scene.process.live() else { return false };
+    are_out_of_reach(live, cohort, 1, Channel::is_signal, |id, address| live.waits(id).any(|case| case.1 == address))
+}
+
+/// Whether most goroutines of which the scan of the heap tells wait on `least` channels of some kind or more, and each
+/// is reached only by goroutines that `is_harmless` accepts. That is given an id and the channel's address.
+fn are_out_of_reach(
+    live: &Live,
+    cohort: &Cohort,
+    least: usize,
+    is_of_kind: impl Fn(&Channel) -> bool,
+    is_harmless: impl Fn(u64, u64) -> bool,
+) -> bool {
+    let is_lost = |address: u64| {
+        let wakers = live.proof.wakers(address);
+        matches!(wakers, Some(Wakers::Goroutines(ids)) if ids.iter().all(|&id| is_harmless(id, address)))
+    };
+    let answer = |id: u64| {
+        let channels = || live.waits(id).filter(|(.., channel)| is_of_kind(channel)).map(|(_, address, _)| address);
+        channels().find_map(|address| live.proof.wakers(address))?;
+        Some(channels().count() >= least && channels().all(is_lost))
+    };
+    let open = cohort.stays.iter().filter(|stay| stay.end == Departure::NotYet);
+    let answers: Vec<bool> = open.filter_map(|stay| answer(stay.goroutine.id)).collect();
+    let lost = answers.iter().filter(|&&is_lost| is_lost).count() as u64;
+    lost >= SEVERAL && is_most_of(lost, answers.len() as u64)
+}
+
+/// Whether requests or readers of sockets pile up about as fast as connections that are closed only at the other end.
 fn keeps_ended_connections(scene: &Scene, cohort: &Cohort) -> bool {
     let ended = scene.process.ended_connections().filter(|counts| counts.is_sorted());
     let Some(&[first, .., last]) = ended.as_deref() else { return false };
     let (ended, gain) = (last - first, cohort.counts.last().saturating_sub(cohort.counts.first()));
-    let has_connection = cohort.is_request() || (cohort.wait == Wait::Read && cohort.is_in_package("net"));
-    has_connection && !cohort.is_timed() && ended >= MANY && is_half_of(ended, gain) && is_half_of(gain, ended)
+    // A relay that has passed a close on waits for its answer. A client's own connection has plainly not ended.
+    let is_open_relay = |peer: &Outside| !peer.is_inbound && peer.state.as_deref() == Some("established");
+    let has_connection = cohort.is_request() || cohort.probed(|probe| probe.outside.is_some_and(is_open_relay));
+    has_connection && ended >= MANY && is_half_of(ended, gain) && is_half_of(gain, ended)
 }
 
 /// Traffic that swells passes quickly, while several goroutines of a backlog wait from one dump to the next.

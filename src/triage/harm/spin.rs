@@ -5,15 +5,12 @@
 use super::assessment::Ground::{self, *};
 use super::assessment::Level::*;
 use super::assessment::{Assessment, Witness};
+use crate::model::Wait;
 use crate::model::code::Direction;
 use crate::model::live::activity::Motion;
-use crate::model::{Snapshot, Wait};
-use crate::triage::cohort::{Basis, Cohort, Course, Stay};
+use crate::triage::cohort::{Basis, Cohort, Course, Stay, reads_in_vain};
 use crate::triage::observe::siblings_at_rest;
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
-
-/// A loop that reads with no pause makes this many calls in far less than an interval, even if it logs each failure.
-const EMPTY_READS: u64 = 10_000;
 
 pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     match cohort.course {
@@ -55,14 +52,13 @@ fn of_runner<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let in_request = if cohort.course.has_lasted { Likely } else { Possible }.because(AlwaysRuns);
     match () {
         () if cohort.is_stackless => Doubt.because(AlwaysRuns),
+        // On a busy machine, a loop that spins can be seen twice in one system call, which looks like a wait.
+        () if let Some(ground) = spent_input(scene, cohort) => {
+            if motion == Some(Motion::Busy) { Likely } else { Possible }.because(ground)
+        }
         // A loop that spins may take a lock on its way round, so another wait alone does not clear it.
         () if motion == Some(Motion::Moved) && is_bare_loop && !is_fed => Doubt.because(AlwaysRuns),
         () if motion == Some(Motion::Moved) => Quiet.because(Served(Witness::Live)),
-        () if motion == Some(Motion::Busy)
-            && let Some(ground) = spent_input(scene, cohort) =>
-        {
-            Likely.because(ground)
-        }
         () if cohort.is_request() && !may_be_stream && (scene.basis == Basis::Ids || !is_fed) => in_request,
         () if !is_fed && scene.parents_by_id(cohort).any(|it| is_awaiting(it) && it.is_request()) => in_request,
         () if !is_fed && scene.parents_by_id(cohort).any(is_awaiting) => Possible.because(AlwaysRuns),
@@ -83,18 +79,11 @@ fn of_runner<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
 }
 
 /// What the running process shows a loop to ask for input, though no more can come.
-fn spent_input<'a>(scene: &Scene<'a>, runner: &Cohort<'a>) -> Option<Ground> {
+fn spent_input(scene: &Scene, runner: &Cohort) -> Option<Ground> {
     let id = runner.history.members.first()?.goroutine.id;
-    let recent = || scene.process.recent().iter().map(|&dump| &scene.process.run.snapshots[dump]);
-    let is_reading = |dump: &Snapshot| {
-        // This function waits where a read would block, so it comes back empty only at the end or on an error.
-        dump.find(id).is_some_and(|goroutine| dump.at(goroutine).0.stack.find("internal/poll.(*FD).Read").is_some())
-    };
-    let empty_reads = scene.process.live()?.activity.vitals.as_ref().map_or(0, |vitals| vitals.empty_reads);
-    if recent().any(|dump| dump.live.as_ref().is_some_and(|live| live.proof.receives_from_closed(id))) {
-        return Some(ClosedChannel);
-    }
-    (empty_reads >= EMPTY_READS && recent().any(is_reading)).then_some(EmptyReads)
+    let mut recent = scene.process.recent().iter().filter_map(|&dump| scene.process.run.snapshots[dump].live.as_ref());
+    let has_closed_channel = recent.any(|live| live.proof.receives_from_closed(id));
+    has_closed_channel.then_some(ClosedChannel).or(reads_in_vain(scene.process, id).then_some(EmptyReads))
 }
 
 /// Whether a worker that runs must still be in its first job, since a channel serves its waiting receivers in turn.

@@ -3,7 +3,6 @@
 use std::cell::LazyCell;
 
 use foldhash::HashSet;
-use jiff::SignedDuration;
 
 use super::{clients, running};
 use crate::model::Wait;
@@ -12,7 +11,7 @@ use crate::rules::RuleKind;
 use crate::series::{Departure, TimeAtStack};
 use crate::triage::cohort::{Basis, Cohort, Course, Growth, Probe, Stay, naming};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
-use crate::triage::sizes::{MANY, SEVERAL, is_half_of};
+use crate::triage::sizes::{LASTING, MANY, SEVERAL, is_half_of};
 
 /// A queue that loses one in this many of its longest waiters in an interval is being served.
 const MOVING_SHARE: u64 = 4;
@@ -28,8 +27,6 @@ const STEADY_TIME_SHARE: u64 = 10;
 const TRAFFIC_SHARE: u64 = 3;
 /// A slot is taken within this many calls of the work that needs it.
 const CALLERS: usize = 4;
-/// The shortest wait that Go can date at three minutes, which is the least age that counts.
-const LASTING: SignedDuration = SignedDuration::from_mins(1);
 
 /// What one cohort's course needs to know of all the others.
 pub struct Overview {
@@ -169,7 +166,7 @@ fn by_ids<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -> St
         // Where all other goroutines pass within one interval, two that stay through the series are no chance.
         let is_tail = history.rivals > 0 || history.stayed == 1;
         let is_few = is_tail && history.stayed < SEVERAL && history.passers + history.rivals > history.stayed;
-        let is_few = is_few && cohort.course.lost_clients == 0;
+        let is_few = is_few && cohort.course.lost_clients < 2;
         return match () {
             () if is_served || is_taken_from => Stay::Served,
             () if has_rivals && history.overtakers == 0 => Stay::Trickles,

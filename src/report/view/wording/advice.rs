@@ -24,7 +24,7 @@ impl Wording<'_, '_> {
             }
             (Some(Crash::Other), _) => "the marked line, and the values that reach it",
             _ if finding.ground == Some(Ground::ClosedChannel) => {
-                "whether the loop ends when its channel is closed; a bare break leaves only the select"
+                "whether the loop ends when its channel is closed, or sets that channel to nil"
             }
             _ if finding.ground == Some(Ground::EmptyReads) => {
                 "whether the loop ends on io.EOF, and on other errors that last"

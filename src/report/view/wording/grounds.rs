@@ -38,12 +38,11 @@ pub fn reason(Assessment { level, ground }: Assessment) -> Option<String> {
         Ground::OpenHandle => "what it looks after has been open for minutes",
         Ground::AlwaysRuns => "it is running in each recent dump, or in most dumps of a long series",
         Ground::FewClients => "its requests far outnumber the goroutines that read from clients",
-        Ground::Forgotten => {
-            "the count rises, and the rest of the program cannot reach the channels that would stop it"
-        }
-        Ground::EndedConnections => "its count matches that of the connections which have ended and are not closed",
-        Ground::ClosedChannel => "it never waits, and receives from a closed channel",
-        Ground::EmptyReads => "it never waits, and reads return nothing",
+        Ground::LostClient => "the count rises, and only a library's own goroutines can reach its channels",
+        Ground::LostSignal => "the count rises, and only its waiters can reach its stop signal",
+        Ground::EndedConnections => "its count matches that of the connections that are closed only at the other end",
+        Ground::ClosedChannel => "it keeps running, and was caught in a receive with a closed channel in its frame",
+        Ground::EmptyReads => "it keeps running, and was caught in a read while many reads return nothing",
         Ground::MayPass => "the dumps do not show that the same goroutines stay here",
         Ground::Rests => "nothing tells its wait from that of an idle goroutine",
         Ground::Purpose(_) => "its wait is meant to last",

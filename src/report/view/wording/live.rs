@@ -45,24 +45,24 @@ impl Wording<'_, '_> {
         clauses.iter().flatten().map(|clause| sentence(clause)).collect()
     }
 
-    /// The fact that makes a leak or a spin likely, as a clause. It may be of another stack than the finding's first.
+    /// The fact that points to the cause of a leak or a spin, as a clause. It may be of another stack than the finding's first.
     fn decisive_fact(self, finding: &Finding) -> Option<String> {
         let mut grounds = finding.members().flat_map(|it| self.triage.assessments[it].map(|check| (it, check.ground)));
         grounds.find_map(|(member, ground)| {
             let (cohort, process) = (self.cohort(member), self.process);
             Some(match ground {
-                Ground::Forgotten if cohort.role.is_own() => format!(
+                Ground::LostSignal => format!(
                     "of the goroutines in {} that gdiff could check, most wait for a stop signal that only its \
                     waiters have a reference to",
                     place(cohort)
                 ),
-                Ground::Forgotten => format!(
-                    "of the goroutines in {} that gdiff could check, most wait for a stop signal that only piled-up \
+                Ground::LostClient => format!(
+                    "of the goroutines in {} that gdiff could check, most wait on channels that only piled-up \
                     goroutines of a library have a reference to",
                     place(cohort)
                 ),
                 Ground::EndedConnections => format!(
-                    "the count of TCP connections that the other end has left, and the process has not closed, goes {}",
+                    "the count of TCP connections that are closed at the other end, but not by the process, goes {}",
                     series(process.ended_connections()?.into_iter())
                 ),
                 Ground::ClosedChannel => {
