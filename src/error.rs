@@ -31,6 +31,8 @@ pub enum Error {
     Load(#[from] LoadError),
     #[error(transparent)]
     Source(#[from] source::Error),
+    #[error("{flag} takes {takes}, not a URL")]
+    Address { flag: &'static str, takes: &'static str },
     #[error("cannot read the rules file {path}: {cause}")]
     RulesFile { path: PathBuf, cause: io::Error },
     #[error("{path}, {cause}")]
@@ -47,7 +49,7 @@ pub enum Error {
     Explain(#[from] view::NoMatch),
     #[error(transparent)]
     JsonSize(#[from] JsonTooLarge),
-    #[error("the watch could not go on, so --check cannot pass. The report says why")]
+    #[error("the watch missed a program or could not go on, so --check cannot pass. The report says why")]
     WatchBroken,
     #[error("cannot write {path}: {cause}")]
     Write { path: PathBuf, cause: io::Error },

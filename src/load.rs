@@ -15,6 +15,7 @@ use crate::words::counted;
 const CAPTURE_LOG_BYTES: u64 = 16 << 10;
 /// A file of this size keeps a core busy for no time worth planning for, even if it is compressed.
 const SMALL_FILE_BYTES: u64 = 64 << 10;
+const PATH_ADVICE: &str = ". Check the path, or run gdiff --help to see what it takes";
 
 #[derive(Default)]
 pub struct Loaded {
@@ -39,6 +40,12 @@ impl Capture {
         Capture { folder: folder_and_file(source).0.to_owned(), log }
     }
 
+    /// The same for the log of a watch and for the logs of its records.
+    pub fn target(&self) -> (&str, Option<String>) {
+        let (parent, name) = folder_and_file(&self.folder);
+        (if name.starts_with(CaptureLog::RECORD_FOLDER) { parent } else { &self.folder }, self.log.subject())
+    }
+
     pub fn holds(&self, source: &str) -> bool {
         folder_and_file(source).0 == self.folder
     }
@@ -60,8 +67,8 @@ pub enum ProblemKind {
     PassedOver(NoDump),
     #[error("could not be read to its end ({0}); what came before was used")]
     Damaged(String),
-    #[error("could not be opened ({0})")]
-    Unreadable(String),
+    #[error("could not be opened ({0}){advice}", advice = rights_advice(.0).unwrap_or_default())]
+    Unreadable(io::Error),
     #[error("was given more than once and is counted once")]
     Repeated,
     #[error("also holds {}, left out because a single running goroutine is no dump", counted(*.0, "stack trace"))]
@@ -74,7 +81,7 @@ pub enum ProblemKind {
 
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
-    #[error("cannot open {name}: {cause}. Check the path, or run gdiff --help to see what it takes")]
+    #[error("cannot open {name}: {cause}{}", rights_advice(.cause).unwrap_or(PATH_ADVICE))]
     Open { name: String, cause: io::Error },
     #[error("refusing {name}: {limit}")]
     Limit { name: String, limit: Limit },
@@ -87,6 +94,11 @@ impl LoadError {
             None => LoadError::Open { name, cause },
         }
     }
+}
+
+/// Only its owner may read a capture, and after `sudo gdiff` that is root.
+fn rights_advice(cause: &io::Error) -> Option<&'static str> {
+    (cause.kind() == io::ErrorKind::PermissionDenied).then_some(". Run gdiff with sudo, or make it yours with chown -R")
 }
 
 pub fn load(paths: &[PathBuf], max_bytes: u64, label: Option<&Label>) -> Result<Loaded, LoadError> {
@@ -157,7 +169,7 @@ fn read_one(source: &InputFile, max_bytes: u64, parser: &mut Parser) -> Result<L
     let mut collector = Collector { parser, named: source.is_named.then_some(&name), loaded: Loaded::default() };
     match source.visit(max_bytes, &mut collector) {
         Err(cause) if source.is_named || Limit::within(&cause).is_some() => return Err(LoadError::new(name, cause)),
-        Err(cause) => collector.note(&name, ProblemKind::Unreadable(cause.to_string())),
+        Err(cause) => collector.note(&name, ProblemKind::Unreadable(cause)),
         Ok(()) => {}
     }
     if !collector.loaded.snapshots.is_empty() {

@@ -32,9 +32,7 @@ pub fn print(out: impl RawStream + AsLockedWrite, report: &Report, cli: &Cli) ->
 
 /// Writes beside the target and renames, so that the file is there whole or not at all.
 pub fn save(report: &Report, path: &Path, format: Format, all: bool) -> io::Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let create = |path: &Path| std::fs::File::create_new(path);
-    let mut file = tempfile::Builder::new().prefix(".gdiff-").make_in(folder, create)?;
+    let mut file = draft(path)?;
     let write = |out: &mut dyn Write| {
         format.write(report, Appearance { all, width: Appearance::FILE_WIDTH, is_screen: false }, out)
     };
@@ -43,6 +41,12 @@ pub fn save(report: &Report, path: &Path, format: Format, all: bool) -> io::Resu
         _ => buffered(file.as_file_mut(), write)?,
     }
     file.persist(path).map(drop).map_err(|error| error.error)
+}
+
+/// An empty file beside `path`, which is removed when it is dropped.
+pub fn draft(path: &Path) -> io::Result<tempfile::NamedTempFile> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    tempfile::Builder::new().prefix(".gdiff-").make_in(folder, |path| std::fs::File::create_new(path))
 }
 
 pub fn generate(what: Generated) -> io::Result<()> {

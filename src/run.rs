@@ -29,6 +29,10 @@ pub fn run(cli: Cli) -> Result<u8, Error> {
     if cli.inputs.is_empty() && targets.is_empty() && cli.capture.run.is_none() {
         return Err(Error::NoInput);
     }
+    refuse_addresses(&cli)?;
+    if !targets.is_empty() {
+        check_output_folders(&cli)?;
+    }
     let mut method = Method {
         rules: rules(cli.rules.as_deref())?,
         source: source::Folders::new(&cli.source)?,
@@ -187,6 +191,27 @@ fn rules(named: Option<&Path>) -> Result<Rules, Error> {
             .map_err(|cause| Error::Rules { path: path.to_owned(), cause })?;
     }
     Ok(rules)
+}
+
+/// As a path, a URL would be quoted in an error, password and all.
+fn refuse_addresses(cli: &Cli) -> Result<(), Error> {
+    let flags = [
+        ("--baseline", "saved dumps, such as the folder of an earlier capture", &cli.baseline[..]),
+        ("--source", "a folder on this machine", &cli.source[..]),
+        ("--rules", "a file on this machine", cli.rules.as_slice()),
+    ];
+    let misused = flags.into_iter().find(|(.., paths)| paths.iter().any(|path| capture::is_address(path)));
+    misused.map_or(Ok(()), |(flag, takes, _)| Err(Error::Address { flag, takes }))
+}
+
+/// A mistyped `-o` must not come to light only after a night's watch. The folder of `--save` is yet to be made.
+fn check_output_folders(cli: &Cli) -> Result<(), Error> {
+    let absolute = |path: &Path| std::path::absolute(path).unwrap_or_default();
+    let save = cli.capture.save.as_deref().map(absolute).unwrap_or_default();
+    cli.output.iter().try_for_each(|ReportFile { path, .. }| match output::draft(path) {
+        Err(_) if absolute(path).parent().is_some_and(|folder| !folder.exists() && save.starts_with(folder)) => Ok(()),
+        outcome => outcome.map(drop).map_err(|cause| Error::Write { path: path.clone(), cause }),
+    })
 }
 
 /// Empty if none was given.

@@ -55,7 +55,7 @@ pub enum Failure {
     Network(io::ErrorKind),
     #[error(
         "the server hung up or did not answer in HTTP. Check that the program still runs, that this is its pprof port, \
-         and whether it needs https:// or --cert"
+         and whether it needs https:// or --cert. If its WriteTimeout passed first, goroutine?debug=0 is quicker"
     )]
     NoAnswer,
     #[error("the server answered {0}. {advice}", advice = advice(*.0))]
@@ -65,6 +65,11 @@ pub enum Failure {
          goroutine?debug=0 is much smaller"
     )]
     CutShort,
+    #[error(
+        "the answer held only {held} of the {count} goroutines that were counted before and after it. \
+         If a proxy cuts it, goroutine?debug=0 is much smaller; behind a load balancer, name one instance"
+    )]
+    Partial { held: u64, count: u64 },
     #[error("it stalled, and timed out after {0:?}. Raise --timeout, unless the program is frozen. {WITHOUT_PPROF}")]
     Stalled(Duration),
     #[error(
@@ -79,8 +84,8 @@ pub enum Failure {
     Unreadable(String),
     #[error("the server's redirects go round in a loop, or lead to no http(s) URL. Give the final URL")]
     Redirects,
-    #[error("the server redirected to another origin, which is sent no credentials. There, {0}")]
-    Elsewhere(Box<Failure>),
+    #[error("the server redirected to another origin, which is sent no credentials. There, {failure}")]
+    Elsewhere { failure: Box<Failure>, is_other_page: bool },
     #[error("through the proxy, {0}. To go without the proxy, add the host to NO_PROXY")]
     Proxied(Box<Failure>),
     #[error("the proxy did not connect to the server. Check the server's name and port, and the proxy's credentials")]
@@ -113,11 +118,14 @@ pub enum Failure {
         problem: String,
         /// The end of its standard error, which is for the terminal only.
         complaint: String,
+        end_cause: EndCause,
     },
     #[error(transparent)]
     Process(#[from] live::Error),
     #[error("the process is {0}, so none of its goroutines can run. {remedy}", remedy = .0.remedy())]
     Halted(Halt),
+    #[error("it started after the first dumps, so it was not read. Run gdiff again, or start the job with --run")]
+    Latecomer,
     #[error("the test ended")]
     TestEnded,
     #[error("the program ended")]
@@ -171,12 +179,14 @@ impl Failure {
     pub fn end_cause(&self) -> EndCause {
         use Failure::*;
         match self.cause() {
+            // That a login page is out of reach says nothing of the program.
+            _ if matches!(self, Elsewhere { is_other_page: true, .. }) => EndCause::Other,
             Refused | UnknownHost | Network(_) | NoAnswer | CutShort | Stalled(_) | Tunnel | Handshake => {
                 EndCause::Silence
             }
-            // A gateway answers with an error, and kubectl fails, when the program behind them is down.
-            Status(500..) | Command { .. } | NoDump(_) => EndCause::Silence,
-            Halted(_) => EndCause::Silence,
+            // A gateway answers with an error when the program behind it is down.
+            Status(500..) | Halted(_) => EndCause::Silence,
+            Command { end_cause, .. } => *end_cause,
             Process(cause) if cause.is_gone() => EndCause::Silence,
             Interrupted | TestEnded => EndCause::User,
             _ => EndCause::Other,
@@ -186,7 +196,7 @@ impl Failure {
     /// The failure without the redirect or proxy that led to it.
     pub fn cause(&self) -> &Failure {
         match self {
-            Failure::Elsewhere(inner) | Failure::Proxied(inner) => inner.cause(),
+            Failure::Elsewhere { failure, .. } | Failure::Proxied(failure) => failure.cause(),
             _ => self,
         }
     }

@@ -56,7 +56,6 @@ impl DumpFolder {
         Ok((folder, copies))
     }
 
-    #[cfg(target_os = "linux")]
     pub fn existing(path: PathBuf) -> DumpFolder {
         DumpFolder { path, is_new: false, log: None }
     }

@@ -12,6 +12,8 @@ use super::error::Failure;
 pub const POLL: Duration = Duration::from_millis(10);
 /// What a shell reports for a process that SIGINT ended.
 const EXIT_INTERRUPTED: i32 = 130;
+/// `timeout` signals its command and then its whole group, so a repeat within this time is no second Ctrl-C.
+const ECHO: Duration = Duration::from_secs(1);
 
 /// While this lives, the first Ctrl-C only ends the waits. A second Ctrl-C ends the process.
 #[derive(Default)]
@@ -19,7 +21,8 @@ pub struct Interrupt {
     pressed: Arc<AtomicBool>,
     /// The number of a signal whose effect has been put off, or 0.
     pending: Arc<AtomicUsize>,
-    is_over: Arc<AtomicBool>,
+    /// A signal now ends the process.
+    is_fatal: Arc<AtomicBool>,
 }
 
 impl Interrupt {
@@ -27,20 +30,28 @@ impl Interrupt {
     /// commands are ended, and have their usual effect when this is dropped.
     pub fn catch(options: &Options) -> Interrupt {
         let interrupt = Interrupt::default();
-        let pressed = &interrupt.pressed;
+        let Interrupt { pressed, is_fatal, .. } = &interrupt;
         // If a handler cannot be set, its signal ends gdiff at once, and the dumps saved so far are still on disk.
-        let _ = flag::register_conditional_shutdown(consts::SIGINT, EXIT_INTERRUPTED, pressed.clone());
+        let _ = flag::register_conditional_shutdown(consts::SIGINT, EXIT_INTERRUPTED, is_fatal.clone());
         let _ = flag::register(consts::SIGINT, pressed.clone());
         if options.watch || !options.exec.is_empty() {
             #[cfg(unix)]
             for signal in [consts::SIGTERM, consts::SIGHUP].into_iter().filter(|signal| !is_ignored(*signal)) {
-                let _ = flag::register_conditional_default(signal, interrupt.is_over.clone());
+                let _ = flag::register_conditional_default(signal, is_fatal.clone());
                 let _ = match options.watch {
                     true => flag::register(signal, pressed.clone()),
                     false => flag::register_usize(signal, interrupt.pending.clone(), signal as usize),
                 };
             }
         }
+        let (pressed, is_fatal) = (pressed.clone(), is_fatal.clone());
+        std::thread::spawn(move || {
+            while !pressed.load(Ordering::Relaxed) {
+                std::thread::sleep(POLL);
+            }
+            std::thread::sleep(ECHO);
+            is_fatal.store(true, Ordering::SeqCst);
+        });
         interrupt
     }
 
@@ -68,8 +79,9 @@ impl Interrupt {
 
 impl Drop for Interrupt {
     fn drop(&mut self) {
-        self.pressed.store(true, Ordering::Relaxed);
-        self.is_over.store(true, Ordering::SeqCst);
+        if !self.pressed.swap(true, Ordering::Relaxed) {
+            self.is_fatal.store(true, Ordering::SeqCst);
+        }
         #[cfg(unix)]
         if let signal @ 1.. = self.pending.load(Ordering::SeqCst) {
             let _ = signal_hook::low_level::emulate_default_handler(signal as i32);

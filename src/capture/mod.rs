@@ -30,12 +30,13 @@ pub use error::{Error, Failure, say};
 pub use judge::{DumpSummary, Judge, Judgement, Strength, Suspicion};
 pub use options::Options;
 pub use supervise::supervise;
-pub use target::{Target, targets};
+pub use target::{Target, is_address, targets};
 
 use crate::model::CaptureLog;
 use fetch::Fetcher;
 use folder::{DumpFolder, Saved};
 use http::{Client, Pprof};
+use process::{Latecomers, Subject};
 use session::{Session, SharedState, Taken};
 
 /// Takes the dumps of all targets side by side. A target that fails keeps what it has, and stops no other.
@@ -48,33 +49,46 @@ pub fn capture(
     max_bytes: u64,
 ) -> Result<Captured, Error> {
     let fetcher = Fetcher::new(options, judge, max_bytes);
-    let client = Arc::new(Client::new(options, fetcher.answer_bytes)?);
+    let client = &Arc::new(Client::new(options, fetcher.answer_bytes)?);
     let root = DumpFolder::chosen(options)?;
     let was_in_use = root.holds_files();
     let prepare = |(target, number): (&Target, usize)| {
         let number = (targets.len() > 1).then_some(number);
         let path = number.map_or(root.path.clone(), |number| root.path.join(format!("target-{number}")));
-        let log = CaptureLog::new(number, target.name());
-        Ok(Taken { folder: DumpFolder::at(path)?, dumps: Vec::new(), log, failure: None })
+        Ok(Taken::new(DumpFolder::at(path)?, CaptureLog::new(number, target.subject().and_then(Subject::name))))
     };
     let mut all = targets.iter().zip(1..).map(prepare).collect::<Result<Vec<_>, Error>>()?;
+    let mut latecomers = Latecomers::new(&options.pid, targets.iter().filter_map(Target::subject));
 
     let progress = progress(targets.len(), options);
     let shared = &SharedState { options, fetcher, publish, progress, is_watch_over: false.into() };
     std::thread::scope(|scope| {
-        for (target, taken) in targets.iter().zip(&mut all) {
-            scope.spawn(|| take(target, &client, shared, taken));
+        let start = |(target, taken)| scope.spawn(move || take(target, client, shared, taken));
+        let threads: Vec<_> = targets.iter().zip(&mut all).map(start).collect();
+        let are_done = || threads.iter().all(|thread| thread.is_finished()).then_some(());
+        while let Ok(None) = shared.fetcher.interrupt.poll(options.retry_pause(), are_done) {
+            for name in latecomers.look(false) {
+                shared.progress.suspend(|| say(&format!("{name}: {}", Failure::Latecomer)));
+            }
         }
     });
     shared.progress.finish_and_clear();
+    latecomers.look(true);
 
     if all.iter().all(|taken| taken.dumps.is_empty()) {
         let failures = all.into_iter().filter_map(|taken| Some(taken.log.label() + &taken.failure?.in_full()));
         return Err(Error::NoDumps(failures.collect()));
     }
+    for name in latecomers.names {
+        // A folder that cannot be made costs only this log.
+        let path = root.path.join("unread");
+        let folder = DumpFolder::at(path.clone()).unwrap_or(DumpFolder::existing(path));
+        let log = CaptureLog { asked: options.first_dumps(), ..CaptureLog::new(None, Some(name)) };
+        all.push(Taken { failure: Some(Failure::Latecomer), ..Taken::new(folder, log) });
+    }
     let mut captured = Captured::new(&root.path);
-    captured.is_news = !options.keep_going || all.iter().any(|taken| taken.failure.is_some());
-    for Taken { mut folder, dumps, mut log, failure } in all {
+    captured.is_news = !options.keep_going || all.iter().any(|taken| taken.has_news || taken.failure.is_some());
+    for Taken { mut folder, dumps, mut log, failure, .. } in all {
         if let Some(failure) = failure {
             log.ending = Some(failure.as_ending());
             captured.warnings.push(format!(

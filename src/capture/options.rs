@@ -68,6 +68,8 @@ pub struct Options {
 }
 
 impl Options {
+    pub(super) const SHORTEST_RETRY_PAUSE: Duration = Duration::from_millis(100);
+
     /// How many dumps a series takes before gdiff decides whether it needs more.
     pub(super) fn first_dumps(&self) -> u32 {
         self.count.unwrap_or(SERIES as u32)
@@ -80,6 +82,11 @@ impl Options {
     /// The interval, and a little more at random.
     pub(super) fn pause(&self) -> Duration {
         self.interval().mul_f64(1.0 + JITTER * fastrand::f64())
+    }
+
+    /// The interval within bounds, so that no `--interval` makes a busy loop or a single try.
+    pub(super) fn retry_pause(&self) -> Duration {
+        self.interval().clamp(Options::SHORTEST_RETRY_PAUSE, INTERVAL)
     }
 
     pub(super) fn timeout(&self) -> Duration {

@@ -36,7 +36,12 @@ fn settle(session: &mut Session) -> Result<(), Failure> {
     if !has_time() {
         return Ok(());
     }
-    let Some(question) = question(&session.judge(&session.taken.dumps)?) else { return Ok(()) };
+    let mut judgement = session.judge(&session.taken.dumps)?;
+    if judgement.last_run.is_none() && !judgement.is_firm() {
+        // Another process may have given only the middle dump.
+        judgement.last_run = session.judge(&session.taken.dumps[1..])?.last_run;
+    }
+    let Some(question) = question(&judgement) else { return Ok(()) };
     let reason = format!("The first {SERIES} dumps left {question}");
     session.say(&format!(
         "{reason}, so gdiff takes up to {MOST_DUMPS} more, for a minute at most. Ctrl-C reports at once"
@@ -76,7 +81,10 @@ fn go_on(session: &mut Session, has_time: impl Fn() -> bool) -> Result<&'static 
 fn question(judgement: &Judgement) -> Option<String> {
     let open =
         [(judgement.keys(Strength::Possible).count(), "possible finding"), (judgement.lacking_time, "undecided stack")];
-    let open: Vec<_> =
+    let mut open: Vec<_> =
         open.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)).collect();
+    // Only further dumps tell a restart from replicas that take turns.
+    let is_new_process = judgement.last_run.is_some_and(|dumps| dumps < SERIES);
+    open.extend(is_new_process.then(|| "a doubt about which process answers".to_owned()));
     (!open.is_empty() && !judgement.is_firm()).then(|| words::list(&open))
 }

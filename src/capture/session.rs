@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use indicatif::ProgressBar;
 
@@ -13,9 +13,6 @@ use super::fetch::Fetcher;
 use super::folder::{DumpFolder, Saved};
 use super::judge::Judgement;
 use crate::model::CaptureLog;
-
-/// The least and the most time between retries, so that no `--interval` makes a busy loop or a single try.
-const RETRY_PAUSES: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(5));
 
 /// What the sessions of all targets share.
 pub struct SharedState<'a> {
@@ -35,6 +32,14 @@ pub struct Taken {
     pub log: CaptureLog,
     /// What ended the capture early.
     pub failure: Option<Failure>,
+    /// The dumps of a watch show a finding that it has not recorded.
+    pub has_news: bool,
+}
+
+impl Taken {
+    pub fn new(folder: DumpFolder, log: CaptureLog) -> Taken {
+        Taken { folder, dumps: Vec::new(), log, failure: None, has_news: false }
+    }
 }
 
 pub struct Session<'a> {
@@ -63,28 +68,25 @@ impl Session<'_> {
 
     /// A rate limit answers 429, and a server that sheds load 503. Both may pass at once, so gdiff asks again until
     /// `--timeout` has passed. A 503 before any dump more likely comes from a gateway with nothing behind it.
+    ///
+    /// Any other server error gets one more try, too soon for a crash and a restart to go unseen. A watch has its own
+    /// way to wait.
     fn fetch(&mut self) -> Result<Saved, Failure> {
-        let (start, fetcher) = (Instant::now(), &self.shared.fetcher);
-        let is_busy = |status: u16, taken: u32| status == 429 || (status == 503 && taken > 0);
+        let (start, SharedState { options, fetcher, .. }) = (Instant::now(), self.shared);
+        let mut has_spare_try = !options.watch;
         loop {
-            match (self.source)() {
-                Err(failure)
-                    if let &Failure::Status(status) = failure.cause()
-                        && is_busy(status, self.taken.log.taken)
-                        && start.elapsed() < fetcher.timeout =>
-                {
-                    let (notes, note) =
-                        (&mut self.taken.log.notes, format!("A request got {status}, so gdiff asked again"));
-                    notes.extend((!notes.contains(&note)).then_some(note));
-                    fetcher.interrupt.sleep(self.retry_pause())?;
-                }
-                outcome => return outcome,
-            }
+            let outcome = (self.source)();
+            let Err(&Failure::Status(status)) = outcome.as_ref().map_err(Failure::cause) else { return outcome };
+            let is_busy = status == 429 || (status == 503 && self.taken.log.taken > 0);
+            let pause = match status {
+                _ if is_busy && start.elapsed() < fetcher.timeout => options.retry_pause(),
+                500.. if std::mem::take(&mut has_spare_try) => Options::SHORTEST_RETRY_PAUSE,
+                _ => return outcome,
+            };
+            let (notes, note) = (&mut self.taken.log.notes, format!("A request got {status}, so gdiff asked again"));
+            notes.extend((!notes.contains(&note)).then_some(note));
+            fetcher.interrupt.sleep(pause)?;
         }
-    }
-
-    pub fn retry_pause(&self) -> Duration {
-        self.shared.options.interval().clamp(RETRY_PAUSES.0, RETRY_PAUSES.1)
     }
 
     pub fn judge(&self, dumps: &[PathBuf]) -> Result<Judgement, Failure> {

@@ -15,9 +15,8 @@ pub enum Target {
 }
 
 impl Target {
-    /// What a report calls it, if not by its number.
-    pub(super) fn name(&self) -> Option<String> {
-        if let Target::Process(subject) = self { subject.name() } else { None }
+    pub(super) fn subject(&self) -> Option<&Subject> {
+        if let Target::Process(subject) = self { Some(subject) } else { None }
     }
 }
 
@@ -52,7 +51,7 @@ pub(super) fn is_http(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 
-/// The input with a scheme, if it is meant as an address. A malformed address counts too: as a path, it would be
+/// The input as a URL, if it is meant as an address. A malformed address counts too: as a path, it would be
 /// quoted in an error, password and all.
 fn address(input: &Path) -> Option<String> {
     let text = input.to_str()?;
@@ -65,14 +64,24 @@ fn address(input: &Path) -> Option<String> {
         format!("http://localhost{text}")
     } else if has_port || has_password && !input.is_absolute() {
         format!("http://{text}")
+    } else if text.split_once('?').is_some_and(|(_, query)| query.contains('=')) {
+        // With no scheme or port it is refused, and its query is not quoted.
+        text.to_owned()
     } else {
         return None;
     };
     input.symlink_metadata().is_err().then_some(address)
 }
 
+pub fn is_address(input: &Path) -> bool {
+    address(input).is_some()
+}
+
 fn parse(address: &str) -> Result<Url, String> {
-    let url = Url::parse(address).map_err(|cause| cause.to_string())?;
+    let url = Url::parse(address).map_err(|cause| match cause {
+        url::ParseError::RelativeUrlWithoutBase => "it has no scheme or port, and no file has that name".to_owned(),
+        _ => cause.to_string(),
+    })?;
     if is_http(&url) { Ok(url) } else { Err("only http and https are fetched; use --exec for the rest".to_owned()) }
 }
 

@@ -52,6 +52,8 @@ struct Earlier {
     /// Only one earlier series is kept: the one with the worst findings, and then one that is long enough to judge.
     rank: (Gravity, bool),
     ended: Timestamp,
+    /// The dumps show a finding that has not been recorded.
+    has_news: bool,
 }
 
 struct Watch<'s, 'a> {
@@ -62,8 +64,8 @@ struct Watch<'s, 'a> {
     earlier: Option<Earlier>,
     /// The findings of this run of the program that have been recorded.
     known: HashSet<u64>,
-    /// The `finding-N` folders of `--keep-going` that are still on disk, oldest first.
-    records: Vec<Captured>,
+    /// The `finding-N` folders of `--keep-going` that are still on disk, oldest first, and whether each has a finding.
+    records: Vec<(Captured, bool)>,
     recorded: usize,
     silences: u32,
     /// The silences during which the program may have restarted.
@@ -80,15 +82,15 @@ pub fn watch(session: &mut Session) -> Result<(), Failure> {
         Ok(end) => !matches!(end, WatchEnd::Count | WatchEnd::OtherTarget),
         Err(failure) => has_answered && failure.end_cause() == EndCause::Silence && !shared.options.keep_going,
     };
+    if has_answered {
+        watch.finish(&outcome, start.elapsed());
+    }
     match &outcome {
         _ if ends_all => shared.is_watch_over.store(true, Ordering::Relaxed),
         Err(failure) if watch.session.taken.log.target.is_some() && failure.end_cause() != EndCause::User => {
             watch.session.say(&format!("No longer watched: {}", failure.in_full()));
         }
         _ => {}
-    }
-    if has_answered {
-        watch.finish(&outcome, start.elapsed());
     }
     let outcome = match outcome {
         // Ctrl-C is how the watch of a healthy program ends.
@@ -150,7 +152,7 @@ impl Watch<'_, '_> {
                 self.record(&self.window.view(View::Recent), log)?;
                 is_recorded = true;
             }
-            match shared.fetcher.interrupt.sleep(self.session.retry_pause()).and_then(|()| self.session.take()) {
+            match shared.fetcher.interrupt.sleep(shared.options.retry_pause()).and_then(|()| self.session.take()) {
                 Ok(path) => break path,
                 // The program is still silent, which matters more than why the wait ended.
                 Err(Failure::Interrupted) => return Err(silence),
@@ -207,13 +209,13 @@ impl Watch<'_, '_> {
         let judgement = self.keep_evidence(&mut ended, None);
         // After a restart a possible finding counts at once: no later dump can confirm it, and it may be the cause.
         let least = if new_run.is_some() { Strength::Possible } else { Strength::Firm };
-        let is_news =
-            judgement.findings.iter().any(|found| found.strength >= least && !self.known.contains(&found.key));
+        let is_news = self.has_news(&judgement, least);
         let keeps_going = self.session.shared.options.keep_going;
-        if is_news && keeps_going {
+        if keeps_going && (is_news || new_run.is_some()) {
             let log = CaptureLog { restarts: new_run.is_some().into(), ..self.log("This series of dumps ended") };
             self.record(&ended.all(), log)?;
         }
+        let has_news = self.has_news(&judgement, Strength::Past);
         if new_run.is_some() {
             self.known.clear();
         }
@@ -223,9 +225,13 @@ impl Watch<'_, '_> {
         } else {
             self.earlier.iter().for_each(|earlier| folder::remove(&earlier.dumps));
             let dumps = self.session.taken.folder.set_aside(EARLIER, ended.all());
-            self.earlier = Some(Earlier { dumps, rank, ended: Timestamp::now() });
+            self.earlier = Some(Earlier { dumps, rank, ended: Timestamp::now(), has_news });
         }
         Ok(is_news && !keeps_going)
+    }
+
+    fn has_news(&self, judgement: &Judgement, least: Strength) -> bool {
+        judgement.findings.iter().any(|found| found.strength >= least && !self.known.contains(&found.key))
     }
 
     fn judge(&self, view: View) -> Result<Judgement, Failure> {
@@ -252,20 +258,21 @@ impl Watch<'_, '_> {
 
     /// Copies dumps to a folder of their own, and has them reported.
     fn record(&mut self, dumps: &[PathBuf], log: CaptureLog) -> Result<(), Failure> {
-        self.known.extend(self.session.judge(dumps)?.findings.iter().map(|finding| finding.key));
+        let findings = self.session.judge(dumps)?.findings;
+        self.known.extend(findings.iter().map(|finding| finding.key));
         if self.records.len() == 2 * RECORDS_AT_EACH_END {
-            let Captured { report_path, files, logs, .. } = self.records.remove(RECORDS_AT_EACH_END);
+            let (Captured { report_path, files, logs, .. }, _) = self.records.remove(RECORDS_AT_EACH_END);
             folder::remove(files.iter().chain(logs.iter().map(|(path, _)| path)).chain([&report_path]));
             _ = std::fs::remove_dir(report_path.with_file_name(""));
         }
         self.recorded += 1;
-        let place = self.session.taken.folder.path.join(format!("finding-{}", self.recorded));
+        let place = self.session.taken.folder.path.join(format!("{}{}", CaptureLog::RECORD_FOLDER, self.recorded));
         let (mut folder, copies) = DumpFolder::with_copies(place, dumps).map_err(Failure::save)?;
         let mut record = Captured::new(&folder.path);
         record.add(&mut folder, copies, log);
         let shared = self.session.shared;
         shared.progress.suspend(|| (shared.publish)(&record));
-        self.records.push(record);
+        self.records.push((record, !findings.is_empty()));
         Ok(())
     }
 
@@ -288,6 +295,8 @@ impl Watch<'_, '_> {
 
     /// Chooses the dumps for the last report, and writes its notes.
     fn finish(&mut self, outcome: &Result<WatchEnd, Failure>, elapsed: Duration) {
+        let shared = self.session.shared;
+        let other_target = || (None, "another target had a finding or an outage".to_owned());
         let (view, until) = match outcome {
             Ok(WatchEnd::Firm(view)) => (Some(*view), "there was a finding".to_owned()),
             Ok(WatchEnd::Lasting(view)) => {
@@ -295,12 +304,14 @@ impl Watch<'_, '_> {
             }
             Ok(WatchEnd::Restart) => (None, "a series that had ended showed a finding".to_owned()),
             Ok(WatchEnd::Count) => (None, "--count was reached".to_owned()),
-            Ok(WatchEnd::OtherTarget) => (None, "another target had a finding or an outage".to_owned()),
-            Err(Failure::Interrupted) => (None, "it was interrupted".to_owned()),
+            Ok(WatchEnd::OtherTarget) => other_target(),
+            // A wait for a silent program gives that silence, whatever ended the wait.
+            Err(_) if shared.fetcher.interrupt.has_come() => (None, "it was interrupted".to_owned()),
+            Err(failure) if failure.may_pass() && shared.is_watch_over.load(Ordering::Relaxed) => other_target(),
             Err(_) => (None, "no more could be taken".to_owned()),
         };
         let mut window = std::mem::take(&mut self.window);
-        let has_finding = !self.keep_evidence(&mut window, view).findings.is_empty();
+        let judgement = self.keep_evidence(&mut window, view);
         let mut dumps = self.earlier.as_ref().map_or(Vec::new(), |earlier| earlier.dumps.clone());
         dumps.extend(window.all());
         let mut notes = Vec::new();
@@ -309,12 +320,14 @@ impl Watch<'_, '_> {
             notes.push(format!("The watch recorded {events}, and kept {kept} in folders named finding-N"));
         }
         // The last report must not call a program clear that had findings on the way.
-        let is_of_finding = |record: &&Captured| record.logs.iter().all(|(_, log)| log.ending.is_none());
-        if let Some(last) = self.records.iter().rfind(is_of_finding).filter(|_| !has_finding) {
+        let last_finding = self.records.iter().rfind(|(_, has_finding)| *has_finding);
+        if let Some((last, _)) = last_finding.filter(|_| judgement.findings.is_empty()) {
             notes.push("The last dumps showed no finding, so this report is of the last finding recorded".to_owned());
             dumps.clone_from(&last.files);
             self.earlier = None;
         }
+        self.session.taken.has_news =
+            self.has_news(&judgement, Strength::Past) || self.earlier.as_ref().is_some_and(|earlier| earlier.has_news);
         // A dump that someone has removed must not cost the user the report.
         dumps.retain(|path| path.exists());
         if self.silences > 0 {

@@ -66,6 +66,8 @@ pub enum EndCause {
 
 impl CaptureLog {
     const VERSION: u32 = 1;
+    /// With a number, the folder in which a watch records one event, with a log of its own.
+    pub const RECORD_FOLDER: &str = "finding-";
 
     pub fn new(target: Option<usize>, name: Option<String>) -> CaptureLog {
         let (asked, taken, restarts, notes, ending) = Default::default();

@@ -106,3 +106,10 @@ fn nohup_keeps_its_effect() {
     let hang_up = |gdiff: &Child| signal_once_started(gdiff, signal_hook::consts::SIGHUP, &pipe);
     assert_eq!(run.file("1", HANG[0]).run_while(hang_up).dumps(), [HANG[0]]);
 }
+
+/// `timeout` sends its signal twice. Here the second comes once gdiff has acted on the first.
+#[test]
+fn the_echo_of_a_signal_does_not_cost_the_report() {
+    let twice = "trap 'kill -INT $PPID' TERM; kill -INT $PPID; sleep 20 & wait";
+    with_dumps(&format!("{NEXT_DUMP} || {{ {twice}; }}"), 2).run().assert_kept_two("Ctrl-C");
+}

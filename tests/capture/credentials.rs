@@ -50,6 +50,9 @@ fn a_mistyped_argument_is_not_quoted() {
     for (arguments, words) in [
         (&[&*format!("htp://me:{SECRET}@localhost")][..], "only http and https"),
         (&[&format!("me:{SECRET}@localhost:port")], "invalid port"),
+        (&[&format!("localhost/debug/pprof/?token={SECRET}")], "no scheme or port"),
+        (&[&url, "--baseline", &format!("{url}/?token={SECRET}")], "--baseline takes saved dumps"),
+        (&[&url, "--source", &format!("https://me:{SECRET}@localhost/shop")], "--source takes a folder"),
         (&[&url, "--header", &format!("Bearer {SECRET}")], "'Name: value'"),
         (&[&url, "--header", "Authorization:", "Bearer", SECRET], "quotes"),
     ] {

@@ -34,6 +34,7 @@ fn an_answer_that_is_no_dump() {
         (response(200, "", b""), "empty"),
         (b"SSH-2.0-server\r\n".to_vec(), "did not answer in HTTP"),
         (Vec::new(), "hung up"),
+        (Vec::new(), "WriteTimeout"),
         (response(302, "Location: /again\r\n", b""), "loop"),
         (response(302, "Location: file:///dump\r\n", b""), "no http(s) URL"),
     ] {
@@ -91,8 +92,8 @@ fn ctrl_c_reports_on_what_was_taken() {
 }
 
 #[test]
-fn a_rate_limit_or_shed_load_only_delays_a_dump() {
-    for status in [429, 503] {
+fn a_rate_limit_shed_load_or_a_single_server_error_only_delays_a_dump() {
+    for status in [429, 500, 502, 503] {
         let server = pprof_until_third(move || mock::status(status));
         let outcome = capture(&[&server.url()]).run();
         assert_eq!(outcome.dumps().len(), 3);
@@ -163,9 +164,12 @@ fn a_flag_that_cannot_apply_is_refused() {
 #[test]
 fn a_wrong_command_line_troubles_no_server() {
     let server = Mock::new(pprof("/debug/pprof"));
-    for (argument, words) in
-        [("dump.txt", "cannot be mixed"), ("--save=dump.txt/below", "--save"), ("--count=0", "--count")]
-    {
+    for (argument, words) in [
+        ("dump.txt", "cannot be mixed"),
+        ("--save=dump.txt/below", "--save"),
+        ("--count=0", "--count"),
+        ("--output=nowhere/report.md", "cannot write"),
+    ] {
         capture(&[&server.url(), argument]).file("dump.txt", HANG[0]).run().assert_failed(&[words]);
     }
     assert!(server.requests().is_empty());

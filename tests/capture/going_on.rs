@@ -73,9 +73,9 @@ fn only_the_first_and_the_last_findings_are_kept() {
             &[lock_cycle(), vec![workers(4).started_by(&format!("main.run{}", moment / 5), 1)]].concat(),
         )),
     });
-    let outcome = keep_going(&server.url(), &["--count=100"]);
+    let outcome = keep_going(&server.url(), &["--count=52"]);
     let is_kept = |number| outcome.home.path().join(format!("kept/finding-{number}")).exists();
-    assert_eq!(alerts(&outcome).len(), 25);
+    assert_eq!(alerts(&outcome).len(), 13 + 12, "deadlocks and restarts");
     assert_eq!((1..=25).filter(|&number| !is_kept(number)).collect::<Vec<_>>(), [11, 12, 13, 14, 15]);
 }
 
@@ -91,6 +91,21 @@ fn a_lasting_outage_is_recorded_and_the_watch_outlives_it() {
     assert!(has_note(&last_report(&outcome), "took 8 dumps"));
     assert_eq!(alerts(&outcome), ["kept/finding-1/report.md"]);
     assert!(outcome.home.read("kept/finding-1/report.md").contains("gave 4 dumps and then no more"));
+}
+
+#[test]
+fn a_restart_raises_an_alert_and_is_one_outage_in_the_folder() {
+    let server = playing(|moment| if moment == 5 { mock::status(502) } else { reborn(moment, (moment > 5).into()) });
+    let outcome = keep_going(&server.url(), &["--count=10"]);
+    assert_eq!(alerts(&outcome), ["kept/finding-1/report.md"]);
+    assert!(outcome.home.read("kept/finding-1/report.md").contains("restarted"));
+    assert_eq!(outcome.home.json(&["kept"])["outages"], last_report(&outcome)["outages"]);
+}
+
+#[test]
+fn a_finding_too_young_to_be_recorded_raises_an_alert_at_the_end() {
+    let server = playing(|moment| ok(debug2(moment, &[workers(10 + 10 * moment)])));
+    assert_eq!(alerts(&keep_going(&server.url(), &["--count=4"])), ["kept/report.md"]);
 }
 
 fn alert(command: &str, save: &str) -> Outcome {

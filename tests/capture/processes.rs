@@ -35,3 +35,34 @@ fn a_bare_number_suggests_pid_unless_it_is_a_file() {
     capture(&["4242"]).run().assert_failed(&["no file named 4242", "--pid 4242"]);
     assert_eq!(Folder::new().write("4242", &example_dumps("hang")[0]).run(&["4242"]).code, 0);
 }
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn a_go_program_that_starts_later_in_the_tree_is_unjudged() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::{Command, Stdio};
+
+    // With UPX's mark in the padding of its header, cat passes for a packed Go program.
+    let mut binary = std::fs::read("/bin/cat").unwrap();
+    binary[12..16].copy_from_slice(b"UPX!");
+    let folder = Folder::new();
+    let script = "read go; mkdir late; cp cat late; chmod +x late/cat; late/cat; true";
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script]).current_dir(folder.write("cat", binary).path());
+    let mut shell = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut pipes = Some((shell.stdin.take().unwrap(), BufReader::new(shell.stdout.take().unwrap())));
+    let (keep, kept) = std::sync::mpsc::channel();
+    let server = mock::playing(move |moment| {
+        if let Some((mut input, mut output)) = pipes.take() {
+            input.write_all(b"go\nechoed once cat runs\n").unwrap();
+            output.read_line(&mut String::new()).unwrap();
+            keep.send(input).unwrap();
+        }
+        crate::watching::healthy(moment)
+    });
+    let outcome = capture(&[&server.url(), "--pid", &shell.id().to_string(), "--check"]).run();
+    drop(kept.try_recv());
+    shell.wait().unwrap();
+    let report = crate::outages::report(&outcome, 0);
+    assert!(report["unjudged"].to_string().contains("cat (pid "), "{report}");
+}

@@ -1,10 +1,11 @@
 //! Without `--count`, a capture goes on while more dumps could settle something.
 
 use crate::common::dump::{REQUEST, ROUND_TRIP, crowd, debug2, one};
-use crate::common::has_note;
+use crate::common::{has_note, totals};
 use crate::mock::{Mock, ok, playing};
-use crate::open_ended;
 use crate::outages::report;
+use crate::watching::reborn;
+use crate::{capture, open_ended};
 
 /// A pool that gains ten workers in each dump, up to `most`.
 fn growing(most: u64) -> Mock {
@@ -56,4 +57,25 @@ fn a_doubt_that_time_cannot_settle_is_not_called_settled() {
     let sender = one(50, "chan send", &["main.(*Shop).forward:20"]);
     let server = playing(move |moment| ok(debug2(moment, &[call(moment), sender.clone()])));
     assert!(has_note(&open_ended(&[&server.url()]).run().json(), "What is still undecided needs more than time"));
+}
+
+#[test]
+fn replicas_that_take_turns_each_get_a_series_and_are_no_restart() {
+    for turns in [[0, 1, 0, 1], [0, 0, 1, 1]] {
+        let replicas = || playing(move |moment| reborn(moment, turns[moment as usize % turns.len()]));
+        let settled = report(&open_ended(&[&replicas().url(), "--interval=5ms", "--check"]).run(), 0);
+        assert!(matches!(&totals(&settled)[..], [one, other] if one.len().min(other.len()) >= 3), "{settled}");
+        let cut_off = report(&capture(&[&replicas().url(), "--interval=5ms", "--check"]).run(), 0);
+        assert_eq!(cut_off["verdict"], "inconclusive");
+    }
+}
+
+#[test]
+fn a_late_restart_is_followed_until_it_is_one() {
+    let server = playing(|moment| reborn(moment, (moment >= 2).into()));
+    let report = report(&open_ended(&[&server.url(), "--interval=5ms", "--check"]).run(), 1);
+    assert_eq!(
+        report["outages"][0],
+        "the program restarted, or another instance took its place, while the dumps were taken"
+    );
 }

@@ -3,6 +3,8 @@
 use std::fs;
 
 use crate::capture;
+use crate::common::dump::{crowd, debug2};
+use crate::common::{fixture, has_note};
 use crate::mock::{self, HANG, Mock, counted, ok, pprof};
 
 #[test]
@@ -65,7 +67,8 @@ fn spares_a_large_program_the_pause() {
         let mut counts = counts.into_iter();
         let server = Mock::new(move |target| match target {
             "/debug/pprof/goroutine?debug=1" => ok(counted("goroutine", counts.next().unwrap())),
-            _ => ok(HANG[0]),
+            "/debug/pprof/goroutine?debug=0" => ok(fixture("go1.26.pb.gz")),
+            _ => ok(debug2(0, &[crowd(100, 10_000, "select", &["main.work:40"])])),
         });
         capture(&[&server.url()]).run().assert_reports("as protobuf");
         let asked = server.targets().iter().filter_map(|target| target.chars().last()).collect::<String>();
@@ -159,4 +162,20 @@ fn an_option_that_matches_nothing_does_not_cost_the_report() {
         assert!(outcome.stderr.contains("report.md"), "{}", outcome.stderr);
         assert!(fs::read_to_string(outcome.folder().join("report.md")).unwrap().contains("HANG"), "{option}");
     }
+}
+
+#[test]
+fn a_form_that_the_server_did_not_send_is_not_claimed() {
+    for typed in ["", "/debug/pprof/goroutine?debug=2"] {
+        let server =
+            Mock::new(|target| if target == "/moved" { ok(fixture("go1.26.pb.gz")) } else { mock::redirect("/moved") });
+        let report = capture(&[&(server.url() + typed)]).run().json();
+        assert!(has_note(&report, "did not send the form") && !has_note(&report, "Dumps were taken"), "{report}");
+    }
+}
+
+#[test]
+fn a_report_may_go_into_the_folder_that_the_capture_makes() {
+    let outcome = capture(&[&Mock::new(pprof("/debug/pprof")).url(), "--save=./kept", "-o", "kept/page.html"]).run();
+    assert_eq!((outcome.code, outcome.files("page.html").len()), (Some(0), 1), "{}", outcome.stderr);
 }

@@ -198,6 +198,21 @@ fn ctrl_c_and_sigterm_give_the_report() {
 
 #[test]
 #[cfg(unix)]
+fn a_signal_during_a_silence_is_named_as_the_end_of_the_watch() {
+    let (moments, seen) = mpsc::channel();
+    let server = playing(move |moment| {
+        _ = moments.send(moment);
+        if moment < 3 { healthy(moment) } else { mock::status(502) }
+    });
+    let outcome = open_ended(&[&server.url(), "--watch", "--check"]).run_while(|gdiff| {
+        seen.iter().find(|&moment| moment == 4);
+        crate::signal(gdiff, signal_hook::consts::SIGTERM);
+    });
+    assert!(has_note(&report(&outcome, 1), "until it was interrupted"));
+}
+
+#[test]
+#[cfg(unix)]
 fn a_command_can_be_watched() {
     let dump = debug2(0, &lock_cycle());
     let outcome = open_ended(&["--watch", "--exec=cat dump"]).file("dump", &dump).run();

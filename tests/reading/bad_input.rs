@@ -87,3 +87,14 @@ fn a_profile_keeps_all_its_labels_or_is_refused() {
     assert_eq!(further, [format!("key32={value}"), format!("key33={value}")]);
     assert_refused(labelled_profile(600, &"v".repeat(1 << 20)), &[], "samples pass the limit of 512 MiB");
 }
+
+/// Root can read anything, so the error is made by hand.
+#[test]
+fn a_capture_of_another_user_suggests_sudo_or_chown() {
+    use gdiff::load::{LoadError, ProblemKind};
+    let cause = || std::io::ErrorKind::PermissionDenied.into();
+    let named = LoadError::Open { name: "dump".to_owned(), cause: cause() };
+    for message in [named.to_string(), ProblemKind::Unreadable(cause()).to_string()] {
+        assert!(message.contains("sudo") && message.contains("chown"), "{message}");
+    }
+}

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gdiff::model::{Extent, Frame, Wait};
 
-use crate::common::dump::{debug2, lock_cycle, one};
+use crate::common::dump::{READ, debug2, lock_cycle, one};
 use crate::common::fixture;
 use crate::envelopes::RECORDS;
 use crate::snapshots;
@@ -112,5 +112,23 @@ fn a_logs_line_that_looks_like_a_name_is_no_frame() {
         for after in [")\n", "+0x2a\n"] {
             assert_eq!(frames(&clean.replace(after, &format!("{after}{line}\n"))), frames(&clean), "{line}");
         }
+    }
+}
+
+#[test]
+fn a_cut_anywhere_in_a_record_is_noticed_and_a_lost_line_break_is_no_cut() {
+    let main = |entry| one(1, "IO wait", &[READ, "main.serve:20", entry]);
+    for (last, crowds) in [
+        ("goroutine 1 ", vec![main("main.main:50")]),
+        ("goroutine 1 ", vec![main("example.com/db.init.0:50")]),
+        ("goroutine 7 ", vec![one(7, "select", &["main.work:40"])]),
+    ] {
+        let dump = debug2(0, &crowds);
+        let extent = |end: usize| snapshots(&dump[..end])[0].extent;
+        // A shorter offset is still an offset.
+        for end in dump.find(last).unwrap() + last.len()..dump.rfind("+0x").unwrap() + "+0x1".len() {
+            assert_ne!(extent(end), Extent::Whole, "{}", &dump[..end]);
+        }
+        assert_eq!(extent(dump.trim_end().len()), Extent::Whole, "{dump}");
     }
 }

@@ -17,6 +17,7 @@ use super::error::{Failure, say};
 use super::fetch::{FetchedDump, Fetcher};
 use super::interrupt::Interrupt;
 use super::{Options, folder};
+use crate::model::EndCause;
 
 /// How much of the end of standard error is looked at.
 const COMPLAINT_BYTES: u64 = 64 << 10;
@@ -33,11 +34,16 @@ pub fn dump(text: &str, scratch: &Path, fetcher: &Fetcher) -> Result<FetchedDump
     if !matches!(status, Ok(Some(status)) if status.success()) {
         family.end();
     }
+    let mut is_other_answer = false;
     let problem = match status? {
-        Some(status) if status.success() => match fetcher.check(tail(&stdout, fetcher.answer_bytes)?, time) {
-            Err(Failure::NoDump(what)) => format!("printed no dump: its output {what}"),
-            outcome => return outcome,
-        },
+        Some(status) if status.success() => {
+            let output = tail(&stdout, fetcher.answer_bytes)?;
+            is_other_answer = !output.trim_ascii().is_empty();
+            match fetcher.check(output, time) {
+                Err(Failure::NoDump(what)) => format!("printed no dump: its output {what}"),
+                outcome => return outcome,
+            }
+        }
         Some(status) => {
             fetcher.interrupt.sleep(SIGNAL_GRACE)?;
             format!("failed ({status})")
@@ -47,7 +53,10 @@ pub fn dump(text: &str, scratch: &Path, fetcher: &Fetcher) -> Result<FetchedDump
     // A full disk also makes a command fail, which must not be reported as an outage of the program.
     folder::check_room(scratch)?;
     let said = tail(&stderr, COMPLAINT_BYTES)?;
-    Err(Failure::Command { problem, complaint: complaint::quote(&String::from_utf8_lossy(&said), text) })
+    let said = String::from_utf8_lossy(&said);
+    // A command fails when the program is down, but a login page or a denial shows nothing of the program.
+    let end_cause = if is_other_answer || complaint::is_denial(&said) { EndCause::Other } else { EndCause::Silence };
+    Err(Failure::Command { problem, complaint: complaint::quote(&said, text), end_cause })
 }
 
 /// Runs the command of `--on-finding`, if there is one. The path is passed as data, and is never part of the command.

@@ -49,7 +49,10 @@ impl Client {
                 Ok(HttpResponse::Body(bytes)) => return Ok(bytes),
                 Ok(HttpResponse::Redirect(next)) => url = next,
                 Err(failure) if is_home => return Err(failure),
-                Err(failure) => return Err(Failure::Elsewhere(failure.into())),
+                Err(failure) => {
+                    let is_other_page = url.path().rsplit('/').next() != named.path().rsplit('/').next();
+                    return Err(Failure::Elsewhere { failure: failure.into(), is_other_page });
+                }
             }
             is_home &= url.origin() == named.origin();
             if !is_home {

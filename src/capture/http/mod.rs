@@ -17,12 +17,20 @@ pub use client::Client;
 
 use super::error::Failure;
 use super::fetch::{FetchedDump, Fetcher};
+use crate::model::Form;
 use crate::words::counted;
 
 /// debug=2 stops the whole program: for about 0.1 s at this many goroutines, and 1.7 s at ten times as many.
 const TRACEBACK_GOROUTINES: u64 = 10_000;
 /// Only debug=2 has goroutine ids, so a series that began with debug=2 keeps to it up to this many goroutines.
 const TRACEBACK_GOROUTINES_LATER: u64 = 2 * TRACEBACK_GOROUTINES;
+/// A dump lacks most goroutines if the count is more than twice as high, and this many more: a few come and go with
+/// gdiff's own requests.
+const COUNT_SLACK: u64 = 4;
+/// A busy program can have a lull between two counts, but hardly this many times running.
+const SHORT_DUMPS: u32 = 3;
+/// Go itself ends debug=2 at this size. Such a dump is known to be cut, and is worth keeping.
+const GO_CUTS_AT: usize = 64 << 20;
 /// The other pages of net/http/pprof.
 const PAGES: [&str; 10] =
     ["allocs", "block", "cmdline", "goroutineleak", "heap", "mutex", "profile", "symbol", "threadcreate", "trace"];
@@ -35,6 +43,8 @@ pub struct Pprof<'a> {
     /// The places where the profile may be, until one has answered.
     places: Vec<Url>,
     choice: Choice,
+    /// An answer came in another form than was asked for.
+    is_overruled: bool,
 }
 
 /// The form to ask for.
@@ -56,32 +66,57 @@ impl<'a> Pprof<'a> {
     pub fn new(url: &Url, client: &'a Arc<Client>, fetcher: &'a Fetcher<'a>) -> Pprof<'a> {
         let places = places(url);
         let names_form = places[0].query_pairs().any(|(key, _)| key == "debug");
-        Pprof { client, fetcher, places, choice: if names_form { Choice::Named } else { Choice::Open } }
+        let choice = if names_form { Choice::Named } else { Choice::Open };
+        Pprof { client, fetcher, places, choice, is_overruled: false }
     }
 
     pub fn dump(&mut self) -> Result<FetchedDump, Failure> {
         if let Choice::Open | Choice::Traceback { .. } = self.choice {
             // The goroutines are counted before each dump, since a leak can go far in a long interval.
-            // debug=1 barely pauses the program.
-            let goroutines = self.get(Some(1))?.contents.goroutines;
+            let goroutines = self.count()?;
             let is_later = !matches!(self.choice, Choice::Open);
             if goroutines > if is_later { TRACEBACK_GOROUTINES_LATER } else { TRACEBACK_GOROUTINES } {
                 self.choice = Choice::Protobuf { goroutines, is_switch: is_later };
             } else if !is_later {
                 self.choice = Choice::Traceback { goroutines };
             }
+            if let Choice::Traceback { .. } = self.choice {
+                return self.traceback(goroutines);
+            }
         }
-        match self.choice {
-            Choice::Traceback { .. } => self.get(Some(2)),
-            Choice::Protobuf { .. } => self.get(Some(0)),
-            Choice::Open | Choice::Named => self.get(None),
+        self.get(matches!(self.choice, Choice::Protobuf { .. }).then_some(0))
+    }
+
+    /// debug=1 barely pauses the program.
+    fn count(&mut self) -> Result<u64, Failure> {
+        Ok(self.get(Some(1))?.contents.goroutines)
+    }
+
+    /// debug=2 has no total and no mark at its end, so only a count shows that it was cut between two goroutines.
+    fn traceback(&mut self, mut count: u64) -> Result<FetchedDump, Failure> {
+        let mut held = 0;
+        for _ in 0..SHORT_DUMPS {
+            let dump = self.get(Some(2))?;
+            held = dump.contents.goroutines;
+            let lacks_most = |count| dump.bytes.len() < GO_CUTS_AT && count > 2 * held + COUNT_SLACK;
+            if lacks_most(count) {
+                // A crowd may really have left.
+                count = self.count()?;
+            }
+            if !lacks_most(count) {
+                return Ok(dump);
+            }
         }
+        Err(Failure::Partial { held, count })
     }
 
     /// Says which form was taken, and why.
     pub fn note(&self) -> Option<String> {
         Some(match self.choice {
             Choice::Open => return None,
+            _ if self.is_overruled => "The server did not send the form that was asked for. \
+                A redirect or a proxy may have dropped the query: give the final URL"
+                .to_owned(),
             Choice::Named => "Dumps were taken in the form that the URL names".to_owned(),
             Choice::Traceback { goroutines } => {
                 format!(
@@ -104,8 +139,10 @@ impl<'a> Pprof<'a> {
         for place in &self.places {
             let url =
                 debug.filter(|_| is_profile(place)).map_or_else(|| place.clone(), |debug| with_form(place, debug));
+            let asked = form_of(&url);
             match self.request(url) {
                 Ok(dump) => {
+                    self.is_overruled |= debug != Some(1) && asked.is_some_and(|form| form != dump.contents.form);
                     if !is_profile(place) {
                         self.choice = Choice::Named;
                     }
@@ -158,6 +195,11 @@ fn places(url: &Url) -> Vec<Url> {
 
 fn is_profile(url: &Url) -> bool {
     url.path().ends_with("/goroutine")
+}
+
+fn form_of(url: &Url) -> Option<Form> {
+    let (_, debug) = url.query_pairs().find(|(key, _)| key == "debug")?;
+    [Form::Protobuf, Form::Counted, Form::Traceback].get(debug.parse::<usize>().ok()?).copied()
 }
 
 fn with_form(url: &Url, debug: u8) -> Url {

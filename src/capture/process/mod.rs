@@ -37,7 +37,6 @@ struct Discovery {
 impl Subject {
     /// The process if it is a Go program. If it is a shell, an init or the `go` command, the Go programs under it.
     pub fn all_at(pid: u32) -> Vec<Subject> {
-        let is_wanted = |process: &Descendant| !process.is_go_tool() && may_be_go(process.pid);
         let mut members = tree::descendants(pid);
         if members.iter().any(|member| member.pid == pid && is_wanted(member)) {
             let others = members.iter().filter(|member| member.pid != pid && !member.is_go_tool());
@@ -73,9 +72,45 @@ impl Subject {
     }
 }
 
+/// The Go programs that start in the trees of `--pid` while dumps are taken. They are not read, but must be named.
+pub struct Latecomers {
+    roots: Vec<u32>,
+    known: Vec<u32>,
+    /// Those of the last listing. One that is in no second listing was too brief to hang.
+    seen_once: Vec<Descendant>,
+    pub names: Vec<String>,
+}
+
+impl Latecomers {
+    pub fn new<'a>(pids: &[u32], subjects: impl Iterator<Item = &'a Subject>) -> Latecomers {
+        let is_tree =
+            |&root: &u32| tree::descendants(root).iter().any(|member| member.pid == root && !is_wanted(member));
+        let (roots, known) =
+            (pids.iter().copied().filter(is_tree).collect(), subjects.map(|subject| subject.pid).collect());
+        Latecomers { roots, known, seen_once: Vec::new(), names: Vec::new() }
+    }
+
+    /// Lists the trees again, and returns the names that are new.
+    pub fn look(&mut self, is_last: bool) -> &[String] {
+        let (named, before) = (self.names.len(), std::mem::take(&mut self.seen_once));
+        for member in self.roots.iter().flat_map(|&root| tree::descendants(root)) {
+            if self.names.len() == UNREAD_NAMED || self.known.contains(&member.pid) || !is_wanted(&member) {
+                continue;
+            }
+            if is_last || before.contains(&member) {
+                self.known.push(member.pid);
+                self.names.push(member.name());
+            } else {
+                self.seen_once.push(member);
+            }
+        }
+        &self.names[named..]
+    }
+}
+
 /// A process that may not be read is kept, so that the report says so.
-fn may_be_go(pid: u32) -> bool {
-    live::is_go(pid).unwrap_or_else(|cause| !is_no_program(&cause))
+fn is_wanted(process: &Descendant) -> bool {
+    !process.is_go_tool() && live::is_go(process.pid).unwrap_or_else(|cause| !is_no_program(&cause))
 }
 
 /// Whether a process that could not be opened has ended, or never had Go code.

@@ -153,7 +153,10 @@ impl<'a> TextReader<'a> {
         let last_word = line.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
         let is_header_start = memchr::memmem::rfind(line, b"goroutine ").is_some_and(|at| line.len() - at < 64)
             || (last_word.len() > 1 && b"goroutine".starts_with(last_word));
-        self.is_torn = is_in_dump && is_header_start && self.sink.assembly.found.last_line < self.sink.line;
+        // Only an inlined call has no offset, and no stack ends with one.
+        let lacks_offset = line.starts_with(b"\t") && grammar::location(line).is_ok_and(|(_, place)| !place.has_offset);
+        let is_unread = self.sink.assembly.found.last_line < self.sink.line;
+        self.is_torn = is_in_dump && (lacks_offset || (is_header_start && is_unread));
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::Analysis;
 use super::privacy::InputNames;
 use crate::load::{Capture, Problem, ProblemKind};
-use crate::model::Snapshot;
+use crate::model::{SERIES, Snapshot};
 use crate::parse::NoDump;
 use crate::series::Run;
 use crate::words::counted;
@@ -23,7 +23,9 @@ impl Coverage {
     pub fn of(analyses: &[Analysis], problems: &[Problem], captures: &[Capture], inputs: &InputNames) -> Coverage {
         let runs = || analyses.iter().map(|analysis| &analysis.process.run);
         let dump_names = runs().flat_map(|run| &run.snapshots).map(|snapshot| pattern_of(&snapshot.source)).collect();
-        let outages = captures.iter().filter_map(|capture| outage(capture, runs())).collect();
+        let mut targets = HashSet::default();
+        let first_outage = |capture| outage(capture, runs()).filter(|_| targets.insert(capture.target()));
+        let outages = captures.iter().filter_map(first_outage).collect();
         let coverage = Coverage { outages, unjudged: Vec::new(), dump_names };
         let lost_files = problems.iter().filter(|problem| coverage.has_lost_dump(problem));
         let lost_targets = captures.iter().filter(|capture| capture.log.is_lost()).map(subject);
@@ -70,16 +72,18 @@ fn outage<'a>(capture: &Capture, runs: impl Iterator<Item = &'a Run>) -> Option<
         return Some(format!("{} restarted {} during the watch", subject(capture), counted(restarts, "time")));
     }
     let runs = runs.filter(|run| capture.holds(&run.snapshots[0].source));
-    has_restarted(runs.map(|run| run.snapshots.as_slice()).collect(), capture.log.taken)
-        .then(|| format!("{} restarted while the dumps were taken", subject(capture)))
+    has_restarted(runs.map(|run| run.snapshots.as_slice()).collect(), capture.log.taken).then(|| {
+        format!("{} restarted, or another instance took its place, while the dumps were taken", subject(capture))
+    })
 }
 
-/// After a restart each run ends before the next begins. The runs of replicas behind a load balancer overlap in time.
+/// After a restart each run ends before the next begins. Replicas behind a load balancer take turns, which may show only
+/// once the last run has given a whole series.
 fn has_restarted(mut runs: Vec<&[Snapshot]>, taken: u32) -> bool {
     let is_one_capture = runs.iter().map(|run| run.len()).sum::<usize>() == taken as usize;
     runs.sort_by_key(|run| run[0].time);
     let follows = |pair: &[&[Snapshot]]| pair[0].last().is_some_and(|last| last.time < pair[1][0].time);
-    is_one_capture && runs.len() > 1 && runs.iter().any(|run| run.len() > 1) && runs.windows(2).all(follows)
+    is_one_capture && runs.len() > 1 && runs[runs.len() - 1].len() >= SERIES && runs.windows(2).all(follows)
 }
 
 /// A file's own name without its digits, which the dumps of a series or a fleet share.

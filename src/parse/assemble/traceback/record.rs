@@ -1,7 +1,7 @@
 //! Builds one goroutine of a traceback from its lines.
 
 use crate::limits::{self, Limit};
-use crate::model::{Elided, Goroutine, Tool, Wait};
+use crate::model::{Elided, Goroutine, Stack, Symbol, Tool, Wait};
 use crate::parse::grammar::Certainty;
 use crate::parse::lexicon::token::{Arguments, Call, Header};
 use crate::parse::lexicon::{FirstArgument, Lexicon, Place, RawFrame};
@@ -363,15 +363,26 @@ impl RecordBuilder {
         let known = lexicon.stack(stack);
         let state = lexicon.state(header.state);
         let wait = wait::of_record(&state.text, state.wait, &known.stack.frames, known.wait);
-        // The runtime hides a creator that is one of its own functions, and C threads have none.
-        let needs_creator = header.id > 1 && !header.locked_to_thread && !known.is_started_by_runtime;
         let is_torn = match parts.pending {
             Some(Pending::Creator(_)) => true,
-            _ => !parts.is_closed && needs_creator,
+            // The runtime hides a creator that is one of its own functions.
+            _ if parts.is_closed || known.is_started_by_runtime => false,
+            _ if header.id == 1 => !reaches_main(&known.stack),
+            // C threads have no creator.
+            _ => header.id > 1 && !header.locked_to_thread,
         };
         let goroutine = arguments.goroutine(header.id, parts.parent, header.minutes, wait);
         let (receivers, is_unavailable) = (arguments.receivers, parts.is_unavailable);
         let has_lost_frame = self.has_lost_frame(lexicon);
         Some(GoroutineRecord { goroutine, header, stack, wait, receivers, is_unavailable, is_torn, has_lost_frame })
     }
+}
+
+/// Whether a stack goes out as far as goroutine 1's does: to `main.main`, to an `init`, or to where Go stopped printing.
+fn reaches_main(stack: &Stack) -> bool {
+    let is_entry = |Symbol { package, receiver, name, is_closure, .. }| {
+        receiver.is_empty() && (name == "init" || (package, name, is_closure) == ("main", "main", false))
+    };
+    stack.frames.last().is_some_and(|frame| is_entry(frame.symbol()))
+        || stack.elided.is_some_and(|elided| elided.depth == stack.frames.len())
 }
