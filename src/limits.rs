@@ -17,6 +17,8 @@ pub const FRAMES_PER_STACK: usize = 4096;
 pub const DISTINCT_BYTES: usize = 384 << 20;
 /// JSON has a count for every stack in every dump, at two bytes or more each.
 pub const JSON_COUNTS: usize = 50_000_000;
+/// This limit is Go's own: `runtime/pprof` stops a debug=2 dump here, with no mark.
+pub const DEBUG2_BYTES: usize = 64 << 20;
 
 /// A limit that an input went past.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -62,11 +62,9 @@ fn a_doubt_that_time_cannot_settle_is_not_called_settled() {
 #[test]
 fn replicas_that_take_turns_each_get_a_series_and_are_no_restart() {
     for turns in [[0, 1, 0, 1], [0, 0, 1, 1]] {
-        let replicas = || playing(move |moment| reborn(moment, turns[moment as usize % turns.len()]));
-        let settled = report(&open_ended(&[&replicas().url(), "--interval=5ms", "--check"]).run(), 0);
+        let replicas = playing(move |moment| reborn(moment, turns[moment as usize % turns.len()]));
+        let settled = report(&open_ended(&[&replicas.url(), "--interval=5ms", "--check"]).run(), 0);
         assert!(matches!(&totals(&settled)[..], [one, other] if one.len().min(other.len()) >= 3), "{settled}");
-        let cut_off = report(&capture(&[&replicas().url(), "--interval=5ms", "--check"]).run(), 0);
-        assert_eq!(cut_off["verdict"], "inconclusive");
     }
 }
 

@@ -17,6 +17,7 @@ pub use client::Client;
 
 use super::error::Failure;
 use super::fetch::{FetchedDump, Fetcher};
+use crate::limits;
 use crate::model::Form;
 use crate::words::counted;
 
@@ -29,8 +30,6 @@ const TRACEBACK_GOROUTINES_LATER: u64 = 2 * TRACEBACK_GOROUTINES;
 const COUNT_SLACK: u64 = 4;
 /// A busy program can have a lull between two counts, but hardly this many times running.
 const SHORT_DUMPS: u32 = 3;
-/// Go itself ends debug=2 at this size. Such a dump is known to be cut, and is worth keeping.
-const GO_CUTS_AT: usize = 64 << 20;
 /// The other pages of net/http/pprof.
 const PAGES: [&str; 10] =
     ["allocs", "block", "cmdline", "goroutineleak", "heap", "mutex", "profile", "symbol", "threadcreate", "trace"];
@@ -98,7 +97,8 @@ impl<'a> Pprof<'a> {
         for _ in 0..SHORT_DUMPS {
             let dump = self.get(Some(2))?;
             held = dump.contents.goroutines;
-            let lacks_most = |count| dump.bytes.len() < GO_CUTS_AT && count > 2 * held + COUNT_SLACK;
+            // A dump that Go itself has cut is known as such, and is worth keeping.
+            let lacks_most = |count| dump.bytes.len() < limits::DEBUG2_BYTES && count > 2 * held + COUNT_SLACK;
             if lacks_most(count) {
                 // A crowd may really have left.
                 count = self.count()?;

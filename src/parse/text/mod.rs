@@ -18,7 +18,7 @@ use super::envelope::{self, Envelope, Found, LEAD_IN_LINES, LeadIn, Reflow, Rows
 use super::grammar::{self, Certainty, HEADER, Piece, edited};
 use super::lexicon::Lexicon;
 use super::trailer;
-use crate::limits::Limit;
+use crate::limits::{self, Limit};
 use sink::Sink;
 pub use whole_stack::WholeStacks;
 
@@ -26,8 +26,6 @@ pub use whole_stack::WholeStacks;
 const QUIET_LINES: u64 = 200;
 /// The limit while a goroutine's stack may go on, since its lines can be far apart in a busy log.
 const QUIET_LINES_IN_RECORD: u64 = 2000;
-/// `runtime/pprof` stops a debug=2 dump at this size, with no mark.
-const DEBUG2_LIMIT: u64 = 64 << 20;
 
 pub struct TextReader<'a> {
     envelope: Envelope,
@@ -124,7 +122,7 @@ impl<'a> TextReader<'a> {
         for unfinished in [self.reflow.take(), self.unwrapper.take()] {
             self.new_line(&unfinished)?;
         }
-        self.sink.finish(self.is_torn || is_damaged || self.bytes == DEBUG2_LIMIT)
+        self.sink.finish(self.is_torn || is_damaged || self.bytes == limits::DEBUG2_BYTES as u64)
     }
 
     fn is_quiet(&self) -> bool {

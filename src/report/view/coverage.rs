@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::Analysis;
 use super::privacy::InputNames;
 use crate::load::{Capture, Problem, ProblemKind};
-use crate::model::{SERIES, Snapshot};
+use crate::model::Snapshot;
 use crate::parse::NoDump;
 use crate::series::Run;
 use crate::words::counted;
@@ -77,13 +77,12 @@ fn outage<'a>(capture: &Capture, runs: impl Iterator<Item = &'a Run>) -> Option<
     })
 }
 
-/// After a restart each run ends before the next begins. Replicas behind a load balancer take turns, which may show only
-/// once the last run has given a whole series.
+/// After a restart each run ends before the next begins. The runs of replicas behind a load balancer overlap in time.
 fn has_restarted(mut runs: Vec<&[Snapshot]>, taken: u32) -> bool {
     let is_one_capture = runs.iter().map(|run| run.len()).sum::<usize>() == taken as usize;
     runs.sort_by_key(|run| run[0].time);
     let follows = |pair: &[&[Snapshot]]| pair[0].last().is_some_and(|last| last.time < pair[1][0].time);
-    is_one_capture && runs.len() > 1 && runs[runs.len() - 1].len() >= SERIES && runs.windows(2).all(follows)
+    is_one_capture && runs.len() > 1 && runs.iter().any(|run| run.len() > 1) && runs.windows(2).all(follows)
 }
 
 /// A file's own name without its digits, which the dumps of a series or a fleet share.
