@@ -5,7 +5,7 @@ use crate::common::{has_note, totals};
 use crate::mock::{Mock, ok, playing};
 use crate::outages::report;
 use crate::watching::reborn;
-use crate::{capture, open_ended};
+use crate::open_ended;
 
 /// A pool that gains ten workers in each dump, up to `most`.
 fn growing(most: u64) -> Mock {
