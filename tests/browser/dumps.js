@@ -151,6 +151,40 @@ main.(*Rates).refresh(0xc000100000)\n\tapp/refresh.go:40 +0x1d\n${CREATOR}\n`;
   return series(3, () => many(6, (n) => waiter(n + 2, n < 4 ? "get" : "list")) + holder);
 }
 
+/** Requests at three places that wait for one pool. Those at the last have probably emptied it. */
+export function onePool() {
+  const pool = [
+    ["database/sql.(*DB).conn", "database/sql/sql.go:1369"],
+    ["database/sql.(*DB).QueryContext", "database/sql/sql.go:1731"],
+  ];
+  const crowd = (first, size, ...frames) =>
+    many(size, (n) => goroutine(first + n, "select, 4 minutes", ...pool, ...frames));
+  const holders = crowd(30, 2, ["main.expire", "app/save.go:33"], ["main.save", "app/save.go:24"]);
+  return series(
+    3,
+    () => crowd(10, 8, ["main.save", "app/save.go:20"]) + crowd(20, 4, ["main.list", "app/list.go:60"]) + holders,
+  );
+}
+
+/** One finding among 200 undecided stacks. */
+export function manySuspects() {
+  const request = [
+    ["net/http.serverHandler.ServeHTTP", "net/http/server.go:3301"],
+    ["net/http.(*conn).serve", "net/http/server.go:2102"],
+  ];
+  const route = (n) => [`main.route${n}`, `app/route.go:${n + 1}`];
+  const polls = many(2000, (n) => goroutine(n + 10, "select", route(n % 200), ...request));
+  const stuck = goroutine(2, "chan send (nil chan)", ["tiny.notify", "app/tiny/notify.go:3"]);
+  return series(3, (dump) => polls + stuck + goroutine(5000 + dump, "sleep", ["main.tick", "app/tick.go:2"]));
+}
+
+/** Parked stacks whose counts, states and paths leave little room for their names. */
+export function wideRows() {
+  const file = "k8s.io/apiserver@v0.31.0/pkg/admissionregistration/validatingadmissionpolicy/reconciler_controller.go";
+  const frame = ["k8s.io/apiserver/pkg/generic.(*controller).Run", `${file}:1234`];
+  return series(5, (dump) => many(1000 + (dump % 2), (n) => goroutine(n + 2, "chan receive, 1200 minutes", frame)));
+}
+
 /** A protobuf profile of one goroutine. It is the one form in which a function can have any name. */
 function profile(name) {
   // Every number and length here fits in one byte.

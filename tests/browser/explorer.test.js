@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { distinctStacks, leakAndMove, longPoll, server, versioned } from "./dumps.js";
+import { distinctStacks, leakAndMove, longPoll, manySuspects, server, versioned } from "./dumps.js";
 import { folderOf, reportOf } from "./harness.js";
 import { PHONE, assertHas, isInView, listed, open, textOf } from "./page.js";
 
@@ -60,6 +60,14 @@ test("the flame view shows a number whole or not at all, and always shows a find
   };
   for (const options of [{}, PHONE]) await open(busy, read, options);
 });
+
+test("hundreds of undecided stacks neither widen the flame view nor push the finding out of it", () =>
+  open(reportOf(folderOf(manySuspects())), async (page) => {
+    await assertHas(page, "#tiers .undecided", "2,000 goroutines");
+    assert.ok((await page.locator("#flame button").count()) < 200);
+    assert.equal(await page.locator(".boxes").evaluate((view) => view.scrollWidth - view.clientWidth), 0);
+    assert.ok((await page.locator("#flame button.finding").last().boundingBox()).width >= 20);
+  }));
 
 test("'N more' opens, again and again", () =>
   open(plain, async (page) => {

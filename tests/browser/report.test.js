@@ -13,7 +13,9 @@ import {
   hostile,
   leakAndMove,
   mapRace,
+  onePool,
   twoWaysToOneLock,
+  wideRows,
 } from "./dumps.js";
 import { ROOT, example, folderOf, reportOf } from "./harness.js";
 import { CHROMIUM_ONLY, assertHas, focused, hasFocus, listed, open, textOf, unfold } from "./page.js";
@@ -156,16 +158,16 @@ test("a finding opens with its chain", () =>
   }));
 
 test("the wait graph leads through its resources, and round a loop for a deadlock", async () => {
-  const nodes = (page) => page.locator("#waits :is(summary code, .resource, .back code)").allTextContents();
+  const nodes = (page) => page.locator("#waits :is(summary code, .resource)").allTextContents();
   await open(hang, async (page) => {
     assert.deepEqual((await nodes(page)).slice(0, 3), ["main.(*Catalog).priceList", "L1", "main.(*Catalog).refresh"]);
-    assert.equal(await page.locator("#waits .loop").count(), 0);
+    assert.equal(await page.locator("#waits .bend").count(), 0);
   });
   await open(reportOf(folderOf(deadlock())), async (page) => {
     const [first, firstLock, second, secondLock, ...rest] = await nodes(page);
     assert.deepEqual([first, second].sort(), ["main.(*Index).read", "main.(*Ledger).read"]);
-    assert.deepEqual([[firstLock, secondLock].sort(), rest], [["L1", "L2"], [first]]);
-    assert.ok(await page.isVisible("#waits .loop"));
+    assert.deepEqual([[firstLock, secondLock].sort(), rest], [["L1", "L2"], []]);
+    assert.ok(await page.isVisible("#waits .bend.up"));
   });
 });
 
@@ -179,7 +181,26 @@ test("the wait graph draws one lock once, with or without its address, and does 
   }
 });
 
-test("a crash has no wait graph", () =>
+test("one pool is one node, and an arrow round the side joins its two nodes", () =>
+  open(reportOf(folderOf(onePool())), async (page) => {
+    assert.deepEqual(await page.locator(".resource").allTextContents(), ["a free connection of a database/sql pool"]);
+    const boxOf = (selector) => page.locator(selector).last().boundingBox();
+    const [pool, turn, bend] = await Promise.all([".resource", ".turn", ".bend.up"].map(boxOf));
+    const gaps = [pool.x + pool.width - bend.x, pool.y + pool.height / 2 - bend.y];
+    gaps.push(turn.x + turn.width - bend.x, turn.y + turn.height - bend.y - bend.height);
+    assert.ok(Math.max(...gaps.map(Math.abs)) < 2, gaps.join());
+  }));
+
+test("each link has its own label, and a guess has a dotted line", () => {
+  const dumps = twoWaysToOneLock();
+  for (const name in dumps) dumps[name] = dumps[name].replace("refresh(0xc000100000)", "refresh()");
+  return open(reportOf(folderOf(dumps)), async (page) => {
+    const guess = page.locator("#waits").getByText("at a guess, depends on", { exact: true });
+    assert.equal(await guess.evaluate((edge) => getComputedStyle(edge).borderLeftStyle), "dotted");
+  });
+});
+
+test("a map race has no wait graph", () =>
   open(reportOf(folderOf(mapRace())), async (page) => {
     assert.equal(await page.locator(".steps a.opens").count(), 2);
     assert.ok(await page.isHidden("#wait-graph"));
@@ -222,6 +243,25 @@ test("a narrow screen never scrolls sideways", async () => {
     await open(path, measure, { viewport: { width: 380, height: 700 } });
   }
 });
+
+test("a function's name keeps its room on a tablet", async () => {
+  const measure = async (page) => {
+    for (const name of [".rows .opens", "#grid .name"])
+      assert.ok((await page.locator(name).last().boundingBox()).width > 150, name);
+  };
+  const path = reportOf(folderOf(wideRows()));
+  for (const width of [720, 768, 820]) await open(path, measure, { viewport: { width, height: 900 } });
+});
+
+test("print keeps the colours, on white, and leaves out the controls", CHROMIUM_ONLY, () =>
+  open(hang, async (page) => {
+    await page.emulateMedia({ media: "print", colorScheme: "dark" });
+    const style = (selector, name) => page.$eval(selector, (node, key) => getComputedStyle(node)[key], name);
+    assert.equal(await style(".segment", "printColorAdjust"), "exact");
+    assert.equal(await style(".card", "backgroundColor"), "rgb(255, 255, 255)");
+    assert.equal(await page.locator("nav, input, select, #reset").filter({ visible: true }).count(), 0);
+  }),
+);
 
 test("the colours follow the reader's scheme", CHROMIUM_ONLY, () =>
   open(hang, async (page) => {

@@ -46,7 +46,7 @@ fn a_function_gets_its_stack_its_tier_and_every_signal() {
     for part in [
         "net/http.(*conn).serve",
         "started by main.main",
-        "Fired, on a wait",
+        "Looks like a wait that does not end",
         "part of a deadlock",
         "seems to wait for",
     ] {

@@ -51,6 +51,16 @@ fn the_commonest_value_leads() {
 }
 
 #[test]
+fn the_labels_of_a_finding_are_not_folded_away() {
+    let stuck = crowd(10, 3, r#"chan send (nil chan) labels:{"tenant": "acme"}"#, &["main.publish:30"]);
+    let folder = series(&three(|_| vec![stuck.clone()]));
+    for form in ["markdown", "html"] {
+        let page = folder.run(&[".", "--unredacted", "--format", form]).stdout;
+        assert!(page.split_once("<summary>Whole stack").unwrap().0.contains("tenant: acme (3)"), "{form}");
+    }
+}
+
+#[test]
 fn a_profile_gives_the_counts_that_its_text_gives() {
     let folder = Folder::new();
     folder.write("profile", fixture("go1.26.pb.gz")).write("text", fixture("go1.26-debug1.txt"));

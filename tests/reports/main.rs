@@ -6,11 +6,13 @@ mod common;
 mod clarity;
 mod command;
 mod explain;
+mod fleets;
 mod labels;
 mod private_text;
 mod safety;
 mod snapshots;
 mod source_links;
+mod wait_graphs;
 
 const FORMS: [&str; 4] = ["terminal", "markdown", "json", "html"];
 

@@ -12,9 +12,9 @@ use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use crate::report::outline::ShownTier;
+use crate::report::outline::{Arrow, ShownTier};
 use crate::report::view::{Bucket, BucketId, Changes, Counts, Finding, Frame, Process, Report, Snapshot, census};
-use crate::triage::{FaultKind, Origin};
+use crate::triage::Origin;
 
 type TextIndex = usize;
 type FrameIndex = usize;
@@ -73,27 +73,17 @@ struct PackedProcess<'a> {
     buckets: Vec<PackedBucket>,
     /// The stacks of findings and then the parked ones, most suspicious first.
     ranked: Vec<BucketIndex>,
-    findings: Vec<PackedFinding<'a>>,
+    graphs: Vec<PackedGraph<'a>>,
     changes: Option<PackedChanges>,
 }
 
 #[derive(Serialize)]
-struct PackedFinding<'a> {
-    kind: FaultKind,
-    parties: Vec<PackedParty<'a>>,
-}
-
-/// A step of a finding's chain.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct PackedParty<'a> {
-    bucket: BucketIndex,
-    words: String,
-    resource: Option<&'a str>,
-    names_resource: bool,
-    /// The index of the party that should release `resource`.
-    behind: Option<usize>,
-    is_proved: bool,
+struct PackedGraph<'a> {
+    title: &'static str,
+    parties: Vec<(Option<BucketIndex>, String)>,
+    resources: Vec<&'a str>,
+    /// From, to, kind and label.
+    arrows: Vec<(usize, usize, Arrow, &'static str)>,
 }
 
 #[derive(Serialize)]
@@ -135,7 +125,7 @@ impl<'a> Tables<'a> {
             dumps: &process.snapshots,
             buckets: process.buckets.iter().map(|bucket| self.bucket(bucket)).collect(),
             ranked: in_findings.chain(indexes(&process.parked)).collect(),
-            findings: process.findings.iter().map(finding).collect(),
+            graphs: process.findings.iter().filter_map(graph).collect(),
             changes: process.changes.as_ref().map(|changes| self.changes(changes)),
         }
     }
@@ -207,19 +197,12 @@ fn fleet(report: &Report) -> Vec<(usize, String)> {
     processes.into_iter().map(|(index, process)| (index, outcome(process))).collect()
 }
 
-fn finding(finding: &Finding) -> PackedFinding<'_> {
-    let party_at = |step: usize| finding.steps[..step].iter().filter(|earlier| earlier.bucket.is_some()).count();
-    let parties = finding.steps.iter().filter_map(|step| {
-        Some(PackedParty {
-            bucket: step.bucket?.index,
-            words: format!("{} {}", step.who, step.what),
-            resource: step.resource.as_deref(),
-            names_resource: step.names_resource(),
-            behind: step.behind.map(party_at),
-            is_proved: step.is_proved,
-        })
-    });
-    PackedFinding { kind: finding.kind, parties: parties.collect() }
+fn graph(finding: &Finding) -> Option<PackedGraph<'_>> {
+    let graph = finding.wait_graph()?;
+    let parties =
+        graph.parties.iter().map(|step| (step.bucket.map(|id| id.index), format!("{} {}", step.who, step.what)));
+    let arrows = graph.arrows.iter().map(|&(from, to, arrow)| (from, to, arrow, arrow.label())).collect();
+    Some(PackedGraph { title: finding.title, parties: parties.collect(), resources: graph.resources, arrows })
 }
 
 fn stretches(counts: &Counts) -> Vec<CountRun> {

@@ -3,12 +3,13 @@
 mod detail;
 mod escape;
 
-use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
 use super::outline::explain::{self, Block};
-use super::outline::{Exhibit, Row, more, size, traceback};
-use super::view::{Bucket, Changes, Comparison, Fault, Frame, Process, Question, Report, Source, Step, Tier, census};
+use super::outline::{Arrow, Exhibit, Row, more, size, traceback};
+use super::view::{
+    Bucket, Changes, Comparison, Fault, Finding, Frame, Process, Question, Report, Source, Step, Tier, census,
+};
 use crate::triage::Origin;
 use crate::words::counted;
 use detail::{BELOW_FULL, Detail, FULL, SHORTER, WITH_ALL};
@@ -18,7 +19,7 @@ use escape::{cell, code, fenced, mermaid_label, prose};
 const LIMIT: usize = 65_536;
 
 const QUESTIONS_IN_VIEW: usize = 5;
-/// A graph of this many nodes is one waiter, one resource and one holder.
+/// A graph of this many arrows is at most one waiter behind one holder, which the table shows as well.
 const SMALL_GRAPH: usize = 3;
 const MODULES_SHOWN: usize = 20;
 
@@ -102,12 +103,13 @@ impl Page<'_> {
         let (process, finding) = report.finding(fault);
         let (title, confidence) = (finding.title.to_uppercase(), finding.confidence.name());
         writeln!(self.out, "### {number}. {title} ({confidence}): {}\n", prose(&finding.loss))?;
+        fault.scope.iter().try_for_each(|scope| writeln!(self.out, "{}\n", prose(scope)))?;
         self.steps(process, &finding.steps)?;
-        self.bullets(&fault.spread.iter().chain(&finding.evidence).cloned().collect::<Vec<_>>())?;
+        self.bullets(&finding.evidence)?;
         let exhibits = finding.exhibits(process);
         exhibits.iter().try_for_each(|exhibit| self.exhibit(exhibit))?;
         self.source(&finding.source)?;
-        diagram(process, &finding.steps).iter().try_for_each(|graph| self.out.write_str(&fenced("mermaid", graph)))?;
+        diagram(process, finding).iter().try_for_each(|graph| self.out.write_str(&fenced("mermaid", graph)))?;
         writeln!(self.out, "**Check** {}.\n", prose(&finding.check))?;
         let links: Vec<String> =
             finding.frames_shown(process).filter(|frame| frame.url.is_some()).map(location).collect();
@@ -156,11 +158,12 @@ impl Page<'_> {
     fn question(&mut self, report: &Report, question: &Question) -> fmt::Result {
         let (process, undecided) = report.undecided(question);
         writeln!(self.out, "### Undecided\n\n{}.\n", prose(&undecided.summary))?;
+        question.scope.iter().try_for_each(|scope| writeln!(self.out, "{}\n", prose(scope)))?;
         let stacks = undecided.stacks(process);
         let stacks = &stacks[..stacks.len().min(self.detail.rows)];
         self.table(stacks)?;
+        self.labels(&process[undecided.bucket])?;
         self.source(&undecided.source)?;
-        question.spread.iter().try_for_each(|spread| writeln!(self.out, "- {}", prose(spread)))?;
         // The step is gdiff's own words, with its commands already marked as code.
         writeln!(
             self.out,
@@ -192,6 +195,7 @@ impl Page<'_> {
         }
         let place = bucket.focus_frame().map_or(String::new(), |frame| format!(", at {}", location(frame)));
         writeln!(self.out, "**{}:** {}{place}{reason}.\n", exhibit.role, prose(&exhibit.caption()))?;
+        self.labels(bucket)?;
         let line = |row: Row| match row {
             Row::Frame { frame, is_focus } => {
                 format!("{} {}  {}\n", if is_focus { '>' } else { ' ' }, frame.short_function(), frame.near_location())
@@ -331,6 +335,11 @@ impl Page<'_> {
         writeln!(self.out)
     }
 
+    fn labels(&mut self, bucket: &Bucket) -> fmt::Result {
+        let lines = bucket.labels();
+        lines.iter().take(self.detail.frames).try_for_each(|line| writeln!(self.out, "Labels {}\n", code(line)))
+    }
+
     fn bullets(&mut self, items: &[String]) -> fmt::Result {
         items.iter().try_for_each(|item| writeln!(self.out, "- {}", prose(item)))?;
         writeln!(self.out)
@@ -346,29 +355,25 @@ fn location(frame: &Frame) -> String {
     frame.url.as_ref().map_or(text.clone(), |url| format!("[{text}]({url})"))
 }
 
-/// The wait graph of a finding, unless it is so small that the table has said it all.
-fn diagram(process: &Process, steps: &[Step]) -> Option<String> {
-    let links =
-        || steps.iter().enumerate().filter_map(|(index, step)| Some((index, step.resource.as_ref()?, step.behind?)));
-    // Waiters share a node only where the resource has a name.
-    let node = |(waiter, resource, behind): (usize, &String, usize)| {
-        (behind, resource.clone(), (!steps[waiter].names_resource()).then_some(waiter))
-    };
-    let mut resources: Vec<_> = links().map(node).collect();
-    resources.sort_unstable();
-    resources.dedup();
-    let parties: BTreeSet<usize> = links().flat_map(|(waiter, _, behind)| [waiter, behind]).collect();
-    let mut lines = vec!["flowchart LR".to_owned()];
-    for &party in &parties {
-        let label = format!("{} in {}", steps[party].who, process[steps[party].bucket?].place());
-        lines.push(format!("  s{party}[{}]", mermaid_label(&label)));
-    }
-    for (number, shared @ (behind, resource, _)) in resources.iter().enumerate() {
-        let mut waiters = links().filter(|&link| node(link) == *shared).peekable();
-        let is_proved = waiters.peek().is_some_and(|&(waiter, ..)| steps[waiter].is_proved);
-        let edge = if is_proved { "-- depends on -->" } else { "-. probably depends on .->" };
-        lines.push(format!("  r{number}(({})) {edge} s{behind}", mermaid_label(resource)));
-        lines.extend(waiters.map(|(waiter, ..)| format!("  s{waiter} -- waits for --> r{number}")));
-    }
-    (parties.len() + resources.len() > SMALL_GRAPH).then(|| lines.join("\n"))
+fn diagram(process: &Process, finding: &Finding) -> Option<String> {
+    let graph = finding.wait_graph().filter(|graph| graph.arrows.len() > SMALL_GRAPH)?;
+    let frame = |step: &Step| process[step.bucket?].focus_frame();
+    let parties = graph.parties.iter().map(|step| {
+        // The place alone keeps a box small, unless another party is there too.
+        let is_alone = frame(step).is_some() && graph.parties.iter().filter(|it| frame(it) == frame(step)).count() == 1;
+        let what = if is_alone { String::new() } else { format!(" {}", step.what) };
+        let place = frame(step).map(|it| format!(", in {}, {}", it.short_function(), it.short_location()));
+        format!("[{}]", mermaid_label(&format!("{}{what}{}", step.who, place.unwrap_or_default())))
+    });
+    let resources = graph.resources.iter().map(|name| format!("([{}])", mermaid_label(name)));
+    let nodes = parties.chain(resources).enumerate().map(|(node, shape)| format!("  n{node}{shape}\n"));
+    let arrows = graph.arrows.iter().map(|(from, to, arrow)| {
+        let line = match arrow {
+            Arrow::Proved => "==>",
+            Arrow::Wait | Arrow::Inferred => "-->",
+            Arrow::Guessed => "-.->",
+        };
+        format!("  n{from} {line}|{}| n{to}\n", arrow.label())
+    });
+    Some(format!("flowchart TD\n{}", nodes.chain(arrows).collect::<String>()))
 }

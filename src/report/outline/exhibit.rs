@@ -85,7 +85,7 @@ impl Finding {
         };
         // A link from a stack to itself explains a deadlock, unless an earlier link has named the holder of its lock.
         let is_news = |&(step, link): &(usize, &Link)| {
-            let is_named = link.lock.is_some() && self.chain[..step].iter().any(|earlier| earlier.lock == link.lock);
+            let is_named = link.lock.is_some() && self.chain[..step].iter().any(|earlier| earlier.role == link.role);
             !is_named || link.waiter != link.awaited
         };
         let awaited = self.chain.iter().enumerate().filter(is_news).map(|(step, link)| {
@@ -116,13 +116,6 @@ impl Finding {
     pub fn other_stacks<'a>(&self, process: &'a Process) -> Vec<&'a Bucket> {
         let is_named = |id: &BucketId| self.steps.iter().any(|step| step.bucket == Some(*id));
         self.related.iter().filter(|id| !is_named(id)).map(|&id| &process[id]).collect()
-    }
-}
-
-impl Step {
-    /// Whether `resource` is a name such as `L1`. Two steps that wait for "a channel" may each have their own.
-    pub fn names_resource(&self) -> bool {
-        matches!(self.resource.as_deref().map(str::as_bytes), Some([b'L' | b'C' | b'P', b'1'..=b'9', ..]))
     }
 }
 

@@ -55,7 +55,7 @@ fn of_stack<'a>(report: &'a Report, stack: &'a ExplainedStack) -> [Block<'a>; 9]
         Block::List("Where they were", whereabouts(process, stack)),
         Block::List("Labels", bucket.labels()),
         Block::List("In the running process", stack.live.clone()),
-        Block::List("Signals", signals(stack)),
+        Block::List("Whether it hangs, spins or leaks", signals(stack)),
         Block::List("What is known", stack.facts.clone()),
     ]
 }
@@ -102,13 +102,13 @@ fn place(process: &Process, stack: &ExplainedStack, stop: &TrailStop) -> String 
 
 fn signals(stack: &ExplainedStack) -> Vec<String> {
     let verbs = [
-        (SignalOutcome::Fired, "Fired"),
-        (SignalOutcome::CannotTell, "Could not tell"),
-        (SignalOutcome::DidNotFire, "Did not fire"),
+        (SignalOutcome::Fired, "Looks like"),
+        (SignalOutcome::CannotTell, "May or may not be"),
+        (SignalOutcome::DidNotFire, "Does not look like"),
     ];
     let lines = |(outcome, verb)| {
         let signals = stack.signals.iter().filter(move |signal| signal.outcome == outcome);
-        signals.filter_map(move |signal| Some(format!("{verb}, on {}: {}.", signal.looks_for, signal.reason.as_ref()?)))
+        signals.filter_map(move |signal| Some(format!("{verb} {}: {}.", signal.looks_for, signal.reason.as_ref()?)))
     };
     verbs.into_iter().flat_map(lines).collect()
 }

@@ -3,6 +3,7 @@
 mod excerpt;
 mod exhibit;
 pub mod explain;
+mod graph;
 mod lists;
 mod stack;
 
@@ -13,6 +14,7 @@ use foldhash::HashSet;
 
 pub use excerpt::Row;
 pub use exhibit::Exhibit;
+pub use graph::Arrow;
 pub use lists::{more, size};
 pub use stack::{ShownTier, traceback};
 

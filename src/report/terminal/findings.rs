@@ -23,12 +23,13 @@ impl Terminal<'_> {
         let title = format!("{number:<2} {} ({})", finding.title.to_uppercase(), finding.confidence.name());
         writeln!(self.out)?;
         self.heading(&title, style.bold(), &finding.loss)?;
+        fault.scope.iter().try_for_each(|scope| self.paragraph(INDENT, "", scope, Style::new()))?;
         writeln!(self.out)?;
         self.steps(process, &finding.steps)?;
-        if !finding.evidence.is_empty() || fault.spread.is_some() {
+        if !finding.evidence.is_empty() {
             writeln!(self.out)?;
         }
-        for evidence in fault.spread.iter().chain(&finding.evidence) {
+        for evidence in &finding.evidence {
             self.paragraph(INDENT, "- ", evidence, Style::new())?;
         }
         for exhibit in finding.exhibits(process) {
@@ -55,6 +56,7 @@ impl Terminal<'_> {
         let (process, undecided) = report.undecided(question);
         writeln!(self.out)?;
         self.paragraph("", "?  ", &format!("{}.", undecided.summary), Style::new().yellow().bold())?;
+        question.scope.iter().try_for_each(|scope| self.paragraph(INDENT, "", scope, Style::new()))?;
         let stacks = undecided.stacks(process);
         self.table(INDENT, &stacks[..stacks.len().min(self.most(RELATED_SHOWN))])?;
         self.more(stacks.len(), RELATED_SHOWN, "stack")?;
@@ -69,7 +71,7 @@ impl Terminal<'_> {
             format!("That is normal if {}.", undecided.normal_if),
             format!("To narrow it down, {}.", undecided.to_settle),
         ];
-        question.spread.iter().chain(&advice).try_for_each(|line| self.paragraph(INDENT, "", line, Style::new()))
+        advice.iter().try_for_each(|line| self.paragraph(INDENT, "", line, Style::new()))
     }
 
     /// The text follows the title on its line where both fit.

@@ -208,6 +208,9 @@ fn difference(
         Some(fault) => afflicted(fault).to_owned(),
         None if it.last == 0 && inside > 0 => format!("{} in calls made from it", words::counted(inside, "goroutine")),
         None if it.last == 0 => none.to_owned(),
+        None if let Some(kind) = it.part_of => {
+            format!("{} (part of a {})", words::counted(it.last, "goroutine"), kind.name())
+        }
         None if matches!(change, Change::Broken | Change::Mended) => {
             format!("{} and no finding", words::counted(it.last, "goroutine"))
         }

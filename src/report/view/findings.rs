@@ -8,6 +8,7 @@ use super::types::{Bucket, BucketId, Finding, Link, Source, SourceListing, Step,
 use super::wording::{LINKS_SHOWN, Names, Party, Wording};
 use crate::model::Ending;
 use crate::triage::{self, Crash};
+use crate::words;
 
 /// A suggested command line names up to this many dumps. With more, it names their folder.
 const DUMPS_NAMED: usize = 4;
@@ -91,14 +92,18 @@ impl<'v, 'a> Findings<'v, 'a> {
 
     fn step(&self, party: &Party, all: &[Party]) -> Step {
         let link = party.cohort.and_then(|cohort| self.wording.triage.graph.link_from(cohort));
+        let awaited: Vec<_> = party.awaited.iter().map(|name| self.wording.redactor.text(name)).collect();
         Step {
             who: self.wording.redactor.text(&party.who),
             what: self.wording.redactor.text(&party.what),
             bucket: party.cohort.map(|cohort| self.id(cohort)),
             goroutines: party.goroutines,
-            resource: party.resource.as_ref().map(|resource| self.wording.redactor.text(resource)),
+            resource: (!awaited.is_empty()).then(|| words::list(&awaited)),
             behind: all.iter().position(|other| link.is_some_and(|link| other.cohort == Some(link.awaited))),
             is_proved: link.is_some_and(|link| link.reason.is_proved()),
+            is_guess: link.is_some_and(|link| !link.reason.is_firm()),
+            awaited,
+            shared_resource: party.shared_resource,
         }
     }
 
@@ -110,7 +115,9 @@ impl<'v, 'a> Findings<'v, 'a> {
             1 => ", one of",
             _ => ", among",
         };
-        let role = match (&lock, link.reason) {
+        // A stack is the holder of all the objects together, whichever of them this waiter needs.
+        let held = lock.as_ref().and_then(|_| self.names.of(&self.wording.triage.graph, link.waiter));
+        let role = match (held, link.reason) {
             (Some(lock), _) if is_candidate => format!("Possible holder of {lock}{among}"),
             (Some(lock), reason) if reason.is_proved() => format!("Holder of {lock}{among}"),
             (Some(lock), _) => format!("Probable holder of {lock}{among}"),
@@ -124,9 +131,8 @@ impl<'v, 'a> Findings<'v, 'a> {
     }
 
     fn lock_name(&mut self, waiter: usize) -> Option<String> {
-        let graph = &self.wording.triage.graph;
-        graph.lock_awaited_by(waiter)?;
-        self.names.of(graph, waiter)
+        self.wording.triage.graph.lock_awaited_by(waiter)?;
+        Some(words::list(&self.wording.awaited_names(&self.wording.triage.cohorts[waiter], &mut self.names)?))
     }
 
     fn last_words(&self, found: &triage::Finding) -> Option<String> {

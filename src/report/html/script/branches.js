@@ -11,11 +11,14 @@ import { number } from "./dom.js";
  * @property {number} depth
  * @property {number} skipped How many of the branches below it are left out, when it stands for "N more".
  * @property {Stack[]} stacks
+ * @property {Stack[]} featured Those of its stacks that are drawn however few their goroutines.
  * @property {number} goroutines
  */
 
 /** @type {Tier[]} */
 const SUSPECT_TIERS = ["finding", "undecided"];
+/** So many boxes of the least width still leave half of a laptop's window for the rest. */
+const MOST_FEATURED = 24;
 
 /**
  * A server has too many outermost functions to name, so the first step is their package.
@@ -38,22 +41,24 @@ export function suspicionOf({ stacks }, dump) {
   return SUSPECT_TIERS.find((tier) => stacks.some((stack) => stack.tier === tier && stack.countIn(dump) > 0));
 }
 
-/** Suspects first, and then the widest. @param {Branch} parent @param {number} dump */
-function branchesOf({ stacks, depth }, dump) {
+/** Featured ones, most suspicious first, and then the widest. @param {Branch} parent @param {number} dump */
+function branchesOf({ stacks, featured, depth }, dump) {
   /** @type {Map<string, Branch>} */
   const branches = new Map();
   for (const stack of stacks) {
     const step = stepOf(stack, depth);
     if (!step) continue;
-    const branch = branches.get(step.name) ?? { ...step, depth: depth + 1, skipped: 0, stacks: [], goroutines: 0 };
+    const empty = () => ({ ...step, depth: depth + 1, skipped: 0, stacks: [], featured: [], goroutines: 0 });
+    /** @type {Branch} */
+    const branch = branches.get(step.name) ?? empty();
     branch.stacks.push(stack);
+    if (featured.includes(stack)) branch.featured.push(stack);
     branch.goroutines += stack.countIn(dump);
     branches.set(step.name, branch);
   }
-  const widest = [...branches.values()]
-    .filter((each) => each.goroutines > 0)
-    .sort((a, b) => b.goroutines - a.goroutines);
-  return [...new Set([...widest.filter((branch) => suspicionOf(branch, dump)), ...widest])];
+  const present = [...branches.values()].filter((each) => each.goroutines > 0);
+  const widest = [...present].sort((a, b) => b.goroutines - a.goroutines);
+  return [...new Set([...present.filter((branch) => branch.featured.length), ...widest])];
 }
 
 /** Passes over calls that never fork, such as layers of middleware. @param {Branch} start @param {number} dump */
@@ -81,7 +86,8 @@ export function restOf(parent, below, shown, dump) {
   const stacks = below.slice(shown).flatMap((branch) => branch.stacks);
   const label = `${number(below.length - shown)} more`;
   const skipped = parent.skipped + shown;
-  return { name: label, label, depth: parent.depth, skipped, stacks, goroutines: goroutinesIn(stacks, dump) };
+  const goroutines = goroutinesIn(stacks, dump);
+  return { name: label, label, depth: parent.depth, skipped, stacks, featured: [], goroutines };
 }
 
 /** A branch's name in the address: the id of one of its stacks, its depth, and `skipped`. @param {Branch} branch */
@@ -93,8 +99,10 @@ export function zoomOf({ stacks, depth, skipped }) {
 export function trailTo(zoom, stacks, dump) {
   const [id, depth, skipped] = zoom.split(".");
   const leadsThere = (/** @type {Branch} */ branch) => branch.stacks.some((stack) => stack.id === id);
+  const suspects = stacks.filter((stack) => SUSPECT_TIERS.includes(stack.tier) && stack.countIn(dump) > 0);
+  const [featured, goroutines] = [suspects.slice(0, MOST_FEATURED), goroutinesIn(stacks, dump)];
   /** @type {Branch} */
-  let end = { name: "all", label: "all", depth: 0, skipped: 0, stacks, goroutines: goroutinesIn(stacks, dump) };
+  let end = { name: "all", label: "all", depth: 0, skipped: 0, stacks, featured, goroutines };
   const trail = [end];
   while (end.depth < Number(depth)) {
     const next = branchesBelow(end, dump).find(leadsThere);

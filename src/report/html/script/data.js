@@ -6,12 +6,13 @@
  * @typedef {ReturnType<typeof unpackFrame>} Frame
  * @typedef {ReturnType<typeof unpackStack>} Stack
  * @typedef {ReturnType<typeof unpackProcess>} Process
- * @typedef {Omit<PackedParty, "behind"> & {id: string, stack: Stack, behind?: Party}} Party
+ * @typedef {ReturnType<typeof unpackGraph>} Graph
+ * @typedef {Graph["arrows"][number]} Arrow
  *
  * @typedef {[number, number, number, number, string, string, string | null]} PackedFrame
  * @typedef {[number, number[]]} Stretch
  * @typedef {[number, number, number, number | null, Tier, Stretch[], number, number, number, number | null, string[], [number, number][]]} PackedBucket
- * @typedef {{bucket: number, words: string, resource: string | null, namesResource: boolean, behind: number | null, isProved: boolean}} PackedParty
+ * @typedef {{title: string, parties: [number | null, string][], resources: string[], arrows: [number, number, string, string][]}} PackedGraph
  * @typedef {[number, number, number, [string, number][]]} PackedMove
  *
  * @typedef {object} PackedProcess
@@ -20,7 +21,7 @@
  * @property {Dump[]} dumps
  * @property {PackedBucket[]} buckets
  * @property {number[]} ranked
- * @property {{kind: string, parties: PackedParty[]}[]} findings
+ * @property {PackedGraph[]} graphs
  * @property {{summary: string, came: number[], went: number[], moved: PackedMove[]} | null} changes
  */
 
@@ -80,19 +81,22 @@ function unpackStack(
   };
 }
 
-/** @param {PackedParty[]} packed @param {number} finding Its index. @param {Stack[]} stacks */
-function unpackParties(packed, finding, stacks) {
-  /** @type {Party[]} */
-  const parties = packed.map((party, index) => {
-    return { ...party, id: `wait-${finding}-${index}`, stack: stacks[party.bucket], behind: undefined };
-  });
-  packed.forEach(({ behind }, index) => (parties[index].behind = behind === null ? undefined : parties[behind]));
-  return parties;
+/** @param {PackedGraph} packed @param {number} graph Its index. @param {Stack[]} stacks */
+function unpackGraph({ title, parties, resources, arrows }, graph, stacks) {
+  const nodes = [
+    ...parties.map(([bucket, words]) => ({ isParty: true, stack: bucket === null ? null : stacks[bucket], words })),
+    ...resources.map((words) => ({ isParty: false, stack: null, words })),
+  ];
+  return {
+    title,
+    nodes: nodes.map((node, index) => ({ ...node, id: `wait-${graph}-${index}` })),
+    arrows: arrows.map(([from, to, kind, label]) => ({ from, to, kind, label })),
+  };
 }
 
 /** Its stacks come most suspicious first. @param {number} index */
 export function unpackProcess(index) {
-  const { census, dumps, buckets, ranked, findings, changes } = report.processes[index];
+  const { census, dumps, buckets, ranked, graphs, changes } = report.processes[index];
   const stacks = buckets.map((bucket) => unpackStack(bucket, dumps.length, index));
   const pick = (/** @type {number[]} */ indexes) => indexes.map((bucket) => stacks[bucket]);
   const tiers = [...TIERS.keys()];
@@ -102,7 +106,7 @@ export function unpackProcess(index) {
     census,
     dumps,
     stacks: [...new Set([...pick(ranked), ...byTier])],
-    findings: findings.map(({ kind, parties }, number) => ({ kind, parties: unpackParties(parties, number, stacks) })),
+    graphs: graphs.map((graph, number) => unpackGraph(graph, number, stacks)),
     changes: changes && {
       summary: changes.summary,
       came: pick(changes.came),

@@ -4,7 +4,7 @@
 import { branchesBelow, restOf, suspicionOf, zoomOf } from "./branches.js";
 import { counted, element, number, remark } from "./dom.js";
 
-/** Narrower branches are drawn as one, which also bounds the number of boxes. Suspects are always drawn. */
+/** Narrower branches are drawn as one, which also bounds the number of boxes. Featured ones are always drawn. */
 const NARROWEST_SHARE = 0.01;
 const MOST_LEVELS = 16;
 /** The top row has this many boxes however narrow they are, so that opening "N more" always shows some. */
@@ -50,6 +50,7 @@ export function flame(trail, dump, onZoom) {
   const box = (branch, below, words = [branch.label, number(branch.goroutines)]) => {
     const button = element("button", colourOf(branch, dump), element("span", "", words[0]), " ");
     button.append(element("small", "", words[1]));
+    button.classList.toggle("featured", branch.featured.length > 0);
     button.title = `${branch.name}: ${counted(branch.goroutines, "goroutine")}`;
     // One stop for the Tab key, rather than hundreds.
     Object.assign(button, branch === zoomed ? { id: "zoomed" } : { tabIndex: -1 });
@@ -63,7 +64,7 @@ export function flame(trail, dump, onZoom) {
   const boxesBelow = (parent, level) => {
     const branches = branchesBelow(parent, dump);
     const fewest = level < MOST_LEVELS ? zoomed.goroutines * NARROWEST_SHARE : Infinity;
-    const wide = branches.filter((branch) => branch.goroutines >= fewest || suspicionOf(branch, dump)).length;
+    const wide = branches.filter((branch) => branch.goroutines >= fewest || branch.featured.length).length;
     const shown = level === 0 ? Math.max(wide, FEWEST_AT_THE_TOP) : wide;
     const boxes = branches.slice(0, shown).map((branch) => box(branch, boxesBelow(branch, level + 1)));
     if (shown < branches.length) {

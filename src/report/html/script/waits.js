@@ -1,91 +1,70 @@
-// The wait graph of each finding: goroutines, what they wait for, and who should release that.
-//
-// Each party waits behind at most one other, so a graph is a tree that ends in a root, or in a cycle. It is drawn from
-// its end upwards.
+// Draws the wait graph of each finding as one column. An arrow to the next node goes straight down, and any other goes
+// round the side.
 
-/** @import { Party, Process } from "./data.js" */
+/** @import { Arrow, Graph, Process } from "./data.js" */
 import { element } from "./dom.js";
 import { foldedStack, openFolds, paged } from "./folds.js";
-import { stackLink } from "./frames.js";
 
 const GRAPHS_PER_PAGE = 3;
 
-/** @param {Party} one @param {Party} other */
-function waitForTheSame(one, other) {
-  return one === other || (one.namesResource && one.resource === other.resource && one.behind === other.behind);
-}
-
-/** The words on the arrow from what a party waits for to the party that should release it. @param {Party} waiter */
-function dependence({ isProved }) {
-  return isProved ? "depends on" : "probably depends on";
-}
-
-/** The parties from `start` on, up to the last before the chain ends or comes round. @param {Party} start */
-function chainFrom(start) {
-  const chain = [start];
-  for (let next = start.behind; next && !chain.includes(next); next = next.behind) chain.push(next);
-  return chain;
-}
-
-/** @param {HTMLElement[]} nodes */
-function group(nodes) {
-  return element("div", nodes.length > 1 ? "group" : "", ...nodes);
-}
-
-/** @param {Party[]} parties */
-function trees(parties) {
-  const undrawn = new Set(parties);
-  const isOnCycle = (/** @type {Party} */ party) => chainFrom(party).at(-1)?.behind === party;
-
-  /** All that a party holds up, and the arrow that leads to the party. @param {Party} party @param {string} ending */
-  const above = (party, ending = "") => {
-    const waiters = [...undrawn].filter((other) => other.behind === party);
-    // One resource's tree draws all the waiters for that resource.
-    const held = waiters.flatMap((waiter) => (undrawn.has(waiter) ? resourceTree(waiter) : []));
-    const leastSure = waiters.find((waiter) => !waiter.isProved) ?? waiters[0];
-    return held.length ? [group(held), element("p", "edge", dependence(leastSure), ending)] : [];
+/** Each node comes after those that lead to it, except where an arrow closes a cycle. @param {Graph} graph */
+function topDown({ nodes, arrows }) {
+  /** @type {(path: number[]) => number} */
+  const endOf = (path) => {
+    const next = arrows.find(({ from, to }) => from === path[0] && !path.includes(to));
+    return next ? endOf([next.to, ...path]) : path[0];
   };
-
-  /** What a party waits for, under all who wait for it. @param {Party} waiter @returns {HTMLElement} */
-  const resourceTree = (waiter) => {
-    const waiters = [...undrawn].filter((other) => waitForTheSame(waiter, other));
-    waiters.forEach((each) => undrawn.delete(each));
-    // An arrow from above points at the first of the group, and so does the line that closes a cycle.
-    const weight = (/** @type {Party} */ it) =>
-      Number(isOnCycle(it)) + Number(parties.some(({ behind }) => behind === it));
-    waiters.sort((one, other) => weight(other) - weight(one));
-    const aboveFirst = above(waiters[0], waiters.length > 1 ? " the first of" : "");
-    const boxes = waiters.map((party, index) => {
-      const box = foldedStack(party.id, party.stack, party.words);
-      return element("div", "", ...(index ? above(party) : []), box);
-    });
-    const end = waiter.resource ? [element("p", "edge", "waits for"), element("p", "resource", waiter.resource)] : [];
-    return element("div", "", ...aboveFirst, group(boxes), ...end);
+  const seen = new Set();
+  /** @type {(node: number) => number[]} */
+  const upTo = (node) => {
+    if (seen.has(node)) return [];
+    seen.add(node);
+    return [...arrows.flatMap(({ from, to }) => (to === node ? upTo(from) : [])), node];
   };
+  return nodes.flatMap((_, node) => [...upTo(endOf([node])), ...upTo(node)]);
+}
 
-  const drawn = [];
-  for (const start of undrawn) {
-    const last = chainFrom(start).at(-1) ?? start;
-    const tree = element("div", "chain", resourceTree(last));
-    if (last.behind) {
-      const { stack } = last.behind;
-      tree.append(element("p", "edge back", dependence(last), " ", stackLink(stack, element("code", "", stack.place))));
-      if (tree.querySelector(".stack")?.id === last.behind.id) tree.append(element("div", "loop"));
-    }
-    drawn.push(tree);
+/** @param {Graph["nodes"][number]} node */
+function nodeBox({ id, stack, words, isParty }) {
+  if (!stack) return element("p", isParty ? "party" : "resource", words);
+  const location = stack.frames.at(stack.focus)?.shortLocation ?? "";
+  const box = foldedStack(id, stack, words, element("span", "location", location));
+  box.classList.add("party");
+  return box;
+}
+
+/** @param {Graph} graph */
+function draw(graph) {
+  const order = topDown(graph);
+  const isStraight = (/** @type {Arrow} */ { from, to }) => order[order.indexOf(from) + 1] === to;
+  // A node spans two rows of the grid, so that an arrow can end at its middle. Two more hold its own arrows.
+  const rowOf = (/** @type {number} */ node) => 4 * order.indexOf(node) + 1;
+  const lengthOf = (/** @type {Arrow} */ { from, to }) => Math.abs(rowOf(from) - rowOf(to));
+  const bent = graph.arrows.filter((arrow) => !isStraight(arrow)).sort((a, b) => lengthOf(a) - lengthOf(b));
+  const chain = element("div", "chain");
+  /** @param {HTMLElement} part @param {string} area */
+  const put = (part, area) => (chain.appendChild(part).style.gridArea = area);
+
+  for (const node of order) {
+    const box = nodeBox(graph.nodes[node]);
+    const isReached = bent.some(({ to }) => to === node);
+    box.classList.toggle("reached", isReached);
+    put(box, `${rowOf(node)} / 1 / span 2`);
+    const turn = bent.find(({ from }) => from === node);
+    if (turn) put(element("p", `turn ${turn.kind}`, turn.label), `${rowOf(node) + 2} / 1`);
+    const down = graph.arrows.find((arrow) => arrow.from === node && isStraight(arrow));
+    put(down ? element("p", `edge ${down.kind}`, down.label) : element("p", "gap"), `${rowOf(node) + 3} / 1`);
   }
-  return drawn;
+  bent.forEach(({ from, to, kind }, lane) => {
+    const [start, end] = [rowOf(from) + 3, rowOf(to) + 1];
+    put(element("div", `bend ${end < start ? "up" : "down"} ${kind}`), `${start} / 2 / ${end} / ${lane + 3}`);
+  });
+  return element("div", "", element("h4", "", element("span", "badge", graph.title)), chain);
 }
 
-/** Null when no finding ties one stack to another, or to a named resource. @param {Process} process */
-export function waitGraph({ findings }) {
-  const isTied = (/** @type {Party} */ { behind, namesResource }) => behind || namesResource;
-  const graphs = findings.filter(({ kind, parties }) => kind !== "crash" && parties.some(isTied));
+/** Null when no finding has a graph. @param {Process} process */
+export function waitGraph({ graphs }) {
   const open = openFolds();
-  /** @param {Process["findings"][number]} finding */
-  const draw = ({ kind, parties }) =>
-    element("div", "", element("h4", "", element("span", "badge", kind)), ...trees(parties));
-  /** @param {Process["findings"][number]} finding */
-  const hasOpenNode = ({ parties }) => parties.some((party) => open.has(party.id));
+  const hasOpenNode = (/** @type {Graph} */ { nodes }) => nodes.some((node) => open.has(node.id));
   return graphs.length ? paged("waits", graphs, GRAPHS_PER_PAGE, draw, hasOpenNode) : null;
 }

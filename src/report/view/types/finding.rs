@@ -56,6 +56,15 @@ pub struct Step {
     pub behind: Option<usize>,
     /// The runtime, the running process or the source shows that. Otherwise `behind` is inferred from the stacks.
     pub is_proved: bool,
+    /// Only something like a shared type or package suggests `behind`.
+    #[serde(skip)]
+    pub is_guess: bool,
+    /// `resource`, with a few locks given one by one.
+    #[serde(skip)]
+    pub awaited: Vec<String>,
+    /// The same in steps that wait for the same thing. `None` where each may have its own.
+    #[serde(skip)]
+    pub shared_resource: Option<usize>,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -65,6 +65,9 @@ pub struct Fault {
     pub processes: Vec<usize>,
     /// Such as "In 3 of 40 processes: a, b and c." Null when the report is of one process.
     pub spread: Option<String>,
+    /// `spread`, whose figures are shown, and the stacks that only the other processes have.
+    #[serde(skip)]
+    pub scope: Option<String>,
 }
 
 /// One undecided stack, and the processes of its build that have it.
@@ -75,4 +78,6 @@ pub struct Question {
     pub undecided: usize,
     pub processes: Vec<usize>,
     pub spread: Option<String>,
+    #[serde(skip)]
+    pub scope: Option<String>,
 }

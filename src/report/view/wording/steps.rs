@@ -1,27 +1,35 @@
 //! The chain with which a finding opens: a line for each party, from the goroutines that are held up down to the root.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::{Names, Wording, activity, at_stack, held_up_count, inside, noun, place, rest_reason, resting, to_be, who};
 use crate::model::code::Direction;
 use crate::model::live::proof::Release;
 use crate::model::{Frame, Tool, Wait};
+use crate::series::{Departure, TimeAtStack};
 use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Link, Probe, Reason, ResourceKind, Task};
-use crate::words::counted;
+use crate::words::{counted, list};
 
 /// Beyond this many other stacks that wait, the rest are counted in one line.
 const OTHER_WAITERS_SHOWN: usize = 3;
 /// No reader follows a longer chain, and it bounds the size of one finding.
 pub const LINKS_SHOWN: usize = 8;
+/// A stack that waits on more locks than this is given the range of them all, which is easier to read than a list.
+const OBJECTS_NAMED: usize = 3;
 
 /// One line of the chain.
+#[derive(Default)]
 pub struct Party {
     pub who: String,
     pub what: String,
     pub cohort: Option<usize>,
     pub goroutines: u64,
-    /// What the party waits for, in a few words.
-    pub resource: Option<String>,
+    /// What the party waits for: a few names, or a few words.
+    pub awaited: Vec<String>,
+    /// The index of that resource, if its other waiters are known to wait for the same thing.
+    pub shared_resource: Option<usize>,
 }
 
 /// Where a waiter that is off the chain is listed: before the lead, right after the lead, or after the root.
@@ -59,12 +67,12 @@ impl<'t, 'a> Wording<'t, 'a> {
         };
         let to_lead = at(Stage::Before).filter_map(|other| graph.link_from(other)).find(is_to_lead);
         let party = |cohort: usize, names: &mut Names| {
-            self.party(
-                finding,
-                self.cohort(cohort),
-                chain.iter().chain(&to_lead).find(|link| link.awaited == cohort),
-                names,
-            )
+            let held = chain.iter().chain(&to_lead).find(|link| link.awaited == cohort);
+            let mut party = self.party(finding, self.cohort(cohort), held, names);
+            if held.is_none() {
+                party.what += &self.distinction(self.cohort(cohort), &shown, finding.lead).unwrap_or_default();
+            }
+            party
         };
         let to_root =
             at(Stage::Before).chain([finding.lead]).chain(at(Stage::Beside)).chain(on_chain[1..].iter().copied());
@@ -102,6 +110,28 @@ impl<'t, 'a> Wording<'t, 'a> {
         self.triage.graph.links_from(waiter.index).take(LINKS_SHOWN).any(|link| link.awaited == cohort)
     }
 
+    /// What tells a waiter from the others whose lines would read the same, since only one frame of each is shown.
+    fn distinction(self, cohort: &Cohort, shown: &[&Cohort], lead: usize) -> Option<String> {
+        let line = |it: &Cohort| (it.focus().map(Frame::key), it.wait, inside(it));
+        let others = shown.iter().copied().chain([self.cohort(lead)]).filter(|other| other.index != cohort.index);
+        let twins: Vec<_> = others.filter(|other| line(other) == line(cohort)).collect();
+        let is_own = |frame: &&Arc<Frame>| {
+            let lacks_it = |twin: &&Cohort| twin.stack.frames.iter().all(|other| other.key() != frame.key());
+            twins.iter().any(lacks_it)
+        };
+        let (inner, outer) = cohort.stack.frames.split_at_checked(cohort.role.focus)?;
+        let at = |frame: &Arc<Frame>| format!("{}, line {}", frame.symbol().readable(), frame.line);
+        match outer.iter().find(is_own) {
+            Some(caller) => Some(format!(", under {}", at(caller))),
+            // Only one writer at a time waits for an RWMutex's readers. The others wait at its inner mutex.
+            None if cohort.wait == Wait::WriteLock => {
+                let is_queued = inner.iter().filter(is_own).any(|frame| frame.symbol().receiver == "Mutex");
+                is_queued.then(|| ", behind another writer".to_owned())
+            }
+            None => Some(format!(", at {}", at(inner.iter().rfind(is_own)?))),
+        }
+    }
+
     /// `held` is the link by which the cohort holds another party up.
     fn party(self, finding: &Finding, cohort: &Cohort<'a>, held: Option<&Link<'a>>, names: &mut Names) -> Party {
         let is_growing =
@@ -127,7 +157,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             && held.is_some_and(|link| matches!(link.reason, Reason::Reaches | Reason::Due(..)));
         let who = if is_least { format!("at least {who}") } else { who };
         let role = held.and_then(|link| self.role(finding, link, count, names));
-        let resource = self.resource(cohort, names);
+        let (awaited, shared_resource) = self.resource(cohort, names).unwrap_or_default();
         let is_served = held.is_some_and(|link| matches!(link.reason, Reason::Serving));
         let is_proved_part = is_part && cohort.probed(|probe| probe.is_unwakeable());
         let doing = match (resting(cohort), finding.crash) {
@@ -151,6 +181,10 @@ impl<'t, 'a> Wording<'t, 'a> {
                 };
                 format!("{stays}, {}{}", self.named_activity(cohort, names), inside(cohort))
             }
+            _ if let Some(holder) = held.and_then(|link| self.holder_within(link)).filter(|_| count > 1) => {
+                let waits = verb(cohort, 1, &format!("waiting{}", inside(cohort)));
+                format!("each {waits} for a lock that {holder}")
+            }
             _ => verb(cohort, count, &(self.named_activity(cohort, names) + &inside(cohort))),
         };
         Party {
@@ -158,8 +192,29 @@ impl<'t, 'a> Wording<'t, 'a> {
             what: role.map_or(doing.clone(), |role| format!("{role}, and {doing}")),
             cohort: Some(cohort.index),
             goroutines: count,
-            resource,
+            awaited,
+            shared_resource,
         }
+    }
+
+    /// `another of them holds`, where the holders of several locks wait for those same locks.
+    fn holder_within(self, link: &Link) -> Option<&'static str> {
+        let graph = &self.triage.graph;
+        graph.lock_awaited_by(link.awaited).filter(|lock| lock.objects > 1 && !self.cohort(link.awaited).is_over())?;
+        let is_behind_another = |stay: &&TimeAtStack| {
+            let holding = || self.process.live()?.proof.holding(self.lock_address(stay));
+            holding().is_some_and(|it| !it.holders.is_empty() && !it.holders.contains(&stay.goroutine.id))
+        };
+        // Otherwise each goroutine may be asking again for its own lock.
+        Some(match link.reason {
+            _ if graph.index_for(link.waiter) != graph.index_for(link.awaited) => return None,
+            Reason::Ring => "another of them probably holds",
+            Reason::Proved(_) if self.cohort(link.awaited).history.members.iter().all(is_behind_another) => {
+                "another of them holds"
+            }
+            reason if reason.is_proved() => "one of them holds",
+            _ => return None,
+        })
     }
 
     /// How many of the awaited cohort's goroutines can be holding the waiter up. An exclusive lock has one holder.
@@ -235,16 +290,24 @@ impl<'t, 'a> Wording<'t, 'a> {
 
     /// Like `activity`, with the report's name for the lock, the channel or the peer.
     fn named_activity(self, cohort: &Cohort, names: &mut Names) -> String {
-        let Some(name) = self.name(cohort, names) else { return activity(cohort) };
-        let is_several = self.triage.graph.awaited_by(cohort.index).is_some_and(|resource| resource.objects > 1);
-        let declared = cohort.mutex.map_or(String::new(), |mutex| format!(" ({})", mutex.name));
-        let name = self.one_of(cohort.index, names).filter(|_| cohort.wait.is_lock()).unwrap_or(name);
+        let Some(awaited) = self.name(cohort, names) else { return activity(cohort) };
+        let is_several = match self.own_objects(cohort) {
+            Some(own) => own.len() > 1,
+            None => self.triage.graph.awaited_by(cohort.index).is_some_and(|resource| resource.objects > 1),
+        };
+        let name = format!("{}{}", if is_several && cohort.wait.is_lock() { "one of " } else { "" }, list(&awaited));
+        // Under `--unredacted` a name already ends with its address in brackets.
+        let name = match (cohort.mutex.filter(|_| cohort.wait != Wait::Once), name.strip_suffix(')')) {
+            (Some(mutex), Some(unclosed)) => format!("{unclosed}, {})", mutex.name),
+            (Some(mutex), None) => format!("{name} ({})", mutex.name),
+            (None, _) => name,
+        };
         match cohort.wait {
-            Wait::ReadLock => format!("waiting to read-lock {name}{declared}"),
-            Wait::WriteLock => format!("waiting to write-lock {name}{declared}"),
+            Wait::ReadLock => format!("waiting to read-lock {name}"),
+            Wait::WriteLock => format!("waiting to write-lock {name}"),
             Wait::Once => format!("waiting for the sync.Once {name}"),
             wait if wait.is_lock() => {
-                format!("waiting {} {name}{declared}", if is_several { "to lock" } else { "for lock" })
+                format!("waiting {} {name}", if is_several { "to lock" } else { "for lock" })
             }
             _ if cohort.waits_outside() && !cohort.role.is_calling() => {
                 let verb = match cohort.wait {
@@ -264,7 +327,7 @@ impl<'t, 'a> Wording<'t, 'a> {
     }
 
     /// A resource gets a name only if it is known to be one thing, or one thing in each object.
-    fn name(self, cohort: &Cohort, names: &mut Names) -> Option<String> {
+    fn name(self, cohort: &Cohort, names: &mut Names) -> Option<Vec<String>> {
         let is_known = match self.triage.graph.awaited_by(cohort.index)?.kind {
             ResourceKind::Lock => true,
             ResourceKind::Outside => cohort.probed(|probe| probe.outside.is_some() && probe.has_one_peer),
@@ -278,11 +341,48 @@ impl<'t, 'a> Wording<'t, 'a> {
             }
             _ => false,
         };
-        is_known.then(|| names.of(&self.triage.graph, cohort.index))?
+        is_known.then(|| self.awaited_names(cohort, names))?
     }
 
-    fn resource(self, cohort: &Cohort, names: &mut Names) -> Option<String> {
-        let kind = match self.triage.graph.awaited_by(cohort.index)?.kind {
+    /// The name of each object that a cohort waits on, or else the one name of its whole resource.
+    pub fn awaited_names(self, cohort: &Cohort, names: &mut Names) -> Option<Vec<String>> {
+        let whole = names.of(&self.triage.graph, cohort.index)?;
+        let Some(own) = self.own_objects(cohort) else { return Some(vec![whole]) };
+        // The objects are numbered in the order of their addresses, from the first name of `L3 to L9` on.
+        let (letter, first) = whole.split(' ').next()?.split_at(1);
+        let first: usize = first.parse().ok()?;
+        Some(own.iter().map(|position| format!("{letter}{}", first + position)).collect())
+    }
+
+    /// Which of its resource's several addresses a cohort waits at, if they are few and all known.
+    fn own_objects(self, cohort: &Cohort) -> Option<BTreeSet<usize>> {
+        let resource = self.triage.graph.awaited_by(cohort.index)?;
+        let addresses =
+            Some(&resource.addresses).filter(|all| all.len() > 1 && all.len() as u64 == resource.objects)?;
+        let position = |address| addresses.binary_search(&address).ok();
+        if !cohort.wait.is_lock() {
+            return Some([position(cohort.live.as_ref()?.object?)?].into());
+        }
+        let present = cohort.stays.iter().filter(|stay| stay.end == Departure::NotYet);
+        let stays = cohort.history.members.iter().chain(present);
+        let own: BTreeSet<_> = stays.map(|stay| position(self.lock_address(stay))).collect::<Option<_>>()?;
+        (1..=OBJECTS_NAMED).contains(&own.len()).then_some(own)
+    }
+
+    /// Zero where the dump does not give it.
+    fn lock_address(self, stay: &TimeAtStack) -> u64 {
+        let live = self.process.run.snapshots[stay.last as usize].live.as_deref();
+        live.and_then(|live| live.proof.object(stay.goroutine.id)).unwrap_or(self.process.goroutine(stay).1.operand)
+    }
+
+    /// A party's `awaited` and `shared_resource`.
+    fn resource(self, cohort: &Cohort, names: &mut Names) -> Option<(Vec<String>, Option<usize>)> {
+        let (index, kind) =
+            (self.triage.graph.index_for(cohort.index), self.triage.graph.awaited_by(cohort.index)?.kind);
+        if let Some(name) = self.name(cohort, names) {
+            return Some((name, index));
+        }
+        let words = match kind {
             ResourceKind::Lock => "a lock",
             ResourceKind::Channel => "a channel",
             ResourceKind::WaitGroup => "a WaitGroup",
@@ -291,7 +391,8 @@ impl<'t, 'a> Wording<'t, 'a> {
             ResourceKind::Library => "other goroutines",
             ResourceKind::Outside => "the outside",
         };
-        Some(self.name(cohort, names).unwrap_or_else(|| kind.to_owned()))
+        // The calls into one type of a library count as one resource, though each may have its own channel.
+        Some((vec![words.to_owned()], index.filter(|_| kind != ResourceKind::Channel)))
     }
 
     /// The last line of a hang whose chain leads back into itself, on evidence too weak to call it a deadlock.
@@ -303,7 +404,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             false => "these waits may form a cycle, which would be a deadlock",
         };
         let what = what.to_owned();
-        let party = Party { who: "Why".to_owned(), what, cohort: None, goroutines: 0, resource: None };
+        let party = Party { who: "Why".to_owned(), what, ..Party::default() };
         (is_cycle && finding.kind == FaultKind::Hang).then_some(party)
     }
 
@@ -311,10 +412,15 @@ impl<'t, 'a> Wording<'t, 'a> {
     fn root(self, finding: &Finding, names: &mut Names) -> Option<Party> {
         let root = self.cohort(finding.root());
         let resource = self.triage.graph.awaited_by(root.index).filter(|resource| resource.fate != Fate::Blocked)?;
-        let name = self.name(root, names);
+        let name = self.name(root, names).map(|names| list(&names));
         let what = match resource.kind {
             ResourceKind::Outside if name.is_some() => self.outside(root, names.shows_private)?,
             ResourceKind::Outside => format!("the oldest wait is for {}", self.outside(root, names.shows_private)?),
+            ResourceKind::Lock if resource.objects > 1 => {
+                let who = format!("each of {}", names.of(&self.triage.graph, root.index)?);
+                let what = self.missing_holder(finding, resource).trim_start_matches("each ").to_owned();
+                return Some(Party { who, what, ..Party::default() });
+            }
             ResourceKind::Lock => self.missing_holder(finding, resource),
             _ => {
                 let channel = name.as_ref().and_then(|_| self.channel(root));
@@ -325,7 +431,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             }
         };
         let who = name.unwrap_or_else(|| "Why".to_owned());
-        Some(Party { who, what, cohort: None, goroutines: 0, resource: None })
+        Some(Party { who, what, ..Party::default() })
     }
 }
 
@@ -360,8 +466,7 @@ fn more(others: &[&Cohort]) -> Party {
     Party {
         who: counted(goroutines, "more goroutine"),
         what: format!("{} held up at {}", to_be(others[0], goroutines), counted(others.len(), "other stack")),
-        cohort: None,
         goroutines,
-        resource: None,
+        ..Party::default()
     }
 }
