@@ -3,9 +3,9 @@
 use crate::common::dump::{REQUEST, ROUND_TRIP, crowd, debug2, one};
 use crate::common::{has_note, totals};
 use crate::mock::{Mock, ok, playing};
+use crate::open_ended;
 use crate::outages::report;
 use crate::watching::reborn;
-use crate::open_ended;
 
 /// A pool that gains ten workers in each dump, up to `most`.
 fn growing(most: u64) -> Mock {

@@ -100,7 +100,7 @@ fn transfers(callers: &[&str]) -> Vec<Crowd> {
 
 #[test]
 fn a_stack_is_said_to_wait_only_for_its_own_locks() {
-    let behind = crowd(20, 5, LOCKING, &[&mutex(0xc0002000), "main.(*Acct).Transfer:39"]);
+    let behind = crowd(20, 5, LOCKING, &[&mutex(0xc0002000), "main.(*Acct).Balance:50"]);
     let folder = steady(&[transfers(&[]), vec![behind]].concat());
     let rows = steps(&folder);
     assert_eq!(rows[..2], ["5 goroutines wait for lock L2", "2 goroutines wait to lock one of L1 and L2"]);

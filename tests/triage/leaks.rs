@@ -220,3 +220,16 @@ fn a_rise_at_an_idle_stack_leads_a_level_doubt() {
         array(&process["undecided"]).iter().map(|it| crate::place(&process, &it["bucket"])).collect();
     assert_eq!(undecided, ["github.com/robfig/cron/v3.(*Cron).run", "main.consume"]);
 }
+
+#[test]
+fn open_response_bodies_that_far_outnumber_their_possible_readers_are_not_clear() {
+    let with = |state: &str, readers: u64| {
+        let bodies = crowd(1000, 200, state, &["net/http.(*persistConn).readLoop:2450"]);
+        [bodies, crowd(2000, readers, "select", &["main.follow:30"])].to_vec()
+    };
+    for form in [three_counted(|_| with("select", 0)), three(|_| with("select", 0))] {
+        assert_eq!(verdict(&form), "inconclusive");
+    }
+    assert_eq!(findings(&three(|_| with("select, 90 minutes", 0))), ["leak net/http.(*persistConn).readLoop"]);
+    assert_eq!(verdict(&three(|_| with("select, 90 minutes", 200))), "clear");
+}

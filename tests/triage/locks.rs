@@ -309,11 +309,11 @@ fn goroutines_that_start_in_a_function_with_two_locks_can_hold_each_other_up() {
     let pair = [at(10, 1, 0xc0001008, "main.(*Account).pay:42"), at(11, 1, 0xc0002008, "main.(*Account).pay:42")];
     let behind = at(20, 5, 0xc0001008, "main.(*Account).pay:39");
     assert_eq!(
-        findings(&three(|_| [&pair[..], &[behind.clone()]].concat())),
+        findings(&three(|_| [&pair[..], std::slice::from_ref(&behind)].concat())),
         ["deadlock main.(*Account).pay <- main.(*Account).pay"]
     );
     // With no waiter at an earlier line, nothing shows that the function takes a first lock.
     let alone = series(&three(|_| pair.to_vec())).json(&["."]);
     assert_eq!(findings_in(&alone), ["hang main.(*Account).pay"]);
-    assert!(alone.to_string().contains("have no holder in sight; their waiters may hold each other's locks"));
+    assert!(alone.to_string().contains("has no holder in sight; their waiters may hold each other's locks"));
 }

@@ -964,18 +964,37 @@ fn reached_by(ids: &[u64], channels: &[u64]) -> Value {
 }
 
 #[test]
-fn a_loop_that_wakes_by_itself_may_end_without_the_stop_signal_that_it_has_lost() {
-    let with = |channels: &'static [u64], wakers: Value| {
+fn loops_that_have_lost_their_stop_signal_are_a_likely_leak_after_a_minute() {
+    let with = |seconds, channels: &'static [u64], timer: &str, wakers: Value| {
         let loops = |count| vec![(crowd(100, count, "select", &["main.(*Cache).sweep:21"]), channels)];
-        let ticking = |ids: &[u64]| alarm(json!({"ticker": {"in_ms": 500, "period_ms": 1000}}), ids);
-        growing(60, loops, |ids| vec![ticking(ids), wakers.clone()])
+        let timed = |ids: &[u64]| alarm(json!({timer: {"in_ms": 90_000, "period_ms": 120_000}}), ids);
+        growing(seconds, loops, |ids| vec![timed(ids), wakers.clone()])
     };
-    let is_told = |report: &Value| evidence(report).contains("a stop signal that only its waiters have a reference to");
-    let lost = with(&[QUOTA], reached_by(&[100, 101], &[QUOTA]));
-    assert_eq!((confidence(&lost), is_told(&lost)), (&json!("possible"), true));
-    assert_eq!(confidence(&with(&[QUOTA], dead(QUOTA))), "possible");
-    assert!(!is_told(&with(&[QUOTA], reached_by(&[1, 100], &[QUOTA]))), "main can close it");
-    assert!(!is_told(&with(&[QUOTA, DONE], reached_by(&[100], &[QUOTA]))), "its context can still end it");
+    let lost = with(60, &[QUOTA], "ticker", reached_by(&[100, 101], &[QUOTA]));
+    assert_eq!(confidence(&lost), "likely");
+    assert!(evidence(&lost).contains("a stop signal that only its waiters have a reference to"));
+    assert_eq!(confidence(&with(60, &[QUOTA], "ticker", dead(QUOTA))), "likely");
+    for (report, reason) in [
+        (with(10, &[QUOTA], "ticker", dead(QUOTA)), "they may end after a few ticks"),
+        (with(60, &[QUOTA], "timer", dead(QUOTA)), "their timers will end them"),
+        (with(60, &[QUOTA], "ticker", reached_by(&[1, 100], &[QUOTA])), "main can close it"),
+        (with(60, &[QUOTA, DONE], "ticker", dead(QUOTA)), "their contexts can end them"),
+    ] {
+        assert_eq!(confidence(&report), "possible", "{reason}");
+    }
+}
+
+#[test]
+fn goroutines_that_wait_to_be_cancelled_are_no_likely_leak_while_the_sessions_that_started_them_last() {
+    let with = |has_sessions: bool| {
+        let crowds = |count: u64| {
+            let closer = |n| one(100 + n, "chan receive", &["main.serve.func1:31"]).started_by("main.serve", 200 + n);
+            let sessions = crowd(200, count * u64::from(has_sessions), "IO wait", &[READ, "main.serve:36"]);
+            (0..count).map(|n| (closer(n), &[DONE][..])).chain([(sessions, &[][..])]).collect()
+        };
+        confidence(&growing(10, crowds, |ids| vec![alarm(json!("never"), ids)])).clone()
+    };
+    assert_eq!([with(false), with(true)], ["likely", "possible"]);
 }
 
 #[test]

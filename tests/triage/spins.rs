@@ -93,3 +93,12 @@ fn a_dump_that_catches_a_spinner_in_a_wait_does_not_clear_a_long_series() {
     };
     assert_eq!([verdict(&[6]), verdict(&[1, 2, 4, 6])], ["inconclusive", "clear"]);
 }
+
+#[test]
+fn a_loop_that_is_once_caught_inside_a_streams_receive_still_spins() {
+    let dumps = three(|moment| {
+        let frames = ["google.golang.org/grpc.(*clientStream).RecvMsg:959", "main.(*Feed).consume:48"];
+        vec![one(10, "runnable", &frames[usize::from(moment != 1)..])]
+    });
+    assert_eq!(findings(&dumps), ["spin main.(*Feed).consume"]);
+}

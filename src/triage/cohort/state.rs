@@ -19,8 +19,9 @@ pub struct Course {
     pub has_lasted: bool,
     /// How many of these requests were seen to lose their clients, and still wait.
     pub lost_clients: u32,
-    /// Most of these requests have no goroutine that reads from their connection, as when their clients left long ago.
-    pub lacks_clients: bool,
+    /// These are requests that far outnumber the readers of connections, or they look after open things that far
+    /// outnumber the possible users.
+    pub is_unattended: bool,
     /// The same goroutine is running in this function in every dump.
     pub always_runs: bool,
     /// The same goroutine is running in most dumps of a long series, and waiting in some of the latest.

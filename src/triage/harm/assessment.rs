@@ -70,6 +70,8 @@ pub enum Ground {
     OpenHandle,
     /// Many requests wait, and few clients are in sight.
     FewClients,
+    /// Many response bodies, rows or transactions are open, and few goroutines could be using them.
+    FewUsers,
     /// Only a library's goroutines that pile up can reach the channels of the wait.
     LostClient,
     /// Only the loops that pile up can reach their stop signals.

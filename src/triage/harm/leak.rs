@@ -22,8 +22,12 @@ const MULTITUDE: u64 = 10 * CROWD;
 
 pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let by_counts = by_growth(scene, cohort);
-    if by_counts.level > Doubt || !cohort.course.lacks_clients || cohort.course.stay < Stay::Lingers {
+    if by_counts.level > Doubt || !cohort.course.is_unattended || cohort.course.stay < Stay::Lingers {
         return by_counts;
+    }
+    if !cohort.is_request() {
+        let has_stayed = cohort.course.stay == Stay::Stays && scene.is_spaced_series();
+        return if has_stayed && cohort.is_aged() { Possible } else { Doubt }.because(FewUsers);
     }
     // Requests whose bodies are unread look the same, unless the running process shows that connections have ended.
     let ended = scene.process.live().and_then(|live| live.proof.ended_connections);
@@ -37,14 +41,12 @@ pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
 
 fn by_growth<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let course = cohort.course;
-    // A goroutine that wakes by itself may have another way out than the signal that it has lost.
-    let may_end_itself = cohort.is_timed() && !cohort.probed(Probe::is_far_from_waking);
-    let likely_if = |is_sure: bool, ground| if is_sure { Likely } else { Possible }.because(ground);
+    let has_dead_case = cohort.probed(Probe::has_dead_case) && cohort.size() > 1 && !course.is_recycled;
     match course.growth {
         Growth::None => remains(scene, cohort),
-        _ if cohort.probed(Probe::has_dead_case) && cohort.size() > 1 && !course.is_recycled => {
-            likely_if(!may_end_itself, DeadCase)
-        }
+        _ if has_dead_case && !may_end_itself(cohort) => Likely.because(DeadCase),
+        Growth::Grows if has_dead_case => of_pile(scene, cohort),
+        _ if has_dead_case => Possible.because(DeadCase),
         Growth::Grows if course.exits && is_backlog(cohort) => {
             let is_queue = cohort.wait.is_lock() || cohort.is_sending || cohort.role.has_rule(RuleKind::Paced);
             if is_queue && cohort.history.stayed >= SEVERAL { Possible } else { Doubt }.because(Grows)
@@ -55,18 +57,7 @@ fn by_growth<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         Growth::Grows if is_in_use(scene, cohort) || scene.parents(cohort).iter().any(|it| is_in_use(scene, it)) => {
             Doubt.because(Grows)
         }
-        Growth::Grows if is_of_lost_client(scene, cohort) => likely_if(has_kept_its_first(scene, cohort), LostClient),
-        Growth::Grows if has_lost_signals(scene, cohort) => Possible.because(LostSignal),
-        Growth::Grows if keeps_ended_connections(scene, cohort) => {
-            likely_if(!may_end_itself && has_kept_its_first(scene, cohort), EndedConnections)
-        }
-        Growth::Grows => {
-            // Such goroutines wait only on done channels, with no timer: a cancel has been forgotten.
-            let awaits_cancel =
-                cohort.probed(|probe| probe.is_endless() && !probe.cases.is_empty() && probe.values().next().is_none());
-            let is_lasting = (cohort.is_aged() || cohort.is_sending) && scene.starters(cohort).are_gone();
-            likely_if(is_lasting || (awaits_cancel && !cohort.is_request()), Grows)
-        }
+        Growth::Grows => of_pile(scene, cohort),
         Growth::Rises if scene.process.is_live() && course.stay == Stay::Served => Quiet.because(TurnsOver),
         Growth::Rises if cohort.purpose == Some(cohort::Purpose::TimesOut) && scene.basis != Basis::Ids => {
             Quiet.because(TurnsOver)
@@ -78,6 +69,29 @@ fn by_growth<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         }
         Growth::Rises => remains(scene, cohort),
     }
+}
+
+/// Grades a count that grows steadily. A server that is warming up looks the same, so it takes more to make a leak likely.
+fn of_pile<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
+    // Such goroutines wait only on done channels, with no timer, and whoever started them has gone on.
+    let awaits_cancel = cohort.probed(|it| it.is_endless() && !it.cases.is_empty() && it.values().next().is_none())
+        && !cohort.is_request()
+        && scene.paired_parent(cohort).is_none_or(|parent| parent.course.growth < Growth::Grows);
+    let is_lasting = (cohort.is_aged() || cohort.is_sending) && scene.starters(cohort).are_gone();
+    let is_loop = cohort.probed(|probe| probe.is_ticking() || !probe.is_still);
+    let (ground, could_be_lasting) = match () {
+        () if is_of_lost_client(scene, cohort) => (LostClient, true),
+        () if has_lost_signals(scene, cohort) => (LostSignal, is_loop || !may_end_itself(cohort)),
+        () if keeps_ended_connections(scene, cohort) => (EndedConnections, !may_end_itself(cohort)),
+        () => (Grows, false),
+    };
+    let is_sure = is_lasting || awaits_cancel || (could_be_lasting && has_kept_its_first(scene, cohort));
+    if is_sure { Likely } else { Possible }.because(ground)
+}
+
+/// A goroutine that wakes by itself may have another way out than the one that it has lost.
+fn may_end_itself(cohort: &Cohort) -> bool {
+    cohort.is_timed() && !cohort.probed(Probe::is_far_from_waking)
 }
 
 /// Whether most goroutines of the first dump are still here a minute or more later. Until then they may be waiting for
@@ -116,9 +130,9 @@ fn are_out_of_reach(
     is_of_kind: impl Fn(&Channel) -> bool,
     is_harmless: impl Fn(u64, u64) -> bool,
 ) -> bool {
-    let is_lost = |address: u64| {
-        let wakers = live.proof.wakers(address);
-        matches!(wakers, Some(Wakers::Goroutines(ids)) if ids.iter().all(|&id| is_harmless(id, address)))
+    let is_lost = |address: u64| match live.proof.wakers(address) {
+        Some(Wakers::Goroutines(ids)) => ids.iter().all(|&id| is_harmless(id, address)),
+        wakers => wakers.is_some_and(Wakers::are_dead),
     };
     let answer = |id: u64| {
         let channels = || live.waits(id).filter(|(.., channel)| is_of_kind(channel)).map(|(_, address, _)| address);

@@ -1,11 +1,11 @@
 //! Works out whether each cohort stays or grows, and what it is in the middle of.
 
-mod clients;
 mod growth;
 mod running;
 mod staying;
 mod task;
 mod trend;
+mod unattended;
 
 pub use staying::is_outrun;
 pub use task::{asks_for_input, is_answered_for_requests, is_connecting, siblings_at_rest};
@@ -25,11 +25,11 @@ pub fn observe(scene: &mut Scene, baseline: Option<&Baseline>) {
     for index in running::mostly_running(scene) {
         scene.cohorts[index].course.mostly_runs = true;
     }
-    for (index, lost) in clients::lost(scene) {
+    for (index, lost) in unattended::lost_clients(scene) {
         scene.cohorts[index].course.lost_clients = lost;
     }
-    for index in Vec::from_iter(clients::outnumbered(scene)) {
-        scene.cohorts[index].course.lacks_clients = true;
+    for index in [unattended::without_clients(scene), unattended::without_users(scene)].concat() {
+        scene.cohorts[index].course.is_unattended = true;
     }
     let overview = staying::Overview::of(scene);
     for index in 0..scene.cohorts.len() {

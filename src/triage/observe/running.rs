@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use crate::model::{Frame, Wait};
+use crate::rules::RuleKind;
 use crate::series::TimeAtStack;
 use crate::triage::cohort::{Basis, Cohort};
 use crate::triage::scene::Scene;
@@ -24,13 +25,13 @@ pub fn always_running(scene: &Scene) -> HashMap<usize, u16> {
     let mut by_function = HashMap::<u64, Vec<&Cohort>>::default();
     let is_running = |cohort: &&Cohort| cohort.wait == Wait::Running && cohort.recent.iter().any(|&count| count > 0);
     // A goroutine on a CPU may show only its entry function, which the rule tables can mistake for an idle connection.
-    // A loop can spin on an `Accept` that fails, too. A goroutine that has only just been woken from one does not.
+    // A loop can spin on an `Accept` or on a stream's `Recv` that fails, too. A goroutine that has only just been woken
+    // from one does not.
     let retries = |cohort: &Cohort| {
         let has_just_woken = cohort.stack.frames.first().is_some_and(|top| top.function.ends_with("runtime_pollWait"));
-        cohort.is_in_package("net")
-            && cohort.role.site.is_some()
-            && !cohort.is_in_package("net/http")
-            && !has_just_woken
+        let is_on_socket =
+            cohort.is_in_package("net") && cohort.role.site.is_some() && !cohort.is_in_package("net/http");
+        (is_on_socket || (cohort.role.has_rule(RuleKind::Stream) && cohort.role.is_own())) && !has_just_woken
     };
     let may_spin = |cohort: &&Cohort| cohort.role.rest.is_none() || cohort.is_stackless || retries(cohort);
     for cohort in scene.cohorts.iter().filter(is_running).filter(may_spin) {

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use foldhash::HashSet;
 
-use super::{clients, running};
+use super::{running, unattended};
 use crate::model::Wait;
 use crate::model::live::activity::{Flow, Motion};
 use crate::rules::RuleKind;
@@ -43,7 +43,7 @@ impl Overview {
         let requests = scene.cohorts.iter().filter(|cohort| cohort.is_request() && !cohort.role.may_last);
         Overview {
             requests: requests.map(Cohort::present).sum(),
-            long_requests: clients::in_one_request(scene).chain(running::retriers(scene)).collect(),
+            long_requests: unattended::in_one_request(scene).chain(running::retriers(scene)).collect(),
             youngest_age: ages.filter(|&minutes| minutes > 0).min(),
         }
     }

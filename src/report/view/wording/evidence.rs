@@ -174,6 +174,7 @@ impl Wording<'_, '_> {
             }
             (Ground::StarterGone, _) => format!("Whoever started {them} has ended."),
             (Ground::OpenHandle, _) => "No query or transaction should stay open for so long.".to_owned(),
+            (Ground::FewUsers, _) => "Far fewer goroutines could be using what is open.".to_owned(),
             // The sentences below are in the present tense.
             _ if cohort.is_over() => return None,
             (_, Some(Task::Init)) => "The main goroutine has not got past package initialisation.".to_owned(),
@@ -198,36 +199,33 @@ impl Wording<'_, '_> {
         let last = self.process.run.snapshots.last().into_iter().flat_map(|snapshot| &snapshot.held_locks);
         let taken_at = last.filter(|held| lock.has_address(held.lock)).find_map(|held| held.taken_at.as_ref());
         let is_alone = self.triage.findings.len() == 1 && self.triage.undecided.is_empty();
-        let (each, has) = if lock.objects > 1 { ("each ", "have") } else { ("", "has") };
         match (finding.candidates.len(), lock.fate) {
             _ if let Some(frame) = taken_at => {
                 format!("was taken in {}, line {}", frame.symbol().readable(), frame.line)
             }
-            (_, Fate::Abandoned(Witness::Source)) => format!("{has} no holder in sight; {}", Self::lock_leaks(lock)),
+            (_, Fate::Abandoned(Witness::Source)) => format!("has no holder in sight; {}", Self::lock_leaks(lock)),
             (_, Fate::Abandoned(_)) => {
                 "can never be unlocked: no goroutine that could run has a reference to it".to_owned()
             }
             (1, Fate::Served(_)) => {
                 let holder = self.cohort(finding.candidates[0].awaited);
                 let (place, doing) = (super::place(holder), activity(holder));
-                format!(
-                    "{each}changes hands, but too slowly for the queue; it was probably last held in {place}, {doing}"
-                )
+                format!("changes hands, but too slowly for the queue; it was probably last held in {place}, {doing}")
             }
-            (_, Fate::Served(_)) => format!("{each}changes hands, but too slowly for the queue"),
-            (1.., _) => format!("{has} no sure holder; the possible ones are below"),
-            _ if !self.process.is_whole() => format!("{has} no holder in sight, but part of the dump is missing"),
+            (_, Fate::Served(_)) => "changes hands, but too slowly for the queue".to_owned(),
+            (1.., _) => "has no sure holder; the possible ones are below".to_owned(),
+            _ if !self.process.is_whole() => "has no holder in sight, but part of the dump is missing".to_owned(),
             _ if let Some(caller) = self.cohort(finding.root()).calling_library() => {
                 format!(
-                    "{has} no sure holder; {} has called this code, and may have the lock",
+                    "has no sure holder; {} has called this code, and may have the lock",
                     caller.symbol().readable()
                 )
             }
             _ if lock.objects > 1 && lock.waiters.iter().any(|&it| self.cohort(it).size() == lock.objects) => {
-                "have no holder in sight; their waiters may hold each other's locks".to_owned()
+                "has no holder in sight; their waiters may hold each other's locks".to_owned()
             }
-            _ if is_alone => format!("{has} no holder in sight; a function may have returned without unlocking it"),
-            _ => format!("{has} no holder that the dumps point to"),
+            _ if is_alone => "has no holder in sight; a function may have returned without unlocking it".to_owned(),
+            _ => "has no holder that the dumps point to".to_owned(),
         }
     }
 

@@ -9,7 +9,7 @@ use crate::model::Wait;
 use crate::model::code::Direction;
 use crate::model::live::activity::Motion;
 use crate::model::live::proof::{Alarm, OutsideKind, Wakers};
-use crate::triage::{Cohort, Fate, Finding, Ground, LiveCase, Witness};
+use crate::triage::{Cohort, Fate, Finding, Ground, LiveCase, Probe, Witness};
 use crate::words::{counted, number, series};
 
 /// Ports that say what kind of server a peer is, and nothing of whose. The system's ports do too.
@@ -51,6 +51,8 @@ impl Wording<'_, '_> {
         grounds.find_map(|(member, ground)| {
             let (cohort, process) = (self.cohort(member), self.process);
             Some(match ground {
+                // The sentence on its dead channel says more.
+                Ground::LostSignal | Ground::LostClient if cohort.probed(Probe::has_dead_case) => return None,
                 Ground::LostSignal => format!(
                     "of the goroutines in {} that gdiff could check, most wait for a stop signal that only its \
                     waiters have a reference to",

@@ -1,14 +1,13 @@
 //! The chain with which a finding opens: a line for each party, from the goroutines that are held up down to the root.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Names, Wording, activity, at_stack, held_up_count, inside, noun, place, rest_reason, resting, to_be, who};
 use crate::model::code::Direction;
 use crate::model::live::proof::Release;
 use crate::model::{Frame, Tool, Wait};
-use crate::series::{Departure, TimeAtStack};
+use crate::series::TimeAtStack;
 use crate::triage::{Cohort, Crash, Fate, FaultKind, Finding, Growth, Link, Probe, Reason, ResourceKind, Task};
 use crate::words::{counted, list};
 
@@ -16,8 +15,6 @@ use crate::words::{counted, list};
 const OTHER_WAITERS_SHOWN: usize = 3;
 /// No reader follows a longer chain, and it bounds the size of one finding.
 pub const LINKS_SHOWN: usize = 8;
-/// A stack that waits on more locks than this is given the range of them all, which is easier to read than a list.
-const OBJECTS_NAMED: usize = 3;
 
 /// One line of the chain.
 #[derive(Default)]
@@ -326,55 +323,6 @@ impl<'t, 'a> Wording<'t, 'a> {
         }
     }
 
-    /// A resource gets a name only if it is known to be one thing, or one thing in each object.
-    fn name(self, cohort: &Cohort, names: &mut Names) -> Option<Vec<String>> {
-        let is_known = match self.triage.graph.awaited_by(cohort.index)?.kind {
-            ResourceKind::Lock => true,
-            ResourceKind::Outside => cohort.probed(|probe| probe.outside.is_some() && probe.has_one_peer),
-            ResourceKind::Channel => {
-                let is_one =
-                    |probe: &Probe| probe.values().count() == 1 && probe.values().all(|case| case.channels == 1);
-                super::library_call(cohort).is_none()
-                    && cohort.cases().is_empty()
-                    && cohort.role.site == Some(0)
-                    && cohort.probed(is_one)
-            }
-            _ => false,
-        };
-        is_known.then(|| self.awaited_names(cohort, names))?
-    }
-
-    /// The name of each object that a cohort waits on, or else the one name of its whole resource.
-    pub fn awaited_names(self, cohort: &Cohort, names: &mut Names) -> Option<Vec<String>> {
-        let whole = names.of(&self.triage.graph, cohort.index)?;
-        let Some(own) = self.own_objects(cohort) else { return Some(vec![whole]) };
-        // The objects are numbered in the order of their addresses, from the first name of `L3 to L9` on.
-        let (letter, first) = whole.split(' ').next()?.split_at(1);
-        let first: usize = first.parse().ok()?;
-        Some(own.iter().map(|position| format!("{letter}{}", first + position)).collect())
-    }
-
-    /// Which of its resource's several addresses a cohort waits at, if they are few and all known.
-    fn own_objects(self, cohort: &Cohort) -> Option<BTreeSet<usize>> {
-        let resource = self.triage.graph.awaited_by(cohort.index)?;
-        let addresses =
-            Some(&resource.addresses).filter(|all| all.len() > 1 && all.len() as u64 == resource.objects)?;
-        let position = |address| addresses.binary_search(&address).ok();
-        if !cohort.wait.is_lock() {
-            return Some([position(cohort.live.as_ref()?.object?)?].into());
-        }
-        let present = cohort.stays.iter().filter(|stay| stay.end == Departure::NotYet);
-        let stays = cohort.history.members.iter().chain(present);
-        let own: BTreeSet<_> = stays.map(|stay| position(self.lock_address(stay))).collect::<Option<_>>()?;
-        (1..=OBJECTS_NAMED).contains(&own.len()).then_some(own)
-    }
-
-    /// Zero where the dump does not give it.
-    fn lock_address(self, stay: &TimeAtStack) -> u64 {
-        let live = self.process.run.snapshots[stay.last as usize].live.as_deref();
-        live.and_then(|live| live.proof.object(stay.goroutine.id)).unwrap_or(self.process.goroutine(stay).1.operand)
-    }
-
     /// A party's `awaited` and `shared_resource`.
     fn resource(self, cohort: &Cohort, names: &mut Names) -> Option<(Vec<String>, Option<usize>)> {
         let (index, kind) =
@@ -418,7 +366,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             ResourceKind::Outside => format!("the oldest wait is for {}", self.outside(root, names.shows_private)?),
             ResourceKind::Lock if resource.objects > 1 => {
                 let who = format!("each of {}", names.of(&self.triage.graph, root.index)?);
-                let what = self.missing_holder(finding, resource).trim_start_matches("each ").to_owned();
+                let what = self.missing_holder(finding, resource);
                 return Some(Party { who, what, ..Party::default() });
             }
             ResourceKind::Lock => self.missing_holder(finding, resource),

@@ -25,6 +25,7 @@ impl Wording<'_, '_> {
             (Ground::FewClients, _) => {
                 ", and far fewer goroutines read from clients, as if most clients had hung up".to_owned()
             }
+            (Ground::FewUsers, _) => ", and far fewer goroutines could be using what is open".to_owned(),
             _ if is_growing => format!(", and the count goes {}", words::series(counts())),
             _ if cohort.is_aged() => format!(", the longest for {}", age(cohort.history.minutes)),
             (Ground::StarterGone, _) => ", and some have outlived the goroutine that started them".to_owned(),

@@ -1,4 +1,4 @@
-//! What the dumps show of the client of each HTTP/1 request.
+//! Finds HTTP/1 requests whose clients have gone, and open response bodies, rows and transactions that nobody uses.
 //!
 //! Once a request's body has been read, `net/http` starts a goroutine to watch the connection. That watcher ends when
 //! the handler returns or the client hangs up.
@@ -8,11 +8,14 @@ use std::cell::LazyCell;
 use foldhash::HashMap;
 
 use crate::model::Wait;
+use crate::rules::RuleKind;
 use crate::series::{Departure, TimeAtStack};
 use crate::triage::cohort::Cohort;
 use crate::triage::scene::Scene;
 use crate::triage::sizes::{MANY, is_half_of, is_most_of};
 
+const SERVE: &str = "net/http.(*conn).serve";
+const READ_RESPONSES: &str = "net/http.(*persistConn).readLoop";
 const WATCH: &str = "net/http.(*connReader).backgroundRead";
 
 /// The ids of the handlers whose watcher has stayed. Each has been in one request throughout.
@@ -23,7 +26,7 @@ pub fn in_one_request<'s>(scene: &'s Scene) -> impl Iterator<Item = u64> + 's {
 
 /// For each cohort of requests that has any, how many have lost their clients and stayed for an interval since.
 /// A few clients leave any stream before it notices, so most of the requests must be without a watcher.
-pub fn lost(scene: &Scene) -> Vec<(usize, u32)> {
+pub fn lost_clients(scene: &Scene) -> Vec<(usize, u32)> {
     let is_waiting = |it: &&Cohort| it.is_request() && it.history.window.is_some() && !it.is_over();
     let mut waiting = scene.cohorts.iter().filter(is_waiting).peekable();
     if waiting.peek().is_none() || !scene.process.is_whole() {
@@ -48,25 +51,45 @@ pub fn lost(scene: &Scene) -> Vec<(usize, u32)> {
     waiting.filter_map(count).collect()
 }
 
-/// The cohorts of HTTP/1 requests that far outnumber, in each recent dump, the goroutines that could be reading from
-/// their clients. A handler that has taken over its connection has a reader in place of the watcher.
-pub fn outnumbered<'s>(scene: &'s Scene) -> impl Iterator<Item = usize> + 's {
-    let may_read_client = |it: &&Cohort| {
+/// The cohorts of HTTP/1 requests that far outnumber the goroutines that could be reading from their clients. A handler
+/// that has taken over its connection has a reader in place of the watcher.
+pub fn without_clients(scene: &Scene) -> Vec<usize> {
+    let is_parked_request = |it: &Cohort| {
+        it.is_request() && !it.waits_outside() && it.wait != Wait::Running && it.stack.find(SERVE).is_some()
+    };
+    let may_read_client = |it: &Cohort| {
         let is_idle_http = it.role.depth() == 0 && it.is_in_package("net/http");
         it.stack.find(WATCH).is_some() || (it.wait == Wait::Read && !is_idle_http)
     };
-    let readers = LazyCell::new(move || {
-        let readers: Vec<&Cohort> = scene.cohorts.iter().filter(may_read_client).collect();
-        Vec::from_iter((0..scene.process.recent().len()).map(|dump| readers.iter().map(|it| it.recent[dump]).sum()))
+    outnumbering(scene, is_parked_request, may_read_client)
+}
+
+/// The cohorts that each look after something open, and far outnumber the goroutines that could be using it.
+pub fn without_users(scene: &Scene) -> Vec<usize> {
+    let minds_body = |it: &Cohort| it.wait == Wait::Select && it.stack.find(READ_RESPONSES).is_some();
+    outnumbering(
+        scene,
+        |it| it.role.minds_handle() || minds_body(it),
+        |it| it.role.depth() > 0 || !it.role.has_rule(RuleKind::Idle),
+    )
+}
+
+/// The large cohorts of one kind that have over twice as many goroutines as all partners together, in each recent dump.
+fn outnumbering(
+    scene: &Scene,
+    is_of_kind: impl Fn(&Cohort) -> bool,
+    is_partner: impl Fn(&Cohort) -> bool,
+) -> Vec<usize> {
+    let partners = LazyCell::new(|| {
+        let partners: Vec<&Cohort> = scene.cohorts.iter().filter(|it| is_partner(it)).collect();
+        Vec::from_iter((0..scene.process.recent().len()).map(|dump| partners.iter().map(|it| it.recent[dump]).sum()))
     });
-    let is_outnumbered = move |it: &&Cohort| {
-        let is_parked = it.is_request() && !it.waits_outside() && it.wait != Wait::Running;
-        is_parked
-            && it.recent.iter().all(|&count| count >= MANY)
-            && it.stack.find("net/http.(*conn).serve").is_some()
-            && it.recent.iter().zip(readers.iter()).all(|(&count, &readers): (_, &u64)| !is_half_of(readers, count))
+    let outnumbers = |it: &&Cohort| {
+        it.recent.iter().all(|&count| count >= MANY)
+            && is_of_kind(it)
+            && it.recent.iter().zip(partners.iter()).all(|(&count, &partners): (_, &u64)| !is_half_of(partners, count))
     };
-    scene.cohorts.iter().filter(|_| scene.process.is_whole()).filter(is_outnumbered).map(|cohort| cohort.index)
+    scene.cohorts.iter().filter(|_| scene.process.is_whole()).filter(outnumbers).map(|cohort| cohort.index).collect()
 }
 
 fn watchers<'s, 'a>(scene: &'s Scene<'a>) -> impl Iterator<Item = &'s Cohort<'a>> {
