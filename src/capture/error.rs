@@ -80,6 +80,8 @@ pub enum Failure {
         "the answer {0}. Check that it comes from the program's /debug/pprof/goroutine, and whether it needs a login"
     )]
     NoDump(String),
+    #[error("the answer asks for a login, and holds no dump. Check the credentials, which may have expired")]
+    Login,
     #[error("the answer could not be read: {0}")]
     Unreadable(String),
     #[error("the server's redirects go round in a loop, or lead to no http(s) URL. Give the final URL")]
@@ -184,8 +186,8 @@ impl Failure {
             Refused | UnknownHost | Network(_) | NoAnswer | CutShort | Stalled(_) | Tunnel | Handshake => {
                 EndCause::Silence
             }
-            // A gateway answers with an error when the program behind it is down.
-            Status(500..) | Halted(_) => EndCause::Silence,
+            // A gateway answers with an error, or with a page of its own, when the program behind it is down.
+            Status(500..) | NoDump(_) | Halted(_) => EndCause::Silence,
             Command { end_cause, .. } => *end_cause,
             Process(cause) if cause.is_gone() => EndCause::Silence,
             Interrupted | TestEnded => EndCause::User,

@@ -67,13 +67,13 @@ pub fn capture(
         let threads: Vec<_> = targets.iter().zip(&mut all).map(start).collect();
         let are_done = || threads.iter().all(|thread| thread.is_finished()).then_some(());
         while let Ok(None) = shared.fetcher.interrupt.poll(options.retry_pause(), are_done) {
-            for name in latecomers.look(false) {
+            for name in latecomers.look() {
                 shared.progress.suspend(|| say(&format!("{name}: {}", Failure::Latecomer)));
             }
         }
     });
     shared.progress.finish_and_clear();
-    latecomers.look(true);
+    latecomers.look();
 
     if all.iter().all(|taken| taken.dumps.is_empty()) {
         let failures = all.into_iter().filter_map(|taken| Some(taken.log.label() + &taken.failure?.in_full()));

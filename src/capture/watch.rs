@@ -305,7 +305,7 @@ impl Watch<'_, '_> {
             Ok(WatchEnd::Restart) => (None, "a series that had ended showed a finding".to_owned()),
             Ok(WatchEnd::Count) => (None, "--count was reached".to_owned()),
             Ok(WatchEnd::OtherTarget) => other_target(),
-            // A wait for a silent program gives that silence, whatever ended the wait.
+            // While gdiff waits for a silent program, the error is the program's silence even if Ctrl-C ended the wait.
             Err(_) if shared.fetcher.interrupt.has_come() => (None, "it was interrupted".to_owned()),
             Err(failure) if failure.may_pass() && shared.is_watch_over.load(Ordering::Relaxed) => other_target(),
             Err(_) => (None, "no more could be taken".to_owned()),

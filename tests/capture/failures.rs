@@ -30,7 +30,8 @@ fn an_error_status() {
 #[test]
 fn an_answer_that_is_no_dump() {
     for (bytes, words) in [
-        (response(200, "", b"<!doctype html><html>Sign in</html>"), "web page"),
+        (response(200, "", b"<!doctype html><html>Sign in</html>"), "asks for a login"),
+        (response(200, "", b"<!doctype html><html>Welcome</html>"), "web page"),
         (response(200, "", b""), "empty"),
         (b"SSH-2.0-server\r\n".to_vec(), "did not answer in HTTP"),
         (Vec::new(), "hung up"),

@@ -32,7 +32,13 @@ pub fn report(outcome: &Outcome, code: i32) -> Value {
 
 #[test]
 fn a_program_that_freezes_or_dies_fails_the_check() {
-    let endings: [fn() -> Reply; 3] = [|| Reply::Stall(Vec::new()), || Reply::Last(Vec::new()), || mock::status(502)];
+    let endings: [fn() -> Reply; 5] = [
+        || Reply::Stall(Vec::new()),
+        || Reply::Last(Vec::new()),
+        || mock::status(502),
+        || ok(""),
+        || ok("<html>We will be back soon</html>"),
+    ];
     for ending in endings {
         let server = program(move |dumps| (dumps > 3).then(ending));
         let report = report(&capture(&[&server.url(), "--count=5", "--timeout=2s", "--check"]).run(), 1);
@@ -104,6 +110,9 @@ fn a_command_that_fails_is_an_outage_unless_it_lacks_rights() {
         ("echo 'Permission denied (publickey).' >&2; exit 255", 0),
         ("echo '<html>Sign in</html>'", 0),
         ("echo 'Unauthorized use is forbidden. curl: (7) Failed to connect' >&2; exit 7", 1),
+        ("echo 'cannot read .bashrc: Permission denied\ncurl: (7) Connection refused' >&2; exit 7", 1),
+        ("echo 'Warning: cannot write known_hosts: Permission denied' >&2; exit 7", 1),
+        ("echo '<html>502 Bad Gateway</html>'", 1),
         ("true", 1),
     ] {
         let command = format!("if [ -e dump ]; then cat dump; rm dump; else {then}; fi");

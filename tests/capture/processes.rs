@@ -1,5 +1,8 @@
 //! What `--pid` says of things that are no Go process. `.ci/pid` reads real ones.
 
+#[cfg(unix)]
+use std::process::{Command, Stdio};
+
 use crate::common::{Folder, example_dumps};
 use crate::{capture, mock};
 
@@ -16,10 +19,14 @@ fn a_process_that_is_not_there_is_named() {
     capture(&["--pid", UNUSED_PID]).run().assert_failed(&[where_supported("there is no process 4194305")]);
 }
 
+/// The test's own process would not do, since the children of other tests are in its tree.
 #[test]
+#[cfg(unix)]
 fn a_program_in_another_language_is_refused() {
-    let this_test = std::process::id().to_string();
-    capture(&["--pid", &this_test, "--save=kept"]).run().assert_failed(&[where_supported("is not a Go program")]);
+    let mut cat = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+    let outcome = capture(&["--pid", &cat.id().to_string(), "--save=kept"]).run();
+    cat.wait().unwrap();
+    outcome.assert_failed(&[where_supported("is not a Go program")]);
 }
 
 #[test]
@@ -40,7 +47,6 @@ fn a_bare_number_suggests_pid_unless_it_is_a_file() {
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 fn a_go_program_that_starts_later_in_the_tree_is_unjudged() {
     use std::io::{BufRead, BufReader, Write};
-    use std::process::{Command, Stdio};
 
     // With UPX's mark in the padding of its header, cat passes for a packed Go program.
     let mut binary = std::fs::read("/bin/cat").unwrap();
@@ -60,7 +66,7 @@ fn a_go_program_that_starts_later_in_the_tree_is_unjudged() {
         }
         crate::watching::healthy(moment)
     });
-    let outcome = capture(&[&server.url(), "--pid", &shell.id().to_string(), "--check"]).run();
+    let outcome = capture(&[&server.url(), "--pid", &shell.id().to_string(), "--interval=500ms", "--check"]).run();
     drop(kept.try_recv());
     shell.wait().unwrap();
     let report = crate::outages::report(&outcome, 0);

@@ -19,13 +19,19 @@ const DENIALS: [&str; 11] = [
     "permission denied",
     "password is required",
 ];
+/// How the same tools say that nothing answered.
+const SILENCES: [&str; 5] = ["connection refused", "failed to connect", "connection reset", "empty reply", "timed out"];
 /// The fixed parts of the usual addresses. A word of theirs is still masked if the command has it anywhere else.
 const PUBLIC: [&str; 7] =
     ["127.0.0.1", "/api/v1/", "/namespaces/", "/nodes/", "/pods/", "/proxy/", "/debug/pprof/goroutine"];
 
+/// Whether the command failed for lack of rights. A denial that was only a warning, or after which the command went on
+/// to find the program down, is not why it failed.
 pub fn is_denial(said: &str) -> bool {
     let said = said.to_lowercase();
-    DENIALS.iter().any(|denial| said.contains(denial))
+    let has_any = |line: &str, phrases: &[&str]| phrases.iter().any(|phrase| line.contains(phrase));
+    let errors = said.lines().rev().filter(|line| !line.contains("warning"));
+    errors.take_while(|line| !has_any(line, &SILENCES)).any(|line| has_any(line, &DENIALS))
 }
 
 /// The last lines of `said`, indented. Tools repeat their arguments when they fail, so those are masked.

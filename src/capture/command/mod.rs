@@ -34,16 +34,11 @@ pub fn dump(text: &str, scratch: &Path, fetcher: &Fetcher) -> Result<FetchedDump
     if !matches!(status, Ok(Some(status)) if status.success()) {
         family.end();
     }
-    let mut is_other_answer = false;
     let problem = match status? {
-        Some(status) if status.success() => {
-            let output = tail(&stdout, fetcher.answer_bytes)?;
-            is_other_answer = !output.trim_ascii().is_empty();
-            match fetcher.check(output, time) {
-                Err(Failure::NoDump(what)) => format!("printed no dump: its output {what}"),
-                outcome => return outcome,
-            }
-        }
+        Some(status) if status.success() => match fetcher.check(tail(&stdout, fetcher.answer_bytes)?, time) {
+            Err(Failure::NoDump(what)) => format!("printed no dump: its output {what}"),
+            outcome => return outcome,
+        },
         Some(status) => {
             fetcher.interrupt.sleep(SIGNAL_GRACE)?;
             format!("failed ({status})")
@@ -54,8 +49,8 @@ pub fn dump(text: &str, scratch: &Path, fetcher: &Fetcher) -> Result<FetchedDump
     folder::check_room(scratch)?;
     let said = tail(&stderr, COMPLAINT_BYTES)?;
     let said = String::from_utf8_lossy(&said);
-    // A command fails when the program is down, but a login page or a denial shows nothing of the program.
-    let end_cause = if is_other_answer || complaint::is_denial(&said) { EndCause::Other } else { EndCause::Silence };
+    // A command fails when the program is down, but a denial shows nothing of the program.
+    let end_cause = if complaint::is_denial(&said) { EndCause::Other } else { EndCause::Silence };
     Err(Failure::Command { problem, complaint: complaint::quote(&said, text), end_cause })
 }
 

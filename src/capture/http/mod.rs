@@ -150,7 +150,9 @@ impl<'a> Pprof<'a> {
                     return Ok(dump);
                 }
                 // Another path will not help when the server itself is out of reach.
-                Err(failure) if !matches!(failure.cause(), Failure::Status(_) | Failure::NoDump(_)) => {
+                Err(failure)
+                    if !matches!(failure.cause(), Failure::Status(_) | Failure::NoDump(_) | Failure::Login) =>
+                {
                     return Err(failure);
                 }
                 Err(failure) if matches!(telling.cause(), Failure::Status(404)) => telling = failure,

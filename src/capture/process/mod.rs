@@ -91,13 +91,13 @@ impl Latecomers {
     }
 
     /// Lists the trees again, and returns the names that are new.
-    pub fn look(&mut self, is_last: bool) -> &[String] {
+    pub fn look(&mut self) -> &[String] {
         let (named, before) = (self.names.len(), std::mem::take(&mut self.seen_once));
         for member in self.roots.iter().flat_map(|&root| tree::descendants(root)) {
             if self.names.len() == UNREAD_NAMED || self.known.contains(&member.pid) || !is_wanted(&member) {
                 continue;
             }
-            if is_last || before.contains(&member) {
+            if before.contains(&member) {
                 self.known.push(member.pid);
                 self.names.push(member.name());
             } else {
