@@ -132,3 +132,10 @@ fn a_cut_anywhere_in_a_record_is_noticed_and_a_lost_line_break_is_no_cut() {
         assert_eq!(extent(dump.trim_end().len()), Extent::Whole, "{dump}");
     }
 }
+
+#[test]
+fn a_dump_with_its_offsets_taken_off_is_whole_without_a_last_line_break() {
+    let dump = debug2(0, &[one(7, "select", &["main.work:40"])]);
+    let bare = regex::Regex::new(r" \+0x[0-9a-f]+").unwrap().replace_all(&dump, "");
+    assert_eq!(snapshots(bare.trim_end())[0].extent, Extent::Whole, "{bare}");
+}

@@ -26,6 +26,8 @@ pub use whole_stack::WholeStacks;
 const QUIET_LINES: u64 = 200;
 /// The limit while a goroutine's stack may go on, since its lines can be far apart in a busy log.
 const QUIET_LINES_IN_RECORD: u64 = 2000;
+/// Enough for many frames, of which Go prints at least one with an offset.
+const OFFSET_SEARCH_BYTES: usize = 8 << 10;
 
 pub struct TextReader<'a> {
     envelope: Envelope,
@@ -39,6 +41,8 @@ pub struct TextReader<'a> {
     pub bytes: u64,
     /// No search ahead is needed before this line.
     searched_to: u64,
+    /// Locations have their `+0x1d`, as Go prints them. Some tools and people take that off.
+    has_offsets: bool,
     is_torn: bool,
 }
 
@@ -54,6 +58,7 @@ impl<'a> TextReader<'a> {
             own_shapes: HashMap::default(),
             bytes: 0,
             searched_to: 0,
+            has_offsets: false,
             is_torn: false,
         }
     }
@@ -62,6 +67,8 @@ impl<'a> TextReader<'a> {
     /// another thread has found in the block, by their offsets.
     pub fn block(&mut self, mut block: &[u8], read_ahead: &[(usize, WholeStack)]) -> Result<(), Limit> {
         let (length, mut read_ahead) = (block.len(), read_ahead.iter().peekable());
+        let end_of_block = &block[length.saturating_sub(OFFSET_SEARCH_BYTES)..];
+        self.has_offsets |= memchr::memmem::find(end_of_block, b" +0x").is_some();
         self.bytes += block.len() as u64;
         while !block.is_empty() {
             if self.is_quiet() {
@@ -152,7 +159,9 @@ impl<'a> TextReader<'a> {
         let is_header_start = memchr::memmem::rfind(line, b"goroutine ").is_some_and(|at| line.len() - at < 64)
             || (last_word.len() > 1 && b"goroutine".starts_with(last_word));
         // Only an inlined call has no offset, and no stack ends with one.
-        let lacks_offset = line.starts_with(b"\t") && grammar::location(line).is_ok_and(|(_, place)| !place.has_offset);
+        let lacks_offset = self.has_offsets
+            && line.starts_with(b"\t")
+            && grammar::location(line).is_ok_and(|(_, place)| !place.has_offset);
         let is_unread = self.sink.assembly.found.last_line < self.sink.line;
         self.is_torn = is_in_dump && (lacks_offset || (is_header_start && is_unread));
         Ok(())

@@ -378,10 +378,11 @@ impl RecordBuilder {
     }
 }
 
-/// Whether a stack goes out as far as goroutine 1's does: to `main.main`, to an `init`, or to where Go stopped printing.
+/// Whether a stack goes out as far as goroutine 1's does: to `main.main`, an `init` or the runtime, or to where Go
+/// stopped printing.
 fn reaches_main(stack: &Stack) -> bool {
-    let is_entry = |Symbol { package, receiver, name, is_closure, .. }| {
-        receiver.is_empty() && (name == "init" || (package, name, is_closure) == ("main", "main", false))
+    let is_entry = |Symbol { package, short, .. }| {
+        short == "main.main" || package == "runtime" || short.split('.').skip(1).any(|part| part == "init")
     };
     stack.frames.last().is_some_and(|frame| is_entry(frame.symbol()))
         || stack.elided.is_some_and(|elided| elided.depth == stack.frames.len())
