@@ -40,7 +40,7 @@ impl Capture {
         Capture { folder: folder_and_file(source).0.to_owned(), log }
     }
 
-    /// The same for the log of a watch and for the logs of its records.
+    /// Identifies the program that was captured. A watch and the records that it keeps in subfolders give one value.
     pub fn target(&self) -> (&str, Option<String>) {
         let (parent, name) = folder_and_file(&self.folder);
         (if name.starts_with(CaptureLog::RECORD_FOLDER) { parent } else { &self.folder }, self.log.subject())

@@ -143,3 +143,17 @@ fn a_lock_has_its_address_and_its_declaration_in_one_bracket() {
     let what = report["processes"][0]["findings"][0]["steps"][0]["what"].as_str().unwrap();
     assert!(Regex::new(r"^wait for lock L1 \(0x[0-9a-f]+, Catalog\.mu\)$").unwrap().is_match(what), "{what}");
 }
+
+#[test]
+fn one_goroutine_is_not_drawn_or_named_as_the_holder_of_two_locks() {
+    let waiters = |first_id, name, object: u64| {
+        crowd(first_id, 4, LOCKING, &[&mutex(object + 8), &format!("main.(*Rates).{name}({object:#x}):20"), REQUEST])
+    };
+    let at_both = [waiters(10, "get", 0xc0001000), waiters(20, "get", 0xc0002000)];
+    let folder = steady(&[&at_both[..], &[waiters(30, "list", 0xc0002000), holder()]].concat());
+    let (_, arrows) = graph(&folder);
+    let to_holder: Vec<_> = arrows.iter().filter(|arrow| arrow.contains("depends on")).collect();
+    assert!(!to_holder.is_empty() && to_holder.iter().all(|arrow| arrow.starts_with("one of L1 and L2")), "{arrows:?}");
+    let role = folder.json(&["."])["processes"][0]["findings"][0]["chain"][0]["role"].to_string();
+    assert!(role.contains("holder of one of L1 and L2"), "{role}");
+}

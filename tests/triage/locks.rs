@@ -304,6 +304,15 @@ fn a_queue_that_only_the_last_dump_shows_may_be_a_burst() {
 }
 
 #[test]
+fn a_queue_for_a_pool_that_lengthens_is_no_burst_though_its_waiters_give_up() {
+    let pool = "database/sql.(*DB).conn:1369 < database/sql.(*DB).QueryContext:1731";
+    let dumps = three(|moment| {
+        vec![crowd(100 * (moment + 1), [1, 5, 14][moment as usize], "select", &[pool, "main.list:49", REQUEST])]
+    });
+    assert_eq!(findings(&dumps), ["hang main.list"]);
+}
+
+#[test]
 fn goroutines_that_start_in_a_function_with_two_locks_can_hold_each_other_up() {
     let at = |first_id, count, address, site| crowd(first_id, count, "sync.Mutex.Lock", &[&mutex(address), site]);
     let pair = [at(10, 1, 0xc0001008, "main.(*Account).pay:42"), at(11, 1, 0xc0002008, "main.(*Account).pay:42")];

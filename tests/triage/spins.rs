@@ -102,3 +102,13 @@ fn a_loop_that_is_once_caught_inside_a_streams_receive_still_spins() {
     });
     assert_eq!(findings(&dumps), ["spin main.(*Feed).consume"]);
 }
+
+#[test]
+fn a_consumer_that_is_caught_reading_a_stream_does_not_spin() {
+    let frames = [
+        "google.golang.org/grpc/internal/transport.(*recvBufferReader).read:190",
+        "google.golang.org/grpc.(*clientStream).RecvMsg:959",
+        "main.(*Feed).consume:48",
+    ];
+    assert!(findings(&three(|_| vec![one(10, "runnable", &frames)])).is_empty());
+}

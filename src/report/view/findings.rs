@@ -115,8 +115,11 @@ impl<'v, 'a> Findings<'v, 'a> {
             1 => ", one of",
             _ => ", among",
         };
-        // A stack is the holder of all the objects together, whichever of them this waiter needs.
-        let held = lock.as_ref().and_then(|_| self.names.of(&self.wording.triage.graph, link.waiter));
+        // The caption names all the locks of the resource, whichever of them this waiter needs.
+        let held = lock.as_ref().and_then(|_| match self.wording.holds_only_some(link) {
+            true => self.wording.one_of(link.waiter, &mut self.names),
+            false => self.names.of(&self.wording.triage.graph, link.waiter),
+        });
         let role = match (held, link.reason) {
             (Some(lock), _) if is_candidate => format!("Possible holder of {lock}{among}"),
             (Some(lock), reason) if reason.is_proved() => format!("Holder of {lock}{among}"),

@@ -268,6 +268,15 @@ impl<'a> Cohort<'a> {
         self.stack.frames.iter().any(|frame| frame.symbol().package == package)
     }
 
+    pub fn awaits_lock_or_pool(&self) -> bool {
+        self.wait.is_lock() || self.role.has_rule(RuleKind::Trouble)
+    }
+
+    /// Whether the goroutines wait their turn: for a lock, for a pool, or to send.
+    pub fn is_queueing(&self) -> bool {
+        self.awaits_lock_or_pool() || self.is_sending
+    }
+
     /// The channel operations that the goroutines are blocked in, by the source.
     pub fn cases(&self) -> &'a [code::Case] {
         let is_in_channel_wait = self.role.site == Some(0) && !self.wait.ends_by_itself();

@@ -302,7 +302,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
             && !cohort.is_aged();
         let timer_may_unlock = root.wait.is_lock() && root.probed(|probe| probe.wakers == [&Wakers::Timer]);
         let is_slow = ends_soon || timer_may_unlock || self.is_behind_slow_step(cohort, root);
-        let may_be_slow = is_slow && !matches!(ground, Ground::DeadCase | Ground::LostClient | Ground::LostSignal);
+        let may_be_slow = is_slow && !matches!(ground, Ground::DeadCase | Ground::DroppedClient | Ground::LostSignal);
         match level {
             Level::Certain => Confidence::Certain,
             Level::Likely if is_witnessed && !may_be_slow => Confidence::Likely,

@@ -73,7 +73,7 @@ pub enum Ground {
     /// Many response bodies, rows or transactions are open, and few goroutines could be using them.
     FewUsers,
     /// Only a library's goroutines that pile up can reach the channels of the wait.
-    LostClient,
+    DroppedClient,
     /// Only the loops that pile up can reach their stop signals.
     LostSignal,
     /// The count matches that of the connections which have ended and are not closed.
@@ -129,7 +129,7 @@ impl Ground {
             | Ground::DeadCase
             | Ground::Endless
             | Ground::Signalled
-            | Ground::LostClient
+            | Ground::DroppedClient
             | Ground::LostSignal
             | Ground::EndedConnections
             | Ground::ClosedChannel

@@ -294,13 +294,9 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             (0..cohort.recent.len()).map(|dump| waiters().map(|it| it.recent[dump]).sum()).collect();
         let is_far = || lengths.is_sorted_by(|a, b| a < b) && lengths[lengths.len() - 1] >= lengths[0] + SEVERAL;
         let rises = cohort.course.growth == Growth::Rises;
-        let is_queue = cohort.wait.is_lock() || cohort.role.has_rule(RuleKind::Trouble);
         // A queue that only the last dump shows may be a burst that is over a moment later.
-        let has_waited = |waiter: &Cohort| match self.scene.basis {
-            Basis::Ids => waiter.stays.iter().any(|stay| stay.came < stay.last),
-            _ => waiter.recent.iter().rev().nth(1).is_some_and(|&count| count > 0),
-        };
-        waiters().any(has_waited) && ((cohort.is_sending && rises) || (is_queue && (rises || is_far())))
+        let has_begun_earlier = lengths.iter().rev().nth(1).is_some_and(|&length| length > 0);
+        has_begun_earlier && ((rises && cohort.is_queueing()) || (cohort.awaits_lock_or_pool() && is_far()))
     }
 
     /// Whether many goroutines queue in every dump and give up, while no goroutine is seen with a slot or taking their
@@ -333,7 +329,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
     fn capped_by_stay(&self, cohort: &Cohort, weighed: Assessment) -> Assessment {
         let Assessment { level, ground } = weighed;
         let (is_series, has_ids) = (self.scene.is_spaced_series(), self.scene.basis == Basis::Ids);
-        let is_queue = cohort.wait.is_lock() || cohort.is_sending || cohort.role.has_rule(RuleKind::Trouble);
+        let is_queue = cohort.is_queueing();
         // A cycle, a program at a standstill or a huge queue shows in a single dump.
         let needs_no_series = matches!(ground, Deadlock | Accused)
             || (level >= Possible && is_queue && cohort.size() >= CROWD)

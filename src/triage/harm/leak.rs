@@ -19,6 +19,8 @@ use crate::triage::sizes::{CROWD, LASTING, MANY, SEVERAL, SOON_MS, is_half_of, i
 const OPEN_HANDLE_MINUTES: u32 = 30;
 /// From one dump, this many idle goroutines of one kind are worth a look.
 const MULTITUDE: u64 = 10 * CROWD;
+/// A client's loop waits on at least this many channels. With one, it may only be a helper that a reader will stop.
+const CLIENT_CHANNELS: usize = 2;
 
 pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let by_counts = by_growth(scene, cohort);
@@ -80,7 +82,7 @@ fn of_pile<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let is_lasting = (cohort.is_aged() || cohort.is_sending) && scene.starters(cohort).are_gone();
     let is_loop = cohort.probed(|probe| probe.is_ticking() || !probe.is_still);
     let (ground, could_be_lasting) = match () {
-        () if is_of_lost_client(scene, cohort) => (LostClient, true),
+        () if is_of_dropped_client(scene, cohort) => (DroppedClient, true),
         () if has_lost_signals(scene, cohort) => (LostSignal, is_loop || !may_end_itself(cohort)),
         () if keeps_ended_connections(scene, cohort) => (EndedConnections, !may_end_itself(cohort)),
         () => (Grows, false),
@@ -104,15 +106,14 @@ fn has_kept_its_first(scene: &Scene, cohort: &Cohort) -> bool {
 
 /// Whether a library's goroutines wait on channels that only its other piled-up goroutines can reach. The program has
 /// then let go of their client without closing it.
-fn is_of_lost_client(scene: &Scene, cohort: &Cohort) -> bool {
+fn is_of_dropped_client(scene: &Scene, cohort: &Cohort) -> bool {
     let Some(live) = scene.process.live().filter(|_| !cohort.role.is_own()) else { return false };
     // A server's connection ends when its client leaves, so the program needs no hold on it.
     let is_of_client = |id: u64, _| {
         let is_piling_up = |other: &Cohort| !other.role.is_own() && other.course.growth == Growth::Grows;
         scene.cohort_with(id).is_some_and(is_piling_up) && live.proof.outside(id).is_none_or(|it| !it.is_inbound)
     };
-    // One private channel is only how a library's reader stops its helper.
-    are_out_of_reach(live, cohort, 2, |channel| !channel.is_timer(), is_of_client)
+    are_out_of_reach(live, cohort, CLIENT_CHANNELS, |channel| !channel.is_timer(), is_of_client)
 }
 
 /// Whether only its waiters can reach each stop signal of a loop.
@@ -121,8 +122,8 @@ fn has_lost_signals(scene: &Scene, cohort: &Cohort) -> bool {
     are_out_of_reach(live, cohort, 1, Channel::is_signal, |id, address| live.waits(id).any(|case| case.1 == address))
 }
 
-/// Whether most goroutines of which the scan of the heap tells wait on `least` channels of some kind or more, and each
-/// is reached only by goroutines that `is_harmless` accepts. That is given an id and the channel's address.
+/// Whether most of the goroutines that the heap scan covered wait on at least `least` channels of one kind, and no
+/// goroutine that matters can reach any of those channels. `is_harmless` takes a goroutine's id and a channel's address.
 fn are_out_of_reach(
     live: &Live,
     cohort: &Cohort,

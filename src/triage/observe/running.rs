@@ -31,7 +31,7 @@ pub fn always_running(scene: &Scene) -> HashMap<usize, u16> {
         let has_just_woken = cohort.stack.frames.first().is_some_and(|top| top.function.ends_with("runtime_pollWait"));
         let is_on_socket =
             cohort.is_in_package("net") && cohort.role.site.is_some() && !cohort.is_in_package("net/http");
-        (is_on_socket || (cohort.role.has_rule(RuleKind::Stream) && cohort.role.is_own())) && !has_just_woken
+        (is_on_socket || may_fail_at_once(cohort)) && !has_just_woken
     };
     let may_spin = |cohort: &&Cohort| cohort.role.rest.is_none() || cohort.is_stackless || retries(cohort);
     for cohort in scene.cohorts.iter().filter(is_running).filter(may_spin) {
@@ -71,6 +71,17 @@ pub fn always_running(scene: &Scene) -> HashMap<usize, u16> {
         depths.entry(lead.index).and_modify(|least| *least = depth.min(*least)).or_insert(depth);
     }
     depths
+}
+
+/// Whether a call to a stream has got no further than the library's outer package. A stream that has ended returns
+/// from there, while a busy one goes on to read and to decode.
+fn may_fail_at_once(cohort: &Cohort) -> bool {
+    let Some(site) = cohort.role.site.filter(|_| cohort.role.has_rule(RuleKind::Stream) && cohort.role.is_own()) else {
+        return false;
+    };
+    let inside = cohort.stack.frames[..site].iter().filter(|frame| !frame.is_standard);
+    let packages: HashSet<&str> = inside.map(|frame| frame.symbol().package).collect();
+    packages.len() == 1 && !cohort.is_in_package("net") && !cohort.is_in_package("net/http")
 }
 
 /// In a long series, the latest cohort of each goroutine that nearly every dump shows running, but not all the recent

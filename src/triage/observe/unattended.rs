@@ -17,6 +17,7 @@ use crate::triage::sizes::{MANY, is_half_of, is_most_of};
 const SERVE: &str = "net/http.(*conn).serve";
 const READ_RESPONSES: &str = "net/http.(*persistConn).readLoop";
 const WATCH: &str = "net/http.(*connReader).backgroundRead";
+const START_WATCH: &str = "net/http.(*connReader).startBackgroundRead";
 
 /// The ids of the handlers whose watcher has stayed. Each has been in one request throughout.
 pub fn in_one_request<'s>(scene: &'s Scene) -> impl Iterator<Item = u64> + 's {
@@ -59,7 +60,7 @@ pub fn without_clients(scene: &Scene) -> Vec<usize> {
     };
     let may_read_client = |it: &Cohort| {
         let is_idle_http = it.role.depth() == 0 && it.is_in_package("net/http");
-        it.stack.find(WATCH).is_some() || (it.wait == Wait::Read && !is_idle_http)
+        is_watcher(it) || (it.wait == Wait::Read && !is_idle_http)
     };
     outnumbering(scene, is_parked_request, may_read_client)
 }
@@ -93,9 +94,11 @@ fn outnumbering(
 }
 
 fn watchers<'s, 'a>(scene: &'s Scene<'a>) -> impl Iterator<Item = &'s Cohort<'a>> {
-    let is_watcher = |cohort: &&Cohort| {
-        let creator = cohort.stack.creator.as_ref();
-        creator.is_some_and(|creator| &*creator.function == "net/http.(*connReader).startBackgroundRead")
-    };
-    scene.cohorts.iter().filter(is_watcher)
+    scene.cohorts.iter().filter(|cohort| is_watcher(cohort))
+}
+
+/// A watcher that has not yet run shows only its creator, and a dump without ids shows only its frames.
+fn is_watcher(cohort: &Cohort) -> bool {
+    let creator = cohort.stack.creator.as_ref();
+    creator.is_some_and(|creator| &*creator.function == START_WATCH) || cohort.stack.find(WATCH).is_some()
 }

@@ -39,7 +39,7 @@ pub fn reason(Assessment { level, ground }: Assessment) -> Option<String> {
         Ground::AlwaysRuns => "it is running in each recent dump, or in most dumps of a long series",
         Ground::FewClients => "its requests far outnumber the goroutines that read from clients",
         Ground::FewUsers => "what it looks after far outnumbers the goroutines that could be using it",
-        Ground::LostClient => "the count rises, and only a library's own goroutines can reach its channels",
+        Ground::DroppedClient => "the count rises, and only a library's own goroutines can reach its channels",
         Ground::LostSignal => "the count rises, and only its waiters can reach its stop signal",
         Ground::EndedConnections => "its count matches that of the connections that are closed only at the other end",
         Ground::ClosedChannel => "it keeps running, and was caught in a receive with a closed channel in its frame",

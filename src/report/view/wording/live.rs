@@ -52,13 +52,13 @@ impl Wording<'_, '_> {
             let (cohort, process) = (self.cohort(member), self.process);
             Some(match ground {
                 // The sentence on its dead channel says more.
-                Ground::LostSignal | Ground::LostClient if cohort.probed(Probe::has_dead_case) => return None,
+                Ground::LostSignal | Ground::DroppedClient if cohort.probed(Probe::has_dead_case) => return None,
                 Ground::LostSignal => format!(
                     "of the goroutines in {} that gdiff could check, most wait for a stop signal that only its \
                     waiters have a reference to",
                     place(cohort)
                 ),
-                Ground::LostClient => format!(
+                Ground::DroppedClient => format!(
                     "of the goroutines in {} that gdiff could check, most wait on channels that only piled-up \
                     goroutines of a library have a reference to",
                     place(cohort)

@@ -226,6 +226,11 @@ impl<'t, 'a> Wording<'t, 'a> {
         self.triage.graph.lock_awaited_by(link.waiter).map_or(size, |lock| size.min(lock.most_holders()))
     }
 
+    /// Whether the waiter's resource is several locks, and the awaited goroutines are too few to hold them all.
+    pub fn holds_only_some(self, link: &Link) -> bool {
+        self.triage.graph.lock_awaited_by(link.waiter).is_some_and(|lock| self.blockers(link) < lock.objects)
+    }
+
     fn proved_holder(self, link: &Link) -> Option<u64> {
         let lock = self.triage.graph.awaited_by(link.waiter).filter(|_| matches!(link.reason, Reason::Proved(_)))?;
         self.cohort(lock.waiters[0]).live.as_ref()?.holding?.holders.first().copied()
@@ -280,7 +285,7 @@ impl<'t, 'a> Wording<'t, 'a> {
     }
 
     /// `L1`, or `one of L1 to L7`: a goroutine has only one object's lock.
-    fn one_of(self, waiter: usize, names: &mut Names) -> Option<String> {
+    pub fn one_of(self, waiter: usize, names: &mut Names) -> Option<String> {
         let name = names.of(&self.triage.graph, waiter)?;
         Some(if self.triage.graph.awaited_by(waiter)?.objects > 1 { format!("one of {name}") } else { name })
     }
@@ -327,6 +332,10 @@ impl<'t, 'a> Wording<'t, 'a> {
     fn resource(self, cohort: &Cohort, names: &mut Names) -> Option<(Vec<String>, Option<usize>)> {
         let (index, kind) =
             (self.triage.graph.index_for(cohort.index), self.triage.graph.awaited_by(cohort.index)?.kind);
+        // Holders that are fewer than the locks are not known to hold the very lock that this cohort needs.
+        if self.triage.graph.link_from(cohort.index).is_some_and(|link| self.holds_only_some(&link)) {
+            return Some((vec![self.one_of(cohort.index, names)?], index));
+        }
         if let Some(name) = self.name(cohort, names) {
             return Some((name, index));
         }
