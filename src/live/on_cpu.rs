@@ -69,8 +69,15 @@ pub fn take(
             if sample.g.status == Status::Unused {
                 continue;
             }
-            if sample.g.stop.is_some() {
-                done.push((one.position, sample));
+            if let Some(stop) = sample.g.stop {
+                // A loop of quick system calls can change its stack during the copy, and leave its record as it was.
+                let is_torn = sample.g.status == Status::Syscall
+                    && !Trace::unwind(memory, sites, stop, &sample.stack, 0).is_whole;
+                if is_torn {
+                    watched.push(one)
+                } else {
+                    done.push((one.position, sample))
+                }
                 continue;
             }
             if sample.g.id != one.sample.g.id {

@@ -198,6 +198,30 @@ fn a_stack_that_changed_between_two_system_calls_is_copied_again() {
 }
 
 #[test]
+fn a_goroutine_that_goes_from_a_cpu_into_a_system_call_is_copied_until_its_stack_is_whole() {
+    /// Goroutine 7 enters the call once its record has been read this many times.
+    struct Entering(Torn, Mutex<std::ops::Range<u32>>);
+    impl Memory for Entering {
+        fn read(&self, address: u64, buffer: &mut [u8]) -> usize {
+            let length = self.0.read(address, buffer);
+            let mut image = self.0.0.lock().unwrap();
+            let status = image.worker + G_STATUS;
+            if (address..address + length as u64).contains(&status) && self.1.lock().unwrap().next().is_none() {
+                image.set(status, 3);
+            }
+            length
+        }
+    }
+    let mut image = Image::new(TableFormat::Go120, 1);
+    let mut running = Running::open(image.clone()).unwrap();
+    image.set(image.worker + G_STATUS, 2);
+    let torn = Torn(Mutex::new(image.clone()), Mutex::new(vec![image.worker - WORD as u64; 3]));
+    running.memory = Arc::new(Entering(torn, Mutex::new(0..6)));
+    let text = running.dump().unwrap();
+    assert!(text.contains("goroutine 7 [syscall") && !text.contains("elided"), "{text}");
+}
+
+#[test]
 fn a_broken_stack_is_marked_and_a_broken_goroutine_is_refused() {
     let mut image = Image::new(TableFormat::Go120, 1);
     image.set(image.worker - WORD as u64, 0xbad);
