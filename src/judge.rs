@@ -6,12 +6,11 @@ use std::path::PathBuf;
 use crate::capture::{DumpSummary, Failure, Judge, Judgement, Strength, Suspicion};
 use crate::input;
 use crate::load::{self, ProblemKind};
-use crate::model::{Frame, Stack};
 use crate::parse::NoDump;
 use crate::report::view::Analysis;
 use crate::series::Process;
 use crate::study::Method;
-use crate::triage::{Basis, Cohort, Confidence, Finding, Growth, Lack, Triage, Undecided};
+use crate::triage::{Basis, Check, Cohort, Confidence, Finding, Growth, Lack, Level, Triage, Undecided};
 use crate::words::printable;
 
 impl Judge for Method {
@@ -58,23 +57,26 @@ fn suspicion(triage: &Triage, finding: &Finding) -> Suspicion {
 /// The test or the program that a finding holds up. In a test binary only the tests and `main` count, since tests
 /// leave all kinds of goroutines behind.
 fn victim(triage: &Triage, finding: &Finding) -> Option<String> {
-    let stacks = || once(&finding.lead).chain(&finding.related).map(|&cohort| triage.cohorts[cohort].stack);
-    // A test that waits inside package testing only waits for its subtests, or for its turn.
-    let tests = stacks().filter_map(|stack| Some((test_of(stack)?, stack.frames[0].symbol().package == "testing")));
-    if let Some((test, _)) = tests.min_by_key(|(_, waits_for_tests)| *waits_for_tests) {
-        return Some(format!("The test {}", printable(test)));
-    }
+    // A queue behind a computation, a timer or another process may only be slow.
+    let root = &triage.cohorts[finding.root()];
+    let may_go_on = root.wait.ends_by_itself() || root.waits_outside() || root.is_timed();
     let is_test_binary = triage.cohorts.iter().any(Cohort::is_test_main);
+    if is_test_binary && may_go_on && root.index != finding.lead && finding.confidence != Confidence::Certain {
+        return None;
+    }
+    // A test may hold others up on purpose, so as a cause it counts only if it is stuck itself.
+    let is_stuck = |&cause: &usize| triage.assessments[cause][Check::Hang as usize].level >= Level::Likely;
+    let held_up = once(finding.lead).chain(finding.related.iter().copied()).chain(finding.cause.filter(is_stuck));
+    let held_up = held_up.map(|cohort| &triage.cohorts[cohort]);
+    // A test that waits inside package testing only waits for its subtests, or for its turn.
+    let waits_for_tests = |test: &Cohort| test.stack.frames[0].symbol().package == "testing";
+    let tests = held_up.clone().filter_map(|cohort| Some((cohort.test_function()?, waits_for_tests(cohort))));
+    if let Some((test, _)) = tests.min_by_key(|(_, waits_for_tests)| *waits_for_tests) {
+        return Some(format!("The test {}", printable(&test.function)));
+    }
     // No goroutine started the main one, which also runs the `init` functions.
-    let holds_up_main = stacks().any(|stack| stack.creator.is_none());
+    let holds_up_main = held_up.into_iter().any(|cohort| cohort.stack.creator.is_none());
     (holds_up_main || !is_test_binary && finding.holds_up_work).then(|| "The program".to_owned())
-}
-
-/// The function that package testing has called, with its package's path.
-fn test_of(stack: &Stack) -> Option<&str> {
-    let is_testing = |frame: &Frame| frame.symbol().package == "testing";
-    let call = stack.frames.windows(2).rfind(|pair| is_testing(&pair[1]) && !is_testing(&pair[0]))?;
-    Some(&call[0].function)
 }
 
 /// Without ids, time shows only whether a count goes on rising.

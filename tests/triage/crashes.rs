@@ -207,3 +207,17 @@ fn a_programs_own_panic_is_not_taken_for_one_of_gos() {
         );
     }
 }
+
+#[test]
+fn a_test_in_a_suite_is_named_for_its_own_method() {
+    let frames = [
+        "example.com/shop.(*Suite).TestStock:20",
+        "github.com/stretchr/testify/suite.Run.func1:202",
+        "testing.tRunner:2036",
+    ];
+    let crowds = [one(9, "running", &["testing.(*M).startAlarm.func1:2802"]), one(6, "chan receive", &frames)];
+    let dump = after("panic: test timed out after 2s", &crowds)[0]
+        .replace("\tgithub.com/stretchr/testify/", "\t/go/pkg/mod/github.com/stretchr/testify@v1.9.0/");
+    let summary = series(&[dump]).json(&["."])["processes"][0]["findings"][0]["summary"].to_string();
+    assert!(summary.contains("shop.(*Suite).TestStock timed out"), "{summary}");
+}

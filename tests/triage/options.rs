@@ -131,3 +131,15 @@ fn an_empty_name_is_refused_before_it_hides_everything() {
     let outcome = series(&three(|_| lock_cycle())).run(&[".", "--check", "--ignore", ""]);
     assert!(outcome.code == 2 && outcome.stderr.contains("name or a regex"), "{}", outcome.stderr);
 }
+
+#[test]
+fn an_idle_rule_does_not_hide_the_holder_of_a_lock() {
+    let folder = series(&three(|_| {
+        vec![
+            crowd(10, 8, "sync.Mutex.Lock", &[&mutex(0xc0001008), "main.(*Rates).get(0xc0001000):20", REQUEST]),
+            one(90, "IO wait", &[READ, "main.(*Rates).follow(0xc0001000):40"]),
+        ]
+    }));
+    folder.write(".gdiff.toml", "[[idle]]\nfunctions = [\"main.(*Rates).follow\"]\nreason = \"the feed is quiet\"\n");
+    assert_eq!(findings(&folder, &[]), ["hang main.(*Rates).get <- main.(*Rates).follow"]);
+}

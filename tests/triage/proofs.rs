@@ -1070,3 +1070,15 @@ fn a_loop_that_is_always_caught_in_a_system_call_spins_if_its_reads_return_nothi
     assert_eq!(with("woke", 0), [""; 0]);
     assert_eq!(with("still", 900_000), [""; 0]);
 }
+
+#[test]
+fn a_level_queue_behind_a_child_process_is_a_likely_hang_only_after_a_minute() {
+    let waiters = crowd(10, 3, "sync.Mutex.Lock", &[&mutex(LOCK), "main.(*Tools).path:32", REQUEST]);
+    let crowds = [(waiters, &[][..]), (one(20, "syscall", &[CHILD, "main.(*Tools).build:9"]), &[])];
+    let facts = [
+        json!({"object": {"address": LOCK, "ids": [10, 11, 12]}}),
+        json!({"holding": {"address": LOCK, "holding": {"holders": [20], "candidates": [], "readers": 0}}}),
+        alarm(json!("never"), &[10, 11, 12, 20]),
+    ];
+    assert_eq!([5, 40].map(|seconds| confidence(&watch(seconds, &crowds, &facts)).clone()), ["possible", "likely"]);
+}

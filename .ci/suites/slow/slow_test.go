@@ -52,6 +52,10 @@ func TestLock(t *testing.T) {
 
 func TestChild(t *testing.T) {
 	t.Parallel()
+	runChild(t)
+}
+
+func runChild(t *testing.T) {
 	if err := exec.Command("sleep", fmt.Sprint(patience.Seconds())).Run(); err != nil {
 		t.Fatal(err)
 	}
@@ -59,6 +63,10 @@ func TestChild(t *testing.T) {
 
 func TestRequest(t *testing.T) {
 	t.Parallel()
+	request(t)
+}
+
+func request(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { time.Sleep(patience) }))
 	defer server.Close()
 	response, err := server.Client().Get(server.URL)
@@ -75,3 +83,18 @@ func TestCompute(t *testing.T) {
 		sum = sha256.Sum256(sum[:])
 	}
 }
+
+// shareFixture starts two parallel subtests, of which one waits while the other prepares what both need.
+func shareFixture(t *testing.T, prepare func(*testing.T)) {
+	t.Parallel()
+	var once sync.Once
+	for _, name := range []string{"first", "second"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			once.Do(func() { prepare(t) })
+		})
+	}
+}
+
+func TestFixtureFromChild(t *testing.T)   { shareFixture(t, runChild) }
+func TestFixtureFromRequest(t *testing.T) { shareFixture(t, request) }

@@ -207,6 +207,16 @@ impl<'a> Cohort<'a> {
         self.stack.non_standard_frames().rev().find(|frame| !frame.symbol().is_closure)
     }
 
+    /// The function that package testing has called, or the first of the program's own under a framework such as
+    /// testify's suites.
+    pub fn test_function(&self) -> Option<&'a Frame> {
+        let frames = &self.stack.frames;
+        let is_testing = |frame: &Frame| frame.symbol().package == "testing";
+        let called = frames.windows(2).rposition(|pair| is_testing(&pair[1]) && !is_testing(&pair[0]))?;
+        let own = self.role.origins.iter().take(called + 1).rposition(|origin| *origin == Origin::Own);
+        Some(&frames[own.unwrap_or(called)])
+    }
+
     /// The frame in which a library called the program, if the program then called the same library and waits in it.
     pub fn calling_library(&self) -> Option<&'a Frame> {
         let package = self.site().filter(|_| self.role.is_in_library)?.symbol().package;
@@ -334,8 +344,12 @@ impl<'a> Cohort<'a> {
 
     pub fn oddness(&self) -> Oddness {
         let is_idling = matches!(self.wait, Wait::Select | Wait::Range | Wait::Receive | Wait::Forever);
-        // The program may read a stream, retry, or wait its turn at a rate limit with a lock held.
-        let is_in_use = self.role.has_rule(RuleKind::Stream) || self.role.has_rule(RuleKind::Paced);
+        // The program may read a stream, retry, or wait its turn at a rate limit with a lock held. So it may in a wait
+        // that its own rules call normal.
+        let is_in_use = self
+            .role
+            .rule
+            .is_some_and(|rule| rule.is_project || matches!(rule.kind, RuleKind::Stream | RuleKind::Paced));
         match () {
             () if self.role.rest.is_some() && !is_in_use => Oddness::AtRest,
             () if self.role.is_calling() || self.is_sending => Oddness::Blocked,

@@ -323,8 +323,10 @@ impl<'s, 'a> Suspects<'s, 'a> {
         // A child process may rightly take more than a minute.
         let awaits_slot = queue.wait == Wait::Select && queue.is_sending && root.waits_outside();
         let may_get_slot = awaits_slot && if root.awaits_child() { !queue.is_aged() } else { is_young };
-        // Retries may be about to succeed, and one write to a slow client can take many seconds. `--pid` then goes on.
-        let may_end_soon = is_behind && is_young && (naps(root) || (root.wait == Wait::Write && root.live.is_some()));
+        // Retries may be about to succeed, and a computation, a child process or one write to a slow client can take
+        // many seconds. `--pid` then goes on.
+        let takes_time = matches!(root.wait, Wait::Write | Wait::Running) || root.awaits_child();
+        let may_end_soon = is_behind && is_young && (naps(root) || (takes_time && root.live.is_some()));
         queue.course.growth == Growth::None && (may_get_slot || may_end_soon || (!queue.is_aged() && has_paced_stage()))
     }
 

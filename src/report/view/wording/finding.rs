@@ -196,7 +196,9 @@ impl Wording<'_, '_> {
         if self.tool() == Some(Tool::Ginkgo) {
             return format!("The spec in {}", place(test));
         }
-        let Some(function) = test.own_entry().map(|frame| frame.symbol()) else { return "A test".to_owned() };
+        let Some(function) = test.test_function().or(test.own_entry()).map(|frame| frame.symbol()) else {
+            return "A test".to_owned();
+        };
         let running = self.running_tests().map(|test| &test.name);
         let is_below = |name: &str, parent: &str| name.strip_prefix(parent).is_some_and(|rest| rest.starts_with('/'));
         let is_innermost =

@@ -101,6 +101,7 @@ impl Wording<'_, '_> {
                 format!("one round of the loop around {name} is meant to take that long")
             }
             _ if cohort.wait == Wait::Sleep => format!("{name} is meant to keep trying"),
+            _ if cohort.is_test() => "the test is only slow".to_owned(),
             _ if cohort.role.is_in_library || !cohort.is_request() => format!("{name} is meant to wait for this long"),
             _ => format!("{name} is a long poll or a stream"),
         }
