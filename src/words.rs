@@ -31,7 +31,11 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
 }
 
 pub fn plural(noun: &str) -> String {
-    format!("{noun}{}", if noun.ends_with("sh") || noun.ends_with("ss") { "es" } else { "s" })
+    match noun.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
+        _ if ["s", "x", "sh", "ch"].iter().any(|ending| noun.ends_with(ending)) => format!("{noun}es"),
+        _ => format!("{noun}s"),
+    }
 }
 
 /// `1,200`
@@ -85,6 +89,7 @@ mod tests {
 
     #[test]
     fn counts_read_as_english() {
+        assert_eq!(["query", "relay", "batch", "process"].map(plural), ["queries", "relays", "batches", "processes"]);
         assert_eq!(
             [counted(1, "crash"), counted(2, "crash"), counted(1_234_567, "stack")],
             ["1 crash", "2 crashes", "1,234,567 stacks"]

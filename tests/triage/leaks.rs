@@ -233,3 +233,13 @@ fn open_response_bodies_that_far_outnumber_their_possible_readers_are_not_clear(
     assert_eq!(findings(&three(|_| with("select, 90 minutes", 0))), ["leak net/http.(*persistConn).readLoop"]);
     assert_eq!(verdict(&three(|_| with("select, 90 minutes", 200))), "clear");
 }
+
+#[test]
+fn without_ids_a_slow_and_steady_rise_of_background_loops_is_undecided() {
+    let with = |counts: [u64; 3]| {
+        verdict(&three_counted(|moment| {
+            vec![crowd(10, counts[moment as usize], "select", &["main.(*Cache).sweep:34"])]
+        }))
+    };
+    assert_eq!([[4, 5, 7], [4, 7, 7], [4, 7, 5]].map(with), ["inconclusive", "clear", "clear"]);
+}

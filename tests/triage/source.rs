@@ -499,3 +499,49 @@ fn a_receiver_at_work_on_another_object_does_not_serve_the_senders() {
     };
     assert_eq!([findings(0xc0001000), findings(0xc0002000)], [0, 1]);
 }
+
+const INBOX: &str = "
+type Inbox struct{ mail chan string }
+
+func newInbox() *Inbox { return &Inbox{mail: make(chan string)} }
+func (b *Inbox) post() { go func() { b.mail <- \"new\" }() }
+func (b *Inbox) poll(r *http.Request) {
+	select { // poll
+	case <-b.mail:
+	case <-r.Context().Done():
+	}
+}
+
+func export(name string) {
+	done := make(chan struct{})
+	go func() {
+		if name != \"\" {
+			close(done)
+		}
+	}()
+	progress := time.NewTicker(time.Minute)
+	for {
+		select { // export
+		case <-done:
+			return
+		case <-progress.C:
+		}
+	}
+}
+";
+
+fn verdict_in_inbox(function: &str, label: &str) -> Value {
+    let source = SHOP.to_owned() + INBOX;
+    let site = format!("main.{function}:{}", line_in(&source, label));
+    shop(&source, |_| vec![crowd(10, 4, "select", &[&site, REQUEST])]).json(&with_source(&[]))["verdict"].take()
+}
+
+#[test]
+fn a_sender_that_is_started_on_demand_has_not_gone() {
+    assert_eq!(verdict_in_inbox("(*Inbox).poll", "poll"), "clear");
+}
+
+#[test]
+fn a_ticker_does_not_clear_a_request_whose_worker_has_gone() {
+    assert_eq!(verdict_in_inbox("export", "export"), "inconclusive");
+}

@@ -107,5 +107,7 @@ fn can_still_come<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, case: &Case, peer:
         other.index != waiter.index && (is_in_function || (!case.is_local && other.role.work.is_none()))
     };
     let is_callable = !peer.is_goroutine && (!case.is_local || symbol.is_closure);
-    is_callable || scene.of_owner(symbol.owner()).take(SEARCH_LIMIT).any(is_on_its_way)
+    // Any call may start another goroutine for one send or receive on a lasting channel.
+    let is_on_demand = !case.is_local && !peer.is_close && peer.part == Part::Step;
+    is_callable || is_on_demand || scene.of_owner(symbol.owner()).take(SEARCH_LIMIT).any(is_on_its_way)
 }

@@ -179,7 +179,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         [
             resource.filter(|it| it.cycle == Some(Cycle::Firm)).map(|_| Likely.because(Deadlock)),
             is_accused.then_some(Likely.because(Accused)),
-            abandoned,
+            abandoned.filter(|it| it.level > Quiet),
             (dead || (dead_signal && !cohort.is_timed()))
                 .then(|| if cohort.is_timed() || cohort.role.may_last { Possible } else { Likely }.because(DeadCase)),
             (is_endless && (should_have_ended || (is_left_behind && (cohort.is_request() || !is_slow_at_most))))
@@ -201,6 +201,8 @@ impl<'s, 'a> HangCheck<'s, 'a> {
             // A shutdown ends loops on purpose, and leaves their senders until the program exits.
             _ if self.is_shutting_down && !cohort.role.is_main => Doubt,
             _ if cohort.is_sending && witness <= Witness::Source => Likely,
+            // A timer that is not known to end a request's wait may only wake it to report progress.
+            Some(Task::Request) if cohort.is_timed() && witness != Witness::Series && cohort.purpose.is_none() => Doubt,
             _ if cohort.is_timed() && witness != Witness::Series => Quiet,
             Some(Task::Request) if witness <= Witness::Source && cohort.purpose.is_none() => Likely,
             Some(Task::Request) if cohort.purpose.is_some() => Quiet,

@@ -298,7 +298,7 @@ impl Wording<'_, '_> {
                 format!("a guess: {it} {is} in the same type or function as the code that started the waiters")
             }
             Reason::SameType(frame) if frame.symbol().receiver.is_empty() => {
-                format!("a guess: {it} {is} in the same function, {}", frame.symbol().name)
+                format!("a guess: like the waiters, {it} {is} in {} or one of its closures", frame.symbol().name)
             }
             Reason::SameType(frame) => {
                 format!("a guess: {its} a method of the same type, {}", frame.symbol().receiver)
