@@ -241,5 +241,5 @@ fn without_ids_a_slow_and_steady_rise_of_background_loops_is_undecided() {
             vec![crowd(10, counts[moment as usize], "select", &["main.(*Cache).sweep:34"])]
         }))
     };
-    assert_eq!([[4, 5, 7], [4, 7, 7], [4, 7, 5]].map(with), ["inconclusive", "clear", "clear"]);
+    assert_eq!([[4, 5, 6], [4, 7, 7], [4, 7, 5]].map(with), ["inconclusive", "clear", "clear"]);
 }

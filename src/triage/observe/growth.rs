@@ -126,9 +126,9 @@ impl Rise {
         };
         let needed = needed_gain(lead, turnover);
         let is_steady = rise.len() >= SERIES && is_even(rise);
-        // Goroutines outside requests seldom come and go, so a smaller rise of those is worth a doubt.
+        // Goroutines outside requests seldom come and go, so any steady rise of those is worth a doubt.
         let is_background = lead.role.work.is_none() && lead.role.depth() > 0;
-        let is_nearly_enough = gain >= LEAST_GAIN && (is_background || gain + needed / SHORTFALL_SHARE >= needed);
+        let is_nearly_enough = is_background || (gain >= LEAST_GAIN && gain + needed / SHORTFALL_SHARE >= needed);
         let growth = match () {
             () if is_steady && gain >= needed => Growth::Grows,
             () if counts.len() < SERIES && gain >= CROWD.max(before) => Growth::Grows,
