@@ -243,3 +243,23 @@ fn without_ids_a_slow_and_steady_rise_of_background_loops_is_undecided() {
     };
     assert_eq!([[4, 5, 6], [4, 7, 7], [4, 7, 5]].map(with), ["inconclusive", "clear", "clear"]);
 }
+
+#[test]
+fn a_slow_rise_of_unread_bodies_is_undecided_unless_ids_show_that_they_come_and_go() {
+    let bodies = |first_id, moment: u64| {
+        vec![crowd(first_id, 7 + 2 * moment, "select", &["net/http.(*persistConn).readLoop:2450"])]
+    };
+    assert_eq!(verdict(&three(|moment| bodies(10, moment))), "inconclusive");
+    assert_eq!(verdict(&three_counted(|moment| bodies(10, moment))), "inconclusive");
+    assert_eq!(verdict(&three(|moment| bodies(100 * (moment + 1), moment))), "clear");
+}
+
+#[test]
+fn a_count_that_rises_through_many_dumps_is_not_clear_however_unevenly() {
+    let with = |counts: &[u64]| {
+        let pollers = |(moment, &count)| debug1(moment, &[crowd(10, count, "sleep", &[SLEEP, "main.awaitReady:29"])]);
+        verdict(&(0..).zip(counts).map(pollers).collect::<Vec<_>>())
+    };
+    assert_eq!(with(&[7, 13, 15, 18, 19, 23, 26]), "inconclusive");
+    assert_eq!(with(&[7, 13, 15, 18, 18, 18, 18]), "clear");
+}

@@ -545,3 +545,22 @@ fn a_sender_that_is_started_on_demand_has_not_gone() {
 fn a_ticker_does_not_clear_a_request_whose_worker_has_gone() {
     assert_eq!(verdict_in_inbox("export", "export"), "inconclusive");
 }
+
+#[test]
+fn the_source_does_not_clear_a_read_to_the_end_in_one_round_of_a_loop() {
+    let source = SHOP.to_owned()
+        + "
+func dispatch(pipes chan io.Reader) {
+	for pipe := range pipes {
+		runHook(pipe) // calls hook
+	}
+}
+
+func runHook(pipe io.Reader) {
+	io.ReadAll(pipe) // reads hook
+}
+";
+    let at = |function, label| format!("main.{function}:{}", line_in(&source, label));
+    let frames = [READ, "io.ReadAll:722", &at("runHook", "reads hook"), &at("dispatch", "calls hook")];
+    assert_eq!(shop(&source, |_| vec![one(10, "IO wait", &frames)]).json(&with_source(&[]))["verdict"], "inconclusive");
+}

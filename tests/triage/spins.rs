@@ -112,3 +112,16 @@ fn a_consumer_that_is_caught_reading_a_stream_does_not_spin() {
     ];
     assert!(findings(&three(|_| vec![one(10, "runnable", &frames)])).is_empty());
 }
+
+#[test]
+fn a_loop_that_always_runs_inside_a_rate_limiters_wait_spins() {
+    let frames = ["golang.org/x/time/rate.(*Limiter).wait:253", "main.(*Sender).deliver:40", "main.(*Sender).work:32"];
+    let idle = crowd(20, 4, "chan receive", &["main.(*Sender).work:31"]);
+    assert_ne!(verdict(&three(|_| vec![one(10, "runnable", &frames), idle.clone()])), "clear");
+    assert_eq!(verdict(&three(|moment| vec![one(10 + moment, "runnable", &frames), idle.clone()])), "clear");
+}
+
+#[test]
+fn a_goroutine_that_writes_every_dump_does_not_spin() {
+    assert_quiet(&three(|_| vec![one(10, "running", &["runtime/pprof.writeGoroutineStacks:819", "main.report:9"])]));
+}

@@ -558,3 +558,14 @@ fn streams_that_far_outnumber_the_readers_of_their_connections_are_not_clear() {
     assert_eq!(with(&[READ, "main.readPump:30"]), ["clear"; 2], "the handlers have taken over their connections");
     assert_eq!(with(&[READ, "net/http.(*persistConn).readLoop:2330"]), ["inconclusive"; 2]);
 }
+
+#[test]
+fn a_read_to_the_end_of_a_pipe_is_not_cleared_by_its_callers_name() {
+    let with = |read| {
+        let pipe = "internal/poll.runtime_pollWait:351 < internal/poll.(*FD).Read:165 < os.(*File).Read:144";
+        verdict(&three(|_| {
+            vec![one(10, "IO wait", &[pipe, read, "main.(*Agent).runHook:51", "main.(*Agent).dispatch:39"])]
+        }))
+    };
+    assert_eq!(["io.ReadAll:722", "bufio.(*Scanner).Scan:219"].map(with), ["inconclusive", "clear"]);
+}

@@ -64,9 +64,8 @@ fn by_growth<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         Growth::Rises if cohort.purpose == Some(cohort::Purpose::TimesOut) && scene.basis != Basis::Ids => {
             Quiet.because(TurnsOver)
         }
-        Growth::Rises if cohort.role.rest.is_none() => Doubt.because(Grows),
-        // Ids would show whether idle goroutines come and go. Go's own idle connections do so with the traffic.
-        Growth::Rises if scene.basis != Basis::Ids && (cohort.role.depth() > 0 || cohort.role.has_telling_rest()) => {
+        // Go's own idle connections come and go with the traffic.
+        Growth::Rises if cohort.role.rest.is_none() || cohort.role.depth() > 0 || cohort.role.has_telling_rest() => {
             Doubt.because(Grows)
         }
         Growth::Rises => remains(scene, cohort),

@@ -49,6 +49,7 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
             possible_if(has_lasted || (is_several && scene.basis == Basis::Ids), Unfinished)
         }
         None | Some(Task::Step) if has_left_select(scene, cohort) => Doubt.because(Unfinished),
+        Some(Task::Step) if is_meant_to_return(cohort) => Doubt.because(Unfinished),
         Some(Task::Step) if supervises(scene, cohort) => Quiet.because(Unfinished),
         Some(task) => in_task(cohort, task).because(Unfinished),
         None if cohort.wait == Wait::Syscall && cohort.size() >= CROWD => Doubt.because(Crowd),
@@ -66,7 +67,7 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
                 Doubt.because(Unfinished)
             }
         }
-        None if is_in_once(cohort) => Doubt.because(Unfinished),
+        None if is_meant_to_return(cohort) => Doubt.because(Unfinished),
         None => Quiet.because(Rests),
     }
 }
@@ -101,10 +102,11 @@ fn has_left_select<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     scene.in_function(site).take(SEARCH_LIMIT).any(rests_earlier)
 }
 
-/// Whether the wait is in a function that a `sync.Once` or a singleflight runs, which is meant to return.
-fn is_in_once(cohort: &Cohort) -> bool {
+/// Whether the wait is under a call that has to return, whatever its caller is named: a `sync.Once`, a singleflight, or
+/// `io.ReadAll`, which keeps all that it reads.
+fn is_meant_to_return(cohort: &Cohort) -> bool {
     let is_flight = cohort.stack.frames.iter().any(|frame| frame.symbol().short == "singleflight.(*Group).doCall");
-    is_flight || cohort.stack.find("sync.(*Once).Do").is_some()
+    is_flight || ["sync.(*Once).Do", "io.ReadAll"].iter().any(|call| cohort.stack.find(call).is_some())
 }
 
 /// Whether a cohort has started goroutines that read from a connection, and so may last as long as that does.

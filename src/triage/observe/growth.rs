@@ -14,6 +14,8 @@ use crate::triage::sizes::{CROWD, SERIES, SEVERAL, is_half_of, is_most_of};
 
 /// From this many dumps on, a fitted line can see a slow rise through the noise.
 const LONG_SERIES: usize = 8;
+/// A count that only varies puts this many dumps in rising order about once in a hundred times, however unevenly.
+const LONG_RISE: usize = 5;
 /// In standard errors. Far above the usual two, since a program has hundreds of stacks to be lucky.
 const TREND_WITHOUT_IDS: f64 = 6.0;
 const TREND_WITH_IDS: f64 = 3.5;
@@ -128,7 +130,8 @@ impl Rise {
         let is_steady = rise.len() >= SERIES && is_even(rise);
         // Goroutines outside requests seldom come and go, so any steady rise of those is worth a doubt.
         let is_background = lead.role.work.is_none() && lead.role.depth() > 0;
-        let is_nearly_enough = is_background || (gain >= LEAST_GAIN && gain + needed / SHORTFALL_SHARE >= needed);
+        let is_nearly_enough = is_background
+            || (gain >= LEAST_GAIN && (lead.role.has_telling_rest() || gain + needed / SHORTFALL_SHARE >= needed));
         let growth = match () {
             () if is_steady && gain >= needed => Growth::Grows,
             () if counts.len() < SERIES && gain >= CROWD.max(before) => Growth::Grows,
@@ -136,6 +139,7 @@ impl Rise {
             () if rise.len() > 1 && gain >= (UNSTEADY_MARGIN * needed).max(before) => Growth::Rises,
             // However uneven the rise, it has gone on to the last dump and no goroutine has ended.
             () if rise.len() >= SERIES && turnover == 0 && gain >= UNSTEADY_MARGIN * needed => Growth::Rises,
+            () if rise.len() >= LONG_RISE && gain >= SEVERAL => Growth::Rises,
             () => Growth::None,
         };
         Rise { growth, exits: has_ids && exits }

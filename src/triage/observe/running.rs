@@ -6,9 +6,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use crate::model::{Frame, Wait};
-use crate::rules::RuleKind;
 use crate::series::TimeAtStack;
-use crate::triage::cohort::{Basis, Cohort};
+use crate::triage::cohort::{Basis, Cohort, Rest};
 use crate::triage::scene::Scene;
 use crate::triage::sizes::SERIES;
 
@@ -25,7 +24,7 @@ pub fn always_running(scene: &Scene) -> HashMap<usize, u16> {
     let mut by_function = HashMap::<u64, Vec<&Cohort>>::default();
     let is_running = |cohort: &&Cohort| cohort.wait == Wait::Running && cohort.recent.iter().any(|&count| count > 0);
     // A goroutine on a CPU may show only its entry function, which the rule tables can mistake for an idle connection.
-    // A loop can spin on an `Accept` or on a stream's `Recv` that fails, too. A goroutine that has only just been woken
+    // A loop can spin on an `Accept` or on a library's wait that fails, too. A goroutine that has only just been woken
     // from one does not.
     let retries = |cohort: &Cohort| {
         let has_just_woken = cohort.stack.frames.first().is_some_and(|top| top.function.ends_with("runtime_pollWait"));
@@ -73,15 +72,13 @@ pub fn always_running(scene: &Scene) -> HashMap<usize, u16> {
     depths
 }
 
-/// Whether a call to a stream has got no further than the library's outer package. A stream that has ended returns
-/// from there, while a busy one goes on to read and to decode.
+/// Whether the program's call of a library has got no further than the library's outer package. A call that fails at once
+/// returns from there, as on a stream that has ended, while a busy one goes on to read and to decode.
 fn may_fail_at_once(cohort: &Cohort) -> bool {
-    let Some(site) = cohort.role.site.filter(|_| cohort.role.has_rule(RuleKind::Stream) && cohort.role.is_own()) else {
-        return false;
-    };
-    let inside = cohort.stack.frames[..site].iter().filter(|frame| !frame.is_standard);
+    let inside = cohort.stack.frames.iter().take(cohort.role.focus).filter(|frame| !frame.is_standard);
     let packages: HashSet<&str> = inside.map(|frame| frame.symbol().package).collect();
-    packages.len() == 1 && !cohort.is_in_package("net") && !cohort.is_in_package("net/http")
+    let is_in_known_wait = cohort.role.is_own() && matches!(cohort.role.rest, Some(Rest::Known { .. }));
+    is_in_known_wait && packages.len() <= 1 && !cohort.is_in_package("net") && !cohort.is_in_package("net/http")
 }
 
 /// In a long series, the latest cohort of each goroutine that nearly every dump shows running, but not all the recent
