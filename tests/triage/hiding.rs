@@ -61,7 +61,7 @@ fn contention_before_a_lock_stops_does_not_clear_it() {
         0 => vec![getters(10, 9, STORE), reader(9, "Get", STORE)],
         _ => vec![getters(30, 4 + 4 * moment, STORE), reader(29, "Get", STORE)],
     });
-    assert_eq!(verdict(&dumps), "inconclusive");
+    assert_eq!(verdict(&dumps), "suspect");
 }
 
 #[test]

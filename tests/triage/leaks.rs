@@ -263,3 +263,38 @@ fn a_count_that_rises_through_many_dumps_is_not_clear_however_unevenly() {
     assert_eq!(with(&[7, 13, 15, 18, 19, 23, 26]), "inconclusive");
     assert_eq!(with(&[7, 13, 15, 18, 18, 18, 18]), "clear");
 }
+
+/// Of forty seeded series of this many dumps, how many get `wanted`. Each interval has twenty draws. One in ten starts a
+/// goroutine that leaks, if `leaks`, and one in two a goroutine that lives for up to `lifetime` dumps.
+fn random_series_with(wanted: &str, dumps: u64, leaks: bool, lifetime: u64) -> usize {
+    const WARM_UP: u64 = 40;
+    let verdict_of = |seed| {
+        let (mut random, mut alive, mut texts) = (fastrand::Rng::with_seed(seed), Vec::new(), Vec::new());
+        for moment in 0..WARM_UP + dumps {
+            for id in (0..20).map(|draw| 100 + 20 * moment + draw) {
+                match random.u8(0..10) {
+                    0 if leaks && moment + 5 > WARM_UP => alive.push((id, u64::MAX)),
+                    5.. => alive.push((id, moment + random.u64(0..lifetime))),
+                    _ => {}
+                }
+            }
+            alive.retain(|&(_, last_moment)| last_moment >= moment);
+            let crowds: Vec<_> = alive.iter().map(|&(id, _)| one(id, "select", &["main.follow:20"])).collect();
+            texts.extend((moment >= WARM_UP).then(|| debug2(moment, &crowds)));
+        }
+        verdict(&texts)
+    };
+    (0..40).filter(|&seed| verdict_of(seed) == wanted).count()
+}
+
+#[test]
+fn ids_show_a_leak_that_comes_at_random_beside_traffic() {
+    let cleared = random_series_with("clear", 7, true, 1);
+    assert!(cleared <= 4, "{cleared}");
+}
+
+#[test]
+fn long_lived_goroutines_that_come_and_go_at_random_are_seldom_a_finding() {
+    let suspected = random_series_with("suspect", 14, false, 30);
+    assert!(suspected <= 2, "{suspected}");
+}
