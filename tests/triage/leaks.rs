@@ -298,3 +298,23 @@ fn long_lived_goroutines_that_come_and_go_at_random_are_seldom_a_finding() {
     let suspected = random_series_with("suspect", 14, false, 30);
     assert!(suspected <= 2, "{suspected}");
 }
+
+#[test]
+fn ages_show_a_leak_that_is_too_slow_for_the_dumps() {
+    let with = |minutes: fn(u64) -> u64| {
+        let waiter = |n| one(100 + 50 * n, &format!("select, {} minutes", minutes(n)), &["main.(*Sub).follow:20"]);
+        series(&three(|_| (0..40).map(waiter).collect())).json(&["."])
+    };
+    let leak = with(|n| 600 - 15 * n);
+    assert_eq!(leak["verdict"], "inconclusive");
+    assert!(leak["processes"][0]["undecided"].to_string().contains("They came one by one"), "{leak}");
+    let healthy: [(fn(u64) -> u64, &str); 4] = [
+        (|_| 600, "a pool"),
+        (|n| 600 - n, "a start-up that took a while"),
+        (|n| 3 + n * 17 % 40 * 15, "sessions that each wake now and then"),
+        (|n| 10 - n / 5, "long polls"),
+    ];
+    for (minutes, story) in healthy {
+        assert_eq!(with(minutes)["verdict"], "clear", "{story}");
+    }
+}

@@ -66,6 +66,8 @@ pub enum Ground {
     StarterGone,
     Crowd,
     Grows,
+    /// The goroutines came one by one over a long time, and each has waited ever since.
+    SpreadAges,
     /// Rows or a transaction have been open for minutes.
     OpenHandle,
     /// Many requests wait, and few clients are in sight.

@@ -3,6 +3,8 @@
 //! Traffic that swells looks alike, but its goroutines end. So does a pool whose workers gather at their queue, but
 //! there are no more of them than before.
 
+use std::time::Duration;
+
 use super::assessment::Assessment;
 use super::assessment::Ground::*;
 use super::assessment::Level::*;
@@ -13,7 +15,7 @@ use crate::rules::RuleKind;
 use crate::series::Departure;
 use crate::triage::cohort::{self, Basis, Cohort, Growth, Probe, Stay};
 use crate::triage::scene::Scene;
-use crate::triage::sizes::{CROWD, LASTING, MANY, SEVERAL, SOON_MS, is_half_of, is_most_of};
+use crate::triage::sizes::{CROWD, LASTING, LONGEST_POLL, MANY, SEVERAL, SOON_MS, is_half_of, is_most_of};
 
 /// No query's rows, and no transaction, are rightly open for this long.
 const OPEN_HANDLE_MINUTES: u32 = 30;
@@ -64,10 +66,7 @@ fn by_growth<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         Growth::Rises if cohort.purpose == Some(cohort::Purpose::TimesOut) && scene.basis != Basis::Ids => {
             Quiet.because(TurnsOver)
         }
-        // Go's own idle connections come and go with the traffic.
-        Growth::Rises if cohort.role.rest.is_none() || cohort.role.depth() > 0 || cohort.role.has_telling_rest() => {
-            Doubt.because(Grows)
-        }
+        Growth::Rises if !is_plumbing(cohort) => Doubt.because(Grows),
         Growth::Rises => remains(scene, cohort),
     }
 }
@@ -180,6 +179,9 @@ fn remains<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     if cohort.role.minds_handle() && cohort.is_aged() {
         return if cohort.history.minutes >= OPEN_HANDLE_MINUTES { Possible } else { Doubt }.because(OpenHandle);
     }
+    if has_gathered_for_long(scene, cohort) {
+        return Doubt.because(SpreadAges);
+    }
     if !scene.is_spaced_series() && cohort.size() >= MULTITUDE {
         return Doubt.because(Crowd);
     }
@@ -200,4 +202,30 @@ fn remains<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         () if are_orphans && (is_stranded || is_left_behind) => Doubt.because(StarterGone),
         () => Quiet.because(NotApplicable),
     }
+}
+
+/// Whether the goroutines are Go's own idle ones, such as those of connections, which come and go with the traffic.
+fn is_plumbing(cohort: &Cohort) -> bool {
+    cohort.role.rest.is_some() && cohort.role.depth() == 0 && !cohort.role.has_telling_rest()
+}
+
+/// Whether ages show that goroutines have come one by one for a long time, and that each has waited ever since. A pool
+/// starts all at once, and among busy sessions the order of the ages is not that of the ids.
+fn has_gathered_for_long<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
+    let is_declared_idle = cohort.role.rule.is_some_and(|rule| rule.is_project);
+    if cohort.size() < MANY || !cohort.is_aged() || cohort.history.rivals > 0 || is_plumbing(cohort) || is_declared_idle
+    {
+        return false;
+    }
+    let mut ages: Vec<u32> = scene.goroutines(cohort).map(|goroutine| goroutine.minutes).collect();
+    let count = ages.len();
+    let medians = [0, 1, 2, 3].map(|quarter| {
+        let part = &mut ages[quarter * count / 4..(quarter + 1) * count / 4];
+        part.sort_unstable();
+        u64::from(part.get(part.len() / 2).copied().unwrap_or(0))
+    });
+    let [oldest, .., newest] = medians;
+    medians.is_sorted_by(|earlier, later| earlier > later)
+        && Duration::from_mins(oldest) > LONGEST_POLL
+        && !is_half_of(newest, oldest)
 }

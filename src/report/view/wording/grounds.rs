@@ -35,6 +35,7 @@ pub fn reason(Assessment { level, ground }: Assessment) -> Option<String> {
         Ground::StarterGone => "the goroutines that started these have ended",
         Ground::Crowd => "very many goroutines are in this wait at once",
         Ground::Grows => "the count rises",
+        Ground::SpreadAges => "the ages show that its goroutines came one by one over a long time, and have stayed",
         Ground::OpenHandle => "what it looks after has been open for minutes",
         Ground::AlwaysRuns => "it is running in each recent dump, or in most dumps of a long series",
         Ground::FewClients => "its requests far outnumber the goroutines that read from clients",

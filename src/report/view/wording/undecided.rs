@@ -26,6 +26,12 @@ impl Wording<'_, '_> {
                 ", and far fewer goroutines read from clients, as if most clients had hung up".to_owned()
             }
             (Ground::FewUsers, _) => ", and far fewer goroutines could be using what is open".to_owned(),
+            (Ground::SpreadAges, _) => {
+                format!(
+                    ". They came one by one, as in a slow leak, and the first has waited for {}",
+                    age(cohort.history.minutes)
+                )
+            }
             _ if is_growing => format!(", and the count goes {}", words::series(counts())),
             _ if cohort.is_aged() => format!(", the longest for {}", age(cohort.history.minutes)),
             (Ground::StarterGone, _) => ", and some have outlived the goroutine that started them".to_owned(),
@@ -75,6 +81,7 @@ impl Wording<'_, '_> {
             (Check::Leak, _) if cohort.course.growth > Growth::None => {
                 "the load is rising, or a pool is still warming up".to_owned()
             }
+            _ if undecided.ground == Ground::SpreadAges => "each serves something that is still in use".to_owned(),
             (Check::Leak, _) => "the program is meant to keep them".to_owned(),
             (Check::Spin, _) => format!("{name} has that much work to do"),
             _ if undecided.ground == Ground::Signalled => "nobody has told the program to stop".to_owned(),
@@ -124,6 +131,13 @@ impl Wording<'_, '_> {
             _ if !has_series => {
                 let or_live = if last.is_some() { "" } else { ", or `sudo gdiff --pid PID`" };
                 return format!("take three dumps while the problem shows: `{target}`{or_live}");
+            }
+            _ if undecided.ground == Ground::SpreadAges && last.is_none() => {
+                return "compare with dumps taken an hour later, or read the running process, which shows what can still \
+                    end each wait: `sudo gdiff --pid PID`".to_owned();
+            }
+            _ if undecided.ground == Ground::SpreadAges => {
+                return format!("see whether the count goes on rising: `{target} --count 30 --interval 1m`");
             }
             _ if undecided.check == Check::Spin => format!("see where the time goes with `perf top -p {pid}`"),
             Lack::Ids => return format!("take dumps that have ids: `{target}`"),
