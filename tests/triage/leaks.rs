@@ -318,3 +318,15 @@ fn ages_show_a_leak_that_is_too_slow_for_the_dumps() {
         assert_eq!(with(minutes)["verdict"], "clear", "{story}");
     }
 }
+
+#[test]
+fn a_closer_with_a_name_is_not_said_to_lack_the_workers_that_were_started_with_it() {
+    let dumps = three(|moment| {
+        let closers = crowd(100, 7 + 2 * moment, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.closeAfter:22"]);
+        let workers = crowd(200, 14 + 4 * moment, "chan send", &["main.checkLink:17"]);
+        [closers, workers].map(|crowd| crowd.started_by("main.checkPage", 50)).into()
+    });
+    let report = series(&dumps).json(&["."]);
+    assert_eq!(report["verdict"], "suspect");
+    assert!(!report.to_string().contains("due to call Done"), "{report}");
+}

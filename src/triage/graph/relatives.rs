@@ -297,9 +297,10 @@ fn left_open<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Itera
 /// Whether a WaitGroup waits for nobody: the dumps would show its goroutines if there were any.
 fn has_no_workers<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, edges: &[Edge]) -> bool {
     let Some(site) = waiter.site().map(Frame::symbol) else { return false };
-    // `go func() { wg.Wait(); close(done) }()` waits for goroutines that its parent started.
+    // `go func() { wg.Wait(); close(done) }()` waits for goroutines that its parent started. So may a plain function.
+    let is_closer = site.is_closure || (site.receiver.is_empty() && !waiter.role.is_in_helper);
     let waits_for_siblings =
-        site.is_closure && (scene.siblings(waiter).next().is_some() || waiter.stack.creator.is_none());
+        (is_closer && scene.siblings(waiter).next().is_some()) || (site.is_closure && waiter.stack.creator.is_none());
     // Without parent ids, only workers of the waiter's own type can be recognised.
     let starters = scene.starters(waiter);
     let is_traceable = starters.alive + starters.gone > 0 || !site.receiver.is_empty();
