@@ -1,7 +1,8 @@
 //! Whether a count keeps rising.
 //!
 //! Chance, warm-up that levels off, a burst, and connections that come and go all make counts rise.
-//! So growth must be steady, and must outrun the noise that the stack's own turnover explains.
+//! So growth must be steady, and must outrun the noise that the stack's own turnover explains. Where it does not, ids
+//! may still show that goroutines gather.
 
 use foldhash::{HashMap, HashSet};
 
