@@ -308,15 +308,10 @@ fn ages_show_a_leak_that_is_too_slow_for_the_dumps() {
     let leak = with(|n| 600 - 15 * n);
     assert_eq!(leak["verdict"], "inconclusive");
     assert!(leak["processes"][0]["undecided"].to_string().contains("They came one by one"), "{leak}");
-    let healthy: [(fn(u64) -> u64, &str); 4] = [
-        (|_| 600, "a pool"),
-        (|n| 600 - n, "a start-up that took a while"),
-        (|n| 3 + n * 17 % 40 * 15, "sessions that each wake now and then"),
-        (|n| 10 - n / 5, "long polls"),
-    ];
-    for (minutes, story) in healthy {
-        assert_eq!(with(minutes)["verdict"], "clear", "{story}");
-    }
+    assert_eq!(with(|_| 600)["verdict"], "clear", "a pool");
+    assert_eq!(with(|n| 600 - n)["verdict"], "clear", "a start-up that took a while");
+    assert_eq!(with(|n| 3 + n * 17 % 40 * 15)["verdict"], "clear", "sessions that each wake now and then");
+    assert_eq!(with(|n| 10 - n / 5)["verdict"], "clear", "long polls");
 }
 
 #[test]
