@@ -19,7 +19,10 @@ impl Judge for Method {
             .map_err(|cause| Failure::Unreadable(cause.to_string()))?;
         let Some(snapshot) = loaded.snapshots.last() else {
             return Err(match loaded.problems.into_iter().next().map(|problem| problem.kind) {
-                Some(ProblemKind::NoDump(what) | ProblemKind::PassedOver(what)) => Failure::NoDump(what.to_string()),
+                Some(ProblemKind::NoDump(what) | ProblemKind::PassedOver(what)) => match what {
+                    NoDump::LoginPage => Failure::Login,
+                    _ => Failure::NoDump(what.to_string()),
+                },
                 Some(_) => Failure::CutShort,
                 None => Failure::NoDump(NoDump::Empty.to_string()),
             });
@@ -59,7 +62,8 @@ fn suspicion(triage: &Triage, finding: &Finding) -> Suspicion {
 fn victim(triage: &Triage, finding: &Finding) -> Option<String> {
     // A queue behind a computation, a timer or another process may only be slow.
     let root = &triage.cohorts[finding.root()];
-    let may_go_on = root.wait.ends_by_itself() || root.waits_outside() || root.is_timed();
+    let has_no_near_end = root.probed(|probe| probe.is_far_from_waking() || probe.is_ticking());
+    let may_go_on = (root.wait.ends_by_itself() || root.waits_outside() || root.is_timed()) && !has_no_near_end;
     let is_test_binary = triage.cohorts.iter().any(Cohort::is_test_main);
     if is_test_binary && may_go_on && root.index != finding.lead && finding.confidence != Confidence::Certain {
         return None;

@@ -10,11 +10,6 @@ use super::interrupt::Interrupt;
 use super::judge::{DumpSummary, Judge};
 use crate::limits;
 
-/// What a login page or a denial says. Any other answer in place of a dump may be a gateway's, with the program down.
-const LOGIN_WORDS: [&str; 6] = ["sign in", "log in", "login", "password", "unauthorized", "forbidden"];
-/// A login page has its form within this many bytes, even after inline styles.
-const PAGE_BYTES: usize = 1 << 20;
-
 pub struct FetchedDump {
     pub bytes: Vec<u8>,
     /// When the request was sent. Go takes the dump at once, and the download may take much longer.
@@ -37,14 +32,6 @@ impl<'a> Fetcher<'a> {
     }
 
     pub fn check(&self, bytes: Vec<u8>, time: Timestamp) -> Result<FetchedDump, Failure> {
-        match self.judge.check(&bytes) {
-            Err(Failure::NoDump(_)) if asks_for_login(&bytes) => Err(Failure::Login),
-            contents => Ok(FetchedDump { contents: contents?, bytes, time }),
-        }
+        Ok(FetchedDump { contents: self.judge.check(&bytes)?, bytes, time })
     }
-}
-
-fn asks_for_login(answer: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(&answer[..answer.len().min(PAGE_BYTES)]).to_lowercase();
-    LOGIN_WORDS.iter().any(|words| text.contains(words))
 }

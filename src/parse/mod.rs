@@ -100,7 +100,9 @@ impl Parser {
             _ if caveats.has_race_report => Err(NoDump::RaceReport),
             _ if let Some(tool) = summary_by.or_else(|| no_dump::summary_tool(head)) => Err(NoDump::Summary(tool)),
             _ if caveats.lone_traces > 0 => Err(NoDump::LoneTraces),
-            Some(name) if NoDump::from_head(head) == NoDump::Text => Err(NoDump::OtherProfile(name)),
+            Some(name) if matches!(NoDump::from_head(head), NoDump::Text | NoDump::LoginPage) => {
+                Err(NoDump::OtherProfile(name))
+            }
             _ => Err(NoDump::from_head(head)),
         };
         Ok(Contents { snapshots, caveats, damage })

@@ -19,6 +19,8 @@ pub enum NoDump {
     PprofIndex,
     #[error("is a 404 page: the server has no pprof at that address")]
     NotFoundPage,
+    #[error("is a login page or a denial")]
+    LoginPage,
     #[error("is a web page, perhaps a proxy's error or a login form")]
     WebPage,
     #[error("holds only stack traces of single running goroutines, as debug.Stack() and recovered panics print")]
@@ -50,6 +52,21 @@ const COMPRESSIONS: [(&[u8], &str); 6] = [
     (b"LZIP", "lzip"),
 ];
 
+/// A server's error in plain text or JSON is a line or two.
+const SHORT_ANSWER_BYTES: usize = 400;
+const LOGIN_WORDS: [&str; 10] = [
+    "sign in",
+    "sign-in",
+    "signin",
+    "log in",
+    "login",
+    "password",
+    "authenticat",
+    "unauthorized",
+    "forbidden",
+    "denied",
+];
+
 impl NoDump {
     /// Guesses from the first bytes of a file.
     pub fn from_head(head: &[u8]) -> NoDump {
@@ -59,12 +76,14 @@ impl NoDump {
         let text = encoding_rs::UTF_8.decode(head).0.to_lowercase();
         let has = |part: &str| memmem::find(text.as_bytes(), part.as_bytes()).is_some();
         let is_page = has("<html") || has("<!doctype html");
+        let is_answer = is_page || text.trim().len() < SHORT_ANSWER_BYTES;
         match text.trim() {
             "" => NoDump::Empty,
             _ if text.bytes().any(|byte| byte < b'\t') => NoDump::Binary,
             text if is_own_report(text) => NoDump::OwnReport,
             _ if is_page && has("<title>/debug/pprof/") => NoDump::PprofIndex,
-            short if has("404") && (is_page || short.len() < 400) => NoDump::NotFoundPage,
+            _ if is_answer && LOGIN_WORDS.into_iter().any(has) && !has("not found") => NoDump::LoginPage,
+            _ if is_answer && has("404") => NoDump::NotFoundPage,
             _ if is_page => NoDump::WebPage,
             _ => NoDump::Text,
         }

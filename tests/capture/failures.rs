@@ -32,6 +32,10 @@ fn an_answer_that_is_no_dump() {
     for (bytes, words) in [
         (response(200, "", b"<!doctype html><html>Sign in</html>"), "asks for a login"),
         (response(200, "", b"<!doctype html><html>Welcome</html>"), "web page"),
+        (
+            response(200, "", b"heap profile: 1: 8 [1: 8] @ heap/1048576\n#\t0x1\tmain.login+0x1\tm.go:1\n"),
+            "heap profile",
+        ),
         (response(200, "", b""), "empty"),
         (b"SSH-2.0-server\r\n".to_vec(), "did not answer in HTTP"),
         (Vec::new(), "hung up"),

@@ -109,6 +109,7 @@ fn a_command_that_fails_is_an_outage_unless_it_lacks_rights() {
         ("echo 'error: You must be logged in to the server (Unauthorized)' >&2; exit 1", 0),
         ("echo 'Permission denied (publickey).' >&2; exit 255", 0),
         ("echo '<html>Sign in</html>'", 0),
+        ("echo 'access denied: token expired'", 0),
         ("echo 'Unauthorized use is forbidden. curl: (7) Failed to connect' >&2; exit 7", 1),
         ("echo 'cannot read .bashrc: Permission denied\ncurl: (7) Connection refused' >&2; exit 7", 1),
         ("echo 'Warning: cannot write known_hosts: Permission denied' >&2; exit 7", 1),

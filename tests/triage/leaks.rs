@@ -294,6 +294,19 @@ fn ids_show_a_leak_that_comes_at_random_beside_traffic() {
 }
 
 #[test]
+fn a_leak_beside_sessions_is_found_in_a_long_series() {
+    let suspected = random_series_with("suspect", 20, true, 5);
+    assert!(suspected >= 30, "{suspected}");
+}
+
+#[test]
+fn a_rising_load_whose_goroutines_all_end_is_no_leak() {
+    let load =
+        |moment: u64| debug2(moment, &[crowd(100 * (moment + 1), 3 * moment, "sleep", &[SLEEP, "main.poll:20"])]);
+    assert_eq!(verdict(&(0..10).map(load).collect::<Vec<_>>()), "clear");
+}
+
+#[test]
 fn long_lived_goroutines_that_come_and_go_at_random_are_seldom_a_finding() {
     let suspected = random_series_with("suspect", 14, false, 30);
     assert!(suspected <= 2, "{suspected}");

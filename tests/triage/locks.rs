@@ -326,3 +326,16 @@ fn goroutines_that_start_in_a_function_with_two_locks_can_hold_each_other_up() {
     assert_eq!(findings_in(&alone), ["hang main.(*Account).pay"]);
     assert!(alone.to_string().contains("has no holder in sight; their waiters may hold each other's locks"));
 }
+
+#[test]
+fn a_few_waiters_that_are_not_shown_to_stay_are_no_hang_at_a_lock() {
+    let waiters = |counts: [u64; 3]| {
+        move |moment: u64| {
+            let frames = [&*mutex(0xc0001008), "main.record:49"];
+            vec![crowd(100 * (moment + 1), counts[moment as usize], "sync.Mutex.Lock", &frames)]
+        }
+    };
+    for dumps in [three(waiters([0, 1, 6])), three_counted(waiters([1, 2, 3]))] {
+        assert_eq!(findings(&dumps), [""; 0]);
+    }
+}

@@ -117,7 +117,10 @@ fn a_consumer_that_is_caught_reading_a_stream_does_not_spin() {
 fn a_loop_that_always_runs_inside_a_rate_limiters_wait_spins() {
     let frames = ["golang.org/x/time/rate.(*Limiter).wait:253", "main.(*Sender).deliver:40", "main.(*Sender).work:32"];
     let idle = crowd(20, 4, "chan receive", &["main.(*Sender).work:31"]);
-    assert_ne!(verdict(&three(|_| vec![one(10, "runnable", &frames), idle.clone()])), "clear");
+    let at = |moment: u64| format!("golang.org/x/time/rate.(*Limiter).wait:{}", 253 + moment);
+    let moving = three(|moment| vec![one(10, "runnable", &[&at(moment), frames[1], frames[2]]), idle.clone()]);
+    assert_eq!(verdict(&moving), "suspect");
+    assert_eq!(verdict(&three(|_| vec![one(10, "runnable", &frames), idle.clone()])), "inconclusive");
     assert_eq!(verdict(&three(|moment| vec![one(10 + moment, "runnable", &frames), idle.clone()])), "clear");
 }
 

@@ -40,7 +40,9 @@ impl Coverage {
         let is_named_like_dump = || self.dump_names.contains(&pattern_of(&problem.source));
         match &problem.kind {
             ProblemKind::Damaged(_) | ProblemKind::Unreadable(_) => true,
-            ProblemKind::NoDump(NoDump::Empty | NoDump::NotFoundPage | NoDump::WebPage | NoDump::PprofIndex) => true,
+            ProblemKind::NoDump(
+                NoDump::Empty | NoDump::NotFoundPage | NoDump::LoginPage | NoDump::WebPage | NoDump::PprofIndex,
+            ) => true,
             ProblemKind::NoDump(what) | ProblemKind::PassedOver(what) => match what {
                 NoDump::Compressed(_) | NoDump::DamagedProfile => true,
                 NoDump::OtherProfile(_) => false,

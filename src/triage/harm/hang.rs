@@ -297,8 +297,16 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let is_far = || lengths.is_sorted_by(|a, b| a < b) && lengths[lengths.len() - 1] >= lengths[0] + SEVERAL;
         let rises = cohort.course.growth == Growth::Rises;
         // A queue that only the last dump shows may be a burst that is over a moment later.
-        let has_begun_earlier = lengths.iter().rev().nth(1).is_some_and(|&length| length > 0);
-        has_begun_earlier && ((rises && cohort.is_queueing()) || (cohort.awaits_lock_or_pool() && is_far()))
+        let has_waited = match self.scene.basis {
+            // The waiters for a pool give up, while those for a lock that is stuck all stay.
+            Basis::Ids if !cohort.role.has_rule(RuleKind::Trouble) => {
+                waiters().any(|waiter| waiter.stays.iter().any(|stay| stay.came < stay.last))
+            }
+            _ => lengths.iter().rev().nth(1).is_some_and(|&length| length > 0),
+        };
+        // Without ids, a lock that is only busy has a few more waiters now and then.
+        let is_telling = cohort.is_sending || self.scene.basis == Basis::Ids || cohort.present() >= SEVERAL;
+        has_waited && ((rises && is_telling && cohort.is_queueing()) || (cohort.awaits_lock_or_pool() && is_far()))
     }
 
     /// Whether many goroutines queue in every dump and give up, while no goroutine is seen with a slot or taking their

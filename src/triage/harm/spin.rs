@@ -56,6 +56,8 @@ fn of_runner<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         () if let Some(ground) = spent_input(scene, cohort) => {
             if motion == Some(Motion::Busy) { Likely } else { Possible }.because(ground)
         }
+        // On a machine that is short of CPU, a goroutine that has been woken stays at the line of its wait.
+        () if motion.is_none() && is_always_at_known_wait(cohort) => Doubt.because(AlwaysRuns),
         // A loop that spins may take a lock on its way round, so another wait alone does not clear it.
         () if motion == Some(Motion::Moved) && is_bare_loop && !is_fed => Doubt.because(AlwaysRuns),
         () if motion == Some(Motion::Moved) => Quiet.because(Served(Witness::Live)),
@@ -76,6 +78,10 @@ fn of_runner<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
         }
         () => Doubt.because(AlwaysRuns),
     }
+}
+
+fn is_always_at_known_wait(runner: &Cohort) -> bool {
+    runner.role.rest.is_some() && !runner.is_in_package("net") && !runner.recent.contains(&0)
 }
 
 /// What the running process shows a loop to ask for input, though no more can come.

@@ -18,9 +18,9 @@ const LONG_SERIES: usize = 8;
 /// From this many dumps on, such a line is good enough for a doubt.
 const MEDIUM_SERIES: usize = 5;
 /// In standard errors. Far above the usual two, since a program has hundreds of stacks to be lucky.
-const TREND_WITHOUT_IDS: f64 = 6.0;
-const TREND_WITH_IDS: f64 = 3.5;
-const TREND_FOR_DOUBT: f64 = 3.5;
+const STRONG_TREND: f64 = 6.0;
+/// Enough for a doubt, and for a finding where ids bear it out.
+const WEAK_TREND: f64 = 3.5;
 /// A pool that is only topped up gains at most one goroutine in an interval, and so two in three dumps.
 const LEAST_GAIN: u64 = 3;
 /// A rise has stopped once this many more goroutines should have come, at its rate so far. Chance gives that less than
@@ -105,14 +105,22 @@ impl Rise {
         let stays = || family.iter().flat_map(|cohort| cohort.stays.iter().copied());
         let has_ids = scene.basis == Basis::Ids;
         let has_gained = counts[counts.len() - 1] >= counts[0] + LEAST_GAIN;
+        let trend = if has_gained && counts.len() >= MEDIUM_SERIES { trend::rise_strength(&counts) } else { 0.0 };
         let gathers = has_ids && keeps_gathering(stays(), dumps);
+        let has_survivors = has_ids && each_quarter_left_some(stays(), scene.process.run.snapshots.len());
         if counts.len() >= LONG_SERIES {
-            let least = if gathers { TREND_WITH_IDS } else { TREND_WITHOUT_IDS };
-            if has_gained && trend::rise_strength(&counts) >= least {
-                // Traffic that swells or drifts also makes a trend, but then many of the early goroutines are gone.
-                let early = stays().filter(|stay| stay.born as usize <= dumps[0] && stay.end == Departure::Exited);
-                let exits = !gathers && early.count() as u64 * TURNOVER_SHARE > counts[0];
-                return Rise { growth: Growth::Grows, exits: has_ids && exits };
+            // Traffic that swells also makes a trend, but then the early newcomers are long gone.
+            if trend >= STRONG_TREND && !has_survivors {
+                return Rise {
+                    growth: Growth::Grows,
+                    exits: has_ids && stays().any(|stay| stay.end == Departure::Exited),
+                };
+            }
+            // So does a crowd of sessions that drifts upwards by chance, but then many of the first have ended.
+            let early = stays().filter(|stay| stay.born as usize <= dumps[0] && stay.end == Departure::Exited);
+            let turns_over = early.count() as u64 * TURNOVER_SHARE > counts[0];
+            if has_survivors && ((gathers && trend >= WEAK_TREND) || (!turns_over && trend >= STRONG_TREND)) {
+                return Rise { growth: Growth::Grows, exits: false };
             }
         }
         let (start, rise) = final_rise(&counts);
@@ -148,31 +156,30 @@ impl Rise {
             () if rise.len() > 1 && gain >= (UNSTEADY_MARGIN * needed).max(before) => Growth::Rises,
             () => Growth::None,
         };
-        let has_trend =
-            || counts.len() >= MEDIUM_SERIES && has_gained && trend::rise_strength(&counts) >= TREND_FOR_DOUBT;
-        match growth {
-            Growth::None | Growth::Rises if gathers => Rise { growth: Growth::Rises, exits: false },
-            Growth::None if !has_ids && has_trend() => Rise { growth: Growth::Rises, exits: false },
-            _ => Rise { growth, exits: has_ids && exits },
+        if growth < Growth::Grows && (gathers || (trend >= WEAK_TREND && (has_survivors || !has_ids))) {
+            return Rise { growth: Growth::Rises, exits: false };
         }
+        Rise { growth, exits: has_ids && exits }
     }
 }
 
-/// Whether goroutines keep coming and staying, while few that had stayed leave. In health as many leave as come. Counts
+/// Whether goroutines keep coming and staying, while few of the first leave. In health as many leave as come. Counts
 /// alone miss this where goroutines leak at random times, or beside others that only pass.
 fn keeps_gathering<'a>(stays: impl Iterator<Item = &'a TimeAtStack> + Clone, dumps: &[usize]) -> bool {
     let (first, last) = (dumps[0] as u32, dumps[dumps.len() - 1] as u32);
     let gone = stays.clone().filter(|stay| matches!(stay.end, Departure::Exited | Departure::Moved));
-    let left = gone.clone().filter(|stay| stay.came < stay.last).count() as f64;
+    let left = gone.clone().filter(|stay| stay.came <= first && stay.last > first).count() as f64;
     let births = stays.filter(|stay| stay.end == Departure::NotYet && stay.born > first).map(|stay| stay.born);
     // Where some goroutines only pass, so may those that the last dump is the first to show.
     let end = if gone.count() > 0 { last - 1 } else { last };
     let settled = births.clone().filter(|&born| born <= end);
     let came = settled.clone().count() as f64;
-    let is_one_burst = births.clone().min() == births.max();
+    let is_one_burst = births.clone().min() == births.clone().max();
+    // Under a rising load, only the latest newcomers are still there.
+    let is_recent = births.min().is_none_or(|earliest| earliest > (first + last).div_ceil(2));
     let overdue = |latest: u32| came / f64::from(latest - first) * f64::from(end - latest);
     let has_stopped = settled.max().is_none_or(|latest| overdue(latest) > MOST_OVERDUE);
-    !is_one_burst && !has_stopped && came - left >= DEVIATIONS_TRAFFIC * (came + left).sqrt()
+    !is_one_burst && !is_recent && !has_stopped && came - left >= DEVIATIONS_TRAFFIC * (came + left).sqrt()
 }
 
 /// How much a count must gain to stand out. A count of goroutines that come and go varies by about its square root.
@@ -210,4 +217,12 @@ fn is_even(counts: &[u64]) -> bool {
     let steps = || counts.windows(2).map(|pair| (pair[0], pair[1] - pair[0])).filter(|&(_, step)| step > 0);
     let largest = steps().map(|(_, step)| step).max().unwrap_or(0);
     steps().all(|(count, step)| UNEVEN * step + 1 >= largest || (is_half_of(step, count) && step >= SEVERAL))
+}
+
+/// Whether each quarter of a long series has left goroutines behind that are still there at its end.
+fn each_quarter_left_some<'a>(stays: impl Iterator<Item = &'a TimeAtStack>, dumps: usize) -> bool {
+    let mut quarters = [false; 4];
+    let survivors = stays.filter(|stay| stay.end == Departure::NotYet && stay.born > 0);
+    survivors.for_each(|stay| quarters[stay.born as usize * quarters.len() / dumps] = true);
+    quarters == [true; 4]
 }

@@ -27,7 +27,7 @@ pub fn always_running(scene: &Scene) -> HashMap<usize, u16> {
     // A loop can spin on an `Accept` or on a library's wait that fails, too. A goroutine that has only just been woken
     // from one does not.
     let retries = |cohort: &Cohort| {
-        let has_just_woken = cohort.stack.frames.first().is_some_and(|top| top.function.ends_with("runtime_pollWait"));
+        let has_just_woken = cohort.stack.frames.first().is_some_and(|top| top.symbol().name.starts_with("runtime_"));
         let is_on_socket =
             cohort.is_in_package("net") && cohort.role.site.is_some() && !cohort.is_in_package("net/http");
         (is_on_socket || may_fail_at_once(cohort)) && !has_just_woken
