@@ -321,6 +321,8 @@ fn ages_show_a_leak_that_is_too_slow_for_the_dumps() {
     let leak = with(|n| 600 - 15 * n);
     assert_eq!(leak["verdict"], "inconclusive");
     assert!(leak["processes"][0]["undecided"].to_string().contains("They came one by one"), "{leak}");
+    assert_eq!(with(|n| 13.min(22 - n / 2))["verdict"], "inconclusive", "the first collection came late");
+    assert_eq!(with(|n| if n < 20 { 600 } else { 30 })["verdict"], "clear", "a pool that was enlarged");
     assert_eq!(with(|_| 600)["verdict"], "clear", "a pool");
     assert_eq!(with(|n| 600 - n)["verdict"], "clear", "a start-up that took a while");
     assert_eq!(with(|n| 3 + n * 17 % 40 * 15)["verdict"], "clear", "sessions that each wake now and then");

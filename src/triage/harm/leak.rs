@@ -225,7 +225,9 @@ fn has_gathered_for_long<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
         u64::from(part.get(part.len() / 2).copied().unwrap_or(0))
     });
     let [oldest, .., newest] = medians;
-    medians.is_sorted_by(|earlier, later| earlier > later)
+    // Go dates waits by its collections, so two quarters may have one age.
+    medians.is_sorted_by(|earlier, later| earlier >= later)
+        && medians.windows(2).filter(|pair| pair[0] == pair[1]).count() <= 1
         && Duration::from_mins(oldest) > LONGEST_POLL
         && !is_half_of(newest, oldest)
 }
