@@ -123,7 +123,18 @@ impl Rise {
                 return Rise { growth: Growth::Grows, exits: false };
             }
         }
-        let (start, rise) = final_rise(&counts);
+        let recent = Rise::at_end(scene, lead, &counts, stays);
+        let is_doubtful = gathers || (trend >= WEAK_TREND && (has_survivors || !has_ids));
+        if recent.growth < Growth::Grows && is_doubtful { Rise { growth: Growth::Rises, exits: false } } else { recent }
+    }
+
+    /// Goes by the last stretch in which the counts rise, which in a short series is all that there is.
+    fn at_end<'a, Stays>(scene: &Scene, lead: &Cohort, counts: &[u64], stays: impl Fn() -> Stays) -> Rise
+    where
+        Stays: Iterator<Item = &'a TimeAtStack>,
+    {
+        let (dumps, has_ids) = (&scene.process.compared, scene.basis == Basis::Ids);
+        let (start, rise) = final_rise(counts);
         let before = counts[..=start].iter().copied().max().unwrap_or(0);
         let gain = counts[counts.len() - 1].saturating_sub(before);
         let exited = || stays().filter(|stay| stay.end == Departure::Exited && stay.last as usize >= dumps[start]);
@@ -156,9 +167,6 @@ impl Rise {
             () if rise.len() > 1 && gain >= (UNSTEADY_MARGIN * needed).max(before) => Growth::Rises,
             () => Growth::None,
         };
-        if growth < Growth::Grows && (gathers || (trend >= WEAK_TREND && (has_survivors || !has_ids))) {
-            return Rise { growth: Growth::Rises, exits: false };
-        }
         Rise { growth, exits: has_ids && exits }
     }
 }
