@@ -185,6 +185,8 @@ pub struct Mutex {
 
 #[derive(Clone, Debug)]
 pub struct Held {
+    /// The frame that has taken the mutex.
+    pub frame: Frame,
     pub mutex: Arc<Mutex>,
     /// The mutex is held for reading.
     pub is_shared: bool,

@@ -19,8 +19,8 @@ const AMPLE_TABLE: usize = 1 << 20;
 pub struct Group {
     pub stack: Arc<Stack>,
     pub wait: Wait,
-    /// The state as a traceback printed it.
-    pub state: Option<Arc<str>>,
+    /// The state as a traceback printed it. A `String` makes the pointer one word, in each group of each dump.
+    pub state: Option<Arc<String>>,
     /// The runtime proved that nothing can wake these goroutines, or goleak found that they outlived a test.
     pub leaked: bool,
     pub count: u64,
@@ -86,7 +86,7 @@ impl Group {
     }
 
     pub fn state(&self) -> &str {
-        self.state.as_deref().unwrap_or(self.wait.name())
+        self.state.as_ref().map_or(self.wait.name(), |state| state)
     }
 }
 

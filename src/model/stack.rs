@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{FunctionName, Symbol};
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Frame {
     pub function: FunctionName,
     pub file: Arc<str>,

@@ -19,7 +19,7 @@ pub struct Bucket {
 }
 
 /// Returns the buckets and, for each snapshot, the bucket of each of its groups.
-pub fn fill(snapshots: &[Snapshot]) -> (Vec<Bucket>, Vec<Vec<usize>>) {
+pub fn fill(snapshots: &[Snapshot]) -> (Vec<Bucket>, Vec<Vec<u32>>) {
     let is_mixed = snapshots.iter().any(|snapshot| snapshot.form != snapshots[0].form);
     let mut buckets: Vec<Bucket> = Vec::new();
     let mut indexes = HashMap::<(u64, bool), usize>::default();
@@ -40,7 +40,7 @@ pub fn fill(snapshots: &[Snapshot]) -> (Vec<Bucket>, Vec<Vec<usize>>) {
             Some(_) => {}
         }
         buckets[index].counts.add(sample.0, group.count);
-        index
+        index as u32
     };
     let of_groups = snapshots
         .iter()
@@ -49,5 +49,6 @@ pub fn fill(snapshots: &[Snapshot]) -> (Vec<Bucket>, Vec<Vec<usize>>) {
             snapshot.groups.iter().enumerate().map(|(index, group)| place((number, index), group)).collect()
         })
         .collect();
+    buckets.shrink_to_fit();
     (buckets, of_groups)
 }

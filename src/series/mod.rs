@@ -28,7 +28,7 @@ pub struct Process {
     /// The snapshots that can be compared: the whole ones, or all if fewer than two are whole.
     pub compared: Vec<usize>,
     pub stays: Stays,
-    buckets_of: Vec<Vec<usize>>,
+    buckets_of: Vec<Vec<u32>>,
 }
 
 /// In the order in which the input first shows them. `arguments` are the inputs as the user typed them.
@@ -73,6 +73,11 @@ impl Process {
         self.compared.iter().all(|&index| self.run.snapshots[index].extent == Extent::Whole)
     }
 
+    /// Whether no stack of a compared dump has lost a line.
+    pub fn has_all_frames(&self) -> bool {
+        self.compared.iter().all(|&index| self.run.snapshots[index].broken_stacks == 0)
+    }
+
     /// Whether there are the three whole dumps that it takes to rule a fault out.
     pub fn is_series(&self) -> bool {
         self.compared.len() >= SERIES && self.is_whole()
@@ -90,7 +95,7 @@ impl Process {
     }
 
     pub fn bucket_of(&self, snapshot: usize, group: usize) -> usize {
-        self.buckets_of[snapshot][group]
+        self.buckets_of[snapshot][group] as usize
     }
 
     /// The group that a bucket's stack and wait were taken from.

@@ -72,7 +72,7 @@ impl TimeAtStack {
 
 impl Stays {
     /// `buckets_of` gives the bucket of each group of each snapshot.
-    pub fn follow(snapshots: &[Snapshot], buckets_of: &[Vec<usize>]) -> Stays {
+    pub fn follow(snapshots: &[Snapshot], buckets_of: &[Vec<u32>]) -> Stays {
         let dumps = (0..snapshots.len()).filter(|&dump| snapshots[dump].form == Form::Traceback).collect::<Vec<_>>();
         let mut follower = Follower { snapshots, buckets_of, stays: Stays::default() };
         let mut open = Vec::new();
@@ -85,7 +85,7 @@ impl Stays {
 
 struct Follower<'a> {
     snapshots: &'a [Snapshot],
-    buckets_of: &'a [Vec<usize>],
+    buckets_of: &'a [Vec<u32>],
     stays: Stays,
 }
 
@@ -142,8 +142,8 @@ impl Follower<'_> {
     fn see_again(&mut self, stay: &mut TimeAtStack, current: GoroutineRef, dump: usize, has_started_one: bool) {
         let (earlier, later) = (&self.snapshots[stay.last as usize], &self.snapshots[dump]);
         let ((old_group, old), (group, new)) = (earlier.at(stay.goroutine), later.at(current));
-        let from = self.buckets_of[stay.last as usize][stay.goroutine.group as usize];
-        let to = self.buckets_of[dump][current.group as usize];
+        let from = self.buckets_of[stay.last as usize][stay.goroutine.group as usize] as usize;
+        let to = self.buckets_of[dump][current.group as usize] as usize;
         let fresh = TimeAtStack { born: stay.born, ..TimeAtStack::begin(current, dump as u32) };
         if from != to {
             // The record at which a dump was cut has only part of its stack.

@@ -15,6 +15,8 @@ use crate::series::{Process, TimeAtStack};
 
 /// A search for related cohorts looks at this many, likeliest first, which keeps triage linear.
 pub const SEARCH_LIMIT: usize = 64;
+/// A search that has a sure test for what it seeks looks further, since a busy function or package has many cohorts.
+const WIDE_SEARCH_LIMIT: usize = SEARCH_LIMIT * SEARCH_LIMIT;
 
 pub struct Scene<'a> {
     pub process: &'a Process,
@@ -69,20 +71,23 @@ impl Objects {
 /// Each index is built when it is first needed, since a quiet program needs few of them.
 #[derive(Default)]
 struct Indexes {
-    by_function: OnceCell<CohortIndex>,
-    by_owner: OnceCell<CohortIndex>,
-    by_unit: OnceCell<CohortIndex>,
-    by_held: OnceCell<CohortIndex>,
-    by_creator: OnceCell<CohortIndex>,
-    children: OnceCell<CohortIndex>,
-    by_window: OnceCell<CohortIndex>,
-    requests: OnceCell<CohortIndex>,
-    handles: OnceCell<CohortIndex>,
-    by_passed_site: OnceCell<CohortIndex>,
+    by_function: CohortIndex,
+    by_owner: CohortIndex,
+    by_unit: CohortIndex,
+    by_held: CohortIndex,
+    by_creator: CohortIndex,
+    children: CohortIndex,
+    by_window: CohortIndex,
+    requests: CohortIndex,
+    handles: CohortIndex,
+    by_passed_site: CohortIndex,
+    all_by_function: CohortIndex<WIDE_SEARCH_LIMIT>,
+    all_by_unit: CohortIndex<WIDE_SEARCH_LIMIT>,
 }
 
-/// Lists of cohorts by the hash of a key. Cohorts that stay, and in the oddest waits, come first.
-type CohortIndex = HashMap<u64, Vec<u32>>;
+/// Lists of up to `LIMIT` cohorts by the hash of a key. Cohorts that stay, and in the oddest waits, come first.
+#[derive(Default)]
+struct CohortIndex<const LIMIT: usize = SEARCH_LIMIT>(OnceCell<HashMap<u64, Vec<u32>>>);
 
 /// The code that was written together with a function: its package or, in `main`, its file.
 pub fn unit(frame: &Frame) -> &str {
@@ -123,7 +128,6 @@ impl<'a> Scene<'a> {
                 || (cohort.role.has_rule(RuleKind::Stream) && cohort.role.depth() > 0)
         };
         self.look_up(&self.indexes.requests, move |cohort| is_open(cohort).then_some(()).into_iter().collect(), ())
-            .take(SEARCH_LIMIT)
     }
 
     /// Whether requests come and go at this line, and none stays there.
@@ -138,13 +142,15 @@ impl<'a> Scene<'a> {
     pub fn open_handles(&self) -> impl Iterator<Item = &Cohort<'a>> {
         let is_open = |it: &Cohort| it.role.minds_handle() && it.history.window.is_some();
         self.look_up(&self.indexes.handles, move |cohort| is_open(cohort).then_some(()).into_iter().collect(), ())
-            .take(SEARCH_LIMIT)
     }
 
     /// The cohorts that have this function on their stacks.
     pub fn in_function(&self, frame: &Frame) -> impl Iterator<Item = &Cohort<'a>> {
-        let keys = |cohort: &Cohort<'a>| cohort.stack.frames.iter().map(|frame| frame.function_key).collect();
-        self.look_up(&self.indexes.by_function, keys, frame.function_key)
+        self.look_up(&self.indexes.by_function, functions, frame.function_key)
+    }
+
+    pub fn all_in_function(&self, frame: &Frame) -> impl Iterator<Item = &Cohort<'a>> {
+        self.look_up(&self.indexes.all_by_function, functions, frame.function_key)
     }
 
     /// The cohorts that are in a method of this type, or in this function or its closures.
@@ -154,11 +160,11 @@ impl<'a> Scene<'a> {
     }
 
     pub fn in_unit(&self, frame: &'a Frame) -> impl Iterator<Item = &Cohort<'a>> {
-        self.look_up(
-            &self.indexes.by_unit,
-            |cohort| cohort.stack.non_standard_frames().map(unit).collect(),
-            unit(frame),
-        )
+        self.look_up(&self.indexes.by_unit, units, unit(frame))
+    }
+
+    pub fn all_in_unit(&self, frame: &'a Frame) -> impl Iterator<Item = &Cohort<'a>> {
+        self.look_up(&self.indexes.all_by_unit, units, unit(frame))
     }
 
     /// The cohorts that hold this mutex field, in any struct, by the source.
@@ -171,7 +177,7 @@ impl<'a> Scene<'a> {
     pub fn kin(&self, cohort: &Cohort<'a>) -> impl Iterator<Item = &Cohort<'a>> {
         let index = cohort.index;
         let all = cohort.owner().into_iter().flat_map(|owner| self.of_owner(owner));
-        all.filter(move |other| other.index != index).take(SEARCH_LIMIT)
+        all.filter(move |other| other.index != index)
     }
 
     /// The other cohorts that were started by the same function of the program.
@@ -180,12 +186,12 @@ impl<'a> Scene<'a> {
         let keys = move |cohort: &Cohort<'a>| creator(cohort).into_iter().collect();
         let index = cohort.index;
         let all = creator(cohort).into_iter().flat_map(move |key| self.look_up(&self.indexes.by_creator, keys, key));
-        all.filter(move |other| other.index != index).take(SEARCH_LIMIT)
+        all.filter(move |other| other.index != index)
     }
 
     pub fn children(&self, cohort: &Cohort) -> impl Iterator<Item = &Cohort<'a>> {
         let keys = |child: &Cohort<'a>| self.parents(child).iter().map(|parent| parent.index).collect();
-        self.look_up(&self.indexes.children, keys, cohort.index).take(SEARCH_LIMIT)
+        self.look_up(&self.indexes.children, keys, cohort.index)
     }
 
     /// The cohorts whose goroutines started this one's, by the best evidence that the dumps have.
@@ -250,7 +256,7 @@ impl<'a> Scene<'a> {
                 }
             }
         };
-        self.of_owner(starter.owner()).take(SEARCH_LIMIT).filter(is_parent).collect()
+        self.of_owner(starter.owner()).filter(is_parent).collect()
     }
 
     /// The last dump of a stay, and the id of the goroutine's starter.
@@ -322,31 +328,39 @@ impl<'a> Scene<'a> {
         Starters { alive: alive as u64, gone: (all.len() - alive) as u64 }
     }
 
-    fn look_up<'s, Key: Hash, Keys: Fn(&Cohort<'a>) -> Vec<Key>>(
+    fn look_up<'s, Key: Hash, Keys: Fn(&Cohort<'a>) -> Vec<Key>, const LIMIT: usize>(
         &'s self,
-        index: &'s OnceCell<CohortIndex>,
+        index: &'s CohortIndex<LIMIT>,
         keys: Keys,
         key: Key,
-    ) -> impl Iterator<Item = &'s Cohort<'a>> + use<'s, 'a, Key, Keys> {
-        let index = index.get_or_init(|| self.index(keys));
+    ) -> impl Iterator<Item = &'s Cohort<'a>> + use<'s, 'a, Key, Keys, LIMIT> {
+        let index = index.0.get_or_init(|| self.index(keys, LIMIT));
         index.get(&hash(key)).into_iter().flatten().map(|&cohort| &self.cohorts[cohort as usize])
     }
 
-    fn index<Key: Hash>(&self, keys: impl Fn(&Cohort<'a>) -> Vec<Key>) -> CohortIndex {
+    fn index<Key: Hash>(&self, keys: impl Fn(&Cohort<'a>) -> Vec<Key>, limit: usize) -> HashMap<u64, Vec<u32>> {
         let is_relevant = |cohort: &&Cohort| cohort.persists() || cohort.recent.iter().any(|&count| count > 0);
         let mut cohorts: Vec<&Cohort> = self.cohorts.iter().filter(is_relevant).collect();
         cohorts.sort_by_cached_key(|cohort| Reverse((cohort.history.window.is_some(), cohort.oddness())));
-        let mut index = CohortIndex::default();
+        let mut index = HashMap::<u64, Vec<u32>>::default();
         for cohort in cohorts {
             for key in keys(cohort) {
                 let list = index.entry(hash(key)).or_default();
-                if list.last() != Some(&(cohort.index as u32)) {
+                if list.len() < limit && list.last() != Some(&(cohort.index as u32)) {
                     list.push(cohort.index as u32);
                 }
             }
         }
         index
     }
+}
+
+fn functions(cohort: &Cohort) -> Vec<u64> {
+    cohort.stack.frames.iter().map(|frame| frame.function_key).collect()
+}
+
+fn units<'a>(cohort: &Cohort<'a>) -> Vec<&'a str> {
+    cohort.stack.non_standard_frames().map(unit).collect()
 }
 
 fn hash(key: impl Hash) -> u64 {

@@ -65,7 +65,7 @@ pub struct Place {
 }
 
 pub struct State {
-    pub text: Arc<str>,
+    pub text: Arc<String>,
     pub wait: Wait,
     pub leaked: bool,
 }
@@ -133,7 +133,7 @@ impl Lexicon {
             let leaked = text.contains("leaked");
             let text = [" (leaked)", " (scan)"].iter().fold(text.into_owned(), |text, mark| text.replace(mark, ""));
             let text = wait::own_state(&text);
-            State { wait: wait::from_state(text), text: text.into(), leaked }
+            State { wait: wait::from_state(text), text: Arc::new(text.to_owned()), leaked }
         })
     }
 

@@ -49,7 +49,7 @@ impl Bucket {
         shown.extend(depths.iter().skip(self.focus).take(CALLERS_SHOWN).filter(|&&depth| !is_standard(depth)));
         shown.extend(self.handler());
         shown.extend(others.iter().filter_map(|other| self.entry_from_package_of(other)));
-        let turns = others.iter().filter_map(|other| self.departure_from(other)).chain(self.panicking);
+        let turns = others.iter().filter_map(|other| self.departure_from(other)).chain(self.rare.panicking);
         shown.extend(turns.flat_map(|depth| [depth.saturating_sub(1), depth]));
         let mut rows = Vec::new();
         for run in depths.chunk_by(|a, b| shown.contains(a) == shown.contains(b)) {
@@ -80,9 +80,11 @@ impl Bucket {
 
     /// The lines that stand among the frames, each with the depth of the frame that follows it.
     pub fn remarks(&self) -> impl Iterator<Item = (usize, String)> {
-        let panic = self.panicking.map(|depth| (depth, "panic, raised in:".to_owned()));
+        let panic = self.rare.panicking.map(|depth| (depth, "panic, raised in:".to_owned()));
         let frames = |count: Option<u32>| count.map_or("frames".to_owned(), |count| counted(count, "frame"));
-        panic.into_iter().chain(self.elided.map(|gap| (gap.depth, format!("… {} that Go left out", frames(gap.count)))))
+        panic
+            .into_iter()
+            .chain(self.rare.elided.map(|gap| (gap.depth, format!("… {} that Go left out", frames(gap.count)))))
     }
 
     /// The remarks before a frame, and the frame. One past the last frame, there are only remarks.
@@ -96,7 +98,7 @@ impl Bucket {
         let first = package(&depths[0]);
         let of =
             if depths.iter().all(|depth| package(depth) == first) { format!(" of {first}") } else { String::new() };
-        Row::Gap(match self.elided.filter(|gap| depths.contains(&gap.depth)) {
+        Row::Gap(match self.rare.elided.filter(|gap| depths.contains(&gap.depth)) {
             Some(gap) => format!("… {}", counted(depths.len() as u64 + u64::from(gap.count.unwrap_or(0)), "frame")),
             None => format!("… {}{of}", counted(depths.len(), "frame")),
         })

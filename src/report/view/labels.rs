@@ -35,7 +35,7 @@ pub fn counts(labels: &Labels) -> Box<[LabelCounts]> {
 impl Bucket {
     /// `label_counts` in words, a line for each key.
     pub fn labels(&self) -> Vec<String> {
-        self.label_counts.iter().map(LabelCounts::line).collect()
+        self.rare.label_counts.iter().map(LabelCounts::line).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::types::{BucketId, SourceListing};
 use crate::model::Frame;
-use crate::model::code::{Code, Excerpt};
+use crate::model::code::{Code, Excerpt, Held};
 use crate::triage::{Cohort, Fate, Finding, Reason, Triage};
 use crate::words::printable;
 
@@ -22,7 +22,7 @@ pub fn of_finding(
 ) -> Vec<SourceListing> {
     let mut listings = Vec::from_iter(of_wait(code, &triage.cohorts[finding.lead], id(finding.lead)));
     for link in finding.chain.iter().chain(&finding.candidates) {
-        if let Reason::Holds(frame, held) = link.reason {
+        if let Reason::Holds(held @ Held { frame, .. }) = link.reason {
             listings.push(listing(id(link.awaited), "Takes the lock at", frame, held.line, &held.excerpt));
         }
         listings.extend(of_wait(code, &triage.cohorts[link.awaited], id(link.awaited)));

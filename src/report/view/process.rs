@@ -2,16 +2,17 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
 
 use super::findings::Findings;
 use super::frames::Frames;
 use super::notes::grouping;
 use super::privacy::{InputNames, Redactor, process_name};
 use super::program::build_of;
-use super::types::{Bucket, BucketId, IdleLibrary, Process, Program, Snapshot, Tier, Turnover, Versions};
+use super::types::{Bucket, BucketId, IdleLibrary, Process, Program, RareFields, Snapshot, Tier, Turnover, Versions};
 use super::wording::{Wording, has_one_creator, rest_library, rest_reason};
 use super::{Analysis, changes, labels};
-use crate::model::{Extent, Frame, Labels, Wait};
+use crate::model::{Extent, Frame, Labels, Stack, Wait};
 use crate::series::{self, Departure, TimeAtStack};
 use crate::triage::{self, Basis, Cohort, Hider, Origin, Rest};
 use crate::words;
@@ -117,14 +118,22 @@ pub fn bucket(
         turnover: (triage.basis == Basis::Ids).then(|| turnover(process, stays())),
         goroutines: present().take(IDS_SHOWN).map(|stay| stay.goroutine.id).collect(),
         reason: reason.map(|reason| frames.text(&redactor.text(reason))),
-        label_sets: labels.map(labels::commonest_sets).unwrap_or_default(),
-        label_counts: labels.map(labels::counts).unwrap_or_default(),
         focus: role.focus,
-        panicking: bucket.stack.panicking,
-        elided: bucket.stack.elided,
+        rare: rare_fields(&bucket.stack, labels),
         frames: frames.stack(&bucket.stack, &role.origins),
         creator: creator.map(|creator| frames.frame(creator, creator_origin(creator))),
     }
+}
+
+fn rare_fields(&Stack { panicking, elided, .. }: &Stack, labels: Option<&Labels>) -> Arc<RareFields> {
+    static NONE: LazyLock<Arc<RareFields>> = LazyLock::new(Arc::default);
+    let labels = labels.filter(|labels| !labels.is_empty());
+    if labels.is_none() && panicking.is_none() && elided.is_none() {
+        return NONE.clone();
+    }
+    let (label_sets, label_counts) =
+        labels.map(|it| (labels::commonest_sets(it), labels::counts(it))).unwrap_or_default();
+    Arc::new(RareFields { label_sets, label_counts, panicking, elided })
 }
 
 fn turnover<'a>(process: &series::Process, stays: impl Iterator<Item = &'a TimeAtStack>) -> Turnover {

@@ -39,12 +39,13 @@ pub fn describe(sites: &[(Sighting, Site)], lines: &mut [CodeLine]) {
             is_followed: is_settled && survey.is_exhaustive(),
             leaks: if is_settled { survey.leaks().into_iter().map(leak).collect() } else { Vec::new() },
         });
-        for ((line, holding), &asked) in lines.iter_mut().zip(holdings).zip(&asked) {
+        for (((line, holding), &asked), (sighting, _)) in lines.iter_mut().zip(holdings).zip(&asked).zip(sites) {
             if asked == Some(declared) {
                 line.asks = Some(mutex.clone());
             }
             line.released.extend(holding.may_have_released.then(|| mutex.clone()));
             line.held.extend(holding.hold.map(|Hold { call, is_shared, .. }| Held {
+                frame: sighting.frame.clone(),
                 mutex: mutex.clone(),
                 is_shared,
                 line: call.call_line(),

@@ -81,7 +81,7 @@ fn with_members<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Ro
             role,
             counts: Counts::new(snapshots.len()),
             recent: SmallVec::new(),
-            stays: Vec::new(),
+            stays: Box::default(),
             history: History::default(),
             live: None,
             is_sending: false,
@@ -105,9 +105,11 @@ fn with_members<'r: 'a, 'a>(process: &'a Process, code: &'a Code, roles: &mut Ro
             cohort_of_group[dump].push(index);
         }
     }
+    let mut stays = vec![Vec::new(); cohorts.len()];
     for stay in &process.stays.all {
-        cohorts[cohort_of_group[stay.last as usize][stay.goroutine.group as usize]].stays.push(stay);
+        stays[cohort_of_group[stay.last as usize][stay.goroutine.group as usize]].push(stay);
     }
+    cohorts.iter_mut().zip(stays).for_each(|(cohort, stays)| cohort.stays = stays.into());
     cohorts
 }
 

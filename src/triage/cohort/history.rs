@@ -52,7 +52,7 @@ pub struct History<'a> {
     pub stayed: u64,
     /// The members: the goroutines that stayed or, if none did, all that are in the last dump. Sorted by id, and empty
     /// without ids.
-    pub members: Vec<&'a TimeAtStack>,
+    pub members: Box<[&'a TimeAtStack]>,
     /// The longest wait among the members.
     pub minutes: u32,
     /// Rivals are goroutines that left after waiting about as long as the members. They suggest a slow queue, not a
@@ -90,8 +90,10 @@ impl<'a> History<'a> {
         }
         let mut history = match (History::of_stayers(process, stayers, stays, needed), basis) {
             (Some(history), _) => history,
-            (None, Basis::Counts) => History { members: open, ..History::of_counts(process, counts) },
-            (None, _) => History { members: open, passers: departures(stays).count() as u64, ..History::default() },
+            (None, Basis::Counts) => History { members: open.into(), ..History::of_counts(process, counts) },
+            (None, _) => {
+                History { members: open.into(), passers: departures(stays).count() as u64, ..History::default() }
+            }
         };
         history.has_departures = departures(stays).next().is_some();
         let before_last = process.stays.dumps.iter().rev().nth(1);
@@ -130,7 +132,7 @@ impl<'a> History<'a> {
             rivals: rivals.count() as u64,
             passers: passers().count() as u64,
             overtakers: passers().filter(|stay| stay.first > oldest.first).count() as u64,
-            members,
+            members: members.into(),
             ..History::default()
         })
     }

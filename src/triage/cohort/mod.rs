@@ -54,7 +54,7 @@ pub struct Cohort<'a> {
     /// The counts in the last few compared dumps.
     pub recent: SmallVec<[u64; SERIES]>,
     /// Every stay at this stack, of members and of passing goroutines alike. Empty without ids.
-    pub stays: Vec<&'a TimeAtStack>,
+    pub stays: Box<[&'a TimeAtStack]>,
     pub history: History<'a>,
     /// What the running process shows of the members, under `--pid`.
     pub live: Option<Box<Probe<'a>>>,

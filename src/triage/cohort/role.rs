@@ -83,8 +83,8 @@ impl<'a> Rest<'a> {
     }
 }
 
-/// All that a role depends on: the stack's signature, its wait, and the file of `main.main`.
-type RoleKey = (u64, Wait, Option<Arc<str>>);
+/// All that a role depends on: the stack's signature, its wait, and a hash of the file of `main.main`.
+type RoleKey = (u64, Wait, u64);
 
 /// Works out roles, and caches them for the other processes of a fleet.
 pub struct Roles<'a> {
@@ -106,12 +106,12 @@ impl<'a> Roles<'a> {
     /// `main_file` is where `main.main` is, which shows the program's own module.
     pub fn of(&mut self, stack: &Stack, wait: Wait, main_file: Option<&Arc<str>>) -> Rc<Role<'a>> {
         let Roles { rules, knowledge, origins, roles, distinct } = self;
+        let program = origins.hasher().hash_one(main_file);
         let work_out = || {
             for frame in &stack.frames {
                 knowledge.entry(frame.function_key).or_insert_with(|| rules.about(&frame.function));
             }
             let known: Vec<_> = stack.frames.iter().map(|frame| &knowledge[&frame.function_key]).collect();
-            let program = origins.hasher().hash_one(main_file);
             let of_frame = |(frame, known): (&Arc<Frame>, &&Knowledge)| {
                 let work_out = || origin(frame, known, main_file.map(|file| &**file));
                 *origins.entry((frame.function_key, program)).or_insert_with(work_out)
@@ -119,7 +119,7 @@ impl<'a> Roles<'a> {
             let role = Role::new(stack, wait, &known, stack.frames.iter().zip(&known).map(of_frame).collect());
             shared::<Role, _>(distinct, role)
         };
-        roles.entry((stack.signature, wait, main_file.cloned())).or_insert_with(work_out).clone()
+        roles.entry((stack.signature, wait, program)).or_insert_with(work_out).clone()
     }
 }
 

@@ -8,9 +8,6 @@ use crate::model::live::proof::{Release, Wakers};
 use crate::triage::cohort::{Cohort, awaited};
 use crate::triage::scene::{SEARCH_LIMIT, Scene};
 
-/// A package can have far more stacks than a function or a type has, so more of them are searched.
-const PACKAGE_SEARCH_LIMIT: usize = SEARCH_LIMIT * SEARCH_LIMIT;
-
 pub fn add<'a>(scene: &Scene<'a>, resource: &mut Resource<'a>) {
     let waiter = &scene.cohorts[resource.waiters[0]];
     if let Some((edges, is_complete)) = by_source(scene, waiter) {
@@ -78,7 +75,7 @@ fn by_source<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Option<(Vec<Edge<'a>
     let (mut edges, mut can_come) = (Vec::new(), !scene.shows_everyone());
     for case in waiter.awaited_cases() {
         for peer in case.peers.as_ref()? {
-            let near = scene.in_unit(&peer.at).take(PACKAGE_SEARCH_LIMIT).filter(|other| peer.is_on(other.stack));
+            let near = scene.all_in_unit(&peer.at).filter(|other| peer.is_on(other.stack));
             // A waiter is its own other side only in a loop, as when an actor sends to its own inbox.
             let others = near.filter(|other| other.index != waiter.index || is_own_server(waiter, case, peer));
             edges.extend(
@@ -109,5 +106,5 @@ fn can_still_come<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, case: &Case, peer:
     let is_callable = !peer.is_goroutine && (!case.is_local || symbol.is_closure);
     // Any call may start another goroutine for one send or receive on a lasting channel.
     let is_on_demand = !case.is_local && !peer.is_close && peer.part == Part::Step;
-    is_callable || is_on_demand || scene.of_owner(symbol.owner()).take(SEARCH_LIMIT).any(is_on_its_way)
+    is_callable || is_on_demand || scene.of_owner(symbol.owner()).any(is_on_its_way)
 }

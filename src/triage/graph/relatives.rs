@@ -7,7 +7,7 @@ use crate::model::{Frame, Wait};
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Cohort, Growth, Oddness, Origin, Probe, Rest, Stay, Task, naming};
 use crate::triage::filter::Baseline;
-use crate::triage::scene::{SEARCH_LIMIT, Scene, unit};
+use crate::triage::scene::{Scene, unit};
 
 /// A slot of a pool or a semaphore is taken in the function that uses it, or in a helper which that function calls.
 const SLOT_DEPTH: usize = 2;
@@ -80,7 +80,7 @@ fn descendants<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Ite
         other.index != waiter.index && !other.is_request() && is_recursive(other) && scene.starters(other).gone > 0
     };
     let near = waiter.focus().filter(|_| waiter.wait == Wait::WaitGroup).map(|focus| scene.in_unit(focus));
-    let near = near.into_iter().flatten().take(SEARCH_LIMIT);
+    let near = near.into_iter().flatten();
     near.filter(is_descendant).map(|other| Edge { to: other.index, reason: Reason::Nearby })
 }
 
@@ -115,9 +115,9 @@ pub fn library_helpers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> 
 fn body_writers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Iterator<Item = &'s Cohort<'a>> {
     let is_in_body = |other: &&Cohort| other.stack.find("net/http.(*transferWriter).writeBody").is_some();
     let call = waiter.stack.find("net/http.(*persistConn).roundTrip");
-    let callers: Vec<&Cohort> = call.into_iter().flat_map(|call| scene.in_function(call)).take(SEARCH_LIMIT).collect();
+    let callers: Vec<&Cohort> = call.into_iter().flat_map(|call| scene.in_function(call)).collect();
     let writers = call.into_iter().flat_map(|_| scene.of_owner(("net/http", "transferWriter")));
-    let writers: Vec<&Cohort> = writers.take(SEARCH_LIMIT).filter(is_in_body).collect();
+    let writers: Vec<&Cohort> = writers.filter(is_in_body).collect();
     let total = |cohorts: &[&Cohort], dump: usize| cohorts.iter().map(|it| it.recent[dump]).sum::<u64>();
     let are_paired = (0..waiter.recent.len()).all(|dump| total(&writers, dump) == total(&callers, dump));
     writers.into_iter().filter(move |_| are_paired)
@@ -132,7 +132,7 @@ fn output_copiers<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl 
         is_copier && other.oddness() == Oddness::Blocked && other.course.stay >= Stay::Few && is_own()
     };
     let commands = waiter.stack.find("os/exec.(*Cmd).Wait").map(|_| scene.of_owner(("os/exec", "Cmd")));
-    commands.into_iter().flatten().take(SEARCH_LIMIT).filter(is_stuck_copier)
+    commands.into_iter().flatten().filter(is_stuck_copier)
 }
 
 /// `database/sql` starts a goroutine for each open transaction or set of rows. Whoever started such a goroutine has
@@ -172,7 +172,7 @@ fn may_await_slot<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> bool {
     // A helper that takes a slot then returns. A helper that goes on to wait for a reply has sent a message.
     let awaits_reply = |other: &Cohort| other.wait.is_receive() && other.site().is_some_and(|its| its.is_past(site));
     let is_unbuffered = waiter.probed(|probe| probe.values().any(|case| case.channel.capacity == 0));
-    !is_unbuffered && !scene.in_function(site).take(SEARCH_LIMIT).any(awaits_reply)
+    !is_unbuffered && !scene.in_function(site).any(awaits_reply)
 }
 
 /// The callers of a singleflight, a pool or a semaphore wait for the goroutines that got further in the same function.
@@ -203,7 +203,7 @@ fn further<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
                 && !has_no_slot
                 && calls.any(|frame| frame.line > call.line || (frame.line < call.line && may_precede))
         };
-        let others = scene.in_function(call).take(SEARCH_LIMIT).filter(is_further);
+        let others = scene.in_function(call).filter(is_further);
         edges.extend(others.map(|other| Edge { to: other.index, reason: Reason::Further(call) }));
     }
     edges
@@ -233,7 +233,7 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     let family = waiter.stack.non_standard_creator().filter(|creator| {
         waiter.is_sending && unit(creator) == unit(site) && !matches!(creator.symbol().name, "main" | "init")
     });
-    let of_family = family.into_iter().flat_map(|creator| scene.of_owner(creator.symbol().owner()).take(SEARCH_LIMIT));
+    let of_family = family.into_iter().flat_map(|creator| scene.of_owner(creator.symbol().owner()));
     // A request that makes progress on another receiver says nothing of this receiver's channel.
     let is_elsewhere = |other: &Cohort<'a>| {
         let (own, others) = (scene.objects(waiter), scene.objects(other));
@@ -259,7 +259,7 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
         let is_in_package = other.site().is_some_and(|it| unit(it) == unit(site));
         is_worker || is_writer || (is_in_package && (backs_up || (is_stuck && waiter.task.is_some())))
     };
-    let near = scene.in_unit(site).take(SEARCH_LIMIT).filter(is_loop).filter(is_near);
+    let near = scene.in_unit(site).filter(is_loop).filter(is_near);
     // A producer often starts its own workers.
     let workers = waiter.is_sending.then(|| scene.children(waiter)).into_iter().flatten().filter(is_loop);
     let workers = workers.filter(|child| waiter.has_started(child) && !child.is_in_owner_of(site));
@@ -284,7 +284,7 @@ fn left_open<'s, 'a>(scene: &'s Scene<'a>, waiter: &'s Cohort<'a>) -> impl Itera
     naming::stopping_step(waiter.stack).into_iter().flat_map(move |step| {
         let is_of_type = move |frame: &Frame| frame.symbol().owner() == step.symbol().owner();
         let is_kin_of_site = waiter.site().is_some_and(is_of_type);
-        scene.in_unit(step).take(SEARCH_LIMIT).filter_map(move |other| {
+        scene.in_unit(step).filter_map(move |other| {
             let reason = match other.is_in_owner_of(step) {
                 true => Some(Reason::SameType(step)).filter(|_| !is_kin_of_site),
                 false => other.stack.non_standard_creator().filter(|it| is_of_type(it)).map(Reason::StartedBy),
@@ -318,6 +318,6 @@ fn has_no_workers<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>, edges: &[Edge]) ->
     };
     // A goroutine of the same package that is stuck at a lock may be on its way to call Done.
     let is_stuck = |it: &Cohort| it.wait.is_lock() && it.course.stay == Stay::Stays && !it.is_request();
-    let has_stuck_neighbour = || waiter.site().is_some_and(|site| scene.in_unit(site).take(SEARCH_LIMIT).any(is_stuck));
+    let has_stuck_neighbour = || waiter.site().is_some_and(|site| scene.in_unit(site).any(is_stuck));
     is_traceable && is_alone && !waits_for_siblings && scene.shows_everyone() && !has_workers && !has_stuck_neighbour()
 }

@@ -93,7 +93,7 @@ fn resource<'a>(scene: &Scene<'a>, kind: ResourceKind, mut waiters: Vec<&Cohort<
     Resource {
         kind,
         objects: if kind == ResourceKind::Outside { 1 } else { first_writers.max(addresses.len() as u64).max(1) },
-        addresses,
+        addresses: addresses.into(),
         has_writer: waiters.iter().any(|waiter| waiter.wait == Wait::WriteLock),
         awaits_readers: first_writers > 0,
         mutex: waiters.iter().find_map(|waiter| waiter.mutex),

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use crate::model::Frame;
 use crate::model::code::{Held, Mutex, Peer};
 use crate::model::live::proof::Release;
@@ -11,9 +13,9 @@ use crate::triage::cohort::Cohort;
 pub struct Resource<'a> {
     pub kind: ResourceKind,
     /// Largest first.
-    pub waiters: Vec<usize>,
+    pub waiters: SmallVec<[usize; 2]>,
     /// Sorted, and empty where no dump gives any.
-    pub addresses: Vec<u64>,
+    pub addresses: Box<[u64]>,
     /// How many objects these are, as far as the dumps show.
     pub objects: u64,
     /// Some waiter asks for the write lock of an RWMutex.
@@ -95,8 +97,8 @@ pub struct Link<'a> {
 pub enum Reason<'a> {
     /// go-deadlock has named the holder, or the running process shows a deferred `Unlock`.
     Proved(Witness),
-    /// The source shows that this frame has taken the lock.
-    Holds(&'a Frame, &'a Held),
+    /// The source shows that a frame of the cohort has taken the lock.
+    Holds(&'a Held),
     /// The source shows the cohort in the function at the other end of the channel.
     OtherSide(&'a Peer),
     /// The running process shows this many of the cohort's goroutines with a deferred call that would end the wait.

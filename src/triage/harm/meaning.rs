@@ -8,7 +8,7 @@ use crate::model::{Frame, Symbol, Wait};
 use crate::rules::RuleKind;
 use crate::triage::cohort::{Basis, Cohort, Growth, Probe, Task, has_content_length, naming};
 use crate::triage::observe::{asks_for_input, is_answered_for_requests, is_connecting, is_outrun};
-use crate::triage::scene::{SEARCH_LIMIT, Scene};
+use crate::triage::scene::Scene;
 use crate::triage::sizes::{CROWD, SEVERAL};
 
 /// What `main` calls directly may be the program's main loop.
@@ -99,7 +99,7 @@ fn has_left_select<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
         let is_earlier = other.site().is_some_and(|its| site.is_past(its));
         is_earlier && other.wait == Wait::Select && other.persists() && other.size() > cohort.size()
     };
-    scene.in_function(site).take(SEARCH_LIMIT).any(rests_earlier)
+    scene.in_function(site).any(rests_earlier)
 }
 
 /// Whether the wait is under a call that has to return, whatever its caller is named: a `sync.Once`, a singleflight, or

@@ -10,7 +10,7 @@ use crate::model::code::Direction;
 use crate::model::live::activity::Motion;
 use crate::triage::cohort::{Basis, Cohort, Course, Stay, reads_in_vain};
 use crate::triage::observe::siblings_at_rest;
-use crate::triage::scene::{SEARCH_LIMIT, Scene};
+use crate::triage::scene::Scene;
 
 pub fn assess<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     match cohort.course {
@@ -37,7 +37,7 @@ fn of_runner<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
     let is_own_loop = !cohort.role.is_in_helper && cohort.role.is_own();
     let is_bare_loop = (is_own_loop || is_tight(scene, cohort)) && !cohort.role.is_main && cohort.present() <= 1;
     let has_resting_twin = || {
-        let mut twins = cohort.site().into_iter().flat_map(|site| scene.in_function(site).take(SEARCH_LIMIT));
+        let mut twins = cohort.site().into_iter().flat_map(|site| scene.in_function(site));
         twins.any(|twin| twin.wait == Wait::Select && twin.persists())
     };
     let is_awaiting = |parent: &Cohort| {
@@ -110,7 +110,7 @@ fn is_tight<'a>(scene: &Scene<'a>, runner: &Cohort<'a>) -> bool {
     let runs_there = |other: &&Cohort| {
         other.wait == Wait::Running && other.site().is_some_and(|it| it.function_key == site.function_key)
     };
-    let runners = || scene.in_function(site).take(SEARCH_LIMIT).filter(runs_there);
+    let runners = || scene.in_function(site).filter(runs_there);
     // A dump that lacks the goroutine's stack says nothing either way.
     let unknown = || scene.siblings(runner).filter(|other| other.is_stackless);
     (0..runner.recent.len()).all(|dump| runners().chain(unknown()).any(|other| other.recent[dump] > 0))
@@ -126,7 +126,7 @@ fn is_in_pipeline<'a>(scene: &Scene<'a>, runner: &Cohort<'a>) -> bool {
         let mut receivers = sends(other).flat_map(|case| case.peers.iter().flatten());
         other.is_at_work() && receivers.any(|peer| peer.is_on(runner.stack))
     };
-    let mut near = runner.site().into_iter().flat_map(|site| scene.in_unit(site).take(SEARCH_LIMIT));
+    let mut near = runner.site().into_iter().flat_map(|site| scene.in_unit(site));
     (runner.line.is_some_and(|line| line.cases.len() == 1) && sends(runner).any(|case| case.peers.is_some()))
         || near.any(feeds_runner)
 }

@@ -4,7 +4,7 @@ use crate::model::code::{Case, ChannelKind, Direction, Part};
 use crate::model::{Frame, Wait};
 use crate::triage::cohort::{Cohort, Oddness, Origin, Purpose, Stay, Task, naming};
 use crate::triage::filter::Baseline;
-use crate::triage::scene::{SEARCH_LIMIT, Scene};
+use crate::triage::scene::Scene;
 use crate::triage::sizes::SERIES;
 
 /// A loop that takes work from a queue waits in the queue's own method, through at most one wrapper.
@@ -101,7 +101,7 @@ pub fn siblings_at_rest<'s, 'a>(scene: &'s Scene<'a>, cohort: &'s Cohort<'a>) ->
             .is_some_and(|(own, other)| own.is_past(other) && Some(own) != cohort.site())
     };
     let is_sibling = |other: &&Cohort| other.index != cohort.index && !other.is_request() && other.has_entry_of(cohort);
-    let in_loop = cohort.named_entry().into_iter().flat_map(|entry| scene.in_function(entry).take(SEARCH_LIMIT));
+    let in_loop = cohort.named_entry().into_iter().flat_map(|entry| scene.in_function(entry));
     in_loop.filter(is_sibling).filter(move |sibling| is_before(sibling)).filter(rests)
 }
 
@@ -117,7 +117,7 @@ fn has_left_connection<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     let is_acceptor =
         |other: &Cohort| other.site().is_some_and(|site| site.function_key == creator.function_key) && accepts(other);
     cohort.course.stay == Stay::Stays
-        && scene.in_function(creator).take(SEARCH_LIMIT).any(is_acceptor)
+        && scene.in_function(creator).any(is_acceptor)
         && scene.siblings(cohort).all(|sibling| sibling.wait != Wait::Read)
 }
 

@@ -123,7 +123,7 @@ impl LockReport {
                 let groups = [latest, earlier].map(|stack| {
                     // Neither is known to have waited, and the earlier one has long gone on.
                     let mut group = Group::counted(stack.stack(assembly.lexicon), Wait::Running, 1);
-                    group.state = Some("taking the second lock".into());
+                    group.state = Some("taking the second lock".to_owned().into());
                     group
                 });
                 let ending = Some(Ending::Crash("go-deadlock saw two locks taken in both orders".to_owned()));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
+use smallvec::SmallVec;
 
 use crate::model::Elided;
 use crate::series::Counts;
@@ -49,26 +50,34 @@ pub struct Bucket {
     /// Null unless two dumps have ids.
     pub turnover: Option<Turnover>,
     /// The ids of its first few goroutines in the last dump that has ids.
-    pub goroutines: Box<[u64]>,
+    #[schemars(with = "Vec<u64>")]
+    pub goroutines: SmallVec<[u64; 2]>,
     /// Why it is idle or hidden.
     pub reason: Option<Arc<str>>,
-    /// Its commonest profiler label sets, only under `--unredacted`.
-    #[serde(rename = "labels")]
-    pub label_sets: Box<[String]>,
-    /// For each profiler label, in the last dump that shows any here. Only under `--unredacted`.
-    pub label_counts: Box<[LabelCounts]>,
     /// The index of the frame that a maintainer would open.
     pub focus: usize,
-    /// The index of the frame that is panicking. Any before it are deferred calls.
-    pub panicking: Option<usize>,
-    /// Go leaves frames out of a stack that is deeper than 100.
-    pub elided: Option<Elided>,
+    #[serde(flatten)]
+    pub rare: Arc<RareFields>,
     /// Innermost first, without the creator.
     #[serde(serialize_with = "every_frame")]
     #[schemars(with = "Vec<Frame>")]
     pub frames: LazyFrames,
     /// Null where the dumps give none, or its goroutines were started in different places.
     pub creator: Option<Arc<Frame>>,
+}
+
+// What few buckets have. All the others share one empty copy, since a report may have many thousands.
+#[derive(Default, Serialize, JsonSchema)]
+pub struct RareFields {
+    /// Its commonest profiler label sets, only under `--unredacted`.
+    #[serde(rename = "labels")]
+    pub label_sets: Box<[String]>,
+    /// For each profiler label, in the last dump that shows any here. Only under `--unredacted`.
+    pub label_counts: Box<[LabelCounts]>,
+    /// The index of the frame that is panicking. Any before it are deferred calls.
+    pub panicking: Option<usize>,
+    /// Go leaves frames out of a stack that is deeper than 100.
+    pub elided: Option<Elided>,
 }
 
 /// The frames of a stack, redacted when they are first used. Most reports show only a few of their stacks.

@@ -2,6 +2,7 @@
 
 use super::finding::TESTS_NAMED;
 use super::{Wording, activity, capitalised, has_one_creator, held_up_count, loop_place};
+use crate::model::code::Held;
 use crate::model::live::proof::Release;
 use crate::model::{Frame, Symbol, Tool, Wait};
 use crate::triage::{
@@ -257,7 +258,7 @@ impl Wording<'_, '_> {
             Reason::Due(Release::Send, _) => format!("{its} a deferred send on this very channel"),
             Reason::Due(Release::Receive, _) => format!("{its} a deferred receive from this very channel"),
             Reason::Proved(_) => "go-deadlock names it".to_owned(),
-            Reason::Holds(frame, held) => {
+            Reason::Holds(held @ Held { frame, .. }) => {
                 format!(
                     "{} took {} at line {}, and has not released it",
                     frame.symbol().readable(),

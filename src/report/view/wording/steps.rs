@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Names, Wording, activity, at_stack, held_up_count, inside, noun, place, rest_reason, resting, to_be, who};
 use crate::model::code::Direction;
+use crate::model::code::Held;
 use crate::model::live::proof::Release;
 use crate::model::{Frame, Tool, Wait};
 use crate::series::TimeAtStack;
@@ -135,7 +136,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             finding.kind == FaultKind::Leak && cohort.index == finding.lead && !cohort.probed(|it| it.has_dead_case());
         let stuck = if is_growing { cohort.present() } else { held_up_count(cohort) }.max(1);
         let count = held.map_or(stuck, |link| self.blockers(link));
-        let id = match (cohort.history.members.as_slice(), held.and_then(|link| self.proved_holder(link))) {
+        let id = match (&*cohort.history.members, held.and_then(|link| self.proved_holder(link))) {
             _ if count > 1 || cohort.role.is_main => None,
             (_, Some(id)) => Some(id),
             ([only], None) => Some(only.goroutine.id),
@@ -251,7 +252,7 @@ impl<'t, 'a> Wording<'t, 'a> {
             !is_awaited_call && holder.focus().is_some_and(|focus| focus.function_key != frame.function_key)
         };
         let since = match link.reason {
-            Reason::Holds(frame, _) | Reason::Further(frame) if is_elsewhere(frame) => {
+            Reason::Holds(Held { frame, .. }) | Reason::Further(frame) if is_elsewhere(frame) => {
                 format!(" in {}", frame.symbol().readable())
             }
             // This frame runs under the lock, but one of its callers may have taken it.

@@ -124,11 +124,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             });
             let users = self.guarded.iter().flat_map(|&object| objects.range((object, 0)..=(object, usize::MAX)));
             all.extend(users.map(|&(_, index)| index).filter(|index| !self.waiters.contains(index)).take(SEARCH_LIMIT));
-            let near = scene
-                .of_owner(asker.symbol().owner())
-                .take(SEARCH_LIMIT)
-                .chain(scene.in_unit(asker).take(SEARCH_LIMIT));
-            all.extend(near.chain(scene.stopped_with(self.lead).take(SEARCH_LIMIT)).map(|other| other.index));
+            let near = scene.of_owner(asker.symbol().owner()).chain(scene.in_unit(asker));
+            all.extend(near.chain(scene.stopped_with(self.lead)).map(|other| other.index));
         }
         all.into_iter().map(|index| &scene.cohorts[index]).collect()
     }
@@ -187,9 +184,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             () if self.pointing().any(|it| it.index == other.index) => (Clue::Pointer, site),
             () if let Some(frame) = past_helper => (Clue::PastHelperCall, frame),
             () if of_type.is_some() => (Clue::SameType, site),
-            () if self.scene.stopped_with(self.lead).take(SEARCH_LIMIT).any(|it| it.index == other.index) => {
-                (Clue::SameDumps, site)
-            }
+            () if self.scene.stopped_with(self.lead).any(|it| it.index == other.index) => (Clue::SameDumps, site),
             () if is_stuck && other.stack.non_standard_frames().any(|frame| unit(frame) == unit(asker)) => {
                 (Clue::SamePackage, site)
             }

@@ -153,10 +153,10 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
         let Some(mutex) = self.resource.mutex else { return Vec::new() };
         let holding = |other: &'s Cohort<'a>| {
             let mut holds = self.scene.code.held_by(other.stack).filter(|(_, held)| held.mutex.id == mutex.id);
-            let (frame, held) = holds.find(|(frame, _)| !may_be_unwound(other.stack, frame))?;
-            Some((other, Reason::Holds(frame, held)))
+            let (_, held) = holds.find(|(frame, _)| !may_be_unwound(other.stack, frame))?;
+            Some((other, Reason::Holds(held)))
         };
-        let all: Vec<_> = self.scene.holding(mutex).take(SEARCH_LIMIT).filter_map(holding).collect();
+        let all: Vec<_> = self.scene.holding(mutex).filter_map(holding).collect();
         self.best(self.possible_holders(all, |&(cohort, _)| cohort))
     }
 
@@ -188,7 +188,7 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
     /// The cohorts that are stopped in a method of the type that locks, other than in an idle loop or at a lock.
     fn in_locked_type(&self) -> impl Iterator<Item = &'s Cohort<'a>> {
         let asker = self.lead.locker().filter(|asker| !asker.is_standard && !asker.symbol().receiver.is_empty());
-        let all = asker.into_iter().flat_map(|asker| self.scene.of_owner(asker.symbol().owner()).take(SEARCH_LIMIT));
+        let all = asker.into_iter().flat_map(|asker| self.scene.of_owner(asker.symbol().owner()));
         // Several goroutines on a Cond have let go of its lock.
         let has_let_go = |other: &Cohort| other.wait.is_lock() || (other.wait == Wait::Cond && other.size() > 1);
         all.filter(move |other| other.oddness() > Oddness::InOwnLoop && !has_let_go(other))
@@ -353,7 +353,8 @@ impl<'s, 'a> HolderSearch<'s, 'a> {
             let mut frames = other.stack.frames.iter().filter(|frame| frame.function_key == call.function_key);
             frames.any(|frame| is_past_call(other, frame, call))
         };
-        let search = || scene.in_function(call).filter(is_past).take(SEARCH_LIMIT).map(|other| other.index).collect();
+        let search =
+            || scene.all_in_function(call).filter(is_past).take(SEARCH_LIMIT).map(|other| other.index).collect();
         let found = self.lookups.past.borrow_mut().entry(call.key()).or_insert_with(search).clone();
         (0..found.len()).map(move |position| &scene.cohorts[found[position]])
     }
