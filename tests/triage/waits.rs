@@ -484,6 +484,26 @@ fn a_retry_is_doubtful_only_while_the_same_goroutine_is_in_it() {
     let verdict =
         |turnover: u64| crate::verdict(&three(|moment| vec![one(10 + turnover * moment, "select", &[frames])]));
     assert_eq!([verdict(0), verdict(1)], ["inconclusive", "clear"]);
+    let counted =
+        |counts: [u64; 3]| three_counted(|moment| vec![crowd(10, counts[moment as usize], "select", &[frames])]);
+    assert_eq!([[1, 1, 1], [1, 0, 1]].map(|counts| crate::verdict(&counted(counts))), ["inconclusive", "clear"]);
+}
+
+#[test]
+fn a_worker_that_broadcasts_keep_waking_is_stuck_beside_idle_workers() {
+    let verdict = |turnover: u64| {
+        crate::verdict(&three(|moment| {
+            let wait = format!("sync.runtime_notifyListWait(0xc0001010, {moment:#x}):617 < sync.(*Cond).Wait:71");
+            let job = "main.(*Budget).Reserve(0xc0001000):20 < main.convert:29 < main.worker:36";
+            let is_in_job = |id: u64| id == 10 + turnover * moment;
+            let worker = |id| match is_in_job(id) {
+                true => one(id, "sync.Cond.Wait", &[&wait, job]),
+                false => one(id, "chan receive", &["main.worker:35"]),
+            };
+            (10..14).map(worker).collect()
+        }))
+    };
+    assert_eq!([verdict(0), verdict(1)], ["suspect", "clear"]);
 }
 
 #[test]

@@ -136,7 +136,10 @@ impl<'s, 'a> HangCheck<'s, 'a> {
     /// Whether a goroutine is retrying in every dump, or its turn at a rate limit is very far off.
     fn is_paced_too_long(&self, cohort: &Cohort) -> bool {
         let Some(rule) = cohort.role.rule.filter(|rule| rule.kind == RuleKind::Paced) else { return false };
-        let is_throughout = || cohort.stays.iter().any(|stay| self.scene.process.is_throughout(stay));
+        let is_throughout = || match self.scene.basis {
+            Basis::Counts => cohort.counts.least() > 0,
+            _ => cohort.stays.iter().any(|stay| self.scene.process.is_throughout(stay)),
+        };
         let has_waited_long = Duration::from_mins(cohort.history.minutes.into()) > LONGEST_POLL;
         let will_wait_long = |probe: &Probe| probe.is_far_from_waking() || (probe.is_endless() && probe.has_timer());
         // A project knows how long its own waits are meant to be.

@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 
 use foldhash::HashSet;
 
+use super::task::siblings_at_rest;
 use super::{running, unattended};
 use crate::model::Wait;
 use crate::model::live::activity::{Flow, Motion};
@@ -98,7 +99,7 @@ pub fn is_outrun<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     let is_further = |other: &&Cohort| {
         other.has_entry_of(cohort) && other.frame_of(call).is_some_and(|frame| frame.line > call.line)
     };
-    let stays = scene.in_function(call).take(SEARCH_LIMIT).filter(is_further).flat_map(|other| &other.stays);
+    let stays = scene.in_function(call).filter(is_further).flat_map(|other| &other.stays);
     stays.filter(|stay| stay.born as usize >= window.first && stay.end == Departure::Exited).count() > 1
 }
 
@@ -141,7 +142,7 @@ fn is_always_there_in_health<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool
 /// The workers of a busy pool, and the queue for its slots, are as many in every dump however fast they turn over.
 fn is_busy_pool<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     let Some(site) = cohort.site() else { return false };
-    let others = || scene.in_function(site).take(SEARCH_LIMIT).filter(|other| other.bucket != cohort.bucket);
+    let others = || scene.in_function(site).filter(|other| other.bucket != cohort.bucket);
     let total = |position: usize| others().map(|other| other.recent[position]).sum::<u64>();
     let is_full = (1..cohort.recent.len()).all(|position| total(position) == total(0));
     let drains = |other: &Cohort| {
@@ -151,7 +152,7 @@ fn is_busy_pool<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
     let mut callers = cohort.stack.non_standard_frames().filter(|frame| !naming::is_serve_http(frame)).take(CALLERS);
     (is_full && others().any(Cohort::is_at_work))
         || (!cohort.is_request() && cohort.role.is_calling() && scene.kin(cohort).any(Cohort::is_at_work))
-        || callers.any(|frame| scene.in_function(frame).take(SEARCH_LIMIT).any(drains))
+        || callers.any(|frame| scene.in_function(frame).any(drains))
 }
 
 fn by_ids<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -> Stay {
@@ -184,6 +185,7 @@ fn by_ids<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -> St
     let has_long_request = history.members.iter().any(|stay| overview.long_requests.contains(&stay.goroutine.id));
     match () {
         () if is_flowing || is_taken_from => Stay::Served,
+        () if wakes_in_vain(scene, cohort) => Stay::Stays,
         () if cohort.probed(|probe| probe.flow.is_some_and(is_quick)) && !has_long_request => Stay::Served,
         () if is_bottleneck(cohort, overview) || stops_every_request(cohort, overview) => Stay::Churns,
         // A request that wakes has not got its reply, if it then goes back to the same wait.
@@ -194,6 +196,17 @@ fn by_ids<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -> St
         () if is_surge(cohort) || has_settled || history.has_just_stopped || has_long_request => Stay::Lingers,
         () => Stay::Passes,
     }
+}
+
+/// A `Broadcast` wakes every waiter of a Cond to test its condition, so waking is no progress. A worker that is there
+/// throughout has not finished its job either, if idle workers would have been given the next.
+fn wakes_in_vain<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
+    let is_throughout = |stay: &&TimeAtStack| scene.process.is_throughout(stay);
+    let is_idle = |sibling: &Cohort| is_half_of(sibling.counts.seen().count() as u64, sibling.counts.dumps() as u64);
+    let is_worker_on_cond = cohort.wait == Wait::Cond && !cohort.is_request() && !cohort.waits_outside();
+    is_worker_on_cond
+        && cohort.history.members.iter().any(is_throughout)
+        && siblings_at_rest(scene, cohort).any(is_idle)
 }
 
 /// Whether most requests are in this wait in every dump: many of them, or a few in a call that lasts or in a queue
@@ -243,7 +256,7 @@ fn is_rare_wait<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
         // A request that fans out spends most of its time there, while its goroutines are seen at work.
         Wait::WaitGroup => {
             let works = |other: &Cohort| !other.is_request() && (other.is_at_work() || other.role.is_calling());
-            let mut near = cohort.focus().into_iter().flat_map(|focus| scene.in_unit(focus).take(SEARCH_LIMIT));
+            let mut near = cohort.focus().into_iter().flat_map(|focus| scene.in_unit(focus));
             !(cohort.is_request() && near.any(works))
         }
         Wait::Cond => !cohort.waits_outside(),

@@ -45,7 +45,7 @@ pub fn reason(Assessment { level, ground }: Assessment) -> Option<String> {
         Ground::EndedConnections => "its count matches that of the connections that are closed only at the other end",
         Ground::ClosedChannel => "it keeps running, and was caught in a receive with a closed channel in its frame",
         Ground::EmptyReads => "it keeps running, and was caught in a read while many reads return nothing",
-        Ground::MayPass => "the dumps do not show that the same goroutines stay here",
+        Ground::MayPass => "the dumps do not show that the same goroutines stay here without running",
         Ground::Rests => "nothing tells its wait from that of an idle goroutine",
         Ground::Purpose(_) => "its wait is meant to last",
         Ground::Served(_) => "the goroutines that it depends on get work done, or its queue moves",
