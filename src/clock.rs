@@ -101,10 +101,7 @@ fn date_and_time(text: &str) -> Parsed<'_, Timestamp> {
     let milliseconds =
         preceded(one_of(".,"), terminated(number::<i32>(3, 3), take_while(|c: char| c.is_ascii_digit())));
     let hour = preceded(opt(tag(" at")), after_gap(number::<i8>(1, 2)));
-    let am_or_pm = alt((value(0, tag_no_case("am")), value(12, tag_no_case("pm"))));
-    // A name may go on with a word such as `amd64`.
-    let half = delimited(opt(one_of(" _-\u{202f}")), am_or_pm, not(satisfy(|c| c.is_ascii_alphabetic())));
-    let time = (hour, field(), opt(field()), terminated(opt(milliseconds), opt(one_of("zZ"))), opt(half));
+    let time = (hour, field(), opt(field()), terminated(opt(milliseconds), opt(one_of("zZ"))), opt(half_of_day));
     map_opt((date, time, opt(offset)), |((year, month, day), (hour, minute, second, milliseconds, half), offset)| {
         let hour = half.map_or(hour, |half| hour % 12 + half);
         let time =
@@ -112,6 +109,20 @@ fn date_and_time(text: &str) -> Parsed<'_, Timestamp> {
         offset.unwrap_or(Offset::UTC).to_timestamp(time.ok()?).ok()
     })
     .parse(text)
+}
+
+/// The seconds since midnight in `11am` or `1.02.05 PM` at the start of `text`, and what follows that.
+pub fn twelve_hour_time(text: &str) -> Option<(&str, u32)> {
+    let field = || opt(preceded(one_of("-_.:"), number::<u32>(2, 2))).map(Option::unwrap_or_default);
+    let hour = verify(number::<u32>(1, 2), |&hour| hour <= 12);
+    let (rest, (hour, minute, second, half)) = (hour, field(), field(), half_of_day).parse(text).ok()?;
+    Some((rest, (hour % 12 + half as u32) * 3600 + minute * 60 + second))
+}
+
+/// The hour at which AM or PM begins. A name may go on with a word such as `amd64`.
+fn half_of_day(text: &str) -> Parsed<'_, i8> {
+    let am_or_pm = alt((value(0, tag_no_case("am")), value(12, tag_no_case("pm"))));
+    delimited(opt(one_of(" _-\u{202f}")), am_or_pm, not(satisfy(|c| c.is_ascii_alphabetic()))).parse(text)
 }
 
 /// `+0100`, `-07:00`. In a name, `-1000` is more likely a count.

@@ -75,6 +75,11 @@ pub enum ProblemKind {
     LoneTraces(usize),
     #[error("also holds a report of the race detector, which gdiff does not read: look for DATA RACE in it")]
     RaceReport,
+    #[error(
+        "mixes UTF-16 with UTF-8, as PowerShell's >> can, so only the dumps in its first encoding were read. \
+         Save each dump to a file of its own"
+    )]
+    MixedEncodings,
     #[error("has damaged or missing lines after its stacks, so some of what --pid read is unknown")]
     DamagedTrailer,
 }
@@ -210,15 +215,14 @@ impl Visitor for Collector<'_> {
                 self.loaded
                     .snapshots
                     .extend(snapshots.into_iter().map(|snapshot| Snapshot { source: source.clone(), ..snapshot }));
-                if parsed.caveats.has_race_report {
-                    self.note(name, ProblemKind::RaceReport);
-                }
-                if parsed.caveats.has_damaged_trailer {
-                    self.note(name, ProblemKind::DamagedTrailer);
-                }
-                if parsed.caveats.lone_traces > 0 {
-                    self.note(name, ProblemKind::LoneTraces(parsed.caveats.lone_traces));
-                }
+                let caveats = parsed.caveats;
+                let problems = [
+                    caveats.has_race_report.then_some(ProblemKind::RaceReport),
+                    caveats.has_other_encoding.then_some(ProblemKind::MixedEncodings),
+                    caveats.has_damaged_trailer.then_some(ProblemKind::DamagedTrailer),
+                    (caveats.lone_traces > 0).then_some(ProblemKind::LoneTraces(caveats.lone_traces)),
+                ];
+                problems.into_iter().flatten().for_each(|kind| self.note(name, kind));
             }
             Err(_) if parsed.damage.is_some() => {}
             Err(no_dump) if self.named == Some(name) => self.note(name, ProblemKind::NoDump(no_dump)),

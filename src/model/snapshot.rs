@@ -39,6 +39,8 @@ pub struct Snapshot {
     /// The last time of day that the text showed before the dump. It may be another record's, so it tells only
     /// which way a log runs.
     pub time_of_day: Option<TimeOfDay>,
+    /// How many times a mail or a comment has quoted the dump with `>`.
+    pub quote_depth: usize,
     /// A `goroutineleak` profile, which holds only goroutines that the runtime proved stuck.
     pub only_leaked: bool,
     /// What chose and printed these goroutines, where the runtime did not.

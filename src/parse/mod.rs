@@ -37,6 +37,9 @@ use assemble::{Caveats, FoundDumps};
 use lexicon::Lexicon;
 use text::{TextReader, WholeStacks, read_ahead};
 
+/// Enough of a wrapped profile to find the terminal's width in.
+const LEAST_BLOCK_BYTES: usize = 64 << 10;
+
 /// Reads one file after another, and remembers the stacks it has seen.
 #[derive(Default)]
 pub struct Parser {
@@ -82,7 +85,7 @@ impl Parser {
         let mut spare_lexicon = self.has_spare_core.then(|| self.lexicon.sibling());
         let (mut lines, mut reader) =
             (TextBlocks::new(bytes), TextReader::new(&mut self.lexicon, &mut self.whole_stacks));
-        while let Some(block) = lines.next_block(&mut self.buffer, 0) {
+        while let Some(block) = lines.next_block(&mut self.buffer, LEAST_BLOCK_BYTES) {
             reader.block(block, &[])?;
             if let Some(lexicon) = spare_lexicon.take_if(|_| reader.bytes > 2 * read_ahead::BLOCK_BYTES as u64) {
                 read_ahead::read(&mut lines, &mut reader, lexicon)?;

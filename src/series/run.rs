@@ -54,6 +54,8 @@ pub enum Ambiguity {
     NewestFirst,
     /// The names count in another order than the one typed, and that order could show a leak.
     Shuffled,
+    /// A file ends with a dump that it has shown before, and the dumps between show a rise.
+    Repeated,
 }
 
 impl Run {

@@ -46,8 +46,7 @@ pub fn can_rule_out(process: &Process) -> bool {
     let snapshots = &process.run.snapshots;
     // A dump that is cut at 64 MiB after whole ones is what a leak looks like.
     let ends_whole = process.compared.last() == Some(&(snapshots.len() - 1));
-    let has_all_frames = process.compared.iter().all(|&dump| snapshots[dump].broken_stacks == 0);
-    let is_readable = process.has_names() && has_all_frames && !snapshots[0].only_leaked;
+    let is_readable = process.has_names() && process.has_all_frames() && !snapshots[0].only_leaked;
     process.is_series() && ends_whole && is_readable && !process.is_brief() && !process.run.is_ambiguous()
 }
 

@@ -222,3 +222,47 @@ fn equal_dumps_of_a_still_program_in_one_record_are_no_copies() {
     let record = serde_json::json!({"dumps": [dump, dump, dump]}).to_string();
     assert_eq!(totals(&crate::common::series(&[record]).json(&["."])), [[10; 3]]);
 }
+
+fn quoted(text: &str, depth: usize) -> String {
+    text.lines().map(|line| format!("{} {line}\n", ">".repeat(depth))).collect()
+}
+
+#[test]
+fn a_reply_that_quotes_a_dump_does_not_hide_a_leak() {
+    for dumps in leaks() {
+        assert_eq!(totals(&read(dumps.concat() + "\nBob wrote:\n" + &quoted(&dumps[0], 1))), [[10, 20, 30]]);
+        let newest_first = [dumps[2].clone(), quoted(&dumps[1], 1), quoted(&dumps[0], 2)].join("\nAnn wrote:\n");
+        assert_eq!(totals(&read(newest_first)), [[10, 20, 30]]);
+    }
+    let [still, ..] = leaks().map(|dumps| dumps[0].clone());
+    assert_eq!(totals(&read([still.clone(), quoted(&still, 1), quoted(&still, 2)].concat())), [[10, 10, 10]]);
+}
+
+#[test]
+fn scrollback_that_shows_the_first_dump_again_is_not_clear() {
+    let [dumps, ..] = leaks();
+    let report = read([0, 1, 2, 0].map(|number| format!("$ cat dump\n{}", dumps[number])).concat());
+    assert_ne!(report["verdict"], "clear");
+    assert!(has_note(&report, "identical to an earlier one"), "{}", report["notes"]);
+    assert_eq!(read([0, 1, 0, 1, 0].map(|number| dumps[number].clone()).concat())["notes"], serde_json::json!([]));
+}
+
+#[test]
+fn equal_dumps_in_an_export_on_one_line_all_count() {
+    let [dumps, ..] = leaks();
+    let records = [0, 5, 10].map(|second| (format!("17937009{second:02}000000000"), &dumps[0]));
+    assert_eq!(totals(&read(serde_json::json!({"values": records}).to_string())), [[10, 10, 10]]);
+}
+
+#[test]
+fn a_jobs_log_and_its_steps_log_are_one_process() {
+    for dumps in leaks() {
+        let stamped = |(dump, second): (&String, u32)| {
+            dump.lines().map(|line| format!("2026-11-03T10:15:{second}.1234567Z {line}\n")).collect::<String>()
+        };
+        let step: String = dumps.iter().zip([10, 20, 30]).map(stamped).collect();
+        let folder = Folder::new();
+        folder.write("0_test.txt", format!("Set up job\n{step}")).write("test/4_Run tests.txt", &step);
+        assert_eq!(totals(&folder.json(&["."])), [[10, 20, 30]]);
+    }
+}

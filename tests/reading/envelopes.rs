@@ -1,6 +1,6 @@
 //! What logs, editors and pastes do to a dump. `properties` stacks these on each other.
 
-use gdiff::model::{Elided, Extent, Snapshot};
+use gdiff::model::{Elided, Extent, Snapshot, Stack, Wait};
 
 use crate::common::dump::{crowd, debug1, debug2};
 use crate::common::{example_dumps, fixture, has_note, series, totals};
@@ -30,7 +30,7 @@ fn folded(line: &str, width: usize, row_break: &str) -> String {
 }
 
 /// What a logger or collector adds. Any of these may wrap any other.
-pub const RECORDS: [Envelope; 12] = [
+pub const RECORDS: [Envelope; 13] = [
     |text| each_line(text, |number, line| format!("Nov  3 10:15:{:02} host api[812]: {line}", number % 60)),
     |text| each_line(text, |number, line| format!("{number}: {line}")),
     |text| each_line(text, |_, line| format!("> {line}")),
@@ -62,6 +62,7 @@ pub const RECORDS: [Envelope; 12] = [
             text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
         )
     },
+    |text| each_line(text, |_, line| format!("\t{line}")),
 ];
 
 /// What happens to the dump's own text, before anything wraps it.
@@ -140,13 +141,79 @@ fn a_real_dump_in_any_envelope_gives_the_same_buckets() {
     }
 }
 
+/// The rows of a terminal, with a tab stop every eight columns.
+fn rows(line: &str, width: usize) -> Vec<String> {
+    let tabbed = |text: String, part: &str| format!("{text:0$}{part}", (text.len() / 8 + 1) * 8);
+    let mut parts = line.split('\t');
+    let first = parts.next().unwrap().to_owned();
+    let rows = chunks(&parts.fold(first, tabbed), width);
+    if rows.is_empty() { vec![String::new()] } else { rows }
+}
+
+fn groups(text: &str) -> Vec<(std::sync::Arc<Stack>, Wait, u64)> {
+    snapshots(text).remove(0).groups.into_iter().map(|it| (it.stack, it.wait, it.count)).collect()
+}
+
 #[test]
 fn lines_broken_at_a_terminals_width_are_rejoined() {
     let [traceback, ..] = example_dumps("hang");
-    for (dump, width) in [(traceback, 60), (String::from_utf8(fixture("go1.26-debug1.txt")).unwrap(), 80)] {
-        let wrapped = each_line(&dump.replace('\t', "        "), |_, line| chunks(line, width).join("\n"));
-        let stacks = |text: &str| snapshots(text).remove(0).groups.into_iter().map(|it| (it.stack, it.count));
-        assert!(stacks(&wrapped).eq(stacks(&dump)), "width {width}");
+    assert_eq!(groups(&each_line(&traceback, |_, line| rows(line, 60).join("\n"))), groups(&traceback));
+}
+
+#[test]
+fn a_profile_is_the_same_at_every_width_however_a_copy_ends_its_rows() {
+    let profile = String::from_utf8(fixture("go1.26-debug1.txt")).unwrap();
+    let endings: [fn(&str, usize) -> String; 3] = [
+        |row, _| format!("{row}\n"),
+        |row, _| format!("{}\n", row.trim_end()),
+        |row, width| format!("{row:width$}\r\n"),
+    ];
+    for width in 60..=140 {
+        for (index, end) in endings.iter().enumerate() {
+            let copy: String = profile.lines().flat_map(|line| rows(line, width)).map(|row| end(&row, width)).collect();
+            assert!(groups(&copy) == groups(&profile), "width {width}, ending {index}");
+        }
+    }
+}
+
+#[test]
+fn a_goroutine_that_has_yet_to_run_keeps_its_function() {
+    let dump = "goroutine 7 [runnable]:\nmain.work()\n\t/app/main.go:9\nruntime.goexit({})\n\t/go/asm_amd64.s:1771 +0x1\n\
+                created by main.main in goroutine 1\n\t/app/main.go:3 +0x1d\n\n";
+    let dump = debug2(0, &[crowd(10, 4, "select", &["main.work:20"])]) + dump;
+    for (index, envelope) in RECORDS.iter().enumerate() {
+        assert_eq!(groups(&envelope(&dump)), groups(&dump), "envelope {index}");
+    }
+}
+
+#[test]
+fn a_placeholder_or_a_link_in_a_name_loses_no_frame() {
+    let workers = [crowd(10, 4, "select", &["example.com/org/app.next:5 < example.com/org/app.work:20"])];
+    for (typed, read_as) in [
+        ("<REDACTED>/org/app", "REDACTED/org/app.next"),
+        ("example.com/<org>/app", "example.com/org/app.next"),
+        ("<http://example.com/org/app|example.com/org/app>", "example.com/org/app.next"),
+    ] {
+        for form in [debug2, debug1] {
+            let dump = form(0, &workers).replace("by main.", "by example.com/org/app.");
+            let dump = snapshots(dump.replace("example.com/org/app", typed)).remove(0);
+            assert_eq!((dump.extent, dump.broken_stacks), (Extent::Whole, 0), "{typed}");
+            assert!(dump.groups.iter().any(|group| group.stack.find(read_as).is_some()), "{typed}");
+        }
+    }
+}
+
+#[test]
+fn dumps_that_were_appended_in_another_encoding_are_not_lost_in_silence() {
+    let healthy = [0, 1, 2].map(|number| debug2(number, &[])).concat();
+    assert_eq!(read(&healthy)["verdict"], "clear");
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let [hang, ..] = example_dumps("hang");
+    let marked = utf16(&format!("\u{feff}{healthy}"));
+    for parts in [[healthy.clone().into_bytes(), utf16(&hang)], [marked, hang.clone().into_bytes()]] {
+        let report = read(parts.concat());
+        assert_eq!(report["verdict"], "inconclusive");
+        assert!(has_note(&report, "mixes UTF-16 with UTF-8"), "{}", report["notes"]);
     }
 }
 

@@ -54,6 +54,7 @@ fn names_order_what_a_folder_a_glob_or_an_archive_lists() {
         ["x-before.txt", "x.txt", "x-after.txt"],
         ["before", "1", "after"],
         ["11am", "12pm", "1pm"],
+        ["dump 11.58.05 AM.txt", "dump 12.30.05 PM.txt", "dump 1.02.05 PM.txt"],
         ["dump.txt", "dump (1).txt", "dump (2).txt"],
         ["app.log.2", "app.log.1", "app.log"],
         ["app-2026-11-03T23-00-07.123.log", "app-2026-11-04T23-00-09.456.log", "app.log"],

@@ -26,6 +26,7 @@ pub struct Position {
     writer: u64,
     time: Option<jiff::Timestamp>,
     time_of_day: Option<TimeOfDay>,
+    quote_depth: usize,
 }
 
 /// What all the assemblers of one text share.
@@ -58,6 +59,7 @@ pub struct Caveats {
     /// Traces of single running goroutines that were passed over.
     pub lone_traces: usize,
     pub has_race_report: bool,
+    pub has_other_encoding: bool,
     /// The trailer of a dump from `--pid` is cut short, or has a line that cannot be parsed.
     pub has_damaged_trailer: bool,
 }
@@ -73,8 +75,8 @@ impl FoundDumps {
         };
         if !self.snapshots.last().is_some_and(is_echo) {
             let line = self.reversed_from.map_or(start.line, |last| last - start.line);
-            let Position { writer, time: logged, time_of_day, .. } = start;
-            self.snapshots.push((start.line, Snapshot { line, writer, logged, time_of_day, ..snapshot }));
+            let Position { writer, time: logged, time_of_day, quote_depth, .. } = start;
+            self.snapshots.push((start.line, Snapshot { line, writer, logged, time_of_day, quote_depth, ..snapshot }));
         }
     }
 

@@ -80,8 +80,8 @@ impl Writers {
             self.retire_oldest(line, assembly)?;
         }
         let (writer, own_line) = (self.latest.number, line - self.latest.others_lines);
-        let LogHeader { prefix_end, time, time_of_day, .. } = *log_header;
-        let position = Position { line, own_line, gap, prefix_end, writer, time, time_of_day };
+        let LogHeader { prefix_end, time, time_of_day, quote_depth, .. } = *log_header;
+        let position = Position { line, own_line, gap, prefix_end, writer, time, time_of_day, quote_depth };
         self.latest.push(token, position, assembly)?;
         assembly.found.check_size()
     }

@@ -19,6 +19,8 @@ pub struct LogHeader {
     /// The last time of day in the log so far, so it is kept from record to record.
     pub time_of_day: Option<TimeOfDay>,
     pub prefix_end: [u8; 4],
+    /// How many `>` the line starts with.
+    pub quote_depth: usize,
 }
 
 impl LogHeader {
@@ -26,6 +28,7 @@ impl LogHeader {
     pub fn read(&mut self, prefix: &[u8], record: &[u8], needs_time: bool) {
         self.name.clear();
         self.prefix_end = prefix_end(prefix);
+        self.quote_depth = prefix.iter().take_while(|byte| b"> ".contains(byte)).filter(|&&byte| byte == b'>').count();
         let (head, rest) = record.split_at(record.len().min(REACH));
         let tail = &rest[rest.len().saturating_sub(REACH)..];
         // Some collectors write the fields of each record in another order.
@@ -41,7 +44,7 @@ impl LogHeader {
 
     pub fn clear(&mut self) {
         self.name.clear();
-        (self.time, self.prefix_end) = Default::default();
+        (self.time, self.prefix_end, self.quote_depth) = Default::default();
     }
 
     /// The words of a prefix that could name a program: not times, counters or unique ids.

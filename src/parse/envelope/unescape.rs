@@ -4,6 +4,7 @@
 //! they stand, with no need to know which quoting is in force or how many times it was applied.
 
 use crate::limits::Limit;
+use crate::parse::grammar::LONGEST_PART;
 
 /// A record that holds a whole dump is longer than this.
 const BARRED_LENGTH: usize = 400;
@@ -47,8 +48,13 @@ pub fn for_each_line(
     scratch.clear();
     let escape = if is_barred(text) { b'|' } else { b'\\' };
     while let Some(start) = find_lead_byte(text, escape) {
-        let (byte, length) = decode(&text[start..], escape).unwrap_or((text[start], 1));
         let before = &text[..start];
+        if let Some((name, rest)) = bracketed_name(before, &text[start..]) {
+            scratch.extend(before.iter().chain(name.iter().filter(|&&byte| byte != b'\\')));
+            text = rest;
+            continue;
+        }
+        let (byte, length) = decode(&text[start..], escape).unwrap_or((text[start], 1));
         text = &text[start + length..];
         match byte {
             b'\n' if scratch.is_empty() => line(before)?,
@@ -72,6 +78,20 @@ pub fn for_each_line(
     }
     scratch.extend_from_slice(text);
     line(scratch)
+}
+
+/// Takes a part of a name out of its angle brackets: a chat's `<http://a.io/b|a.io/b>`, or the `<org>` that someone
+/// typed in place of a secret. Also returns what follows.
+fn bracketed_name<'a>(before: &[u8], text: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+    let inside = text.strip_prefix(b"<")?;
+    let end = inside.iter().take(LONGEST_PART).position(|byte| b"<> ".contains(byte))?;
+    let (name, rest) = (&inside[..end], inside[end..].strip_prefix(b">")?);
+    if let Some(bar) = memchr::memchr(b'|', name).filter(|_| name.starts_with(b"http")) {
+        return Some((&name[bar + 1..], rest));
+    }
+    // A tag such as `<td>` or `<code>` may stand before a path too.
+    let may_be_tag = name.starts_with(b"/") || (name.len() <= "code".len() && !before.ends_with(b"/"));
+    (matches!(rest, [b'/' | b'.' | b')', ..]) && !may_be_tag && decode(text, b'\\').is_none()).then_some((name, rest))
 }
 
 /// A bar is common in prefixes, so it counts as an escape only where it escapes a header's bracket.

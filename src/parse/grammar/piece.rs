@@ -96,6 +96,8 @@ pub enum Marker {
     /// Frames are left out here, this many if the line says.
     Elided(Option<u32>),
     RaceReport,
+    /// A dump in another encoding than the start of its file has.
+    OtherEncoding,
     Profile {
         total: u64,
         only_leaked: bool,

@@ -96,6 +96,9 @@ impl<'a> TextReader<'a> {
                 break;
             };
             self.line(&block[..end])?;
+            if starts_goroutine && grammar::profile_header(block).is_ok() {
+                self.unwrapper.find_width(&block[end..]);
+            }
             block = &block[end + 1..];
             if trailer::starts_list_line(block) && !self.unwrapper.is_active() {
                 block = self.sink.trailer_list(block);
@@ -175,7 +178,7 @@ impl<'a> TextReader<'a> {
             let rows = self.reflow.push(line);
             return self.read_rows(rows, line);
         }
-        if self.unwrapper.wants(line) && !line.is_empty() {
+        if self.unwrapper.is_active() && self.unwrapper.wants(line) {
             let rows = self.unwrapper.push(line);
             return self.read_rows(rows, line);
         }
@@ -252,7 +255,7 @@ fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
         [b'c', ..] => grammar::creator(line).ok()?,
         [b'#', b' ', labels @ ..] => grammar::labels(labels).ok()?,
         [b'#', b'\t', frame @ ..] => grammar::record_frame(frame).ok()?,
-        [b'\t', place @ ..] if !place.starts_with(b"panic") && !place.trim_ascii_start().starts_with(b"at ") => {
+        [b'\t', place @ ..] if starts_with_path(place.trim_ascii_start()) => {
             let (rest, location) = grammar::location(place.trim_ascii_start()).ok()?;
             certainty = Certainty::alone(location.has_offset);
             (rest, Piece::Location(location))
@@ -260,4 +263,11 @@ fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
         _ => return None,
     };
     rest.is_empty().then_some(Found::alone(piece, certainty))
+}
+
+/// Any line may have been indented with a tab, such as a frame of debug=1 or a log's record, and end like a location.
+fn starts_with_path(text: &[u8]) -> bool {
+    let first_word = text.split(|&byte| byte == b' ').next().unwrap_or_default();
+    let has_line = first_word.windows(2).any(|pair| pair[0] == b':' && pair[1].is_ascii_digit());
+    !text.contains(&b'\t') && !text.contains(&b'"') && (has_line || first_word.contains(&b'/'))
 }

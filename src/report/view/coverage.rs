@@ -39,7 +39,7 @@ impl Coverage {
     pub fn has_lost_dump(&self, problem: &Problem) -> bool {
         let is_named_like_dump = || self.dump_names.contains(&pattern_of(&problem.source));
         match &problem.kind {
-            ProblemKind::Damaged(_) | ProblemKind::Unreadable(_) => true,
+            ProblemKind::Damaged(_) | ProblemKind::Unreadable(_) | ProblemKind::MixedEncodings => true,
             ProblemKind::NoDump(
                 NoDump::Empty | NoDump::NotFoundPage | NoDump::LoginPage | NoDump::WebPage | NoDump::PprofIndex,
             ) => true,

@@ -3,11 +3,11 @@
 use foldhash::{HashMap, HashSet};
 
 use super::continuity::{Continuity, have_returned, newest_id};
-use super::entry::{Entry, are_one_run};
+use super::entry::{COMPARED, Entry, are_one_run};
 use super::name_order::{are_shuffled, may_wrap_round};
 use super::options::Options;
 use super::order::runs_backwards;
-use crate::model::{Extent, Form, Snapshot, label_set};
+use crate::model::{Extent, Form, SERIES, Snapshot, label_set};
 use crate::series::counts::Counts;
 use crate::series::run::{Ambiguity, Order};
 use crate::words::Vocabulary;
@@ -70,6 +70,7 @@ fn of_order(entries: &[Entry], dumps: &[&Snapshot], order: Order) -> Option<Ambi
         Order::GivenAlone if are_shuffled(entries) && some_stack_may_grow(dumps) => Ambiguity::Shuffled,
         Order::GivenAlone if some_stack_drains(dumps, DRAINED) => Ambiguity::NewestFirst,
         Order::Given if may_be_export(entries) && some_stack_drains(dumps, DRAINED_IN_FILE) => Ambiguity::NewestFirst,
+        Order::Given if may_end_in_copy(entries) => Ambiguity::Repeated,
         _ => return None,
     };
     let is_borne_out = have_ids && dumps.windows(2).all(agrees);
@@ -81,6 +82,19 @@ fn may_be_export(entries: &[Entry]) -> bool {
     let shrinks =
         |pair: &[Entry]| pair[0].is_in_file_of(&pair[1]) && pair[0].snapshot.total() > pair[1].snapshot.total();
     entries.windows(2).all(shrinks) && runs_backwards(entries).is_none()
+}
+
+/// Whether a file ends with a dump that it has shown before, and would show a leak without its repeats. Scrollback
+/// does, after a second `cat`.
+fn may_end_in_copy(entries: &[Entry]) -> bool {
+    let is_copy_of =
+        |one: &Entry, other: &Entry| one.is_in_file_of(other) && one.snapshot.shows_the_same(&other.snapshot);
+    let is_repeat = |&index: &usize| entries[..index].iter().take(COMPARED).any(|it| is_copy_of(it, &entries[index]));
+    let repeats = (0..entries.len()).rev().take(COMPARED).take_while(is_repeat).count();
+    let originals: Vec<&Snapshot> = entries[..entries.len() - repeats].iter().map(|entry| &entry.snapshot).collect();
+    let rises = |counts: Counts| counts.iter().is_sorted_by(|before, after| before < after);
+    let has_gone_back = || !is_copy_of(&entries[originals.len() - 1], &entries[entries.len() - 1]);
+    originals.len() >= SERIES && has_gone_back() && counts_by_stack(&originals).any(rises)
 }
 
 /// Whether some stack has its most goroutines in the first dump and `by` fewer in the last, as a leak read backwards

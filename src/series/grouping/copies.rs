@@ -12,7 +12,7 @@ use super::build::is_one_build;
 use super::entry::{COMPARED, Entry};
 use super::name::unpacked;
 use super::options::GroupBy;
-use crate::model::{Extent, Form, Group, Snapshot, Tool, Wait, folder_and_file};
+use crate::model::{Extent, Form, Group, SERIES, Snapshot, Tool, Wait, folder_and_file};
 
 /// `curl -i` and the like put up to this many lines before a dump. A dump that starts further down is in a log.
 const PREAMBLE_LINES: u64 = 12;
@@ -30,6 +30,8 @@ pub fn remove(entries: Vec<Entry>, group_by: Option<&GroupBy>) -> Vec<Entry> {
     let logs = search.earlier_saves();
     search.overlapping_saves(&logs);
     search.unrepeatable_dumps();
+    search.records_in_two_logs();
+    search.quotations();
     search.repeated_reports();
     search.other_forms();
     search.entries.into_iter().zip(search.is_copy).filter(|(_, is_copy)| !is_copy).map(|(entry, _)| entry).collect()
@@ -235,13 +237,49 @@ impl Search {
                 time => time,
             };
             let writer = if self.entries[index].shares_file { dump.writer.max(1) } else { 1 };
-            let key = (self.scopes[index].clone(), writer, self.fingerprints[index], time);
+            // An export on one line is read as one record, so only the time nearest to each dump is its own.
+            let own_time = dump.time_of_day.filter(|_| time.is_some() && dump.time.is_none()).map(|time| time.seconds);
+            let key = (self.scopes[index].clone(), writer, self.fingerprints[index], time, own_time);
             let first = *firsts.entry(key).or_insert(index);
             let is_in_one_file = self.dump(first).source == dump.source;
             // A program in a crash loop can end the same way each time.
             let may_have_recurred = is_in_one_file && dump.ending.is_some() && time.is_none();
             self.is_copy[index] = first != index && !may_have_recurred && self.are_equal(first, index);
         }
+    }
+
+    /// A CI runner keeps a log of each job and one of each step, in different folders. Replicas may print equal dumps,
+    /// but not each of them in the same fraction of a second.
+    fn records_in_two_logs(&mut self) {
+        let (remaining, mut firsts, mut copies) = (self.remaining(), HashMap::default(), Vec::new());
+        for file in remaining.chunk_by(|&one, &other| self.entries[one].is_in_file_of(&self.entries[other])) {
+            let exact_time = |index: usize| self.dump(index).logged.filter(|time| time.subsec_nanosecond() != 0);
+            let record = |&index: &usize| Some((exact_time(index)?, self.fingerprints[index]));
+            let Some(records) = file.iter().map(record).collect::<Option<Vec<_>>>() else { continue };
+            let first = *firsts.entry(records).or_insert(file);
+            let is_telling = file.len() > 1 || has_new_id(self.dump(file[0]));
+            if is_telling && first != file && first.iter().zip(file).all(|(&one, &other)| self.are_equal(one, other)) {
+                copies.extend_from_slice(file);
+            }
+        }
+        copies.into_iter().for_each(|index| self.is_copy[index] = true);
+    }
+
+    /// A reply quotes a dump that its thread has shown already. A mail that quotes all before it shows each only once.
+    fn quotations(&mut self) {
+        let (remaining, mut copies) = (self.remaining(), Vec::new());
+        let depth = |index: usize| self.dump(index).quote_depth;
+        let threads = remaining.chunk_by(|&one, &other| self.entries[one].is_in_file_of(&self.entries[other]));
+        let is_one_mail =
+            |it: &[usize]| it.len() >= SERIES && it.is_sorted_by(|&one, &other| depth(one) < depth(other));
+        for thread in threads.filter(|thread| !is_one_mail(thread)) {
+            let mut firsts = HashMap::default();
+            copies.extend(thread.iter().filter(|&&index| {
+                let first = *firsts.entry(self.fingerprints[index]).or_insert(index);
+                depth(index) > depth(first) && self.are_equal(first, index)
+            }));
+        }
+        copies.into_iter().for_each(|index: usize| self.is_copy[index] = true);
     }
 
     /// Ginkgo prints the goroutines of a spec that timed out up to three times, and says why only once.

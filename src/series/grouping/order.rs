@@ -2,6 +2,8 @@
 //!
 //! Full times decide, then ids and ages. Without them, what the user typed holds, and names order the rest.
 
+use std::cmp::Reverse;
+
 use foldhash::HashMap;
 use jiff::Timestamp;
 
@@ -49,6 +51,12 @@ fn guess(entries: &mut [Entry]) -> Order {
     for file in entries.chunk_by_mut(Entry::is_in_file_of).filter(|file| runs_backwards(file) == Some(true)) {
         file.reverse();
         is_turned = true;
+    }
+    // Whether a reply stands above or below what it quotes, the quoted text is older.
+    for thread in entries.chunk_by_mut(Entry::is_in_file_of) {
+        let age = |entry: &Entry| Reverse(entry.snapshot.quote_depth);
+        is_turned |= !thread.is_sorted_by_key(age);
+        thread.sort_by_key(age);
     }
     let listed = name_order::sort_listed(entries);
     let mut order = if is_turned && listed == Order::Given { Order::Reversed } else { listed };

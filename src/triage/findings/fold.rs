@@ -305,7 +305,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
         let may_be_slow = is_slow && !matches!(ground, Ground::DeadCase | Ground::DroppedClient | Ground::LostSignal);
         match level {
             Level::Certain => Confidence::Certain,
-            Level::Likely if is_witnessed && !may_be_slow => Confidence::Likely,
+            Level::Likely if is_witnessed && !may_be_slow && self.scene.process.has_all_frames() => Confidence::Likely,
             _ => Confidence::Possible,
         }
     }
@@ -317,7 +317,7 @@ impl<'s, 'a> Suspects<'s, 'a> {
         // A goroutine that sleeps in the middle of its work, as at a bandwidth limit, may be the sender's receiver.
         let has_paced_stage = || {
             let is_open = self.graph.awaited_by(root.index).is_some_and(|it| it.fate == Fate::Unknown);
-            let mut near = root.site().into_iter().flat_map(|site| self.scene.in_unit(site).take(SEARCH_LIMIT));
+            let mut near = root.site().into_iter().flat_map(|site| self.scene.in_unit(site));
             root.is_sending && is_open && near.any(|it| naps(it) && it.role.is_in_library && !it.is_pausing)
         };
         // A child process may rightly take more than a minute.

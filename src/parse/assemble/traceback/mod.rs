@@ -108,6 +108,7 @@ impl Tracebacks {
             }
             Token::Marker(Marker::Summary(tool)) => assembly.found.summary_by = Some(tool),
             Token::Marker(Marker::RaceReport) => assembly.found.caveats.has_race_report = true,
+            Token::Marker(Marker::OtherEncoding) => assembly.found.caveats.has_other_encoding = true,
             Token::Marker(Marker::SignalInC) => {
                 if let Some(Announcement { ending: ending @ Ending::Signal, .. }) = &mut self.announcement {
                     *ending = Ending::Crash("SIGABRT: abort in C code".to_owned());

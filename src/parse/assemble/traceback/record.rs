@@ -87,6 +87,8 @@ struct Parts {
     has_arguments: bool,
     /// A location with an offset that came with no call.
     without_call: Option<Place>,
+    /// The likeliest location of the first call, where none was sure.
+    entry: Option<(Certainty, Place)>,
     /// Its depth counts the calls, of which some may turn out to be no frames.
     elided: Option<Elided>,
     is_closed: bool,
@@ -287,6 +289,8 @@ impl RecordBuilder {
                     (line.place, parts.placed) = (Some(place), parts.placed + 1);
                     parts.unproved = line.call.is_inlined.then_some((index, certainty));
                     (parts.pending, parts.first_apart) = (None, None);
+                } else if index == 0 && parts.entry.is_none_or(|(before, _)| before < certainty) {
+                    parts.entry = Some((certainty, place));
                 }
             }
             (Some(Pending::Creator(function)), _) if is_firm => {
@@ -331,6 +335,13 @@ impl RecordBuilder {
     /// Settles which of the lines were frames.
     fn stack(&mut self, lexicon: &mut Lexicon) -> Option<(u32, ArgumentClues)> {
         self.calls.truncate(self.parts.first_apart.unwrap_or(usize::MAX));
+        // A goroutine that has yet to run is at the very start of its function, where Go prints no offset.
+        if let ([first @ CallLine { place: None, .. }, last], Some((_, place))) =
+            (&mut self.calls[..], self.parts.entry)
+            && &*lexicon.function(last.call.function).name == "runtime.goexit"
+        {
+            (first.place, self.parts.placed) = (Some(place), self.parts.placed + 1);
+        }
         let lacks_places = self.lacks_places(lexicon);
         let unknown_place = lacks_places.then(|| lexicon.unknown_place());
         if let (Some(Pending::Creator(function)), Some(place)) = (self.parts.pending, unknown_place) {

@@ -79,6 +79,10 @@ fn explain(ambiguity: Ambiguity) -> &'static str {
             "are read as given, but their names count in another order, which could show a leak. Confirm with \
              --order given, or sort them with --order name."
         }
+        Ambiguity::Repeated => {
+            "end with a dump that is identical to an earlier one. If that is a copy, it hides a rising count: remove \
+             it. If it was taken later, confirm with --order given."
+        }
         Ambiguity::UnknownOrder => {
             "have no times, ids or names that show their order. Name them oldest first, with --order given; \
              or, if they are of different processes, use --group file."

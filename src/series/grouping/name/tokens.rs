@@ -76,17 +76,16 @@ fn is_code(word: &str) -> bool {
     turns >= 4 || (turns >= 2 && word.len() <= 5)
 }
 
-/// The seconds in `1h30m`, `2-hours` or `11am`, and the rest of `text`, which starts with `word`.
+/// The seconds in `1h30m`, `2-hours` or `11.58 am`, and the rest of `text`, which starts with `word`.
 fn elapsed<'a>(text: &'a str, word: &str) -> Option<(&'a str, i128)> {
     let seconds = |duration: &str| {
         let total = duration.parse::<Span>().ok()?.total(SpanTotal::from(Unit::Second).days_are_24_hours());
         Some(total.ok()? as i128)
     };
-    let hour =
-        |(suffix, first): (&str, i128)| Some((word.strip_suffix(suffix)?.parse::<i128>().ok()? % 12 + first) * 3600);
     let rest = &text[word.len()..];
-    if let Some(seconds) = seconds(word).or_else(|| [("am", 0), ("pm", 12)].into_iter().find_map(hour)) {
-        return Some((rest, seconds));
+    let on_dial = || clock::twelve_hour_time(text).map(|(rest, seconds)| (rest, seconds.into()));
+    if let Some(found) = seconds(word).map(|seconds| (rest, seconds)).or_else(on_dial) {
+        return Some(found);
     }
     let rest = rest.strip_prefix(['-', '_', ' '])?;
     let (unit, rest) = rest.split_at(rest.find(|c: char| !c.is_alphanumeric()).unwrap_or(rest.len()));
