@@ -243,10 +243,21 @@ fn lines_that_a_pager_cut_off_are_named_and_rule_nothing_out() {
 }
 
 #[test]
+fn the_progress_meter_of_curl_may_land_anywhere() {
+    let meter = "\r100 16607    0 16607    0     0  11.2M      0 --:--:-- --:--:-- --:--:-- 16.6M\n";
+    let workers = [crowd(10, 2, "select", &["main.(*Pool).next(0xc000102030):15 < main.work:190"])];
+    for dump in [debug2(0, &workers), debug1(0, &workers)] {
+        for at in 0..dump.len() {
+            assert_eq!(groups(&[&dump[..at], meter, &dump[at..]].concat()), groups(&dump), "{}", &dump[..at]);
+        }
+    }
+}
+
+#[test]
 fn a_line_that_other_output_broke_shows_no_restart() {
     let mut dumps = example_dumps("leak");
     let at = dumps[1].rfind(" in goroutine ").unwrap() + " in goroutine 1".len();
-    dumps[1].insert_str(at, "\r100 16607    0 16607    0     0  11.2M      0 --:--:-- --:--:-- --:--:-- 16.6M\n");
+    dumps[1].insert_str(at, "2026/11/03 10:15:07 GET /cart 200\n");
     assert_eq!(series(&dumps).json(&["."])["headline"], series(&example_dumps("leak")).json(&["."])["headline"]);
 }
 

@@ -16,11 +16,11 @@ mod unescape;
 mod unwrap;
 
 pub use framing::unindented;
-pub use reflow::Reflow;
+pub use reflow::{Reflow, Rows};
 pub use rejoin::without_stream_header;
 pub use search::Found;
 pub use skip::{LEAD_IN_LINES, LeadIn};
-pub use unwrap::{Rows, Unwrapper};
+pub use unwrap::Unwrapper;
 
 use super::grammar::Piece;
 use crate::clock::TimeOfDay;

@@ -1,13 +1,15 @@
 //! Puts together what a formatter spread over several rows: a line that YAML or an e-mail wrapped, or a JSON record that
-//! was printed with one field on each row.
+//! was printed with one field on each row. Also mends a line that curl's progress meter broke.
 
 use memchr::memmem;
 
-use super::{Rows, rejoin};
+use super::rejoin;
 use crate::parse::grammar::{self, CREATED_BY, HEADER, LONGEST_PART};
 
 /// No log record has more fields. A longer object is a whole export, or holds a dump as a list of lines.
 const MOST_FIELDS: usize = 100;
+/// curl's meter has twelve columns of numbers, which fill most of a terminal's row.
+const METER_BYTES: usize = 70;
 
 #[derive(Default)]
 pub struct Reflow {
@@ -19,6 +21,14 @@ pub struct Reflow {
     is_in_word: bool,
 }
 
+/// What to read in place of the row that was pushed.
+pub enum Rows {
+    Wait,
+    Joined(Vec<u8>),
+    /// What was held is a line by itself, and the row that was pushed is still to be dealt with.
+    Apart(Vec<u8>),
+}
+
 impl Reflow {
     pub fn is_holding(&self) -> bool {
         self.rows > 0
@@ -26,10 +36,10 @@ impl Reflow {
 
     /// Keeps a row that the next must complete, and says whether it did.
     pub fn hold(&mut self, row: &[u8]) -> bool {
-        let opens_record = row.trim_ascii() == b"{";
-        self.is_in_word = has_soft_break(row);
+        let (opens_record, start_of_line) = (row.trim_ascii() == b"{", before_soft_break(row));
+        self.is_in_word = start_of_line.is_some();
         if (opens_record || self.is_in_word || is_unfinished(row.trim_ascii_end())) && !rejoin::may_be_chunk(row) {
-            (self.held, self.rows) = (row.trim_ascii_end().to_vec(), 1);
+            (self.held, self.rows) = (start_of_line.unwrap_or(row.trim_ascii_end()).to_vec(), 1);
             self.record_indent = opens_record.then(|| indent(row));
         }
         self.is_holding()
@@ -38,9 +48,9 @@ impl Reflow {
     /// Takes the row after one that is held.
     pub fn push(&mut self, row: &[u8]) -> Rows {
         if self.is_in_word {
-            self.held.pop();
-            self.held.extend_from_slice(row);
-            self.is_in_word = has_soft_break(row) && self.held.len() < LONGEST_PART;
+            let part = before_soft_break(row).filter(|_| self.held.len() < LONGEST_PART);
+            self.held.extend_from_slice(part.unwrap_or(row));
+            self.is_in_word = part.is_some();
             return if self.is_in_word { Rows::Wait } else { Rows::Joined(self.take()) };
         }
         let belongs = match (self.record_indent, row.trim_ascii_start()) {
@@ -66,9 +76,16 @@ impl Reflow {
     }
 }
 
-/// Quoted-printable mail breaks a line with `=`, 76 bytes in. Python goes to 78, and all stop short of splitting a code.
-fn has_soft_break(row: &[u8]) -> bool {
-    row.ends_with(b"=") && (73..=78).contains(&row.len())
+/// The text of a row whose line break is no part of the dump.
+pub fn before_soft_break(row: &[u8]) -> Option<&[u8]> {
+    // Quoted-printable mail breaks a line with `=`, 76 bytes in. Python goes to 78, and all stop short of splitting a code.
+    let in_mail = row.strip_suffix(b"=").filter(|_| (73..=78).contains(&row.len()));
+    // The meter comes after a carriage return, wherever curl's buffer of output happened to end.
+    let is_meter =
+        |text: &[u8]| text.len() >= METER_BYTES && text.iter().all(|byte| b"0123456789 .:-kMG\r".contains(byte));
+    let before_meter =
+        || memchr::memchr(b'\r', row).filter(|&start| is_meter(&row[start..])).map(|start| &row[..start]);
+    in_mail.or_else(before_meter)
 }
 
 fn indent(row: &[u8]) -> usize {

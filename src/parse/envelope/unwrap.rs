@@ -1,5 +1,6 @@
 //! Rejoins lines that a terminal broke at a fixed width.
 
+use super::reflow::{Rows, before_soft_break};
 use crate::parse::grammar;
 
 const WIDTHS: std::ops::RangeInclusive<usize> = 60..=250;
@@ -13,14 +14,6 @@ pub struct Unwrapper {
     row: usize,
     /// The width at which a rejoined line has been seen to parse, or zero.
     width: usize,
-}
-
-/// What to read in place of the row that was pushed.
-pub enum Rows {
-    Wait,
-    Joined(Vec<u8>),
-    /// What was held is a line by itself, and the row that was pushed is still to be dealt with.
-    Apart(Vec<u8>),
 }
 
 impl Unwrapper {
@@ -41,8 +34,8 @@ impl Unwrapper {
         let rows = below_header[..end].split(|&byte| byte == b'\n').map(|row| row.strip_suffix(b"\r").unwrap_or(row));
         let is_broken = |&(row, next): &(&[u8], &[u8])| {
             let goes_on = next.first().is_some_and(u8::is_ascii_graphic) && !starts_profile_line(next);
-            // A mail marks its own breaks with `=`.
-            let may_be_full = WIDTHS.contains(&row.len()) && starts_profile_line(row) && !row.ends_with(b"=");
+            let may_be_full =
+                WIDTHS.contains(&row.len()) && starts_profile_line(row) && before_soft_break(row).is_none();
             goes_on && may_be_full && is_whole_piece([row, next].concat().trim_ascii_end())
         };
         self.width = rows.clone().zip(rows.skip(1)).find(is_broken).map_or(self.width, |(row, _)| row.len());

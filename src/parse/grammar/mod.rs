@@ -153,7 +153,11 @@ pub fn creator(input: &[u8]) -> Parsed<'_> {
 
 /// What follows a creator's name since Go 1.21. Zero when it is not there.
 pub fn parent(input: &[u8]) -> Parsed<'_, u64> {
-    Ok(input.strip_prefix(b" in goroutine ").and_then(|digits| u64::<_, ()>(digits).ok()).unwrap_or((input, 0)))
+    Ok(match input.strip_prefix(b" in goroutine ").and_then(|digits| u64::<_, ()>(digits).ok()) {
+        // A log line has landed after the id, and its date has run into it.
+        Some((rest @ [b'/' | b'-' | b':', b'0'..=b'9', ..], _)) => (rest, 0),
+        found => found.unwrap_or((input, 0)),
+    })
 }
 
 /// The end of a creator's line, where that was wrapped on to a row of its own.
