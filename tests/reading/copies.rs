@@ -233,6 +233,8 @@ fn a_reply_that_quotes_a_dump_does_not_hide_a_leak() {
         assert_eq!(totals(&read(dumps.concat() + "\nBob wrote:\n" + &quoted(&dumps[0], 1))), [[10, 20, 30]]);
         let newest_first = [dumps[2].clone(), quoted(&dumps[1], 1), quoted(&dumps[0], 2)].join("\nAnn wrote:\n");
         assert_eq!(totals(&read(newest_first)), [[10, 20, 30]]);
+        let partly_quoted = [dumps[0].clone(), quoted(&dumps[1], 1), quoted(&dumps[2], 1)].join("\nAnd then:\n");
+        assert_eq!(totals(&read(partly_quoted)), [[10, 20, 30]]);
     }
     let [still, ..] = leaks().map(|dumps| dumps[0].clone());
     assert_eq!(totals(&read([still.clone(), quoted(&still, 1), quoted(&still, 2)].concat())), [[10, 10, 10]]);

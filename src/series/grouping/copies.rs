@@ -9,10 +9,10 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 
 use super::build::is_one_build;
-use super::entry::{COMPARED, Entry};
+use super::entry::{COMPARED, Entry, is_one_mail};
 use super::name::unpacked;
 use super::options::GroupBy;
-use crate::model::{Extent, Form, Group, SERIES, Snapshot, Tool, Wait, folder_and_file};
+use crate::model::{Extent, Form, Group, Snapshot, Tool, Wait, folder_and_file};
 
 /// `curl -i` and the like put up to this many lines before a dump. A dump that starts further down is in a log.
 const PREAMBLE_LINES: u64 = 12;
@@ -74,6 +74,11 @@ impl Search {
     /// The folder and the name of a dump's file.
     fn path(&self, index: usize) -> (&str, &str) {
         folder_and_file(&self.dump(index).source)
+    }
+
+    fn shares_line(&self, index: usize) -> bool {
+        let place = |index: usize| self.entries.get(index).map(|it| (&it.snapshot.source, it.snapshot.line));
+        [index.wrapping_sub(1), index + 1].into_iter().any(|neighbour| place(neighbour) == place(index))
     }
 
     fn are_equal(&self, one: usize, other: usize) -> bool {
@@ -238,7 +243,8 @@ impl Search {
             };
             let writer = if self.entries[index].shares_file { dump.writer.max(1) } else { 1 };
             // An export on one line is read as one record, so only the time nearest to each dump is its own.
-            let own_time = dump.time_of_day.filter(|_| time.is_some() && dump.time.is_none()).map(|time| time.seconds);
+            let own_time =
+                dump.time_of_day.filter(|_| time.is_some() && self.shares_line(index)).map(|time| time.seconds);
             let key = (self.scopes[index].clone(), writer, self.fingerprints[index], time, own_time);
             let first = *firsts.entry(key).or_insert(index);
             let is_in_one_file = self.dump(first).source == dump.source;
@@ -270,9 +276,7 @@ impl Search {
         let (remaining, mut copies) = (self.remaining(), Vec::new());
         let depth = |index: usize| self.dump(index).quote_depth;
         let threads = remaining.chunk_by(|&one, &other| self.entries[one].is_in_file_of(&self.entries[other]));
-        let is_one_mail =
-            |it: &[usize]| it.len() >= SERIES && it.is_sorted_by(|&one, &other| depth(one) < depth(other));
-        for thread in threads.filter(|thread| !is_one_mail(thread)) {
+        for thread in threads.filter(|thread| !is_one_mail(thread.iter().map(|&index| self.dump(index)))) {
             let mut firsts = HashMap::default();
             copies.extend(thread.iter().filter(|&&index| {
                 let first = *firsts.entry(self.fingerprints[index]).or_insert(index);

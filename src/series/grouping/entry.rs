@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::continuity::Continuity;
 use super::name::Name;
-use crate::model::{STANDARD_INPUT, Snapshot};
+use crate::model::{SERIES, STANDARD_INPUT, Snapshot};
 
 /// How many of the latest candidates a dump is tried against, which keeps the work linear.
 pub const COMPARED: usize = 64;
@@ -50,6 +50,12 @@ impl Entry {
 /// Whether goroutine ids show that one run of a program printed all these dumps.
 pub fn are_one_run(entries: &[Entry]) -> bool {
     entries.windows(2).all(|pair| Continuity::between(&pair[0].snapshot, &pair[1].snapshot).is_same_run())
+}
+
+/// Whether each of a file's dumps is quoted more deeply than the one above it, as in a mail that quotes all the mails
+/// before it.
+pub fn is_one_mail<'a>(dumps: impl ExactSizeIterator<Item = &'a Snapshot>) -> bool {
+    dumps.len() >= SERIES && dumps.is_sorted_by(|above, below| above.quote_depth < below.quote_depth)
 }
 
 /// A folder such as `current` that holds all the dumps must not hide the `before` and `after` inside it.

@@ -2,13 +2,11 @@
 //!
 //! Full times decide, then ids and ages. Without them, what the user typed holds, and names order the rest.
 
-use std::cmp::Reverse;
-
 use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::continuity::{Continuity, newest_id};
-use super::entry::{COMPARED, Entry, are_one_run};
+use super::entry::{COMPARED, Entry, are_one_run, is_one_mail};
 use super::name_order;
 use super::options::OrderBy;
 use crate::clock::{DAY_SECONDS, TimeOfDay};
@@ -48,15 +46,11 @@ pub fn sort(entries: &mut [Entry], order_by: Option<OrderBy>) -> Order {
 
 fn guess(entries: &mut [Entry]) -> Order {
     let mut is_turned = false;
-    for file in entries.chunk_by_mut(Entry::is_in_file_of).filter(|file| runs_backwards(file) == Some(true)) {
+    let is_newest_first =
+        |file: &[Entry]| is_one_mail(file.iter().map(|entry| &entry.snapshot)) || runs_backwards(file) == Some(true);
+    for file in entries.chunk_by_mut(Entry::is_in_file_of).filter(|file| is_newest_first(file)) {
         file.reverse();
         is_turned = true;
-    }
-    // Whether a reply stands above or below what it quotes, the quoted text is older.
-    for thread in entries.chunk_by_mut(Entry::is_in_file_of) {
-        let age = |entry: &Entry| Reverse(entry.snapshot.quote_depth);
-        is_turned |= !thread.is_sorted_by_key(age);
-        thread.sort_by_key(age);
     }
     let listed = name_order::sort_listed(entries);
     let mut order = if is_turned && listed == Order::Given { Order::Reversed } else { listed };
