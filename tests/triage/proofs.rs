@@ -303,6 +303,18 @@ fn several_peers_get_no_common_name() {
 }
 
 #[test]
+fn the_idle_timer_of_a_reused_connection_is_no_deadline_for_its_call() {
+    let call = [(one(10, "select", &[ROUND_TRIP, "main.fetch:16", "main.refresh:31"]), &[REPLY][..])];
+    let findings = |deadline: Value| {
+        let peer = json!({"outside": {"outside": {"kind": "tcp", "name": "10.0.0.7:80"}, "ids": [10]}});
+        let idle_timer = json!({"wakers": {"wakers": "timer", "addresses": [REPLY]}});
+        findings_in(&watch(35, &call, &[peer, idle_timer, alarm(deadline, &[10])]))
+    };
+    assert_eq!(findings(json!("never")), ["hang main.fetch"]);
+    assert_eq!(findings(json!({"context": {"in_ms": 200_000}})), [""; 0]);
+}
+
+#[test]
 fn requests_at_an_empty_buffered_channel_wait_for_its_borrowers() {
     let borrowers = crowd(20, 3, "IO wait", &[ROUND_TRIP, "main.run:12", "main.quote:36", REQUEST]);
     let waiting_on = |channel: u64| {

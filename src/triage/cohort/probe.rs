@@ -188,9 +188,10 @@ impl<'a> Probe<'a> {
     }
 
     pub fn is_timed(&self) -> bool {
-        self.wakes_in_ms().is_some()
-            || (self.alarm.is_none() && self.has_timer())
-            || self.wakers.contains(&&Wakers::Timer)
+        // `net/http` leaves a connection's idle timer running when it uses the connection again. That timer can reach the
+        // channels of a call, but ends none.
+        let timer_may_wake = self.wakers.contains(&&Wakers::Timer) && self.outside.is_none();
+        self.wakes_in_ms().is_some() || (self.alarm.is_none() && self.has_timer()) || timer_may_wake
     }
 
     /// Whether the goroutine has not run during its stay, and has no timer or deadline that would end the wait.
