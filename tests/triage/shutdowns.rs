@@ -58,3 +58,16 @@ fn a_close_is_meant_to_return_however_deep_it_waits() {
     };
     assert_eq!([under("a.io/db.(*Syncer).Close:198"), under("a.io/db.(*Syncer).Sync:98")], ["suspect", "clear"]);
 }
+
+#[test]
+fn close_waits_for_a_loop_of_its_type_in_a_wait_that_is_normal_in_itself() {
+    let accept = "internal/poll.runtime_pollWait:351 < internal/poll.(*FD).Accept:613 < net.(*TCPListener).Accept:380";
+    let beside = |others: Vec<Crowd>| {
+        let closer = one(1, "sync.WaitGroup.Wait", &[WAIT_GROUP, "main.(*Feed).Close:40", "main.main:50"]);
+        let acceptor = one(20, "IO wait", &[accept, "main.(*Feed).listen:70"]);
+        findings(&three(|_| [vec![closer.clone(), acceptor.clone()], others.clone()].concat()))
+    };
+    assert_eq!(beside(Vec::new()), ["hang main.(*Feed).Close <- main.(*Feed).listen"]);
+    let stuck = one(21, "chan send", &["main.(*Feed).deliver:90"]);
+    assert_eq!(beside(vec![stuck]), ["hang main.(*Feed).Close <- main.(*Feed).deliver"]);
+}

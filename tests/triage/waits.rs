@@ -589,3 +589,25 @@ fn a_read_to_the_end_of_a_pipe_is_not_cleared_by_its_callers_name() {
     };
     assert_eq!(["io.ReadAll:722", "bufio.(*Scanner).Scan:219"].map(with), ["inconclusive", "clear"]);
 }
+
+#[test]
+fn senders_pile_up_behind_a_loop_of_their_type_that_keeps_retrying() {
+    let retry = "github.com/cenkalti/backoff/v4.doRetryNotify:112 < main.(*Outbox).deliver:17 < main.(*Outbox).run:21";
+    let crowds = |moment| {
+        vec![crowd(100, 3 + 4 * moment, "chan send", &["main.(*Outbox).add:14", REQUEST]), one(10, "select", &[retry])]
+    };
+    for dumps in [three(crowds), three_counted(crowds)] {
+        assert_eq!(findings(&dumps), ["hang main.(*Outbox).add <- main.(*Outbox).deliver"]);
+    }
+}
+
+#[test]
+fn a_read_before_the_go_statement_of_an_accept_loop_is_doubtful() {
+    // Every `go` statement of these dumps is on line 9.
+    let verdict = |line: u32| {
+        let sessions = crowd(20, 4, "IO wait", &[READ, "main.session:26"]).started_by("main.serve", 10);
+        let greeter = one(10, "IO wait", &[READ, &format!("main.greet:17 < main.serve:{line}")]);
+        crate::verdict(&three(|_| vec![sessions.clone(), greeter.clone()]))
+    };
+    assert_eq!([verdict(7), verdict(12)], ["inconclusive", "clear"]);
+}

@@ -342,6 +342,11 @@ impl<'a> Cohort<'a> {
         self.wait == Wait::Sleep && self.line.is_some_and(|line| line.part == Part::Repeat)
     }
 
+    /// Whether every recent dump finds a goroutine here between two tries, in a library that the rule tables know.
+    pub fn is_always_backing_off(&self) -> bool {
+        self.role.rule.is_some_and(|rule| rule.kind == RuleKind::Paced && rule.bounded) && !self.recent.contains(&0)
+    }
+
     pub fn oddness(&self) -> Oddness {
         let is_idling = matches!(self.wait, Wait::Select | Wait::Range | Wait::Receive | Wait::Forever);
         // The program may read a stream, retry, or wait its turn at a rate limit with a lock held. So it may in a wait

@@ -227,8 +227,14 @@ fn own_loops<'a>(scene: &Scene<'a>, waiter: &Cohort<'a>) -> Vec<Edge<'a>> {
     // No loop owes anything to a goroutine that only waits for a context to end.
     let is_caller = is_caller && !waiter.probed(Probe::awaits_only_contexts);
     let Some(site) = waiter.site().filter(|_| is_caller && !waiter.role.is_calling()) else { return Vec::new() };
-    let is_loop =
-        |other: &&Cohort| other.index != waiter.index && other.role.work.is_none() && other.role.rest.is_none();
+    // A wait that is normal in itself still keeps a loop from ending, or from taking its next piece of work.
+    let awaits_ends = waiter.wait == Wait::WaitGroup && waiter.task == Some(Task::Shutdown);
+    let matters_at_rest = |other: &Cohort| other.is_always_backing_off() || (awaits_ends && other.is_in_owner_of(site));
+    let is_loop = |other: &&Cohort| {
+        other.index != waiter.index
+            && other.role.work.is_none()
+            && (other.role.rest.is_none() || matters_at_rest(other))
+    };
     // The stages of a pipeline are often of different types, and started by one function.
     let family = waiter.stack.non_standard_creator().filter(|creator| {
         waiter.is_sending && unit(creator) == unit(site) && !matches!(creator.symbol().name, "main" | "init")

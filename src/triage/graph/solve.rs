@@ -205,6 +205,9 @@ fn blocks(waiter: &Cohort, other: &Cohort, reason: Reason, is_only_one: bool) ->
                 || ((is_step || pile_up) && is_awake && has_stayed && other.waits_outside())
         }
         Reason::Child => (is_away && has_stayed) || (is_only_one && waiter.task.is_some()),
+        Reason::SameType(_) if !is_awake => {
+            (awaits_end && waiter.wait == Wait::WaitGroup) || (waiter.is_sending && other.is_always_backing_off())
+        }
         _ if awaits_end => is_awake,
         // A sibling that is further on in its round, and only lingers there, has no slot that the waiter needs.
         Reason::Further(_) if waiter.task == Some(Task::Round) && other.course.stay < Stay::Few => false,

@@ -67,7 +67,7 @@ pub fn of<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> Assessment {
                 Doubt.because(Unfinished)
             }
         }
-        None if is_meant_to_return(cohort) => Doubt.because(Unfinished),
+        None if is_meant_to_return(cohort) || reads_in_accept_loop(scene, cohort) => Doubt.because(Unfinished),
         None => Quiet.because(Rests),
     }
 }
@@ -100,6 +100,17 @@ fn has_left_select<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
         is_earlier && other.wait == Wait::Select && other.persists() && other.size() > cohort.size()
     };
     scene.in_function(site).any(rests_earlier)
+}
+
+/// Whether a goroutine reads from one connection on its way to the `go` statement that has started the readers of
+/// several others. That is a greeting or a handshake in an accept loop, and no client is accepted until it ends.
+fn reads_in_accept_loop<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>) -> bool {
+    let reads = |it: &Cohort| it.wait == Wait::Read && it.stack.find("net.(*conn).Read").is_some();
+    let is_started_later = |go: &Frame| cohort.frame_of(go).is_some_and(|call| go.is_past(call));
+    let are_sessions = |child: &Cohort| {
+        reads(child) && child.history.stayed > 1 && child.stack.non_standard_creator().is_some_and(is_started_later)
+    };
+    reads(cohort) && cohort.size() == 1 && scene.children(cohort).any(are_sessions)
 }
 
 /// Whether the wait is under a call that has to return, whatever its caller is named: a `sync.Once`, a singleflight, or
