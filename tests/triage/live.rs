@@ -128,3 +128,19 @@ fn a_dump_that_misses_a_spinners_stack_does_not_move_the_spin_outwards() {
         assert!(summary.contains("running in main.parse"), "{summary}");
     }
 }
+
+#[test]
+fn a_known_wait_that_polls_is_not_cleared_by_its_own_wakings() {
+    let frames = "k8s.io/apimachinery/pkg/util/wait.waitForWithContext:205 < \
+                  k8s.io/client-go/tools/cache.WaitForCacheSync:328 < main.(*Controller).Run:67";
+    let verdict = |motion: &str| {
+        let facts = format!(
+            "gdiff fact {{\"motion\":{{\"id\":10,\"motion\":\"{motion}\"}}}}\n\
+             gdiff fact {{\"stack_flow\":{{\"like\":10,\"flow\":{{\"passed\":50,\"median_ms\":80,\"longest_ms\":90}}}}}}\n\
+             gdiff end\n"
+        );
+        let dumps = read_live(&[(one(10, "select", &[frames]), 50, " recv=0xc000200000")]);
+        crate::verdict(&dumps.iter().map(|dump| dump.replace("gdiff end\n", &facts)).collect::<Vec<_>>())
+    };
+    assert_eq!([verdict("woke"), verdict("moved")], ["inconclusive", "clear"]);
+}

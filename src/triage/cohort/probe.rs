@@ -27,6 +27,8 @@ pub struct Probe<'a> {
     pub is_still: bool,
     /// Some goroutines have woken and come back to the very same channels, so the wait is in a loop.
     pub loops: bool,
+    /// The goroutine keeps waking, and is seen nowhere but on the very same channels, as in a call that polls.
+    pub polls: bool,
     pub alarm: Option<Alarm>,
     pub death: Death,
     /// Other goroutines have been at this stack for as long, and are not proved stuck. Later arrivals do not count,
@@ -93,12 +95,15 @@ impl<'a> Probe<'a> {
         let is_living_twin = |stay: &&TimeAtStack| {
             stay.end == Departure::NotYet && stay.first < latest.max(1) && death(process, stay) < worst
         };
+        let mut ended = stays.iter().filter(|stay| stay.goroutine.id == id && stay.end != Departure::NotYet);
+        let has_always_looped = process.is_throughout(oldest) && ended.all(|stay| has_looped(process, stay));
         let peer = |id| live.proof.outside(id).map(|outside| &outside.name);
         Some(Probe {
             object,
             motion: live.activity.motion(id),
             is_still: oldest.has_woken == Some(false) && history.window.is_some(),
             loops: has_own_channels && history.members.len() > 1 && stays.iter().any(|stay| has_looped(process, stay)),
+            polls: !cases.is_empty() && live.activity.motion(id) == Some(Motion::Woke) && has_always_looped,
             alarm: live.proof.alarm(id),
             death: worst,
             has_living_twins: worst > Death::None && stays.iter().any(is_living_twin),

@@ -186,6 +186,8 @@ fn by_ids<'a>(scene: &Scene<'a>, cohort: &Cohort<'a>, overview: &Overview) -> St
     match () {
         () if is_flowing || is_taken_from => Stay::Served,
         () if wakes_in_vain(scene, cohort) => Stay::Stays,
+        // Sampling counts each poll as a wait that has ended, though the call has not returned.
+        () if cohort.role.has_rule(RuleKind::Trouble) && cohort.probed(|probe| probe.polls) => Stay::Lingers,
         () if cohort.probed(|probe| probe.flow.is_some_and(is_quick)) && !has_long_request => Stay::Served,
         () if is_bottleneck(cohort, overview) || stops_every_request(cohort, overview) => Stay::Churns,
         // A request that wakes has not got its reply, if it then goes back to the same wait.
