@@ -20,14 +20,15 @@ impl RuleFunction {
                 "{text:?} is not a function name such as \"example.com/shop.(*Cart).Add\" or \"shop.(*Cart).*\""
             ));
         }
-        let escaped = format!("{}%2e{}", symbol.package, &text[symbol.package.len() + 1..]);
-        let readings = [text, &escaped].into_iter().filter_map(|text| {
+        let after_dot = &text[symbol.package.len() + 1..];
+        let may_be_in_package = !after_dot.starts_with('(') && after_dot.contains('.');
+        let escaped = may_be_in_package.then(|| format!("{}%2e{after_dot}", symbol.package));
+        let readings = std::iter::once(text).chain(escaped.as_deref()).filter_map(|text| {
             let (text, is_wildcard) = text.strip_suffix(".*").map_or((text, false), |stem| (stem, true));
             let numbered = text.strip_suffix(".func").map(|stem| format!("{stem}.func1"));
             let symbol = Symbol::new(numbered.as_deref().unwrap_or(text));
             let name = if is_wildcard { format!("{}.*", symbol.name) } else { exact_name(&symbol) };
-            let is_whole = !symbol.package.is_empty() && !symbol.package.contains('(');
-            is_whole.then(|| RuleFunction { package: plain_package(symbol.package), name })
+            (!symbol.package.is_empty()).then(|| RuleFunction { package: plain_package(symbol.package), name })
         });
         Ok(readings.collect())
     }

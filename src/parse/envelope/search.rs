@@ -83,10 +83,10 @@ const ANCHORS: [(&str, Anchor); 44] = [
     ("runtime stack:", Anchor::Marker(Marker::ThreadStack)),
     ("signal arrived during ", Anchor::Marker(Marker::SignalInC)),
     (RACE, Anchor::Marker(Marker::RaceReport)),
-    // "goroutine" in UTF-16 that was read as UTF-8, and the other way round from its first and its second letter.
-    ("g\0o\0r\0o\0u\0t\0i\0n\0e", Anchor::Marker(Marker::OtherEncoding)),
-    ("\u{6f67}\u{6f72}\u{7475}\u{6e69}", Anchor::Marker(Marker::OtherEncoding)),
-    ("\u{726f}\u{756f}\u{6974}\u{656e}", Anchor::Marker(Marker::OtherEncoding)),
+    // The start of "goroutine" in UTF-16 that was read as UTF-8, and the other way round from its first and second letter.
+    ("g\0o\0r\0o\0u\0t", Anchor::Marker(Marker::OtherEncoding)),
+    ("\u{6f67}\u{6f72}", Anchor::Marker(Marker::OtherEncoding)),
+    ("\u{726f}\u{756f}", Anchor::Marker(Marker::OtherEncoding)),
     ("(0x", Anchor::Arguments),
     ("({0x", Anchor::Arguments),
     ("({{", Anchor::Arguments),

@@ -218,7 +218,7 @@ fn may_be_source(path: &[u8]) -> bool {
     !is_text && (name.ends_with(b".go") || !(has(name, " ") || runs_on))
 }
 
-fn is_plain_name(name: &[u8]) -> bool {
+pub fn is_plain_name(name: &[u8]) -> bool {
     name.first().is_some_and(u8::is_ascii_alphabetic) && matches!(grammar::function_name(name), Ok(([], _)))
 }
 

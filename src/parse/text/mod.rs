@@ -16,7 +16,7 @@ use super::assemble::FoundDumps;
 use super::assemble::traceback::record::{RecordShape, WholeStack};
 use super::envelope::{self, Envelope, Found, LEAD_IN_LINES, LeadIn, Reflow, Rows, Unwrapper};
 use super::grammar::{self, Certainty, HEADER, Piece, edited};
-use super::lexicon::Lexicon;
+use super::lexicon::{Lexicon, is_plain_name};
 use super::trailer;
 use crate::limits::{self, Limit};
 use sink::Sink;
@@ -130,7 +130,9 @@ impl<'a> TextReader<'a> {
     pub fn finish(mut self, is_damaged: bool) -> Result<FoundDumps, Limit> {
         self.read_lead_in()?;
         for unfinished in [self.reflow.take(), self.unwrapper.take()] {
-            self.new_line(&unfinished)?;
+            if !unfinished.is_empty() || self.envelope.is_joining() {
+                self.new_line(&unfinished)?;
+            }
         }
         self.sink.finish(self.is_torn || is_damaged || self.bytes == limits::DEBUG2_BYTES as u64)
     }
@@ -245,13 +247,15 @@ impl<'a> TextReader<'a> {
     }
 }
 
-/// Reads a line that is one piece and nothing else, where undoing escapes could only do harm.
+/// Reads a line that is one piece and nothing else, where undoing escapes could only do harm. A clean dump then never
+/// needs the search, which takes a quarter of a small run to set up.
 fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
     let mut certainty = Certainty::Proved;
     let (rest, piece) = match line {
         [b'g', b'd', ..] if let Ok(found) = trailer::line(line) => found,
-        [.., b')'] => (&[][..], edited::lone_call(line.trim_ascii_start())?),
-        [b'g', ..] => grammar::header(line).ok()?,
+        [.., b')'] => (&[][..], plain_call(line).or_else(|| edited::lone_call(line.trim_ascii_start()))?),
+        [b'g', ..] => grammar::header(line).or_else(|_| grammar::profile_header(line)).ok()?,
+        [b'1'..=b'9', ..] => grammar::record(line).ok()?,
         [b'c', ..] => grammar::creator(line).ok()?,
         [b'#', b' ', labels @ ..] => grammar::labels(labels).ok()?,
         [b'#', b'\t', frame @ ..] => grammar::record_frame(frame).ok()?,
@@ -263,6 +267,14 @@ fn clean_piece(line: &[u8]) -> Option<Found<'_>> {
         _ => return None,
     };
     rest.is_empty().then_some(Found::alone(piece, certainty))
+}
+
+/// A call as Go prints it. A dash before a digit may belong to grep's `app.log-12-`, which only the search takes off.
+fn plain_call(line: &[u8]) -> Option<Piece<'_>> {
+    let (function, arguments) = grammar::split_call(line)?;
+    let may_have_prefix = function.windows(2).any(|pair| pair[0] == b'-' && pair[1].is_ascii_digit());
+    let is_call = is_plain_name(function) && grammar::are_arguments(arguments) && !may_have_prefix;
+    is_call.then_some(Piece::Call { function, arguments })
 }
 
 /// Any line may have been indented with a tab, such as a frame of debug=1 or a log's record, and end like a location.
