@@ -90,7 +90,7 @@ fn quiet_tier<'a>(scene: &Scene, cohort: &Cohort<'a>) -> Tier<'a> {
     let has_stayed = match scene.basis {
         Basis::Ids => {
             let has_settled = !cohort.history.has_departures && cohort.stays.iter().any(|stay| stay.length() > 1);
-            has_settled || cohort.stays.iter().any(|stay| scene.process.is_throughout(stay))
+            has_settled || scene.has_one_throughout(cohort)
         }
         Basis::Counts => cohort.counts.least() > 0,
         Basis::Age => cohort.wait != Wait::Running || cohort.role.work.is_some(),

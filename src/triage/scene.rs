@@ -107,6 +107,11 @@ impl<'a> Scene<'a> {
         verdict::is_spaced_series(self.process)
     }
 
+    /// Whether one goroutine is at the cohort's stack in every dump that has ids, though it may have run.
+    pub fn has_one_throughout(&self, cohort: &Cohort) -> bool {
+        cohort.stays.iter().any(|stay| self.process.is_throughout(stay))
+    }
+
     /// Whether a goroutine that is not seen in some function is really not there.
     pub fn shows_everyone(&self) -> bool {
         self.process.is_whole() && !self.has_stackless

@@ -85,6 +85,14 @@ impl Search {
         self.fingerprints[one] == self.fingerprints[other] && self.dump(one).shows_the_same(self.dump(other))
     }
 
+    fn are_all_equal(&self, some: &[usize], others: &[usize]) -> bool {
+        some.iter().zip(others).all(|(&one, &other)| self.are_equal(one, other))
+    }
+
+    fn by_file<'a>(&self, indexes: &'a [usize]) -> impl Iterator<Item = &'a [usize]> {
+        indexes.chunk_by(|&one, &other| self.entries[one].is_in_file_of(&self.entries[other]))
+    }
+
     /// Ansible, and the exports of chats and trackers, hold each text twice. A program that changes is not caught
     /// unchanged exactly twice each time.
     fn doubled_outputs(&mut self) {
@@ -129,7 +137,7 @@ impl Search {
                 series(pair[0]) == series(pair[1]) && self.fingerprints[pair[0]] != self.fingerprints[pair[1]]
             });
             let first = *firsts.entry((&self.scopes[folder[0]], contents)).or_insert(folder);
-            if changes && first != folder && first.iter().zip(folder).all(|(&one, &other)| self.are_equal(one, other)) {
+            if changes && first != folder && self.are_all_equal(first, folder) {
                 copies.extend_from_slice(folder);
             }
         }
@@ -171,7 +179,7 @@ impl Search {
             let changes = file.iter().any(|&index| key(index) != key(file[0]));
             (changes || has_new_id(self.dump(file[0]))) && file.iter().all(is_repeat)
         };
-        let files = others.chunk_by(|&one, &other| self.entries[one].is_in_file_of(&self.entries[other]));
+        let files = self.by_file(&others);
         let copies: Vec<usize> = files.filter(is_copy).flatten().copied().collect();
         copies.into_iter().for_each(|index| self.is_copy[index] = true);
     }
@@ -258,13 +266,13 @@ impl Search {
     /// but not each of them in the same fraction of a second.
     fn records_in_two_logs(&mut self) {
         let (remaining, mut firsts, mut copies) = (self.remaining(), HashMap::default(), Vec::new());
-        for file in remaining.chunk_by(|&one, &other| self.entries[one].is_in_file_of(&self.entries[other])) {
+        for file in self.by_file(&remaining) {
             let exact_time = |index: usize| self.dump(index).logged.filter(|time| time.subsec_nanosecond() != 0);
             let record = |&index: &usize| Some((exact_time(index)?, self.fingerprints[index]));
             let Some(records) = file.iter().map(record).collect::<Option<Vec<_>>>() else { continue };
             let first = *firsts.entry(records).or_insert(file);
             let is_telling = file.len() > 1 || has_new_id(self.dump(file[0]));
-            if is_telling && first != file && first.iter().zip(file).all(|(&one, &other)| self.are_equal(one, other)) {
+            if is_telling && first != file && self.are_all_equal(first, file) {
                 copies.extend_from_slice(file);
             }
         }
@@ -275,7 +283,7 @@ impl Search {
     fn quotations(&mut self) {
         let (remaining, mut copies) = (self.remaining(), Vec::new());
         let depth = |index: usize| self.dump(index).quote_depth;
-        let threads = remaining.chunk_by(|&one, &other| self.entries[one].is_in_file_of(&self.entries[other]));
+        let threads = self.by_file(&remaining);
         for thread in threads.filter(|thread| !is_one_mail(thread.iter().map(|&index| self.dump(index)))) {
             let mut firsts = HashMap::default();
             copies.extend(thread.iter().filter(|&&index| {

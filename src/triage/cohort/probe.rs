@@ -96,14 +96,14 @@ impl<'a> Probe<'a> {
             stay.end == Departure::NotYet && stay.first < latest.max(1) && death(process, stay) < worst
         };
         let mut ended = stays.iter().filter(|stay| stay.goroutine.id == id && stay.end != Departure::NotYet);
-        let has_always_looped = process.is_throughout(oldest) && ended.all(|stay| has_looped(process, stay));
+        let mut has_always_looped = || process.is_throughout(oldest) && ended.all(|stay| has_looped(process, stay));
         let peer = |id| live.proof.outside(id).map(|outside| &outside.name);
         Some(Probe {
             object,
             motion: live.activity.motion(id),
             is_still: oldest.has_woken == Some(false) && history.window.is_some(),
             loops: has_own_channels && history.members.len() > 1 && stays.iter().any(|stay| has_looped(process, stay)),
-            polls: !cases.is_empty() && live.activity.motion(id) == Some(Motion::Woke) && has_always_looped,
+            polls: !cases.is_empty() && live.activity.motion(id) == Some(Motion::Woke) && has_always_looped(),
             alarm: live.proof.alarm(id),
             death: worst,
             has_living_twins: worst > Death::None && stays.iter().any(is_living_twin),

@@ -138,7 +138,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
         let Some(rule) = cohort.role.rule.filter(|rule| rule.kind == RuleKind::Paced) else { return false };
         let is_throughout = || match self.scene.basis {
             Basis::Counts => cohort.counts.least() > 0,
-            _ => cohort.stays.iter().any(|stay| self.scene.process.is_throughout(stay)),
+            _ => self.scene.has_one_throughout(cohort),
         };
         let has_waited_long = Duration::from_mins(cohort.history.minutes.into()) > LONGEST_POLL;
         let will_wait_long = |probe: &Probe| probe.is_far_from_waking() || (probe.is_endless() && probe.has_timer());
@@ -283,8 +283,7 @@ impl<'s, 'a> HangCheck<'s, 'a> {
 
     /// A goroutine that seems to stay for longer than its timer runs is going round a loop.
     fn outlasts_timer(&self, cohort: &Cohort) -> bool {
-        let is_throughout = cohort.stays.iter().any(|stay| self.scene.process.is_throughout(stay));
-        is_throughout
+        self.scene.has_one_throughout(cohort)
             && shortest_timer(cohort)
                 .zip(self.scene.process.seconds())
                 .is_some_and(|(timer, span)| span > timer.as_secs_f64())
